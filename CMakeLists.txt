@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(rql VERSION 1.0.0 DESCRIPTION "A compiler and engine for RQL, a query language for regular time series"
+        LANGUAGES C CXX)
+
+option(RQL_BUILD_TESTS "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Layout.cmake)
+
+add_subdirectory(sdk)
+add_subdirectory(core)
+add_subdirectory(plugins)
+
+if(RQL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

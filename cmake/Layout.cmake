@@ -1,0 +1,20 @@
+# The build tree mirrors an installed prefix, so the programs find their files the same way in both.
+
+set(RQL_PLUGIN_DIR lib/rql)
+set(RQL_DATA_DIR share/rql)
+
+# rql_add_bundled_plugins(KIND) makes one library of each NAME.cpp, and of each folder NAME/, in the current folder.
+function(rql_add_bundled_plugins kind)
+  add_custom_target(${kind} ALL)
+  file(GLOB entries CONFIGURE_DEPENDS *)
+  list(FILTER entries EXCLUDE REGEX "CMakeLists.txt$")
+  foreach(entry IN LISTS entries)
+    get_filename_component(name ${entry} NAME_WE)
+    file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${entry}/*.cpp)
+    rql_add_plugin(${kind}_${name} ${sources})
+    set_target_properties(${kind}_${name} PROPERTIES
+      OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind})
+    install(TARGETS ${kind}_${name} LIBRARY DESTINATION ${RQL_PLUGIN_DIR}/${kind})
+    add_dependencies(${kind} ${kind}_${name})
+  endforeach()
+endfunction()

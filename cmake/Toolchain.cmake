@@ -1,0 +1,26 @@
+# How everything in this tree is compiled.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+# Only the hot loops gain from -O3, and they ask for it themselves.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(RQL_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${RQL_WARNINGS_AS_ERRORS})
+add_compile_options(-Wall -Wextra -Wpedantic)
+# g++ 12 sees overlaps in plain std::string concatenation (GCC bug 105329).
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+# A fused multiply-add would make results depend on the processor.
+add_compile_options(-ffp-contract=off)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()

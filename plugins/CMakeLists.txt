@@ -1,0 +1,3 @@
+add_subdirectory(passes)
+add_subdirectory(functions)
+add_subdirectory(sources)
