@@ -1,0 +1,30 @@
+// The text of a file that a user wrote, and positions in it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/diagnostic.hpp"
+
+namespace rql {
+
+/// A stretch of a SourceText, in bytes.
+struct Location {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+
+  friend bool operator==(Location, Location) = default;
+};
+
+struct SourceText {
+  std::string name;
+  std::string text;
+
+  /// Reads a whole file, and refuses one of more than `most_bytes`.
+  static SourceText read(const std::string& path, std::int64_t most_bytes);
+
+  /// Line, column and excerpt, which stays short however long the line is. Takes time in proportion to the offset.
+  Place place(Location location) const;
+};
+
+} // namespace rql

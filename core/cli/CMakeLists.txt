@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+rql_add_core_library(cli rql_plan)
+target_link_libraries(rql_cli PRIVATE CLI11::CLI11)
+target_compile_definitions(rql_cli PRIVATE RQL_VERSION="${PROJECT_VERSION}")
+
+file(GLOB mains CONFIGURE_DEPENDS *_main.cpp)
+foreach(main IN LISTS mains)
+  string(REGEX REPLACE ".*/(.*)_main.cpp" "\\1" program ${main})
+  add_executable(${program} ${main})
+  target_link_libraries(${program} PRIVATE rql_cli)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  install(TARGETS ${program} RUNTIME DESTINATION bin)
+endforeach()

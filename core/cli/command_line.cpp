@@ -1,0 +1,71 @@
+#include "core/cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "core/base/diagnostic.hpp"
+
+namespace rql::cli {
+
+Option Option::required() const { return Option(option_->required()); }
+Option Option::value_name(const std::string& name) const { return Option(option_->type_name(name)); }
+Option Option::excludes(Option other) const { return Option(option_->excludes(other.option_)); }
+Option Option::needs(Option other) const { return Option(option_->needs(other.option_)); }
+
+Option Option::one_of(const std::vector<std::string>& choices) const {
+  return Option(option_->type_name("")->check(CLI::IsMember(choices)));
+}
+
+Option Option::between(std::int64_t least, std::int64_t most) const {
+  return Option(option_->check(CLI::Range(least, most).description("")));
+}
+
+Command Command::subcommand(const std::string& name, const std::string& summary) const {
+  return Command(app_->add_subcommand(name, summary));
+}
+
+void Command::require_subcommand() const { app_->require_subcommand(1); }
+
+Option Command::flag(const std::string& names, bool& target, const std::string& help) const {
+  return Option(app_->add_flag(names, target, help));
+}
+
+Option Command::option(const std::string& names, std::string& target, const std::string& help) const {
+  return Option(app_->add_option(names, target, help));
+}
+
+Option Command::option(const std::string& names, std::int64_t& target, const std::string& help) const {
+  return Option(app_->add_option(names, target, help));
+}
+
+Option Command::option(const std::string& names, std::optional<std::string>& target, const std::string& help) const {
+  return Option(app_->add_option_function<std::string>(names, [&target](const auto& value) { target = value; }, help));
+}
+
+Option Command::option(const std::string& names, std::optional<std::int64_t>& target, const std::string& help) const {
+  return Option(app_->add_option_function<std::int64_t>(names, [&target](auto value) { target = value; }, help));
+}
+
+Option Command::option(const std::string& names, std::vector<std::string>& target, const std::string& help) const {
+  return Option(app_->add_option(names, target, help)->allow_extra_args(false));
+}
+
+void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }
+
+CommandLine::CommandLine(const std::string& program, const std::string& summary)
+    : app_(std::make_unique<CLI::App>(summary, program)) {
+  app_->set_version_flag("--version", program + " " RQL_VERSION);
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::run(int argc, const char* const* argv) {
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app_->exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw Error(Fault::usage, abridged(error.what(), 400), {}, {"see '" + app_->get_name() + " --help'"});
+  }
+}
+
+} // namespace rql::cli

@@ -1,0 +1,40 @@
+// The names of kinds and of attribute keys, including the keys that plugins invent.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <rql/vocabulary.hpp>
+
+namespace rql::plan {
+
+/// Empty if the kind is not in the vocabulary.
+std::string_view name_of(Kind kind);
+std::optional<Kind> kind_named(std::string_view name);
+
+class Keys {
+public:
+  /// The key of a plugin's own attribute. Throws std::invalid_argument if its name has no dot, or if it is already
+  /// known in the other role.
+  Key declare(std::string_view name, Role role);
+
+  std::optional<Key> named(std::string_view name) const;
+  bool contains(Key key) const { return !name(key).empty(); }
+  bool is_standard(Key key) const;
+  std::string_view name(Key key) const;
+  Role role(Key key) const;
+
+private:
+  struct Invented {
+    std::string name;
+    Role role;
+  };
+
+  const Invented* invented(Key key) const;
+
+  std::deque<Invented> invented_;
+};
+
+} // namespace rql::plan

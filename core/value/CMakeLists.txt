@@ -1,0 +1,1 @@
+rql_add_core_library(value rql_base)
