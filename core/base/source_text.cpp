@@ -32,20 +32,33 @@ SourceText SourceText::read(const std::string& path, std::int64_t most_bytes) {
 }
 
 Place SourceText::place(Location location) const {
+  Cursor cursor;
+  return place(location, cursor);
+}
+
+Place SourceText::place(Location location, Cursor& cursor) const {
   const std::string_view all = text;
   const std::size_t start = std::min<std::size_t>(location.offset, all.size());
-  const std::string_view before = all.substr(0, start);
-  std::size_t line_start = before.rfind('\n') + 1;
-  if (line_start == 0 && before.starts_with(byte_order_mark)) line_start = byte_order_mark.size();
-  const std::size_t line_end = std::min(all.find_first_of("\r\n", start), all.size());
+  if (cursor.offset == 0 && all.substr(0, start).starts_with(byte_order_mark))
+    cursor.offset = cursor.line_start = byte_order_mark.size();
+  for (; cursor.offset < start; ++cursor.offset) {
+    const char byte = all[cursor.offset];
+    if (byte == '\n' || (byte == '\r' && !all.substr(cursor.offset + 1).starts_with('\n'))) {
+      cursor = {cursor.offset, cursor.offset + 1, cursor.line + 1, 1};
+    } else if (starts_character(byte)) {
+      ++cursor.column;
+    }
+  }
 
-  const std::size_t first = std::max(line_start, character_start(all, start - std::min(start, context_bytes)));
-  const std::size_t last = std::min(line_end, character_start(all, start + context_bytes));
-  const std::string_view opening = first > line_start ? "..." : "";
+  const std::size_t first = std::max(cursor.line_start, character_start(all, start - std::min(start, context_bytes)));
+  const std::size_t furthest = std::min(character_start(all, start + context_bytes), all.size());
+  const std::size_t last = std::min(all.substr(0, furthest).find_first_of("\r\n", start), furthest);
+  const std::string_view opening = first > cursor.line_start ? "..." : "";
+  const std::string_view closing = last == all.size() || all[last] == '\r' || all[last] == '\n' ? "" : "...";
   return {.file = name,
-          .line = 1 + std::count(before.begin(), before.end(), '\n'),
-          .column = 1 + static_cast<std::int64_t>(character_count(before.substr(line_start))),
-          .excerpt = fmt::format("{}{}{}", opening, all.substr(first, last - first), last < line_end ? "..." : ""),
+          .line = cursor.line,
+          .column = cursor.column,
+          .excerpt = fmt::format("{}{}{}", opening, all.substr(first, last - first), closing),
           .mark_start = opening.size() + start - first,
           .mark_size = std::min<std::size_t>(location.size, last - start)};
 }

@@ -25,6 +25,15 @@ struct SourceText {
 
   /// Line, column and excerpt, which stays short however long the line is. Takes time in proportion to the offset.
   Place place(Location location) const;
+
+  /// How far lines and columns have been counted, so that many places, in ascending order, take one pass over the text.
+  struct Cursor {
+    std::size_t offset = 0;
+    std::size_t line_start = 0;
+    std::int64_t line = 1;
+    std::int64_t column = 1;
+  };
+  Place place(Location location, Cursor& cursor) const;
 };
 
 } // namespace rql

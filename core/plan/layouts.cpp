@@ -10,6 +10,7 @@
 namespace rql::plan {
 
 std::int64_t Layouts::width(NodeId record) {
+  if (record == NodeId::none) throw std::invalid_argument("a reference names no stream");
   if (is_stream(plan_.kind(record))) return layout(record).width;
   switch (plan_.kind(record)) {
   case Kind::join: return width(stream_read_by(record, 0)) + width(stream_read_by(record, 1));
@@ -56,8 +57,8 @@ NodeId Layouts::stream_read_by(NodeId from, std::size_t operand) const {
 const Layouts::Layout& Layouts::layout(NodeId stream) {
   if (plan_.owner(stream) != stream || plan_.operands(stream).empty())
     throw std::invalid_argument("only a stream that is in the plan has a record");
-  const std::size_t position = plan_.position(stream);
-  if (position >= cache_.size()) cache_.resize(plan_.operands(plan_.root()).size());
+  const std::size_t position = plan_.rough_position(stream);
+  if (position >= cache_.size()) cache_.resize(position + 1);
   Layout& cached = cache_[position];
   if (cached.revision == plan_.revision(stream)) return cached;
 

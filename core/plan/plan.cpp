@@ -19,18 +19,7 @@ std::size_t Plan::position(NodeId id) const {
 }
 
 void Plan::postorder(NodeId top, std::vector<NodeId>& out) const {
-  for (NodeId at = top;;) {
-    while (!operands(at).empty()) at = operands(at).front();
-    for (;; at = parent(at)) {
-      out.push_back(at);
-      if (at == top) return;
-      const std::span<const NodeId> siblings = operands(parent(at));
-      if (const std::size_t next = node(at).position + 1; next < siblings.size()) {
-        at = siblings[next];
-        break;
-      }
-    }
-  }
+  for_each(top, [&out](NodeId id) { out.push_back(id); });
 }
 
 NodeId Plan::create(Kind kind, Location location, std::span<const NodeId> operands) {
@@ -111,6 +100,7 @@ NodeId Plan::replace(NodeId old, NodeId replacement) {
     replacement = adoptable(holder, replacement);
   }
   const std::size_t position = node(old).position;
+  if (location(replacement) == Location{}) set_location(replacement, location(old));
   destroy(old);
   node(holder).operands.items()[position] = replacement;
   attach(holder, position, replacement);
@@ -216,6 +206,7 @@ void Plan::attach(NodeId parent, std::size_t position, NodeId child) {
       const NodeId id = work_list_.back();
       work_list_.pop_back();
       node(id).owner = new_owner;
+      if (location(id) == Location{}) set_location(id, location(node(id).parent));
       enter_name(id);
       work_list_.insert(work_list_.end(), operands(id).begin(), operands(id).end());
     }

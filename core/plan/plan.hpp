@@ -45,11 +45,25 @@ public:
   Location location(NodeId id) const { return node(id).location; }
   NodeId parent(NodeId id) const { return node(id).parent; }
   std::size_t position(NodeId id) const;
+  /// A position that may still count erased siblings. Unlike position(), it never has to close their holes.
+  std::size_t rough_position(NodeId id) const { return node(id).position; }
   /// The directive or stream that a node is, or lies in; none if it floats.
   NodeId owner(NodeId id) const { return node(id).owner; }
   std::span<const NodeId> operands(NodeId id) const {
     if (node(id).has_holes) close_holes(id);
     return node(id).operands.items();
+  }
+  /// Visits a tree's nodes, each after its operands. The visitor must leave the tree's structure alone.
+  template <class Visitor>
+  void for_each(NodeId top, Visitor visit) const {
+    for (NodeId at = top;; at = node(parent(at)).operands.items()[node(at).position + 1]) {
+      while (!operands(at).empty()) at = operands(at).front();
+      for (;; at = parent(at)) {
+        visit(at);
+        if (at == top) return;
+        if (at != node(parent(at)).operands.items().back()) break;
+      }
+    }
   }
   /// Appends a tree's nodes to `out`, each after its operands.
   void postorder(NodeId top, std::vector<NodeId>& out) const;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numeric>
 #include <string_view>
+#include <type_traits>
 
 #include <rql/abi/base.h>
 
@@ -74,5 +75,16 @@ struct Rational {
     return std::int64_t{a.numerator} * b.denominator == std::int64_t{b.numerator} * a.denominator;
   }
 };
+
+/// The type whose values a C++ type holds, or none.
+template <class T>
+inline constexpr Type type_of = std::is_same_v<T, std::uint8_t>              ? Type::byte
+                                : std::is_same_v<T, std::int32_t>            ? Type::integer
+                                : std::is_same_v<T, std::uint32_t>           ? Type::uint
+                                : std::is_same_v<T, Rational>                ? Type::rational
+                                : std::is_same_v<T, float>                   ? Type::float32
+                                : std::is_same_v<T, double>                  ? Type::float64
+                                : std::is_convertible_v<T, std::string_view> ? Type::string
+                                                                             : Type::none;
 
 } // namespace rql

@@ -90,21 +90,25 @@ typedef struct RqlCallee {
 
 /* The host's table. Slots are only ever appended.
  *
- * Nodes form trees. A new node floats until it is put into the plan, and whatever still floats is no part of it.
- * Wherever a node that already has a parent is handed in, the host uses a copy, so no edit leaves a hole elsewhere.
- * A slot that lists nodes writes at most `capacity` of them and sets `count` to how many there are in all. */
+ * Nodes form trees. A new node floats until it is put into the plan; what still floats when the pass returns is erased.
+ * Wherever a node that already has a parent is handed in, the host uses a copy, so no edit leaves a hole elsewhere. */
 typedef struct RqlHost {
   /* Reading. */
   RqlStatus (*root)(RqlPlan*, RqlNode* list);
   RqlStatus (*kind)(RqlPlan*, RqlNode, RqlKind* kind);
   RqlStatus (*parent)(RqlPlan*, RqlNode, RqlNode* parent, size_t* position);
-  RqlStatus (*operands)(RqlPlan*, RqlNode, size_t first, RqlNode* nodes, size_t capacity, size_t* count);
+  /* The stream or directive that a node is, or lies in; 0 if it floats. */
+  RqlStatus (*owner)(RqlPlan*, RqlNode, RqlNode* owner);
+  /* `operand` is 0 if `index` is not below `count`. */
+  RqlStatus (*operand)(RqlPlan*, RqlNode, size_t index, RqlNode* operand, size_t* count);
+  /* A tree's nodes of one kind, or of all if that is 0, each after its operands. The list lasts until the next walk. */
+  RqlStatus (*walk)(RqlPlan*, RqlNode top, RqlKind, const RqlNode** nodes, size_t* count);
   RqlStatus (*get)(RqlPlan*, RqlNode, RqlKey, RqlValue* value);
   RqlStatus (*find)(RqlPlan*, RqlText name, RqlNode* stream);
   /* The stream that a node's `stream` attribute names, or 0. */
   RqlStatus (*referent)(RqlPlan*, RqlNode, RqlNode* stream);
-  /* The `read` nodes in the plan that name this stream, in no particular order. */
-  RqlStatus (*users)(RqlPlan*, RqlNode stream, RqlNode* nodes, size_t capacity, size_t* count);
+  /* One of the `read` nodes in the plan that name this stream, in no particular order; 0 past the last. */
+  RqlStatus (*user)(RqlPlan*, RqlNode stream, size_t index, RqlNode* read);
   /* Both cover kinds, operands and every semantic attribute, whether or not the plugin knows it. */
   RqlStatus (*equal)(RqlPlan*, RqlNode, RqlNode, uint32_t* equal);
   RqlStatus (*hash)(RqlPlan*, RqlNode, uint64_t* hash);
@@ -112,7 +116,7 @@ typedef struct RqlHost {
   /* Editing. */
   /* The key of a plugin's own attribute. Its name must hold a dot, as in "site.budget". */
   RqlStatus (*key)(RqlPlan*, RqlText name, RqlRole, RqlKey* key);
-  /* The new node takes its source location from `at`. */
+  /* The new node takes its source location from `at`, or if that is 0 from the place where it is put. */
   RqlStatus (*create)(RqlPlan*, RqlKind, RqlNode at, const RqlNode* operands, size_t count, RqlNode* node);
   RqlStatus (*clone)(RqlPlan*, RqlNode, RqlNode* copy);
   /* RQL_VALUE_NONE removes the attribute. */
