@@ -1,0 +1,84 @@
+#include "core/host/pass_run.hpp"
+
+#include <fmt/core.h>
+
+#include "core/host/table.hpp"
+
+namespace rql::host {
+namespace {
+
+/// Makes a slot of the C table from a member function. Once one call has failed, all fail.
+template <auto member, class... Arguments>
+RqlStatus slot(RqlPlan* run, Arguments... arguments) noexcept {
+  if (run->stopped) return RQL_STOP;
+  try {
+    (run->*member)(arguments...);
+    return RQL_OK;
+  } catch (...) {
+    run->stopped = std::current_exception();
+    return RQL_STOP;
+  }
+}
+
+constexpr RqlHost table{
+    .root = slot<&RqlPlan::root>,
+    .kind = slot<&RqlPlan::kind>,
+    .parent = slot<&RqlPlan::parent>,
+    .owner = slot<&RqlPlan::owner>,
+    .operand = slot<&RqlPlan::operand>,
+    .walk = slot<&RqlPlan::walk>,
+    .get = slot<&RqlPlan::get>,
+    .find = slot<&RqlPlan::find>,
+    .referent = slot<&RqlPlan::referent>,
+    .user = slot<&RqlPlan::user>,
+    .equal = slot<&RqlPlan::equal>,
+    .hash = slot<&RqlPlan::hash>,
+    .key = slot<&RqlPlan::key>,
+    .create = slot<&RqlPlan::create>,
+    .clone = slot<&RqlPlan::clone>,
+    .set = slot<&RqlPlan::set>,
+    .append = slot<&RqlPlan::append>,
+    .set_operands = slot<&RqlPlan::set_operands>,
+    .replace = slot<&RqlPlan::replace>,
+    .erase = slot<&RqlPlan::erase>,
+    .reserve = slot<&RqlPlan::reserve>,
+    .record_width = slot<&RqlPlan::record_width>,
+    .slot_shape = slot<&RqlPlan::slot_shape>,
+    .result_shape = slot<&RqlPlan::result_shape>,
+    .evaluate = slot<&RqlPlan::evaluate>,
+    .callee = slot<&RqlPlan::callee>,
+    .option = slot<&RqlPlan::option>,
+    .switch_is_on = slot<&RqlPlan::switch_is_on>,
+    .diagnose = slot<&RqlPlan::diagnose>,
+    .fail = slot<&RqlPlan::fail>,
+};
+
+} // namespace
+
+void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& environment) {
+  RqlPlan run(plan, environment);
+  const RqlStatus status = pass.run(&table, &run);
+  std::vector<Diagnostic> errors = run.messages.finish(environment.report);
+
+  const auto blame = [&](std::string_view reason) {
+    errors.push_back({.place = {plan.source().name},
+                      .message = fmt::format("pass '{}' ({}) failed: {}", pass.name, environment.library, reason)});
+  };
+  try {
+    if (run.stopped) std::rethrow_exception(run.stopped);
+    if (status != RQL_OK && errors.empty()) blame("it stopped without giving a reason");
+  } catch (const PassMessages::Enough&) {
+    errors.back().help.emplace_back("more errors may follow these");
+  } catch (const Error& error) {
+    for (Diagnostic each : error.diagnostics()) {
+      if (each.place.file.empty()) each.place.file = plan.source().name;
+      errors.push_back(std::move(each));
+    }
+  } catch (const std::invalid_argument& misuse) {
+    blame(misuse.what());
+  }
+  if (!errors.empty()) throw Error(Fault::plan, std::move(errors));
+  run.erase_floating_nodes();
+}
+
+} // namespace rql::host

@@ -1,0 +1,36 @@
+// Running one pass over a plan, through the C table.
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+#include <rql/abi/pass.h>
+
+#include "core/base/diagnostic.hpp"
+#include "core/plan/plan.hpp"
+
+namespace rql::host {
+
+class Functions;
+
+/// A flag is the integer 0 or 1. A Fraction must be small.
+using OptionValue = std::variant<std::int64_t, double, Fraction, std::string>;
+using Options = std::map<std::string, OptionValue, std::less<>>;
+using Switches = std::map<std::string, bool, std::less<>>;
+
+struct PassEnvironment {
+  const Functions& functions;
+  /// The file that the pass came from, for blaming it.
+  std::string library;
+  /// Every option that the pass declares, with defaults filled in.
+  const Options& options;
+  const Switches& switches;
+  Report report;
+};
+
+/// Throws an Error with all the errors that the pass reported, or with one that names the pass if it threw or misused
+/// the table. Passes must be run one at a time.
+void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& environment);
+
+} // namespace rql::host

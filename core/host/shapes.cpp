@@ -1,0 +1,75 @@
+#include "core/host/shapes.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "core/host/functions.hpp"
+#include "core/plan/streams.hpp"
+
+namespace rql::host {
+namespace {
+
+using plan::NodeId;
+
+NodeId stream_holding(const plan::Plan& plan, NodeId node) {
+  const NodeId stream = plan.owner(node);
+  if (stream == NodeId::none || plan.kind(stream) == Kind::source || plan.operands(stream).size() < 4)
+    throw std::invalid_argument("a slot or a window result has no type until it is put into a stream of the plan");
+  return stream;
+}
+
+value::Typing slot_shape(const plan::Plan& plan, plan::Layouts& layouts, NodeId node) {
+  const NodeId stream = stream_holding(plan, node);
+  const std::int64_t slot = plan.integer(node, Key::slot);
+  if (plan.kind(node) == Kind::output_slot) return layouts.slot_shape(stream, slot);
+  // A reference with no block in the input record is refused later. Until then it reads its stream's own record.
+  if (plan.kind(node) == Kind::stream_slot && !plan.has(node, Key::offset))
+    return layouts.slot_shape(plan.referent(node), slot);
+  return layouts.slot_shape(plan::from(plan, stream), plan.integer(node, Key::offset) + slot);
+}
+
+Shape group_shape(const plan::Plan& plan, NodeId result) {
+  const std::span<const NodeId> groups = plan::window_groups(plan, stream_holding(plan, result));
+  const auto group = static_cast<std::uint64_t>(plan.integer(result, Key::group));
+  if (group >= groups.size()) throw std::invalid_argument(fmt::format("there is no window group {}", group));
+  return plan::shape(plan, groups[group]);
+}
+
+value::Typing call_shape(const plan::Plan& plan, const Functions& functions, NodeId call,
+                         std::span<const Shape> arguments) {
+  const Function* const function = functions.find(plan::name(plan, call));
+  if (function == nullptr)
+    return {.refusal = fmt::format("'{}' is not a known RQL function", abridged(plan::name(plan, call)))};
+  return resolve(*function, arguments, plan.integer(call, Key::length)).typing;
+}
+
+bool is_typed(Shape shape) { return shape.type >= Type::byte && shape.type <= Type::string; }
+
+} // namespace
+
+value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const Functions& functions, NodeId node,
+                           std::span<const Shape> operands) {
+  if (!std::ranges::all_of(operands, is_typed)) return {};
+  const Kind kind = plan.kind(node);
+  const auto aggregate = [&](Shape input) {
+    return value::aggregate_shape(static_cast<Aggregate>(plan.integer(node, Key::aggregate)), input);
+  };
+  switch (kind) {
+  case Kind::constant: return {plan::shape(plan, node)};
+  case Kind::input_slot:
+  case Kind::output_slot:
+  case Kind::stream_slot: return slot_shape(plan, layouts, node);
+  case Kind::window_result: return aggregate(group_shape(plan, node));
+  case Kind::call: return call_shape(plan, functions, node, operands);
+  default: break;
+  }
+  if (kind == Kind::aggregate && operands.size() == 1) return aggregate(operands[0]);
+  if (operands.size() == 1 ? value::is_unary_operator(kind) : operands.size() == 2 && value::is_binary_operator(kind))
+    return value::operator_shape(kind, operands);
+  throw std::invalid_argument(
+      fmt::format("a '{}' node with {} operands has no type", plan::name_of(kind), operands.size()));
+}
+
+} // namespace rql::host

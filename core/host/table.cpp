@@ -1,0 +1,231 @@
+#include "core/host/table.hpp"
+
+#include <stdexcept>
+
+#include <fmt/core.h>
+#include <rql/detail/values.hpp>
+#include <rql/spelling.hpp>
+
+#include "core/host/folding.hpp"
+#include "core/host/functions.hpp"
+#include "core/host/shapes.hpp"
+#include "core/plan/compare.hpp"
+
+using namespace rql;
+using detail::from_abi;
+
+namespace {
+
+std::uint16_t next_serial() {
+  static std::uint16_t last = 0;
+  return ++last == 0 ? ++last : last;
+}
+
+} // namespace
+
+RqlPlan::RqlPlan(plan::Plan& plan, const host::PassEnvironment& environment)
+    : messages(plan.source()), plan_(plan), environment_(environment), layouts_(plan), serial_(next_serial()) {}
+
+// A handle is the run's serial number, the node's generation and its id: 16, 16 and 32 bits.
+
+RqlNode RqlPlan::handle(NodeId id) const {
+  if (id == NodeId::none) return 0;
+  return RqlNode{serial_} << 48 | RqlNode{plan_.generation(id)} << 32 | static_cast<RqlNode>(id);
+}
+
+plan::NodeId RqlPlan::resolve(RqlNode given) const {
+  const auto id = static_cast<NodeId>(given);
+  if (plan_.contains(id) && handle(id) == given) [[likely]]
+    return id;
+  if (given == 0) throw std::invalid_argument("it used an empty handle, such as that of a stream that was not found");
+  if (given >> 48 != serial_)
+    throw std::invalid_argument("it used a foreign handle, one that this run did not give it");
+  throw std::invalid_argument("it used a stale handle, to a node that has been erased or replaced");
+}
+
+std::span<const plan::NodeId> RqlPlan::resolve(const RqlNode* handles, size_t count) {
+  ids_.clear();
+  for (const RqlNode each : std::span(handles, count)) ids_.push_back(resolve(each));
+  return ids_;
+}
+
+RqlNode RqlPlan::handle_of_new(NodeId id) {
+  if (id != NodeId::none) created_.push_back(id);
+  return handle(id);
+}
+
+void RqlPlan::erase_floating_nodes() {
+  for (const NodeId id : created_)
+    if (plan_.contains(id) && plan_.parent(id) == NodeId::none) plan_.erase(id);
+}
+
+RqlText RqlPlan::keep(std::string text) { return detail::to_abi(*kept_text_.insert(std::move(text)).first); }
+
+RqlShape RqlPlan::to_abi(value::Typing typing) {
+  if (!typing) return {.type = 0, .length = 0, .refusal = keep(std::move(typing.refusal))};
+  return {.type = static_cast<RqlType>(typing.shape.type), .length = typing.shape.length, .refusal = {}};
+}
+
+// Reading.
+
+void RqlPlan::root(RqlNode* list) { *list = handle(plan_.root()); }
+
+void RqlPlan::kind(RqlNode node, RqlKind* kind) { *kind = static_cast<RqlKind>(plan_.kind(resolve(node))); }
+
+void RqlPlan::parent(RqlNode node, RqlNode* parent, size_t* position) {
+  *parent = handle(plan_.parent(resolve(node)));
+  *position = plan_.position(resolve(node));
+}
+
+void RqlPlan::owner(RqlNode node, RqlNode* owner) { *owner = handle(plan_.owner(resolve(node))); }
+
+void RqlPlan::operand(RqlNode node, size_t index, RqlNode* operand, size_t* count) {
+  const std::span<const NodeId> all = plan_.operands(resolve(node));
+  *operand = index < all.size() ? handle(all[index]) : 0;
+  *count = all.size();
+}
+
+void RqlPlan::walk(RqlNode top, RqlKind kind, const RqlNode** nodes, size_t* count) {
+  walked_.clear();
+  plan_.for_each(resolve(top), [&](NodeId id) {
+    if (kind == 0 || plan_.kind(id) == Kind{kind}) walked_.push_back(handle(id));
+  });
+  *nodes = walked_.data();
+  *count = walked_.size();
+}
+
+void RqlPlan::get(RqlNode node, RqlKey key, RqlValue* value) {
+  const plan::Attribute* const found = plan_.attribute(resolve(node), Key{key});
+  *value = {found != nullptr ? found->type : RqlValueType{RQL_VALUE_NONE}, {}};
+  switch (value->type) {
+  case RQL_VALUE_INTEGER: value->as.integer = found->integer; break;
+  case RQL_VALUE_REAL: value->as.real = found->real; break;
+  case RQL_VALUE_FRACTION: value->as.fraction = found->fraction; break;
+  case RQL_VALUE_TEXT: value->as.text = detail::to_abi(found->text->view()); break;
+  case RQL_VALUE_NODE: value->as.node = handle(found->node); break;
+  default: break;
+  }
+}
+
+void RqlPlan::find(RqlText name, RqlNode* stream) { *stream = handle(plan_.find(from_abi(name))); }
+
+void RqlPlan::referent(RqlNode node, RqlNode* stream) { *stream = handle(plan_.referent(resolve(node))); }
+
+void RqlPlan::user(RqlNode stream, size_t index, RqlNode* read) {
+  const std::span<const NodeId> all = plan_.readers(resolve(stream));
+  *read = index < all.size() ? handle(all[index]) : 0;
+}
+
+void RqlPlan::equal(RqlNode a, RqlNode b, uint32_t* equal) { *equal = plan::equal(plan_, resolve(a), resolve(b)); }
+
+void RqlPlan::hash(RqlNode node, uint64_t* hash) { *hash = plan::hash(plan_, resolve(node)); }
+
+// Editing.
+
+void RqlPlan::key(RqlText name, RqlRole role, RqlKey* key) {
+  *key = static_cast<RqlKey>(plan_.keys().declare(from_abi(name), Role{role}));
+}
+
+void RqlPlan::create(RqlKind kind, RqlNode at, const RqlNode* operands, size_t count, RqlNode* node) {
+  if (plan::name_of(Kind{kind}).empty())
+    throw std::invalid_argument(fmt::format("no kind of node has the number {}", kind));
+  const Location location = at != 0 ? plan_.location(resolve(at)) : Location{};
+  *node = handle_of_new(plan_.create(Kind{kind}, location, resolve(operands, count)));
+}
+
+void RqlPlan::clone(RqlNode node, RqlNode* copy) { *copy = handle_of_new(plan_.clone(resolve(node))); }
+
+void RqlPlan::set(RqlNode node, RqlKey key, const RqlValue* value) {
+  if (!plan_.keys().contains(Key{key})) throw std::invalid_argument(fmt::format("no attribute has the key {}", key));
+  const auto store = [&](const plan::Value& decoded) { plan_.set(resolve(node), Key{key}, decoded); };
+  switch (value->type) {
+  case RQL_VALUE_NONE: return store({});
+  case RQL_VALUE_INTEGER: return store(value->as.integer);
+  case RQL_VALUE_REAL: return store(value->as.real);
+  case RQL_VALUE_FRACTION:
+    if (value->as.fraction.denominator == 0) throw std::invalid_argument("it set a fraction with a zero denominator");
+    return store(Fraction(value->as.fraction.numerator, value->as.fraction.denominator));
+  case RQL_VALUE_TEXT: return store(from_abi(value->as.text));
+  case RQL_VALUE_NODE: return store(resolve(value->as.node));
+  default: throw std::invalid_argument(fmt::format("no type of attribute has the number {}", value->type));
+  }
+}
+
+void RqlPlan::append(RqlNode parent, RqlNode operand, RqlNode* appended) {
+  *appended = handle(plan_.append(resolve(parent), resolve(operand)));
+}
+
+void RqlPlan::set_operands(RqlNode node, const RqlNode* operands, size_t count) {
+  plan_.set_operands(resolve(node), resolve(operands, count));
+}
+
+void RqlPlan::replace(RqlNode old, RqlNode replacement, RqlNode* placed) {
+  *placed = handle(plan_.replace(resolve(old), resolve(replacement)));
+}
+
+void RqlPlan::erase(RqlNode node) { plan_.erase(resolve(node)); }
+
+void RqlPlan::reserve(RqlNode at, uint64_t nodes) {
+  try {
+    plan_.require_room(nodes);
+  } catch (const Error& error) {
+    std::vector<Diagnostic> placed = error.diagnostics();
+    if (at != 0) placed.front().place = plan_.source().place(plan_.location(resolve(at)));
+    throw Error(error.fault(), std::move(placed));
+  }
+}
+
+// Facts.
+
+void RqlPlan::record_width(RqlNode record, int64_t* slots) { *slots = layouts_.width(resolve(record)); }
+
+void RqlPlan::slot_shape(RqlNode record, int64_t slot, RqlShape* shape) {
+  *shape = to_abi(layouts_.slot_shape(resolve(record), slot));
+}
+
+void RqlPlan::result_shape(RqlNode node, const RqlShape* operands, size_t count, RqlShape* shape) {
+  shapes_.clear();
+  for (const RqlShape& each : std::span(operands, count)) shapes_.push_back({Type{each.type}, each.length});
+  *shape = to_abi(host::result_shape(plan_, layouts_, environment_.functions, resolve(node), shapes_));
+}
+
+void RqlPlan::evaluate(RqlNode node, RqlNode* constant) {
+  *constant = handle_of_new(host::fold_constants(plan_, layouts_, environment_.functions, resolve(node)));
+}
+
+void RqlPlan::callee(RqlText name, RqlCallee* callee) {
+  if (const host::Function* const found = environment_.functions.find(from_abi(name))) {
+    *callee = {detail::to_abi(found->name), found->arities, found->takes_width, 1};
+    return;
+  }
+  NearestName nearest(from_abi(name));
+  for (const host::Function& each : environment_.functions.all()) nearest.consider(each.name);
+  *callee = {keep(nearest.best()), 0, 0, 0};
+}
+
+// The deployment and the user.
+
+void RqlPlan::option(RqlText name, RqlValue* value) {
+  const auto found = environment_.options.find(from_abi(name));
+  *value = found == environment_.options.end()
+               ? RqlValue{}
+               : std::visit([](const auto& held) { return detail::encode(held); }, found->second);
+}
+
+void RqlPlan::switch_is_on(RqlText name, uint32_t* on) {
+  const auto found = environment_.switches.find(from_abi(name));
+  *on = found == environment_.switches.end() || found->second;
+}
+
+void RqlPlan::diagnose(RqlSeverity severity, RqlNode at, RqlText message) {
+  const Location location = at != 0 ? plan_.location(resolve(at)) : Location{};
+  switch (severity) {
+  case RQL_ERROR: return messages.add(Severity::error, location, from_abi(message));
+  case RQL_WARNING: return messages.add(Severity::warning, location, from_abi(message));
+  case RQL_NOTE: return messages.add(Severity::note, location, from_abi(message));
+  case RQL_HELP: return messages.add_help(from_abi(message));
+  default: throw std::invalid_argument(fmt::format("no severity has the number {}", severity));
+  }
+}
+
+void RqlPlan::fail(RqlText reason) { throw std::invalid_argument(abridged(from_abi(reason), 1000)); }

@@ -1,0 +1,75 @@
+// What stands behind the C table during one run of a pass. <rql/abi/pass.h> describes each member function.
+#pragma once
+
+#include <exception>
+#include <vector>
+
+#include "core/host/pass_messages.hpp"
+#include "core/host/pass_run.hpp"
+#include "core/plan/layouts.hpp"
+
+/// Nothing that a plugin hands in is trusted. Misuse throws std::invalid_argument, which is blamed on the pass.
+struct RqlPlan {
+  RqlPlan(rql::plan::Plan& plan, const rql::host::PassEnvironment& environment);
+
+  void root(RqlNode* list);
+  void kind(RqlNode node, RqlKind* kind);
+  void parent(RqlNode node, RqlNode* parent, size_t* position);
+  void owner(RqlNode node, RqlNode* owner);
+  void operand(RqlNode node, size_t index, RqlNode* operand, size_t* count);
+  void walk(RqlNode top, RqlKind kind, const RqlNode** nodes, size_t* count);
+  void get(RqlNode node, RqlKey key, RqlValue* value);
+  void find(RqlText name, RqlNode* stream);
+  void referent(RqlNode node, RqlNode* stream);
+  void user(RqlNode stream, size_t index, RqlNode* read);
+  void equal(RqlNode a, RqlNode b, uint32_t* equal);
+  void hash(RqlNode node, uint64_t* hash);
+
+  void key(RqlText name, RqlRole role, RqlKey* key);
+  void create(RqlKind kind, RqlNode at, const RqlNode* operands, size_t count, RqlNode* node);
+  void clone(RqlNode node, RqlNode* copy);
+  void set(RqlNode node, RqlKey key, const RqlValue* value);
+  void append(RqlNode parent, RqlNode operand, RqlNode* appended);
+  void set_operands(RqlNode node, const RqlNode* operands, size_t count);
+  void replace(RqlNode old, RqlNode replacement, RqlNode* placed);
+  void erase(RqlNode node);
+  void reserve(RqlNode at, uint64_t nodes);
+
+  void record_width(RqlNode record, int64_t* slots);
+  void slot_shape(RqlNode record, int64_t slot, RqlShape* shape);
+  void result_shape(RqlNode node, const RqlShape* operands, size_t count, RqlShape* shape);
+  void evaluate(RqlNode node, RqlNode* constant);
+  void callee(RqlText name, RqlCallee* callee);
+
+  void option(RqlText name, RqlValue* value);
+  void switch_is_on(RqlText name, uint32_t* on);
+  void diagnose(RqlSeverity severity, RqlNode at, RqlText message);
+  void fail(RqlText reason);
+
+  void erase_floating_nodes();
+
+  /// Why the pass was stopped, if it was.
+  std::exception_ptr stopped;
+  rql::host::PassMessages messages;
+
+private:
+  using NodeId = rql::plan::NodeId;
+
+  NodeId resolve(RqlNode handle) const;
+  std::span<const NodeId> resolve(const RqlNode* handles, size_t count);
+  RqlNode handle(NodeId id) const;
+  RqlNode handle_of_new(NodeId id);
+  RqlText keep(std::string text);
+  RqlShape to_abi(rql::value::Typing typing);
+
+  rql::plan::Plan& plan_;
+  const rql::host::PassEnvironment& environment_;
+  rql::plan::Layouts layouts_;
+  /// Part of every handle, so that one kept from another run is recognised.
+  std::uint16_t serial_;
+  std::vector<NodeId> created_;
+  std::set<std::string> kept_text_;
+  std::vector<NodeId> ids_;
+  std::vector<RqlNode> walked_;
+  std::vector<rql::Shape> shapes_;
+};
