@@ -39,6 +39,7 @@ Typing operator_shape(Kind kind, std::span<const Shape> operands) {
 }
 
 Typing aggregate_shape(Aggregate aggregate, Shape input) {
+  if (input.type == Type::none) return {};
   if (input.type == Type::string) return refuse_strings(name_of(aggregate));
   return {{std::max(input.type, Type::rational)}};
 }

@@ -1,0 +1,160 @@
+// Expands `*`, `x.*` and `x[_]` into one field for each slot, and gives every field its final name. Producers go first,
+// since either kind of wildcard may feed the other. Types are left to inferFieldShapes.
+#include <limits>
+#include <unordered_set>
+
+#include <rql/blocks.hpp>
+#include <rql/limits.hpp>
+#include <rql/order.hpp>
+#include <rql/pass.hpp>
+
+#include "input_names.hpp"
+
+namespace {
+
+using namespace rql;
+
+Expr indexed(std::string_view stream, std::int64_t slot) {
+  return Node::create(Kind::reference, {Expr::constant(static_cast<std::int32_t>(slot))})
+      .set(Key::name, stream)
+      .as<Expr>();
+}
+
+/// Expands one stream. Each step gives false after an error.
+class Expander {
+public:
+  Expander(Plan plan, Stream stream) : plan_(plan), stream_(stream) {}
+
+  bool run() {
+    const std::vector<Field> written = stream_.fields();
+    if (const Expr first = written.front().expression(); first.is(Kind::star)) {
+      if (!expand_star(first)) return false;
+    } else {
+      for (const Field field : written)
+        if (!expand_item(field)) return false;
+      if (!name_fields()) return false;
+    }
+    if (fields_ != written) stream_.field_list().set_operands(fields_);
+    return true;
+  }
+
+private:
+  struct Slots {
+    std::int64_t first;
+    std::int64_t count;
+  };
+
+  bool expand_star(Expr star) {
+    const auto qualifier = star.find<std::string_view>(Key::stream).value_or(stream_.name());
+    const std::optional<Slots> slots = slots_of(qualifier, star);
+    if (!slots || !make_room(star, slots->count, 3)) return false;
+    std::int64_t slot = 0;
+    for (const std::string& name : input_names(stream_.from(), slots->first, slots->count)) {
+      const Expr value = qualifier == stream_.name() ? Expr::input_slot(slot) : indexed(qualifier, slot);
+      fields_.push_back(Field::create(name, value, star));
+      ++slot;
+    }
+    return true;
+  }
+
+  bool expand_item(Field field) {
+    const std::vector<Node> wildcards = field.walk(Kind::each);
+    if (wildcards.empty()) {
+      fields_.push_back(field);
+      return make_room(field, 0, 0);
+    }
+    std::int64_t count = std::numeric_limits<std::int64_t>::max();
+    for (const Node wildcard : wildcards) {
+      const auto reference = wildcard.parent().as<Expr>();
+      const std::optional<Slots> slots = slots_of(reference.name(), reference);
+      if (!slots) return false;
+      count = std::min(count, slots->count);
+    }
+    if (!make_room(field, count, field.walk().size())) return false;
+    for (std::int32_t slot = 0; slot < count; ++slot) {
+      const Field copy = fields_.emplace_back(field.clone());
+      for (const Node wildcard : copy.walk(Kind::each)) wildcard.replace_with(Expr::constant(slot));
+      if (field.has(Key::name)) copy.set(Key::name, format("{}_{}", field.name(), slot));
+    }
+    return true;
+  }
+
+  /// Numbers the fields that have no AS.
+  bool name_fields() const {
+    const bool has_alias = std::ranges::any_of(fields_, [](Field field) { return field.has(Key::name); });
+    std::unordered_set<std::string_view> taken;
+    bool distinct = true;
+    for (std::size_t position = 0; position < fields_.size(); ++position) {
+      const Field field = fields_[position];
+      if (!field.has(Key::name)) field.set(Key::name, format("{}_{}", stream_.name(), position));
+      if (!has_alias || taken.insert(field.name()).second) continue;
+      error(field, "Field '{}' is defined more than once in stream '{}'", field.name(), stream_.name());
+      distinct = false;
+    }
+    return distinct;
+  }
+
+  /// The slots of the input record that a name stands for.
+  std::optional<Slots> slots_of(std::string_view name, Expr at) {
+    if (name == stream_.name()) return Slots{0, stream_.from().width()};
+    if (!blocks_) blocks_.emplace(stream_);
+    const Block* const block = blocks_->find(plan_.find(name));
+    if (block != nullptr && block->span) return Slots{block->offset, *block->span};
+    error(at, "Stream '{}' expands '{}', which contributes no contiguous block of fields to its FROM clause",
+          stream_.name(), name)
+        .help(block == nullptr
+                  ? "only a stream named in FROM can be expanded; {}[_] stands for each slot of the input"
+                  : "a window or reducer over a sum mixes its streams; {}[_] stands for each slot of the input",
+              stream_.name());
+    return std::nullopt;
+  }
+
+  bool make_room(Node at, std::int64_t more_fields, std::uint64_t nodes_each) const {
+    const std::int64_t total = std::ssize(fields_) + more_fields;
+    if (total > limits::fields) {
+      error(at, "Stream '{}' would have {} fields, more than the limit of {}", stream_.name(), total, limits::fields);
+      return false;
+    }
+    plan_.reserve(at, more_fields * nodes_each);
+    return true;
+  }
+
+  Plan plan_;
+  Stream stream_;
+  std::optional<Blocks> blocks_;
+  std::vector<Field> fields_;
+};
+
+void refuse_wildcards_in_rules(Stream stream) {
+  for (const Node wildcard : stream.rule_list().walk(Kind::each))
+    error(
+        wildcard.parent(),
+        "A rule reads only the record of the stream it is attached to, '{}', one slot at a time: '_' cannot stand here",
+        stream.name());
+}
+
+void expand_wildcards(Plan plan) {
+  sort_by_dependency(plan);
+  std::vector<bool> expanded(plan.root().operand_count());
+  const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
+  for (const Stream stream : plan.streams()) {
+    if (stream.is(Kind::source)) {
+      expanded[stream.position()] = true;
+      continue;
+    }
+    refuse_wildcards_in_rules(stream);
+    if (std::ranges::all_of(stream.from().reads(), is_expanded)) {
+      expanded[stream.position()] = Expander(plan, stream).run();
+    } else {
+      // On or behind a cycle no width is known. One field keeps the plan well formed until the cycle is reported.
+      stream.field_list().set_operands<Field>({Field::create("unknown", Expr::constant(0))});
+    }
+  }
+  sort_by_interval(plan);
+}
+
+} // namespace
+
+RQL_PASS(.name = "expandSchemaWildcards", .summary = "Expands * and [_], and names every field.",
+         .needs = {property::from_split, property::from_recorded}, .establishes = {property::names_fixed},
+         .run = expand_wildcards)

@@ -1,0 +1,55 @@
+// Leaves at most one operator in each FROM, by moving the others into `SELECT *` substrates. A substrate that another
+// query has already made is reused, unless its name has come to stand for a different program.
+#include <unordered_set>
+
+#include <rql/order.hpp>
+#include <rql/pass.hpp>
+#include <rql/spelling.hpp>
+#include <rql/substrates.hpp>
+
+namespace {
+
+using namespace rql;
+
+void report_unknown(Plan plan, From read) {
+  const Message message = error(read, "Stream '{}' reads '{}', which is not defined in the plan",
+                                Stream::holding(read).name(), read.name());
+  if (plan.find(format("{}$0", read.name()))) {
+    message.help("'{}' is a stream generator; read one of its instances, as in {}[0]", read.name(), read.name());
+    return;
+  }
+  NearestName nearest(read.name());
+  for (const Stream stream : plan.streams())
+    if (stream != Stream::holding(read)) nearest.consider(stream.name());
+  message.suggest(nearest.best());
+}
+
+bool all_streams_exist(Plan plan) {
+  std::unordered_set<std::string_view> unknown;
+  for (const From read : plan.root().walk<From>(Kind::read))
+    if (!read.stream() && unknown.insert(read.name()).second) report_unknown(plan, read);
+  return unknown.empty();
+}
+
+void extract_intermediates(Plan plan) {
+  if (!all_streams_exist(plan)) return;
+  sort_by_interval(plan);
+  const SubstrateMaker substrates(plan);
+  for (const Stream query : plan.streams(Kind::query)) {
+    const From outermost = query.from();
+    for (const From part : outermost.walk<From>()) {
+      if (part == outermost || part.is(Kind::read)) continue;
+      const std::string name = substrate_name(part);
+      const Stream existing = plan.find(name);
+      if (!existing || !existing.is(Kind::substrate) || !existing.from().same_as(part))
+        substrates.add(name, part, {Node::create(Kind::field, {Node::create(Kind::star)}).as<Field>()});
+      part.replace_with(From::read(name));
+    }
+  }
+}
+
+} // namespace
+
+RQL_PASS(.name = "extractIntermediateStreams", .summary = "Splits compound FROM expressions into substrates.",
+         .needs = {property::from_recorded}, .establishes = {property::from_split},
+         .invalidates = {property::whole_from}, .run = extract_intermediates)

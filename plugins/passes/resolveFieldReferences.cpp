@@ -1,0 +1,154 @@
+// Turns each textual reference into a stream and a slot, and notes where that stream's block starts in the input
+// record. A reference to a stream outside FROM, or under an interleave, is left for localizeFieldOffsets to refuse.
+#include <rql/pass.hpp>
+#include <rql/references.hpp>
+#include <rql/spelling.hpp>
+
+namespace {
+
+using namespace rql;
+
+constexpr std::string_view own_record_only = "reads only the record of the stream it is attached to";
+
+void consider_fields(NearestName& nearest, Stream stream) {
+  for (const Field field : stream.fields()) nearest.consider(field.name());
+}
+
+/// Resolves the references of one query.
+class Resolver {
+public:
+  Resolver(Plan plan, Stream query, TargetFinder& targets)
+      : plan_(plan), query_(query), blocks_(query), targets_(targets) {}
+
+  void resolve_in_list(Expr reference) {
+    const Target target = targets_.find(reference, blocks_);
+    if (!target.stream || !target.slot()) return void(report_missing(reference, target));
+    const std::int64_t slot = *target.slot();
+    const Block whole_input{query_, 0, blocks_.width()};
+    const Block* const block = target.stream == query_ ? &whole_input : blocks_.find(target.stream);
+    if (block == nullptr) {
+      if (is_in_range(reference, target, target.stream.width())) replace(reference, target.stream, slot);
+    } else if (block->interleaved) {
+      replace_constituent(reference, target.stream, slot);
+    } else if (is_in_range(reference, target, block->span.value_or(blocks_.width() - block->offset))) {
+      if (target.stream == query_ && !target.field.empty())
+        warning(reference, "'{}.{}' means slot {} of the input record, not the output field of that name",
+                query_.name(), target.field, slot);
+      replace(reference, target.stream, slot).set(Key::offset, block->offset);
+    }
+  }
+
+  void resolve_in_rule(Expr reference) {
+    const Target target = targets_.find(reference, blocks_);
+    const Block* const block = blocks_.find(target.stream);
+    if (target.stream == query_ && target.slot()) {
+      if (is_in_range(reference, target, query_.width()))
+        reference.replace_with(Node::create(Kind::output_slot).set(Key::slot, *target.slot()));
+    } else if (block != nullptr && block->interleaved) {
+      replace_constituent(reference, target.stream, 0);
+    } else if (target.stream == query_ || (!target.stream && !is_bare(reference))) {
+      report_missing(reference, target).help("a rule {}, '{}'", own_record_only, query_.name());
+    } else {
+      error(reference, "A rule on '{}' uses '{}', but {}", query_.name(), reference.name(), own_record_only)
+          .help("write {}[k] or {}.field for a value of its output record", query_.name(), query_.name());
+    }
+  }
+
+private:
+  static bool is_bare(Expr reference) { return reference.operand_count() == 0 && !reference.has(Key::field); }
+
+  static Node replace(Expr reference, Stream stream, std::int64_t slot) {
+    return reference.replace_with(Node::create(Kind::stream_slot).set(Key::stream, stream.name()).set(Key::slot, slot));
+  }
+
+  /// Until it is refused, the reference only has to be typed, so any slot of the stream will do.
+  static void replace_constituent(Expr reference, Stream stream, std::int64_t slot) {
+    replace(reference, stream, std::min(slot, stream.width() - 1)).set(Key::interleaved, true);
+  }
+
+  bool is_in_range(Expr reference, const Target& target, std::int64_t slots) const {
+    if (*target.slot() < slots) return true;
+    error(reference, "Stream '{}' reads slot {} of '{}', which is out of range", query_.name(), *target.slot(),
+          target.stream.name())
+        .help("here '{}' has {} slot{}, numbered from 0", target.stream.name(), slots, slots == 1 ? "" : "s");
+    return false;
+  }
+
+  Message report_missing(Expr reference, const Target& target) const {
+    if (!target.stream) return is_bare(reference) ? report_unknown_field(reference) : report_unknown_stream(reference);
+    if (!target.field_slots) {
+      NearestName nearest(target.field);
+      consider_fields(nearest, target.stream);
+      return error(reference, "Stream '{}' refers to '{}.{}', but '{}' has no field '{}'", query_.name(),
+                   reference.name(), target.field, reference.name(), target.field)
+          .suggest(nearest.best());
+    }
+    const std::int64_t last = target.field_slots->count - 1;
+    if (target.index)
+      return error(reference, "Stream '{}' reads {}[{}], which is out of range 0..{}", query_.name(), target.field,
+                   *target.index, last);
+    return error(reference, "Stream '{}' refers to '{}', which is an array, not a single field", query_.name(),
+                 target.field)
+        .help("choose an element, from {}[0] to {}[{}]", target.field, target.field, last);
+  }
+
+  Message report_unknown_field(Expr reference) const {
+    const std::string_view name = reference.name();
+    const Message message = error(reference, "Stream '{}' refers to '{}', but its FROM clause has no field '{}'",
+                                  query_.name(), name, name);
+    if (plan_.find(name)) return message.help("'{}' is a stream; choose one of its slots, as in {}[0]", name, name);
+    NearestName nearest(name);
+    for (const Block& block : blocks_.all()) consider_fields(nearest, block.stream);
+    if (!nearest.best().empty()) return message.suggest(nearest.best());
+    const Stream first = blocks_.all().front().stream;
+    return message.help("the fields of '{}' are {}", first.name(), field_names(first));
+  }
+
+  Message report_unknown_stream(Expr reference) const {
+    const std::string_view name = reference.name();
+    if (plan_.find(format("{}$0", name)))
+      return error(reference, "Stream '{}' refers to '{}', which is a stream generator family", query_.name(), name)
+          .help("in an expression brackets choose a slot, so name the instance, as in {}$0[0]", name);
+    NearestName nearest(name);
+    for (const Block& block : blocks_.all()) {
+      nearest.consider(block.stream.name());
+      if (!reference.has(Key::field)) consider_fields(nearest, block.stream);
+    }
+    nearest.consider(query_.name());
+    return error(reference, "Stream '{}' refers to '{}', but there is no stream or field of that name", query_.name(),
+                 name)
+        .suggest(nearest.best());
+  }
+
+  static std::string field_names(Stream stream) {
+    constexpr std::size_t most_shown = 8;
+    const std::vector<Field> fields = stream.fields();
+    std::string names(fields.front().name());
+    for (std::size_t i = 1; i < std::min(fields.size(), most_shown); ++i) names.append(", ").append(fields[i].name());
+    return fields.size() > most_shown ? names + ", ..." : names;
+  }
+
+  Plan plan_;
+  Stream query_;
+  Blocks blocks_;
+  TargetFinder& targets_;
+};
+
+void resolve_references(Plan plan) {
+  TargetFinder targets(plan);
+  for (const Stream query : plan.streams()) {
+    if (query.is(Kind::source)) continue;
+    const std::vector<Expr> in_list = query.field_list().walk<Expr>(Kind::reference);
+    const std::vector<Expr> in_rules = query.rule_list().walk<Expr>(Kind::reference);
+    if (in_list.empty() && in_rules.empty()) continue;
+    Resolver resolver(plan, query, targets);
+    for (const Expr reference : in_list) resolver.resolve_in_list(reference);
+    for (const Expr reference : in_rules) resolver.resolve_in_rule(reference);
+  }
+}
+
+} // namespace
+
+RQL_PASS(.name = "resolveFieldReferences", .summary = "Resolves each reference to a stream and a slot.",
+         .needs = {property::from_recorded, property::names_unambiguous},
+         .establishes = {property::references_resolved, property::references_named}, .run = resolve_references)
