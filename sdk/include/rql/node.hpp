@@ -14,7 +14,7 @@ namespace rql {
 /// Cheap to copy, and valid until its node is erased or the pass returns. A default one is no node, and tests false.
 class Node {
 public:
-  Node() = default;
+  Node() : handle_(0) {}
   explicit Node(RqlNode handle) : handle_(handle) {}
 
   /// A floating node. It takes its source location from `at`, or else from the place where it is put.
@@ -146,7 +146,7 @@ private:
 
   RqlValue raw(Key key) const { return detail::ask<RqlValue>(&RqlHost::get, handle_, static_cast<RqlKey>(key)); }
 
-  RqlNode handle_ = 0;
+  RqlNode handle_;
 };
 
 /// Hash and equality by content, for a container of trees: std::unordered_map<Expr, int, SameTree, SameTree>.
