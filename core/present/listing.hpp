@@ -1,0 +1,13 @@
+// The plan as RetractorDB lists it.
+#pragma once
+
+#include <string>
+
+#include "core/plan/plan.hpp"
+
+namespace rql::present {
+
+/// Works after any pass: what later passes replace is shown in tokens of its own, and what they add is left out.
+std::string listing(const plan::Plan& plan);
+
+} // namespace rql::present

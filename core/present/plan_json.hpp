@@ -1,0 +1,30 @@
+// A plan as one versioned JSON document, which loses nothing. docs/plan-json.md describes it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/plan/plan.hpp"
+
+namespace rql::present {
+
+/// How far compilation had come.
+struct Progress {
+  /// Empty if no pass has run.
+  std::string last_pass = {};
+  std::vector<std::string> properties = {};
+};
+
+struct SavedPlan {
+  plan::Plan plan;
+  Progress progress;
+};
+
+/// Ends with a line feed.
+std::string plan_json(const plan::Plan& plan, const Progress& progress);
+
+/// Throws Error(Fault::syntax) unless the document holds a tree of known kinds and keys. Whether that tree is well
+/// formed and has the properties that it claims is for the verifier to say, before anything else looks at it.
+SavedPlan read_plan_json(const SourceText& document);
+
+} // namespace rql::present

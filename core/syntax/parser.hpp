@@ -1,0 +1,12 @@
+// The front end: from the text of a query to the plan that the first pass expects.
+#pragma once
+
+#include "core/base/diagnostic.hpp"
+#include "core/plan/plan.hpp"
+
+namespace rql::syntax {
+
+/// Throws Error(Fault::syntax) with every independent error in the text. Warnings go to `report`, which may be empty.
+plan::Plan parse(SourceText source, const Report& report);
+
+} // namespace rql::syntax
