@@ -1,1 +1,1 @@
-rql_add_core_library(present rql_plan)
+rql_add_core_library(present rql_plan rql_storage)

@@ -1,0 +1,1 @@
+rql_add_core_library(storage rql_value rql_base)

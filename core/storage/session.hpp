@@ -1,0 +1,50 @@
+// One run's hold on its stored files, from the checks at the start to the commit.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/base/diagnostic.hpp"
+#include "core/storage/setup.hpp"
+
+namespace rql::storage {
+
+/// What has been written of one output.
+struct Totals {
+  std::int64_t records = 0;
+  /// Fields, over all records, that are NULL.
+  std::int64_t nulls = 0;
+};
+
+/// Outputs and dumps are named by their positions in the Setup. A failed write throws an Error with Fault::io.
+class Session {
+public:
+  /// Locks the outputs, finishes what a killed run left, checks the existing files and creates the new ones.
+  /// A refusal has Fault::plan.
+  Session(Setup setup, const Report& report);
+  /// Without a commit, staged files are discarded and files written in place stay as they are.
+  ~Session();
+
+  /// Stores records straight from the caller's memory. Each call is a system call, so hand over 64 KiB or more at a
+  /// time. When staged, any threads may write disjoint stretches in any order; in place, records must come in order.
+  /// Does nothing for an output in memory.
+  void write(std::size_t output, const value::Records& records);
+
+  /// Shows a dump rule the next records of its stream, in order, with the ascending indexes of those on which it fired.
+  /// The rule keeps the history that it needs, and takes whatever lies before the first record shown to be zeros.
+  void dump(std::size_t rule, const value::Records& records, std::span<const std::int64_t> firings);
+
+  /// The clean end: publishes what was staged, and archives under ROTATION. The stretches written must leave no gap.
+  void commit();
+
+  Totals totals(std::size_t output) const;
+  /// Where the data is after the commit, for the user: "out/x", "x.old3" or "x_segment_*".
+  std::string location(std::size_t output) const;
+
+private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace rql::storage

@@ -1,0 +1,92 @@
+// What a run stores, and how. Storage knows nothing else of the plan.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <rql/fraction.hpp>
+#include <rql/vocabulary.hpp>
+
+#include "core/value/records.hpp"
+
+namespace rql::storage {
+
+/// `RETENTION capacity segments`.
+struct Retention {
+  /// The records in one segment.
+  std::int64_t capacity = 0;
+  /// How many segments are kept; 0 keeps all.
+  std::int64_t segments = 0;
+
+  friend bool operator==(const Retention&, const Retention&) = default;
+};
+
+/// A computed stream. One in memory gets a descriptor and nothing more; leave it out to write nothing at all.
+struct Output {
+  std::string stream;
+  value::Schema schema;
+  Profile profile = Profile::standard;
+  /// The FILE clause, relative to the storage directory; empty for the stream's name.
+  std::string file = {};
+  /// Ignored under a profile that has no segments.
+  std::optional<Retention> retention = {};
+  bool substrate = false;
+  /// The number after RETMEMORY, for a substrate or a stream in memory.
+  std::int64_t memory_records = 1;
+  /// The index of the first record stored: the stream's origin, or the start of the part.
+  std::int64_t first = 0;
+  Fraction interval = 1;
+};
+
+/// A declaration that gets a descriptor.
+struct Declaration {
+  std::string stream;
+  value::Schema schema;
+  /// As the query spells it.
+  std::string path;
+  bool text = false;
+  /// At a clean end its descriptor is deleted. The source itself is for its reader to delete.
+  bool disposable = false;
+};
+
+/// `DO DUMP from TO to RETENTION retention`.
+struct DumpRule {
+  std::string stream;
+  std::string rule;
+  std::size_t record_bytes = 0;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  std::int64_t retention = 0;
+};
+
+/// A file that the run reads, and that no output may replace.
+struct Input {
+  std::string path;
+  /// For messages: "the plan", "the source of 'ecg'".
+  std::string role;
+};
+
+enum class Publishing {
+  staged,   ///< Nothing shows until the commit, and then everything does.
+  in_place, ///< The old results go at the start, and each record shows as soon as it is written.
+};
+
+struct Setup {
+  /// Empty for the working directory.
+  std::string directory = {};
+  bool create_directory = false;
+  Publishing publishing = Publishing::staged;
+  /// Replaces artifacts of another schema instead of refusing to start.
+  bool overwrite = false;
+  /// The counter file of the ROTATION directive, relative to the working directory; empty without one.
+  std::string rotation = {};
+
+  std::vector<Output> outputs = {};
+  std::vector<Declaration> declarations = {};
+  std::vector<DumpRule> dumps = {};
+  std::vector<Input> inputs = {};
+};
+
+} // namespace rql::storage
