@@ -1,0 +1,14 @@
+// The commands of `rql`. Each is in its own NAME_command.cpp, and adds itself to the program as a subcommand.
+#pragma once
+
+#include "core/cli/command_line.hpp"
+
+namespace rql::cli {
+
+void add_compile_command(Command program);
+
+void add_plugins_command(Command program);
+
+void add_new_command(Command program);
+
+} // namespace rql::cli

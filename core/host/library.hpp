@@ -1,0 +1,36 @@
+// Loading a plugin's shared library, and checking what it says about itself.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <rql/abi/plugin.h>
+
+#include "core/base/diagnostic.hpp"
+
+namespace rql::host {
+
+/// What a library offers. It is never unloaded, so the descriptors stay valid for good.
+struct Library {
+  std::string path;
+  const RqlPass* pass = nullptr;
+  std::vector<const RqlFunction*> functions = {};
+  const RqlSource* source = nullptr;
+};
+
+/// Throws Error(Fault::configuration), naming the file, unless it is a plugin that this host can run. `mention` is
+/// where the user asked for it. The path is never searched for: a relative one starts at the working directory.
+Library load_library(const std::string& path, const Place& mention = {});
+
+/// The first of load_library's checks alone, for a library that is loaded later if at all.
+void require_library_file(const std::string& path, const Place& mention = {});
+
+/// The items of one of a descriptor's lists, which end with a null pointer and may themselves be null.
+template <class T>
+std::vector<const T*> items_of(const T* const* list) {
+  std::vector<const T*> items;
+  for (; list != nullptr && *list != nullptr; ++list) items.push_back(*list);
+  return items;
+}
+
+} // namespace rql::host

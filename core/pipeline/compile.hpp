@@ -1,0 +1,42 @@
+// The one runner: it takes a plan through a deployment's passes, timing each and verifying what it leaves.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "core/pipeline/deployment.hpp"
+#include "core/plan/plan.hpp"
+
+namespace rql::pipeline {
+
+/// Parses a query and runs every pass that is on. Throws Error(Fault::syntax) or Error(Fault::plan).
+plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report);
+
+/// Reads the file first, which may throw Error(Fault::io).
+plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report);
+
+/// What one pass did.
+struct Outcome {
+  const Step& step;
+  bool edited;
+  std::chrono::duration<double> running;
+  std::chrono::duration<double> verifying;
+};
+
+/// A stretch of a pipeline, and who watches it.
+struct Stretch {
+  /// Positions among the deployment's passes. `end` may lie past the last.
+  std::size_t begin = 0;
+  std::size_t end = ~std::size_t{0};
+  /// What a saved plan claims to hold; all of it is verified first. Absent for a plan fresh from the parser.
+  std::optional<Properties> claimed = {};
+  /// Called with the plan once it is verified: before the first pass, and after each.
+  std::function<void(const plan::Plan&)> on_start = {};
+  std::function<void(const plan::Plan&, const Outcome&)> after_pass = {};
+};
+
+/// Gives the properties that hold at the end of the stretch.
+Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Stretch& stretch, const Report& report);
+
+} // namespace rql::pipeline

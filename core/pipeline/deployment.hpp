@@ -1,0 +1,52 @@
+// Everything that the manifests and the command line add up to: passes in order, functions, readers and switches.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/pipeline/step.hpp"
+
+namespace rql::host {
+class Readers;
+}
+
+namespace rql::pipeline {
+
+struct Choices {
+  /// A manifest's path. If empty, that in RQL_PIPELINE; failing that, the default manifest.
+  std::string manifest = {};
+  /// Libraries to load besides the manifest's.
+  std::vector<std::string> plugins = {};
+  /// Passes and switches to turn off.
+  std::vector<std::string> disabled = {};
+};
+
+/// Cheap to copy. The order of its passes is always one that satisfies their needs.
+class Deployment {
+public:
+  /// Throws Error(Fault::configuration).
+  explicit Deployment(const Choices& choices = {});
+
+  /// Those that are switched off too.
+  const Steps& passes() const { return passes_; }
+  const host::Switches& switches() const { return switches_; }
+  const host::Functions& functions() const { return *functions_; }
+  const host::Readers& readers() const { return *readers_; }
+
+  /// The passes that are on and that no other needs, then the switches that are on and belong to no one pass.
+  std::vector<std::string> optional_parts() const;
+
+  /// The same with more passes or switches off. Throws Error(Fault::configuration) if another pass needs one.
+  Deployment without(const std::vector<std::string>& parts) const;
+
+private:
+  void disable(const std::string& part);
+
+  Steps passes_;
+  host::Switches switches_;
+  std::shared_ptr<const host::Functions> functions_;
+  std::shared_ptr<const host::Readers> readers_;
+};
+
+} // namespace rql::pipeline

@@ -1,0 +1,18 @@
+// Where the files that come with the programs are: relative to the running one, in a build tree or any prefix.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rql::pipeline {
+
+/// The folder above the program's own.
+const std::string& installation_prefix();
+
+/// A file of share/rql, such as "pipeline.yaml".
+std::string data_path(std::string_view relative);
+
+/// The library of a bundled plugin. `folder` is "passes", "functions" or "sources".
+std::string bundled_library(std::string_view folder, std::string_view name);
+
+} // namespace rql::pipeline
