@@ -41,11 +41,16 @@ struct RqlOverload {
   uint32_t handles_nulls;
   /* The width of a STRING result. If 0, it is that of all STRING arguments together, or 32 if there are none. */
   int64_t length;
-  /* If set, these parameter types are refused, for this reason, instead of being promoted. There is no kernel. */
-  const char* refusal;
   RqlStatus (*kernel)(const RqlOverload*, RqlBatch*);
   const void* state; /* For the kernel's own use. */
 };
+
+/* An argument of this type is a compile error instead of being promoted, unless an overload matches exactly. */
+typedef struct RqlRefusal {
+  size_t size; /* sizeof(RqlRefusal) */
+  RqlType type;
+  const char* advice; /* What to write instead; may be NULL. */
+} RqlRefusal;
 
 /* Lists end with NULL, and an empty one may itself be NULL. */
 typedef struct RqlFunction {
@@ -55,6 +60,7 @@ typedef struct RqlFunction {
   const char* const* aliases;
   uint32_t takes_width; /* Whether f(x : N) may set the width of a STRING result. */
   const RqlOverload* const* overloads;
+  const RqlRefusal* const* refusals;
 } RqlFunction;
 
 #endif

@@ -1,0 +1,159 @@
+#include "core/host/functions.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/base/diagnostic.hpp"
+#include "core/base/limits.hpp"
+#include "core/host/names.hpp"
+
+namespace rql::host {
+namespace {
+
+constexpr std::size_t most_arguments = 63;
+
+using Signature = std::span<const RqlType>;
+
+Signature signature_of(const RqlOverload* overload) { return {overload->parameters, overload->arity}; }
+
+bool is_type(RqlType type) { return type >= RQL_BYTE && type <= RQL_STRING; }
+
+/// As in "(INTEGER, DOUBLE)".
+std::string spelled(Signature signature) {
+  std::string text;
+  for (const RqlType type : signature) text.append(text.empty() ? "" : ", ").append(name_of(Type{type}));
+  return "(" + text + ")";
+}
+
+std::string spelled(std::span<const RqlOverload* const> overloads) {
+  std::string text;
+  for (const RqlOverload* each : overloads) text.append(text.empty() ? "" : " or ").append(spelled(signature_of(each)));
+  return text;
+}
+
+// Checking descriptors. Each function gives the fault, or nothing.
+
+std::string fault_of(const RqlOverload& overload) {
+  if (overload.size < sizeof(RqlOverload)) return "the size of an overload is not sizeof(RqlOverload)";
+  if (overload.arity == 0 || overload.arity > most_arguments || overload.parameters == nullptr)
+    return fmt::format("an overload must have from 1 to {} parameters", most_arguments);
+  if (!is_type(overload.result) || !std::ranges::all_of(signature_of(&overload), is_type))
+    return "an overload has a parameter or result of an unknown type";
+  if (overload.length < 0 || overload.length > limits::record_bytes) return "the width of its result is out of range";
+  if (overload.kernel == nullptr) return "an overload has no kernel";
+  return {};
+}
+
+std::string fault_of(const RqlFunction& function, std::span<const std::string_view> names) {
+  for (const std::string_view name : names)
+    if (!is_name(name)) return fmt::format("a query cannot call '{}', which is a keyword or no name", abridged(name));
+  const auto overloads = items_of(function.overloads);
+  if (overloads.empty()) return "it has no overload";
+  for (std::size_t i = 0; i < overloads.size(); ++i) {
+    if (std::string fault = fault_of(*overloads[i]); !fault.empty()) return fault;
+    for (const RqlOverload* earlier : overloads.first(i))
+      if (std::ranges::equal(signature_of(earlier), signature_of(overloads[i])))
+        return fmt::format("two overloads take {}", spelled(signature_of(earlier)));
+  }
+  for (const RqlRefusal* refusal : items_of(function.refusals))
+    if (refusal->size < sizeof(RqlRefusal) || !is_type(refusal->type)) return "a refusal has a wrong size or type";
+  return {};
+}
+
+// Choosing an overload.
+
+bool promotes(Signature from, Signature to) {
+  return std::ranges::equal(from, to, [](RqlType a, RqlType b) { return a == b || (a < b && b != RQL_STRING); });
+}
+
+/// The overloads that the arguments promote to, without those that lie above another.
+std::vector<const RqlOverload*> lowest_overloads(const Function& function, Signature arguments) {
+  std::vector<const RqlOverload*> lowest;
+  for (const RqlOverload* each : items_of(function.descriptor->overloads)) {
+    const auto is_below = [&](const RqlOverload* other) { return promotes(signature_of(other), signature_of(each)); };
+    const auto is_above = [&](const RqlOverload* other) { return promotes(signature_of(each), signature_of(other)); };
+    if (!promotes(arguments, signature_of(each)) || std::ranges::any_of(lowest, is_below)) continue;
+    std::erase_if(lowest, is_above);
+    lowest.push_back(each);
+  }
+  return lowest;
+}
+
+std::string stated_refusal(const Function& function, Signature arguments) {
+  for (const RqlRefusal* refusal : items_of(function.descriptor->refusals))
+    if (std::ranges::count(arguments, refusal->type) != 0)
+      return fmt::format("'{}' over a {} value is not implemented{}{}", function.name, name_of(Type{refusal->type}),
+                         refusal->advice != nullptr ? "; " : "", refusal->advice != nullptr ? refusal->advice : "");
+  return {};
+}
+
+std::string mismatch(const Function& function, Signature arguments) {
+  const auto overloads = items_of(function.descriptor->overloads);
+  const auto has_string = [](Signature types) { return std::ranges::count(types, RQL_STRING) != 0; };
+  if (has_string(arguments) && std::ranges::none_of(overloads, has_string, signature_of))
+    return fmt::format("'{}' is not defined for string operands", function.name);
+  const auto only_strings = [](Signature types) {
+    return std::ranges::all_of(types, [](RqlType type) { return type == RQL_STRING; });
+  };
+  if (!has_string(arguments) && std::ranges::all_of(overloads, only_strings, signature_of))
+    return fmt::format("'{}' is defined for string operands only, not for {}", function.name, spelled(arguments));
+  return fmt::format("'{}' takes {}, not {}", function.name, spelled(overloads), spelled(arguments));
+}
+
+Shape result_of(const RqlOverload& overload, std::span<const Shape> arguments, std::int64_t width) {
+  if (overload.result != RQL_STRING) return {Type{overload.result}};
+  if (width > 0 || overload.length > 0) return {Type::string, width > 0 ? width : overload.length};
+  if (std::ranges::count(arguments, Type::string, &Shape::type) == 0) return {Type::string, default_string_length};
+  Shape result{Type::string};
+  for (const Shape& each : arguments) result.length += each.length;
+  return result;
+}
+
+} // namespace
+
+void Functions::add(const RqlFunction& descriptor, const std::string& library, bool replace) {
+  if (descriptor.size < sizeof(RqlFunction) || descriptor.name == nullptr)
+    throw Error(Fault::configuration, fmt::format("a function in '{}' has no name or a wrong size", library));
+  std::vector<std::string_view> names{descriptor.name};
+  for (const char* alias : items_of(descriptor.aliases)) names.emplace_back(alias);
+  if (const std::string fault = fault_of(descriptor, names); !fault.empty())
+    throw Error(Fault::configuration,
+                fmt::format("function '{}' in '{}' is malformed: {}", abridged(descriptor.name), library, fault));
+
+  const Function* const replaced = replace ? find(descriptor.name) : nullptr;
+  for (const std::string_view name : names)
+    if (const Function* const holder = find(name); holder != nullptr && holder != replaced)
+      throw Error(Fault::configuration,
+                  fmt::format("function '{}' is registered twice: by '{}' and by '{}'", name, holder->library, library),
+                  {}, {"rename it, or ask for the replacement in a manifest"});
+
+  Function function{&descriptor, descriptor.name, library, 0, descriptor.takes_width != 0};
+  for (const RqlOverload* each : items_of(descriptor.overloads)) function.arities |= std::uint64_t{1} << each->arity;
+  const std::size_t position = replaced != nullptr ? replaced - functions_.data() : functions_.size();
+  functions_.resize(std::max(functions_.size(), position + 1));
+  functions_[position] = std::move(function);
+  for (const std::string_view name : names) positions_[lower_case(name)] = position;
+}
+
+const Function* Functions::find(std::string_view name) const {
+  const auto found = positions_.find(lower_case(name));
+  return found == positions_.end() ? nullptr : &functions_[found->second];
+}
+
+Resolution resolve(const Function& function, std::span<const Shape> arguments, std::int64_t width) {
+  std::vector<RqlType> types;
+  for (const Shape& each : arguments) types.push_back(static_cast<RqlType>(each.type));
+  const auto refuse = [](std::string reason) { return Resolution{nullptr, {.refusal = std::move(reason)}}; };
+
+  const std::vector<const RqlOverload*> lowest = lowest_overloads(function, types);
+  if (lowest.empty() || !std::ranges::equal(signature_of(lowest.front()), types))
+    if (std::string reason = stated_refusal(function, types); !reason.empty()) return refuse(std::move(reason));
+  if (lowest.empty()) return refuse(mismatch(function, types));
+  if (lowest.size() > 1)
+    return refuse(fmt::format("the call of '{}' with {} is ambiguous: it could mean {}; convert an argument",
+                              function.name, spelled(types), spelled(lowest)));
+  return {lowest.front(), {result_of(*lowest.front(), arguments, width)}};
+}
+
+} // namespace rql::host
