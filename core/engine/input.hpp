@@ -1,0 +1,20 @@
+// Where the engine gets the records of sources.
+#pragma once
+
+#include "core/engine/range.hpp"
+#include "core/value/records.hpp"
+
+namespace rql::engine {
+
+/// Each Evaluator has its own, and calls it from one thread.
+class Input {
+public:
+  virtual ~Input() = default;
+
+  /// The records of a source from `range.first` on: at least one, and at most the whole range, so a reader may stop at
+  /// the end of a buffer or where a file wraps. They need stay valid only until the next call, and need no alignment.
+  /// The range lies within Program::needs() of the ranges being evaluated. A constant source is never read.
+  virtual value::Records read(StreamId source, Range range) = 0;
+};
+
+} // namespace rql::engine

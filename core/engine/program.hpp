@@ -1,0 +1,82 @@
+// A compiled plan, lowered for evaluation.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <rql/fraction.hpp>
+
+#include "core/engine/range.hpp"
+#include "core/plan/plan.hpp"
+#include "core/value/records.hpp"
+
+namespace rql::host {
+class Functions;
+}
+
+namespace rql::engine {
+
+struct Lowered;
+
+/// A stream that the caller will ask for. Whatever no output depends on is never computed.
+struct Output {
+  StreamId stream = 0;
+  bool records = true;
+  bool rules = false;
+};
+
+/// A source whose one record repeats for ever, such as a filter's taps. Lowering copies it.
+struct ConstantSource {
+  StreamId stream = 0;
+  value::Records record;
+};
+
+/// Choices that never change a result.
+struct Tuning {
+  /// The most records of the fastest column that are computed at once; 0 to fit the cache.
+  std::int64_t block = 0;
+  /// One of simd_targets(); empty for the best.
+  std::string simd = {};
+};
+
+/// The instruction sets that this build has kernels for and this processor runs, best first.
+std::vector<std::string> simd_targets();
+
+/// Immutable, so threads may share it. It outlives the plan, but not the functions.
+class Program {
+public:
+  /// Throws an Error if one Evaluator would need more than limits::run_bytes.
+  Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
+          std::span<const ConstantSource> constants = {}, const Tuning& tuning = {});
+  Program(Program&&) noexcept;
+  ~Program();
+
+  /// The records of each source that these records of the outputs depend on. Both lists are by stream; the result is
+  /// empty for constant sources and for whatever is no source.
+  std::vector<Range> needs(std::span<const Range> ranges) const;
+
+  /// For every stream, output or not, the index of its first record that needs a missing one, or `endless`. It is
+  /// never below the stream's origin. Both lists are by stream; only the lengths of sources are looked at, and a
+  /// constant source counts as endless.
+  std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths) const;
+
+  /// The stream time, in seconds, that one call of Evaluator::evaluate() should cover: enough to make its overhead
+  /// small, and little enough for the records to stay in cache.
+  Fraction stride() const;
+
+  /// About how much earlier stream time, in seconds, an Evaluator works through whenever it jumps to a new place.
+  /// A thread's stretch of time should be many times this.
+  double warm_up() const;
+
+  /// About how much memory each Evaluator takes. All of them together should stay under limits::run_bytes.
+  std::int64_t evaluator_bytes() const;
+
+  const Lowered& lowered() const { return *lowered_; }
+
+private:
+  std::unique_ptr<const Lowered> lowered_;
+};
+
+} // namespace rql::engine
