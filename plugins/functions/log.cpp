@@ -1,0 +1,14 @@
+// log(x): the natural logarithm, in the type of x. A whole result is truncated, and NULL if there is none.
+#include <cmath>
+
+#include <rql/convert.hpp>
+#include <rql/function.hpp>
+
+RQL_FUNCTION(log, rql::summary("The natural logarithm."),
+             rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([]<class T>(T x) {
+               return rql::convert<T>(std::log(static_cast<double>(x)));
+             }),
+             rql::for_types<float, double>([]<class T>(T x) {
+               return static_cast<T>(std::log(static_cast<double>(x)));
+             }),
+             rql::refuse(rql::Type::rational, "convert the argument with to_double"))

@@ -1,0 +1,14 @@
+// log2(x): the logarithm to base 2, in the type of x. A whole result is truncated, and NULL if there is none.
+#include <cmath>
+
+#include <rql/convert.hpp>
+#include <rql/function.hpp>
+
+RQL_FUNCTION(log2, rql::summary("The logarithm to base 2."),
+             rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([]<class T>(T x) {
+               return rql::convert<T>(std::log2(static_cast<double>(x)));
+             }),
+             rql::for_types<float, double>([]<class T>(T x) {
+               return static_cast<T>(std::log2(static_cast<double>(x)));
+             }),
+             rql::refuse(rql::Type::rational, "convert the argument with to_double"))

@@ -1,0 +1,11 @@
+// to_integer(x): x truncated toward zero, or the number that a text starts with; NULL if an INTEGER cannot hold it.
+#include <rql/convert.hpp>
+#include <rql/function.hpp>
+
+RQL_FUNCTION(
+    to_integer, rql::summary("Converts to INTEGER."), rql::alias("int"), [](std::int32_t x) { return x; },
+    // The same as integer division, which does not vectorise.
+    [](rql::Rational x) { return static_cast<std::int32_t>(static_cast<double>(x.numerator) / x.denominator); },
+    rql::for_types<std::uint32_t, float, double, std::string_view>([](auto x) {
+      return rql::convert<std::int32_t>(x);
+    }))
