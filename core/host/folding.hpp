@@ -1,0 +1,14 @@
+// Evaluating an operation on constants at compile time, by the same rules and kernels as a run would use.
+#pragma once
+
+#include "core/plan/layouts.hpp"
+
+namespace rql::host {
+
+class Functions;
+
+/// A floating constant with the node's value. None unless the node is an operator or a call, all its operands are
+/// constants, and the value is not NULL.
+plan::NodeId fold_constants(plan::Plan& plan, plan::Layouts& layouts, const Functions& functions, plan::NodeId node);
+
+} // namespace rql::host
