@@ -55,10 +55,11 @@ struct Node {
   static constexpr std::uint32_t in_attribute = ~std::uint32_t{0};
 
   /// 0 once the node is erased.
-  std::uint32_t kind : 14;
+  std::uint32_t kind : 13;
   /// Erasing an operand leaves a hole, which is closed at the next look, so that erasing many takes linear time.
   std::uint32_t has_holes : 1;
   std::uint32_t changed : 1;
+  std::uint32_t relabelled : 1;
   /// Counts the reuses of this place, which is how a stale handle is recognised.
   std::uint32_t generation : 16;
   NodeId parent;

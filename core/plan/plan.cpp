@@ -125,6 +125,11 @@ void Plan::require_room(std::uint64_t nodes) const {
 
 Changes Plan::take_changes() {
   // An id is listed more than once if its node was erased and the id reused.
+  std::erase_if(changes_.relabelled, [this](NodeId id) {
+    const bool pending = node(id).relabelled && !node(id).changed;
+    node(id).relabelled = false;
+    return !pending;
+  });
   std::erase_if(changes_.touched, [this](NodeId id) {
     const bool pending = node(id).changed;
     node(id).changed = false;
@@ -165,7 +170,7 @@ void Plan::destroy(NodeId top) {
     doomed.operands.release(arena_);
     doomed.attributes.release(arena_);
     doomed.kind = 0;
-    doomed.changed = false;
+    doomed.changed = doomed.relabelled = false;
     // A place whose generations have run out is retired, so that no stale handle ever becomes valid again.
     if (doomed.generation != std::numeric_limits<std::uint16_t>::max()) reusable_.push_back(id);
   }

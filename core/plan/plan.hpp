@@ -17,6 +17,8 @@ namespace rql::plan {
 struct Changes {
   /// The top-level nodes that were added, or edited anywhere within.
   std::vector<NodeId> touched;
+  /// The other top-level nodes that had attributes of their own set.
+  std::vector<NodeId> relabelled;
   /// The names that a stream stopped bearing, by being erased or renamed.
   std::vector<std::string_view> dropped_names;
   /// Whether top-level nodes were added, erased or moved.

@@ -67,7 +67,9 @@ void Plan::set(NodeId id, Key key, const Value& value) {
   }
   if (made.type != RQL_VALUE_NONE) node(id).attributes.insert(arena_, position, made);
   if (is_name) enter_name(id);
-  touch(id);
+  if (id != owner(id) || is_name || made.type == RQL_VALUE_NODE) return touch(id);
+  if (!node(id).relabelled) changes_.relabelled.push_back(id);
+  node(id).relabelled = true;
 }
 
 NodeId Plan::find(std::string_view name) const {
