@@ -1,0 +1,84 @@
+#include "core/storage/null_index.hpp"
+
+#include <algorithm>
+
+namespace rql::storage {
+
+using namespace index_layout;
+
+NullRuns::NullRuns(std::size_t flags, std::size_t fields, const value::Records& records)
+    : flags_(flags), records_(static_cast<std::int64_t>(records.count)) {
+  for (std::size_t start = 0, end = 0; start < records.count; start = end) {
+    const std::uint8_t* first = records.valid ? records.valid + start * fields : nullptr;
+    const void* null = first ? std::memchr(first, 0, (records.count - start) * fields) : nullptr;
+    end = null ? (static_cast<const std::uint8_t*>(null) - records.valid) / fields : records.count;
+    if (end > start) {
+      add(end - start);
+      continue;
+    }
+    while (end < records.count && std::equal(first, first + fields, records.valid + end * fields)) ++end;
+    char* bits = add(end - start);
+    for (std::size_t field = 0; field < fields; ++field) {
+      if (first[field] != 0) continue;
+      bits[field / 8] |= static_cast<char>(1U << field % 8);
+      nulls_ += end - start;
+    }
+  }
+}
+
+char* NullRuns::add(std::uint64_t length) {
+  entries_.append(entry_bytes(), '\0');
+  char* entry = &entries_[entries_.size() - entry_bytes()];
+  const std::uint64_t flag_count = flags_;
+  std::memcpy(entry + length_at, &length, sizeof length);
+  std::memcpy(entry + flag_count_at, &flag_count, sizeof flag_count);
+  return entry + flags_at;
+}
+
+void NullRuns::append(const NullRuns& following) {
+  std::string_view added = following.entries_;
+  if (!added.empty() && entries().ends_with(added.substr(flags_at, entry_bytes() - flags_at))) {
+    char* last_length = &entries_[entries_.size() - entry_bytes() + length_at];
+    const std::uint64_t length = load_count(last_length) + load_count(&added[length_at]);
+    std::memcpy(last_length, &length, sizeof length);
+    added.remove_prefix(entry_bytes());
+  }
+  entries_ += added;
+  records_ += following.records_;
+  nulls_ += following.nulls_;
+}
+
+std::size_t NullRuns::keep_last() {
+  const std::size_t forgotten = entries_.size() - std::min(entries_.size(), entry_bytes());
+  entries_.erase(0, forgotten);
+  return forgotten;
+}
+
+void NullIndexWriter::add(std::int64_t position, NullRuns runs) {
+  if (position == joined_.records()) {
+    joined_.append(runs);
+    for (; !waiting_.empty() && waiting_.begin()->first == joined_.records(); waiting_.erase(waiting_.begin()))
+      joined_.append(waiting_.begin()->second);
+    return;
+  }
+  auto before = waiting_.lower_bound(position);
+  if (before != waiting_.begin() && (--before, before->first + before->second.records() == position)) {
+    before->second.append(runs);
+  } else {
+    waiting_.emplace(position, std::move(runs));
+  }
+}
+
+void NullIndexWriter::flush(const File& file) {
+  const std::string_view entries = joined_.entries();
+  // A kill can cut a write at the edge of a page. If the length that we rewrite lies across one, its high bytes go
+  // first, so that the run is never shorter than it was.
+  constexpr std::size_t page = 4096;
+  const std::size_t edge = page - offset_ % page;
+  if (edge > length_at && edge < flag_count_at && !entries.empty())
+    file.write_at(offset_ + edge, entries.substr(edge, flag_count_at - edge));
+  file.write_at(offset_, entries);
+  offset_ += joined_.keep_last();
+}
+
+} // namespace rql::storage

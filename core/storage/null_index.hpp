@@ -1,0 +1,79 @@
+// The NULL index, <data>.meta: runs of consecutive records in which the same fields are NULL.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/storage/file.hpp"
+#include "core/value/records.hpp"
+
+namespace rql::storage {
+
+static_assert(std::endian::native == std::endian::little, "records are stored as they lie in memory");
+
+inline std::uint64_t load_count(const char* bytes) {
+  std::uint64_t count = 0;
+  std::memcpy(&count, bytes, sizeof count);
+  return count;
+}
+
+/// The layout of the file: a header, then entries of a kind, a run's length, the number of flags and the flags.
+namespace index_layout {
+inline constexpr std::size_t header_bytes = 8;
+inline constexpr std::size_t length_at = 1;
+inline constexpr std::size_t flag_count_at = 9;
+inline constexpr std::size_t flags_at = 17;
+constexpr std::size_t entry_bytes(std::size_t flags) { return flags_at + (flags + 7) / 8; }
+} // namespace index_layout
+
+/// The entries for a stretch of records, as the file holds them. Neighbouring entries always differ.
+class NullRuns {
+public:
+  explicit NullRuns(std::size_t flags) : flags_(flags) {}
+  /// The records have `fields` slots, which take the first flags.
+  NullRuns(std::size_t flags, std::size_t fields, const value::Records& records);
+
+  void append(const NullRuns& following);
+  /// Forgets all entries but the last, which may still grow. Gives the number of bytes forgotten.
+  std::size_t keep_last();
+
+  std::string_view entries() const { return entries_; }
+  std::int64_t records() const { return records_; }
+  std::int64_t nulls() const { return nulls_; }
+
+private:
+  std::size_t entry_bytes() const { return index_layout::entry_bytes(flags_); }
+  /// Adds an entry with no flag set, and gives its flags.
+  char* add(std::uint64_t length);
+
+  std::size_t flags_;
+  std::string entries_;
+  std::int64_t records_ = 0;
+  std::int64_t nulls_ = 0;
+};
+
+/// Puts stretches that arrive in any order into the file in the right one.
+class NullIndexWriter {
+public:
+  explicit NullIndexWriter(std::size_t flags) : joined_(flags) {}
+
+  void add(std::int64_t position, NullRuns runs);
+  /// Brings the file up to date with `joined`.
+  void flush(const File& file);
+
+  /// The stretches from the first record up to the first gap.
+  const NullRuns& joined() const { return joined_; }
+  bool has_gap() const { return !waiting_.empty(); }
+
+private:
+  NullRuns joined_;
+  /// Where the entries of `joined_` belong in the file.
+  std::int64_t offset_ = index_layout::header_bytes;
+  std::map<std::int64_t, NullRuns> waiting_;
+};
+
+} // namespace rql::storage

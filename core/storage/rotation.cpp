@@ -1,0 +1,63 @@
+#include "core/storage/rotation.hpp"
+
+#include <fcntl.h>
+
+#include <fmt/core.h>
+
+#include "core/base/diagnostic.hpp"
+#include "core/storage/names.hpp"
+
+namespace rql::storage {
+namespace {
+
+constexpr std::size_t most_digits = 9;
+
+std::int64_t read_counter(const std::string& path) {
+  if (!status_of(path)) return 0;
+  std::string text(most_digits + 1, '\0');
+  text.resize(File::to_read(path).read_at(0, text.data(), text.size()));
+  if (text.empty() || text.size() > most_digits || text.find_first_not_of("0123456789") != std::string::npos)
+    throw Error(Fault::plan, fmt::format("the ROTATION counter '{}' does not hold just a number", path), {},
+                {fmt::format("it must have 1 to {} digits and no line feed, as 'printf 7' writes them", most_digits)});
+  return std::stoll(text);
+}
+
+[[noreturn]] void refuse_overwriting(const std::string& archive, const Site& counter) {
+  throw Error(Fault::plan, fmt::format("ROTATION would overwrite the archive '{}'", archive), {},
+              {fmt::format("move it away, or raise the number in '{}'", counter.path())});
+}
+
+} // namespace
+
+Rotation::Rotation(const Territory& territory)
+    : territory_(territory), number_(read_counter(territory.counter_site().path())),
+      leftovers_(territory.data_files()) {
+  const Site& counter = territory.counter_site();
+  if (number_ == 0 && !leftovers_.empty())
+    throw Error(Fault::plan,
+                fmt::format("ROTATION cannot archive '{}': the counter '{}' shows no earlier run",
+                            leftovers_.front().path(), counter.path()),
+                {}, {"move the stream's files away, or put 1 in the counter to keep them as archive 0"});
+  for (const Site& file : leftovers_)
+    if (const std::string archive = file.path() + archive_suffix(number_ - 1); status_of(archive))
+      refuse_overwriting(archive, counter);
+  for (const Site& archive : territory.archives())
+    if (archive.name.ends_with(suffix())) refuse_overwriting(archive.path(), counter);
+}
+
+std::string Rotation::suffix() const { return archive_suffix(number_); }
+
+void Rotation::begin(Transaction& transaction) const {
+  for (const Site& file : leftovers_)
+    transaction.rename(file.directory, file.name, file.name + archive_suffix(number_ - 1));
+  const Site& counter = territory_.counter_site();
+  File next(joined(transaction.staging(counter.directory), counter.name), O_WRONLY | O_CREAT, counter.path());
+  next.write_at(0, std::to_string(number_ + 1));
+  next.close();
+}
+
+void Rotation::end(Transaction& transaction) const {
+  for (const Site& file : territory_.data_files()) transaction.rename(file.directory, file.name, file.name + suffix());
+}
+
+} // namespace rql::storage

@@ -1,0 +1,204 @@
+#include "core/storage/territory.hpp"
+
+#include <climits>
+#include <filesystem>
+
+#include <fcntl.h>
+
+#include <fmt/core.h>
+
+#include "core/base/diagnostic.hpp"
+#include "core/storage/locks.hpp"
+#include "core/storage/names.hpp"
+
+namespace rql::storage {
+namespace {
+
+using Use = Claim::Use;
+
+std::string stream_called(const std::string& name) { return fmt::format("stream '{}'", abridged(name)); }
+
+[[noreturn]] void refuse_clash(const Claim& a, const Claim& b, const std::string& path) {
+  throw Error(Fault::plan, fmt::format("{} and {} would both write '{}'", a.owner, b.owner, path), {},
+              {"rename one of them, or give it another FILE"});
+}
+
+[[noreturn]] void refuse_busy(const Folder& folder, const std::string& name) {
+  throw Error(Fault::plan, fmt::format("another run is writing '{}'", joined(folder.path, name)), {},
+              {"wait for it to end, or store this run in another directory"});
+}
+
+const Claim* series_claim_on(const Folder& folder, const std::string& name) {
+  const auto parts = split_at_number(name);
+  const auto found = parts ? folder.series.find(parts->prefix) : folder.series.end();
+  if (found == folder.series.end()) return nullptr;
+  const bool fits = found->second.use == Use::data ? parts->suffix.empty() || parts->suffix == corrections_suffix
+                                                   : parts->suffix == dump_suffix;
+  return fits ? &found->second : nullptr;
+}
+
+bool is_data(const Folder& folder, const std::string& name) {
+  const Claim* claim = folder.claim_on(name);
+  return claim && claim->use == Use::data;
+}
+
+/// Whether an earlier run, with a RETENTION that the plan has since lost, left this file.
+bool is_former_segment(const Folder& folder, const std::string& name) {
+  const auto parts = split_at_number(name);
+  if (!parts || !parts->prefix.ends_with(segment_infix)) return false;
+  if (!parts->suffix.empty() && parts->suffix != corrections_suffix) return false;
+  const std::string data = name.substr(0, name.rfind(segment_infix));
+  const bool stream_of_its_own =
+      status_of(joined(folder.path, segment_name(data, parts->number) + descriptor_suffix)).has_value();
+  return is_data(folder, data + index_suffix) && !stream_of_its_own;
+}
+
+} // namespace
+
+const Claim* Folder::claim_on(const std::string& name) const {
+  const auto found = names.find(name);
+  return found != names.end() ? &found->second : series_claim_on(*this, name);
+}
+
+Territory::Territory(const Setup& setup) : setup_(setup) {
+  const std::string& home = folder_at(setup.directory).path;
+  for (const Input& input : setup.inputs)
+    if (const auto status = status_of(input.path)) inputs_.emplace(status->id, &input);
+  for (const Output& output : setup.outputs) claim_output(output);
+  for (const Declaration& declaration : setup.declarations)
+    claim({home, declaration.stream + descriptor_suffix}, {Use::shared_descriptor, stream_called(declaration.stream)});
+  for (const DumpRule& rule : setup.dumps) {
+    const Claim dump{Use::other, fmt::format("rule '{}' on {}", abridged(rule.rule), stream_called(rule.stream))};
+    if (rule.retention > 0) claim_series({home, dump_stem(rule) + "_"}, dump);
+    if (rule.retention == 0) claim({home, dump_name(rule, 0)}, dump);
+  }
+  if (!setup.rotation.empty()) {
+    counter_site_ = site_of(setup.rotation, "ROTATION");
+    claim(counter_site_, {Use::other, "ROTATION"});
+  }
+  for (const Folder& folder : folders_) check_overlaps(folder);
+}
+
+Folder& Territory::folder_at(const std::string& path) {
+  Folder*& known = folder_by_spelling_[path];
+  if (known) return *known;
+  std::error_code failure;
+  if (setup_.create_directory && !status_of(path)) std::filesystem::create_directories(path, failure);
+  if (failure) throw Error(Fault::io, fmt::format("cannot create the directory '{}': {}", path, failure.message()));
+  const auto status = status_of(path);
+  if (!status || !status->directory)
+    throw Error(Fault::plan, fmt::format("the storage directory '{}' {}", abridged(path, 400),
+                                         status ? "is not a directory" : "does not exist"));
+  for (Folder& folder : folders_)
+    if (folder.handle.status().id == status->id) return *(known = &folder);
+  return *(known = &folders_.emplace_back(Folder{path, File(path, O_RDONLY | O_DIRECTORY)}));
+}
+
+Site Territory::site_of(const std::string& path, const std::string& owner) {
+  auto [directory, name] = split_path(path);
+  if (name.empty() || name == "." || name == ".." || path.find('\0') != std::string::npos)
+    throw Error(Fault::plan, fmt::format("{} cannot write '{}', which is not a file's name", owner, abridged(path)));
+  return {folder_at(directory).path, std::move(name)};
+}
+
+void Territory::claim(const Site& site, const Claim& claim) {
+  if (site.name.starts_with(private_prefix))
+    throw Error(Fault::plan, fmt::format("{} cannot write '{}': names that start with '{}' are reserved", claim.owner,
+                                         site.path(), private_prefix));
+  // Under ROTATION the name must still fit once it has the suffix of an archive.
+  const bool archived = claim.use == Use::data && !setup_.rotation.empty();
+  if (site.name.size() + (archived ? archive_suffix(INT32_MAX).size() : 0) > NAME_MAX)
+    throw Error(Fault::plan,
+                fmt::format("{} cannot write '{}': the name is too long", claim.owner, abridged(site.path())));
+  const auto [earlier, added] = folder_at(site.directory).names.emplace(site.name, claim);
+  if (!added) refuse_clash(earlier->second, claim, site.path());
+}
+
+void Territory::claim_series(const Site& prefix, const Claim& claim) {
+  const auto [earlier, added] = folder_at(prefix.directory).series.emplace(prefix.name, claim);
+  if (!added) refuse_clash(earlier->second, claim, prefix.path() + "*");
+}
+
+void Territory::claim_output(const Output& output) {
+  const std::string owner = stream_called(output.stream);
+  const bool in_memory = output.profile == Profile::memory;
+  claim({setup_.directory, output.stream + descriptor_suffix},
+        {in_memory ? Use::shared_descriptor : Use::descriptor, owner});
+  const bool own_name = in_memory || output.file.empty();
+  const Site data = site_of(joined(setup_.directory, own_name ? output.stream : output.file), owner);
+  data_sites_.push_back(data);
+  if (in_memory) return;
+  for (const char* suffix : {"", index_suffix, corrections_suffix, index_corrections_suffix})
+    claim({data.directory, data.name + suffix}, {Use::data, owner});
+  if (output.retention) claim_series({data.directory, data.name + segment_infix}, {Use::data, owner});
+}
+
+void Territory::check_overlaps(const Folder& folder) const {
+  for (const auto& [name, claim] : folder.names) {
+    if (const Claim* series = series_claim_on(folder, name)) refuse_clash(*series, claim, joined(folder.path, name));
+    if (setup_.rotation.empty()) continue;
+    if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty() && is_data(folder, live))
+      refuse_clash(*folder.claim_on(live), claim, joined(folder.path, name));
+  }
+}
+
+void Territory::lock() const {
+  for (const Folder& folder : folders_) {
+    std::vector<std::string> names;
+    for (const auto& [name, claim] : folder.names)
+      if (claim.use != Use::shared_descriptor) names.push_back(name);
+    for (const auto& [prefix, _] : folder.series) names.push_back(prefix + "*");
+    if (const auto taken = lock_names(folder.handle, names)) refuse_busy(folder, *taken);
+    for (const auto& [name, claim] : folder.names)
+      if (claim.use == Use::shared_descriptor && is_locked_by_another(folder.handle, name)) refuse_busy(folder, name);
+  }
+}
+
+const Input* Territory::input_at(const std::string& path) const {
+  const auto status = status_of(path);
+  const auto found = status ? inputs_.find(status->id) : inputs_.end();
+  return found == inputs_.end() ? nullptr : found->second;
+}
+
+void Territory::check_replaceable() const {
+  for (const Folder& folder : folders_) {
+    for (const std::string& name : names_in(folder.path)) {
+      const Claim* claim = folder.claim_on(name);
+      if (!claim) continue;
+      const std::string path = joined(folder.path, name);
+      const auto refuse = [&](std::string_view what) {
+        throw Error(Fault::plan, fmt::format("{} would replace '{}', which is {}", claim->owner, path, what), {},
+                    {"give the output another name, or another directory"});
+      };
+      if (const Input* input = input_at(path)) refuse(input->role);
+      if (const auto status = status_of(path); status && !status->regular)
+        refuse(status->directory ? "a directory" : "not a regular file");
+    }
+  }
+}
+
+bool Territory::is_free(const Site& site) const {
+  const auto status = status_of(site.path());
+  return status && status->regular && !inputs_.contains(status->id) &&
+         !folder_by_spelling_.at(site.directory)->claim_on(site.name);
+}
+
+std::vector<Site> Territory::data_files() const {
+  std::vector<Site> files;
+  for (const Folder& folder : folders_)
+    for (const std::string& name : names_in(folder.path))
+      if (is_data(folder, name) || (is_former_segment(folder, name) && is_free({folder.path, name})))
+        files.push_back({folder.path, name});
+  return files;
+}
+
+std::vector<Site> Territory::archives() const {
+  std::vector<Site> files;
+  for (const Folder& folder : folders_)
+    for (const std::string& name : names_in(folder.path))
+      if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty() && is_data(folder, live))
+        files.push_back({folder.path, name});
+  return files;
+}
+
+} // namespace rql::storage

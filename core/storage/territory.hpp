@@ -1,0 +1,82 @@
+// The names that a run may write, who writes each, and what is there already.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/storage/file.hpp"
+#include "core/storage/setup.hpp"
+
+namespace rql::storage {
+
+struct Claim {
+  enum class Use {
+    data,              ///< Data, a segment, an index or corrections: what a new run deletes or archives.
+    descriptor,        ///< That of a stream on disk.
+    shared_descriptor, ///< That of a declaration or a memory stream, which runs may rewrite side by side.
+    other,             ///< A dump, or the counter.
+  };
+  Use use = Use::other;
+  /// For messages: "stream 'x'".
+  std::string owner;
+};
+
+/// One directory in which the run writes.
+struct Folder {
+  std::string path;
+  File handle;
+  std::map<std::string, Claim> names = {};
+  /// Names that go on with a number, by what precedes it.
+  std::map<std::string, Claim, std::less<>> series = {};
+
+  const Claim* claim_on(const std::string& name) const;
+};
+
+/// A file's place: a Folder's path, which is the same however the query spelt it, and a name.
+struct Site {
+  std::string directory;
+  std::string name;
+
+  std::string path() const { return joined(directory, name); }
+};
+
+class Territory {
+public:
+  /// Refuses a setup in which two owners would write one file.
+  explicit Territory(const Setup& setup);
+
+  /// Refuses to go on while another run has any of the names. The locks last as long as this object.
+  void lock() const;
+  /// Refuses to go on if a name belongs to an input, or to something other than a regular file.
+  void check_replaceable() const;
+
+  const Site& data_site(std::size_t output) const { return data_sites_[output]; }
+  const Site& counter_site() const { return counter_site_; }
+
+  /// The data, segment, index and correction files of disk streams that exist now.
+  std::vector<Site> data_files() const;
+  /// The archives of such files.
+  std::vector<Site> archives() const;
+  /// Whether an existing file is neither an input nor claimed.
+  bool is_free(const Site& site) const;
+
+private:
+  Folder& folder_at(const std::string& path);
+  Site site_of(const std::string& path, const std::string& owner);
+  void claim(const Site& site, const Claim& claim);
+  void claim_series(const Site& prefix, const Claim& claim);
+  void claim_output(const Output& output);
+  void check_overlaps(const Folder& folder) const;
+  const Input* input_at(const std::string& path) const;
+
+  const Setup& setup_;
+  std::deque<Folder> folders_;
+  std::map<std::string, Folder*> folder_by_spelling_;
+  std::map<FileId, const Input*> inputs_;
+  std::vector<Site> data_sites_;
+  Site counter_site_;
+};
+
+} // namespace rql::storage
