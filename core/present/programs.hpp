@@ -1,0 +1,29 @@
+// Trees as the postfix token sequences that RetractorDB calls programs, which every view of a plan shows.
+#pragma once
+
+#include <string>
+
+#include "core/plan/plan.hpp"
+
+namespace rql::present {
+
+/// Appends the tokens of an expression or a FROM clause, each between `before` and `after`.
+void append_program(std::string& out, const plan::Plan& plan, plan::NodeId tree, std::string_view before,
+                    std::string_view after);
+
+/// The tokens, parted by spaces.
+std::string program(const plan::Plan& plan, plan::NodeId tree);
+
+/// A rule's action, as in "DO DUMP -2 TO 3".
+std::string action(const plan::Plan& plan, plan::NodeId rule);
+
+/// A field's or a source's type, with any length or count, as in "STRING[8]". "?" until it is known.
+std::string full_type(const plan::Plan& plan, plan::NodeId field);
+
+/// "declaration", "query" or "substrate".
+std::string_view stream_kind(const plan::Plan& plan, plan::NodeId stream);
+
+/// The names in a stream's FROM clause, left to right, whether or not that has been split.
+std::vector<std::string_view> inputs(const plan::Plan& plan, plan::NodeId stream);
+
+} // namespace rql::present

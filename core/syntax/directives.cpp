@@ -1,0 +1,65 @@
+// STORAGE, SUBSTRAT, ROTATION and DEFAULT VOLATILE.
+#include <fmt/core.h>
+
+#include "core/syntax/literals.hpp"
+#include "core/syntax/statements.hpp"
+
+namespace rql::syntax {
+
+void StatementParser::parse_directive() {
+  const Token keyword = tokens_.take();
+  std::string value;
+  std::string_view name;
+  if (keyword.symbol == Symbol::storage) {
+    name = ":STORAGE";
+    value = read_setting(tokens_, "directory");
+    if (!value.ends_with('/')) value += '/';
+  } else if (keyword.symbol == Symbol::substrat) {
+    name = ":SUBSTRAT";
+    value = read_setting(tokens_, "profile");
+    if (!value.empty()) profile_named(value, true);
+  } else {
+    name = ":ROTATION";
+    value = read_setting(tokens_, "path");
+  }
+  const Location whole = tokens_.since(keyword.location);
+  if (directives_.contains(name))
+    error(whole, fmt::format("The directive {} is defined more than once", spelling_of(keyword.symbol)));
+  add_directive(whole, name, value);
+}
+
+void StatementParser::parse_default_volatile() {
+  const Location start = tokens_.take().location;
+  tokens_.expect_keyword(Symbol::volatile_);
+  const Location whole = tokens_.since(start);
+  if (directives_.contains(":DEFAULT")) {
+    error(whole, "DEFAULT VOLATILE may occur only once");
+  } else if (is_past_preamble_) {
+    error(whole, "DEFAULT VOLATILE must precede DECLARE, SELECT and RULE", {"move it to the top of the file"});
+  }
+  add_directive(whole, ":DEFAULT", "VOLATILE");
+}
+
+void StatementParser::add_directive(Location location, std::string_view name, std::string_view value) {
+  directives_.insert(name);
+  const plan::NodeId directive = plan_.create(Kind::directive, location);
+  plan_.set(directive, Key::name, name);
+  plan_.set(directive, Key::value, value);
+  plan_.append(plan_.root(), directive);
+}
+
+/// The name is that of the token just taken, which is blamed if it names no profile.
+Profile StatementParser::profile_named(std::string_view name, bool in_any_case) const {
+  std::vector<std::string_view> names;
+  for (RqlProfile each = RQL_PROFILE_DEFAULT; each <= RQL_PROFILE_GENERIC; ++each) {
+    names.push_back(name_of(Profile{each}));
+    if (equal_ignoring_case(name, names.back()) && (in_any_case || classify(name) != Symbol::name))
+      return Profile{each};
+  }
+  Help help = did_you_mean(name, names);
+  if (help.empty()) help = {"the profiles are DEFAULT, MEMORY, DIRECT, POSIX, POSIXSHD and GENERIC"};
+  error(tokens_.previous().location, fmt::format("'{}' is not a storage profile", abridged(name, 40)), std::move(help));
+  return Profile::standard;
+}
+
+} // namespace rql::syntax

@@ -1,0 +1,169 @@
+#include "core/syntax/from_clause.hpp"
+
+#include <fmt/core.h>
+
+#include "core/syntax/advice.hpp"
+#include "core/syntax/expressions.hpp"
+#include "core/syntax/literals.hpp"
+
+namespace rql::syntax {
+
+using plan::NodeId;
+
+namespace {
+
+constexpr auto reducers = {Symbol::min, Symbol::max, Symbol::avg, Symbol::sumc};
+
+std::optional<Kind> postfix_of(Symbol symbol) {
+  switch (symbol) {
+  case Symbol::greater: return Kind::shift;
+  case Symbol::minus: return Kind::decimate;
+  case Symbol::ampersand: return Kind::deinterleave_left;
+  case Symbol::percent: return Kind::deinterleave_right;
+  case Symbol::at: return Kind::slide;
+  case Symbol::dot: return Kind::reduce;
+  default: return std::nullopt;
+  }
+}
+
+bool may_follow_from(Symbol symbol) {
+  return symbol == Symbol::end || symbol == Symbol::semicolon || symbol == Symbol::file ||
+         symbol == Symbol::retention || symbol == Symbol::volatile_ || symbol == Symbol::persistent ||
+         symbol == Symbol::storage;
+}
+
+} // namespace
+
+NodeId FromParser::parse() {
+  stack_.start();
+  do parse_operand();
+  while (parse_operator());
+  return stack_.finish();
+}
+
+void FromParser::parse_operand() {
+  while (tokens_.at(Symbol::open) || aggregate_of(tokens_.current().symbol)) {
+    const Token head = tokens_.take();
+    stack_.open(head);
+    if (head.symbol != Symbol::open) tokens_.expect(Symbol::open, "'(' after the reducer");
+  }
+  if (tokens_.at(Symbol::select) && tokens_.previous().symbol == Symbol::open)
+    tokens_.fail("a stream name", {}, {"queries do not nest; give the inner SELECT a STREAM name and use that here"});
+  if (tokens_.at(Symbol::string))
+    tokens_.fail("a stream name", {}, {"a file becomes a stream by DECLARE; 'rql declare FILE' writes that statement"});
+  const Token name = tokens_.expect_name("a stream name");
+  if (tokens_.at(Symbol::open)) {
+    Help help = suggest_keyword(tokens_.text(name), reducers);
+    if (help.empty()) help = {"functions go in the SELECT list; FROM has only the reducers MIN, MAX, AVG and SUMC"};
+    tokens_.fail_at(name.location, fmt::format("{} is not a reducer", tokens_.quoted(name)), std::move(help));
+  }
+  const NodeId read = plan_.create(Kind::read, name.location);
+  plan_.set(read, Key::stream, tokens_.text(name));
+  if (tokens_.accept(Symbol::open_bracket)) {
+    plan_.append(read, parse_index(tokens_, plan_, stack_));
+    plan_.set_location(read, tokens_.since(name.location));
+  }
+  stack_.push(read);
+}
+
+/// Takes any postfix operators and closing parentheses, then a `+` or `#`. False at the end of the clause.
+bool FromParser::parse_operator() {
+  for (;;) {
+    warn_of_dropped_operand();
+    if (parse_postfix()) continue;
+    if (tokens_.at(Symbol::plus) || tokens_.at(Symbol::hash)) {
+      const bool is_join = tokens_.at(Symbol::plus);
+      stack_.infix(is_join ? Kind::join : Kind::interleave, is_join ? Level::sum : Level::product,
+                   tokens_.take().location);
+      return true;
+    }
+    if (tokens_.at(Symbol::comma))
+      tokens_.fail("a stream operator", {}, {"to put two streams side by side, write a + b"});
+    if (stack_.open_groups() == 0) return false;
+
+    const Token head = stack_.group().head;
+    const std::optional<Aggregate> aggregate = aggregate_of(head.symbol);
+    if (aggregate && tokens_.at(Symbol::colon))
+      tokens_.fail("')'", {},
+                   {"in FROM a reducer folds the slots of one record; one with a width goes in the SELECT list"});
+    expect_closing(tokens_, stack_);
+    if (aggregate) {
+      plan_.set(stack_.close_as(Kind::reduce, tokens_.since(head.location)), Key::aggregate,
+                static_cast<std::int64_t>(*aggregate));
+    } else {
+      stack_.close();
+    }
+  }
+}
+
+bool FromParser::parse_postfix() {
+  const std::optional<Kind> kind = postfix_of(tokens_.current().symbol);
+  if (!kind) return false;
+  if (tokens_.source().substr(tokens_.current().location.offset).starts_with("--")) tokens_.fail("a stream operator");
+  const Location start = tokens_.take().location;
+  const NodeId node = plan_.create(*kind, start, {stack_.pop()});
+  switch (*kind) {
+  case Kind::shift: plan_.set(node, Key::distance, read_integer(tokens_, "shift")); break;
+  case Kind::slide: parse_slide(node); break;
+  case Kind::reduce: parse_dotted_reducer(node); break;
+  default:
+    if (tokens_.at(Symbol::name))
+      tokens_.fail(
+          "an interval in seconds", {},
+          {"in FROM this operator changes the rate; to compute with two streams, join them with '+' and do the "
+           "arithmetic in the SELECT list"});
+    plan_.set(node, Key::interval, read_interval(tokens_));
+  }
+  plan_.set_location(node, tokens_.since(start));
+  stack_.push(node);
+  return true;
+}
+
+void FromParser::parse_slide(NodeId slide) {
+  const auto expect = [this](Symbol sign, std::string_view wanted) {
+    if (!tokens_.accept(sign)) tokens_.fail(wanted, {}, {"a window is written @(step, length), as in a@(1,25)"});
+  };
+  expect(Symbol::open, "'('");
+  plan_.set(slide, Key::step, read_positive(tokens_, "window step"));
+  expect(Symbol::comma, "','");
+  const std::int64_t length = read_signed(tokens_, "window length");
+  if (length == 0) tokens_.messages().error(tokens_.previous().location, "The window length must be greater than zero");
+  plan_.set(slide, Key::length, length);
+  expect(Symbol::close, "')'");
+}
+
+void FromParser::parse_dotted_reducer(NodeId reducer) {
+  const Location dot = tokens_.previous().location;
+  const std::optional<Aggregate> aggregate = aggregate_of(tokens_.current().symbol);
+  if (!aggregate)
+    tokens_.fail("MIN, MAX, AVG or SUMC", reducers, {"fields are chosen in the SELECT list; FROM takes whole streams"});
+  plan_.set(reducer, Key::aggregate, static_cast<std::int64_t>(*aggregate));
+  const Token keyword = tokens_.take();
+  const NodeId operand = plan_.operands(reducer).front();
+  tokens_.messages().warning(
+      tokens_.since(dot), fmt::format("'.{}' is deprecated", tokens_.text(keyword)),
+      {fmt::format("write {}({})", name_of(*aggregate),
+                   plan_.kind(operand) == Kind::read ? abridged(tokens_.text(plan_.location(operand)), 40) : "...")});
+}
+
+void FromParser::warn_of_dropped_operand() {
+  const Location line = tokens_.current().dropped_line;
+  if (line.size == 0 || !continues_from(line)) return;
+  tokens_.messages().warning(line, "this line is a comment, since it starts with '#', and not part of the FROM above",
+                             {"to interleave, put the '#' at the end of the line above; to comment, write '//'"});
+}
+
+bool FromParser::continues_from(Location line) {
+  if (!scratch_) scratch_ = std::make_unique<plan::Plan>(SourceText{});
+  Messages ignored;
+  Tokens trial(tokens_.source(), Lexer(tokens_.source(), {line.offset + 1, line.size - 1}), ignored);
+  if (!trial.at(Symbol::name) && !trial.at(Symbol::open) && !aggregate_of(trial.current().symbol)) return false;
+  try {
+    scratch_->erase(FromParser(trial, *scratch_).parse());
+  } catch (const Abandoned&) {
+    return false;
+  }
+  return may_follow_from(trial.current().symbol) || (trial.at(Symbol::close) && stack_.open_groups() != 0);
+}
+
+} // namespace rql::syntax

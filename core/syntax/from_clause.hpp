@@ -1,0 +1,33 @@
+// The stream expression after FROM.
+#pragma once
+
+#include <memory>
+
+#include "core/syntax/operator_stack.hpp"
+
+namespace rql::syntax {
+
+class FromParser {
+public:
+  FromParser(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan), stack_(tokens, plan) {}
+
+  plan::NodeId parse();
+
+private:
+  void parse_operand();
+  bool parse_operator();
+  bool parse_postfix();
+  void parse_slide(plan::NodeId slide);
+  void parse_dotted_reducer(plan::NodeId reducer);
+
+  void warn_of_dropped_operand();
+  bool continues_from(Location line);
+
+  Tokens& tokens_;
+  plan::Plan& plan_;
+  OperatorStack stack_;
+  /// Takes the nodes of trial parses.
+  std::unique_ptr<plan::Plan> scratch_;
+};
+
+} // namespace rql::syntax

@@ -1,0 +1,31 @@
+// The errors and warnings of one parse, kept until they can be given in the order of the text.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/source_text.hpp"
+
+namespace rql::syntax {
+
+using Help = std::vector<std::string>;
+
+class Messages {
+public:
+  void error(Location location, std::string message, Help help = {});
+  void warning(Location location, std::string message, Help help = {});
+
+  /// Whether there are so many errors that parsing should stop.
+  bool is_full() const;
+
+  /// Reports the warnings, then throws Error(Fault::syntax) if there were errors.
+  void finish(const SourceText& source, const Report& report);
+
+private:
+  std::vector<std::pair<Location, Diagnostic>> entries_;
+  std::int64_t errors_ = 0;
+  std::int64_t warnings_ = 0;
+};
+
+} // namespace rql::syntax

@@ -1,0 +1,124 @@
+// SELECT list STREAM name[N] FROM streams [FILE 'path'] [RETENTION n [n]] [VOLATILE | PERSISTENT] [STORAGE profile]
+#include <fmt/core.h>
+
+#include "core/syntax/literals.hpp"
+#include "core/syntax/statements.hpp"
+
+namespace rql::syntax {
+
+using plan::NodeId;
+
+void StatementParser::parse_select() {
+  tokens_.take();
+  const NodeId list = parse_list();
+  if (tokens_.at(Symbol::from))
+    tokens_.fail("STREAM", {}, {"a SELECT names its result before FROM, as in SELECT ... STREAM result FROM ..."});
+  if (!tokens_.accept(Symbol::stream)) tokens_.fail("an operator, ',' or STREAM", {Symbol::stream});
+  const Token name = tokens_.expect_name("the stream's name");
+  std::optional<std::int64_t> instances;
+  if (tokens_.accept(Symbol::open_bracket)) {
+    instances = read_integer(tokens_, "generator size");
+    tokens_.expect(Symbol::close_bracket, "']'");
+  }
+  if (tokens_.at(Symbol::comma)) tokens_.fail("FROM", {}, {"a SELECT's interval follows from its FROM clause"});
+  tokens_.expect_keyword(Symbol::from);
+
+  const NodeId query = plan_.create(
+      Kind::query, name.location,
+      {list, from_.parse(), plan_.create(Kind::list, name.location), plan_.create(Kind::list, name.location)});
+  if (instances) plan_.set(query, Key::instances, *instances);
+  parse_storage_clauses(query);
+  add_stream(query, name);
+  expect_end(
+      {Symbol::file, Symbol::retention, Symbol::volatile_, Symbol::persistent, Symbol::storage},
+      "a SELECT's clauses come in the order FILE, RETENTION, VOLATILE or PERSISTENT, STORAGE, each at most once");
+}
+
+NodeId StatementParser::parse_list() {
+  const NodeId list = plan_.create(Kind::list, tokens_.current().location);
+  Lexer ahead = tokens_.ahead();
+  if (tokens_.at(Symbol::star) ||
+      (tokens_.at(Symbol::name) && ahead.next().symbol == Symbol::dot && ahead.next().symbol == Symbol::star)) {
+    plan_.append(list, parse_star());
+    return list;
+  }
+  do plan_.append(list, parse_item());
+  while (tokens_.accept(Symbol::comma));
+  return list;
+}
+
+NodeId StatementParser::parse_star() {
+  const Token first = tokens_.current();
+  while (tokens_.take().symbol != Symbol::star) continue;
+  if (tokens_.at(Symbol::comma))
+    tokens_.fail("STREAM", {}, {"a star must be the whole list; beside other items, a[_] gives each slot of a"});
+  const NodeId star = plan_.create(Kind::star, tokens_.since(first.location));
+  if (first.symbol == Symbol::name) plan_.set(star, Key::stream, tokens_.text(first));
+  return plan_.create(Kind::field, plan_.location(star), {star});
+}
+
+NodeId StatementParser::parse_item() {
+  const Location start = tokens_.current().location;
+  const NodeId field = plan_.create(Kind::field, start, {expressions_.parse_value()});
+  if (const std::string_view word = tokens_.text(tokens_.current()); word == "AS" || word == "as") {
+    tokens_.take();
+    plan_.set(field, Key::name, tokens_.text(tokens_.expect_name("the field's name")));
+  }
+  plan_.set_location(field, tokens_.since(start));
+  return field;
+}
+
+void StatementParser::parse_storage_clauses(NodeId query) {
+  if (tokens_.accept(Symbol::file)) plan_.set(query, Key::path, std::string_view(read_setting(tokens_, "path")));
+  Location retention = tokens_.current().location;
+  if (tokens_.accept(Symbol::retention)) {
+    plan_.set(query, Key::retention, read_positive(tokens_, "RETENTION capacity"));
+    if (tokens_.at(Symbol::integer)) plan_.set(query, Key::segments, read_integer(tokens_, "number of segments"));
+    retention = tokens_.since(retention);
+  }
+  const Profile profile = parse_profile();
+  plan_.set(query, Key::profile, static_cast<std::int64_t>(profile));
+  if (plan_.has(query, Key::retention)) check_retention(query, profile, retention);
+}
+
+/// The profile in force, from the last two clauses and DEFAULT VOLATILE.
+Profile StatementParser::parse_profile() {
+  const Location start = tokens_.current().location;
+  const bool is_volatile = tokens_.accept(Symbol::volatile_);
+  const bool is_persistent = !is_volatile && tokens_.accept(Symbol::persistent);
+  Profile profile = !is_persistent && directives_.contains(":DEFAULT") ? Profile::memory : Profile::standard;
+  if (tokens_.at(Symbol::storage) && !tokens_.at_statement()) {
+    tokens_.take();
+    if (tokens_.at_statement() ? !tokens_.at(Symbol::default_)
+                               : !tokens_.at(Symbol::name) && !is_reserved(tokens_.current().symbol))
+      tokens_.fail("a storage profile, or a directory in single quotes");
+    profile = profile_named(tokens_.text(tokens_.take()), false);
+    if (is_persistent && profile == Profile::memory)
+      error(tokens_.since(start), "PERSISTENT conflicts with STORAGE MEMORY");
+  }
+  return is_volatile ? Profile::memory : profile;
+}
+
+void StatementParser::check_retention(NodeId query, Profile profile, Location clause) {
+  const std::string stream = abridged(tokens_.text(plan_.location(query)), 40);
+  const std::int64_t capacity = plan_.integer(query, Key::retention);
+  const bool has_segments = plan_.has(query, Key::segments);
+  if (profile == Profile::memory) {
+    if (has_segments)
+      error(clause, fmt::format("RETENTION with two numbers sets segments on disk, but '{}' is kept in memory", stream),
+            {fmt::format("write RETENTION {} to keep that many records in memory", capacity)});
+  } else if (!has_segments) {
+    error(clause,
+          fmt::format("RETENTION with one number sets only the size of a MEMORY ring, but '{}' is on disk", stream),
+          {fmt::format("write RETENTION {0} 2 to keep two files of {0} records, or add VOLATILE", capacity)});
+  } else if (profile != Profile::standard && profile != Profile::direct) {
+    tokens_.messages().warning(
+        clause,
+        fmt::format("RETENTION is ignored for '{}', since STORAGE {} has no segments", stream, name_of(profile)),
+        {"the profiles with segments are DEFAULT and DIRECT"});
+    plan_.set(query, Key::retention, {});
+    plan_.set(query, Key::segments, {});
+  }
+}
+
+} // namespace rql::syntax

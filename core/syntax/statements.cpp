@@ -1,0 +1,108 @@
+// What all statements share: how one starts and ends, and where to go on after an error.
+#include "core/syntax/statements.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/base/limits.hpp"
+#include "core/syntax/advice.hpp"
+
+namespace rql::syntax {
+
+using plan::NodeId;
+
+namespace {
+
+constexpr auto statement_keywords = {Symbol::declare,  Symbol::select,   Symbol::rule,    Symbol::storage,
+                                     Symbol::substrat, Symbol::rotation, Symbol::default_};
+
+} // namespace
+
+void StatementParser::parse_statement() {
+  const Tokens start = tokens_;
+  try {
+    dispatch();
+    tokens_.accept(Symbol::semicolon);
+  } catch (const Abandoned&) {
+    recover(start);
+  }
+}
+
+void StatementParser::dispatch() {
+  const Symbol keyword = tokens_.current().symbol;
+  is_past_preamble_ |= keyword == Symbol::declare || keyword == Symbol::select || keyword == Symbol::rule;
+  switch (keyword) {
+  case Symbol::declare: return parse_declare();
+  case Symbol::select: return parse_select();
+  case Symbol::rule: return parse_rule();
+  case Symbol::storage:
+  case Symbol::substrat:
+  case Symbol::rotation: return parse_directive();
+  case Symbol::default_: return parse_default_volatile();
+  default: tokens_.fail("DECLARE, SELECT, RULE or a directive", statement_keywords);
+  }
+}
+
+/// Blames what follows on this statement, unless it looks like the start of another.
+void StatementParser::expect_end(std::initializer_list<Symbol> clauses, std::string_view order) {
+  if (tokens_.at(Symbol::end) || tokens_.at(Symbol::semicolon) || tokens_.at_statement()) return;
+  const Token& found = tokens_.current();
+  if (std::ranges::find(clauses, found.symbol) != clauses.end())
+    tokens_.fail_at(found.location, fmt::format("{} is out of place", tokens_.quoted(found)), {std::string(order)});
+  if (found.starts_line && (at_misspelt_statement() || nearest_keyword(tokens_.text(found), clauses).empty())) return;
+  Help help;
+  if (tokens_.source().substr(0, tokens_.previous().location.offset).ends_with("# "))
+    help = {"'#' starts a comment only at the start of a line; elsewhere write '//'"};
+  tokens_.fail("the end of the statement", clauses, std::move(help));
+}
+
+bool StatementParser::at_misspelt_statement() const {
+  if (!tokens_.at(Symbol::name)) return false;
+  const std::string keyword = nearest_keyword(tokens_.text(tokens_.current()), statement_keywords);
+  return !keyword.empty() && (keyword != "STORAGE" || tokens_.ahead().next().symbol == Symbol::string);
+}
+
+void StatementParser::recover(const Tokens& start) {
+  // A keyword in the middle of a line may be a name that the user did not know to be reserved.
+  const std::uint32_t offender = tokens_.current().location.offset;
+  const auto at_next_statement = [&] {
+    const Token& token = tokens_.current();
+    if (token.location.offset == start.current().location.offset) return false;
+    if (token.starts_line || tokens_.previous().symbol == Symbol::semicolon)
+      return tokens_.at_statement() || at_misspelt_statement();
+    return (token.symbol == Symbol::select || token.symbol == Symbol::declare) && token.location.offset != offender;
+  };
+  while (!tokens_.at(Symbol::end) && !at_next_statement()) tokens_.take();
+
+  Lexer lexer = start.ahead();
+  for (Token before = start.current(), token = lexer.next(); token.location.offset < tokens_.current().location.offset;
+       before = std::exchange(token, lexer.next())) {
+    if (before.symbol == Symbol::stream) abandoned_streams_.insert(tokens_.text(token));
+    if (token.symbol == Symbol::from) abandoned_streams_.insert(tokens_.text(before));
+  }
+}
+
+void StatementParser::add_stream(NodeId stream, const Token& name) {
+  const std::string_view text = tokens_.text(name);
+  if (text == "OUT_OF_BUSSINESS") error(name.location, fmt::format("'{}' is reserved stream name", text));
+  const NodeId first = plan_.find(text);
+  // Two generators of one name are left to the pass that expands them.
+  if (first != NodeId::none && !(plan_.has(first, Key::instances) && plan_.has(stream, Key::instances))) {
+    const std::int64_t line = plan_.source().place(plan_.location(first)).line;
+    return error(name.location, fmt::format("Stream {} is defined more than once", tokens_.quoted(name)),
+                 {fmt::format("it is first defined on line {}", line)});
+  }
+  if (std::ssize(plan_.operands(plan_.root())) - std::ssize(directives_) == limits::streams)
+    throw Error(Fault::syntax, fmt::format("The plan has more than the limit of {} streams", limits::streams),
+                plan_.source().place(name.location));
+  plan_.set(stream, Key::name, text);
+  plan_.append(plan_.root(), stream);
+}
+
+void StatementParser::error(Location location, std::string message, Help help) const {
+  tokens_.messages().error(location, std::move(message), std::move(help));
+}
+
+} // namespace rql::syntax

@@ -1,0 +1,66 @@
+// DECLARE, SELECT, RULE and the directives. Each statement's own file holds its part of this class.
+#pragma once
+
+#include <set>
+#include <unordered_set>
+
+#include "core/syntax/expressions.hpp"
+#include "core/syntax/from_clause.hpp"
+
+namespace rql::syntax {
+
+class StatementParser {
+public:
+  StatementParser(Tokens& tokens, plan::Plan& plan)
+      : tokens_(tokens), plan_(plan), expressions_(tokens, plan), from_(tokens, plan) {}
+
+  /// Adds one statement to the plan. After a syntax error, moves on to where the next one seems to start.
+  void parse_statement();
+
+private:
+  // statements.cpp
+  void dispatch();
+  void expect_end(std::initializer_list<Symbol> clauses, std::string_view order);
+  bool at_misspelt_statement() const;
+  void recover(const Tokens& start);
+  void add_stream(plan::NodeId stream, const Token& name);
+  void error(Location location, std::string message, Help help = {}) const;
+
+  // directives.cpp
+  void parse_directive();
+  void parse_default_volatile();
+  void add_directive(Location location, std::string_view name, std::string_view value);
+  Profile profile_named(std::string_view name, bool in_any_case) const;
+
+  // declare.cpp
+  void parse_declare();
+  plan::NodeId parse_columns();
+  plan::NodeId parse_column();
+
+  // select.cpp
+  void parse_select();
+  plan::NodeId parse_list();
+  plan::NodeId parse_star();
+  plan::NodeId parse_item();
+  void parse_storage_clauses(plan::NodeId query);
+  Profile parse_profile();
+  void check_retention(plan::NodeId query, Profile profile, Location clause);
+
+  // rule.cpp
+  void parse_rule();
+  plan::NodeId parse_action();
+  plan::NodeId find_rule_target(const Token& rule, const Token& stream) const;
+
+  Tokens& tokens_;
+  plan::Plan& plan_;
+  ExpressionParser expressions_;
+  FromParser from_;
+
+  std::set<std::string_view> directives_;
+  std::set<std::pair<plan::NodeId, std::string_view>> rules_;
+  /// The streams of statements with syntax errors, so that their rules are not blamed too.
+  std::unordered_set<std::string_view> abandoned_streams_;
+  bool is_past_preamble_ = false;
+};
+
+} // namespace rql::syntax

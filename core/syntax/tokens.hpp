@@ -1,0 +1,62 @@
+// The parser's place in the text, and the wording of its syntax errors.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "core/syntax/lexer.hpp"
+#include "core/syntax/messages.hpp"
+
+namespace rql::syntax {
+
+/// Abandons the statement, whose error has been recorded.
+struct Abandoned {};
+
+class Tokens {
+public:
+  Tokens(std::string_view text, Lexer lexer, Messages& messages);
+
+  Messages& messages() const { return *messages_; }
+  std::string_view source() const { return text_; }
+  std::string_view text(Location location) const { return text_.substr(location.offset, location.size); }
+  std::string_view text(const Token& token) const { return text(token.location); }
+  /// The token's text, short enough for a message.
+  std::string quoted(const Token& token) const;
+  std::string value_of(const Token& string) const { return lexer_.value_of(string); }
+
+  const Token& current() const { return current_; }
+  const Token& previous() const { return previous_; }
+  bool at(Symbol symbol) const { return current_.symbol == symbol; }
+  /// A lexer that yields the tokens after the current one.
+  Lexer ahead() const { return lexer_; }
+  bool at_statement() const;
+  /// From the start of `first` to the end of the last token taken.
+  Location since(Location first) const { return spanning(first, previous_.location); }
+
+  Token take();
+  bool accept(Symbol symbol);
+  /// `wanted` completes "expected ...".
+  Token expect(Symbol symbol, std::string_view wanted);
+  void expect_keyword(Symbol keyword);
+  Token expect_name(std::string_view wanted);
+
+  /// Says what was wanted instead of the current token. A misspelling of one of the keywords, or a known habit, gets
+  /// its own help; anything else gets `otherwise`.
+  [[noreturn]] void fail(std::string_view wanted, std::initializer_list<Symbol> keywords = {},
+                         Help otherwise = {}) const;
+  [[noreturn]] void fail_at(Location location, std::string_view message, Help help = {}) const;
+
+  /// The help for a keyword that stands where a name should, or none.
+  Help reserved_word_help() const;
+
+private:
+  [[noreturn]] void fail_in_comment() const;
+
+  std::string_view text_;
+  Lexer lexer_;
+  Messages* messages_;
+  Token previous_;
+  Token current_;
+};
+
+} // namespace rql::syntax
