@@ -2,11 +2,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/plan/plan.hpp"
 
 namespace rql::present {
+
+inline constexpr std::string_view plan_format = "rql-plan";
+inline constexpr int plan_version = 1;
 
 /// How far compilation had come.
 struct Progress {

@@ -1,0 +1,160 @@
+#include "core/present/dot.hpp"
+
+#include <fmt/core.h>
+
+#include "core/plan/streams.hpp"
+#include "core/present/printable.hpp"
+#include "core/present/programs.hpp"
+
+namespace rql::present {
+
+using plan::NodeId;
+using plan::Plan;
+
+namespace {
+
+/// Longer text makes a box too wide to read.
+constexpr std::size_t longest_line = 100;
+
+/// Text for an HTML-like label, in which Graphviz also expands sequences such as \N.
+std::string escaped(std::string_view text) {
+  std::string out;
+  for (const char byte : printable(abridged(text, longest_line))) {
+    switch (byte) {
+    case '&': out += "&amp;"; break;
+    case '<': out += "&lt;"; break;
+    case '>': out += "&gt;"; break;
+    case ']': out += "&#93;"; break;
+    case '\\': out += "\\\\"; break;
+    default: out += byte;
+    }
+  }
+  return out;
+}
+
+/// A box of rows, under a heading.
+class Box {
+public:
+  Box(std::string_view heading, std::string_view colour)
+      : rows_(fmt::format(R"(<tr><td bgcolor="{}"><b>{} </b></td></tr>)", colour, escaped(heading))) {}
+
+  void add(std::string_view text) { rows_ += fmt::format(R"(<tr><td align="left">{}</td></tr>)", escaped(text)); }
+
+  void add_small(std::string_view text) {
+    rows_ +=
+        fmt::format(R"(<tr><td align="left"><font point-size="9" color="#555555">{} </font></td></tr>)", escaped(text));
+  }
+
+  std::string node(std::string_view id) const {
+    return fmt::format(
+        R"(  {} [label=<<table border="1" cellborder="0" cellspacing="0" cellpadding="3" color="#777777" )"
+        R"(bgcolor="white">{}</table>>];)"
+        "\n",
+        id, rows_);
+  }
+
+private:
+  std::string rows_;
+};
+
+/// The operator of a split FROM as it is written, or nothing for a plain read.
+std::string operator_of(const Plan& plan, NodeId from) {
+  const std::string interval = plan.fraction(from, Key::interval).to_string();
+  switch (plan.kind(from)) {
+  case Kind::join: return "+";
+  case Kind::interleave: return "#";
+  case Kind::shift: return fmt::format(">{}", plan.integer(from, Key::distance));
+  case Kind::decimate: return "-" + interval;
+  case Kind::deinterleave_left: return "&" + interval;
+  case Kind::deinterleave_right: return "%" + interval;
+  case Kind::slide: return fmt::format("@({},{})", plan.integer(from, Key::step), plan.integer(from, Key::length));
+  case Kind::reduce: return std::string(name_of(static_cast<Aggregate>(plan.integer(from, Key::aggregate))));
+  default: return {};
+  }
+}
+
+class GraphWriter {
+public:
+  GraphWriter(const Plan& plan, const DotOptions& options) : plan_(plan), options_(options) {}
+
+  std::string write() && {
+    out_ = fmt::format("digraph plan {{\n"
+                       "  bgcolor=\"{}\";\n"
+                       "  node [shape=plain, fontname=\"Helvetica\", fontsize=11];\n"
+                       "  edge [color=\"#777777\", fontname=\"Helvetica\", fontsize=10];\n",
+                       options_.transparent ? "transparent" : "white");
+    for (const NodeId node : plan_.operands(plan_.root())) {
+      if (!is_stream(plan_.kind(node))) continue;
+      write_stream(node);
+      if (plan_.kind(node) != Kind::source) write_inputs(node);
+      if (options_.rules)
+        for (const NodeId rule : plan::rules(plan_, node)) write_rule(node, rule);
+    }
+    return std::move(out_ += "}\n");
+  }
+
+private:
+  /// By position, since twins share a name and a plugin may choose any.
+  std::string id_of(NodeId stream) const { return fmt::format("s{}", plan_.position(stream)); }
+
+  std::string timing_of(NodeId stream) const {
+    std::string timing = "every " + plan_.fraction(stream, Key::interval).to_string() + " s";
+    if (const std::int64_t origin = plan_.integer(stream, Key::origin)) timing += fmt::format(", origin {}", origin);
+    if (const std::int64_t tail = plan_.integer(stream, Key::tail)) timing += fmt::format(", tail {}", tail);
+    return timing;
+  }
+
+  void write_stream(NodeId stream) {
+    const Kind kind = plan_.kind(stream);
+    Box box(plan::name(plan_, stream), kind == Kind::source ? "#d5ecd0" : kind == Kind::query ? "#d3e5f7" : "#ececec");
+    if (plan_.has(stream, Key::interval)) box.add_small(timing_of(stream));
+    if (plan_.has(stream, Key::path)) box.add_small(plan_.text(stream, Key::path));
+    if (options_.stream_programs && kind != Kind::source)
+      box.add_small(":- " + program(plan_, plan::from(plan_, stream)));
+    if (options_.fields) add_fields(box, stream);
+    out_ += box.node(id_of(stream));
+  }
+
+  void add_fields(Box& box, NodeId stream) const {
+    const auto add_program = [&](NodeId holder) {
+      if (options_.field_programs && !plan_.operands(holder).empty())
+        box.add_small(program(plan_, plan_.operands(holder).front()));
+    };
+    for (const NodeId field : plan::fields(plan_, stream)) {
+      box.add(fmt::format("{}: {}", plan::name(plan_, field), full_type(plan_, field)));
+      add_program(field);
+    }
+    if (!options_.field_programs) return;
+    for (const NodeId group : plan::window_groups(plan_, stream)) {
+      box.add(fmt::format("WINDOW {}: rows={}", plan_.position(group), plan_.integer(group, Key::rows)));
+      add_program(group);
+    }
+  }
+
+  void write_inputs(NodeId stream) {
+    plan_.for_each(plan::from(plan_, stream), [&](NodeId read) {
+      if (plan_.kind(read) != Kind::read || plan_.referent(read) == NodeId::none) return;
+      const std::string label = operator_of(plan_, plan_.parent(read));
+      out_ += fmt::format("  {} -> {}{};\n", id_of(plan_.referent(read)), id_of(stream),
+                          label.empty() ? "" : fmt::format(" [label=\" {}\"]", label));
+    });
+  }
+
+  void write_rule(NodeId stream, NodeId rule) {
+    Box box(fmt::format("RULE {}", plan::name(plan_, rule)), "#fbe3c4");
+    if (options_.rule_conditions) box.add_small(program(plan_, plan_.operands(rule).front()));
+    box.add(action(plan_, rule));
+    const std::string id = fmt::format("{}_r{}", id_of(stream), plan_.position(rule));
+    out_ += box.node(id) + fmt::format("  {} -> {} [style=dashed];\n", id_of(stream), id);
+  }
+
+  const Plan& plan_;
+  DotOptions options_;
+  std::string out_;
+};
+
+} // namespace
+
+std::string dot(const Plan& plan, const DotOptions& options) { return GraphWriter(plan, options).write(); }
+
+} // namespace rql::present
