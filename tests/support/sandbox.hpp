@@ -46,4 +46,5 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 
 } // namespace rql::test
 
-#define CHECK_CONTAINS(text, part) CHECK(std::string(text) == doctest::Contains(std::string(part).c_str()))
+#define CHECK_CONTAINS(text, part)                                                                                     \
+  CHECK(doctest::String(std::string(text).c_str()) == doctest::Contains(std::string(part).c_str()))
