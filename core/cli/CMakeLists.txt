@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-rql_add_core_library(cli rql_plan)
+rql_add_core_library(cli rql_pipeline rql_present $<TARGET_NAME_IF_EXISTS:rql_input> $<TARGET_NAME_IF_EXISTS:rql_run>)
 target_link_libraries(rql_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(rql_cli PRIVATE RQL_VERSION="${PROJECT_VERSION}")
 

@@ -1,8 +1,8 @@
 // Loading a plugin's shared library, and checking what it says about itself.
 #pragma once
 
+#include <span>
 #include <string>
-#include <vector>
 
 #include <rql/abi/plugin.h>
 
@@ -14,7 +14,7 @@ namespace rql::host {
 struct Library {
   std::string path;
   const RqlPass* pass = nullptr;
-  std::vector<const RqlFunction*> functions = {};
+  std::span<const RqlFunction* const> functions = {};
   const RqlSource* source = nullptr;
 };
 
@@ -24,13 +24,5 @@ Library load_library(const std::string& path, const Place& mention = {});
 
 /// The first of load_library's checks alone, for a library that is loaded later if at all.
 void require_library_file(const std::string& path, const Place& mention = {});
-
-/// The items of one of a descriptor's lists, which end with a null pointer and may themselves be null.
-template <class T>
-std::vector<const T*> items_of(const T* const* list) {
-  std::vector<const T*> items;
-  for (; list != nullptr && *list != nullptr; ++list) items.push_back(*list);
-  return items;
-}
 
 } // namespace rql::host

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rql::pipeline {
 
@@ -14,5 +15,8 @@ std::string data_path(std::string_view relative);
 
 /// The library of a bundled plugin. `folder` is "passes", "functions" or "sources".
 std::string bundled_library(std::string_view folder, std::string_view name);
+
+/// The bundled plugins that are present in one of those folders.
+std::vector<std::string> bundled_names(std::string_view folder);
 
 } // namespace rql::pipeline

@@ -19,6 +19,8 @@ struct Step {
   std::string switch_name = {};
   host::Options options = {};
   bool enabled = true;
+  /// Whether an overlay or the command line added it.
+  bool inserted = false;
   /// The line of a manifest that put it here, and the one that switched it off. Empty for the command line.
   Place mention = {};
   Place disabled_at = {};

@@ -1,0 +1,93 @@
+// `rql compile`: prints a plan, whole or part of the way through the pipeline.
+#include <fmt/core.h>
+
+#include "core/base/limits.hpp"
+#include "core/cli/commands.hpp"
+#include "core/cli/compiler_options.hpp"
+#include "core/cli/pass_trace.hpp"
+#include "core/present/dot.hpp"
+#include "core/present/listing.hpp"
+#include "core/present/plan_json.hpp"
+#include "core/syntax/parser.hpp"
+
+namespace rql::cli {
+namespace {
+
+struct Arguments {
+  std::string path;
+  std::string format;
+  std::optional<std::string> start_after;
+  std::optional<std::string> stop_after;
+  TraceOptions trace;
+  CompilerOptions compiler;
+};
+
+pipeline::Stretch stretch_of(const Arguments& arguments, const pipeline::Steps& steps) {
+  pipeline::Stretch stretch{.end = steps.size()};
+  if (arguments.start_after) stretch.begin = pipeline::position_of(steps, *arguments.start_after, Fault::usage) + 1;
+  if (arguments.stop_after) stretch.end = pipeline::position_of(steps, *arguments.stop_after, Fault::usage) + 1;
+  if (stretch.end < stretch.begin)
+    throw Error(Fault::usage, fmt::format("cannot stop after '{}', which comes before '{}'", *arguments.stop_after,
+                                          *arguments.start_after));
+  return stretch;
+}
+
+plan::Plan resume(const std::string& path, const pipeline::Step& last_done, pipeline::Stretch& stretch) {
+  present::SavedPlan saved = present::read_plan_json(SourceText::read(path, limits::plan_bytes));
+  const std::string& saved_after = saved.progress.last_pass;
+  if (!last_done.answers_to(saved_after))
+    throw Error(Fault::plan,
+                fmt::format("the plan was saved after '{}', not after '{}'", abridged(saved_after), last_done.name),
+                {path}, {fmt::format("use '--start-after {}'", abridged(saved_after))});
+  stretch.claimed.emplace(saved.progress.properties.begin(), saved.progress.properties.end());
+  return std::move(saved.plan);
+}
+
+void require_finished(const pipeline::Properties& holding, const std::string& path) {
+  for (const std::string& property : pipeline::final_properties())
+    if (!holding.contains(property))
+      throw Error(Fault::plan, fmt::format("the saved plan lacks '{}', and no pass is left to establish it", property),
+                  {path});
+}
+
+void compile(const Arguments& arguments) {
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  const pipeline::Steps& steps = deployment.passes();
+  pipeline::Stretch stretch = stretch_of(arguments, steps);
+  PassTrace trace(arguments.trace, steps);
+  trace.watch(stretch);
+
+  plan::Plan plan = arguments.start_after
+                        ? resume(arguments.path, steps[stretch.begin - 1], stretch)
+                        : syntax::parse(SourceText::read(arguments.path, limits::query_bytes), report);
+  const pipeline::Properties holding = pipeline::run_passes(deployment, plan, stretch, report);
+  if (!arguments.stop_after) require_finished(holding, arguments.path);
+  trace.finish();
+
+  if (arguments.format == "json") {
+    print(present::plan_json(plan, {steps[stretch.end - 1].name, {holding.begin(), holding.end()}}));
+  } else {
+    print(arguments.format == "dot" ? present::dot(plan) : present::listing(plan));
+  }
+}
+
+} // namespace
+
+void add_compile_command(Command program) {
+  const auto arguments = std::make_shared<Arguments>();
+  const Command command = program.subcommand("compile", "Print the plan that a query compiles to");
+  command.option("query", arguments->path, "The query; with --start-after, a saved plan").value_name("FILE").required();
+  command.option("--format", arguments->format, "The form of the plan (default: listing; json with --stop-after)")
+      .one_of({"listing", "json", "dot"});
+  arguments->compiler.add_to(command);
+  arguments->trace.add_to(command);
+  command.option("--stop-after", arguments->stop_after, "Print the plan as this pass leaves it").value_name("PASS");
+  command.option("--start-after", arguments->start_after, "Resume from the JSON that --stop-after wrote")
+      .value_name("PASS");
+  command.on_run([arguments] {
+    if (arguments->format.empty()) arguments->format = arguments->stop_after ? "json" : "listing";
+    compile(*arguments);
+  });
+}
+
+} // namespace rql::cli

@@ -1,0 +1,44 @@
+// What a compiler engineer can watch, on standard error, while the passes run.
+#pragma once
+
+#include "core/cli/command_line.hpp"
+#include "core/pipeline/compile.hpp"
+
+namespace rql::cli {
+
+struct TraceOptions {
+  std::vector<std::string> print_after;
+  bool print_changed = false;
+  bool time_passes = false;
+
+  void add_to(Command command);
+};
+
+class PassTrace {
+public:
+  /// Starts the clock for the front end. Throws Error(Fault::usage) for a pass that is not among the steps.
+  PassTrace(const TraceOptions& options, const pipeline::Steps& steps);
+
+  void watch(pipeline::Stretch& stretch);
+
+  /// Shows the times, if they were asked for.
+  void finish() const;
+
+private:
+  struct Timing {
+    std::string name;
+    std::chrono::duration<double> running;
+    std::chrono::duration<double> verifying;
+  };
+
+  void on_start(const plan::Plan& plan);
+  void after_pass(const plan::Plan& plan, const pipeline::Outcome& outcome);
+  void show_changes(const plan::Plan& plan, const std::string& pass);
+
+  const TraceOptions& options_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::vector<Timing> timings_;
+  std::string last_listing_;
+};
+
+} // namespace rql::cli

@@ -1,0 +1,47 @@
+#include "core/cli/xretractor_show.hpp"
+
+#include "core/cli/console.hpp"
+#include "core/cli/xretractor_run.hpp"
+#include "core/present/listing.hpp"
+#include "core/present/tables.hpp"
+
+namespace rql::cli {
+
+XretractorShow::XretractorShow(Command program) {
+  program.flag("-d,--dot", dot_, "Print a Graphviz graph of the streams instead of the listing");
+  program.flag("-f,--fields", graph_.fields, "Add fields to the graph");
+  program.flag("-s,--streamprogs", graph_.stream_programs, "Add stream programs to the graph");
+  program.flag("-u,--rules", graph_.rules, "Add rules to the graph");
+  program.flag("-t,--tags", graph_.field_programs, "Add field programs to the graph; needs -f");
+  program.flag("-i,--hideruleprog", hide_conditions_, "Leave rule conditions out of the graph");
+  program.flag("-p,--transparent", graph_.transparent, "Give the graph a transparent background");
+  program.flag("-m,--csv", tables_, "Print tab-separated tables of streams, programs, fields and rules");
+  program.option("-w,--diagram", diagram_, "Print a marble diagram of C cycles, with a time grid if G is 1")
+      .value_name("G:C");
+  program.flag("-z,--shmbudget", shared_memory_, "Needs a resident server, which this program does not have");
+}
+
+void XretractorShow::check_options() const {
+  if (shared_memory_)
+    throw UnusableOptions("--shmbudget needs a resident server; this program has none, and uses no shared memory");
+  if (graph_.field_programs && !graph_.fields) throw UnusableOptions("--tags needs --fields");
+  if (int{dot_} + int{tables_} + int{diagram_.has_value()} > 1)
+    throw UnusableOptions("give only one of --dot, --csv and --diagram");
+  if (diagram_) present::diagram_options(*diagram_);
+}
+
+void XretractorShow::show(const plan::Plan& plan, bool quiet) const {
+  if (dot_) {
+    present::DotOptions options = graph_;
+    options.rule_conditions = !hide_conditions_;
+    print(present::dot(plan, options));
+  } else if (tables_) {
+    print(present::tables(plan));
+  } else if (diagram_) {
+    print(present::diagram(plan, present::diagram_options(*diagram_)));
+  } else if (!quiet) {
+    print(present::listing(plan));
+  }
+}
+
+} // namespace rql::cli

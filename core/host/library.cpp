@@ -1,0 +1,118 @@
+#include "core/host/library.hpp"
+
+#include <cstddef>
+#include <filesystem>
+
+#include <boost/dll/shared_library.hpp>
+#include <fmt/core.h>
+#include <rql/abi/pass.h>
+
+#include "core/base/log.hpp"
+#include "core/host/names.hpp"
+
+namespace rql::host {
+namespace {
+
+constexpr const char* entry_point = "rql_plugin";
+
+// The descriptors of the first release. A member added since is read only if the descriptor's size covers it.
+constexpr std::size_t least_plugin_size = offsetof(RqlPlugin, source) + sizeof(void*);
+constexpr std::size_t least_pass_size = offsetof(RqlPass, run) + sizeof(void*);
+constexpr std::size_t least_option_size = offsetof(RqlOption, summary) + sizeof(void*);
+
+/// Thrown with the reason alone; load_library adds which file it concerns.
+struct Refusal {
+  std::string reason;
+  std::vector<std::string> help = {};
+};
+
+Error to_error(const Refusal& refusal, const std::string& path, const Place& mention) {
+  return {Fault::configuration, fmt::format("cannot load the plugin '{}': {}", abridged(path, 400), refusal.reason),
+          mention, refusal.help};
+}
+
+/// The loader's own words, without Boost's framing of them or the path that they repeat.
+std::string loader_message(std::string_view what, const std::string& path) {
+  constexpr std::string_view opening = "dlerror: ";
+  if (const std::size_t start = what.find(opening); start != std::string_view::npos) {
+    what.remove_prefix(start + opening.size());
+    what = what.substr(0, what.rfind("): "));
+  }
+  if (what.starts_with(path + ": ")) what.remove_prefix(path.size() + 2);
+  return std::string(what);
+}
+
+RqlEntryPoint open(const std::string& path) {
+  // A plugin may leave handlers or threads behind, so its library is never closed, not even at exit.
+  static auto& loaded = *new std::vector<boost::dll::shared_library>;
+  const std::string absolute = std::filesystem::absolute(path).string();
+  try {
+    loaded.emplace_back(absolute, boost::dll::load_mode::rtld_now | boost::dll::load_mode::rtld_local);
+  } catch (const std::system_error& error) {
+    throw Refusal{
+        fmt::format("it is no shared library that this machine can load ({})", loader_message(error.what(), absolute))};
+  }
+  if (!loaded.back().has(entry_point))
+    throw Refusal{fmt::format("it has no entry point '{}'", entry_point),
+                  {"a plugin uses RQL_PASS, RQL_FUNCTION or RQL_SOURCE; 'rql new' writes a working one"}};
+  return &loaded.back().get<const RqlPlugin*()>(entry_point);
+}
+
+void check_version(std::string_view what, std::uint32_t needed, std::uint32_t offered) {
+  if (needed <= offered) return;
+  throw Refusal{fmt::format("it needs {} {}, and this release of rql has {} {}", what, needed, what, offered),
+                {"upgrade rql, or build the plugin against this release's SDK"}};
+}
+
+void check_plugin(const RqlPlugin* plugin) {
+  if (plugin == nullptr) throw Refusal{"its entry point gave no descriptor"};
+  if (plugin->size < least_plugin_size) throw Refusal{"its descriptor is too short; begin it with RQL_PLUGIN_HEADER"};
+  check_version("table version", plugin->table_version, RQL_TABLE_VERSION);
+  check_version("vocabulary level", plugin->vocabulary_level, RQL_VOCABULARY_LEVEL);
+  if (plugin->failure != nullptr) throw Refusal{fmt::format("it failed to start: {}", abridged(plugin->failure, 400))};
+  if (plugin->pass == nullptr && plugin->source == nullptr && items_of(plugin->functions).empty())
+    throw Refusal{"it holds no pass, function or source reader"};
+}
+
+void check_pass(const RqlPass& pass) {
+  if (pass.size < least_pass_size) throw Refusal{"its pass's descriptor is too short"};
+  if (pass.name == nullptr || *pass.name == '\0') throw Refusal{"its pass has no name"};
+  if (pass.run == nullptr) throw Refusal{"its pass has nothing to run"};
+  if (pass.after != nullptr && pass.before != nullptr) throw Refusal{"its pass gives both 'after' and 'before'"};
+  for (const RqlOption* option : items_of(pass.options)) {
+    if (option->size < least_option_size || option->name == nullptr) throw Refusal{"its pass has a malformed option"};
+    if (option->type == RQL_VALUE_NONE || option->type == RQL_VALUE_NODE || option->type > RQL_VALUE_FLAG)
+      throw Refusal{fmt::format("its option '{}' has a type that a manifest cannot give", option->name)};
+  }
+}
+
+const RqlPlugin* start(RqlEntryPoint entry) {
+  try {
+    return entry();
+  } catch (...) {
+    throw Refusal{"it failed to start: its entry point threw an exception"};
+  }
+}
+
+} // namespace
+
+void require_library_file(const std::string& path, const Place& mention) {
+  std::error_code failure;
+  if (std::filesystem::is_regular_file(path, failure)) return;
+  throw to_error({failure ? failure.message() : "it is not a regular file"}, path, mention);
+}
+
+Library load_library(const std::string& path, const Place& mention) {
+  require_library_file(path, mention);
+  log::debug("loading {}", path);
+  try {
+    const RqlPlugin* const plugin = start(open(path));
+    check_plugin(plugin);
+    if (plugin->pass != nullptr) check_pass(*plugin->pass);
+    return {path, plugin->pass, items_of(plugin->functions), plugin->source};
+  } catch (const Refusal& refusal) {
+    throw to_error(refusal, path, mention);
+  }
+}
+
+} // namespace rql::host

@@ -1,0 +1,8 @@
+find_package(yaml-cpp REQUIRED)
+rql_add_core_library(pipeline rql_syntax rql_host)
+target_link_libraries(rql_pipeline PRIVATE yaml-cpp)
+set_source_files_properties(installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS "RQL_PLUGIN_DIR=\"${RQL_PLUGIN_DIR}\";RQL_DATA_DIR=\"${RQL_DATA_DIR}\"")
+
+configure_file(${PROJECT_SOURCE_DIR}/pipeline.yaml ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR}/pipeline.yaml COPYONLY)
+install(FILES ${PROJECT_SOURCE_DIR}/pipeline.yaml DESTINATION ${RQL_DATA_DIR})

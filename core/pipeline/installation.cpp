@@ -1,0 +1,31 @@
+#include "core/pipeline/installation.hpp"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+namespace rql::pipeline {
+
+const std::string& installation_prefix() {
+  static const std::string prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return prefix;
+}
+
+std::string data_path(std::string_view relative) {
+  return fmt::format("{}/{}/{}", installation_prefix(), RQL_DATA_DIR, relative);
+}
+
+std::string bundled_library(std::string_view folder, std::string_view name) {
+  return fmt::format("{}/{}/{}/lib{}.so", installation_prefix(), RQL_PLUGIN_DIR, folder, name);
+}
+
+std::vector<std::string> bundled_names(std::string_view folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  const std::filesystem::path directory = std::filesystem::path(bundled_library(folder, "")).parent_path();
+  for (const auto& entry : std::filesystem::directory_iterator(directory, ignored))
+    if (const std::string stem = entry.path().stem(); stem.starts_with("lib")) names.push_back(stem.substr(3));
+  return names;
+}
+
+} // namespace rql::pipeline

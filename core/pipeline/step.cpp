@@ -1,0 +1,31 @@
+#include "core/pipeline/step.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/host/names.hpp"
+
+namespace rql::pipeline {
+
+bool Step::answers_to(std::string_view wanted) const {
+  return name == wanted || std::ranges::find(replaces, wanted) != replaces.end();
+}
+
+void Step::apply_to(Properties& properties) const {
+  for (const char* property : host::items_of(pass->invalidates)) properties.erase(property);
+  for (const char* property : host::items_of(pass->establishes)) properties.emplace(property);
+}
+
+std::size_t position_of(const Steps& steps, std::string_view name, Fault fault, const Place& mention) {
+  std::vector<std::string_view> names;
+  for (const Step& step : steps) {
+    if (step.answers_to(name)) return names.size();
+    names.emplace_back(step.name);
+  }
+  std::vector<std::string> help = did_you_mean(name, names);
+  if (help.empty()) help.emplace_back("'rql plugins' lists the passes");
+  throw Error(fault, fmt::format("no pass is named '{}'", abridged(name)), mention, std::move(help));
+}
+
+} // namespace rql::pipeline

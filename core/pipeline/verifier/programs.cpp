@@ -1,0 +1,99 @@
+#include "core/pipeline/verifier/programs.hpp"
+
+#include <stdexcept>
+
+#include <rql/limits.hpp>
+
+#include "core/host/shapes.hpp"
+#include "core/plan/streams.hpp"
+
+namespace rql::pipeline::verifier {
+
+void ProgramCheck::check_slots(NodeId stream) {
+  const NodeId from = plan::from(plan_, stream);
+  plan_.for_each(stream, [&](NodeId node) {
+    switch (plan_.kind(node)) {
+    case Kind::input_slot: return check_slot(node, from, plan_.integer(node, Key::slot));
+    case Kind::output_slot: return check_slot(node, stream, plan_.integer(node, Key::slot));
+    case Kind::stream_slot:
+      if (plan_.referent(node) == NodeId::none)
+        fail(plan_, node, always, "there is a dangling reference: an expression reads '{}', which is not in the plan",
+             abridged(plan_.text(node, Key::stream)));
+      if (plan_.has(node, Key::offset))
+        check_slot(node, from, plan_.integer(node, Key::offset) + plan_.integer(node, Key::slot));
+      return;
+    default: return;
+    }
+  });
+}
+
+void ProgramCheck::check_slot(NodeId node, NodeId record, std::int64_t slot) {
+  if (const std::int64_t width = layouts_.width(record); slot >= width)
+    fail(plan_, node, always, "there is a dangling reference: slot {} is outside a record of {}", slot, width);
+}
+
+void ProgramCheck::check_shapes(NodeId stream) {
+  check_input(plan::from(plan_, stream));
+  const auto check = [&](NodeId holder) {
+    const Type given = shape_of(plan_.operands(holder)[0], holds::shapes).type;
+    const Type stated = plan::shape(plan_, holder).type;
+    if (given == stated) return;
+    fail(plan_, holder, holds::shapes, "{} is {}, but its expression gives {}",
+         plan_.kind(holder) == Kind::field ? fmt::format("the field '{}'", abridged(plan::name(plan_, holder)))
+                                           : "a window group",
+         name_of(stated), name_of(given));
+  };
+  for (const NodeId group : plan::window_groups(plan_, stream)) {
+    check(group);
+    if (plan::shape(plan_, group).type == Type::string) fail(plan_, group, holds::shapes, "a window group is a STRING");
+  }
+  for (const NodeId field : plan::fields(plan_, stream)) check(field);
+}
+
+/// A reducer or a window makes slots of its own, whether or not a field reads them.
+void ProgramCheck::check_input(NodeId from) {
+  if (plan_.kind(from) != Kind::reduce && plan_.kind(from) != Kind::slide) return;
+  const value::Typing slot = layouts_.slot_shape(from, 0);
+  if (!slot) fail(plan_, from, holds::shapes, "{}", slot.refusal);
+  if (layouts_.width(from) * slot.shape.bytes() > limits::record_bytes)
+    fail(plan_, from, holds::shapes, "a window is larger than the limit of {} MiB", limits::record_bytes >> 20);
+}
+
+void ProgramCheck::check_conditions(NodeId stream) {
+  for (const NodeId rule : plan::rules(plan_, stream)) shape_of(plan_.operands(rule)[0], holds::conditions_typed);
+}
+
+void ProgramCheck::check_interleave(NodeId stream) {
+  const NodeId from = plan::from(plan_, stream);
+  if (plan_.kind(from) != Kind::interleave) return;
+  const NodeId a = plan_.referent(plan_.operands(from)[0]);
+  const NodeId b = plan_.referent(plan_.operands(from)[1]);
+  const auto is_text = [&](NodeId record, std::int64_t slot) {
+    return layouts_.slot_shape(record, slot).shape.type == Type::string;
+  };
+  const std::int64_t width = layouts_.width(a);
+  if (width != layouts_.width(b))
+    fail(plan_, from, holds::constraints_checked, "# has operands of {} and {} slots", width, layouts_.width(b));
+  for (std::int64_t slot = 0; slot < width; ++slot)
+    if (is_text(a, slot) != is_text(b, slot))
+      fail(plan_, from, holds::constraints_checked, "# pairs a STRING with a number in slot {}", slot);
+}
+
+Shape ProgramCheck::shape_of(NodeId expression, Holds property) {
+  stack_.clear();
+  plan_.for_each(expression, [&](NodeId node) {
+    const std::size_t arity = plan_.operands(node).size();
+    value::Typing typing;
+    try {
+      typing = host::result_shape(plan_, layouts_, functions_, node, std::span(stack_).last(arity));
+    } catch (const std::invalid_argument& error) {
+      typing.refusal = error.what();
+    }
+    if (!typing) fail(plan_, node, property, "an expression has no type: {}", typing.refusal);
+    stack_.resize(stack_.size() - arity);
+    stack_.push_back(typing.shape);
+  });
+  return stack_.back();
+}
+
+} // namespace rql::pipeline::verifier

@@ -1,0 +1,156 @@
+#include "core/pipeline/verifier/signatures.hpp"
+
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "core/value/typing.hpp"
+
+namespace rql::pipeline::verifier {
+namespace {
+
+constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
+
+/// The values that a standard attribute may have.
+struct Domain {
+  /// None if any will do.
+  RqlValueType type = RQL_VALUE_NONE;
+  std::int64_t least = 0;
+  std::int64_t most = largest;
+};
+
+constexpr Domain domain_of(Key key) {
+  switch (key) {
+  case Key::value: return {};
+  case Key::name:
+  case Key::stream:
+  case Key::field:
+  case Key::path:
+  case Key::spelling: return {RQL_VALUE_TEXT};
+  case Key::interval: return {RQL_VALUE_FRACTION};
+  case Key::written_from: return {RQL_VALUE_NODE};
+  case Key::type: return {RQL_VALUE_INTEGER, RQL_BYTE, RQL_STRING};
+  case Key::profile: return {RQL_VALUE_INTEGER, RQL_PROFILE_DEFAULT, RQL_PROFILE_GENERIC};
+  case Key::aggregate: return {RQL_VALUE_INTEGER, RQL_AGGREGATE_MIN, RQL_AGGREGATE_SUM};
+  case Key::disposable:
+  case Key::oneshot:
+  case Key::hold:
+  case Key::interleaved: return {RQL_VALUE_INTEGER, 1, 1};
+  case Key::count:
+  case Key::step: return {RQL_VALUE_INTEGER, 1};
+  case Key::length:
+  case Key::start:
+  case Key::stop: return {RQL_VALUE_INTEGER, -largest};
+  case Key::capacity:
+  case Key::demand: return {RQL_VALUE_INTEGER, 1, unbounded};
+  case Key::slot:
+  case Key::offset:
+  case Key::origin:
+  case Key::tail:
+  case Key::retention:
+  case Key::segments:
+  case Key::instances:
+  case Key::distance:
+  case Key::rows:
+  case Key::group: return {RQL_VALUE_INTEGER};
+  }
+  return {};
+}
+
+struct Signature {
+  std::size_t fewest_operands = 0;
+  std::size_t most_operands = 0;
+  /// A bit for each key that must be present.
+  std::uint64_t required = 0;
+};
+
+constexpr std::uint64_t bits(auto... keys) { return (... | (std::uint64_t{1} << static_cast<RqlKey>(keys))); }
+
+constexpr Signature signature_of(Kind kind) {
+  constexpr std::size_t any = ~std::size_t{0};
+  switch (kind) {
+  case Kind::list: return {0, any};
+  case Kind::directive: return {0, 0, bits(Key::name, Key::value)};
+  case Kind::source: return {1, 1, bits(Key::name, Key::interval, Key::path)};
+  case Kind::query:
+  case Kind::substrate: return {4, 4, bits(Key::name, Key::profile)};
+  case Kind::field: return {0, 1};
+  case Kind::window_group: return {1, 1, bits(Key::rows)};
+  case Kind::rule: return {2, 2, bits(Key::name)};
+  case Kind::dump: return {0, 0, bits(Key::start, Key::stop)};
+  case Kind::system: return {0, 0, bits(Key::value)};
+  case Kind::read: return {0, 1, bits(Key::stream)};
+  case Kind::join:
+  case Kind::interleave: return {2, 2};
+  case Kind::shift: return {1, 1, bits(Key::distance)};
+  case Kind::decimate:
+  case Kind::deinterleave_left:
+  case Kind::deinterleave_right: return {1, 1, bits(Key::interval)};
+  case Kind::slide: return {1, 1, bits(Key::step, Key::length)};
+  case Kind::reduce: return {1, 1, bits(Key::aggregate)};
+  case Kind::reference: return {0, 1, bits(Key::name)};
+  case Kind::aggregate: return {1, 1, bits(Key::aggregate, Key::rows)};
+  case Kind::bare_reducer: return {0, 1, bits(Key::aggregate)};
+  case Kind::stream_slot: return {0, 0, bits(Key::stream, Key::slot)};
+  case Kind::constant: return {0, 0, bits(Key::type, Key::value)};
+  case Kind::input_slot:
+  case Kind::output_slot: return {0, 0, bits(Key::slot)};
+  case Kind::window_result: return {0, 0, bits(Key::aggregate, Key::group)};
+  case Kind::call: return {0, any, bits(Key::name)};
+  default:
+    if (value::is_binary_operator(kind)) return {2, 2};
+    return value::is_unary_operator(kind) ? Signature{1, 1} : Signature{};
+  }
+}
+
+/// Every node of a plan is checked several times, so the answers are laid out beforehand.
+template <std::size_t size, class Word, class Answer>
+constexpr auto tabulate(Answer (*answer)(Word)) {
+  std::array<Answer, size> table;
+  for (std::size_t i = 0; i < size; ++i) table[i] = answer(static_cast<Word>(i));
+  return table;
+}
+
+constexpr auto domains = tabulate<64>(domain_of);
+constexpr auto signatures = tabulate<static_cast<std::size_t>(Kind::complement) + 1>(signature_of);
+
+void check_attribute(const plan::Plan& plan, NodeId node, const plan::Attribute& attribute, const Domain& domain) {
+  const auto refuse = [&](const std::string& why) {
+    fail(plan, node, always, "the attribute '{}' of a '{}' node {}", plan.keys().name(attribute.key),
+         plan::name_of(plan.kind(node)), why);
+  };
+  if (attribute.type != domain.type) {
+    constexpr std::array types{"", "an integer", "a real", "a fraction", "text", "a node"};
+    refuse(fmt::format("must be {}, not {}", types[domain.type], types[attribute.type]));
+  } else if (domain.type == RQL_VALUE_INTEGER &&
+             (attribute.integer < domain.least || attribute.integer > domain.most)) {
+    refuse(fmt::format("is {}, outside {} to {}", attribute.integer, domain.least, domain.most));
+  } else if (domain.type == RQL_VALUE_FRACTION && attribute.fraction.numerator <= 0) {
+    refuse("must be positive");
+  }
+}
+
+} // namespace
+
+void check_signature(const plan::Plan& plan, NodeId node) {
+  const Kind kind = plan.kind(node);
+  const Signature& signature = signatures.at(static_cast<std::size_t>(kind));
+  if (const std::size_t count = plan.operands(node).size();
+      count < signature.fewest_operands || count > signature.most_operands)
+    fail(plan, node, always, "a '{}' node has {} operands instead of {}", plan::name_of(kind), count,
+         count < signature.fewest_operands ? signature.fewest_operands : signature.most_operands);
+
+  std::uint64_t missing = signature.required;
+  for (const plan::Attribute& attribute : plan.attributes(node)) {
+    const auto key = static_cast<std::size_t>(attribute.key);
+    if (key >= domains.size()) break;
+    missing &= ~bits(attribute.key);
+    if (domains[key].type != RQL_VALUE_NONE) check_attribute(plan, node, attribute, domains[key]);
+  }
+  if (missing != 0)
+    fail(plan, node, always, "a '{}' node lacks the attribute '{}'", plan::name_of(kind),
+         plan.keys().name(static_cast<Key>(std::countr_zero(missing))));
+}
+
+} // namespace rql::pipeline::verifier

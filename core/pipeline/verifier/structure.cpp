@@ -1,0 +1,246 @@
+#include "core/pipeline/verifier/structure.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <rql/limits.hpp>
+
+#include "core/host/constants.hpp"
+#include "core/pipeline/verifier/signatures.hpp"
+#include "core/plan/streams.hpp"
+
+namespace rql::pipeline::verifier {
+namespace {
+
+constexpr bool is_from(Kind kind) { return kind >= Kind::read && kind < Kind::star; }
+constexpr bool is_expression(Kind kind) { return kind >= Kind::star; }
+
+void require_text_value(const plan::Plan& plan, NodeId node) {
+  if (plan.attribute(node, Key::value)->type != RQL_VALUE_TEXT)
+    fail(plan, node, always, "the value of a '{}' node must be text", plan::name_of(plan.kind(node)));
+}
+
+/// Where in a stream a tree stands.
+enum class Site { field, window, condition, from, written_from };
+
+class BodyCheck {
+public:
+  BodyCheck(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding)
+      : plan_(plan), functions_(functions), stream_(stream), holding_(holding) {}
+
+  Holds run() {
+    const std::span<const NodeId> parts = plan_.operands(stream_);
+    check_fields(items(parts[0], Kind::field));
+    if (plan_.kind(stream_) == Kind::source) return ruled_out_;
+
+    check_tree(parts[1], Site::from);
+    if (const plan::Attribute* written = plan_.attribute(stream_, Key::written_from))
+      check_tree(written->node, Site::written_from);
+    for (const NodeId group : items(parts[2], Kind::window_group)) check_window_group(group, parts[1]);
+    for (const NodeId rule : items(parts[3], Kind::rule)) check_rule(rule);
+    return ruled_out_;
+  }
+
+private:
+  template <class... Values>
+  void rules_out(Holds property, NodeId at, fmt::format_string<Values...> pattern, Values&&... values) {
+    if ((holding_ & property) != 0) fail(plan_, at, holding_ & property, pattern, std::forward<Values>(values)...);
+    ruled_out_ |= property;
+  }
+
+  [[noreturn]] void misplaced(NodeId node, std::string_view where) const {
+    fail(plan_, node, always, "a '{}' node stands {}", plan::name_of(plan_.kind(node)), where);
+  }
+
+  std::span<const NodeId> items(NodeId list, Kind kind) const {
+    if (plan_.kind(list) != Kind::list)
+      misplaced(list, fmt::format("where a list of '{}' belongs", plan::name_of(kind)));
+    for (const NodeId item : plan_.operands(list)) {
+      if (plan_.kind(item) != kind) misplaced(item, fmt::format("where a '{}' belongs", plan::name_of(kind)));
+      check_signature(plan_, item);
+    }
+    return plan_.operands(list);
+  }
+
+  void check_fields(std::span<const NodeId> fields) {
+    if (fields.empty()) fail(plan_, stream_, always, "there is no field");
+    std::int64_t bytes = 0;
+    for (const NodeId field : fields) {
+      plan_.kind(stream_) == Kind::source ? check_declared_field(field) : check_computed_field(field);
+      const Shape shape = plan::shape(plan_, field);
+      if (shape.type == Type::string && shape.length < 1) fail(plan_, field, always, "a STRING field has no length");
+      bytes += std::min(shape.bytes() * plan_.integer(field, Key::count, 1), limits::record_bytes + 1);
+    }
+    if (bytes > limits::record_bytes)
+      fail(plan_, stream_, always, "the record is larger than the limit of {} MiB", limits::record_bytes >> 20);
+  }
+
+  void check_declared_field(NodeId field) const {
+    if (!plan_.operands(field).empty()) fail(plan_, field, always, "a field of a source has an expression");
+    if (plan::name(plan_, field).empty() || !plan_.has(field, Key::type))
+      fail(plan_, field, always, "a field of a source lacks its name or its type");
+    if (plan::shape(plan_, field).type == Type::string && plan_.integer(field, Key::count, 1) != 1)
+      fail(plan_, field, always, "a STRING field is an array");
+  }
+
+  void check_computed_field(NodeId field) {
+    if (plan_.operands(field).empty()) fail(plan_, field, always, "a field has no expression");
+    if (plan_.integer(field, Key::count, 1) != 1) fail(plan_, field, always, "a computed field is an array");
+    if (plan::name(plan_, field).empty()) rules_out(holds::names_fixed, field, "a field has no name");
+    if (!plan_.has(field, Key::type)) rules_out(holds::shapes, field, "a field has no type");
+    check_tree(plan_.operands(field)[0], Site::field);
+  }
+
+  void check_window_group(NodeId group, NodeId from) {
+    if (plan_.kind(from) != Kind::read) fail(plan_, group, always, "there is a window group, but FROM has an operator");
+    if (plan_.integer(group, Key::rows) < 1) fail(plan_, group, always, "a window group has no rows");
+    if (!plan_.has(group, Key::type)) rules_out(holds::shapes, group, "a window group has no type");
+    check_tree(plan_.operands(group)[0], Site::window);
+  }
+
+  void check_rule(NodeId rule) {
+    check_tree(plan_.operands(rule)[0], Site::condition);
+    const NodeId action = plan_.operands(rule)[1];
+    if (plan_.kind(action) != Kind::dump && plan_.kind(action) != Kind::system)
+      misplaced(action, "where a rule's action belongs");
+    check_signature(plan_, action);
+    if (plan_.kind(action) == Kind::system) return require_text_value(plan_, action);
+    if (plan_.integer(action, Key::start) >= plan_.integer(action, Key::stop))
+      fail(plan_, action, always, "a dump's range is empty");
+  }
+
+  void check_tree(NodeId top, Site site) {
+    const bool top_is_from = site == Site::from || site == Site::written_from;
+    plan_.for_each(top, [&](NodeId node) {
+      const Kind parent = plan_.kind(plan_.parent(node));
+      const bool wants_from = node == top ? top_is_from : is_from(parent) && parent != Kind::read;
+      if (wants_from ? !is_from(plan_.kind(node)) : !is_expression(plan_.kind(node)))
+        misplaced(node, wants_from ? "where a FROM expression belongs" : "where an expression belongs");
+      check_signature(plan_, node);
+      wants_from ? check_from_node(node, site == Site::from && node != top) : check_expression_node(node, parent, site);
+    });
+  }
+
+  void check_from_node(NodeId node, bool is_inner) {
+    if (plan_.kind(node) == Kind::read) {
+      if (!plan_.operands(node).empty())
+        rules_out(holds::generators_expanded | holds::from_split, node, "a 'read' still has a generator's index");
+      return;
+    }
+    if (is_inner) rules_out(holds::from_split, node, "FROM has more than one operator");
+    if (plan_.kind(node) == Kind::slide && plan_.integer(node, Key::length) == 0)
+      fail(plan_, node, always, "a window has no length");
+  }
+
+  void check_expression_node(NodeId node, Kind parent, Site site) {
+    const auto is_left = [&](Holds despite) {
+      rules_out(despite, node, "a '{}' node is left", plan::name_of(plan_.kind(node)));
+    };
+    switch (plan_.kind(node)) {
+    case Kind::star:
+      if (parent != Kind::field || plan::fields(plan_, stream_).size() > 1) misplaced(node, "beside other things");
+      return is_left(holds::names_fixed);
+    case Kind::each:
+      if (parent != Kind::reference) misplaced(node, "outside an index");
+      return is_left(holds::names_fixed);
+    case Kind::ordinal: return is_left(holds::generators_expanded);
+    case Kind::aggregate: return is_left(holds::windows_grouped);
+    case Kind::bare_reducer: return is_left(holds::reducers_checked);
+    case Kind::stream_slot: return is_left(holds::offsets_local);
+    case Kind::reference: check_reference(node); return is_left(holds::references_resolved);
+    case Kind::constant: return check_constant(node);
+    case Kind::call: return check_call(node);
+    case Kind::input_slot:
+      if (site != Site::field && site != Site::window) misplaced(node, "outside a field or a window group");
+      return;
+    case Kind::output_slot:
+      if (site != Site::condition) misplaced(node, "outside a rule's condition");
+      return;
+    case Kind::window_result:
+      if (site != Site::field) misplaced(node, "outside a field");
+      if (plan_.integer(node, Key::group) >= std::ssize(plan::window_groups(plan_, stream_)))
+        fail(plan_, node, always, "there is no window group {}", plan_.integer(node, Key::group));
+      return;
+    default: return;
+    }
+  }
+
+  void check_reference(NodeId reference) {
+    for (const NodeId index : plan_.operands(reference))
+      if (plan_.kind(index) != Kind::constant && plan_.kind(index) != Kind::each)
+        rules_out(holds::generators_expanded, index, "an index is not a constant");
+    if (!plan_.has(stream_, Key::written_from))
+      rules_out(holds::from_recorded, reference,
+                "there is a 'reference' node, but no record of FROM as it was written");
+  }
+
+  void check_constant(NodeId constant) const {
+    try {
+      host::constant_value(plan_, constant);
+    } catch (const std::invalid_argument& error) {
+      fail(plan_, constant, always, "{}", error.what());
+    }
+  }
+
+  void check_call(NodeId call) {
+    const std::string_view name = plan::name(plan_, call);
+    const std::size_t arity = plan_.operands(call).size();
+    const host::Function* const function = functions_.find(name);
+    if (plan_.integer(call, Key::length) < 0) fail(plan_, call, always, "a call has a negative width");
+    if (function == nullptr || function->name != name) {
+      rules_out(holds::calls_checked, call, "'{}' is not the canonical name of a function", abridged(name));
+    } else if (arity >= 64 || (function->arities >> arity & 1) == 0) {
+      rules_out(holds::calls_checked, call, "'{}' cannot take {} arguments", name, arity);
+    } else if (plan_.has(call, Key::length) && !function->takes_width) {
+      rules_out(holds::calls_checked, call, "'{}' takes no width", name);
+    }
+  }
+
+  const plan::Plan& plan_;
+  const host::Functions& functions_;
+  NodeId stream_;
+  Holds holding_;
+  Holds ruled_out_ = 0;
+};
+
+void check_directive(const plan::Plan& plan, NodeId directive) {
+  require_text_value(plan, directive);
+  const std::string_view name = plan::name(plan, directive);
+  if (name != ":STORAGE" && name != ":SUBSTRAT" && name != ":ROTATION" && name != ":DEFAULT")
+    fail(plan, directive, always, "there is no directive '{}'", abridged(name));
+}
+
+} // namespace
+
+void check_head(const plan::Plan& plan, NodeId top, Holds holding) {
+  const Kind kind = plan.kind(top);
+  if (kind != Kind::directive && !is_stream(kind))
+    fail(plan, top, always, "a '{}' node stands where a stream or a directive belongs", plan::name_of(kind));
+  check_signature(plan, top);
+  if (kind == Kind::directive) return check_directive(plan, top);
+
+  // A stream's name becomes that of its files.
+  const std::string_view name = plan::name(plan, top);
+  const auto is_unfit = [](unsigned char byte) { return byte <= ' ' || byte == '/'; };
+  if (name.empty() || name[0] == '.' || std::ranges::any_of(name, is_unfit))
+    fail(plan, top, always, "'{}' cannot be the name of a stream", abridged(name));
+  if (kind == Kind::source && (plan.integer(top, Key::origin) != 0 || plan.integer(top, Key::tail) != 0))
+    fail(plan, top, always, "a source has an origin or a tail");
+  if ((holding & holds::generators_expanded) != 0 && plan.has(top, Key::instances))
+    fail(plan, top, holds::generators_expanded, "a generator is left");
+
+  static constexpr std::pair<Holds, Key> promises[] = {{holds::intervals, Key::interval},
+                                                       {holds::origins, Key::origin},
+                                                       {holds::tails, Key::tail},
+                                                       {holds::demands, Key::demand},
+                                                       {holds::capacities, Key::capacity}};
+  for (const auto& [property, key] : promises)
+    if ((holding & property) != 0 && !plan.has(top, key))
+      fail(plan, top, property, "the attribute '{}' is missing", plan.keys().name(key));
+}
+
+Holds check_body(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding) {
+  return BodyCheck(plan, functions, stream, holding).run();
+}
+
+} // namespace rql::pipeline::verifier

@@ -1,0 +1,9 @@
+# find_package(rql) gives rql_add_plugin(), the headers as the target rql::sdk, and the program as rql::rql.
+include("${CMAKE_CURRENT_LIST_DIR}/rqlTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/RqlPlugin.cmake")
+
+if(NOT TARGET rql::rql)
+  get_filename_component(rql_PROGRAM "${CMAKE_CURRENT_LIST_DIR}/../../../bin/rql" ABSOLUTE)
+  add_executable(rql::rql IMPORTED)
+  set_target_properties(rql::rql PROPERTIES IMPORTED_LOCATION "${rql_PROGRAM}")
+endif()
