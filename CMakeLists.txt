@@ -11,6 +11,10 @@ add_subdirectory(sdk)
 add_subdirectory(core)
 add_subdirectory(plugins)
 
+# Everything but the tests.
+add_custom_target(product)
+add_dependencies(product rql xretractor passes functions sources)
+
 if(RQL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

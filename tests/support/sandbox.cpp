@@ -25,7 +25,7 @@ std::string read_file(const std::string& path) {
 } // namespace
 
 std::string build_path(std::string_view relative) {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path().parent_path() / relative;
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
 }
 
 std::string source_path(std::string_view relative) { return fs::canonical(build_path("tests/source")) / relative; }
