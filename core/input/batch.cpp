@@ -1,0 +1,56 @@
+#include "core/input/batch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rql::input {
+
+void Batch::clear() { shrink_to(0); }
+
+std::byte* Batch::grow(std::size_t count) {
+  size_ += count;
+  if (bytes_.size() < size_ * record_bytes_) bytes_.resize(size_ * record_bytes_);
+  if (!valid_.empty()) valid_.resize(size_ * slots_, 1);
+  return bytes_.data() + (size_ - count) * record_bytes_;
+}
+
+void Batch::shrink_to(std::size_t count) {
+  size_ = count;
+  if (!valid_.empty()) valid_.resize(size_ * slots_);
+}
+
+void Batch::append(const value::Records& records) {
+  std::copy_n(records.bytes, records.count * record_bytes_, grow(records.count));
+  if (records.valid != nullptr && std::memchr(records.valid, 0, records.count * slots_) != nullptr)
+    std::copy_n(records.valid, records.count * slots_, marks(size_ - records.count));
+}
+
+void Batch::repeat_to(std::size_t count) {
+  while (size_ < count) {
+    const std::size_t more = std::min(size_, count - size_);
+    std::byte* copy = grow(more);
+    std::copy_n(bytes_.data(), more * record_bytes_, copy);
+    if (!valid_.empty()) std::copy_n(valid_.data(), more * slots_, marks(size_ - more));
+  }
+}
+
+void Batch::append_nulls(std::size_t count) {
+  std::fill_n(grow(count), count * record_bytes_, std::byte{0});
+  std::fill_n(marks(size_ - count), count * slots_, 0);
+}
+
+void Batch::set_null(std::size_t record, std::size_t slot, std::size_t slots, std::size_t offset, std::size_t size) {
+  std::fill_n(bytes_.data() + record * record_bytes_ + offset, size, std::byte{0});
+  std::fill_n(marks(record) + slot, slots, 0);
+}
+
+value::Records Batch::view(std::int64_t first, std::size_t skip, std::size_t count) const {
+  return {first, count, bytes_.data() + skip * record_bytes_, valid_.empty() ? nullptr : valid_.data() + skip * slots_};
+}
+
+std::uint8_t* Batch::marks(std::size_t record) {
+  valid_.resize(size_ * slots_, 1);
+  return valid_.data() + record * slots_;
+}
+
+} // namespace rql::input

@@ -1,0 +1,46 @@
+// A reusable buffer of records.
+#pragma once
+
+#include <vector>
+
+#include "core/value/records.hpp"
+
+namespace rql::input {
+
+class Batch {
+public:
+  explicit Batch(const value::Schema& schema)
+      : record_bytes_(value::record_bytes(schema)), slots_(value::slot_count(schema)) {}
+
+  std::size_t size() const { return size_; }
+  std::size_t record_bytes() const { return record_bytes_; }
+
+  void clear();
+  /// Adds records that have no NULL, and gives the place for their bytes.
+  std::byte* grow(std::size_t count);
+  void shrink_to(std::size_t count);
+  void append(const value::Records& records);
+  /// Repeats the records, which must not be none, until there are `count`.
+  void repeat_to(std::size_t count);
+  void append_nulls(std::size_t count);
+  /// Makes some slots of one record NULL. They take the bytes from `offset` to `offset + size`.
+  void set_null(std::size_t record, std::size_t slot, std::size_t slots, std::size_t offset, std::size_t size);
+
+  std::byte* data() { return bytes_.data(); }
+  /// The records from position `skip` on, the first of which has the index `first`.
+  value::Records view(std::int64_t first, std::size_t skip, std::size_t count) const;
+  value::Records view(std::int64_t first) const { return view(first, 0, size_); }
+
+private:
+  std::uint8_t* marks(std::size_t record);
+
+  std::size_t record_bytes_;
+  std::size_t slots_;
+  std::size_t size_ = 0;
+  /// Never shrinks, so that a reused batch is not cleared again.
+  std::vector<std::byte> bytes_;
+  /// Empty until there is a NULL.
+  std::vector<std::uint8_t> valid_;
+};
+
+} // namespace rql::input

@@ -1,0 +1,47 @@
+// A file of stored records. It is read, not mapped: a small reused buffer stays in the cache and costs no page faults.
+#include "core/input/sources.hpp"
+
+namespace rql::input {
+namespace {
+
+class BinaryCursor final : public Cursor {
+public:
+  BinaryCursor(const File& file, const value::Schema& schema) : file_(file), batch_(schema) {}
+
+  value::Records read(std::int64_t first, std::size_t count) override {
+    batch_.clear();
+    file_.read_at(first * batch_.record_bytes(), {batch_.grow(count), count * batch_.record_bytes()});
+    return batch_.view(first);
+  }
+
+private:
+  const File& file_;
+  Batch batch_;
+};
+
+class BinaryFile final : public Source {
+public:
+  BinaryFile(File file, const Reading& reading) : file_(std::move(file)), schema_(reading.declaration.schema) {
+    const auto record_bytes = static_cast<std::int64_t>(value::record_bytes(schema_));
+    length_ = file_.size() / record_bytes;
+    if (file_.size() % record_bytes != 0 && (reading.at_end == AtEnd::stop || length_ == 0))
+      reading.bad_values.add_bad_end(unfinished_binary_record(file_.path(), file_.size(), record_bytes));
+    if (file_.size() == 0) reading.bad_values.add_bad_end(empty_source(file_.path()));
+  }
+
+  Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
+  std::unique_ptr<Cursor> cursor() override { return std::make_unique<BinaryCursor>(file_, schema_); }
+
+private:
+  File file_;
+  const value::Schema& schema_;
+  std::int64_t length_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> binary_file(File file, const Reading& reading) {
+  return std::make_unique<BinaryFile>(std::move(file), reading);
+}
+
+} // namespace rql::input

@@ -1,0 +1,38 @@
+// A file, FIFO or device that is open for reading.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace rql::input {
+
+class File {
+public:
+  /// Never waits, not even for a FIFO's writer.
+  explicit File(std::string path);
+  File(File&& other) noexcept;
+  ~File();
+
+  const std::string& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  /// Whether it is a FIFO or a character device, which can be read only once.
+  bool is_live() const { return is_live_; }
+  /// The size that it had when it was opened. What is appended later is not read.
+  std::int64_t size() const { return size_; }
+
+  /// Fills the whole buffer, from any thread.
+  void read_at(std::int64_t offset, std::span<std::byte> buffer) const;
+  /// Of a live file: how many bytes were there to read, 0 at the end of the data, or nothing if more may come.
+  std::optional<std::size_t> read_ready(std::span<std::byte> buffer) const;
+
+private:
+  std::string path_;
+  int descriptor_;
+  bool is_live_ = false;
+  std::int64_t size_ = 0;
+};
+
+} // namespace rql::input

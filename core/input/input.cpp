@@ -1,0 +1,51 @@
+#include "core/input/input.hpp"
+
+#include <sys/stat.h>
+
+#include "core/host/names.hpp"
+
+namespace rql::input {
+namespace {
+
+std::unique_ptr<Source> open(const Reading& reading, const host::Readers& readers) {
+  const std::string& path = reading.declaration.path;
+  if (const host::Reader* reader = readers.find(path)) return recorded(*reader, reading);
+  File file(path);
+  if (file.is_live()) return (is_text(path, readers) ? live_text : live_binary)(std::move(file), reading);
+  return (is_text(path, readers) ? text_file : binary_file)(std::move(file), reading);
+}
+
+std::optional<Batch> read_only_record(Source& source, const value::Schema& schema) {
+  if (source.is_sequential() || source.reach(2).count != 1) return std::nullopt;
+  Batch record(schema);
+  record.append(source.cursor()->read(0, 1));
+  return record;
+}
+
+} // namespace
+
+bool is_text(std::string_view path, const host::Readers& readers) {
+  return readers.find(path) == nullptr && host::lower_case(path).find(".txt") != std::string::npos;
+}
+
+bool is_live(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
+}
+
+Input::Input(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
+             const Report& report)
+    : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_},
+      source_(open(reading_, readers)), only_record_(read_only_record(*source_, reading_.declaration.schema)),
+      repeats_(at_end == AtEnd::wrap) {
+  // Taps with one value too many must not be used for a whole run before that is noticed.
+  if (only_record_ && on_bad_value == OnBadValue::stop) source_->check_end();
+  if (at_end != AtEnd::stop) source_ = continued(std::move(source_), reading_.declaration.schema, at_end);
+}
+
+void Input::repeat() {
+  source_ = continued(std::move(source_), reading_.declaration.schema, AtEnd::wrap);
+  repeats_ = true;
+}
+
+} // namespace rql::input

@@ -1,0 +1,39 @@
+// A declaration's file, opened as the kind of source that its path calls for.
+#pragma once
+
+#include "core/input/sources.hpp"
+
+namespace rql::input {
+
+/// Whether the path is that of a text source: no reader claims it, and it has ".txt" somewhere.
+bool is_text(std::string_view path, const host::Readers& readers);
+
+/// Whether the path leads to a FIFO or a character device.
+bool is_live(const std::string& path);
+
+class Input {
+public:
+  /// Throws Error(Fault::io) if the file cannot be opened.
+  Input(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
+        const Report& report);
+
+  const host::Declaration& declaration() const { return reading_.declaration; }
+  Source& source() const { return *source_; }
+  BadValues& bad_values() { return bad_values_; }
+
+  /// The record of a file that has exactly one.
+  const std::optional<Batch>& only_record() const { return only_record_; }
+  /// Whether that record follows itself for ever.
+  bool is_constant() const { return only_record_ && repeats_; }
+  /// Makes a source that would stop after its only record repeat it instead.
+  void repeat();
+
+private:
+  BadValues bad_values_;
+  Reading reading_;
+  std::unique_ptr<Source> source_;
+  std::optional<Batch> only_record_;
+  bool repeats_;
+};
+
+} // namespace rql::input

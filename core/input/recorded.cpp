@@ -1,0 +1,137 @@
+// A file that a source reader decodes: by each thread for itself if the reader can jump, and otherwise once for all.
+#include <algorithm>
+
+#include "core/input/sources.hpp"
+#include "core/input/spool.hpp"
+
+namespace rql::input {
+namespace {
+
+/// A file that decodes to no more than this is kept whole, so that wrapping never opens it again.
+constexpr std::size_t small_bytes = 256 << 10;
+
+Error shorter_than_promised(const Reading& reading) {
+  return {Fault::io, "the file has fewer records than its header says", {reading.declaration.path}};
+}
+
+class Jumping final : public Source {
+public:
+  Jumping(const host::Reader& reader, const Reading& reading, std::int64_t length)
+      : reader_(reader), reading_(reading), length_(length) {}
+
+  Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
+  std::unique_ptr<Cursor> cursor() override { return std::make_unique<JumpingCursor>(reader_, reading_); }
+
+private:
+  class JumpingCursor final : public Cursor {
+  public:
+    JumpingCursor(const host::Reader& reader, const Reading& reading)
+        : reading_(reading), recording_(open(reader, reading, [this](const Diagnostic& fault) { report(fault); })) {}
+
+    value::Records read(std::int64_t first, std::size_t count) override {
+      if (first != end_) recording_.seek(first);
+      end_ = first + static_cast<std::int64_t>(count);
+      const value::Records records = recording_.read(count);
+      if (records.count < count) throw shorter_than_promised(reading_);
+      return {first, count, records.bytes, records.valid};
+    }
+
+  private:
+    static host::Recording open(const host::Reader& reader, const Reading& reading, Report report) {
+      static std::mutex one_at_a_time;
+      const std::lock_guard lock(one_at_a_time);
+      return {reader, reading.declaration, std::move(report)};
+    }
+
+    void report(const Diagnostic& fault) const {
+      const std::size_t identity = std::hash<std::string>()(fault.message) + fault.place.line;
+      reading_.bad_values.add(end_ - 1, static_cast<std::int64_t>(identity), [&] { return fault; });
+    }
+
+    const Reading& reading_;
+    std::int64_t end_ = 0;
+    host::Recording recording_;
+  };
+
+  const host::Reader& reader_;
+  const Reading& reading_;
+  std::int64_t length_;
+};
+
+class Whole final : public Source {
+public:
+  explicit Whole(Batch records) : records_(std::move(records)) {}
+
+  Supply reach(std::int64_t /*wanted*/) override { return {static_cast<std::int64_t>(records_.size()), true}; }
+  std::unique_ptr<Cursor> cursor() override { return std::make_unique<WholeCursor>(records_); }
+
+private:
+  struct WholeCursor final : Cursor {
+    explicit WholeCursor(const Batch& all) : records(all) {}
+    value::Records read(std::int64_t first, std::size_t count) override { return records.view(first, first, count); }
+    const Batch& records;
+  };
+
+  Batch records_;
+};
+
+class InOrder final : public Spool {
+public:
+  InOrder(const host::Reader& reader, const Reading& reading)
+      : Spool(reading.declaration.schema, reading.declaration.path), reading_(reading),
+        recording_(reader, reading.declaration, [this](const Diagnostic& fault) { report(fault); }),
+        opening_(reading.declaration.schema) {}
+
+  std::optional<std::int64_t> length_if_it_jumps() const {
+    return recording_.can_jump() ? recording_.size() : std::nullopt;
+  }
+
+  /// Reads the first records ahead, and gives them if they are all that there is.
+  std::optional<Batch> whole_if_small() {
+    const std::size_t most = std::max<std::size_t>(2, small_bytes / opening_.record_bytes());
+    opening_.append(recording_.read(most));
+    return opening_.size() < most ? std::optional(opening_) : std::nullopt;
+  }
+
+private:
+  Flow fetch(std::size_t most, Batch& batch) override {
+    if (const auto at = static_cast<std::size_t>(next()); at < opening_.size()) {
+      batch.append(opening_.view(0, at, std::min(most, opening_.size() - at)));
+      return Flow::flowing;
+    }
+    batch.append(recording_.read(most));
+    if (batch.size() == most) return Flow::flowing;
+    if (reading_.at_end != AtEnd::wrap) return Flow::ended;
+    if (batch.size() == 0 && next() == lap_start_) throw shorter_than_promised(reading_);
+    lap_start_ = next() + static_cast<std::int64_t>(batch.size());
+    recording_.seek(0);
+    return Flow::flowing;
+  }
+
+  void report(const Diagnostic& fault) {
+    if (lap_start_ == 0) reading_.bad_values.add(next(), faults_++, [&] { return fault; });
+  }
+
+  const Reading& reading_;
+  std::int64_t lap_start_ = 0;
+  std::int64_t faults_ = 0;
+  host::Recording recording_;
+  Batch opening_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading) {
+  auto in_order = std::make_unique<InOrder>(reader, reading);
+  std::unique_ptr<Source> source;
+  if (const std::optional<std::int64_t> length = in_order->length_if_it_jumps())
+    source = std::make_unique<Jumping>(reader, reading, *length);
+  else if (std::optional<Batch> records = in_order->whole_if_small())
+    source = std::make_unique<Whole>(std::move(*records));
+  else
+    return in_order;
+  if (source->reach(1).count == 0) reading.bad_values.add_bad_end(empty_source(reading.declaration.path));
+  return source;
+}
+
+} // namespace rql::input

@@ -1,0 +1,46 @@
+// A declared stream's records, by index, whatever kind of file they come from.
+#pragma once
+
+#include <memory>
+
+#include "core/value/records.hpp"
+
+namespace rql::input {
+
+/// How far a source is known to go.
+struct Supply {
+  /// The records below this index can be read.
+  std::int64_t count = 0;
+  /// Whether there are no more.
+  bool ended = false;
+};
+
+/// One thread's way into a source.
+class Cursor {
+public:
+  virtual ~Cursor() = default;
+
+  /// Records that the source has reached and not released. They last until the next call.
+  virtual value::Records read(std::int64_t first, std::size_t count) = 0;
+};
+
+/// One thread at a time moves a source along, while any number read from it through their cursors.
+class Source {
+public:
+  virtual ~Source() = default;
+
+  /// Makes the records below `wanted` readable. It falls short only at the end, or where a live source would block.
+  virtual Supply reach(std::int64_t wanted) = 0;
+  virtual std::unique_ptr<Cursor> cursor() = 0;
+
+  /// Whether it holds in memory what lies between release() and reach(), because it cannot be read again.
+  virtual bool is_sequential() const { return false; }
+  /// Promises that no record below this index will be read.
+  virtual void release(std::int64_t /*before*/) {}
+  /// Of a live source, what to wait on when reach() falls short; otherwise -1.
+  virtual int descriptor() const { return -1; }
+  /// Reports a fault in how the source ends. That comes last, because a bad value before it is the likelier cause.
+  virtual void check_end() {}
+};
+
+} // namespace rql::input

@@ -1,0 +1,42 @@
+// The kinds of source, and what each needs to know. `Input` chooses among them.
+#pragma once
+
+#include "core/host/recording.hpp"
+#include "core/input/bad_values.hpp"
+#include "core/input/batch.hpp"
+#include "core/input/file.hpp"
+#include "core/input/source.hpp"
+
+namespace rql::input {
+
+/// What follows a source's last record.
+enum class AtEnd {
+  stop,  ///< Nothing.
+  wrap,  ///< Its first record; from a live source, NULL records until more data comes.
+  nulls, ///< NULL records for ever.
+};
+
+struct Reading {
+  host::Declaration declaration;
+  AtEnd at_end;
+  OnBadValue on_bad_value;
+  BadValues& bad_values;
+
+  /// Whether an unfinished last record of text is kept, with NULL for what it lacks.
+  bool pads_last_record() const {
+    return at_end == AtEnd::nulls || (at_end == AtEnd::stop && on_bad_value == OnBadValue::count);
+  }
+};
+
+// Each of these keeps a reference to its Reading. Most end where their file does, and `continued` adds what follows.
+
+std::unique_ptr<Source> binary_file(File file, const Reading& reading);
+std::unique_ptr<Source> text_file(File file, const Reading& reading);
+std::unique_ptr<Source> live_binary(File file, const Reading& reading);
+std::unique_ptr<Source> live_text(File file, const Reading& reading);
+std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading);
+
+/// The source without an end: it wraps, or goes on with NULL records.
+std::unique_ptr<Source> continued(std::unique_ptr<Source> source, const value::Schema& schema, AtEnd at_end);
+
+} // namespace rql::input

@@ -1,0 +1,149 @@
+#include "core/input/text_values.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <rql/format.hpp>
+
+#include "core/input/text_numbers.hpp"
+
+namespace rql::input {
+namespace {
+
+bool means_null(std::string_view token) { return token == "NULL" || token == "Null" || token == "null"; }
+
+/// The tokens of one slot in consecutive records.
+struct Column {
+  std::size_t first_token;
+  std::size_t end_token;
+  std::size_t tokens_per_record;
+  std::byte* bytes;
+  std::size_t record_bytes;
+};
+
+template <class T>
+void store_numbers(const Tokens& tokens, Column column, std::vector<std::size_t>& rejected) {
+  for (std::size_t at = column.first_token; at < column.end_token; at += column.tokens_per_record) {
+    T number{};
+    if (!parse_number(tokens[at], number)) [[unlikely]]
+      rejected.emplace_back() = at;
+    std::memcpy(column.bytes, &number, sizeof number);
+    column.bytes += column.record_bytes;
+  }
+}
+
+void store_strings(const Tokens& tokens, Column column, std::size_t width, std::vector<std::size_t>& rejected) {
+  for (std::size_t at = column.first_token; at < column.end_token; at += column.tokens_per_record) {
+    std::string_view text = tokens[at];
+    if (means_null(text)) rejected.push_back(at);
+    if (text.starts_with('"')) text = text.substr(1, text.find('"', 1) - 1);
+    text = text.substr(0, std::min(width, text.find('\0')));
+    std::memset(column.bytes, 0, width);
+    std::memcpy(column.bytes, text.data(), text.size());
+    column.bytes += column.record_bytes;
+  }
+}
+
+std::string accepted_by(Type type) {
+  switch (type) {
+  case Type::byte: return "a BYTE is a whole number from 0 to 255";
+  case Type::integer: return "an INTEGER is a whole number from -2147483648 to 2147483647";
+  case Type::uint: return "a UINT is a whole number from 0 to 4294967295";
+  default: return format("a {} is a finite decimal number, such as -1.5 or 2e-3", type);
+  }
+}
+
+std::string advice(std::string_view token, Type type, bool on_first_line) {
+  if (token.find_first_of(",;") != std::string_view::npos)
+    return "values are separated by white space and use a decimal point; a table needs a name that ends in .csv";
+  if (on_first_line && (token[0] == '#' || std::isalpha(static_cast<unsigned char>(token[0])) != 0))
+    return "a text source has no header and no comments; a table with a header needs a name that ends in .csv or .tsv";
+  return accepted_by(type) + "; a missing value is written NULL";
+}
+
+} // namespace
+
+TextValues::TextValues(const value::Schema& schema) : schema_(schema) {
+  std::size_t offset = 0;
+  for (std::size_t field = 0; field < schema.size(); ++field) {
+    const Shape shape = schema[field].shape;
+    has_strings_ |= shape.type == Type::string;
+    has_arrays_ |= schema[field].count > 1;
+    for (std::int64_t element = 0; element < schema[field].count; ++element, offset += shape.bytes())
+      slots_.push_back({shape, offset, field, element});
+  }
+}
+
+std::vector<BadToken> TextValues::store(const Tokens& tokens, std::size_t first, std::size_t count, Batch& batch,
+                                        std::size_t slot) const {
+  const std::size_t width = slots_.size();
+  std::vector<std::size_t> rejected;
+  for (std::size_t step = 0; step < std::min(count, width); ++step) {
+    const Slot& target = slots_[(slot + step) % width];
+    const Column column{first + step, first + count, width,
+                        batch.data() + (slot + step) / width * batch.record_bytes() + target.offset,
+                        batch.record_bytes()};
+    switch (target.shape.type) {
+    case Type::byte: store_numbers<std::uint8_t>(tokens, column, rejected); break;
+    case Type::integer: store_numbers<std::int32_t>(tokens, column, rejected); break;
+    case Type::uint: store_numbers<std::uint32_t>(tokens, column, rejected); break;
+    case Type::float32: store_numbers<float>(tokens, column, rejected); break;
+    case Type::float64: store_numbers<double>(tokens, column, rejected); break;
+    default: store_strings(tokens, column, target.shape.length, rejected);
+    }
+  }
+
+  std::vector<BadToken> bad;
+  for (const std::size_t token : rejected) {
+    set_null(batch, slot + token - first);
+    if (!means_null(tokens[token])) bad.push_back({token, slot + token - first});
+  }
+  std::sort(bad.begin(), bad.end(), [](BadToken a, BadToken b) { return a.token < b.token; });
+  return bad;
+}
+
+void TextValues::set_null(Batch& batch, std::size_t slot) const {
+  const Slot& target = slots_[slot % slots_.size()];
+  batch.set_null(slot / slots_.size(), slot % slots_.size(), 1, target.offset, target.shape.bytes());
+}
+
+void TextValues::pad(Batch& batch, std::size_t slot) const {
+  for (; slot % slots_.size() != 0; ++slot) set_null(batch, slot);
+}
+
+void TextValues::spread_nulls(Batch& batch, std::size_t first_record) const {
+  const std::uint8_t* valid = batch.view(0).valid;
+  if (!has_arrays_ || valid == nullptr) return;
+  for (std::size_t record = first_record; record < batch.size(); ++record) {
+    std::size_t slot = 0;
+    for (const value::Field& field : schema_) {
+      if (std::memchr(valid + record * slots_.size() + slot, 0, field.count) != nullptr)
+        batch.set_null(record, slot, field.count, slots_[slot].offset, field.count * field.shape.bytes());
+      slot += field.count;
+    }
+  }
+}
+
+std::string TextValues::slot_name(std::size_t slot) const {
+  const value::Field& field = schema_[slots_[slot].field];
+  return field.count == 1 ? abridged(field.name) : format("{}[{}]", abridged(field.name), slots_[slot].element);
+}
+
+Diagnostic TextValues::describe(std::string_view token, std::int64_t slot, Place place) const {
+  const Type type = slots_[slot % slots_.size()].shape.type;
+  const bool on_first_line = place.line == 1;
+  return {.place = std::move(place),
+          .message = format("'{}' is not a valid {} for field '{}' of record {}", abridged(token, 40), type,
+                            slot_name(slot % slots_.size()), slot / slots_.size()),
+          .help = {advice(token, type, on_first_line)}};
+}
+
+Diagnostic TextValues::describe_unfinished(std::int64_t tokens, Place place) const {
+  const std::size_t got = tokens % slots_.size();
+  return {.place = std::move(place),
+          .message = format("the last record is unfinished: record {} has {} of its {} values, and none for field '{}'",
+                            tokens / slots_.size(), got, slots_.size(), slot_name(got)),
+          .help = {"line breaks mean nothing in a text source, so the missing or extra value may be on any line"}};
+}
+
+} // namespace rql::input

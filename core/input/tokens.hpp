@@ -1,0 +1,71 @@
+// Cutting a text source into tokens.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/base/diagnostic.hpp"
+
+namespace rql::input {
+
+/// Holds a piece of a text source, and finds the whole tokens in it.
+class Tokens {
+public:
+  /// The size of a piece, unless one token is longer.
+  static constexpr std::size_t usual_bytes = 32 << 10;
+
+  /// A double quote has a meaning only if `quoted`.
+  explicit Tokens(bool quoted) : quoted_(quoted) {}
+
+  /// Sets the size of the text, keeping what it has, and gives the place to put the rest.
+  char* resize(std::size_t size);
+  std::string_view text() const { return {buffer_.data() + margin, size_}; }
+
+  struct Extent {
+    std::size_t tokens = 0;
+    /// The rest may be the start of a token that goes on in the next piece.
+    std::size_t bytes = 0;
+  };
+  /// Finds the tokens. `last` says that the end of the text also ends a token.
+  Extent split(bool last);
+  /// The same result, sooner, if the tokens themselves are not wanted.
+  Extent count(bool last);
+
+  /// A token, with any quotes. The eight bytes before its end can always be read.
+  std::string_view operator[](std::size_t index) const {
+    return {buffer_.data() + margin + edges_[2 * index], edges_[2 * index + 1] - edges_[2 * index]};
+  }
+
+private:
+  static constexpr std::size_t margin = 64;
+
+  std::size_t whole_bytes(bool last) const;
+  Extent split_quoted(bool last);
+
+  bool quoted_;
+  std::size_t size_ = 0;
+  std::vector<char> buffer_ = std::vector<char>(2 * margin);
+  /// Where each token starts and where it ends.
+  std::vector<std::uint32_t> edges_;
+};
+
+/// A line and a column, which count from 1.
+struct TextPosition {
+  std::int64_t line = 1;
+  std::int64_t column = 1;
+  bool after_carriage_return = false;
+
+  void advance(std::string_view text);
+};
+
+/// The place of a token in a piece of text that starts at `start`.
+Place place_of(std::string_view token, std::string_view text, TextPosition start, const std::string& path);
+
+/// The length of the byte order mark, if any, at the start of a file. Refuses UTF-16 and UTF-32.
+std::size_t byte_order_mark(std::string_view start, const std::string& path);
+
+/// Refuses a token that is already longer than any record may be.
+void check_token_size(std::size_t bytes, const std::string& path);
+
+} // namespace rql::input
