@@ -1,0 +1,1 @@
+rql_add_test(passes rql_pipeline rql_present)
