@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
-rql_add_core_library(cli rql_pipeline rql_present $<TARGET_NAME_IF_EXISTS:rql_input> $<TARGET_NAME_IF_EXISTS:rql_run>)
-target_link_libraries(rql_cli PRIVATE CLI11::CLI11)
+find_package(tomlplusplus REQUIRED)
+rql_add_core_library(cli rql_pipeline rql_present rql_run)
+target_link_libraries(rql_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+# The TOML parser reads a few lines, so optimising it would only slow the build.
+set_source_files_properties(xretractor_config.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_definitions(rql_cli PRIVATE RQL_VERSION="${PROJECT_VERSION}")
 
 file(GLOB mains CONFIGURE_DEPENDS *_main.cpp)

@@ -7,6 +7,10 @@ namespace rql::cli {
 
 void add_compile_command(Command program);
 
+void add_run_command(Command program);
+
+void add_verify_command(Command program);
+
 void add_plugins_command(Command program);
 
 void add_new_command(Command program);

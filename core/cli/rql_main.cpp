@@ -12,6 +12,10 @@ void run(int argc, const char* const* argv) {
 
   add_compile_command(program);
 
+  add_run_command(program);
+
+  add_verify_command(program);
+
   add_plugins_command(program);
 
   add_new_command(program);

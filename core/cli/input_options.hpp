@@ -1,0 +1,25 @@
+// The options that say how far, and how strictly, `rql run` and `rql verify` read their sources.
+#pragma once
+
+#include "core/cli/command_line.hpp"
+#include "core/run/options.hpp"
+
+namespace rql::cli {
+
+class InputOptions {
+public:
+  /// Adds --duration and --on-bad-value. This object must outlive the parsing.
+  void add_to(Command command);
+
+  /// Throws Error(Fault::usage).
+  run::Options to_run_options() const;
+
+private:
+  std::optional<std::string> duration_;
+  std::string on_bad_value_ = "stop";
+};
+
+/// A whole number with nothing around it.
+std::optional<std::int64_t> parse_count(std::string_view digits);
+
+} // namespace rql::cli

@@ -1,0 +1,36 @@
+#include "core/cli/run_summary.hpp"
+
+#include <rql/format.hpp>
+
+#include "core/cli/console.hpp"
+#include "core/present/printable.hpp"
+
+namespace rql::cli {
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  std::string digits = std::to_string(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+}
+
+void show_summary(const run::Summary& summary, const run::Options& options) {
+  std::string text;
+  const auto say = [&](std::string line) {
+    if (diagnostics_are_json()) return report({.severity = Severity::note, .message = std::move(line)});
+    text += present::printable(line) + '\n';
+  };
+  for (const run::Summary::Stored& stored : summary.stored)
+    say(format("{}: {}, {}, stored in {}", stored.stream, counted(stored.records, "record"),
+               counted(stored.nulls, "NULL"), stored.location));
+  for (const auto& [rule, count] : summary.firings) say(format("rule {}: fired {}", rule, counted(count, "time")));
+  for (const auto& [source, count] : summary.bad_values)
+    say(format("{}: {} in the source", source, counted(count, "bad value")));
+  for (const std::string& stream : summary.overflowed) say(format("{}: arithmetic overflowed to NULL", stream));
+  if (summary.cut_short && !summary.stored.empty() && (options.duration || !options.paced))
+    say("the run was ended early, so these results stop short");
+  if (summary.stored.empty() && summary.firings.empty() && options.printed.empty())
+    say("nothing was stored, because the plan has no SELECT on disk; --print STREAM shows any stream");
+  print_aside(text);
+}
+
+} // namespace rql::cli

@@ -1,0 +1,14 @@
+// The closing summary of `rql run`.
+#pragma once
+
+#include "core/run/run.hpp"
+
+namespace rql::cli {
+
+/// Shows it on standard error: as plain lines, or as notes if diagnostics are in JSON.
+void show_summary(const run::Summary& summary, const run::Options& options);
+
+/// As in "1 record" or "12,000 records".
+std::string counted(std::int64_t count, std::string_view noun);
+
+} // namespace rql::cli

@@ -1,0 +1,93 @@
+// rql verify: runs a query with and without each optional pass, and names the one that changes a value.
+#include <memory>
+#include <utility>
+
+#include <rql/format.hpp>
+
+#include "core/cli/commands.hpp"
+#include "core/cli/compiler_options.hpp"
+#include "core/cli/input_options.hpp"
+#include "core/cli/run_summary.hpp"
+#include "core/plan/streams.hpp"
+#include "core/present/printable.hpp"
+#include "core/run/comparison.hpp"
+#include "core/run/inputs.hpp"
+
+namespace rql::cli {
+namespace {
+
+struct Request {
+  std::string query;
+  CompilerOptions compiler;
+  InputOptions input;
+};
+
+class Verification {
+public:
+  explicit Verification(const Request& request)
+      : options_(request.input.to_run_options()), deployment_(request.compiler.deploy()),
+        plan_(pipeline::compile_file(deployment_, request.query, report)) {
+    if (const plan::NodeId live = run::first_live_source(plan_); live != plan::NodeId::none)
+      throw Error(
+          Fault::plan,
+          format("'{}' is a live source, and verifying reads its input many times", abridged(plan::name(plan_, live))),
+          plan_.source().place(plan_.location(live)), {"record some of it in a file, and declare that"});
+  }
+
+  void run() {
+    const std::vector<std::string> parts = deployment_.optional_parts();
+    for (const std::string& part : parts) compare_without({part}, part);
+    // Two faulty passes can each hide the other's absence.
+    if (parts.size() != 1 && faults_.empty()) compare_without(parts, "all optional passes together");
+    if (!faults_.empty()) throw Error(Fault::run, std::move(faults_));
+    print("no optional pass changes a value\n");
+  }
+
+private:
+  plan::Plan compile_without(const std::vector<std::string>& parts, const std::string& name) const {
+    try {
+      return pipeline::compile(deployment_.without(parts), plan_.source(), [](const Diagnostic&) {});
+    } catch (const Error& error) {
+      std::vector<Diagnostic> diagnostics = error.diagnostics();
+      diagnostics.back().help.push_back(format("this happens only without {}", name));
+      throw Error(error.fault(), std::move(diagnostics));
+    }
+  }
+
+  void compare_without(const std::vector<std::string>& parts, const std::string& name) {
+    const Report report_once = std::exchange(reported_, true) ? Report([](const Diagnostic&) {}) : Report(report);
+    const auto [difference, records] =
+        run::compare_runs(plan_, compile_without(parts, name), deployment_, options_, report_once);
+    if (!difference)
+      return print(present::printable(format("same     {}: {}", name, counted(records, "record"))) + '\n');
+
+    const std::string subject = format("stream '{}', {}", abridged(difference->stream), abridged(difference->subject));
+    const std::string with = abridged(difference->first);
+    const std::string without = abridged(difference->second);
+    print(present::printable(format("DIFFERS  {}: {}: {} with it, {} without", name, subject, with, without)) + '\n');
+    Diagnostic& fault = faults_.emplace_back();
+    if (const plan::NodeId stream = plan_.find(difference->stream); stream != plan::NodeId::none)
+      fault.place = plan_.source().place(plan_.location(stream));
+    fault.message = format("the result changes with {}, first at {}", name, subject);
+    if (parts.size() == 1) fault.help.push_back(format("--disable {} turns it off", name));
+  }
+
+  run::Options options_;
+  pipeline::Deployment deployment_;
+  plan::Plan plan_;
+  bool reported_ = false;
+  std::vector<Diagnostic> faults_;
+};
+
+} // namespace
+
+void add_verify_command(Command program) {
+  const auto request = std::make_shared<Request>();
+  const Command command = program.subcommand("verify", "Check on a query's data that no optional pass changes a value");
+  command.option("query", request->query, "The query file").value_name("FILE").required();
+  request->input.add_to(command);
+  request->compiler.add_to(command);
+  command.on_run([request] { Verification(*request).run(); });
+}
+
+} // namespace rql::cli

@@ -1,0 +1,190 @@
+#include "core/run/crew.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include <sched.h>
+
+#include "core/base/limits.hpp"
+
+namespace rql::run {
+namespace {
+
+struct Division {
+  std::int64_t threads = 1;
+  /// Whether stretches must be finished in order. Each is then one evaluation, whose results wait for their turn.
+  bool ordered = true;
+  /// The strides in a stretch.
+  std::int64_t strides = 1;
+};
+
+std::int64_t usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
+}
+
+/// A thread that jumps to a new stretch must first work through some history, so a stretch is many times that.
+Division divide(const Computation& computation, const Delivery& delivery, const Options& options) {
+  const std::int64_t affordable =
+      limits::run_bytes / 2 / std::max<std::int64_t>(1, computation.program.evaluator_bytes());
+  const std::int64_t threads = std::min(options.threads > 0 ? options.threads : usable_cores(), affordable);
+  if (threads <= 1 || options.paced || computation.inputs.has_live() || delivery.runs_commands()) return {};
+
+  const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
+  const auto strides = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
+  if (!delivery.needs_order() && !computation.inputs.has_sequential())
+    return {threads, false, strides(std::max(4.0, 16 * warm_up))};
+  return warm_up > 1 ? Division{} : Division{threads, true, strides(8 * warm_up)};
+}
+
+class Crew {
+public:
+  Crew(Computation& computation, Delivery& delivery, const Options& options)
+      : computation_(computation), delivery_(delivery), options_(options),
+        division_(divide(computation, delivery, options)), start_(computation.schedule.now()) {}
+
+  std::vector<engine::StreamId> run() {
+    computation_.schedule.start();
+    {
+      std::vector<std::jthread> helpers;
+      // A short run needs no other thread, and a table's columns are sized before any thread formats its lines.
+      work([&] {
+        while (!computation_.schedule.is_finished() && std::ssize(helpers) + 1 < division_.threads)
+          if (!recruit(helpers)) break;
+      });
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    return {overflowed_.begin(), overflowed_.end()};
+  }
+
+private:
+  bool recruit(std::vector<std::jthread>& helpers) {
+    try {
+      helpers.emplace_back([this] { work({}); });
+      return true;
+    } catch (const std::system_error&) {
+      return false;
+    }
+  }
+
+  void work(std::function<void()> once_under_way) {
+    const auto announce = [&] {
+      const std::lock_guard lock(scheduling_);
+      if (once_under_way) std::exchange(once_under_way, nullptr)();
+    };
+    std::int64_t number = 0;
+    try {
+      std::optional<Worker> worker;
+      Printing::Text text;
+      while (const std::optional<Stretch> stretch = claim(number)) {
+        if (once_under_way && !delivery_.is_printing()) announce();
+        if (!worker) worker.emplace(computation_);
+        compute(number, *stretch, *worker, text);
+        finish(number);
+        if (once_under_way) announce();
+      }
+      const std::lock_guard lock(mutex_);
+      if (worker)
+        for (const engine::StreamId stream : worker->overflowed()) overflowed_.insert(stream);
+    } catch (...) {
+      fail(number);
+    }
+  }
+
+  std::optional<Stretch> claim(std::int64_t& number) {
+    const std::lock_guard scheduling(scheduling_);
+    Schedule& schedule = computation_.schedule;
+    number = claimed_++;
+    if (number > failed_at_ || exhausted_) return std::nullopt;
+    const Fraction done = enter(number, schedule.now());
+    exhausted_ = true;
+    schedule.release(done);
+    show_progress(done);
+    std::optional<Stretch> stretch = schedule.next(division_.strides * computation_.stride);
+    exhausted_ = !stretch;
+    return stretch;
+  }
+
+  /// Gives the time up to which everything is done.
+  Fraction enter(std::int64_t number, const Fraction& from) {
+    const std::lock_guard lock(mutex_);
+    unfinished_.emplace(number, from);
+    return unfinished_.begin()->second;
+  }
+
+  void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Printing::Text& text) {
+    if (division_.ordered) {
+      const Results results = worker.evaluate(stretch.from, stretch.to, stretch.ends);
+      delivery_.prepare(results, text);
+      if (await_turn(number)) delivery_.take(results, text);
+      return;
+    }
+    for (Fraction from = stretch.from; from < stretch.to && number < failed_at_;) {
+      const Fraction to =
+          std::min(stretch.to, computation_.schedule.after(std::max(from, stretch.quiet_until), computation_.stride));
+      delivery_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), text);
+    }
+  }
+
+  bool await_turn(std::int64_t number) {
+    std::unique_lock lock(mutex_);
+    turn_.wait(lock, [&] { return unfinished_.begin()->first == number || failed_at_ < number; });
+    return number < failed_at_;
+  }
+
+  void finish(std::int64_t number) {
+    const std::lock_guard lock(mutex_);
+    unfinished_.erase(number);
+    turn_.notify_all();
+  }
+
+  void fail(std::int64_t number) {
+    const std::lock_guard lock(mutex_);
+    if (number > failed_at_) return;
+    failed_at_ = number;
+    failure_ = std::current_exception();
+    turn_.notify_all();
+  }
+
+  void show_progress(const Fraction& done) const {
+    if (!options_.on_progress) return;
+    std::optional<double> share;
+    if (const std::optional<Fraction>& stop = computation_.extent.stop(); stop && *stop > start_)
+      share = (done.to_double() - start_.to_double()) / (stop->to_double() - start_.to_double());
+    options_.on_progress(done.to_double(), share);
+  }
+
+  Computation& computation_;
+  Delivery& delivery_;
+  const Options& options_;
+  const Division division_;
+  const Fraction start_;
+
+  /// Guards the schedule, which may take long to read a source, and these two.
+  std::mutex scheduling_;
+  std::int64_t claimed_ = 0;
+  bool exhausted_ = false;
+
+  /// Guards the rest.
+  std::mutex mutex_;
+  std::condition_variable turn_;
+  /// The times at which they start, by number.
+  std::map<std::int64_t, Fraction> unfinished_;
+  std::atomic<std::int64_t> failed_at_ = engine::endless;
+  std::exception_ptr failure_;
+  std::set<engine::StreamId> overflowed_;
+};
+
+} // namespace
+
+std::vector<engine::StreamId> work_through(Computation& computation, Delivery& delivery, const Options& options) {
+  return Crew(computation, delivery, options).run();
+}
+
+} // namespace rql::run

@@ -1,0 +1,127 @@
+#include "core/run/extent.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <rql/format.hpp>
+
+#include "core/base/limits.hpp"
+
+namespace rql::run {
+namespace {
+
+using engine::endless;
+using plan::NodeId;
+
+Slots slots_of(const plan::Plan& plan) {
+  std::vector<Fraction> intervals;
+  for (const NodeId node : plan.operands(plan.root())) {
+    if (!is_stream(plan.kind(node))) continue;
+    const Fraction interval = plan.fraction(node, Key::interval);
+    if (intervals.empty() || intervals.back() != interval) intervals.push_back(interval);
+  }
+  return Slots(std::move(intervals));
+}
+
+bool is_live(const Inputs::Entry& entry) { return entry.source().descriptor() >= 0; }
+
+} // namespace
+
+Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Inputs& inputs,
+               const engine::Program& program)
+    : plan_(plan), ending_(options.ending), targets_(targets), program_(program), slots_(slots_of(plan)),
+      lengths_(plan.operands(plan.root()).size(), endless),
+      ends_(std::make_shared<std::vector<std::int64_t>>(lengths_)) {
+  if (options.duration) {
+    if ((*options.duration / slots_.shortest()).floor() > limits::records)
+      throw Error(Fault::plan, format("in that time a stream of interval {} would pass the limit of 2^62 records",
+                                      slots_.shortest()));
+    stop_ = slots_.last_until(*options.duration);
+  }
+  if (options.slots) slot_limit_.emplace(slots_, *options.slots);
+
+  if (ending_ == Ending::input) {
+    for (const std::int64_t end : program.ends(std::vector<std::int64_t>(lengths_.size(), 0)))
+      fed_by_constants_.push_back(end == endless);
+    awaits_last_stream_ =
+        std::ranges::any_of(targets, [&](const Target& each) { return fed_by_constants_[each.stream]; });
+    ends_are_stale_ = true;
+  }
+  for (Inputs::Entry& entry : inputs) {
+    const bool bears_on_end = ending_ == Ending::first_source || awaits_last_stream_;
+    if (entry.consumed || bears_on_end || (ending_ == Ending::limit && is_live(entry))) followed_.push_back(&entry);
+    if (!entry.consumed && !bears_on_end) lengths_[entry.stream] = 0;
+  }
+}
+
+void Extent::stop_at(const Fraction& time) { stop_ = within_stop(time); }
+
+Fraction Extent::foresee(Fraction time) {
+  time = within_stop(time);
+  if (slot_limit_)
+    if (const std::optional<Fraction> last = slot_limit_->reached_by(time)) stop_at(*last);
+  for (Inputs::Entry* entry : followed_)
+    if (!is_live(*entry)) falls_short(*entry, time = within_stop(time));
+  update_ends();
+  return within_stop(time);
+}
+
+Extent::Reach Extent::reach(Fraction time) {
+  Reach reach{foresee(time)};
+  for (Inputs::Entry* entry : followed_)
+    if (is_live(*entry) && falls_short(*entry, reach.time = within_stop(reach.time)))
+      reach.blocked_on = entry->source().descriptor();
+  update_ends();
+  reach.time = within_stop(reach.time);
+  return reach;
+}
+
+/// If the source would block, brings the time back to the last slot that can run without it.
+bool Extent::falls_short(Inputs::Entry& entry, Fraction& time) {
+  if (lengths_[entry.stream] != endless) return false;
+  // Where a source's end is the run's, it must be known on arriving there, which takes a look at one record more.
+  const bool looks_ahead = awaits_last_stream_ || (ending_ == Ending::first_source && !is_live(entry));
+  const std::int64_t wanted = ticks(time, entry.interval()) + (looks_ahead ? 1 : 0);
+  const input::Supply supply = entry.source().reach(wanted);
+  if (supply.ended) note_length(entry, supply.count, is_live(entry));
+  if (supply.ended || supply.count >= wanted || !is_live(entry)) return false;
+  time = slots_.last_before((supply.count + (looks_ahead ? 0 : 1)) * entry.interval());
+  return true;
+}
+
+void Extent::note_length(const Inputs::Entry& entry, std::int64_t length, bool live) {
+  lengths_[entry.stream] = length;
+  ends_are_stale_ = ending_ == Ending::input;
+  if (ending_ == Ending::first_source)
+    stop_at(live ? slots_.last_before((length + 1) * entry.interval()) : length * entry.interval());
+}
+
+void Extent::update_ends() {
+  if (!std::exchange(ends_are_stale_, false)) return;
+  std::vector<std::int64_t> ends = program_.ends(lengths_);
+  if (awaits_last_stream_) {
+    // Substrates and tails are left out of this, because optimisations change them.
+    std::optional<Fraction> last = 0;
+    for (const NodeId node : plan_.operands(plan_.root())) {
+      const engine::StreamId stream = plan_.position(node);
+      const bool held = plan_.has(node, Key::hold) && plan_.readers(node).empty();
+      if (!is_stream(plan_.kind(node)) || plan_.kind(node) == Kind::substrate || held) continue;
+      if (fed_by_constants_[stream] || ends[stream] == plan_.integer(node, Key::origin)) continue;
+      if (ends[stream] == endless) last.reset();
+      if (last) last = std::max(*last, ends[stream] * plan_.fraction(node, Key::interval));
+    }
+    for (const Target& target : targets_)
+      if (last && fed_by_constants_[target.stream])
+        ends[target.stream] = std::max(target.origin, ticks(*last, target.interval));
+  }
+
+  if (std::ranges::none_of(targets_, [&](const Target& target) { return ends[target.stream] == endless; })) {
+    Fraction last;
+    for (const Target& target : targets_)
+      if (ends[target.stream] > target.origin) last = std::max(last, target.emission_time(ends[target.stream] - 1));
+    stop_at(last);
+  }
+  ends_ = std::make_shared<std::vector<std::int64_t>>(std::move(ends));
+}
+
+} // namespace rql::run

@@ -1,0 +1,61 @@
+// How far a run can go. Limits and the lengths of sources come to light only as it advances.
+#pragma once
+
+#include "core/run/inputs.hpp"
+#include "core/run/slots.hpp"
+#include "core/run/targets.hpp"
+
+namespace rql::run {
+
+class Extent {
+public:
+  /// By stream: the index at which each ends, as far as is known.
+  using Ends = std::shared_ptr<const std::vector<std::int64_t>>;
+
+  Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Inputs& inputs,
+         const engine::Program& program);
+
+  const Slots& slots() const { return slots_; }
+  const Ends& ends() const { return ends_; }
+  /// The time at which the run ends, once that is known.
+  const std::optional<Fraction>& stop() const { return stop_; }
+  /// The sources that move along with the run.
+  const std::vector<Inputs::Entry*>& followed() const { return followed_; }
+
+  struct Reach {
+    Fraction time;
+    /// The live source that keeps the run from going further, or -1.
+    int blocked_on = -1;
+  };
+  /// Moves the sources as far towards a time as they go without waiting.
+  Reach reach(Fraction time);
+  /// The same, but it leaves live sources alone, whose records must not be taken before they are due.
+  Fraction foresee(Fraction time);
+  /// Ends the run at this time, if not before.
+  void stop_at(const Fraction& time);
+
+private:
+  bool falls_short(Inputs::Entry& entry, Fraction& time);
+  void note_length(const Inputs::Entry& entry, std::int64_t length, bool live);
+  void update_ends();
+  Fraction within_stop(const Fraction& time) const { return stop_ ? std::min(time, *stop_) : time; }
+
+  const plan::Plan& plan_;
+  Ending ending_;
+  const std::vector<Target>& targets_;
+  const engine::Program& program_;
+  Slots slots_;
+  std::optional<SlotLimit> slot_limit_;
+  std::optional<Fraction> stop_;
+  std::vector<Inputs::Entry*> followed_;
+
+  /// These are by stream.
+  std::vector<std::int64_t> lengths_;
+  std::vector<bool> fed_by_constants_;
+  Ends ends_;
+  bool ends_are_stale_ = false;
+  /// Whether some target goes on for as long as any other stream does.
+  bool awaits_last_stream_ = false;
+};
+
+} // namespace rql::run

@@ -1,0 +1,118 @@
+#include "core/run/inputs.hpp"
+
+#include <algorithm>
+
+#include <sys/resource.h>
+
+#include "core/plan/streams.hpp"
+
+namespace rql::run {
+namespace {
+
+using plan::NodeId;
+
+/// What one read hands to the engine, which is small enough to stay in the cache while the engine takes it apart.
+constexpr std::size_t read_bytes = 128 << 10;
+
+input::AtEnd at_end(const plan::Plan& plan, NodeId source, Ending ending) {
+  if (ending != Ending::limit) return input::AtEnd::stop;
+  return plan.has(source, Key::oneshot) ? input::AtEnd::nulls : input::AtEnd::wrap;
+}
+
+/// Each source stays open, and the usual soft limit is only 1024.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Points an error that has no place of its own at the declaration.
+[[noreturn]] void rethrow_at(const Error& error, const plan::Plan& plan, NodeId source) {
+  std::vector<Diagnostic> diagnostics = error.diagnostics();
+  if (diagnostics[0].place.file.empty()) {
+    diagnostics[0].place = plan.source().place(plan.location(source));
+    if (error.fault() == Fault::io && !plan.text(source, Key::path).starts_with('/'))
+      diagnostics[0].help.emplace_back("a relative path starts at the working directory, not at the plan's");
+  }
+  throw Error(error.fault(), std::move(diagnostics));
+}
+
+} // namespace
+
+std::vector<NodeId> declarations(const plan::Plan& plan) {
+  std::vector<NodeId> sources;
+  for (const NodeId node : plan.operands(plan.root()))
+    if (plan.kind(node) == Kind::source) sources.push_back(node);
+  return sources;
+}
+
+NodeId first_live_source(const plan::Plan& plan) {
+  for (const NodeId source : declarations(plan))
+    if (input::is_live(std::string(plan.text(source, Key::path)))) return source;
+  return NodeId::none;
+}
+
+Inputs::Inputs(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report) {
+  const std::vector<NodeId> sources = declarations(plan);
+  if (sources.size() > 256) allow_many_open_files();
+  for (const NodeId source : sources) try {
+      const std::string path(plan.text(source, Key::path));
+      const bool consumed =
+          !plan.readers(source).empty() || std::ranges::count(options.printed, plan::name(plan, source)) > 0;
+      if (plan.has(source, Key::hold) && !consumed) {
+        const input::File must_exist(path);
+        continue;
+      }
+      Entry& entry =
+          entries_.emplace_back(host::Declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
+                                                  plan.fraction(source, Key::interval), path},
+                                at_end(plan, source, options.ending), options.on_bad_value, readers, report);
+      entry.stream = plan.position(source);
+      entry.consumed = consumed;
+    } catch (const Error& error) {
+      rethrow_at(error, plan, source);
+    }
+  if (options.ending == Ending::input) repeat_single_records(plan);
+}
+
+void Inputs::repeat_single_records(const plan::Plan& plan) {
+  const auto has_more = [](Entry& entry) {
+    return entry.source().is_sequential() || entry.source().reach(2).count > 1;
+  };
+  if (std::none_of(begin(), end(), has_more)) return;
+  for (Entry& entry : entries_)
+    if (entry.only_record() && !plan.has(plan.operands(plan.root())[entry.stream], Key::oneshot)) entry.repeat();
+}
+
+std::vector<engine::ConstantSource> Inputs::constants() const {
+  std::vector<engine::ConstantSource> constants;
+  for (const Entry& entry : entries_)
+    if (entry.is_constant()) constants.push_back({entry.stream, entry.only_record()->view(0)});
+  return constants;
+}
+
+bool Inputs::has_live() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.source().descriptor() >= 0; });
+}
+
+bool Inputs::has_sequential() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.source().is_sequential(); });
+}
+
+void Inputs::finish(bool check_ends) {
+  for (Entry& entry : entries_) {
+    entry.bad_values().settle(engine::endless);
+    if (check_ends) entry.source().check_end();
+  }
+}
+
+value::Records Inputs::Cursors::read(engine::StreamId source, engine::Range range) {
+  const auto entry = std::ranges::lower_bound(inputs_.entries_, source, {}, &Entry::stream);
+  std::unique_ptr<input::Cursor>& cursor = cursors_[entry - inputs_.begin()];
+  if (!cursor) cursor = entry->source().cursor();
+  const std::size_t most = std::max<std::size_t>(1, read_bytes / value::record_bytes(entry->declaration().schema));
+  return cursor->read(range.first, std::min<std::size_t>(range.size(), most));
+}
+
+} // namespace rql::run

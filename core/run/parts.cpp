@@ -1,0 +1,68 @@
+#include "core/run/parts.hpp"
+
+#include <rql/format.hpp>
+
+#include "core/base/limits.hpp"
+#include "core/plan/streams.hpp"
+
+namespace rql::run {
+namespace {
+
+using plan::NodeId;
+
+/// Why a node keeps the plan from being split; empty if it does not.
+std::string obstacle(const plan::Plan& plan, NodeId node) {
+  const std::string name = abridged(plan::name(plan, node));
+  switch (plan.kind(node)) {
+  case Kind::directive: return name == ":ROTATION" ? "it has ROTATION, and each part would count as a run" : "";
+  case Kind::source:
+    if (plan.has(node, Key::disposable))
+      return format("'{}' is DISPOSABLE, so one part would delete what the others need", name);
+    if (input::is_live(std::string(plan.text(node, Key::path))))
+      return format("'{}' is a live source, which can be read only once and in order", name);
+    return "";
+  case Kind::rule: {
+    const NodeId action = plan.operands(node)[1];
+    if (plan.kind(action) != Kind::dump || plan.integer(action, Key::retention) == 0) return "";
+    return format("rule '{}' has DUMP with RETENTION, which numbers its files by the firings of the whole run", name);
+  }
+  default:
+    if (!plan.has(node, Key::segments)) return "";
+    return format("'{}' has RETENTION segments, which are counted from the start of the whole run", name);
+  }
+}
+
+} // namespace
+
+void check_splittable(const plan::Plan& plan) {
+  std::vector<Diagnostic> reasons;
+  const auto check = [&](NodeId node) {
+    if (std::ssize(reasons) == limits::messages) return;
+    if (const std::string reason = obstacle(plan, node); !reason.empty())
+      reasons.push_back({.place = plan.source().place(plan.location(node)),
+                         .message = "the plan cannot be split with --part: " + reason});
+  };
+  for (const NodeId node : plan.operands(plan.root())) {
+    check(node);
+    if (is_stream(plan.kind(node))) std::ranges::for_each(plan::rules(plan, node), check);
+  }
+  if (!reasons.empty()) throw Error(Fault::plan, std::move(reasons));
+}
+
+Fraction end_of_whole_run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options) {
+  const Report silence = [](const Diagnostic&) {};
+  Options whole{.ending = options.ending,
+                .duration = options.duration,
+                .slots = options.slots,
+                .on_bad_value = options.on_bad_value};
+  whole.observer.on_records = [](std::string_view, const value::Records&) {};
+  const std::vector<Target> targets = choose_targets(plan, whole);
+  Inputs inputs(plan, deployment.readers(), whole, silence);
+  const engine::Program program(plan, deployment.functions(), {}, inputs.constants());
+  Extent extent(plan, whole, targets, inputs, program);
+  if (extent.stop() && options.ending == Ending::limit) return *extent.stop();
+  for (Inputs::Entry& entry : inputs) entry.source().release(engine::endless);
+  return extent.foresee((limits::records / 2) * extent.slots().shortest());
+}
+
+} // namespace rql::run

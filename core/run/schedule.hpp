@@ -1,0 +1,53 @@
+// Cuts a run into stretches of time, and hands each out once its time has come and its input is there.
+#pragma once
+
+#include "core/run/extent.hpp"
+#include "core/run/pacer.hpp"
+
+namespace rql::run {
+
+/// The records that are emitted after one time and no later than another.
+struct Stretch {
+  Fraction from;
+  /// Nothing is emitted between `from` and this.
+  Fraction quiet_until;
+  Fraction to;
+  Extent::Ends ends;
+};
+
+/// One thread uses it at a time.
+class Schedule {
+public:
+  Schedule(Extent& extent, const std::vector<Target>& targets, const engine::Program& program, const Options& options,
+           Interrupts& interrupts);
+
+  /// Leaves out everything up to a time. Only for the start of a run.
+  void skip_to(const Fraction& time) { now_ = time; }
+  const Fraction& now() const { return now_; }
+  bool is_finished() const { return extent_.stop() && now_ >= *extent_.stop(); }
+
+  /// A time later by about this length, in terms that stay small however often it is done.
+  Fraction after(const Fraction& time, const Fraction& length) const;
+
+  /// Waits for a FIFO's first writer, and starts the clock.
+  void start();
+  /// The next stretch, of about this length or less. There is none at the end, or after an interruption.
+  std::optional<Stretch> next(const Fraction& length);
+  /// Lets the sources forget what only records emitted by this time have needed.
+  void release(const Fraction& time);
+
+private:
+  /// The first time after now at which a target emits a record or a live source is due.
+  std::optional<Fraction> next_event() const;
+  Fraction await_due(const Fraction& length);
+
+  Extent& extent_;
+  const std::vector<Target>& targets_;
+  const engine::Program& program_;
+  const Options& options_;
+  Interrupts& interrupts_;
+  std::optional<Pacer> pacer_;
+  Fraction now_;
+};
+
+} // namespace rql::run

@@ -1,0 +1,58 @@
+#include "core/run/slots.hpp"
+
+#include <algorithm>
+
+#include "core/base/limits.hpp"
+
+namespace rql::run {
+
+std::int64_t ticks(const Fraction& time, const Fraction& interval) {
+  return static_cast<std::int64_t>(std::min<Fraction::Term>((time / interval).floor(), limits::records));
+}
+
+Slots::Slots(std::vector<Fraction> intervals) : intervals_(std::move(intervals)) {
+  if (intervals_.empty()) intervals_.emplace_back(1);
+  std::sort(intervals_.begin(), intervals_.end());
+  intervals_.erase(std::unique(intervals_.begin(), intervals_.end()), intervals_.end());
+}
+
+Fraction Slots::last_until(const Fraction& time) const {
+  Fraction last;
+  for (const Fraction& interval : intervals_) last = std::max(last, (time / interval).floor() * interval);
+  return last;
+}
+
+Fraction Slots::last_before(const Fraction& time) const {
+  Fraction last;
+  for (const Fraction& interval : intervals_) last = std::max(last, ((time / interval).ceil() - 1) * interval);
+  return last;
+}
+
+SlotLimit::SlotLimit(const Slots& slots, std::int64_t count) : left_(count) {
+  for (const Fraction& interval : slots.intervals()) {
+    const bool adds_slots = next_.empty() || (interval / slots.shortest()).denominator() != 1;
+    const auto step = static_cast<std::int64_t>(interval.numerator());
+    if (adds_slots) next_.push_back({step, step, static_cast<std::int64_t>(interval.denominator())});
+  }
+  std::make_heap(next_.begin(), next_.end(), later);
+  if (next_.size() == 1) {
+    last_ = {next_[0].numerator * count, 0, next_[0].denominator};
+    left_ = 0;
+  }
+}
+
+std::optional<Fraction> SlotLimit::reached_by(const Fraction& time) {
+  const Multiple limit{time.numerator(), 0, static_cast<std::int64_t>(time.denominator())};
+  while (left_ > 0 && !later(next_.front(), limit)) {
+    std::pop_heap(next_.begin(), next_.end(), later);
+    Multiple& earliest = next_.back();
+    if (later(earliest, last_)) --left_;
+    last_ = earliest;
+    earliest.numerator += earliest.step;
+    std::push_heap(next_.begin(), next_.end(), later);
+  }
+  if (left_ > 0 || later(last_, limit)) return std::nullopt;
+  return Fraction(last_.numerator, last_.denominator);
+}
+
+} // namespace rql::run
