@@ -15,4 +15,8 @@ void add_plugins_command(Command program);
 
 void add_new_command(Command program);
 
+void add_cat_command(Command program);
+
+void add_plot_command(Command program);
+
 } // namespace rql::cli

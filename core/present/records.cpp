@@ -60,6 +60,10 @@ RecordFormat record_format(std::string_view name) {
   return static_cast<RecordFormat>(std::find(names.begin(), names.end(), name) - names.begin());
 }
 
+std::string slot_name(const value::Field& field, std::int64_t element) {
+  return field.count == 1 ? field.name : field.name + "[" + std::to_string(element) + "]";
+}
+
 RecordPrinter::RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style)
     : style_(style), closing_("\n"), index_width_(usual_width({Type::integer})),
       record_bytes_(value::record_bytes(schema)) {
@@ -71,8 +75,7 @@ RecordPrinter::RecordPrinter(std::string_view stream, const value::Schema& schem
   longest_line_ = opening_.size() + longest_number + closing_.size();
   for (const value::Field& field : schema) {
     for (std::int64_t element = 0; element < field.count; ++element) {
-      const std::string name = field.count == 1 ? field.name : field.name + "[" + std::to_string(element) + "]";
-      Column column{spelt(name, style.format), field.shape, ","};
+      Column column{spelt(slot_name(field, element), style.format), field.shape, ","};
       if (json) column.lead = (columns_.empty() ? R"(,"fields":{)" : ",") + column.name + ":";
       if (style.format == RecordFormat::table) column.lead.assign(column_gap, ' ');
       column.width = std::max(display_width(column.name), usual_width(field.shape));

@@ -16,6 +16,9 @@ const std::vector<std::string>& record_format_names();
 /// The name must be one of those.
 RecordFormat record_format(std::string_view name);
 
+/// What a column is called: "x", or "x[2]" for an element of an array.
+std::string slot_name(const value::Field& field, std::int64_t element);
+
 struct RecordStyle {
   RecordFormat format = RecordFormat::table;
   /// Shows a RATIONAL as n/d in a table or CSV, as JSON Lines always does.

@@ -19,15 +19,9 @@ namespace {
 /// Each takes two handles, of the 1,024 that a process commonly gets.
 constexpr std::size_t most_outputs_kept_open = 128;
 
-Setup without_idle_retention(Setup setup, const Report& report) {
-  for (Output& output : setup.outputs) {
-    if (!output.retention || has_segments(output.profile)) continue;
-    output.retention.reset();
-    if (output.profile == Profile::memory) continue;
-    report({.severity = Severity::warning,
-            .message = fmt::format("the RETENTION of stream '{}' is dropped: profile {} has no segments", output.stream,
-                                   name_of(output.profile))});
-  }
+Setup without_idle_retention(Setup setup) {
+  for (Output& output : setup.outputs)
+    if (!has_segments(output.profile)) output.retention.reset();
   return setup;
 }
 
@@ -40,7 +34,7 @@ void survive_file_size_limit() {
 
 class Session::State {
 public:
-  State(Setup given, const Report& report) : setup(without_idle_retention(std::move(given), report)), territory(setup) {
+  State(Setup given, const Report& report) : setup(without_idle_retention(std::move(given))), territory(setup) {
     survive_file_size_limit();
     territory.lock();
     recover(setup.directory);

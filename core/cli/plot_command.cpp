@@ -1,0 +1,109 @@
+// `rql plot`: draws a stored stream as an SVG picture.
+#include <cstdio>
+
+#include <fmt/core.h>
+
+#include "core/cli/artifact_options.hpp"
+#include "core/cli/commands.hpp"
+#include "core/cli/console.hpp"
+#include "core/present/plot.hpp"
+
+namespace rql::cli {
+namespace {
+
+/// As many as there are colours.
+constexpr std::size_t most_traces_by_default = 8;
+
+struct Arguments {
+  ArtifactOptions artifact;
+  std::string output;
+  std::vector<std::string> fields;
+  present::PlotStyle style;
+};
+
+std::vector<present::Trace> named_traces(const storage::Artifact& artifact, const std::vector<std::string>& names) {
+  const std::vector<present::Trace> all = present::traces_of(artifact.schema());
+  std::vector<present::Trace> chosen;
+  for (const std::string& name : names) {
+    const std::size_t before = chosen.size();
+    for (const present::Trace& trace : all)
+      if (trace.name == name || trace.name.starts_with(name + "[")) chosen.push_back(trace);
+    if (chosen.size() > before) continue;
+    std::vector<std::string_view> known;
+    known.reserve(all.size());
+    for (const present::Trace& trace : all) known.push_back(trace.name);
+    std::vector<std::string> help = did_you_mean(name, known);
+    help.emplace_back("'rql cat --schema' lists the fields");
+    throw Error(Fault::run, fmt::format("stream '{}' has no numeric field '{}'", artifact.stream(), abridged(name)), {},
+                help);
+  }
+  return chosen;
+}
+
+std::vector<present::Trace> first_traces(const storage::Artifact& artifact) {
+  std::vector<present::Trace> traces = present::traces_of(artifact.schema());
+  if (traces.empty())
+    throw Error(Fault::run, fmt::format("stream '{}' has no numeric field to draw", artifact.stream()));
+  if (traces.size() > most_traces_by_default) {
+    report({.severity = Severity::note,
+            .message = fmt::format("drawing the first {} of {} fields", most_traces_by_default, traces.size()),
+            .help = {"choose others with --field"}});
+    traces.resize(most_traces_by_default);
+  }
+  return traces;
+}
+
+void save(const std::string& path, const std::string& picture) {
+  if (path == "-") return print(picture);
+  std::FILE* file = std::fopen(path.c_str(), "we");
+  if (!file) throw io_error("create", path);
+  const bool written = std::fwrite(picture.data(), picture.size(), 1, file) == 1;
+  if (std::fclose(file) != 0 || !written) throw io_error("write", path);
+}
+
+void plot(const Arguments& arguments) {
+  storage::Artifact artifact(arguments.artifact.address(), report);
+  if (artifact.uses(arguments.output))
+    throw Error(Fault::run, fmt::format("the picture would replace '{}', a file of the stream", arguments.output));
+  const storage::Positions range = arguments.artifact.range(artifact);
+  if (range.size() == 0)
+    throw Error(Fault::run, fmt::format("nothing to draw: stream '{}' has {} records, and none in the range",
+                                        artifact.stream(), artifact.positions().size()));
+
+  present::PlotStyle style = arguments.style;
+  if (style.title.empty()) style.title = artifact.stream();
+  style.interval = arguments.artifact.interval(artifact);
+  if (!style.interval)
+    report({.severity = Severity::note,
+            .message = fmt::format("the files of '{}' do not tell its interval, so the axis counts records",
+                                   artifact.stream()),
+            .help = {"for a time axis give it, as in --interval 1/360"}});
+  const std::int64_t origin =
+      style.interval ? arguments.artifact.origin_in_time(artifact) : arguments.artifact.origin();
+
+  auto traces = arguments.fields.empty() ? first_traces(artifact) : named_traces(artifact, arguments.fields);
+  present::Envelope envelope(artifact.schema(), std::move(traces), origin + range.begin, range.size(), style.buckets());
+  artifact.read(range, [&](value::Records records) {
+    records.first += origin;
+    envelope.add(records);
+  });
+  save(arguments.output, present::plot_svg(envelope, style));
+}
+
+} // namespace
+
+void add_plot_command(Command program) {
+  const auto arguments = std::make_shared<Arguments>();
+  const Command command = program.subcommand("plot", "Draw a stored stream as an SVG picture");
+  arguments->artifact.add_to(command);
+  command.option("-o,--output", arguments->output, "The picture, or - for standard output")
+      .value_name("FILE")
+      .required();
+  command.option("--field", arguments->fields, "A field to draw; repeatable").value_name("NAME");
+  command.flag("--overlay", arguments->style.overlay, "Draw all fields against one scale");
+  command.option("--title", arguments->style.title, "The heading; by default the stream's name").value_name("TEXT");
+  command.option("--width", arguments->style.width, "In pixels; 1000 by default").value_name("N").between(480, 10'000);
+  command.on_run([arguments] { plot(*arguments); });
+}
+
+} // namespace rql::cli

@@ -1,0 +1,42 @@
+#include "core/present/axis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+namespace rql::present {
+namespace {
+
+int exponent_of(Coordinate value) { return static_cast<int>(std::floor(std::log10(value) + 1e-9L)); }
+
+Coordinate round_step(Coordinate least) {
+  const Coordinate power = std::pow(10.0L, exponent_of(least));
+  for (const int factor : {1, 2, 5})
+    if (factor * power >= least) return factor * power;
+  return 10 * power;
+}
+
+} // namespace
+
+std::vector<Tick> Axis::ticks(double spacing, bool whole) const {
+  const double most = std::max(std::abs(to - from) / spacing, 2.5);
+  const Coordinate step = std::max(round_step((high - low) / most), whole ? 1.0L : 0.0L);
+  // Every label has the digits from the largest value's first down to the step's.
+  const int first_digit = exponent_of(std::max({std::abs(low), std::abs(high), step}));
+  const int last_digit = exponent_of(step);
+  const bool plain = first_digit < 10 && first_digit > -5;
+
+  std::vector<Tick> ticks;
+  for (int i = 0; i <= most; ++i) {
+    const Coordinate value = (std::ceil(low / step) + i) * step;
+    if (value > high) break;
+    std::string label = plain ? fmt::format("{:.{}f}", value, std::max(-last_digit, 0))
+                              : fmt::format("{:.{}g}", value, std::max(first_digit - last_digit + 1, 1));
+    if (label.starts_with('-')) label.replace(0, 1, "\u2212");
+    ticks.push_back({value, std::move(label)});
+  }
+  return ticks;
+}
+
+} // namespace rql::present

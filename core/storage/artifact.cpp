@@ -1,0 +1,121 @@
+#include "core/storage/artifact.hpp"
+
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "core/base/limits.hpp"
+#include "core/storage/null_index.hpp"
+
+namespace rql::storage {
+namespace {
+
+constexpr std::int64_t block_bytes = std::int64_t{256} << 10;
+constexpr std::size_t most_pieces_kept_open = 256;
+constexpr int attempts = 8;
+
+/// The records of a .shadow file, by their byte offsets in the data file. The last entry for a record wins.
+std::map<std::uint64_t, std::string> read_corrections(const Found& found, std::size_t record_bytes) {
+  if (found.path.empty() || status_of(found.path).value_or(FileStatus{}).size == 0) return {};
+  const std::string text = found.open().read_all(limits::run_bytes);
+  constexpr std::size_t offset_bytes = sizeof(std::uint64_t);
+  std::map<std::uint64_t, std::string> records;
+  for (std::size_t at = 0; text.size() - at >= offset_bytes + record_bytes; at += offset_bytes + record_bytes) {
+    const std::uint64_t offset = load_count(&text[at]);
+    if (offset % record_bytes != 0)
+      throw Error(Fault::run,
+                  fmt::format("the entry at byte {} of '{}' corrects byte {}, where no record of {} bytes starts", at,
+                              found.path, offset, record_bytes));
+    records[offset] = text.substr(at + offset_bytes, record_bytes);
+  }
+  return records;
+}
+
+} // namespace
+
+// A run may be publishing at this moment. If the same files are there after they have been opened as before, they
+// belong together.
+Artifact::Artifact(const Address& address, const Report& report) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      open(address);
+      if (take_inventory(address).has_same_files(inventory_)) break;
+      throw Error(Fault::io, fmt::format("the files of '{}' keep changing", address.stream));
+    } catch (const Error& error) {
+      if (error.fault() != Fault::io || attempt == attempts) throw;
+    }
+    ::usleep(500 * attempt);
+  }
+  warn_of_damage(report);
+}
+
+void Artifact::open(const Address& address) {
+  inventory_ = take_inventory(address);
+  record_bytes_ = static_cast<std::int64_t>(value::record_bytes(schema()));
+  pieces_.clear();
+  const std::int64_t capacity = inventory_.capacity;
+  for (const auto& [number, found] : inventory_.pieces) {
+    File data = found.data.open();
+    if (record_bytes_ == 0)
+      throw Error(Fault::run, fmt::format("the records of '{}' take no room, and so cannot be counted", stream()));
+    const std::int64_t count = data.status().size / record_bytes_;
+    if (capacity > 0 && (count > capacity || number >= limits::records / capacity))
+      throw Error(Fault::run,
+                  fmt::format("'{}' does not fit the descriptor's segments of {} records", found.data.path, capacity));
+    if (pieces_.size() >= most_pieces_kept_open) data.close();
+    pieces_.push_back({{number * capacity, number * capacity + count}, &found, std::move(data)});
+  }
+  File index = inventory_.index.open();
+  timing_ = noted_timing(index);
+  nulls_.emplace(inventory_.descriptor, std::move(index), inventory_.index_corrections.open());
+}
+
+void Artifact::warn_of_damage(const Report& report) const {
+  const auto warn = [&](std::string message) {
+    report({.severity = Severity::warning, .message = std::move(message)});
+  };
+  if (inventory_.archive && has_data() && inventory_.index.path.empty())
+    warn(fmt::format("this archive of '{}' has no NULL index, so any NULLs read as zeros", stream()));
+  for (std::size_t i = 1; i < pieces_.size(); ++i)
+    if (const Positions gap{pieces_[i - 1].positions.end, pieces_[i].positions.begin}; gap.size() > 0)
+      return warn(fmt::format("records {} to {} of '{}' are in no segment", gap.begin, gap.end - 1, stream()));
+}
+
+bool Artifact::uses(const std::string& path) const {
+  const auto status = status_of(path);
+  const auto is = [&](const Found& found) { return status && !found.path.empty() && found.id == status->id; };
+  return is(inventory_.descriptor_file) || is(inventory_.index) || is(inventory_.index_corrections) ||
+         std::any_of(pieces_.begin(), pieces_.end(),
+                     [&](const Piece& piece) { return is(piece.found->data) || is(piece.found->corrections); });
+}
+
+Positions Artifact::positions() const {
+  if (inventory_.absence) throw Error(Fault::io, {*inventory_.absence});
+  return {pieces_.front().positions.begin, pieces_.back().positions.end};
+}
+
+void Artifact::read(Positions range, const std::function<void(const value::Records&)>& visit) {
+  const std::int64_t block = std::max<std::int64_t>(block_bytes / (record_bytes_ + value::slot_count(schema())), 1);
+  std::vector<std::byte> bytes;
+  for (const Piece& piece : pieces_) {
+    const Positions wanted{std::max(range.begin, piece.positions.begin), std::min(range.end, piece.positions.end)};
+    if (wanted.size() == 0) continue;
+    const File reopened = piece.data ? File() : piece.found->data.open();
+    const File& data = piece.data ? piece.data : reopened;
+    const auto corrections = read_corrections(piece.found->corrections, record_bytes_);
+
+    for (std::int64_t at = wanted.begin; at < wanted.end; at += block) {
+      const std::size_t count = std::min(block, wanted.end - at);
+      const std::uint64_t offset = (at - piece.positions.begin) * record_bytes_;
+      bytes.resize(count * record_bytes_);
+      if (data.read_at(static_cast<std::int64_t>(offset), bytes.data(), bytes.size()) < bytes.size())
+        throw Error(Fault::io, fmt::format("'{}' shrank while it was being read", data.name()));
+      for (auto fix = corrections.lower_bound(offset); fix != corrections.end() && fix->first < offset + bytes.size();
+           ++fix)
+        std::memcpy(&bytes[fix->first - offset], fix->second.data(), fix->second.size());
+      visit({at, count, bytes.data(), nulls_->validity(at, count)});
+    }
+  }
+}
+
+} // namespace rql::storage

@@ -1,0 +1,136 @@
+#include "core/storage/inventory.hpp"
+
+#include <fmt/core.h>
+
+#include "core/storage/journal.hpp"
+#include "core/storage/names.hpp"
+#include "core/storage/notes.hpp"
+
+namespace rql::storage {
+namespace {
+
+using Files = std::map<std::string, std::string>;
+
+Found find(const Files& files, const std::string& name) {
+  const auto file = files.find(name);
+  if (file == files.end()) return {};
+  return {file->second, status_of(file->second).value_or(FileStatus{}).id};
+}
+
+std::string_view without(std::string_view name, std::string_view suffix) {
+  return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
+}
+
+std::vector<std::string_view> streams_among(const Files& files) {
+  std::vector<std::string_view> streams;
+  for (const auto& [name, _] : files)
+    if (name.ends_with(descriptor_suffix)) streams.push_back(without(name, descriptor_suffix));
+  return streams;
+}
+
+/// The streams whose rules could have written a dump of this name.
+std::vector<std::string_view> dumpers_of(const std::string& name, const Files& files) {
+  if (!name.ends_with(dump_suffix) || name.find("_dump") == std::string::npos || !files.contains(name)) return {};
+  std::vector<std::string_view> streams = streams_among(files);
+  std::erase_if(streams, [&](std::string_view stream) { return !name.starts_with(std::string(stream) + "_"); });
+  return streams;
+}
+
+[[noreturn]] void refuse_unknown(const std::string& home, const std::string& name, const Files& files) {
+  const std::string path = abridged(joined(home, name), 400);
+  std::vector<std::string> help = did_you_mean(name, streams_among(files));
+  if (help.empty() && files.contains(name)) help = {fmt::format("name its stream, and add --data '{}'", path)};
+  if (help.empty()) help = {"for a stream stored elsewhere, give its path or --storage DIR"};
+  throw Error(Fault::io, fmt::format("no stream is stored as '{0}': there is no '{0}{1}'", path, descriptor_suffix), {},
+              std::move(help));
+}
+
+/// Why a descriptor of this kind has no data of its own, if it has none.
+std::optional<Diagnostic> never_stored(const Inventory& inventory) {
+  const Descriptor& descriptor = inventory.descriptor;
+  if (descriptor.in_memory())
+    return Diagnostic{.message = fmt::format("stream '{}' was kept in memory, and stored nothing", inventory.stream)};
+  if (descriptor.kind() != "TEXTSOURCE" && descriptor.kind() != "DEVICE") return std::nullopt;
+  const std::string source = abridged(descriptor.reference.value_or(""), 400);
+  Diagnostic absence{.message = fmt::format("stream '{}' is a declaration, and stored nothing: it was read from '{}'",
+                                            inventory.stream, source)};
+  if (descriptor.kind() == "DEVICE") absence.help = {fmt::format("if that holds raw records, add --data '{}'", source)};
+  return absence;
+}
+
+Diagnostic missing_data(const Inventory& inventory, const std::string& path, const Files& files) {
+  Diagnostic absence{.message = fmt::format("the data of stream '{}' is not at '{}'", inventory.stream, path),
+                     .help = {"if the query has a FILE clause, name that file with --data"}};
+  const std::string data = split_archive_suffix(split_path(path).second).first;
+  std::int64_t latest = -1;
+  for (const auto& [name, _] : files)
+    if (const auto [live, suffix] = split_archive_suffix(name);
+        !suffix.empty() && (live == data || live == data + index_suffix))
+      latest = std::max(latest, split_at_number(suffix)->number);
+  if (latest >= 0)
+    absence.help = {
+        fmt::format("ROTATION archived it; the latest run is '{}{}'", inventory.stream, archive_suffix(latest))};
+  return absence;
+}
+
+void find_data(Inventory& inventory, const std::string& home, const std::string& path) {
+  const auto [directory, full_name] = split_path(path);
+  const Files files = published_files(home, directory);
+  const auto [name, archive] = split_archive_suffix(full_name);
+  const auto piece = [&, &archive = archive](const std::string& file) {
+    return Inventory::Piece{find(files, file + archive), find(files, file + corrections_suffix + archive)};
+  };
+  inventory.archive = !archive.empty();
+  inventory.index = find(files, name + index_suffix + archive);
+  inventory.index_corrections = find(files, name + index_corrections_suffix + archive);
+
+  if (const auto& retention = inventory.descriptor.retention; retention && retention->capacity > 0) {
+    for (const auto& [file, _] : files) {
+      const auto [live, suffix] = split_archive_suffix(file);
+      const auto parts = split_at_number(live);
+      if (parts && suffix == archive && live == segment_name(name, parts->number))
+        inventory.pieces[parts->number] = piece(live);
+    }
+    if (!inventory.pieces.empty()) inventory.capacity = retention->capacity;
+  }
+  if (inventory.pieces.empty() && files.contains(full_name)) inventory.pieces[0] = piece(name);
+  if (inventory.pieces.empty()) inventory.absence = missing_data(inventory, path, files);
+}
+
+} // namespace
+
+File Found::open() const {
+  if (path.empty()) return {};
+  File file = File::to_read(path);
+  if (file.status().id != id) throw Error(Fault::io, fmt::format("'{}' was replaced while it was being read", path));
+  return file;
+}
+
+bool Inventory::has_same_files(const Inventory& other) const {
+  return descriptor_file == other.descriptor_file && index == other.index && pieces == other.pieces;
+}
+
+Inventory take_inventory(const Address& address) {
+  const auto [home, given] = split_path(address.stream);
+  const Files files = published_files(home, home);
+  const auto [stream, archive] = split_archive_suffix(without(given, descriptor_suffix));
+  Inventory inventory{stream};
+  std::optional<std::string> data = address.data;
+  if (const auto dumpers = dumpers_of(given, files); dumpers.size() == 1) {
+    inventory.stream = dumpers.front();
+    data = address.stream;
+  }
+
+  inventory.descriptor_file = find(files, inventory.stream + descriptor_suffix);
+  const File file = inventory.descriptor_file.open();
+  if (!file) refuse_unknown(home, inventory.stream, files);
+  inventory.descriptor = parse_descriptor(read_descriptor_text(inventory.descriptor_file.path));
+
+  if (!data) inventory.absence = never_stored(inventory);
+  if (inventory.absence) return inventory;
+  const std::string implied = inventory.descriptor.reference.value_or(noted_data_file(file).value_or(stream));
+  find_data(inventory, home, data.value_or(joined(home, implied)) + archive);
+  return inventory;
+}
+
+} // namespace rql::storage
