@@ -22,8 +22,6 @@ void StatementParser::parse_declare() {
     tokens_.fail("',' and the stream's interval", {},
                  {fmt::format("for 360 records a second, write STREAM {}, 1/360", abridged(tokens_.text(name), 40))});
   plan_.set(source, Key::interval, read_interval(tokens_));
-  if (tokens_.at(Symbol::comma) && tokens_.ahead().next().symbol == Symbol::integer)
-    tokens_.fail("FILE", {}, {"a decimal is written with a point, as in 0.5"});
   tokens_.expect_keyword(Symbol::file);
   plan_.set(source, Key::path, std::string_view(read_setting(tokens_, "path")));
   for (const auto& [keyword, flag] : {std::pair(Symbol::disposable, Key::disposable),

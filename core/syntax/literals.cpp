@@ -88,6 +88,8 @@ Fraction read_interval(Tokens& tokens) {
   std::optional<Fraction> denominator = 1;
   if (first.symbol == Symbol::decimal && tokens.at(Symbol::slash))
     tokens.fail_at(first.location, "both terms of a fraction must be whole numbers");
+  if (tokens.at(Symbol::comma) && tokens.ahead().next().symbol == Symbol::integer)
+    tokens.fail_at(tokens.current().location, "a decimal is written with a point, as in 0.5");
   if (tokens.accept(Symbol::slash))
     denominator = exact_value(tokens.text(tokens.expect(Symbol::integer, "a whole number for the denominator")));
 

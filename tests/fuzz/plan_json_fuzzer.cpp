@@ -1,0 +1,28 @@
+// A saved plan, through the reader, the verifier, the passes that are left, and the views.
+#include <cstdint>
+
+#include "core/pipeline/compile.hpp"
+#include "core/present/dot.hpp"
+#include "core/present/listing.hpp"
+#include "core/present/plan_json.hpp"
+#include "tests/fuzz/plan_size.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace rql;
+  static const pipeline::Deployment deployment;
+  try {
+    auto [plan, progress] = present::read_plan_json({"plan.json", std::string(data, data + size)});
+    if (test::asks_for_much(plan)) return 0;
+    pipeline::Stretch stretch;
+    stretch.begin = pipeline::position_of(deployment.passes(), progress.last_pass, Fault::usage) + 1;
+    stretch.claimed.emplace(progress.properties.begin(), progress.properties.end());
+    stretch.on_start = present::listing;
+    pipeline::run_passes(deployment, plan, stretch, [](const Diagnostic&) {});
+    present::listing(plan);
+    present::dot(plan, {.fields = true, .field_programs = true, .stream_programs = true, .rules = true});
+    present::plan_json(plan, progress);
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}

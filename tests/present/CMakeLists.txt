@@ -1,0 +1,1 @@
+rql_add_test(present rql_syntax rql_present)

@@ -1,0 +1,1 @@
+rql_add_test(syntax rql_syntax rql_present)
