@@ -41,6 +41,6 @@ functions: [Sqrt, tan, log, log2, sin, cos, exp, Floor, Ceil, round, trunc, Abs,
             Length, to_integer, to_float, to_double, to_string]
 
 sources:
-#  - {name: csv, extensions: [.csv, .tsv]}
-#  - {name: sound, extensions: [.wav, .flac]}
-#  - {name: wfdb, extensions: [.hea]}
+  - {name: csv, extensions: [.csv, .tsv]}
+  - {name: sound, extensions: [.wav, .flac]}
+  - {name: wfdb, extensions: [.hea]}

@@ -11,6 +11,8 @@ void add_run_command(Command program);
 
 void add_verify_command(Command program);
 
+void add_declare_command(Command program);
+
 void add_plugins_command(Command program);
 
 void add_new_command(Command program);

@@ -16,6 +16,8 @@ void run(int argc, const char* const* argv) {
 
   add_verify_command(program);
 
+  add_declare_command(program);
+
   add_plugins_command(program);
 
   add_new_command(program);

@@ -2,23 +2,12 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
+
+#include <rql/names.hpp>
 
 namespace rql::host {
 
-inline std::string lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& each : lower)
-    if (each >= 'A' && each <= 'Z') each += 'a' - 'A';
-  return lower;
-}
-
-constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-constexpr bool continues_name(char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_' || c == '$'; }
-
-/// Whether the text is one name token, and not a keyword.
-bool is_name(std::string_view text);
+using rql::lower_case;
 
 /// The items of a list that ends with a null pointer, or that is one.
 template <class T>

@@ -1,0 +1,54 @@
+// `rql declare`: prints the DECLARE statement that suits a recording.
+#include "core/cli/commands.hpp"
+#include "core/cli/compiler_options.hpp"
+#include "core/host/recording.hpp"
+
+namespace rql::cli {
+namespace {
+
+struct Arguments {
+  std::string path;
+  CompilerOptions compiler;
+};
+
+[[noreturn]] void refuse_extension(const host::Readers& readers, const std::string& path) {
+  std::string known;
+  for (const host::Reader& reader : readers.all())
+    for (const std::string& extension : reader.extensions) known += " " + extension;
+  throw Error(Fault::io, "no source reader claims this file's extension", {path},
+              {"the readers claim:" + known,
+               "a plain text or binary source says nothing of its fields, so write its DECLARE by hand"});
+}
+
+void declare(const Arguments& arguments) {
+  const std::string& path = arguments.path;
+  if (path.find_first_of("\r\n") != std::string::npos)
+    throw Error(Fault::io, "a query cannot name a file whose path holds a line break");
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  const host::Reader* const reader = deployment.readers().find(path);
+  if (reader == nullptr) refuse_extension(deployment.readers(), path);
+
+  host::Declaration declaration = host::describe(*reader, path);
+  const bool has_interval = declaration.interval != 0;
+  if (!has_interval) declaration.interval = 1;
+  print(declaration.to_string() + "\n");
+  if (!has_interval)
+    report({.severity = Severity::note,
+            .place = {path},
+            .message = "the file does not give its sampling rate, so the interval is written as 1 second",
+            .help = {"put in the true one, such as 1/100 for 100 records a second"}});
+}
+
+} // namespace
+
+void add_declare_command(Command program) {
+  const auto arguments = std::make_shared<Arguments>();
+  const Command command = program.subcommand("declare", "Print the DECLARE statement for a recording");
+  command.option("file", arguments->path, "A CSV, TSV, WAV or FLAC file, or a WFDB header")
+      .value_name("FILE")
+      .required();
+  arguments->compiler.add_to(command);
+  command.on_run([arguments] { declare(*arguments); });
+}
+
+} // namespace rql::cli

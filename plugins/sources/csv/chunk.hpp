@@ -1,0 +1,34 @@
+// Some rows of text as records. Chunks know nothing of each other, so several can be parsed at once.
+#pragma once
+
+#include "layout.hpp"
+
+namespace rql::csv {
+
+/// Something other than a good record, which the reader meets just before the record `row`.
+struct Event {
+  enum class Kind {
+    blank_rows, ///< So many records of NULLs, unless nothing else follows them in the file.
+    bad_value,
+    failure,
+  };
+
+  Kind kind;
+  std::size_t row;
+  std::size_t count = 0;
+  std::string message = {};
+  /// Lines count from the start of the chunk.
+  FilePosition position = {};
+};
+
+struct Chunk {
+  std::size_t rows = 0;
+  std::vector<char> bytes;
+  std::vector<std::uint8_t> valid;
+  std::vector<Event> events;
+  std::int64_t lines = 0;
+};
+
+Chunk parse_chunk(std::string_view text, const Layout& layout, const SourceFile& file);
+
+} // namespace rql::csv

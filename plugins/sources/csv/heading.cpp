@@ -1,0 +1,100 @@
+#include "heading.hpp"
+
+#include <algorithm>
+
+#include "cells.hpp"
+
+namespace rql::csv {
+namespace {
+
+using Rows = std::span<const Row>;
+
+bool is_data_cell(std::string_view cell) { return looks_numeric(cell) || is_number(cell); }
+
+/// The first full row with a number, or a NULL, in every column that has numbers further down; else the end.
+Rows::iterator first_sure_data(const Sample& sample) {
+  const Rows rows = sample.rows;
+  std::vector<int> lead_of_numbers(sample.cells);
+  for (const Row& row : rows.subspan(rows.size() / 2))
+    for (std::size_t i = 0; row.cells.size() == sample.cells && i < sample.cells; ++i)
+      if (!is_null(row.cells[i])) lead_of_numbers[i] += is_data_cell(row.cells[i]) ? 2 : -1;
+  return std::ranges::find_if(rows, [&](const Row& row) {
+    if (row.cells.size() != sample.cells || row.count(is_data_cell) == 0) return false;
+    for (std::size_t i = 0; i < sample.cells; ++i)
+      if (lead_of_numbers[i] > 0 && !is_data_cell(row.cells[i]) && !is_null(row.cells[i])) return false;
+    // A title such as "2024 run", alone in its row.
+    return row.count(is_number) != 0 || row.width() > 1 || &row == &rows.back() || (&row + 1)->count(is_data_cell) != 0;
+  });
+}
+
+/// The row that spells the most declared names, if any does. Names among numbers count only if all are there.
+const Row* header_by_names(Rows candidates, const DeclaredNames& names) {
+  const Row* best = nullptr;
+  std::pair<std::size_t, std::size_t> best_score{1, 0};
+  for (const Row& row : candidates) {
+    const std::pair score{names.matches(row), row.width()};
+    if (score > best_score && (score.first == names.size() || row.count(is_number) == 0)) {
+      best = &row;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+/// The first of the last adjoining rows that are full and hold only words. Taking a later one could drop damaged data.
+const Row* header_by_looks(Rows above_data, const Row& data) {
+  const Row* header = nullptr;
+  std::int64_t last_line = 0;
+  for (const Row& row : above_data) {
+    const std::size_t words = row.cells.size() - row.count(is_null);
+    if (words == 0 || row.cells.size() < data.width() || row.count(is_data_cell) != 0) continue;
+    const bool follows_title =
+        header != nullptr &&
+        (header->width() < row.width() || (row.width() == 1 && header->cells[0].find(' ') != std::string::npos));
+    if (header == nullptr || row.line != last_line + 1 || follows_title) header = &row;
+    last_line = row.last_line;
+  }
+  // One word over several columns is a title.
+  const bool is_title = header != nullptr && header->width() == 1 && data.width() > 1;
+  return is_title ? nullptr : header;
+}
+
+/// With no number to go by, the first full row is a header, unless the fields could hold it and do not name it.
+const Row* header_of_words(const Sample& sample, std::span<const SourceSlot> slots) {
+  const auto is_text = [](const SourceSlot& slot) { return slot.shape.type == Type::string; };
+  if (!slots.empty() && std::ranges::all_of(slots, is_text)) return nullptr;
+  for (const Row& row : sample.rows)
+    if (row.cells.size() == sample.cells && row.width() != 0)
+      return row.count(is_null) < row.cells.size() && row.count(is_data_cell) == 0 ? &row : nullptr;
+  return nullptr;
+}
+
+/// Without a header, only rows of words that are too short to be data are passed over.
+std::int64_t lines_of_title(const Sample& sample) {
+  std::int64_t lines = 0;
+  bool follows_title = false;
+  for (const Row& row : sample.rows) {
+    const bool has_words = row.count(is_null) < row.cells.size() && row.count(is_data_cell) == 0;
+    const bool is_title = has_words && row.width() == 1 && sample.cells > 1 &&
+                          (row.cells.size() < sample.cells || is_data_cell(sample.rows.back().cells.front()));
+    lines = row.line - 1;
+    if (!is_title && !(follows_title && row.width() == 0)) break;
+    follows_title = true;
+  }
+  return lines;
+}
+
+} // namespace
+
+Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span<const SourceSlot> slots) {
+  const Rows rows = sample.rows;
+  const Rows above_data(rows.begin(), first_sure_data(sample));
+  // One row more, as a heading such as "100 Hz" makes a header look like data.
+  if (const Row* const named = header_by_names(rows.first(std::min(above_data.size() + 1, rows.size())), names))
+    return {named, true, named->last_line};
+  const Row* const header = above_data.size() < rows.size() ? header_by_looks(above_data, rows[above_data.size()])
+                                                            : header_of_words(sample, slots);
+  return {header, false, header != nullptr ? header->last_line : lines_of_title(sample)};
+}
+
+} // namespace rql::csv
