@@ -1,0 +1,86 @@
+#include "faults.hpp"
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/diagnostic.hpp"
+
+namespace rql::test {
+namespace {
+
+struct Plan {
+  bool armed = false;
+  Mishap mishap = Mishap::kill;
+  int calls_left = 0;
+  bool struck = false;
+} plan;
+
+/// Counts a call. Gives true if it is to fail.
+bool strikes(bool needs_room) {
+  if (!plan.armed || plan.calls_left-- > 0) return false;
+  if (plan.mishap == Mishap::kill) std::raise(SIGKILL);
+  if (!needs_room) return false;
+  errno = ENOSPC;
+  return plan.struck = true;
+}
+
+Ending attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return plan.struck ? Ending::unreported : Ending::untouched;
+  } catch (const Error& error) {
+    return error.fault() == Fault::io && std::strstr(error.what(), "No space left") ? Ending::reported
+                                                                                    : Ending::unreported;
+  }
+}
+
+} // namespace
+
+Ending run_with(Mishap mishap, int call, const std::function<void()>& work) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    plan = {true, mishap, call};
+    ::_exit(static_cast<int>(attempt(work)));
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  if (WIFEXITED(status)) return static_cast<Ending>(WEXITSTATUS(status));
+  return WTERMSIG(status) == SIGKILL ? Ending::killed : Ending::unreported;
+}
+
+extern "C" {
+
+int __real_open(const char* path, int flags, ...);
+ssize_t __real_pwrite(int file, const void* bytes, size_t size, off_t offset);
+int __real_ftruncate(int file, off_t size);
+int __real_rename(const char* from, const char* to);
+int __real_unlink(const char* path);
+int __real_mkdir(const char* path, mode_t mode);
+int __real_rmdir(const char* path);
+
+int __wrap_open(const char* path, int flags, mode_t mode) {
+  return (flags & O_CREAT) != 0 && strikes(true) ? -1 : __real_open(path, flags, mode);
+}
+
+ssize_t __wrap_pwrite(int file, const void* bytes, size_t size, off_t offset) {
+  if (strikes(true)) return -1;
+  // A short write makes the middle of this one the next place for a mishap.
+  const bool halved = plan.armed && plan.calls_left == 0 && size > 1;
+  if (plan.armed && !halved && size > 1) --plan.calls_left;
+  return __real_pwrite(file, bytes, halved ? size / 2 : size, offset);
+}
+
+int __wrap_ftruncate(int file, off_t size) { return strikes(true) ? -1 : __real_ftruncate(file, size); }
+int __wrap_rename(const char* from, const char* to) { return strikes(true) ? -1 : __real_rename(from, to); }
+int __wrap_unlink(const char* path) { return strikes(false) ? -1 : __real_unlink(path); }
+int __wrap_mkdir(const char* path, mode_t mode) { return strikes(true) ? -1 : __real_mkdir(path, mode); }
+int __wrap_rmdir(const char* path) { return strikes(false) ? -1 : __real_rmdir(path); }
+
+} // extern "C"
+
+} // namespace rql::test
