@@ -9,27 +9,14 @@
 
 namespace rql::pipeline::verifier {
 
-void ProgramCheck::check_slots(NodeId stream) {
-  const NodeId from = plan::from(plan_, stream);
-  plan_.for_each(stream, [&](NodeId node) {
-    switch (plan_.kind(node)) {
-    case Kind::input_slot: return check_slot(node, from, plan_.integer(node, Key::slot));
-    case Kind::output_slot: return check_slot(node, stream, plan_.integer(node, Key::slot));
-    case Kind::stream_slot:
-      if (plan_.referent(node) == NodeId::none)
-        fail(plan_, node, always, "there is a dangling reference: an expression reads '{}', which is not in the plan",
-             abridged(plan_.text(node, Key::stream)));
-      if (plan_.has(node, Key::offset))
-        check_slot(node, from, plan_.integer(node, Key::offset) + plan_.integer(node, Key::slot));
-      return;
-    default: return;
-    }
-  });
-}
-
-void ProgramCheck::check_slot(NodeId node, NodeId record, std::int64_t slot) {
-  if (const std::int64_t width = layouts_.width(record); slot >= width)
-    fail(plan_, node, always, "there is a dangling reference: slot {} is outside a record of {}", slot, width);
+void ProgramCheck::check_slots(NodeId stream, const Body& body) {
+  const auto check = [&](NodeId read, NodeId record, std::int64_t needed) {
+    if (needed > 0 && needed > layouts_.width(record))
+      fail(plan_, read, always, "there is a dangling reference: slot {} is outside a record of {}", needed - 1,
+           layouts_.width(record));
+  };
+  check(body.last_input, plan::from(plan_, stream), body.inputs_needed);
+  check(body.last_output, stream, body.outputs_needed);
 }
 
 void ProgramCheck::check_shapes(NodeId stream) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/host/functions.hpp"
-#include "core/pipeline/verifier/violation.hpp"
+#include "core/pipeline/verifier/structure.hpp"
 #include "core/plan/layouts.hpp"
 
 namespace rql::pipeline::verifier {
@@ -13,7 +13,7 @@ public:
       : plan_(plan), layouts_(layouts), functions_(functions) {}
 
   /// Every slot that is read exists.
-  void check_slots(NodeId stream);
+  void check_slots(NodeId stream, const Body& body);
 
   /// Fields and window groups have the types that their expressions give.
   void check_shapes(NodeId stream);
@@ -24,7 +24,6 @@ public:
   void check_interleave(NodeId stream);
 
 private:
-  void check_slot(NodeId node, NodeId record, std::int64_t slot);
   void check_input(NodeId from);
   Shape shape_of(NodeId expression, Holds property);
 

@@ -21,14 +21,17 @@ std::string around(Names names, std::size_t position) {
 
 } // namespace
 
-void PublicNames::check_fields(NodeId query) {
+const PublicNames::Entry* PublicNames::check_fields(NodeId query, const Entry* hint) {
   const std::string_view name = plan::name(plan_, query);
   const std::size_t end = field_names_.size();
   for (const NodeId field : plan::fields(plan_, query)) field_names_.push_back(plan::name(plan_, field));
-  const auto [entry, is_new] = queries_.try_emplace(name, Entry{end, field_names_.size() - end, plan_.location(query)});
-  if (is_new) return;
+  const Entry* entry = hint;
+  if (entry == nullptr || entry->name != name)
+    entry =
+        &queries_.try_emplace(name, Entry{name, end, field_names_.size() - end, plan_.location(query)}).first->second;
+  if (entry->first == end) return entry;
 
-  const Names before = Names(field_names_).subspan(entry->second.first, entry->second.count);
+  const Names before = Names(field_names_).subspan(entry->first, entry->count);
   const Names after = Names(field_names_).subspan(end);
   if (!std::ranges::equal(before, after)) {
     const std::size_t position = std::ranges::mismatch(before, after).in1 - before.begin();
@@ -38,6 +41,7 @@ void PublicNames::check_fields(NodeId query) {
                     {"verifyUserFieldNamesPreserved: no pass may rename, reorder, add or remove a query's fields"}};
   }
   field_names_.resize(end);
+  return entry;
 }
 
 void PublicNames::check_still_there(std::string_view name) const {

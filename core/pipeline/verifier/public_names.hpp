@@ -10,21 +10,23 @@ namespace rql::pipeline::verifier {
 
 class PublicNames {
 public:
-  explicit PublicNames(const plan::Plan& plan) : plan_(plan) {}
-
-  /// Compares a well-formed query's field names with those that it had, or records them if it is new.
-  void check_fields(NodeId query);
-
-  /// For a name that a stream has stopped bearing: if it was a query's, another query must bear it now.
-  void check_still_there(std::string_view name) const;
-
-private:
   struct Entry {
+    std::string_view name;
     std::size_t first;
     std::size_t count;
     Location location;
   };
 
+  explicit PublicNames(const plan::Plan& plan) : plan_(plan) {}
+
+  /// Compares a well-formed query's field names with those that it had, or records them if it is new. Handing back
+  /// the entry that the last call gave for this query saves a look-up.
+  const Entry* check_fields(NodeId query, const Entry* hint);
+
+  /// For a name that a stream has stopped bearing: if it was a query's, another query must bear it now.
+  void check_still_there(std::string_view name) const;
+
+private:
   const plan::Plan& plan_;
   std::unordered_map<std::string_view, Entry> queries_;
   /// Those of all the queries, end to end. A plan keeps its text, so the views outlive any edit.

@@ -28,24 +28,24 @@ public:
   BodyCheck(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding)
       : plan_(plan), functions_(functions), stream_(stream), holding_(holding) {}
 
-  Holds run() {
+  Body run() {
     const std::span<const NodeId> parts = plan_.operands(stream_);
     check_fields(items(parts[0], Kind::field));
-    if (plan_.kind(stream_) == Kind::source) return ruled_out_;
+    if (plan_.kind(stream_) == Kind::source) return body_;
 
     check_tree(parts[1], Site::from);
-    if (const plan::Attribute* written = plan_.attribute(stream_, Key::written_from))
-      check_tree(written->node, Site::written_from);
     for (const NodeId group : items(parts[2], Kind::window_group)) check_window_group(group, parts[1]);
     for (const NodeId rule : items(parts[3], Kind::rule)) check_rule(rule);
-    return ruled_out_;
+    return body_;
   }
+
+  void run_on_written_from() { check_tree(plan_.attribute(stream_, Key::written_from)->node, Site::written_from); }
 
 private:
   template <class... Values>
   void rules_out(Holds property, NodeId at, fmt::format_string<Values...> pattern, Values&&... values) {
     if ((holding_ & property) != 0) fail(plan_, at, holding_ & property, pattern, std::forward<Values>(values)...);
-    ruled_out_ |= property;
+    body_.ruled_out |= property;
   }
 
   [[noreturn]] void misplaced(NodeId node, std::string_view where) const {
@@ -69,7 +69,9 @@ private:
       plan_.kind(stream_) == Kind::source ? check_declared_field(field) : check_computed_field(field);
       const Shape shape = plan::shape(plan_, field);
       if (shape.type == Type::string && shape.length < 1) fail(plan_, field, always, "a STRING field has no length");
-      bytes += std::min(shape.bytes() * plan_.integer(field, Key::count, 1), limits::record_bytes + 1);
+      const std::int64_t count = plan_.integer(field, Key::count, 1);
+      bytes += std::min(shape.bytes() * count, limits::record_bytes + 1);
+      body_.record = mixed(mixed(body_.record, count), shape.length << 8 | static_cast<RqlType>(shape.type));
     }
     if (bytes > limits::record_bytes)
       fail(plan_, stream_, always, "the record is larger than the limit of {} MiB", limits::record_bytes >> 20);
@@ -116,6 +118,7 @@ private:
       const bool wants_from = node == top ? top_is_from : is_from(parent) && parent != Kind::read;
       if (wants_from ? !is_from(plan_.kind(node)) : !is_expression(plan_.kind(node)))
         misplaced(node, wants_from ? "where a FROM expression belongs" : "where an expression belongs");
+      if (site == Site::written_from && !wants_from) misplaced(node, "in the record of FROM");
       check_signature(plan_, node);
       wants_from ? check_from_node(node, site == Site::from && node != top) : check_expression_node(node, parent, site);
     });
@@ -146,16 +149,16 @@ private:
     case Kind::ordinal: return is_left(holds::generators_expanded);
     case Kind::aggregate: return is_left(holds::windows_grouped);
     case Kind::bare_reducer: return is_left(holds::reducers_checked);
-    case Kind::stream_slot: return is_left(holds::offsets_local);
+    case Kind::stream_slot: check_stream_slot(node); return is_left(holds::offsets_local);
     case Kind::reference: check_reference(node); return is_left(holds::references_resolved);
     case Kind::constant: return check_constant(node);
     case Kind::call: return check_call(node);
     case Kind::input_slot:
       if (site != Site::field && site != Site::window) misplaced(node, "outside a field or a window group");
-      return;
+      return note_input(node, plan_.integer(node, Key::slot));
     case Kind::output_slot:
       if (site != Site::condition) misplaced(node, "outside a rule's condition");
-      return;
+      return note_output(node, plan_.integer(node, Key::slot));
     case Kind::window_result:
       if (site != Site::field) misplaced(node, "outside a field");
       if (plan_.integer(node, Key::group) >= std::ssize(plan::window_groups(plan_, stream_)))
@@ -163,6 +166,26 @@ private:
       return;
     default: return;
     }
+  }
+
+  void note_input(NodeId node, std::int64_t slot) {
+    if (slot < body_.inputs_needed) return;
+    body_.inputs_needed = slot + 1;
+    body_.last_input = node;
+  }
+
+  void note_output(NodeId node, std::int64_t slot) {
+    if (slot < body_.outputs_needed) return;
+    body_.outputs_needed = slot + 1;
+    body_.last_output = node;
+  }
+
+  void check_stream_slot(NodeId node) {
+    if (plan_.referent(node) == NodeId::none)
+      fail(plan_, node, always, "there is a dangling reference: an expression reads '{}', which is not in the plan",
+           abridged(plan_.text(node, Key::stream)));
+    if (plan_.has(node, Key::offset))
+      note_input(node, plan_.integer(node, Key::offset) + plan_.integer(node, Key::slot));
   }
 
   void check_reference(NodeId reference) {
@@ -200,7 +223,7 @@ private:
   const host::Functions& functions_;
   NodeId stream_;
   Holds holding_;
-  Holds ruled_out_ = 0;
+  Body body_;
 };
 
 void check_directive(const plan::Plan& plan, NodeId directive) {
@@ -239,8 +262,12 @@ void check_head(const plan::Plan& plan, NodeId top, Holds holding) {
       fail(plan, top, property, "the attribute '{}' is missing", plan.keys().name(key));
 }
 
-Holds check_body(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding) {
+Body check_body(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding) {
   return BodyCheck(plan, functions, stream, holding).run();
+}
+
+void check_written_from(const plan::Plan& plan, const host::Functions& functions, NodeId stream) {
+  BodyCheck(plan, functions, stream, 0).run_on_written_from();
 }
 
 } // namespace rql::pipeline::verifier

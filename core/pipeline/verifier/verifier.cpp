@@ -1,10 +1,10 @@
 // Decides what to check again after a pass. Each stage may rely on the ones before it, for every stream of the plan.
+// A large plan does not fit the cache, so a stage applies all of its rules to one stream before it takes the next.
 #include "core/pipeline/verifier/verifier.hpp"
 
 #include <utility>
 
 #include "core/pipeline/verifier/graph.hpp"
-#include "core/pipeline/verifier/structure.hpp"
 #include "core/pipeline/verifier/timing.hpp"
 #include "core/plan/streams.hpp"
 
@@ -12,28 +12,15 @@ namespace rql::pipeline::verifier {
 namespace {
 
 constexpr Holds linked = holds::from_split | holds::names_fixed | holds::intervals;
+constexpr Holds typed = linked | holds::shapes;
 constexpr Holds promised_of_heads =
     holds::generators_expanded | holds::intervals | holds::origins | holds::tails | holds::demands | holds::capacities;
-
-std::uint64_t mixed(std::uint64_t hash, std::int64_t value) {
-  hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
-  return hash ^ (hash >> 29);
-}
-
-std::uint64_t record_hash(const plan::Plan& plan, NodeId stream) {
-  std::uint64_t hash = 1;
-  for (const NodeId field : plan::fields(plan, stream))
-    for (const Key key : {Key::type, Key::length, Key::count}) hash = mixed(hash, plan.integer(field, key));
-  return hash;
-}
 
 std::uint64_t timing_hash(const plan::Plan& plan, NodeId stream) {
   const std::uint64_t hash = mixed(1, plan.integer(stream, Key::origin));
   const plan::Attribute* const interval = plan.attribute(stream, Key::interval);
   return interval != nullptr ? mixed(mixed(hash, interval->fraction.numerator), interval->fraction.denominator) : hash;
 }
-
-bool is_computed(Kind kind) { return kind == Kind::query || kind == Kind::substrate; }
 
 } // namespace
 
@@ -42,15 +29,19 @@ bool Verifier::check(const Properties& properties) {
   const bool edited = changes.order || !changes.touched.empty() || !changes.relabelled.empty();
   const Holds held = std::exchange(holding_, to_bits(properties));
   gained_ = holding_ & ~held;
-  if (!edited && gained_ == 0 && round_ > 0) return false;
-  if (++round_ == 1) {
+  if (!std::exchange(has_begun_, true)) {
     const std::span<const NodeId> tops = plan_.operands(plan_.root());
     changes = {.touched = {tops.begin(), tops.end()}, .relabelled = {}, .dropped_names = {}};
+    seen_.reserve(2 * tops.size());
+  } else if (!edited && gained_ == 0) {
+    return false;
   }
 
-  check_structure(changes);
-  check_public_names(changes);
-  list_affected(changes);
+  guards_names_ = guards_names_ || has(holds::names_fixed);
+  for (const std::string_view name : changes.dropped_names) public_names_.check_still_there(name);
+  for (const NodeId top : changes.touched) check_edited(top, true);
+  for (const NodeId top : changes.relabelled) check_edited(top, false);
+  check_gained();
   check_graph(changes);
   check_meaning();
   return edited;
@@ -63,95 +54,98 @@ Verifier::Seen& Verifier::seen(NodeId stream) {
     seen_.push_back({stream, plan_.generation(stream)});
     places_[index] = static_cast<std::uint32_t>(seen_.size());
   }
-  Seen& entry = seen_[places_[index] - 1];
-  if (entry.generation != plan_.generation(stream)) entry = {stream, plan_.generation(stream)};
-  return entry;
+  return seen_[places_[index] - 1];
 }
 
-void Verifier::check_structure(const plan::Changes& changes) {
-  for (const NodeId top : changes.touched) {
-    check_head(plan_, top, holding_);
-    if (is_stream(plan_.kind(top))) seen(top).ruled_out = check_body(plan_, functions_, top, holding_);
+bool Verifier::is_live(const Seen& entry) const {
+  return plan_.contains(entry.stream) && plan_.generation(entry.stream) == entry.generation;
+}
+
+/// The rules that concern one top-level node alone.
+void Verifier::check_edited(NodeId top, bool within) {
+  check_head(plan_, top, holding_);
+  if (!is_stream(plan_.kind(top))) return;
+  Seen& entry = seen(top);
+  if (!is_live(entry)) entry = {top, plan_.generation(top)};
+  entry.is_computed = plan_.kind(top) != Kind::source;
+  const std::uint64_t record = entry.body.record;
+  if (within) {
+    entry.body = check_body(plan_, functions_, top, holding_);
+    entry.programs_due = entry.timing_due = true;
+    if (const plan::Attribute* const written = plan_.attribute(top, Key::written_from);
+        written != nullptr && std::exchange(entry.written_from, written->node) != written->node)
+      check_written_from(plan_, functions_, top);
+    if (guards_names_ && plan_.kind(top) == Kind::query) entry.names = public_names_.check_fields(top, entry.names);
   }
-  const bool all_heads = (gained_ & promised_of_heads) != 0;
-  for (const NodeId top : all_heads ? plan_.operands(plan_.root()) : std::span(changes.relabelled))
-    check_head(plan_, top, holding_);
-  for (const Seen& entry : seen_)
-    if ((entry.ruled_out & gained_) != 0 && plan_.contains(entry.stream) &&
-        plan_.generation(entry.stream) == entry.generation)
-      check_body(plan_, functions_, entry.stream, holding_);
+
+  const std::uint64_t timing = std::exchange(entry.timing, timing_hash(plan_, top));
+  entry.timing_due |= entry.timing != timing;
+  if (entry.body.record != record || entry.timing != timing)
+    (entry.body.record != record ? reshaped_ : retimed_).push_back(top);
 }
 
-void Verifier::check_public_names(const plan::Changes& changes) {
-  // Nothing turns the guard off again, not even a pass that claims to invalidate the property.
-  if (!guards_names_ && !has(holds::names_fixed)) return;
-  const bool begins = !std::exchange(guards_names_, true);
-  for (const std::string_view name : changes.dropped_names) public_names_.check_still_there(name);
-  for (const NodeId top : begins ? plan_.operands(plan_.root()) : std::span(changes.touched))
-    if (plan_.kind(top) == Kind::query) public_names_.check_fields(top);
-}
-
-void Verifier::list_affected(const plan::Changes& changes) {
-  programs_affected_.clear();
-  timing_affected_.clear();
-  const auto look_at = [this](NodeId stream, bool touched) {
-    Seen& entry = seen(stream);
-    const std::uint64_t record = touched ? record_hash(plan_, stream) : entry.record;
-    const std::uint64_t timing = timing_hash(plan_, stream);
-    const bool reshaped = std::exchange(entry.record, record) != record;
-    const bool retimed = std::exchange(entry.timing, timing) != timing;
-    if (touched || retimed) list(stream, touched);
-    // Of twins, only the first is read.
-    if ((reshaped || retimed) && plan_.twins(stream).front() == stream)
-      for (const NodeId read : plan_.readers(stream)) list(plan_.owner(read), reshaped);
-  };
-  for (const NodeId top : changes.touched)
-    if (is_stream(plan_.kind(top))) look_at(top, true);
-  for (const NodeId top : changes.relabelled)
-    if (is_stream(plan_.kind(top))) look_at(top, false);
-  for (const std::string_view name : changes.dropped_names)
-    for (const NodeId read : plan_.readers(name)) list(plan_.owner(read), true);
-}
-
-void Verifier::list(NodeId stream, bool programs_too) {
-  if (!is_computed(plan_.kind(stream))) return;
-  Seen& entry = seen(stream);
-  if (std::exchange(entry.timing_listed, round_) != round_) timing_affected_.push_back(stream);
-  if (programs_too && std::exchange(entry.programs_listed, round_) != round_) programs_affected_.push_back(stream);
-}
-
-/// A rule is in force while all that it needs holds. When it comes into force, it applies to every computed stream.
-template <class Rule>
-void Verifier::apply(Holds needed, const std::vector<NodeId>& affected, Rule rule) {
-  if (!has(needed)) return;
-  for (const NodeId top : (gained_ & needed) != 0 ? plan_.operands(plan_.root()) : std::span(affected))
-    if (is_computed(plan_.kind(top))) rule(top);
+/// The same rules for the streams that were not edited, as far as a newly established property bears on them.
+void Verifier::check_gained() {
+  if (gained_ == 0) return;
+  for (Seen& entry : seen_) {
+    if (entry.programs_due) continue;
+    const bool head_is_due = (gained_ & promised_of_heads) != 0;
+    const bool body_is_due = (gained_ & entry.body.ruled_out) != 0;
+    const bool names_are_due = (gained_ & holds::names_fixed) != 0;
+    if (!(head_is_due || body_is_due || names_are_due) || !is_live(entry)) continue;
+    if (head_is_due) check_head(plan_, entry.stream, holding_);
+    if (body_is_due) check_body(plan_, functions_, entry.stream, holding_);
+    if (names_are_due && plan_.kind(entry.stream) == Kind::query)
+      entry.names = public_names_.check_fields(entry.stream, entry.names);
+  }
 }
 
 void Verifier::check_graph(const plan::Changes& changes) {
-  apply(holds::from_split, programs_affected_, [this](NodeId stream) { check_reads(plan_, stream); });
-  if (has(holds::names_unambiguous)) {
-    const bool all = (gained_ & holds::names_unambiguous) != 0;
-    for (const NodeId top : all ? plan_.operands(plan_.root()) : std::span(changes.touched))
-      if (is_stream(plan_.kind(top))) check_twins(plan_, top);
+  const auto look_again = [this](std::span<const NodeId> reads, bool at_programs) {
+    for (const NodeId read : reads) {
+      Seen& reader = seen(plan_.owner(read));
+      reader.timing_due = true;
+      reader.programs_due |= at_programs;
+    }
+  };
+  // Of twins, only the first is read.
+  for (const auto& [streams, at_programs] : {std::pair{&reshaped_, true}, {&retimed_, false}})
+    for (const NodeId stream : std::exchange(*streams, {}))
+      if (has(linked) && plan_.twins(stream).front() == stream) look_again(plan_.readers(stream), at_programs);
+  for (const std::string_view name : changes.dropped_names) look_again(plan_.readers(name), true);
+
+  if (is_due(holds::from_split, changes.dependencies) || is_due(holds::names_unambiguous, !changes.touched.empty())) {
+    for (const Seen& entry : seen_) {
+      const bool reads_are_due = is_due(holds::from_split, entry.programs_due && changes.dependencies);
+      const bool twins_are_due = is_due(holds::names_unambiguous, entry.programs_due);
+      if (!(reads_are_due || twins_are_due) || !is_live(entry)) continue;
+      if (reads_are_due) check_reads(plan_, entry.stream);
+      if (twins_are_due) check_twins(plan_, entry.stream);
+    }
   }
-  const auto is_due = [&](Holds needed, bool changed) { return has(needed) && (changed || (gained_ & needed) != 0); };
   if (is_due(linked, changes.dependencies)) check_acyclic(plan_);
   if (is_due(holds::from_split | holds::sorted, changes.dependencies || changes.order)) check_sorted(plan_);
 }
 
+/// The rules that relate a stream to those that it reads.
 void Verifier::check_meaning() {
-  constexpr Holds typed = linked | holds::shapes;
-  apply(linked, programs_affected_, [this](NodeId stream) { programs_.check_slots(stream); });
-  apply(typed, programs_affected_, [this](NodeId stream) { programs_.check_shapes(stream); });
-  apply(typed | holds::conditions_typed, programs_affected_,
-        [this](NodeId stream) { programs_.check_conditions(stream); });
-  apply(linked, timing_affected_, [this](NodeId stream) { check_interval(plan_, layouts_, stream); });
-  apply(linked | holds::origins, timing_affected_, [this](NodeId stream) { check_origin(plan_, layouts_, stream); });
-  apply(typed | holds::constraints_checked, timing_affected_, [this](NodeId stream) {
-    programs_.check_interleave(stream);
-    check_decimation(plan_, stream);
-  });
+  for (Seen& entry : seen_) {
+    const bool programs = std::exchange(entry.programs_due, false);
+    const bool timing = std::exchange(entry.timing_due, false);
+    constexpr Holds needed = typed | holds::conditions_typed | holds::origins | holds::constraints_checked;
+    if (!has(linked) || !entry.is_computed || !(timing || (gained_ & needed) != 0) || !is_live(entry)) continue;
+
+    const NodeId stream = entry.stream;
+    if (is_due(linked, programs)) programs_.check_slots(stream, entry.body);
+    if (is_due(typed, programs)) programs_.check_shapes(stream);
+    if (is_due(typed | holds::conditions_typed, programs)) programs_.check_conditions(stream);
+    if (is_due(linked, timing)) check_interval(plan_, layouts_, stream);
+    if (is_due(linked | holds::origins, timing)) check_origin(plan_, layouts_, stream);
+    if (is_due(typed | holds::constraints_checked, timing)) {
+      programs_.check_interleave(stream);
+      check_decimation(plan_, stream);
+    }
+  }
 }
 
 } // namespace rql::pipeline::verifier

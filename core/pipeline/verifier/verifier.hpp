@@ -20,26 +20,27 @@ private:
   struct Seen {
     NodeId stream;
     std::uint16_t generation = 0;
-    Holds ruled_out = 0;
-    /// Hashes of all that its readers depend on.
-    std::uint64_t record = 0;
+    bool is_computed = false;
+    /// Whether its expressions, and its interval and origin, need another look.
+    bool programs_due = false;
+    bool timing_due = false;
+    Body body = {};
+    /// A hash of its interval and origin.
     std::uint64_t timing = 0;
-    /// The last checks in which it was listed for another look.
-    std::uint32_t programs_listed = 0;
-    std::uint32_t timing_listed = 0;
+    NodeId written_from = NodeId::none;
+    const PublicNames::Entry* names = nullptr;
   };
 
   bool has(Holds properties) const { return (holding_ & properties) == properties; }
+  /// A rule is in force while all that it needs holds. When it comes into force, it applies to every stream.
+  bool is_due(Holds needed, bool changed) const { return has(needed) && (changed || (gained_ & needed) != 0); }
   Seen& seen(NodeId stream);
+  bool is_live(const Seen& entry) const;
 
-  void check_structure(const plan::Changes& changes);
-  void check_public_names(const plan::Changes& changes);
-  void list_affected(const plan::Changes& changes);
-  void list(NodeId stream, bool programs_too);
+  void check_edited(NodeId top, bool within);
+  void check_gained();
   void check_graph(const plan::Changes& changes);
   void check_meaning();
-  template <class Rule>
-  void apply(Holds needed, const std::vector<NodeId>& affected, Rule rule);
 
   plan::Plan& plan_;
   const host::Functions& functions_;
@@ -47,17 +48,18 @@ private:
   ProgramCheck programs_{plan_, layouts_, functions_};
   PublicNames public_names_{plan_};
 
-  std::uint32_t round_ = 0;
+  bool has_begun_ = false;
   Holds holding_ = 0;
   /// Those of `holding_` that did not hold at the last check.
   Holds gained_ = 0;
+  /// Once names are fixed nothing turns the guard off, not even a pass that claims to invalidate that.
   bool guards_names_ = false;
   /// For each node, one more than its place in `seen_`.
   std::vector<std::uint32_t> places_;
   std::vector<Seen> seen_;
-  /// The computed streams whose expressions, and whose interval and origin, need another look.
-  std::vector<NodeId> programs_affected_;
-  std::vector<NodeId> timing_affected_;
+  /// The streams whose readers need another look, because their records or only their timing changed.
+  std::vector<NodeId> reshaped_;
+  std::vector<NodeId> retimed_;
 };
 
 } // namespace rql::pipeline::verifier
