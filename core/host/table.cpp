@@ -28,15 +28,18 @@ RqlPlan::RqlPlan(plan::Plan& plan, const host::PassEnvironment& environment)
 
 // A handle is the run's serial number, the node's generation and its id: 16, 16 and 32 bits.
 
-RqlNode RqlPlan::handle(NodeId id) const {
+inline RqlNode RqlPlan::handle(NodeId id) const {
   if (id == NodeId::none) return 0;
   return RqlNode{serial_} << 48 | RqlNode{plan_.generation(id)} << 32 | static_cast<RqlNode>(id);
 }
 
-plan::NodeId RqlPlan::resolve(RqlNode given) const {
+inline plan::NodeId RqlPlan::resolve(RqlNode given) const {
   const auto id = static_cast<NodeId>(given);
-  if (plan_.contains(id) && handle(id) == given) [[likely]]
-    return id;
+  if (!plan_.contains(id) || handle(id) != given) refuse(given);
+  return id;
+}
+
+void RqlPlan::refuse(RqlNode given) const {
   if (given == 0) throw std::invalid_argument("it used an empty handle, such as that of a stream that was not found");
   if (given >> 48 != serial_)
     throw std::invalid_argument("it used a foreign handle, one that this run did not give it");
@@ -73,8 +76,9 @@ void RqlPlan::root(RqlNode* list) { *list = handle(plan_.root()); }
 void RqlPlan::kind(RqlNode node, RqlKind* kind) { *kind = static_cast<RqlKind>(plan_.kind(resolve(node))); }
 
 void RqlPlan::parent(RqlNode node, RqlNode* parent, size_t* position) {
-  *parent = handle(plan_.parent(resolve(node)));
-  *position = plan_.position(resolve(node));
+  const NodeId id = resolve(node);
+  *parent = handle(plan_.parent(id));
+  *position = plan_.position(id);
 }
 
 void RqlPlan::owner(RqlNode node, RqlNode* owner) { *owner = handle(plan_.owner(resolve(node))); }
@@ -87,9 +91,10 @@ void RqlPlan::operand(RqlNode node, size_t index, RqlNode* operand, size_t* coun
 
 void RqlPlan::walk(RqlNode top, RqlKind kind, const RqlNode** nodes, size_t* count) {
   walked_.clear();
-  plan_.for_each(resolve(top), [&](NodeId id) {
+  const auto collect = [&](NodeId id) {
     if (kind == 0 || plan_.kind(id) == Kind{kind}) walked_.push_back(handle(id));
-  });
+  };
+  if (const NodeId start = resolve(top); kind == 0 || plan_.has_any(Kind{kind})) plan_.for_each(start, collect);
   *nodes = walked_.data();
   *count = walked_.size();
 }

@@ -56,6 +56,7 @@ private:
   using NodeId = rql::plan::NodeId;
 
   NodeId resolve(RqlNode handle) const;
+  [[noreturn, gnu::cold]] void refuse(RqlNode handle) const;
   std::span<const NodeId> resolve(const RqlNode* handles, size_t count);
   RqlNode handle(NodeId id) const;
   RqlNode handle_of_new(NodeId id);

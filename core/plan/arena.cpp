@@ -1,6 +1,9 @@
 #include "core/plan/arena.hpp"
 
+#include <cstdlib>
+
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
@@ -8,7 +11,7 @@
 namespace rql::plan {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 } // namespace
 
@@ -21,10 +24,14 @@ void Arena::require_room(std::uint64_t bytes) const {
 void* Arena::allocate(std::size_t bytes) {
   bytes = (bytes + 7) / 8 * 8;
   if (bytes > unused_.size()) {
-    const std::size_t size = std::max(bytes, chunk_bytes);
+    const std::size_t size = (std::max<std::size_t>(bytes, spent_ / 64) / huge_page + 1) * huge_page;
     require_room(size);
+    auto* const chunk = static_cast<std::byte*>(std::aligned_alloc(huge_page, size));
+    if (chunk == nullptr) throw std::bad_alloc();
+    // Every pass sweeps the whole plan, so a large one gains much from fewer faults and address translations.
+    if (spent_ > 0) madvise(chunk, size, MADV_HUGEPAGE);
     spent_ += size;
-    unused_ = {chunks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(size)).get(), size};
+    unused_ = {chunks_.emplace_back(chunk, std::free).get(), size};
   }
   void* const room = unused_.data();
   unused_ = unused_.subspan(bytes);

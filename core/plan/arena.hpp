@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -25,7 +26,7 @@ public:
   void require_room(std::uint64_t bytes) const;
 
 private:
-  std::vector<std::unique_ptr<std::byte[]>> chunks_;
+  std::vector<std::unique_ptr<std::byte[], void (*)(void*)>> chunks_;
   std::span<std::byte> unused_;
   std::uint64_t spent_ = 0;
   std::array<void*, 64> free_blocks_{};
@@ -40,8 +41,7 @@ public:
 
   void reserve(Arena& arena, std::size_t size) {
     if (items_ != nullptr && size * sizeof(T) <= std::size_t{1} << size_class_) return;
-    unsigned size_class = 3;
-    while ((std::size_t{1} << size_class) < size * sizeof(T)) ++size_class;
+    const unsigned size_class = std::bit_width(std::max(size * sizeof(T), sizeof(void*)) - 1);
     T* const larger = static_cast<T*>(arena.take_block(size_class));
     std::copy_n(static_cast<const T*>(items_), size_, larger);
     if (items_ != nullptr) arena.give_back(items_, size_class_);
@@ -51,7 +51,7 @@ public:
 
   void insert(Arena& arena, std::size_t position, T item) {
     reserve(arena, size_ + 1);
-    std::copy_backward(items_ + position, items_ + size_, items_ + size_ + 1);
+    for (std::size_t at = size_; at > position; --at) items_[at] = items_[at - 1];
     items_[position] = item;
     ++size_;
   }

@@ -13,11 +13,6 @@ Plan::Plan(SourceText source) : source_(std::move(source)) {
   root_ = allocate(Kind::list, {});
 }
 
-std::size_t Plan::position(NodeId id) const {
-  if (node(parent(id)).has_holes) close_holes(parent(id));
-  return node(id).position;
-}
-
 void Plan::postorder(NodeId top, std::vector<NodeId>& out) const {
   for_each(top, [&out](NodeId id) { out.push_back(id); });
 }
@@ -153,6 +148,8 @@ NodeId Plan::allocate(Kind kind, Location location) {
   made.kind = static_cast<RqlKind>(kind);
   made.generation = generation;
   made.location = location;
+  if (made.kind >= census_.size()) census_.resize(made.kind + 1);
+  ++census_[made.kind];
   return id;
 }
 
@@ -169,6 +166,7 @@ void Plan::destroy(NodeId top) {
       if (each.type == RQL_VALUE_NODE) work_list_.push_back(each.node);
     doomed.operands.release(arena_);
     doomed.attributes.release(arena_);
+    --census_[doomed.kind];
     doomed.kind = 0;
     doomed.changed = doomed.relabelled = false;
     // A place whose generations have run out is retired, so that no stale handle ever becomes valid again.

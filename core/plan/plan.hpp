@@ -46,7 +46,10 @@ public:
   Kind kind(NodeId id) const { return static_cast<Kind>(node(id).kind); }
   Location location(NodeId id) const { return node(id).location; }
   NodeId parent(NodeId id) const { return node(id).parent; }
-  std::size_t position(NodeId id) const;
+  std::size_t position(NodeId id) const {
+    if (node(parent(id)).has_holes) close_holes(parent(id));
+    return node(id).position;
+  }
   /// A position that may still count erased siblings. Unlike position(), it never has to close their holes.
   std::size_t rough_position(NodeId id) const { return node(id).position; }
   /// The directive or stream that a node is, or lies in; none if it floats.
@@ -58,14 +61,23 @@ public:
   /// Visits a tree's nodes, each after its operands. The visitor must leave the tree's structure alone.
   template <class Visitor>
   void for_each(NodeId top, Visitor visit) const {
-    for (NodeId at = top;; at = node(parent(at)).operands.items()[node(at).position + 1]) {
-      while (!operands(at).empty()) at = operands(at).front();
-      for (;; at = parent(at)) {
+    for (NodeId at = top;;) {
+      for (auto below = operands(at); !below.empty(); below = operands(at)) at = below.front();
+      for (;;) {
+        const Node& visited = node(at);
         visit(at);
         if (at == top) return;
-        if (at != node(parent(at)).operands.items().back()) break;
+        const std::span<const NodeId> siblings = node(visited.parent).operands.items();
+        const bool is_last = visited.position + 1 == siblings.size();
+        at = is_last ? visited.parent : siblings[visited.position + 1];
+        if (!is_last) break;
       }
     }
+  }
+  /// Whether any node, floating ones included, is of this kind. Most searches for a kind end here.
+  bool has_any(Kind kind) const {
+    const auto number = static_cast<std::size_t>(kind);
+    return number < census_.size() && census_[number] != 0;
   }
   /// Appends a tree's nodes to `out`, each after its operands.
   void postorder(NodeId top, std::vector<NodeId>& out) const;
@@ -80,9 +92,15 @@ public:
   }
   bool has(NodeId id, Key key) const { return attribute(id, key) != nullptr; }
   Value get(NodeId id, Key key) const;
-  std::int64_t integer(NodeId id, Key key, std::int64_t fallback = 0) const;
+  std::int64_t integer(NodeId id, Key key, std::int64_t fallback = 0) const {
+    const Attribute* const found = attribute(id, key);
+    return found != nullptr && found->type == RQL_VALUE_INTEGER ? found->integer : fallback;
+  }
   Fraction fraction(NodeId id, Key key) const;
-  std::string_view text(NodeId id, Key key) const;
+  std::string_view text(NodeId id, Key key) const {
+    const Attribute* const found = attribute(id, key);
+    return found != nullptr && found->type == RQL_VALUE_TEXT ? found->text->view() : std::string_view();
+  }
 
   // Names.
 
@@ -138,7 +156,7 @@ private:
 
   NodeId allocate(Kind kind, Location location);
   void destroy(NodeId top);
-  void close_holes(NodeId id) const;
+  [[gnu::cold]] void close_holes(NodeId id) const;
   bool lies_within(NodeId inner, NodeId outer) const;
   NodeId adoptable(NodeId parent, NodeId child);
   void attach(NodeId parent, std::size_t position, NodeId child);
@@ -154,6 +172,8 @@ private:
   Arena arena_;
   std::vector<Node*> pages_;
   std::size_t node_count_ = 0;
+  /// How many nodes there are of each kind.
+  std::vector<std::uint32_t> census_;
   std::vector<NodeId> reusable_;
   std::vector<NodeId> work_list_;
   std::unordered_map<std::string_view, Name*> names_;

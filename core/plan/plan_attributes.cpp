@@ -21,20 +21,10 @@ Value Plan::get(NodeId id, Key key) const {
   return found != nullptr ? found->value() : Value();
 }
 
-std::int64_t Plan::integer(NodeId id, Key key, std::int64_t fallback) const {
-  const Attribute* const found = attribute(id, key);
-  return found != nullptr && found->type == RQL_VALUE_INTEGER ? found->integer : fallback;
-}
-
 Fraction Plan::fraction(NodeId id, Key key) const {
   const Attribute* const found = attribute(id, key);
   if (found == nullptr || found->type != RQL_VALUE_FRACTION) return {};
   return {found->fraction.numerator, found->fraction.denominator};
-}
-
-std::string_view Plan::text(NodeId id, Key key) const {
-  const Attribute* const found = attribute(id, key);
-  return found != nullptr && found->type == RQL_VALUE_TEXT ? found->text->view() : std::string_view();
 }
 
 void Plan::set(NodeId id, Key key, const Value& value) {
@@ -59,7 +49,7 @@ void Plan::set(NodeId id, Key key, const Value& value) {
 
   if (is_name) withdraw_name(id);
   const std::span<const Attribute> sorted = attributes(id);
-  const auto place = std::ranges::lower_bound(sorted, key, {}, &Attribute::key);
+  const auto place = std::ranges::find_if(sorted, [key](const Attribute& each) { return each.key >= key; });
   const std::size_t position = place - sorted.begin();
   if (place != sorted.end() && place->key == key) {
     if (place->type == RQL_VALUE_NODE) destroy(place->node);
@@ -110,7 +100,7 @@ const Text* Plan::store(std::string_view text, bool names_stream) {
   return stored;
 }
 
-Name* Plan::name_in(NodeId id, Key key) const {
+inline Name* Plan::name_in(NodeId id, Key key) const {
   const Attribute* const found = attribute(id, key);
   return found != nullptr && found->type == RQL_VALUE_TEXT ? found->text->name : nullptr;
 }

@@ -16,16 +16,15 @@ public:
   __extension__ using Term = __int128;
 
   constexpr Fraction(Term whole = 0) : numerator_(whole) {}
-  constexpr Fraction(Term numerator, Term denominator) {
-    if (denominator == 0) throw std::domain_error("a fraction has a zero denominator");
-    const Term common = denominator < 0 ? -gcd(numerator, denominator) : gcd(numerator, denominator);
-    numerator_ = quotient(numerator, common);
-    denominator_ = quotient(denominator, common);
+  constexpr Fraction(Term numerator, Term denominator) : numerator_(numerator), denominator_(denominator) {
+    if (denominator != 1 && (numerator != 1 || denominator <= 0)) reduce();
   }
 
   constexpr Term numerator() const { return numerator_; }
   constexpr Term denominator() const { return denominator_; }
-  constexpr Term floor() const { return numerator_ / denominator_ - (numerator_ % denominator_ < 0 ? 1 : 0); }
+  constexpr Term floor() const {
+    return numerator_ >= 0 ? quotient(numerator_, denominator_) : -quotient(-numerator_ - 1, denominator_) - 1;
+  }
   constexpr Term ceil() const { return -(-*this).floor(); }
   constexpr double to_double() const { return static_cast<double>(numerator_) / static_cast<double>(denominator_); }
 
@@ -66,6 +65,13 @@ public:
   }
 
 private:
+  constexpr void reduce() {
+    if (denominator_ == 0) throw std::domain_error("a fraction has a zero denominator");
+    const Term common = denominator_ < 0 ? -gcd(numerator_, denominator_) : gcd(numerator_, denominator_);
+    numerator_ = quotient(numerator_, common);
+    denominator_ = quotient(denominator_, common);
+  }
+
   static constexpr Fraction in_lowest_terms(Term numerator, Term denominator) {
     Fraction result(numerator);
     result.denominator_ = denominator;
