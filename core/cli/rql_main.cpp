@@ -18,6 +18,10 @@ void run(int argc, const char* const* argv) {
 
   add_declare_command(program);
 
+  add_cat_command(program);
+
+  add_plot_command(program);
+
   add_plugins_command(program);
 
   add_new_command(program);

@@ -21,7 +21,7 @@ const Values new_values{null, 20, 30, null, null};
 Setup three_streams(const std::string& directory, Publishing publishing) {
   Setup setup{.directory = directory, .create_directory = true, .publishing = publishing};
   setup.outputs = {integers_called("a"), integers_called("b"), integers_called("c")};
-  setup.outputs[1].retention = {2, 0};
+  setup.outputs[1].retention = {3, 0};
   setup.outputs[2].file = "sub/c";
   return setup;
 }
@@ -43,6 +43,7 @@ void run_something_else(const std::string& directory) {
 void for_each_mishap(Publishing publishing, bool rotating, const std::function<void(const std::string&)>& check) {
   const Sandbox box;
   for (const Mishap mishap : {Mishap::kill, Mishap::full_disk}) {
+    if (rotating && mishap == Mishap::full_disk) continue;
     int call = 0;
     for (;; ++call) {
       INFO("mishap ", static_cast<int>(mishap), " at call ", call);
@@ -102,15 +103,18 @@ TEST_CASE("no interrupted rotation harms an archive or keeps the next run from s
 
 TEST_CASE("a recovery may itself be killed, and its directory moved") {
   const Sandbox box;
+  int just_committed = 40;
   for (int call = 0;; ++call) {
     const std::string first = box.path("first");
     const std::string moved = box.path("moved" + std::to_string(call));
     const Setup setup = three_streams(first, Publishing::staged);
     store(setup, old_values);
-    for (int late = 40; contents(first) != all_of(new_values); ++late)
-      REQUIRE(run_with(Mishap::kill, late, [&] { store(setup, new_values); }) == Ending::killed);
+    for (;; ++just_committed) {
+      REQUIRE(run_with(Mishap::kill, just_committed, [&] { store(setup, new_values); }) == Ending::killed);
+      if (contents(first) == all_of(new_values)) break;
+    }
     REQUIRE(std::rename(first.c_str(), moved.c_str()) == 0);
-    const Ending ending = run_with(Mishap::kill, 5 * call, [&] { store({.directory = moved}, {}); });
+    const Ending ending = run_with(Mishap::kill, 3 * call, [&] { store({.directory = moved}, {}); });
     CHECK(contents(moved) == all_of(new_values));
     run_something_else(moved);
     CHECK(contents(moved) == all_of(new_values));

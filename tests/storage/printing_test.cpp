@@ -1,0 +1,97 @@
+// Records as a table, CSV and JSON Lines.
+#include <cmath>
+
+#include "core/present/records.hpp"
+#include "fixtures.hpp"
+
+using namespace rql;
+using namespace rql::present;
+using namespace rql::test;
+
+namespace {
+
+std::string printed(const value::Schema& schema, const std::string& bytes, RecordStyle style,
+                    const std::vector<std::uint8_t>& valid = {}) {
+  const value::Records records{9, bytes.size() / value::record_bytes(schema),
+                               reinterpret_cast<const std::byte*>(bytes.data()),
+                               valid.empty() ? nullptr : valid.data()};
+  RecordPrinter printer("s", schema, style);
+  printer.fit(records, records.first + static_cast<std::int64_t>(records.count));
+  std::string text = printer.header();
+  printer.append(text, records);
+  return text;
+}
+
+/// One value's text, without the line around it.
+std::string cell(Shape shape, const std::string& bytes, RecordFormat format) {
+  std::string line = printed({{"v", shape}}, bytes, {format});
+  if (format == RecordFormat::jsonl) return line.erase(line.size() - 3).substr(line.find("\"v\":") + 4);
+  return line.erase(line.size() - 1).substr(line.find('9') + (format == RecordFormat::csv ? 2 : 3));
+}
+
+template <class T>
+std::string number(T value, RecordFormat format = RecordFormat::csv) {
+  return cell({type_of<T>}, {reinterpret_cast<const char*>(&value), sizeof value}, format);
+}
+
+std::string text(const std::string& value, RecordFormat format) {
+  return cell({Type::string, std::ssize(value)}, value, format);
+}
+
+} // namespace
+
+TEST_CASE("the three formats show the same records") {
+  const value::Schema schema{{"n", {Type::integer}, 2}, {"word", {Type::string, 4}}, {"mean", {Type::rational}}};
+  const std::string bytes = raw({-70000, 2}) + "full" + raw({-1, 4, 0, 0}) + std::string("é\0x", 4) + raw({0, 1});
+  const std::vector<std::uint8_t> valid{1, 1, 1, 1, 0, 0, 1, 0};
+  CHECK(printed(schema, bytes, {RecordFormat::table}, valid) == "index    n[0]  n[1]  word   mean\n"
+                                                                "    9  -70000     2  full  -0.25\n"
+                                                                "   10    NULL  NULL  é      NULL\n");
+  CHECK(printed(schema, bytes, {RecordFormat::csv, true}, valid) ==
+        "index,n[0],n[1],word,mean\n9,-70000,2,full,-1/4\n10,,,é,\n");
+  CHECK(printed(schema, bytes, {RecordFormat::jsonl}, valid) ==
+        R"({"stream":"s","index":9,"fields":{"n[0]":-70000,"n[1]":2,"word":"full","mean":"-1/4"}})"
+        "\n"
+        R"({"stream":"s","index":10,"fields":{"n[0]":null,"n[1]":null,"word":"é","mean":null}})"
+        "\n");
+}
+
+TEST_CASE("numbers keep every digit that matters, and no more") {
+  CHECK(number(INT32_MIN) == "-2147483648");
+  CHECK(number(UINT32_MAX) == "4294967295");
+  CHECK(number(std::uint8_t{255}) == "255");
+  CHECK(number(0.1F) == "0.1");
+  CHECK(number(0.1 + 0.2) == "0.30000000000000004");
+  CHECK(number(-2.2250738585072014e-308) == "-2.2250738585072014e-308");
+  CHECK(number(Rational{-8, 3}) == "-2.6666666666666665");
+  CHECK(number(-HUGE_VAL) == "-inf");
+  CHECK(number(-NAN, RecordFormat::jsonl) == "\"nan\"");
+  CHECK(number(-0.0, RecordFormat::jsonl) == "-0.0");
+}
+
+TEST_CASE("whole numbers of every length are printed in full") {
+  for (std::int64_t power = 1; power <= INT32_MAX; power *= 10)
+    for (const std::int64_t value : {power - 1, power, power + 1, 2 * power - 1, -power, 1 - power})
+      CHECK(number(static_cast<std::int32_t>(value)) == std::to_string(value));
+
+  const Integers zeros(Values(30, 0));
+  const RecordPrinter printer("s", {{"v", {Type::integer}}}, {RecordFormat::csv});
+  for (std::int64_t power = 100; power < INT64_MAX / 10; power *= 10) {
+    std::string lines;
+    std::string expected;
+    printer.append(lines, zeros.stretch(0, 30, 10 * power - 15));
+    for (std::int64_t index = 10 * power - 15; index < 10 * power + 15; ++index)
+      expected += std::to_string(index) + ",0\n";
+    CHECK(lines == expected);
+  }
+}
+
+TEST_CASE("text stays text, and is never taken for NULL") {
+  CHECK(text("a,\"b\"\n", RecordFormat::csv) == "\"a,\"\"b\"\"\n\"");
+  CHECK(text(std::string(2, '\0'), RecordFormat::csv) == "\"\"");
+  CHECK(text("\"\\\x01\n", RecordFormat::jsonl) == R"("\"\\\u0001\n")");
+  CHECK(text("cut \xC5", RecordFormat::jsonl) == R"("cut \\xc5")");
+  CHECK(text("\x1b[2J", RecordFormat::table) == "\\x1b[2J");
+  CHECK(text("NULL", RecordFormat::table) == "\"NULL\"");
+  CHECK(text(std::string(50'000, '\x01'), RecordFormat::jsonl).size() == 300'002);
+}
