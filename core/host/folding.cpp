@@ -25,6 +25,8 @@ RqlColumn column_of(const Scalar& value, RqlText& text) {
   return {std::visit([](const auto& number) -> const void* { return &number; }, value), nullptr, nullptr, 1};
 }
 
+} // namespace
+
 Scalar call_once(const Function& function, const RqlOverload& overload, std::vector<Scalar> arguments) {
   std::vector<RqlText> texts(arguments.size());
   std::vector<RqlColumn> columns(arguments.size());
@@ -44,8 +46,6 @@ Scalar call_once(const Function& function, const RqlOverload& overload, std::vec
   if (overload.result == RQL_RATIONAL) return Rational{result.ratio.numerator, denominator}.reduced();
   return value::load(reinterpret_cast<const std::byte*>(&result), {Type{overload.result}});
 }
-
-} // namespace
 
 NodeId fold_constants(plan::Plan& plan, plan::Layouts& layouts, const Functions& functions, NodeId node) {
   const Kind kind = plan.kind(node);

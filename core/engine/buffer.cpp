@@ -1,0 +1,109 @@
+#include "core/engine/buffer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rql::engine {
+
+template <class T>
+T* Buffer::Side<T>::write(Buffer& buffer) {
+  opened = 0;
+  entries.reserve<T>(buffer.capacity_, *buffer.budget_, buffer.position(buffer.held_.end));
+  return at(buffer, buffer.held_.end);
+}
+
+template <class T>
+void Buffer::Side<T>::commit(Buffer& buffer) {
+  const Range held = buffer.held_;
+  const T shared = opened;
+  const bool was_in_use = in_use(buffer);
+  if (!was_in_use && shared != 0 && (shared == common || held.empty())) {
+    common = shared;
+    return;
+  }
+  T* const block = write(buffer);
+  if (!was_in_use) std::fill(block - held.size(), block, common);
+  if (shared == 0) {
+    uniform_from = held.end + static_cast<std::int64_t>(buffer.opened_);
+    return;
+  }
+  std::fill_n(block, buffer.opened_, shared);
+  if (shared != common) uniform_from = held.end;
+  common = shared;
+}
+
+template <class T>
+void Buffer::Side<T>::move(Buffer& buffer, std::size_t from, std::size_t to, std::size_t count) {
+  if (!in_use(buffer)) return;
+  T* const all = entries.reserve<T>(buffer.capacity_, *buffer.budget_, from + count);
+  std::memmove(all + to, all + from, count * sizeof(T));
+}
+
+Slice Buffer::slice(Range range) const {
+  if (range.empty()) return {{nullptr, nullptr, nullptr, denominators_.common}};
+  return {{address(range.first), range.first < valid_.uniform_from ? valid_.at(*this, range.first) : nullptr,
+           range.first < denominators_.uniform_from ? denominators_.at(*this, range.first) : nullptr,
+           denominators_.common}};
+}
+
+void Buffer::restart(std::int64_t index) {
+  held_ = {index, index};
+  start_ = 0;
+  valid_.uniform_from = denominators_.uniform_from = -endless;
+}
+
+void Buffer::open(std::size_t count, std::int64_t keep) {
+  opened_ = count;
+  valid_.share(1);
+  denominators_.share(1);
+  keep = std::clamp(keep, held_.first, held_.end);
+  if (keep == held_.end) restart(keep);
+  if (position(held_.end) + count > capacity_) rearrange(keep);
+}
+
+/// Moves what is kept to the front. Half as much again stays free, so that each value is moved only a few times.
+void Buffer::rearrange(std::int64_t keep) {
+  const std::size_t from = position(keep);
+  const auto kept = static_cast<std::size_t>(held_.end - keep);
+  const std::size_t lane = lane_bytes(type_);
+  const bool is_text = type_ == Type::string;
+  // The next block starts on a cache line.
+  const std::size_t to = is_text ? 0 : -kept % (Bytes::line / lane);
+  const std::size_t needed = to + kept + kept / 2 + opened_;
+  const std::size_t old_capacity = capacity_;
+  if (needed > capacity_) capacity_ = std::max(needed + needed / 8, static_cast<std::size_t>(expected_));
+
+  if (is_text) {
+    budget_->spend(static_cast<std::int64_t>((capacity_ - old_capacity) * lane));
+    strings_.resize(capacity_);
+    // Swapping keeps each string's allocation for reuse.
+    for (std::size_t row = 0; from != 0 && row < kept; ++row) strings_[row].swap(strings_[from + row]);
+    base_ = reinterpret_cast<std::byte*>(strings_.data());
+  } else {
+    base_ = numbers_.reserve(capacity_ * lane, *budget_, (from + kept) * lane);
+    std::memmove(base_ + to * lane, base_ + from * lane, kept * lane);
+  }
+  held_.first = keep;
+  start_ = to;
+  valid_.move(*this, from, to, kept);
+  denominators_.move(*this, from, to, kept);
+}
+
+const std::uint8_t* Buffer::nulls() {
+  if (valid_.opened != 0) return nullptr;
+  const std::uint8_t* const mask = valid_.at(*this, held_.end);
+  if (std::memchr(mask, 0, opened_) != nullptr) return mask;
+  drop_valid();
+  return nullptr;
+}
+
+void Buffer::commit() {
+  valid_.commit(*this);
+  if (type_ == Type::rational) denominators_.commit(*this);
+  held_.end += static_cast<std::int64_t>(opened_);
+}
+
+template struct Buffer::Side<std::uint8_t>;
+template struct Buffer::Side<std::int32_t>;
+
+} // namespace rql::engine

@@ -1,0 +1,104 @@
+// The stretch of a column that is in memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <rql/abi/function.h>
+#include <rql/types.hpp>
+
+#include "core/engine/memory.hpp"
+#include "core/engine/range.hpp"
+
+namespace rql::engine {
+
+/// Consecutive values of a column, as a function sees them, except that a STRING is a std::string.
+/// A NULL row always holds zero, so sums and bounds can ignore the mask.
+struct Slice : RqlColumn {
+  template <class T>
+  const T* as() const {
+    return static_cast<const T*>(values);
+  }
+  bool has(std::size_t row) const { return valid == nullptr || valid[row] != 0; }
+  Rational rational(std::size_t row) const {
+    return {as<std::int32_t>()[row], denominators == nullptr ? denominator : denominators[row]};
+  }
+};
+
+/// The room for one value in a column. A RATIONAL has its denominator elsewhere.
+constexpr std::size_t lane_bytes(Type type) {
+  return type == Type::string ? sizeof(std::string) : type == Type::byte ? 1 : type == Type::float64 ? 8 : 4;
+}
+
+/// Grows at its end, a block at a time, and forgets its start. What it holds is contiguous, so that a shift or a window
+/// is only a pointer.
+class Buffer {
+public:
+  /// `expected` is how many values it is likely to hold at once.
+  Buffer(Type type, std::int64_t expected, Budget& budget) : type_(type), expected_(expected), budget_(&budget) {}
+
+  Type type() const { return type_; }
+  Range held() const { return held_; }
+  Slice slice(Range range) const;
+
+  /// Forgets everything, and goes on from this index.
+  void restart(std::int64_t index);
+
+  /// Makes room for a block. Values before the index `keep` may go.
+  void open(std::size_t count, std::int64_t keep);
+
+  // The open block. It has no NULL, and denominators of 1, unless the writer asks for that array and fills it.
+
+  template <class T = void>
+  T* values() {
+    return static_cast<T*>(address(held_.end));
+  }
+  std::uint8_t* valid() { return valid_.write(*this); }
+  std::int32_t* denominators() { return denominators_.write(*this); }
+  void share_denominator(std::int32_t denominator) { denominators_.share(denominator); }
+  void drop_valid() { valid_.share(1); }
+
+  /// The open block's mask, if it has a NULL. The writer must then zero those rows.
+  const std::uint8_t* nulls();
+
+  void commit();
+
+private:
+  /// An array beside the values, which costs nothing while all its entries are the same.
+  template <class T>
+  struct Side {
+    Bytes entries;
+    /// Every entry from `uniform_from` on is `common`. The array is kept up only while an earlier one is held.
+    T common = 1;
+    std::int64_t uniform_from = -endless;
+    /// What the whole open block has, or 0 if it was written entry by entry.
+    T opened = 1;
+
+    bool in_use(const Buffer& buffer) const { return uniform_from > buffer.held_.first; }
+    T* at(const Buffer& buffer, std::int64_t index) const { return entries.data<T>() + buffer.position(index); }
+    void share(T value) { opened = value; }
+    T* write(Buffer& buffer);
+    void commit(Buffer& buffer);
+    void move(Buffer& buffer, std::size_t from, std::size_t to, std::size_t count);
+  };
+
+  std::size_t position(std::int64_t index) const { return start_ + static_cast<std::size_t>(index - held_.first); }
+  void* address(std::int64_t index) const { return base_ + position(index) * lane_bytes(type_); }
+  void rearrange(std::int64_t keep);
+
+  Type type_;
+  std::int64_t expected_;
+  Budget* budget_;
+  Range held_;
+  /// The position of held_.first in each array.
+  std::size_t start_ = 0;
+  std::size_t capacity_ = 0;
+  std::size_t opened_ = 0;
+  std::byte* base_ = nullptr;
+  Bytes numbers_;
+  std::vector<std::string> strings_;
+  Side<std::uint8_t> valid_;
+  Side<std::int32_t> denominators_;
+};
+
+} // namespace rql::engine

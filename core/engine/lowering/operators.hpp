@@ -1,0 +1,30 @@
+// The language's conversions, operators and calls, expressed by the few recipes that have kernels.
+#pragma once
+
+#include <span>
+
+#include "core/engine/lowering/graph.hpp"
+
+namespace rql::engine {
+
+/// A STRING is not cut.
+View convert(Graph& graph, View operand, Shape shape);
+
+/// The value that a slot of this shape holds, once the operand is stored in it.
+View stored(Graph& graph, View operand, Shape shape);
+
+/// A BYTE: 1 where the operand is true, and 0 where it is false.
+View truth(Graph& graph, View operand);
+
+View apply(Graph& graph, Kind kind, std::span<const View> operands);
+
+inline View apply(Graph& graph, Kind kind, View a, View b) {
+  const View operands[] = {a, b};
+  return apply(graph, kind, operands);
+}
+
+inline View integer(Graph& graph, std::int32_t value) { return graph.constant(value, {Type::integer}); }
+
+View call(Graph& graph, const host::Function& function, std::span<const View> arguments, std::int64_t width);
+
+} // namespace rql::engine

@@ -1,0 +1,113 @@
+// Conversions between types, and the cutting of a STRING to its field's width.
+#include <rql/convert.hpp>
+
+#include "core/engine/operations/scalars.hpp"
+
+namespace rql::engine {
+namespace {
+
+class Convert final : public Operation {
+public:
+  Convert(Type from, Shape to) : from_(from), to_(to) {}
+
+  void run(Block& block) override {
+    const Slice& in = block.operands[0];
+    const Type to = to_.type;
+    const bool to_floating = to == Type::float32 || to == Type::float64;
+    if (from_ == Type::string && to == Type::string)
+      cut(block);
+    else if (from_ == Type::rational && to == Type::float64)
+      divide<double>(block);
+    else if (from_ == Type::rational && to == Type::float32)
+      divide<float>(block);
+    else if (from_ < to && (to_floating || (from_ == Type::byte && is_whole(to))))
+      widen(block);
+    else if (from_ == Type::float64 && to == Type::uint)
+      overflowed |= block.kernels().to_uint(in.as<double>(), block.out.values<std::uint32_t>(), block.inherited_mask(),
+                                            block.count);
+    else if (from_ == Type::integer && to == Type::byte)
+      narrow<std::int32_t, std::uint8_t>(block);
+    else if (from_ == Type::integer && to == Type::uint)
+      narrow<std::int32_t, std::uint32_t>(block);
+    else if (from_ == Type::uint && to == Type::rational)
+      narrow<std::uint32_t, std::int32_t>(block);
+    else if (from_ == Type::rational && to == Type::integer)
+      truncate(block);
+    else
+      one_by_one(block);
+  }
+
+private:
+  void widen(Block& block) const {
+    block.kernels().widen(from_, to_.type, block.operands[0].values, block.out.values(), block.count);
+    block.inherit_nulls();
+  }
+
+  void cut(Block& block) const {
+    const auto* const in = block.operands[0].as<std::string>();
+    for (std::size_t row = 0; row < block.count; ++row)
+      block.out.values<std::string>()[row].assign(in[row], 0, std::min<std::size_t>(in[row].find('\0'), to_.length));
+    block.inherit_nulls();
+  }
+
+  template <class T>
+  static void divide(Block& block) {
+    const Kernels& kernels = block.kernels();
+    const Slice& in = block.operands[0];
+    const std::size_t count = block.count;
+    const std::size_t divisors = in.denominators == nullptr ? 1 : count;
+    const std::int32_t* const denominators = in.denominators == nullptr ? &in.denominator : in.denominators;
+    T* const out = block.out.values<T>();
+    block.inherit_nulls();
+    // While both terms are exact in T, their quotient is the same whether or not they are the lowest.
+    constexpr std::uint32_t exact_in_float = 1 << 24;
+    if (std::is_same_v<T, float> && std::max(kernels.survey(in.as<std::int32_t>(), count).magnitude,
+                                             kernels.survey(denominators, divisors).magnitude) > exact_in_float) {
+      for (std::size_t row = 0; row < count; ++row) out[row] = *rql::convert<T>(in.rational(row));
+      return;
+    }
+    T* const above = block.workspace.scratch<T>(count);
+    T* const below = block.workspace.scratch<T>(divisors);
+    kernels.widen(Type::integer, type_of<T>, in.values, above, count);
+    kernels.widen(Type::integer, type_of<T>, denominators, below, divisors);
+    kernels.arithmetic(Kind::divide, type_of<T>, above, below, divisors == 1, out, count);
+  }
+
+  static void truncate(Block& block) {
+    const Slice& in = block.operands[0];
+    auto* const out = block.out.values<std::int32_t>();
+    for (std::size_t row = 0; row < block.count; ++row) out[row] = *rql::convert<std::int32_t>(in.rational(row));
+    block.inherit_nulls();
+  }
+
+  template <class From, class To>
+  void narrow(Block& block) {
+    const From* const in = block.operands[0].as<From>();
+    To* const out = block.out.values<To>();
+    std::uint8_t* const mask = block.inherited_mask();
+    for (std::size_t row = 0, count = block.count; row < count; ++row) {
+      out[row] = static_cast<To>(in[row]);
+      if (std::in_range<To>(in[row])) continue;
+      mask[row] = 0;
+      overflowed = true;
+    }
+  }
+
+  /// Numbers to and from text.
+  void one_by_one(Block& block) const {
+    ScalarWriter writer(block.out);
+    for (std::size_t row = 0; row < block.count; ++row)
+      writer.write(row, value::convert(scalar_at(block.operands[0], from_, row), to_));
+  }
+
+  Type from_;
+  Shape to_;
+};
+
+} // namespace
+
+OperationPointer make_operation(const recipe::Convert& /*recipe*/, const Column& column) {
+  return std::make_unique<Convert>(column.operands[0].shape.type, column.shape);
+}
+
+} // namespace rql::engine

@@ -1,0 +1,35 @@
+#include "core/engine/operations/operation.hpp"
+
+#include <cstring>
+
+namespace rql::engine {
+
+std::int32_t Block::shared_denominator() const {
+  const std::int32_t first = operands.front().denominator;
+  const auto shares = [&](const Slice& operand) {
+    return operand.denominators == nullptr && operand.denominator == first;
+  };
+  return std::ranges::all_of(operands, shares) ? first : 0;
+}
+
+std::uint8_t* Block::inherited_mask() {
+  std::uint8_t* const mask = out.valid();
+  std::memset(mask, 1, count);
+  for (const Slice& operand : operands)
+    if (operand.valid != nullptr) kernels().intersect(mask, operand.valid, count);
+  return mask;
+}
+
+void Block::commit() {
+  if (const std::uint8_t* const mask = out.nulls()) {
+    if (out.type() != Type::string) {
+      kernels().zero_nulls(lane_bytes(out.type()), out.values(), mask, count);
+    } else {
+      for (std::size_t row = 0; row < count; ++row)
+        if (mask[row] == 0) out.values<std::string>()[row].clear();
+    }
+  }
+  out.commit();
+}
+
+} // namespace rql::engine

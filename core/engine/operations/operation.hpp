@@ -1,0 +1,76 @@
+// An operation makes one block of a column from slices of its operands.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "core/engine/column.hpp"
+#include "core/engine/operations/workspace.hpp"
+
+namespace rql::engine {
+
+struct Block {
+  Range range;
+  std::size_t count;
+  /// Each holds just what the column's reach() gives for the range.
+  std::span<const Slice> operands;
+  Buffer& out;
+  Workspace& workspace;
+
+  const Kernels& kernels() const { return workspace.kernels; }
+
+  bool any_nulls() const {
+    return std::ranges::any_of(operands, [](const Slice& operand) { return operand.valid != nullptr; });
+  }
+
+  /// The denominator of every row of every operand, or 0 if they differ.
+  std::int32_t shared_denominator() const;
+
+  /// Gives the result a mask, which is NULL wherever an operand is.
+  std::uint8_t* inherited_mask();
+
+  /// The same, at no cost if no operand has a NULL.
+  void inherit_nulls() {
+    if (any_nulls()) inherited_mask();
+  }
+
+  /// Zeroes the rows that are NULL, and adds the block to the column.
+  void commit();
+};
+
+/// Each Evaluator has its own, so it may keep state. But blocks need not follow one another.
+class Operation {
+public:
+  virtual ~Operation() = default;
+  virtual void run(Block& block) = 0;
+
+  /// Whether a result, or a product within a fold, has become NULL for not fitting its type.
+  bool overflowed = false;
+  bool products_overflowed = false;
+};
+
+using OperationPointer = std::unique_ptr<Operation>;
+
+// The column outlives its operation.
+OperationPointer make_operation(const recipe::Constant& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Load& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Resample& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Interleave& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Flatten& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Convert& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Apply& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Call& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Fold& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Window& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Pack& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Fire& recipe, const Column& column);
+
+inline OperationPointer make_operation(const Column& column) {
+  return std::visit([&](const auto& recipe) { return make_operation(recipe, column); }, column.recipe);
+}
+
+/// The type in which kernels see a column's values: for a RATIONAL, its numerators.
+constexpr Type lane_type(Type type) { return type == Type::rational ? Type::integer : type; }
+
+} // namespace rql::engine

@@ -1,0 +1,136 @@
+#include "core/engine/operations/sinks.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace rql::engine {
+namespace {
+
+/// Which NaN an instruction gives depends on the order of its operands, so all are stored as one.
+template <class T>
+const void* with_one_nan(Block& block, const Slice& field) {
+  if (!block.kernels().has_nan(type_of<T>, field.values, block.count)) return field.values;
+  T* const values = block.workspace.scratch<T>(block.count);
+  std::replace_copy_if(
+      field.as<T>(), field.as<T>() + block.count, values, [](T value) { return std::isnan(value); },
+      std::numeric_limits<T>::quiet_NaN());
+  return values;
+}
+
+const Rational* in_lowest_terms(Block& block, const Slice field) {
+  auto* const values = block.workspace.scratch<Rational>(block.count);
+  const auto* const numerators = field.as<std::int32_t>();
+  const std::int32_t denominator = field.denominator;
+  if (field.denominators != nullptr || static_cast<std::size_t>(denominator) > block.count) {
+    for (std::size_t row = 0; row < block.count; ++row) values[row] = field.rational(row).reduced();
+  } else if (denominator == 1) {
+    for (std::size_t row = 0; row < block.count; ++row) values[row] = {numerators[row], 1};
+  } else {
+    // The common factor depends only on the remainder. It is the greatest divisor that has it as a multiple.
+    struct Cancelled {
+      std::int32_t factor, denominator;
+    };
+    auto* const table = block.workspace.scratch<Cancelled>(denominator);
+    for (std::int32_t factor = 1; factor <= denominator; ++factor)
+      for (std::int32_t multiple = 0; denominator % factor == 0 && multiple < denominator; multiple += factor)
+        table[multiple] = {factor, denominator / factor};
+    for (std::size_t row = 0; row < block.count; ++row) {
+      const Cancelled cancelled = table[std::abs(numerators[row] % denominator)];
+      values[row] = {numerators[row] / cancelled.factor, cancelled.denominator};
+    }
+  }
+  return values;
+}
+
+/// A field's values, each as it is stored. A STRING stays as it is.
+const void* stored_form(Block& block, const Slice& field, Type type) {
+  switch (type) {
+  case Type::float32: return with_one_nan<float>(block, field);
+  case Type::float64: return with_one_nan<double>(block, field);
+  case Type::rational: return in_lowest_terms(block, field);
+  default: return field.values;
+  }
+}
+
+void pack_texts(const std::string* texts, std::size_t length, std::byte* slot, std::size_t stride, std::size_t count) {
+  for (const std::string& text : std::span(texts, count)) {
+    const std::size_t copied = text.copy(reinterpret_cast<char*>(slot), length);
+    std::memset(slot + copied, 0, length - copied);
+    slot += stride;
+  }
+}
+
+} // namespace
+
+RecordSink::RecordSink(const Column& column) : fields_(column.operands) {
+  for (const View& field : fields_) record_bytes_ += field.shape.bytes();
+}
+
+void RecordSink::start(Range range) {
+  range_ = range;
+  has_nulls_ = false;
+}
+
+void RecordSink::run(Block& block) {
+  const auto row = static_cast<std::size_t>(block.range.first - range_.first);
+  require_within_limit(static_cast<double>(range_.size()) * static_cast<double>(record_bytes_));
+  pack_values(block, bytes_.reserve(range_.size() * record_bytes_, block.workspace.budget) + row * record_bytes_);
+  pack_masks(block, row);
+}
+
+value::Records RecordSink::records() const {
+  return {range_.first, static_cast<std::size_t>(range_.size()), bytes_.data(),
+          has_nulls_ ? valid_.data<std::uint8_t>() : nullptr};
+}
+
+void RecordSink::pack_values(Block& block, std::byte* records) const {
+  auto* const columns = block.workspace.scratch<const void*>(fields_.size());
+  for (std::size_t field = 0; field < fields_.size(); ++field)
+    columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type);
+
+  const auto is_word = [](const View& field) { return field.shape.type != Type::string && field.shape.bytes() == 4; };
+  for (std::size_t field = 0; field < fields_.size();) {
+    const Shape shape = fields_[field].shape;
+    const auto words = static_cast<std::size_t>(
+        std::find_if_not(&fields_[field], fields_.data() + fields_.size(), is_word) - &fields_[field]);
+    if (words > 0)
+      block.kernels().zip({columns + field, words}, records, record_bytes_, block.count);
+    else if (shape.type == Type::string)
+      pack_texts(static_cast<const std::string*>(columns[field]), shape.length, records, record_bytes_, block.count);
+    else
+      block.kernels().scatter(shape.bytes(), columns[field], records, record_bytes_, block.count);
+    const std::size_t packed = std::max<std::size_t>(words, 1);
+    field += packed;
+    records += packed * shape.bytes();
+  }
+}
+
+void RecordSink::pack_masks(Block& block, std::size_t row) {
+  const std::size_t width = fields_.size();
+  for (std::size_t field = 0; field < width; ++field) {
+    const std::uint8_t* const mask = block.operands[field].valid;
+    if (mask == nullptr || std::memchr(mask, 0, block.count) == nullptr) continue;
+    if (!std::exchange(has_nulls_, true))
+      std::memset(valid_.reserve(range_.size() * width, block.workspace.budget), 1, range_.size() * width);
+    block.kernels().scatter(1, mask, valid_.data() + row * width + field, width, block.count);
+  }
+}
+
+void FiringSink::run(Block& block) {
+  const auto* const first = block.operands[0].as<std::uint8_t>();
+  const std::uint8_t* const end = first + block.count;
+  for (const std::uint8_t* at = first; (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at))) != nullptr;
+       ++at)
+    firings_.push_back(block.range.first + (at - first));
+}
+
+OperationPointer make_operation(const recipe::Pack& /*recipe*/, const Column& column) {
+  return std::make_unique<RecordSink>(column);
+}
+
+OperationPointer make_operation(const recipe::Fire& /*recipe*/, const Column& /*column*/) {
+  return std::make_unique<FiringSink>();
+}
+
+} // namespace rql::engine

@@ -1,0 +1,205 @@
+// SUMC and AVG over a window.
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "core/engine/operations/sliding.hpp"
+#include "core/engine/operations/totals.hpp"
+
+namespace rql::engine {
+namespace {
+
+/// Rounding makes the order matter, so each window is added up anew, many records to a vector.
+template <class T>
+class FloatingSum final : public Operation {
+public:
+  explicit FloatingSum(const recipe::Window& recipe)
+      : aggregate_(recipe.aggregate), rows_(recipe.rows), census_(rows_) {}
+
+  void run(Block& block) override {
+    block.kernels().window_sum(type_of<T>, block.operands[0].values, rows_, block.out.values(), block.count);
+    const std::int32_t* const counts = census_.counts(block);
+    if (counts != nullptr) restore_negative_zeros(block, counts);
+    finish_sums(block, aggregate_, {counts, static_cast<std::int32_t>(rows_)});
+  }
+
+private:
+  /// A NULL row holds +0, which changes no sum but one of nothing except -0.
+  void restore_negative_zeros(Block& block, const std::int32_t* counts) const {
+    const Slice in = block.operands[0];
+    T* const sums = block.out.values<T>();
+    for (std::size_t row = 0, count = block.count; row < count; ++row) {
+      if (sums[row] != 0 || counts[row] == 0) continue;
+      std::size_t position = row;
+      while (position < row + rows_ && (!in.has(position) || std::signbit(in.as<T>()[position]))) ++position;
+      if (position == row + rows_) sums[row] = -T{0};
+    }
+  }
+
+  Aggregate aggregate_;
+  std::size_t rows_;
+  Census census_;
+};
+
+/// Bounds every partial sum of every window, from a survey of each block. It remembers two generations of blocks, and
+/// the older always covers a window, so one large value is soon forgotten.
+class Bound {
+public:
+  void start_block(std::size_t rows) {
+    if (newer_.size < rows) return;
+    older_ = std::exchange(newer_, {});
+    older_.lowest -= older_.total;
+    older_.highest -= older_.total;
+  }
+
+  void add(Kernels::Survey survey, std::size_t count) {
+    const double swing = static_cast<double>(count) * survey.magnitude;
+    newer_.magnitude = std::max<double>(newer_.magnitude, survey.magnitude);
+    newer_.lowest = std::min(newer_.lowest, newer_.total - swing);
+    newer_.highest = std::max(newer_.highest, newer_.total + swing);
+    // If the survey's sum has wrapped, the swing alone is already too much.
+    newer_.total += survey.sum;
+    newer_.size += count;
+  }
+
+  /// A partial sum has at most `rows` values, and is also the difference of two running totals.
+  bool rules_out_overflow(std::size_t rows) const {
+    const double by_magnitude = std::max(older_.magnitude, newer_.magnitude) * static_cast<double>(rows);
+    const double by_totals = std::max(older_.highest, newer_.highest) - std::min(older_.lowest, newer_.lowest);
+    return std::min(by_magnitude, by_totals) <= std::numeric_limits<std::int32_t>::max();
+  }
+
+private:
+  struct Generation {
+    std::size_t size = 0;
+    double magnitude = 0;
+    /// Running totals, from the start of the newer generation.
+    double total = 0;
+    double lowest = 0;
+    double highest = 0;
+  };
+
+  Generation older_;
+  Generation newer_;
+};
+
+/// The sum of a stretch, and the extremes among its partial sums, newest value first.
+struct Partials {
+  std::int64_t sum = 0;
+  std::int64_t lowest = 0;
+  std::int64_t highest = 0;
+};
+
+/// The running sum wraps, and so is right whenever the true sum fits. What is left is to find where it does not.
+class ExactSum final : public Operation {
+public:
+  explicit ExactSum(const recipe::Window& recipe)
+      : aggregate_(recipe.aggregate), rows_(recipe.rows), census_(rows_), partials_(rows_, {}) {}
+
+  void run(Block& block) override {
+    const std::int64_t denominator = block.shared_denominator();
+    const auto rows = static_cast<std::int32_t>(rows_);
+    if (denominator == 0 || !std::in_range<std::int32_t>(denominator * (aggregate_ == Aggregate::avg ? rows : 1)))
+      return add_fractions(block);
+
+    slide(block);
+    const std::uint8_t* const fits = bound_.rules_out_overflow(rows_) ? nullptr : find_overflows(block);
+    // A fraction that does not fit may still do so in lowest terms.
+    if (fits != nullptr && denominator != 1) return add_fractions(block);
+    overflowed |= fits != nullptr;
+    finish_sums(block, aggregate_, {census_.counts(block), rows}, static_cast<std::int32_t>(denominator), fits);
+  }
+
+private:
+  void slide(Block& block) {
+    const auto* const in = block.operands[0].as<std::int32_t>();
+    auto* const out = block.out.values<std::int32_t>();
+    const std::size_t last = rows_ - 1;
+    if (!progress_.continues(block)) {
+      bound_ = {};
+      carried_ = survey(block, in, last);
+    }
+    bound_.start_block(rows_);
+    survey(block, in + last, block.count);
+    out[0] = static_cast<std::int32_t>(carried_ + static_cast<std::uint32_t>(in[last]));
+    block.kernels().running_sum(out[0], in + rows_, in, out + 1, block.count - 1);
+    carried_ = static_cast<std::uint32_t>(out[block.count - 1]) - static_cast<std::uint32_t>(in[block.count - 1]);
+  }
+
+  /// Gives their sum. Short stretches keep the bound on running totals tight.
+  std::uint32_t survey(const Block& block, const std::int32_t* values, std::size_t count) {
+    constexpr std::size_t stretch = 4096;
+    std::uint32_t sum = 0;
+    for (std::size_t done = 0; done < count; done += stretch) {
+      const std::size_t size = std::min(stretch, count - done);
+      const Kernels::Survey found = block.kernels().survey(values + done, size);
+      bound_.add(found, size);
+      sum += static_cast<std::uint32_t>(found.sum);
+    }
+    return sum;
+  }
+
+  /// A mask that is clear where a partial sum overflows; null if none does.
+  const std::uint8_t* find_overflows(Block& block) {
+    const auto* const in = block.operands[0].as<std::int32_t>();
+    auto* const fits = block.workspace.scratch<std::uint8_t>(block.count);
+    partials_.run(
+        block, [=](std::size_t position) { return Partials{in[position], in[position], in[position]}; },
+        [](const Partials& newer, const Partials& older) {
+          return Partials{newer.sum + older.sum, std::min(newer.lowest, newer.sum + older.lowest),
+                          std::max(newer.highest, newer.sum + older.highest)};
+        },
+        [=](std::size_t row, const Partials& all) {
+          fits[row] = std::in_range<std::int32_t>(all.lowest) && std::in_range<std::int32_t>(all.highest) ? 1 : 0;
+        });
+    return std::memchr(fits, 0, block.count) == nullptr ? nullptr : fits;
+  }
+
+  void add_fractions(Block& block) {
+    const Slice in = block.operands[0];
+    overflowed |= fold_fractions(block, aggregate_, rows_, [&](std::size_t row, std::size_t age) {
+      return fraction_at(in, row + rows_ - 1 - age);
+    });
+  }
+
+  Aggregate aggregate_;
+  std::size_t rows_;
+  Census census_;
+  Progress progress_;
+  /// The sum of the rows - 1 values before the next block's newest.
+  std::uint32_t carried_ = 0;
+  Bound bound_;
+  Chunks<Partials> partials_;
+};
+
+} // namespace
+
+const std::int32_t* Census::counts(Block& block) {
+  const std::uint8_t* const valid = block.operands[0].valid;
+  if (valid == nullptr) return nullptr;
+  const std::size_t last = rows_ - 1;
+  if (!progress_.continues(block)) carried_ = static_cast<std::int32_t>(std::count(valid, valid + last, 1));
+
+  const Kernels& kernels = block.kernels();
+  const std::size_t count = block.count;
+  auto* const entering = block.workspace.scratch<std::int32_t>(count);
+  auto* const leaving = block.workspace.scratch<std::int32_t>(count);
+  auto* const counts = block.workspace.scratch<std::int32_t>(count);
+  kernels.widen(Type::byte, Type::integer, valid + last, entering, count);
+  kernels.widen(Type::byte, Type::integer, valid, leaving + 1, count - 1);
+  leaving[0] = 0;
+  kernels.running_sum(carried_, entering, leaving, counts, count);
+  carried_ = counts[count - 1] - valid[count - 1];
+  return counts;
+}
+
+OperationPointer make_operation(const recipe::Window& recipe, const Column& column) {
+  const Type type = column.shape.type;
+  if (recipe.aggregate == Aggregate::min || recipe.aggregate == Aggregate::max)
+    return make_sliding_extreme(recipe, type);
+  if (type == Type::float32) return std::make_unique<FloatingSum<float>>(recipe);
+  if (type == Type::float64) return std::make_unique<FloatingSum<double>>(recipe);
+  return std::make_unique<ExactSum>(recipe);
+}
+
+} // namespace rql::engine

@@ -1,0 +1,107 @@
+#include "core/engine/program.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/engine/lowered.hpp"
+#include "core/engine/lowering/streams.hpp"
+#include "core/engine/simd/kernels.hpp"
+
+namespace rql::engine {
+namespace {
+
+/// The records that one call reads and packs should stay in a core's cache until they are written.
+constexpr double stride_bytes = 512 << 10;
+constexpr double most_stride_bytes = 16 << 20;
+
+/// The bytes that a column moves between records and its values, for each value.
+double traffic(const Column& column) {
+  if (const auto* const load = std::get_if<recipe::Load>(&column.recipe))
+    return static_cast<double>(load->record_bytes) / static_cast<double>(load->slots);
+  if (column.is<recipe::Fire>()) return 1;
+  double bytes = 0;
+  if (column.is<recipe::Pack>())
+    for (const View& field : column.operands) bytes += static_cast<double>(field.shape.bytes());
+  return bytes;
+}
+
+/// A whole number of records of the fastest stream that is read or output, and if it can be, of blocks too.
+Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::span<const StreamId> outputs) {
+  std::vector<bool> used(timeline.size());
+  for (const StreamId output : outputs) used[output] = true;
+  Fraction shortest = 0;
+  for (StreamId stream = timeline.size(); stream-- > 0;) {
+    if (!used[stream]) continue;
+    if (shortest == 0 || timeline[stream].interval < shortest) shortest = timeline[stream].interval;
+    for (const Timeline::Operand& operand : timeline[stream].operands) used[operand.stream] = true;
+  }
+  if (shortest == 0) return 1;
+
+  double bytes_a_second = 1 / shortest.to_double();
+  for (const Column& column : schedule.columns) bytes_a_second += column.rate * traffic(column);
+  const double blocks = std::ceil(stride_bytes / bytes_a_second / schedule.step);
+  const double seconds = std::min(blocks * schedule.step, most_stride_bytes / bytes_a_second);
+  return shortest * Fraction(std::max<std::int64_t>(1, std::llround(seconds / shortest.to_double())));
+}
+
+std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::Functions& functions,
+                                            std::span<const Output> outputs, std::span<const ConstantSource> constants,
+                                            const Tuning& tuning) {
+  std::vector<StreamId> constant_streams;
+  for (const ConstantSource& constant : constants) constant_streams.push_back(constant.stream);
+  std::vector<StreamId> output_streams;
+  for (const Output& output : outputs) output_streams.push_back(output.stream);
+
+  Timeline timeline(plan, constant_streams);
+  Graph graph = lower(plan, functions, timeline, outputs, constants);
+  Schedule schedule = make_schedule(graph.take_columns(), graph.blames(), tuning.block);
+  const Fraction stride = choose_stride(timeline, schedule, output_streams);
+  return std::make_unique<Lowered>(Lowered{std::move(timeline), std::move(schedule), std::move(output_streams),
+                                           graph.always_overflowing(), stride, &kernels_for(tuning.simd)});
+}
+
+} // namespace
+
+Program::Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
+                 std::span<const ConstantSource> constants, const Tuning& tuning)
+    : lowered_(make_lowered(plan, functions, outputs, constants, tuning)) {}
+
+Program::Program(Program&&) noexcept = default;
+Program::~Program() = default;
+
+std::vector<Range> Program::needs(std::span<const Range> ranges) const {
+  // Streams tell where the input must reach for the records to exist, and columns what is in fact read. A column that
+  // two streams share is computed between their ranges too, so neither answer holds the other.
+  const Timeline& timeline = lowered_->timeline;
+  std::vector<Range> needed(timeline.size());
+  for (const StreamId output : lowered_->outputs) needed[output] = ranges[output];
+  timeline.add_needs(needed);
+  for (StreamId stream = 0; stream < needed.size(); ++stream)
+    if (!timeline[stream].is_read) needed[stream] = {};
+
+  const std::vector<Column>& columns = lowered_->schedule.columns;
+  std::vector<Range> wanted(columns.size());
+  for (std::size_t id = columns.size(); id-- > 0;) {
+    const Column& column = columns[id];
+    if (const StreamId* const stream = served_stream(column)) wanted[id] = ranges[*stream];
+    if (const auto* const load = std::get_if<recipe::Load>(&column.recipe))
+      needed[load->source] = hull(needed[load->source], wanted[id]);
+    for (std::size_t operand = 0; operand < column.operands.size(); ++operand) {
+      Range& range = wanted[column.operands[operand].column];
+      range = hull(range, column.reach(operand).of(wanted[id]));
+    }
+  }
+  return needed;
+}
+
+std::vector<std::int64_t> Program::ends(std::span<const std::int64_t> lengths) const {
+  return lowered_->timeline.ends(lengths);
+}
+
+Fraction Program::stride() const { return lowered_->stride; }
+
+double Program::warm_up() const { return lowered_->schedule.warm_up; }
+
+std::int64_t Program::evaluator_bytes() const { return static_cast<std::int64_t>(lowered_->schedule.bytes); }
+
+} // namespace rql::engine

@@ -1,0 +1,179 @@
+#include "core/engine/schedule.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "core/engine/buffer.hpp"
+
+namespace rql::engine {
+namespace {
+
+constexpr ColumnId no_column = std::numeric_limits<ColumnId>::max();
+
+/// A block of all buffers together should fit a core's own cache...
+constexpr double cache_bytes = 128 << 10;
+/// ...unless columns would then average fewer values than this, too few to be worth a call...
+constexpr double worthwhile_values = 1024;
+/// ...but never takes more than this.
+constexpr double most_block_bytes = 8 << 20;
+constexpr double most_block_values = 1 << 20;
+/// What an Evaluator keeps for a column besides its values.
+constexpr double bookkeeping_bytes = 256;
+
+/// Loads go first. Those of one source then lie together, and share one read of it.
+void keep_needed(std::vector<Column>& columns, const std::vector<Blame>& blames, Schedule& schedule) {
+  std::vector<bool> needed(columns.size());
+  for (std::size_t id = columns.size(); id-- > 0;) {
+    if (columns[id].is<recipe::Pack, recipe::Fire>()) needed[id] = true;
+    if (needed[id])
+      for (const View& operand : columns[id].operands) needed[operand.column] = true;
+  }
+  schedule.columns.reserve(std::count(needed.begin(), needed.end(), true));
+  std::vector<ColumnId> places(columns.size(), no_column);
+  for (const bool loads : {true, false})
+    for (std::size_t id = 0; id < columns.size(); ++id) {
+      if (!needed[id] || places[id] != no_column || (loads && !columns[id].is<recipe::Load>())) continue;
+      places[id] = static_cast<ColumnId>(schedule.columns.size());
+      for (View& operand : columns[id].operands) operand.column = places[operand.column];
+      schedule.columns.push_back(std::move(columns[id]));
+    }
+  for (const Blame& blame : blames)
+    if (places[blame.column] != no_column)
+      schedule.blames.push_back({places[blame.column], blame.stream, blame.for_products});
+}
+
+/// Which values of a column are in use at one moment, relative to the index that the moment falls on.
+struct Use {
+  double oldest = std::numeric_limits<double>::infinity();
+  double newest = -std::numeric_limits<double>::infinity();
+  /// The oldest that must be computed before the outputs can begin.
+  double earliest = std::numeric_limits<double>::infinity();
+  ColumnId reader = no_column;
+  std::int64_t offset = 0;
+  bool is_shared = false;
+
+  double history() const { return std::max(0.0, newest - oldest); }
+};
+
+std::vector<Use> uses_of(const std::vector<Column>& columns) {
+  std::vector<Use> uses(columns.size());
+  for (auto id = static_cast<ColumnId>(columns.size()); id-- > 0;) {
+    const Column& column = columns[id];
+    if (uses[id].reader == no_column) uses[id] = {0, 0, 0};
+    for (std::size_t operand = 0; operand < column.operands.size(); ++operand) {
+      const Reach reach = column.reach(operand);
+      const auto at = [&](double index, std::int64_t phase) {
+        return (index * static_cast<double>(reach.ratio.operand) + static_cast<double>(phase)) /
+                   static_cast<double>(reach.ratio.result) +
+               static_cast<double>(reach.offset);
+      };
+      Use& use = uses[column.operands[operand].column];
+      use.is_shared |= use.reader != no_column && (use.reader != id || use.offset != reach.offset);
+      use.reader = id;
+      use.offset = reach.offset;
+      // The phases of a Resample lie within one of its own records, and a block holds those anyway.
+      const std::int64_t back = column.is<recipe::Window>() ? reach.oldest_phase : 0;
+      use.oldest = std::min(use.oldest, at(uses[id].newest, back));
+      use.newest = std::max(use.newest, at(uses[id].newest, 0));
+      use.earliest = std::min(use.earliest, at(uses[id].earliest, back));
+    }
+  }
+  return uses;
+}
+
+/// What a buffer has to serve.
+struct Demand {
+  Shape shape;
+  double rate = 0;
+  double history = 0;
+
+  double value_bytes() const { return static_cast<double>(lane_bytes(shape.type) + shape.length); }
+};
+
+std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
+  const std::vector<Column>& columns = schedule.columns;
+  std::vector<Demand> demands;
+  std::array<std::vector<std::uint32_t>, static_cast<std::size_t>(Type::string) + 1> vacant;
+  const auto vacant_for = [&](const Column& column) -> auto& {
+    return vacant[static_cast<std::size_t>(column.shape.type)];
+  };
+  std::vector<bool> released(columns.size());
+
+  for (const Column& column : columns) {
+    const Use& use = uses[schedule.placements.size()];
+    const bool is_transient = use.reader != no_column && !use.is_shared && columns[use.reader].is_aligned() &&
+                              !column.is<recipe::Constant, recipe::Load, recipe::Window>();
+    auto buffer = static_cast<std::uint32_t>(demands.size());
+    if (is_transient && !vacant_for(column).empty()) {
+      buffer = vacant_for(column).back();
+      vacant_for(column).pop_back();
+    } else {
+      demands.push_back({column.shape, 0, column.is<recipe::Constant>() ? 0 : use.history()});
+    }
+    schedule.placements.push_back({buffer, is_transient});
+    demands[buffer].rate = std::max(demands[buffer].rate, column.rate);
+    demands[buffer].shape.length = std::max(demands[buffer].shape.length, column.shape.length);
+
+    for (const View& operand : column.operands) {
+      const Schedule::Placement& placement = schedule.placements[operand.column];
+      // A constant is repeated for as many values as its readers take.
+      if (columns[operand.column].is<recipe::Constant>())
+        demands[placement.buffer].rate = std::max(demands[placement.buffer].rate, column.rate);
+      if (placement.is_transient && !released[operand.column])
+        vacant_for(columns[operand.column]).push_back(placement.buffer);
+      released[operand.column] = true;
+    }
+  }
+  return demands;
+}
+
+double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, std::int64_t block) {
+  double fastest = 0;
+  double values_a_second = 0;
+  for (const Column& column : columns) {
+    fastest = std::max(fastest, column.rate);
+    values_a_second += column.rate;
+  }
+  if (fastest == 0) return 1;
+  if (block > 0) return static_cast<double>(block) / fastest;
+
+  double bytes_a_second = 0;
+  for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes();
+  const double worthwhile = worthwhile_values * static_cast<double>(columns.size()) / values_a_second;
+  const double step = std::clamp(worthwhile, cache_bytes / bytes_a_second, most_block_bytes / bytes_a_second);
+  // A power of two leaves no part of a vector over.
+  return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_block_values)))) / fastest;
+}
+
+} // namespace
+
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, std::int64_t block) {
+  Schedule schedule;
+  keep_needed(columns, blames, schedule);
+  columns = {};
+  const std::vector<Use> uses = uses_of(schedule.columns);
+  const std::vector<Demand> demands = place(schedule, uses);
+  schedule.step = choose_step(schedule.columns, demands, block);
+
+  for (std::size_t id = 0; id < uses.size(); ++id) {
+    const Column& column = schedule.columns[id];
+    schedule.bytes += bookkeeping_bytes;
+    if (const auto* const window = std::get_if<recipe::Window>(&column.recipe))
+      if (window->aggregate == Aggregate::min || window->aggregate == Aggregate::max)
+        schedule.bytes += static_cast<double>(window->rows) * static_cast<double>(lane_bytes(column.shape.type));
+    if (column.rate > 0)
+      schedule.warm_up = std::max(schedule.warm_up, (uses[id].newest - uses[id].earliest) / column.rate);
+  }
+  for (const Demand& demand : demands) {
+    // A Buffer keeps half as much again free.
+    const double values = std::ceil(1.5 * demand.history + demand.rate * schedule.step);
+    schedule.bytes += values * demand.value_bytes();
+    schedule.buffers.push_back({demand.shape.type, static_cast<std::int64_t>(std::min(values, 0x1p62))});
+  }
+  require_within_limit(schedule.bytes);
+  return schedule;
+}
+
+} // namespace rql::engine

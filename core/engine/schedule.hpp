@@ -1,0 +1,38 @@
+// The columns that the outputs need, in the order of their evaluation, with their buffers and the size of a block.
+#pragma once
+
+#include <vector>
+
+#include "core/engine/column.hpp"
+
+namespace rql::engine {
+
+struct Schedule {
+  struct Placement {
+    std::uint32_t buffer = 0;
+    /// Whether its one reader uses up each block at once, so that its buffer can serve other columns too.
+    bool is_transient = false;
+  };
+
+  struct Room {
+    Type type;
+    /// How many values the buffer is likely to hold at once.
+    std::int64_t values;
+  };
+
+  /// Each comes after its operands.
+  std::vector<Column> columns;
+  std::vector<Placement> placements;
+  std::vector<Room> buffers;
+  std::vector<Blame> blames;
+  /// The stream time that a block covers, in seconds.
+  double step = 1;
+  /// See Program::warm_up() and Program::evaluator_bytes().
+  double warm_up = 0;
+  double bytes = 0;
+};
+
+/// Drops every column that no Pack or Fire depends on. `block` is as in Tuning.
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, std::int64_t block);
+
+} // namespace rql::engine

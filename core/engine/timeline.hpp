@@ -1,0 +1,44 @@
+// How the indices of a plan's streams depend on one another.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/engine/reach.hpp"
+#include "core/plan/plan.hpp"
+
+namespace rql::engine {
+
+/// Here a record depends on the whole of each record that its FROM names, whichever slots it uses.
+class Timeline {
+public:
+  struct Operand {
+    StreamId stream;
+    Reach reach;
+  };
+
+  struct Stream {
+    /// A source, unless it is constant.
+    bool is_read = false;
+    Fraction interval;
+    std::int64_t origin = 0;
+    std::int64_t tail = 0;
+    std::vector<Operand> operands;
+  };
+
+  Timeline(const plan::Plan& plan, std::span<const StreamId> constants);
+
+  std::size_t size() const { return streams_.size(); }
+  const Stream& operator[](StreamId stream) const { return streams_[stream]; }
+
+  /// Widens each stream's range to hold what its readers' ranges need.
+  void add_needs(std::span<Range> ranges) const;
+
+  /// See Program::ends().
+  std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths) const;
+
+private:
+  std::vector<Stream> streams_;
+};
+
+} // namespace rql::engine
