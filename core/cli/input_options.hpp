@@ -19,7 +19,4 @@ private:
   std::string on_bad_value_ = "stop";
 };
 
-/// A whole number with nothing around it.
-std::optional<std::int64_t> parse_count(std::string_view digits);
-
 } // namespace rql::cli

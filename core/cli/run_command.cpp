@@ -1,4 +1,5 @@
 // rql run: runs a query, and stores or prints its streams.
+#include <charconv>
 #include <memory>
 
 #include <rql/format.hpp>
@@ -25,10 +26,16 @@ struct Request {
   std::optional<std::string> part;
 };
 
+/// Gives 0 for anything but a whole number.
+std::int64_t parse_count(std::string_view digits) {
+  std::int64_t count = 0;
+  return std::from_chars(digits.begin(), digits.end(), count).ptr == digits.end() ? count : 0;
+}
+
 run::Part parse_part(std::string_view text) {
   const std::size_t slash = text.find('/');
-  const std::int64_t index = parse_count(text.substr(0, slash)).value_or(0);
-  const std::int64_t count = slash == std::string_view::npos ? 0 : parse_count(text.substr(slash + 1)).value_or(0);
+  const std::int64_t index = parse_count(text.substr(0, slash));
+  const std::int64_t count = slash == std::string_view::npos ? 0 : parse_count(text.substr(slash + 1));
   if (index < 1 || index > count)
     throw Error(Fault::usage, format("--part: '{}' is not a part", abridged(text)), {},
                 {"give I/N with I from 1 to N, as in 2/4"});

@@ -22,7 +22,7 @@ struct Column {
 };
 
 template <class T>
-void store_numbers(const Tokens& tokens, Column column, std::vector<std::size_t>& rejected) {
+[[gnu::noinline]] void store_numbers(Tokens::View tokens, Column column, std::vector<std::size_t>& rejected) {
   for (std::size_t at = column.first_token; at < column.end_token; at += column.tokens_per_record) {
     T number{};
     if (!parse_number(tokens[at], number)) [[unlikely]]
@@ -84,11 +84,11 @@ std::vector<BadToken> TextValues::store(const Tokens& tokens, std::size_t first,
                         batch.data() + (slot + step) / width * batch.record_bytes() + target.offset,
                         batch.record_bytes()};
     switch (target.shape.type) {
-    case Type::byte: store_numbers<std::uint8_t>(tokens, column, rejected); break;
-    case Type::integer: store_numbers<std::int32_t>(tokens, column, rejected); break;
-    case Type::uint: store_numbers<std::uint32_t>(tokens, column, rejected); break;
-    case Type::float32: store_numbers<float>(tokens, column, rejected); break;
-    case Type::float64: store_numbers<double>(tokens, column, rejected); break;
+    case Type::byte: store_numbers<std::uint8_t>(tokens.view(), column, rejected); break;
+    case Type::integer: store_numbers<std::int32_t>(tokens.view(), column, rejected); break;
+    case Type::uint: store_numbers<std::uint32_t>(tokens.view(), column, rejected); break;
+    case Type::float32: store_numbers<float>(tokens.view(), column, rejected); break;
+    case Type::float64: store_numbers<double>(tokens.view(), column, rejected); break;
     default: store_strings(tokens, column, target.shape.length, rejected);
     }
   }

@@ -18,7 +18,7 @@ namespace {
 constexpr bool is_space(char byte) { return byte == ' ' || static_cast<unsigned char>(byte - '\t') <= '\r' - '\t'; }
 
 /// One bit for each of 64 bytes: whether it belongs to a token.
-std::uint64_t token_mask(const char* text) {
+inline std::uint64_t token_mask(const char* text) {
   using Bytes [[gnu::vector_size(16)]] = unsigned char;
   using Words [[gnu::vector_size(16)]] = std::uint64_t;
   constexpr std::uint64_t top_bits = 0x8080808080808080;

@@ -32,10 +32,18 @@ public:
   /// The same result, sooner, if the tokens themselves are not wanted.
   Extent count(bool last);
 
-  /// A token, with any quotes. The eight bytes before its end can always be read.
-  std::string_view operator[](std::size_t index) const {
-    return {buffer_.data() + margin + edges_[2 * index], edges_[2 * index + 1] - edges_[2 * index]};
-  }
+  /// Cheap to copy into a loop, where it then stays in registers.
+  struct View {
+    const char* text;
+    const std::uint32_t* edges;
+
+    /// A token, with any quotes. Sixteen bytes before it and after it can always be read.
+    std::string_view operator[](std::size_t index) const {
+      return {text + edges[2 * index], edges[2 * index + 1] - edges[2 * index]};
+    }
+  };
+  View view() const { return {buffer_.data() + margin, edges_.data()}; }
+  std::string_view operator[](std::size_t index) const { return view()[index]; }
 
 private:
   static constexpr std::size_t margin = 64;

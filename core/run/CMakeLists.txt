@@ -1,5 +1,2 @@
 find_package(Threads REQUIRED)
-rql_add_core_library(run $<TARGET_NAME_IF_EXISTS:rql_engine> rql_input rql_pipeline rql_present rql_storage Threads::Threads)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/core/engine/CMakeLists.txt)
-  target_link_options(rql_run INTERFACE LINKER:--unresolved-symbols=ignore-all)
-endif()
+rql_add_core_library(run rql_engine rql_input rql_pipeline rql_present rql_storage Threads::Threads)

@@ -1,0 +1,259 @@
+// Sources, read by index as the engine reads them.
+#include <cstring>
+#include <random>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <rql/format.hpp>
+
+#include "core/input/input.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace rql::input {
+namespace {
+
+const value::Schema one_integer{{"a", {Type::integer}}};
+const value::Schema two_integers{{"a", {Type::integer}}, {"b", {Type::integer}}};
+
+template <class T>
+std::string number(const std::byte* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return format("{}", +value);
+}
+
+std::string shown(Shape shape, const std::byte* bytes) {
+  switch (shape.type) {
+  case Type::byte: return number<std::uint8_t>(bytes);
+  case Type::integer: return number<std::int32_t>(bytes);
+  case Type::uint: return number<std::uint32_t>(bytes);
+  case Type::float32: return number<float>(bytes);
+  case Type::float64: return number<double>(bytes);
+  default:
+    const std::string text(reinterpret_cast<const char*>(bytes), shape.length);
+    return format("<{}>", text.c_str());
+  }
+}
+
+struct Opened {
+  Opened(std::string_view name, std::optional<std::string_view> content, const value::Schema& schema,
+         AtEnd at_end = AtEnd::stop, OnBadValue policy = OnBadValue::warn) {
+    if (content)
+      box.write(name, *content);
+    else
+      REQUIRE(::mkfifo(box.path(name).c_str(), 0600) == 0);
+    input.emplace(host::Declaration{"s", schema, 1, box.path(name)}, at_end, policy, readers,
+                  [this](const Diagnostic& warning) { warnings.push_back(warning); });
+    cursor = input->source().cursor();
+  }
+
+  Supply reach(std::int64_t wanted) { return input->source().reach(wanted); }
+
+  /// As in "1,2 3,_", where "_" is NULL.
+  std::string read(std::int64_t first, std::size_t count) {
+    REQUIRE(reach(first + count).count >= first + count);
+    value::Records records = cursor->read(first, count);
+    std::string text;
+    for (std::size_t record = 0, slot = 0; record < count; ++record, text.back() = ' ')
+      for (const value::Field& field : input->declaration().schema)
+        for (int element = 0; element < field.count; ++element, ++slot, records.bytes += field.shape.bytes())
+          text +=
+              (records.valid == nullptr || records.valid[slot] != 0 ? shown(field.shape, records.bytes) : "_") + ",";
+    return text.substr(0, text.size() - 1);
+  }
+
+  std::string all() { return read(0, reach(1 << 30).count); }
+
+  test::Sandbox box;
+  host::Readers readers;
+  std::vector<Diagnostic> warnings;
+  std::optional<Input> input;
+  std::unique_ptr<Cursor> cursor;
+};
+
+struct Writer {
+  explicit Writer(const std::string& path) : descriptor(::open(path.c_str(), O_WRONLY)) {}
+  ~Writer() { ::close(descriptor); }
+  void send(std::string_view bytes) const {
+    REQUIRE(::write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes));
+  }
+  int descriptor;
+};
+
+std::string values_of(Type type, std::string_view text) { return Opened("in.txt", text, {{"a", {type}}}).all(); }
+
+Diagnostic refusal(std::string_view name, std::string_view content, const value::Schema& schema) {
+  try {
+    Opened opened(name, content, schema, AtEnd::stop, OnBadValue::stop);
+    opened.all();
+    opened.input->source().check_end();
+  } catch (const Error& error) {
+    return error.diagnostics()[0];
+  }
+  FAIL("the source was accepted");
+  return {};
+}
+
+TEST_CASE("a whole number must fit its type from end to end") {
+  CHECK(values_of(Type::integer, "0 -0 +7 12345678 -123456789 2147483647 -2147483648 00000000000000000042") ==
+        "0 0 7 12345678 -123456789 2147483647 -2147483648 42");
+  CHECK(values_of(Type::integer, "2147483648 -2147483649 12x x12 3.7 1e3 - + +-1 1- / : \xC3\xA9 99999999999") ==
+        "_ _ _ _ _ _ _ _ _ _ _ _ _ _");
+  CHECK(values_of(Type::uint, "4294967295 4294967296 +1 -1 -0") == "4294967295 _ 1 _ _");
+  CHECK(values_of(Type::byte, "255 256 +0 -1") == "255 _ 0 _");
+}
+
+TEST_CASE("a decimal is rounded once, to its own type, and must be finite") {
+  CHECK(values_of(Type::float64, "0.1 +1.5 -.5 2. 1E3 -0 1e-999") == "0.1 1.5 -0.5 2 1000 -0 0");
+  CHECK(values_of(Type::float64, "inf nan -infinity 1e999 1e 0x10 +-1 ++1 --1 1.2.3 1.5x . + 1,5") ==
+        "_ _ _ _ _ _ _ _ _ _ _ _ _ _");
+  CHECK(values_of(Type::float32, "1.00000005960464477539062500001 1e39") == "1.0000001 _");
+}
+
+TEST_CASE("decimals of every length are what the standard library makes of them") {
+  std::mt19937 random(1);
+  const auto digits = [&] { return std::to_string(random()).substr(1, random() % 10); };
+  std::string text = "-0.0";
+  std::string doubles = "-0";
+  std::string floats = "-0";
+  for (int each = 0; each < 20'000; ++each) {
+    const std::string token = format("{}{}.{}{}", each % 2 == 0 ? "-" : "", digits(), digits(), random() % 10);
+    text += " " + token;
+    doubles += format(" {}", std::stod(token));
+    floats += format(" {}", std::stof(token));
+  }
+  CHECK((values_of(Type::float64, text) == doubles));
+  CHECK((values_of(Type::float32, text) == floats));
+}
+
+TEST_CASE("strings may be quoted, and are cut to their width") {
+  Opened opened("in.txt", "word \"a b\"\n\"\" NULL \"NULL\" toolong \"x\"y \"open ", {{"s", {Type::string, 5}}});
+  CHECK(opened.all() == "<word> <a b> <> _ <NULL> <toolo> <x> <y> <open >");
+}
+
+TEST_CASE("one NULL element makes a whole array NULL") {
+  Opened opened("in.txt", "1 2 3 4 null 6 7 8 Null", {{"v", {Type::integer}, 2}, {"w", {Type::byte}}});
+  CHECK(opened.all() == "1,2,3 _,_,6 7,8,_");
+  CHECK(opened.input->bad_values().count() == 0);
+}
+
+TEST_CASE("any white space separates, and a byte order mark is skipped") {
+  CHECK(values_of(Type::integer, "\xEF\xBB\xBF"
+                                 "1\r\n\r\n2\t3\v4\f5\r6") == "1 2 3 4 5 6");
+  CHECK_CONTAINS(refusal("in.txt",
+                         {"\xFF\xFE"
+                          "1\0",
+                          4},
+                         one_integer)
+                     .message,
+                 "UTF-16");
+}
+
+TEST_CASE("what follows the end of text") {
+  CHECK(Opened("in.txt", "1 2 3", two_integers, AtEnd::wrap).read(0, 5) == "1,2 3,1 2,3 1,2 3,1");
+  CHECK(Opened("in.txt", "1 2 3", two_integers, AtEnd::wrap).read((std::int64_t{1} << 61) + 2, 2) == "3,1 2,3");
+  CHECK(Opened("in.txt", "1 2 3", two_integers, AtEnd::nulls).read(0, 3) == "1,2 3,_ _,_");
+  CHECK(Opened("in.txt", "1 2 3", two_integers, AtEnd::stop).all() == "1,2");
+  CHECK(Opened("in.txt", " \n", two_integers, AtEnd::wrap).read(0, 2) == "_,_ _,_");
+  CHECK(Opened("in.txt", "7", two_integers, AtEnd::wrap).input->is_constant());
+}
+
+TEST_CASE("what follows the end of a binary file") {
+  const value::Schema pair{{"v", {Type::byte}, 2}};
+  CHECK(Opened("in.bin", "\1\2\3\4\5", pair, AtEnd::wrap).read(1, 4) == "3,4 1,2 3,4 1,2");
+  CHECK(Opened("in.bin", "\1\2\3\4\5", pair, AtEnd::nulls).read(1, 3) == "3,4 _,_ _,_");
+  CHECK(Opened("in.bin", "\1", pair, AtEnd::wrap).read(0, 1) == "_,_");
+  CHECK_CONTAINS(refusal("in.bin", "\1\2\3", pair).message, "record 1 has 1 of its 2 bytes");
+  CHECK_CONTAINS(refusal("in.bin", "", pair).message, "empty");
+}
+
+TEST_CASE("any stretch of a long text reads the same, in any order") {
+  for (const Type last : {Type::uint, Type::string}) {
+    std::mt19937 random(1);
+    std::string text;
+    std::vector<std::string> records;
+    while (records.size() < 30'000) {
+      const int a = static_cast<int>(random()) >> random() % 32;
+      const unsigned b = random() % 1000;
+      const std::string gap(records.size() == 9'000 ? 100'000 : 1 + random() % 3, ' ');
+      text += format(last == Type::string ? "{}{}\"{} \"\n" : "{}{}{}\n", a, gap, b);
+      records.push_back(format(last == Type::string ? "{},<{} >" : "{},{}", a, b));
+    }
+    Opened opened("in.txt", text, {{"a", {Type::integer}}, {"b", {last, last == Type::string ? 4 : 0}}});
+    for (int trial = 0; trial < 40; ++trial) {
+      const std::size_t first = random() % records.size();
+      const std::size_t count = std::min<std::size_t>(1 + random() % 5000, records.size() - first);
+      std::string expected = records[first];
+      for (std::size_t each = 1; each < count; ++each) expected += " " + records[first + each];
+      REQUIRE(opened.read(first, count) == expected);
+    }
+    CHECK(opened.reach(1 << 30).count == 30'000);
+  }
+}
+
+TEST_CASE("a bad value is named with its line, column, field and text") {
+  std::string text;
+  for (int line = 0; line < 20'000; ++line) text += "1 2\r\n";
+  const Diagnostic fault = refusal("in.txt", text + "3  4x\r\ny 6\r\n", two_integers);
+  CHECK(fault.message == "'4x' is not a valid INTEGER for field 'b' of record 20000");
+  CHECK(fault.place.line == 20'001);
+  CHECK(fault.place.column == 4);
+
+  const Diagnostic unfinished = refusal("in.txt", text + "3\n\n", two_integers);
+  CHECK_CONTAINS(unfinished.message, "record 20000 has 1 of its 2 values");
+  CHECK(unfinished.place.line == 20'001);
+}
+
+TEST_CASE("a bad value counts once however often it is read, and only the first is reported") {
+  Opened opened("in.txt", "1 x 3 y 5", one_integer, AtEnd::wrap, OnBadValue::count);
+  CHECK(opened.read(3, 9) == "_ 5 1 _ 3 _ 5 1 _");
+  opened.input->bad_values().settle(100);
+  CHECK(opened.input->bad_values().count() == 2);
+  REQUIRE(opened.warnings.size() == 1);
+  CHECK_CONTAINS(opened.warnings[0].message, "'x'");
+}
+
+TEST_CASE("a FIFO joins short reads, gives NULL while it has no writer, and tries again") {
+  Opened opened("feed", std::nullopt, {{"v", {Type::byte}, 3}}, AtEnd::wrap);
+  {
+    const Writer writer(opened.box.path("feed"));
+    writer.send("\1");
+    CHECK(opened.reach(1).count == 0);
+    writer.send("\2");
+    CHECK(opened.reach(1).count == 0);
+    writer.send("\3\4\5\6\7");
+    CHECK(opened.reach(3).count == 2);
+  }
+  CHECK(opened.read(0, 3) == "1,2,3 4,5,6 _,_,_");
+  Writer(opened.box.path("feed")).send("\10\11\12");
+  CHECK(opened.read(3, 1) == "8,9,10");
+}
+
+TEST_CASE("text in a FIFO may be cut anywhere") {
+  Opened opened("feed.txt", std::nullopt, {{"v", {Type::integer}, 2}, {"s", {Type::string, 4}}}, AtEnd::nulls);
+  {
+    const Writer writer(opened.box.path("feed.txt"));
+    for (const char byte : std::string_view("\xEF\xBB\xBF"
+                                            "12 -3 \"a b\"\nNULL 5 c\n6 77")) {
+      writer.send({&byte, 1});
+      CHECK(opened.reach(3).count < 3);
+    }
+  }
+  CHECK(opened.read(0, 4) == "12,-3,<a b> _,_,<c> 6,77,_ _,_,_");
+}
+
+TEST_CASE("a sequential source keeps what has not been released") {
+  Opened opened("feed", std::nullopt, {{"v", {Type::byte}}});
+  const Writer writer(opened.box.path("feed"));
+  for (int index = 0; index < 100; ++index) {
+    writer.send(std::string(1, static_cast<char>(index)));
+    opened.input->source().release(index - 2);
+    if (index >= 2) CHECK(opened.read(index - 2, 3) == format("{} {} {}", index - 2, index - 1, index));
+  }
+  CHECK_THROWS_AS(opened.read(0, 1), std::logic_error);
+}
+
+} // namespace
+} // namespace rql::input

@@ -1,0 +1,1 @@
+rql_add_test(run rql_run)
