@@ -17,8 +17,8 @@ USES = {
     "input": ["engine"],
     "storage": ["value"],
     "present": ["plan", "storage"],
-    "run": ["input", "present"],
-    "cli": ["pipeline", "run"],
+    "run": ["pipeline", "input", "present"],
+    "cli": ["run"],
 }
 BEYOND_THE_SDK = ("core/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")
 

@@ -1,0 +1,155 @@
+#include "tests/properties/naive_stream.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace rql::naive {
+namespace {
+
+using Reads = std::vector<Stream::Read>;
+using Inputs = std::vector<const Record*>;
+
+/// Multiplies by a ratio of intervals.
+struct Scale {
+  Scale(const Fraction& ratio) : numerator(ratio.numerator()), denominator(ratio.denominator()) {}
+
+  std::int64_t floor(std::int64_t n) const { return n * numerator / denominator - (n * numerator % denominator < 0); }
+  std::int64_t ceil(std::int64_t n) const { return -floor(-n); }
+
+  std::int64_t numerator;
+  std::int64_t denominator;
+};
+
+Shape higher(Shape a, Shape b) { return {std::max(a.type, b.type), std::max(a.length, b.length)}; }
+
+Record first_input(std::int64_t, const Inputs& read) { return *read[0]; }
+
+/// The origin follows the last record that reads one that does not exist. The tail is the longest wait after that.
+StreamPtr searched(Stream stream) {
+  std::map<const Stream*, Scale> own_ticks;
+  for (const StreamPtr& operand : stream.operands)
+    own_ticks.emplace(operand.get(), operand->interval / stream.interval);
+  for (std::int64_t n = 0; n < search_horizon; ++n) {
+    for (const auto [operand, index] : stream.reads(n)) {
+      if (index < operand->origin) stream.origin = n + 1;
+      stream.tail = std::max(stream.tail, own_ticks.at(operand).ceil(index + 1 + operand->tail) - 1 - n);
+    }
+  }
+  return std::make_shared<Stream>(std::move(stream));
+}
+
+} // namespace
+
+const Record& Stream::record(std::int64_t n) {
+  if (const auto found = known.find(n); found != known.end()) return found->second;
+  Inputs inputs;
+  for (const auto [operand, index] : reads(n)) inputs.push_back(&operand->record(index));
+  Record made = make(n, inputs);
+  for (std::size_t slot = 0; slot < made.size(); ++slot) made[slot] = stored(made[slot], shapes[slot]);
+  return known[n] = std::move(made);
+}
+
+StreamPtr source(const std::string& name, Fraction interval, std::vector<Record> records) {
+  Stream stream{name, interval, {}};
+  for (const Value& value : records.front()) stream.shapes.push_back(value.shape);
+  stream.reads = [](std::int64_t) { return Reads(); };
+  stream.make = [records = std::move(records)](std::int64_t n, const Inputs&) { return records[n % records.size()]; };
+  return searched(std::move(stream));
+}
+
+Shape shape_of(const Expression& expression, const std::vector<Shape>& input) {
+  Record nulls;
+  for (const Shape shape : input) nulls.push_back({shape});
+  return expression.evaluate([&](std::int64_t) -> const Record& { return nulls; }).shape;
+}
+
+StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields) {
+  Stream stream{name, from->interval, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
+  std::int64_t rows = 1;
+  for (const Expression& field : fields) {
+    Shape& shape = stream.shapes.emplace_back(shape_of(field, from->shapes));
+    if (shape.type == Type::string && shape.length == 0) shape.length = 32;
+    rows = std::max(rows, field.rows);
+  }
+  stream.reads = [from, rows](std::int64_t n) {
+    Reads reads;
+    for (std::int64_t age = 0; age < rows; ++age) reads.push_back({from.get(), n - age});
+    return reads;
+  };
+  stream.make = [fields = std::move(fields)](std::int64_t, const Inputs& read) {
+    Record record = fields.empty() ? *read[0] : Record();
+    for (const Expression& field : fields)
+      record.push_back(field.evaluate([&](std::int64_t age) -> const Record& { return *read[age]; }));
+    return record;
+  };
+  return searched(std::move(stream));
+}
+
+StreamPtr sum(const StreamPtr& a, const StreamPtr& b) {
+  Stream stream{fmt::format("({}+{})", a->text, b->text), std::min(a->interval, b->interval), a->shapes, {a, b}};
+  stream.shapes.insert(stream.shapes.end(), b->shapes.begin(), b->shapes.end());
+  const Scale in_a = stream.interval / a->interval;
+  const Scale in_b = stream.interval / b->interval;
+  stream.reads = [=](std::int64_t n) { return Reads{{a.get(), in_a.floor(n)}, {b.get(), in_b.floor(n)}}; };
+  stream.make = [](std::int64_t, const Inputs& read) {
+    Record record = *read[0];
+    record.insert(record.end(), read[1]->begin(), read[1]->end());
+    return record;
+  };
+  return searched(std::move(stream));
+}
+
+StreamPtr interleave(const StreamPtr& a, const StreamPtr& b) {
+  const Fraction interval = a->interval * b->interval / (a->interval + b->interval);
+  Stream stream{fmt::format("({}#{})", a->text, b->text), interval, a->shapes, {a, b}};
+  std::ranges::transform(a->shapes, b->shapes, stream.shapes.begin(), higher);
+  stream.reads = [a, b, in_a = Scale(interval / a->interval)](std::int64_t n) {
+    return in_a.floor(n + 1) > in_a.floor(n) ? Reads{{a.get(), in_a.floor(n)}} : Reads{{b.get(), n - in_a.floor(n)}};
+  };
+  stream.make = first_input;
+  return searched(std::move(stream));
+}
+
+StreamPtr shift(const StreamPtr& a, std::int64_t distance) {
+  const auto reads = [=](std::int64_t n) { return Reads{{a.get(), n - distance}}; };
+  return searched({fmt::format("({}>{})", a->text, distance), a->interval, a->shapes, {a}, reads, first_input});
+}
+
+StreamPtr resample(const StreamPtr& a, char sign, Fraction argument) {
+  const Fraction interval = sign == '-' ? argument : a->interval * argument / (argument - a->interval);
+  const auto reads = [a, sign, in_a = Scale(interval / a->interval)](std::int64_t n) {
+    return Reads{{a.get(), sign == '-' ? in_a.ceil(n) : sign == '&' ? in_a.ceil(n + 1) - 1 : in_a.floor(n)}};
+  };
+  const std::string text = fmt::format("({}{}{})", a->text, sign, argument.to_string());
+  return searched({text, interval, a->shapes, {a}, reads, first_input});
+}
+
+StreamPtr window(const StreamPtr& a, std::int64_t step, std::int64_t length) {
+  Shape highest;
+  for (const Shape shape : a->shapes) highest = higher(highest, shape);
+  const std::int64_t count = std::abs(length);
+  const auto position = [=](std::int64_t n, std::int64_t slot) {
+    return n * step - (length > 0 ? slot : count - 1 - slot);
+  };
+  Stream stream{fmt::format("({}@({},{}))", a->text, step, length), a->interval * step / a->width(), {}, {a}};
+  stream.shapes.assign(count, highest);
+  stream.reads = [=, in_records = Scale(Fraction(1, a->width()))](std::int64_t n) {
+    Reads reads;
+    for (std::int64_t slot = 0; slot < count; ++slot) reads.push_back({a.get(), in_records.floor(position(n, slot))});
+    return reads;
+  };
+  stream.make = [=](std::int64_t n, const Inputs& read) {
+    Record record;
+    for (std::int64_t slot = 0; slot < count; ++slot) record.push_back((*read[slot])[position(n, slot) % a->width()]);
+    return record;
+  };
+  return searched(std::move(stream));
+}
+
+StreamPtr reduce(const StreamPtr& a, const std::string& name) {
+  const Expression folded{"", [name](const History& input) { return aggregate(name, input(0), true); }};
+  return select(fmt::format("{}({})", name, a->text), a, {folded});
+}
+
+} // namespace rql::naive

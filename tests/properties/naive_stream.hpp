@@ -1,0 +1,72 @@
+// The oracle: streams that compute one record at a time, and find their origins and tails by search.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include <rql/fraction.hpp>
+
+#include "tests/properties/naive_value.hpp"
+
+namespace rql::naive {
+
+using Record = std::vector<Value>;
+
+/// Gives the input record from so many records ago.
+using History = std::function<const Record&(std::int64_t age)>;
+
+struct Expression {
+  std::string text;
+  std::function<Value(const History&)> evaluate;
+  /// The widest window aggregate in it.
+  std::int64_t rows = 1;
+};
+
+struct Stream;
+using StreamPtr = std::shared_ptr<Stream>;
+
+/// A source, a SELECT, or a part of a FROM clause.
+struct Stream {
+  struct Read {
+    Stream* operand;
+    std::int64_t index;
+  };
+
+  /// What a FROM clause writes for it.
+  std::string text;
+  Fraction interval;
+  std::vector<Shape> shapes;
+  std::vector<StreamPtr> operands = {};
+  /// The records that record n is made from, and how.
+  std::function<std::vector<Read>(std::int64_t n)> reads = {};
+  std::function<Record(std::int64_t n, const std::vector<const Record*>& read)> make = {};
+
+  std::int64_t origin = 0;
+  std::int64_t tail = 0;
+  std::map<std::int64_t, Record> known = {};
+
+  const Record& record(std::int64_t n);
+  std::int64_t width() const { return std::ssize(shapes); }
+};
+
+/// Origin and tail are right only while they and the terms of all ratios of intervals stay well below this.
+inline constexpr std::int64_t search_horizon = 600;
+
+/// It wraps around.
+StreamPtr source(const std::string& name, Fraction interval, std::vector<Record> records);
+/// With no fields, SELECT *.
+StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields);
+
+StreamPtr sum(const StreamPtr& a, const StreamPtr& b);
+StreamPtr interleave(const StreamPtr& a, const StreamPtr& b);
+StreamPtr shift(const StreamPtr& a, std::int64_t distance);
+/// `sign` is one of - & %.
+StreamPtr resample(const StreamPtr& a, char sign, Fraction argument);
+StreamPtr window(const StreamPtr& a, std::int64_t step, std::int64_t length);
+StreamPtr reduce(const StreamPtr& a, const std::string& name);
+
+/// The shape of an expression over records of these shapes.
+Shape shape_of(const Expression& expression, const std::vector<Shape>& input);
+
+} // namespace rql::naive

@@ -1,0 +1,120 @@
+// What must hold of every plan, tried on seeded random ones.
+#include <fmt/core.h>
+
+#include "core/pipeline/compile.hpp"
+#include "core/plan/streams.hpp"
+#include "core/present/plan_json.hpp"
+#include "core/syntax/parser.hpp"
+#include "tests/properties/comparison.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace {
+
+using namespace rql;
+using namespace rql::naive;
+using pipeline::Deployment;
+
+constexpr const char* factoring = "RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES";
+
+std::string difference(const Deployment& deployment, const RandomPlan& model, std::uint64_t seed) try {
+  const plan::Plan plan = compile(deployment, model.text);
+  const std::string found = compare_streams(model, plan, !deployment.switches().at(factoring));
+  return found.empty() ? compare_records(model, plan, deployment.functions(), Dice(seed)) : found;
+} catch (const Error& error) {
+  return fmt::format("refused: {}", error.what());
+}
+
+void check_against_oracle(const Deployment& deployment, const RandomPlan& model, std::uint64_t seed) {
+  const std::string found = difference(deployment, model, seed);
+  CHECK_MESSAGE(found.empty(), "seed ", seed, ": ", found, "\n", model.text);
+}
+
+} // namespace
+
+TEST_CASE("the engine equals the naive evaluator, and types, origins and tails are what search and evaluation give") {
+  const Deployment optimised;
+  const Deployment plain = optimised.without(optimised.optional_parts());
+  for (std::uint64_t seed = 0; seed < seeds(400); ++seed) {
+    const RandomPlan model = random_plan(seed);
+    check_against_oracle(optimised, model, seed);
+    check_against_oracle(plain, model, ~seed);
+  }
+}
+
+TEST_CASE("every combination of switches keeps fields and values") {
+  std::vector<Deployment> combinations{Deployment()};
+  for (const auto& [name, on] : host::Switches(combinations.front().switches()))
+    for (std::size_t i = 0, count = combinations.size(); i < count; ++i)
+      combinations.push_back(combinations[i].without({name}));
+  REQUIRE(combinations.size() == 32);
+
+  for (std::uint64_t seed = 1'000'000; seed < 1'000'000 + seeds(15); ++seed) {
+    const RandomPlan model = random_plan(seed);
+    const plan::Plan usual = compile(combinations.front(), model.text);
+    for (const Deployment& deployment : combinations) {
+      check_against_oracle(deployment, model, seed);
+      const plan::Plan plan = compile(deployment, model.text);
+      for (const StreamPtr& query : model.queries)
+        CHECK(plan::schema(plan, plan.find(query->text)) == plan::schema(usual, usual.find(query->text)));
+    }
+  }
+}
+
+TEST_CASE("de-interleaving an interleave returns its inputs") {
+  const Deployment deployment;
+  for (std::uint64_t seed = 0; seed < seeds(60); ++seed) {
+    Dice dice(seed);
+    RandomPlan model;
+    for (const std::string name : {"a", "b"}) {
+      const Fraction interval = Fraction(dice.between(1, 9)) / dice.between(10, 60);
+      std::vector<Record> records(97);
+      for (Record& record : records) record = {exact(Type::integer, dice.between(0, 1'000'000))};
+      model.sources.push_back(source(name, interval, records));
+      model.queries.push_back(select(name + "_again", model.sources.back(), {}));
+      model.text += fmt::format("DECLARE x INTEGER STREAM {}, {} FILE 'unread'\n", name, interval.to_string());
+    }
+    model.text += fmt::format("SELECT * STREAM a_again FROM (a#b)&{}\nSELECT * STREAM b_again FROM (a#b)%{}\n",
+                              model.sources[1]->interval.to_string(), model.sources[0]->interval.to_string());
+    const std::string found = compare_records(model, compile(deployment, model.text), deployment.functions(), dice);
+    CHECK_MESSAGE(found.empty(), found, "\n", model.text);
+  }
+}
+
+TEST_CASE("JSON written after any pass resumes to the same plan") {
+  const Deployment deployment;
+  const Report ignore = [](const Diagnostic&) {};
+  for (std::uint64_t seed = 0; seed < seeds(12); ++seed) {
+    const SourceText query{"random.rql", random_plan(seed).text};
+    const std::string whole = present::plan_json(compile(deployment, query.text), {});
+    for (std::size_t stop = 1; stop <= deployment.passes().size(); ++stop) {
+      plan::Plan plan = syntax::parse(query, ignore);
+      const pipeline::Properties held = pipeline::run_passes(deployment, plan, {.end = stop}, ignore);
+      present::SavedPlan saved = present::read_plan_json({"saved.json", present::plan_json(plan, {})});
+      pipeline::run_passes(deployment, saved.plan, {.begin = stop, .claimed = held}, ignore);
+      CHECK_MESSAGE((present::plan_json(saved.plan, {}) == whole), "after pass ", stop, " of\n", query.text);
+    }
+  }
+}
+
+TEST_CASE("planted faults are caught") {
+  const test::Sandbox sandbox;
+  const auto catches = [&](const std::string& overlay, const std::string& symptom) {
+    sandbox.write("faulty.yaml", "extends: default\n" + overlay);
+    const Deployment deployment({.manifest = sandbox.path("faulty.yaml")});
+    std::string found;
+    for (std::uint64_t seed = 0; seed < 2000 && found.empty(); ++seed)
+      found = difference(deployment, random_plan(seed), seed);
+    CHECK_CONTAINS(found, symptom);
+  };
+  const auto pass_with = [](const std::string& fault) {
+    return fmt::format("insert:\n  - {{library: '{}', after: topologicalSort, options: {{fault: {}}}}}\n",
+                       test::build_path("tests/properties/libfaulty_pass.so"), fault);
+  };
+  catches(pass_with("fold_times_zero"), " in record ");
+  catches(pass_with("regroup_sums"), " in record ");
+  catches(pass_with("pad_tails"), "should have the tail");
+  catches(pass_with("loosen_comparisons"), "should fire at");
+  catches(fmt::format("functions:\n  - {{library: '{}', replace: true}}\n",
+                      test::build_path("tests/properties/libfaulty_round.so")),
+          " in record ");
+}
