@@ -5,11 +5,13 @@
 #include <fstream>
 
 #include <fmt/core.h>
+#include <rql/names.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/console.hpp"
 #include "core/host/functions.hpp"
+#include "core/host/readers.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/pipeline/installation.hpp"
 
@@ -41,10 +43,12 @@ void check_spelling(const std::string& name) {
 void check_unclaimed(const Arguments& arguments) {
   const pipeline::Deployment deployment;
   const std::string& name = arguments.name;
-  const bool taken =
-      arguments.kind == "function"
-          ? deployment.functions().find(name) != nullptr
-          : arguments.kind == "pass" && std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
+  const bool taken = arguments.kind == "function" ? deployment.functions().find(name) != nullptr
+                     : arguments.kind == "source"
+                         ? deployment.readers().find("." + name) != nullptr
+                         : std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
+  if (arguments.kind == "function" && !is_name(name))
+    throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
   if (taken)
     throw Error(Fault::configuration, fmt::format("there is already a {} named '{}'", arguments.kind, name), {},
                 {"start under another name; a manifest can then put a plugin in a bundled one's place"});

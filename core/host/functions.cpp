@@ -83,7 +83,8 @@ std::vector<const RqlOverload*> lowest_overloads(const Function& function, Signa
 std::string stated_refusal(const Function& function, Signature arguments) {
   for (const RqlRefusal* refusal : items_of(function.descriptor->refusals))
     if (std::ranges::count(arguments, refusal->type) != 0)
-      return fmt::format("'{}' over a {} value is not implemented{}{}", function.name, name_of(Type{refusal->type}),
+      return fmt::format("'{}' over {} {} value is not implemented{}{}", function.name,
+                         refusal->type == RQL_INTEGER ? "an" : "a", name_of(Type{refusal->type}),
                          refusal->advice != nullptr ? "; " : "", refusal->advice != nullptr ? refusal->advice : "");
   return {};
 }

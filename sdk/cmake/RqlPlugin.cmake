@@ -2,7 +2,7 @@
 function(rql_add_plugin name)
   set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
   add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE rql::sdk)
+  target_link_libraries(${name} PRIVATE rql::sdk m)
   set_target_properties(${name} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS "${exports}")

@@ -1,6 +1,7 @@
 #include "heading.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "cells.hpp"
 
@@ -10,6 +11,14 @@ namespace {
 using Rows = std::span<const Row>;
 
 bool is_data_cell(std::string_view cell) { return looks_numeric(cell) || is_number(cell); }
+
+/// A heading such as "100 Hz" may start as a number does; a number or a date has no two letters in a row.
+bool cannot_be_heading(std::string_view cell) {
+  const auto are_letters = [](unsigned char a, unsigned char b) {
+    return std::isalpha(a) != 0 && std::isalpha(b) != 0;
+  };
+  return is_number(cell) || (looks_numeric(cell) && std::ranges::adjacent_find(cell, are_letters) == cell.end());
+}
 
 /// The first full row with a number, or a NULL, in every column that has numbers further down; else the end.
 Rows::iterator first_sure_data(const Sample& sample) {
@@ -25,6 +34,22 @@ Rows::iterator first_sure_data(const Sample& sample) {
     // A title such as "2024 run", alone in its row.
     return row.count(is_number) != 0 || row.width() > 1 || &row == &rows.back() || (&row + 1)->count(is_data_cell) != 0;
   });
+}
+
+/// The rows among which a header may be. Lines such as "Rate,360" look like data, so only a full row without a word
+/// ends the search; and a row far down a table of words is data that happens to spell a name.
+Rows possible_headers(const Sample& sample, std::size_t rows_above_data) {
+  constexpr std::size_t most_among_words = 10;
+  constexpr std::size_t most_notes = 50;
+  const Rows rows = sample.rows;
+  if (rows_above_data == rows.size()) return rows.first(std::min(rows.size(), most_among_words));
+  std::size_t end = rows_above_data + 1;
+  for (std::size_t i = rows_above_data; i + 1 < rows.size() && i < rows_above_data + most_notes; ++i) {
+    const Row& row = rows[i];
+    if (row.width() == sample.cells && row.count(cannot_be_heading) + row.count(is_null) == row.cells.size()) break;
+    if (row.count(is_number) == 0) end = i + 1;
+  }
+  return rows.first(end);
 }
 
 /// The row that spells the most declared names, if any does. Names among numbers count only if all are there.
@@ -47,7 +72,7 @@ const Row* header_by_looks(Rows above_data, const Row& data) {
   std::int64_t last_line = 0;
   for (const Row& row : above_data) {
     const std::size_t words = row.cells.size() - row.count(is_null);
-    if (words == 0 || row.cells.size() < data.width() || row.count(is_data_cell) != 0) continue;
+    if (words == 0 || row.cells.size() < data.width() || row.count(cannot_be_heading) != 0) continue;
     const bool follows_title =
         header != nullptr &&
         (header->width() < row.width() || (row.width() == 1 && header->cells[0].find(' ') != std::string::npos));
@@ -89,8 +114,7 @@ std::int64_t lines_of_title(const Sample& sample) {
 Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span<const SourceSlot> slots) {
   const Rows rows = sample.rows;
   const Rows above_data(rows.begin(), first_sure_data(sample));
-  // One row more, as a heading such as "100 Hz" makes a header look like data.
-  if (const Row* const named = header_by_names(rows.first(std::min(above_data.size() + 1, rows.size())), names))
+  if (const Row* const named = header_by_names(possible_headers(sample, above_data.size()), names))
     return {named, true, named->last_line};
   const Row* const header = above_data.size() < rows.size() ? header_by_looks(above_data, rows[above_data.size()])
                                                             : header_of_words(sample, slots);

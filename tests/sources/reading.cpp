@@ -1,0 +1,65 @@
+#include "reading.hpp"
+
+#include <cstring>
+
+#include <rql/format.hpp>
+
+#include "core/pipeline/deployment.hpp"
+
+namespace rql::test {
+namespace {
+
+std::string spelled(Shape shape, const std::byte* bytes) {
+  const auto as = [&](auto value) {
+    std::memcpy(&value, bytes, sizeof value);
+    return format("{}", value);
+  };
+  switch (shape.type) {
+  case Type::byte: return as(std::uint8_t{});
+  case Type::integer: return as(std::int32_t{});
+  case Type::uint: return as(std::uint32_t{});
+  case Type::float32: return as(float{});
+  case Type::float64: return as(double{});
+  default: return {reinterpret_cast<const char*>(bytes), strnlen(reinterpret_cast<const char*>(bytes), shape.length)};
+  }
+}
+
+} // namespace
+
+const host::Reader& bundled_reader(const std::string& path) {
+  static const pipeline::Deployment deployment;
+  return *deployment.readers().find(path);
+}
+
+std::string spelled(host::Recording& recording, const value::Schema& schema, std::size_t most) {
+  std::string text;
+  for (value::Records records; (records = recording.read(std::min<std::size_t>(most, 999))).count != 0;
+       most -= records.count)
+    for (std::size_t row = 0; row < records.count; ++row) {
+      const char* gap = text.empty() ? "" : "|";
+      for (const value::Field& field : schema)
+        for (std::int64_t i = 0; i < field.count; ++i, records.bytes += field.shape.bytes(), gap = " ")
+          text.append(gap).append(
+              records.valid != nullptr && *records.valid++ == 0 ? "NULL" : spelled(field.shape, records.bytes));
+    }
+  return text;
+}
+
+std::string contents(const std::string& path, const value::Schema& schema, Fraction interval, std::int64_t first) {
+  return contents(bundled_reader(path), {"s", schema, interval, path}, first);
+}
+
+std::string contents(const host::Reader& reader, const host::Declaration& declaration, std::int64_t first) {
+  try {
+    host::Recording recording(reader, declaration);
+    recording.seek(first);
+    return spelled(recording, declaration.schema);
+  } catch (const Error& error) {
+    const Diagnostic& problem = error.diagnostics().front();
+    std::string text = format("{}:{}: {}", problem.place.line, problem.place.column, problem.message);
+    for (const std::string& help : problem.help) text += "\n" + help;
+    return text;
+  }
+}
+
+} // namespace rql::test

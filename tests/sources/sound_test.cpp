@@ -1,0 +1,65 @@
+// WAV and FLAC files.
+#include <sndfile.h>
+
+#include "reading.hpp"
+
+namespace rql::test {
+namespace {
+
+constexpr Fraction interval{1, 8000};
+
+/// The samples are given at the full scale of 32 bits.
+std::string write_sound(const Sandbox& box, const char* name, int format, int channels,
+                        const std::vector<int>& samples) {
+  SF_INFO info{.frames = 0, .samplerate = 8000, .channels = channels, .format = format, .sections = 0, .seekable = 0};
+  SNDFILE* const file = sf_open(box.path(name).c_str(), SFM_WRITE, &info);
+  REQUIRE(file != nullptr);
+  sf_command(file, SFC_SET_SCALE_INT_FLOAT_WRITE, nullptr, SF_TRUE);
+  sf_write_int(file, samples.data(), static_cast<sf_count_t>(samples.size()));
+  sf_close(file);
+  return box.path(name);
+}
+
+TEST_CASE("whole fields get raw samples, and floating ones -1 to 1") {
+  const Sandbox box;
+  const std::vector<int> samples{1 << 30, 1 << 30, INT32_MIN, INT32_MIN};
+  const auto read = [&](const char* name, int format, const value::Field& left = integer("left")) {
+    return contents(write_sound(box, name, format, 2, samples), {left, real("right")}, interval);
+  };
+  CHECK(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_U8) == "64 0.5|-128 -1");
+  CHECK(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_U8, byte("left")) == "192 0.5|0 -1");
+  CHECK(read("a.WAV", SF_FORMAT_WAV | SF_FORMAT_PCM_16) == "16384 0.5|-32768 -1");
+  CHECK(read("a.wav", SF_FORMAT_WAVEX | SF_FORMAT_PCM_24) == "4194304 0.5|-8388608 -1");
+  CHECK(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_32) == "1073741824 0.5|-2147483648 -1");
+  CHECK(read("a.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_16) == "16384 0.5|-32768 -1");
+  CHECK(read("a.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_24) == "4194304 0.5|-8388608 -1");
+  CHECK(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, real("left")) == "0.5 0.5|-1 -1");
+  CHECK_CONTAINS(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT), "declare it as FLOAT");
+}
+
+TEST_CASE("a long file can be entered anywhere, and is refused if cut short") {
+  const Sandbox box;
+  std::vector<int> samples(30'000);
+  for (int i = 0; i < 30'000; ++i) samples[i] = i << 16;
+  for (const auto& [name, container] : {std::pair{"a.wav", SF_FORMAT_WAV}, std::pair{"a.flac", SF_FORMAT_FLAC}}) {
+    const std::string path = write_sound(box, name, container | +SF_FORMAT_PCM_16, 1, samples);
+    CHECK(contents(path, {integer("x")}, interval, 29'998) == "29998|29999");
+    CHECK_CONTAINS(contents(path, {integer("x"), integer("y")}), "write DECLARE sample INTEGER STREAM s, 1/8000 FILE");
+    const std::string whole = box.read(name);
+    box.write(name, whole.substr(0, whole.size() * 3 / 4));
+    CHECK_CONTAINS(contents(path, {integer("x")}, interval), "cut short");
+  }
+}
+
+TEST_CASE("a WAV file written to a pipe has no true size in its header") {
+  const Sandbox box;
+  const std::string path = write_sound(box, "a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 1, {1 << 16, 2 << 16});
+  std::string bytes = box.read("a.wav");
+  box.write("a.wav", bytes.replace(bytes.find("data") + 4, 4, "\xFF\xFF\xFF\xFF"));
+  CHECK(contents(path, {integer("x")}, interval) == "1|2");
+  box.write("a.wav", "not sound");
+  CHECK_CONTAINS(contents(path, {integer("x")}, interval), "cannot be read as sound");
+}
+
+} // namespace
+} // namespace rql::test

@@ -1,0 +1,76 @@
+// WFDB records, from bytes worked out by hand.
+#include "reading.hpp"
+
+namespace rql::test {
+namespace {
+
+using namespace std::string_view_literals;
+
+std::string wfdb(std::string_view header, std::string_view samples, const value::Schema& schema = {integer("a")},
+                 Fraction interval = {1, 250}, std::int64_t first = 0) {
+  const Sandbox box;
+  box.write("in/r.hea", header);
+  box.write("in/r.dat", samples);
+  box.write("in/other.dat", "\x81\x82\x83");
+  return contents(box.path("in/r.hea"), schema, interval, first);
+}
+
+TEST_CASE("each format, with its mark of a missing sample") {
+  CHECK(wfdb("r 1\nr.dat 16", "\x01\x02\xFF\xFF\x00\x80"sv) == "513|-1|NULL");
+  CHECK(wfdb("r 1\nr.dat 24", "\x01\x02\x03\x01\x00\x80\x00\x00\x80"sv) == "197121|-8388607|NULL");
+  CHECK(wfdb("r 1\nr.dat 32", "\xFF\xFF\xFF\x7F\x00\x00\x00\x80"sv) == "2147483647|NULL");
+  CHECK(wfdb("r 1\nr.dat 80", "\xFF\x01\x00"sv) == "127|-127|NULL");
+  CHECK(wfdb("r 1\nr.dat 212", "\x01\xF2\xFE\x00\x78\xFF\x05\x00"sv) == "513|-2|NULL|2047|5");
+}
+
+TEST_CASE("seeking lands on either half of a 212 pair") {
+  const auto from = [](std::int64_t first) {
+    return wfdb("r 1\nr.dat 212+2", "--\x01\x00\x02\x03\x00\x04\x05\x00"sv, {integer("a")}, {1, 250}, first);
+  };
+  CHECK(from(1) == "2|3|4|5");
+  CHECK(from(4) == "5");
+  CHECK(from(9).empty());
+}
+
+TEST_CASE("floating fields get physical units, and signals may lie in several files") {
+  const char* const header = "# A comment\r\n\r\nr 3 62.5/10(3) 2 10:00:00\r\n"
+                             "r.dat 80+1 4(1)/mV 8 9\r\nr.dat 80 0 8 -100 0 0 0 Lead II\r\nother.dat 80\r\n";
+  CHECK(wfdb(header, "-\x83\x80\x00\xE4"sv, {real("a"), real("b"), integer("c")}, {2, 125}) == "0.5 0.5 1|NULL 1 2");
+  CHECK_CONTAINS(wfdb(header, "-1234"),
+                 "declares 1 slot, but its file has 3\n"
+                 "write DECLARE signal_0 INTEGER, Lead_II INTEGER, signal_2 INTEGER STREAM s, 2/125 FILE");
+}
+
+TEST_CASE("the interval must be the header's") {
+  CHECK_CONTAINS(wfdb("r 1 360.0\nr.dat 80", "1"),
+                 "an interval of 1/250 s, but its file has one of 1/360 s\nwrite DECLARE a INTEGER STREAM s, 1/360");
+  CHECK(wfdb("r 1 0.0166666666667\nr.dat 80", "\x81", {integer("a")}, 60) == "1");
+  CHECK(wfdb("r 1 124.945\nr.dat 80", "\x81", {integer("a")}, {1000, 124945}) == "1");
+}
+
+TEST_CASE("what is not supported is refused by name") {
+  CHECK_CONTAINS(wfdb("r/2 1\n", ""), "1:1: multi-segment records are not supported");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 310", ""), "2:7: format 310 is not supported");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 16x2", ""), "2:10: several samples per frame");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 16:3", ""), "2:10: skew is not supported");
+}
+
+TEST_CASE("a header that is malformed, or that lies, is refused") {
+  CHECK_CONTAINS(wfdb("r 1 250 9000000000000000000\nr.dat 16", "1234"),
+                 "promises 9000000000000000000 samples of each signal, but it holds 2");
+  CHECK_CONTAINS(wfdb("r 2000000000\nr.dat 16", ""), "promises 2000000000 signals, but describes 1");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 16\nr.dat 16", ""), "3:1: the header describes more signals");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 16+9", "12"), "end before the byte offset 9");
+  CHECK_CONTAINS(wfdb("r 1\nnone.dat 16", ""), "No such file");
+  CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nother.dat 80", "12"), "its files differ");
+  CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nr.dat 16", ""), "must share its format");
+  CHECK_CONTAINS(wfdb("r 1 0\nr.dat 16", ""), "1:5: '0' cannot be the sampling rate");
+  CHECK_CONTAINS(wfdb("r 1 1e300\nr.dat 16", ""), "the sampling rate is out of range");
+  CHECK_CONTAINS(wfdb("r 1 62,5\nr.dat 16", ""), "',5' is not expected here");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 16 nan", ""), "'nan' cannot be the gain");
+  CHECK_CONTAINS(wfdb("# only\n", ""), "no record line");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 80", "\x81\x7F", {byte("a")}), "record 1 holds -1, which the BYTE field 'a' cannot");
+}
+
+} // namespace
+} // namespace rql::test
