@@ -8,7 +8,10 @@
 namespace rql::present {
 namespace {
 
-int exponent_of(Coordinate value) { return static_cast<int>(std::floor(std::log10(value) + 1e-9L)); }
+/// Keeps rounding from losing a value that lies exactly on a boundary.
+constexpr Coordinate slack = 1e-9L;
+
+int exponent_of(Coordinate value) { return static_cast<int>(std::floor(std::log10(value) + slack)); }
 
 Coordinate round_step(Coordinate least) {
   const Coordinate power = std::pow(10.0L, exponent_of(least));
@@ -20,17 +23,19 @@ Coordinate round_step(Coordinate least) {
 } // namespace
 
 std::vector<Tick> Axis::ticks(double spacing, bool whole) const {
-  const double most = std::max(std::abs(to - from) / spacing, 2.5);
-  const Coordinate step = std::max(round_step((high - low) / most), whole ? 1.0L : 0.0L);
+  // A scale needs two labels, and a fifth of the range, rounded up, always gives them.
+  Coordinate step = round_step((high - low) * spacing / std::abs(to - from));
+  if (std::floor(high / step) <= std::ceil(low / step)) step = round_step((high - low) / 5);
+  if (whole) step = std::max(step, 1.0L);
   // Every label has the digits from the largest value's first down to the step's.
   const int first_digit = exponent_of(std::max({std::abs(low), std::abs(high), step}));
   const int last_digit = exponent_of(step);
   const bool plain = first_digit < 10 && first_digit > -5;
 
   std::vector<Tick> ticks;
-  for (int i = 0; i <= most; ++i) {
+  for (int i = 0; i <= (high - low) / step + slack; ++i) {
     const Coordinate value = (std::ceil(low / step) + i) * step;
-    if (value > high) break;
+    if (value > high + step * slack) break;
     std::string label = plain ? fmt::format("{:.{}f}", value, std::max(-last_digit, 0))
                               : fmt::format("{:.{}g}", value, std::max(first_digit - last_digit + 1, 1));
     if (label.starts_with('-')) label.replace(0, 1, "\u2212");

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/compile.h>
+#include <dragonbox/dragonbox.h>
+#include <fmt/core.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
@@ -14,14 +15,36 @@ namespace {
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
+/// Writes `significand` times ten to the `exponent`, which lies between 1e-4 and 1e16, without an exponent.
+char* put_plain(char* out, std::uint64_t significand, int exponent) {
+  char* const end = put_unsigned(out, significand);
+  if (exponent >= 0) return std::fill_n(end, exponent, '0');
+  // Moves of a fixed length are a few instructions; no significand has more than 17 digits.
+  constexpr std::size_t moved = 24;
+  const std::ptrdiff_t zeros = -exponent - (end - out);
+  if (zeros < 0) {
+    std::memmove(end + exponent + 1, end + exponent, moved);
+    end[exponent] = '.';
+    return end + 1;
+  }
+  std::memmove(out + 2 + zeros, out, moved);
+  std::fill_n(put(out, "0."), zeros, '0');
+  return end + 2 + zeros;
+}
+
 template <class Real>
 char* put_shortest(char* out, Real value, RecordFormat format) {
-  const bool json = format == RecordFormat::jsonl;
+  if (const Real size = std::abs(value); size >= Real(1e-4) && size < Real(1e16)) {
+    const auto decimal = jkj::dragonbox::to_decimal(size);
+    *out = '-';
+    return put_plain(out + (value < 0), decimal.significand, decimal.exponent);
+  }
+  if (value == 0 && !std::signbit(value)) return put(out, "0");
   // A JSON reader takes "-0" for the integer 0.
-  if (json && value == 0 && std::signbit(value)) return put(out, "-0.0");
-  if (std::isfinite(value)) return fmt::format_to(out, FMT_COMPILE("{}"), value);
+  if (value == 0) return put(out, "-0.0");
+  if (std::isfinite(value)) return fmt::format_to(out, "{}", value);
   const std::string_view name = std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf";
-  return json ? put_text(out, name, format) : put(out, name);
+  return format == RecordFormat::jsonl ? put_text(out, name, format) : put(out, name);
 }
 
 char* put_csv_text(char* out, std::string_view text) {
@@ -50,8 +73,8 @@ char* put_rational(char* out, Rational value, RecordStyle style) {
   if (!json && !style.exact)
     return put_real(out, static_cast<double>(value.numerator) / value.denominator, style.format);
   const std::string_view quote = json ? "\"" : "";
-  out = put(put_whole(put(out, quote), value.numerator), "/");
-  return put(put_whole(out, value.denominator), quote);
+  out = put(put_signed(put(out, quote), value.numerator), "/");
+  return put(put_signed(out, value.denominator), quote);
 }
 
 char* put_text(char* out, std::string_view text, RecordFormat format) {

@@ -97,7 +97,9 @@ public:
     for (const Lane& lane : lanes_)
       for (const Tick& tick : lane.ticks) longest_label = std::max(longest_label, display_width(tick.label));
     const double left = std::round(margin + longest_label * letter_width);
-    records_ = {0, std::max<Coordinate>(envelope.count() - 1, 1), left, style.width - margin};
+    // Running on to the end of the last interval, where that cannot be seen, puts a label at a round end such as 5 s.
+    const std::int64_t end = envelope.count() - (envelope.count() < style.width / 4 ? 1 : 0);
+    records_ = {0, std::max<Coordinate>(end, 1), left, style.width - margin};
     choose_time_axis();
   }
 
@@ -244,8 +246,8 @@ private:
       if (band) outline += 'Z';
     };
     for_stretches(trace.buckets, [](const Bucket& bucket) { return bucket.has_values(); }, draw);
-    body_ += fmt::format("<g opacity=\"{}\">\n", band && lane.traces.size() > 1 ? 0.75 : 1);
-    path(outline, colour_of(trace), band ? 1 : 1.4, band ? colour_of(trace) : "none");
+    body_ += "<g fill-opacity=\"0.35\">\n";
+    path(outline, colour_of(trace), band ? 1.1 : 1.4, band ? colour_of(trace) : "none");
     path(dots, colour_of(trace), sparse ? 5 : 2.5);
     body_ += "</g>\n";
   }

@@ -116,13 +116,14 @@ void RecordPrinter::append_as(std::string& out, const value::Records& records) c
   const auto put = [](char* at, std::string_view text) { return std::copy(text.begin(), text.end(), at); };
   const auto buffer = std::make_unique_for_overwrite<char[]>(buffer_bytes + longest_line_);
   const RecordStyle style{Format, style_.exact};
+  const std::uint64_t first = records.first;
   const std::byte* bytes = records.bytes;
   const std::uint8_t* valid = records.valid;
   char* at = buffer.get();
   for (std::size_t i = 0; i < records.count; ++i) {
     if constexpr (Format == RecordFormat::jsonl) at = put(at, opening_);
     char* cell = at;
-    at = put_whole(at, records.first + static_cast<std::int64_t>(i));
+    at = put_unsigned(at, first + i);
     if constexpr (Format == RecordFormat::table) at = align(cell, at, Type::integer, index_width_);
     for (const Column& column : columns_) {
       cell = put(at, Format == RecordFormat::csv ? std::string_view(",") : column.lead);

@@ -1,5 +1,8 @@
 // Records as a table, CSV and JSON Lines.
 #include <cmath>
+#include <random>
+
+#include <fmt/core.h>
 
 #include "core/present/records.hpp"
 #include "fixtures.hpp"
@@ -84,6 +87,20 @@ TEST_CASE("whole numbers of every length are printed in full") {
       expected += std::to_string(index) + ",0\n";
     CHECK(lines == expected);
   }
+}
+
+TEST_CASE("numbers of every size are spelt as fmt spells them") {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 5000; ++i) {
+    const auto whole = static_cast<std::int64_t>(random()) >> random() % 64;
+    const double real = static_cast<double>(whole | 1) / std::pow(10.0, static_cast<double>(random() % 30) - 6);
+    REQUIRE(number(static_cast<std::int32_t>(whole)) == fmt::format("{}", static_cast<std::int32_t>(whole)));
+    REQUIRE(number(real) == fmt::format("{}", real));
+    REQUIRE(number(static_cast<float>(real)) == fmt::format("{}", static_cast<float>(real)));
+  }
+  for (const double edge : {0.0, 1e-4, 1e16, 1.0})
+    for (const double real : {edge, std::nextafter(edge, 0), std::nextafter(edge, 1e30)})
+      CHECK(number(real) == fmt::format("{}", real));
 }
 
 TEST_CASE("text stays text, and is never taken for NULL") {

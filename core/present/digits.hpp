@@ -1,0 +1,48 @@
+// Whole numbers in decimal, eight digits at a time.
+//
+// std::to_chars branches on the sign and on the length, and the samples of a signal make both unpredictable. These
+// functions may write up to eight bytes beyond the end that they give.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace rql::present {
+
+/// The digits of a number below 10^8, one to a byte, with the leading one in the lowest.
+constexpr std::uint64_t eight_digits(std::uint32_t number) {
+  // Each step halves the lanes, dividing them all at once by multiplying with a reciprocal.
+  const std::uint64_t fours = number / 10'000 | std::uint64_t{number % 10'000} << 32;
+  const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x0000'007F'0000'007F;
+  const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = twos * 103 >> 10 & 0x000F'000F'000F'000F;
+  return tens | (twos - 10 * tens) << 8;
+}
+
+inline char* put_digits(char* out, std::uint64_t digits, int skipped) {
+  const std::uint64_t text = (digits | 0x3030'3030'3030'3030) >> 8 * skipped;
+  std::memcpy(out, &text, sizeof text);
+  return out + 8 - skipped;
+}
+
+inline char* put_short(char* out, std::uint32_t number) {
+  const std::uint64_t digits = eight_digits(number);
+  return put_digits(out, digits, std::countr_zero(digits | std::uint64_t{1} << 56) / 8);
+}
+
+[[gnu::always_inline]] inline char* put_unsigned(char* out, std::uint64_t number) {
+  constexpr std::uint64_t eight = 100'000'000;
+  if (number < eight) return put_short(out, number);
+  const std::uint64_t high = number / eight;
+  out = high < eight ? put_short(out, high) : put_digits(put_short(out, high / eight), eight_digits(high % eight), 0);
+  return put_digits(out, eight_digits(number % eight), 0);
+}
+
+[[gnu::always_inline]] inline char* put_signed(char* out, std::int32_t number) {
+  *out = '-';
+  const std::int64_t wide = number;
+  return put_unsigned(out + (wide < 0), wide < 0 ? -wide : wide);
+}
+
+} // namespace rql::present

@@ -1,0 +1,109 @@
+// `rql plot`: the envelope, the axes and the picture's text.
+#include <algorithm>
+#include <cfloat>
+
+#include "core/present/axis.hpp"
+#include "core/present/envelope.hpp"
+#include "fixtures.hpp"
+
+using namespace rql;
+using namespace rql::present;
+using namespace rql::test;
+
+namespace {
+
+std::string labels(const Axis& axis, bool whole = false) {
+  std::string text;
+  for (const Tick& tick : axis.ticks(50, whole)) text += tick.label + " ";
+  return text;
+}
+
+/// The steps of the first trace's line.
+std::string line_of(const std::string& svg) {
+  const std::size_t begin = svg.find(" d=\"", svg.find("<g ")) + 4;
+  return svg.substr(begin, svg.find('"', begin) - begin);
+}
+
+void store_at_100_hz(const Sandbox& box, const Values& values, std::int64_t origin = 0) {
+  storage::Setup setup{.directory = box.path(), .outputs = {integers_called("x")}};
+  setup.outputs[0].interval = {1, 100};
+  setup.outputs[0].first = origin;
+  store(setup, values, 50'000);
+}
+
+} // namespace
+
+TEST_CASE("the envelope keeps a single peak, and counts NULLs without drawing their zeros") {
+  Values values(10'001, 5);
+  values[4321] = 900;
+  values[4322] = -7;
+  std::fill(values.begin() + 100, values.begin() + 250, null);
+  const Integers integers(values);
+  const value::Schema schema = integers_called("x").schema;
+  Envelope envelope(schema, traces_of(schema), 30, 10'001, 101);
+  for (std::size_t at = 0; at < values.size(); at += 73) envelope.add(integers.stretch(at, at + 73, 30));
+
+  const std::vector<Bucket>& buckets = envelope.traces()[0].buckets;
+  REQUIRE(envelope.bucket_size() == 100);
+  REQUIRE(buckets.size() == 101);
+  CHECK((buckets[43].low == -7 && buckets[43].high == 900));
+  CHECK((!buckets[1].has_values() && buckets[1].missing == 100));
+  CHECK((buckets[2].low == 5 && buckets[2].missing == 50));
+  CHECK(buckets[100].high == 5);
+}
+
+TEST_CASE("an axis has round labels at any scale") {
+  CHECK(labels({0, 1, 0, 250}) == "0.0 0.2 0.4 0.6 0.8 1.0 ");
+  CHECK(labels({-0.07, 1.07, 0, 250}, true) == "0 1 ");
+  CHECK(labels({-130, 120, 150, 0}) == "\u2212100 0 100 ");
+  CHECK(labels({990, 1240, 50, 0}) == "1000 1050 1100 1150 1200 ");
+  CHECK(labels({-DBL_MAX, DBL_MAX, 200, 0}) == "\u22121e+308 0 1e+308 ");
+}
+
+TEST_CASE("a picture has a legend, a time axis and a gap for each run of NULLs") {
+  const Sandbox box;
+  store_at_100_hz(box, {1, 2, null, null, 5, 6, null, 8, 9, 10, 11});
+  const std::string svg = box.output("rql plot x --interval 1/100 -o x.svg && cat x.svg");
+  for (const char* text : {">x_0<", ">time (ms)<", ">100<", ">11 records at 100 Hz<", ">3 without a value<"})
+    CHECK_CONTAINS(svg, text);
+  CHECK(std::ranges::count(line_of(svg), 'M') == 3);
+  CHECK(std::ranges::count(line_of(svg), 'L') == 5);
+  CHECK_CONTAINS(box.output("rql plot x --interval 1/100 --from 40ms --to 6 -o -"), ">2 records at");
+  CHECK_CONTAINS(box.output("mkdir copy && cp x* copy && rql plot copy/x -o -"), ">record<");
+}
+
+TEST_CASE("a long stream gives a small picture whose scale reaches its one peak") {
+  const Sandbox box;
+  Values values(300'000, 1);
+  values[123'457] = 5000;
+  store_at_100_hz(box, values);
+  const std::string svg = box.output("rql plot x --interval 1/100 -o -");
+  for (const char* text : {">5000<", ">time (min)<", "min/max envelope"}) CHECK_CONTAINS(svg, text);
+  CHECK(svg.size() < 100'000);
+}
+
+TEST_CASE("constant, single and absent values all give a well-formed picture, in which a title stays text") {
+  const Sandbox box;
+  for (const Values& values : {Values{7}, Values(5, 0), Values(5000, null), Values{INT32_MIN, INT32_MAX}}) {
+    store_at_100_hz(box, values, std::int64_t{1} << 61);
+    box.output("rql plot x --title $'<b>&\\x01\\xff' -o x.svg");
+    for (const char* word : {"nan", "inf", "<b>"}) CHECK_FALSE(contains(box.read("x.svg"), word));
+    box.output("python3 -c 'import xml.dom.minidom as m; m.parse(\"x.svg\")'");
+  }
+}
+
+TEST_CASE("plot explains what it cannot draw, and spares the stream's files") {
+  const Sandbox box;
+  store_at_100_hz(box, {1, 2});
+  const std::pair<const char*, const char*> failures[] = {{"--field x_1 -o p.svg", "did you mean 'x_0'?"},
+                                                          {"--from 2 -o p.svg", "nothing to draw"},
+                                                          {"-o ./x", "would replace"},
+                                                          {"-o absent/p.svg", "cannot create"}};
+  for (const auto& [arguments, message] : failures) {
+    const Outcome outcome = box.run(std::string("rql plot x ") + arguments);
+    CHECK(outcome.code == 1);
+    CHECK_CONTAINS(outcome.err, message);
+  }
+  CHECK(listing(box.path()) == "x x.desc x.meta x.shadow");
+  CHECK(stored(box.path("x")) == "1 2");
+}
