@@ -10,6 +10,18 @@ namespace rql::host {
 namespace {
 
 constexpr std::size_t longest_message = 1000;
+constexpr std::size_t longest_word = 220;
+
+/// Shortens huge names first, so that the words between them survive.
+std::string shortened(std::string_view message) {
+  std::string kept;
+  while (!message.empty()) {
+    const std::string_view word = message.substr(0, message.find(' ', 1));
+    kept += abridged(word, longest_word);
+    message.remove_prefix(word.size());
+  }
+  return abridged(kept, longest_message);
+}
 
 /// The message with "g$12" as "g$", which is the same for every instance of a generator.
 std::string without_ordinals(std::string_view message) {
@@ -22,7 +34,7 @@ std::string without_ordinals(std::string_view message) {
 } // namespace
 
 void PassMessages::add(Severity severity, Location location, std::string_view message) {
-  std::string text = abridged(message, longest_message);
+  std::string text = shortened(message);
   last_was_kept_ = false;
   if (severity != Severity::note && !seen_.emplace(location.offset, severity, without_ordinals(text)).second) return;
   if (severity == Severity::error && ++errors_ > limits::messages) throw Enough{};
@@ -32,7 +44,7 @@ void PassMessages::add(Severity severity, Location location, std::string_view me
 }
 
 void PassMessages::add_help(std::string_view help) {
-  if (last_was_kept_) entries_.back().diagnostic.help.push_back(abridged(help, longest_message));
+  if (last_was_kept_) entries_.back().diagnostic.help.push_back(shortened(help));
 }
 
 std::vector<Diagnostic> PassMessages::finish(const Report& report) {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
+#include "core/present/programs.hpp"
 
 namespace rql::present {
 
@@ -61,7 +62,7 @@ std::string time_axis(const Timeline& timeline, std::size_t margin) {
     const std::size_t place = margin + 1 + 2 * column;
     if (!starts_cycle(timeline, column) || axis.size() >= place) continue;
     axis.resize(place, ' ');
-    axis += (column == 0 ? "0" : timeline.instants[column - 1].to_string()) + " s";
+    axis += seconds(column == 0 ? Fraction() : timeline.instants[column - 1]);
   }
   return axis + '\n';
 }
@@ -71,9 +72,9 @@ std::string legend(const Timeline& timeline) {
       "\nEach column is an instant at which some stream is due. A digit is the last of a record's index;\n"
       "'.' is a tick before the stream's first record.\n";
   if (timeline.cycle_columns)
-    text += fmt::format("A cycle lasts {} s.\n", timeline.instants[*timeline.cycle_columns - 1].to_string());
+    text += fmt::format("A cycle lasts {}.\n", seconds(timeline.instants[*timeline.cycle_columns - 1]));
   if (timeline.is_cut)
-    text += fmt::format("Cut short after {} columns, at {} s.\n", most_columns, timeline.instants.back().to_string());
+    text += fmt::format("Cut short after {} columns, at {}.\n", most_columns, seconds(timeline.instants.back()));
   return text;
 }
 
@@ -109,7 +110,7 @@ std::string diagram(const Plan& plan, const DiagramOptions& options) {
       out += options.grid && starts_cycle(timeline, column) ? '|' : '-';
       out += marble(plan, stream, timeline.instants[column]);
     }
-    out += fmt::format("-> every {} s\n", plan.fraction(stream, Key::interval).to_string());
+    out += fmt::format("-> every {}\n", seconds(plan.fraction(stream, Key::interval)));
   }
   return out + legend(timeline);
 }

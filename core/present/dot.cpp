@@ -1,5 +1,7 @@
 #include "core/present/dot.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
@@ -14,7 +16,8 @@ using plan::Plan;
 namespace {
 
 /// Longer text makes a box too wide to read.
-constexpr std::size_t longest_line = 100;
+constexpr std::size_t longest_line = 120;
+constexpr std::size_t wrapping_column = 50;
 
 /// Text for an HTML-like label, in which Graphviz also expands sequences such as \N.
 std::string escaped(std::string_view text) {
@@ -40,9 +43,13 @@ public:
 
   void add(std::string_view text) { rows_ += fmt::format(R"(<tr><td align="left">{}</td></tr>)", escaped(text)); }
 
+  /// Breaks long text at spaces.
   void add_small(std::string_view text) {
-    rows_ +=
-        fmt::format(R"(<tr><td align="left"><font point-size="9" color="#555555">{} </font></td></tr>)", escaped(text));
+    while (!text.empty()) {
+      const std::string_view line = text.substr(0, text.find(' ', wrapping_column));
+      rows_ += fmt::format(R"(<tr><td align="left"><font point-size="9" color="#555555">{} </font></td></tr>)", escaped(line));
+      text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
   }
 
   std::string node(std::string_view id) const {
@@ -98,7 +105,7 @@ private:
   std::string id_of(NodeId stream) const { return fmt::format("s{}", plan_.position(stream)); }
 
   std::string timing_of(NodeId stream) const {
-    std::string timing = "every " + plan_.fraction(stream, Key::interval).to_string() + " s";
+    std::string timing = "every " + seconds(plan_.fraction(stream, Key::interval));
     if (const std::int64_t origin = plan_.integer(stream, Key::origin)) timing += fmt::format(", origin {}", origin);
     if (const std::int64_t tail = plan_.integer(stream, Key::tail)) timing += fmt::format(", tail {}", tail);
     return timing;

@@ -155,6 +155,10 @@ std::string full_type(const Plan& plan, NodeId field) {
   return fmt::format("{}[{}]", name_of(shape.type), size);
 }
 
+std::string seconds(const Fraction& time) {
+  return (time.denominator() == 1 ? Fraction::digits(time.numerator()) : time.to_string()) + " s";
+}
+
 std::string_view stream_kind(const Plan& plan, NodeId stream) {
   return plan.kind(stream) == Kind::source ? "declaration" : plan::name_of(plan.kind(stream));
 }

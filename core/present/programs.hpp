@@ -20,6 +20,9 @@ std::string action(const plan::Plan& plan, plan::NodeId rule);
 /// A field's or a source's type, with any length or count, as in "STRING[8]". "?" until it is known.
 std::string full_type(const plan::Plan& plan, plan::NodeId field);
 
+/// A time, as in "1/360 s" or "2 s".
+std::string seconds(const Fraction& time);
+
 /// "declaration", "query" or "substrate".
 std::string_view stream_kind(const plan::Plan& plan, plan::NodeId stream);
 

@@ -37,7 +37,15 @@ NodeId StatementParser::parse_columns() {
   std::unordered_set<std::string_view> names;
   std::int64_t bytes = 0;
   do {
-    const NodeId column = plan_.append(columns, parse_column());
+    NodeId column = NodeId::none;
+    try {
+      column = plan_.append(columns, parse_column());
+    } catch (const Abandoned&) {
+      skip_to([](Symbol current, Symbol next) {
+        return (current == Symbol::comma || current == Symbol::stream) && next == Symbol::name;
+      });
+      continue;
+    }
     const std::string_view name = plan::name(plan_, column);
     if (!names.insert(name).second)
       error(plan_.location(column), fmt::format("Column '{}' is defined more than once", abridged(name, 40)));
@@ -49,7 +57,7 @@ NodeId StatementParser::parse_columns() {
                             limits::record_bytes >> 20)
               : fmt::format("This column takes the record past the limit of {} fields", limits::fields));
     throw Abandoned{};
-  } while (tokens_.accept(Symbol::comma));
+  } while (!tokens_.messages().is_full() && tokens_.accept(Symbol::comma));
   return columns;
 }
 

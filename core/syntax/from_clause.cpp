@@ -1,5 +1,7 @@
 #include "core/syntax/from_clause.hpp"
 
+#include <limits>
+
 #include <fmt/core.h>
 
 #include "core/syntax/advice.hpp"
@@ -128,6 +130,8 @@ void FromParser::parse_slide(NodeId slide) {
   expect(Symbol::comma, "','");
   const std::int64_t length = read_signed(tokens_, "window length");
   if (length == 0) tokens_.messages().error(tokens_.previous().location, "The window length must be greater than zero");
+  if (-length > std::numeric_limits<std::int32_t>::max())
+    tokens_.messages().error(tokens_.previous().location, fmt::format("The window length {} is out of range", length));
   plan_.set(slide, Key::length, length);
   expect(Symbol::close, "')'");
 }

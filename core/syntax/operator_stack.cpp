@@ -15,6 +15,9 @@ bool is_prefix(Level level) { return level == Level::negation || level == Level:
 /// Whether operators of this level nest to the right, and so count towards the limit.
 bool nests(Level level) { return is_prefix(level) || level == Level::power; }
 
+/// An index cannot hold another.
+bool nests(const Token& head) { return head.symbol != Symbol::open_bracket; }
+
 } // namespace
 
 void OperatorStack::start(bool holds_condition) {
@@ -56,14 +59,14 @@ bool OperatorStack::is_comparing() const {
 }
 
 void OperatorStack::open(const Token& head, bool holds_condition) {
-  deepen(head.location);
+  if (nests(head)) deepen(head.location);
   groups_.push_back({head, holds_condition, operands_.size(), operators_.size()});
 }
 
 void OperatorStack::close() {
   separate();
+  if (nests(group().head)) --depth_;
   groups_.pop_back();
-  --depth_;
 }
 
 NodeId OperatorStack::close_as(Kind kind, Location location) {

@@ -42,8 +42,12 @@ NodeId StatementParser::parse_list() {
     plan_.append(list, parse_star());
     return list;
   }
-  do plan_.append(list, parse_item());
-  while (tokens_.accept(Symbol::comma));
+  try {
+    do plan_.append(list, parse_item());
+    while (tokens_.accept(Symbol::comma));
+  } catch (const Abandoned&) {
+    skip_to([](Symbol current, Symbol next) { return current == Symbol::stream && next == Symbol::name; });
+  }
   return list;
 }
 

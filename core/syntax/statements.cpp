@@ -64,17 +64,21 @@ bool StatementParser::at_misspelt_statement() const {
   return !keyword.empty() && (keyword != "STORAGE" || tokens_.ahead().next().symbol == Symbol::string);
 }
 
+bool StatementParser::at_next_statement() const {
+  const bool is_set_apart = tokens_.current().starts_line || tokens_.previous().symbol == Symbol::semicolon;
+  return tokens_.at(Symbol::end) || (is_set_apart && (tokens_.at_statement() || at_misspelt_statement()));
+}
+
+/// After an error in one part of a statement, moves on to where a later part surely starts. Without one, abandons it.
+void StatementParser::skip_to(bool (*starts_part)(Symbol current, Symbol next)) {
+  for (; !starts_part(tokens_.current().symbol, tokens_.ahead().next().symbol); tokens_.take())
+    if (at_next_statement() || tokens_.at(Symbol::select) || tokens_.at(Symbol::declare)) throw Abandoned{};
+}
+
 void StatementParser::recover(const Tokens& start) {
-  // A keyword in the middle of a line may be a name that the user did not know to be reserved.
-  const std::uint32_t offender = tokens_.current().location.offset;
-  const auto at_next_statement = [&] {
-    const Token& token = tokens_.current();
-    if (token.location.offset == start.current().location.offset) return false;
-    if (token.starts_line || tokens_.previous().symbol == Symbol::semicolon)
-      return tokens_.at_statement() || at_misspelt_statement();
-    return (token.symbol == Symbol::select || token.symbol == Symbol::declare) && token.location.offset != offender;
-  };
-  while (!tokens_.at(Symbol::end) && !at_next_statement()) tokens_.take();
+  // In the middle of a line, a keyword that was blamed may be a name that the user did not know to be reserved.
+  if (!at_next_statement() || tokens_.current().location == start.current().location) tokens_.take();
+  while (!at_next_statement() && !tokens_.at(Symbol::select) && !tokens_.at(Symbol::declare)) tokens_.take();
 
   Lexer lexer = start.ahead();
   for (Token before = start.current(), token = lexer.next(); token.location.offset < tokens_.current().location.offset;

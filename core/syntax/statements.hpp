@@ -22,7 +22,9 @@ private:
   void dispatch();
   void expect_end(std::initializer_list<Symbol> clauses, std::string_view order);
   bool at_misspelt_statement() const;
+  bool at_next_statement() const;
   void recover(const Tokens& start);
+  void skip_to(bool (*starts_part)(Symbol current, Symbol next));
   void add_stream(plan::NodeId stream, const Token& name);
   void error(Location location, std::string message, Help help = {}) const;
 

@@ -82,11 +82,11 @@ TEST_CASE_FIXTURE(Project, "the tables keep one cell to a value") {
 
 TEST_CASE_FIXTURE(Project, "the diagram") {
   CHECK(output("xretractor -c -w 1:2 q.rql")
-            .starts_with("                    0 s     1/1 s\n"
+            .starts_with("                    0 s     1 s\n"
                          "b                   |0---1-2|3---4-5-> every 1/3 s\n"
                          "STREAM_TIMEMOVE_1_b |.---1-2|3---4-5-> every 1/3 s\n"
                          "a                   |--0---1|--2---3-> every 1/2 s\n"
                          "top                 |--.---1|--2---3-> every 1/2 s\n"));
-  CHECK_CONTAINS(output("xretractor -c -w 0:9000000000000000000 q.rql"), "Cut short after 500 columns, at 125/1 s");
+  CHECK_CONTAINS(output("xretractor -c -w 0:9000000000000000000 q.rql"), "Cut short after 500 columns, at 125 s");
   for (const std::string bad : {"2:1", "1:0", "1:", "1:2x", "1"}) CHECK(run("xretractor -c q.rql -w " + bad).code == 4);
 }

@@ -190,6 +190,6 @@ TEST_CASE("nesting of every kind is accepted up to the limit, and refused past i
     check([&](int depth) { return with_from(repeated(opening, depth) + "a" + repeated(")", depth)); });
   check([](int depth) { return with_condition(repeated("(", depth) + "x > 1" + repeated(")", depth)); });
   check([](int depth) { return with_condition(repeated("NOT ", depth) + "x > 1"); });
-  check([](int depth) { return with_item("a[" + repeated("(", depth - 1) + "1" + repeated(")", depth - 1) + "]"); });
+  check([](int depth) { return with_item("a[" + repeated("(", depth) + "1" + repeated(")", depth) + "]"); });
   CHECK(messages(with_item(repeated("-(x)+", 100'000) + "x")).empty());
 }

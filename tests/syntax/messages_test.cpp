@@ -41,6 +41,7 @@ TEST_CASE("values that cannot be") {
       {with_columns("v DOUBLE[8388609]"), "past the limit of 64 MiB"},
       {with_from("a@(0,1)"), "step must be greater than zero"},
       {with_from("a@(1,-0)"), "length must be greater than zero"},
+      {with_from("a@(1,-2147483648)"), "is out of range"},
       {with_from("a RETENTION 0 2"), "must be greater than zero"},
       {with_from("a FILE ''"), "FILE requires a non-empty"},
       {with_from(std::string("a FILE 'x\0y'", 12)), "zero byte"},
@@ -153,11 +154,13 @@ TEST_CASE("every independent error is reported, and none that follows from anoth
                                     "  STREAM q FROM a\n"
                                     "RULE r ON q WHEN 1 DO DUMP 0 TO 1\n"
                                     "SELCT v STREAM p FROM a\n"
-                                    "RULE r ON p WHEN 1 DO DUMP 0 TO 1; RULE r ON gone WHEN + DO DUMP 0 TO 1\n");
+                                    "RULE r ON p WHEN 1 DO DUMP 0 TO 1; RULE r ON gone WHEN + DO DUMP 0 TO 1\n"
+"DECLARE a INT, b NUMERIC(9,2) STREAM d, 1 Hz FILE 'd'\n"
+"SELECT x ** 2 STREAM e FROM\n");
   std::string places;
   for (std::size_t at = 0; at < said.size(); at = said.find('\n', at) + 1)
     places += said.substr(at, said.find(' ', at) + 1 - at);
-  CHECK(places == "1:16 1:29 3:3 5:1 6:46 6:58 ");
+  CHECK(places == "1:16 1:29 3:3 5:1 6:46 6:58 7:11 7:18 7:43 8:11 8:28 ");
 }
 
 TEST_CASE("messages stay few and short") {
