@@ -167,6 +167,18 @@ TEST_CASE("layout and comments change nothing") {
   CHECK(item("'// /* # \\ '") == "// /* # \\ ");
 }
 
+TEST_CASE("UTF-16 with a byte order mark is read as the same text") {
+  std::string little;
+  std::string big;
+  for (const char16_t unit : std::u16string_view(u"\uFEFFSTORAGE 'ż'\r\n")) {
+    little += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+    big += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
+  }
+  CHECK(listed(little) == ":STORAGE\tż/\n");
+  CHECK(listed(big) == ":STORAGE\tż/\n");
+  CHECK_CONTAINS(messages(little + "x"), "not UTF-8");
+}
+
 TEST_CASE("every node points at its text") {
   const plan::Plan plan = parse("SELECT a[$+1]*f(-2) AS x STREAM q FROM MIN(a@(1,2))");
   std::string texts;

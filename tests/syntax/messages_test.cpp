@@ -95,7 +95,7 @@ TEST_CASE("text outside the grammar") {
       {with_condition("f(x > 1)"), "makes a condition"},
       {with_from("a>-1"), "with no sign"},
       {with_from("a VOLATILE FILE 'x'"), "'FILE' is out of place"},
-      {std::string("\xFF\xFES\0E\0L\0", 8), "UTF-16"},
+      {std::string("S\0E\0L\0", 6), "UTF-16"},
   });
 }
 
