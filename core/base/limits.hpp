@@ -12,6 +12,7 @@ inline constexpr std::int64_t manifest_bytes = std::int64_t{1} << 20;
 inline constexpr std::int64_t manifest_values = 10'000;
 inline constexpr std::int64_t nesting = 10'000;
 inline constexpr std::int64_t plan_bytes = std::int64_t{2} << 30;
+inline constexpr std::int64_t view_bytes = std::int64_t{256} << 20;
 inline constexpr std::int64_t run_bytes = std::int64_t{2} << 30;
 inline constexpr std::int64_t records = std::int64_t{1} << 62;
 

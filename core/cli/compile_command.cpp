@@ -65,9 +65,11 @@ void compile(const Arguments& arguments) {
   trace.finish();
 
   if (arguments.format == "json") {
-    print(present::plan_json(plan, {steps[stretch.end - 1].name, {holding.begin(), holding.end()}}));
+    present::write_plan_json(plan, {steps[stretch.end - 1].name, {holding.begin(), holding.end()}}, print);
+  } else if (arguments.format == "dot") {
+    print(present::dot(plan));
   } else {
-    print(arguments.format == "dot" ? present::dot(plan) : present::listing(plan));
+    present::write_listing(plan, print);
   }
 }
 

@@ -40,7 +40,7 @@ void XretractorShow::show(const plan::Plan& plan, bool quiet) const {
   } else if (diagram_) {
     print(present::diagram(plan, present::diagram_options(*diagram_)));
   } else if (!quiet) {
-    print(present::listing(plan));
+    present::write_listing(plan, print);
   }
 }
 

@@ -102,17 +102,17 @@ std::string diagram(const Plan& plan, const DiagramOptions& options) {
   }
   const Timeline timeline = timeline_of(std::move(intervals), options.cycles);
 
-  std::string out;
-  if (options.grid) out = time_axis(timeline, margin);
+  TextOutput out;
+  if (options.grid) out.write(time_axis(timeline, margin));
   for (const NodeId stream : streams) {
-    out += fmt::format("{:{}} ", abridged(plan::name(plan, stream), longest_name), margin);
+    std::string row = fmt::format("{:{}} ", abridged(plan::name(plan, stream), longest_name), margin);
     for (std::size_t column = 0; column < timeline.instants.size(); ++column) {
-      out += options.grid && starts_cycle(timeline, column) ? '|' : '-';
-      out += marble(plan, stream, timeline.instants[column]);
+      row += options.grid && starts_cycle(timeline, column) ? '|' : '-';
+      row += marble(plan, stream, timeline.instants[column]);
     }
-    out += fmt::format("-> every {}\n", seconds(plan.fraction(stream, Key::interval)));
+    out.write(row, "-> every ", seconds(plan.fraction(stream, Key::interval)), "\n");
   }
-  return out + legend(timeline);
+  return out.finish() + legend(timeline);
 }
 
 } // namespace rql::present

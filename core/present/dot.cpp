@@ -38,30 +38,27 @@ std::string escaped(std::string_view text) {
 /// A box of rows, under a heading.
 class Box {
 public:
-  Box(std::string_view heading, std::string_view colour)
-      : rows_(fmt::format(R"(<tr><td bgcolor="{}"><b>{} </b></td></tr>)", colour, escaped(heading))) {}
+  Box(TextOutput& out, std::string_view id, std::string_view heading, std::string_view colour) : out_(out) {
+    out_.write("  ", id,
+               R"( [label=<<table border="1" cellborder="0" cellspacing="0" cellpadding="3" color="#777777" )",
+               R"(bgcolor="white"><tr><td bgcolor=")", colour, R"("><b>)", escaped(heading), " </b></td></tr>");
+  }
 
-  void add(std::string_view text) { rows_ += fmt::format(R"(<tr><td align="left">{}</td></tr>)", escaped(text)); }
+  void add(std::string_view text) { out_.write(R"(<tr><td align="left">)", escaped(text), "</td></tr>"); }
 
   /// Breaks long text at spaces.
   void add_small(std::string_view text) {
     while (!text.empty()) {
       const std::string_view line = text.substr(0, text.find(' ', wrapping_column));
-      rows_ += fmt::format(R"(<tr><td align="left"><font point-size="9" color="#555555">{} </font></td></tr>)", escaped(line));
+      out_.write(R"(<tr><td align="left"><font point-size="9" color="#555555">)", escaped(line), " </font></td></tr>");
       text.remove_prefix(std::min(line.size() + 1, text.size()));
     }
   }
 
-  std::string node(std::string_view id) const {
-    return fmt::format(
-        R"(  {} [label=<<table border="1" cellborder="0" cellspacing="0" cellpadding="3" color="#777777" )"
-        R"(bgcolor="white">{}</table>>];)"
-        "\n",
-        id, rows_);
-  }
+  void close() { out_.write("</table>>];\n"); }
 
 private:
-  std::string rows_;
+  TextOutput& out_;
 };
 
 /// The operator of a split FROM as it is written, or nothing for a plain read.
@@ -85,11 +82,11 @@ public:
   GraphWriter(const Plan& plan, const DotOptions& options) : plan_(plan), options_(options) {}
 
   std::string write() && {
-    out_ = fmt::format("digraph plan {{\n"
-                       "  bgcolor=\"{}\";\n"
-                       "  node [shape=plain, fontname=\"Helvetica\", fontsize=11];\n"
-                       "  edge [color=\"#777777\", fontname=\"Helvetica\", fontsize=10];\n",
-                       options_.transparent ? "transparent" : "white");
+    out_.write(fmt::format("digraph plan {{\n"
+                           "  bgcolor=\"{}\";\n"
+                           "  node [shape=plain, fontname=\"Helvetica\", fontsize=11];\n"
+                           "  edge [color=\"#777777\", fontname=\"Helvetica\", fontsize=10];\n",
+                           options_.transparent ? "transparent" : "white"));
     for (const NodeId node : plan_.operands(plan_.root())) {
       if (!is_stream(plan_.kind(node))) continue;
       write_stream(node);
@@ -97,7 +94,8 @@ public:
       if (options_.rules)
         for (const NodeId rule : plan::rules(plan_, node)) write_rule(node, rule);
     }
-    return std::move(out_ += "}\n");
+    out_.write("}\n");
+    return out_.finish();
   }
 
 private:
@@ -113,13 +111,16 @@ private:
 
   void write_stream(NodeId stream) {
     const Kind kind = plan_.kind(stream);
-    Box box(plan::name(plan_, stream), kind == Kind::source ? "#d5ecd0" : kind == Kind::query ? "#d3e5f7" : "#ececec");
+    Box box(out_, id_of(stream), plan::name(plan_, stream),
+            kind == Kind::source  ? "#d5ecd0"
+            : kind == Kind::query ? "#d3e5f7"
+                                  : "#ececec");
     if (plan_.has(stream, Key::interval)) box.add_small(timing_of(stream));
     if (plan_.has(stream, Key::path)) box.add_small(plan_.text(stream, Key::path));
     if (options_.stream_programs && kind != Kind::source)
       box.add_small(":- " + program(plan_, plan::from(plan_, stream)));
     if (options_.fields) add_fields(box, stream);
-    out_ += box.node(id_of(stream));
+    box.close();
   }
 
   void add_fields(Box& box, NodeId stream) const {
@@ -142,22 +143,23 @@ private:
     plan_.for_each(plan::from(plan_, stream), [&](NodeId read) {
       if (plan_.kind(read) != Kind::read || plan_.referent(read) == NodeId::none) return;
       const std::string label = operator_of(plan_, plan_.parent(read));
-      out_ += fmt::format("  {} -> {}{};\n", id_of(plan_.referent(read)), id_of(stream),
-                          label.empty() ? "" : fmt::format(" [label=\" {}\"]", label));
+      out_.write(fmt::format("  {} -> {}{};\n", id_of(plan_.referent(read)), id_of(stream),
+                             label.empty() ? "" : fmt::format(" [label=\" {}\"]", label)));
     });
   }
 
   void write_rule(NodeId stream, NodeId rule) {
-    Box box(fmt::format("RULE {}", plan::name(plan_, rule)), "#fbe3c4");
+    const std::string id = fmt::format("{}_r{}", id_of(stream), plan_.position(rule));
+    Box box(out_, id, fmt::format("RULE {}", plan::name(plan_, rule)), "#fbe3c4");
     if (options_.rule_conditions) box.add_small(program(plan_, plan_.operands(rule).front()));
     box.add(action(plan_, rule));
-    const std::string id = fmt::format("{}_r{}", id_of(stream), plan_.position(rule));
-    out_ += box.node(id) + fmt::format("  {} -> {} [style=dashed];\n", id_of(stream), id);
+    box.close();
+    out_.write("  ", id_of(stream), " -> ", id, " [style=dashed];\n");
   }
 
   const Plan& plan_;
   DotOptions options_;
-  std::string out_;
+  TextOutput out_;
 };
 
 } // namespace

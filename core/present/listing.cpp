@@ -1,9 +1,5 @@
 #include "core/present/listing.hpp"
 
-#include <iterator>
-
-#include <fmt/core.h>
-
 #include "core/plan/streams.hpp"
 #include "core/present/programs.hpp"
 
@@ -14,59 +10,59 @@ using plan::Plan;
 
 namespace {
 
-void append_heading(std::string& out, const Plan& plan, NodeId stream) {
-  const auto end = std::back_inserter(out);
-  out += plan::name(plan, stream);
-  if (plan.has(stream, Key::instances)) fmt::format_to(end, "[{}]", plan.integer(stream, Key::instances));
-  fmt::format_to(end, "({})", plan.has(stream, Key::interval) ? plan.fraction(stream, Key::interval).to_string() : "?");
-  if (const std::int64_t tail = plan.integer(stream, Key::tail)) fmt::format_to(end, "\ttail={}", tail);
-  if (const std::int64_t origin = plan.integer(stream, Key::origin)) fmt::format_to(end, "\torigin={}", origin);
-  if (plan.has(stream, Key::path)) fmt::format_to(end, "\t{}", plan.text(stream, Key::path));
-  out += '\n';
+void write_heading(TextOutput& out, const Plan& plan, NodeId stream) {
+  out.write(plan::name(plan, stream));
+  if (plan.has(stream, Key::instances)) out.write("[", plan.integer(stream, Key::instances), "]");
+  out.write("(", plan.has(stream, Key::interval) ? plan.fraction(stream, Key::interval).to_string() : "?", ")");
+  if (const std::int64_t tail = plan.integer(stream, Key::tail)) out.write("\ttail=", tail);
+  if (const std::int64_t origin = plan.integer(stream, Key::origin)) out.write("\torigin=", origin);
+  if (plan.has(stream, Key::path)) out.write("\t", plan.text(stream, Key::path));
+  out.write("\n");
 }
 
-void append_expression(std::string& out, const Plan& plan, NodeId holder) {
-  if (!plan.operands(holder).empty()) append_program(out, plan, plan.operands(holder).front(), "\t\t", "\n");
+void write_expression(TextOutput& out, const Plan& plan, NodeId holder) {
+  if (!plan.operands(holder).empty()) write_program(out, plan, plan.operands(holder).front(), "\t\t", "\n");
 }
 
-void append_window_group(std::string& out, const Plan& plan, NodeId group) {
+void write_window_group(TextOutput& out, const Plan& plan, NodeId group) {
   const NodeId argument = plan.operands(group).front();
   const bool is_lone_reference = plan.kind(argument) == Kind::input_slot || plan.kind(argument) == Kind::stream_slot;
-  fmt::format_to(std::back_inserter(out), "\tWINDOW {}: {}{} rows={}\n", plan.position(group),
-                 plan.text(plan::from(plan, plan.owner(group)), Key::stream),
-                 is_lone_reference ? fmt::format("[{}]", plan.integer(argument, Key::slot)) : "",
-                 plan.integer(group, Key::rows));
-  if (!is_lone_reference) append_expression(out, plan, group);
+  out.write("\tWINDOW ", plan.position(group), ": ", plan.text(plan::from(plan, plan.owner(group)), Key::stream));
+  if (is_lone_reference) out.write("[", plan.integer(argument, Key::slot), "]");
+  out.write(" rows=", plan.integer(group, Key::rows), "\n");
+  if (!is_lone_reference) write_expression(out, plan, group);
 }
 
-void append_stream(std::string& out, const Plan& plan, NodeId stream) {
-  append_heading(out, plan, stream);
-  if (plan.kind(stream) != Kind::source) append_program(out, plan, plan::from(plan, stream), "\t:- ", "\n");
+void write_stream(TextOutput& out, const Plan& plan, NodeId stream) {
+  write_heading(out, plan, stream);
+  if (plan.kind(stream) != Kind::source) write_program(out, plan, plan::from(plan, stream), "\t:- ", "\n");
   for (const NodeId field : plan::fields(plan, stream)) {
-    out.append("\t").append(plan.has(field, Key::name) ? plan::name(plan, field) : "?");
-    out.append(": ").append(name_of(plan::shape(plan, field).type)).append("\n");
-    append_expression(out, plan, field);
+    out.write("\t", plan.has(field, Key::name) ? plan::name(plan, field) : "?", ": ",
+              name_of(plan::shape(plan, field).type), "\n");
+    write_expression(out, plan, field);
   }
-  for (const NodeId group : plan::window_groups(plan, stream)) append_window_group(out, plan, group);
+  for (const NodeId group : plan::window_groups(plan, stream)) write_window_group(out, plan, group);
   for (const NodeId rule : plan::rules(plan, stream)) {
-    out.append("\tRULE ").append(plan::name(plan, rule)).append("\n");
-    append_expression(out, plan, rule);
-    out.append("\t\t").append(action(plan, rule)).append("\n");
+    out.write("\tRULE ", plan::name(plan, rule), "\n");
+    write_expression(out, plan, rule);
+    out.write("\t\t", action(plan, rule), "\n");
   }
+}
+
+std::string write_plan(TextOutput out, const Plan& plan) {
+  for (const NodeId node : plan.operands(plan.root())) {
+    if (is_stream(plan.kind(node))) {
+      write_stream(out, plan, node);
+    } else {
+      out.write(plan::name(plan, node), "\t", plan.text(node, Key::value), "\n");
+    }
+  }
+  return out.finish();
 }
 
 } // namespace
 
-std::string listing(const Plan& plan) {
-  std::string out;
-  for (const NodeId node : plan.operands(plan.root())) {
-    if (is_stream(plan.kind(node))) {
-      append_stream(out, plan, node);
-    } else {
-      out.append(plan::name(plan, node)).append("\t").append(plan.text(node, Key::value)).append("\n");
-    }
-  }
-  return out;
-}
+std::string listing(const Plan& plan) { return write_plan(TextOutput(), plan); }
+void write_listing(const Plan& plan, const Sink& sink) { write_plan(TextOutput(sink), plan); }
 
 } // namespace rql::present

@@ -19,19 +19,10 @@ using plan::Plan;
 
 namespace {
 
-/// What rapidjson asks of an output stream.
-struct Output {
-  using Ch = char;
-  void Put(char byte) { text += byte; }
-  void Flush() {}
-
-  std::string text;
-};
-
 /// Lays the document out with one stream or node to a line, so that it suits grep and diff.
 class DocumentWriter {
 public:
-  explicit DocumentWriter(const Plan& plan) : plan_(plan) {}
+  DocumentWriter(const Plan& plan, const Sink& sink) : plan_(plan), out_(sink) {}
 
   std::string write(const Progress& progress) && {
     start_value("{\"format\":");
@@ -55,16 +46,20 @@ public:
     write_text(plan_.source().name);
     start_value(",\n\"text\":");
     write_text(plan_.source().text);
-    return std::move(out_.text += "}\n");
+    out_.write("}\n");
+    return out_.finish();
   }
 
 private:
   void start_value(std::string_view before) {
-    out_.text += before;
+    out_.write(before);
     json_.Reset(out_);
   }
-  void start_lines(std::string_view member) { out_.text += fmt::format(",\n\"{}\":[", member); }
-  void start_line() { start_value(out_.text.ends_with('[') ? "\n" : ",\n"); }
+  void start_lines(std::string_view member) {
+    out_.write(",\n\"", member, "\":[");
+    separator_ = "\n";
+  }
+  void start_line() { start_value(std::exchange(separator_, ",\n")); }
 
   void write_string(std::string_view text) { json_.String(text.data(), static_cast<rapidjson::SizeType>(text.size())); }
 
@@ -208,13 +203,18 @@ private:
   }
 
   const Plan& plan_;
-  Output out_;
-  rapidjson::Writer<Output> json_;
+  TextOutput out_;
+  rapidjson::Writer<TextOutput> json_;
+  std::string_view separator_;
   std::set<Key> invented_;
 };
 
 } // namespace
 
-std::string plan_json(const Plan& plan, const Progress& progress) { return DocumentWriter(plan).write(progress); }
+std::string plan_json(const Plan& plan, const Progress& progress) { return DocumentWriter(plan, {}).write(progress); }
+
+void write_plan_json(const Plan& plan, const Progress& progress, const Sink& sink) {
+  DocumentWriter(plan, sink).write(progress);
+}
 
 } // namespace rql::present

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/plan/plan.hpp"
+#include "core/present/text_output.hpp"
 
 namespace rql::present {
 
@@ -26,6 +27,7 @@ struct SavedPlan {
 
 /// Ends with a line feed.
 std::string plan_json(const plan::Plan& plan, const Progress& progress);
+void write_plan_json(const plan::Plan& plan, const Progress& progress, const Sink& sink);
 
 /// Throws Error(Fault::syntax) unless the document holds a tree of known kinds and keys. Whether that tree is well
 /// formed and has the properties that it claims is for the verifier to say, before anything else looks at it.

@@ -1,7 +1,5 @@
 #include "core/present/programs.hpp"
 
-#include <iterator>
-
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
@@ -40,24 +38,19 @@ std::string_view operator_token(Kind kind) {
 
 class ProgramWriter {
 public:
-  ProgramWriter(std::string& out, const Plan& plan, NodeId tree, std::string_view before, std::string_view after)
+  ProgramWriter(TextOutput& out, const Plan& plan, NodeId tree, std::string_view before, std::string_view after)
       : out_(out), plan_(plan), tree_(tree), before_(before), after_(after) {}
 
   void write() {
     plan_.for_each(tree_, [this](NodeId node) {
       if (node != tree_ && is_written_inline(node)) return;
-      out_ += before_;
+      out_.write(before_);
       write_token(node);
-      out_ += after_;
+      out_.write(after_);
     });
   }
 
 private:
-  template <class... Values>
-  void print(fmt::format_string<Values...> pattern, Values&&... values) {
-    fmt::format_to(std::back_inserter(out_), pattern, std::forward<Values>(values)...);
-  }
-
   /// A lone index goes between its owner's brackets. Index arithmetic comes before it, as tokens.
   bool is_written_inline(NodeId node) const {
     const Kind holder = plan_.kind(plan_.parent(node));
@@ -81,10 +74,16 @@ private:
   }
 
   void write_constant(const plan::Value& value) {
-    if (const auto* whole = std::get_if<std::int64_t>(&value)) print("PUSH_VAL({})", *whole);
-    if (const auto* real = std::get_if<double>(&value)) print("PUSH_VAL({:g})", *real);
-    if (const auto* fraction = std::get_if<Fraction>(&value)) print("PUSH_VAL({})", fraction->to_string());
-    if (const auto* text = std::get_if<std::string_view>(&value)) print("PUSH_VAL({})", *text);
+    out_.write("PUSH_VAL(");
+    if (const auto* whole = std::get_if<std::int64_t>(&value)) out_.write(*whole);
+    if (const auto* real = std::get_if<double>(&value)) out_.write(fmt::format("{:g}", *real));
+    if (const auto* fraction = std::get_if<Fraction>(&value)) out_.write(fraction->to_string());
+    if (const auto* text = std::get_if<std::string_view>(&value)) out_.write(*text);
+    out_.write(")");
+  }
+
+  void write_slot(std::string_view stream, NodeId node) {
+    out_.write("PUSH_ID(", stream, "[", plan_.integer(node, Key::slot), "])");
   }
 
   void write_token(NodeId node) {
@@ -93,34 +92,34 @@ private:
     const auto reducer = [&] { return token_of(Kind::reduce, static_cast<Aggregate>(number(Key::aggregate))); };
     const auto aggregate = [&] { return reducer().substr(std::string_view("STREAM_").size()); };
     switch (const Kind kind = plan_.kind(node)) {
-    case Kind::read: return print("PUSH_STREAM({}{})", text(Key::stream), index_of(node));
-    case Kind::shift: return print("{}({})", token_of(kind), number(Key::distance));
-    case Kind::decimate: return print("{}({})", token_of(kind), plan_.fraction(node, Key::interval).to_string());
+    case Kind::read: return out_.write("PUSH_STREAM(", text(Key::stream), index_of(node), ")");
+    case Kind::shift: return out_.write(token_of(kind), "(", number(Key::distance), ")");
+    case Kind::decimate: return out_.write(token_of(kind), "(", plan_.fraction(node, Key::interval).to_string(), ")");
     case Kind::deinterleave_left:
     case Kind::deinterleave_right:
       write_constant(plan_.get(node, Key::interval));
-      return print("{}{}{}", after_, before_, token_of(kind));
-    case Kind::slide: return print("{}({},{})", token_of(kind), number(Key::step), number(Key::length));
+      return out_.write(after_, before_, token_of(kind));
+    case Kind::slide: return out_.write(token_of(kind), "(", number(Key::step), ",", number(Key::length), ")");
     case Kind::reduce:
-    case Kind::bare_reducer: return print("{}", reducer());
-    case Kind::star: return print("PUSH_ID({}{}*)", text(Key::stream), plan_.has(node, Key::stream) ? "." : "");
+    case Kind::bare_reducer: return out_.write(reducer());
+    case Kind::star: return out_.write("PUSH_ID(", text(Key::stream), plan_.has(node, Key::stream) ? ".*)" : "*)");
     case Kind::reference:
-      return print("PUSH_ID({}{}{}{})", text(Key::name), plan_.has(node, Key::field) ? "." : "", text(Key::field),
-                   index_of(node));
-    case Kind::aggregate: return print("WINDOW_{}(rows={})", aggregate(), number(Key::rows));
-    case Kind::stream_slot: return print("PUSH_ID({}[{}])", text(Key::stream), number(Key::slot));
-    case Kind::input_slot: return print("PUSH_ID({}[{}])", input_name(), number(Key::slot));
-    case Kind::output_slot: return print("PUSH_ID({}[{}])", plan::name(plan_, plan_.owner(node)), number(Key::slot));
+      return out_.write("PUSH_ID(", text(Key::name), plan_.has(node, Key::field) ? "." : "", text(Key::field),
+                        index_of(node), ")");
+    case Kind::aggregate: return out_.write("WINDOW_", aggregate(), "(rows=", number(Key::rows), ")");
+    case Kind::stream_slot: return write_slot(text(Key::stream), node);
+    case Kind::input_slot: return write_slot(input_name(), node);
+    case Kind::output_slot: return write_slot(plan::name(plan_, plan_.owner(node)), node);
     case Kind::constant: return write_constant(plan_.get(node, Key::value));
-    case Kind::window_result: return print("WINDOW_{}({})", aggregate(), number(Key::group));
+    case Kind::window_result: return out_.write("WINDOW_", aggregate(), "(", number(Key::group), ")");
     case Kind::call:
-      if (plan_.has(node, Key::length)) return print("CALL2({}[{}])", text(Key::name), number(Key::length));
-      return print("CALL({})", text(Key::name));
-    default: out_ += operator_token(kind);
+      if (plan_.has(node, Key::length)) return out_.write("CALL2(", text(Key::name), "[", number(Key::length), "])");
+      return out_.write("CALL(", text(Key::name), ")");
+    default: out_.write(operator_token(kind));
     }
   }
 
-  std::string& out_;
+  TextOutput& out_;
   const Plan& plan_;
   NodeId tree_;
   std::string_view before_;
@@ -129,13 +128,14 @@ private:
 
 } // namespace
 
-void append_program(std::string& out, const Plan& plan, NodeId tree, std::string_view before, std::string_view after) {
+void write_program(TextOutput& out, const Plan& plan, NodeId tree, std::string_view before, std::string_view after) {
   ProgramWriter(out, plan, tree, before, after).write();
 }
 
 std::string program(const Plan& plan, NodeId tree) {
-  std::string tokens;
-  append_program(tokens, plan, tree, "", " ");
+  TextOutput out;
+  write_program(out, plan, tree, "", " ");
+  std::string tokens = out.finish();
   tokens.pop_back();
   return tokens;
 }

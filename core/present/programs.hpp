@@ -4,12 +4,13 @@
 #include <string>
 
 #include "core/plan/plan.hpp"
+#include "core/present/text_output.hpp"
 
 namespace rql::present {
 
-/// Appends the tokens of an expression or a FROM clause, each between `before` and `after`.
-void append_program(std::string& out, const plan::Plan& plan, plan::NodeId tree, std::string_view before,
-                    std::string_view after);
+/// Writes the tokens of an expression or a FROM clause, each between `before` and `after`.
+void write_program(TextOutput& out, const plan::Plan& plan, plan::NodeId tree, std::string_view before,
+                   std::string_view after);
 
 /// The tokens, parted by spaces.
 std::string program(const plan::Plan& plan, plan::NodeId tree);

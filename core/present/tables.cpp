@@ -1,6 +1,7 @@
 #include "core/present/tables.hpp"
 
 #include <initializer_list>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -20,18 +21,19 @@ public:
   Table(std::initializer_list<std::string_view> headings) { add(headings); }
 
   void add(std::initializer_list<std::string_view> cells) {
+    std::string_view separator;
     for (const std::string_view cell : cells) {
       // Only a path can start like a formula or a quoted cell, and "./" leaves its meaning alone.
-      if (cell.find_first_of("=+-@\"") == 0) text_ += "./";
-      text_.append(printable(cell)).append("\t");
+      const bool is_misleading = cell.substr(0, 1).find_first_of("=+-@\"") == 0;
+      out_.write(std::exchange(separator, "\t"), is_misleading ? "./" : "", printable(cell));
     }
-    text_.back() = '\n';
+    out_.write("\n");
   }
 
-  const std::string& text() const { return text_; }
+  std::string text() { return out_.finish(); }
 
 private:
-  std::string text_;
+  TextOutput out_;
 };
 
 } // namespace

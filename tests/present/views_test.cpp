@@ -90,3 +90,10 @@ TEST_CASE_FIXTURE(Project, "the diagram") {
   CHECK_CONTAINS(output("xretractor -c -w 0:9000000000000000000 q.rql"), "Cut short after 500 columns, at 125 s");
   for (const std::string bad : {"2:1", "1:0", "1:", "1:2x", "1"}) CHECK(run("xretractor -c q.rql -w " + bad).code == 4);
 }
+
+TEST_CASE_FIXTURE(Sandbox, "a view that is far larger than its plan is streamed, or else refused") {
+  write("q.rql",
+        "DECLARE x BYTE STREAM a, 1 FILE 'a'\nSELECT $, '" + std::string(100'000, 's') + "' STREAM g[3000] FROM a");
+  CHECK(output("rql compile q.rql | grep -c sss") == "3000\n");
+  CHECK_CONTAINS(run("rql compile q.rql --print-after topologicalSort").err, "larger than the limit of 256 MiB");
+}
