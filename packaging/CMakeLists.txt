@@ -1,0 +1,19 @@
+# What is installed beside the programs, the plugins and the SDK; and the Debian package of it all.
+
+install(FILES rql.1 xretractor.1 DESTINATION share/man/man1)
+foreach(program IN ITEMS rql xretractor)
+  install(FILES rql.bash DESTINATION share/bash-completion/completions RENAME ${program})
+endforeach()
+install(FILES ../README.md DESTINATION share/doc/rql)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/rql PATTERN __pycache__ EXCLUDE)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The rql project")
+set(CPACK_PACKAGE_DESCRIPTION "Its passes, functions and readers of recordings are plugins.
+The package holds the programs, the bundled plugins and the SDK for writing more.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, graphviz, python3")
+include(CPack)
