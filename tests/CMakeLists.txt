@@ -21,6 +21,14 @@ function(rql_add_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
+# rql_add_test_plugin(TEST NAME SOURCE DEFINITION...) builds tests/TEST/libNAME.so for the test of that name.
+function(rql_add_test_plugin test name source)
+  rql_add_plugin(${test}_${name} ${source})
+  target_compile_definitions(${test}_${name} PRIVATE ${ARGN})
+  set_target_properties(${test}_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(test_${test} ${test}_${name})
+endfunction()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder IN LISTS folders)
   cmake_path(GET folder PARENT_PATH folder)

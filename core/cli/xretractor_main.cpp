@@ -5,6 +5,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/cli/compiler_options.hpp"
+#include "core/cli/xretractor_config.hpp"
 #include "core/cli/xretractor_run.hpp"
 #include "core/cli/xretractor_show.hpp"
 #include "core/present/printable.hpp"
@@ -100,6 +101,8 @@ private:
   void execute() const {
     if (build_info_) return print(build_info(compiler_.deploy().switches()));
     show_ ? show_->check_options() : runner_->check_options();
+    // Compiling uses no setting, but a file that was named is checked all the same.
+    if (show_ && settings_.config) read_configuration(settings_.config);
     SourceText query = read_plan();
     const pipeline::Deployment deployment = compiler_.deploy();
     const plan::Plan plan = pipeline::compile(deployment, std::move(query), report);

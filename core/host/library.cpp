@@ -1,7 +1,12 @@
 #include "core/host/library.hpp"
 
 #include <cstddef>
+#include <cstdio>
+#include <cstring>
 #include <filesystem>
+#include <memory>
+
+#include <link.h>
 
 #include <boost/dll/shared_library.hpp>
 #include <fmt/core.h>
@@ -42,7 +47,19 @@ std::string loader_message(std::string_view what, const std::string& path) {
   return std::string(what);
 }
 
+/// The system's loader maps a half-copied library and dies of SIGBUS. A whole one ends with its table of sections.
+void check_whole(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  ElfW(Ehdr) header{};
+  if (!file || std::fread(&header, sizeof header, 1, file.get()) != 1) return;
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ehsize != sizeof header) return;
+  const std::uintmax_t expected = header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize;
+  if (const std::uintmax_t size = std::filesystem::file_size(path); size < expected)
+    throw Refusal{fmt::format("the file is cut short, at {} of {} bytes", size, expected)};
+}
+
 RqlEntryPoint open(const std::string& path) {
+  check_whole(path);
   // A plugin may leave handlers or threads behind, so its library is never closed, not even at exit.
   static auto& loaded = *new std::vector<boost::dll::shared_library>;
   const std::string absolute = std::filesystem::absolute(path).string();

@@ -1,4 +1,5 @@
 // Builds the tree from yaml-cpp's events, so that aliases are counted as they expand and a second document is noticed.
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -111,11 +112,17 @@ private:
   std::int64_t spent_ = 0;
 };
 
+/// YAML ends a line at a lone carriage return too, but yaml-cpp would let a comment run on over it.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
 } // namespace
 
 Node parse(const SourceText& file) {
   TreeBuilder builder(file);
-  std::istringstream input(file.text);
+  std::istringstream input(with_line_feeds(file.text));
   try {
     YAML::Parser parser(input);
     while (parser.HandleNextDocument(builder)) {

@@ -13,5 +13,5 @@ void run(Plan plan) {
 } // namespace
 
 // The pass goes to the first place where its needs are met; <rql/properties.hpp> lists what it can need. One that
-// rewrites expressions usually needs property::shapes.
+// rewrites expressions usually needs property::shapes and property::conditions_typed.
 RQL_PASS(.name = "@NAME@", .summary = "Names each public stream.", .needs = {property::intervals}, .run = run)

@@ -1,0 +1,17 @@
+rql_add_test(pipeline rql_pipeline)
+
+rql_add_test_plugin(pipeline saboteur plugins/saboteur.cpp)
+rql_add_test_plugin(pipeline echo_options plugins/echo_options.cpp)
+
+# add_idle_pass(NAME DEFINITION...) builds a pass that declares what the definitions say, and does nothing.
+function(add_idle_pass name)
+  rql_add_test_plugin(pipeline ${name} plugins/idle.c NAME="${name}" ${ARGN})
+endfunction()
+add_idle_pass(needsShapes NEEDS="shapes")
+add_idle_pass(needsWholeFrom NEEDS="whole_from")
+add_idle_pass(needsTypo NEEDS="intervalls")
+add_idle_pass(spoilsShapes INVALIDATES="shapes")
+add_idle_pass(makesOwn ESTABLISHES="site.audited" AFTER="resolveStreamIntervals")
+add_idle_pass(needsOwn NEEDS="site.audited" BEFORE="topologicalSort")
+add_idle_pass(claimsShapes ESTABLISHES="shapes")
+add_idle_pass(claimsOrigins ESTABLISHES="origins")
