@@ -1,10 +1,27 @@
 #include "core/cli/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "core/base/diagnostic.hpp"
 
 namespace rql::cli {
+namespace {
+
+/// CLI11 says only that a command is required, even if one was given and misspelt.
+Error no_such_command(const CLI::App& program) {
+  std::vector<std::string_view> names;
+  for (const CLI::App* each : program.get_subcommands({})) names.emplace_back(each->get_name());
+  const std::vector<std::string> given = program.remaining();
+  std::vector<std::string> help = given.empty() ? given : did_you_mean(given.front(), names);
+  help.push_back(fmt::format("the commands are {}; see '{} --help'", fmt::join(names, ", "), program.get_name()));
+  return {Fault::usage,
+          given.empty() ? "no command is given" : fmt::format("'{}' is not a command", abridged(given.front())),
+          {},
+          std::move(help)};
+}
+
+} // namespace
 
 Option Option::required() const { return Option(option_->required()); }
 Option Option::value_name(const std::string& name) const { return Option(option_->type_name(name)); }
@@ -12,7 +29,8 @@ Option Option::excludes(Option other) const { return Option(option_->excludes(ot
 Option Option::needs(Option other) const { return Option(option_->needs(other.option_)); }
 
 Option Option::one_of(const std::vector<std::string>& choices) const {
-  return Option(option_->type_name("")->check(CLI::IsMember(choices)));
+  return Option(
+      option_->type_name(fmt::to_string(fmt::join(choices, "|")))->check(CLI::IsMember(choices).description("")));
 }
 
 Option Option::between(std::int64_t least, std::int64_t most) const {
@@ -53,6 +71,7 @@ void Command::on_run(std::function<void()> action) const { app_->callback(std::m
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary)
     : app_(std::make_unique<CLI::App>(summary, program)) {
+  app_->get_formatter()->column_width(34);
   app_->set_version_flag("--version", program + " " RQL_VERSION);
 }
 
@@ -64,7 +83,10 @@ void CommandLine::run(int argc, const char* const* argv) {
   } catch (const CLI::Success& request) {
     app_->exit(request);
   } catch (const CLI::ParseError& error) {
-    throw Error(Fault::usage, abridged(error.what(), 400), {}, {"see '" + app_->get_name() + " --help'"});
+    const std::vector<CLI::App*> chosen = app_->get_subcommands();
+    if (chosen.empty() && app_->get_require_subcommand_min() > 0) throw no_such_command(*app_);
+    const std::string command = app_->get_name() + (chosen.empty() ? "" : " " + chosen.front()->get_name());
+    throw Error(Fault::usage, abridged(error.what(), 400), {}, {"see '" + command + " --help'"});
   }
 }
 

@@ -66,6 +66,9 @@ TEST_CASE_FIXTURE(Project, "rql exits with 1 for a refused input and 2 for wrong
   for (const char* command :
        {"rql", "rql compile", "rql compil q.rql", "rql compile q.rql --format yaml", "rql new pass"})
     CHECK_MESSAGE(run(command).code == 2, std::string(command));
+  CHECK_CONTAINS(run("rql compil q.rql").err, "did you mean 'compile'?");
+  CHECK_CONTAINS(run("rql compile").err, "see 'rql compile --help'");
+  CHECK(run("cp q.rql run && rql compile run").code == 0);
   CHECK_CONTAINS(output("rql --help"), "compile");
   CHECK(output("rql --version").starts_with("rql 1."));
   CHECK(run("rql compile bad.rql --diagnostics json").err.starts_with("{"));
