@@ -26,39 +26,35 @@ bool might_be_thousands(std::string_view cell, char mark) {
          static_cast<std::size_t>(std::ranges::count_if(digits, is_digit)) == digits.size() - 1;
 }
 
-template <class Real>
-bool parse_plain(std::string_view cell, Real& value) {
-  const auto [end, error] = fast_float::from_chars(cell.data(), cell.data() + cell.size(), value);
-  return error == std::errc{} && end == cell.data() + cell.size();
+/// Whether the whole cell is a number as C writes it.
+template <class T>
+bool parse_plain(std::string_view cell, T& value) {
+  const char* const last = cell.data() + cell.size();
+  const auto is_whole_cell = [&](auto result) { return result.ec == std::errc{} && result.ptr == last; };
+  if constexpr (std::integral<T>) {
+    return is_whole_cell(std::from_chars(cell.data(), last, value));
+  } else {
+    return is_whole_cell(fast_float::from_chars(cell.data(), last, value));
+  }
 }
 
-/// The slow way, for a plus, a typographic minus or a decimal comma.
-template <class Real>
-bool parse_respelt(std::string_view cell, Real& value) {
+/// Allows a plus, a typographic minus and a decimal comma.
+template <std::floating_point Real>
+[[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMarks marks, Real& value) {
   const std::string_view digits = without_sign(cell);
-  if (digits.starts_with('-')) return false;
   std::string plain(digits.size() == cell.size() || cell.starts_with('+') ? "" : "-");
   std::ranges::replace(plain.append(digits), ',', '.');
-  return parse_plain(plain, value);
-}
-
-template <class Real>
-Verdict parse_real(std::string_view cell, DecimalMarks marks, Real& value) {
-  if (!parse_plain(cell, value)) {
-    if (!parse_respelt(cell, value)) return Verdict::not_a_number;
-    if (!marks.comma && might_be_thousands(cell, ',')) return Verdict::ambiguous;
-  }
-  if (!marks.point && might_be_thousands(cell, '.')) return Verdict::ambiguous;
+  if (digits.starts_with('-') || !parse_plain(plain, value)) return Verdict::not_a_number;
+  if ((!marks.comma && might_be_thousands(cell, ',')) || (!marks.point && might_be_thousands(cell, '.')))
+    return Verdict::ambiguous;
   return std::isinf(value) && looks_numeric(cell) ? Verdict::out_of_range : Verdict::good;
 }
 
 /// Spreadsheets write 12 as 12.0 or 1.2E+01, too.
-template <class Whole>
-Verdict parse_whole(std::string_view cell, DecimalMarks marks, Whole& value) {
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error == std::errc{} && end == cell.data() + cell.size()) return Verdict::good;
+template <std::integral Whole>
+[[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMarks marks, Whole& value) {
   double real = 0;
-  if (const Verdict verdict = parse_real(cell, marks, real); verdict != Verdict::good) return verdict;
+  if (const Verdict verdict = parse_freely(cell, marks, real); verdict != Verdict::good) return verdict;
   if (real != std::trunc(real)) return Verdict::not_whole;
   const std::optional<Whole> whole = convert<Whole>(real);
   value = whole.value_or(0);
@@ -66,14 +62,10 @@ Verdict parse_whole(std::string_view cell, DecimalMarks marks, Whole& value) {
 }
 
 template <class T>
-Verdict parse_as(std::string_view cell, DecimalMarks marks, void* target) {
+[[gnu::flatten]] Verdict parse_as(std::string_view cell, DecimalMarks marks, void* target) {
   T value{};
-  Verdict verdict{};
-  if constexpr (std::integral<T>) {
-    verdict = parse_whole(cell, marks, value);
-  } else {
-    verdict = parse_real(cell, marks, value);
-  }
+  const bool is_plain = parse_plain(cell, value) && (std::integral<T> || (marks.point && !std::isinf(value)));
+  const Verdict verdict = is_plain ? Verdict::good : parse_freely(cell, marks, value);
   if (verdict == Verdict::good) std::memcpy(target, &value, sizeof value);
   return verdict;
 }
@@ -88,24 +80,25 @@ bool looks_numeric(std::string_view cell) {
 
 void DecimalMarks::learn_from(std::string_view cell) {
   double value = 0;
-  if (parse_real(cell, {}, value) != Verdict::good) return;
+  if (parse_freely(cell, {}, value) != Verdict::good) return;
   point |= cell.find('.') != std::string_view::npos;
   comma |= cell.find(',') != std::string_view::npos;
 }
 
-Verdict parse_number(std::string_view cell, Type type, DecimalMarks marks, void* value) {
+NumberParser parser_of(Type type) {
   switch (type) {
-  case Type::byte: return parse_as<std::uint8_t>(cell, marks, value);
-  case Type::integer: return parse_as<std::int32_t>(cell, marks, value);
-  case Type::uint: return parse_as<std::uint32_t>(cell, marks, value);
-  case Type::float32: return parse_as<float>(cell, marks, value);
-  default: return parse_as<double>(cell, marks, value);
+  case Type::byte: return parse_as<std::uint8_t>;
+  case Type::integer: return parse_as<std::int32_t>;
+  case Type::uint: return parse_as<std::uint32_t>;
+  case Type::float32: return parse_as<float>;
+  case Type::float64: return parse_as<double>;
+  default: return nullptr;
   }
 }
 
 bool is_number(std::string_view cell) {
   double value = 0;
-  return parse_real(cell, {}, value) != Verdict::not_a_number;
+  return parse_freely(cell, {}, value) != Verdict::not_a_number;
 }
 
 std::string explain(Verdict verdict, Type type) {

@@ -26,8 +26,11 @@ struct DecimalMarks {
 
 enum class Verdict { good, not_a_number, not_whole, out_of_range, ambiguous };
 
-/// Stores a number of the given type at `value`, but only if the verdict is good.
-Verdict parse_number(std::string_view cell, Type type, DecimalMarks marks, void* value);
+/// Stores a number at `value`, but only if the verdict is good.
+using NumberParser = Verdict (*)(std::string_view cell, DecimalMarks marks, void* value);
+
+/// Null for a STRING.
+NumberParser parser_of(Type type);
 
 bool is_number(std::string_view cell);
 

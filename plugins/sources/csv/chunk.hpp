@@ -22,6 +22,7 @@ struct Event {
 };
 
 struct Chunk {
+  std::string text;
   std::size_t rows = 0;
   std::vector<char> bytes;
   std::vector<std::uint8_t> valid;
@@ -29,6 +30,7 @@ struct Chunk {
   std::int64_t lines = 0;
 };
 
-Chunk parse_chunk(std::string_view text, const Layout& layout, const SourceFile& file);
+/// Fills in all but the text, reusing whatever memory the chunk already has.
+Chunk parse_chunk(Chunk chunk, const Layout& layout, const SourceFile& file);
 
 } // namespace rql::csv

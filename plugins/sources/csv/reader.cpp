@@ -82,15 +82,17 @@ private:
 
   bool take_next_chunk() {
     static const std::size_t most_ahead = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
+    lines_before_chunk_ += std::exchange(chunk_.lines, 0);
     while (ahead_.size() < most_ahead && !input_.is_exhausted()) {
-      auto parse = [this, text = input_.next_rows(chunk_bytes())] { return parse_chunk(text, layout_, file_); };
+      // The spent chunk lends its memory to the next.
+      Chunk next = std::exchange(chunk_, {});
+      next.text = input_.next_rows(chunk_bytes());
       // A small file is not worth a thread. With both policies, a thread that cannot be had is no error.
       const bool is_alone = ahead_.empty() && input_.is_exhausted();
-      ahead_.push_back(
-          std::async(is_alone ? std::launch::deferred : std::launch::async | std::launch::deferred, std::move(parse)));
+      ahead_.push_back(std::async(is_alone ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                                  parse_chunk, std::move(next), std::cref(layout_), std::cref(file_)));
     }
     if (ahead_.empty()) return false;
-    lines_before_chunk_ += chunk_.lines;
     chunk_ = ahead_.front().get();
     ahead_.pop_front();
     next_row_ = next_event_ = 0;

@@ -64,14 +64,16 @@ private:
 
   void take_cell(std::string_view text) {
     if (cells_++ == 0) end_empty_lines();
-    if (has_quotes_) {
-      for (std::size_t i = 0; i < text.size(); ++i)
-        inner_lines_ += text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"));
-      // libcsv leaves the blanks within quotes, but quoting a file must not change what it says.
-      while (text.ends_with(' ')) text.remove_suffix(1);
-      while (text.starts_with(' ')) text.remove_prefix(1);
-    }
-    sink_.cell(text);
+    sink_.cell(has_quotes_ ? perhaps_quoted(text) : text);
+  }
+
+  /// libcsv leaves the blanks within quotes, but quoting a file must not change what it says.
+  [[gnu::noinline]] std::string_view perhaps_quoted(std::string_view text) {
+    for (std::size_t i = 0; i < text.size(); ++i)
+      inner_lines_ += text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"));
+    while (text.ends_with(' ')) text.remove_suffix(1);
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    return text;
   }
 
   /// LF, CR and any number of CRs before an LF each end one line.

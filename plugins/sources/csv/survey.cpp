@@ -21,7 +21,7 @@ struct Surveyor {
     double value = 0;
     // Whoever wrote 1.0 means a real number.
     if (text.find_first_of(".,eE") != std::string_view::npos) shape.type = Type::float64;
-    if (parse_number(text, shape.type, layout.columns[index].marks, &value) != Verdict::good)
+    if (parser_of(shape.type)(text, layout.columns[index].marks, &value) != Verdict::good)
       shape.type = is_number(text) ? Type::float64 : Type::string;
   }
 
@@ -33,7 +33,7 @@ struct Surveyor {
 std::vector<SourceSlot> survey(TextInput& input, const Layout& layout) {
   Surveyor surveyor{layout};
   for (std::int64_t lines = layout.lines_before_data; !input.is_exhausted();) {
-    const std::string rows = input.next_rows(piece_bytes);
+    const std::string_view rows = input.next_rows(piece_bytes);
     try {
       lines += split_data(rows, layout.separator, surveyor);
     } catch (const SourceError& error) {

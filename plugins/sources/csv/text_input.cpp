@@ -60,12 +60,12 @@ std::string_view TextInput::sample() {
   }
 }
 
-std::string TextInput::next_rows(std::size_t bytes) {
+std::string_view TextInput::next_rows(std::size_t bytes) {
   for (;; bytes *= 2) {
     const std::string_view text = peek(bytes);
     const std::size_t length = text.size() < bytes ? text.size() : whole_rows(text);
     if (length == 0 && !text.empty() && bytes < longest_row) continue;
-    std::string rows(length != 0 ? text.substr(0, length) : text);
+    const std::string_view rows = length != 0 ? text.substr(0, length) : text;
     skip(rows.size());
     return rows;
   }

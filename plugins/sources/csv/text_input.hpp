@@ -19,7 +19,8 @@ public:
   void skip(std::size_t bytes) { start_ += bytes; }
 
   /// The whole rows that fit in so many bytes, and at least one; empty at the end. A row too long to hold is cut.
-  std::string next_rows(std::size_t bytes);
+  /// Like the sample, they last until the next call.
+  std::string_view next_rows(std::size_t bytes);
 
   bool is_exhausted() const { return at_end_ && start_ == text_.size(); }
 
