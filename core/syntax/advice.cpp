@@ -50,7 +50,7 @@ constexpr auto sign_habits = std::to_array<Habit>({
     {"\\", "a backslash joins two lines only if nothing follows it"},
     {"_", "a name starts with a letter, and '_' alone is an index, as in a[_]"},
     {"?", "constants and variables, which later releases of RetractorDB have, are not supported"},
-    {"\u00A0 \u202F \u2009 \u3000", "this looks like a space but is another character; replace it with a plain space"},
+    {"\u202F \u2009 \u3000", "this looks like a space but is another character; replace it with a plain space"},
     {"\u2212 \u2013 \u2014", "this looks like a minus but is another character; replace it with '-'"},
     {"\u00D7 \u00B7", "multiplication is written '*'"},
 });

@@ -7,12 +7,17 @@
 namespace rql::syntax {
 
 void StatementParser::parse_directive() {
+  const bool follows_statement = !tokens_.current().starts_line && is_past_preamble_;
   const Token keyword = tokens_.take();
   std::string value;
   std::string_view name;
   if (keyword.symbol == Symbol::storage) {
     name = ":STORAGE";
     value = read_setting(tokens_, "directory");
+    if (follows_statement && equal_ignoring_case(value, name_of(Profile::memory)))
+      tokens_.messages().warning(tokens_.since(keyword.location),
+                                 fmt::format("STORAGE '{}' names the directory for all streams", value),
+                                 {"to keep this stream in memory, write STORAGE MEMORY, without quotes"});
     if (!value.ends_with('/')) value += '/';
   } else if (keyword.symbol == Symbol::substrat) {
     name = ":SUBSTRAT";

@@ -105,7 +105,11 @@ bool FromParser::parse_postfix() {
   const Location start = tokens_.take().location;
   const NodeId node = plan_.create(*kind, start, {stack_.pop()});
   switch (*kind) {
-  case Kind::shift: plan_.set(node, Key::distance, read_integer(tokens_, "shift")); break;
+  case Kind::shift:
+    if (!tokens_.at(Symbol::integer))
+      tokens_.fail("a whole number with no sign", {}, {"a shift counts records, not seconds, and can only look back"});
+    plan_.set(node, Key::distance, read_integer(tokens_, "shift"));
+    break;
   case Kind::slide: parse_slide(node); break;
   case Kind::reduce: parse_dotted_reducer(node); break;
   default:

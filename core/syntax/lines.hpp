@@ -13,8 +13,15 @@ class Lines {
 public:
   explicit Lines(std::string_view text) : text_(text) {}
 
+  /// A no-break space counts, since text copied from a web page is full of them.
   std::size_t skip_blanks(std::size_t at) const {
-    while (at < text_.size() && is_blank(text_[at])) ++at;
+    for (; at < text_.size(); ++at) {
+      if (text_.substr(at).starts_with("\u00A0")) {
+        ++at;
+      } else if (!is_blank(text_[at])) {
+        break;
+      }
+    }
     return at;
   }
 
@@ -47,7 +54,7 @@ private:
   bool is_dropped(std::size_t first, bool is_continuation) const {
     if (is_at_end(first) || text_[first] == '#') return true;
     return !is_continuation && text_.substr(first).starts_with("--") &&
-           (is_at_end(first + 2) || is_blank(text_[first + 2]));
+           (is_at_end(first + 2) || skip_blanks(first + 2) != first + 2);
   }
 
   std::string_view text_;

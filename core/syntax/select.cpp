@@ -8,12 +8,25 @@ namespace rql::syntax {
 
 using plan::NodeId;
 
+namespace {
+
+Help explain_end_of_list(Symbol found) {
+  switch (found) {
+  case Symbol::from: return {"a SELECT names its result before FROM, as in SELECT ... STREAM result FROM ..."};
+  case Symbol::name: return {"put ',' between two items, or AS before a field's name"};
+  case Symbol::close: return {"no '(' is open here"};
+  default: return {};
+  }
+}
+
+} // namespace
+
 void StatementParser::parse_select() {
   tokens_.take();
   const NodeId list = parse_list();
-  if (tokens_.at(Symbol::from))
-    tokens_.fail("STREAM", {}, {"a SELECT names its result before FROM, as in SELECT ... STREAM result FROM ..."});
-  if (!tokens_.accept(Symbol::stream)) tokens_.fail("an operator, ',' or STREAM", {Symbol::stream});
+  if (!tokens_.accept(Symbol::stream))
+    tokens_.fail(tokens_.at(Symbol::from) ? "STREAM" : "an operator, ',' or STREAM", {Symbol::stream},
+                 explain_end_of_list(tokens_.current().symbol));
   const Token name = tokens_.expect_name("the stream's name");
   std::optional<std::int64_t> instances;
   if (tokens_.accept(Symbol::open_bracket)) {
@@ -21,6 +34,8 @@ void StatementParser::parse_select() {
     tokens_.expect(Symbol::close_bracket, "']'");
   }
   if (tokens_.at(Symbol::comma)) tokens_.fail("FROM", {}, {"a SELECT's interval follows from its FROM clause"});
+  if (tokens_.at(Symbol::minus) || tokens_.at(Symbol::dot))
+    tokens_.fail("FROM", {}, {"a name has only letters, digits, '_' and '$'"});
   tokens_.expect_keyword(Symbol::from);
 
   const NodeId query = plan_.create(

@@ -18,6 +18,16 @@ namespace {
 constexpr auto statement_keywords = {Symbol::declare,  Symbol::select,   Symbol::rule,    Symbol::storage,
                                      Symbol::substrat, Symbol::rotation, Symbol::default_};
 
+Help explain_leftover(const Tokens& tokens) {
+  const Symbol found = tokens.current().symbol;
+  if (tokens.source().substr(0, tokens.previous().location.offset).ends_with("# "))
+    return {"'#' starts a comment only at the start of a line; elsewhere write '//'"};
+  if (found == Symbol::star || found == Symbol::slash || found == Symbol::less)
+    return {"arithmetic goes in the SELECT list; the operators of FROM are + # > - & % and @"};
+  if (found >= Symbol::memory && found <= Symbol::generic) return {fmt::format("write STORAGE {}", spelling_of(found))};
+  return {};
+}
+
 } // namespace
 
 void StatementParser::parse_statement() {
@@ -52,10 +62,7 @@ void StatementParser::expect_end(std::initializer_list<Symbol> clauses, std::str
   if (std::ranges::find(clauses, found.symbol) != clauses.end())
     tokens_.fail_at(found.location, fmt::format("{} is out of place", tokens_.quoted(found)), {std::string(order)});
   if (found.starts_line && (at_misspelt_statement() || nearest_keyword(tokens_.text(found), clauses).empty())) return;
-  Help help;
-  if (tokens_.source().substr(0, tokens_.previous().location.offset).ends_with("# "))
-    help = {"'#' starts a comment only at the start of a line; elsewhere write '//'"};
-  tokens_.fail("the end of the statement", clauses, std::move(help));
+  tokens_.fail("the end of the statement", clauses, explain_leftover(tokens_));
 }
 
 bool StatementParser::at_misspelt_statement() const {

@@ -80,12 +80,17 @@ void Tokens::fail(std::string_view wanted, std::initializer_list<Symbol> keyword
             fmt::format("expected {}, found the end of the {}", wanted, at(Symbol::end) ? "file" : "statement"),
             std::move(otherwise));
 
-  Help help = at(Symbol::name) && equal_ignoring_case(text(current_), nearest_keyword(text(current_), keywords))
-                  ? Help()
-                  : explain_habit(current_, text_.substr(current_.location.offset));
-  if (help.empty() && at(Symbol::name)) help = suggest_keyword(text(current_), keywords);
+  Help help = explain(keywords);
   fail_at(current_.location, fmt::format("expected {}, found {}", wanted, quoted(current_)),
           help.empty() ? std::move(otherwise) : std::move(help));
+}
+
+/// The likeliest reason for the current token, whatever was wanted instead.
+Help Tokens::explain(std::initializer_list<Symbol> keywords) const {
+  if (previous_.symbol == Symbol::string && end_of(previous_.location) == current_.location.offset && at(Symbol::name))
+    return {"within a string, a single quote is written twice, as in 'it''s'"};
+  if (Help habit = explain_habit(current_, text_.substr(current_.location.offset)); !habit.empty()) return habit;
+  return at(Symbol::name) ? suggest_keyword(text(current_), keywords) : Help();
 }
 
 void Tokens::fail_at(Location location, std::string_view message, Help help) const {

@@ -50,6 +50,7 @@ public:
   Help reserved_word_help() const;
 
 private:
+  Help explain(std::initializer_list<Symbol> keywords) const;
   [[noreturn]] void fail_in_comment() const;
 
   std::string_view text_;

@@ -1,6 +1,7 @@
 // Checks every call against the function table and spells its name canonically. Runs before generators expand, so a
 // faulty template is reported once. Argument types are left to inferFieldShapes.
 #include <rql/pass.hpp>
+#include <rql/spelling.hpp>
 
 namespace {
 
@@ -20,11 +21,28 @@ std::string arities_of(const Callee& callee) {
   return counts + (counts == "1" ? " argument" : " arguments");
 }
 
+/// A width suggests that a window aggregate was meant, which is a keyword and so not in the table.
+void advise(Message message, Expr call, std::string_view nearest_function) {
+  NearestName aggregate(call.name());
+  for (const Aggregate each : {Aggregate::min, Aggregate::max, Aggregate::avg, Aggregate::sum})
+    aggregate.consider(name_of(each));
+  if (!nearest_function.empty() && (aggregate.best().empty() || !call.has(Key::length))) {
+    message.suggest(nearest_function);
+  } else if (!aggregate.best().empty()) {
+    message.help("to fold the last N records, write {}(expression : N)", aggregate.best());
+  } else if (call.has(Key::length)) {
+    message.help("the window aggregates are MIN, MAX, AVG and SUMC");
+  } else {
+    message.help("'rql plugins' lists the functions, and 'rql new function' starts one of your own");
+  }
+}
+
 void check(Plan plan, Expr call) {
   const std::string_view stream = Stream::holding(call).name();
   const Callee callee = plan.callee(call.name());
   if (!callee.found) {
-    error(call, "Stream '{}' calls '{}', which is not a known RQL function", stream, call.name()).suggest(callee.name);
+    advise(error(call, "Stream '{}' calls '{}', which is not a known RQL function", stream, call.name()), call,
+           callee.name);
     return;
   }
   call.set(Key::name, callee.name);

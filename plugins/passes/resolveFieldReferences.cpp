@@ -1,5 +1,7 @@
 // Turns each textual reference into a stream and a slot, and notes where that stream's block starts in the input
 // record. A reference to a stream outside FROM, or under an interleave, is left for localizeFieldOffsets to refuse.
+#include <algorithm>
+
 #include <rql/pass.hpp>
 #include <rql/references.hpp>
 #include <rql/spelling.hpp>
@@ -9,6 +11,9 @@ namespace {
 using namespace rql;
 
 constexpr std::string_view own_record_only = "reads only the record of the stream it is attached to";
+constexpr std::string_view no_null_literal = "there is no NULL literal; isnull(x) tests for a missing value";
+
+bool is_null(std::string_view name) { return name == "NULL" || name == "null"; }
 
 void consider_fields(NearestName& nearest, Stream stream) {
   for (const Field field : stream.fields()) nearest.consider(field.name());
@@ -50,7 +55,7 @@ public:
       report_missing(reference, target).help("a rule {}, '{}'", own_record_only, query_.name());
     } else {
       error(reference, "A rule on '{}' uses '{}', but {}", query_.name(), reference.name(), own_record_only)
-          .help("write {}[k] or {}.field for a value of its output record", query_.name(), query_.name());
+          .help("{}", is_null(reference.name()) ? std::string(no_null_literal) : output_fields());
     }
   }
 
@@ -97,6 +102,10 @@ private:
     const Message message = error(reference, "Stream '{}' refers to '{}', but its FROM clause has no field '{}'",
                                   query_.name(), name, name);
     if (plan_.find(name)) return message.help("'{}' is a stream; choose one of its slots, as in {}[0]", name, name);
+    if (is_null(name)) return message.help(no_null_literal);
+    if (std::ranges::any_of(query_.fields(), [name](Field field) { return field.name() == name; }))
+      return message.help("'{}' is an output of this SELECT; repeat its expression, or read it in a second SELECT",
+                          name);
     NearestName nearest(name);
     for (const Block& block : blocks_.all()) consider_fields(nearest, block.stream);
     if (!nearest.best().empty()) return message.suggest(nearest.best());
@@ -118,6 +127,11 @@ private:
     return error(reference, "Stream '{}' refers to '{}', but there is no stream or field of that name", query_.name(),
                  name)
         .suggest(nearest.best());
+  }
+
+  std::string output_fields() const {
+    return format("write {}[0] or {}.{}; its fields are {}", query_.name(), query_.name(),
+                  query_.fields().front().name(), field_names(query_));
   }
 
   static std::string field_names(Stream stream) {

@@ -160,6 +160,7 @@ TEST_CASE("layout and comments change nothing") {
            "\xEF\xBB\xBF# it's a title\r\nSELECT x - 1, 'p q'\r\nSTREAM q\rFROM a # b;\r\n",
            "SELECT x \\ \t\r\n\n  # dropped \n - 1, 'p\\\n# dropped\nq' STREAM q FROM a#b \\",
            "-- one\n--\nSELECT x /* a /* b */\n c */ - 1, 'p q' // d\n\t-- e\nSTREAM q FROM a #\n b // f",
+           "\u00A0--\u00A0one\nSELECT\u00A0x - 1, 'p q' STREAM q FROM a#b\u00A0",
            "// swallows \\\nthis line\nSELECT x - 1, 'p q' STREAM q FROM a#b",
        })
     CHECK(listed(text) == plain);

@@ -115,13 +115,20 @@ TEST_CASE("misspellings and habits get their cure") {
       {with_from("a -- note"), "only at the start of a line"},
       {with_from("a FILE \"x\""), "straight single quotes"},
       {with_from("a FILE \u2018x\u2019"), "straight single quotes"},
-      {with_from("a\u00A0+ b"), "looks like a space"},
+      {with_from("a\u2009+ b"), "looks like a space"},
       {with_columns("v float"), "did you mean 'FLOAT'?"},
       {with_columns("v INT"), "is INTEGER"},
       {with_columns("INTEGER v"), "the name comes before the type"},
       {with_columns("max BYTE"), "'max' is a reserved word"},
       {with_interval("0,5"), "with a point"},
       {with_interval("360 Hz"), "360 Hz is 1/360"},
+      {with_item("x y"), "or AS before"},
+      {with_item("(x))"), "no '(' is open"},
+      {with_item("'it's'"), "written twice"},
+      {with_from("a*2"), "arithmetic goes in the SELECT list"},
+      {with_from("a>0.5"), "counts records"},
+      {with_from("a MEMORY"), "STORAGE MEMORY"},
+      {"SELECT x STREAM my-q FROM a", "a name has only"},
       {with_item("x ** 2"), "'^'"},
       {with_item("x,"), "remove the last comma"},
       {with_item("FLOAT(x)"), "to_float"},
@@ -141,6 +148,7 @@ TEST_CASE("likely mistakes are warned of") {
       {with_from("a\n  # b>1 VOLATILE"), "2:3 warning: this line is a comment"},
       {with_from("a \\\n#MIN(b)\n+ c"), "2:1 warning: this line is a comment"},
       {"// in C:\\data\\\n" + with_columns("v BYTE") + with_from("a"), "2:1 warning: this line is part of the '//'"},
+      {with_from("a STORAGE 'memory'"), "warning: STORAGE 'memory' names the directory"},
       {with_from("a RETENTION 5 2 STORAGE POSIX"), "warning: RETENTION is ignored"},
   });
   for (const std::string& text : {with_item("6/3 + x*1/3 + 1.0/3 + 1/x"), with_from("a-1/3\n# two words"),
@@ -155,8 +163,8 @@ TEST_CASE("every independent error is reported, and none that follows from anoth
                                     "RULE r ON q WHEN 1 DO DUMP 0 TO 1\n"
                                     "SELCT v STREAM p FROM a\n"
                                     "RULE r ON p WHEN 1 DO DUMP 0 TO 1; RULE r ON gone WHEN + DO DUMP 0 TO 1\n"
-"DECLARE a INT, b NUMERIC(9,2) STREAM d, 1 Hz FILE 'd'\n"
-"SELECT x ** 2 STREAM e FROM\n");
+                                    "DECLARE a INT, b NUMERIC(9,2) STREAM d, 1 Hz FILE 'd'\n"
+                                    "SELECT x ** 2 STREAM e FROM\n");
   std::string places;
   for (std::size_t at = 0; at < said.size(); at = said.find('\n', at) + 1)
     places += said.substr(at, said.find(' ', at) + 1 - at);
