@@ -76,7 +76,7 @@ private:
     program.option("-q,--queryfile", query_file_, "The plan, instead of the positional argument").value_name("FILE");
     program.flag("-c,--onlycompile", only_compile_, "Compile and print the listing; see 'xretractor -c -h'");
     program.flag("-b,--build-info", build_info_, "Print the optimisation switches in force");
-    program.flag("-r,--quiet", quiet_, "Print no listing");
+    program.flag("-r,--quiet", quiet_, "Print no listing, and none of the compiler's warnings");
     program.flag("-v,--verbose", settings_.verbose, "When running, describe each stream");
     program.option("-g,--config", settings_.config, "Use only this TOML configuration file").value_name("FILE");
     compiler_.add_to(program);
@@ -105,7 +105,10 @@ private:
     if (show_ && settings_.config) read_configuration(settings_.config);
     SourceText query = read_plan();
     const pipeline::Deployment deployment = compiler_.deploy();
-    const plan::Plan plan = pipeline::compile(deployment, std::move(query), report);
+    const auto report_unless_quiet = [this](const Diagnostic& each) {
+      if (!quiet_ || each.severity == Severity::error) report(each);
+    };
+    const plan::Plan plan = pipeline::compile(deployment, std::move(query), report_unless_quiet);
     show_ ? show_->show(plan, quiet_) : runner_->run(plan, deployment, settings_);
   }
 

@@ -1,0 +1,103 @@
+// The programs themselves, killed, short of room, or started twice.
+#include "fixtures.hpp"
+
+using namespace rql::test;
+
+namespace {
+
+/// `y` counts 1, NULL, 3 for ever, and `z` is twice that.
+void write_plan(const Sandbox& box) {
+  box.write("in.txt", "1 NULL 3");
+  box.write("p.rql", "STORAGE 'out'\n"
+                     "DECLARE v INTEGER STREAM x, 1/1000 FILE 'in.txt'\n"
+                     "SELECT v STREAM y FROM x\n"
+                     "SELECT 2*v STREAM z FROM x FILE 'z.bin'\n");
+}
+
+/// Checks that `y` holds its pattern, and gives the number of its records.
+std::size_t checked_count(const Sandbox& box) {
+  const std::string values = stored(box.path("out/y"));
+  std::string expected;
+  while (expected.size() < values.size()) expected += "1 - 3 ";
+  CHECK(expected.starts_with(values));
+  return (values.size() + 1) / 2;
+}
+
+} // namespace
+
+TEST_CASE("after kill -9 a staged run has left the old results, and the next one clears up") {
+  const Sandbox box;
+  write_plan(box);
+  box.output("rql run p.rql");
+  box.run("rql run p.rql --duration 1000000 & until test -s out/.rql-*/z.bin || ! kill -0 $!; do :; done; kill -9 $!; "
+          "wait");
+  CHECK_CONTAINS(listing(box.path("out")), ".journal");
+  CHECK(box.output("rql cat z --storage out --data out/z.bin --format csv") == "index,z_0\n0,2\n1,\n2,6\n");
+  box.output("rql run p.rql --duration 1");
+  CHECK(listing(box.path("out")) == "y y.desc y.meta y.shadow z.bin z.bin.meta z.bin.shadow z.desc");
+  CHECK(checked_count(box) == 1000);
+}
+
+TEST_CASE("a live run keeps a second one out, can be read meanwhile, and leaves a prefix when killed") {
+  const Sandbox box;
+  write_plan(box);
+  const Outcome outcome =
+      box.run("rql run p.rql --realtime & until test -s out/y || ! kill -0 $!; do sleep 0.01; done\n"
+              "rql run p.rql; echo $?; xretractor p.rql -k -m 2; echo $?\n"
+              "rql cat out/y --first 1 --format csv; kill -9 $!; wait");
+  CHECK(outcome.out == "1\n71\nindex,y_0\n0,1\n");
+  CHECK_CONTAINS(outcome.err, "another run is writing 'out/y'");
+  CHECK(checked_count(box) > 0);
+}
+
+TEST_CASE("a write that the system refuses is reported, and costs a staged run nothing") {
+  const Sandbox box;
+  write_plan(box);
+  box.output("rql run p.rql");
+  const Outcome staged = box.run("ulimit -f 64; rql run p.rql --duration 100");
+  CHECK(staged.code == 1);
+  CHECK_CONTAINS(staged.err, "cannot write 'out/");
+  CHECK_FALSE(contains(listing(box.path("out")), ".rql-"));
+  CHECK(checked_count(box) == 3);
+
+  const Outcome in_place = box.run("ulimit -f 64; xretractor p.rql -k -f -m 100000");
+  CHECK(in_place.code == 5);
+  CHECK_CONTAINS(in_place.err, "File too large");
+  checked_count(box);
+}
+
+TEST_CASE("on a real disk that fills up, the old results stay") {
+  const Sandbox box;
+  write_plan(box);
+  const std::string on_small_disk = "mkdir -p out && unshare -rm bash -c 'mount -t tmpfs -o size=7m tmpfs out && ";
+  if (box.run(on_small_disk + "true'").code != 0) {
+    MESSAGE("not tried: this user may not mount a tmpfs");
+    return;
+  }
+  const Outcome outcome =
+      box.run(on_small_disk + "rql run p.rql; rql run p.rql --duration 2000; echo $?; ls -A out | wc -l;"
+                              "rql cat out/y --format csv'");
+  CHECK(outcome.out == "1\n8\nindex,y_0\n0,1\n1,\n2,3\n");
+  CHECK_CONTAINS(outcome.err, "No space left on device");
+}
+
+TEST_CASE("a large file has the same bytes on a memory file system as on any other") {
+  const Sandbox box;
+  box.write("in.txt", "1 2 3 4 5 6 7");
+  box.write("p.rql", "DECLARE v INTEGER STREAM x, 1/1000 FILE 'in.txt'\nSELECT v, v+1, v+2 STREAM y FROM x\n");
+  box.output("rql run p.rql --duration 601 --storage here --threads 1");
+  box.output("there=$(mktemp -dp /dev/shm) && trap 'rm -r $there' EXIT &&"
+             "rql run p.rql --duration 601 --storage $there --threads 3 && diff -r here $there");
+  CHECK(box.read("here/y").size() == 601'000 * 12);
+}
+
+TEST_CASE("an output never replaces the plan") {
+  const Sandbox box;
+  const std::string plan = "DECLARE v INTEGER STREAM x, 1 FILE 'in.txt'\nSELECT v STREAM y FROM x FILE './p.rql'\n";
+  box.write("in.txt", "1 2");
+  box.write("p.rql", plan);
+  CHECK_CONTAINS(box.run("rql run p.rql --overwrite").err, "which is the plan");
+  CHECK(box.run("xretractor p.rql -k -m 2").code == 71);
+  CHECK(box.read("p.rql") == plan);
+  CHECK(listing(box.path()) == "in.txt p.rql");
+}
