@@ -42,8 +42,11 @@ void ArtifactWriter::write(const value::Records& records) {
   // The index goes first: data that it did not cover would show its NULLs as zeros.
   index(position, records);
   if (output_.retention) return write_segments(position, records);
+  const std::int64_t offset = position * record_bytes_;
+  const std::int64_t size = records.count * record_bytes_;
+  if (data_ && manner_.publishing == Publishing::staged) huge_pages_.prepare(data_, offset, offset + size);
   File opened = data_ ? File() : destination_.open(name_);
-  (data_ ? data_ : opened).write_at(position * record_bytes_, records.bytes, records.count * record_bytes_);
+  (data_ ? data_ : opened).write_at(offset, records.bytes, size);
   opened.close();
 }
 
@@ -95,6 +98,7 @@ void ArtifactWriter::finish() {
   if (index_.has_gap()) throw std::logic_error("some records of '" + output_.stream + "' were never stored");
   flush_index();
   index_file_.close();
+  if (huge_pages_.used()) data_.resize(index_.joined().records() * record_bytes_);
   data_.close();
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/storage/destination.hpp"
+#include "core/storage/huge_pages.hpp"
 #include "core/storage/null_index.hpp"
 #include "core/storage/session.hpp"
 
@@ -42,6 +43,7 @@ private:
   std::size_t record_bytes_;
   std::size_t flags_;
   File data_;
+  HugePages huge_pages_;
   File index_file_;
 
   mutable std::mutex mutex_;

@@ -19,7 +19,7 @@ struct Destination {
 
   std::string path(const std::string& name) const { return joined(workplace, name + suffix); }
 
-  File open(const std::string& name) const { return {path(name), O_WRONLY, joined(directory, name + suffix)}; }
+  File open(const std::string& name) const { return {path(name), O_RDWR, joined(directory, name + suffix)}; }
   File create(const std::string& name) const {
     return {path(name), O_WRONLY | O_CREAT | O_EXCL, joined(directory, name + suffix)};
   }

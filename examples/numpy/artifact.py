@@ -28,10 +28,11 @@ def load(stream: str) -> dict[str, Any]:
     runs = runs[runs["gap"] == 0]
     flags = np.unpackbits(runs["flags"], axis=1, bitorder="little").astype(bool)
 
-    columns = {}
+    columns: dict[str, Any] = {}
     for position, (name, _) in enumerate(fields):
         values = records[name]
         if values.dtype.names:
             values = values["numerator"] / values["denominator"]
-        columns[name] = np.ma.array(values, mask=np.repeat(flags[:, position], runs["length"])[: len(values)])
+        columns[name] = values.view(np.ma.MaskedArray)
+        columns[name].mask = np.repeat(flags[:, position], runs["length"])[: len(values)]
     return columns
