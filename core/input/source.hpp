@@ -33,6 +33,8 @@ public:
   virtual Supply reach(std::int64_t wanted) = 0;
   virtual std::unique_ptr<Cursor> cursor() = 0;
 
+  /// A guess at its length, for showing progress; 0 if there is none.
+  virtual double likely_length() const { return 0; }
   /// Whether it holds in memory what lies between release() and reach(), because it cannot be read again.
   virtual bool is_sequential() const { return false; }
   /// Promises that no record below this index will be read.

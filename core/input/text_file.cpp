@@ -34,6 +34,8 @@ public:
 
   std::unique_ptr<Cursor> cursor() override { return std::make_unique<TextCursor>(*this); }
 
+  double likely_length() const override { return index_.likely_tokens() / width_; }
+
   void check_end() override {
     if (reading_.at_end != AtEnd::stop || reading_.on_bad_value == OnBadValue::warn) return;
     index_.extend(unknown);

@@ -2,6 +2,7 @@
 // start at any record.
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -25,6 +26,9 @@ public:
   void extend(std::int64_t tokens);
   std::int64_t tokens() const { return end_.token; }
   bool ended() const { return end_.offset == file_.size(); }
+
+  /// Supposes that the rest of the file is like what has been counted.
+  double likely_tokens() const { return 1.0 * end_.token * file_.size() / std::max<std::int64_t>(end_.offset, 1); }
 
   /// The last known mark that is not past a token.
   Mark mark_before(std::int64_t token) const;

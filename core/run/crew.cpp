@@ -45,8 +45,8 @@ Division divide(const Computation& computation, const Delivery& delivery, const 
 
 class Crew {
 public:
-  Crew(Computation& computation, Delivery& delivery, const Options& options)
-      : computation_(computation), delivery_(delivery), options_(options),
+  Crew(Computation& computation, Delivery& delivery, const Options& options, const Interrupts& interrupts)
+      : computation_(computation), delivery_(delivery), options_(options), interrupts_(interrupts),
         division_(divide(computation, delivery, options)), start_(computation.schedule.now()) {}
 
   std::vector<engine::StreamId> run() {
@@ -125,7 +125,8 @@ private:
       if (await_turn(number)) delivery_.take(results, text);
       return;
     }
-    for (Fraction from = stretch.from; from < stretch.to && number < failed_at_;) {
+    // Such a run stores nothing if it is interrupted, so it may leave gaps.
+    for (Fraction from = stretch.from; from < stretch.to && number < failed_at_ && !interrupts_.by_user();) {
       const Fraction to =
           std::min(stretch.to, computation_.schedule.after(std::max(from, stretch.quiet_until), computation_.stride));
       delivery_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), text);
@@ -154,15 +155,16 @@ private:
 
   void show_progress(const Fraction& done) const {
     if (!options_.on_progress) return;
+    const double length = computation_.extent.likely_stop() - start_.to_double();
     std::optional<double> share;
-    if (const std::optional<Fraction>& stop = computation_.extent.stop(); stop && *stop > start_)
-      share = (done.to_double() - start_.to_double()) / (stop->to_double() - start_.to_double());
+    if (length > 0) share = (done.to_double() - start_.to_double()) / length;
     options_.on_progress(done.to_double(), share);
   }
 
   Computation& computation_;
   Delivery& delivery_;
   const Options& options_;
+  const Interrupts& interrupts_;
   const Division division_;
   const Fraction start_;
 
@@ -183,8 +185,9 @@ private:
 
 } // namespace
 
-std::vector<engine::StreamId> work_through(Computation& computation, Delivery& delivery, const Options& options) {
-  return Crew(computation, delivery, options).run();
+std::vector<engine::StreamId> work_through(Computation& computation, Delivery& delivery, const Options& options,
+                                           const Interrupts& interrupts) {
+  return Crew(computation, delivery, options, interrupts).run();
 }
 
 } // namespace rql::run

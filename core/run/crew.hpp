@@ -7,6 +7,7 @@ namespace rql::run {
 
 /// Works through the whole schedule, and gives the streams in which arithmetic overflowed, ascending.
 /// If stretches fail, throws what the earliest did, which is what one thread would have met.
-std::vector<engine::StreamId> work_through(Computation& computation, Delivery& delivery, const Options& options);
+std::vector<engine::StreamId> work_through(Computation& computation, Delivery& delivery, const Options& options,
+                                           const Interrupts& interrupts);
 
 } // namespace rql::run

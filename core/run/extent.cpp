@@ -54,6 +54,14 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
   }
 }
 
+double Extent::likely_stop() const {
+  if (stop_) return stop_->to_double();
+  double latest = 0;
+  for (const Inputs::Entry* entry : followed_)
+    latest = std::max(latest, entry->source().likely_length() * entry->interval().to_double());
+  return latest;
+}
+
 void Extent::stop_at(const Fraction& time) { stop_ = within_stop(time); }
 
 Fraction Extent::foresee(Fraction time) {

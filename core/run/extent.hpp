@@ -19,6 +19,8 @@ public:
   const Ends& ends() const { return ends_; }
   /// The time at which the run ends, once that is known.
   const std::optional<Fraction>& stop() const { return stop_; }
+  /// The same in seconds, or a guess at it, or 0.
+  double likely_stop() const;
   /// The sources that move along with the run.
   const std::vector<Inputs::Entry*>& followed() const { return followed_; }
 

@@ -33,9 +33,9 @@ Summary run_computation(const plan::Plan& plan, const pipeline::Deployment& depl
   const bool stores = std::ranges::any_of(computation.targets, &Target::stored);
   if (repeatable && stores && options.ending == Ending::input) interrupts.tolerate_closed_output();
 
-  const std::vector<engine::StreamId> overflowed = work_through(computation, delivery, options);
+  const std::vector<engine::StreamId> overflowed = work_through(computation, delivery, options, interrupts);
   const bool cut_short = !computation.schedule.is_finished();
-  if (cut_short && repeatable && interrupts.by_user())
+  if (repeatable && interrupts.by_user())
     throw Error(Fault::run, "the run was interrupted, so it stored nothing", {},
                 {"any earlier results are as they were"});
   computation.inputs.finish(!cut_short);
