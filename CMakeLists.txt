@@ -10,6 +10,7 @@ include(cmake/Layout.cmake)
 add_subdirectory(sdk)
 add_subdirectory(core)
 add_subdirectory(plugins)
+add_subdirectory(bench)
 add_subdirectory(packaging)
 
 # Everything but the tests.
