@@ -4,11 +4,14 @@
 // functions may write up to eight bytes beyond the end that they give.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 
 namespace rql::present {
+
+inline constexpr std::uint64_t ten_to_8 = 100'000'000;
 
 /// The digits of a number below 10^8, one to a byte, with the leading one in the lowest.
 constexpr std::uint64_t eight_digits(std::uint32_t number) {
@@ -20,8 +23,9 @@ constexpr std::uint64_t eight_digits(std::uint32_t number) {
   return tens | (twos - 10 * tens) << 8;
 }
 
+/// Leaves out the first `skipped` digits, which may be all.
 inline char* put_digits(char* out, std::uint64_t digits, int skipped) {
-  const std::uint64_t text = (digits | 0x3030'3030'3030'3030) >> 8 * skipped;
+  const std::uint64_t text = (digits | 0x3030'3030'3030'3030) >> 8 * (skipped & 7);
   std::memcpy(out, &text, sizeof text);
   return out + 8 - skipped;
 }
@@ -32,11 +36,19 @@ inline char* put_short(char* out, std::uint32_t number) {
 }
 
 [[gnu::always_inline]] inline char* put_unsigned(char* out, std::uint64_t number) {
-  constexpr std::uint64_t eight = 100'000'000;
-  if (number < eight) return put_short(out, number);
-  const std::uint64_t high = number / eight;
-  out = high < eight ? put_short(out, high) : put_digits(put_short(out, high / eight), eight_digits(high % eight), 0);
-  return put_digits(out, eight_digits(number % eight), 0);
+  if (number < ten_to_8) return put_short(out, number);
+  const std::uint64_t high = number / ten_to_8;
+  out = high < ten_to_8 ? put_short(out, high)
+                        : put_digits(put_short(out, high / ten_to_8), eight_digits(high % ten_to_8), 0);
+  return put_digits(out, eight_digits(number % ten_to_8), 0);
+}
+
+/// Exactly `width` digits, up to 24, of a number below 10^17.
+inline char* put_padded(char* out, std::uint64_t number, int width) {
+  if (width <= 8) return put_digits(out, eight_digits(number), 8 - width);
+  out = put_digits(out, number / ten_to_8 / ten_to_8 << 56, std::min(24 - width, 8));
+  out = put_digits(out, eight_digits(number / ten_to_8 % ten_to_8), std::max(16 - width, 0));
+  return put_digits(out, eight_digits(number % ten_to_8), 0);
 }
 
 [[gnu::always_inline]] inline char* put_signed(char* out, std::int32_t number) {

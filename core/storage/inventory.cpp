@@ -11,6 +11,8 @@ namespace {
 
 using Files = std::map<std::string, std::string>;
 
+constexpr std::size_t most_suggestions = 3;
+
 Found find(const Files& files, const std::string& name) {
   const auto file = files.find(name);
   if (file == files.end()) return {};
@@ -61,7 +63,15 @@ std::optional<Diagnostic> never_stored(const Inventory& inventory) {
 Diagnostic missing_data(const Inventory& inventory, const std::string& path, const Files& files) {
   Diagnostic absence{.message = fmt::format("the data of stream '{}' is not at '{}'", inventory.stream, path),
                      .help = {"if the query has a FILE clause, name that file with --data"}};
-  const std::string data = split_archive_suffix(split_path(path).second).first;
+  const auto [directory, sought] = split_path(path);
+  for (const auto& [name, _] : files) {
+    const std::string indexed(without(name, index_suffix));
+    if (indexed == name || !files.contains(indexed) || files.contains(indexed + descriptor_suffix)) continue;
+    if (absence.help.size() <= most_suggestions)
+      absence.help.push_back(
+          fmt::format("'{}' is a data file with no descriptor of its own", joined(directory, indexed)));
+  }
+  const std::string data = split_archive_suffix(sought).first;
   std::int64_t latest = -1;
   for (const auto& [name, _] : files)
     if (const auto [live, suffix] = split_archive_suffix(name);
@@ -73,9 +83,9 @@ Diagnostic missing_data(const Inventory& inventory, const std::string& path, con
   return absence;
 }
 
-void find_data(Inventory& inventory, const std::string& home, const std::string& path) {
-  const auto [directory, full_name] = split_path(path);
-  const Files files = published_files(home, directory);
+/// `files` are those of the directory that `path` is in.
+void find_data(Inventory& inventory, const std::string& path, const Files& files) {
+  const std::string full_name = split_path(path).second;
   const auto [name, archive] = split_archive_suffix(full_name);
   const auto piece = [&, &archive = archive](const std::string& file) {
     return Inventory::Piece{find(files, file + archive), find(files, file + corrections_suffix + archive)};
@@ -112,7 +122,7 @@ bool Inventory::has_same_files(const Inventory& other) const {
 
 Inventory take_inventory(const Address& address) {
   const auto [home, given] = split_path(address.stream);
-  const Files files = published_files(home, home);
+  Files files = published_files(home, home);
   const auto [stream, archive] = split_archive_suffix(without(given, descriptor_suffix));
   Inventory inventory{stream};
   std::optional<std::string> data = address.data;
@@ -129,7 +139,9 @@ Inventory take_inventory(const Address& address) {
   if (!data) inventory.absence = never_stored(inventory);
   if (inventory.absence) return inventory;
   const std::string implied = inventory.descriptor.reference.value_or(noted_data_file(file).value_or(stream));
-  find_data(inventory, home, data.value_or(joined(home, implied)) + archive);
+  const std::string path = data.value_or(joined(home, implied)) + archive;
+  if (const std::string directory = split_path(path).first; directory != home) files = published_files(home, directory);
+  find_data(inventory, path, files);
   return inventory;
 }
 

@@ -104,7 +104,13 @@ void foresee(const Changes& changes, std::map<std::string, std::string>& files) 
 /// Publishes or discards, and leaves no trace of the transaction.
 void settle(const Journal& journal) {
   for (const auto& [_, changes] : journal.changes) {
-    if (journal.committed) publish(changes);
+    try {
+      if (journal.committed) publish(changes);
+    } catch (const Error& error) {
+      throw Error(Fault::io, error.what(), {},
+                  {fmt::format("the results that are not yet in place are safe in '{}'", changes.staging),
+                   fmt::format("the next run will try again to move them, unless you delete '{}'", journal.path)});
+    }
     for (const std::string& name : names_in(changes.staging)) remove_file(joined(changes.staging, name));
     if (::rmdir(changes.staging.c_str()) != 0 && errno != ENOENT) throw io_error("remove", changes.staging);
   }

@@ -96,6 +96,8 @@ TEST_CASE("a dump or another data file is read with its stream's schema") {
   CHECK(rows(box, "x_peak_dump_3.tmp") == "0,5 1,6 ");
   CHECK(rows(box, "x --data other.bin") == "0,7 ");
   CHECK_CONTAINS(failure(box, "other.bin"), "--data");
+  box.output("rm x && mv x.meta other.bin.meta");
+  CHECK_CONTAINS(failure(box, "x"), "'other.bin' is a data file with no descriptor");
 }
 
 TEST_CASE("what cannot be read is explained") {
