@@ -10,6 +10,7 @@ namespace rql::limits {
 inline constexpr std::int64_t query_bytes = std::int64_t{256} << 20;
 inline constexpr std::int64_t manifest_bytes = std::int64_t{1} << 20;
 inline constexpr std::int64_t manifest_values = 10'000;
+inline constexpr std::int64_t name_bytes = 4096;
 inline constexpr std::int64_t nesting = 10'000;
 inline constexpr std::int64_t plan_bytes = std::int64_t{2} << 30;
 inline constexpr std::int64_t view_bytes = std::int64_t{256} << 20;

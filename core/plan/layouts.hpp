@@ -16,6 +16,7 @@ public:
   explicit Layouts(const Plan& plan) : plan_(plan) {}
 
   std::int64_t width(NodeId record);
+  bool holds_text(NodeId stream) { return layout(stream).highest.type == Type::string; }
 
   /// Refuses only for a reducer over strings. The type is none while a field has not been typed.
   value::Typing slot_shape(NodeId record, std::int64_t slot);

@@ -25,6 +25,8 @@ NodeId Plan::create(Kind kind, Location location, std::span<const NodeId> operan
 }
 
 NodeId Plan::clone(NodeId id) {
+  // Every copy of a long text costs time to check and to print, so it must count towards the budget too.
+  constexpr std::size_t longest_shared_text = 256;
   // Each copy on the work list still points at the original's children.
   const auto copy_of = [this](NodeId original, NodeId parent, std::uint32_t position) {
     const NodeId copy = allocate(kind(original), location(original));
@@ -46,8 +48,11 @@ NodeId Plan::clone(NodeId id) {
     work_list_.pop_back();
     std::uint32_t position = 0;
     for (NodeId& operand : node(copy).operands.items()) operand = copy_of(operand, copy, position++);
-    for (Attribute& each : node(copy).attributes.items())
+    for (Attribute& each : node(copy).attributes.items()) {
       if (each.type == RQL_VALUE_NODE) each.node = copy_of(each.node, copy, Node::in_attribute);
+      if (each.type == RQL_VALUE_TEXT && each.text->size > longest_shared_text && each.text->name == nullptr)
+        each.text = store(each.text->view(), false);
+    }
   }
   return top;
 }

@@ -1,4 +1,4 @@
-// Where a view of a plan goes. A view can be far larger than the plan, whose nodes share their names and strings.
+// Where a view of a plan goes. A view can be far larger than the plan, since it repeats names that the plan holds once.
 #pragma once
 
 #include <cstdint>

@@ -142,8 +142,10 @@ Symbol Lexer::scan_number() {
 }
 
 Symbol Lexer::scan_string() {
-  for (++at_; !lines_.is_at_end(at_); at_ = lines_.joined_at(at_).value_or(at_ + 1))
-    if (text_[at_] == '\'' && byte_at(++at_) != '\'') return Symbol::string;
+  for (++at_; !lines_.is_at_end(at_); at_ = lines_.joined_at(at_).value_or(at_ + 1)) {
+    if (text_[at_] != '\'') continue;
+    if (byte_at(++at_) != '\'') return Symbol::string;
+  }
   return Symbol::unclosed_string;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "core/base/source_text.hpp"
@@ -14,6 +13,8 @@ using Help = std::vector<std::string>;
 class Messages {
 public:
   void error(Location location, std::string message, Help help = {});
+  /// An error whose help gives the line of the first definition.
+  void redefinition(Location location, std::string message, Location first);
   void warning(Location location, std::string message, Help help = {});
 
   /// Whether there are so many errors that parsing should stop.
@@ -23,7 +24,15 @@ public:
   void finish(const SourceText& source, const Report& report);
 
 private:
-  std::vector<std::pair<Location, Diagnostic>> entries_;
+  struct Entry {
+    Location location;
+    Diagnostic diagnostic;
+    Location first_definition = {};
+  };
+
+  void name_first_definitions(const SourceText& source);
+
+  std::vector<Entry> entries_;
   std::int64_t errors_ = 0;
   std::int64_t warnings_ = 0;
 };

@@ -100,11 +100,9 @@ void StatementParser::add_stream(NodeId stream, const Token& name) {
   if (text == "OUT_OF_BUSSINESS") error(name.location, fmt::format("'{}' is reserved stream name", text));
   const NodeId first = plan_.find(text);
   // Two generators of one name are left to the pass that expands them.
-  if (first != NodeId::none && !(plan_.has(first, Key::instances) && plan_.has(stream, Key::instances))) {
-    const std::int64_t line = plan_.source().place(plan_.location(first)).line;
-    return error(name.location, fmt::format("Stream {} is defined more than once", tokens_.quoted(name)),
-                 {fmt::format("it is first defined on line {}", line)});
-  }
+  if (first != NodeId::none && !(plan_.has(first, Key::instances) && plan_.has(stream, Key::instances)))
+    return tokens_.messages().redefinition(
+        name.location, fmt::format("Stream {} is defined more than once", tokens_.quoted(name)), plan_.location(first));
   if (std::ssize(plan_.operands(plan_.root())) - std::ssize(directives_) == limits::streams)
     throw Error(Fault::syntax, fmt::format("The plan has more than the limit of {} streams", limits::streams),
                 plan_.source().place(name.location));

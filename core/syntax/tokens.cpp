@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/limits.hpp"
 #include "core/syntax/advice.hpp"
 
 namespace rql::syntax {
@@ -36,6 +37,9 @@ Token Tokens::take() {
     messages_->warning(current_.swallowed_line,
                        "this line is part of the '//' comment above, which ends in a backslash",
                        {"remove the backslash; a statement may span lines without it"});
+  if (previous_.symbol == Symbol::name && previous_.location.size > limits::name_bytes)
+    messages_->error(previous_.location, fmt::format("The name {} is longer than the limit of {} characters",
+                                                     quoted(previous_), limits::name_bytes));
   return previous_;
 }
 

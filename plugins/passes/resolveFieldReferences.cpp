@@ -27,6 +27,7 @@ public:
 
   void resolve_in_list(Expr reference) {
     const Target target = targets_.find(reference, blocks_);
+    lacks_a_name_ |= !target.stream || !target.slot();
     if (!target.stream || !target.slot()) return void(report_missing(reference, target));
     const std::int64_t slot = *target.slot();
     const Block whole_input{query_, 0, blocks_.width()};
@@ -58,6 +59,8 @@ public:
           .help("{}", is_null(reference.name()) ? std::string(no_null_literal) : output_fields());
     }
   }
+
+  bool lacks_a_name() const { return lacks_a_name_; }
 
 private:
   static bool is_bare(Expr reference) { return reference.operand_count() == 0 && !reference.has(Key::field); }
@@ -146,18 +149,22 @@ private:
   Stream query_;
   Blocks blocks_;
   TargetFinder& targets_;
+  bool lacks_a_name_ = false;
 };
 
 void resolve_references(Plan plan) {
   TargetFinder targets(plan);
+  // The other instances of a generator would repeat its errors, and the search for a suggestion with them.
+  std::string_view failed_generator;
   for (const Stream query : plan.streams()) {
-    if (query.is(Kind::source)) continue;
+    if (query.is(Kind::source) || (!failed_generator.empty() && query.name().starts_with(failed_generator))) continue;
     const std::vector<Expr> in_list = query.field_list().walk<Expr>(Kind::reference);
     const std::vector<Expr> in_rules = query.rule_list().walk<Expr>(Kind::reference);
     if (in_list.empty() && in_rules.empty()) continue;
     Resolver resolver(plan, query, targets);
     for (const Expr reference : in_list) resolver.resolve_in_list(reference);
     for (const Expr reference : in_rules) resolver.resolve_in_rule(reference);
+    if (resolver.lacks_a_name()) failed_generator = query.name().substr(0, query.name().rfind('$') + 1);
   }
 }
 

@@ -67,6 +67,11 @@ def promised(scale: int) -> list[Case]:
         Case("65,536 slots, by _", lambda: select("a[_]*2 AS y", columns=wide), f"y_{fields - 1}:"),
         Case("65,536 slots, interleaved", lambda: select("*", "(a>1)#(a>1)", columns=wide), f"x_{fields - 1}:"),
         Case("65,536 windows", lambda: select("MAX(a[_] : 2)", columns=wide), f"WINDOW {fields - 1}:"),
+        Case(
+            "many interleaves of wide records",
+            lambda: source(wide) + numbered("SELECT q{j}[0] STREAM q{j} FROM a#a", terms),
+            f"q{terms}(",
+        ),
         Case("a slide of 65,536", lambda: select("*", f"SUMC(a@(1,{fields}))"), f"origin={fields - 1}"),
         Case("a window of ten million", lambda: select("AVG(x : 10000000)"), "origin=9999999"),
         Case("a shift of ten million", lambda: select("*", "a>10000000"), "origin=10000000"),
@@ -123,9 +128,18 @@ def excessive() -> list[Case]:
         refused("parentheses in a condition", lambda: rule("(" * huge), too_deep),
         refused("parentheses in FROM", lambda: select("x", "(" * huge), too_deep),
         refused("a huge number", lambda: select("9" * huge), "is out of range"),
-        refused("a huge unknown field", lambda: select("y" * huge), "has no field"),
-        refused("a huge unknown stream", lambda: select("x", "b" * huge), "not defined in the plan"),
-        refused("a huge unknown function", lambda: select("f" * huge + "(x)"), "not a known RQL function"),
+        refused("a huge name", lambda: select("x", name="q" * huge), "limit of 4096"),
+        refused(
+            "a generator of huge strings", lambda: select(f"$, '{'s' * MIB}'", name=f"g[{huge}]"), too_large, slow=True
+        ),
+        refused(
+            "an unknown field in each instance",
+            lambda: select("z+$", name="g[20000]", columns=numbered("c{i} BYTE", 65_536, ",")),
+            "has no field",
+        ),
+        refused("a huge unknown field", lambda: select("y" * 4096), "has no field"),
+        refused("a huge unknown stream", lambda: select("x", "b" * 4096), "not defined in the plan"),
+        refused("a huge unknown function", lambda: select("f" * 4096 + "(x)"), "not a known RQL function"),
         refused("a million syntax errors", lambda: "SELECT ?\n" * huge, "stopped after 50 errors"),
         refused("many unknown streams", lambda: numbered("SELECT * STREAM s{i} FROM t{i}", 20_000), "not defined"),
         refused(
@@ -147,7 +161,7 @@ def excessive() -> list[Case]:
             slow=True,
         ),
         refused(
-            "a generator with a huge name", lambda: select("$", name=f"{'g' * huge}[{huge}]"), too_large, slow=True
+            "a generator with a huge name", lambda: select("$", name=f"{'g' * 4096}[{huge}]"), too_large, slow=True
         ),
         refused(
             "a chain of wide records",

@@ -92,8 +92,9 @@ TEST_CASE_FIXTURE(Project, "the diagram") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a view that is far larger than its plan is streamed, or else refused") {
-  write("q.rql",
-        "DECLARE x BYTE STREAM a, 1 FILE 'a'\nSELECT $, '" + std::string(100'000, 's') + "' STREAM g[3000] FROM a");
-  CHECK(output("rql compile q.rql | grep -c sss") == "3000\n");
+  std::string sum = "x";
+  for (int term = 1; term < 70'000; ++term) sum += "+x";
+  write("q.rql", "DECLARE x BYTE STREAM a, 1 FILE 'a' SELECT " + sum + " STREAM " + std::string(4000, 's') + " FROM a");
+  CHECK(output("rql compile q.rql | grep -c PUSH_ID") == "70000\n");
   CHECK_CONTAINS(run("rql compile q.rql --print-after topologicalSort").err, "larger than the limit of 256 MiB");
 }

@@ -177,5 +177,5 @@ TEST_CASE("messages stay few and short") {
   CHECK(many.ends_with("stopped after 50 errors\n"));
   CHECK_CONTAINS(messages(with_item(repeated("1/3,", 59) + "1/3")), "10 more warnings are not shown");
   CHECK(messages(with_item(repeated("9", 100'000))).size() < 200);
-  CHECK(messages(repeated("x", 100'000)).size() < 200);
+  CHECK(messages(repeated("x", 100'000)).size() < 300);
 }

@@ -61,6 +61,7 @@ void ProgramCheck::check_interleave(NodeId stream) {
   const std::int64_t width = layouts_.width(a);
   if (width != layouts_.width(b))
     fail(plan_, from, holds::constraints_checked, "# has operands of {} and {} slots", width, layouts_.width(b));
+  if (!layouts_.holds_text(a) && !layouts_.holds_text(b)) return;
   for (std::int64_t slot = 0; slot < width; ++slot)
     if (is_text(a, slot) != is_text(b, slot))
       fail(plan_, from, holds::constraints_checked, "# pairs a STRING with a number in slot {}", slot);
