@@ -65,6 +65,7 @@ TEST_CASE("fields of every kind") {
   CHECK(csv("colour\nred\n", {text("colour", 8)}) == "red");
   CHECK(csv("1,y\n2,z\n", {integer("x"), text("y", 1)}) == "1 y|2 z");
   CHECK(csv("x\n1,5\n2,25\n", {real("x")}) == "1.5|2.25");
+  CHECK_CONTAINS(csv("A title\n\n1,5\n2,25\n", {real("x")}), "declares 1 slot, but its file has 2");
   CHECK(csv("a,A\n1,2\n", {integer("A"), integer("a")}) == "2 1");
   CHECK(csv("x\nnan\n-inf\n0.1\n", {{"x", {Type::float32}}}) == "nan|-inf|0.1");
 }
@@ -139,6 +140,18 @@ TEST_CASE("rows, NULLs and line numbers carry over from chunk to chunk") {
     CHECK(csv(content, schema) == expected);
     CHECK_CONTAINS(csv(content + "1,a,?", schema), "362:3: ");
   }
+}
+
+TEST_CASE("both programs read a table, whole or in parts") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE n INTEGER STREAM s, 1/1000 FILE 'n.txt.csv'\nSELECT SUMC(n : 2) STREAM r FROM s");
+  box.output("(echo skipped,n; seq -f ,%.0f 100000) > n.txt.csv");
+  const std::string print = "rql run q.rql --print r --format csv ";
+  const std::string whole = box.output(print + "--threads 1 | tail -n +2");
+  CHECK(whole.ends_with("\n99999,199999\n"));
+  CHECK(box.output(print + "--threads 3 | tail -n +2") == whole);
+  CHECK(box.output("for i in 1 2; do " + print + "--part $i/2 --storage part$i | tail -n +2; done") == whole);
+  CHECK(box.output("xretractor q.rql -k -m 4 > /dev/null && rql cat r --format csv | cut -d, -f2") == "r_0\n3\n5\n");
 }
 
 TEST_CASE("what rql declare prints reads the file") {

@@ -25,6 +25,8 @@ struct RowCollector {
     if (rows.size() < most_rows && ++seen <= most_cells) cells.emplace_back(text);
   }
   void row(std::int64_t line, std::int64_t last_line) {
+    if (rows.empty() && seen > most_cells)
+      throw SourceError(format("this row has more than {} cells", most_cells), {line, 1});
     if (!cells.empty() && seen <= most_cells) rows.push_back({std::exchange(cells, {}), line, last_line});
   }
 };
@@ -63,12 +65,14 @@ Fit fit_of(const Sample& sample, const DeclaredNames& names) {
   return fit;
 }
 
-/// Whether "1,5" could be one number rather than two: only under a heading that is one cell, for one field at most.
+/// Whether "1,5" could be one number rather than two: only right under a heading of one cell, for one field at most.
 bool could_be_one_column(const Sample& whole_lines, const DeclaredNames& names) {
   const auto has_number = [](const Row& row) { return row.count(looks_numeric) != 0; };
   const auto data = std::ranges::find_if(whole_lines.rows, has_number);
-  return names.size() <= 1 && data != whole_lines.rows.begin() &&
-         std::prev(data)->cells.front().find_first_of(",;\t") == std::string::npos;
+  if (names.size() > 1 || data == whole_lines.rows.begin()) return false;
+  const Row& heading = *std::prev(data);
+  const bool adjoins = data == whole_lines.rows.end() || data->line == heading.last_line + 1;
+  return adjoins && heading.cells.front().find_first_of(",;\t") == std::string::npos;
 }
 
 } // namespace

@@ -15,13 +15,17 @@
 namespace rql {
 namespace detail {
 
-/// A descriptor and all that it points to.
+/// A descriptor and all that it points to. It is never freed; the chain of entries tells a leak checker that this is
+/// meant.
 struct FunctionEntry {
   RqlFunction descriptor{sizeof(RqlFunction), nullptr, "", nullptr, 0, nullptr, nullptr};
   TerminatedList<char> aliases;
   TerminatedList<RqlOverload> overloads;
   TerminatedList<RqlRefusal> refusals;
   std::int64_t length = 0;
+  FunctionEntry* older = std::exchange(newest, this);
+
+  [[gnu::used]] static inline FunctionEntry* newest = nullptr;
 };
 
 /// A part of RQL_FUNCTION other than a plain lambda.
@@ -50,7 +54,6 @@ void add_part(FunctionEntry& entry, Lambda lambda) {
 
 template <class... Part>
 void describe_function(Library& library, const char* name, Part... parts) {
-  // Never freed, as a descriptor must outlast every use, even one made while the program exits.
   auto& entry = *new FunctionEntry;
   (add_part(entry, std::move(parts)), ...);
   for (const RqlOverload* const* each = entry.overloads.data(); *each != nullptr; ++each)
