@@ -117,6 +117,17 @@ TEST_CASE("verifying a sound plan finds nothing and writes nothing") {
   CHECK(bench.output("ls -A | xargs") == "a.txt b.txt q.rql\n");
 }
 
+TEST_CASE("verifying names a third-party pass that changes a value, and no other") {
+  const Bench bench("DECLARE v INTEGER STREAM a, 1 FILE 'a.txt'\nSELECT v / 2 * 2 STREAM even FROM a VOLATILE\n"
+                    "SELECT * STREAM later FROM even>1\n");
+  bench.write("a.txt", "2 4 7 9");
+  const Outcome outcome = bench.run("rql verify q.rql --plugin " + build_path("tests/run/libcancel_division.so"));
+  CHECK(outcome.code == 1);
+  CHECK_CONTAINS(outcome.out, "DIFFERS  cancelDivision: stream 'even', record 2, field 'even_0': 7 with it, 6 without");
+  CHECK(outcome.out.find("DIFFERS") == outcome.out.rfind("DIFFERS"));
+  CHECK_CONTAINS(outcome.err, "--disable cancelDivision");
+}
+
 TEST_CASE("comparing two runs finds their first difference") {
   const Sandbox box;
   box.output("seq 0 200000 >a.txt");
