@@ -41,7 +41,7 @@ struct Pass {
 
 namespace detail {
 
-inline void describe_pass(Library& library, Pass described) {
+[[gnu::visibility("hidden")]] inline void describe_pass(Library& library, Pass described) {
   if (library.descriptor.pass != nullptr) throw std::logic_error("a library can hold only one RQL_PASS");
   if (described.run == nullptr) throw std::logic_error("its RQL_PASS has no .run");
   static Pass pass = std::move(described);

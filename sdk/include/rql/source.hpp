@@ -107,7 +107,7 @@ private:
 };
 
 template <class Reader>
-void describe_source(Library& library, SourceFormat described) {
+[[gnu::visibility("hidden")]] void describe_source(Library& library, SourceFormat described) {
   if (library.descriptor.source != nullptr) throw std::logic_error("a library can hold only one RQL_SOURCE");
   using Open = OpenSource<Reader>;
   static std::vector<const char*> extensions = std::move(described.extensions);

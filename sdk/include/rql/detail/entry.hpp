@@ -1,8 +1,12 @@
 // The entry point of a C++ plugin. RQL_PASS, RQL_FUNCTION and RQL_SOURCE each enlist one contribution to it.
+//
+// All state in the SDK is hidden. g++ would otherwise make it one object for the whole process, shared by every plugin
+// that was built without rql_add_plugin's list of exports.
 #pragma once
 
 #include <exception>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <rql/abi/plugin.h>
@@ -36,6 +40,7 @@ struct Library {
   RqlPlugin descriptor{RQL_PLUGIN_HEADER, nullptr, nullptr, nullptr, nullptr};
   TerminatedList<RqlFunction> functions;
   std::string failure;
+  bool has_started = false;
 };
 
 /// Only enlisting happens while the library loads. The author's code runs later, where an exception can be reported.
@@ -48,12 +53,13 @@ struct Contribution {
   void (*describe)(Library&);
   Contribution* next = nullptr;
 
-  static inline Contribution* first = nullptr;
-  static inline Contribution** last = &first;
+  [[gnu::visibility("hidden")]] static inline Contribution* first = nullptr;
+  [[gnu::visibility("hidden")]] static inline Contribution** last = &first;
 };
 
-inline const RqlPlugin* start() {
+[[gnu::visibility("hidden")]] inline const RqlPlugin* start() {
   static Library library;
+  if (std::exchange(library.has_started, true)) return &library.descriptor;
   guarded(
       [] {
         for (const Contribution* each = Contribution::first; each != nullptr; each = each->next)
@@ -66,10 +72,7 @@ inline const RqlPlugin* start() {
 
 } // namespace rql::detail
 
-RQL_EXPORT __attribute__((used)) inline const RqlPlugin* rql_plugin() {
-  static const RqlPlugin* const descriptor = rql::detail::start();
-  return descriptor;
-}
+RQL_EXPORT __attribute__((used)) inline const RqlPlugin* rql_plugin() { return rql::detail::start(); }
 
 #define RQL_DETAIL_JOIN(a, b) a##b
 #define RQL_DETAIL_UNIQUE(prefix, number) RQL_DETAIL_JOIN(prefix, number)

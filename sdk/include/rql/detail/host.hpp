@@ -12,8 +12,8 @@ struct Stopped {};
 
 /// The run in progress. The host runs one pass at a time, so a node needs to be no more than its handle.
 struct PassRun {
-  static inline const RqlHost* host = nullptr;
-  static inline RqlPlan* plan = nullptr;
+  [[gnu::visibility("hidden")]] static inline const RqlHost* host = nullptr;
+  [[gnu::visibility("hidden")]] static inline RqlPlan* plan = nullptr;
 };
 
 template <class Slot, class... Arguments>

@@ -1,0 +1,175 @@
+/* The C interface of passes: a table of host functions over an opaque plan. */
+#ifndef RQL_ABI_PASS_H
+#define RQL_ABI_PASS_H
+
+#include <rql/abi/base.h>
+
+/* One run of one pass over one plan. */
+typedef struct RqlPlan RqlPlan;
+
+/* A handle to a node; 0 is none. One that was erased, or that belongs to another plan, fails the pass. */
+typedef uint64_t RqlNode;
+
+typedef uint32_t RqlKind;
+enum {
+#define RQL_KIND(NAME, name, number) RQL_KIND_##NAME = (number),
+#include <rql/abi/kinds.def>
+#undef RQL_KIND
+};
+
+typedef uint32_t RqlKey;
+enum {
+#define RQL_KEY(NAME, name, number, role) RQL_KEY_##NAME = (number),
+#include <rql/abi/keys.def>
+#undef RQL_KEY
+};
+
+typedef uint32_t RqlRole;
+enum { RQL_ROLE_SEMANTIC = 1, RQL_ROLE_ANNOTATION = 2 };
+
+typedef uint32_t RqlAggregate;
+enum { RQL_AGGREGATE_MIN = 1, RQL_AGGREGATE_MAX = 2, RQL_AGGREGATE_AVG = 3, RQL_AGGREGATE_SUM = 4 };
+
+typedef uint32_t RqlProfile;
+enum {
+  RQL_PROFILE_DEFAULT = 1,
+  RQL_PROFILE_MEMORY = 2,
+  RQL_PROFILE_DIRECT = 3,
+  RQL_PROFILE_POSIX = 4,
+  RQL_PROFILE_POSIXSHD = 5,
+  RQL_PROFILE_GENERIC = 6
+};
+
+/* RQL_HELP adds a line of advice to the message before it. */
+typedef uint32_t RqlSeverity;
+enum { RQL_ERROR = 1, RQL_WARNING = 2, RQL_NOTE = 3, RQL_HELP = 4 };
+
+/* RQL_VALUE_FLAG is a type of option only. Its value is an integer, 0 or 1. */
+typedef uint32_t RqlValueType;
+enum {
+  RQL_VALUE_NONE = 0,
+  RQL_VALUE_INTEGER = 1,
+  RQL_VALUE_REAL = 2,
+  RQL_VALUE_FRACTION = 3,
+  RQL_VALUE_TEXT = 4,
+  RQL_VALUE_NODE = 5,
+  RQL_VALUE_FLAG = 6
+};
+
+typedef struct RqlFraction {
+  int32_t numerator;
+  int32_t denominator;
+} RqlFraction;
+
+/* An attribute or an option. Text that the host hands out stays valid until the pass returns. */
+typedef struct RqlValue {
+  RqlValueType type;
+  union {
+    int64_t integer;
+    double real;
+    RqlFraction fraction;
+    RqlText text;
+    RqlNode node;
+  } as;
+} RqlValue;
+
+/* A static type. `length` is the width of a STRING and 0 otherwise. If there is no type, `refusal` says why. */
+typedef struct RqlShape {
+  RqlType type;
+  int64_t length;
+  RqlText refusal;
+} RqlShape;
+
+/* What a pass may know of a function. Bit n of `arities` is set if it can take n arguments. */
+typedef struct RqlCallee {
+  RqlText name;
+  uint64_t arities;
+  uint32_t takes_width;
+  uint32_t found;
+} RqlCallee;
+
+/* The host's table. Slots are only ever appended.
+ *
+ * Nodes form trees. A new node floats until it is put into the plan; what still floats when the pass returns is erased.
+ * Wherever a node that already has a parent is handed in, the host uses a copy, so no edit leaves a hole elsewhere. */
+typedef struct RqlHost {
+  /* Reading. */
+  RqlStatus (*root)(RqlPlan*, RqlNode* list);
+  RqlStatus (*kind)(RqlPlan*, RqlNode, RqlKind* kind);
+  RqlStatus (*parent)(RqlPlan*, RqlNode, RqlNode* parent, size_t* position);
+  /* The stream or directive that a node is, or lies in; 0 if it floats. */
+  RqlStatus (*owner)(RqlPlan*, RqlNode, RqlNode* owner);
+  /* `operand` is 0 if `index` is not below `count`. */
+  RqlStatus (*operand)(RqlPlan*, RqlNode, size_t index, RqlNode* operand, size_t* count);
+  /* A tree's nodes of one kind, or of all if that is 0, each after its operands. The list lasts until the next walk. */
+  RqlStatus (*walk)(RqlPlan*, RqlNode top, RqlKind, const RqlNode** nodes, size_t* count);
+  RqlStatus (*get)(RqlPlan*, RqlNode, RqlKey, RqlValue* value);
+  RqlStatus (*find)(RqlPlan*, RqlText name, RqlNode* stream);
+  /* The stream that a node's `stream` attribute names, or 0. */
+  RqlStatus (*referent)(RqlPlan*, RqlNode, RqlNode* stream);
+  /* One of the `read` nodes in the plan that name this stream, in no particular order; 0 past the last. */
+  RqlStatus (*user)(RqlPlan*, RqlNode stream, size_t index, RqlNode* read);
+  /* Both cover kinds, operands and every semantic attribute, whether or not the plugin knows it. */
+  RqlStatus (*equal)(RqlPlan*, RqlNode, RqlNode, uint32_t* equal);
+  RqlStatus (*hash)(RqlPlan*, RqlNode, uint64_t* hash);
+
+  /* Editing. */
+  /* The key of a plugin's own attribute. Its name must hold a dot, as in "site.budget". */
+  RqlStatus (*key)(RqlPlan*, RqlText name, RqlRole, RqlKey* key);
+  /* The new node takes its source location from `at`, or if that is 0 from the place where it is put. */
+  RqlStatus (*create)(RqlPlan*, RqlKind, RqlNode at, const RqlNode* operands, size_t count, RqlNode* node);
+  RqlStatus (*clone)(RqlPlan*, RqlNode, RqlNode* copy);
+  /* RQL_VALUE_NONE removes the attribute. */
+  RqlStatus (*set)(RqlPlan*, RqlNode, RqlKey, const RqlValue* value);
+  RqlStatus (*append)(RqlPlan*, RqlNode parent, RqlNode operand, RqlNode* appended);
+  /* Operands that the node already has are moved, not copied, and those left out are erased. */
+  RqlStatus (*set_operands)(RqlPlan*, RqlNode, const RqlNode* operands, size_t count);
+  /* Erases `old`. A replacement from within `old` is moved up, not copied. */
+  RqlStatus (*replace)(RqlPlan*, RqlNode old, RqlNode replacement, RqlNode* placed);
+  RqlStatus (*erase)(RqlPlan*, RqlNode);
+  /* Reports an error at `at` unless the plan's size budget has room for so many more nodes. */
+  RqlStatus (*reserve)(RqlPlan*, RqlNode at, uint64_t nodes);
+
+  /* Facts that compiler and engine must agree on. A record is a stream's output, or what a split FROM yields. */
+  RqlStatus (*record_width)(RqlPlan*, RqlNode record, int64_t* slots);
+  RqlStatus (*slot_shape)(RqlPlan*, RqlNode record, int64_t slot, RqlShape* shape);
+  /* One step of typing: the shape of an expression node whose operands have the given shapes. */
+  RqlStatus (*result_shape)(RqlPlan*, RqlNode, const RqlShape* operands, size_t count, RqlShape* shape);
+  /* A floating constant with the value of an operation on constants; 0 if that is NULL or the node is anything else. */
+  RqlStatus (*evaluate)(RqlPlan*, RqlNode, RqlNode* constant);
+  /* Looks a function up by name or alias, in any case. If none is found, `name` is the nearest spelling or empty. */
+  RqlStatus (*callee)(RqlPlan*, RqlText name, RqlCallee* callee);
+
+  /* The deployment and the user. */
+  RqlStatus (*option)(RqlPlan*, RqlText name, RqlValue* value);
+  /* A switch that the manifest does not mention is on. */
+  RqlStatus (*switch_is_on)(RqlPlan*, RqlText name, uint32_t* on);
+  /* `at` may be 0. An error fails the compilation once the pass returns. */
+  RqlStatus (*diagnose)(RqlPlan*, RqlSeverity, RqlNode at, RqlText message);
+  /* Reports a fault of the pass itself rather than of the plan. Always gives RQL_STOP. */
+  RqlStatus (*fail)(RqlPlan*, RqlText reason);
+} RqlHost;
+
+typedef struct RqlOption {
+  size_t size; /* sizeof(RqlOption) */
+  const char* name;
+  RqlValueType type;
+  const char* fallback; /* The default, as a manifest would spell it; NULL if the option must be given. */
+  const char* summary;
+} RqlOption;
+
+/* Lists end with NULL, and an empty one may itself be NULL. */
+typedef struct RqlPass {
+  size_t size; /* sizeof(RqlPass) */
+  const char* name;
+  const char* summary;
+  const char* const* needs; /* Properties of the plan, by name. */
+  const char* const* establishes;
+  const char* const* invalidates;
+  const char* after;  /* Where the pass goes if nothing else says: after this pass, */
+  const char* before; /* or before this one, or with neither at the first place where its needs are met. */
+  const RqlOption* const* options;
+  RqlStatus (*run)(const RqlHost*, RqlPlan*);
+} RqlPass;
+
+#endif

@@ -1,0 +1,70 @@
+/* The C interface of source readers. One file may be open several times at once, each used by one thread at a time. */
+#ifndef RQL_ABI_SOURCE_H
+#define RQL_ABI_SOURCE_H
+
+#include <rql/abi/base.h>
+
+/* One value of a record. An array `a` of two or more is the slots a_0, a_1 and so on. None is a RATIONAL. */
+typedef struct RqlSlot {
+  RqlText name;
+  RqlType type;
+  size_t length; /* The width of a STRING, and 0 for a number. */
+} RqlSlot;
+
+/* What is wrong, and where. Lines of `message` after the first are advice. */
+typedef struct RqlProblem {
+  RqlText message;
+  RqlText file; /* Empty for the file that was opened. */
+  int64_t line; /* From 1, as is the column; 0 if there is none. */
+  int64_t column;
+} RqlProblem;
+
+/* The host's side of an open file, valid until it is closed. Call it only from the thread that the host called. */
+typedef struct RqlRequest RqlRequest;
+struct RqlRequest {
+  size_t size; /* sizeof(RqlRequest) in the host */
+  const char* path;
+  /* What the query declares. There are none if the host only wants the header, to write a declaration. */
+  const RqlSlot* slots;
+  size_t slot_count;
+  /* Reports a value that cannot be read. On RQL_OK the user wants to go on, so make it NULL. */
+  RqlStatus (*bad_value)(RqlRequest*, const RqlProblem*);
+  /* Ends the run. Always gives RQL_STOP. */
+  RqlStatus (*fail)(RqlRequest*, const RqlProblem*);
+};
+
+/* What a file says of itself. The host refuses a declaration with another interval or number of slots. */
+typedef struct RqlHeader {
+  size_t size; /* sizeof(RqlHeader) in the host */
+  /* The slots that `read` would fill, with the names and types that suit them best; valid until the file is closed. */
+  const RqlSlot* slots;
+  size_t slot_count;
+  /* Seconds between records. The numerator stays 0 if the file does not say. */
+  int64_t interval_numerator;
+  int64_t interval_denominator;
+  int64_t records; /* Stays -1 if only reading the file would tell. */
+} RqlHeader;
+
+/* Room for records in the declared types. Slots lie one after another, little-endian and without padding. */
+typedef struct RqlRecords {
+  size_t size; /* sizeof(RqlRecords) in the host */
+  size_t capacity;
+  void* bytes;    /* All zero to begin with, which is how a NULL and the end of a short STRING stay. */
+  uint8_t* valid; /* A byte for each slot, record by record. All 1 to begin with; 0 marks a NULL. */
+  size_t count;   /* How many the reader wrote. Only the end of the file gives 0. */
+} RqlRecords;
+
+typedef struct RqlSource {
+  size_t size; /* sizeof(RqlSource) */
+  const char* name;
+  const char* summary;
+  const char* const* extensions; /* As in ".csv". Ends with NULL. */
+  /* `close` is called once for each `open` that gave RQL_OK. */
+  RqlStatus (*open)(RqlRequest*, RqlHeader*, void** reader);
+  RqlStatus (*read)(RqlRequest*, void* reader, RqlRecords*);
+  /* May be NULL. Called only if the header gave the number of records, and with an index below that. */
+  RqlStatus (*seek)(RqlRequest*, void* reader, int64_t record);
+  void (*close)(void* reader);
+} RqlSource;
+
+#endif

@@ -1,0 +1,110 @@
+// Where each stream that a query names in FROM lies in its input record. Needs `from_recorded`, and the final fields
+// of those streams. Blocks follow the FROM as it was written, so no optimisation changes what a reference means.
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include <rql/plan.hpp>
+
+namespace rql {
+
+struct Block {
+  Stream stream;
+  std::int64_t offset = 0;
+  /// Absent where a window or a reducer over a sum has mixed the stream's slots with others.
+  std::optional<std::int64_t> span;
+  /// Whether any mention of the stream lies under a #, so that it cannot be referred to.
+  bool interleaved = false;
+  std::int64_t mentions = 1;
+};
+
+class Blocks {
+public:
+  explicit Blocks(Stream query) {
+    const std::vector<Part> parts = measure(query.find<From>(Key::written_from).value_or(query.from()));
+    width_ = parts.back().width;
+    std::vector<Descent> pending{{parts.size() - 1, {Stream(), 0, width_}, false}};
+    while (!pending.empty()) {
+      const Descent at = pending.back();
+      pending.pop_back();
+      descend(parts, at, pending);
+    }
+  }
+
+  /// The slots in the whole input record.
+  std::int64_t width() const { return width_; }
+
+  /// One block for each stream, that of its leftmost mention, from left to right.
+  const std::vector<Block>& all() const { return blocks_; }
+
+  /// Null if the stream is not in FROM.
+  const Block* find(Stream stream) const {
+    const auto found = std::ranges::find(blocks_, stream, &Block::stream);
+    return found != blocks_.end() ? &*found : nullptr;
+  }
+
+private:
+  /// A subexpression, in postfix order: its last operand is the part just before it.
+  struct Part {
+    From from;
+    std::int64_t width;
+    std::size_t first_operand;
+  };
+
+  struct Descent {
+    std::size_t part;
+    Block block;
+    bool mixed;
+  };
+
+  static std::vector<Part> measure(From top) {
+    std::vector<Part> parts;
+    fold<std::size_t>(top, [&parts](From from, std::span<const std::size_t> operands) {
+      const auto width = [&]() -> std::int64_t {
+        switch (from.kind()) {
+        case Kind::read: return from.stream().width();
+        case Kind::join: return parts[operands[0]].width + parts[operands[1]].width;
+        case Kind::slide: return std::abs(from.get<std::int64_t>(Key::length));
+        case Kind::reduce: return 1;
+        default: return parts[operands[0]].width;
+        }
+      };
+      parts.push_back({from, width(), operands.empty() ? 0 : operands[0]});
+      return parts.size() - 1;
+    });
+    return parts;
+  }
+
+  void descend(const std::vector<Part>& parts, Descent at, std::vector<Descent>& pending) {
+    const Part& part = parts[at.part];
+    const Kind kind = part.from.kind();
+    if (kind == Kind::read) return add(part.from.stream(), at.block);
+    at.mixed |= kind == Kind::slide || kind == Kind::reduce;
+    at.block.interleaved |= kind == Kind::interleave;
+    Descent left{part.first_operand, at.block, at.mixed};
+    Descent right{at.part - 1, at.block, at.mixed};
+    if (kind == Kind::join && !at.block.interleaved) {
+      right.block.offset += parts[left.part].width;
+      for (Descent* side : {&left, &right})
+        side->block.span = at.mixed ? std::nullopt : std::optional(parts[side->part].width);
+    }
+    if (right.part != left.part) pending.push_back(right);
+    pending.push_back(left);
+  }
+
+  void add(Stream stream, Block block) {
+    block.stream = stream;
+    const auto earlier = std::ranges::find(blocks_, stream, &Block::stream);
+    if (earlier == blocks_.end()) return blocks_.push_back(block);
+    earlier->interleaved |= block.interleaved;
+    ++earlier->mentions;
+  }
+
+  std::int64_t width_ = 0;
+  std::vector<Block> blocks_;
+};
+
+} // namespace rql

@@ -1,0 +1,106 @@
+// Expressions: the programs of fields, window groups and rule conditions.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <rql/node.hpp>
+#include <rql/types.hpp>
+
+namespace rql {
+
+/// A shape, or the reason why there is none. The reason is empty if it has already been given for an operand.
+struct Typing {
+  Shape shape;
+  std::string refusal;
+
+  explicit operator bool() const { return shape.type != Type::none; }
+};
+
+namespace detail {
+
+inline Typing from_abi(const RqlShape& shape) {
+  return {{static_cast<Type>(shape.type), shape.length}, std::string(from_abi(shape.refusal))};
+}
+
+} // namespace detail
+
+class Expr : public Node {
+public:
+  using Node::Node;
+
+  /// A constant of the type that T holds: std::uint8_t, std::int32_t, std::uint32_t, Rational, float, double or text.
+  template <class T>
+  static Expr constant(const T& value) {
+    const Node made = create(Kind::constant);
+    if constexpr (std::same_as<T, Rational>) {
+      made.set(Key::type, Type::rational).set(Key::value, Fraction(value.numerator, value.denominator));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      made.set(Key::type, type_of<T>).set(Key::value, value);
+    } else {
+      made.set(Key::type, Type::string).set(Key::value, value);
+    }
+    return made.as<Expr>();
+  }
+
+  static Expr input_slot(std::int64_t slot) { return create(Kind::input_slot).set(Key::slot, slot).as<Expr>(); }
+  static Expr unary(Kind kind, Expr operand) { return create(kind, {operand}).as<Expr>(); }
+  static Expr binary(Kind kind, Expr left, Expr right) { return create(kind, {left, right}).as<Expr>(); }
+
+  /// `function` must be spelt canonically.
+  static Expr call(std::string_view function, const std::vector<Node>& arguments) {
+    return create(Kind::call, arguments).set(Key::name, function).as<Expr>();
+  }
+
+  Expr clone() const { return Node::clone().as<Expr>(); }
+  Expr operand(std::size_t index) const { return Node::operand<Expr>(index); }
+  std::vector<Expr> operands() const { return Node::operands<Expr>(); }
+  Expr left() const { return operand(0); }
+  Expr right() const { return operand(1); }
+
+  /// Of a call, its function; of a reference, the name before any dot or bracket.
+  std::string_view name() const { return get<std::string_view>(Key::name); }
+  /// Of an input_slot, output_slot or stream_slot.
+  std::int64_t slot() const { return get<std::int64_t>(Key::slot); }
+
+  /// The value, if this is a constant of just the type that T holds.
+  template <class T>
+  std::optional<T> value() const {
+    if (!is(Kind::constant) || get<Type>(Key::type) != type_of<T>) return std::nullopt;
+    if constexpr (std::same_as<T, Rational>) {
+      const auto terms = get<Fraction>(Key::value);
+      return Rational{static_cast<std::int32_t>(terms.numerator()), static_cast<std::int32_t>(terms.denominator())};
+    } else {
+      return get<T>(Key::value);
+    }
+  }
+
+  /// A floating constant with this operation's value, if its operands are constants and the value is not NULL.
+  Expr evaluate() const { return Expr(detail::ask<RqlNode>(&RqlHost::evaluate, handle())); }
+
+  /// One step of typing: what this node gives for operands of these shapes. A slot has to be in the plan to be typed.
+  Typing result_shape(std::span<const Shape> operands) const {
+    std::vector<RqlShape> shapes(operands.size());
+    for (std::size_t i = 0; i < shapes.size(); ++i)
+      shapes[i] = {static_cast<RqlType>(operands[i].type), operands[i].length, {}};
+    return detail::from_abi(detail::ask<RqlShape>(&RqlHost::result_shape, handle(), shapes.data(), shapes.size()));
+  }
+
+  /// Types the whole expression, calling `on_refusal(Expr, reason)` at each operation that has no type.
+  template <class OnRefusal>
+  Shape shape(OnRefusal on_refusal) const {
+    return fold<Shape>(*this, [&](Expr node, std::span<const Shape> operands) {
+      const Typing typing = node.result_shape(operands);
+      if (!typing.refusal.empty()) on_refusal(node, typing.refusal);
+      return typing.shape;
+    });
+  }
+
+  /// Its type is none if the expression has none. Takes time in proportion to the expression's size.
+  Shape shape() const {
+    return shape([](Expr, const std::string&) {});
+  }
+};
+
+} // namespace rql

@@ -1,0 +1,69 @@
+// The plan that a pass is given, and what the deployment tells the pass.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <rql/stream.hpp>
+
+namespace rql {
+
+/// What a pass may know of a function.
+struct Callee {
+  /// Canonical. If the function was not found, the nearest spelling, or empty.
+  std::string_view name;
+  bool found = false;
+  bool takes_width = false;
+  /// Bit n is set if it can take n arguments.
+  std::uint64_t arities = 0;
+};
+
+class Plan {
+public:
+  /// The `list` of directives and streams. Its order is that of the listing.
+  Node root() const { return Node(detail::ask<RqlNode>(&RqlHost::root)); }
+
+  /// All streams in order, or those of one kind: Kind::query gives the public ones.
+  std::vector<Stream> streams(Kind kind = {}) const {
+    std::vector<Stream> all = root().operands<Stream>();
+    std::erase_if(all, [kind](Stream node) { return kind == Kind{} ? !is_stream(node.kind()) : !node.is(kind); });
+    return all;
+  }
+
+  /// Every expression node of one kind in the plan, each after its operands.
+  std::vector<Expr> expressions(Kind kind) const { return root().walk<Expr>(kind); }
+
+  /// No node, if no stream has this name.
+  Stream find(std::string_view name) const {
+    return Stream(detail::ask<RqlNode>(&RqlHost::find, detail::to_abi(name)));
+  }
+
+  /// Ends the pass with an error at `at` unless the plan's size budget has room for so many more nodes.
+  void reserve(Node at, std::uint64_t nodes) const { detail::call(&RqlHost::reserve, at.handle(), nodes); }
+
+  /// The key of an attribute of the plugin's own. The name needs a dot, as in "site.budget".
+  Key key(std::string_view name, Role role) const {
+    return static_cast<Key>(detail::ask<RqlKey>(&RqlHost::key, detail::to_abi(name), static_cast<RqlRole>(role)));
+  }
+
+  /// Looks a function up by name or alias, in any letter case.
+  Callee callee(std::string_view name) const {
+    const auto found = detail::ask<RqlCallee>(&RqlHost::callee, detail::to_abi(name));
+    return {detail::from_abi(found.name), found.found != 0, found.takes_width != 0, found.arities};
+  }
+
+  /// The value of an option that the pass declares with this type.
+  template <class T>
+  T option(std::string_view name) const {
+    if (const auto value = detail::decode<T>(detail::ask<RqlValue>(&RqlHost::option, detail::to_abi(name))))
+      return *value;
+    detail::fail(format("it read the option '{}', which it does not declare with that type", name));
+  }
+
+  /// A switch that the manifest does not mention is on.
+  bool is_on(std::string_view switch_name) const {
+    return detail::ask<std::uint32_t>(&RqlHost::switch_is_on, detail::to_abi(switch_name)) != 0;
+  }
+};
+
+} // namespace rql

@@ -1,0 +1,146 @@
+// What a source reader is given: the file with its declaration, and room for records.
+#pragma once
+
+#include <cstring>
+#include <stdexcept>
+#include <vector>
+
+#include <rql/abi/source.h>
+#include <rql/convert.hpp>
+#include <rql/format.hpp>
+
+namespace rql {
+
+/// One value of a record. An array `a` of two or more is the slots a_0, a_1 and so on. None is a RATIONAL.
+struct SourceSlot {
+  std::string name;
+  Shape shape;
+};
+
+/// Lines and columns count from 1, and 0 means none. An empty `file` is the one that was opened.
+struct FilePosition {
+  std::int64_t line = 0;
+  std::int64_t column = 0;
+  std::string file = {};
+};
+
+/// Ends the run. Lines of the message after the first are shown as advice.
+class SourceError : public std::runtime_error {
+public:
+  explicit SourceError(const std::string& message, FilePosition position = {})
+      : std::runtime_error(message), position_(std::move(position)) {}
+
+  const FilePosition& position() const { return position_; }
+
+private:
+  FilePosition position_;
+};
+
+namespace detail {
+
+/// Unwinds a reader that the host has stopped. It is no std::exception, so that an author's handlers let it by.
+struct ReadingStopped {};
+
+inline RqlProblem problem(std::string_view message, const FilePosition& at) {
+  return {{message.data(), message.size()}, {at.file.data(), at.file.size()}, at.line, at.column};
+}
+
+} // namespace detail
+
+/// The file to read, and what the query declares of it. It outlives the reader.
+class SourceFile {
+public:
+  explicit SourceFile(RqlRequest& request) : request_(request), path_(request.path) {
+    for (std::size_t i = 0; i < request.slot_count; ++i) {
+      const RqlSlot& slot = request.slots[i];
+      slots_.push_back({{slot.name.data, slot.name.size}, {Type{slot.type}, static_cast<std::int64_t>(slot.length)}});
+      offsets_.push_back(offsets_.back() + static_cast<std::size_t>(slots_.back().shape.bytes()));
+    }
+  }
+
+  const std::string& path() const { return path_; }
+
+  /// Empty if the host only wants the header, to write a declaration.
+  const std::vector<SourceSlot>& slots() const { return slots_; }
+
+  /// Where a slot starts in a record.
+  std::size_t offset(std::size_t slot) const { return offsets_[slot]; }
+  std::size_t record_bytes() const { return offsets_.back(); }
+
+  /// Reports a value that cannot be read. It returns only if the user wants to go on: make the value NULL.
+  void bad_value(std::string_view message, const FilePosition& position = {}) const {
+    const RqlProblem problem = detail::problem(message, position);
+    if (request_.bad_value(&request_, &problem) != RQL_OK) throw detail::ReadingStopped{};
+  }
+
+private:
+  RqlRequest& request_;
+  std::string path_;
+  std::vector<SourceSlot> slots_;
+  std::vector<std::size_t> offsets_{0};
+};
+
+/// Room for consecutive records of the declared types. Rows count from 0 in each buffer. Set each slot at most once.
+class RecordBuffer {
+public:
+  RecordBuffer(const SourceFile& file, const RqlRecords& records, std::int64_t first)
+      : file_(file), records_(records), first_(first) {}
+
+  std::size_t capacity() const { return records_.capacity; }
+
+  /// Stores a number in the slot's type. One that a whole type cannot hold exactly is a bad value.
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  void set(std::size_t row, std::size_t slot, T value) {
+    switch (file_.slots()[slot].shape.type) {
+    case Type::byte: return store_whole<std::uint8_t>(row, slot, value);
+    case Type::integer: return store_whole<std::int32_t>(row, slot, value);
+    case Type::uint: return store_whole<std::uint32_t>(row, slot, value);
+    case Type::float32: return store(row, slot, static_cast<float>(value));
+    case Type::float64: return store(row, slot, static_cast<double>(value));
+    default: return refuse(row, slot, value);
+    }
+  }
+
+  /// Stores text, cut to the width of a STRING. In a slot of another type it is a bad value.
+  void set(std::size_t row, std::size_t slot, std::string_view text) {
+    const Shape shape = file_.slots()[slot].shape;
+    if (shape.type != Type::string) return refuse(row, slot, text.substr(0, 80));
+    text.copy(address(row, slot), static_cast<std::size_t>(shape.length));
+  }
+
+  void set_null(std::size_t row, std::size_t slot) { records_.valid[row * file_.slots().size() + slot] = 0; }
+
+  /// For copying in bulk: the records back to back, all zero to begin with, and a byte for each slot, 0 for NULL.
+  char* bytes() { return static_cast<char*>(records_.bytes); }
+  std::uint8_t* valid() { return records_.valid; }
+
+private:
+  char* address(std::size_t row, std::size_t slot) { return bytes() + row * file_.record_bytes() + file_.offset(slot); }
+
+  template <class T>
+  void store(std::size_t row, std::size_t slot, T value) {
+    std::memcpy(address(row, slot), &value, sizeof value);
+  }
+
+  template <class Whole, class T>
+  void store_whole(std::size_t row, std::size_t slot, T value) {
+    const std::optional<Whole> whole = convert<Whole>(+value);
+    if (!whole || static_cast<T>(*whole) != value) return refuse(row, slot, value);
+    store(row, slot, *whole);
+  }
+
+  template <class T>
+  [[gnu::cold, gnu::noinline]] void refuse(std::size_t row, std::size_t slot, T value) {
+    const SourceSlot& declared = file_.slots()[slot];
+    file_.bad_value(format("record {} holds {}, which the {} field '{}' cannot",
+                           first_ + static_cast<std::int64_t>(row), value, declared.shape.type, declared.name));
+    set_null(row, slot);
+  }
+
+  const SourceFile& file_;
+  RqlRecords records_;
+  std::int64_t first_;
+};
+
+} // namespace rql

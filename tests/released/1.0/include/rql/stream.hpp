@@ -1,0 +1,146 @@
+// Streams and their parts.
+#pragma once
+
+#include <vector>
+
+#include <rql/expr.hpp>
+#include <rql/fraction.hpp>
+
+namespace rql {
+
+class Stream;
+
+/// What has a row of slots: a stream in the plan, for its output, or a split FROM, for the input that it yields.
+class Record : public Node {
+public:
+  using Node::Node;
+
+  /// Needs `names_fixed`.
+  std::int64_t width() const { return detail::ask<std::int64_t>(&RqlHost::record_width, handle()); }
+  /// Needs `shapes`.
+  Typing slot_shape(std::int64_t slot) const {
+    return detail::from_abi(detail::ask<RqlShape>(&RqlHost::slot_shape, handle(), slot));
+  }
+};
+
+/// A FROM expression. Once `from_split` holds it is one `read`, or one operator over `read`s.
+class From : public Record {
+public:
+  using Record::Record;
+
+  static From read(std::string_view stream) { return create(Kind::read).set(Key::stream, stream).as<From>(); }
+  static From shift(From operand, std::int64_t distance) {
+    return create(Kind::shift, {operand}).set(Key::distance, distance).as<From>();
+  }
+
+  From clone() const { return Node::clone().as<From>(); }
+  From operand(std::size_t index) const { return Node::operand<From>(index); }
+
+  /// The `read`s in it, left to right.
+  std::vector<From> reads() const { return walk<From>(Kind::read); }
+  /// Of a `read`: the name that it gives, and the stream of that name if there is one.
+  std::string_view name() const { return get<std::string_view>(Key::stream); }
+  Stream stream() const;
+  /// Of a split FROM: the stream that it reads first, or second.
+  Stream input(std::size_t index = 0) const;
+};
+
+/// One column of a stream.
+class Field : public Node {
+public:
+  using Node::Node;
+
+  static Field create(std::string_view name, Expr expression, Node at = Node()) {
+    return Node::create(Kind::field, {expression}, at).set(Key::name, name).as<Field>();
+  }
+
+  Field clone() const { return Node::clone().as<Field>(); }
+  std::string_view name() const { return get<std::string_view>(Key::name); }
+  /// A source's fields have none.
+  Expr expression() const { return operand<Expr>(0); }
+  /// The slots that it takes: above 1 only for a source's array.
+  std::int64_t count() const { return find<std::int64_t>(Key::count).value_or(1); }
+
+  Shape shape() const { return {get<Type>(Key::type), find<std::int64_t>(Key::length).value_or(0)}; }
+  void set_shape(Shape shape) const {
+    set(Key::type, shape.type);
+    shape.type == Type::string ? void(set(Key::length, shape.length)) : unset(Key::length);
+  }
+};
+
+/// An expression evaluated over the newest `rows` records of the FROM stream, which `window_result`s fold.
+class WindowGroup : public Node {
+public:
+  using Node::Node;
+
+  Expr argument() const { return operand<Expr>(0); }
+  std::int64_t rows() const { return get<std::int64_t>(Key::rows); }
+};
+
+class Rule : public Node {
+public:
+  using Node::Node;
+
+  std::string_view name() const { return get<std::string_view>(Key::name); }
+  Expr condition() const { return operand<Expr>(0); }
+  /// A `dump` or a `system`.
+  Node action() const { return operand(1); }
+};
+
+/// A source, a query or a substrate.
+class Stream : public Record {
+public:
+  using Record::Record;
+
+  /// The stream that a node lies in.
+  static Stream holding(Node node) { return Stream(detail::ask<RqlNode>(&RqlHost::owner, node.handle())); }
+
+  Stream clone() const { return Node::clone().as<Stream>(); }
+  std::string_view name() const { return get<std::string_view>(Key::name); }
+  /// These need `intervals`, `origins` and `tails`.
+  Fraction interval() const { return get<Fraction>(Key::interval); }
+  std::int64_t origin() const { return get<std::int64_t>(Key::origin); }
+  std::int64_t tail() const { return get<std::int64_t>(Key::tail); }
+
+  /// No node, for a source.
+  From from() const { return is(Kind::source) ? From() : operand<From>(1); }
+  std::vector<Field> fields() const { return field_list().operands<Field>(); }
+  std::vector<WindowGroup> window_groups() const {
+    return is(Kind::source) ? std::vector<WindowGroup>() : window_group_list().operands<WindowGroup>();
+  }
+  std::vector<Rule> rules() const { return is(Kind::source) ? std::vector<Rule>() : rule_list().operands<Rule>(); }
+
+  /// The `list` nodes behind those, for editing. A source has only the first.
+  Node field_list() const { return operand(0); }
+  Node window_group_list() const { return operand(2); }
+  Node rule_list() const { return operand(3); }
+
+  /// The whole expression of each field, window group and rule condition.
+  std::vector<Expr> expressions() const {
+    std::vector<Expr> all;
+    if (is(Kind::source)) return all;
+    for (const Node list : {field_list(), window_group_list(), rule_list()})
+      for (std::size_t i = 0, count = list.operand_count(); i < count; ++i)
+        all.push_back(list.operand(i).operand<Expr>(0));
+    return all;
+  }
+
+  /// The `read`s that name this stream.
+  std::vector<From> users() const {
+    std::vector<From> all;
+    while (const From next = user(all.size())) all.push_back(next);
+    return all;
+  }
+  bool is_used() const { return static_cast<bool>(user(0)); }
+
+private:
+  From user(std::size_t index) const { return From(detail::ask<RqlNode>(&RqlHost::user, handle(), index)); }
+};
+
+inline Stream From::stream() const { return Stream(detail::ask<RqlNode>(&RqlHost::referent, handle())); }
+
+inline Stream From::input(std::size_t index) const {
+  return (index == 0 && is(Kind::read) ? *this : operand(index)).stream();
+}
+
+} // namespace rql

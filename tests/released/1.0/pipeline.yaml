@@ -1,0 +1,46 @@
+# The default deployment of rql. To change it, write an overlay that says `extends: default`: see docs/manifest.md.
+# Each name stands for the bundled library lib/rql/{passes,functions,sources}/libNAME.so.
+
+optimisations:
+  RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES: true
+  RDB_OPT_DEDUP_SUBSTRATES: true
+  RDB_OPT_SIMPLIFY_EXPRESSIONS: true
+  RDB_OPT_SHARE_EQUIVALENT_SELECTS: true
+  RDB_OPT_COMMUTATIVE_ADD: true
+
+passes:
+  # Check the text, and expand its shorthands.
+  - checkFunctionCalls
+  - checkStreamReducerFieldRefs
+  - expandStreamGenerators
+  - snapshotNamedSourceRefs
+  - extractIntermediateStreams
+  - expandSchemaWildcards
+  # Settle the graph of streams.
+  - resolveStreamIntervals
+  - {name: factorMatchedHashTimeMoves, switch: RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES}
+  - {name: deduplicateSubstrats, switch: RDB_OPT_DEDUP_SUBSTRATES}
+  - validateSubstratNameUniqueness
+  # Resolve, type and improve the expressions.
+  - resolveFieldReferences
+  - resolveWindowAggregates
+  - inferFieldShapes
+  - checkRuleConditionShapes
+  - {name: simplifyFieldExpressions, switch: RDB_OPT_SIMPLIFY_EXPRESSIONS}
+  - {name: shareEquivalentSelectComputations, switch: RDB_OPT_SHARE_EQUIVALENT_SELECTS, consults: [RDB_OPT_COMMUTATIVE_ADD]}
+  - localizeFieldOffsets
+  # Work out time and memory, and the order of execution.
+  - computeLogicalOrigin
+  - computeStartupLatency
+  - computeRequiredCapacities
+  - validateConstraints
+  - applyCapacitiesToStreams
+  - topologicalSort
+
+functions: [Sqrt, tan, log, log2, sin, cos, exp, Floor, Ceil, round, trunc, Abs, IsZero, IsNonZero, isnull, null2zero,
+            Length, to_integer, to_float, to_double, to_string]
+
+sources:
+  - {name: csv, extensions: [.csv, .tsv]}
+  - {name: sound, extensions: [.wav, .flac]}
+  - {name: wfdb, extensions: [.hea]}

@@ -1,0 +1,29 @@
+# Each numbered folder is a release as scripts/freeze kept it, and is never edited. Its plugins are built against its own
+# copy of the SDK, and its checks run in the current host. next/ holds the query and the checks for the next freeze.
+add_custom_target(released ALL)
+set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+
+file(GLOB releases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [0-9]*)
+foreach(release IN LISTS releases)
+  set(kept ${CMAKE_CURRENT_SOURCE_DIR}/${release})
+  set(built ${CMAKE_CURRENT_BINARY_DIR}/${release})
+
+  file(GLOB sources CONFIGURE_DEPENDS ${kept}/plugins/*)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    set(target released_${release}_${name})
+    add_library(${target} MODULE ${source})
+    target_include_directories(${target} PRIVATE ${kept}/include)
+    target_link_libraries(${target} PRIVATE m)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${built})
+    add_dependencies(released ${target})
+  endforeach()
+
+  # The current vocabulary must give each of that release's words the same number.
+  add_library(released_${release}_vocabulary OBJECT vocabulary.c)
+  target_link_libraries(released_${release}_vocabulary PRIVATE rql::sdk)
+  target_include_directories(released_${release}_vocabulary PRIVATE ${kept})
+  add_dependencies(released released_${release}_vocabulary)
+
+  add_test(NAME released_${release} COMMAND ${kept}/check ${PROJECT_BINARY_DIR}/bin ${built})
+endforeach()

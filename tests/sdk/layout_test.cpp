@@ -1,0 +1,178 @@
+// Pins the C interface's layout on 64-bit targets. Lines may be added here, and none may ever change.
+#include <cstddef>
+
+#include <rql/abi/function.h>
+#include <rql/abi/pass.h>
+#include <rql/abi/plugin.h>
+#include <rql/abi/source.h>
+
+#define PIN(Struct, member, offset) static_assert(offsetof(Struct, member) == (offset))
+
+// A struct whose size is pinned has no `size` member, so it can never grow.
+
+static_assert(sizeof(RqlText) == 16);
+PIN(RqlText, data, 0);
+PIN(RqlText, size, 8);
+
+PIN(RqlPlugin, size, 0);
+PIN(RqlPlugin, table_version, 8);
+PIN(RqlPlugin, vocabulary_level, 12);
+PIN(RqlPlugin, failure, 16);
+PIN(RqlPlugin, pass, 24);
+PIN(RqlPlugin, functions, 32);
+PIN(RqlPlugin, source, 40);
+
+static_assert(sizeof(RqlFraction) == 8);
+PIN(RqlFraction, numerator, 0);
+PIN(RqlFraction, denominator, 4);
+
+static_assert(sizeof(RqlValue) == 24);
+PIN(RqlValue, type, 0);
+PIN(RqlValue, as, 8);
+
+static_assert(sizeof(RqlShape) == 32);
+PIN(RqlShape, type, 0);
+PIN(RqlShape, length, 8);
+PIN(RqlShape, refusal, 16);
+
+static_assert(sizeof(RqlCallee) == 32);
+PIN(RqlCallee, name, 0);
+PIN(RqlCallee, arities, 16);
+PIN(RqlCallee, takes_width, 24);
+PIN(RqlCallee, found, 28);
+
+PIN(RqlHost, root, 0);
+PIN(RqlHost, kind, 8);
+PIN(RqlHost, parent, 16);
+PIN(RqlHost, owner, 24);
+PIN(RqlHost, operand, 32);
+PIN(RqlHost, walk, 40);
+PIN(RqlHost, get, 48);
+PIN(RqlHost, find, 56);
+PIN(RqlHost, referent, 64);
+PIN(RqlHost, user, 72);
+PIN(RqlHost, equal, 80);
+PIN(RqlHost, hash, 88);
+PIN(RqlHost, key, 96);
+PIN(RqlHost, create, 104);
+PIN(RqlHost, clone, 112);
+PIN(RqlHost, set, 120);
+PIN(RqlHost, append, 128);
+PIN(RqlHost, set_operands, 136);
+PIN(RqlHost, replace, 144);
+PIN(RqlHost, erase, 152);
+PIN(RqlHost, reserve, 160);
+PIN(RqlHost, record_width, 168);
+PIN(RqlHost, slot_shape, 176);
+PIN(RqlHost, result_shape, 184);
+PIN(RqlHost, evaluate, 192);
+PIN(RqlHost, callee, 200);
+PIN(RqlHost, option, 208);
+PIN(RqlHost, switch_is_on, 216);
+PIN(RqlHost, diagnose, 224);
+PIN(RqlHost, fail, 232);
+
+PIN(RqlOption, size, 0);
+PIN(RqlOption, name, 8);
+PIN(RqlOption, type, 16);
+PIN(RqlOption, fallback, 24);
+PIN(RqlOption, summary, 32);
+
+PIN(RqlPass, size, 0);
+PIN(RqlPass, name, 8);
+PIN(RqlPass, summary, 16);
+PIN(RqlPass, needs, 24);
+PIN(RqlPass, establishes, 32);
+PIN(RqlPass, invalidates, 40);
+PIN(RqlPass, after, 48);
+PIN(RqlPass, before, 56);
+PIN(RqlPass, options, 64);
+PIN(RqlPass, run, 72);
+
+static_assert(sizeof(RqlColumn) == 32);
+PIN(RqlColumn, values, 0);
+PIN(RqlColumn, valid, 8);
+PIN(RqlColumn, denominators, 16);
+PIN(RqlColumn, denominator, 24);
+
+PIN(RqlBatch, size, 0);
+PIN(RqlBatch, rows, 8);
+PIN(RqlBatch, arguments, 16);
+PIN(RqlBatch, values, 24);
+PIN(RqlBatch, denominators, 32);
+PIN(RqlBatch, valid, 40);
+PIN(RqlBatch, wrote_valid, 48);
+PIN(RqlBatch, allocate, 56);
+PIN(RqlBatch, fail, 64);
+
+PIN(RqlOverload, size, 0);
+PIN(RqlOverload, arity, 8);
+PIN(RqlOverload, parameters, 16);
+PIN(RqlOverload, result, 24);
+PIN(RqlOverload, handles_nulls, 28);
+PIN(RqlOverload, length, 32);
+PIN(RqlOverload, kernel, 40);
+PIN(RqlOverload, state, 48);
+
+PIN(RqlRefusal, size, 0);
+PIN(RqlRefusal, type, 8);
+PIN(RqlRefusal, advice, 16);
+
+PIN(RqlFunction, size, 0);
+PIN(RqlFunction, name, 8);
+PIN(RqlFunction, summary, 16);
+PIN(RqlFunction, aliases, 24);
+PIN(RqlFunction, takes_width, 32);
+PIN(RqlFunction, overloads, 40);
+PIN(RqlFunction, refusals, 48);
+
+static_assert(sizeof(RqlSlot) == 32);
+PIN(RqlSlot, name, 0);
+PIN(RqlSlot, type, 16);
+PIN(RqlSlot, length, 24);
+
+static_assert(sizeof(RqlProblem) == 48);
+PIN(RqlProblem, message, 0);
+PIN(RqlProblem, file, 16);
+PIN(RqlProblem, line, 32);
+PIN(RqlProblem, column, 40);
+
+PIN(RqlRequest, size, 0);
+PIN(RqlRequest, path, 8);
+PIN(RqlRequest, slots, 16);
+PIN(RqlRequest, slot_count, 24);
+PIN(RqlRequest, bad_value, 32);
+PIN(RqlRequest, fail, 40);
+
+PIN(RqlHeader, size, 0);
+PIN(RqlHeader, slots, 8);
+PIN(RqlHeader, slot_count, 16);
+PIN(RqlHeader, interval_numerator, 24);
+PIN(RqlHeader, interval_denominator, 32);
+PIN(RqlHeader, records, 40);
+
+PIN(RqlRecords, size, 0);
+PIN(RqlRecords, capacity, 8);
+PIN(RqlRecords, bytes, 16);
+PIN(RqlRecords, valid, 24);
+PIN(RqlRecords, count, 32);
+
+PIN(RqlSource, size, 0);
+PIN(RqlSource, name, 8);
+PIN(RqlSource, summary, 16);
+PIN(RqlSource, extensions, 24);
+PIN(RqlSource, open, 32);
+PIN(RqlSource, read, 40);
+PIN(RqlSource, seek, 48);
+PIN(RqlSource, close, 56);
+
+static_assert(RQL_OK == 0 && RQL_STOP == 1);
+static_assert(RQL_BYTE == 1 && RQL_INTEGER == 2 && RQL_UINT == 3 && RQL_RATIONAL == 4 && RQL_FLOAT == 5 &&
+              RQL_DOUBLE == 6 && RQL_STRING == 7);
+static_assert(RQL_VALUE_NONE == 0 && RQL_VALUE_INTEGER == 1 && RQL_VALUE_REAL == 2 && RQL_VALUE_FRACTION == 3 &&
+              RQL_VALUE_TEXT == 4 && RQL_VALUE_NODE == 5 && RQL_VALUE_FLAG == 6);
+static_assert(RQL_ROLE_SEMANTIC == 1 && RQL_ROLE_ANNOTATION == 2);
+static_assert(RQL_ERROR == 1 && RQL_WARNING == 2 && RQL_NOTE == 3 && RQL_HELP == 4);
+static_assert(RQL_AGGREGATE_MIN == 1 && RQL_AGGREGATE_MAX == 2 && RQL_AGGREGATE_AVG == 3 && RQL_AGGREGATE_SUM == 4);
+static_assert(RQL_PROFILE_DEFAULT == 1 && RQL_PROFILE_MEMORY == 2 && RQL_PROFILE_DIRECT == 3 &&
+              RQL_PROFILE_POSIX == 4 && RQL_PROFILE_POSIXSHD == 5 && RQL_PROFILE_GENERIC == 6);
