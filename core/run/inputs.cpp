@@ -56,24 +56,29 @@ NodeId first_live_source(const plan::Plan& plan) {
 Inputs::Inputs(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report) {
   const std::vector<NodeId> sources = declarations(plan);
   if (sources.size() > 256) allow_many_open_files();
-  for (const NodeId source : sources) try {
-      const std::string path(plan.text(source, Key::path));
-      const bool consumed =
-          !plan.readers(source).empty() || std::ranges::count(options.printed, plan::name(plan, source)) > 0;
-      if (plan.has(source, Key::hold) && !consumed) {
-        const input::File must_exist(path);
-        continue;
-      }
-      Entry& entry =
-          entries_.emplace_back(host::Declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
-                                                  plan.fraction(source, Key::interval), path},
-                                at_end(plan, source, options.ending), options.on_bad_value, readers, report);
-      entry.stream = plan.position(source);
-      entry.consumed = consumed;
+  for (const NodeId source : sources) {
+    try {
+      open(plan, source, readers, options, report);
     } catch (const Error& error) {
       rethrow_at(error, plan, source);
     }
+  }
   if (options.ending == Ending::input) repeat_single_records(plan);
+}
+
+void Inputs::open(const plan::Plan& plan, NodeId source, const host::Readers& readers, const Options& options,
+                  const Report& report) {
+  host::Declaration declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
+                                plan.fraction(source, Key::interval), std::string(plan.text(source, Key::path))};
+  const bool consumed = !plan.readers(source).empty() || std::ranges::count(options.printed, declaration.stream) > 0;
+  if (plan.has(source, Key::hold) && !consumed) {
+    const input::File must_exist(declaration.path);
+    return;
+  }
+  Entry& entry = entries_.emplace_back(std::move(declaration), at_end(plan, source, options.ending),
+                                       options.on_bad_value, readers, report);
+  entry.stream = plan.position(source);
+  entry.consumed = consumed;
 }
 
 void Inputs::repeat_single_records(const plan::Plan& plan) {

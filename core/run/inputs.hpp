@@ -46,6 +46,8 @@ public:
   };
 
 private:
+  void open(const plan::Plan& plan, plan::NodeId source, const host::Readers& readers, const Options& options,
+            const Report& report);
   void repeat_single_records(const plan::Plan& plan);
 
   std::deque<Entry> entries_;

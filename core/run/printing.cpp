@@ -46,7 +46,8 @@ Printing::Printing(const plan::Plan& plan, const std::vector<Target>& targets, c
 }
 
 void Printing::start(const Results* results, const Extent& extent) {
-  if (std::exchange(started_, true)) return;
+  if (started_) return;
+  started_ = true;
   Text headers(waiting_.size() + 1);
   for (std::size_t each = 0; each < streams_.size(); ++each) {
     auto& [target, printer, label] = streams_[each];
