@@ -60,7 +60,7 @@ public:
   void open() {
     close();
     if (::access(path, R_OK) != 0) throw io_error("open", path);
-    header_ = {sizeof(RqlHeader), nullptr, 0, 0, 1, -1};
+    header_ = {sizeof(RqlHeader), nullptr, 0, 0, 1, -1, nullptr};
     const RqlStatus status = source_.open(this, &header_, &state_);
     is_open_ = status == RQL_OK;
     check(status);
@@ -85,6 +85,7 @@ public:
   std::optional<std::int64_t> records() const {
     return header_.records >= 0 ? std::optional(header_.records) : std::nullopt;
   }
+  std::span<const char* const> other_files() const { return items_of(header_.other_files); }
   const Declaration& declared() const { return declared_; }
 
   /// The declaration, with whatever the header says otherwise put right.
@@ -187,6 +188,10 @@ Recording::Recording(Recording&&) noexcept = default;
 Recording::~Recording() = default;
 
 std::optional<std::int64_t> Recording::size() const { return file_->records(); }
+
+std::vector<std::string> Recording::other_files() const {
+  return {file_->other_files().begin(), file_->other_files().end()};
+}
 
 bool Recording::can_jump() const { return file_->can_jump(); }
 

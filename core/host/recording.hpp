@@ -39,6 +39,9 @@ public:
   /// The number of records, if the header gives it.
   std::optional<std::int64_t> size() const;
 
+  /// The paths of the files that the reader uses besides the declared one.
+  std::vector<std::string> other_files() const;
+
   /// Whether seek() jumps. If not, it reads its way there, from the start if that lies behind.
   bool can_jump() const;
 

@@ -7,9 +7,10 @@
 namespace rql::input {
 namespace {
 
-std::unique_ptr<Source> open(const Reading& reading, const host::Readers& readers) {
+std::unique_ptr<Source> open(const Reading& reading, const host::Readers& readers,
+                             std::vector<std::string>& other_files) {
   const std::string& path = reading.declaration.path;
-  if (const host::Reader* reader = readers.find(path)) return recorded(*reader, reading);
+  if (const host::Reader* reader = readers.find(path)) return recorded(*reader, reading, other_files);
   File file(path);
   if (file.is_live()) return (is_text(path, readers) ? live_text : live_binary)(std::move(file), reading);
   return (is_text(path, readers) ? text_file : binary_file)(std::move(file), reading);
@@ -36,8 +37,8 @@ bool is_live(const std::string& path) {
 Input::Input(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
              const Report& report)
     : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_},
-      source_(open(reading_, readers)), only_record_(read_only_record(*source_, reading_.declaration.schema)),
-      repeats_(at_end == AtEnd::wrap) {
+      source_(open(reading_, readers, other_files_)),
+      only_record_(read_only_record(*source_, reading_.declaration.schema)), repeats_(at_end == AtEnd::wrap) {
   // Taps with one value too many must not be used for a whole run before that is noticed.
   if (only_record_ && on_bad_value == OnBadValue::stop) source_->check_end();
   if (at_end != AtEnd::stop) source_ = continued(std::move(source_), reading_.declaration.schema, at_end);

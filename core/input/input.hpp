@@ -18,6 +18,8 @@ public:
         const Report& report);
 
   const host::Declaration& declaration() const { return reading_.declaration; }
+  /// Those that a reader uses besides the declared one.
+  const std::vector<std::string>& other_files() const { return other_files_; }
   Source& source() const { return *source_; }
   BadValues& bad_values() { return bad_values_; }
 
@@ -31,6 +33,7 @@ public:
 private:
   BadValues bad_values_;
   Reading reading_;
+  std::vector<std::string> other_files_;
   std::unique_ptr<Source> source_;
   std::optional<Batch> only_record_;
   bool repeats_;

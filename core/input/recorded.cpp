@@ -82,6 +82,8 @@ public:
         recording_(reader, reading.declaration, [this](const Diagnostic& fault) { report(fault); }),
         opening_(reading.declaration.schema) {}
 
+  std::vector<std::string> other_files() const { return recording_.other_files(); }
+
   std::optional<std::int64_t> length_if_it_jumps() const {
     return recording_.can_jump() ? recording_.size() : std::nullopt;
   }
@@ -121,8 +123,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading) {
+std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
+                                 std::vector<std::string>& other_files) {
   auto in_order = std::make_unique<InOrder>(reader, reading);
+  other_files = in_order->other_files();
   std::unique_ptr<Source> source;
   if (const std::optional<std::int64_t> length = in_order->length_if_it_jumps())
     source = std::make_unique<Jumping>(reader, reading, *length);

@@ -34,7 +34,9 @@ std::unique_ptr<Source> binary_file(File file, const Reading& reading);
 std::unique_ptr<Source> text_file(File file, const Reading& reading);
 std::unique_ptr<Source> live_binary(File file, const Reading& reading);
 std::unique_ptr<Source> live_text(File file, const Reading& reading);
-std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading);
+/// Also tells which files the reader uses besides the declared one.
+std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
+                                 std::vector<std::string>& other_files);
 
 /// The source without an end: it wraps, or goes on with NULL records.
 std::unique_ptr<Source> continued(std::unique_ptr<Source> source, const value::Schema& schema, AtEnd at_end);

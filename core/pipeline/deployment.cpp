@@ -21,7 +21,10 @@ std::string manifest_path(const Choices& choices) {
 
 Deployment::Deployment(const Choices& choices) {
   Assembly assembly;
-  for (const Manifest& manifest : read_manifests(manifest_path(choices))) assembly.apply(manifest);
+  for (const Manifest& manifest : read_manifests(manifest_path(choices))) {
+    assembly.apply(manifest);
+    manifests_.push_back(manifest.path);
+  }
   for (const std::string& path : choices.plugins) assembly.add_plugin(path);
 
   passes_ = std::move(assembly.passes);

@@ -28,6 +28,9 @@ public:
   /// Throws Error(Fault::configuration).
   explicit Deployment(const Choices& choices = {});
 
+  /// The paths of the manifests that were read.
+  const std::vector<std::string>& manifests() const { return manifests_; }
+
   /// Those that are switched off too.
   const Steps& passes() const { return passes_; }
   const host::Switches& switches() const { return switches_; }
@@ -43,6 +46,7 @@ public:
 private:
   void disable(const std::string& part);
 
+  std::vector<std::string> manifests_;
   Steps passes_;
   host::Switches switches_;
   std::shared_ptr<const host::Functions> functions_;

@@ -137,7 +137,7 @@ std::vector<Manifest> read_manifests(const std::string& path) {
     if (std::ranges::any_of(seen, is_next))
       throw Error(Fault::configuration, fmt::format("the manifest '{}' extends itself", next->text), next->place);
     seen.push_back(next->text);
-    chain.push_back(interpret(yaml::parse(read_text(*next))));
+    chain.emplace_back(interpret(yaml::parse(read_text(*next)))).path = next->text;
   }
   std::ranges::reverse(chain);
   return chain;

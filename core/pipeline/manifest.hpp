@@ -39,6 +39,7 @@ struct SourceEntry {
 };
 
 struct Manifest {
+  std::string path;
   /// The path of the manifest that this one is an overlay of.
   std::optional<Word> extends;
   std::vector<std::pair<Word, bool>> optimisations;

@@ -9,9 +9,10 @@ Delivery::Delivery(const plan::Plan& plan, const pipeline::Deployment& deploymen
     : computation_(computation), observer_(options.observer), plan_(plan), interrupts_(interrupts),
       staged_(options.storing && !writes_in_place(plan, options)),
       printing_(plan, computation.targets, options, interrupts),
-      session_(options.storing ? std::make_unique<storage::Session>(
-                                     storage_setup(plan, deployment.readers(), computation.targets, options), report)
-                               : nullptr),
+      session_(options.storing
+                   ? std::make_unique<storage::Session>(
+                         storage_setup(plan, deployment, computation.inputs, computation.targets, options), report)
+                   : nullptr),
       actions_(plan, computation.targets, options.observer, session_.get(), report) {}
 
 bool Delivery::needs_order() const {

@@ -26,6 +26,8 @@ public:
   /// In the plan's order, without the sources that are held for good.
   auto begin() { return entries_.begin(); }
   auto end() { return entries_.end(); }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
 
   std::vector<engine::ConstantSource> constants() const;
   bool has_live() const;

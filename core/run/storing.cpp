@@ -8,7 +8,6 @@
 #include <rql/format.hpp>
 
 #include "core/plan/streams.hpp"
-#include "core/run/inputs.hpp"
 
 namespace rql::run {
 namespace {
@@ -76,8 +75,8 @@ bool writes_in_place(const plan::Plan& plan, const Options& options) {
   return options.storing->like_retractordb || options.paced || first_system_rule(plan) != NodeId::none;
 }
 
-storage::Setup storage_setup(const plan::Plan& plan, const host::Readers& readers, const std::vector<Target>& targets,
-                             const Options& options) {
+storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Inputs& inputs,
+                             const std::vector<Target>& targets, const Options& options) {
   const Storing& storing = *options.storing;
   storage::Setup setup{.directory = storing.directory.value_or(
                            std::string(plan::directive(plan, ":STORAGE").value_or(storing.default_directory))),
@@ -91,12 +90,16 @@ storage::Setup storage_setup(const plan::Plan& plan, const host::Readers& reader
     if (target.stored) setup.outputs.emplace_back(output_for(plan, target.node, storing)).first = target.own.first;
     add_dumps(plan, target, setup);
   }
-  if (storing.like_retractordb) describe_the_rest(plan, readers, storing, setup);
+  if (storing.like_retractordb) describe_the_rest(plan, deployment.readers(), storing, setup);
 
   setup.inputs.push_back({plan.source().name, "the plan"});
   for (const NodeId source : declarations(plan))
     setup.inputs.push_back(
         {std::string(plan.text(source, Key::path)), format("the source of '{}'", abridged(plan::name(plan, source)))});
+  for (const Inputs::Entry& entry : inputs)
+    for (const std::string& path : entry.other_files())
+      setup.inputs.push_back({path, format("a part of the source of '{}'", abridged(entry.declaration().stream))});
+  for (const std::string& path : deployment.manifests()) setup.inputs.push_back({path, "a manifest"});
   return setup;
 }
 

@@ -1,7 +1,8 @@
 // What a plan stores, in the terms of core/storage.
 #pragma once
 
-#include "core/host/readers.hpp"
+#include "core/pipeline/deployment.hpp"
+#include "core/run/inputs.hpp"
 #include "core/run/targets.hpp"
 
 namespace rql::run {
@@ -17,8 +18,8 @@ plan::NodeId first_system_rule(const plan::Plan& plan);
 bool writes_in_place(const plan::Plan& plan, const Options& options);
 
 /// Its outputs begin with the stored targets, and its dumps are the targets' DUMP rules, both in order.
-storage::Setup storage_setup(const plan::Plan& plan, const host::Readers& readers, const std::vector<Target>& targets,
-                             const Options& options);
+storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Inputs& inputs,
+                             const std::vector<Target>& targets, const Options& options);
 
 /// Deletes the regular files of the DISPOSABLE sources.
 void dispose_of_sources(const plan::Plan& plan);

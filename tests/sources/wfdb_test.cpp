@@ -48,6 +48,20 @@ TEST_CASE("the interval must be the header's") {
   CHECK(wfdb("r 1 124.945\nr.dat 80", "\x81", {integer("a")}, {1000, 124945}) == "1");
 }
 
+TEST_CASE("no output replaces a signal file or a manifest") {
+  const Sandbox box;
+  box.write("r.hea", "r 1\nr.dat 80");
+  box.write("r.dat", "1234");
+  box.write("site.yaml", "extends: default");
+  for (const auto& [file, role] : {std::pair{"r.dat", "a part of the source of 's'"}, {"site.yaml", "a manifest"}}) {
+    const std::string before = box.read(file);
+    box.write("q.rql", std::string("DECLARE a INTEGER STREAM s, 1/250 FILE 'r.hea'\nSELECT a STREAM t FROM s FILE '") +
+                           file + "'");
+    CHECK_CONTAINS(box.run("rql run q.rql --overwrite --pipeline site.yaml").err, role);
+    CHECK(box.read(file) == before);
+  }
+}
+
 TEST_CASE("what is not supported is refused by name") {
   CHECK_CONTAINS(wfdb("r/2 1\n", ""), "1:1: multi-segment records are not supported");
   CHECK_CONTAINS(wfdb("r 1\nr.dat 310", ""), "2:7: format 310 is not supported");

@@ -42,6 +42,7 @@ public:
           signal.description.empty() ? format("signal_{}", described.slots.size()) : signal.description;
       described.slots.push_back({label, {Type::integer}});
     }
+    for (const SignalFile& each : files_) described.other_files.push_back(each.path());
     return described;
   }
 
