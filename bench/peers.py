@@ -35,7 +35,7 @@ def columns(path: str = "ecg.bin", dtype: type = np.int32) -> dict[str, Array]:
 
 
 def lead() -> Array:
-    return mapped("ecg.bin", np.int32, 2)[:, 0]
+    return np.asarray(mapped("ecg.bin", np.int32, 2)[:, 0])
 
 
 def moving_sum(values: Array, width: int) -> Array:

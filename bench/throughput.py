@@ -61,7 +61,7 @@ class Benchmark:
     runs: int
 
     def rql(self, plan: Path, *options: str | Path) -> None:
-        command = [self.build / "bin/rql", "run", plan, *options]
+        command: list[str | Path] = [self.build / "bin/rql", "run", plan, *options]
         with open("result" if "--print" in options else os.devnull, "wb") as output:
             outcome = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, check=False)
         if outcome.returncode != 0:
@@ -84,7 +84,7 @@ class Benchmark:
         return {name: statistics.median(each) for name, each in times.items()}
 
     def check(self, workload: str, jobs: dict[str, Job], rounded: Iterable[str] = ()) -> None:
-        """Requires each job to leave the same bytes as the first, or for the `rounded` ones, nearly the same doubles."""
+        """Each job must leave the same bytes as the first, or if it is `rounded`, nearly the same doubles."""
         expected, doubles = "", np.empty(0)
         for name, job in jobs.items():
             remove_results()

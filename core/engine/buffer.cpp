@@ -39,13 +39,6 @@ void Buffer::Side<T>::move(Buffer& buffer, std::size_t from, std::size_t to, std
   std::memmove(all + to, all + from, count * sizeof(T));
 }
 
-Slice Buffer::slice(Range range) const {
-  if (range.empty()) return {{nullptr, nullptr, nullptr, denominators_.common}};
-  return {{address(range.first), range.first < valid_.uniform_from ? valid_.at(*this, range.first) : nullptr,
-           range.first < denominators_.uniform_from ? denominators_.at(*this, range.first) : nullptr,
-           denominators_.common}};
-}
-
 void Buffer::restart(std::int64_t index) {
   held_ = {index, index};
   start_ = 0;
@@ -65,23 +58,22 @@ void Buffer::open(std::size_t count, std::int64_t keep) {
 void Buffer::rearrange(std::int64_t keep) {
   const std::size_t from = position(keep);
   const auto kept = static_cast<std::size_t>(held_.end - keep);
-  const std::size_t lane = lane_bytes(type_);
   const bool is_text = type_ == Type::string;
   // The next block starts on a cache line.
-  const std::size_t to = is_text ? 0 : -kept % (Bytes::line / lane);
+  const std::size_t to = is_text ? 0 : -kept % (Bytes::line / lane_);
   const std::size_t needed = to + kept + kept / 2 + opened_;
   const std::size_t old_capacity = capacity_;
   if (needed > capacity_) capacity_ = std::max(needed + needed / 8, static_cast<std::size_t>(expected_));
 
   if (is_text) {
-    budget_->spend(static_cast<std::int64_t>((capacity_ - old_capacity) * lane));
+    budget_->spend(static_cast<std::int64_t>((capacity_ - old_capacity) * lane_));
     strings_.resize(capacity_);
     // Swapping keeps each string's allocation for reuse.
     for (std::size_t row = 0; from != 0 && row < kept; ++row) strings_[row].swap(strings_[from + row]);
     base_ = reinterpret_cast<std::byte*>(strings_.data());
   } else {
-    base_ = numbers_.reserve(capacity_ * lane, *budget_, (from + kept) * lane);
-    std::memmove(base_ + to * lane, base_ + from * lane, kept * lane);
+    base_ = numbers_.reserve(capacity_ * lane_, *budget_, (from + kept) * lane_);
+    std::memmove(base_ + to * lane_, base_ + from * lane_, kept * lane_);
   }
   held_.first = keep;
   start_ = to;

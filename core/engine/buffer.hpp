@@ -35,11 +35,17 @@ constexpr std::size_t lane_bytes(Type type) {
 class Buffer {
 public:
   /// `expected` is how many values it is likely to hold at once.
-  Buffer(Type type, std::int64_t expected, Budget& budget) : type_(type), expected_(expected), budget_(&budget) {}
+  Buffer(Type type, std::int64_t expected, Budget& budget)
+      : type_(type), lane_(lane_bytes(type)), expected_(expected), budget_(&budget) {}
 
   Type type() const { return type_; }
   Range held() const { return held_; }
-  Slice slice(Range range) const;
+  Slice slice(Range range) const {
+    if (range.empty()) return {{nullptr, nullptr, nullptr, denominators_.common}};
+    return {{address(range.first), range.first < valid_.uniform_from ? valid_.at(*this, range.first) : nullptr,
+             range.first < denominators_.uniform_from ? denominators_.at(*this, range.first) : nullptr,
+             denominators_.common}};
+  }
 
   /// Forgets everything, and goes on from this index.
   void restart(std::int64_t index);
@@ -83,10 +89,11 @@ private:
   };
 
   std::size_t position(std::int64_t index) const { return start_ + static_cast<std::size_t>(index - held_.first); }
-  void* address(std::int64_t index) const { return base_ + position(index) * lane_bytes(type_); }
+  void* address(std::int64_t index) const { return base_ + position(index) * lane_; }
   void rearrange(std::int64_t keep);
 
   Type type_;
+  std::size_t lane_;
   std::int64_t expected_;
   Budget* budget_;
   Range held_;

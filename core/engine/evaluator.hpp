@@ -10,6 +10,8 @@
 
 namespace rql::engine {
 
+class Machine;
+
 /// One for each thread. Results depend on the indices alone. A call that goes on where the last one stopped reuses
 /// its history, and so costs only its own records, however few; any other first works through Program::warm_up().
 class Evaluator {
@@ -20,7 +22,8 @@ public:
 
   /// Computes a range of each output; the list is by stream, and other entries are ignored. A range may be empty, and
   /// starts at or after its stream's origin. Memory grows with the ranges, and with how far apart in time they lie.
-  /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the Input throws.
+  /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the Input throws;
+  /// the Evaluator must not be used again after that.
   void evaluate(std::span<const Range> ranges);
 
   /// The last call's records of an output that has `records`. They are valid until the next call.
@@ -33,7 +36,6 @@ public:
   std::vector<StreamId> overflowed() const;
 
 private:
-  class Machine;
   std::unique_ptr<Machine> machine_;
 };
 

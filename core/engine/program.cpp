@@ -12,6 +12,8 @@ namespace {
 
 /// The records that one call reads and packs should stay in a core's cache until they are written.
 constexpr double stride_bytes = 512 << 10;
+/// But with many outputs it matters more that each gets enough for a write to be worth its system call.
+constexpr double stride_bytes_for_each_output = 64 << 10;
 constexpr double most_stride_bytes = 16 << 20;
 
 /// The bytes that a column moves between records and its values, for each value.
@@ -39,7 +41,8 @@ Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::
 
   double bytes_a_second = 1 / shortest.to_double();
   for (const Column& column : schedule.columns) bytes_a_second += column.rate * traffic(column);
-  const double blocks = std::ceil(stride_bytes / bytes_a_second / schedule.step);
+  const double bytes = std::max(stride_bytes, stride_bytes_for_each_output * static_cast<double>(outputs.size()));
+  const double blocks = std::ceil(bytes / bytes_a_second / schedule.step);
   const double seconds = std::min(blocks * schedule.step, most_stride_bytes / bytes_a_second);
   return shortest * Fraction(std::max<std::int64_t>(1, std::llround(seconds / shortest.to_double())));
 }

@@ -43,7 +43,8 @@ struct Reach {
 
   Range of(Range range) const {
     if (range.empty()) return {};
-    return {oldest(range.first), saturated(at(range.end - 1, newest_phase) + 1)};
+    // One that lies beyond all indices must not pass for empty.
+    return {std::min(oldest(range.first), endless - 1), saturated(at(range.end - 1, newest_phase) + 1)};
   }
 
   /// The first record that reads this one of the operand's, or a later one.

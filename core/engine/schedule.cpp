@@ -13,7 +13,7 @@ namespace {
 constexpr ColumnId no_column = std::numeric_limits<ColumnId>::max();
 
 /// A block of all buffers together should fit a core's own cache...
-constexpr double cache_bytes = 128 << 10;
+constexpr double cache_bytes = 256 << 10;
 /// ...unless columns would then average fewer values than this, too few to be worth a call...
 constexpr double worthwhile_values = 1024;
 /// ...but never takes more than this.

@@ -52,7 +52,7 @@ public:
 
 using OperationPointer = std::unique_ptr<Operation>;
 
-// The column outlives its operation.
+// The column outlives its operation. A Load has none, because load() fills all of a source's together.
 OperationPointer make_operation(const recipe::Constant& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Load& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Resample& recipe, const Column& column);

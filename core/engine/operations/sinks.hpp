@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/engine/operations/operation.hpp"
+#include "core/value/records.hpp"
 
 namespace rql::engine {
 

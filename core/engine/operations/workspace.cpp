@@ -1,7 +1,5 @@
 #include "core/engine/operations/workspace.hpp"
 
-#include <stdexcept>
-
 namespace rql::engine {
 namespace {
 
@@ -44,18 +42,6 @@ const std::uint32_t* Workspace::steps(Ratio ratio, std::int64_t phase, Range ran
     pattern.size = size;
   }
   return pattern.steps.data<std::uint32_t>() + range.first % ratio.result;
-}
-
-value::Records Workspace::read(StreamId source, Range range) {
-  const auto holds_first = [&] {
-    return range.first >= last_read_.first &&
-           range.first - last_read_.first < static_cast<std::int64_t>(last_read_.count);
-  };
-  if (source == last_source_ && holds_first()) return last_read_;
-  last_source_ = source;
-  last_read_ = input_.read(source, range);
-  if (!holds_first()) throw std::logic_error("the engine's input gave none of the records that were asked for");
-  return last_read_;
 }
 
 } // namespace rql::engine

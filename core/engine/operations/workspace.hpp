@@ -1,12 +1,10 @@
 // What the operations of one Evaluator share.
 #pragma once
 
-#include <array>
 #include <map>
 #include <tuple>
 
 #include "core/engine/buffer.hpp"
-#include "core/engine/input.hpp"
 #include "core/engine/reach.hpp"
 #include "core/engine/simd/kernels.hpp"
 
@@ -14,7 +12,7 @@ namespace rql::engine {
 
 class Workspace {
 public:
-  Workspace(const Kernels& chosen, Input& input) : kernels(chosen), input_(input) {}
+  explicit Workspace(const Kernels& chosen) : kernels(chosen) {}
 
   const Kernels& kernels;
   Budget budget;
@@ -42,19 +40,12 @@ public:
   /// One entry for each index of the range and one more. They rise as (n * operand + phase) / result does, modulo 2^32.
   const std::uint32_t* steps(Ratio ratio, std::int64_t phase, Range range);
 
-  /// Records that hold `range.first`. The slots of a source share one read.
-  value::Records read(StreamId source, Range range);
-  void forget_input() { last_read_ = {}; }
-
 private:
   struct Pattern {
     Bytes steps;
     std::size_t size = 0;
   };
 
-  Input& input_;
-  StreamId last_source_ = 0;
-  value::Records last_read_;
   std::vector<Bytes> scratch_;
   std::size_t scratch_used_ = 0;
   /// Ever longer rows of ones. The shorter stay, because the block in hand may still be using one.

@@ -49,10 +49,10 @@ bool integer_rows(const std::int32_t* HWY_RESTRICT a, const std::int32_t* HWY_RE
     const std::int32_t right = by_constant ? constant : b[row];
     most_a = HWY_MAX(most_a, magnitude(a[row]));
     if constexpr (kind == Kind::divide) {
-      // A quotient of 32-bit numbers never lies so near a whole number that rounding to a double would reach it.
+      // The excess in the reciprocal outweighs its rounding, and is too small to carry a quotient past a whole number.
+      const double reciprocal = (1 + 0x1p-40) / (right | (right == 0 ? 1 : 0));
       least_b = HWY_MIN(least_b, static_cast<std::uint32_t>(right));
-      const std::int32_t left = HWY_MAX(a[row], -std::numeric_limits<std::int32_t>::max());
-      out[row] = static_cast<std::int32_t>(static_cast<double>(left) / (right | (right == 0 ? 1 : 0)));
+      out[row] = static_cast<std::int32_t>(HWY_MAX(a[row], -std::numeric_limits<std::int32_t>::max()) * reciprocal);
     } else {
       most_b = HWY_MAX(most_b, magnitude(right));
       out[row] = static_cast<std::int32_t>(operate<kind, std::uint32_t>(a[row], right));

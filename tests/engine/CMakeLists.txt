@@ -1,0 +1,1 @@
+rql_add_test(engine rql_engine rql_pipeline)
