@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include <dragonbox/dragonbox.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
