@@ -13,7 +13,6 @@ namespace rql {
 namespace {
 
 constexpr std::size_t context_bytes = 100;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 } // namespace
 

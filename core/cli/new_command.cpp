@@ -5,12 +5,12 @@
 #include <fstream>
 
 #include <fmt/core.h>
-#include <rql/names.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/console.hpp"
 #include "core/host/functions.hpp"
+#include "core/host/names.hpp"
 #include "core/host/readers.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/pipeline/installation.hpp"
@@ -47,7 +47,7 @@ void check_unclaimed(const Arguments& arguments) {
                      : arguments.kind == "source"
                          ? deployment.readers().find("." + name) != nullptr
                          : std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
-  if (arguments.kind == "function" && !is_name(name))
+  if (arguments.kind == "function" && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
   if (taken)
     throw Error(Fault::configuration, fmt::format("there is already a {} named '{}'", arguments.kind, name), {},

@@ -7,7 +7,8 @@
 
 namespace rql::host {
 
-using rql::lower_case;
+using rql::detail::is_name;
+using rql::detail::name_for;
 
 /// The items of a list that ends with a null pointer, or that is one.
 template <class T>

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "core/host/names.hpp"
+#include <rql/names.hpp>
 
 namespace rql::input {
 namespace {
@@ -26,7 +26,7 @@ std::optional<Batch> read_only_record(Source& source, const value::Schema& schem
 } // namespace
 
 bool is_text(std::string_view path, const host::Readers& readers) {
-  return readers.find(path) == nullptr && host::lower_case(path).find(".txt") != std::string::npos;
+  return readers.find(path) == nullptr && lower_case(path).find(".txt") != std::string::npos;
 }
 
 bool is_live(const std::string& path) {

@@ -1,10 +1,10 @@
 #include "core/pipeline/yaml.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include <fmt/format.h>
+#include <rql/names.hpp>
 
 namespace rql::pipeline::yaml {
 namespace {
@@ -67,8 +67,7 @@ void Node::refuse(std::string message, std::vector<std::string> help) const {
 }
 
 std::optional<bool> to_flag(std::string_view text) {
-  std::string word(text);
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string word = lower_case(text);
   if (word == "true" || word == "on" || word == "yes") return true;
   if (word == "false" || word == "off" || word == "no") return false;
   return std::nullopt;

@@ -11,6 +11,8 @@ using plan::Plan;
 
 namespace {
 
+using rql::detail::token_of;
+
 std::string_view operator_token(Kind kind) {
   switch (kind) {
   case Kind::add: return "ADD";

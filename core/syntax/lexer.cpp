@@ -2,16 +2,17 @@
 
 #include <utility>
 
+#include <rql/names.hpp>
+
 #include "core/base/utf8.hpp"
 
 namespace rql::syntax {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+using rql::detail::continues_name;
+using rql::detail::is_letter;
 
 constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-constexpr bool is_letter(char byte) { return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z'); }
-constexpr bool continues_name(char byte) { return is_letter(byte) || is_digit(byte) || byte == '_' || byte == '$'; }
 
 } // namespace
 
@@ -131,7 +132,7 @@ Symbol Lexer::scan_number() {
     ++at_;
     skip_digits();
   }
-  if (upper_case(byte_at(at_)) == 'E') {
+  if (byte_at(at_) == 'e' || byte_at(at_) == 'E') {
     const std::size_t exponent = at_ + (byte_at(at_ + 1) == '+' || byte_at(at_ + 1) == '-' ? 2 : 1);
     if (is_digit(byte_at(exponent))) {
       at_ = exponent;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <rql/names.hpp>
+
 namespace rql::syntax {
 namespace {
 
@@ -25,7 +27,7 @@ bool is_lower_case(std::string_view word) {
 } // namespace
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, upper_case, upper_case);
+  return std::ranges::equal(a, b, {}, detail::lower_letter, detail::lower_letter);
 }
 
 Symbol classify(std::string_view word) {

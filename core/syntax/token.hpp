@@ -55,7 +55,6 @@ std::string_view spelling_of(Symbol reserved);
 std::optional<Aggregate> aggregate_of(Symbol symbol);
 std::optional<Type> type_named_by(Symbol symbol);
 
-constexpr char upper_case(char letter) { return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter; }
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 constexpr std::uint32_t end_of(Location location) { return location.offset + location.size; }

@@ -22,11 +22,11 @@ void consider_fields(NearestName& nearest, Stream stream) {
 /// Resolves the references of one query.
 class Resolver {
 public:
-  Resolver(Plan plan, Stream query, TargetFinder& targets)
-      : plan_(plan), query_(query), blocks_(query), targets_(targets) {}
+  Resolver(Plan plan, Stream query, ReferenceLookup& lookup)
+      : plan_(plan), query_(query), blocks_(query), lookup_(lookup) {}
 
   void resolve_in_list(Expr reference) {
-    const Target target = targets_.find(reference, blocks_);
+    const ReferenceTarget target = lookup_.find(reference, blocks_);
     lacks_a_name_ |= !target.stream || !target.slot();
     if (!target.stream || !target.slot()) return void(report_missing(reference, target));
     const std::int64_t slot = *target.slot();
@@ -45,7 +45,7 @@ public:
   }
 
   void resolve_in_rule(Expr reference) {
-    const Target target = targets_.find(reference, blocks_);
+    const ReferenceTarget target = lookup_.find(reference, blocks_);
     const Block* const block = blocks_.find(target.stream);
     if (target.stream == query_ && target.slot()) {
       if (is_in_range(reference, target, query_.width()))
@@ -74,7 +74,7 @@ private:
     replace(reference, stream, std::min(slot, stream.width() - 1)).set(Key::interleaved, true);
   }
 
-  bool is_in_range(Expr reference, const Target& target, std::int64_t slots) const {
+  bool is_in_range(Expr reference, const ReferenceTarget& target, std::int64_t slots) const {
     if (*target.slot() < slots) return true;
     error(reference, "Stream '{}' reads slot {} of '{}', which is out of range", query_.name(), *target.slot(),
           target.stream.name())
@@ -82,7 +82,7 @@ private:
     return false;
   }
 
-  Message report_missing(Expr reference, const Target& target) const {
+  Message report_missing(Expr reference, const ReferenceTarget& target) const {
     if (!target.stream) return is_bare(reference) ? report_unknown_field(reference) : report_unknown_stream(reference);
     if (!target.field_slots) {
       NearestName nearest(target.field);
@@ -148,12 +148,12 @@ private:
   Plan plan_;
   Stream query_;
   Blocks blocks_;
-  TargetFinder& targets_;
+  ReferenceLookup& lookup_;
   bool lacks_a_name_ = false;
 };
 
 void resolve_references(Plan plan) {
-  TargetFinder targets(plan);
+  ReferenceLookup lookup(plan);
   // The other instances of a generator would repeat its errors, and the search for a suggestion with them.
   std::string_view failed_generator;
   for (const Stream query : plan.streams()) {
@@ -161,7 +161,7 @@ void resolve_references(Plan plan) {
     const std::vector<Expr> in_list = query.field_list().walk<Expr>(Kind::reference);
     const std::vector<Expr> in_rules = query.rule_list().walk<Expr>(Kind::reference);
     if (in_list.empty() && in_rules.empty()) continue;
-    Resolver resolver(plan, query, targets);
+    Resolver resolver(plan, query, lookup);
     for (const Expr reference : in_list) resolver.resolve_in_list(reference);
     for (const Expr reference : in_rules) resolver.resolve_in_rule(reference);
     if (resolver.lacks_a_name()) failed_generator = query.name().substr(0, query.name().rfind('$') + 1);

@@ -19,6 +19,23 @@ TEST_CASE("fractions are exact or refused") {
 
 TEST_CASE("a value that holds {} stays text") { CHECK(format("{} and {}", "{}", Fraction(1, 2)) == "{} and 1/2"); }
 
+TEST_CASE("a flag and a letter are not formatted as numbers") {
+  CHECK(format("{} {} {}", true, 'x', std::uint8_t{7}) == "true x 7");
+}
+
+namespace library {
+
+/// Stands for a standard string, whose namespace has a `format` of its own wherever <format> exists.
+struct Text : std::string_view {};
+template <class... Values>
+std::string format(std::string_view, Values&&...) = delete;
+
+} // namespace library
+
+TEST_CASE("format is not ambiguous with that of an argument's namespace") {
+  CHECK(format("<{}>", library::Text{"a"}) == "<a>");
+}
+
 TEST_CASE("a suggestion is near, or absent") {
   const auto nearest = [](std::string_view word) {
     NearestName finder(word);

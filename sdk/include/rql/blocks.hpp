@@ -69,7 +69,13 @@ private:
         case Kind::join: return parts[operands[0]].width + parts[operands[1]].width;
         case Kind::slide: return std::abs(from.get<std::int64_t>(Key::length));
         case Kind::reduce: return 1;
-        default: return parts[operands[0]].width;
+        case Kind::interleave:
+        case Kind::shift:
+        case Kind::decimate:
+        case Kind::deinterleave_left:
+        case Kind::deinterleave_right: return parts[operands[0]].width;
+        // A guess at where a later operator puts its slots could change what a reference means.
+        default: detail::fail("it met a FROM operator that is newer than the SDK that it was built with");
         }
       };
       parts.push_back({from, width(), operands.empty() ? 0 : operands[0]});

@@ -25,7 +25,7 @@ struct FunctionEntry {
   std::int64_t length = 0;
   FunctionEntry* older = std::exchange(newest, this);
 
-  [[gnu::used]] static inline FunctionEntry* newest = nullptr;
+  [[gnu::used, gnu::visibility("hidden")]] static inline FunctionEntry* newest = nullptr;
 };
 
 /// A part of RQL_FUNCTION other than a plain lambda.

@@ -63,6 +63,8 @@ constexpr std::string_view name_of(Profile profile) {
   return "?";
 }
 
+namespace detail {
+
 /// What the listing and the names of substrates call a FROM operator, as in "STREAM_HASH".
 constexpr std::string_view token_of(Kind from, Aggregate reducer = {}) {
   switch (from) {
@@ -82,4 +84,5 @@ constexpr std::string_view token_of(Kind from, Aggregate reducer = {}) {
   }
 }
 
+} // namespace detail
 } // namespace rql
