@@ -15,13 +15,14 @@ ROOT = Path(__file__).resolve().parents[1]
 ROUNDS = 300
 
 
-def milliseconds(command: list[str]) -> float:
+def milliseconds(command: list[str]) -> tuple[float, float]:
+    """Gives the time on the clock, and that on the processor."""
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     start = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")
-    return 1000 * (time.perf_counter() - start)
+    return 1000 * (time.perf_counter() - start), 1000 * (usage.ru_utime + usage.ru_stime)
 
 
 def main() -> None:
@@ -35,10 +36,10 @@ def main() -> None:
     }
     # Taking turns spreads any change in the machine's load over all of them.
     rounds = [[milliseconds(command) for command in commands.values()] for _ in range(ROUNDS)]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    print("| Command | Median ms | Over an empty process |\n|---|---|---|")
-    for label, median in zip(commands, medians, strict=True):
-        print(f"| {label} | {median:.1f} | {median - medians[0]:.1f} |")
+    clock, processor = ([statistics.median(row[i][k] for row in rounds) for i in range(len(commands))] for k in (0, 1))
+    print("| Command | Median ms | Over an empty process | Processor ms |\n|---|---|---|---|")
+    for i, label in enumerate(commands):
+        print(f"| {label} | {clock[i]:.1f} | {clock[i] - clock[0]:.1f} | {processor[i]:.1f} |")
 
 
 if __name__ == "__main__":

@@ -117,8 +117,11 @@ SourceText read_text(const Word& path) {
     return SourceText::read(path.text, limits::manifest_bytes);
   } catch (const Error& error) {
     const Place& own = error.diagnostics().front().place;
+    const bool is_extended = path.place.line > 0;
+    const std::string name = std::filesystem::path(path.text).filename();
     throw Error(Fault::configuration, fmt::format("cannot read the manifest: {}", error.what()),
-                own.file.empty() ? path.place : own);
+                own.file.empty() ? path.place : own,
+                is_extended ? did_you_mean(name, {"default"}) : std::vector<std::string>{});
   }
 }
 

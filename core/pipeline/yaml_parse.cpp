@@ -118,6 +118,15 @@ std::string with_line_feeds(std::string text) {
   return text;
 }
 
+/// Invisible causes of a syntax error, which yaml-cpp reports only by their effects.
+std::vector<std::string> likely_causes(const std::string& text) {
+  std::vector<std::string> help;
+  if (text.find("\n\t") != std::string::npos) help.emplace_back("a line is indented with a tab; YAML needs spaces");
+  if (text.find("\xC2\xA0") != std::string::npos)
+    help.emplace_back("the file holds a no-break space (U+00A0), which YAML does not take for a space");
+  return help;
+}
+
 } // namespace
 
 Node parse(const SourceText& file) {
@@ -129,7 +138,7 @@ Node parse(const SourceText& file) {
     }
   } catch (const YAML::Exception& error) {
     throw Error(Fault::configuration, "the manifest is not valid YAML: " + abridged(error.msg),
-                builder.place(error.mark));
+                builder.place(error.mark), likely_causes(file.text));
   }
   return builder.take();
 }

@@ -151,6 +151,9 @@ TEST_CASE_FIXTURE(Project, "a mistake in a manifest gets its line and the neares
   check(overlay + overlay, "m.yaml:2:1: error: 'extends' is given twice");
   check(overlay + "---\ninsert: []", "m.yaml:3:1: error: a manifest is one YAML document");
   check(overlay + "insert: [", "not valid YAML");
+  check(overlay + "optimisations:\n\tRDB_OPT_COMMUTATIVE_ADD: no\n", "m.yaml:3:", "indented with a tab");
+  check("extends:\xC2\xA0" + overlay.substr(9) + "insert: []\n", "m.yaml:2:", "no-break space");
+  check("extends: Default", "m.yaml:1:10: error:", "did you mean 'default'?");
   check("extends: m.yaml", "extends itself");
   check("extends: other.yaml", "m.yaml:1:10: error:", "other.yaml");
   check("passes: []", "which no pass establishes");

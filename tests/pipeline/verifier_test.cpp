@@ -1,4 +1,6 @@
 // Each rule of the verifier, tripped by a plugin that breaks just that rule.
+#include <cstdlib>
+
 #include <fmt/core.h>
 
 #include "core/pipeline/compile.hpp"
@@ -183,6 +185,25 @@ TEST_CASE("misuse of the table is an error that names the pass") {
       {"empty handle", "empty handle"},
       {"throw", "out of ideas"},
   });
+}
+
+TEST_CASE("whatever edit gets past the verifier, the printers and the engine survive it") {
+  const char* const wanted = std::getenv("RQL_VANDAL_SEEDS");
+  const Sandbox box;
+  int accepted = 0;
+  for (int seed = 0; seed < (wanted != nullptr ? std::stoi(wanted) : 100); ++seed) {
+    box.write("m.yaml", fmt::format("extends: default\ninsert: [{{library: {}, options: {{seed: {}}}}}]",
+                                    plugin("vandal"), seed));
+    const Outcome outcome = box.run(
+        "export RQL_PIPELINE=$PWD/m.yaml; rm -rf run; cp -r " + source_path("tests/released/next") +
+        " run; cd run; rql compile stored.rql && xretractor -cdftsu stored.rql && xretractor -cw 1:1 stored.rql && "
+        "timeout 60 rql run stored.rql --storage out && for f in out/*.desc; do rql cat ${f%.desc} || exit 2; done");
+    INFO("seed ", seed, "\n", outcome.err);
+    CHECK(outcome.code <= 1);
+    CHECK_FALSE(contains(outcome.err, "internal error"));
+    accepted += outcome.code == 0 ? 1 : 0;
+  }
+  CHECK(accepted > 0);
 }
 
 TEST_CASE("the user sees the place of the damage, and no plan") {
