@@ -58,6 +58,18 @@ TEST_CASE("a row's position is its time") {
   CHECK(csv("x\n\n1\n\"\"\n", {integer("x")}) == "NULL|1|NULL");
 }
 
+TEST_CASE("a first row that may be data is not dropped as a header or a title") {
+  for (const std::string cell : {"n/a", "#DIV/0!", "#N/A", "--"}) {
+    CHECK_CONTAINS(csv(cell + "\n1\n2\n", {integer("x")}), "holds '" + cell + "'");
+    CHECK_CONTAINS(csv(cell + "," + cell + "\n1,2\n3,4\n"), "holds '" + cell + "'");
+  }
+  CHECK(csv("#,-\n1.5,2\n") == "1.5 2");
+  for (const char* content : {"Pump 7\n\n1\n2\n", "Pump 7\n\"\"\n1\n2\n"}) {
+    CHECK_CONTAINS(csv(content, {integer("x")}), "this blank line is ambiguous");
+    CHECK(csv(content, {integer("Pump_7")}) == "NULL|1|2");
+  }
+}
+
 TEST_CASE("fields of every kind") {
   CHECK(csv("v[1],name,v[0]\n1,abcdef,2\n3,\"a,b\",4\n", {{"v", {Type::uint}, 2}, text("name", 4)}) ==
         "2 1 abcd|4 3 a,b");

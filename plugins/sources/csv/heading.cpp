@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include <rql/names.hpp>
+
 #include "cells.hpp"
 
 namespace rql::csv {
@@ -18,6 +20,18 @@ bool cannot_be_heading(std::string_view cell) {
     return std::isalpha(a) != 0 && std::isalpha(b) != 0;
   };
   return is_number(cell) || (looks_numeric(cell) && std::ranges::adjacent_find(cell, are_letters) == cell.end());
+}
+
+/// What spreadsheets and people write for a value that they lack, such as "#DIV/0!", "n/a" or "--".
+bool is_placeholder(std::string_view cell) {
+  const bool is_spreadsheet_error = cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
+  const std::string word = lower_case(cell);
+  return is_null(cell) || is_spreadsheet_error || cell.find_first_not_of("-?.*") == std::string_view::npos ||
+         word == "n/a" || word == "#n/a" || word == "na" || word == "none";
+}
+
+bool has_only_words(const Row& row) {
+  return row.count(is_placeholder) < row.cells.size() && row.count(is_data_cell) == 0;
 }
 
 /// The first full row with a number, or a NULL, in every column that has numbers further down; else the end.
@@ -71,7 +85,7 @@ const Row* header_by_looks(Rows above_data, const Row& data) {
   const Row* header = nullptr;
   std::int64_t last_line = 0;
   for (const Row& row : above_data) {
-    const std::size_t words = row.cells.size() - row.count(is_null);
+    const std::size_t words = row.cells.size() - row.count(is_placeholder);
     if (words == 0 || row.cells.size() < data.width() || row.count(cannot_be_heading) != 0) continue;
     const bool follows_title =
         header != nullptr &&
@@ -89,8 +103,7 @@ const Row* header_of_words(const Sample& sample, std::span<const SourceSlot> slo
   const auto is_text = [](const SourceSlot& slot) { return slot.shape.type == Type::string; };
   if (!slots.empty() && std::ranges::all_of(slots, is_text)) return nullptr;
   for (const Row& row : sample.rows)
-    if (row.cells.size() == sample.cells && row.width() != 0)
-      return row.count(is_null) < row.cells.size() && row.count(is_data_cell) == 0 ? &row : nullptr;
+    if (row.cells.size() == sample.cells && row.width() != 0) return has_only_words(row) ? &row : nullptr;
   return nullptr;
 }
 
@@ -99,8 +112,7 @@ std::int64_t lines_of_title(const Sample& sample) {
   std::int64_t lines = 0;
   bool follows_title = false;
   for (const Row& row : sample.rows) {
-    const bool has_words = row.count(is_null) < row.cells.size() && row.count(is_data_cell) == 0;
-    const bool is_title = has_words && row.width() == 1 && sample.cells > 1 &&
+    const bool is_title = has_only_words(row) && row.width() == 1 && sample.cells > 1 &&
                           (row.cells.size() < sample.cells || is_data_cell(sample.rows.back().cells.front()));
     lines = row.line - 1;
     if (!is_title && !(follows_title && row.width() == 0)) break;

@@ -78,6 +78,16 @@ std::size_t count_columns(const Row* header, Rows data, std::size_t cells) {
   return std::max<std::size_t>(width, 1);
 }
 
+/// Below a header, a blank in the only column is a NULL; below a title it is nothing. Only the name tells them apart.
+void check_is_no_title(const Row& header, Rows data) {
+  if (data.empty() || (data.front().line == header.last_line + 1 && data.front().width() != 0)) return;
+  throw SourceError(
+      format("this blank line is ambiguous: it is a NULL if {} is a header, and nothing if that is a title\n"
+             "name the field '{}' to keep it as a NULL, or delete the line",
+             csv::quoted(header.cells.front()), field_names(header.cells).front()),
+      {header.last_line + 1, 1});
+}
+
 } // namespace
 
 Layout find_layout(std::string_view text, std::span<const SourceSlot> slots) {
@@ -103,6 +113,7 @@ Layout find_layout(std::string_view text, std::span<const SourceSlot> slots) {
   if (is_named) {
     match_by_name(layout.columns, *header, slots);
   } else if (layout.feeds_slots) {
+    if (header != nullptr && count == 1) check_is_no_title(*header, data);
     for (std::size_t i = 0; i < count; ++i) layout.columns[i].slot = i;
   }
   settle_marks(layout, data, slots);
