@@ -9,8 +9,8 @@ _rql() {
 
   if [[ $previous =~ ^--(disable|print-after|stop-after|start-after)$ ]]; then
     words=$("$program" plugins 2>/dev/null | awk '$1 == "pass" { print $2 }')
-  elif [[ $previous == --* && $help =~ ${previous}[\ :]*\{([^}]*)\} ]]; then
-    words=${BASH_REMATCH[1]//,/ }
+  elif [[ $previous == --* && $help =~ $previous\ ([a-z]+\|[a-z|]+) ]]; then
+    words=${BASH_REMATCH[1]//|/ }
   elif [[ $word == -* ]]; then
     words=$(grep -oE -- '--[a-z][a-z-]*' <<<"$help" | sort -u)
   else
