@@ -146,7 +146,8 @@ void interleave() {
   const int* slow = slow_channel.data();
   int phase = 0;
   store(0, slow_channel.size() / 147 * 307, [&](std::size_t) {
-    if ((phase += 160) < 307) return *slow++;
+    phase += 160;
+    if (phase < 307) return *slow++;
     phase -= 307;
     return *fast++;
   });

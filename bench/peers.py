@@ -47,7 +47,7 @@ def moving_sum(values: Array, width: int) -> Array:
 
 
 def polars_records(query: pl.LazyFrame, skipped: int = 0) -> Array:
-    return query.slice(skipped).collect().to_numpy(order="c")
+    return np.asarray(query.slice(skipped).collect().to_numpy(order="c"))
 
 
 def polars_filter(taps: Array) -> pl.Expr:

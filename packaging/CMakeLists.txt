@@ -5,7 +5,10 @@ foreach(program IN ITEMS rql xretractor)
   install(FILES rql.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
 install(FILES ../README.md DESTINATION share/doc/rql)
-install(DIRECTORY ../docs ../examples DESTINATION share/doc/rql PATTERN __pycache__ EXCLUDE)
+# The manual links to the SDK's headers and to the bundled plugins' sources.
+install(DIRECTORY ../docs ../examples ../plugins DESTINATION share/doc/rql PATTERN __pycache__ EXCLUDE)
+file(CREATE_LINK ../../../../include ${CMAKE_CURRENT_BINARY_DIR}/include SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/include DESTINATION share/doc/rql/sdk)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

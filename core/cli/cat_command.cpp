@@ -10,7 +10,7 @@
 namespace rql::cli {
 namespace {
 
-struct Arguments {
+struct CatArguments {
   ArtifactOptions artifact;
   std::string format = "table";
   bool exact = false;
@@ -19,7 +19,7 @@ struct Arguments {
   present::RecordStyle style() const { return {present::record_format(format), exact}; }
 };
 
-void print_records(storage::Artifact& artifact, const Arguments& arguments) {
+void print_records(storage::Artifact& artifact, const CatArguments& arguments) {
   const storage::Positions range = arguments.artifact.range(artifact);
   const std::int64_t origin = arguments.artifact.origin();
   present::RecordPrinter printer(artifact.stream(), artifact.schema(), arguments.style());
@@ -82,7 +82,7 @@ void print_schema(const storage::Artifact& artifact, present::RecordStyle style)
 } // namespace
 
 void add_cat_command(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CatArguments>();
   const Command command = program.subcommand("cat", "Print a stored stream");
   arguments->artifact.add_to(command);
   command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());

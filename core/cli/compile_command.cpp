@@ -13,7 +13,7 @@
 namespace rql::cli {
 namespace {
 
-struct Arguments {
+struct CompileArguments {
   std::string path;
   std::string format;
   std::optional<std::string> start_after;
@@ -22,7 +22,7 @@ struct Arguments {
   CompilerOptions compiler;
 };
 
-pipeline::Stretch stretch_of(const Arguments& arguments, const pipeline::Steps& steps) {
+pipeline::Stretch stretch_of(const CompileArguments& arguments, const pipeline::Steps& steps) {
   pipeline::Stretch stretch{.end = steps.size()};
   if (arguments.start_after) stretch.begin = pipeline::position_of(steps, *arguments.start_after, Fault::usage) + 1;
   if (arguments.stop_after) stretch.end = pipeline::position_of(steps, *arguments.stop_after, Fault::usage) + 1;
@@ -50,7 +50,7 @@ void require_finished(const pipeline::Properties& holding, const std::string& pa
                   {path});
 }
 
-void compile(const Arguments& arguments) {
+void compile(const CompileArguments& arguments) {
   const pipeline::Deployment deployment = arguments.compiler.deploy();
   const pipeline::Steps& steps = deployment.passes();
   pipeline::Stretch stretch = stretch_of(arguments, steps);
@@ -76,7 +76,7 @@ void compile(const Arguments& arguments) {
 } // namespace
 
 void add_compile_command(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CompileArguments>();
   const Command command = program.subcommand("compile", "Print the plan that a query compiles to");
   command.option("query", arguments->path, "The query; with --start-after, a saved plan").value_name("FILE").required();
   command.option("--format", arguments->format, "The form of the plan (default: listing; json with --stop-after)")

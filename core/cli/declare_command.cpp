@@ -6,7 +6,7 @@
 namespace rql::cli {
 namespace {
 
-struct Arguments {
+struct DeclareArguments {
   std::string path;
   CompilerOptions compiler;
 };
@@ -20,7 +20,7 @@ struct Arguments {
                "a plain text or binary source says nothing of its fields, so write its DECLARE by hand"});
 }
 
-void declare(const Arguments& arguments) {
+void declare(const DeclareArguments& arguments) {
   const std::string& path = arguments.path;
   if (path.find_first_of("\r\n") != std::string::npos)
     throw Error(Fault::io, "a query cannot name a file whose path holds a line break");
@@ -42,7 +42,7 @@ void declare(const Arguments& arguments) {
 } // namespace
 
 void add_declare_command(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DeclareArguments>();
   const Command command = program.subcommand("declare", "Print the DECLARE statement for a recording");
   command.option("file", arguments->path, "A CSV, TSV, WAV or FLAC file, or a WFDB header")
       .value_name("FILE")

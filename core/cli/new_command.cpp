@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct NewArguments {
   std::string kind;
   std::string name;
 };
@@ -40,7 +40,7 @@ void check_spelling(const std::string& name) {
                 {"use a letter followed by at most 63 letters, digits and underscores, as in 'rate_budget'"});
 }
 
-void check_unclaimed(const Arguments& arguments) {
+void check_unclaimed(const NewArguments& arguments) {
   const pipeline::Deployment deployment;
   const std::string& name = arguments.name;
   const bool taken = arguments.kind == "function" ? deployment.functions().find(name) != nullptr
@@ -67,7 +67,7 @@ void write_project(const fs::path& templates, const std::string& name) {
   }
 }
 
-void scaffold(const Arguments& arguments) {
+void scaffold(const NewArguments& arguments) {
   const std::string& name = arguments.name;
   check_spelling(name);
   check_unclaimed(arguments);
@@ -87,7 +87,7 @@ void scaffold(const Arguments& arguments) {
 } // namespace
 
 void add_new_command(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<NewArguments>();
   const Command command = program.subcommand("new", "Write a working plugin project, with a test, into NAME/");
   command.option("kind", arguments->kind, "The kind of plugin").one_of({"pass", "function", "source"}).required();
   command.option("name", arguments->name, "Its name, and that of the new folder").value_name("NAME").required();

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include <fmt/core.h>
+#include <rql/names.hpp>
 
 #include "core/cli/artifact_options.hpp"
 #include "core/cli/commands.hpp"
@@ -14,7 +15,7 @@ namespace {
 /// As many as there are colours.
 constexpr std::size_t most_traces_by_default = 8;
 
-struct Arguments {
+struct PlotArguments {
   ArtifactOptions artifact;
   std::string output;
   std::vector<std::string> fields;
@@ -61,7 +62,15 @@ void save(const std::string& path, const std::string& picture) {
   if (std::fclose(file) != 0 || !written) throw io_error("write", path);
 }
 
-void plot(const Arguments& arguments) {
+void check_names_no_other_format(const std::string& output) {
+  for (const std::string_view extension : {".png", ".jpg", ".jpeg", ".pdf", ".gif"})
+    if (lower_case(output).ends_with(extension))
+      throw Error(Fault::usage, fmt::format("the picture is an SVG, so its name cannot end in {}", extension), {},
+                  {"end it in .svg; rsvg-convert makes a PNG or a PDF of that"});
+}
+
+void plot(const PlotArguments& arguments) {
+  check_names_no_other_format(arguments.output);
   storage::Artifact artifact(arguments.artifact.address(), report);
   if (artifact.uses(arguments.output))
     throw Error(Fault::run, fmt::format("the picture would replace '{}', a file of the stream", arguments.output));
@@ -93,7 +102,7 @@ void plot(const Arguments& arguments) {
 } // namespace
 
 void add_plot_command(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PlotArguments>();
   const Command command = program.subcommand("plot", "Draw a stored stream as an SVG picture");
   arguments->artifact.add_to(command);
   command.option("-o,--output", arguments->output, "The picture, or - for standard output")

@@ -34,6 +34,23 @@ Names names_in(const char* const* list) {
   return {items.begin(), items.end()};
 }
 
+Names options_of(const RqlPass& pass) {
+  Names names;
+  for (const RqlOption* option : host::items_of(pass.options)) names.emplace_back(option->name);
+  return names;
+}
+
+Names signatures_of(const RqlFunction& function) {
+  Names signatures;
+  for (const RqlOverload* overload : host::items_of(function.overloads)) {
+    std::vector<std::string_view> parameters;
+    for (const RqlType type : std::span(overload->parameters, overload->arity))
+      parameters.push_back(name_of(Type{type}));
+    signatures.push_back(fmt::format("({}) -> {}", fmt::join(parameters, ", "), name_of(Type{overload->result})));
+  }
+  return signatures;
+}
+
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
 std::vector<Row> rows_of(const pipeline::Deployment& deployment) {
@@ -47,6 +64,7 @@ std::vector<Row> rows_of(const pipeline::Deployment& deployment) {
                     text_of(step.pass->summary),
                     switches,
                     {{"switches", switches},
+                     {"options", options_of(*step.pass)},
                      {"needs", names_in(step.pass->needs)},
                      {"establishes", names_in(step.pass->establishes)},
                      {"invalidates", names_in(step.pass->invalidates)}}});
@@ -59,7 +77,7 @@ std::vector<Row> rows_of(const pipeline::Deployment& deployment) {
                     function.library,
                     text_of(function.descriptor->summary),
                     aliases,
-                    {{"aliases", aliases}}});
+                    {{"aliases", aliases}, {"signatures", signatures_of(*function.descriptor)}}});
   }
   for (const host::Reader& reader : deployment.readers().all()) {
     const RqlSource& source = reader.descriptor();

@@ -11,19 +11,12 @@ void run(int argc, const char* const* argv) {
   program.require_subcommand();
 
   add_compile_command(program);
-
   add_run_command(program);
-
   add_verify_command(program);
-
   add_declare_command(program);
-
   add_cat_command(program);
-
   add_plot_command(program);
-
   add_plugins_command(program);
-
   add_new_command(program);
 
   line.run(argc, argv);

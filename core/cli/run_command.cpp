@@ -13,7 +13,7 @@
 namespace rql::cli {
 namespace {
 
-struct Request {
+struct RunArguments {
   std::string query;
   CompilerOptions compiler;
   InputOptions input;
@@ -42,22 +42,22 @@ run::Part parse_part(std::string_view text) {
   return {index, count};
 }
 
-run::Options options_for(const Request& request) {
-  run::Options options = request.input.to_run_options();
-  if (request.realtime) options.ending = run::Ending::limit;
-  options.paced = request.realtime;
-  options.threads = request.threads;
-  if (request.part) options.part = parse_part(*request.part);
-  options.storing = request.storing;
-  options.printed = request.printed;
-  options.style = {present::record_format(request.format), request.exact};
+run::Options options_for(const RunArguments& arguments) {
+  run::Options options = arguments.input.to_run_options();
+  if (arguments.realtime) options.ending = run::Ending::limit;
+  options.paced = arguments.realtime;
+  options.threads = arguments.threads;
+  if (arguments.part) options.part = parse_part(*arguments.part);
+  options.storing = arguments.storing;
+  options.printed = arguments.printed;
+  options.style = {present::record_format(arguments.format), arguments.exact};
   return options;
 }
 
-void run_query(const Request& request) {
-  run::Options options = options_for(request);
-  const pipeline::Deployment deployment = request.compiler.deploy();
-  const plan::Plan plan = pipeline::compile_file(deployment, request.query, report);
+void run_query(const RunArguments& arguments) {
+  run::Options options = options_for(arguments);
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  const plan::Plan plan = pipeline::compile_file(deployment, arguments.query, report);
 
   const bool printing = !options.printed.empty();
   ProgressBar bar;
@@ -76,28 +76,28 @@ void run_query(const Request& request) {
 } // namespace
 
 void add_run_command(Command program) {
-  const auto request = std::make_shared<Request>();
+  const auto arguments = std::make_shared<RunArguments>();
   const Command command = program.subcommand("run", "Run a query, and store or print its streams");
-  command.option("query", request->query, "The query file").value_name("FILE").required();
-  command.option("--storage", request->storing.directory, "Where to store the artifacts; created if missing")
+  command.option("query", arguments->query, "The query file").value_name("FILE").required();
+  command.option("--storage", arguments->storing.directory, "Where to store the artifacts; created if missing")
       .value_name("DIR");
-  command.flag("--overwrite", request->storing.overwrite, "Replace artifacts that have another schema");
-  command.option("--print", request->printed, "Print this stream's records; may be repeated").value_name("STREAM");
-  command.option("--format", request->format, "How to print; a table by default")
+  command.flag("--overwrite", arguments->storing.overwrite, "Replace artifacts that have another schema");
+  command.option("--print", arguments->printed, "Print this stream's records; may be repeated").value_name("STREAM");
+  command.option("--format", arguments->format, "How to print; a table by default")
       .one_of(present::record_format_names());
-  command.flag("--exact", request->exact, "Print a RATIONAL as n/d");
-  request->input.add_to(command);
+  command.flag("--exact", arguments->exact, "Print a RATIONAL as n/d");
+  arguments->input.add_to(command);
   const Option realtime =
-      command.flag("--realtime", request->realtime, "Keep pace with the clock, until --duration or a signal");
-  command.flag("--allow-system", request->storing.allow_system, "Let rules run shell commands with DO SYSTEM");
-  command.option("--threads", request->threads, "The most threads to use; by default, one for each core")
+      command.flag("--realtime", arguments->realtime, "Keep pace with the clock, until --duration or a signal");
+  command.flag("--allow-system", arguments->storing.allow_system, "Let rules run shell commands with DO SYSTEM");
+  command.option("--threads", arguments->threads, "The most threads to use; by default, one for each core")
       .value_name("N")
       .between(1, 1024);
-  command.option("--part", request->part, "Compute only the I-th of N stretches of time, from 1")
+  command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
       .value_name("I/N")
       .excludes(realtime);
-  request->compiler.add_to(command);
-  command.on_run([request] { run_query(*request); });
+  arguments->compiler.add_to(command);
+  command.on_run([arguments] { run_query(*arguments); });
 }
 
 } // namespace rql::cli

@@ -1,5 +1,7 @@
 #include "core/cli/run_summary.hpp"
 
+#include <algorithm>
+
 #include <rql/format.hpp>
 
 #include "core/cli/console.hpp"
@@ -22,6 +24,9 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
   for (const run::Summary::Stored& stored : summary.stored)
     say(format("{}: {}, {}, stored in {}", stored.stream, counted(stored.records, "record"),
                counted(stored.nulls, "NULL"), stored.location));
+  const auto empty = std::ranges::find(summary.stored, 0, &run::Summary::Stored::records);
+  if (empty != summary.stored.end() && !summary.cut_short && !options.part)
+    say(format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
   for (const auto& [rule, count] : summary.firings) say(format("rule {}: fired {}", rule, counted(count, "time")));
   for (const auto& [source, count] : summary.bad_values)
     say(format("{}: {} in the source", source, counted(count, "bad value")));

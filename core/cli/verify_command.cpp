@@ -8,6 +8,7 @@
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/input_options.hpp"
 #include "core/cli/run_summary.hpp"
+#include "core/plan/compare.hpp"
 #include "core/plan/streams.hpp"
 #include "core/present/printable.hpp"
 #include "core/run/comparison.hpp"
@@ -16,7 +17,7 @@
 namespace rql::cli {
 namespace {
 
-struct Request {
+struct VerifyArguments {
   std::string query;
   CompilerOptions compiler;
   InputOptions input;
@@ -24,9 +25,9 @@ struct Request {
 
 class Verification {
 public:
-  explicit Verification(const Request& request)
-      : options_(request.input.to_run_options()), deployment_(request.compiler.deploy()),
-        plan_(pipeline::compile_file(deployment_, request.query, report)) {
+  explicit Verification(const VerifyArguments& arguments)
+      : options_(arguments.input.to_run_options()), deployment_(arguments.compiler.deploy()),
+        plan_(pipeline::compile_file(deployment_, arguments.query, report)) {
     if (const plan::NodeId live = run::first_live_source(plan_); live != plan::NodeId::none)
       throw Error(
           Fault::plan,
@@ -56,10 +57,13 @@ private:
 
   void compare_without(const std::vector<std::string>& parts, const std::string& name) {
     const Report report_once = std::exchange(reported_, true) ? Report([](const Diagnostic&) {}) : Report(report);
-    const auto [difference, records] =
-        run::compare_runs(plan_, compile_without(parts, name), deployment_, options_, report_once);
-    if (!difference)
-      return print(present::printable(format("same     {}: {}", name, counted(records, "record"))) + '\n');
+    const plan::Plan other = compile_without(parts, name);
+    const auto [difference, records] = run::compare_runs(plan_, other, deployment_, options_, report_once);
+    if (!difference) {
+      const bool is_idle = plan::hash(plan_, plan_.root()) == plan::hash(other, other.root());
+      const std::string_view caveat = is_idle ? " (the plan is the same without it)" : "";
+      return print(present::printable(format("same     {}: {}{}", name, counted(records, "record"), caveat)) + '\n');
+    }
 
     const std::string subject = format("stream '{}', {}", abridged(difference->stream), abridged(difference->subject));
     const std::string with = abridged(difference->first);
@@ -82,12 +86,12 @@ private:
 } // namespace
 
 void add_verify_command(Command program) {
-  const auto request = std::make_shared<Request>();
+  const auto arguments = std::make_shared<VerifyArguments>();
   const Command command = program.subcommand("verify", "Check on a query's data that no optional pass changes a value");
-  command.option("query", request->query, "The query file").value_name("FILE").required();
-  request->input.add_to(command);
-  request->compiler.add_to(command);
-  command.on_run([request] { Verification(*request).run(); });
+  command.option("query", arguments->query, "The query file").value_name("FILE").required();
+  arguments->input.add_to(command);
+  arguments->compiler.add_to(command);
+  command.on_run([arguments] { Verification(*arguments).run(); });
 }
 
 } // namespace rql::cli

@@ -6,6 +6,7 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
+#include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
 
 namespace rql::host {
@@ -35,12 +36,13 @@ std::string spelled(std::span<const RqlOverload* const> overloads) {
 // Checking descriptors. Each function gives the fault, or nothing.
 
 std::string fault_of(const RqlOverload& overload) {
-  if (overload.size < sizeof(RqlOverload)) return "the size of an overload is not sizeof(RqlOverload)";
+  if (overload.size < least_size::overload) return "the size of an overload is not sizeof(RqlOverload)";
   if (overload.arity == 0 || overload.arity > most_arguments || overload.parameters == nullptr)
     return fmt::format("an overload must have from 1 to {} parameters", most_arguments);
   if (!is_type(overload.result) || !std::ranges::all_of(signature_of(&overload), is_type))
     return "an overload has a parameter or result of an unknown type";
-  if (overload.length < 0 || overload.length > limits::record_bytes) return "the width of its result is out of range";
+  if (overload.length < RQL_LENGTH_OF_ARGUMENTS || overload.length > limits::record_bytes)
+    return "the width of its result is out of range";
   if (overload.kernel == nullptr) return "an overload has no kernel";
   return {};
 }
@@ -57,7 +59,7 @@ std::string fault_of(const RqlFunction& function, std::span<const std::string_vi
         return fmt::format("two overloads take {}", spelled(signature_of(earlier)));
   }
   for (const RqlRefusal* refusal : items_of(function.refusals))
-    if (refusal->size < sizeof(RqlRefusal) || !is_type(refusal->type)) return "a refusal has a wrong size or type";
+    if (refusal->size < least_size::refusal || !is_type(refusal->type)) return "a refusal has a wrong size or type";
   return {};
 }
 
@@ -105,8 +107,9 @@ std::string mismatch(const Function& function, Signature arguments) {
 Shape result_of(const RqlOverload& overload, std::span<const Shape> arguments, std::int64_t width) {
   if (overload.result != RQL_STRING) return {Type{overload.result}};
   if (width > 0 || overload.length > 0) return {Type::string, width > 0 ? width : overload.length};
-  if (std::ranges::count(arguments, Type::string, &Shape::type) == 0) return {Type::string, default_string_length};
-  Shape result{Type::string};
+  const bool keeps_width =
+      overload.length == RQL_LENGTH_OF_ARGUMENTS && std::ranges::count(arguments, Type::string, &Shape::type) != 0;
+  Shape result{Type::string, keeps_width ? 0 : default_string_length};
   for (const Shape& each : arguments) result.length += each.length;
   return result;
 }
@@ -114,7 +117,7 @@ Shape result_of(const RqlOverload& overload, std::span<const Shape> arguments, s
 } // namespace
 
 void Functions::add(const RqlFunction& descriptor, const std::string& library, bool replace) {
-  if (descriptor.size < sizeof(RqlFunction) || descriptor.name == nullptr)
+  if (descriptor.size < least_size::function || descriptor.name == nullptr)
     throw Error(Fault::configuration, fmt::format("a function in '{}' has no name or a wrong size", library));
   std::vector<std::string_view> names{descriptor.name};
   for (const char* alias : items_of(descriptor.aliases)) names.emplace_back(alias);

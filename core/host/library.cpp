@@ -1,6 +1,5 @@
 #include "core/host/library.hpp"
 
-#include <cstddef>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -13,17 +12,13 @@
 #include <rql/abi/pass.h>
 
 #include "core/base/log.hpp"
+#include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
 
 namespace rql::host {
 namespace {
 
 constexpr const char* entry_point = "rql_plugin";
-
-// The descriptors of the first release. A member added since is read only if the descriptor's size covers it.
-constexpr std::size_t least_plugin_size = offsetof(RqlPlugin, source) + sizeof(void*);
-constexpr std::size_t least_pass_size = offsetof(RqlPass, run) + sizeof(void*);
-constexpr std::size_t least_option_size = offsetof(RqlOption, summary) + sizeof(void*);
 
 /// Thrown with the reason alone; load_library adds which file it concerns.
 struct Refusal {
@@ -38,7 +33,7 @@ Error to_error(const Refusal& refusal, const std::string& path, const Place& men
 
 /// The loader's own words, without Boost's framing of them or the path that they repeat.
 std::string loader_message(std::string_view what, const std::string& path) {
-  constexpr std::string_view opening = "dlerror: ";
+  constexpr std::string_view opening = "dlerror system message: ";
   if (const std::size_t start = what.find(opening); start != std::string_view::npos) {
     what.remove_prefix(start + opening.size());
     what = what.substr(0, what.rfind("): "));
@@ -83,7 +78,7 @@ void check_version(std::string_view what, std::uint32_t needed, std::uint32_t of
 
 void check_plugin(const RqlPlugin* plugin) {
   if (plugin == nullptr) throw Refusal{"its entry point gave no descriptor"};
-  if (plugin->size < least_plugin_size) throw Refusal{"its descriptor is too short; begin it with RQL_PLUGIN_HEADER"};
+  if (plugin->size < least_size::plugin) throw Refusal{"its descriptor is too short; begin it with RQL_PLUGIN_HEADER"};
   check_version("table version", plugin->table_version, RQL_TABLE_VERSION);
   check_version("vocabulary level", plugin->vocabulary_level, RQL_VOCABULARY_LEVEL);
   if (plugin->failure != nullptr) throw Refusal{fmt::format("it failed to start: {}", abridged(plugin->failure, 400))};
@@ -92,12 +87,12 @@ void check_plugin(const RqlPlugin* plugin) {
 }
 
 void check_pass(const RqlPass& pass) {
-  if (pass.size < least_pass_size) throw Refusal{"its pass's descriptor is too short"};
+  if (pass.size < least_size::pass) throw Refusal{"its pass's descriptor is too short"};
   if (pass.name == nullptr || *pass.name == '\0') throw Refusal{"its pass has no name"};
   if (pass.run == nullptr) throw Refusal{"its pass has nothing to run"};
   if (pass.after != nullptr && pass.before != nullptr) throw Refusal{"its pass gives both 'after' and 'before'"};
   for (const RqlOption* option : items_of(pass.options)) {
-    if (option->size < least_option_size || option->name == nullptr) throw Refusal{"its pass has a malformed option"};
+    if (option->size < least_size::option || option->name == nullptr) throw Refusal{"its pass has a malformed option"};
     if (option->type == RQL_VALUE_NONE || option->type == RQL_VALUE_NODE || option->type > RQL_VALUE_FLAG)
       throw Refusal{fmt::format("its option '{}' has a type that a manifest cannot give", option->name)};
   }

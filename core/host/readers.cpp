@@ -6,18 +6,18 @@
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
 
 namespace rql::host {
 namespace {
 
-const RqlSource& checked(const RqlSource& source, std::string_view library) {
-  if (source.size < sizeof(RqlSource) || source.name == nullptr || source.open == nullptr || source.read == nullptr ||
+void check_source(const RqlSource& source, std::string_view library) {
+  if (source.size < least_size::source || source.name == nullptr || source.open == nullptr || source.read == nullptr ||
       source.close == nullptr)
     throw Error(Fault::configuration,
                 fmt::format("the source reader in '{}' is malformed: it needs its size, a name, open, read and close",
                             library));
-  return source;
 }
 
 } // namespace
@@ -25,11 +25,14 @@ const RqlSource& checked(const RqlSource& source, std::string_view library) {
 const RqlSource& Reader::descriptor() const {
   static std::mutex loading;
   const std::scoped_lock lock(loading);
-  return checked(load(), library);
+  const RqlSource& source = load();
+  check_source(source, library);
+  return source;
 }
 
 Reader reader_of(const RqlSource& descriptor, const std::string& library) {
-  const auto extensions = items_of(checked(descriptor, library).extensions);
+  check_source(descriptor, library);
+  const auto extensions = items_of(descriptor.extensions);
   return {descriptor.name, library, {extensions.begin(), extensions.end()}, [&]() -> auto& { return descriptor; }};
 }
 

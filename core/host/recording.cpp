@@ -4,6 +4,7 @@
 #include <cstring>
 #include <exception>
 #include <unistd.h>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -14,7 +15,7 @@
 namespace rql::host {
 namespace {
 
-constexpr std::size_t longest_message = 1000;
+constexpr std::size_t longest_line = 1000;
 constexpr std::size_t bytes_skipped_at_once = std::size_t{1} << 20;
 
 std::string_view view(RqlText text) { return {text.data, text.size}; }
@@ -65,8 +66,10 @@ public:
     is_open_ = status == RQL_OK;
     check(status);
     if (header_.slots == nullptr || header_.slot_count == 0) blame("its header has no slots");
-    if (!std::all_of(header_.slots, header_.slots + header_.slot_count, can_be_declared))
-      blame("its header has a slot of a type or width that cannot be declared");
+    for (const RqlSlot& slot : std::span(header_.slots, header_.slot_count))
+      if (!can_be_declared(slot))
+        blame(fmt::format("its slot '{}' cannot be declared: a STRING needs a length, and a RATIONAL is not possible",
+                          abridged(view(slot.name))));
     if (header_.interval_numerator != 0 && (header_.interval_numerator < 0 || header_.interval_denominator <= 0))
       blame("its header has an interval that is not positive");
     if (!slots_.empty()) compare_with_header();
@@ -93,10 +96,8 @@ public:
     Declaration right = declared_;
     if (header_.interval_numerator != 0) right.interval = {header_.interval_numerator, header_.interval_denominator};
     if (header_.slot_count == slots_.size()) return right;
-    std::vector<std::string> labels;
-    for (const RqlSlot& slot : std::span(header_.slots, header_.slot_count)) labels.emplace_back(view(slot.name));
     right.schema.clear();
-    for (std::string& name : field_names(labels)) {
+    for (std::string& name : header_names()) {
       const RqlSlot& slot = header_.slots[right.schema.size()];
       const auto length = static_cast<std::int64_t>(slot.type == RQL_STRING ? slot.length : 0);
       right.schema.push_back({std::move(name), {Type{slot.type}, length}});
@@ -104,11 +105,31 @@ public:
     return right;
   }
 
+  std::optional<Diagnostic> misplaced_field() const {
+    std::unordered_map<std::string, std::size_t> positions;
+    for (const std::string& name : header_names()) positions.emplace(lower_case(name), positions.size());
+    for (std::size_t slot = 0; slot < names_.size(); ++slot) {
+      const auto found = positions.find(lower_case(names_[slot]));
+      if (found == positions.end() || found->second == slot) continue;
+      return Diagnostic{.place = {path},
+                        .message = fmt::format("field '{}' reads slot {} of the file, which calls slot {} by that name",
+                                               names_[slot], slot, found->second),
+                        .help = {"fields match by position here; 'rql declare' gives the file's own order"}};
+    }
+    return std::nullopt;
+  }
+
   [[noreturn]] void blame(std::string_view reason) const {
     throw Error(Fault::run, fmt::format("source reader '{}' ({}) failed: {}", source_.name, library_, reason), {path});
   }
 
 private:
+  std::vector<std::string> header_names() const {
+    std::vector<std::string> labels;
+    for (const RqlSlot& slot : std::span(header_.slots, header_.slot_count)) labels.emplace_back(view(slot.name));
+    return field_names(labels);
+  }
+
   template <void (File::*take)(const Diagnostic&) const>
   static RqlStatus report(RqlRequest* request, const RqlProblem* problem) noexcept {
     File& self = *static_cast<File*>(request);
@@ -129,7 +150,7 @@ private:
     std::vector<std::string> lines;
     for (std::string_view rest = view(problem.message); lines.empty() || !rest.empty();) {
       const std::string_view line = rest.substr(0, rest.find('\n'));
-      lines.push_back(abridged(line, longest_message));
+      lines.push_back(abridged(line, longest_line));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     }
     const std::string file(problem.file.size != 0 ? view(problem.file) : path);
@@ -146,7 +167,7 @@ private:
     const auto contradiction = [&](std::string_view said, std::string_view found) {
       return Error(Fault::run,
                    fmt::format("Stream '{}' declares {}, but its file has {}", declared_.stream, said, found), {path},
-                   {"write " + abridged(right.to_string(), 4 * longest_message)});
+                   {"write " + abridged(right.to_string(), 4 * longest_line)});
     };
     if (header_.slot_count != slots_.size())
       throw contradiction(fmt::format("{} slot{}", slots_.size(), slots_.size() == 1 ? "" : "s"),
@@ -192,6 +213,8 @@ std::optional<std::int64_t> Recording::size() const { return file_->records(); }
 std::vector<std::string> Recording::other_files() const {
   return {file_->other_files().begin(), file_->other_files().end()};
 }
+
+std::optional<Diagnostic> Recording::misplaced_field() const { return file_->misplaced_field(); }
 
 bool Recording::can_jump() const { return file_->can_jump(); }
 

@@ -16,7 +16,8 @@ using plan::NodeId;
 NodeId stream_holding(const plan::Plan& plan, NodeId node) {
   const NodeId stream = plan.owner(node);
   if (stream == NodeId::none || plan.kind(stream) == Kind::source || plan.operands(stream).size() < 4)
-    throw std::invalid_argument("a slot or a window result has no type until it is put into a stream of the plan");
+    throw std::invalid_argument("a slot or a window result has no type until it is put into a stream of the plan; "
+                                "result_shape() types a new node from the shapes of its operands");
   return stream;
 }
 

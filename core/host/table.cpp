@@ -43,7 +43,8 @@ void RqlPlan::refuse(RqlNode given) const {
   if (given == 0) throw std::invalid_argument("it used an empty handle, such as that of a stream that was not found");
   if (given >> 48 != serial_)
     throw std::invalid_argument("it used a foreign handle, one that this run did not give it");
-  throw std::invalid_argument("it used a stale handle, to a node that has been erased or replaced");
+  throw std::invalid_argument(
+      "it used a stale handle, to a node that has been erased or replaced; replace_with() gives the new one");
 }
 
 std::span<const plan::NodeId> RqlPlan::resolve(const RqlNode* handles, size_t count) {
@@ -85,6 +86,9 @@ void RqlPlan::owner(RqlNode node, RqlNode* owner) { *owner = handle(plan_.owner(
 
 void RqlPlan::operand(RqlNode node, size_t index, RqlNode* operand, size_t* count) {
   const std::span<const NodeId> all = plan_.operands(resolve(node));
+  // A large plan does not fit the cache, and a pass that asks for one of its streams will ask for the next.
+  if (constexpr std::size_t ahead = 8; index < all.size() && index + ahead < all.size())
+    plan_.prefetch(all[index + ahead]);
   *operand = index < all.size() ? handle(all[index]) : 0;
   *count = all.size();
 }

@@ -25,8 +25,12 @@ void BadValues::add_bad_end(Diagnostic fault) {
   if (policy_ == OnBadValue::warn) return;
   const std::lock_guard lock(mutex_);
   ++count_;
-  fault.severity = Severity::warning;
-  report_(fault);
+  warn(std::move(fault));
+}
+
+void BadValues::warn(Diagnostic doubt) const {
+  doubt.severity = Severity::warning;
+  report_(doubt);
 }
 
 void BadValues::settle(std::int64_t before) {

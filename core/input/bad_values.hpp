@@ -26,6 +26,8 @@ public:
   void add(std::int64_t record, std::int64_t identity, const std::function<Diagnostic()>& describe);
   /// An empty source, or an unfinished record.
   void add_bad_end(Diagnostic fault);
+  /// A sign that the declaration is mistaken, which no policy makes an error.
+  void warn(Diagnostic doubt) const;
   /// No record below this index will be read again, so a bad value before it that is the first can be reported.
   void settle(std::int64_t before);
 

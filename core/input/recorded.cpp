@@ -80,7 +80,9 @@ public:
   InOrder(const host::Reader& reader, const Reading& reading)
       : Spool(reading.declaration.schema, reading.declaration.path), reading_(reading),
         recording_(reader, reading.declaration, [this](const Diagnostic& fault) { report(fault); }),
-        opening_(reading.declaration.schema) {}
+        opening_(reading.declaration.schema) {
+    if (const std::optional<Diagnostic> doubt = recording_.misplaced_field()) reading.bad_values.warn(*doubt);
+  }
 
   std::vector<std::string> other_files() const { return recording_.other_files(); }
 

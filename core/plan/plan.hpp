@@ -137,6 +137,7 @@ public:
   // Bookkeeping.
 
   Changes take_changes();
+  void prefetch(NodeId id) const { __builtin_prefetch(&node(id)); }
   /// Changes, to a number that no stream has had, whenever the stream's fields do.
   std::uint32_t revision(NodeId stream) const { return node(stream).revision; }
   /// Whether this is a node that has not been erased.

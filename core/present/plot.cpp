@@ -30,7 +30,7 @@ constexpr double time_axis_height = 54;
 constexpr double letter_width = 7.2;
 constexpr double least_dot_spacing = 9;
 
-std::string escaped(std::string_view text) {
+std::string xml_text(std::string_view text) {
   std::string out;
   for (const char letter : printable(text))
     out += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : std::string(1, letter);
@@ -113,7 +113,7 @@ public:
                        "\n<title>{2}</title>\n"
                        R"(<rect width="{0}" height="{1}" fill="#fff"/>)"
                        "\n{3}</svg>\n",
-                       style_.width, y_ + time_axis_height, escaped(style_.title), body_);
+                       style_.width, y_ + time_axis_height, xml_text(style_.title), body_);
   }
 
 private:
@@ -134,7 +134,7 @@ private:
 
   void text(double x, double y, std::string_view content, const char* colour, std::string_view attributes = {}) {
     body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" fill=\"{}\" {}>{}</text>\n", x, y, colour, attributes,
-                         escaped(content));
+                         xml_text(content));
   }
 
   void path(const std::string& steps, const char* stroke, double width, const char* fill = "none") {

@@ -127,7 +127,9 @@ void RecordPrinter::append_as(std::string& out, const value::Records& records) c
     if constexpr (Format == RecordFormat::table) at = align(cell, at, Type::integer, index_width_);
     for (const Column& column : columns_) {
       cell = put(at, Format == RecordFormat::csv ? std::string_view(",") : column.lead);
-      at = !valid || *valid++ ? put_cell(cell, bytes, column.shape, style) : put(cell, null_text(Format));
+      const bool has_value = valid == nullptr || *valid != 0;
+      if (valid != nullptr) ++valid;
+      at = has_value ? put_cell(cell, bytes, column.shape, style) : put(cell, null_text(Format));
       if constexpr (Format == RecordFormat::table)
         if (column.shape.type != Type::string || &column != &columns_.back())
           at = align(cell, at, column.shape.type, column.width);

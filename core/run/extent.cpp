@@ -76,9 +76,11 @@ Fraction Extent::foresee(Fraction time) {
 
 Extent::Reach Extent::reach(Fraction time) {
   Reach reach{foresee(time)};
-  for (Inputs::Entry* entry : followed_)
-    if (is_live(*entry) && falls_short(*entry, reach.time = within_stop(reach.time)))
-      reach.blocked_on = entry->source().descriptor();
+  for (Inputs::Entry* entry : followed_) {
+    if (!is_live(*entry)) continue;
+    reach.time = within_stop(reach.time);
+    if (falls_short(*entry, reach.time)) reach.blocked_on = entry->source().descriptor();
+  }
   update_ends();
   reach.time = within_stop(reach.time);
   return reach;

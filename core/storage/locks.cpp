@@ -12,7 +12,7 @@ namespace {
 
 /// The kernel keeps a file's locks in a list, so a run with more names than this locks the whole directory.
 constexpr std::size_t most_single_locks = 1024;
-constexpr int attempts = 4;
+constexpr int lock_attempts = 4;
 
 struct Bytes {
   off_t start = 0;
@@ -57,7 +57,7 @@ std::optional<std::string> lock_names(const File& directory, const std::vector<s
     const auto taken = std::find_if(names.begin(), names.end(), contested);
     if (taken == names.end()) return std::nullopt;
     request(directory, F_OFD_SETLK, F_UNLCK, {});
-    if (attempt == attempts) return *taken;
+    if (attempt == lock_attempts) return *taken;
     ::usleep(500 * attempt * (1 + ::getpid() % 7));
   }
 }

@@ -61,8 +61,8 @@ void NullIndexWriter::add(std::int64_t position, NullRuns runs) {
       joined_.append(waiting_.begin()->second);
     return;
   }
-  auto before = waiting_.lower_bound(position);
-  if (before != waiting_.begin() && (--before, before->first + before->second.records() == position)) {
+  const auto before = std::make_reverse_iterator(waiting_.lower_bound(position));
+  if (before != waiting_.rend() && before->first + before->second.records() == position) {
     before->second.append(runs);
   } else {
     waiting_.emplace(position, std::move(runs));

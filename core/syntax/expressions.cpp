@@ -54,6 +54,9 @@ NodeId make_constant(plan::Plan& plan, Location location, Type type, const plan:
 NodeId parse_index_atom(Tokens& tokens, plan::Plan& plan) {
   const Location location = tokens.current().location;
   if (tokens.accept(Symbol::dollar)) return plan.create(Kind::ordinal, location);
+  if (tokens.at(Symbol::minus))
+    tokens.fail("an index", {},
+                {"an index counts from 0 within a record; for the record before, use FROM x>1 or FROM x@(1,2)"});
   if (!tokens.at(Symbol::integer))
     tokens.fail("an index", {}, {"an index counts from 0, and is made of whole numbers, '$', '+', '-' and '*'"});
   return make_constant(plan, location, Type::integer, read_integer(tokens, "index"));

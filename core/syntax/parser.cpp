@@ -31,7 +31,8 @@ void require_query_text(const SourceText& source) {
                 {source.name});
   // No query has a zero byte among its first few, whereas binary data and wider encodings nearly always have.
   if (std::string_view(source.text).substr(0, 8).find('\0') != std::string_view::npos)
-    throw Error(Fault::syntax, "Syntax error: the file is not UTF-8 text; it may be binary data, or UTF-16 with no byte order mark",
+    throw Error(Fault::syntax,
+                "Syntax error: the file is not UTF-8 text; it may be binary data, or UTF-16 with no byte order mark",
                 {source.name}, {"save the query as UTF-8"});
 }
 

@@ -98,8 +98,11 @@ void resolve_intervals(Plan plan) {
   };
 
   std::vector<Stream> stranded;
-  for (const Stream stream : producers_first(plan))
-    if ((states[stream.position()] = resolve(stream)) == State::stranded) stranded.push_back(stream);
+  for (const Stream stream : producers_first(plan)) {
+    const State state = resolve(stream);
+    states[stream.position()] = state;
+    if (state == State::stranded) stranded.push_back(stream);
+  }
   std::ranges::sort(stranded, {}, &Stream::position);
   report_cycles(stranded);
   sort_by_interval(plan);

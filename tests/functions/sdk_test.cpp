@@ -84,7 +84,8 @@ TEST_CASE("a batch lambda is called for each stretch without NULLs") {
 }
 
 TEST_CASE("text results are copied, and end at a zero byte") {
-  CHECK(choice(own(), "glue", {{Type::string, 3}, {Type::string, 4}}) == "(STRING, STRING) STRING[7]");
+  CHECK(choice(own(), "glue", {{Type::string, 3}, {Type::string, 4}}) == "(STRING, STRING) STRING[39]");
+  CHECK(choice(bundled(), "null2zero", {{Type::string, 3}}) == "(STRING) STRING[3]");
   CHECK(call(own(), "glue", {column<string_view>({"a", "", null}), column<string_view>({"bc", "", "d"})}) ==
         "STRING: 'abc' '' NULL");
   CHECK(call(own(), "repeat", {column<int32_t>({2, -1, 9000, 1})}) ==

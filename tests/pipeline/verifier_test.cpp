@@ -215,5 +215,14 @@ TEST_CASE("the user sees the place of the damage, and no plan") {
   CHECK_CONTAINS(outcome.err, "Check result:pass 'saboteur'");
 }
 
+TEST_CASE("a pass that brings the process down is named") {
+  const Project project;
+  project.write("q.rql", victim);
+  project.write("m.yaml", manifest_for({"abort", ""}));
+  const Outcome outcome = project.run("ulimit -c 0; rql compile q.rql --pipeline m.yaml; echo $?");
+  CHECK(outcome.out == "134\n");
+  CHECK_CONTAINS(outcome.err, "libsaboteur.so) crashed");
+}
+
 } // namespace
 } // namespace rql::test

@@ -2,6 +2,7 @@
 # copy of the SDK, and its checks run in the current host. next/ holds the query and the checks for the next freeze.
 add_custom_target(released ALL)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+set(CMAKE_UNITY_BUILD OFF)
 
 file(GLOB releases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [0-9]*)
 foreach(release IN LISTS releases)

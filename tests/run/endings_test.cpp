@@ -157,5 +157,19 @@ TEST_CASE("xretractor's configuration and server flags") {
   CHECK_CONTAINS(bench.run("xretractor q.rql -fuv").err, "'x' grows without limit");
 }
 
+TEST_CASE("a likely mistake in the input is pointed out") {
+  const Bench bench("DECLARE x INTEGER STREAM a, 1 FILE 'a.log'\nSELECT AVG(x : 9) STREAM q FROM a");
+  const std::string text = bench.run("cp a.txt a.log; rql run q.rql").err;
+  CHECK_CONTAINS(text, "a.log: warning: this looks like text");
+  CHECK_CONTAINS(text, "q: the run ended before its first record");
+  CHECK(bench.run("printf '\\n\\0\\0\\0%.0s' {1..9} >a.log; rql run q.rql").err ==
+        "q: 1 record, 0 NULLs, stored in q\n");
+
+  bench.write("r.hea", "r 2 1 1\nr.dat 16 200 16 0 0 0 0 I\nr.dat 16 200 16 0 0 0 0 II\n");
+  bench.write("r.dat", "abcd");
+  bench.write("q.rql", "DECLARE II INTEGER, I INTEGER STREAM r, 1 FILE 'r.hea'");
+  CHECK_CONTAINS(bench.run("rql run q.rql --print r").err, "warning: field 'II' reads slot 0 of the file");
+}
+
 } // namespace
 } // namespace rql::test

@@ -4,15 +4,15 @@
 namespace rql::test {
 namespace {
 
-const std::string copy = "DECLARE v INTEGER STREAM a, 1/1000 FILE 'a.txt'\nSELECT v STREAM x FROM a\n";
+const std::string fast_copy = "DECLARE v INTEGER STREAM a, 1/1000 FILE 'a.txt'\nSELECT v STREAM x FROM a\n";
 
 std::string until(std::string_view condition) { return format("until {}; do sleep 0.01; done; ", condition); }
 
 TEST_CASE("paced and unpaced runs store the same bytes") {
-  const Bench bench(copy + "DECLARE w DOUBLE STREAM b, 1/48000 FILE 'b.txt'\n"
-                           "SELECT AVG(w : 100), MAX(w : 7) STREAM smooth FROM b\n"
-                           "SELECT * STREAM mixed FROM a#b\n"
-                           "RULE peak ON x WHEN x[0] = 6 DO DUMP -2 TO 3 RETENTION 4\n");
+  const Bench bench(fast_copy + "DECLARE w DOUBLE STREAM b, 1/48000 FILE 'b.txt'\n"
+                                "SELECT AVG(w : 100), MAX(w : 7) STREAM smooth FROM b\n"
+                                "SELECT * STREAM mixed FROM a#b\n"
+                                "RULE peak ON x WHEN x[0] = 6 DO DUMP -2 TO 3 RETENTION 4\n");
   bench.write("b.txt", "0.1 NULL 2.5 -7 1e10 3 4");
   bench.output(
       "rql run q.rql --duration 1/5 --storage unpaced && rql run q.rql --duration 1/5 --realtime --storage paced");
@@ -21,7 +21,8 @@ TEST_CASE("paced and unpaced runs store the same bytes") {
 }
 
 TEST_CASE("a paced run shows a record when it is due, and not the next one") {
-  const Bench bench(copy + "DECLARE v INTEGER STREAM yearly, 31536000 FILE 'a.txt'\nSELECT v STREAM y FROM yearly\n");
+  const Bench bench(fast_copy +
+                    "DECLARE v INTEGER STREAM yearly, 31536000 FILE 'a.txt'\nSELECT v STREAM y FROM yearly\n");
   bench.output("rql run q.rql --realtime --print x --format jsonl >lines & " + until("grep -q '\"index\":20,' lines") +
                "kill $!; wait $!");
   CHECK(bench.read("x").size() == 4 * std::stoul(bench.output("wc -l <lines")));
@@ -40,7 +41,7 @@ TEST_CASE("a signal ends a run cleanly while a source blocks") {
 }
 
 TEST_CASE("a signal ends a run whose output is not being read") {
-  const Bench bench(copy);
+  const Bench bench(fast_copy);
   CHECK(bench
             .run("mkfifo out; exec 3<>out; rql run q.rql --duration 1000000000 --print x >out & " +
                  std::string("read -n1 <&3; kill $!; wait $!"))
@@ -48,7 +49,7 @@ TEST_CASE("a signal ends a run whose output is not being read") {
 }
 
 TEST_CASE("interrupting a run on files leaves the last results") {
-  const Bench bench(copy);
+  const Bench bench(fast_copy);
   bench.output("rql run q.rql");
   const Outcome outcome = bench.run("mkfifo out; rql run q.rql --duration 1000000000 --print x >out & run=$!; "
                                     "{ read; kill $run; cat >/dev/null; } <out; wait $run");
@@ -58,7 +59,7 @@ TEST_CASE("interrupting a run on files leaves the last results") {
 }
 
 TEST_CASE("a closed output pipe ends a run cleanly") {
-  const Bench bench(copy);
+  const Bench bench(fast_copy);
   for (const char* mode : {"--realtime", "--duration 1000000000"})
     CHECK(bench.output(format("set -o pipefail; rql run q.rql {} --print x --format csv | head -2", mode)) ==
           "index,x_0\n0,1\n");
@@ -75,11 +76,11 @@ TEST_CASE("a closed output pipe ends a run cleanly") {
 }
 
 TEST_CASE("output that cannot be written fails the run") {
-  CHECK_CONTAINS(Bench(copy).run("rql run q.rql --print x >/dev/full").err, "standard output");
+  CHECK_CONTAINS(Bench(fast_copy).run("rql run q.rql --print x >/dev/full").err, "standard output");
 }
 
 TEST_CASE("a command sees the files as a record-by-record run would have them") {
-  const Bench bench(copy +
+  const Bench bench(fast_copy +
                     "SELECT x[0] STREAM y FROM x\n"
                     "RULE before ON x WHEN x[0] = 5 DO DUMP -1 TO 2\n"
                     "RULE first ON x WHEN x[0] = 2 OR x[0] = 5 DO SYSTEM 'echo x $(stat -c %s x y *.tmp 2>&-)'\n"
@@ -101,7 +102,7 @@ TEST_CASE("a command sees the files as a record-by-record run would have them") 
 }
 
 TEST_CASE("a signal ends a run with the slot in progress") {
-  const Bench bench(copy + "SELECT x[0] STREAM y FROM x\nRULE stop ON x WHEN x[0] >= 3 DO SYSTEM 'kill $PPID'\n");
+  const Bench bench(fast_copy + "SELECT x[0] STREAM y FROM x\nRULE stop ON x WHEN x[0] >= 3 DO SYSTEM 'kill $PPID'\n");
   bench.output("xretractor q.rql -f");
   CHECK(bench.integers("y") == "1 2 3");
 }

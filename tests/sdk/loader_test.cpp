@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(Project, "a file that is no plugin is refused, with its name a
   check_refused("absent.so", "No such file");
   check_refused("folder.so", "not a regular file");
   check_refused("pipe.so", "not a regular file");
-  check_refused("empty.so", "no shared library");
+  check_refused("empty.so", "no shared library that this machine can load (file too short)");
   check_refused("q.rql", "invalid ELF header");
   check_refused("cut.so", "cut short");
   check_refused(plugin("NO_ENTRY"), "no entry point 'rql_plugin'");

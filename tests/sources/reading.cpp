@@ -9,7 +9,7 @@
 namespace rql::test {
 namespace {
 
-std::string spelled(Shape shape, const std::byte* bytes) {
+std::string spelled_value(Shape shape, const std::byte* bytes) {
   const auto as = [&](auto value) {
     std::memcpy(&value, bytes, sizeof value);
     return format("{}", value);
@@ -40,7 +40,7 @@ std::string spelled(host::Recording& recording, const value::Schema& schema, std
       for (const value::Field& field : schema)
         for (std::int64_t i = 0; i < field.count; ++i, records.bytes += field.shape.bytes(), gap = " ")
           text.append(gap).append(
-              records.valid != nullptr && *records.valid++ == 0 ? "NULL" : spelled(field.shape, records.bytes));
+              records.valid != nullptr && *records.valid++ == 0 ? "NULL" : spelled_value(field.shape, records.bytes));
     }
   return text;
 }

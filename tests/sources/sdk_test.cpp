@@ -21,6 +21,9 @@ public:
     if (fault_ == "throwing") throw std::logic_error("broken");
     if (fault_ == "greedy") return records.capacity() + 1;
     if (next_ == 4) return 0;
+    if (fault_ == "wide") records.set(0, 1, 0);
+    if (fault_ == "long") records.set_null(records.capacity(), 0);
+    if (fault_ == "sparse") records.set_null(0, 0);
     records.set(0, 0, 1.5 * next_++);
     return 1;
   }
@@ -63,8 +66,12 @@ TEST_CASE("a reader's failures and faults are reported") {
   CHECK(counted(real("throwing")) == "0:0: broken");
   CHECK_CONTAINS(counted(real("greedy")), "source reader 'counter' (libcounter.so) failed: it gave more records");
   CHECK_CONTAINS(counted(real("boastful")), "fewer records than its header promised");
-  CHECK_CONTAINS(counted(real("rational")), "cannot be declared");
+  CHECK_CONTAINS(counted(real("rational")), "slot 'value' cannot be declared");
+  CHECK_CONTAINS(counted(real("wide")), "the reader set slot 1 of row 0");
+  CHECK_CONTAINS(counted(real("long")), "the reader set slot 0 of row");
 }
+
+TEST_CASE("a slot holds what was last set in it") { CHECK(counted(real("sparse")) == "0|1.5|3|4.5"); }
 
 TEST_CASE("the longest extension chooses the reader, and each is claimed once") {
   host::Readers readers;

@@ -69,6 +69,7 @@ TEST_CASE("a picture has a legend, a time axis and a gap for each run of NULLs")
   CHECK(std::ranges::count(line_of(svg), 'M') == 3);
   CHECK(std::ranges::count(line_of(svg), 'L') == 5);
   CHECK_CONTAINS(box.output("rql plot x --interval 1/100 --from 40ms --to 6 -o -"), ">2 records at");
+  CHECK_CONTAINS(box.run("rql plot x -o x.PNG").err, "the picture is an SVG");
   CHECK_CONTAINS(box.output("mkdir copy && cp x* copy && rql plot copy/x -o -"), ">record<");
 }
 

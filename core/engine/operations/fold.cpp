@@ -9,9 +9,9 @@
 namespace rql::engine {
 namespace {
 
-class Extreme final : public Operation {
+class FoldedExtreme final : public Operation {
 public:
-  Extreme(Aggregate aggregate, Type type) : aggregate_(aggregate), type_(type) {}
+  FoldedExtreme(Aggregate aggregate, Type type) : aggregate_(aggregate), type_(type) {}
 
   void run(Block& block) override {
     const std::span<const Slice> terms = block.operands;
@@ -83,9 +83,9 @@ private:
   }
 };
 
-class ExactSum final : public Sum<std::int32_t> {
+class FoldedExactSum final : public Sum<std::int32_t> {
 public:
-  ExactSum(const recipe::Fold& recipe, const Column& column) : Sum(recipe) { find_stretches(column.operands); }
+  FoldedExactSum(const recipe::Fold& recipe, const Column& column) : Sum(recipe) { find_stretches(column.operands); }
 
   void run(Block& block) override {
     const std::int64_t denominator = block.shared_denominator();
@@ -163,10 +163,10 @@ private:
 
 OperationPointer make_operation(const recipe::Fold& recipe, const Column& column) {
   const Type type = column.shape.type;
-  if (recipe.weights.empty()) return std::make_unique<Extreme>(recipe.aggregate, type);
+  if (recipe.weights.empty()) return std::make_unique<FoldedExtreme>(recipe.aggregate, type);
   if (type == Type::float32) return std::make_unique<Sum<float>>(recipe);
   if (type == Type::float64) return std::make_unique<Sum<double>>(recipe);
-  return std::make_unique<ExactSum>(recipe, column);
+  return std::make_unique<FoldedExactSum>(recipe, column);
 }
 
 } // namespace rql::engine

@@ -39,7 +39,8 @@ void fill_next(std::string& out, std::string_view& pattern, const T& value) {
 
 /// Fills each {} with the next value: text, a number, a Fraction, or a Type, Aggregate or Profile.
 /// It is an object, so that a call with a standard string among its arguments does not also find std::format.
-inline constexpr auto format = [](std::string_view pattern, const auto&... values) -> std::string {
+[[gnu::visibility("hidden")]] inline constexpr auto format = [](std::string_view pattern,
+                                                                const auto&... values) -> std::string {
   std::string out;
   (detail::fill_next(out, pattern, values), ...);
   return out.append(pattern);

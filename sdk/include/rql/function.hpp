@@ -91,11 +91,13 @@ inline auto alias(const char* name) {
   return detail::setting([=](detail::FunctionEntry& entry) { entry.aliases.add(name); });
 }
 
-/// The width of a STRING result. Without it, that is the width of all STRING arguments together, or 32 if there are
-/// none.
+/// The width of a STRING result. Without it, that is 32 more than the width of all STRING arguments together.
 inline auto result_width(std::int64_t bytes) {
   return detail::setting([=](detail::FunctionEntry& entry) { entry.length = bytes; });
 }
+
+/// Makes a STRING result just as wide as all STRING arguments together.
+inline auto keeps_width() { return result_width(RQL_LENGTH_OF_ARGUMENTS); }
 
 /// Lets a query set the width of a STRING result, as in f(x : 8).
 inline auto takes_width() {

@@ -13,5 +13,6 @@ void run(Plan plan) {
 } // namespace
 
 // The pass goes to the first place where its needs are met; <rql/properties.hpp> lists what it can need. One that
-// rewrites expressions usually needs property::shapes and property::conditions_typed.
+// rewrites expressions usually needs property::shapes and property::conditions_typed, and goes
+// .after = "simplifyFieldExpressions".
 RQL_PASS(.name = "@NAME@", .summary = "Names each public stream.", .needs = {property::intervals}, .run = run)

@@ -1,5 +1,6 @@
 // A pass that damages the plan of ../verifier_test.cpp in the one way that its option names.
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include <rql/pass.hpp>
@@ -134,6 +135,7 @@ const std::map<std::string_view, void (*)()> acts = {
        kept.kind();
      }},
     {"empty handle", [] { named("ghost").name(); }},
+    {"abort", std::abort},
     {"throw", [] { throw std::runtime_error("out of ideas"); }},
 };
 
