@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-USES = {
+USES: dict[str, list[str]] = {
     "base": [],
     "value": ["base"],
     "plan": ["value"],

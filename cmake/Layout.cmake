@@ -14,6 +14,8 @@ function(rql_add_bundled_plugins kind)
     rql_add_plugin(${kind}_${name} ${sources})
     set_target_properties(${kind}_${name} PROPERTIES
       OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind})
+    # Each mapping of a library costs more at start-up than all of its relocations, so these have two instead of five.
+    target_link_options(${kind}_${name} PRIVATE "LINKER:-z,noseparate-code,-z,norelro")
     install(TARGETS ${kind}_${name} LIBRARY DESTINATION ${RQL_PLUGIN_DIR}/${kind})
     add_dependencies(${kind} ${kind}_${name})
   endforeach()

@@ -11,6 +11,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Compilers and the linter spend most of their time in the standard headers, so each target reads them only once.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit; turn it off for quick rebuilds after small edits" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 option(RQL_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${RQL_WARNINGS_AS_ERRORS})
 add_compile_options(-Wall -Wextra -Wpedantic)
