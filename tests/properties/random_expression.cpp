@@ -104,7 +104,8 @@ Value random_value(Dice& dice, Shape shape, Spread spread) {
   const std::int64_t whole =
       at_edge ? dice.one_of<std::int64_t>({0, 1, -1, 2147483647, -2147483648}) : dice.between(-reach, reach);
   if (shape.type == Type::byte) return exact(shape.type, whole & 255);
-  if (shape.type == Type::uint) return exact(shape.type, spread == Spread::extreme ? whole & 0xFFFFFFFF : abs(whole));
+  if (shape.type == Type::uint)
+    return exact(shape.type, spread == Spread::extreme ? whole & 0xFFFFFFFF : std::abs(whole));
   if (shape.type == Type::integer) return exact(shape.type, whole);
   return floating(shape.type, at_edge ? dice.one_of<double>({0.0, -0.0, 3e38, -1e-30, NAN, INFINITY, -INFINITY})
                                       : static_cast<double>(whole) / 10);
