@@ -21,6 +21,11 @@ Error no_such_command(const CLI::App& program) {
           std::move(help)};
 }
 
+/// CLI11 would read 010 as octal.
+std::string without_leading_zeros(std::string number) {
+  return number.erase(0, std::min(number.find_first_not_of('0'), std::max<std::size_t>(number.size(), 1) - 1));
+}
+
 } // namespace
 
 Option Option::required() const { return Option(option_->required()); }
@@ -52,7 +57,7 @@ Option Command::option(const std::string& names, std::string& target, const std:
 }
 
 Option Command::option(const std::string& names, std::int64_t& target, const std::string& help) const {
-  return Option(app_->add_option(names, target, help));
+  return Option(app_->add_option(names, target, help)->transform(without_leading_zeros));
 }
 
 Option Command::option(const std::string& names, std::optional<std::string>& target, const std::string& help) const {
@@ -60,7 +65,9 @@ Option Command::option(const std::string& names, std::optional<std::string>& tar
 }
 
 Option Command::option(const std::string& names, std::optional<std::int64_t>& target, const std::string& help) const {
-  return Option(app_->add_option_function<std::int64_t>(names, [&target](auto value) { target = value; }, help));
+  return Option(app_->add_option_function<std::int64_t>(
+                        names, [&target](auto value) { target = value; }, help)
+                    ->transform(without_leading_zeros));
 }
 
 Option Command::option(const std::string& names, std::vector<std::string>& target, const std::string& help) const {

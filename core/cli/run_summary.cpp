@@ -33,7 +33,9 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
   for (const std::string& stream : summary.overflowed) say(format("{}: arithmetic overflowed to NULL", stream));
   if (summary.cut_short && !summary.stored.empty() && (options.duration || !options.paced))
     say("the run was ended early, so these results stop short");
-  if (summary.stored.empty() && summary.firings.empty() && options.printed.empty())
+  if (summary.cut_short && summary.stored.empty() && !options.paced)
+    say("the run was ended early, so it stored nothing");
+  else if (summary.stored.empty() && summary.firings.empty() && options.printed.empty() && !summary.cut_short)
     say("nothing was stored, because the plan has no SELECT on disk; --print STREAM shows any stream");
   print_aside(text);
 }

@@ -14,9 +14,9 @@ std::string Declaration::to_string() const {
   }
   std::string quoted;
   for (const char each : path) quoted.append(each == '\'' ? 2 : 1, each);
-  return fmt::format("{} STREAM {}, {} FILE '{}'", text, stream,
+  return fmt::format("{} STREAM {}, {} FILE '{}'{}", text, stream,
                      interval.denominator() == 1 ? Fraction::digits(interval.numerator()) : interval.to_string(),
-                     quoted);
+                     quoted, options);
 }
 
 } // namespace rql::host

@@ -19,6 +19,8 @@ struct Declaration {
   /// 0 if a header does not give one.
   Fraction interval;
   std::string path;
+  /// What follows the path, as in " ONESHOT".
+  std::string options = {};
 
   /// The statement, on one line.
   std::string to_string() const;

@@ -63,7 +63,6 @@ Summary Delivery::commit() {
     const storage::Totals totals = session_->totals(output);
     summary.stored.push_back({std::string(target.name), totals.records, totals.nulls, session_->location(output)});
   }
-  dispose_of_sources(plan_);
   return summary;
 }
 

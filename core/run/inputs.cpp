@@ -70,6 +70,9 @@ void Inputs::open(const plan::Plan& plan, NodeId source, const host::Readers& re
                   const Report& report) {
   host::Declaration declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
                                 plan.fraction(source, Key::interval), std::string(plan.text(source, Key::path))};
+  for (const auto& [key, word] :
+       {std::pair{Key::disposable, " DISPOSABLE"}, {Key::oneshot, " ONESHOT"}, {Key::hold, " HOLD"}})
+    if (plan.has(source, key)) declaration.options += word;
   const bool consumed = !plan.readers(source).empty() || std::ranges::count(options.printed, declaration.stream) > 0;
   if (plan.has(source, Key::hold) && !consumed) {
     const input::File must_exist(declaration.path);

@@ -58,7 +58,9 @@ public:
   /// A signal often comes twice, to the process and to its group, and the second must not spoil a clean end.
   ~Signals() {
     if (signalled) return;
-    for (std::size_t each = 0; each < numbers.size(); ++each) ::sigaction(numbers[each], &before_[each], nullptr);
+    // The closing summary may go to the same closed pipe as the records.
+    for (std::size_t each = 0; each < numbers.size(); ++each)
+      if (numbers[each] != SIGPIPE) ::sigaction(numbers[each], &before_[each], nullptr);
     ::close(signal_event.exchange(-1));
   }
 

@@ -20,11 +20,38 @@ void check_commands_are_allowed(const plan::Plan& plan, const Options& options) 
               {"if you trust the plan, add --allow-system"});
 }
 
+/// A signal frees a source reader that is waiting for a FIFO by making it fail, which is then no failure of the run.
+template <class Work>
+void until_signal(const Interrupts& interrupts, Work work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::run || !interrupts.by_user()) throw;
+  }
+}
+
+/// Whether an interruption is the usual way for the run to end, rather than a sign that work was left undone.
+bool ends_at_a_signal(const Options& options) {
+  return options.paced || (options.storing && options.storing->like_retractordb);
+}
+
+Summary nothing_stored(const Options& options, const Interrupts& interrupts) {
+  if (interrupts.by_user() && !ends_at_a_signal(options))
+    throw Error(Fault::run, "the run was interrupted, so it stored nothing", {},
+                {"any earlier results are as they were"});
+  Summary summary;
+  summary.cut_short = true;
+  return summary;
+}
+
 Summary run_computation(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
                         const Report& report, Interrupts& interrupts) {
   if (options.part) check_splittable(plan);
   check_commands_are_allowed(plan, options);
-  Computation computation(plan, deployment, options, report, interrupts);
+  std::optional<Computation> opened;
+  until_signal(interrupts, [&] { opened.emplace(plan, deployment, options, report, interrupts); });
+  if (!opened) return nothing_stored(options, interrupts);
+  Computation& computation = *opened;
   if (options.part) computation.narrow(*options.part, end_of_whole_run(plan, deployment, options));
   Delivery delivery(plan, deployment, computation, options, report, interrupts);
 
@@ -33,14 +60,16 @@ Summary run_computation(const plan::Plan& plan, const pipeline::Deployment& depl
   const bool stores = std::ranges::any_of(computation.targets, &Target::stored);
   if (repeatable && stores && options.ending == Ending::input) interrupts.tolerate_closed_output();
 
-  const std::vector<engine::StreamId> overflowed = work_through(computation, delivery, options, interrupts);
+  std::vector<engine::StreamId> overflowed;
+  until_signal(interrupts, [&] { overflowed = work_through(computation, delivery, options, interrupts); });
   const bool cut_short = !computation.schedule.is_finished();
-  if (repeatable && interrupts.by_user())
-    throw Error(Fault::run, "the run was interrupted, so it stored nothing", {},
-                {"any earlier results are as they were"});
+  const bool is_fragment = cut_short && stores && (repeatable || computation.schedule.now() == 0);
+  if ((repeatable && interrupts.by_user()) || (delivery.is_staged() && is_fragment))
+    return nothing_stored(options, interrupts);
   computation.inputs.finish(!cut_short);
 
   Summary summary = delivery.commit();
+  if (options.storing && (!cut_short || ends_at_a_signal(options))) dispose_of_sources(plan);
   summary.cut_short = cut_short;
   for (const engine::StreamId stream : overflowed)
     summary.overflowed.emplace_back(plan::name(plan, plan.operands(plan.root())[stream]));

@@ -78,13 +78,21 @@ private:
 
   void check_schemas(const Report& report) const {
     std::vector<Diagnostic> mismatches;
-    const auto check = [&](const auto& stream) {
+    const auto check = [&](const auto& stream, const std::string& path) {
       if (std::ssize(mismatches) == limits::messages) return;
-      if (auto found = schema_mismatch(descriptor_path(stream.stream), describe(stream), !setup.rotation.empty()))
+      if (auto found = schema_mismatch(path, describe(stream), !setup.rotation.empty()))
         mismatches.push_back(std::move(*found));
     };
-    for (const Declaration& declaration : setup.declarations) check(declaration);
-    for (const Output& output : setup.outputs) check(output);
+    for (const Declaration& declaration : setup.declarations) check(declaration, descriptor_path(declaration.stream));
+    for (std::size_t i = 0; i < setup.outputs.size(); ++i) {
+      const Output& output = setup.outputs[i];
+      check(output, descriptor_path(output.stream));
+      if (output.file.empty() || output.profile == Profile::memory) continue;
+      // A FILE clause may name the data of a stream that another plan stored.
+      const Site data = territory.data_site(i);
+      const Site foreign{data.directory, data.name + descriptor_suffix};
+      if (status_of(data.path()) && territory.is_free(foreign)) check(output, foreign.path());
+    }
     if (mismatches.empty()) return;
     if (!setup.overwrite) throw Error(Fault::plan, std::move(mismatches));
     if (const std::vector<Site> archives = territory.archives(); !archives.empty())

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <rql/names.hpp>
+#include <rql/detail/identifiers.hpp>
 
 #include "core/base/utf8.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <rql/names.hpp>
+#include <rql/detail/identifiers.hpp>
 
 namespace rql::syntax {
 namespace {

@@ -1,5 +1,7 @@
 // Turns each reference to a stream's slot into one to a position in the input record, so that a field can be evaluated
 // from that record alone. A stream has such positions only if it is named in FROM and lies under no interleave.
+#include <algorithm>
+
 #include <rql/blocks.hpp>
 #include <rql/pass.hpp>
 #include <rql/substrates.hpp>
@@ -8,11 +10,17 @@ namespace {
 
 using namespace rql;
 
+/// A query whose computation is shared copies its input too, but that is no longer the FROM that was written.
+bool passes_on_written_input(Stream stream) {
+  const auto computes = [](From read) { return read.stream().is(Kind::substrate) && !copies_input(read.stream()); };
+  return copies_input(stream) && std::ranges::none_of(stream.from().reads(), computes);
+}
+
 /// Says where the wanted stream's slots can be found, if a stream in FROM passes them on.
 void suggest_route(const Message& message, Stream query, Stream wanted) {
   const Blocks blocks(query);
   for (const Block& via : blocks.all()) {
-    if (via.interleaved || via.span != via.stream.width() || !copies_input(via.stream)) continue;
+    if (via.interleaved || via.span != via.stream.width() || !passes_on_written_input(via.stream)) continue;
     const Blocks inner(via.stream);
     const Block* const block = inner.find(wanted);
     if (block == nullptr || block->interleaved || block->span != wanted.width()) continue;

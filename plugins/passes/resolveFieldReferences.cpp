@@ -76,9 +76,10 @@ private:
 
   bool is_in_range(Expr reference, const ReferenceTarget& target, std::int64_t slots) const {
     if (*target.slot() < slots) return true;
-    error(reference, "Stream '{}' reads slot {} of '{}', which is out of range", query_.name(), *target.slot(),
-          target.stream.name())
-        .help("here '{}' has {} slot{}, numbered from 0", target.stream.name(), slots, slots == 1 ? "" : "s");
+    const std::string_view name = target.stream.name();
+    error(reference, "Stream '{}' reads slot {} of '{}', which is out of range", query_.name(), *target.slot(), name)
+        .help("{}", slots > 0 ? format("here '{}' has {} slot{}, numbered from 0", name, slots, slots == 1 ? "" : "s")
+                              : format("a window or reducer over a sum mixes its streams; read {}[0]", query_.name()));
     return false;
   }
 

@@ -171,5 +171,26 @@ TEST_CASE("a likely mistake in the input is pointed out") {
   CHECK_CONTAINS(bench.run("rql run q.rql --print r").err, "warning: field 'II' reads slot 0 of the file");
 }
 
+TEST_CASE("a FILE clause does not put other types under an earlier stream's descriptor") {
+  const Bench bench(copy);
+  bench.output("rql run q.rql");
+  bench.write("q.rql", source + "SELECT to_float(v) STREAM y FROM a FILE 'x'");
+  CHECK_CONTAINS(bench.run("rql run q.rql").err, "descriptor schema mismatch in 'x.desc'");
+  CHECK(bench.integers("x") == "1 2 3 4 5 6");
+}
+
+TEST_CASE("a count with a leading zero is decimal") {
+  const Bench bench(copy);
+  CHECK(bench.output("xretractor q.rql -r -f -k -m 012; rql cat x --first 010 --format csv | wc -l") == "11\n");
+  CHECK(bench.read("x").size() == 11 * 4);
+}
+
+TEST_CASE("a corrected declaration keeps its options") {
+  const Bench bench("DECLARE v INTEGER STREAM r, 2 FILE 'r.hea' ONESHOT");
+  bench.write("r.hea", "r 1 1 1\nr.dat 16\n");
+  bench.write("r.dat", "ab");
+  CHECK_CONTAINS(bench.run("rql run q.rql").err, "STREAM r, 1 FILE 'r.hea' ONESHOT");
+}
+
 } // namespace
 } // namespace rql::test

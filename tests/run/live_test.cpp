@@ -58,12 +58,37 @@ TEST_CASE("interrupting a run on files leaves the last results") {
   CHECK(bench.integers("x") == "1 2 3 4 5 6");
 }
 
+TEST_CASE("a signal before a FIFO's first record leaves the last results") {
+  const Bench bench(fast_copy);
+  bench.output("rql run q.rql; rm a.txt; mkfifo a.txt a.csv");
+  // Opening the other end waits for the run to open its own, and the signal is repeated until the run has ended.
+  const auto signalled = [&](std::string_view fifo, std::string_view options) {
+    return bench.run(
+        format("rql run q.rql {} & exec 3>{}; while kill $! 2>/dev/null; do sleep 0.05; done; wait $!", options, fifo));
+  };
+  CHECK_CONTAINS(signalled("a.txt", "").err, "it stored nothing");
+  bench.output("sed -i s/a.txt/a.csv/ q.rql");
+  CHECK(signalled("a.csv", "--realtime").code == 0);
+  CHECK(bench.integers("x") == "1 2 3 4 5 6");
+}
+
 TEST_CASE("a closed output pipe ends a run cleanly") {
   const Bench bench(fast_copy);
   for (const char* mode : {"--realtime", "--duration 1000000000"})
     CHECK(bench.output(format("set -o pipefail; rql run q.rql {} --print x --format csv | head -2", mode)) ==
           "index,x_0\n0,1\n");
 
+  SUBCASE("with the summary in the same pipe") {
+    CHECK(bench.run("set -o pipefail; rql run q.rql --realtime --print x 2>&1 | head -2").code == 0);
+  }
+  SUBCASE("and a fragment neither replaces whole results nor costs a DISPOSABLE source") {
+    bench.output(
+        "rql run q.rql; sed -i '1s/$/ DISPOSABLE/' q.rql; rql run q.rql --duration 1000000000 --print x | head -1");
+    CHECK(bench.integers("x") == "1 2 3 4 5 6");
+    bench.output("echo \"RULE r ON x WHEN x[0] = 9 DO SYSTEM 'true'\" >>q.rql; "
+                 "rql run q.rql --duration 1000000000 --allow-system --print x | head -1");
+    CHECK(bench.read("a.txt") == "1 2 3 4 5 6\n");
+  }
   SUBCASE("but a run on files still stores everything") {
     bench.output("set -o pipefail; seq 300000 >a.txt; rql run q.rql --print x | head -1");
     CHECK(bench.read("x").size() == 300'000 * 4);

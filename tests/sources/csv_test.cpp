@@ -53,7 +53,7 @@ TEST_CASE("a row's position is its time") {
   CHECK(csv(",\nNA,NA\n1,2\nNA,NA\n") == "NULL NULL|NULL NULL|1 2|NULL NULL");
   CHECK(csv("x,y,note\n1,2,a\n,,b\n") == "1 2|NULL NULL");
   CHECK(csv("x,y\n").empty());
-  for (const char* content : {"x\n1\n\n\n2\n\n", "\n1\r\n\r\n\r\n2\r\n", "1\r\r\r2\r\r", "A title\nvalue\n1\n \nNA\n2"})
+  for (const char* content : {"x\n1\n\n\n2\n\n", "\n1\r\n\r\n\r\n2\r\n", "1\r\r\r2\r\r", "A title\nx\n1\n \nNA\n2"})
     CHECK(csv(content, {integer("x")}) == "1|NULL|NULL|2");
   CHECK(csv("x\n\n1\n\"\"\n", {integer("x")}) == "NULL|1|NULL");
 }
@@ -63,6 +63,11 @@ TEST_CASE("a first row that may be data is not dropped as a header or a title") 
     CHECK_CONTAINS(csv(cell + "\n1\n2\n", {integer("x")}), "holds '" + cell + "'");
     CHECK_CONTAINS(csv(cell + "," + cell + "\n1,2\n3,4\n"), "holds '" + cell + "'");
   }
+  const value::Schema labelled{text("a", 8), real("b")};
+  CHECK(csv("Jan 1,NA\nJan 2,2\nJan 3,3\n", labelled) == "Jan 1 NULL|Jan 2 2|Jan 3 3");
+  CHECK(csv("state,temp\nidle,NA\n\nidle,\nrun,2\n", labelled) == "idle NULL|idle NULL|run 2");
+  CHECK_CONTAINS(csv("Temp C\nERR\n1\n2\n", {real("x")}), "holds 'ERR'");
+  CHECK_CONTAINS(csv("a,b\nNA,NA\nERR,ERR\n1,2\n3,4\n"), "holds 'ERR'");
   CHECK(csv("#,-\n1.5,2\n") == "1.5 2");
   for (const char* content : {"Pump 7\n\n1\n2\n", "Pump 7\n\"\"\n1\n2\n"}) {
     CHECK_CONTAINS(csv(content, {integer("x")}), "this blank line is ambiguous");
@@ -164,6 +169,13 @@ TEST_CASE("both programs read a table, whole or in parts") {
   CHECK(box.output(print + "--threads 3 | tail -n +2") == whole);
   CHECK(box.output("for i in 1 2; do " + print + "--part $i/2 --storage part$i | tail -n +2; done") == whole);
   CHECK(box.output("xretractor q.rql -k -m 4 > /dev/null && rql cat r --format csv | cut -d, -f2") == "r_0\n3\n5\n");
+}
+
+TEST_CASE("rql declare sees past a title and a stray word") {
+  const Sandbox box;
+  CHECK_CONTAINS(box.output("printf 'Pump 7, morning run\\nTime,Flow\\n0,12.5\\n1,13\\n' >f.csv; rql declare f.csv"),
+                 "DECLARE Time INTEGER, Flow DOUBLE STREAM");
+  CHECK_CONTAINS(box.output("(echo Time; echo s; seq 500) >f.csv; rql declare f.csv"), "DECLARE Time INTEGER STREAM");
 }
 
 TEST_CASE("what rql declare prints reads the file") {

@@ -1,6 +1,9 @@
 // What valid text means.
 #include <cmath>
 
+#include <rql/names.hpp>
+
+#include "core/syntax/token.hpp"
 #include "tests/syntax/parsing.hpp"
 
 using namespace rql;
@@ -205,4 +208,14 @@ TEST_CASE("nesting of every kind is accepted up to the limit, and refused past i
   check([](int depth) { return with_condition(repeated("NOT ", depth) + "x > 1"); });
   check([](int depth) { return with_item("a[" + repeated("(", depth) + "1" + repeated(")", depth) + "]"); });
   CHECK(messages(with_item(repeated("-(x)+", 100'000) + "x")).empty());
+}
+
+TEST_CASE("the SDK and the lexer reserve the same words") {
+  using syntax::Symbol;
+  for (auto number = static_cast<int>(Symbol::select); number <= static_cast<int>(Symbol::string_type); ++number) {
+    const std::string upper(syntax::spelling_of(static_cast<Symbol>(number)));
+    const std::string lower = lower_case(upper);
+    for (const std::string& word : {upper, lower, upper[0] + lower.substr(1), lower + "s"})
+      CHECK_MESSAGE(detail::is_name(word) == (syntax::classify(word) == Symbol::name), word);
+  }
 }

@@ -103,7 +103,7 @@ private:
     error(at, "Stream '{}' expands '{}', which contributes no contiguous block of fields to its FROM clause",
           stream_.name(), name)
         .help(block == nullptr
-                  ? "only a stream named in FROM can be expanded; {}[_] stands for each slot of the input"
+                  ? "only a stream named in FROM can be expanded, and no field; {}[_] stands for each slot of the input"
                   : "a window or reducer over a sum mixes its streams; {}[_] stands for each slot of the input",
               stream_.name());
     return std::nullopt;

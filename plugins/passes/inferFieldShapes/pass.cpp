@@ -57,11 +57,23 @@ private:
     for (const Field field : stream_.fields()) {
       Shape shape = shape_of(field.expression());
       if (shape.type == Type::string && shape.length == 0) shape.length = default_string_length;
+      if (shape.type == Type::none) report_strays(field);
       field.set_shape(shape);
       typed &= shape.type != Type::none;
       bytes += std::min(shape.bytes(), limits::record_bytes + 1);
     }
     return typed && fits_record(stream_, bytes);
+  }
+
+  /// A stream outside FROM may have no types yet, so a reference to it cannot wait for the pass that refuses the
+  /// others.
+  void report_strays(Field field) const {
+    for (const Expr reference : field.walk<Expr>(Kind::stream_slot)) {
+      if (reference.has(Key::offset) || reference.has(Key::interleaved)) continue;
+      const auto name = reference.get<std::string_view>(Key::stream);
+      error(reference, "Stream '{}' refers to '{}', which is not in its FROM clause", stream_.name(), name)
+          .help("add it to the FROM clause, as in FROM ... + {}", name);
+    }
   }
 
   bool fits_record(Node at, std::int64_t bytes) const {

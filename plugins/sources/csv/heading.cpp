@@ -80,18 +80,33 @@ const Row* header_by_names(Rows candidates, const DeclaredNames& names) {
   return best;
 }
 
-/// The first of the last adjoining rows that are full and hold only words. Taking a later one could drop damaged data.
-const Row* header_by_looks(Rows above_data, const Row& data) {
+/// Only a word where the data has a number shows that a row is not data itself.
+bool looks_like_header(const Row& row, const Row& data) {
+  if (row.cells.size() < data.width() || row.count(cannot_be_heading) != 0) return false;
+  for (std::size_t i = 0; i < data.width(); ++i)
+    if (is_data_cell(data.cells[i]) && !is_placeholder(row.cells[i])) return true;
+  return false;
+}
+
+bool spells_null(std::string_view cell) { return !cell.empty() && is_null(cell); }
+bool is_phrase(std::string_view cell) { return cell.find(' ') != std::string_view::npos; }
+
+/// The first row that looks like a header and is plainly no title. Taking a later one could drop damaged data, so a
+/// title is guessed from its phrases only for `rql declare`, whose answer the user reads.
+const Row* header_by_looks(Rows above_data, const Row& data, bool may_guess) {
   const Row* header = nullptr;
-  std::int64_t last_line = 0;
+  const Row* previous = nullptr;
   for (const Row& row : above_data) {
-    const std::size_t words = row.cells.size() - row.count(is_placeholder);
-    if (words == 0 || row.cells.size() < data.width() || row.count(cannot_be_heading) != 0) continue;
+    if (row.width() == 0) continue;
+    if (!looks_like_header(row, data)) {
+      if (header != nullptr && row.count(spells_null) != 0) break;
+      continue;
+    }
     const bool follows_title =
-        header != nullptr &&
-        (header->width() < row.width() || (row.width() == 1 && header->cells[0].find(' ') != std::string::npos));
-    if (header == nullptr || row.line != last_line + 1 || follows_title) header = &row;
-    last_line = row.last_line;
+        header != nullptr && (header->width() < row.width() || row.line != previous->last_line + 1 ||
+                              (may_guess && header->count(is_phrase) == header->width() && row.count(is_phrase) == 0));
+    if (header == nullptr || follows_title) header = &row;
+    previous = &row;
   }
   // One word over several columns is a title.
   const bool is_title = header != nullptr && header->width() == 1 && data.width() > 1;
@@ -128,8 +143,9 @@ Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span
   const Rows above_data(rows.begin(), first_sure_data(sample));
   if (const Row* const named = header_by_names(possible_headers(sample, above_data.size()), names))
     return {named, true, named->last_line};
-  const Row* const header = above_data.size() < rows.size() ? header_by_looks(above_data, rows[above_data.size()])
-                                                            : header_of_words(sample, slots);
+  const Row* const header = above_data.size() < rows.size()
+                                ? header_by_looks(above_data, rows[above_data.size()], slots.empty())
+                                : header_of_words(sample, slots);
   return {header, false, header != nullptr ? header->last_line : lines_of_title(sample)};
 }
 

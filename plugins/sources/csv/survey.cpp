@@ -7,22 +7,32 @@ namespace {
 
 constexpr std::size_t piece_bytes = 256 << 10;
 
+struct Census {
+  Type number_type = Type::integer;
+  std::int64_t longest = 1;
+  std::int64_t numbers = 0;
+  std::int64_t words = 0;
+
+  /// A rare word among numbers is a bad value, which a run should point out rather than read the whole column as text.
+  Shape shape() const { return 100 * words > numbers ? Shape{Type::string, longest} : Shape{number_type}; }
+};
+
 struct Surveyor {
   const Layout& layout;
-  std::vector<Shape> shapes{layout.columns.size(), {Type::integer, 1}};
+  std::vector<Census> columns{layout.columns.size()};
   std::size_t cells = 0;
 
   void cell(std::string_view text) {
     const std::size_t index = cells++;
-    if (index >= shapes.size() || is_null(text)) return;
-    Shape& shape = shapes[index];
-    shape.length = std::max(shape.length, static_cast<std::int64_t>(text.size()));
-    if (shape.type == Type::string) return;
+    if (index >= columns.size() || is_null(text)) return;
+    Census& column = columns[index];
+    column.longest = std::max(column.longest, static_cast<std::int64_t>(text.size()));
     double value = 0;
+    const bool fits = parser_of(column.number_type)(text, layout.columns[index].marks, &value) == Verdict::good;
+    if (!fits && !is_number(text)) return void(++column.words);
+    ++column.numbers;
     // Whoever wrote 1.0 means a real number.
-    if (text.find_first_of(".,eE") != std::string_view::npos) shape.type = Type::float64;
-    if (parser_of(shape.type)(text, layout.columns[index].marks, &value) != Verdict::good)
-      shape.type = is_number(text) ? Type::float64 : Type::string;
+    if (!fits || text.find_first_of(".,eE") != std::string_view::npos) column.number_type = Type::float64;
   }
 
   void row(std::int64_t /*line*/, std::int64_t /*last_line*/) { cells = 0; }
@@ -41,8 +51,7 @@ std::vector<SourceSlot> survey(TextInput& input, const Layout& layout) {
     }
   }
   std::vector<SourceSlot> slots;
-  for (const Shape shape : surveyor.shapes)
-    slots.push_back({layout.columns[slots.size()].label, shape.type == Type::string ? shape : Shape{shape.type}});
+  for (const Census& column : surveyor.columns) slots.push_back({layout.columns[slots.size()].label, column.shape()});
   return slots;
 }
 

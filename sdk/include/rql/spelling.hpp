@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <rql/names.hpp>
+#include <rql/detail/identifiers.hpp>
 
 namespace rql {
 

@@ -27,6 +27,7 @@ inline std::string substrate_name(From from) {
   constexpr std::size_t longest = 200;
   const std::string_view token =
       detail::token_of(from.kind(), from.find<Aggregate>(Key::aggregate).value_or(Aggregate{}));
+  if (token.empty()) detail::fail("it met a FROM operator that is newer than the SDK that it was built with");
   std::string name(token);
   const auto add = [&name](std::int64_t number) {
     name += format("_{}{}", number < 0 ? "N" : "", number < 0 ? -number : number);
