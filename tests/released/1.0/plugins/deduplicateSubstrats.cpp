@@ -12,14 +12,14 @@ namespace {
 using namespace rql;
 
 /// Like copies_input, but sees through references that have not been resolved yet.
-bool passes_input_on(Stream stream, TargetFinder& targets) {
+bool passes_input_on(Stream stream, ReferenceLookup& lookup) {
   if (stream.is(Kind::source) || stream.width() != stream.from().width()) return false;
   std::optional<Blocks> blocks;
   const auto slot_read = [&](Expr expression) -> std::optional<std::int64_t> {
     if (expression.is(Kind::input_slot)) return expression.slot();
     if (!expression.is(Kind::reference)) return std::nullopt;
     if (!blocks) blocks.emplace(stream);
-    const Target target = targets.find(expression, *blocks);
+    const ReferenceTarget target = lookup.find(expression, *blocks);
     if (target.stream == stream || !target.slot()) return target.slot();
     const Block* const block = blocks->find(target.stream);
     return block != nullptr && !block->interleaved ? std::optional(block->offset + *target.slot()) : std::nullopt;
@@ -92,11 +92,11 @@ private:
 
 void deduplicate(Plan plan) {
   if (plan.streams(Kind::substrate).empty()) return;
-  TargetFinder targets(plan);
+  ReferenceLookup lookup(plan);
   std::vector<Stream> copies;
   for (const Stream stream : plan.streams()) {
     if (name_clashes(plan, stream)) return;
-    if (passes_input_on(stream, targets)) copies.push_back(stream);
+    if (passes_input_on(stream, lookup)) copies.push_back(stream);
   }
   Deduplication(std::move(copies)).run();
 }

@@ -11,8 +11,8 @@ void check_rates(Plan plan) {
   for (const Stream stream : plan.streams()) {
     const Fraction rate = 1 / stream.interval();
     if (stream.is(Kind::source) || rate <= most) continue;
-    const std::string text =
-        format("stream '{}' runs at {} Hz, over the budget of {} Hz", stream.name(), rate.to_double(), most.to_double());
+    const std::string text = format("stream '{}' runs at {} Hz, over the budget of {} Hz", stream.name(),
+                                    rate.to_double(), most.to_double());
     (is_fatal ? error(stream, "{}", text) : warning(stream, "{}", text))
         .help("slow its input down, as in FROM x - {}", 1 / most);
   }

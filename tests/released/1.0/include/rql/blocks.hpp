@@ -2,9 +2,9 @@
 // of those streams. Blocks follow the FROM as it was written, so no optimisation changes what a reference means.
 #pragma once
 
-#include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include <rql/plan.hpp>
@@ -42,8 +42,8 @@ public:
 
   /// Null if the stream is not in FROM.
   const Block* find(Stream stream) const {
-    const auto found = std::ranges::find(blocks_, stream, &Block::stream);
-    return found != blocks_.end() ? &*found : nullptr;
+    const std::size_t position = position_of(stream);
+    return position < blocks_.size() ? &blocks_[position] : nullptr;
   }
 
 private:
@@ -69,7 +69,13 @@ private:
         case Kind::join: return parts[operands[0]].width + parts[operands[1]].width;
         case Kind::slide: return std::abs(from.get<std::int64_t>(Key::length));
         case Kind::reduce: return 1;
-        default: return parts[operands[0]].width;
+        case Kind::interleave:
+        case Kind::shift:
+        case Kind::decimate:
+        case Kind::deinterleave_left:
+        case Kind::deinterleave_right: return parts[operands[0]].width;
+        // A guess at where a later operator puts its slots could change what a reference means.
+        default: detail::fail("it met a FROM operator that is newer than the SDK that it was built with");
         }
       };
       parts.push_back({from, width(), operands.empty() ? 0 : operands[0]});
@@ -95,16 +101,32 @@ private:
     pending.push_back(left);
   }
 
-  void add(Stream stream, Block block) {
-    block.stream = stream;
-    const auto earlier = std::ranges::find(blocks_, stream, &Block::stream);
-    if (earlier == blocks_.end()) return blocks_.push_back(block);
-    earlier->interleaved |= block.interleaved;
-    ++earlier->mentions;
+  /// The number of blocks, if the stream has none.
+  std::size_t position_of(Stream stream) const {
+    for (std::size_t position = 0; position < blocks_.size() && position < unindexed; ++position)
+      if (blocks_[position].stream == stream) return position;
+    const auto found = later_positions_.find(stream);
+    return found != later_positions_.end() ? found->second : blocks_.size();
   }
+
+  void add(Stream stream, Block block) {
+    const std::size_t position = position_of(stream);
+    if (position < blocks_.size()) {
+      blocks_[position].interleaved |= block.interleaved;
+      ++blocks_[position].mentions;
+      return;
+    }
+    if (position >= unindexed) later_positions_.emplace(stream, position);
+    block.stream = stream;
+    blocks_.push_back(block);
+  }
+
+  /// Nearly every FROM is this short, and an index would cost it more than a search.
+  static constexpr std::size_t unindexed = 8;
 
   std::int64_t width_ = 0;
   std::vector<Block> blocks_;
+  std::unordered_map<Stream, std::size_t> later_positions_;
 };
 
 } // namespace rql

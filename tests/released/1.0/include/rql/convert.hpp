@@ -13,12 +13,15 @@
 #include <rql/types.hpp>
 
 namespace rql {
+namespace detail {
 
 template <class T>
 concept Number = std::integral<T> || std::floating_point<T> || std::same_as<T, Rational>;
 
+} // namespace detail
+
 /// To a whole type: truncates, and gives NULL outside the range. To FLOAT or DOUBLE: rounds to nearest.
-template <Number To, Number From>
+template <detail::Number To, detail::Number From>
 constexpr std::optional<To> convert(From value) {
   if constexpr (std::same_as<To, From>) {
     return value;
@@ -46,7 +49,7 @@ constexpr std::optional<To> convert(From value) {
 }
 
 /// The number that a text starts with. No blank or leading + is skipped. A FLOAT is read as a DOUBLE first.
-template <Number To>
+template <detail::Number To>
 std::optional<To> convert(std::string_view text) {
   std::conditional_t<std::floating_point<To>, double, To> value{};
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) return std::nullopt;
@@ -54,7 +57,7 @@ std::optional<To> convert(std::string_view text) {
 }
 
 /// A number as a STRING: decimal digits, "n/d", or six places after the point.
-template <Number From>
+template <detail::Number From>
 std::string to_text(From value) {
   if constexpr (std::same_as<From, Rational>) {
     const Rational terms = value.reduced();

@@ -33,6 +33,7 @@ public:
   /// A constant of the type that T holds: std::uint8_t, std::int32_t, std::uint32_t, Rational, float, double or text.
   template <class T>
   static Expr constant(const T& value) {
+    static_assert(type_of<T> != Type::none, "the language has no such type; a whole number is a std::int32_t");
     const Node made = create(Kind::constant);
     if constexpr (std::same_as<T, Rational>) {
       made.set(Key::type, Type::rational).set(Key::value, Fraction(value.numerator, value.denominator));
@@ -67,6 +68,7 @@ public:
   /// The value, if this is a constant of just the type that T holds.
   template <class T>
   std::optional<T> value() const {
+    static_assert(type_of<T> != Type::none, "the language has no such type; a whole number is a std::int32_t");
     if (!is(Kind::constant) || get<Type>(Key::type) != type_of<T>) return std::nullopt;
     if constexpr (std::same_as<T, Rational>) {
       const auto terms = get<Fraction>(Key::value);

@@ -13,6 +13,10 @@ template <class T>
 void append_to(std::string& out, const T& value) {
   if constexpr (std::is_convertible_v<T, std::string_view>) {
     out += std::string_view(value);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    out += value ? "true" : "false";
+  } else if constexpr (std::is_same_v<T, char>) {
+    out += value;
   } else if constexpr (std::is_arithmetic_v<T>) {
     char digits[32];
     out.append(digits, std::to_chars(digits, digits + sizeof digits, value).ptr);
@@ -34,11 +38,12 @@ void fill_next(std::string& out, std::string_view& pattern, const T& value) {
 } // namespace detail
 
 /// Fills each {} with the next value: text, a number, a Fraction, or a Type, Aggregate or Profile.
-template <class... Values>
-std::string format(std::string_view pattern, const Values&... values) {
+/// It is an object, so that a call with a standard string among its arguments does not also find std::format.
+[[gnu::visibility("hidden")]] inline constexpr auto format = [](std::string_view pattern,
+                                                                const auto&... values) -> std::string {
   std::string out;
   (detail::fill_next(out, pattern, values), ...);
   return out.append(pattern);
-}
+};
 
 } // namespace rql

@@ -15,13 +15,17 @@
 namespace rql {
 namespace detail {
 
-/// A descriptor and all that it points to.
+/// A descriptor and all that it points to. It is never freed; the chain of entries tells a leak checker that this is
+/// meant.
 struct FunctionEntry {
   RqlFunction descriptor{sizeof(RqlFunction), nullptr, "", nullptr, 0, nullptr, nullptr};
   TerminatedList<char> aliases;
   TerminatedList<RqlOverload> overloads;
   TerminatedList<RqlRefusal> refusals;
   std::int64_t length = 0;
+  FunctionEntry* older = std::exchange(newest, this);
+
+  [[gnu::used, gnu::visibility("hidden")]] static inline FunctionEntry* newest = nullptr;
 };
 
 /// A part of RQL_FUNCTION other than a plain lambda.
@@ -50,7 +54,6 @@ void add_part(FunctionEntry& entry, Lambda lambda) {
 
 template <class... Part>
 void describe_function(Library& library, const char* name, Part... parts) {
-  // Never freed, as a descriptor must outlast every use, even one made while the program exits.
   auto& entry = *new FunctionEntry;
   (add_part(entry, std::move(parts)), ...);
   for (const RqlOverload* const* each = entry.overloads.data(); *each != nullptr; ++each)
@@ -88,11 +91,13 @@ inline auto alias(const char* name) {
   return detail::setting([=](detail::FunctionEntry& entry) { entry.aliases.add(name); });
 }
 
-/// The width of a STRING result. Without it, that is the width of all STRING arguments together, or 32 if there are
-/// none.
+/// The width of a STRING result. Without it, that is 32 more than the width of all STRING arguments together.
 inline auto result_width(std::int64_t bytes) {
   return detail::setting([=](detail::FunctionEntry& entry) { entry.length = bytes; });
 }
+
+/// Makes a STRING result just as wide as all STRING arguments together.
+inline auto keeps_width() { return result_width(RQL_LENGTH_OF_ARGUMENTS); }
 
 /// Lets a query set the width of a STRING result, as in f(x : 8).
 inline auto takes_width() {

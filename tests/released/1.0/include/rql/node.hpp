@@ -52,8 +52,8 @@ public:
   }
 
   std::size_t operand_count() const {
-    RqlNode first = 0;
-    return detail::ask<std::size_t>(&RqlHost::operand, handle_, std::size_t{0}, &first);
+    RqlNode none = 0;
+    return detail::ask<std::size_t>(&RqlHost::operand, handle_, SIZE_MAX, &none);
   }
 
   template <class View = Node>
@@ -96,8 +96,8 @@ public:
   template <class T>
   T get(Key key) const {
     if (const std::optional<T> value = find<T>(key)) return *value;
-    detail::fail(format("it read the attribute '{}', which the node lacks or holds as another type; does the pass need "
-                        "a property that it has not declared?",
+    detail::fail(format("it read the attribute '{}', which the node lacks or holds as another type; is the node of "
+                        "another kind, or does the pass need a property that it has not declared?",
                         detail::key_name(static_cast<RqlKey>(key))));
   }
 

@@ -44,7 +44,7 @@ inline std::vector<Stream> by_dependency(Plan plan) {
 /// The streams, each after those that it reads and otherwise in the plan's order. The plan itself is left as it is.
 inline std::vector<Stream> producers_first(Plan plan) {
   std::vector<Stream> order = detail::by_dependency(plan);
-  std::erase_if(order, [](Stream node) { return node.is(Kind::directive); });
+  std::erase_if(order, [](Stream node) { return !is_stream(node.kind()); });
   return order;
 }
 

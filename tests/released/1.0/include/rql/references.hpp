@@ -9,7 +9,7 @@
 namespace rql {
 
 /// What a reference asks for, and as much of it as exists.
-struct Target {
+struct ReferenceTarget {
   /// The slots that a field takes in its stream's own record.
   struct Slots {
     std::int64_t first = 0;
@@ -32,13 +32,13 @@ struct Target {
 };
 
 /// Indexes each stream's fields once, so they must not change while it is in use.
-class TargetFinder {
+class ReferenceLookup {
 public:
-  explicit TargetFinder(Plan plan) : plan_(plan) {}
+  explicit ReferenceLookup(Plan plan) : plan_(plan) {}
 
   /// `blocks` are those of the query that holds the reference.
-  Target find(Expr reference, const Blocks& blocks) {
-    Target target;
+  ReferenceTarget find(Expr reference, const Blocks& blocks) {
+    ReferenceTarget target;
     if (reference.operand_count() != 0) target.index = reference.operand(0).get<std::int64_t>(Key::value);
     if (const auto field = reference.find<std::string_view>(Key::field)) {
       target.field = *field;
@@ -60,12 +60,12 @@ public:
   }
 
 private:
-  std::optional<Target::Slots> slots_of(Stream stream, std::string_view name) {
+  std::optional<ReferenceTarget::Slots> slots_of(Stream stream, std::string_view name) {
     auto& fields = fields_[stream];
     if (fields.empty()) {
       std::int64_t slot = 0;
       for (const Field field : stream.fields()) {
-        fields.emplace(field.name(), Target::Slots{slot, field.count()});
+        fields.emplace(field.name(), ReferenceTarget::Slots{slot, field.count()});
         slot += field.count();
       }
     }
@@ -74,7 +74,7 @@ private:
   }
 
   Plan plan_;
-  std::unordered_map<Stream, std::unordered_map<std::string_view, Target::Slots>> fields_;
+  std::unordered_map<Stream, std::unordered_map<std::string_view, ReferenceTarget::Slots>> fields_;
 };
 
 } // namespace rql

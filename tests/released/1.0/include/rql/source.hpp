@@ -25,6 +25,8 @@ struct SourceHeader {
   /// Seconds between records; 0 if the file does not say.
   Fraction interval = 0;
   std::optional<std::int64_t> records = {};
+  /// The paths of any other files that are read, so that no output replaces one.
+  std::vector<std::string> other_files = {};
 };
 
 /// The members that RQL_SOURCE takes after the class, in this order.
@@ -65,6 +67,7 @@ public:
     for (const auto& [name, shape] : header_.slots)
       slots_.push_back(
           {{name.data(), name.size()}, static_cast<RqlType>(shape.type), static_cast<size_t>(shape.length)});
+    for (const std::string& path : header_.other_files) other_files_.add(path.c_str());
     if (!header_.interval.is_small())
       throw SourceError(format("its interval of {} s has a term that does not fit 32 bits", header_.interval));
   }
@@ -77,6 +80,7 @@ public:
       header->interval_numerator = static_cast<std::int64_t>(self->header_.interval.numerator());
       header->interval_denominator = static_cast<std::int64_t>(self->header_.interval.denominator());
       header->records = self->header_.records.value_or(-1);
+      header->other_files = self->other_files_.data();
       *state = self.release();
     });
   }
@@ -103,6 +107,7 @@ private:
   Reader reader_;
   SourceHeader header_;
   std::vector<RqlSlot> slots_;
+  TerminatedList<char> other_files_;
   std::int64_t next_ = 0;
 };
 

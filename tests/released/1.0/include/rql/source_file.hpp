@@ -80,7 +80,8 @@ private:
   std::vector<std::size_t> offsets_{0};
 };
 
-/// Room for consecutive records of the declared types. Rows count from 0 in each buffer. Set each slot at most once.
+/// Room for consecutive records of the declared types. Rows count from 0 in each buffer. A slot left alone reads as
+/// zero.
 class RecordBuffer {
 public:
   RecordBuffer(const SourceFile& file, const RqlRecords& records, std::int64_t first)
@@ -92,7 +93,7 @@ public:
   template <class T>
     requires std::is_arithmetic_v<T>
   void set(std::size_t row, std::size_t slot, T value) {
-    switch (file_.slots()[slot].shape.type) {
+    switch (shape_at(row, slot).type) {
     case Type::byte: return store_whole<std::uint8_t>(row, slot, value);
     case Type::integer: return store_whole<std::int32_t>(row, slot, value);
     case Type::uint: return store_whole<std::uint32_t>(row, slot, value);
@@ -104,23 +105,41 @@ public:
 
   /// Stores text, cut to the width of a STRING. In a slot of another type it is a bad value.
   void set(std::size_t row, std::size_t slot, std::string_view text) {
-    const Shape shape = file_.slots()[slot].shape;
+    const Shape shape = shape_at(row, slot);
     if (shape.type != Type::string) return refuse(row, slot, text.substr(0, 80));
+    set_null(row, slot);
+    validity(row, slot) = 1;
     text.copy(address(row, slot), static_cast<std::size_t>(shape.length));
   }
 
-  void set_null(std::size_t row, std::size_t slot) { records_.valid[row * file_.slots().size() + slot] = 0; }
+  void set_null(std::size_t row, std::size_t slot) {
+    const auto size = static_cast<std::size_t>(shape_at(row, slot).bytes());
+    std::memset(address(row, slot), 0, size);
+    validity(row, slot) = 0;
+  }
 
   /// For copying in bulk: the records back to back, all zero to begin with, and a byte for each slot, 0 for NULL.
   char* bytes() { return static_cast<char*>(records_.bytes); }
   std::uint8_t* valid() { return records_.valid; }
 
 private:
+  Shape shape_at(std::size_t row, std::size_t slot) const {
+    if (row >= capacity() || slot >= file_.slots().size()) refuse_place(row, slot);
+    return file_.slots()[slot].shape;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_place(std::size_t row, std::size_t slot) const {
+    throw std::out_of_range(format("the reader set slot {} of row {}, in a buffer of {} slots and {} rows", slot, row,
+                                   file_.slots().size(), capacity()));
+  }
+
+  std::uint8_t& validity(std::size_t row, std::size_t slot) { return valid()[row * file_.slots().size() + slot]; }
   char* address(std::size_t row, std::size_t slot) { return bytes() + row * file_.record_bytes() + file_.offset(slot); }
 
   template <class T>
   void store(std::size_t row, std::size_t slot, T value) {
     std::memcpy(address(row, slot), &value, sizeof value);
+    validity(row, slot) = 1;
   }
 
   template <class Whole, class T>

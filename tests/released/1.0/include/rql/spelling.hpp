@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <rql/detail/identifiers.hpp>
+
 namespace rql {
 
 /// Finds, among the names shown to it, the one that a misspelt word most likely meant.
@@ -29,10 +31,7 @@ public:
 private:
   static constexpr std::size_t longest = 64;
 
-  static bool same_letter(char a, char b) {
-    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : +c; };
-    return lower(a) == lower(b);
-  }
+  static bool same_letter(char a, char b) { return detail::lower_letter(a) == detail::lower_letter(b); }
 
   /// Counts insertions, deletions, substitutions and swaps of neighbours. Case is free.
   std::size_t edits_to(std::string_view name) const {

@@ -64,7 +64,11 @@ public:
   Shape shape() const { return {get<Type>(Key::type), find<std::int64_t>(Key::length).value_or(0)}; }
   void set_shape(Shape shape) const {
     set(Key::type, shape.type);
-    shape.type == Type::string ? void(set(Key::length, shape.length)) : unset(Key::length);
+    if (shape.type == Type::string) {
+      set(Key::length, shape.length);
+    } else {
+      unset(Key::length);
+    }
   }
 };
 

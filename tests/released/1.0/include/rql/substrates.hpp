@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
+#include <rql/names.hpp>
 #include <rql/plan.hpp>
 
 namespace rql {
 namespace detail {
 
-/// A name of at most 200 bytes that stands for a longer one: its FNV-1a hash.
+/// A short name that stands for a long one: its FNV-1a hash.
 inline std::string hashed_name(std::string_view token, std::string_view name) {
   std::uint64_t hash = 14695981039346656037U;
   for (const unsigned char byte : name) hash = (hash ^ byte) * 1099511628211U;
@@ -24,7 +25,9 @@ inline std::string hashed_name(std::string_view token, std::string_view name) {
 /// The name of the substrate that computes one operator over `read`s, as in "STREAM_TIMEMOVE_3_a".
 inline std::string substrate_name(From from) {
   constexpr std::size_t longest = 200;
-  const std::string_view token = token_of(from.kind(), from.find<Aggregate>(Key::aggregate).value_or(Aggregate{}));
+  const std::string_view token =
+      detail::token_of(from.kind(), from.find<Aggregate>(Key::aggregate).value_or(Aggregate{}));
+  if (token.empty()) detail::fail("it met a FROM operator that is newer than the SDK that it was built with");
   std::string name(token);
   const auto add = [&name](std::int64_t number) {
     name += format("_{}{}", number < 0 ? "N" : "", number < 0 ? -number : number);
@@ -46,7 +49,7 @@ inline std::string substrate_name(From from) {
 class SubstrateMaker {
 public:
   explicit SubstrateMaker(Plan plan) : plan_(plan) {
-    std::string chosen = "DEFAULT";
+    std::string_view chosen = "DEFAULT";
     for (const Node node : plan.root().operands()) {
       if (!node.is(Kind::directive)) continue;
       const auto name = node.get<std::string_view>(Key::name);
@@ -55,9 +58,8 @@ public:
       chosen = node.get<std::string_view>(Key::value);
       break;
     }
-    for (char& letter : chosen) letter = letter >= 'a' ? static_cast<char>(letter - 'a' + 'A') : letter;
     for (RqlProfile each = RQL_PROFILE_DEFAULT; each <= RQL_PROFILE_GENERIC; ++each)
-      if (name_of(Profile{each}) == chosen) profile_ = Profile{each};
+      if (lower_case(name_of(Profile{each})) == lower_case(chosen)) profile_ = Profile{each};
   }
 
   /// The caller sets whatever earlier passes have given every stream, such as its interval.

@@ -10,7 +10,7 @@
 
 namespace rql {
 
-/// Ordered by promotion, so `std::max` gives the higher of two types.
+/// Ordered by promotion, so `std::max` gives the higher of two of these. That need not hold for a type added later.
 enum class Type : RqlType {
   none = 0,
   byte = RQL_BYTE,

@@ -63,7 +63,9 @@ constexpr std::string_view name_of(Profile profile) {
   return "?";
 }
 
-/// What the listing and the names of substrates call a FROM operator, as in "STREAM_HASH".
+namespace detail {
+
+/// What the listing and the names of substrates call a FROM operator, as in "STREAM_HASH"; empty for another kind.
 constexpr std::string_view token_of(Kind from, Aggregate reducer = {}) {
   switch (from) {
   case Kind::join: return "STREAM_ADD";
@@ -78,8 +80,10 @@ constexpr std::string_view token_of(Kind from, Aggregate reducer = {}) {
            : reducer == Aggregate::max ? "STREAM_MAX"
            : reducer == Aggregate::avg ? "STREAM_AVG"
                                        : "STREAM_SUM";
-  default: return "PUSH_STREAM";
+  case Kind::read: return "PUSH_STREAM";
+  default: return {};
   }
 }
 
+} // namespace detail
 } // namespace rql

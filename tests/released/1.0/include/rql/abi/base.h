@@ -1,4 +1,8 @@
-/* What all three kinds of plugin share: text, status and the types of the language. */
+/* What all three kinds of plugin share: text, status and the types of the language.
+ *
+ * A struct that begins with `size` may gain members at its end, and so may RqlHost. Every other struct keeps its
+ * layout for good, since it is passed by value, lies in an array, or is filled in by a side that cannot know its size.
+ */
 #ifndef RQL_ABI_BASE_H
 #define RQL_ABI_BASE_H
 
@@ -15,7 +19,7 @@ typedef struct RqlText {
 typedef int32_t RqlStatus;
 enum { RQL_OK = 0, RQL_STOP = 1 };
 
-/* The types, from lowest to highest in the order of promotion. */
+/* These types are numbered in the order of promotion. A later one takes the next number, whatever its rank. */
 typedef uint32_t RqlType;
 enum { RQL_BYTE = 1, RQL_INTEGER = 2, RQL_UINT = 3, RQL_RATIONAL = 4, RQL_FLOAT = 5, RQL_DOUBLE = 6, RQL_STRING = 7 };
 

@@ -31,6 +31,8 @@ struct RqlBatch {
   RqlStatus (*fail)(RqlBatch*, RqlText reason);
 };
 
+enum { RQL_LENGTH_OF_ARGUMENTS = -1 };
+
 typedef struct RqlOverload RqlOverload;
 struct RqlOverload {
   size_t size; /* sizeof(RqlOverload) */
@@ -39,7 +41,8 @@ struct RqlOverload {
   RqlType result;
   /* If 0, the host makes the result NULL wherever an argument is. */
   uint32_t handles_nulls;
-  /* The width of a STRING result. If 0, it is that of all STRING arguments together, or 32 if there are none. */
+  /* The width of a STRING result. RQL_LENGTH_OF_ARGUMENTS is that of all STRING arguments together, and 0 is 32 more.
+   */
   int64_t length;
   RqlStatus (*kernel)(const RqlOverload*, RqlBatch*);
   const void* state; /* For the kernel's own use. */

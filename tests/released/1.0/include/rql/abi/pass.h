@@ -4,7 +4,7 @@
 
 #include <rql/abi/base.h>
 
-/* One run of one pass over one plan. */
+/* One run of one pass over one plan. Only one is in progress in a process, and only its own thread may use it. */
 typedef struct RqlPlan RqlPlan;
 
 /* A handle to a node; 0 is none. One that was erased, or that belongs to another plan, fails the pass. */

@@ -4,7 +4,7 @@
 
 #include <rql/abi/base.h>
 
-/* Rises whenever a slot is appended to the host's table, or a member to a struct that the host fills in. */
+/* Rises whenever a slot is appended to the host's table, or a member to a struct whose `size` the host sets. */
 #define RQL_TABLE_VERSION 1
 
 /* Rises whenever a kind, a key or a type is added. */

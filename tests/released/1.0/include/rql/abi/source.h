@@ -43,6 +43,9 @@ typedef struct RqlHeader {
   int64_t interval_numerator;
   int64_t interval_denominator;
   int64_t records; /* Stays -1 if only reading the file would tell. */
+  /* The paths of any other files that are read, so that no output replaces one. Ends with NULL, and lasts as `slots`.
+   */
+  const char* const* other_files;
 } RqlHeader;
 
 /* Room for records in the declared types. Slots lie one after another, little-endian and without padding. */

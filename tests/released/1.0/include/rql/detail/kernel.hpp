@@ -57,7 +57,8 @@ public:
                          this};
 
 private:
-  static constexpr RqlType parameters[] = {static_cast<RqlType>(Cell<Parameter>::type)...};
+  [[gnu::visibility("hidden")]] static constexpr RqlType parameters[] = {
+      static_cast<RqlType>(Cell<Parameter>::type)...};
 
   static RqlStatus kernel(const RqlOverload* overload, RqlBatch* batch) {
     const auto& self = *static_cast<const Overload*>(overload->state);
