@@ -1,6 +1,8 @@
 // `rql compile`, `rql plugins`, `rql new` and `xretractor -c`, as a user types them.
 #include <sstream>
 
+#include <fmt/core.h>
+
 #include "tests/pipeline/support.hpp"
 
 namespace rql::test {
@@ -11,8 +13,9 @@ TEST_CASE_FIXTURE(Project, "a plan saved after any pass resumes to the same plan
   std::istringstream passes(order(""));
   for (std::string pass; passes >> pass;) {
     INFO(pass);
-    CHECK(output("rql compile q.rql --stop-after " + pass +
-                 " >p.json && rql compile p.json --format json --start-after " + pass) == whole);
+    CHECK(output(fmt::format(
+              "rql compile q.rql --stop-after {0} >p.json && rql compile p.json --format json --start-after {0}",
+              pass)) == whole);
   }
 }
 

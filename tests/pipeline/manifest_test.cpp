@@ -2,6 +2,8 @@
 #include <filesystem>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "tests/pipeline/support.hpp"
 
 namespace rql::test {
@@ -30,7 +32,7 @@ TEST_CASE_FIXTURE(Project, "a switch in an overlay, in RQL_PIPELINE or after --d
   for (const std::string name : {"RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES", "RDB_OPT_SIMPLIFY_EXPRESSIONS",
                                  "RDB_OPT_SHARE_EQUIVALENT_SELECTS", "RDB_OPT_COMMUTATIVE_ADD"}) {
     INFO(name);
-    const std::string off = under(overlay + "optimisations: {" + name + ": false}").out;
+    const std::string off = under(overlay + fmt::format("optimisations: {{{}: false}}", name)).out;
     CHECK(off != plain);
     CHECK(off == output("rql compile q.rql --disable " + name));
     CHECK(off == output("RQL_PIPELINE=m.yaml xretractor -c q.rql"));

@@ -127,7 +127,7 @@ std::string compare_values(Stream& stream, Range range, value::Records given) {
     for (std::int64_t slot = 0; slot < stream.width(); ++slot) {
       const Value& expected = stream.record(n)[slot];
       const std::string_view bytes(reinterpret_cast<const char*>(given.bytes), expected.shape.bytes());
-      const bool null = given.valid != nullptr && *given.valid++ == 0;
+      const bool null = given.valid != nullptr && given.valid[(n - range.first) * stream.width() + slot] == 0;
       given.bytes += bytes.size();
       if (null == expected.null && (std::isnan(expected.real) ? is_nan(bytes) : bytes == stored_bytes(expected)))
         continue;

@@ -223,7 +223,7 @@ Value aggregate(const std::string& name, const std::vector<Value>& values, bool 
   int count = 0;
   for (const Value& each : values) {
     if (each.null) continue;
-    const Value value = convert(each, type);
+    Value value = convert(each, type);
     if (value.null) return value;
     ++count;
     if (sums && !result.null) {

@@ -1,4 +1,6 @@
 // The SDK as an author meets it: installed, moved elsewhere, and used with no sight of the source tree.
+#include <fmt/core.h>
+
 #include "tests/support/sandbox.hpp"
 
 namespace rql::test {
@@ -27,11 +29,12 @@ std::string in_examples(const std::string& command) {
 TEST_CASE("each scaffold builds and passes its own test") {
   // `test` is a name that CMake reserves, and the prefix is found without being on the PATH.
   for (const std::string kind_and_name : {"pass test", "function twice", "source meter"})
-    CHECK_CONTAINS(installation().output("set -e; 'moved prefix/bin/rql' new " + kind_and_name + "; cd \"$_\"; " +
-                                         build +
-                                         "grep -q 'rql_DIR.*moved prefix' build/CMakeCache.txt; "
-                                         "ctest --test-dir build --no-tests=error --output-on-failure >&2; ls build"),
-                   "lib" + kind_and_name.substr(kind_and_name.find(' ') + 1) + ".so");
+    CHECK_CONTAINS(
+        installation().output(fmt::format("set -e; 'moved prefix/bin/rql' new {}; cd \"$_\"; {}"
+                                          "grep -q 'rql_DIR.*moved prefix' build/CMakeCache.txt; "
+                                          "ctest --test-dir build --no-tests=error --output-on-failure >&2; ls build",
+                                          kind_and_name, build)),
+        "lib" + kind_and_name.substr(kind_and_name.find(' ') + 1) + ".so");
 }
 
 TEST_CASE("the rate budget refuses or warns, as its options say") {

@@ -35,12 +35,13 @@ std::string spelled(host::Recording& recording, const value::Schema& schema, std
   std::string text;
   for (value::Records records; (records = recording.read(std::min<std::size_t>(most, 999))).count != 0;
        most -= records.count)
-    for (std::size_t row = 0; row < records.count; ++row) {
+    for (std::size_t row = 0, slot = 0; row < records.count; ++row) {
       const char* gap = text.empty() ? "" : "|";
       for (const value::Field& field : schema)
-        for (std::int64_t i = 0; i < field.count; ++i, records.bytes += field.shape.bytes(), gap = " ")
-          text.append(gap).append(
-              records.valid != nullptr && *records.valid++ == 0 ? "NULL" : spelled_value(field.shape, records.bytes));
+        for (std::int64_t i = 0; i < field.count; ++i, ++slot, records.bytes += field.shape.bytes(), gap = " ")
+          text.append(gap).append(records.valid != nullptr && records.valid[slot] == 0
+                                      ? "NULL"
+                                      : spelled_value(field.shape, records.bytes));
     }
   return text;
 }
