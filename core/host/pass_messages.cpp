@@ -1,11 +1,5 @@
 #include "core/host/pass_messages.hpp"
 
-#include <algorithm>
-
-#include <fmt/core.h>
-
-#include "core/base/limits.hpp"
-
 namespace rql::host {
 namespace {
 
@@ -35,34 +29,14 @@ std::string without_ordinals(std::string_view message) {
 
 void PassMessages::add(Severity severity, Location location, std::string_view message) {
   std::string text = shortened(message);
-  last_was_kept_ = false;
+  last_.reset();
   if (severity != Severity::note && !seen_.emplace(location.offset, severity, without_ordinals(text)).second) return;
-  if (severity == Severity::error && ++errors_ > limits::messages) throw Enough{};
-  if (severity == Severity::warning && ++warnings_ > limits::messages) return;
-  entries_.push_back({location, {.severity = severity, .message = std::move(text)}});
-  last_was_kept_ = true;
+  last_ = list_.add(location == Location{} ? std::nullopt : std::optional(location), {severity, {}, std::move(text)});
+  if (list_.is_full()) throw Enough{};
 }
 
 void PassMessages::add_help(std::string_view help) {
-  if (last_was_kept_) entries_.back().diagnostic.help.push_back(shortened(help));
-}
-
-std::vector<Diagnostic> PassMessages::finish(const Report& report) {
-  std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.location.offset; });
-  std::vector<Diagnostic> errors;
-  SourceText::Cursor cursor;
-  for (auto& [location, diagnostic] : entries_) {
-    diagnostic.place = location == Location{} ? Place{source_.name} : source_.place(location, cursor);
-    if (diagnostic.severity == Severity::error) {
-      errors.push_back(std::move(diagnostic));
-    } else if (report) {
-      report(diagnostic);
-    }
-  }
-  if (warnings_ > limits::messages && report)
-    report(
-        {Severity::note, {source_.name}, fmt::format("{} more warnings are not shown", warnings_ - limits::messages)});
-  return errors;
+  if (last_) list_.add_help(*last_, shortened(help));
 }
 
 } // namespace rql::host

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/base/source_text.hpp"
+#include "core/base/message_list.hpp"
 
 namespace rql::host {
 
@@ -22,20 +22,14 @@ public:
   void add_help(std::string_view help);
 
   /// Reports the warnings and notes, and gives the errors. Both come in the order of the source.
-  std::vector<Diagnostic> finish(const Report& report);
+  std::vector<Diagnostic> finish(const Report& report) { return list_.finish(source_, report); }
 
 private:
-  struct Entry {
-    Location location;
-    Diagnostic diagnostic;
-  };
-
   const SourceText& source_;
-  std::vector<Entry> entries_;
+  MessageList list_;
   std::set<std::tuple<std::uint32_t, Severity, std::string>> seen_;
-  bool last_was_kept_ = false;
-  std::int64_t errors_ = 0;
-  std::int64_t warnings_ = 0;
+  /// The message that help goes to; none if the last one was left out.
+  std::optional<std::size_t> last_;
 };
 
 } // namespace rql::host

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/source_text.hpp"
+#include "core/base/message_list.hpp"
 
 namespace rql::syntax {
 
@@ -18,23 +18,21 @@ public:
   void warning(Location location, std::string message, Help help = {});
 
   /// Whether there are so many errors that parsing should stop.
-  bool is_full() const;
+  bool is_full() const { return list_.is_full(); }
 
   /// Reports the warnings, then throws Error(Fault::syntax) if there were errors.
   void finish(const SourceText& source, const Report& report);
 
 private:
-  struct Entry {
-    Location location;
-    Diagnostic diagnostic;
-    Location first_definition = {};
+  struct Redefinition {
+    std::size_t message;
+    Location first;
   };
 
   void name_first_definitions(const SourceText& source);
 
-  std::vector<Entry> entries_;
-  std::int64_t errors_ = 0;
-  std::int64_t warnings_ = 0;
+  MessageList list_;
+  std::vector<Redefinition> redefinitions_;
 };
 
 } // namespace rql::syntax
