@@ -123,9 +123,10 @@ private:
     const std::optional<std::size_t> got =
         read(std::as_writable_bytes(std::span(text + left, left + Tokens::usual_bytes)));
     std::size_t size = left + got.value_or(0);
-    if (consumed_ == 0) {
-      const std::size_t mark = byte_order_mark({text, size}, file_.path());
+    if (found_.bytes > 0) may_start_with_mark_ = false;
+    if (const std::size_t mark = may_start_with_mark_ ? byte_order_mark({text, size}, file_.path()) : 0; mark > 0) {
       std::memmove(text, text + mark, size -= mark);
+      may_start_with_mark_ = false;
     }
     tokens_.resize(size);
     found_ = tokens_.split(got == 0U);
@@ -156,6 +157,8 @@ private:
   Tokens tokens_;
   TextPosition start_;
   Tokens::Extent found_;
+  /// Whether the text still begins with the source's first byte.
+  bool may_start_with_mark_ = true;
   std::size_t used_ = 0;
   std::int64_t consumed_ = 0;
   /// The next record, and how many of its slots have come.

@@ -244,6 +244,15 @@ TEST_CASE("text in a FIFO may be cut anywhere") {
   CHECK(opened.read(0, 4) == "12,-3,<a b> _,_,<c> 6,77,_ _,_,_");
 }
 
+TEST_CASE("in a FIFO, as in a file, a byte order mark is skipped only at the very start") {
+  const std::string mark = "\xEF\xBB\xBF";
+  for (const std::string& before : {std::string(" "), mark}) {
+    Opened opened("feed.txt", std::nullopt, {{"s", {Type::string, 4}}}, AtEnd::nulls);
+    Writer(opened.box.path("feed.txt")).send(format("{}{}a", before, mark));
+    CHECK(opened.read(0, 1) == format("<{}a>", mark));
+  }
+}
+
 TEST_CASE("a sequential source keeps what has not been released") {
   Opened opened("feed", std::nullopt, {{"v", {Type::byte}}});
   const Writer writer(opened.box.path("feed"));
