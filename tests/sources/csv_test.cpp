@@ -1,5 +1,4 @@
 // CSV files as people save them.
-#include <fmt/core.h>
 #include <rql/format.hpp>
 
 #include "reading.hpp"
@@ -62,7 +61,7 @@ TEST_CASE("a row's position is its time") {
 TEST_CASE("a first row that may be data is not dropped as a header or a title") {
   for (const std::string cell : {"n/a", "#DIV/0!", "#N/A", "--"}) {
     CHECK_CONTAINS(csv(cell + "\n1\n2\n", {integer("x")}), "holds '" + cell + "'");
-    CHECK_CONTAINS(csv(fmt::format("{0},{0}\n1,2\n3,4\n", cell)), "holds '" + cell + "'");
+    CHECK_CONTAINS(csv(format("{},{}\n1,2\n3,4\n", cell, cell)), "holds '" + cell + "'");
   }
   const value::Schema labelled{text("a", 8), real("b")};
   CHECK(csv("Jan 1,NA\nJan 2,2\nJan 3,3\n", labelled) == "Jan 1 NULL|Jan 2 2|Jan 3 3");
