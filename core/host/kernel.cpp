@@ -65,7 +65,7 @@ bool Kernel::call(std::size_t rows, std::span<const RqlColumn> arguments, const 
     text_bytes_ = 0;
   }
   Batch batch{{sizeof(RqlBatch), rows, arguments.data(), results.values, results.denominators, results.valid, 0,
-               Batch::allocate_text, Batch::record_failure},
+               Batch::allocate_text, Batch::record_failure, nullptr, 0, rows, 0, 1},
               this};
   if (overload_->kernel(overload_, &batch) != RQL_OK || batch.failure)
     fail(batch.failure.value_or("it stopped without giving a reason"));

@@ -38,6 +38,9 @@ constexpr Domain domain_of(Key key) {
   case Key::hold:
   case Key::interleaved: return {RQL_VALUE_INTEGER, 1, 1};
   case Key::count:
+  case Key::oldest:
+  case Key::newest:
+  case Key::pads:
   case Key::step: return {RQL_VALUE_INTEGER, 1};
   case Key::length:
   case Key::start:

@@ -18,7 +18,8 @@ namespace detail {
 /// A descriptor and all that it points to. It is never freed; the chain of entries tells a leak checker that this is
 /// meant.
 struct FunctionEntry {
-  RqlFunction descriptor{sizeof(RqlFunction), nullptr, "", nullptr, 0, nullptr, nullptr};
+  RqlFunction descriptor{sizeof(RqlFunction), nullptr, "",      nullptr, 0, nullptr, nullptr,
+                         RQL_FORM_SCALAR,     0,       nullptr, nullptr};
   TerminatedList<char> aliases;
   TerminatedList<RqlOverload> overloads;
   TerminatedList<RqlRefusal> refusals;

@@ -2,13 +2,10 @@
 #ifndef RQL_ABI_PASS_H
 #define RQL_ABI_PASS_H
 
-#include <rql/abi/base.h>
+#include <rql/abi/value.h>
 
 /* One run of one pass over one plan. Only one is in progress in a process, and only its own thread may use it. */
 typedef struct RqlPlan RqlPlan;
-
-/* A handle to a node; 0 is none. One that was erased, or that belongs to another plan, fails the pass. */
-typedef uint64_t RqlNode;
 
 typedef uint32_t RqlKind;
 enum {
@@ -43,35 +40,6 @@ enum {
 /* RQL_HELP adds a line of advice to the message before it. */
 typedef uint32_t RqlSeverity;
 enum { RQL_ERROR = 1, RQL_WARNING = 2, RQL_NOTE = 3, RQL_HELP = 4 };
-
-/* RQL_VALUE_FLAG is a type of option only. Its value is an integer, 0 or 1. */
-typedef uint32_t RqlValueType;
-enum {
-  RQL_VALUE_NONE = 0,
-  RQL_VALUE_INTEGER = 1,
-  RQL_VALUE_REAL = 2,
-  RQL_VALUE_FRACTION = 3,
-  RQL_VALUE_TEXT = 4,
-  RQL_VALUE_NODE = 5,
-  RQL_VALUE_FLAG = 6
-};
-
-typedef struct RqlFraction {
-  int32_t numerator;
-  int32_t denominator;
-} RqlFraction;
-
-/* An attribute or an option. Text that the host hands out stays valid until the pass returns. */
-typedef struct RqlValue {
-  RqlValueType type;
-  union {
-    int64_t integer;
-    double real;
-    RqlFraction fraction;
-    RqlText text;
-    RqlNode node;
-  } as;
-} RqlValue;
 
 /* A static type. `length` is the width of a STRING and 0 otherwise. If there is no type, `refusal` says why. */
 typedef struct RqlShape {
@@ -149,14 +117,6 @@ typedef struct RqlHost {
   /* Reports a fault of the pass itself rather than of the plan. Always gives RQL_STOP. */
   RqlStatus (*fail)(RqlPlan*, RqlText reason);
 } RqlHost;
-
-typedef struct RqlOption {
-  size_t size; /* sizeof(RqlOption) */
-  const char* name;
-  RqlValueType type;
-  const char* fallback; /* The default, as a manifest would spell it; NULL if the option must be given. */
-  const char* summary;
-} RqlOption;
 
 /* Lists end with NULL, and an empty one may itself be NULL. */
 typedef struct RqlPass {

@@ -54,7 +54,11 @@ public:
                          (Cell<Parameter>::nullable || ...),
                          0,
                          kernel,
-                         this};
+                         this,
+                         nullptr,
+                         nullptr,
+                         nullptr,
+                         nullptr};
 
 private:
   [[gnu::visibility("hidden")]] static constexpr RqlType parameters[] = {
