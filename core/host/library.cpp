@@ -82,8 +82,17 @@ void check_plugin(const RqlPlugin* plugin) {
   check_version("table version", plugin->table_version, RQL_TABLE_VERSION);
   check_version("vocabulary level", plugin->vocabulary_level, RQL_VOCABULARY_LEVEL);
   if (plugin->failure != nullptr) throw Refusal{fmt::format("it failed to start: {}", abridged(plugin->failure, 400))};
-  if (plugin->pass == nullptr && plugin->source == nullptr && items_of(plugin->functions).empty())
-    throw Refusal{"it holds no pass, function or source reader"};
+}
+
+Library contents_of(const RqlPlugin& plugin, const std::string& path) {
+  Library library{path, plugin.pass, items_of(plugin.functions), plugin.source};
+  if (plugin.size >= offsetof(RqlPlugin, version) + sizeof plugin.version) {
+    library.writer = plugin.writer;
+    if (plugin.version != nullptr) library.version = plugin.version;
+  }
+  if (library.pass == nullptr && library.source == nullptr && library.writer == nullptr && library.functions.empty())
+    throw Refusal{"it holds no pass, function or source reader, and no writer"};
+  return library;
 }
 
 void check_pass(const RqlPass& pass) {
@@ -93,7 +102,7 @@ void check_pass(const RqlPass& pass) {
   if (pass.after != nullptr && pass.before != nullptr) throw Refusal{"its pass gives both 'after' and 'before'"};
   for (const RqlOption* option : items_of(pass.options)) {
     if (option->size < least_size::option || option->name == nullptr) throw Refusal{"its pass has a malformed option"};
-    if (option->type == RQL_VALUE_NONE || option->type == RQL_VALUE_NODE || option->type > RQL_VALUE_FLAG)
+    if (option->type == RQL_VALUE_NONE || option->type == RQL_VALUE_NODE || option->type > RQL_VALUE_PATH)
       throw Refusal{fmt::format("its option '{}' has a type that a manifest cannot give", option->name)};
   }
 }
@@ -121,7 +130,7 @@ Library load_library(const std::string& path, const Place& mention) {
     const RqlPlugin* const plugin = start(open(path));
     check_plugin(plugin);
     if (plugin->pass != nullptr) check_pass(*plugin->pass);
-    return {path, plugin->pass, items_of(plugin->functions), plugin->source};
+    return contents_of(*plugin, path);
   } catch (const Refusal& refusal) {
     throw to_error(refusal, path, mention);
   }

@@ -16,6 +16,9 @@ struct Library {
   const RqlPass* pass = nullptr;
   std::span<const RqlFunction* const> functions = {};
   const RqlSource* source = nullptr;
+  const RqlWriter* writer = nullptr;
+  /// Empty if it states none.
+  std::string version = {};
 };
 
 /// Throws Error(Fault::configuration), naming the file, unless it is a plugin that this host can run. `mention` is

@@ -21,6 +21,8 @@ PIN(RqlPlugin, failure, 16);
 PIN(RqlPlugin, pass, 24);
 PIN(RqlPlugin, functions, 32);
 PIN(RqlPlugin, source, 40);
+PIN(RqlPlugin, writer, 48);
+PIN(RqlPlugin, version, 56);
 
 static_assert(sizeof(RqlFraction) == 8);
 PIN(RqlFraction, numerator, 0);

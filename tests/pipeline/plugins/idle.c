@@ -29,6 +29,6 @@ static const RqlPass pass = {
 };
 
 RQL_EXPORT const RqlPlugin* rql_plugin(void) {
-  static const RqlPlugin plugin = {RQL_PLUGIN_HEADER, NULL, &pass, NULL, NULL};
+  static const RqlPlugin plugin = {RQL_PLUGIN_HEADER, .pass = &pass};
   return &plugin;
 }

@@ -15,7 +15,7 @@ static RqlStatus run(const RqlHost* host, RqlPlan* plan) {
 }
 
 static RqlPass pass = {.size = sizeof(RqlPass), .name = "unloadable", .run = run};
-static RqlPlugin plugin = {RQL_PLUGIN_HEADER, NULL, &pass, NULL, NULL};
+static RqlPlugin plugin = {RQL_PLUGIN_HEADER, .pass = &pass};
 
 RQL_EXPORT const RqlPlugin* rql_plugin(void) {
   const RqlPlugin* given = &plugin;

@@ -13,6 +13,7 @@
 struct RqlPass;
 struct RqlFunction;
 struct RqlSource;
+struct RqlWriter;
 
 /* Everything that it points to must stay valid for good: a library is never unloaded. */
 typedef struct RqlPlugin {
@@ -23,6 +24,9 @@ typedef struct RqlPlugin {
   const struct RqlPass* pass;
   const struct RqlFunction* const* functions; /* Ends with NULL. */
   const struct RqlSource* source;
+
+  const struct RqlWriter* writer;
+  const char* version; /* The author's own, as in "1.2.0", which is recorded with each stored result; may be NULL. */
 } RqlPlugin;
 
 /* The first three members of every descriptor. */

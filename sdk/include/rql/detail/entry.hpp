@@ -37,7 +37,7 @@ private:
 };
 
 struct Library {
-  RqlPlugin descriptor{RQL_PLUGIN_HEADER, nullptr, nullptr, nullptr, nullptr};
+  RqlPlugin descriptor{RQL_PLUGIN_HEADER, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
   TerminatedList<RqlFunction> functions;
   std::string failure;
   bool has_started = false;
@@ -80,3 +80,7 @@ RQL_EXPORT __attribute__((used)) inline const RqlPlugin* rql_plugin() { return r
 /// Enlists a lambda that takes the Library.
 #define RQL_DETAIL_CONTRIBUTE(...)                                                                                     \
   static ::rql::detail::Contribution RQL_DETAIL_UNIQUE(rql_contribution_, __COUNTER__){__VA_ARGS__};
+
+/// States the version of the library that holds it, as in RQL_PLUGIN_VERSION("1.2.0").
+#define RQL_PLUGIN_VERSION(text)                                                                                       \
+  RQL_DETAIL_CONTRIBUTE([](::rql::detail::Library& library) { library.descriptor.version = "" text; })
