@@ -39,12 +39,28 @@ Key Keys::declare(std::string_view name, Role role) {
   if (name.find('.') == std::string_view::npos) throw refuse("needs a dot in its name, as in 'site.budget'");
   if (role != Role::semantic && role != Role::annotation) throw refuse("has no valid role");
   if (const std::optional<Key> key = named(name)) {
-    if (this->role(*key) != role) throw refuse("is declared both as semantic and as an annotation");
+    Invented& known = invented_[static_cast<RqlKey>(*key) - first_invented];
+    if (!known.undeclared_mention && known.role != role)
+      throw refuse("is declared both as semantic and as an annotation");
+    known.role = role;
+    known.undeclared_mention.reset();
     return *key;
   }
   if (invented_.size() == most_invented) throw refuse(fmt::format("is past the limit of {} names", most_invented));
   invented_.push_back({std::string(name), role});
   return static_cast<Key>(first_invented + invented_.size() - 1);
+}
+
+Key Keys::mention(std::string_view name, Location location) {
+  if (const std::optional<Key> key = named(name)) return *key;
+  const Key key = declare(name, Role::semantic);
+  invented_.back().undeclared_mention = location;
+  return key;
+}
+
+std::optional<Location> Keys::undeclared_mention(Key key) const {
+  const Invented* const entry = invented(key);
+  return entry != nullptr ? entry->undeclared_mention : std::nullopt;
 }
 
 std::optional<Key> Keys::named(std::string_view wanted) const {

@@ -8,6 +8,8 @@
 
 #include <rql/vocabulary.hpp>
 
+#include "core/base/source_text.hpp"
+
 namespace rql::plan {
 
 /// Empty if the kind is not in the vocabulary.
@@ -19,6 +21,10 @@ public:
   /// The key of a plugin's own attribute. Throws std::invalid_argument if its name has no dot, or if it is already
   /// known in the other role.
   Key declare(std::string_view name, Role role);
+  /// The key of an attribute that the query sets in a WITH clause. It is semantic until a pass declares its role.
+  Key mention(std::string_view name, Location location);
+  /// Where the query first mentions the attribute, if no pass has declared it.
+  std::optional<Location> undeclared_mention(Key key) const;
 
   std::optional<Key> named(std::string_view name) const;
   bool contains(Key key) const { return !name(key).empty(); }
@@ -30,6 +36,7 @@ private:
   struct Invented {
     std::string name;
     Role role;
+    std::optional<Location> undeclared_mention = {};
   };
 
   const Invented* invented(Key key) const;

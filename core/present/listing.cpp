@@ -17,6 +17,7 @@ void write_heading(TextOutput& out, const Plan& plan, NodeId stream) {
   if (const std::int64_t tail = plan.integer(stream, Key::tail)) out.write("\ttail=", tail);
   if (const std::int64_t origin = plan.integer(stream, Key::origin)) out.write("\torigin=", origin);
   if (plan.has(stream, Key::path)) out.write("\t", plan.text(stream, Key::path));
+  if (plan.has(stream, Key::timeout)) out.write("\ttimeout=", plan.fraction(stream, Key::timeout).to_string());
   out.write("\n");
 }
 

@@ -27,8 +27,13 @@ constexpr Domain domain_of(Key key) {
   case Key::stream:
   case Key::field:
   case Key::path:
+  case Key::source_kind:
+  case Key::refusal:
   case Key::spelling: return {RQL_VALUE_TEXT};
-  case Key::interval: return {RQL_VALUE_FRACTION};
+  case Key::interval:
+  case Key::duration: return {RQL_VALUE_FRACTION, 1};
+  case Key::timeout: return {RQL_VALUE_FRACTION};
+  case Key::with:
   case Key::written_from: return {RQL_VALUE_NODE};
   case Key::type: return {RQL_VALUE_INTEGER, RQL_BYTE, RQL_STRING};
   case Key::profile: return {RQL_VALUE_INTEGER, RQL_PROFILE_DEFAULT, RQL_PROFILE_GENERIC};
@@ -75,7 +80,7 @@ constexpr Signature signature_of(Kind kind) {
   switch (kind) {
   case Kind::list: return {0, any};
   case Kind::directive: return {0, 0, bits(Key::name, Key::value)};
-  case Kind::source: return {1, 1, bits(Key::name, Key::interval, Key::path)};
+  case Kind::source: return {1, 1, bits(Key::name, Key::interval)};
   case Kind::query:
   case Kind::substrate: return {4, 4, bits(Key::name, Key::profile)};
   case Kind::field: return {0, 1};
@@ -129,8 +134,8 @@ void check_attribute(const plan::Plan& plan, NodeId node, const plan::Attribute&
   } else if (domain.type == RQL_VALUE_INTEGER &&
              (attribute.integer < domain.least || attribute.integer > domain.most)) {
     refuse(fmt::format("is {}, outside {} to {}", attribute.integer, domain.least, domain.most));
-  } else if (domain.type == RQL_VALUE_FRACTION && attribute.fraction.numerator <= 0) {
-    refuse("must be positive");
+  } else if (domain.type == RQL_VALUE_FRACTION && attribute.fraction.numerator < domain.least) {
+    refuse(domain.least > 0 ? "must be positive" : "must not be negative");
   }
 }
 
