@@ -22,24 +22,24 @@ struct CompileArguments {
   CompilerOptions compiler;
 };
 
-pipeline::Stretch stretch_of(const CompileArguments& arguments, const pipeline::Steps& steps) {
-  pipeline::Stretch stretch{.end = steps.size()};
-  if (arguments.start_after) stretch.begin = pipeline::position_of(steps, *arguments.start_after, Fault::usage) + 1;
-  if (arguments.stop_after) stretch.end = pipeline::position_of(steps, *arguments.stop_after, Fault::usage) + 1;
-  if (stretch.end < stretch.begin)
+pipeline::PassRange range_of(const CompileArguments& arguments, const pipeline::Steps& steps) {
+  pipeline::PassRange range{.end = steps.size()};
+  if (arguments.start_after) range.begin = pipeline::position_of(steps, *arguments.start_after, Fault::usage) + 1;
+  if (arguments.stop_after) range.end = pipeline::position_of(steps, *arguments.stop_after, Fault::usage) + 1;
+  if (range.end < range.begin)
     throw Error(Fault::usage, fmt::format("cannot stop after '{}', which comes before '{}'", *arguments.stop_after,
                                           *arguments.start_after));
-  return stretch;
+  return range;
 }
 
-plan::Plan resume(const std::string& path, const pipeline::Step& last_done, pipeline::Stretch& stretch) {
+plan::Plan resume(const std::string& path, const pipeline::Step& last_done, pipeline::PassRange& range) {
   present::SavedPlan saved = present::read_plan_json(SourceText::read(path, limits::plan_bytes));
   const std::string& saved_after = saved.progress.last_pass;
   if (!last_done.answers_to(saved_after))
     throw Error(Fault::plan,
                 fmt::format("the plan was saved after '{}', not after '{}'", abridged(saved_after), last_done.name),
                 {path}, {fmt::format("use '--start-after {}'", abridged(saved_after))});
-  stretch.claimed.emplace(saved.progress.properties.begin(), saved.progress.properties.end());
+  range.claimed.emplace(saved.progress.properties.begin(), saved.progress.properties.end());
   return std::move(saved.plan);
 }
 
@@ -53,19 +53,19 @@ void require_finished(const pipeline::Properties& holding, const std::string& pa
 void compile(const CompileArguments& arguments) {
   const pipeline::Deployment deployment = arguments.compiler.deploy();
   const pipeline::Steps& steps = deployment.passes();
-  pipeline::Stretch stretch = stretch_of(arguments, steps);
+  pipeline::PassRange range = range_of(arguments, steps);
   PassTrace trace(arguments.trace, steps);
-  trace.watch(stretch);
+  trace.watch(range);
 
   plan::Plan plan = arguments.start_after
-                        ? resume(arguments.path, steps[stretch.begin - 1], stretch)
+                        ? resume(arguments.path, steps[range.begin - 1], range)
                         : syntax::parse(SourceText::read(arguments.path, limits::query_bytes), report);
-  const pipeline::Properties holding = pipeline::run_passes(deployment, plan, stretch, report);
+  const pipeline::Properties holding = pipeline::run_passes(deployment, plan, range, report);
   if (!arguments.stop_after) require_finished(holding, arguments.path);
   trace.finish();
 
   if (arguments.format == "json") {
-    present::write_plan_json(plan, {steps[stretch.end - 1].name, {holding.begin(), holding.end()}}, print);
+    present::write_plan_json(plan, {steps[range.end - 1].name, {holding.begin(), holding.end()}}, print);
   } else if (arguments.format == "dot") {
     print(present::dot(plan));
   } else {

@@ -1,6 +1,6 @@
 #include "core/cli/input_options.hpp"
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/cli/seconds.hpp"
 
@@ -19,7 +19,7 @@ run::Options InputOptions::to_run_options() const {
   options.ending = run::Ending::limit;
   options.duration = parse_seconds(*duration_);
   if (!options.duration)
-    throw Error(Fault::usage, format("--duration: '{}' is not a time", abridged(*duration_)), {},
+    throw Error(Fault::usage, fmt::format("--duration: '{}' is not a time", abridged(*duration_)), {},
                 {"give seconds, as in 10, 0.5 or 1/3, or add a unit: us, ms, s, min or h"});
   return options;
 }

@@ -22,9 +22,9 @@ PassTrace::PassTrace(const TraceOptions& options, const pipeline::Steps& steps) 
       report({Severity::warning, {}, fmt::format("pass '{}' is off, so nothing is printed after it", name)});
 }
 
-void PassTrace::watch(pipeline::Stretch& stretch) {
-  stretch.on_start = [this](const plan::Plan& plan) { on_start(plan); };
-  stretch.after_pass = [this](const plan::Plan& plan, const pipeline::Outcome& outcome) { after_pass(plan, outcome); };
+void PassTrace::watch(pipeline::PassRange& range) {
+  range.on_start = [this](const plan::Plan& plan) { on_start(plan); };
+  range.after_pass = [this](const plan::Plan& plan, const pipeline::Outcome& outcome) { after_pass(plan, outcome); };
 }
 
 void PassTrace::on_start(const plan::Plan& plan) {

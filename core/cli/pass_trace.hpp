@@ -19,7 +19,7 @@ public:
   /// Starts the clock for the front end. Throws Error(Fault::usage) for a pass that is not among the steps.
   PassTrace(const TraceOptions& options, const pipeline::Steps& steps);
 
-  void watch(pipeline::Stretch& stretch);
+  void watch(pipeline::PassRange& range);
 
   /// Shows the times, if they were asked for.
   void finish() const;

@@ -2,7 +2,7 @@
 #include <charconv>
 #include <memory>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
@@ -37,7 +37,7 @@ run::Part parse_part(std::string_view text) {
   const std::int64_t index = parse_count(text.substr(0, slash));
   const std::int64_t count = slash == std::string_view::npos ? 0 : parse_count(text.substr(slash + 1));
   if (index < 1 || index > count)
-    throw Error(Fault::usage, format("--part: '{}' is not a part", abridged(text)), {},
+    throw Error(Fault::usage, fmt::format("--part: '{}' is not a part", abridged(text)), {},
                 {"give I/N with I from 1 to N, as in 2/4"});
   return {index, count};
 }

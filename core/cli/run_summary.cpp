@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/cli/console.hpp"
 #include "core/present/printable.hpp"
@@ -12,7 +12,7 @@ namespace rql::cli {
 std::string counted(std::int64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
   for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
-  return format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
 void show_summary(const run::Summary& summary, const run::Options& options) {
@@ -22,15 +22,15 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
     text += present::printable(line) + '\n';
   };
   for (const run::Summary::Stored& stored : summary.stored)
-    say(format("{}: {}, {}, stored in {}", stored.stream, counted(stored.records, "record"),
-               counted(stored.nulls, "NULL"), stored.location));
+    say(fmt::format("{}: {}, {}, stored in {}", stored.stream, counted(stored.records, "record"),
+                    counted(stored.nulls, "NULL"), stored.location));
   const auto empty = std::ranges::find(summary.stored, 0, &run::Summary::Stored::records);
   if (empty != summary.stored.end() && !summary.cut_short && !options.part)
-    say(format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
-  for (const auto& [rule, count] : summary.firings) say(format("rule {}: fired {}", rule, counted(count, "time")));
+    say(fmt::format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
+  for (const auto& [rule, count] : summary.firings) say(fmt::format("rule {}: fired {}", rule, counted(count, "time")));
   for (const auto& [source, count] : summary.bad_values)
-    say(format("{}: {} in the source", source, counted(count, "bad value")));
-  for (const std::string& stream : summary.overflowed) say(format("{}: arithmetic overflowed to NULL", stream));
+    say(fmt::format("{}: {} in the source", source, counted(count, "bad value")));
+  for (const std::string& stream : summary.overflowed) say(fmt::format("{}: arithmetic overflowed to NULL", stream));
   if (summary.cut_short && !summary.stored.empty() && (options.duration || !options.paced))
     say("the run was ended early, so these results stop short");
   if (summary.cut_short && summary.stored.empty() && !options.paced)

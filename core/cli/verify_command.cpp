@@ -2,7 +2,7 @@
 #include <memory>
 #include <utility>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
@@ -12,7 +12,7 @@
 #include "core/plan/streams.hpp"
 #include "core/present/printable.hpp"
 #include "core/run/comparison.hpp"
-#include "core/run/inputs.hpp"
+#include "core/run/sources.hpp"
 
 namespace rql::cli {
 namespace {
@@ -29,10 +29,10 @@ public:
       : options_(arguments.input.to_run_options()), deployment_(arguments.compiler.deploy()),
         plan_(pipeline::compile_file(deployment_, arguments.query, report)) {
     if (const plan::NodeId live = run::first_live_source(plan_); live != plan::NodeId::none)
-      throw Error(
-          Fault::plan,
-          format("'{}' is a live source, and verifying reads its input many times", abridged(plan::name(plan_, live))),
-          plan_.source().place(plan_.location(live)), {"record some of it in a file, and declare that"});
+      throw Error(Fault::plan,
+                  fmt::format("'{}' is a live source, and verifying reads its input many times",
+                              abridged(plan::name(plan_, live))),
+                  plan_.source().place(plan_.location(live)), {"record some of it in a file, and declare that"});
   }
 
   void run() {
@@ -50,7 +50,7 @@ private:
       return pipeline::compile(deployment_.without(parts), plan_.source(), [](const Diagnostic&) {});
     } catch (const Error& error) {
       std::vector<Diagnostic> diagnostics = error.diagnostics();
-      diagnostics.back().help.push_back(format("this happens only without {}", name));
+      diagnostics.back().help.push_back(fmt::format("this happens only without {}", name));
       throw Error(error.fault(), std::move(diagnostics));
     }
   }
@@ -62,18 +62,21 @@ private:
     if (!difference) {
       const bool is_idle = plan::hash(plan_, plan_.root()) == plan::hash(other, other.root());
       const std::string_view caveat = is_idle ? " (the plan is the same without it)" : "";
-      return print(present::printable(format("same     {}: {}{}", name, counted(records, "record"), caveat)) + '\n');
+      return print(present::printable(fmt::format("same     {}: {}{}", name, counted(records, "record"), caveat)) +
+                   '\n');
     }
 
-    const std::string subject = format("stream '{}', {}", abridged(difference->stream), abridged(difference->subject));
+    const std::string subject =
+        fmt::format("stream '{}', {}", abridged(difference->stream), abridged(difference->subject));
     const std::string with = abridged(difference->first);
     const std::string without = abridged(difference->second);
-    print(present::printable(format("DIFFERS  {}: {}: {} with it, {} without", name, subject, with, without)) + '\n');
+    print(present::printable(fmt::format("DIFFERS  {}: {}: {} with it, {} without", name, subject, with, without)) +
+          '\n');
     Diagnostic& fault = faults_.emplace_back();
     if (const plan::NodeId stream = plan_.find(difference->stream); stream != plan::NodeId::none)
       fault.place = plan_.source().place(plan_.location(stream));
-    fault.message = format("the result changes with {}, first at {}", name, subject);
-    if (parts.size() == 1) fault.help.push_back(format("--disable {} turns it off", name));
+    fault.message = fmt::format("the result changes with {}, first at {}", name, subject);
+    if (parts.size() == 1) fault.help.push_back(fmt::format("--disable {} turns it off", name));
   }
 
   run::Options options_;

@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/base/limits.hpp"
 #include "core/cli/console.hpp"
@@ -24,8 +24,8 @@ void ask_for_real_time() {
   // Commands that rules run do not inherit the priority.
   const sched_param priority{.sched_priority = 50};
   if (::sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) != 0)
-    return warn(format("cannot have real-time scheduling ({}), so this is a normal run", std::strerror(errno)));
-  if (::mlockall(MCL_CURRENT | MCL_FUTURE) != 0) warn(format("cannot lock memory ({})", std::strerror(errno)));
+    return warn(fmt::format("cannot have real-time scheduling ({}), so this is a normal run", std::strerror(errno)));
+  if (::mlockall(MCL_CURRENT | MCL_FUTURE) != 0) warn(fmt::format("cannot lock memory ({})", std::strerror(errno)));
 }
 
 void list_streams(const plan::Plan& plan, const run::Storing& storing) {
@@ -33,11 +33,11 @@ void list_streams(const plan::Plan& plan, const run::Storing& storing) {
   std::int64_t position = 0;
   for (const plan::NodeId node : plan.operands(plan.root())) {
     if (!is_stream(plan.kind(node))) continue;
-    text += format("{}\t{}\t{}\t{}\n", position++, plan.fraction(node, Key::interval),
-                   plan.integer(node, Key::capacity), plan::name(plan, node));
+    text += fmt::format("{}\t{}\t{}\t{}\n", position++, plan.fraction(node, Key::interval).to_string(),
+                        plan.integer(node, Key::capacity), plan::name(plan, node));
     if (plan.kind(node) == Kind::source || run::profile(plan, node) == Profile::memory) continue;
     if (run::retention(plan, node, storing).value_or(storage::Retention{}).segments == 0)
-      warn(format("stream '{}' grows without limit on disk", abridged(plan::name(plan, node))));
+      warn(fmt::format("stream '{}' grows without limit on disk", abridged(plan::name(plan, node))));
   }
   print(text);
 }
@@ -82,7 +82,7 @@ void XretractorRun::check_options() const {
                                     std::pair(options_->status, "--status"), std::pair(options_->cleanup, "--cleanup")})
     if (given)
       throw UnusableOptions(
-          format("{} needs a resident server, and this xretractor has none: it runs one plan and ends", name));
+          fmt::format("{} needs a resident server, and this xretractor has none: it runs one plan and ends", name));
 }
 
 void XretractorRun::run(const plan::Plan& plan, const pipeline::Deployment& deployment,
@@ -91,7 +91,7 @@ void XretractorRun::run(const plan::Plan& plan, const pipeline::Deployment& depl
                        .paced = !options_->no_clock,
                        .on_bad_value = input::OnBadValue::warn,
                        .storing = read_configuration(settings.config)};
-  if (options_->slot_limit > 0) options.slots = options_->slot_limit - 1;
+  if (options_->slot_limit > 0) options.ticks = options_->slot_limit - 1;
   options.storing->like_retractordb = true;
   options.storing->allow_system = true;
   if (settings.verbose) list_streams(plan, *options.storing);

@@ -4,7 +4,7 @@
 
 namespace rql::engine {
 
-Evaluator::Evaluator(const Program& program, Input& input)
+Evaluator::Evaluator(const Program& program, RecordSupplier& input)
     : machine_(std::make_unique<Machine>(program.lowered(), input)) {}
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;

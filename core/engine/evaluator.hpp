@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/engine/input.hpp"
 #include "core/engine/program.hpp"
+#include "core/engine/record_supplier.hpp"
 
 namespace rql::engine {
 
@@ -16,13 +16,13 @@ class Machine;
 /// its history, and so costs only its own records, however few; any other first works through Program::warm_up().
 class Evaluator {
 public:
-  Evaluator(const Program& program, Input& input);
+  Evaluator(const Program& program, RecordSupplier& input);
   Evaluator(Evaluator&&) noexcept;
   ~Evaluator();
 
   /// Computes a range of each output; the list is by stream, and other entries are ignored. A range may be empty, and
   /// starts at or after its stream's origin. Memory grows with the ranges, and with how far apart in time they lie.
-  /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the Input throws;
+  /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the RecordSupplier throws;
   /// the Evaluator must not be used again after that.
   void evaluate(std::span<const Range> ranges);
 

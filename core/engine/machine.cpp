@@ -16,7 +16,7 @@ constexpr std::int64_t last_safe_index = limits::records + limits::records / 2;
 
 } // namespace
 
-Machine::Machine(const Lowered& lowered, Input& input)
+Machine::Machine(const Lowered& lowered, RecordSupplier& input)
     : lowered_(lowered), input_(input), workspace_(*lowered.kernels) {
   const Schedule& schedule = lowered.schedule;
   std::size_t edges = 0;

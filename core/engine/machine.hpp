@@ -19,7 +19,7 @@ public:
     std::vector<FiringSink*> rules;
   };
 
-  Machine(const Lowered& lowered, Input& input);
+  Machine(const Lowered& lowered, RecordSupplier& input);
 
   void evaluate(std::span<const Range> ranges);
   const Sinks& sinks(StreamId stream) const { return sinks_.at(stream); }
@@ -71,7 +71,7 @@ private:
   void finish_loads();
 
   const Lowered& lowered_;
-  Input& input_;
+  RecordSupplier& input_;
   Workspace workspace_;
   std::vector<Buffer> buffers_;
   std::vector<Task> tasks_;

@@ -1,6 +1,6 @@
 #include "core/input/bad_values.hpp"
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 namespace rql::input {
 namespace {
@@ -50,8 +50,8 @@ Diagnostic empty_source(const std::string& path) { return {.place = {path}, .mes
 
 Diagnostic unfinished_binary_record(const std::string& path, std::int64_t bytes, std::size_t record_bytes) {
   return {.place = {path},
-          .message = format("the last record is unfinished: record {} has {} of its {} bytes", bytes / record_bytes,
-                            bytes % record_bytes, record_bytes),
+          .message = fmt::format("the last record is unfinished: record {} has {} of its {} bytes",
+                                 bytes / record_bytes, bytes % record_bytes, record_bytes),
           .help = {"the file is read as raw binary; check the declared types, or end its name in .txt if it is text"}};
 }
 

@@ -1,4 +1,4 @@
-// The kinds of source, and what each needs to know. `Input` chooses among them.
+// The kinds of source, and what each needs to know. `DeclaredSource` chooses among them.
 #pragma once
 
 #include "core/host/recording.hpp"

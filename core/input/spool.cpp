@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
@@ -67,11 +67,12 @@ void Spool::keep(const value::Records& records) {
     first_kept_ += static_cast<std::int64_t>(dead);
   }
   if (std::cmp_greater(kept_.size() * kept_.record_bytes(), most_kept_bytes))
-    throw Error(Fault::run,
-                format("the plan looks back over more than the limit of {} MiB of this source, which can be read only "
-                       "in order",
-                       most_kept_bytes >> 20),
-                {path_}, {"a binary or text file has no such limit"});
+    throw Error(
+        Fault::run,
+        fmt::format("the plan looks back over more than the limit of {} MiB of this source, which can be read only "
+                    "in order",
+                    most_kept_bytes >> 20),
+        {path_}, {"a binary or text file has no such limit"});
   kept_.append(records);
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/input/text_numbers.hpp"
 
@@ -49,7 +49,7 @@ std::string accepted_by(Type type) {
   case Type::byte: return "a BYTE is a whole number from 0 to 255";
   case Type::integer: return "an INTEGER is a whole number from -2147483648 to 2147483647";
   case Type::uint: return "a UINT is a whole number from 0 to 4294967295";
-  default: return format("a {} is a finite decimal number, such as -1.5 or 2e-3", type);
+  default: return fmt::format("a {} is a finite decimal number, such as -1.5 or 2e-3", name_of(type));
   }
 }
 
@@ -126,23 +126,24 @@ void TextValues::spread_nulls(Batch& batch, std::size_t first_record) const {
 
 std::string TextValues::slot_name(std::size_t slot) const {
   const value::Field& field = schema_[slots_[slot].field];
-  return field.count == 1 ? abridged(field.name) : format("{}[{}]", abridged(field.name), slots_[slot].element);
+  return field.count == 1 ? abridged(field.name) : fmt::format("{}[{}]", abridged(field.name), slots_[slot].element);
 }
 
 Diagnostic TextValues::describe(std::string_view token, std::int64_t slot, Place place) const {
   const Type type = slots_[slot % slots_.size()].shape.type;
   const bool on_first_line = place.line == 1;
   return {.place = std::move(place),
-          .message = format("'{}' is not a valid {} for field '{}' of record {}", abridged(token, 40), type,
-                            slot_name(slot % slots_.size()), slot / slots_.size()),
+          .message = fmt::format("'{}' is not a valid {} for field '{}' of record {}", abridged(token, 40),
+                                 name_of(type), slot_name(slot % slots_.size()), slot / slots_.size()),
           .help = {advice(token, type, on_first_line)}};
 }
 
 Diagnostic TextValues::describe_unfinished(std::int64_t tokens, Place place) const {
   const std::size_t got = tokens % slots_.size();
   return {.place = std::move(place),
-          .message = format("the last record is unfinished: record {} has {} of its {} values, and none for field '{}'",
-                            tokens / slots_.size(), got, slots_.size(), slot_name(got)),
+          .message =
+              fmt::format("the last record is unfinished: record {} has {} of its {} values, and none for field '{}'",
+                          tokens / slots_.size(), got, slots_.size(), slot_name(got)),
           .help = {"line breaks mean nothing in a text source, so the missing or extra value may be on any line"}};
 }
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/base/limits.hpp"
 #include "core/base/source_text.hpp"
@@ -136,8 +136,8 @@ std::size_t byte_order_mark(std::string_view start, const std::string& path) {
 
 void check_token_size(std::size_t bytes, const std::string& path) {
   if (std::cmp_greater(bytes, limits::record_bytes))
-    throw Error(Fault::run, format("a value is longer than the limit of {} MiB", limits::record_bytes >> 20), {path},
-                {"values are separated by white space, and a quote must be closed"});
+    throw Error(Fault::run, fmt::format("a value is longer than the limit of {} MiB", limits::record_bytes >> 20),
+                {path}, {"values are separated by white space, and a quote must be closed"});
 }
 
 } // namespace rql::input

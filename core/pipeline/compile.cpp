@@ -36,18 +36,18 @@ void require_needs(const Step& step, const Properties& holding, const plan::Plan
 
 } // namespace
 
-Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Stretch& stretch, const Report& report) {
-  Properties holding = stretch.claimed.value_or(initial_properties());
+Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report) {
+  Properties holding = range.claimed.value_or(initial_properties());
   verifier::Verifier verifier(plan, deployment.functions());
   verify(verifier, plan, holding,
-         [&] { return stretch.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
-  if (stretch.on_start) stretch.on_start(plan);
+         [&] { return range.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
+  if (range.on_start) range.on_start(plan);
 
   const Steps& steps = deployment.passes();
-  for (std::size_t position = stretch.begin; position < std::min(stretch.end, steps.size()); ++position) {
+  for (std::size_t position = range.begin; position < std::min(range.end, steps.size()); ++position) {
     const Step& step = steps[position];
     if (!step.enabled) continue;
-    if (stretch.claimed) require_needs(step, holding, plan);
+    if (range.claimed) require_needs(step, holding, plan);
     log::debug("running {}", step.name);
 
     const Clock::time_point started = Clock::now();
@@ -57,7 +57,7 @@ Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Stre
     step.apply_to(holding);
     const bool edited = verify(verifier, plan, holding,
                                [&] { return fmt::format("pass '{}' ({}) broke the plan", step.name, step.library); });
-    if (stretch.after_pass) stretch.after_pass(plan, {step, edited, ran - started, Clock::now() - ran});
+    if (range.after_pass) range.after_pass(plan, {step, edited, ran - started, Clock::now() - ran});
   }
   return holding;
 }

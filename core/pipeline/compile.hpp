@@ -24,8 +24,8 @@ struct Outcome {
   std::chrono::duration<double> verifying;
 };
 
-/// A stretch of a pipeline, and who watches it.
-struct Stretch {
+/// Consecutive passes of a pipeline, and who watches them.
+struct PassRange {
   /// Positions among the deployment's passes. `end` may lie past the last.
   std::size_t begin = 0;
   std::size_t end = ~std::size_t{0};
@@ -36,7 +36,7 @@ struct Stretch {
   std::function<void(const plan::Plan&, const Outcome&)> after_pass = {};
 };
 
-/// Gives the properties that hold at the end of the stretch.
-Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Stretch& stretch, const Report& report);
+/// Gives the properties that hold at the end of the range.
+Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report);
 
 } // namespace rql::pipeline

@@ -153,8 +153,8 @@ NodeId Plan::allocate(Kind kind, Location location) {
   made.kind = static_cast<RqlKind>(kind);
   made.generation = generation;
   made.location = location;
-  if (made.kind >= census_.size()) census_.resize(made.kind + 1);
-  ++census_[made.kind];
+  if (made.kind >= kind_counts_.size()) kind_counts_.resize(made.kind + 1);
+  ++kind_counts_[made.kind];
   return id;
 }
 
@@ -171,7 +171,7 @@ void Plan::destroy(NodeId top) {
       if (each.type == RQL_VALUE_NODE) work_list_.push_back(each.node);
     doomed.operands.release(arena_);
     doomed.attributes.release(arena_);
-    --census_[doomed.kind];
+    --kind_counts_[doomed.kind];
     doomed.kind = 0;
     doomed.changed = doomed.relabelled = false;
     // A place whose generations have run out is retired, so that no stale handle ever becomes valid again.

@@ -77,7 +77,7 @@ public:
   /// Whether any node, floating ones included, is of this kind. Most searches for a kind end here.
   bool has_any(Kind kind) const {
     const auto number = static_cast<std::size_t>(kind);
-    return number < census_.size() && census_[number] != 0;
+    return number < kind_counts_.size() && kind_counts_[number] != 0;
   }
   /// Appends a tree's nodes to `out`, each after its operands.
   void postorder(NodeId top, std::vector<NodeId>& out) const;
@@ -174,7 +174,7 @@ private:
   std::vector<Node*> pages_;
   std::size_t node_count_ = 0;
   /// How many nodes there are of each kind.
-  std::vector<std::uint32_t> census_;
+  std::vector<std::uint32_t> kind_counts_;
   std::vector<NodeId> reusable_;
   std::vector<NodeId> work_list_;
   std::unordered_map<std::string_view, Name*> names_;

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
 
@@ -31,13 +31,13 @@ std::string run_in_shell(std::string command) {
   pid_t child = 0;
   const int error = ::posix_spawn(&child, "/bin/sh", nullptr, &attributes, arguments, environ);
   ::posix_spawnattr_destroy(&attributes);
-  if (error != 0) return format("could not be started: {}", std::strerror(error));
+  if (error != 0) return fmt::format("could not be started: {}", std::strerror(error));
 
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  if (WIFSIGNALED(status)) return format("was ended by signal {}", WTERMSIG(status));
-  return WEXITSTATUS(status) == 0 ? "" : format("failed with exit code {}", WEXITSTATUS(status));
+  if (WIFSIGNALED(status)) return fmt::format("was ended by signal {}", WTERMSIG(status));
+  return WEXITSTATUS(status) == 0 ? "" : fmt::format("failed with exit code {}", WEXITSTATUS(status));
 }
 
 } // namespace
@@ -70,14 +70,14 @@ void Actions::take(const Results& results, const std::function<void(const Result
                    const std::function<bool()>& stop) {
   std::vector<engine::Range> piece(results.ranges.begin(), results.ranges.end());
   for (engine::Range& range : piece) range.end = range.first;
-  // The end of a target's records up to the slot at this time, which are the rest if there is no time.
+  // The end of a target's records up to the tick at this time, which are the rest if there is no time.
   const auto end_at = [&](const Target& target, const Fraction* time, bool with_slot) {
     const engine::Range all = results.ranges[target.stream];
     if (time == nullptr || all.empty()) return all.end;
     const std::int64_t end = target.emitted_by(*time);
     return std::clamp(!with_slot && target.emission_time(end - 1) == *time ? end - 1 : end, all.first, all.end);
   };
-  // Within the slot, goes as far as one rule.
+  // Within the tick, goes as far as one rule.
   const auto advance = [&](const Fraction* time, const Rule* last) {
     for (const Target& target : targets_)
       piece[target.stream] = {piece[target.stream].end, end_at(target, time, !last || &target <= last->target)};
@@ -111,16 +111,17 @@ void Actions::execute(const Command& command) const {
   const plan::NodeId action = plan_.operands(command.rule->node)[1];
   const std::string failure = run_in_shell(std::string(plan_.text(action, Key::value)));
   if (failure.empty()) return;
-  report_({Severity::warning, plan_.source().place(plan_.location(action)),
-           format("the command of rule '{}' {}, at record {} of '{}'", abridged(plan::name(plan_, command.rule->node)),
-                  failure, command.index, abridged(command.rule->target->name))});
+  report_(
+      {Severity::warning, plan_.source().place(plan_.location(action)),
+       fmt::format("the command of rule '{}' {}, at record {} of '{}'", abridged(plan::name(plan_, command.rule->node)),
+                   failure, command.index, abridged(command.rule->target->name))});
 }
 
 std::vector<Summary::Count> Actions::firing_counts() const {
   std::vector<Summary::Count> counts;
   counts.reserve(rules_.size());
   for (const Rule& rule : rules_)
-    counts.push_back({format("{} on {}", plan::name(plan_, rule.node), rule.target->name), rule.firings});
+    counts.push_back({fmt::format("{} on {}", plan::name(plan_, rule.node), rule.target->name), rule.firings});
   return counts;
 }
 

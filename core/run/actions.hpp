@@ -48,7 +48,7 @@ private:
   const Observer& observer_;
   storage::Session* session_;
   const Report& report_;
-  /// In the order in which they act within a slot.
+  /// In the order in which they act within a tick.
   std::vector<Rule> rules_;
   bool runs_commands_ = false;
 };

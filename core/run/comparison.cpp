@@ -5,8 +5,8 @@
 #include <cstring>
 #include <unordered_map>
 
+#include <fmt/core.h>
 #include <rql/convert.hpp>
-#include <rql/format.hpp>
 
 #include "core/plan/streams.hpp"
 #include "core/run/computation.hpp"
@@ -40,14 +40,14 @@ struct Side {
       const value::Schema schema = plan::schema(plan, target.node);
       backlogs.emplace(target.name, Backlog{schema, input::Batch(schema), target.origin});
     }
-    computation.schedule.start();
+    computation.scheduler.start();
   }
 
   void advance() {
-    computation.schedule.release(computation.schedule.now());
-    const std::optional<Stretch> stretch = computation.schedule.next(computation.stride);
+    computation.scheduler.release(computation.scheduler.now());
+    const std::optional<Stretch> stretch = computation.scheduler.next(computation.stride);
     finished = !stretch;
-    if (finished) return computation.inputs.finish(true);
+    if (finished) return computation.sources.finish(true);
     const Results results = worker.evaluate(stretch->from, stretch->to, stretch->ends);
     for (const Target& target : computation.targets) {
       Backlog& backlog = backlogs.at(target.name);
@@ -76,18 +76,18 @@ T load(const std::byte* bytes) {
 
 /// Unequal values get unequal texts, except that all NaNs are one: their sign and payload are unspecified.
 std::string shown(Shape shape, const std::byte* bytes, bool valid) {
-  const auto real = [](auto value) { return std::isnan(value) ? "nan" : format("{}", value); };
+  const auto real = [](auto value) { return std::isnan(value) ? "nan" : fmt::format("{}", value); };
   if (!valid) return "NULL";
   switch (shape.type) {
-  case Type::byte: return format("{}", int{load<std::uint8_t>(bytes)});
-  case Type::integer: return format("{}", load<std::int32_t>(bytes));
-  case Type::uint: return format("{}", load<std::uint32_t>(bytes));
+  case Type::byte: return fmt::format("{}", int{load<std::uint8_t>(bytes)});
+  case Type::integer: return fmt::format("{}", load<std::int32_t>(bytes));
+  case Type::uint: return fmt::format("{}", load<std::uint32_t>(bytes));
   case Type::rational: return to_text(load<Rational>(bytes));
   case Type::float32: return real(load<float>(bytes));
   case Type::float64: return real(load<double>(bytes));
   default:
     const std::string_view text(reinterpret_cast<const char*>(bytes), shape.length);
-    return format("'{}'", text.substr(0, text.find('\0')));
+    return fmt::format("'{}'", text.substr(0, text.find('\0')));
   }
 }
 
@@ -101,7 +101,7 @@ std::optional<Difference> compare_records(const value::Schema& schema, value::Re
       const bool b_valid = b.valid == nullptr || b.valid[slot] != 0;
       if (a_valid != b_valid || std::memcmp(a.bytes + at, b.bytes + at, field.shape.bytes()) != 0) {
         Difference difference{{},
-                              format("record {}, field '{}'", a.first + record, field.name),
+                              fmt::format("record {}, field '{}'", a.first + record, field.name),
                               shown(field.shape, a.bytes + at, a_valid),
                               shown(field.shape, b.bytes + at, b_valid)};
         if (difference.first != difference.second) return difference;
@@ -120,7 +120,7 @@ std::optional<Difference> compare_firings(const plan::Plan& plan, const Target& 
   const auto [index, rule] = std::min(next_a, next_b);
   if (index >= end) return std::nullopt;
   return Difference{{},
-                    format("record {}, rule '{}'", index, plan::name(plan, plan::rules(plan, target.node)[rule])),
+                    fmt::format("record {}, rule '{}'", index, plan::name(plan, plan::rules(plan, target.node)[rule])),
                     next_a < next_b ? "fires" : "does not fire",
                     next_a < next_b ? "does not fire" : "fires"};
 }
@@ -129,16 +129,16 @@ std::optional<Difference> compare_firings(const plan::Plan& plan, const Target& 
 std::vector<std::pair<std::string, std::string>> outline(const plan::Plan& plan, plan::NodeId stream) {
   if (stream == plan::NodeId::none || plan.kind(stream) != Kind::query) return {{"the stream", "is missing"}};
   std::string rules;
-  for (const plan::NodeId rule : plan::rules(plan, stream)) rules += format("{} ", plan::name(plan, rule));
+  for (const plan::NodeId rule : plan::rules(plan, stream)) rules += fmt::format("{} ", plan::name(plan, rule));
   std::vector<std::pair<std::string, std::string>> facts{
       {"the stream", "exists"},
       {"the interval", plan.fraction(stream, Key::interval).to_string()},
-      {"the first record's index", format("{}", plan.integer(stream, Key::origin))},
+      {"the first record's index", fmt::format("{}", plan.integer(stream, Key::origin))},
       {"the rules", rules},
-      {"the number of fields", format("{}", plan::fields(plan, stream).size())}};
+      {"the number of fields", fmt::format("{}", plan::fields(plan, stream).size())}};
   for (const value::Field& field : plan::schema(plan, stream))
-    facts.emplace_back(format("field '{}'", field.name),
-                       format("{} {} of {} bytes", field.name, field.shape.type, field.shape.bytes()));
+    facts.emplace_back(fmt::format("field '{}'", field.name),
+                       fmt::format("{} {} of {} bytes", field.name, name_of(field.shape.type), field.shape.bytes()));
   return facts;
 }
 
@@ -171,7 +171,7 @@ void compare_backlogs(Side& first, Side& second, bool lengths_must_agree, Compar
     const bool a_is_longer = a.end() > b.end();
     if (!result.difference && lengths_must_agree && a.end() != b.end() && (a_is_longer ? second : first).finished)
       result.difference = {{},
-                           format("record {}", a.first),
+                           fmt::format("record {}", a.first),
                            a_is_longer ? "exists" : "is missing",
                            a_is_longer ? "is missing" : "exists"};
     if (result.difference) {
@@ -193,7 +193,7 @@ Comparison compare_runs(const plan::Plan& first, const plan::Plan& second, const
   Side b(second, deployment, watching, [](const Diagnostic&) {});
   while (!result.difference && !(a.finished && b.finished)) {
     const bool a_is_behind =
-        b.finished || (!a.finished && a.computation.schedule.now() <= b.computation.schedule.now());
+        b.finished || (!a.finished && a.computation.scheduler.now() <= b.computation.scheduler.now());
     (a_is_behind ? a : b).advance();
     compare_backlogs(a, b, options.ending == Ending::input, result);
   }

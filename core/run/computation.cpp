@@ -6,14 +6,16 @@ namespace rql::run {
 
 Computation::Computation(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
                          const Report& report, Interrupts& interrupts)
-    : targets(choose_targets(plan, options)), inputs(plan, deployment.readers(), options, report),
-      program(plan, deployment.functions(), engine_outputs(targets), inputs.constants(), options.tuning),
-      extent(plan, options, targets, inputs, program), schedule(extent, targets, program, options, interrupts),
-      stride(options.stride > 0 ? options.stride * extent.slots().shortest() : program.stride()) {}
+    : targets(choose_targets(plan, options)), sources(plan, deployment.readers(), options, report),
+      program(plan, deployment.functions(), engine_outputs(targets), sources.constants(), options.tuning),
+      extent(plan, options, targets, sources, program), scheduler(extent, targets, program, options, interrupts),
+      stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
 
 void Computation::narrow(Part part, const Fraction& end) {
-  const Fraction& unit = extent.slots().shortest();
-  const auto cut = [&](std::int64_t parts) { return Fraction::Term{ticks(end, unit)} * parts / part.count * unit; };
+  const Fraction& unit = extent.ticks().shortest();
+  const auto cut = [&](std::int64_t parts) {
+    return Fraction::Term{ticks_until(end, unit)} * parts / part.count * unit;
+  };
   const bool is_last = part.index == part.count;
   const Fraction own_from = cut(part.index - 1);
   const Fraction own_to = cut(part.index);
@@ -27,12 +29,12 @@ void Computation::narrow(Part part, const Fraction& end) {
     from = std::min(from, target.emission_time(target.computed.first - 1));
     if (!is_last) to = std::max(to, target.emission_time(target.computed.end - 1));
   }
-  schedule.skip_to(from);
+  scheduler.skip_to(from);
   if (!is_last) extent.stop_at(to);
 }
 
 Worker::Worker(Computation& computation)
-    : targets_(computation.targets), cursors_(computation.inputs), evaluator_(computation.program, cursors_) {}
+    : targets_(computation.targets), cursors_(computation.sources), evaluator_(computation.program, cursors_) {}
 
 Results Worker::evaluate(const Fraction& from, const Fraction& to, const Extent::Ends& ends) {
   ranges_.resize(ends->size());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/pipeline/deployment.hpp"
-#include "core/run/schedule.hpp"
+#include "core/run/scheduler.hpp"
 
 namespace rql::run {
 
@@ -16,10 +16,10 @@ struct Computation {
   void narrow(Part part, const Fraction& end);
 
   std::vector<Target> targets;
-  Inputs inputs;
+  Sources sources;
   engine::Program program;
   Extent extent;
-  Schedule schedule;
+  Scheduler scheduler;
   /// The time that suits one evaluation.
   Fraction stride;
 };
@@ -35,7 +35,7 @@ public:
 
 private:
   const std::vector<Target>& targets_;
-  Inputs::Cursors cursors_;
+  Sources::Cursors cursors_;
   engine::Evaluator evaluator_;
   std::vector<engine::Range> ranges_;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/base/limits.hpp"
 
@@ -13,32 +13,32 @@ namespace {
 using engine::endless;
 using plan::NodeId;
 
-Slots slots_of(const plan::Plan& plan) {
+Ticks ticks_of(const plan::Plan& plan) {
   std::vector<Fraction> intervals;
   for (const NodeId node : plan.operands(plan.root())) {
     if (!is_stream(plan.kind(node))) continue;
     const Fraction interval = plan.fraction(node, Key::interval);
     if (intervals.empty() || intervals.back() != interval) intervals.push_back(interval);
   }
-  return Slots(std::move(intervals));
+  return Ticks(std::move(intervals));
 }
 
-bool is_live(const Inputs::Entry& entry) { return entry.source().descriptor() >= 0; }
+bool is_live(const Sources::Entry& entry) { return entry.source().descriptor() >= 0; }
 
 } // namespace
 
-Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Inputs& inputs,
+Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Sources& sources,
                const engine::Program& program)
-    : plan_(plan), ending_(options.ending), targets_(targets), program_(program), slots_(slots_of(plan)),
+    : plan_(plan), ending_(options.ending), targets_(targets), program_(program), ticks_(ticks_of(plan)),
       lengths_(plan.operands(plan.root()).size(), endless),
       ends_(std::make_shared<std::vector<std::int64_t>>(lengths_)) {
   if (options.duration) {
-    if ((*options.duration / slots_.shortest()).floor() > limits::records)
-      throw Error(Fault::plan, format("in that time a stream of interval {} would pass the limit of 2^62 records",
-                                      slots_.shortest()));
-    stop_ = slots_.last_until(*options.duration);
+    if ((*options.duration / ticks_.shortest()).floor() > limits::records)
+      throw Error(Fault::plan, fmt::format("in that time a stream of interval {} would pass the limit of 2^62 records",
+                                           ticks_.shortest().to_string()));
+    stop_ = ticks_.last_until(*options.duration);
   }
-  if (options.slots) slot_limit_.emplace(slots_, *options.slots);
+  if (options.ticks) tick_limit_.emplace(ticks_, *options.ticks);
 
   if (ending_ == Ending::input) {
     for (const std::int64_t end : program.ends(std::vector<std::int64_t>(lengths_.size(), 0)))
@@ -47,7 +47,7 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
         std::ranges::any_of(targets, [&](const Target& each) { return fed_by_constants_[each.stream]; });
     ends_are_stale_ = true;
   }
-  for (Inputs::Entry& entry : inputs) {
+  for (Sources::Entry& entry : sources) {
     const bool bears_on_end = ending_ == Ending::first_source || awaits_last_stream_;
     if (entry.consumed || bears_on_end || (ending_ == Ending::limit && is_live(entry))) followed_.push_back(&entry);
     if (!entry.consumed && !bears_on_end) lengths_[entry.stream] = 0;
@@ -57,7 +57,7 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
 double Extent::likely_stop() const {
   if (stop_) return stop_->to_double();
   double latest = 0;
-  for (const Inputs::Entry* entry : followed_)
+  for (const Sources::Entry* entry : followed_)
     latest = std::max(latest, entry->source().likely_length() * entry->interval().to_double());
   return latest;
 }
@@ -66,9 +66,9 @@ void Extent::stop_at(const Fraction& time) { stop_ = within_stop(time); }
 
 Fraction Extent::foresee(Fraction time) {
   time = within_stop(time);
-  if (slot_limit_)
-    if (const std::optional<Fraction> last = slot_limit_->reached_by(time)) stop_at(*last);
-  for (Inputs::Entry* entry : followed_)
+  if (tick_limit_)
+    if (const std::optional<Fraction> last = tick_limit_->reached_by(time)) stop_at(*last);
+  for (Sources::Entry* entry : followed_)
     if (!is_live(*entry)) falls_short(*entry, time = within_stop(time));
   update_ends();
   return within_stop(time);
@@ -76,7 +76,7 @@ Fraction Extent::foresee(Fraction time) {
 
 Extent::Reach Extent::reach(Fraction time) {
   Reach reach{foresee(time)};
-  for (Inputs::Entry* entry : followed_) {
+  for (Sources::Entry* entry : followed_) {
     if (!is_live(*entry)) continue;
     reach.time = within_stop(reach.time);
     if (falls_short(*entry, reach.time)) reach.blocked_on = entry->source().descriptor();
@@ -86,24 +86,24 @@ Extent::Reach Extent::reach(Fraction time) {
   return reach;
 }
 
-/// If the source would block, brings the time back to the last slot that can run without it.
-bool Extent::falls_short(Inputs::Entry& entry, Fraction& time) {
+/// If the source would block, brings the time back to the last tick that can run without it.
+bool Extent::falls_short(Sources::Entry& entry, Fraction& time) {
   if (lengths_[entry.stream] != endless) return false;
   // Where a source's end is the run's, it must be known on arriving there, which takes a look at one record more.
   const bool looks_ahead = awaits_last_stream_ || (ending_ == Ending::first_source && !is_live(entry));
-  const std::int64_t wanted = ticks(time, entry.interval()) + (looks_ahead ? 1 : 0);
+  const std::int64_t wanted = ticks_until(time, entry.interval()) + (looks_ahead ? 1 : 0);
   const input::Supply supply = entry.source().reach(wanted);
   if (supply.ended) note_length(entry, supply.count, is_live(entry));
   if (supply.ended || supply.count >= wanted || !is_live(entry)) return false;
-  time = slots_.last_before((supply.count + (looks_ahead ? 0 : 1)) * entry.interval());
+  time = ticks_.last_before((supply.count + (looks_ahead ? 0 : 1)) * entry.interval());
   return true;
 }
 
-void Extent::note_length(const Inputs::Entry& entry, std::int64_t length, bool live) {
+void Extent::note_length(const Sources::Entry& entry, std::int64_t length, bool live) {
   lengths_[entry.stream] = length;
   ends_are_stale_ = ending_ == Ending::input;
   if (ending_ == Ending::first_source)
-    stop_at(live ? slots_.last_before((length + 1) * entry.interval()) : length * entry.interval());
+    stop_at(live ? ticks_.last_before((length + 1) * entry.interval()) : length * entry.interval());
 }
 
 void Extent::update_ends() {
@@ -122,7 +122,7 @@ void Extent::update_ends() {
     }
     for (const Target& target : targets_)
       if (last && fed_by_constants_[target.stream])
-        ends[target.stream] = std::max(target.origin, ticks(*last, target.interval));
+        ends[target.stream] = std::max(target.origin, ticks_until(*last, target.interval));
   }
 
   if (std::ranges::none_of(targets_, [&](const Target& target) { return ends[target.stream] == endless; })) {

@@ -1,9 +1,9 @@
 // How far a run can go. Limits and the lengths of sources come to light only as it advances.
 #pragma once
 
-#include "core/run/inputs.hpp"
-#include "core/run/slots.hpp"
+#include "core/run/sources.hpp"
 #include "core/run/targets.hpp"
+#include "core/run/ticks.hpp"
 
 namespace rql::run {
 
@@ -12,17 +12,17 @@ public:
   /// By stream: the index at which each ends, as far as is known.
   using Ends = std::shared_ptr<const std::vector<std::int64_t>>;
 
-  Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Inputs& inputs,
+  Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Sources& sources,
          const engine::Program& program);
 
-  const Slots& slots() const { return slots_; }
+  const Ticks& ticks() const { return ticks_; }
   const Ends& ends() const { return ends_; }
   /// The time at which the run ends, once that is known.
   const std::optional<Fraction>& stop() const { return stop_; }
   /// The same in seconds, or a guess at it, or 0.
   double likely_stop() const;
   /// The sources that move along with the run.
-  const std::vector<Inputs::Entry*>& followed() const { return followed_; }
+  const std::vector<Sources::Entry*>& followed() const { return followed_; }
 
   struct Reach {
     Fraction time;
@@ -37,8 +37,8 @@ public:
   void stop_at(const Fraction& time);
 
 private:
-  bool falls_short(Inputs::Entry& entry, Fraction& time);
-  void note_length(const Inputs::Entry& entry, std::int64_t length, bool live);
+  bool falls_short(Sources::Entry& entry, Fraction& time);
+  void note_length(const Sources::Entry& entry, std::int64_t length, bool live);
   void update_ends();
   Fraction within_stop(const Fraction& time) const { return stop_ ? std::min(time, *stop_) : time; }
 
@@ -46,10 +46,10 @@ private:
   Ending ending_;
   const std::vector<Target>& targets_;
   const engine::Program& program_;
-  Slots slots_;
-  std::optional<SlotLimit> slot_limit_;
+  Ticks ticks_;
+  std::optional<TickLimit> tick_limit_;
   std::optional<Fraction> stop_;
-  std::vector<Inputs::Entry*> followed_;
+  std::vector<Sources::Entry*> followed_;
 
   /// These are by stream.
   std::vector<std::int64_t> lengths_;

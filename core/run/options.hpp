@@ -49,10 +49,10 @@ struct Observer {
 
 struct Options {
   Ending ending = Ending::input;
-  /// Limits on stream time, in seconds, and on the number of slots.
+  /// Limits on stream time, in seconds, and on the number of ticks.
   std::optional<Fraction> duration = {};
-  std::optional<std::int64_t> slots = {};
-  /// Whether each slot waits for its time.
+  std::optional<std::int64_t> ticks = {};
+  /// Whether each tick waits for its time.
   bool paced = false;
   input::OnBadValue on_bad_value = input::OnBadValue::stop;
 

@@ -27,7 +27,7 @@ private:
   static_assert(std::is_same_v<Clock::period, std::nano>);
 
   static constexpr std::int64_t century = std::int64_t{100} * 366 * 24 * 3600 * std::nano::den;
-  /// Slots that are closer than this run together, because waking costs more than computing one.
+  /// Ticks that are closer than this run together, because waking costs more than computing one.
   static constexpr std::chrono::microseconds least_sleep{800};
 
   Interrupts& interrupts_;

@@ -1,6 +1,6 @@
 #include "core/run/parts.hpp"
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/base/limits.hpp"
 #include "core/plan/streams.hpp"
@@ -17,18 +17,19 @@ std::string obstacle(const plan::Plan& plan, NodeId node) {
   case Kind::directive: return name == ":ROTATION" ? "it has ROTATION, and each part would count as a run" : "";
   case Kind::source:
     if (plan.has(node, Key::disposable))
-      return format("'{}' is DISPOSABLE, so one part would delete what the others need", name);
+      return fmt::format("'{}' is DISPOSABLE, so one part would delete what the others need", name);
     if (input::is_live(std::string(plan.text(node, Key::path))))
-      return format("'{}' is a live source, which can be read only once and in order", name);
+      return fmt::format("'{}' is a live source, which can be read only once and in order", name);
     return "";
   case Kind::rule: {
     const NodeId action = plan.operands(node)[1];
     if (plan.kind(action) != Kind::dump || plan.integer(action, Key::retention) == 0) return "";
-    return format("rule '{}' has DUMP with RETENTION, which numbers its files by the firings of the whole run", name);
+    return fmt::format("rule '{}' has DUMP with RETENTION, which numbers its files by the firings of the whole run",
+                       name);
   }
   default:
     if (!plan.has(node, Key::segments)) return "";
-    return format("'{}' has RETENTION segments, which are counted from the start of the whole run", name);
+    return fmt::format("'{}' has RETENTION segments, which are counted from the start of the whole run", name);
   }
 }
 
@@ -53,16 +54,16 @@ Fraction end_of_whole_run(const plan::Plan& plan, const pipeline::Deployment& de
   const Report silence = [](const Diagnostic&) {};
   Options whole{.ending = options.ending,
                 .duration = options.duration,
-                .slots = options.slots,
+                .ticks = options.ticks,
                 .on_bad_value = options.on_bad_value};
   whole.observer.on_records = [](std::string_view, const value::Records&) {};
   const std::vector<Target> targets = choose_targets(plan, whole);
-  Inputs inputs(plan, deployment.readers(), whole, silence);
-  const engine::Program program(plan, deployment.functions(), {}, inputs.constants());
-  Extent extent(plan, whole, targets, inputs, program);
+  Sources sources(plan, deployment.readers(), whole, silence);
+  const engine::Program program(plan, deployment.functions(), {}, sources.constants());
+  Extent extent(plan, whole, targets, sources, program);
   if (extent.stop() && options.ending == Ending::limit) return *extent.stop();
-  for (Inputs::Entry& entry : inputs) entry.source().release(engine::endless);
-  return extent.foresee((limits::records / 2) * extent.slots().shortest());
+  for (Sources::Entry& entry : sources) entry.source().release(engine::endless);
+  return extent.foresee((limits::records / 2) * extent.ticks().shortest());
 }
 
 } // namespace rql::run

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
-#include "core/run/crew.hpp"
 #include "core/run/parts.hpp"
 #include "core/run/storing.hpp"
+#include "core/run/worker_pool.hpp"
 
 namespace rql::run {
 namespace {
@@ -15,9 +15,9 @@ namespace {
 void check_commands_are_allowed(const plan::Plan& plan, const Options& options) {
   const plan::NodeId rule = first_system_rule(plan);
   if (rule == plan::NodeId::none || !options.storing || options.storing->allow_system) return;
-  throw Error(Fault::plan, format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
-              plan.source().place(plan.location(plan.operands(rule)[1])),
-              {"if you trust the plan, add --allow-system"});
+  throw Error(
+      Fault::plan, fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
+      plan.source().place(plan.location(plan.operands(rule)[1])), {"if you trust the plan, add --allow-system"});
 }
 
 /// A signal frees a source reader that is waiting for a FIFO by making it fail, which is then no failure of the run.
@@ -53,27 +53,27 @@ Summary run_computation(const plan::Plan& plan, const pipeline::Deployment& depl
   if (!opened) return nothing_stored(options, interrupts);
   Computation& computation = *opened;
   if (options.part) computation.narrow(*options.part, end_of_whole_run(plan, deployment, options));
-  Delivery delivery(plan, deployment, computation, options, report, interrupts);
+  Sinks sinks(plan, deployment, computation, options, report, interrupts);
 
   // A run that can simply be repeated never replaces whole results with a fragment against the user's will.
-  const bool repeatable = delivery.is_staged() && !computation.inputs.has_live();
+  const bool repeatable = sinks.is_staged() && !computation.sources.has_live();
   const bool stores = std::ranges::any_of(computation.targets, &Target::stored);
   if (repeatable && stores && options.ending == Ending::input) interrupts.tolerate_closed_output();
 
   std::vector<engine::StreamId> overflowed;
-  until_signal(interrupts, [&] { overflowed = work_through(computation, delivery, options, interrupts); });
-  const bool cut_short = !computation.schedule.is_finished();
-  const bool is_fragment = cut_short && stores && (repeatable || computation.schedule.now() == 0);
-  if ((repeatable && interrupts.by_user()) || (delivery.is_staged() && is_fragment))
+  until_signal(interrupts, [&] { overflowed = work_through(computation, sinks, options, interrupts); });
+  const bool cut_short = !computation.scheduler.is_finished();
+  const bool is_fragment = cut_short && stores && (repeatable || computation.scheduler.now() == 0);
+  if ((repeatable && interrupts.by_user()) || (sinks.is_staged() && is_fragment))
     return nothing_stored(options, interrupts);
-  computation.inputs.finish(!cut_short);
+  computation.sources.finish(!cut_short);
 
-  Summary summary = delivery.commit();
+  Summary summary = sinks.commit();
   if (options.storing && (!cut_short || ends_at_a_signal(options))) dispose_of_sources(plan);
   summary.cut_short = cut_short;
   for (const engine::StreamId stream : overflowed)
     summary.overflowed.emplace_back(plan::name(plan, plan.operands(plan.root())[stream]));
-  for (Inputs::Entry& entry : computation.inputs)
+  for (Sources::Entry& entry : computation.sources)
     if (const std::int64_t count = entry.bad_values().count(); count > 0)
       summary.bad_values.push_back({entry.declaration().stream, count});
   return summary;

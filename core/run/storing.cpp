@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
 
@@ -75,7 +75,7 @@ bool writes_in_place(const plan::Plan& plan, const Options& options) {
   return options.storing->like_retractordb || options.paced || first_system_rule(plan) != NodeId::none;
 }
 
-storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Inputs& inputs,
+storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Sources& sources,
                              const std::vector<Target>& targets, const Options& options) {
   const Storing& storing = *options.storing;
   storage::Setup setup{.directory = storing.directory.value_or(
@@ -94,11 +94,11 @@ storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment&
 
   setup.inputs.push_back({plan.source().name, "the plan"});
   for (const NodeId source : declarations(plan))
-    setup.inputs.push_back(
-        {std::string(plan.text(source, Key::path)), format("the source of '{}'", abridged(plan::name(plan, source)))});
-  for (const Inputs::Entry& entry : inputs)
+    setup.inputs.push_back({std::string(plan.text(source, Key::path)),
+                            fmt::format("the source of '{}'", abridged(plan::name(plan, source)))});
+  for (const Sources::Entry& entry : sources)
     for (const std::string& path : entry.other_files())
-      setup.inputs.push_back({path, format("a part of the source of '{}'", abridged(entry.declaration().stream))});
+      setup.inputs.push_back({path, fmt::format("a part of the source of '{}'", abridged(entry.declaration().stream))});
   for (const std::string& path : deployment.manifests()) setup.inputs.push_back({path, "a manifest"});
   return setup;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/pipeline/deployment.hpp"
-#include "core/run/inputs.hpp"
+#include "core/run/sources.hpp"
 #include "core/run/targets.hpp"
 
 namespace rql::run {
@@ -18,7 +18,7 @@ plan::NodeId first_system_rule(const plan::Plan& plan);
 bool writes_in_place(const plan::Plan& plan, const Options& options);
 
 /// Its outputs begin with the stored targets, and its dumps are the targets' DUMP rules, both in order.
-storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Inputs& inputs,
+storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Sources& sources,
                              const std::vector<Target>& targets, const Options& options);
 
 /// Deletes the regular files of the DISPOSABLE sources.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include <rql/format.hpp>
+#include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
-#include "core/run/slots.hpp"
 #include "core/run/storing.hpp"
+#include "core/run/ticks.hpp"
 
 namespace rql::run {
 namespace {
@@ -19,8 +19,9 @@ Error no_such_stream(const plan::Plan& plan, const std::string& name) {
     if (plan.kind(node) == Kind::query || plan.kind(node) == Kind::source) names.push_back(plan::name(plan, node));
   std::vector<std::string> help = did_you_mean(name, names);
   if (plan.find(name + "$0") != NodeId::none)
-    help = {format("it is a generator; name one of its instances, as in --print '{}$0'", abridged(name))};
-  return {Fault::plan, format("cannot print '{}': the plan has no such stream", abridged(name)), {}, std::move(help)};
+    help = {fmt::format("it is a generator; name one of its instances, as in --print '{}$0'", abridged(name))};
+  return {
+      Fault::plan, fmt::format("cannot print '{}': the plan has no such stream", abridged(name)), {}, std::move(help)};
 }
 
 Target target_for(const plan::Plan& plan, NodeId node) {
@@ -45,7 +46,9 @@ engine::Range dump_reach(const plan::Plan& plan, NodeId stream) {
 
 } // namespace
 
-std::int64_t Target::emitted_by(const Fraction& time) const { return std::max(origin, ticks(time, interval) - tail); }
+std::int64_t Target::emitted_by(const Fraction& time) const {
+  return std::max(origin, ticks_until(time, interval) - tail);
+}
 
 std::vector<Target> choose_targets(const plan::Plan& plan, const Options& options) {
   std::vector<NodeId> printed;

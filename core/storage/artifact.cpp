@@ -66,7 +66,7 @@ void Artifact::open(const Address& address) {
     pieces_.push_back({{number * capacity, number * capacity + count}, &found, std::move(data)});
   }
   File index = inventory_.index.open();
-  timing_ = noted_timing(index);
+  timing_ = timing_attribute(index);
   nulls_.emplace(inventory_.descriptor, std::move(index), inventory_.index_corrections.open());
 }
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/storage/extended_attributes.hpp"
 #include "core/storage/inventory.hpp"
-#include "core/storage/notes.hpp"
 #include "core/storage/null_index_reader.hpp"
 
 namespace rql::storage {

@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "core/storage/descriptor.hpp"
+#include "core/storage/extended_attributes.hpp"
 #include "core/storage/names.hpp"
-#include "core/storage/notes.hpp"
 
 namespace rql::storage {
 namespace {
@@ -24,14 +24,14 @@ void create_empty_artifact(const Output& output, const Destination& destination,
   create_data_file(output, destination, output.retention ? segment_name(name, 0) : name);
   File index = destination.create(name + index_suffix);
   index.write_at(0, std::string(index_layout::header_bytes, '\0'));
-  note_timing(index, {output.interval, output.first});
+  set_timing_attribute(index, {output.interval, output.first});
   index.close();
 }
 
-ArtifactWriter::ArtifactWriter(const Output& output, Destination destination, std::string name, Manner manner)
-    : output_(output), destination_(std::move(destination)), name_(std::move(name)), manner_(manner),
+ArtifactWriter::ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode)
+    : output_(output), destination_(std::move(destination)), name_(std::move(name)), mode_(mode),
       record_bytes_(value::record_bytes(output.schema)), flags_(describe(output).flags), index_(flags_) {
-  if (!manner.keep_open) return;
+  if (!mode.keep_open) return;
   index_file_ = destination_.open(name_ + index_suffix);
   if (!output.retention) data_ = destination_.open(name_);
 }
@@ -44,7 +44,7 @@ void ArtifactWriter::write(const value::Records& records) {
   if (output_.retention) return write_segments(position, records);
   const std::int64_t offset = position * record_bytes_;
   const std::int64_t size = records.count * record_bytes_;
-  if (data_ && manner_.publishing == Publishing::staged) huge_pages_.prepare(data_, offset, offset + size);
+  if (data_ && mode_.publishing == Publishing::staged) huge_pages_.prepare(data_, offset, offset + size);
   File opened = data_ ? File() : destination_.open(name_);
   (data_ ? data_ : opened).write_at(offset, records.bytes, size);
   opened.close();
@@ -52,7 +52,7 @@ void ArtifactWriter::write(const value::Records& records) {
 
 void ArtifactWriter::index(std::int64_t position, const value::Records& records) {
   NullRuns runs(flags_, output_.schema.size(), records);
-  const bool in_place = manner_.publishing == Publishing::in_place;
+  const bool in_place = mode_.publishing == Publishing::in_place;
   const std::lock_guard lock(mutex_);
   if (position < index_.joined().records() || (in_place && position > index_.joined().records()))
     throw std::logic_error("records of '" + output_.stream + "' were stored out of order");

@@ -16,14 +16,14 @@ void create_empty_artifact(const Output& output, const Destination& destination,
 
 class ArtifactWriter {
 public:
-  struct Manner {
+  struct Mode {
     Publishing publishing = Publishing::staged;
     /// Otherwise each write opens its files, so that a plan may have more outputs than a process has handles.
     bool keep_open = true;
   };
 
   /// The empty artifact must be there already.
-  ArtifactWriter(const Output& output, Destination destination, std::string name, Manner manner);
+  ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode);
 
   void write(const value::Records& records);
   void finish();
@@ -39,7 +39,7 @@ private:
   const Output& output_;
   Destination destination_;
   std::string name_;
-  Manner manner_;
+  Mode mode_;
   std::size_t record_bytes_;
   std::size_t flags_;
   File data_;

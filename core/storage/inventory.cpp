@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/storage/extended_attributes.hpp"
 #include "core/storage/journal.hpp"
 #include "core/storage/names.hpp"
-#include "core/storage/notes.hpp"
 
 namespace rql::storage {
 namespace {
@@ -138,7 +138,7 @@ Inventory take_inventory(const Address& address) {
 
   if (!data) inventory.absence = never_stored(inventory);
   if (inventory.absence) return inventory;
-  const std::string implied = inventory.descriptor.reference.value_or(noted_data_file(file).value_or(stream));
+  const std::string implied = inventory.descriptor.reference.value_or(data_file_attribute(file).value_or(stream));
   const std::string path = data.value_or(joined(home, implied)) + archive;
   if (const std::string directory = split_path(path).first; directory != home) files = published_files(home, directory);
   find_data(inventory, path, files);

@@ -22,42 +22,42 @@ std::int64_t read_counter(const std::string& path) {
   return std::stoll(text);
 }
 
-[[noreturn]] void refuse_overwriting(const std::string& archive, const Site& counter) {
+[[noreturn]] void refuse_overwriting(const std::string& archive, const FileLocation& counter) {
   throw Error(Fault::plan, fmt::format("ROTATION would overwrite the archive '{}'", archive), {},
               {fmt::format("move it away, or raise the number in '{}'", counter.path())});
 }
 
 } // namespace
 
-Rotation::Rotation(const Territory& territory)
-    : territory_(territory), number_(read_counter(territory.counter_site().path())),
-      leftovers_(territory.data_files()) {
-  const Site& counter = territory.counter_site();
+Rotation::Rotation(const OutputClaims& claims)
+    : claims_(claims), number_(read_counter(claims.counter_location().path())), leftovers_(claims.data_files()) {
+  const FileLocation& counter = claims.counter_location();
   if (number_ == 0 && !leftovers_.empty())
     throw Error(Fault::plan,
                 fmt::format("ROTATION cannot archive '{}': the counter '{}' shows no earlier run",
                             leftovers_.front().path(), counter.path()),
                 {}, {"move the stream's files away, or put 1 in the counter to keep them as archive 0"});
-  for (const Site& file : leftovers_)
+  for (const FileLocation& file : leftovers_)
     if (const std::string archive = file.path() + archive_suffix(number_ - 1); status_of(archive))
       refuse_overwriting(archive, counter);
-  for (const Site& archive : territory.archives())
+  for (const FileLocation& archive : claims.archives())
     if (archive.name.ends_with(suffix())) refuse_overwriting(archive.path(), counter);
 }
 
 std::string Rotation::suffix() const { return archive_suffix(number_); }
 
 void Rotation::begin(Transaction& transaction) const {
-  for (const Site& file : leftovers_)
+  for (const FileLocation& file : leftovers_)
     transaction.rename(file.directory, file.name, file.name + archive_suffix(number_ - 1));
-  const Site& counter = territory_.counter_site();
+  const FileLocation& counter = claims_.counter_location();
   File next(joined(transaction.staging(counter.directory), counter.name), O_WRONLY | O_CREAT, counter.path());
   next.write_at(0, std::to_string(number_ + 1));
   next.close();
 }
 
 void Rotation::end(Transaction& transaction) const {
-  for (const Site& file : territory_.data_files()) transaction.rename(file.directory, file.name, file.name + suffix());
+  for (const FileLocation& file : claims_.data_files())
+    transaction.rename(file.directory, file.name, file.name + suffix());
 }
 
 } // namespace rql::storage

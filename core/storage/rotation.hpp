@@ -4,14 +4,14 @@
 #include <string>
 
 #include "core/storage/journal.hpp"
-#include "core/storage/territory.hpp"
+#include "core/storage/output_claims.hpp"
 
 namespace rql::storage {
 
 class Rotation {
 public:
   /// Reads the counter, and refuses to start if an archive would be overwritten.
-  explicit Rotation(const Territory& territory);
+  explicit Rotation(const OutputClaims& claims);
 
   /// What this run's files end in once they are archived.
   std::string suffix() const;
@@ -22,9 +22,9 @@ public:
   void end(Transaction& transaction) const;
 
 private:
-  const Territory& territory_;
+  const OutputClaims& claims_;
   std::int64_t number_ = 0;
-  std::vector<Site> leftovers_;
+  std::vector<FileLocation> leftovers_;
 };
 
 } // namespace rql::storage

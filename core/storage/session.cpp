@@ -8,8 +8,8 @@
 #include "core/base/limits.hpp"
 #include "core/storage/artifact_writer.hpp"
 #include "core/storage/dump_writer.hpp"
+#include "core/storage/extended_attributes.hpp"
 #include "core/storage/names.hpp"
-#include "core/storage/notes.hpp"
 #include "core/storage/rotation.hpp"
 #include "core/storage/schema_check.hpp"
 
@@ -34,13 +34,13 @@ void survive_file_size_limit() {
 
 class Session::State {
 public:
-  State(Setup given, const Report& report) : setup(without_idle_retention(std::move(given))), territory(setup) {
+  State(Setup given, const Report& report) : setup(without_idle_retention(std::move(given))), claims(setup) {
     survive_file_size_limit();
-    territory.lock();
+    claims.lock();
     recover(setup.directory);
-    territory.check_replaceable();
+    claims.check_replaceable();
     check_schemas(report);
-    if (!setup.rotation.empty()) rotation.emplace(territory);
+    if (!setup.rotation.empty()) rotation.emplace(claims);
 
     // A run in place starts with a transaction too, so that old data is never seen with a new descriptor or index.
     if (setup.outputs.empty() && setup.declarations.empty() && setup.dumps.empty() && !rotation) return;
@@ -64,7 +64,7 @@ public:
   }
 
   const Setup setup;
-  Territory territory;
+  OutputClaims claims;
   std::optional<Rotation> rotation;
   std::optional<Transaction> transaction;
   /// None for an output in memory.
@@ -89,13 +89,13 @@ private:
       check(output, descriptor_path(output.stream));
       if (output.file.empty() || output.profile == Profile::memory) continue;
       // A FILE clause may name the data of a stream that another plan stored.
-      const Site data = territory.data_site(i);
-      const Site foreign{data.directory, data.name + descriptor_suffix};
-      if (status_of(data.path()) && territory.is_free(foreign)) check(output, foreign.path());
+      const FileLocation data = claims.data_location(i);
+      const FileLocation foreign{data.directory, data.name + descriptor_suffix};
+      if (status_of(data.path()) && claims.is_free(foreign)) check(output, foreign.path());
     }
     if (mismatches.empty()) return;
     if (!setup.overwrite) throw Error(Fault::plan, std::move(mismatches));
-    if (const std::vector<Site> archives = territory.archives(); !archives.empty())
+    if (const std::vector<FileLocation> archives = claims.archives(); !archives.empty())
       report({.severity = Severity::warning,
               .message = fmt::format("archives such as '{}' may not fit the new descriptors", archives.front().path()),
               .help = {mismatches.front().message, mismatches.front().help.front()}});
@@ -103,11 +103,11 @@ private:
 
   void clear_old_files() {
     if (rotation) return rotation->begin(*transaction);
-    for (const Site& file : territory.data_files()) transaction->remove(file.directory, file.name);
+    for (const FileLocation& file : claims.data_files()) transaction->remove(file.directory, file.name);
     for (const Output& output : setup.outputs) {
       if (output.profile != Profile::memory || !status_of(descriptor_path(output.stream))) continue;
       for (const char* suffix : {"", index_suffix, corrections_suffix, index_corrections_suffix})
-        if (const Site file{setup.directory, output.stream + suffix}; territory.is_free(file))
+        if (const FileLocation file{setup.directory, output.stream + suffix}; claims.is_free(file))
           transaction->remove(file.directory, file.name);
     }
   }
@@ -119,23 +119,23 @@ private:
       const Output& output = setup.outputs[i];
       create_descriptor(output.stream, describe(output), output.file);
       if (output.profile != Profile::memory)
-        create_empty_artifact(output, data_destination(i), territory.data_site(i).name);
+        create_empty_artifact(output, data_destination(i), claims.data_location(i).name);
     }
   }
 
   void create_descriptor(const std::string& stream, const Descriptor& descriptor, const std::string& data_file) {
     File file = destination(setup.directory).create(stream + descriptor_suffix);
     file.write_at(0, text_of(descriptor));
-    if (!data_file.empty()) note_data_file(file, data_file);
+    if (!data_file.empty()) set_data_file_attribute(file, data_file);
     file.close();
   }
 
   void open_writers() {
-    const ArtifactWriter::Manner manner{setup.publishing, setup.outputs.size() <= most_outputs_kept_open};
+    const ArtifactWriter::Mode mode{setup.publishing, setup.outputs.size() <= most_outputs_kept_open};
     writers.resize(setup.outputs.size());
     for (std::size_t i = 0; i < writers.size(); ++i)
       if (const Output& output = setup.outputs[i]; output.profile != Profile::memory)
-        writers[i] = std::make_unique<ArtifactWriter>(output, data_destination(i), territory.data_site(i).name, manner);
+        writers[i] = std::make_unique<ArtifactWriter>(output, data_destination(i), claims.data_location(i).name, mode);
     for (const DumpRule& rule : setup.dumps) dumps.emplace_back(rule, destination(setup.directory));
   }
 
@@ -144,7 +144,7 @@ private:
   }
 
   Destination data_destination(std::size_t output) {
-    Destination data = destination(territory.data_site(output).directory);
+    Destination data = destination(claims.data_location(output).directory);
     if (rotation && setup.publishing == Publishing::staged) data.suffix = rotation->suffix();
     return data;
   }
@@ -176,7 +176,7 @@ Totals Session::totals(std::size_t output) const {
 
 std::string Session::location(std::size_t output) const {
   const std::string segments = state_->setup.outputs[output].retention ? segment_infix + std::string("*") : "";
-  return state_->territory.data_site(output).path() + segments + (state_->rotation ? state_->rotation->suffix() : "");
+  return state_->claims.data_location(output).path() + segments + (state_->rotation ? state_->rotation->suffix() : "");
 }
 
 } // namespace rql::storage

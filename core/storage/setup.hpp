@@ -62,7 +62,7 @@ struct DumpRule {
 };
 
 /// A file that the run reads, and that no output may replace.
-struct Input {
+struct ProtectedFile {
   std::string path;
   /// For messages: "the plan", "the source of 'ecg'".
   std::string role;
@@ -86,7 +86,7 @@ struct Setup {
   std::vector<Output> outputs = {};
   std::vector<Declaration> declarations = {};
   std::vector<DumpRule> dumps = {};
-  std::vector<Input> inputs = {};
+  std::vector<ProtectedFile> inputs = {};
 };
 
 } // namespace rql::storage

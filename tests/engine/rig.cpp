@@ -54,7 +54,7 @@ Rig::Rig(const std::string& query, Signal signal, const engine::Tuning& tuning)
       outputs.push_back({stream, true, true});
   }
   program_.emplace(plan_, deployment().functions(), outputs, constants, tuning);
-  evaluator_.emplace(*program_, static_cast<Input&>(*this));
+  evaluator_.emplace(*program_, static_cast<RecordSupplier&>(*this));
 }
 
 engine::StreamId Rig::id(std::string_view stream) const { return plan_.position(plan_.find(stream)); }

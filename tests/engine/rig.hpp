@@ -26,7 +26,7 @@ inline std::int64_t scrambled(std::int64_t index, std::int64_t bound) {
 }
 
 /// Every SELECT that is not VOLATILE is an output. A source named `taps` is constant.
-class Rig : engine::Input {
+class Rig : engine::RecordSupplier {
 public:
   Rig(const std::string& query, Signal signal, const engine::Tuning& tuning = {});
 

@@ -13,11 +13,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     auto [plan, progress] = present::read_plan_json({"plan.json", std::string(data, data + size)});
     if (test::asks_for_much(plan)) return 0;
-    pipeline::Stretch stretch;
-    stretch.begin = pipeline::position_of(deployment.passes(), progress.last_pass, Fault::usage) + 1;
-    stretch.claimed.emplace(progress.properties.begin(), progress.properties.end());
-    stretch.on_start = present::listing;
-    pipeline::run_passes(deployment, plan, stretch, [](const Diagnostic&) {});
+    pipeline::PassRange range;
+    range.begin = pipeline::position_of(deployment.passes(), progress.last_pass, Fault::usage) + 1;
+    range.claimed.emplace(progress.properties.begin(), progress.properties.end());
+    range.on_start = present::listing;
+    pipeline::run_passes(deployment, plan, range, [](const Diagnostic&) {});
     present::listing(plan);
     present::dot(plan, {.fields = true, .field_programs = true, .stream_programs = true, .rules = true});
     present::plan_json(plan, progress);

@@ -8,7 +8,7 @@
 
 #include <rql/format.hpp>
 
-#include "core/input/input.hpp"
+#include "core/input/declared_source.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rql::input {
@@ -69,7 +69,7 @@ struct Opened {
   test::Sandbox box;
   host::Readers readers;
   std::vector<Diagnostic> warnings;
-  std::optional<Input> input;
+  std::optional<DeclaredSource> input;
   std::unique_ptr<Cursor> cursor;
 };
 

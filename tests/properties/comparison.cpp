@@ -45,7 +45,7 @@ bool is_nan(std::string_view bytes) {
   return std::isnan(narrow) || std::isnan(wide);
 }
 
-class Comparison : public engine::Input {
+class Comparison : public engine::RecordSupplier {
 public:
   Comparison(const RandomPlan& model, const plan::Plan& plan, Dice dice)
       : model_(model), plan_(plan), dice_(dice), streams_(plan.operands(plan.root()).size()) {

@@ -1,5 +1,5 @@
 // How runs end, and what they make of their sources.
-#include "core/run/slots.hpp"
+#include "core/run/ticks.hpp"
 #include "tests/run/support.hpp"
 
 namespace rql::test {
@@ -65,13 +65,13 @@ TEST_CASE("long silences cost nothing") {
 }
 
 TEST_CASE("slots are counted across all streams, however long their common period") {
-  const run::Slots slots({{1, 20}, {1, 30}, {1, 10}});
-  CHECK(run::SlotLimit(slots, 12).reached_by(100) == Fraction(3, 10));
-  CHECK(run::SlotLimit(slots, 12).reached_by({1, 4}) == std::nullopt);
-  CHECK(run::SlotLimit(slots, 0).reached_by(0) == Fraction(0));
+  const run::Ticks slots({{1, 20}, {1, 30}, {1, 10}});
+  CHECK(run::TickLimit(slots, 12).reached_by(100) == Fraction(3, 10));
+  CHECK(run::TickLimit(slots, 12).reached_by({1, 4}) == std::nullopt);
+  CHECK(run::TickLimit(slots, 0).reached_by(0) == Fraction(0));
   CHECK(slots.last_before({1, 10}) == Fraction(1, 15));
-  const run::Slots primes({{1, 2147483647}, {1, 2147483629}, {1, 2147483587}, {1, 2147483579}, {1, 2147483563}});
-  CHECK(run::SlotLimit(primes, 5002).reached_by(1) == Fraction(1001, 2147483629));
+  const run::Ticks primes({{1, 2147483647}, {1, 2147483629}, {1, 2147483587}, {1, 2147483579}, {1, 2147483563}});
+  CHECK(run::TickLimit(primes, 5002).reached_by(1) == Fraction(1001, 2147483629));
 }
 
 TEST_CASE("xretractor counts slots, or stops with its first source") {

@@ -50,7 +50,7 @@ void take(Loading& loading, const value::Records& records, std::int64_t end) {
 
 } // namespace
 
-void load(Input& input, std::span<Loading> loadings) {
+void load(RecordSupplier& input, std::span<Loading> loadings) {
   const recipe::Load& place = loadings.front().place;
   const std::int64_t tile = std::max(least_tile_records, tile_bytes / place.record_bytes);
   for (Range stretch; !(stretch = next_stretch(loadings)).empty();) {

@@ -1,8 +1,8 @@
 // Takes slots out of a source's records.
 #pragma once
 
-#include "core/engine/input.hpp"
 #include "core/engine/operations/operation.hpp"
+#include "core/engine/record_supplier.hpp"
 
 namespace rql::engine {
 
@@ -16,6 +16,6 @@ struct Loading {
 };
 
 /// Fills blocks of one source's slots together, so that each record is read once and is still in cache for every slot.
-void load(Input& input, std::span<Loading> loadings);
+void load(RecordSupplier& input, std::span<Loading> loadings);
 
 } // namespace rql::engine

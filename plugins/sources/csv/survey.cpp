@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t piece_bytes = 256 << 10;
 
-struct Census {
+struct ColumnTally {
   Type number_type = Type::integer;
   std::int64_t longest = 1;
   std::int64_t numbers = 0;
@@ -19,13 +19,13 @@ struct Census {
 
 struct Surveyor {
   const Layout& layout;
-  std::vector<Census> columns{layout.columns.size()};
+  std::vector<ColumnTally> columns{layout.columns.size()};
   std::size_t cells = 0;
 
   void cell(std::string_view text) {
     const std::size_t index = cells++;
     if (index >= columns.size() || is_null(text)) return;
-    Census& column = columns[index];
+    ColumnTally& column = columns[index];
     column.longest = std::max(column.longest, static_cast<std::int64_t>(text.size()));
     double value = 0;
     const bool fits = parser_of(column.number_type)(text, layout.columns[index].marks, &value) == Verdict::good;
@@ -51,7 +51,8 @@ std::vector<SourceSlot> survey(TextInput& input, const Layout& layout) {
     }
   }
   std::vector<SourceSlot> slots;
-  for (const Census& column : surveyor.columns) slots.push_back({layout.columns[slots.size()].label, column.shape()});
+  for (const ColumnTally& column : surveyor.columns)
+    slots.push_back({layout.columns[slots.size()].label, column.shape()});
   return slots;
 }
 

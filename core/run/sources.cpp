@@ -1,4 +1,4 @@
-#include "core/run/inputs.hpp"
+#include "core/run/sources.hpp"
 
 #include <algorithm>
 
@@ -53,7 +53,7 @@ NodeId first_live_source(const plan::Plan& plan) {
   return NodeId::none;
 }
 
-Inputs::Inputs(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report) {
+Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report) {
   const std::vector<NodeId> sources = declarations(plan);
   if (sources.size() > 256) allow_many_open_files();
   for (const NodeId source : sources) {
@@ -66,8 +66,8 @@ Inputs::Inputs(const plan::Plan& plan, const host::Readers& readers, const Optio
   if (options.ending == Ending::input) repeat_single_records(plan);
 }
 
-void Inputs::open(const plan::Plan& plan, NodeId source, const host::Readers& readers, const Options& options,
-                  const Report& report) {
+void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& readers, const Options& options,
+                   const Report& report) {
   host::Declaration declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
                                 plan.fraction(source, Key::interval), std::string(plan.text(source, Key::path))};
   for (const auto& [key, word] :
@@ -84,7 +84,7 @@ void Inputs::open(const plan::Plan& plan, NodeId source, const host::Readers& re
   entry.consumed = consumed;
 }
 
-void Inputs::repeat_single_records(const plan::Plan& plan) {
+void Sources::repeat_single_records(const plan::Plan& plan) {
   const auto has_more = [](Entry& entry) {
     return entry.source().is_sequential() || entry.source().reach(2).count > 1;
   };
@@ -93,31 +93,31 @@ void Inputs::repeat_single_records(const plan::Plan& plan) {
     if (entry.only_record() && !plan.has(plan.operands(plan.root())[entry.stream], Key::oneshot)) entry.repeat();
 }
 
-std::vector<engine::ConstantSource> Inputs::constants() const {
+std::vector<engine::ConstantSource> Sources::constants() const {
   std::vector<engine::ConstantSource> constants;
   for (const Entry& entry : entries_)
     if (entry.is_constant()) constants.push_back({entry.stream, entry.only_record()->view(0)});
   return constants;
 }
 
-bool Inputs::has_live() const {
+bool Sources::has_live() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.source().descriptor() >= 0; });
 }
 
-bool Inputs::has_sequential() const {
+bool Sources::has_sequential() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.source().is_sequential(); });
 }
 
-void Inputs::finish(bool check_ends) {
+void Sources::finish(bool check_ends) {
   for (Entry& entry : entries_) {
     entry.bad_values().settle(engine::endless);
     if (check_ends) entry.source().check_end();
   }
 }
 
-value::Records Inputs::Cursors::read(engine::StreamId source, engine::Range range) {
-  const auto entry = std::ranges::lower_bound(inputs_.entries_, source, {}, &Entry::stream);
-  std::unique_ptr<input::Cursor>& cursor = cursors_[entry - inputs_.begin()];
+value::Records Sources::Cursors::read(engine::StreamId source, engine::Range range) {
+  const auto entry = std::ranges::lower_bound(sources_.entries_, source, {}, &Entry::stream);
+  std::unique_ptr<input::Cursor>& cursor = cursors_[entry - sources_.begin()];
   if (!cursor) cursor = entry->source().cursor();
   const std::size_t most = std::max<std::size_t>(1, read_bytes / value::record_bytes(entry->declaration().schema));
   return cursor->read(range.first, std::min<std::size_t>(range.size(), most));

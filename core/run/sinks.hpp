@@ -7,11 +7,11 @@
 
 namespace rql::run {
 
-class Delivery {
+class Sinks {
 public:
   /// Locks and creates the files.
-  Delivery(const plan::Plan& plan, const pipeline::Deployment& deployment, const Computation& computation,
-           const Options& options, const Report& report, Interrupts& interrupts);
+  Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Computation& computation,
+        const Options& options, const Report& report, Interrupts& interrupts);
 
   bool is_staged() const { return staged_; }
   bool is_printing() const { return printing_.is_active(); }

@@ -1,4 +1,4 @@
-#include "core/run/crew.hpp"
+#include "core/run/worker_pool.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -30,32 +30,32 @@ std::int64_t usable_cores() {
 }
 
 /// A thread that jumps to a new stretch must first work through some history, so a stretch is many times that.
-Division divide(const Computation& computation, const Delivery& delivery, const Options& options) {
+Division divide(const Computation& computation, const Sinks& sinks, const Options& options) {
   const std::int64_t affordable =
       limits::run_bytes / 2 / std::max<std::int64_t>(1, computation.program.evaluator_bytes());
   const std::int64_t threads = std::min(options.threads > 0 ? options.threads : usable_cores(), affordable);
-  if (threads <= 1 || options.paced || computation.inputs.has_live() || delivery.runs_commands()) return {};
+  if (threads <= 1 || options.paced || computation.sources.has_live() || sinks.runs_commands()) return {};
 
   const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
   const auto strides = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
-  if (!delivery.needs_order() && !computation.inputs.has_sequential())
+  if (!sinks.needs_order() && !computation.sources.has_sequential())
     return {threads, false, strides(std::max(4.0, 16 * warm_up))};
   return warm_up > 1 ? Division{} : Division{threads, true, strides(8 * warm_up)};
 }
 
-class Crew {
+class WorkerPool {
 public:
-  Crew(Computation& computation, Delivery& delivery, const Options& options, const Interrupts& interrupts)
-      : computation_(computation), delivery_(delivery), options_(options), interrupts_(interrupts),
-        division_(divide(computation, delivery, options)), start_(computation.schedule.now()) {}
+  WorkerPool(Computation& computation, Sinks& sinks, const Options& options, const Interrupts& interrupts)
+      : computation_(computation), sinks_(sinks), options_(options), interrupts_(interrupts),
+        division_(divide(computation, sinks, options)), start_(computation.scheduler.now()) {}
 
   std::vector<engine::StreamId> run() {
-    computation_.schedule.start();
+    computation_.scheduler.start();
     {
       std::vector<std::jthread> helpers;
       // A short run needs no other thread, and a table's columns are sized before any thread formats its lines.
       work([&] {
-        while (!computation_.schedule.is_finished() && std::ssize(helpers) + 1 < division_.threads)
+        while (!computation_.scheduler.is_finished() && std::ssize(helpers) + 1 < division_.threads)
           if (!recruit(helpers)) break;
       });
     }
@@ -83,7 +83,7 @@ private:
       std::optional<Worker> worker;
       Printing::Text text;
       while (const std::optional<Stretch> stretch = claim(number)) {
-        if (once_under_way && !delivery_.is_printing()) announce();
+        if (once_under_way && !sinks_.is_printing()) announce();
         if (!worker) worker.emplace(computation_);
         compute(number, *stretch, *worker, text);
         finish(number);
@@ -99,14 +99,14 @@ private:
 
   std::optional<Stretch> claim(std::int64_t& number) {
     const std::lock_guard scheduling(scheduling_);
-    Schedule& schedule = computation_.schedule;
+    Scheduler& scheduler = computation_.scheduler;
     number = claimed_++;
     if (number > failed_at_ || exhausted_) return std::nullopt;
-    const Fraction done = enter(number, schedule.now());
+    const Fraction done = enter(number, scheduler.now());
     exhausted_ = true;
-    schedule.release(done);
+    scheduler.release(done);
     show_progress(done);
-    std::optional<Stretch> stretch = schedule.next(division_.strides * computation_.stride);
+    std::optional<Stretch> stretch = scheduler.next(division_.strides * computation_.stride);
     exhausted_ = !stretch;
     return stretch;
   }
@@ -121,15 +121,15 @@ private:
   void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Printing::Text& text) {
     if (division_.ordered) {
       const Results results = worker.evaluate(stretch.from, stretch.to, stretch.ends);
-      delivery_.prepare(results, text);
-      if (await_turn(number)) delivery_.take(results, text);
+      sinks_.prepare(results, text);
+      if (await_turn(number)) sinks_.take(results, text);
       return;
     }
     // Such a run stores nothing if it is interrupted, so it may leave gaps.
     for (Fraction from = stretch.from; from < stretch.to && number < failed_at_ && !interrupts_.by_user();) {
       const Fraction to =
-          std::min(stretch.to, computation_.schedule.after(std::max(from, stretch.quiet_until), computation_.stride));
-      delivery_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), text);
+          std::min(stretch.to, computation_.scheduler.after(std::max(from, stretch.quiet_until), computation_.stride));
+      sinks_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), text);
     }
   }
 
@@ -162,13 +162,13 @@ private:
   }
 
   Computation& computation_;
-  Delivery& delivery_;
+  Sinks& sinks_;
   const Options& options_;
   const Interrupts& interrupts_;
   const Division division_;
   const Fraction start_;
 
-  /// Guards the schedule, which may take long to read a source, and these two.
+  /// Guards the scheduler, which may take long to read a source, and these two.
   std::mutex scheduling_;
   std::int64_t claimed_ = 0;
   bool exhausted_ = false;
@@ -185,9 +185,9 @@ private:
 
 } // namespace
 
-std::vector<engine::StreamId> work_through(Computation& computation, Delivery& delivery, const Options& options,
+std::vector<engine::StreamId> work_through(Computation& computation, Sinks& sinks, const Options& options,
                                            const Interrupts& interrupts) {
-  return Crew(computation, delivery, options, interrupts).run();
+  return WorkerPool(computation, sinks, options, interrupts).run();
 }
 
 } // namespace rql::run

@@ -1,37 +1,37 @@
-#include "core/run/delivery.hpp"
+#include "core/run/sinks.hpp"
 
 #include "core/run/storing.hpp"
 
 namespace rql::run {
 
-Delivery::Delivery(const plan::Plan& plan, const pipeline::Deployment& deployment, const Computation& computation,
-                   const Options& options, const Report& report, Interrupts& interrupts)
+Sinks::Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Computation& computation,
+             const Options& options, const Report& report, Interrupts& interrupts)
     : computation_(computation), observer_(options.observer), plan_(plan), interrupts_(interrupts),
       staged_(options.storing && !writes_in_place(plan, options)),
       printing_(plan, computation.targets, options, interrupts),
       session_(options.storing
                    ? std::make_unique<storage::Session>(
-                         storage_setup(plan, deployment, computation.inputs, computation.targets, options), report)
+                         storage_setup(plan, deployment, computation.sources, computation.targets, options), report)
                    : nullptr),
       actions_(plan, computation.targets, options.observer, session_.get(), report) {}
 
-bool Delivery::needs_order() const {
+bool Sinks::needs_order() const {
   return (session_ && !staged_) || printing_.is_active() || actions_.any() || observer_.on_records;
 }
 
-void Delivery::prepare(const Results& results, Printing::Text& text) {
+void Sinks::prepare(const Results& results, Printing::Text& text) {
   if (staged_) store(results);
   if (!printing_.is_active()) return;
   printing_.start(&results, computation_.extent);
   if (!runs_commands()) printing_.format(results, text);
 }
 
-void Delivery::take(const Results& results, Printing::Text& text) {
+void Sinks::take(const Results& results, Printing::Text& text) {
   if (!actions_.any()) return emit(results, text);
   actions_.take(results, [&](const Results& piece) { emit(piece, text); }, [&] { return interrupts_.pending(); });
 }
 
-void Delivery::store(const Results& results) {
+void Sinks::store(const Results& results) {
   std::size_t output = 0;
   for (const Target& target : computation_.targets) {
     if (!target.stored) continue;
@@ -40,7 +40,7 @@ void Delivery::store(const Results& results) {
   }
 }
 
-void Delivery::emit(const Results& results, Printing::Text& text) {
+void Sinks::emit(const Results& results, Printing::Text& text) {
   if (!staged_) store(results);
   if (runs_commands()) printing_.format(results, text);
   printing_.print(text);
@@ -50,7 +50,7 @@ void Delivery::emit(const Results& results, Printing::Text& text) {
       observer_.on_records(target.name, results.own_records(target));
 }
 
-Summary Delivery::commit() {
+Summary Sinks::commit() {
   printing_.start(nullptr, computation_.extent);
   printing_.finish();
   Summary summary;

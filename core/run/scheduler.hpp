@@ -16,10 +16,10 @@ struct Stretch {
 };
 
 /// One thread uses it at a time.
-class Schedule {
+class Scheduler {
 public:
-  Schedule(Extent& extent, const std::vector<Target>& targets, const engine::Program& program, const Options& options,
-           Interrupts& interrupts);
+  Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program, const Options& options,
+            Interrupts& interrupts);
 
   /// Leaves out everything up to a time. Only for the start of a run.
   void skip_to(const Fraction& time) { now_ = time; }

@@ -1,4 +1,4 @@
-#include "core/storage/notes.hpp"
+#include "core/storage/extended_attributes.hpp"
 
 #include <charconv>
 #include <climits>
@@ -13,11 +13,11 @@ namespace {
 constexpr const char* timing_key = "user.rql.timing";
 constexpr const char* data_file_key = "user.rql.file";
 
-void note(const File& file, const char* key, const std::string& text) {
+void set_attribute(const File& file, const char* key, const std::string& text) {
   ::fsetxattr(file.handle(), key, text.data(), text.size(), 0);
 }
 
-std::optional<std::string> noted(const File& file, const char* key) {
+std::optional<std::string> attribute(const File& file, const char* key) {
   char text[PATH_MAX];
   const ssize_t size = ::fgetxattr(file.handle(), key, text, sizeof text);
   if (size <= 0) return std::nullopt;
@@ -35,12 +35,12 @@ Number take_number(std::string_view& text) {
 
 } // namespace
 
-void note_timing(const File& index, const Timing& timing) {
-  note(index, timing_key, timing.interval.to_string() + " " + std::to_string(timing.first));
+void set_timing_attribute(const File& index, const Timing& timing) {
+  set_attribute(index, timing_key, timing.interval.to_string() + " " + std::to_string(timing.first));
 }
 
-std::optional<Timing> noted_timing(const File& index) {
-  const std::string text = noted(index, timing_key).value_or("");
+std::optional<Timing> timing_attribute(const File& index) {
+  const std::string text = attribute(index, timing_key).value_or("");
   std::string_view rest = text;
   const auto numerator = take_number<std::int32_t>(rest);
   const auto denominator = take_number<std::int32_t>(rest);
@@ -49,7 +49,9 @@ std::optional<Timing> noted_timing(const File& index) {
   return Timing{{numerator, denominator}, first};
 }
 
-void note_data_file(const File& descriptor, const std::string& file) { note(descriptor, data_file_key, file); }
-std::optional<std::string> noted_data_file(const File& descriptor) { return noted(descriptor, data_file_key); }
+void set_data_file_attribute(const File& descriptor, const std::string& file) {
+  set_attribute(descriptor, data_file_key, file);
+}
+std::optional<std::string> data_file_attribute(const File& descriptor) { return attribute(descriptor, data_file_key); }
 
 } // namespace rql::storage

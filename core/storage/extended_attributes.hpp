@@ -18,10 +18,10 @@ struct Timing {
 };
 
 /// The timing is on the NULL index, which follows its data into an archive.
-void note_timing(const File& index, const Timing& timing);
-std::optional<Timing> noted_timing(const File& index);
+void set_timing_attribute(const File& index, const Timing& timing);
+std::optional<Timing> timing_attribute(const File& index);
 
-void note_data_file(const File& descriptor, const std::string& file);
-std::optional<std::string> noted_data_file(const File& descriptor);
+void set_data_file_attribute(const File& descriptor, const std::string& file);
+std::optional<std::string> data_file_attribute(const File& descriptor);
 
 } // namespace rql::storage

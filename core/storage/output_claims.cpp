@@ -1,4 +1,4 @@
-#include "core/storage/territory.hpp"
+#include "core/storage/output_claims.hpp"
 
 #include <climits>
 #include <filesystem>
@@ -60,9 +60,9 @@ const Claim* Folder::claim_on(const std::string& name) const {
   return found != names.end() ? &found->second : series_claim_on(*this, name);
 }
 
-Territory::Territory(const Setup& setup) : setup_(setup) {
+OutputClaims::OutputClaims(const Setup& setup) : setup_(setup) {
   const std::string& home = folder_at(setup.directory).path;
-  for (const Input& input : setup.inputs)
+  for (const ProtectedFile& input : setup.inputs)
     if (const auto status = status_of(input.path)) inputs_.emplace(status->id, &input);
   for (const Output& output : setup.outputs) claim_output(output);
   for (const Declaration& declaration : setup.declarations)
@@ -73,13 +73,13 @@ Territory::Territory(const Setup& setup) : setup_(setup) {
     if (rule.retention == 0) claim({home, dump_name(rule, 0)}, dump);
   }
   if (!setup.rotation.empty()) {
-    counter_site_ = site_of(setup.rotation, "ROTATION");
-    claim(counter_site_, {Use::other, "ROTATION"});
+    counter_location_ = locate(setup.rotation, "ROTATION");
+    claim(counter_location_, {Use::other, "ROTATION"});
   }
   for (const Folder& folder : folders_) check_overlaps(folder);
 }
 
-Folder& Territory::folder_at(const std::string& path) {
+Folder& OutputClaims::folder_at(const std::string& path) {
   Folder*& known = folder_by_spelling_[path];
   if (known) return *known;
   std::error_code failure;
@@ -94,46 +94,46 @@ Folder& Territory::folder_at(const std::string& path) {
   return *(known = &folders_.emplace_back(Folder{path, File(path, O_RDONLY | O_DIRECTORY)}));
 }
 
-Site Territory::site_of(const std::string& path, const std::string& owner) {
+FileLocation OutputClaims::locate(const std::string& path, const std::string& owner) {
   auto [directory, name] = split_path(path);
   if (name.empty() || name == "." || name == ".." || path.find('\0') != std::string::npos)
     throw Error(Fault::plan, fmt::format("{} cannot write '{}', which is not a file's name", owner, abridged(path)));
   return {folder_at(directory).path, std::move(name)};
 }
 
-void Territory::claim(const Site& site, const Claim& claim) {
-  if (site.name.starts_with(private_prefix))
+void OutputClaims::claim(const FileLocation& location, const Claim& claim) {
+  if (location.name.starts_with(private_prefix))
     throw Error(Fault::plan, fmt::format("{} cannot write '{}': names that start with '{}' are reserved", claim.owner,
-                                         site.path(), private_prefix));
+                                         location.path(), private_prefix));
   // Under ROTATION the name must still fit once it has the suffix of an archive.
   const bool archived = claim.use == Use::data && !setup_.rotation.empty();
-  if (site.name.size() + (archived ? archive_suffix(INT32_MAX).size() : 0) > NAME_MAX)
+  if (location.name.size() + (archived ? archive_suffix(INT32_MAX).size() : 0) > NAME_MAX)
     throw Error(Fault::plan,
-                fmt::format("{} cannot write '{}': the name is too long", claim.owner, abridged(site.path())));
-  const auto [earlier, added] = folder_at(site.directory).names.emplace(site.name, claim);
-  if (!added) refuse_clash(earlier->second, claim, site.path());
+                fmt::format("{} cannot write '{}': the name is too long", claim.owner, abridged(location.path())));
+  const auto [earlier, added] = folder_at(location.directory).names.emplace(location.name, claim);
+  if (!added) refuse_clash(earlier->second, claim, location.path());
 }
 
-void Territory::claim_series(const Site& prefix, const Claim& claim) {
+void OutputClaims::claim_series(const FileLocation& prefix, const Claim& claim) {
   const auto [earlier, added] = folder_at(prefix.directory).series.emplace(prefix.name, claim);
   if (!added) refuse_clash(earlier->second, claim, prefix.path() + "*");
 }
 
-void Territory::claim_output(const Output& output) {
+void OutputClaims::claim_output(const Output& output) {
   const std::string owner = stream_called(output.stream);
   const bool in_memory = output.profile == Profile::memory;
   claim({setup_.directory, output.stream + descriptor_suffix},
         {in_memory ? Use::shared_descriptor : Use::descriptor, owner});
   const bool own_name = in_memory || output.file.empty();
-  const Site data = site_of(joined(setup_.directory, own_name ? output.stream : output.file), owner);
-  data_sites_.push_back(data);
+  const FileLocation data = locate(joined(setup_.directory, own_name ? output.stream : output.file), owner);
+  data_locations_.push_back(data);
   if (in_memory) return;
   for (const char* suffix : {"", index_suffix, corrections_suffix, index_corrections_suffix})
     claim({data.directory, data.name + suffix}, {Use::data, owner});
   if (output.retention) claim_series({data.directory, data.name + segment_infix}, {Use::data, owner});
 }
 
-void Territory::check_overlaps(const Folder& folder) const {
+void OutputClaims::check_overlaps(const Folder& folder) const {
   for (const auto& [name, claim] : folder.names) {
     if (const Claim* series = series_claim_on(folder, name)) refuse_clash(*series, claim, joined(folder.path, name));
     if (setup_.rotation.empty()) continue;
@@ -142,7 +142,7 @@ void Territory::check_overlaps(const Folder& folder) const {
   }
 }
 
-void Territory::lock() const {
+void OutputClaims::lock() const {
   for (const Folder& folder : folders_) {
     std::vector<std::string> names;
     for (const auto& [name, claim] : folder.names)
@@ -154,13 +154,13 @@ void Territory::lock() const {
   }
 }
 
-const Input* Territory::input_at(const std::string& path) const {
+const ProtectedFile* OutputClaims::input_at(const std::string& path) const {
   const auto status = status_of(path);
   const auto found = status ? inputs_.find(status->id) : inputs_.end();
   return found == inputs_.end() ? nullptr : found->second;
 }
 
-void Territory::check_replaceable() const {
+void OutputClaims::check_replaceable() const {
   for (const Folder& folder : folders_) {
     for (const std::string& name : names_in(folder.path)) {
       const Claim* claim = folder.claim_on(name);
@@ -170,21 +170,21 @@ void Territory::check_replaceable() const {
         throw Error(Fault::plan, fmt::format("{} would replace '{}', which is {}", claim->owner, path, what), {},
                     {"give the output another name, or another directory"});
       };
-      if (const Input* input = input_at(path)) refuse(input->role);
+      if (const ProtectedFile* input = input_at(path)) refuse(input->role);
       if (const auto status = status_of(path); status && !status->regular)
         refuse(status->directory ? "a directory" : "not a regular file");
     }
   }
 }
 
-bool Territory::is_free(const Site& site) const {
-  const auto status = status_of(site.path());
+bool OutputClaims::is_free(const FileLocation& location) const {
+  const auto status = status_of(location.path());
   return status && status->regular && !inputs_.contains(status->id) &&
-         !folder_by_spelling_.at(site.directory)->claim_on(site.name);
+         !folder_by_spelling_.at(location.directory)->claim_on(location.name);
 }
 
-std::vector<Site> Territory::data_files() const {
-  std::vector<Site> files;
+std::vector<FileLocation> OutputClaims::data_files() const {
+  std::vector<FileLocation> files;
   for (const Folder& folder : folders_)
     for (const std::string& name : names_in(folder.path))
       if (is_data(folder, name) || (is_former_segment(folder, name) && is_free({folder.path, name})))
@@ -192,8 +192,8 @@ std::vector<Site> Territory::data_files() const {
   return files;
 }
 
-std::vector<Site> Territory::archives() const {
-  std::vector<Site> files;
+std::vector<FileLocation> OutputClaims::archives() const {
+  std::vector<FileLocation> files;
   for (const Folder& folder : folders_)
     for (const std::string& name : names_in(folder.path))
       if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty() && is_data(folder, live))

@@ -7,9 +7,9 @@
 namespace rql::engine {
 
 /// Each Evaluator has its own, and calls it from one thread.
-class Input {
+class RecordSupplier {
 public:
-  virtual ~Input() = default;
+  virtual ~RecordSupplier() = default;
 
   /// The records of a source from `range.first` on: at least one, and at most the whole range, so a reader may stop at
   /// the end of a buffer or where a file wraps. They need stay valid only until the next call, and need no alignment.

@@ -11,11 +11,11 @@ bool is_text(std::string_view path, const host::Readers& readers);
 /// Whether the path leads to a FIFO or a character device.
 bool is_live(const std::string& path);
 
-class Input {
+class DeclaredSource {
 public:
   /// Throws Error(Fault::io) if the file cannot be opened.
-  Input(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
-        const Report& report);
+  DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
+                 const Report& report);
 
   const host::Declaration& declaration() const { return reading_.declaration; }
   /// Those that a reader uses besides the declared one.

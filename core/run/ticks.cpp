@@ -1,4 +1,4 @@
-#include "core/run/slots.hpp"
+#include "core/run/ticks.hpp"
 
 #include <algorithm>
 
@@ -6,33 +6,33 @@
 
 namespace rql::run {
 
-std::int64_t ticks(const Fraction& time, const Fraction& interval) {
+std::int64_t ticks_until(const Fraction& time, const Fraction& interval) {
   return static_cast<std::int64_t>(std::min<Fraction::Term>((time / interval).floor(), limits::records));
 }
 
-Slots::Slots(std::vector<Fraction> intervals) : intervals_(std::move(intervals)) {
+Ticks::Ticks(std::vector<Fraction> intervals) : intervals_(std::move(intervals)) {
   if (intervals_.empty()) intervals_.emplace_back(1);
   std::sort(intervals_.begin(), intervals_.end());
   intervals_.erase(std::unique(intervals_.begin(), intervals_.end()), intervals_.end());
 }
 
-Fraction Slots::last_until(const Fraction& time) const {
+Fraction Ticks::last_until(const Fraction& time) const {
   Fraction last;
   for (const Fraction& interval : intervals_) last = std::max(last, (time / interval).floor() * interval);
   return last;
 }
 
-Fraction Slots::last_before(const Fraction& time) const {
+Fraction Ticks::last_before(const Fraction& time) const {
   Fraction last;
   for (const Fraction& interval : intervals_) last = std::max(last, ((time / interval).ceil() - 1) * interval);
   return last;
 }
 
-SlotLimit::SlotLimit(const Slots& slots, std::int64_t count) : left_(count) {
-  for (const Fraction& interval : slots.intervals()) {
-    const bool adds_slots = next_.empty() || (interval / slots.shortest()).denominator() != 1;
+TickLimit::TickLimit(const Ticks& ticks, std::int64_t count) : left_(count) {
+  for (const Fraction& interval : ticks.intervals()) {
+    const bool adds_ticks = next_.empty() || (interval / ticks.shortest()).denominator() != 1;
     const auto step = static_cast<std::int64_t>(interval.numerator());
-    if (adds_slots) next_.push_back({step, step, static_cast<std::int64_t>(interval.denominator())});
+    if (adds_ticks) next_.push_back({step, step, static_cast<std::int64_t>(interval.denominator())});
   }
   std::make_heap(next_.begin(), next_.end(), later);
   if (next_.size() == 1) {
@@ -41,7 +41,7 @@ SlotLimit::SlotLimit(const Slots& slots, std::int64_t count) : left_(count) {
   }
 }
 
-std::optional<Fraction> SlotLimit::reached_by(const Fraction& time) {
+std::optional<Fraction> TickLimit::reached_by(const Fraction& time) {
   const Multiple limit{time.numerator(), 0, static_cast<std::int64_t>(time.denominator())};
   while (left_ > 0 && !later(next_.front(), limit)) {
     std::pop_heap(next_.begin(), next_.end(), later);

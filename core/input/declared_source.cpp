@@ -1,4 +1,4 @@
-#include "core/input/input.hpp"
+#include "core/input/declared_source.hpp"
 
 #include <sys/stat.h>
 
@@ -34,8 +34,8 @@ bool is_live(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
-Input::Input(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
-             const Report& report)
+DeclaredSource::DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value,
+                               const host::Readers& readers, const Report& report)
     : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_},
       source_(open(reading_, readers, other_files_)),
       only_record_(read_only_record(*source_, reading_.declaration.schema)), repeats_(at_end == AtEnd::wrap) {
@@ -44,7 +44,7 @@ Input::Input(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_valu
   if (at_end != AtEnd::stop) source_ = continued(std::move(source_), reading_.declaration.schema, at_end);
 }
 
-void Input::repeat() {
+void DeclaredSource::repeat() {
   source_ = continued(std::move(source_), reading_.declaration.schema, AtEnd::wrap);
   repeats_ = true;
 }

@@ -3,16 +3,16 @@
 
 #include <deque>
 
-#include "core/engine/input.hpp"
-#include "core/input/input.hpp"
+#include "core/engine/record_supplier.hpp"
+#include "core/input/declared_source.hpp"
 #include "core/run/options.hpp"
 
 namespace rql::run {
 
-class Inputs {
+class Sources {
 public:
-  struct Entry : input::Input {
-    using Input::Input;
+  struct Entry : input::DeclaredSource {
+    using DeclaredSource::DeclaredSource;
 
     engine::StreamId stream = 0;
     /// Whether any stream has it in FROM, or it is printed.
@@ -21,7 +21,7 @@ public:
     const Fraction& interval() const { return declaration().interval; }
   };
 
-  Inputs(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report);
+  Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report);
 
   /// In the plan's order, without the sources that are held for good.
   auto begin() { return entries_.begin(); }
@@ -37,13 +37,13 @@ public:
   void finish(bool check_ends);
 
   /// One thread's way into all the sources.
-  class Cursors final : public engine::Input {
+  class Cursors final : public engine::RecordSupplier {
   public:
-    explicit Cursors(Inputs& inputs) : inputs_(inputs), cursors_(inputs.entries_.size()) {}
+    explicit Cursors(Sources& sources) : sources_(sources), cursors_(sources.entries_.size()) {}
     value::Records read(engine::StreamId source, engine::Range range) override;
 
   private:
-    Inputs& inputs_;
+    Sources& sources_;
     std::vector<std::unique_ptr<input::Cursor>> cursors_;
   };
 

@@ -35,48 +35,48 @@ struct Folder {
 };
 
 /// A file's place: a Folder's path, which is the same however the query spelt it, and a name.
-struct Site {
+struct FileLocation {
   std::string directory;
   std::string name;
 
   std::string path() const { return joined(directory, name); }
 };
 
-class Territory {
+class OutputClaims {
 public:
   /// Refuses a setup in which two owners would write one file.
-  explicit Territory(const Setup& setup);
+  explicit OutputClaims(const Setup& setup);
 
   /// Refuses to go on while another run has any of the names. The locks last as long as this object.
   void lock() const;
   /// Refuses to go on if a name belongs to an input, or to something other than a regular file.
   void check_replaceable() const;
 
-  const Site& data_site(std::size_t output) const { return data_sites_[output]; }
-  const Site& counter_site() const { return counter_site_; }
+  const FileLocation& data_location(std::size_t output) const { return data_locations_[output]; }
+  const FileLocation& counter_location() const { return counter_location_; }
 
   /// The data, segment, index and correction files of disk streams that exist now.
-  std::vector<Site> data_files() const;
+  std::vector<FileLocation> data_files() const;
   /// The archives of such files.
-  std::vector<Site> archives() const;
+  std::vector<FileLocation> archives() const;
   /// Whether an existing file is neither an input nor claimed.
-  bool is_free(const Site& site) const;
+  bool is_free(const FileLocation& location) const;
 
 private:
   Folder& folder_at(const std::string& path);
-  Site site_of(const std::string& path, const std::string& owner);
-  void claim(const Site& site, const Claim& claim);
-  void claim_series(const Site& prefix, const Claim& claim);
+  FileLocation locate(const std::string& path, const std::string& owner);
+  void claim(const FileLocation& location, const Claim& claim);
+  void claim_series(const FileLocation& prefix, const Claim& claim);
   void claim_output(const Output& output);
   void check_overlaps(const Folder& folder) const;
-  const Input* input_at(const std::string& path) const;
+  const ProtectedFile* input_at(const std::string& path) const;
 
   const Setup& setup_;
   std::deque<Folder> folders_;
   std::map<std::string, Folder*> folder_by_spelling_;
-  std::map<FileId, const Input*> inputs_;
-  std::vector<Site> data_sites_;
-  Site counter_site_;
+  std::map<FileId, const ProtectedFile*> inputs_;
+  std::vector<FileLocation> data_locations_;
+  FileLocation counter_location_;
 };
 
 } // namespace rql::storage

@@ -1,4 +1,4 @@
-#include "core/run/schedule.hpp"
+#include "core/run/scheduler.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -12,31 +12,31 @@ namespace {
 /// that race.
 constexpr std::chrono::seconds grace_for_writers{1};
 
-bool is_sequential(const Inputs::Entry* entry) { return entry->source().is_sequential(); }
+bool is_sequential(const Sources::Entry* entry) { return entry->source().is_sequential(); }
 
 } // namespace
 
-Schedule::Schedule(Extent& extent, const std::vector<Target>& targets, const engine::Program& program,
-                   const Options& options, Interrupts& interrupts)
+Scheduler::Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program,
+                     const Options& options, Interrupts& interrupts)
     : extent_(extent), targets_(targets), program_(program), options_(options), interrupts_(interrupts) {}
 
-Fraction Schedule::after(const Fraction& time, const Fraction& length) const {
-  const Fraction& unit = extent_.slots().shortest();
+Fraction Scheduler::after(const Fraction& time, const Fraction& length) const {
+  const Fraction& unit = extent_.ticks().shortest();
   return ((time / unit).floor() + std::max<Fraction::Term>(1, (length / unit).floor())) * unit;
 }
 
-void Schedule::start() {
+void Scheduler::start() {
   std::optional<Interrupts::Clock::time_point> deadline;
   if (options_.paced || (options_.storing && options_.storing->like_retractordb))
     deadline = Interrupts::Clock::now() + grace_for_writers;
   release(now_);
   extent_.foresee(now_);
-  for (const Inputs::Entry* entry : extent_.followed())
+  for (const Sources::Entry* entry : extent_.followed())
     if (const int live = entry->source().descriptor(); live >= 0 && !is_finished()) interrupts_.wait(live, deadline);
   if (options_.paced) pacer_.emplace(interrupts_);
 }
 
-std::optional<Stretch> Schedule::next(const Fraction& length) {
+std::optional<Stretch> Scheduler::next(const Fraction& length) {
   while (!is_finished() && !interrupts_.pending()) {
     Fraction quiet_until = now_;
     if (!pacer_ && std::ranges::none_of(extent_.followed(), is_sequential))
@@ -49,38 +49,39 @@ std::optional<Stretch> Schedule::next(const Fraction& length) {
   return std::nullopt;
 }
 
-std::optional<Fraction> Schedule::next_event() const {
+std::optional<Fraction> Scheduler::next_event() const {
   std::optional<Fraction> first;
   const auto consider = [&](const Fraction& time) { first = first ? std::min(*first, time) : time; };
   for (const Target& target : targets_) {
     const std::int64_t index = std::max(target.emitted_by(now_), target.computed.first);
     if (index < std::min(target.computed.end, (*extent_.ends())[target.stream])) consider(target.emission_time(index));
   }
-  for (const Inputs::Entry* entry : extent_.followed())
-    if (entry->source().descriptor() >= 0) consider((ticks(now_, entry->interval()) + 1) * entry->interval());
+  for (const Sources::Entry* entry : extent_.followed())
+    if (entry->source().descriptor() >= 0) consider((ticks_until(now_, entry->interval()) + 1) * entry->interval());
   return first;
 }
 
-/// A late run takes all that is due at once, so it catches up without skipping a slot.
-Fraction Schedule::await_due(const Fraction& length) {
+/// A late run takes all that is due at once, so it catches up without skipping a tick.
+Fraction Scheduler::await_due(const Fraction& length) {
   const Fraction furthest = after(now_, length);
   pacer_->sleep_until(extent_.foresee(std::min(next_event().value_or(furthest), furthest)));
-  return std::clamp(extent_.slots().last_until(pacer_->now()), now_, furthest);
+  return std::clamp(extent_.ticks().last_until(pacer_->now()), now_, furthest);
 }
 
-void Schedule::release(const Fraction& time) {
+void Scheduler::release(const Fraction& time) {
   const bool counts_bad_values = options_.on_bad_value != input::OnBadValue::stop;
   if (!counts_bad_values && std::ranges::none_of(extent_.followed(), is_sequential)) return;
   // An interleave takes from its slower operand only now and then, so the ranges must span the longest interval.
   std::vector<engine::Range> coming(extent_.ends()->size());
   for (const Target& target : targets_) {
     const std::int64_t first = std::max(target.emitted_by(time), target.computed.first);
-    const std::int64_t count = std::min(ticks(2 * extent_.slots().longest(), target.interval), limits::records - first);
+    const std::int64_t count =
+        std::min(ticks_until(2 * extent_.ticks().longest(), target.interval), limits::records - first);
     if (first < std::min(target.computed.end, (*extent_.ends())[target.stream]))
       coming[target.stream] = {first, first + count};
   }
   const std::vector<engine::Range> needs = program_.needs(coming);
-  for (Inputs::Entry* entry : extent_.followed()) {
+  for (Sources::Entry* entry : extent_.followed()) {
     const engine::Range need = needs[entry->stream];
     entry->source().release(need.empty() ? engine::endless : need.first);
     entry->bad_values().settle(need.empty() ? engine::endless : need.first);

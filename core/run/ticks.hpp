@@ -1,4 +1,4 @@
-// Stream time. A slot is an instant that is a positive multiple of some stream's interval.
+// Stream time. A tick is an instant that is a positive multiple of some stream's interval.
 #pragma once
 
 #include <optional>
@@ -9,18 +9,18 @@
 namespace rql::run {
 
 /// How many multiples of an interval lie in (0, time], up to the limit on records.
-std::int64_t ticks(const Fraction& time, const Fraction& interval);
+std::int64_t ticks_until(const Fraction& time, const Fraction& interval);
 
-class Slots {
+class Ticks {
 public:
-  explicit Slots(std::vector<Fraction> intervals);
+  explicit Ticks(std::vector<Fraction> intervals);
 
   const Fraction& shortest() const { return intervals_.front(); }
   const Fraction& longest() const { return intervals_.back(); }
   /// Ascending, without repeats.
   const std::vector<Fraction>& intervals() const { return intervals_; }
 
-  /// These two give 0 if there is no such slot.
+  /// These two give 0 if there is no such tick.
   Fraction last_until(const Fraction& time) const;
   Fraction last_before(const Fraction& time) const;
 
@@ -28,13 +28,13 @@ private:
   std::vector<Fraction> intervals_;
 };
 
-/// Finds the time of the N-th slot. Their pattern may take astronomically long to repeat, so it counts them one by one,
+/// Finds the time of the N-th tick. Their pattern may take astronomically long to repeat, so it counts them one by one,
 /// and no further than the run has come.
-class SlotLimit {
+class TickLimit {
 public:
-  SlotLimit(const Slots& slots, std::int64_t count);
+  TickLimit(const Ticks& ticks, std::int64_t count);
 
-  /// The time of the last slot allowed, if that is no later than `time`.
+  /// The time of the last tick allowed, if that is no later than `time`.
   std::optional<Fraction> reached_by(const Fraction& time);
 
 private:
