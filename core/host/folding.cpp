@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/host/constants.hpp"
-#include "core/host/functions.hpp"
+#include "core/host/kernel.hpp"
 #include "core/host/shapes.hpp"
 #include "core/plan/streams.hpp"
 
@@ -65,6 +65,7 @@ NodeId fold_constants(plan::Plan& plan, plan::Layouts& layouts, const Functions&
     return make_constant(plan, value::convert(value::apply(kind, operands), shape), plan.location(node));
 
   const Function& function = *functions.find(plan::name(plan, node));
+  if (function.has_life_cycle) return NodeId::none;
   try {
     const RqlOverload& overload = *resolve(function, shapes, plan.integer(node, Key::length)).overload;
     return make_constant(plan, call_once(function, overload, std::move(operands)), plan.location(node));

@@ -1,6 +1,7 @@
 #include "core/host/functions.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -35,32 +36,76 @@ std::string spelled(std::span<const RqlOverload* const> overloads) {
 
 // Checking descriptors. Each function gives the fault, or nothing.
 
+bool has_life_cycle(const RqlOverload& overload) {
+  return overload.size >= size_with::life_cycle && overload.prepare != nullptr;
+}
+
 std::string fault_of(const RqlOverload& overload) {
   if (overload.size < least_size::overload) return "the size of an overload is not sizeof(RqlOverload)";
-  if (overload.arity == 0 || overload.arity > most_arguments || overload.parameters == nullptr)
-    return fmt::format("an overload must have from 1 to {} parameters", most_arguments);
+  if (overload.arity > most_arguments || (overload.arity != 0 && overload.parameters == nullptr))
+    return fmt::format("an overload must have a list of at most {} parameters", most_arguments);
   if (!is_type(overload.result) || !std::ranges::all_of(signature_of(&overload), is_type))
     return "an overload has a parameter or result of an unknown type";
   if (overload.length < RQL_LENGTH_OF_ARGUMENTS || overload.length > limits::record_bytes)
     return "the width of its result is out of range";
   if (overload.kernel == nullptr) return "an overload has no kernel";
+  if (has_life_cycle(overload) &&
+      (overload.start == nullptr || overload.finish == nullptr || overload.discard == nullptr))
+    return "an overload has only a part of the life cycle";
   return {};
 }
 
-std::string fault_of(const RqlFunction& function, std::span<const std::string_view> names) {
+/// What a function's form demands of an overload.
+std::string misfit(const Function& function, const RqlOverload& overload) {
+  const RqlOverload& first = *function.descriptor->overloads[0];
+  const Signature signature = signature_of(&overload);
+  if (has_life_cycle(overload) != (function.form != Form::scalar || has_life_cycle(first)))
+    return "every overload must have a life cycle, unless it is a scalar and none has";
+  if (has_life_cycle(overload) && overload.arity != first.arity)
+    return "overloads with a life cycle must have the same number of parameters, since settings follow those";
+  if (function.takes_index && (signature.empty() || signature[0] != RQL_DOUBLE))
+    return "it takes the index, so its first parameter must be a DOUBLE";
+  if (function.form != Form::scalar && signature.empty()) return "only a scalar can do without parameters";
+  if (function.form == Form::stream_operator &&
+      (signature.size() != 1 || signature[0] != RQL_DOUBLE || overload.result != RQL_DOUBLE || function.takes_index))
+    return "a stream operator takes one DOUBLE and gives DOUBLE";
+  return {};
+}
+
+std::string fault_of(const Function& function, std::span<const std::string_view> names) {
   for (const std::string_view name : names)
     if (!is_name(name)) return fmt::format("a query cannot call '{}', which is a keyword or no name", abridged(name));
-  const auto overloads = items_of(function.overloads);
+  if (function.form > Form::stream_operator) return "its form is unknown";
+  const auto overloads = items_of(function.descriptor->overloads);
   if (overloads.empty()) return "it has no overload";
   for (std::size_t i = 0; i < overloads.size(); ++i) {
     if (std::string fault = fault_of(*overloads[i]); !fault.empty()) return fault;
+    if (std::string fault = misfit(function, *overloads[i]); !fault.empty()) return fault;
     for (const RqlOverload* earlier : overloads.first(i))
       if (std::ranges::equal(signature_of(earlier), signature_of(overloads[i])))
         return fmt::format("two overloads take {}", spelled(signature_of(earlier)));
   }
-  for (const RqlRefusal* refusal : items_of(function.refusals))
+  for (const RqlRefusal* refusal : items_of(function.descriptor->refusals))
     if (refusal->size < least_size::refusal || !is_type(refusal->type)) return "a refusal has a wrong size or type";
   return {};
+}
+
+/// All but what depends on the overloads, which are yet to be checked.
+Function function_of(const RqlFunction& descriptor, const std::string& library) {
+  Function function{&descriptor, descriptor.name, library, 0, descriptor.takes_width != 0};
+  if (descriptor.size < size_with::forms) return function;
+  function.form = static_cast<Form>(descriptor.form);
+  function.takes_index = descriptor.takes_index != 0;
+  if (descriptor.arguments != nullptr) function.arguments = descriptor.arguments;
+  return function;
+}
+
+void count_parameters(Function& function) {
+  for (const RqlOverload* each : items_of(function.descriptor->overloads)) {
+    function.has_life_cycle = has_life_cycle(*each);
+    function.parameters = each->arity - (function.takes_index ? 1 : 0);
+    function.arities |= (function.has_life_cycle ? ~std::uint64_t{0} : 1) << function.parameters;
+  }
 }
 
 // Choosing an overload.
@@ -116,28 +161,57 @@ Shape result_of(const RqlOverload& overload, std::span<const Shape> arguments, s
 
 } // namespace
 
-void Functions::add(const RqlFunction& descriptor, const std::string& library, bool replace) {
+std::string_view name_of(Form form) {
+  constexpr std::string_view names[] = {"scalar", "aggregate", "recurrence", "operator"};
+  return names[static_cast<RqlForm>(form)];
+}
+
+Kind kind_of_call(Form form) {
+  constexpr Kind kinds[] = {Kind::call, Kind::aggregate_call, Kind::recurrence_call, Kind::operator_call};
+  return kinds[static_cast<RqlForm>(form)];
+}
+
+std::span<const RqlOption* const> declared_options(const RqlFunction& descriptor) {
+  return items_of(descriptor.size >= size_with::forms ? descriptor.options : nullptr);
+}
+
+void Functions::add(const RqlFunction& descriptor, const std::string& library, Registration registration) {
   if (descriptor.size < least_size::function || descriptor.name == nullptr)
     throw Error(Fault::configuration, fmt::format("a function in '{}' has no name or a wrong size", library));
   std::vector<std::string_view> names{descriptor.name};
   for (const char* alias : items_of(descriptor.aliases)) names.emplace_back(alias);
-  if (const std::string fault = fault_of(descriptor, names); !fault.empty())
+  Function function = function_of(descriptor, library);
+  if (const std::string fault = fault_of(function, names); !fault.empty())
     throw Error(Fault::configuration,
                 fmt::format("function '{}' in '{}' is malformed: {}", abridged(descriptor.name), library, fault));
+  count_parameters(function);
+  function.options = std::move(registration.options);
+  function.yields = registration.yields;
 
-  const Function* const replaced = replace ? find(descriptor.name) : nullptr;
+  if (function.yields && std::ranges::any_of(names, [&](std::string_view name) { return find(name) != nullptr; }))
+    return;
+  for (const std::string_view name : names)
+    if (const Function* const holder = find(name); holder != nullptr && holder->yields) remove(name);
+  const Function* const replaced = registration.replace ? find(descriptor.name) : nullptr;
   for (const std::string_view name : names)
     if (const Function* const holder = find(name); holder != nullptr && holder != replaced)
       throw Error(Fault::configuration,
                   fmt::format("function '{}' is registered twice: by '{}' and by '{}'", name, holder->library, library),
                   {}, {"rename it, or ask for the replacement in a manifest"});
 
-  Function function{&descriptor, descriptor.name, library, 0, descriptor.takes_width != 0};
-  for (const RqlOverload* each : items_of(descriptor.overloads)) function.arities |= std::uint64_t{1} << each->arity;
   const std::size_t position = replaced != nullptr ? replaced - functions_.data() : functions_.size();
   functions_.resize(std::max(functions_.size(), position + 1));
   functions_[position] = std::move(function);
   for (const std::string_view name : names) positions_[lower_case(name)] = position;
+}
+
+void Functions::remove(std::string_view name) {
+  const Function* const function = find(name);
+  if (function == nullptr) return;
+  const std::ptrdiff_t removed = function - functions_.data();
+  functions_.erase(functions_.begin() + removed);
+  std::erase_if(positions_, [&](const auto& entry) { return std::cmp_equal(entry.second, removed); });
+  for (auto& [other, position] : positions_) position -= std::cmp_greater(position, removed) ? 1 : 0;
 }
 
 const Function* Functions::find(std::string_view name) const {

@@ -1,4 +1,4 @@
-// The table of scalar functions, the choice among their overloads, and calls of their kernels.
+// The table of functions, and the choice among their overloads.
 #pragma once
 
 #include <cstdint>
@@ -9,24 +9,62 @@
 
 #include <rql/abi/function.h>
 
+#include "core/host/options.hpp"
 #include "core/value/typing.hpp"
 
 namespace rql::host {
+
+enum class Form : RqlForm {
+  scalar = RQL_FORM_SCALAR,
+  aggregate = RQL_FORM_AGGREGATE,
+  recurrence = RQL_FORM_RECURRENCE,
+  stream_operator = RQL_FORM_OPERATOR
+};
+
+/// As in "recurrence".
+std::string_view name_of(Form form);
+
+/// The kind of node that calls a function of this form.
+Kind kind_of_call(Form form);
 
 struct Function {
   const RqlFunction* descriptor = nullptr;
   std::string name;
   std::string library;
-  /// Bit n is set if it can take n arguments.
+  /// Bit n is set if a query can give it n arguments, settings included.
   std::uint64_t arities = 0;
   bool takes_width = false;
+  Form form = Form::scalar;
+  bool takes_index = false;
+  /// Whether each call is prepared. Only then has it settings, which follow so many arguments of the query's.
+  bool has_life_cycle = false;
+  std::size_t parameters = 0;
+  /// For people, as in "x, hz, order = 4"; may be empty.
+  std::string arguments = {};
+  Options options = {};
+  bool yields = false;
+};
+
+/// The options that a function declares.
+std::span<const RqlOption* const> declared_options(const RqlFunction& descriptor);
+
+/// How a function is to enter the table.
+struct Registration {
+  /// It succeeds the function of the same name, if there is one, and inherits that one's aliases.
+  bool replace = false;
+  /// It gives way to any other function that bears one of its names, whichever is added first.
+  bool yields = false;
+  /// Every option that it declares, with defaults filled in.
+  Options options = {};
 };
 
 class Functions {
 public:
-  /// Throws Error(Fault::configuration) if the descriptor is malformed, or if its name or an alias is taken. With
-  /// `replace` it succeeds the function of the same name, if there is one, and inherits that one's aliases.
-  void add(const RqlFunction& descriptor, const std::string& library, bool replace = false);
+  /// Throws Error(Fault::configuration) if the descriptor is malformed, or if its name or an alias is taken.
+  void add(const RqlFunction& descriptor, const std::string& library, Registration registration = {});
+
+  /// By name or alias. Does nothing if there is none.
+  void remove(std::string_view name);
 
   /// By name or alias, in any letter case; null if there is none. Valid until the next add().
   const Function* find(std::string_view name) const;
@@ -48,37 +86,5 @@ struct Resolution {
 /// An exact overload wins, or else the lowest to which every numeric argument promotes. `width` is the N of f(x : N),
 /// or 0.
 Resolution resolve(const Function& function, std::span<const Shape> arguments, std::int64_t width);
-
-/// Calls one overload, a batch at a time. It owns the text of STRING results, so each thread needs its own.
-class Kernel {
-public:
-  /// Room for one result in each row, none of it shared with an argument. Only a RATIONAL needs `denominators`.
-  struct Results {
-    void* values = nullptr;
-    std::uint8_t* valid = nullptr;
-    std::int32_t* denominators = nullptr;
-  };
-
-  Kernel(const Function& function, const RqlOverload& overload);
-
-  /// Gives whether it filled `results.valid`; if not, no row is NULL. A NULL row holds an arbitrary but readable value.
-  /// STRING results never point into the arguments, and last until the next call. Throws Error(Fault::run), with the
-  /// function's name, if the kernel fails.
-  bool call(std::size_t rows, std::span<const RqlColumn> arguments, const Results& results);
-
-private:
-  struct Batch;
-
-  char* allocate(std::size_t bytes);
-  void check_results(const Batch& batch, bool has_nulls);
-  [[noreturn]] void fail(std::string_view reason) const;
-
-  std::string name_;
-  std::string library_;
-  const RqlOverload* overload_;
-  /// Blocks never move, and all but the last are full.
-  std::vector<std::vector<char>> text_;
-  std::size_t text_bytes_ = 0;
-};
 
 } // namespace rql::host

@@ -1,4 +1,6 @@
 // One call of a function's kernel: NULLs on the way in, checks and ownership of text on the way out.
+#include "core/host/kernel.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <functional>
@@ -7,7 +9,7 @@
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
-#include "core/host/functions.hpp"
+#include "core/host/calls.hpp"
 
 namespace rql::host {
 namespace {
@@ -54,25 +56,40 @@ struct Kernel::Batch : RqlBatch {
   }
 };
 
-Kernel::Kernel(const Function& function, const RqlOverload& overload)
-    : name_(function.name), library_(function.library), overload_(&overload) {}
+Kernel::Kernel(const Function& function, const RqlOverload& overload) : function_(&function), overload_(&overload) {}
 
-bool Kernel::call(std::size_t rows, std::span<const RqlColumn> arguments, const Results& results) {
-  if (rows == 0) return false;
+Kernel::Kernel(const PreparedCall& call)
+    : function_(&call.function()), overload_(&call.overload()), prepared_(&call),
+      instance_(nullptr, overload_->finish) {}
+
+void* Kernel::instance() {
+  if (prepared_ == nullptr || instance_) return instance_.get();
+  instance_.reset(overload_->start(prepared_->prototype()));
+  if (!instance_) fail("it could not start, perhaps for want of memory");
+  return instance_.get();
+}
+
+bool Kernel::call(const Rows& span, std::span<const RqlColumn> arguments, const Results& results) {
+  if (span.inputs == 0) return false;
+  const std::size_t rows = span.results;
   if (!text_.empty()) {
     text_.erase(text_.begin(), text_.end() - 1);
     text_.back().clear();
     text_bytes_ = 0;
   }
   Batch batch{{sizeof(RqlBatch), rows, arguments.data(), results.values, results.denominators, results.valid, 0,
-               Batch::allocate_text, Batch::record_failure, nullptr, 0, rows, 0, 1},
+               Batch::allocate_text, Batch::record_failure, instance(), span.first_input, span.inputs,
+               span.first_result, span.step},
               this};
   if (overload_->kernel(overload_, &batch) != RQL_OK || batch.failure)
     fail(batch.failure.value_or("it stopped without giving a reason"));
 
+  // Only these two forms make each result from the same row of their arguments.
+  const bool inherits_nulls =
+      overload_->handles_nulls == 0 && (function_->form == Form::scalar || function_->form == Form::recurrence);
   bool has_nulls = batch.wrote_valid != 0 && std::memchr(results.valid, 0, rows) != nullptr;
   for (const RqlColumn& argument : arguments) {
-    if (argument.valid == nullptr || overload_->handles_nulls != 0) continue;
+    if (argument.valid == nullptr || !inherits_nulls) continue;
     if (has_nulls) {
       intersect(results.valid, argument.valid, rows);
     } else {
@@ -116,7 +133,7 @@ char* Kernel::allocate(std::size_t bytes) {
 }
 
 void Kernel::fail(std::string_view reason) const {
-  throw Error(Fault::run, fmt::format("function '{}' ({}) failed: {}", name_, library_, reason));
+  throw Error(Fault::run, fmt::format("function '{}' ({}) failed: {}", function_->name, function_->library, reason));
 }
 
 } // namespace rql::host

@@ -20,3 +20,11 @@ inline constexpr std::size_t refusal = offsetof(RqlRefusal, advice) + sizeof(voi
 inline constexpr std::size_t source = offsetof(RqlSource, close) + sizeof(void*);
 
 } // namespace rql::host::least_size
+
+/// The sizes from which on a descriptor has the members that later releases added.
+namespace rql::host::size_with {
+
+inline constexpr std::size_t forms = offsetof(RqlFunction, options) + sizeof(void*);
+inline constexpr std::size_t life_cycle = offsetof(RqlOverload, discard) + sizeof(void*);
+
+} // namespace rql::host::size_with

@@ -3,20 +3,17 @@
 
 #include <map>
 #include <string>
-#include <variant>
 
 #include <rql/abi/pass.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/host/options.hpp"
 #include "core/plan/plan.hpp"
 
 namespace rql::host {
 
 class Functions;
 
-/// A flag is the integer 0 or 1. A Fraction must be small.
-using OptionValue = std::variant<std::int64_t, double, Fraction, std::string>;
-using Options = std::map<std::string, OptionValue, std::less<>>;
 using Switches = std::map<std::string, bool, std::less<>>;
 
 struct PassEnvironment {

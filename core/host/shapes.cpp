@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "core/host/functions.hpp"
+#include "core/host/calls.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::host {
@@ -43,6 +43,7 @@ value::Typing call_shape(const plan::Plan& plan, const Functions& functions, Nod
   const Function* const function = functions.find(plan::name(plan, call));
   if (function == nullptr)
     return {.refusal = fmt::format("'{}' is not a known RQL function", abridged(plan::name(plan, call)))};
+  arguments = arguments.first(std::min(arguments.size(), arguments_of(plan, call).size()));
   return resolve(*function, arguments, plan.integer(call, Key::length)).typing;
 }
 
@@ -63,6 +64,15 @@ value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const
   case Kind::output_slot:
   case Kind::stream_slot: return slot_shape(plan, layouts, node);
   case Kind::window_result: return aggregate(group_shape(plan, node));
+  case Kind::record_index: return {{Type::float64}};
+  case Kind::setting: {
+    const bool is_text = std::holds_alternative<std::string_view>(plan.get(node, Key::value));
+    return {{is_text ? Type::string : Type::float64, std::ssize(plan.text(node, Key::value))}};
+  }
+  case Kind::aggregate_call:
+    if (plan.has(node, Key::aggregate) && operands.size() == 1) return aggregate(operands[0]);
+    [[fallthrough]];
+  case Kind::recurrence_call:
   case Kind::call: return call_shape(plan, functions, node, operands);
   default: break;
   }

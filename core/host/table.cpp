@@ -214,12 +214,7 @@ void RqlPlan::callee(RqlText name, RqlCallee* callee) {
 
 // The deployment and the user.
 
-void RqlPlan::option(RqlText name, RqlValue* value) {
-  const auto found = environment_.options.find(from_abi(name));
-  *value = found == environment_.options.end()
-               ? RqlValue{}
-               : std::visit([](const auto& held) { return detail::encode(held); }, found->second);
-}
+void RqlPlan::option(RqlText name, RqlValue* value) { *value = rql::host::option_value(environment_.options, name); }
 
 void RqlPlan::switch_is_on(RqlText name, uint32_t* on) {
   const auto found = environment_.switches.find(from_abi(name));

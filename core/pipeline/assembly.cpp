@@ -125,7 +125,7 @@ void Assembly::add_functions(const FunctionEntry& entry) {
   const host::Library library = host::load_library(entry.library.text, entry.library.place);
   if (library.functions.empty()) refuse_contents(library, "function", entry.library.place);
   with_place(entry.library.place, [&] {
-    for (const RqlFunction* function : library.functions) functions.add(*function, library.path, entry.replace);
+    for (const RqlFunction* function : library.functions) functions.add(*function, library.path, {entry.replace});
   });
 }
 

@@ -7,7 +7,7 @@
 #include <rql/convert.hpp>
 
 #include "core/base/diagnostic.hpp"
-#include "core/host/functions.hpp"
+#include "core/host/kernel.hpp"
 
 namespace rql::test {
 

@@ -111,7 +111,7 @@ TEST_CASE("a name is registered once, unless it is replaced") {
   CHECK_THROWS_WITH(functions.add(other, "libnew.so"),
                     "function 'Quot' is registered twice: by 'libown.so' and by 'libnew.so'");
   other.name = "Quotient";
-  functions.add(other, "libnew.so", true);
+  functions.add(other, "libnew.so", {.replace = true});
   CHECK(functions.all().size() == own().all().size());
   CHECK(functions.find("quot")->library == "libnew.so");
 }

@@ -1,6 +1,6 @@
 // Calls a function's kernel, once for each block.
 #include "core/engine/operations/operation.hpp"
-#include "core/host/functions.hpp"
+#include "core/host/kernel.hpp"
 
 namespace rql::engine {
 namespace {

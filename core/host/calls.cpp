@@ -1,0 +1,100 @@
+#include "core/host/calls.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "core/base/diagnostic.hpp"
+#include "core/plan/streams.hpp"
+
+namespace rql::host {
+namespace {
+
+using plan::NodeId;
+
+const Function& function_called(const plan::Plan& plan, const Functions& functions, NodeId call) {
+  const Function* const function = functions.find(plan::name(plan, call));
+  if (function == nullptr || kind_of_call(function->form) != plan.kind(call))
+    throw std::invalid_argument(
+        fmt::format("this '{}' node names no function of its form", plan::name_of(plan.kind(call))));
+  return *function;
+}
+
+bool is_block_aggregate(const plan::Plan& plan, NodeId node) {
+  return plan.kind(node) == Kind::aggregate_call && !plan.has(node, Key::rows);
+}
+
+/// Whether a call under EVERY gets one row for each block, because it stands in a rule or around a block aggregate.
+bool sees_blocks(const plan::Plan& plan, NodeId call) {
+  for (NodeId above = call; above != NodeId::none; above = plan.parent(above))
+    if (plan.kind(above) == Kind::rule) return true;
+  bool found = false;
+  plan.for_each(call, [&](NodeId node) { found |= node != call && is_block_aggregate(plan, node); });
+  return found;
+}
+
+} // namespace
+
+std::span<const NodeId> arguments_of(const plan::Plan& plan, NodeId call) {
+  const std::span<const NodeId> operands = plan.operands(call);
+  return {operands.begin(),
+          std::ranges::find_if(operands, [&](NodeId each) { return plan.kind(each) == Kind::setting; })};
+}
+
+std::vector<OptionValue> settings_of(const plan::Plan& plan, NodeId call) {
+  std::vector<OptionValue> settings;
+  for (const NodeId setting : plan.operands(call).subspan(arguments_of(plan, call).size()))
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_same_v<T, std::string_view>)
+            settings.emplace_back(std::string(value));
+          else if constexpr (std::is_same_v<T, NodeId> || std::is_same_v<T, std::monostate>)
+            throw std::invalid_argument("a setting holds neither a number nor text");
+          else
+            settings.emplace_back(std::in_place_type<T>, value);
+        },
+        plan.get(setting, Key::value));
+  return settings;
+}
+
+Preparation prepare(const plan::Plan& plan, NodeId call, const Function& function, const RqlOverload& overload,
+                    CallSite site) {
+  const std::span<const NodeId> settings = plan.operands(call).last(site.settings.size());
+  try {
+    return {std::make_shared<const PreparedCall>(function, overload, std::move(site))};
+  } catch (const PreparedCall::Refusal& refusal) {
+    return {nullptr, refusal.reason, refusal.setting < settings.size() ? settings[refusal.setting] : call};
+  }
+}
+
+Preparation prepare_call(const plan::Plan& plan, const Functions& functions, NodeId call,
+                         std::span<const Shape> operands) {
+  if (plan.kind(call) == Kind::aggregate_call && plan.has(call, Key::aggregate)) return {};
+  const Function& function = function_called(plan, functions, call);
+  if (!function.has_life_cycle) return {};
+  const NodeId stream = plan.owner(call);
+  if (stream == NodeId::none || !plan.has(stream, Key::interval) || plan.kind(stream) == Kind::source)
+    throw std::invalid_argument("a call can be prepared only within a stream whose interval is known");
+
+  const auto [overload, typing] =
+      resolve(function, operands.first(std::min(operands.size(), arguments_of(plan, call).size())), 0);
+  if (!typing) return {nullptr, typing.refusal, call};
+
+  CallSite site{settings_of(plan, call), plan.fraction(stream, Key::interval), plan.integer(call, Key::rows)};
+  if (const NodeId from = plan::from(plan, stream); plan.kind(from) == Kind::every && !sees_blocks(plan, call)) {
+    const std::int64_t step = plan.integer(from, Key::step, 1);
+    site.interval = site.interval / step;
+    site.covers_blocks = is_block_aggregate(plan, call);
+    if (site.covers_blocks) site.width = step;
+  }
+  return prepare(plan, call, function, *overload, std::move(site));
+}
+
+Preparation prepare_operator(const plan::Plan& plan, const Functions& functions, NodeId call, const Fraction& interval,
+                             std::int64_t slots) {
+  const Function& function = function_called(plan, functions, call);
+  return prepare(plan, call, function, *function.descriptor->overloads[0], {settings_of(plan, call), interval, slots});
+}
+
+} // namespace rql::host

@@ -1,0 +1,101 @@
+// The host's side of RqlCall. Nothing that the plugin declares is trusted.
+#include <cmath>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "core/base/diagnostic.hpp"
+#include "core/base/limits.hpp"
+#include "core/host/calls.hpp"
+
+namespace rql::host {
+namespace {
+
+constexpr std::size_t whole_call = std::numeric_limits<std::size_t>::max();
+
+/// Far beyond any reach that fits in memory, and small enough that adding a few of them cannot wrap.
+constexpr std::int64_t farthest_phase = std::int64_t{1} << 60;
+
+RqlSetting to_setting(const OptionValue& value) {
+  if (const auto* const text = std::get_if<std::string>(&value)) return {{text->data(), text->size()}, 0, 0, 0};
+  if (const auto* const real = std::get_if<double>(&value)) return {{}, *real, 0, 0};
+  const auto* const whole = std::get_if<std::int64_t>(&value);
+  const Fraction exact = whole != nullptr ? Fraction(*whole) : std::get<Fraction>(value);
+  return {{},
+          exact.to_double(),
+          static_cast<std::int64_t>(exact.numerator()),
+          static_cast<std::int64_t>(exact.denominator())};
+}
+
+struct CallInPreparation : RqlCall {
+  const Options& options;
+  std::optional<PreparedCall::Refusal> refusal = {};
+
+  static RqlStatus read_option(RqlCall* call, RqlText name, RqlValue* value) noexcept {
+    *value = option_value(static_cast<CallInPreparation*>(call)->options, name);
+    return RQL_OK;
+  }
+
+  static RqlStatus record_refusal(RqlCall* call, std::size_t setting, RqlText reason) noexcept {
+    auto& refusal = static_cast<CallInPreparation*>(call)->refusal;
+    if (!refusal) refusal = {setting, abridged({reason.data, reason.size}, 1000)};
+    return RQL_STOP;
+  }
+};
+
+PreparedCall::Refusal blame(const Function& function, std::string_view what) {
+  return {whole_call, fmt::format("function '{}' ({}) {}", function.name, function.library, what)};
+}
+
+PreparedCall::Operation checked(const Function& function, const RqlOperation& declared) {
+  if (declared.interval_numerator <= 0 || declared.interval_denominator <= 0)
+    throw blame(function, "declares an interval that is not positive");
+  const Fraction interval(declared.interval_numerator, declared.interval_denominator);
+  if (!interval.is_small())
+    throw PreparedCall::Refusal{whole_call,
+                                fmt::format("'{}' would have the interval {}, whose terms do not fit 32 bits",
+                                            function.name, interval.to_string())};
+  if (declared.oldest > declared.newest) throw blame(function, "declares an oldest record that is after its newest");
+  if (declared.oldest < -farthest_phase || declared.newest > farthest_phase)
+    throw blame(function, "declares a reach that is out of range");
+  if (declared.slots < 0 || declared.slots > limits::fields)
+    throw PreparedCall::Refusal{whole_call, fmt::format("'{}' would give {} slots, and the limit is {}", function.name,
+                                                        declared.slots, limits::fields)};
+  const bool has_axis = declared.axis_unit != nullptr && std::isfinite(declared.axis_step);
+  return {interval,
+          declared.oldest,
+          declared.newest,
+          declared.pads != 0,
+          declared.slots,
+          has_axis ? abridged(declared.axis_unit) : "",
+          has_axis ? declared.axis_step : 0};
+}
+
+} // namespace
+
+PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload, CallSite site)
+    : function_(function), overload_(overload), site_(std::move(site)), prototype_(nullptr, overload.discard) {
+  std::vector<RqlSetting> settings;
+  for (const OptionValue& value : site_.settings) settings.push_back(to_setting(value));
+  const auto numerator = static_cast<std::int64_t>(site_.interval.numerator());
+  const auto denominator = static_cast<std::int64_t>(site_.interval.denominator());
+  const bool is_operator = function.form == Form::stream_operator;
+  RqlOperation operation{sizeof(RqlOperation), numerator, denominator, 0, 0, 0, 0, nullptr, 0};
+  CallInPreparation call{{sizeof(RqlCall), settings.data(), settings.size(), numerator, denominator, site_.width,
+                          site_.covers_blocks, is_operator ? &operation : nullptr, CallInPreparation::read_option,
+                          CallInPreparation::record_refusal, 0},
+                         function.options};
+
+  void* prototype = nullptr;
+  const RqlStatus status = overload.prepare(&overload, &call, &prototype);
+  if (status == RQL_OK) prototype_.reset(prototype);
+  if (call.refusal) throw Refusal(*call.refusal);
+  if (status != RQL_OK) throw blame(function, "refused the call without giving a reason");
+  if (is_operator) operation_ = checked(function, operation);
+  instance_bytes_ = static_cast<double>(call.instance_bytes);
+  if (instance_bytes_ > static_cast<double>(limits::run_bytes))
+    throw Refusal{whole_call, fmt::format("'{}' would need {:.0f} MiB here, and the limit for a run is {} MiB",
+                                          function.name, instance_bytes_ / (1 << 20), limits::run_bytes >> 20)};
+}
+
+} // namespace rql::host
