@@ -1,8 +1,12 @@
 find_package(yaml-cpp REQUIRED)
 rql_add_core_library(pipeline rql_syntax rql_host)
-target_link_libraries(rql_pipeline PRIVATE yaml-cpp)
+target_link_libraries(rql_pipeline PRIVATE yaml-cpp md)
+target_compile_definitions(rql_pipeline PRIVATE RQL_RELEASE="${PROJECT_VERSION}")
 set_source_files_properties(installation.cpp PROPERTIES
   COMPILE_DEFINITIONS "RQL_PLUGIN_DIR=\"${RQL_PLUGIN_DIR}\";RQL_DATA_DIR=\"${RQL_DATA_DIR}\"")
 
-configure_file(${PROJECT_SOURCE_DIR}/pipeline.yaml ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR}/pipeline.yaml COPYONLY)
-install(FILES ${PROJECT_SOURCE_DIR}/pipeline.yaml DESTINATION ${RQL_DATA_DIR})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR})
+foreach(file IN ITEMS ${PROJECT_SOURCE_DIR}/pipeline.yaml reserved-names.txt)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR}/ COPYONLY)
+  install(FILES ${file} DESTINATION ${RQL_DATA_DIR})
+endforeach()

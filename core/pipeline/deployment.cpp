@@ -30,17 +30,18 @@ Deployment::Deployment(const Choices& choices) {
   passes_ = std::move(assembly.passes);
   switches_ = std::move(assembly.switches);
   functions_ = std::make_shared<const host::Functions>(std::move(assembly.functions));
-  readers_ = std::make_shared<const host::Readers>(std::move(assembly.readers));
+  readers_ = std::make_shared<const host::Readers>(assembly.readers());
+  libraries_ = assembly.libraries;
   for (Step& step : passes_) step.enabled = step.switch_name.empty() || switches_.at(step.switch_name);
   for (const std::string& part : choices.disabled) disable(part);
-  check_order(passes_);
+  check_order(passes_, assembly.removed);
 }
 
 std::vector<std::string> Deployment::optional_parts() const {
   std::vector<std::string> parts;
   Steps trial = passes_;
   for (Step& step : trial) {
-    if (!step.enabled) continue;
+    if (!step.enabled || step.required) continue;
     step.enabled = false;
     if (is_sound(trial)) parts.push_back(step.name);
     step.enabled = true;

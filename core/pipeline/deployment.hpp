@@ -13,6 +13,8 @@ class Readers;
 
 namespace rql::pipeline {
 
+class Libraries;
+
 struct Choices {
   /// A manifest's path. If empty, that in RQL_PIPELINE; failing that, the default manifest.
   std::string manifest = {};
@@ -36,8 +38,9 @@ public:
   const host::Switches& switches() const { return switches_; }
   const host::Functions& functions() const { return *functions_; }
   const host::Readers& readers() const { return *readers_; }
+  const Libraries& libraries() const { return *libraries_; }
 
-  /// The passes that are on and that no other needs, then the switches that are on and belong to no one pass.
+  /// The passes that are on, not required and not needed by another; then the switches that are on and belong to no one pass.
   std::vector<std::string> optional_parts() const;
 
   /// The same with more passes or switches off. Throws Error(Fault::configuration) if another pass needs one.
@@ -51,6 +54,7 @@ private:
   host::Switches switches_;
   std::shared_ptr<const host::Functions> functions_;
   std::shared_ptr<const host::Readers> readers_;
+  std::shared_ptr<const Libraries> libraries_;
 };
 
 } // namespace rql::pipeline

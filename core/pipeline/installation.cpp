@@ -6,6 +6,8 @@
 
 namespace rql::pipeline {
 
+std::string_view release() { return RQL_RELEASE; }
+
 const std::string& installation_prefix() {
   static const std::string prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   return prefix;

@@ -7,6 +7,9 @@
 
 namespace rql::pipeline {
 
+/// As in "1.1.0".
+std::string_view release();
+
 /// The folder above the program's own.
 const std::string& installation_prefix();
 

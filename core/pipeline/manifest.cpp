@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include <fmt/core.h>
+#include <rql/names.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/pipeline/installation.hpp"
@@ -37,7 +38,7 @@ Word path(const Node& node) {
   return {(std::filesystem::path(node.place.file).parent_path() / written).string(), node.place};
 }
 
-Word bundled(const Node& node, std::string_view folder) {
+std::string bundled(const Node& node, std::string_view folder) {
   const Word name = word(node, "the name of a bundled plugin");
   if (name.text.find_first_of("/.") != std::string::npos)
     node.refuse(fmt::format("'{}' is not the name of a bundled plugin", abridged(name.text)),
@@ -49,27 +50,45 @@ Word bundled(const Node& node, std::string_view folder) {
                             abridged(library, 400)),
                 did_you_mean(name.text, {names.begin(), names.end()}));
   }
-  return {std::move(library), node.place};
+  return library;
 }
 
-/// An entry is a bundled plugin's name, or a mapping with `name` or `library` and any of `other_keys`.
-Word library_of(const Node& entry, std::string_view folder, std::vector<std::string_view> other_keys) {
-  if (entry.form != Node::Form::mapping) return bundled(entry, folder);
-  other_keys.insert(other_keys.begin(), {"library", "name"});
+std::optional<Word> pinned_digest(const Node& entry) {
+  std::optional<Word> digest = optional_word(entry, "sha256", "a SHA-256 digest");
+  if (!digest) return digest;
+  digest->text = lower_case(digest->text);
+  if (digest->text.size() != 64 || digest->text.find_first_not_of("0123456789abcdef") != std::string::npos)
+    entry.find("sha256")->refuse("expected a SHA-256 digest of 64 hexadecimal digits", {"'sha256sum FILE' prints it"});
+  return digest;
+}
+
+/// An entry is a bundled plugin's name, or a mapping with `name` or `library`, `sha256` and any of `other_keys`.
+LibraryEntry library_of(const Node& entry, std::string_view folder, std::vector<std::string_view> other_keys) {
+  if (entry.form != Node::Form::mapping) return {bundled(entry, folder), entry.place, true};
+  other_keys.insert(other_keys.begin(), {"library", "name", "sha256"});
   entry.allow_only(other_keys);
   const Node* const name = entry.find("name");
   const Node* const library = entry.find("library");
   if ((name == nullptr) == (library == nullptr))
     entry.refuse("give either 'library', the path of a plugin, or 'name', that of a bundled one");
-  return name != nullptr ? bundled(*name, folder) : path(*library);
+  if (name != nullptr) return {bundled(*name, folder), name->place, true, pinned_digest(entry)};
+  return {path(*library).text, library->place, false, pinned_digest(entry)};
+}
+
+bool is_set(const Node& entry, std::string_view key) { return entry.find(key) != nullptr && entry.find(key)->flag(); }
+
+/// The items of a list, or a lone word that stands for a list of one.
+std::span<const Node> one_or_more(const Node& node) {
+  return node.form == Node::Form::scalar ? std::span(&node, 1) : node.items();
 }
 
 PassEntry pass_entry(const Node& node, bool may_be_placed) {
-  std::vector<std::string_view> keys{"options", "switch", "consults"};
+  std::vector<std::string_view> keys{"options", "switch", "consults", "required"};
   if (may_be_placed) keys.insert(keys.end(), {"after", "before"});
   PassEntry entry{.library = library_of(node, "passes", keys),
                   .switch_name = optional_word(node, "switch", "the name of a switch"),
                   .options = section(node, "options"),
+                  .required = is_set(node, "required"),
                   .after = optional_word(node, "after", "the name of a pass"),
                   .before = optional_word(node, "before", "the name of a pass")};
   for (const Node& each : section(node, "consults").items())
@@ -78,37 +97,51 @@ PassEntry pass_entry(const Node& node, bool may_be_placed) {
   return entry;
 }
 
-bool asks_to_replace(const Node& entry) { return entry.find("replace") != nullptr && entry.find("replace")->flag(); }
+FunctionEntry function_entry(const Node& node) {
+  return {library_of(node, "functions", {"replace", "options"}), is_set(node, "replace"), section(node, "options")};
+}
 
-SourceEntry source_entry(const Node& node) {
-  SourceEntry entry{.library = library_of(node, "sources", {"extensions", "replace"}),
-                    .replace = asks_to_replace(node)};
+FormatEntry format_entry(const Node& node, std::string_view folder) {
+  FormatEntry entry{.library = library_of(node, folder, {"extensions", "replace"}), .replace = is_set(node, "replace")};
   for (const Node& each : section(node, "extensions").items())
     entry.extensions.push_back(word(each, "an extension such as .csv").text);
   return entry;
 }
 
+/// A name, or one kind and a name, as in {writer: csv}.
+Removal removal(const Node& node) {
+  if (node.form != Node::Form::mapping) return {word(node, "the name of a plugin")};
+  node.allow_only({"pass", "function", "source", "writer"});
+  const std::vector<Node::Entry> entries = node.entries();
+  if (entries.size() != 1) node.refuse("give one kind and one name, as in '{writer: csv}'");
+  return {word(entries.front().value, "the name of a plugin"), entries.front().key.text};
+}
+
 Manifest interpret(const Node& top) {
-  top.allow_only({"extends", "optimisations", "passes", "replace", "insert", "functions", "sources"});
-  const Node* const extends = top.find("extends");
-  if (extends == nullptr && top.find("passes") == nullptr)
+  top.allow_only({"extends", "optimisations", "passes", "remove", "replace", "insert", "functions", "sources",
+                  "options", "required"});
+  Manifest manifest;
+  for (const Node& each : one_or_more(section(top, "extends")))
+    manifest.extends.push_back(each.text == "default" ? Word{default_manifest_path(), each.place} : path(each));
+  if (manifest.extends.empty() && top.find("passes") == nullptr)
     top.refuse("the manifest has neither 'extends' nor 'passes'", {"an overlay begins with 'extends: default'"});
-  if (extends != nullptr && top.find("passes") != nullptr)
+  if (!manifest.extends.empty() && top.find("passes") != nullptr)
     top.find("passes")->refuse("an overlay cannot list 'passes'",
                                {"use 'insert' and 'replace', or drop 'extends' and list every pass"});
 
-  Manifest manifest;
-  if (extends != nullptr)
-    manifest.extends = extends->text == "default" ? Word{default_manifest_path(), extends->place} : path(*extends);
-  for (const auto& [key, value] : section(top, "optimisations").entries())
-    manifest.optimisations.emplace_back(word(key, "the name of a switch"), value.flag());
   for (const Node& each : section(top, "passes").items()) manifest.passes.push_back(pass_entry(each, false));
+  for (const Node& each : one_or_more(section(top, "remove"))) manifest.remove.push_back(removal(each));
   for (const auto& [key, value] : section(top, "replace").entries())
     manifest.replace.emplace_back(word(key, "the name of a pass"), pass_entry(value, false));
   for (const Node& each : section(top, "insert").items()) manifest.insert.push_back(pass_entry(each, true));
-  for (const Node& each : section(top, "functions").items())
-    manifest.functions.push_back({library_of(each, "functions", {"replace"}), asks_to_replace(each)});
-  for (const Node& each : section(top, "sources").items()) manifest.sources.push_back(source_entry(each));
+  for (const Node& each : section(top, "functions").items()) manifest.functions.push_back(function_entry(each));
+  for (const Node& each : section(top, "sources").items()) manifest.sources.push_back(format_entry(each, "sources"));
+  for (const auto& [key, value] : section(top, "options").entries())
+    manifest.options.emplace_back(word(key, "the name of a pass or function"), value);
+  for (const Node& each : one_or_more(section(top, "required")))
+    manifest.required.push_back(word(each, "the name of a pass"));
+  for (const auto& [key, value] : section(top, "optimisations").entries())
+    manifest.optimisations.emplace_back(word(key, "the name of a switch"), value.flag());
   return manifest;
 }
 
@@ -130,20 +163,38 @@ SourceText read_text(const Word& path) {
 std::string default_manifest_path() { return data_path("pipeline.yaml"); }
 
 std::vector<Manifest> read_manifests(const std::string& path) {
-  std::vector<Manifest> chain;
-  std::vector<std::string> seen;
-  for (std::optional<Word> next = Word{path}; next; next = chain.back().extends) {
-    const auto is_next = [&](const std::string& earlier) {
+  // A search in depth. A manifest is open until all that it extends are done.
+  struct Open {
+    Manifest manifest;
+    std::size_t next = 0;
+  };
+  std::vector<Open> open;
+  std::vector<Manifest> done;
+  const auto visit = [&](const Word& wanted) {
+    const auto is_wanted = [&](const Manifest& earlier) {
       std::error_code ignored;
-      return std::filesystem::equivalent(earlier, next->text, ignored);
+      return std::filesystem::equivalent(earlier.path, wanted.text, ignored);
     };
-    if (std::ranges::any_of(seen, is_next))
-      throw Error(Fault::configuration, fmt::format("the manifest '{}' extends itself", next->text), next->place);
-    seen.push_back(next->text);
-    chain.emplace_back(interpret(yaml::parse(read_text(*next)))).path = next->text;
+    if (std::ranges::any_of(done, is_wanted)) return;
+    if (std::ranges::any_of(open, is_wanted, &Open::manifest))
+      throw Error(Fault::configuration, fmt::format("the manifest '{}' extends itself", wanted.text), wanted.place);
+    Manifest manifest = interpret(yaml::parse(read_text(wanted)));
+    manifest.path = wanted.text;
+    if (manifest.extends.empty() && !done.empty())
+      throw Error(Fault::configuration,
+                  fmt::format("'{}' and '{}' both list 'passes'", done.front().path, wanted.text), wanted.place,
+                  {"manifests that are extended together must be overlays of the same one"});
+    open.push_back({std::move(manifest)});
+  };
+  for (visit({path}); !open.empty();) {
+    if (Open& top = open.back(); top.next < top.manifest.extends.size()) {
+      visit(Word(top.manifest.extends[top.next++]));
+    } else {
+      done.push_back(std::move(top.manifest));
+      open.pop_back();
+    }
   }
-  std::ranges::reverse(chain);
-  return chain;
+  return done;
 }
 
 } // namespace rql::pipeline

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 
 #include <fmt/format.h>
-
-#include "core/host/names.hpp"
 
 namespace rql::pipeline {
 namespace {
@@ -37,8 +36,11 @@ std::optional<Fraction> to_fraction(std::string_view text) {
   return fraction.is_small() ? std::optional(fraction) : std::nullopt;
 }
 
-std::optional<host::OptionValue> to_value(RqlValueType type, std::string_view text) {
+/// `manifest` is the file in which the text stands, or empty.
+std::optional<host::OptionValue> to_value(RqlValueType type, std::string_view text, const std::string& manifest) {
+  namespace fs = std::filesystem;
   switch (type) {
+  case RQL_VALUE_PATH: return text.empty() ? "" : fs::absolute(fs::path(manifest).parent_path() / text).string();
   case RQL_VALUE_INTEGER: return to_number<std::int64_t>(text);
   case RQL_VALUE_FRACTION: return to_fraction(text);
   case RQL_VALUE_REAL:
@@ -57,48 +59,49 @@ std::string_view describe(RqlValueType type) {
   case RQL_VALUE_REAL: return "a number";
   case RQL_VALUE_FRACTION: return "a fraction such as 1/360, with terms that fit 32 bits";
   case RQL_VALUE_FLAG: return "true or false";
+  case RQL_VALUE_PATH: return "a path";
   default: return "text";
   }
 }
 
-void refuse_unknown_options(const RqlPass& pass, const yaml::Node& given) {
-  std::vector<std::string_view> names;
-  for (const RqlOption* option : host::items_of(pass.options)) names.emplace_back(option->name);
-  for (const auto& [key, value] : given.entries()) {
-    if (std::ranges::find(names, key.text) != names.end()) continue;
-    std::vector<std::string> help = did_you_mean(key.text, names);
-    if (help.empty())
-      help.push_back(names.empty() ? "it takes no options" : fmt::format("it takes: {}", fmt::join(names, ", ")));
-    key.refuse(fmt::format("pass '{}' has no option '{}'", pass.name, abridged(key.text)), std::move(help));
-  }
-}
-
-host::OptionValue value_of(const RqlPass& pass, const RqlOption& option, const yaml::Node* given,
+host::OptionValue value_of(const std::string& owner, const RqlOption& option, const yaml::Node* given,
                            const Place& mention) {
   std::vector<std::string> help;
   if (option.summary != nullptr && *option.summary != '\0')
     help.push_back(fmt::format("{}: {}", option.name, option.summary));
   if (given == nullptr && option.fallback == nullptr) {
-    help.push_back(fmt::format("give it in the pass's entry in a manifest: 'options: {{{}: ...}}'", option.name));
-    throw Error(Fault::configuration, fmt::format("pass '{}' needs its option '{}'", pass.name, option.name), mention,
+    help.push_back(fmt::format("give it in the plugin's entry in a manifest: 'options: {{{}: ...}}'", option.name));
+    throw Error(Fault::configuration, fmt::format("{} needs its option '{}'", owner, option.name), mention,
                 std::move(help));
   }
+  const Place& place = given != nullptr ? given->place : mention;
   const std::string text = given != nullptr ? given->scalar(describe(option.type)) : option.fallback;
-  if (auto value = to_value(option.type, text)) return *std::move(value);
+  if (auto value = to_value(option.type, text, place.file)) return *std::move(value);
   throw Error(Fault::configuration,
-              fmt::format("{}option '{}' of pass '{}' must be {}, not '{}'", given != nullptr ? "" : "the default for ",
-                          option.name, pass.name, describe(option.type), abridged(text)),
-              given != nullptr ? given->place : mention, std::move(help));
+              fmt::format("{}option '{}' of {} must be {}, not '{}'", given != nullptr ? "" : "the default for ",
+                          option.name, owner, describe(option.type), abridged(text)),
+              place, std::move(help));
 }
 
 } // namespace
 
-host::Options read_options(const RqlPass& pass, const yaml::Node& given, const Place& mention) {
-  refuse_unknown_options(pass, given);
-  host::Options options;
-  for (const RqlOption* option : host::items_of(pass.options))
-    options.emplace(option->name, value_of(pass, *option, given.find(option->name), mention));
-  return options;
+void DeclaredOptions::refuse_unknown(const yaml::Node& given) const {
+  std::vector<std::string_view> names;
+  for (const RqlOption* option : options) names.emplace_back(option->name);
+  for (const auto& [key, value] : given.entries()) {
+    if (std::ranges::find(names, key.text) != names.end()) continue;
+    std::vector<std::string> help = did_you_mean(key.text, names);
+    if (help.empty())
+      help.push_back(names.empty() ? "it takes no options" : fmt::format("it takes: {}", fmt::join(names, ", ")));
+    key.refuse(fmt::format("{} has no option '{}'", owner, abridged(key.text)), std::move(help));
+  }
+}
+
+host::Options DeclaredOptions::read(const yaml::Node& given, const Place& mention, host::Options earlier) const {
+  for (const RqlOption* option : options)
+    if (const yaml::Node* const value = given.find(option->name); value != nullptr || !earlier.contains(option->name))
+      earlier.insert_or_assign(option->name, value_of(owner, *option, value, mention));
+  return earlier;
 }
 
 } // namespace rql::pipeline

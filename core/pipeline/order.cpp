@@ -77,7 +77,7 @@ std::string name_of_needer(const Lack& lack) {
   return lack.needer != nullptr ? fmt::format("'{}'", lack.needer->name) : "the engine";
 }
 
-[[noreturn]] void refuse_disabling(const Step& off, const std::vector<Lack>& lacks) {
+[[noreturn]] void refuse_absence(const Step& off, std::string_view how, const std::vector<Lack>& lacks) {
   std::vector<std::string> needers;
   std::set<std::string_view> properties;
   for (const Lack& lack : lacks) {
@@ -86,7 +86,7 @@ std::string name_of_needer(const Lack& lack) {
     if (needers.empty() || needers.back() != name_of_needer(lack)) needers.push_back(name_of_needer(lack));
   }
   throw Error(Fault::configuration,
-              fmt::format("pass '{}' cannot be disabled: it is needed by {}", off.name, fmt::join(needers, ", ")),
+              fmt::format("pass '{}' cannot be {}: it is needed by {}", off.name, how, fmt::join(needers, ", ")),
               off.disabled_at, {fmt::format("it establishes '{}'", fmt::join(properties, "' and '"))});
 }
 
@@ -125,7 +125,9 @@ std::string name_of_needer(const Lack& lack) {
 
 bool is_sound(const Steps& steps) { return lacks_of(enabled(steps)).empty(); }
 
-void check_order(const Steps& steps) {
+void check_order(const Steps& steps, const Steps& removed) {
+  for (const Step& step : steps)
+    if (step.required && !step.enabled) step.refuse_to_go("disabled", step.disabled_at);
   const Order order = enabled(steps);
   const std::vector<Lack> lacks = lacks_of(order);
   if (lacks.empty()) return;
@@ -133,9 +135,11 @@ void check_order(const Steps& steps) {
   const Step* maker = nullptr;
   for (const Step& step : steps) {
     if (!lists(step.pass->establishes, lack.property)) continue;
-    if (!step.enabled) refuse_disabling(step, lacks);
+    if (!step.enabled) refuse_absence(step, "disabled", lacks);
     maker = &step;
   }
+  for (const Step& step : removed)
+    if (maker == nullptr && lists(step.pass->establishes, lack.property)) refuse_absence(step, "removed", lacks);
   if (maker == nullptr && lack.spoiler == nullptr) refuse_unheard_of(steps, lack);
   refuse_misplaced(order, lack, maker);
 }

@@ -9,8 +9,8 @@ namespace rql::pipeline {
 bool is_sound(const Steps& steps);
 
 /// Throws Error(Fault::configuration) unless the order is sound. It says which pass is misplaced and where it could go,
-/// or which was turned off though others need it.
-void check_order(const Steps& steps);
+/// or which was turned off or removed though others need it.
+void check_order(const Steps& steps, const Steps& removed = {});
 
 /// The first position at which one more pass leaves the order sound; failing that, the first that meets its own needs.
 std::size_t first_place_for(const Steps& steps, const Step& added);

@@ -12,6 +12,16 @@ bool Step::answers_to(std::string_view wanted) const {
   return name == wanted || std::ranges::find(replaces, wanted) != replaces.end();
 }
 
+void Step::require(const Place& line) {
+  required = true;
+  required_at = line;
+}
+
+void Step::refuse_to_go(std::string_view how, const Place& wish) const {
+  throw Error(Fault::configuration, fmt::format("pass '{}' is required, so it cannot be {}", name, how), wish,
+              {fmt::format("line {} of '{}' requires it", required_at.line, required_at.file)});
+}
+
 void Step::apply_to(Properties& properties) const {
   for (const char* property : host::items_of(pass->invalidates)) properties.erase(property);
   for (const char* property : host::items_of(pass->establishes)) properties.emplace(property);

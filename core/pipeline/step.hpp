@@ -19,6 +19,9 @@ struct Step {
   std::string switch_name = {};
   host::Options options = {};
   bool enabled = true;
+  /// Whether a manifest forbids turning it off, and the line that does.
+  bool required = false;
+  Place required_at = {};
   /// Whether an overlay or the command line added it.
   bool inserted = false;
   /// The line of a manifest that put it here, and the one that switched it off. Empty for the command line.
@@ -26,6 +29,9 @@ struct Step {
   Place disabled_at = {};
 
   bool answers_to(std::string_view wanted) const;
+  void require(const Place& line);
+  /// Throws the error for a required pass that was to be "disabled" or "removed".
+  [[noreturn]] void refuse_to_go(std::string_view how, const Place& wish) const;
   /// Turns what held before this pass into what holds after it.
   void apply_to(Properties& properties) const;
 };

@@ -188,7 +188,7 @@ TEST_CASE_FIXTURE(Project, "a manifest that would grow without bound is refused"
 TEST_CASE_FIXTURE(Project, "removing any one library from an installation gives an error that names it") {
   namespace fs = std::filesystem;
   output("mkdir -p p/bin p/lib p/share/rql && cp " + build_path("bin/rql") + " p/bin && cp -rs " +
-         build_path("lib/rql") + " p/lib && cp " + build_path("share/rql/pipeline.yaml") + " p/share/rql");
+         build_path("lib/rql") + " p/lib && cp " + build_path("share/rql/*.*") + " p/share/rql");
   output("p/bin/rql compile q.rql");
   std::vector<fs::path> libraries;
   for (const fs::path& file : fs::recursive_directory_iterator(path("p/lib")))

@@ -17,5 +17,5 @@ RQL_PLUGIN_VERSION("2.7.1")
 RQL_PASS(.name = "echoOptions",
          .options = {option<std::int64_t>("count", "how many there are"), option<double>("gain", "", "1.5"),
                      option<Fraction>("period", "", "1/360"), option<std::string_view>("label", "", "none"),
-                     option<bool>("strict", "", "false")},
+                     option<bool>("strict", "", "false"), Option{sizeof(Option), "table", RQL_VALUE_PATH, "", ""}},
          .run = echo)
