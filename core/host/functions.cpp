@@ -159,6 +159,12 @@ Shape result_of(const RqlOverload& overload, std::span<const Shape> arguments, s
   return result;
 }
 
+std::vector<std::string_view> names_of(const RqlFunction& descriptor) {
+  std::vector<std::string_view> names{descriptor.name};
+  for (const char* alias : items_of(descriptor.aliases)) names.emplace_back(alias);
+  return names;
+}
+
 } // namespace
 
 std::string_view name_of(Form form) {
@@ -175,16 +181,20 @@ std::span<const RqlOption* const> declared_options(const RqlFunction& descriptor
   return items_of(descriptor.size >= size_with::forms ? descriptor.options : nullptr);
 }
 
-void Functions::add(const RqlFunction& descriptor, const std::string& library, Registration registration) {
+Function checked_function(const RqlFunction& descriptor, const std::string& library) {
   if (descriptor.size < least_size::function || descriptor.name == nullptr)
     throw Error(Fault::configuration, fmt::format("a function in '{}' has no name or a wrong size", library));
-  std::vector<std::string_view> names{descriptor.name};
-  for (const char* alias : items_of(descriptor.aliases)) names.emplace_back(alias);
   Function function = function_of(descriptor, library);
-  if (const std::string fault = fault_of(function, names); !fault.empty())
+  if (const std::string fault = fault_of(function, names_of(descriptor)); !fault.empty())
     throw Error(Fault::configuration,
                 fmt::format("function '{}' in '{}' is malformed: {}", abridged(descriptor.name), library, fault));
   count_parameters(function);
+  return function;
+}
+
+void Functions::add(const RqlFunction& descriptor, const std::string& library, Registration registration) {
+  Function function = checked_function(descriptor, library);
+  const std::vector<std::string_view> names = names_of(descriptor);
   function.options = std::move(registration.options);
   function.yields = registration.yields;
 
@@ -212,6 +222,10 @@ void Functions::remove(std::string_view name) {
   functions_.erase(functions_.begin() + removed);
   std::erase_if(positions_, [&](const auto& entry) { return std::cmp_equal(entry.second, removed); });
   for (auto& [other, position] : positions_) position -= std::cmp_greater(position, removed) ? 1 : 0;
+}
+
+void Functions::set_options(std::string_view name, Options options) {
+  functions_[positions_.at(lower_case(name))].options = std::move(options);
 }
 
 const Function* Functions::find(std::string_view name) const {

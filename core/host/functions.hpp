@@ -48,6 +48,9 @@ struct Function {
 /// The options that a function declares.
 std::span<const RqlOption* const> declared_options(const RqlFunction& descriptor);
 
+/// Throws Error(Fault::configuration) if the descriptor is malformed.
+Function checked_function(const RqlFunction& descriptor, const std::string& library);
+
 /// How a function is to enter the table.
 struct Registration {
   /// It succeeds the function of the same name, if there is one, and inherits that one's aliases.
@@ -65,6 +68,8 @@ public:
 
   /// By name or alias. Does nothing if there is none.
   void remove(std::string_view name);
+
+  void set_options(std::string_view name, Options options);
 
   /// By name or alias, in any letter case; null if there is none. Valid until the next add().
   const Function* find(std::string_view name) const;

@@ -176,7 +176,7 @@ void Assembly::add_functions(const FunctionEntry& entry) {
   if (library.functions.empty()) refuse_contents(library, "function", mention);
   std::vector<const RqlOption*> all_options;
   for (const RqlFunction* function : library.functions) {
-    with_place(mention, [&] { host::check_function(*function, library.path); });
+    with_place(mention, [&] { host::checked_function(*function, library.path); });
     std::ranges::copy(host::declared_options(*function), std::back_inserter(all_options));
   }
   const std::string owner = library.functions.size() == 1 ? options_of(*library.functions.front()).owner

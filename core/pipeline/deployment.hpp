@@ -40,7 +40,8 @@ public:
   const host::Readers& readers() const { return *readers_; }
   const Libraries& libraries() const { return *libraries_; }
 
-  /// The passes that are on, not required and not needed by another; then the switches that are on and belong to no one pass.
+  /// The passes that are on, not required and not needed by another; then the switches that are on and belong to no one
+  /// pass.
   std::vector<std::string> optional_parts() const;
 
   /// The same with more passes or switches off. Throws Error(Fault::configuration) if another pass needs one.

@@ -181,9 +181,8 @@ std::vector<Manifest> read_manifests(const std::string& path) {
     Manifest manifest = interpret(yaml::parse(read_text(wanted)));
     manifest.path = wanted.text;
     if (manifest.extends.empty() && !done.empty())
-      throw Error(Fault::configuration,
-                  fmt::format("'{}' and '{}' both list 'passes'", done.front().path, wanted.text), wanted.place,
-                  {"manifests that are extended together must be overlays of the same one"});
+      throw Error(Fault::configuration, fmt::format("'{}' and '{}' both list 'passes'", done.front().path, wanted.text),
+                  wanted.place, {"manifests that are extended together must be overlays of the same one"});
     open.push_back({std::move(manifest)});
   };
   for (visit({path}); !open.empty();) {

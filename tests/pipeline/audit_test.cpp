@@ -53,7 +53,8 @@ TEST_CASE_FIXTURE(Site, "a required pass cannot be turned off in any way") {
 TEST_CASE_FIXTURE(Site, "a pinned library is loaded only if its digest agrees") {
   const std::string digest = output("sha256sum site/libecho.so").substr(0, 64);
   const auto pinned = [](const std::string& pin) {
-    return fmt::format("extends: default\ninsert: [{{library: site/libecho.so, options: {{count: 1}}, sha256: {}}}]", pin);
+    return fmt::format("extends: default\ninsert: [{{library: site/libecho.so, options: {{count: 1}}, sha256: {}}}]",
+                       pin);
   };
   CHECK(under(pinned(digest)).code == 0);
   CHECK(ask("--pipeline m.yaml", "p['pass echoOptions']['sha256']") == digest + "\n");
