@@ -28,7 +28,7 @@ void declare(const DeclareArguments& arguments) {
   const host::Reader* const reader = deployment.readers().find(path);
   if (reader == nullptr) refuse_extension(deployment.readers(), path);
 
-  host::Declaration declaration = host::describe(*reader, path);
+  host::Declaration declaration = host::describe(*reader, path).front();
   const bool has_interval = declaration.interval != 0;
   if (!has_interval) declaration.interval = 1;
   print(declaration.to_string() + "\n");

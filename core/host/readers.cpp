@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/diagnostic.hpp"
 #include "core/host/least_sizes.hpp"
@@ -20,6 +20,24 @@ void check_source(const RqlSource& source, std::string_view library) {
                             library));
 }
 
+/// Whether the descriptor is of a release that has `options` and `reads_lines`.
+bool has_options(const RqlSource& source) { return source.size > offsetof(RqlSource, reads_lines); }
+
+constexpr RqlOption baud{sizeof(RqlOption), "baud", RQL_VALUE_INTEGER, "", "a serial port's speed, in bits a second"};
+
+/// Leaves out those that are the host's, once they are checked.
+WrittenOptions options_for_reader(const Declaration& declaration) {
+  WrittenOptions rest;
+  for (const WrittenOption& each : declaration.with) {
+    if (each.name == baud.name) {
+      typed_options("a port", std::array{&baud}, {each}, {});
+    } else if (each.name != "format") {
+      rest.push_back(each);
+    }
+  }
+  return rest;
+}
+
 } // namespace
 
 const RqlSource& Reader::descriptor() const {
@@ -28,6 +46,18 @@ const RqlSource& Reader::descriptor() const {
   const RqlSource& source = load();
   check_source(source, library);
   return source;
+}
+
+bool Reader::takes_live_bytes() const {
+  const RqlSource& source = descriptor();
+  return has_options(source) && source.reads_lines != 0;
+}
+
+Options Reader::options_in(const Declaration& declaration) const {
+  const RqlSource& source = descriptor();
+  return typed_options(fmt::format("the reader '{}'", source.name),
+                       items_of(has_options(source) ? source.options : nullptr), options_for_reader(declaration),
+                       {declaration.path});
 }
 
 Reader reader_of(const RqlSource& descriptor, const std::string& library) {
@@ -68,6 +98,34 @@ const Reader* Readers::find(std::string_view path) const {
         longest = extension.size();
       }
   return best;
+}
+
+const Reader* Readers::choose(const Declaration& declaration) const {
+  const WrittenOption* const format = declaration.find("format");
+  const Reader* const reader = format != nullptr ? named(*format) : find(declaration.path);
+  if (declaration.with.empty()) return reader;
+  if (reader != nullptr) {
+    reader->options_in(declaration);
+  } else if (const WrittenOptions rest = options_for_reader(declaration); !rest.empty()) {
+    throw Error(Fault::plan, fmt::format("a plain text or binary source has no option '{}'", abridged(rest[0].name)),
+                rest[0].place, {"it takes 'format' and 'baud'; format = 'csv' reads a table, whatever its name"});
+  }
+  return reader;
+}
+
+const Reader* Readers::named(const WrittenOption& format) const {
+  const std::string name = lower_case(format.text);
+  if (name == "text" || name == "binary") return nullptr;
+  // The latest has the name, so that a bundled reader never hides a user's.
+  for (auto reader = readers_.rbegin(); reader != readers_.rend(); ++reader)
+    if (lower_case(reader->name) == name) return &*reader;
+  if (const Reader* const reader = find("." + name)) return reader;
+
+  std::vector<std::string_view> names{"text", "binary"};
+  for (const Reader& reader : readers_) names.emplace_back(reader.name);
+  std::vector<std::string> help = did_you_mean(format.text, names);
+  help.push_back(fmt::format("the formats are {}", fmt::join(names, ", ")));
+  throw Error(Fault::plan, fmt::format("unknown format '{}'", abridged(format.text)), format.place, std::move(help));
 }
 
 } // namespace rql::host

@@ -8,6 +8,8 @@
 
 #include <rql/abi/source.h>
 
+#include "core/host/declaration.hpp"
+
 namespace rql::host {
 
 struct Reader {
@@ -20,6 +22,10 @@ struct Reader {
 
   /// Loads the descriptor and checks it. Throws Error(Fault::configuration).
   const RqlSource& descriptor() const;
+  /// Whether it can be given a live source's bytes as they come.
+  bool takes_live_bytes() const;
+  /// A value for each of its options that has one. Throws Error(Fault::plan) at one that is unknown or ill-typed.
+  Options options_in(const Declaration& declaration) const;
 };
 
 /// The entry of a library that is already loaded, with the name and extensions that it claims itself.
@@ -33,9 +39,15 @@ public:
   /// The reader with the longest extension that the path ends with; null if there is none. Valid until the next add().
   const Reader* find(std::string_view path) const;
 
+  /// The reader that `format` names, or else that of the path; null for a text or binary source. Throws
+  /// Error(Fault::plan) at an option that does not suit it. Without options, no library is loaded.
+  const Reader* choose(const Declaration& declaration) const;
+
   const std::vector<Reader>& all() const { return readers_; }
 
 private:
+  const Reader* named(const WrittenOption& format) const;
+
   std::vector<Reader> readers_;
 };
 

@@ -10,27 +10,27 @@
 #include <fmt/core.h>
 #include <rql/limits.hpp>
 
+#include "core/host/file_plugins.hpp"
 #include "core/host/names.hpp"
 
 namespace rql::host {
 namespace {
 
-constexpr std::size_t longest_line = 1000;
+constexpr std::size_t longest_statement = 4000;
+constexpr std::size_t most_suggestions = 10'000;
 constexpr std::size_t bytes_skipped_at_once = std::size_t{1} << 20;
 
 std::string_view view(RqlText text) { return {text.data, text.size}; }
 
-std::vector<std::string> slot_names(const value::Schema& schema) {
-  std::vector<std::string> names;
-  for (const value::Field& field : schema)
-    for (std::int64_t i = 0; i < field.count; ++i)
-      names.push_back(field.count == 1 ? field.name : fmt::format("{}_{}", field.name, i));
-  return names;
-}
-
 bool can_be_declared(const RqlSlot& slot) {
   if (slot.type == RQL_STRING) return slot.length > 0 && slot.length <= limits::record_bytes;
   return slot.type >= RQL_BYTE && slot.type <= RQL_DOUBLE && slot.type != RQL_RATIONAL;
+}
+
+std::vector<std::string> names_in(const RqlHeader& header) {
+  std::vector<std::string> labels;
+  for (const RqlSlot& slot : std::span(header.slots, header.slot_count)) labels.emplace_back(view(slot.name));
+  return field_names(labels);
 }
 
 } // namespace
@@ -38,20 +38,24 @@ bool can_be_declared(const RqlSlot& slot) {
 /// The host's side of the C interface. Nothing that the reader hands in is trusted.
 class Recording::File : RqlRequest {
 public:
-  File(const Reader& reader, Declaration declared, Report on_bad_value)
-      : RqlRequest{sizeof(RqlRequest), nullptr, nullptr, 0, report<&File::take_bad_value>, report<&File::take_failure>},
-        source_(reader.descriptor()), library_(reader.library), declared_(std::move(declared)),
-        on_bad_value_(std::move(on_bad_value)), names_(slot_names(declared_.schema)) {
-    for (const value::Field& field : declared_.schema)
-      for (std::int64_t i = 0; i < field.count; ++i) {
-        const std::string& name = names_[slots_.size()];
-        slots_.push_back({{name.data(), name.size()},
-                          static_cast<RqlType>(field.shape.type),
-                          static_cast<std::size_t>(field.shape.length)});
-      }
+  File(const Reader& reader, Declaration declared, Surroundings surroundings)
+      : RqlRequest{}, source_(reader.descriptor()), library_(reader.library), declared_(std::move(declared)),
+        options_(reader.options_in(declared_)), surroundings_(std::move(surroundings)), slots_(declared_.schema) {
+    size = sizeof(RqlRequest);
     path = declared_.path.c_str();
     slots = slots_.data();
     slot_count = slots_.size();
+    interval = {static_cast<std::int32_t>(declared_.interval.numerator()),
+                static_cast<std::int32_t>(declared_.interval.denominator())};
+    threads = std::max<std::size_t>(surroundings_.threads, 1);
+    bad_value = report<&File::take_bad_value>;
+    fail = report<&File::take_failure>;
+    warn = report<&File::take_remark<Severity::warning>>;
+    note = report<&File::take_remark<Severity::note>>;
+    option = [](RqlRequest* request, RqlText name) {
+      return option_value(static_cast<File*>(request)->options_, name);
+    };
+    if (surroundings_.receive) receive = take_bytes;
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -59,23 +63,23 @@ public:
 
   /// Starts, or starts again, at record 0.
   void open() {
+    if (is_open_) surroundings_.on_remark = {};
     close();
-    if (::access(path, R_OK) != 0) throw io_error("open", path);
-    header_ = {sizeof(RqlHeader), nullptr, 0, 0, 1, -1, nullptr};
+    if (!is_live() && ::access(path, R_OK) != 0) throw io_error("open", path);
+    header_ = {sizeof(RqlHeader), nullptr, 0, 0, 1, -1, nullptr, nullptr, nullptr};
     const RqlStatus status = source_.open(this, &header_, &state_);
     is_open_ = status == RQL_OK;
     check(status);
-    if (header_.slots == nullptr || header_.slot_count == 0) blame("its header has no slots");
-    for (const RqlSlot& slot : std::span(header_.slots, header_.slot_count))
-      if (!can_be_declared(slot))
-        blame(fmt::format("its slot '{}' cannot be declared: a STRING needs a length, and a RATIONAL is not possible",
-                          abridged(view(slot.name))));
-    if (header_.interval_numerator != 0 && (header_.interval_numerator < 0 || header_.interval_denominator <= 0))
-      blame("its header has an interval that is not positive");
-    if (!slots_.empty()) compare_with_header();
+    check_header(header_);
+    if (slot_count != 0) compare_with_header();
   }
 
+  bool is_live() const { return receive != nullptr; }
+  /// Whether the reader was last told that no bytes have come yet.
+  bool is_waiting() const { return is_waiting_; }
+
   std::size_t read(std::size_t capacity, std::byte* bytes, std::uint8_t* valid) {
+    if (stopped_) std::rethrow_exception(stopped_);
     RqlRecords records{sizeof(RqlRecords), capacity, bytes, valid, 0};
     check(source_.read(this, state_, &records));
     if (records.count > capacity) blame("it gave more records than there was room for");
@@ -91,29 +95,26 @@ public:
   std::span<const char* const> other_files() const { return items_of(header_.other_files); }
   const Declaration& declared() const { return declared_; }
 
-  /// The declaration, with whatever the header says otherwise put right.
-  Declaration corrected() const {
-    Declaration right = declared_;
-    if (header_.interval_numerator != 0) right.interval = {header_.interval_numerator, header_.interval_denominator};
-    if (header_.slot_count == slots_.size()) return right;
-    right.schema.clear();
-    for (std::string& name : header_names()) {
-      const RqlSlot& slot = header_.slots[right.schema.size()];
-      const auto length = static_cast<std::int64_t>(slot.type == RQL_STRING ? slot.length : 0);
-      right.schema.push_back({std::move(name), {Type{slot.type}, length}});
+  std::vector<Declaration> suggestions() const {
+    std::vector<Declaration> all;
+    for (const RqlHeader* header = &header_; header != nullptr; header = header->next) {
+      if (header->size <= offsetof(RqlHeader, next) || all.size() == most_suggestions)
+        blame("its chain of headers is malformed");
+      check_header(*header);
+      all.push_back(corrected(*header));
     }
-    return right;
+    return all;
   }
 
   std::optional<Diagnostic> misplaced_field() const {
     std::unordered_map<std::string, std::size_t> positions;
-    for (const std::string& name : header_names()) positions.emplace(lower_case(name), positions.size());
-    for (std::size_t slot = 0; slot < names_.size(); ++slot) {
-      const auto found = positions.find(lower_case(names_[slot]));
+    for (const std::string& name : names_in(header_)) positions.emplace(lower_case(name), positions.size());
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      const auto found = positions.find(lower_case(slots_.name(slot)));
       if (found == positions.end() || found->second == slot) continue;
       return Diagnostic{.place = {path},
                         .message = fmt::format("field '{}' reads slot {} of the file, which calls slot {} by that name",
-                                               names_[slot], slot, found->second),
+                                               slots_.name(slot), slot, found->second),
                         .help = {"fields match by position here; 'rql declare' gives the file's own order"}};
     }
     return std::nullopt;
@@ -124,10 +125,42 @@ public:
   }
 
 private:
-  std::vector<std::string> header_names() const {
-    std::vector<std::string> labels;
-    for (const RqlSlot& slot : std::span(header_.slots, header_.slot_count)) labels.emplace_back(view(slot.name));
-    return field_names(labels);
+  void check_header(const RqlHeader& header) const {
+    if (header.slots == nullptr || header.slot_count == 0) blame("its header has no slots");
+    for (const RqlSlot& slot : std::span(header.slots, header.slot_count))
+      if (!can_be_declared(slot))
+        blame(fmt::format("its slot '{}' cannot be declared: a STRING needs a length, and a RATIONAL is not possible",
+                          abridged(view(slot.name))));
+    if (header.interval_numerator != 0 && (header.interval_numerator < 0 || header.interval_denominator <= 0))
+      blame("its header has an interval that is not positive");
+  }
+
+  /// The declaration, with whatever the header says otherwise put right.
+  Declaration corrected(const RqlHeader& header) const {
+    Declaration right = declared_;
+    if (header.interval_numerator != 0) right.interval = {header.interval_numerator, header.interval_denominator};
+    if (header.with != nullptr) right.suggested = header.with;
+    if (header.slot_count == slots_.size()) return right;
+    right.schema.clear();
+    for (std::string& name : names_in(header)) {
+      const RqlSlot& slot = header.slots[right.schema.size()];
+      const auto length = static_cast<std::int64_t>(slot.type == RQL_STRING ? slot.length : 0);
+      right.schema.push_back({std::move(name), {Type{slot.type}, length}});
+    }
+    return right;
+  }
+
+  /// An error is kept for later, and meanwhile the reader sees no more bytes.
+  static std::int64_t take_bytes(RqlRequest* request, void* bytes, std::size_t room) noexcept {
+    File& self = *static_cast<File*>(request);
+    std::optional<std::size_t> count;
+    try {
+      if (!self.stopped_) count = self.surroundings_.receive({static_cast<std::byte*>(bytes), room});
+    } catch (...) {
+      self.stopped_ = std::current_exception();
+    }
+    self.is_waiting_ = !count;
+    return count ? static_cast<std::int64_t>(*count) : -1;
   }
 
   template <void (File::*take)(const Diagnostic&) const>
@@ -143,18 +176,17 @@ private:
 
   void take_failure(const Diagnostic& problem) const { throw Error(Fault::run, {problem}); }
   void take_bad_value(const Diagnostic& problem) const {
-    on_bad_value_ ? on_bad_value_(problem) : take_failure(problem);
+    surroundings_.on_bad_value ? surroundings_.on_bad_value(problem) : take_failure(problem);
+  }
+  template <Severity severity>
+  void take_remark(const Diagnostic& remark) const {
+    if (surroundings_.on_remark) surroundings_.on_remark({severity, remark.place, remark.message, remark.help});
   }
 
   Diagnostic diagnostic(const RqlProblem& problem) const {
-    std::vector<std::string> lines;
-    for (std::string_view rest = view(problem.message); lines.empty() || !rest.empty();) {
-      const std::string_view line = rest.substr(0, rest.find('\n'));
-      lines.push_back(abridged(line, longest_line));
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    }
-    const std::string file(problem.file.size != 0 ? view(problem.file) : path);
-    return {Severity::error, {file, problem.line, problem.column}, lines.front(), {lines.begin() + 1, lines.end()}};
+    Diagnostic described = to_diagnostic(problem, path);
+    for (std::string& advice : described.help) advice = declared_.completed(advice);
+    return described;
   }
 
   void check(RqlStatus status) const {
@@ -163,11 +195,11 @@ private:
   }
 
   void compare_with_header() const {
-    const Declaration right = corrected();
+    const Declaration right = corrected(header_);
     const auto contradiction = [&](std::string_view said, std::string_view found) {
       return Error(Fault::run,
                    fmt::format("Stream '{}' declares {}, but its file has {}", declared_.stream, said, found), {path},
-                   {"write " + abridged(right.to_string(), 4 * longest_line)});
+                   {"write " + abridged(right.to_string(), longest_statement)});
     };
     if (header_.slot_count != slots_.size())
       throw contradiction(fmt::format("{} slot{}", slots_.size(), slots_.size() == 1 ? "" : "s"),
@@ -184,24 +216,29 @@ private:
   const RqlSource& source_;
   std::string library_;
   Declaration declared_;
-  Report on_bad_value_;
-  std::vector<std::string> names_;
-  std::vector<RqlSlot> slots_;
+  Options options_;
+  Surroundings surroundings_;
+  SlotList slots_;
   RqlHeader header_{};
   void* state_ = nullptr;
   bool is_open_ = false;
+  bool is_waiting_ = false;
   std::exception_ptr stopped_;
 };
 
-Declaration describe(const Reader& reader, const std::string& path) {
+std::vector<Declaration> describe(const Reader& reader, const std::string& path, const WrittenOptions& with,
+                                  const Report& on_remark) {
   const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
-  Recording::File file(reader, {name_for(name.substr(0, name.rfind('.')), "recording"), {}, 0, path}, {});
+  const std::string stream = name_for(name.substr(0, name.rfind('.')), "recording");
+  Recording::File file(reader, {stream, {}, 0, path, {}, with}, {.on_remark = on_remark});
   file.open();
-  return file.corrected();
+  std::vector<Declaration> all = file.suggestions();
+  for (std::size_t i = 1; i < all.size(); ++i) all[i].stream += fmt::format("_{}", i + 1);
+  return all;
 }
 
-Recording::Recording(const Reader& reader, const Declaration& declaration, Report on_bad_value)
-    : file_(std::make_unique<File>(reader, declaration, std::move(on_bad_value))) {
+Recording::Recording(const Reader& reader, const Declaration& declaration, Surroundings surroundings)
+    : file_(std::make_unique<File>(reader, declaration, std::move(surroundings))) {
   file_->open();
 }
 
@@ -247,8 +284,10 @@ value::Records Recording::read(std::size_t most) {
   while (count < most && !ended_) {
     const std::size_t more = file_->read(most - count, &bytes_[count * record_bytes], &valid_[count * slots]);
     if (more == 0 && size()) file_->blame("it gave fewer records than its header promised");
-    ended_ = more == 0;
+    ended_ = more == 0 && !file_->is_waiting();
     count += more;
+    // Asking again could meet an error, which would take these records with it.
+    if (file_->is_live()) break;
   }
   const bool has_nulls = count != 0 && std::memchr(valid_.data(), 0, count * slots) != nullptr;
   const std::int64_t first = std::exchange(next_, next_ + static_cast<std::int64_t>(count));

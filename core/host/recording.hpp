@@ -3,8 +3,7 @@
 
 #include <memory>
 #include <optional>
-
-#include <rql/fraction.hpp>
+#include <span>
 
 #include "core/base/diagnostic.hpp"
 #include "core/host/readers.hpp"
@@ -12,29 +11,29 @@
 
 namespace rql::host {
 
-/// The parts of a DECLARE that a reader needs, or that a file's header suggests.
-struct Declaration {
-  std::string stream;
-  value::Schema schema;
-  /// 0 if a header does not give one.
-  Fraction interval;
-  std::string path;
-  /// What follows the path, as in " ONESHOT".
-  std::string options = {};
+/// The declarations that suit a file, with names made from its own: one for each of its rates. Throws Error.
+std::vector<Declaration> describe(const Reader& reader, const std::string& path, const WrittenOptions& with = {},
+                                  const Report& on_remark = {});
 
-  /// The statement, on one line.
-  std::string to_string() const;
+/// Takes bytes that have come from a live source. Gives their number, 0 at the end, or nothing if more may come.
+using Receive = std::function<std::optional<std::size_t>(std::span<std::byte>)>;
+
+/// What a reader has to work with, besides the declaration.
+struct Surroundings {
+  /// A bad value goes here and reads as NULL, unless this throws. If it is empty, a bad value throws Error(Fault::run).
+  Report on_bad_value = {};
+  /// Takes warnings and notes. Those of a second reading of the file are dropped.
+  Report on_remark = {};
+  std::size_t threads = 1;
+  /// For a reader that takes live bytes. If it is empty, the reader opens the path.
+  Receive receive = {};
 };
-
-/// The declaration that suits a file, with names made from its own. Throws Error.
-Declaration describe(const Reader& reader, const std::string& path);
 
 /// One thread uses it at a time. Threads that want different stretches each open their own.
 class Recording {
 public:
-  /// Throws Error if the file cannot be read, or if its header contradicts the declaration. A bad value goes to
-  /// `on_bad_value` and reads as NULL, unless that throws. If it is empty, a bad value throws Error(Fault::run).
-  Recording(const Reader& reader, const Declaration& declaration, Report on_bad_value = {});
+  /// Throws Error if the file cannot be read, or if its header contradicts the declaration.
+  Recording(const Reader& reader, const Declaration& declaration, Surroundings surroundings = {});
   Recording(Recording&&) noexcept;
   ~Recording();
 
@@ -54,11 +53,13 @@ public:
   void seek(std::int64_t record);
 
   /// The next records, `most` of them unless the file ends first. They last until the next call.
+  /// Of a live source it gives some of those that have come: none only if there are none yet, or at the end.
   value::Records read(std::size_t most);
+  bool ended() const { return ended_; }
 
 private:
   class File;
-  friend Declaration describe(const Reader&, const std::string&);
+  friend std::vector<Declaration> describe(const Reader&, const std::string&, const WrittenOptions&, const Report&);
 
   std::unique_ptr<File> file_;
   std::int64_t next_ = 0;

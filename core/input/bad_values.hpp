@@ -31,6 +31,8 @@ public:
   /// No record below this index will be read again, so a bad value before it that is the first can be reported.
   void settle(std::int64_t before);
 
+  /// Where warnings and notes go.
+  const Report& report() const { return report_; }
   std::int64_t count() const { return count_; }
 
 private:

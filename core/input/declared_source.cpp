@@ -10,10 +10,11 @@ namespace {
 std::unique_ptr<Source> open(const Reading& reading, const host::Readers& readers,
                              std::vector<std::string>& other_files) {
   const std::string& path = reading.declaration.path;
-  if (const host::Reader* reader = readers.find(path)) return recorded(*reader, reading, other_files);
+  if (const host::Reader* reader = readers.choose(reading.declaration)) return recorded(*reader, reading, other_files);
   File file(path);
-  if (file.is_live()) return (is_text(path, readers) ? live_text : live_binary)(std::move(file), reading);
-  return (is_text(path, readers) ? text_file : binary_file)(std::move(file), reading);
+  if (file.is_live())
+    return (is_text(reading.declaration, readers) ? live_text : live_binary)(std::move(file), reading);
+  return (is_text(reading.declaration, readers) ? text_file : binary_file)(std::move(file), reading);
 }
 
 std::optional<Batch> read_only_record(Source& source, const value::Schema& schema) {
@@ -25,7 +26,9 @@ std::optional<Batch> read_only_record(Source& source, const value::Schema& schem
 
 } // namespace
 
-bool is_text(std::string_view path, const host::Readers& readers) {
+bool is_text(const host::Declaration& declaration, const host::Readers& readers) {
+  if (const std::string format = declaration.format(); !format.empty()) return format == "text";
+  const std::string& path = declaration.path;
   return readers.find(path) == nullptr && lower_case(path).find(".txt") != std::string::npos;
 }
 
@@ -35,8 +38,8 @@ bool is_live(const std::string& path) {
 }
 
 DeclaredSource::DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value,
-                               const host::Readers& readers, const Report& report)
-    : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_},
+                               const host::Readers& readers, const Report& report, std::size_t threads)
+    : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_, threads},
       source_(open(reading_, readers, other_files_)),
       only_record_(read_only_record(*source_, reading_.declaration.schema)), repeats_(at_end == AtEnd::wrap) {
   // Taps with one value too many must not be used for a whole run before that is noticed.

@@ -5,8 +5,8 @@
 
 namespace rql::input {
 
-/// Whether the path is that of a text source: no reader claims it, and it has ".txt" somewhere.
-bool is_text(std::string_view path, const host::Readers& readers);
+/// Whether it is a text source: its format says so, or no reader claims its path and that has ".txt" somewhere.
+bool is_text(const host::Declaration& declaration, const host::Readers& readers);
 
 /// Whether the path leads to a FIFO or a character device.
 bool is_live(const std::string& path);
@@ -15,7 +15,7 @@ class DeclaredSource {
 public:
   /// Throws Error(Fault::io) if the file cannot be opened.
   DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
-                 const Report& report);
+                 const Report& report, std::size_t threads = 1);
 
   const host::Declaration& declaration() const { return reading_.declaration; }
   /// Those that a reader uses besides the declared one.

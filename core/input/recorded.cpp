@@ -40,7 +40,7 @@ private:
     static host::Recording open(const host::Reader& reader, const Reading& reading, Report report) {
       static std::mutex one_at_a_time;
       const std::lock_guard lock(one_at_a_time);
-      return {reader, reading.declaration, std::move(report)};
+      return {reader, reading.declaration, {.on_bad_value = std::move(report)}};
     }
 
     void report(const Diagnostic& fault) const {
@@ -79,7 +79,10 @@ class InOrder final : public Spool {
 public:
   InOrder(const host::Reader& reader, const Reading& reading)
       : Spool(reading.declaration.schema, reading.declaration.path), reading_(reading),
-        recording_(reader, reading.declaration, [this](const Diagnostic& fault) { report(fault); }),
+        recording_(reader, reading.declaration,
+                   {.on_bad_value = [this](const Diagnostic& fault) { report(fault); },
+                    .on_remark = reading.bad_values.report(),
+                    .threads = reading.threads}),
         opening_(reading.declaration.schema) {
     if (const std::optional<Diagnostic> doubt = recording_.misplaced_field()) reading.bad_values.warn(*doubt);
   }

@@ -21,6 +21,8 @@ struct Reading {
   AtEnd at_end;
   OnBadValue on_bad_value;
   BadValues& bad_values;
+  /// The most that a reader may keep busy.
+  std::size_t threads = 1;
 
   /// Whether an unfinished last record of text is kept, with NULL for what it lacks.
   bool pads_last_record() const {

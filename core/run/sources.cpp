@@ -4,6 +4,7 @@
 
 #include <sys/resource.h>
 
+#include "core/base/cores.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::run {
@@ -68,18 +69,15 @@ Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Opt
 
 void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& readers, const Options& options,
                    const Report& report) {
-  host::Declaration declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
-                                plan.fraction(source, Key::interval), std::string(plan.text(source, Key::path))};
-  for (const auto& [key, word] :
-       {std::pair{Key::disposable, " DISPOSABLE"}, {Key::oneshot, " ONESHOT"}, {Key::hold, " HOLD"}})
-    if (plan.has(source, key)) declaration.options += word;
+  host::Declaration declaration = host::declaration_of(plan, source);
   const bool consumed = !plan.readers(source).empty() || std::ranges::count(options.printed, declaration.stream) > 0;
   if (plan.has(source, Key::hold) && !consumed) {
     const input::File must_exist(declaration.path);
     return;
   }
-  Entry& entry = entries_.emplace_back(std::move(declaration), at_end(plan, source, options.ending),
-                                       options.on_bad_value, readers, report);
+  Entry& entry =
+      entries_.emplace_back(std::move(declaration), at_end(plan, source, options.ending), options.on_bad_value, readers,
+                            report, options.threads > 0 ? options.threads : usable_cores());
   entry.stream = plan.position(source);
   entry.consumed = consumed;
 }

@@ -40,7 +40,8 @@ void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, con
     const std::string path(plan.text(node, Key::path));
     if (plan.kind(node) == Kind::source)
       setup.declarations.push_back({std::string(plan::name(plan, node)), plan::schema(plan, node), path,
-                                    input::is_text(path, readers), plan.has(node, Key::disposable)});
+                                    input::is_text(host::declaration_of(plan, node), readers),
+                                    plan.has(node, Key::disposable)});
     else if (is_stream(plan.kind(node)) && profile(plan, node) == Profile::memory)
       setup.outputs.push_back(output_for(plan, node, storing));
   }

@@ -9,8 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include <sched.h>
-
+#include "core/base/cores.hpp"
 #include "core/base/limits.hpp"
 
 namespace rql::run {
@@ -23,11 +22,6 @@ struct Division {
   /// The strides in a stretch.
   std::int64_t strides = 1;
 };
-
-std::int64_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
-}
 
 /// A thread that jumps to a new stretch must first work through some history, so a stretch is many times that.
 Division divide(const Computation& computation, const Sinks& sinks, const Options& options) {

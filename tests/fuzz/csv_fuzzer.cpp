@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {}, {{"x", {Type::float32}}}, {{"x", {Type::byte}}, {"y", {Type::string, 3}}}, {{"x", {Type::integer}, 2}}};
   for (const value::Schema& schema : schemas) {
     try {
-      fuzz::read_twice(schema.empty() ? host::describe(fuzz::reader_of(path), path)
+      fuzz::read_twice(schema.empty() ? host::describe(fuzz::reader_of(path), path).front()
                                       : host::Declaration{"s", schema, 1, path});
     } catch (const Error&) {
       continue;

@@ -39,7 +39,7 @@ inline const host::Reader& reader_of(const std::string& path) {
 
 /// Reads the start of a file, then goes back and reads again. Aborts if the second reading differs.
 inline void read_twice(const host::Declaration& declaration) {
-  host::Recording recording(reader_of(declaration.path), declaration, [](const Diagnostic&) {});
+  host::Recording recording(reader_of(declaration.path), declaration, {.on_bad_value = [](const Diagnostic&) {}});
   const std::size_t bytes = value::record_bytes(declaration.schema);
   const value::Records all = recording.read(65536 / bytes + 2);
   if (all.count < 2) return;

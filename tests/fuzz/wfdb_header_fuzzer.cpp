@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       folder.write("a.dat", std::string(240, '\x80')), folder.write("b.dat", "\x01\xFE\x7F\x03 and an odd length..")};
   const std::string path = folder.write("input.hea", {reinterpret_cast<const char*>(data), size});
   try {
-    host::Declaration declaration = host::describe(fuzz::reader_of(path), path);
+    host::Declaration declaration = host::describe(fuzz::reader_of(path), path).front();
     fuzz::read_twice(declaration);
     for (value::Field& field : declaration.schema) field.shape.type = Type::float32;
     fuzz::read_twice(declaration);

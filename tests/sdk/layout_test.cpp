@@ -5,6 +5,7 @@
 #include <rql/abi/pass.h>
 #include <rql/abi/plugin.h>
 #include <rql/abi/source.h>
+#include <rql/abi/writer.h>
 
 #define PIN(Struct, member, offset) static_assert(offsetof(Struct, member) == (offset))
 
@@ -145,6 +146,12 @@ PIN(RqlRequest, slots, 16);
 PIN(RqlRequest, slot_count, 24);
 PIN(RqlRequest, bad_value, 32);
 PIN(RqlRequest, fail, 40);
+PIN(RqlRequest, interval, 48);
+PIN(RqlRequest, threads, 56);
+PIN(RqlRequest, option, 64);
+PIN(RqlRequest, warn, 72);
+PIN(RqlRequest, note, 80);
+PIN(RqlRequest, receive, 88);
 
 PIN(RqlHeader, size, 0);
 PIN(RqlHeader, slots, 8);
@@ -152,6 +159,9 @@ PIN(RqlHeader, slot_count, 16);
 PIN(RqlHeader, interval_numerator, 24);
 PIN(RqlHeader, interval_denominator, 32);
 PIN(RqlHeader, records, 40);
+PIN(RqlHeader, other_files, 48);
+PIN(RqlHeader, with, 56);
+PIN(RqlHeader, next, 64);
 
 PIN(RqlRecords, size, 0);
 PIN(RqlRecords, capacity, 8);
@@ -167,6 +177,38 @@ PIN(RqlSource, open, 32);
 PIN(RqlSource, read, 40);
 PIN(RqlSource, seek, 48);
 PIN(RqlSource, close, 56);
+PIN(RqlSource, options, 64);
+PIN(RqlSource, reads_lines, 72);
+
+PIN(RqlExport, size, 0);
+PIN(RqlExport, destination, 8);
+PIN(RqlExport, path, 16);
+PIN(RqlExport, slots, 24);
+PIN(RqlExport, slot_count, 32);
+PIN(RqlExport, interval, 40);
+PIN(RqlExport, wants_time, 48);
+PIN(RqlExport, is_filtered, 52);
+PIN(RqlExport, option, 56);
+PIN(RqlExport, append, 64);
+PIN(RqlExport, warn, 72);
+PIN(RqlExport, fail, 80);
+
+PIN(RqlRows, size, 0);
+PIN(RqlRows, count, 8);
+PIN(RqlRows, indices, 16);
+PIN(RqlRows, bytes, 24);
+PIN(RqlRows, valid, 32);
+
+PIN(RqlWriter, size, 0);
+PIN(RqlWriter, name, 8);
+PIN(RqlWriter, summary, 16);
+PIN(RqlWriter, extensions, 24);
+PIN(RqlWriter, options, 32);
+PIN(RqlWriter, open, 40);
+PIN(RqlWriter, write, 48);
+PIN(RqlWriter, finish, 56);
+PIN(RqlWriter, close, 64);
+PIN(RqlWriter, is_parallel, 72);
 
 static_assert(RQL_OK == 0 && RQL_STOP == 1);
 static_assert(RQL_BYTE == 1 && RQL_INTEGER == 2 && RQL_UINT == 3 && RQL_RATIONAL == 4 && RQL_FLOAT == 5 &&

@@ -136,9 +136,9 @@ TEST_CASE("bad values can read as NULL") {
   box.write("data.csv", "x,y\n?,1\n2,300\n");
   const host::Declaration declaration{"s", {real("x"), byte("y")}, 1, box.path("data.csv")};
   std::string places;
-  host::Recording recording(bundled_reader(".csv"), declaration, [&](const Diagnostic& each) {
-    places += format("{}:{} ", each.place.line, each.place.column);
-  });
+  host::Recording recording(bundled_reader(".csv"), declaration, {.on_bad_value = [&](const Diagnostic& each) {
+                              places += format("{}:{} ", each.place.line, each.place.column);
+                            }});
   CHECK(spelled(recording, declaration.schema) == "NULL 1|2 NULL");
   CHECK(places == "2:1 3:2 ");
 }

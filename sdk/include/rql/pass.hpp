@@ -9,20 +9,11 @@
 
 #include <rql/detail/entry.hpp>
 #include <rql/messages.hpp>
+#include <rql/option.hpp>
 #include <rql/plan.hpp>
 #include <rql/properties.hpp>
 
 namespace rql {
-
-using Option = RqlOption;
-
-/// Declares an option of type bool, std::int64_t, double, Fraction or std::string_view. `fallback` is its default, as
-/// a manifest would spell it; without one, the manifest must give the option.
-template <class T>
-Option option(const char* name, const char* summary, const char* fallback = nullptr) {
-  return {sizeof(RqlOption), name, std::same_as<T, bool> ? RqlValueType{RQL_VALUE_FLAG} : detail::value_type<T>(),
-          fallback, summary};
-}
 
 /// The members that RQL_PASS takes, in this order. Only `name` and `run` are required.
 struct Pass {

@@ -27,6 +27,10 @@ struct SourceHeader {
   std::optional<std::int64_t> records = {};
   /// The paths of any other files that are read, so that no output replaces one.
   std::vector<std::string> other_files = {};
+  /// For `rql declare`: the options that give these slots and this interval, as between the brackets of WITH.
+  std::string with = {};
+  /// For `rql declare`: further declarations, for what this one cannot hold, such as signals of other rates.
+  std::vector<SourceHeader> others = {};
 };
 
 /// The members that RQL_SOURCE takes after the class, in this order.
@@ -35,6 +39,10 @@ struct SourceFormat {
   const char* summary = "";
   /// As in ".csv". A manifest may give the reader others.
   std::vector<const char*> extensions = {};
+  /// What a declaration's WITH clause may give. One whose default is "" may be left out.
+  std::vector<Option> options = {};
+  /// Whether the format is lines of text, which the reader can take from SourceFile::receive on a port or a FIFO.
+  bool reads_lines = false;
 };
 
 namespace detail {
@@ -59,28 +67,51 @@ RqlStatus reporting_to(RqlRequest* request, Body body) noexcept {
       fail);
 }
 
+/// A header in the form of the C interface. It points into the SourceHeader.
+class HeaderView {
+public:
+  explicit HeaderView(const SourceHeader& header) : header_(header) {
+    for (const auto& [name, shape] : header.slots)
+      slots_.push_back({to_abi(name), static_cast<RqlType>(shape.type), static_cast<size_t>(shape.length)});
+    for (const std::string& path : header.other_files) other_files_.add(path.c_str());
+    if (!header.interval.is_small())
+      throw SourceError(format("its interval of {} s has a term that does not fit 32 bits", header.interval));
+  }
+
+  void fill(RqlHeader& header, const RqlHeader* next) const {
+    header.slots = slots_.data();
+    header.slot_count = slots_.size();
+    header.interval_numerator = static_cast<std::int64_t>(header_.interval.numerator());
+    header.interval_denominator = static_cast<std::int64_t>(header_.interval.denominator());
+    header.records = header_.records.value_or(-1);
+    header.other_files = other_files_.data();
+    header.with = header_.with.c_str();
+    header.next = next;
+  }
+
+private:
+  const SourceHeader& header_;
+  std::vector<RqlSlot> slots_;
+  TerminatedList<char> other_files_;
+};
+
 /// An author's reader behind the functions of the C interface.
 template <class Reader>
 class OpenSource {
 public:
   explicit OpenSource(RqlRequest& request) : file_(request), reader_(file_), header_(reader_.header()) {
-    for (const auto& [name, shape] : header_.slots)
-      slots_.push_back(
-          {{name.data(), name.size()}, static_cast<RqlType>(shape.type), static_cast<size_t>(shape.length)});
-    for (const std::string& path : header_.other_files) other_files_.add(path.c_str());
-    if (!header_.interval.is_small())
-      throw SourceError(format("its interval of {} s has a term that does not fit 32 bits", header_.interval));
+    views_.emplace_back(header_);
+    for (const SourceHeader& other : header_.others) views_.emplace_back(other);
+    others_.resize(header_.others.size());
+    for (RqlHeader& other : others_) other.size = sizeof(RqlHeader);
   }
 
   static RqlStatus open(RqlRequest* request, RqlHeader* header, void** state) {
     return reporting_to(request, [&] {
       auto self = std::make_unique<OpenSource>(*request);
-      header->slots = self->slots_.data();
-      header->slot_count = self->slots_.size();
-      header->interval_numerator = static_cast<std::int64_t>(self->header_.interval.numerator());
-      header->interval_denominator = static_cast<std::int64_t>(self->header_.interval.denominator());
-      header->records = self->header_.records.value_or(-1);
-      header->other_files = self->other_files_.data();
+      for (std::size_t i = 0; i < self->views_.size(); ++i)
+        self->views_[i].fill(i == 0 ? *header : self->others_[i - 1],
+                             i < self->others_.size() ? &self->others_[i] : nullptr);
       *state = self.release();
     });
   }
@@ -106,8 +137,8 @@ private:
   SourceFile file_;
   Reader reader_;
   SourceHeader header_;
-  std::vector<RqlSlot> slots_;
-  TerminatedList<char> other_files_;
+  std::vector<HeaderView> views_;
+  std::vector<RqlHeader> others_;
   std::int64_t next_ = 0;
 };
 
@@ -117,8 +148,12 @@ template <class Reader>
   using Open = OpenSource<Reader>;
   static std::vector<const char*> extensions = std::move(described.extensions);
   extensions.push_back(nullptr);
-  static RqlSource descriptor{sizeof(RqlSource), described.name, described.summary, extensions.data(),
-                              Open::open,        Open::read,     nullptr,           Open::close};
+  static const std::vector<Option> declared = std::move(described.options);
+  static TerminatedList<RqlOption> options;
+  for (const Option& each : declared) options.add(&each);
+  static RqlSource descriptor{
+      sizeof(RqlSource), described.name, described.summary, extensions.data(), Open::open,
+      Open::read,        nullptr,        Open::close,       options.data(),    described.reads_lines ? 1U : 0U};
   if constexpr (requires(Reader& reader) { reader.seek(std::int64_t{}); }) descriptor.seek = Open::seek;
   library.descriptor.source = &descriptor;
 }

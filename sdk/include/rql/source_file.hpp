@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
+#include <span>
 #include <stdexcept>
 #include <vector>
 
 #include <rql/abi/source.h>
 #include <rql/convert.hpp>
 #include <rql/format.hpp>
+#include <rql/option.hpp>
 
 namespace rql {
 
@@ -47,6 +50,13 @@ inline RqlProblem problem(std::string_view message, const FilePosition& at) {
 
 } // namespace detail
 
+/// Text as a query spells it, as in 'it''s', for a WITH clause.
+inline std::string string_literal(std::string_view text) {
+  std::string literal = "'";
+  for (const char each : text) literal.append(each == '\'' ? 2 : 1, each);
+  return literal + "'";
+}
+
 /// The file to read, and what the query declares of it. It outlives the reader.
 class SourceFile {
 public:
@@ -69,11 +79,46 @@ public:
 
   /// Reports a value that cannot be read. It returns only if the user wants to go on: make the value NULL.
   void bad_value(std::string_view message, const FilePosition& position = {}) const {
-    const RqlProblem problem = detail::problem(message, position);
-    if (request_.bad_value(&request_, &problem) != RQL_OK) throw detail::ReadingStopped{};
+    tell(request_.bad_value, message, position);
+  }
+
+  /// Warns of a likely mistake.
+  void warn(std::string_view message, const FilePosition& position = {}) const {
+    tell(request_.warn, message, position);
+  }
+
+  /// Says what was done that the user might not expect.
+  void note(std::string_view message, const FilePosition& position = {}) const {
+    tell(request_.note, message, position);
+  }
+
+  /// The declared seconds between records; 0 if nothing is declared.
+  Fraction interval() const { return {request_.interval.numerator, request_.interval.denominator}; }
+
+  /// How many threads the reader may keep busy. With 1 it should start none.
+  std::size_t threads() const { return request_.threads; }
+
+  /// The value of an option of this type. It is empty only if the default is "" and the user gave no other.
+  template <class T>
+  std::optional<T> option(std::string_view name) const {
+    return detail::decode<T>(request_.option(&request_, detail::to_abi(name)));
+  }
+
+  /// Whether bytes must come from receive() rather than from the path. Only a reader that `reads_lines` meets this.
+  bool is_live() const { return request_.receive != nullptr; }
+
+  /// Takes bytes that have arrived, and never waits. Gives their number, 0 at the end, or nothing if more may come.
+  std::optional<std::size_t> receive(std::span<char> room) const {
+    const std::int64_t size = request_.receive(&request_, room.data(), room.size());
+    return size < 0 ? std::nullopt : std::optional(static_cast<std::size_t>(size));
   }
 
 private:
+  void tell(RqlStatus (*slot)(RqlRequest*, const RqlProblem*), std::string_view message, const FilePosition& at) const {
+    const RqlProblem problem = detail::problem(message, at);
+    if (slot(&request_, &problem) != RQL_OK) throw detail::ReadingStopped{};
+  }
+
   RqlRequest& request_;
   std::string path_;
   std::vector<SourceSlot> slots_;
