@@ -56,15 +56,20 @@ std::int64_t ArtifactOptions::position_of(const char* option, const std::string&
   return static_cast<std::int64_t>(std::clamp<Fraction::Term>(position, -limits::records, limits::records));
 }
 
-storage::Positions ArtifactOptions::range(const storage::Artifact& artifact) const {
+storage::Positions ArtifactOptions::open_range(const storage::Artifact& artifact) const {
   const std::int64_t from = from_ ? position_of("--from", *from_, artifact) : -limits::records;
   const std::int64_t to = to_ ? position_of("--to", *to_, artifact) : limits::records;
   if (to < from) throw Error(Fault::usage, fmt::format("--to {} lies before --from {}", *to_, *from_));
-  storage::Positions range = artifact.positions();
-  range = {std::max(range.begin, from), std::min(range.end, to)};
+  const storage::Positions stored = artifact.positions();
+  storage::Positions range{std::max(stored.begin, from), to};
   if (first_) range.end = range.begin + std::min(*first_, range.size());
-  if (last_) range.begin = range.end - std::min(*last_, range.size());
+  if (last_) range.begin = std::max(range.begin, std::min(stored.end, to) - *last_);
   return range;
+}
+
+storage::Positions ArtifactOptions::range(const storage::Artifact& artifact) const {
+  const storage::Positions range = open_range(artifact);
+  return {range.begin, std::min(range.end, artifact.positions().end)};
 }
 
 } // namespace rql::cli

@@ -13,6 +13,8 @@ public:
   storage::Address address() const;
   /// The positions that the options ask for, as far as the artifact has them.
   storage::Positions range(const storage::Artifact& artifact) const;
+  /// The same, but taking in records that have yet to be stored.
+  storage::Positions open_range(const storage::Artifact& artifact) const;
 
   /// The number shown for the record at position 0.
   std::int64_t origin() const { return origin_.value_or(0); }

@@ -1,10 +1,12 @@
-// `rql cat`: prints the records or the schema of a stored stream.
+// `rql cat`: prints the records, the schema or the history of a stored stream.
 
 #include <fmt/core.h>
 
 #include "core/cli/artifact_options.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/console.hpp"
+#include "core/cli/follow.hpp"
+#include "core/present/about.hpp"
 #include "core/present/records.hpp"
 
 namespace rql::cli {
@@ -15,28 +17,55 @@ struct CatArguments {
   std::string format = "table";
   bool exact = false;
   bool schema = false;
+  bool about = false;
+  bool follow = false;
 
   present::RecordStyle style() const { return {present::record_format(format), exact}; }
 };
 
-void print_records(storage::Artifact& artifact, const CatArguments& arguments) {
-  const storage::Positions range = arguments.artifact.range(artifact);
-  const std::int64_t origin = arguments.artifact.origin();
-  present::RecordPrinter printer(artifact.stream(), artifact.schema(), arguments.style());
-  bool started = false;
-  std::string text;
-  const auto show = [&](value::Records records) {
-    records.first += origin;
-    text.clear();
-    if (!std::exchange(started, true)) {
-      printer.fit(records, origin + range.end - 1);
-      text = printer.header();
-    }
-    printer.append(text, records);
-    print(text);
-  };
-  artifact.read(range, show);
-  if (!started) show({});
+/// Prints an artifact's records under one heading, however many calls they take.
+class RecordListing {
+public:
+  RecordListing(const storage::Artifact& artifact, const CatArguments& arguments)
+      : origin_(arguments.artifact.origin()), printer_(artifact.stream(), artifact.schema(), arguments.style()) {}
+
+  void add(storage::Artifact& artifact, storage::Positions range) {
+    const auto show = [&](value::Records records) {
+      records.first += origin_;
+      text_.clear();
+      if (!std::exchange(started_, true)) {
+        printer_.fit(records, origin_ + range.end - 1);
+        text_ = printer_.header();
+      }
+      printer_.append(text_, records);
+      print(text_);
+    };
+    artifact.read(range, show);
+    if (!started_) show({});
+  }
+
+private:
+  std::int64_t origin_;
+  present::RecordPrinter printer_;
+  bool started_ = false;
+  std::string text_;
+};
+
+void follow_records(const CatArguments& arguments) {
+  std::optional<RecordListing> listing;
+  follow(arguments.artifact, [&](storage::Artifact& artifact, storage::Positions range, bool is_new) {
+    if (is_new) listing.emplace(artifact, arguments);
+    listing->add(artifact, range);
+  });
+}
+
+void print_about(const storage::Artifact& artifact, const CatArguments& arguments) {
+  if (!artifact.label() || artifact.label()->about.empty())
+    report({.severity = Severity::note,
+            .message = fmt::format("the files of '{}' do not tell what produced it", artifact.stream()),
+            .help = {"only 'rql run' keeps that, and release 1.0 did not"}});
+  print(arguments.style().format == present::RecordFormat::jsonl ? present::about_json(artifact)
+                                                                 : present::about_text(artifact));
 }
 
 /// The fields are themselves shown as records, and so come in every format.
@@ -87,11 +116,18 @@ void add_cat_command(Command program) {
   arguments->artifact.add_to(command);
   command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());
   command.flag("--exact", arguments->exact, "Show a RATIONAL as n/d instead of as a decimal");
-  command.flag("--schema", arguments->schema, "Print the fields instead of the records");
+  const Option schema = command.flag("--schema", arguments->schema, "Print the fields instead of the records");
+  const Option about =
+      command.flag("--about", arguments->about, "Say what produced the stream instead").excludes(schema);
+  command.flag("-f,--follow", arguments->follow, "Go on printing as a run writes").excludes(schema).excludes(about);
   command.on_run([arguments] {
+    if (arguments->about && arguments->style().format == present::RecordFormat::csv)
+      throw Error(Fault::usage, "--about has no CSV form", {}, {"use --format jsonl"});
+    if (arguments->follow) return follow_records(*arguments);
     storage::Artifact artifact(arguments->artifact.address(), report);
     if (arguments->schema) return print_schema(artifact, arguments->style());
-    print_records(artifact, *arguments);
+    if (arguments->about) return print_about(artifact, *arguments);
+    RecordListing(artifact, *arguments).add(artifact, arguments->artifact.range(artifact));
   });
 }
 

@@ -26,6 +26,25 @@ std::string without_leading_zeros(std::string number) {
   return number.erase(0, std::min(number.find_first_not_of('0'), std::max<std::size_t>(number.size(), 1) - 1));
 }
 
+/// CLI11 would take the next argument for the value, even if that is another option.
+void refuse_missing_values(const CLI::App& program, const std::vector<std::string>& arguments) {
+  const CLI::App* command = &program;
+  for (const CLI::App* each : program.get_subcommands({}))
+    if (!arguments.empty() && each->get_name() == arguments.front()) command = each;
+  const auto option_called = [&](const std::string& argument) {
+    return argument.starts_with("--") ? command->get_option_no_throw(argument.substr(0, argument.find('='))) : nullptr;
+  };
+  for (auto at = arguments.begin(); at != arguments.end() && *at != "--"; ++at) {
+    const CLI::Option* option = option_called(*at);
+    if (option == nullptr || option->get_items_expected_min() == 0) continue;
+    const std::size_t equals = at->find('=');
+    const bool precedes_option = at + 1 != arguments.end() && option_called(at[1]) != nullptr;
+    if (equals == std::string::npos ? precedes_option : equals + 1 == at->size())
+      throw Error(Fault::usage, fmt::format("{} needs a value", at->substr(0, equals)), {},
+                  {"if a shell variable was to give it, that variable is empty"});
+  }
+}
+
 } // namespace
 
 Option Option::required() const { return Option(option_->required()); }
@@ -85,6 +104,7 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary)
 CommandLine::~CommandLine() = default;
 
 void CommandLine::run(int argc, const char* const* argv) {
+  refuse_missing_values(*app_, {argv + std::min(argc, 1), argv + argc});
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {

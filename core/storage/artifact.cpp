@@ -35,11 +35,11 @@ std::map<std::uint64_t, std::string> read_corrections(const Found& found, std::s
 
 // A run may be publishing at this moment. If the same files are there after they have been opened as before, they
 // belong together.
-Artifact::Artifact(const Address& address, const Report& report) {
+Artifact::Artifact(const Address& address, const Report& report) : address_(address) {
   for (int attempt = 1;; ++attempt) {
     try {
-      open(address);
-      if (take_inventory(address).has_same_files(inventory_)) break;
+      open();
+      if (!is_outdated()) break;
       throw Error(Fault::io, fmt::format("the files of '{}' keep changing", address.stream));
     } catch (const Error& error) {
       if (error.fault() != Fault::io || attempt == attempts) throw;
@@ -49,8 +49,9 @@ Artifact::Artifact(const Address& address, const Report& report) {
   warn_of_damage(report);
 }
 
-void Artifact::open(const Address& address) {
-  inventory_ = take_inventory(address);
+void Artifact::open() {
+  inventory_ = take_inventory(address_);
+  descriptor_file_ = inventory_.descriptor_file.open();
   record_bytes_ = static_cast<std::int64_t>(value::record_bytes(schema()));
   pieces_.clear();
   const std::int64_t capacity = inventory_.capacity;
@@ -62,11 +63,11 @@ void Artifact::open(const Address& address) {
     if (capacity > 0 && (count > capacity || number >= limits::records / capacity))
       throw Error(Fault::run,
                   fmt::format("'{}' does not fit the descriptor's segments of {} records", found.data.path, capacity));
-    if (pieces_.size() >= most_pieces_kept_open) data.close();
+    if (pieces_.size() > most_pieces_kept_open) pieces_.back().data.close();
     pieces_.push_back({{number * capacity, number * capacity + count}, &found, std::move(data)});
   }
   File index = inventory_.index.open();
-  timing_ = timing_attribute(index);
+  timing_ = label() ? label()->timing : timing_attribute(index);
   nulls_.emplace(inventory_.descriptor, std::move(index), inventory_.index_corrections.open());
 }
 
@@ -84,9 +85,10 @@ void Artifact::warn_of_damage(const Report& report) const {
 bool Artifact::uses(const std::string& path) const {
   const auto status = status_of(path);
   const auto is = [&](const Found& found) { return status && !found.path.empty() && found.id == status->id; };
-  return is(inventory_.descriptor_file) || is(inventory_.index) || is(inventory_.index_corrections) ||
-         std::any_of(pieces_.begin(), pieces_.end(),
-                     [&](const Piece& piece) { return is(piece.found->data) || is(piece.found->corrections); });
+  return is(inventory_.descriptor_file) || is(inventory_.label_file) || is(inventory_.index) ||
+         is(inventory_.index_corrections) || std::any_of(pieces_.begin(), pieces_.end(), [&](const Piece& piece) {
+           return is(piece.found->data) || is(piece.found->corrections);
+         });
 }
 
 Positions Artifact::positions() const {
@@ -116,6 +118,22 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
       visit({at, count, bytes.data(), nulls_->validity(at, count)});
     }
   }
+}
+
+// The size comes first: an index that is still in use after that covers those records.
+bool Artifact::grow() {
+  if (pieces_.empty()) return false;
+  Positions& positions = pieces_.back().positions;
+  const std::int64_t end = positions.begin + pieces_.back().data.status().size / record_bytes_;
+  if (end <= positions.end || !nulls_->catch_up()) return false;
+  positions.end = end;
+  return true;
+}
+
+bool Artifact::is_outdated() const { return !take_inventory(address_).has_same_files(inventory_); }
+
+bool Artifact::continues(const Artifact& earlier) const {
+  return inventory_.descriptor_file.id == earlier.inventory_.descriptor_file.id;
 }
 
 } // namespace rql::storage

@@ -27,6 +27,8 @@ public:
   const std::string& stream() const { return inventory_.stream; }
   const value::Schema& schema() const { return inventory_.descriptor.fields; }
   const std::optional<Timing>& timing() const { return timing_; }
+  /// Only `rql run` writes one, and none comes with a dump or with data of another stream.
+  const std::optional<Label>& label() const { return inventory_.label; }
   bool has_data() const { return !inventory_.absence; }
   /// Whether a path names one of the files read.
   bool uses(const std::string& path) const;
@@ -37,18 +39,28 @@ public:
   /// Shows the records in a range, a block at a time; each block's `first` is a position. Missing segments are skipped.
   void read(Positions range, const std::function<void(const value::Records&)>& visit);
 
+  /// Takes in the records that a run has added to the last file. False if there are none.
+  bool grow();
+  /// Whether opening it again would find other files: a new segment, say, or those of another run.
+  bool is_outdated() const;
+  /// Whether this holds the records of an artifact that was opened earlier, and perhaps more.
+  bool continues(const Artifact& earlier) const;
+
 private:
   struct Piece {
     Positions positions;
     const Inventory::Piece* found = nullptr;
-    /// Open from the start in the first few, which a live run may soon delete.
+    /// Open from the start in the last, and in the first few, which a live run may soon delete.
     File data;
   };
 
-  void open(const Address& address);
+  void open();
   void warn_of_damage(const Report& report) const;
 
+  Address address_;
   Inventory inventory_;
+  /// Stays open so that no later file gets its identity.
+  File descriptor_file_;
   std::int64_t record_bytes_ = 0;
   std::vector<Piece> pieces_;
   std::optional<NullIndexReader> nulls_;

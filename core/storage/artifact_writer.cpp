@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/storage/descriptor.hpp"
+#include <fmt/core.h>
+
 #include "core/storage/extended_attributes.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::storage {
 namespace {
 
-/// How much of a staged index is held back before it is written.
-constexpr std::size_t index_buffer_bytes = std::size_t{64} << 10;
+/// Trimming fewer bytes than this from an index frees no room on a disk.
+constexpr std::int64_t least_trimmed_bytes = 4096;
 
 File create_data_file(const Output& output, const Destination& destination, const std::string& name) {
   if (has_corrections(output.profile)) destination.create(name + corrections_suffix);
@@ -28,42 +29,81 @@ void create_empty_artifact(const Output& output, const Destination& destination,
   index.close();
 }
 
-ArtifactWriter::ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode)
-    : output_(output), destination_(std::move(destination)), name_(std::move(name)), mode_(mode),
-      record_bytes_(value::record_bytes(output.schema)), flags_(describe(output).flags), index_(flags_) {
+ArtifactWriter::ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode,
+                               const std::optional<Contents>& earlier)
+    : output_(output), destination_(std::move(destination)), name_(std::move(name)), index_name_(name_ + index_suffix),
+      mode_(mode), record_bytes_(static_cast<std::int64_t>(value::record_bytes(output.schema))),
+      flags_(describe(output).flags), index_(flags_) {
+  if (earlier) resume(*earlier);
   if (!mode.keep_open) return;
-  index_file_ = destination_.open(name_ + index_suffix);
+  index_file_ = destination_.open(index_name_);
   if (!output.retention) data_ = destination_.open(name_);
+}
+
+void ArtifactWriter::resume(const Contents& earlier) {
+  totals_.earlier_records = earlier.records;
+  segments_ = earlier.segments;
+  const std::int64_t newest = *segments_.rbegin();
+  const std::int64_t before_newest = output_.retention ? newest * output_.retention->capacity : 0;
+  const std::string name = output_.retention ? segment_name(name_, newest) : name_;
+  destination_.open(name).resize((earlier.records - before_newest) * record_bytes_);
+  const bool has_index = status_of(destination_.path(index_name_)).has_value();
+  index_.resume(has_index ? destination_.open(index_name_) : destination_.create(index_name_), earlier.records);
 }
 
 void ArtifactWriter::write(const value::Records& records) {
   if (records.count == 0) return;
-  const std::int64_t position = records.first - output_.first;
+  const std::int64_t position = records.first - output_.first + totals_.earlier_records;
   // The index goes first: data that it did not cover would show its NULLs as zeros.
   index(position, records);
   if (output_.retention) return write_segments(position, records);
-  const std::int64_t offset = position * record_bytes_;
-  const std::int64_t size = records.count * record_bytes_;
-  if (data_ && mode_.publishing == Publishing::staged) huge_pages_.prepare(data_, offset, offset + size);
   File opened = data_ ? File() : destination_.open(name_);
-  (data_ ? data_ : opened).write_at(offset, records.bytes, size);
+  (data_ ? data_ : opened).write_at(position * record_bytes_, records.bytes, records.count * record_bytes_);
   opened.close();
+  destination_.wrote(name_);
 }
 
 void ArtifactWriter::index(std::int64_t position, const value::Records& records) {
   NullRuns runs(flags_, output_.schema.size(), records);
   const bool in_place = mode_.publishing == Publishing::in_place;
   const std::lock_guard lock(mutex_);
-  if (position < index_.joined().records() || (in_place && position > index_.joined().records()))
+  if (position < index_.records() || (in_place && position > index_.records()))
     throw std::logic_error("records of '" + output_.stream + "' were stored out of order");
+  totals_.records += runs.records();
+  totals_.nulls += runs.nulls();
   index_.add(position, std::move(runs));
-  if (in_place || index_.joined().entries().size() >= index_buffer_bytes) flush_index();
+  if (in_place || index_.is_worth_flushing()) flush_index();
 }
 
 void ArtifactWriter::flush_index() {
-  File opened = index_file_ ? File() : destination_.open(name_ + index_suffix);
+  File opened = index_file_ ? File() : destination_.open(index_name_);
   index_.flush(index_file_ ? index_file_ : opened);
   opened.close();
+  destination_.wrote(index_name_);
+}
+
+// The entries of deleted records become one run, so the format and the positions stay as they are. Looking only when
+// the file has doubled keeps the cost of a record constant. The last look leaves bytes that do not depend on when the
+// others were.
+void ArtifactWriter::trim_index(bool at_the_end) {
+  if (!mode_.trims_index || !output_.retention || output_.retention->segments == 0) return;
+  if (!at_the_end && index_.bytes() < 2 * considered_bytes_ + least_trimmed_bytes) return;
+  flush_index();
+  const File old = destination_.open(index_name_);
+  const std::int64_t deleted = std::min(*segments_.begin() * output_.retention->capacity, index_.records());
+  if (trimmed_ || index_.bytes_before(old, deleted) >= least_trimmed_bytes) {
+    // A killed run leaves this file behind for the next one to replace.
+    const std::string spare = fmt::format("{}{:x}{}", private_prefix, std::hash<std::string>()(name_), index_suffix);
+    File fresh = destination_.create(spare);
+    fresh.allow(old.status().access);
+    if (const auto timing = timing_attribute(old)) set_timing_attribute(fresh, *timing);
+    index_.rewrite(old, fresh, deleted);
+    rename_file(destination_.path(spare), destination_.path(index_name_));
+    destination_.wrote(index_name_);
+    if (index_file_) index_file_ = std::move(fresh);
+    trimmed_ = true;
+  }
+  considered_bytes_ = index_.bytes();
 }
 
 std::int64_t ArtifactWriter::oldest_kept(std::int64_t newest) const {
@@ -85,26 +125,39 @@ void ArtifactWriter::write_segments(std::int64_t position, const value::Records&
     segment.write_at(at % capacity * record_bytes_, records.bytes + (at - position) * record_bytes_,
                      count * record_bytes_);
     segment.close();
+    destination_.wrote(name);
     at += count;
   }
   for (; *segments_.begin() < oldest; segments_.erase(segments_.begin())) {
+    // The data goes last, because a run that continues after a kill looks for nothing else.
     const std::string name = segment_name(name_, *segments_.begin());
-    remove_file(destination_.path(name));
     remove_file(destination_.path(name + corrections_suffix));
+    remove_file(destination_.path(name));
   }
+  trim_index(false);
 }
 
 void ArtifactWriter::finish() {
   if (index_.has_gap()) throw std::logic_error("some records of '" + output_.stream + "' were never stored");
   flush_index();
+  trim_index(true);
+}
+
+void ArtifactWriter::close() {
   index_file_.close();
-  if (huge_pages_.used()) data_.resize(index_.joined().records() * record_bytes_);
   data_.close();
+}
+
+void ArtifactWriter::check_presence() const {
+  const std::optional<FileStatus> data = data_ ? status_of(destination_.path(name_)) : std::nullopt;
+  if (status_of(destination_.path(index_name_)) && (!data_ || (data && data->id == data_.status().id))) return;
+  throw Error(Fault::io, fmt::format("the files of '{}' were deleted or moved while the run was writing them",
+                                     joined(destination_.directory, name_)));
 }
 
 Totals ArtifactWriter::totals() const {
   const std::lock_guard lock(mutex_);
-  return {index_.joined().records(), index_.joined().nulls()};
+  return totals_;
 }
 
 } // namespace rql::storage

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "core/storage/destination.hpp"
-#include "core/storage/huge_pages.hpp"
 #include "core/storage/null_index.hpp"
 #include "core/storage/session.hpp"
 
@@ -14,24 +13,44 @@ namespace rql::storage {
 /// Creates the files of a stream that has no records yet. `name` is that of its data file.
 void create_empty_artifact(const Output& output, const Destination& destination, const std::string& name);
 
+/// What an artifact holds already.
+struct Contents {
+  /// The position after its last whole record.
+  std::int64_t records = 0;
+  /// The numbers of its segments, if it has any.
+  std::set<std::int64_t> segments{0};
+};
+
 class ArtifactWriter {
 public:
   struct Mode {
     Publishing publishing = Publishing::staged;
     /// Otherwise each write opens its files, so that a plan may have more outputs than a process has handles.
     bool keep_open = true;
+    /// Whether the index forgets the NULLs of deleted segments, which RetractorDB's does not.
+    bool trims_index = false;
   };
 
-  /// The empty artifact must be there already.
-  ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode);
+  /// Writes after `earlier`, cutting off whatever a killed run left beyond it. Without that, the empty artifact must be
+  /// there.
+  ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode,
+                 const std::optional<Contents>& earlier);
 
   void write(const value::Records& records);
+  /// Completes the index.
   void finish();
+  /// Reports the failed writes that some file systems hold back until now.
+  void close();
   Totals totals() const;
 
+  /// Throws if the files have been taken away. Any thread may call it, until `close`.
+  void check_presence() const;
+
 private:
+  void resume(const Contents& earlier);
   void index(std::int64_t position, const value::Records& records);
   void flush_index();
+  void trim_index(bool at_the_end);
   void write_segments(std::int64_t position, const value::Records& records);
   /// The number of the oldest segment that is kept, once there is one numbered `newest`.
   std::int64_t oldest_kept(std::int64_t newest) const;
@@ -39,16 +58,21 @@ private:
   const Output& output_;
   Destination destination_;
   std::string name_;
+  std::string index_name_;
   Mode mode_;
-  std::size_t record_bytes_;
+  std::int64_t record_bytes_;
   std::size_t flags_;
   File data_;
-  HugePages huge_pages_;
-  File index_file_;
 
+  /// Guards the rest.
   mutable std::mutex mutex_;
+  File index_file_;
   NullIndexWriter index_;
+  Totals totals_;
   std::set<std::int64_t> segments_{0};
+  /// The size of the index when trimming it was last considered, and whether that has ever been done.
+  std::int64_t considered_bytes_ = 0;
+  bool trimmed_ = false;
 };
 
 } // namespace rql::storage

@@ -1,5 +1,6 @@
 #include "core/storage/descriptor.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -42,9 +43,16 @@ Descriptor describe(const Output& output) {
 }
 
 Descriptor describe(const Declaration& declaration) {
-  return with_flags({.fields = declaration.schema,
-                     .reference = declaration.path,
-                     .type = declaration.text ? "TEXTSOURCE" : "DEVICE"});
+  const char* binary = declaration.binary_file ? "BINFILE" : "DEVICE";
+  return with_flags(
+      {.fields = declaration.schema, .reference = declaration.path, .type = declaration.text ? "TEXTSOURCE" : binary});
+}
+
+bool have_same_layout(const Descriptor& a, const Descriptor& b) {
+  const auto same = [](const value::Field& x, const value::Field& y) {
+    return x.shape == y.shape && x.count == y.count;
+  };
+  return std::ranges::equal(a.fields, b.fields, same) && a.retention == b.retention && a.flags == b.flags;
 }
 
 std::string text_of(const Descriptor& descriptor) {

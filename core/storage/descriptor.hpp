@@ -1,6 +1,7 @@
 // The descriptor, <stream>.desc: a stream's schema and settings as text.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,10 @@
 #include "core/storage/setup.hpp"
 
 namespace rql::storage {
+
+inline constexpr std::array field_types{Type::byte,    Type::integer, Type::uint,  Type::rational,
+                                        Type::float32, Type::float64, Type::string};
+inline constexpr std::int64_t most_settings = 4;
 
 struct Descriptor {
   value::Schema fields;
@@ -30,6 +35,14 @@ struct Descriptor {
 
 Descriptor describe(const Output& output);
 Descriptor describe(const Declaration& declaration);
+
+/// Whether no setting precedes a field, as in every descriptor that a run writes.
+inline bool has_fields_first(const Descriptor& descriptor) {
+  return descriptor.flag_of_field.back() == descriptor.fields.size() - 1;
+}
+
+/// Whether they differ at most in names, and in settings that leave the files as they are.
+bool have_same_layout(const Descriptor& a, const Descriptor& b);
 
 /// The exact written form.
 std::string text_of(const Descriptor& descriptor);

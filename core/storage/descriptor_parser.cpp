@@ -10,9 +10,6 @@
 namespace rql::storage {
 namespace {
 
-constexpr Type field_types[] = {Type::byte,    Type::integer, Type::uint,  Type::rational,
-                                Type::float32, Type::float64, Type::string};
-
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word_character(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';

@@ -1,13 +1,14 @@
 // Where a writer's files go for now, and what the user will know them as.
 #pragma once
 
+#include <optional>
 #include <string>
-
-#include <fcntl.h>
 
 #include "core/storage/file.hpp"
 
 namespace rql::storage {
+
+class Flusher;
 
 struct Destination {
   /// Where the files will be in the end.
@@ -16,13 +17,18 @@ struct Destination {
   std::string workplace;
   /// Ends every name, when a staged file will be published as an archive.
   std::string suffix = {};
+  /// For a file that replaces none: that of the stream's earlier data.
+  std::optional<Access> access = {};
+  /// Present in a live run.
+  Flusher* flusher = nullptr;
 
   std::string path(const std::string& name) const { return joined(workplace, name + suffix); }
 
-  File open(const std::string& name) const { return {path(name), O_RDWR, joined(directory, name + suffix)}; }
-  File create(const std::string& name) const {
-    return {path(name), O_WRONLY | O_CREAT | O_EXCL, joined(directory, name + suffix)};
-  }
+  File open(const std::string& name) const;
+  /// An empty file, open to the same users as the one that it replaces.
+  File create(const std::string& name) const;
+  /// Call after writing to a file.
+  void wrote(const std::string& name) const;
 };
 
 } // namespace rql::storage

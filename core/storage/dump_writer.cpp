@@ -22,6 +22,7 @@ void DumpWriter::feed(const value::Records& records, std::span<const std::int64_
     File file = destination_.open(dump_name(rule_, dump.firing));
     copy(file, dump, records);
     file.close();
+    destination_.wrote(dump_name(rule_, dump.firing));
   }
   for (const std::int64_t trigger : firings) {
     if (firings_ >= first_lasting) start(trigger, records);
@@ -34,7 +35,6 @@ void DumpWriter::feed(const value::Records& records, std::span<const std::int64_
 void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
   const Dump dump{firings_, trigger + rule_.from, trigger + rule_.to};
   const std::string name = dump_name(rule_, dump.firing);
-  remove_file(destination_.path(name));
   File file = destination_.create(name);
 
   const std::size_t remembered = history_.size() / std::max<std::size_t>(rule_.record_bytes, 1);
@@ -43,6 +43,7 @@ void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
   copy(file, dump, past);
   copy(file, dump, records);
   file.close();
+  destination_.wrote(name);
   unfinished_.push_back(dump);
 }
 

@@ -12,7 +12,9 @@ namespace rql::storage {
 
 class DumpWriter {
 public:
-  DumpWriter(const DumpRule& rule, Destination destination) : rule_(rule), destination_(std::move(destination)) {}
+  /// `firings` is the number of those that earlier runs had.
+  DumpWriter(const DumpRule& rule, Destination destination, std::int64_t firings)
+      : rule_(rule), destination_(std::move(destination)), firings_(firings) {}
 
   /// Takes the stream's next records, and the ascending indexes of those on which the rule fired.
   void feed(const value::Records& records, std::span<const std::int64_t> firings);
@@ -34,7 +36,7 @@ private:
 
   const DumpRule& rule_;
   Destination destination_;
-  std::int64_t firings_ = 0;
+  std::int64_t firings_;
   /// Oldest first.
   std::deque<Dump> unfinished_;
   /// The latest records shown: at least as many as a dump reaches back, if there were that many.

@@ -1,21 +1,13 @@
-// What the stored formats have no room for, kept in extended attributes: a stream's timing, and its FILE clause.
-// They only spare the reader an option, so a file system or a copy that drops them loses no data.
+// A stream's timing and its FILE clause, in extended attributes. For an artifact that has no label, such as one of
+// xretractor's or of release 1.0, they spare the reader an option.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include <rql/fraction.hpp>
-
-#include "core/storage/file.hpp"
+#include "core/storage/label.hpp"
 
 namespace rql::storage {
-
-struct Timing {
-  Fraction interval = 1;
-  /// The index of the record at position 0.
-  std::int64_t first = 0;
-};
 
 /// The timing is on the NULL index, which follows its data into an archive.
 void set_timing_attribute(const File& index, const Timing& timing);

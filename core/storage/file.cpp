@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <ratio>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -22,7 +23,10 @@ FileStatus summary_of(const struct stat& status) {
           .size = status.st_size,
           .regular = S_ISREG(status.st_mode),
           .directory = S_ISDIR(status.st_mode),
-          .linked = status.st_nlink > 0};
+          .linked = status.st_nlink > 0,
+          .access = {status.st_mode & ACCESSPERMS, status.st_gid},
+          .modified =
+              std::clamp<std::int64_t>(status.st_mtim.tv_sec, 0, UINT32_MAX) * std::nano::den + status.st_mtim.tv_nsec};
 }
 
 const char* system_path(const std::string& path) { return path.empty() ? "." : path.c_str(); }
@@ -98,6 +102,13 @@ void File::resize(std::int64_t size) const {
   if (::ftruncate(handle_, size) != 0) throw io_error("write", name_);
 }
 
+void File::allow(Access access) const {
+  // What one group was allowed must not pass to another.
+  if (::fchown(handle_, static_cast<uid_t>(-1), access.group) != 0)
+    access.mode &= ~S_IRWXG | (access.mode & S_IRWXO) << 3;
+  ::fchmod(handle_, access.mode | S_IRUSR | S_IWUSR);
+}
+
 std::string joined(std::string_view directory, std::string_view name) {
   if (directory.empty() || name.starts_with('/')) return std::string(name);
   if (name.empty()) return std::string(directory);
@@ -125,6 +136,17 @@ std::vector<std::string> names_in(const std::string& directory) {
     if (const std::string_view name = entry->d_name; name != "." && name != "..") names.emplace_back(name);
   std::sort(names.begin(), names.end());
   return names;
+}
+
+void flush_to_disk(const std::string& path) {
+  const File file = File::attempt(path, O_RDONLY);
+  // EINVAL comes from a file system that has no such thing.
+  if (file ? ::fdatasync(file.handle()) != 0 && errno != EINVAL : errno != ENOENT) throw io_error("write", file.name());
+}
+
+void flush_file_system(const std::string& path) {
+  const File file(path, O_RDONLY);
+  if (::syncfs(file.handle()) != 0) throw io_error("write", file.name());
 }
 
 void remove_file(const std::string& path) {

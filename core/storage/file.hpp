@@ -18,6 +18,12 @@ struct FileId {
   friend auto operator<=>(const FileId&, const FileId&) = default;
 };
 
+/// Who may use a file.
+struct Access {
+  std::uint32_t mode = 0;
+  std::uint32_t group = 0;
+};
+
 struct FileStatus {
   FileId id;
   std::int64_t size = 0;
@@ -25,6 +31,9 @@ struct FileStatus {
   bool directory = false;
   /// False once the last name of an open file has been removed.
   bool linked = false;
+  Access access = {};
+  /// In nanoseconds.
+  std::int64_t modified = 0;
 };
 
 class File {
@@ -52,6 +61,8 @@ public:
   std::size_t read_at(std::int64_t offset, void* bytes, std::size_t size) const;
   std::string read_all(std::int64_t most_bytes) const;
   void resize(std::int64_t size) const;
+  /// As far as the file system can. The owner may always read and write.
+  void allow(Access access) const;
 
   /// Reports the failed writes that some file systems hold back until now.
   void close();
@@ -70,6 +81,11 @@ std::pair<std::string, std::string> split_path(std::string_view path);
 std::optional<FileStatus> status_of(const std::string& path);
 /// Sorted. A missing directory has no names.
 std::vector<std::string> names_in(const std::string& directory);
+
+/// Waits until a file's contents, or a directory's names, are on the disk. A file that has gone is no error.
+void flush_to_disk(const std::string& path);
+/// The same for everything on the file system that holds a path.
+void flush_file_system(const std::string& path);
 
 /// A file that is already gone is no error.
 void remove_file(const std::string& path);

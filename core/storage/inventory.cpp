@@ -107,6 +107,29 @@ void find_data(Inventory& inventory, const std::string& path, const Files& files
   if (inventory.pieces.empty()) inventory.absence = missing_data(inventory, path, files);
 }
 
+/// Reads the descriptor and the label, and gives the path from `home` at which they put the data.
+std::string read_description(Inventory& inventory, const std::string& home, const std::string& archive,
+                             const Files& files) {
+  std::optional<Label>& label = inventory.label;
+  inventory.label_file = find(files, label_name(inventory.stream + archive));
+  if (const File file = inventory.label_file.open()) label = read_label(file);
+  // Files that were renamed together still belong together.
+  if (label && label->data == label->stream) label->data = inventory.stream;
+  if (label && !archive.empty()) {
+    inventory.descriptor = label->descriptor;
+    return label->data;
+  }
+
+  inventory.descriptor_file = find(files, inventory.stream + descriptor_suffix);
+  const File file = inventory.descriptor_file.open();
+  if (!file) refuse_unknown(home, inventory.stream, files);
+  inventory.descriptor = parse_descriptor(read_descriptor_text(inventory.descriptor_file.path));
+  // A program that knows nothing of labels has replaced the stream.
+  if (label && !have_same_layout(label->descriptor, inventory.descriptor)) label.reset();
+  if (label) return label->data;
+  return inventory.descriptor.reference.value_or(data_file_attribute(file).value_or(inventory.stream));
+}
+
 } // namespace
 
 File Found::open() const {
@@ -117,13 +140,14 @@ File Found::open() const {
 }
 
 bool Inventory::has_same_files(const Inventory& other) const {
-  return descriptor_file == other.descriptor_file && index == other.index && pieces == other.pieces;
+  return descriptor_file == other.descriptor_file && label_file == other.label_file && index == other.index &&
+         pieces == other.pieces;
 }
 
 Inventory take_inventory(const Address& address) {
   const auto [home, given] = split_path(address.stream);
   Files files = published_files(home, home);
-  const auto [stream, archive] = split_archive_suffix(without(given, descriptor_suffix));
+  const auto [stream, archive] = split_archive_suffix(without(without(given, label_suffix), descriptor_suffix));
   Inventory inventory{stream};
   std::optional<std::string> data = address.data;
   if (const auto dumpers = dumpers_of(given, files); dumpers.size() == 1) {
@@ -131,15 +155,14 @@ Inventory take_inventory(const Address& address) {
     data = address.stream;
   }
 
-  inventory.descriptor_file = find(files, inventory.stream + descriptor_suffix);
-  const File file = inventory.descriptor_file.open();
-  if (!file) refuse_unknown(home, inventory.stream, files);
-  inventory.descriptor = parse_descriptor(read_descriptor_text(inventory.descriptor_file.path));
-
+  const std::string implied = read_description(inventory, home, archive, files);
   if (!data) inventory.absence = never_stored(inventory);
   if (inventory.absence) return inventory;
-  const std::string implied = inventory.descriptor.reference.value_or(data_file_attribute(file).value_or(stream));
   const std::string path = data.value_or(joined(home, implied)) + archive;
+  const auto identity = [](const std::string& file) { return status_of(file).value_or(FileStatus{}).id; };
+  const auto [own_directory, own_name] = split_path(joined(home, implied));
+  if (data && (split_path(*data).second != own_name || identity(split_path(*data).first) != identity(own_directory)))
+    inventory.label.reset();
   if (const std::string directory = split_path(path).first; directory != home) files = published_files(home, directory);
   find_data(inventory, path, files);
   return inventory;

@@ -5,14 +5,13 @@
 #include <optional>
 #include <string>
 
-#include "core/storage/descriptor.hpp"
-#include "core/storage/file.hpp"
+#include "core/storage/label.hpp"
 
 namespace rql::storage {
 
 /// How the user names a stored stream.
 struct Address {
-  /// The path of the stream, of its descriptor, of an archive ("x.old3") or of a dump.
+  /// The path of the stream, of its descriptor or label, of an archive ("x.old3") or of a dump.
   std::string stream;
   /// The data file, if it is not the one that the descriptor implies.
   std::optional<std::string> data = {};
@@ -40,7 +39,11 @@ struct Inventory {
 
   std::string stream;
   Descriptor descriptor = {};
+  /// Present only if it is about the data that was found.
+  std::optional<Label> label = {};
+  /// An archive that has a label needs no descriptor.
   Found descriptor_file = {};
+  Found label_file = {};
   Found index = {};
   Found index_corrections = {};
   /// By segment number; a plain data file is number 0.

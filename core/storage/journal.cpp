@@ -93,6 +93,16 @@ void publish(const Changes& changes) {
   }
 }
 
+void flush_staged(const std::string& directory, const std::string& id) {
+  // Past this many files, one wait for the whole file system is shorter than a wait for each.
+  constexpr std::size_t most_flushed_singly = 256;
+  const std::string staging = joined(directory, id);
+  const std::vector<std::string> names = names_in(staging);
+  if (names.size() > most_flushed_singly) return flush_file_system(staging);
+  for (const std::string& name : names) flush_to_disk(joined(staging, name));
+  for (const std::string& path : {staging, directory}) flush_to_disk(path);
+}
+
 /// What `publish` does to the names of a directory.
 void foresee(const Changes& changes, std::map<std::string, std::string>& files) {
   for (const auto& [from, to] : changes.renames)
@@ -102,10 +112,11 @@ void foresee(const Changes& changes, std::map<std::string, std::string>& files) 
 }
 
 /// Publishes or discards, and leaves no trace of the transaction.
-void settle(const Journal& journal) {
+void settle(const Journal& journal, bool durable) {
   for (const auto& [_, changes] : journal.changes) {
     try {
       if (journal.committed) publish(changes);
+      if (journal.committed && durable) flush_to_disk(changes.directory);
     } catch (const Error& error) {
       throw Error(Fault::io, error.what(), {},
                   {fmt::format("the results that are not yet in place are safe in '{}'", changes.staging),
@@ -144,13 +155,13 @@ bool try_to_recover(const std::string& home, const std::string& id) {
   const File file = File::attempt(joined(home, id + journal_suffix), O_RDWR);
   const bool ours = file && take_over(file);
   const Journal journal = read_journal(home, id);
-  if (ours) settle(journal);
+  if (ours) settle(journal, true);
   return ours || !journal.committed;
 }
 
 } // namespace
 
-Transaction::Transaction(std::string home) : home_(std::move(home)) {
+Transaction::Transaction(std::string home, bool durable) : home_(std::move(home)), durable_(durable) {
   // Until it is locked, another run may take a new journal for a leftover and remove it.
   do {
     const auto now = std::chrono::system_clock::now().time_since_epoch().count();
@@ -163,7 +174,7 @@ Transaction::Transaction(std::string home) : home_(std::move(home)) {
 Transaction::~Transaction() {
   if (committed_) return;
   try {
-    settle(parse_journal(home_, id_, written_));
+    settle(parse_journal(home_, id_, written_), false);
   } catch (const Error& error) {
     log::debug("left for the next run to clear: {}", error.what());
   }
@@ -201,9 +212,17 @@ void Transaction::rename(const std::string& directory, const std::string& from, 
 void Transaction::commit() {
   for (const auto& [directory, name] : removals_)
     if (!status_of(joined(staging(directory), name))) pending_ += entry("remove", enter(directory), name);
+  for (const auto& [directory, _] : directories_) {
+    if (!status_of(joined(directory, id_)))
+      throw Error(Fault::io,
+                  fmt::format("'{}' was deleted or moved while the run was writing in it", joined(directory, id_)));
+    if (durable_) flush_staged(directory, id_);
+  }
   append(pending_ + entry("commit"));
   committed_ = true;
-  settle(parse_journal(home_, id_, written_));
+  if (durable_)
+    for (const std::string& path : {joined(home_, id_ + journal_suffix), home_}) flush_to_disk(path);
+  settle(parse_journal(home_, id_, written_), durable_);
 }
 
 void recover(const std::string& home) {

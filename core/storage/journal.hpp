@@ -15,8 +15,8 @@ namespace rql::storage {
 
 class Transaction {
 public:
-  /// `home` is the storage directory.
-  explicit Transaction(std::string home);
+  /// `home` is the storage directory. A durable one survives a power cut as well, at the cost of waiting for the disk.
+  Transaction(std::string home, bool durable);
   /// Without a commit, discards what was staged.
   ~Transaction();
   Transaction(const Transaction&) = delete;
@@ -36,6 +36,7 @@ private:
   void append(const std::string& entries);
 
   std::string home_;
+  bool durable_;
   std::string id_;
   File journal_;
   /// What the journal holds, and the entries that will go into it with the commit mark.

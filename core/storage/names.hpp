@@ -11,6 +11,7 @@
 namespace rql::storage {
 
 inline constexpr const char* descriptor_suffix = ".desc";
+inline constexpr const char* label_suffix = ".rql.json";
 inline constexpr const char* index_suffix = ".meta";
 inline constexpr const char* corrections_suffix = ".shadow";
 inline constexpr const char* index_corrections_suffix = ".meta.shadow";
@@ -29,6 +30,9 @@ inline std::string segment_name(const std::string& data, std::int64_t number) {
   return data + segment_infix + std::to_string(number);
 }
 inline std::string archive_suffix(std::int64_t number) { return archive_infix + std::to_string(number); }
+
+/// For a stream, "x", or an archive, "x.old3".
+inline std::string label_name(const std::string& stream) { return stream + label_suffix; }
 
 inline std::string dump_stem(const DumpRule& rule) { return rule.stream + "_" + rule.rule + "_dump"; }
 inline std::string dump_name(const DumpRule& rule, std::int64_t firing) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/storage/null_index_reader.hpp"
+
 namespace rql::storage {
 
 using namespace index_layout;
@@ -24,6 +26,10 @@ NullRuns::NullRuns(std::size_t flags, std::size_t fields, const value::Records& 
       nulls_ += end - start;
     }
   }
+}
+
+NullRuns::NullRuns(std::size_t flags, std::int64_t length, std::string_view bits) : flags_(flags), records_(length) {
+  if (length > 0) bits.copy(add(length), bits.size());
 }
 
 char* NullRuns::add(std::uint64_t length) {
@@ -54,10 +60,27 @@ std::size_t NullRuns::keep_last() {
   return forgotten;
 }
 
+// The index is written before the data, so after a kill it may cover more records than there are, and end within an
+// entry. At no moment here does it cover fewer than it did of those that stay.
+void NullIndexWriter::resume(const File& file, std::int64_t records) {
+  IndexEntries entries(file, header_bytes, flags_);
+  while (this->records() < records) {
+    const auto entry = entries.next();
+    if (!entry) break;
+    resumed_at_ = this->records();
+    joined_ = NullRuns(flags_, std::min(entry->number, records - resumed_at_), entry->flags);
+    offset_ = entries.offset() - static_cast<std::int64_t>(entry_bytes(flags_));
+  }
+  file.resize(bytes());
+  joined_.append(NullRuns(flags_, records - this->records(), {}));
+  file.write_at(offset_, joined_.entries());
+  offset_ += joined_.keep_last();
+}
+
 void NullIndexWriter::add(std::int64_t position, NullRuns runs) {
-  if (position == joined_.records()) {
+  if (position == records()) {
     joined_.append(runs);
-    for (; !waiting_.empty() && waiting_.begin()->first == joined_.records(); waiting_.erase(waiting_.begin()))
+    for (; !waiting_.empty() && waiting_.begin()->first == records(); waiting_.erase(waiting_.begin()))
       joined_.append(waiting_.begin()->second);
     return;
   }
@@ -79,6 +102,29 @@ void NullIndexWriter::flush(const File& file) {
     file.write_at(offset_ + edge, entries.substr(edge, flag_count_at - edge));
   file.write_at(offset_, entries);
   offset_ += joined_.keep_last();
+}
+
+std::int64_t NullIndexWriter::bytes_before(const File& file, std::int64_t position) const {
+  IndexEntries entries(file, header_bytes, flags_);
+  std::size_t count = 0;
+  for (auto entry = entries.next(); entry && entry->number <= position; entry = entries.next(), ++count)
+    position -= entry->number;
+  return static_cast<std::int64_t>(count * entry_bytes(flags_));
+}
+
+void NullIndexWriter::rewrite(const File& from, const File& to, std::int64_t position) {
+  to.resize(header_bytes);
+  joined_ = NullRuns(flags_, position, {});
+  resumed_at_ = 0;
+  offset_ = header_bytes;
+  IndexEntries entries(from, header_bytes, flags_);
+  std::int64_t end = 0;
+  while (const auto entry = entries.next()) {
+    end += entry->number;
+    if (end > position) joined_.append(NullRuns(flags_, end - records(), entry->flags));
+    if (is_worth_flushing()) flush(to);
+  }
+  flush(to);
 }
 
 } // namespace rql::storage

@@ -37,6 +37,9 @@ public:
   /// The records have `fields` slots, which take the first flags.
   NullRuns(std::size_t flags, std::size_t fields, const value::Records& records);
 
+  /// One run. Without `bits`, no field is NULL in it. Its NULLs are not counted.
+  NullRuns(std::size_t flags, std::int64_t length, std::string_view bits);
+
   void append(const NullRuns& following);
   /// Forgets all entries but the last, which may still grow. Gives the number of bytes forgotten.
   std::size_t keep_last();
@@ -59,18 +62,32 @@ private:
 /// Puts stretches that arrive in any order into the file in the right one.
 class NullIndexWriter {
 public:
-  explicit NullIndexWriter(std::size_t flags) : joined_(flags) {}
+  explicit NullIndexWriter(std::size_t flags) : flags_(flags), joined_(flags) {}
+
+  /// Starts after the first `records` of an existing index, and makes the file cover just those.
+  void resume(const File& file, std::int64_t records);
 
   void add(std::int64_t position, NullRuns runs);
-  /// Brings the file up to date with `joined`.
+  /// Whether enough is held back for a write to be cheap.
+  bool is_worth_flushing() const { return joined_.entries().size() >= std::size_t{64} << 10; }
+  /// Brings the file up to date with the stretches that precede the first gap.
   void flush(const File& file);
 
-  /// The stretches from the first record up to the first gap.
-  const NullRuns& joined() const { return joined_; }
+  /// The records up to the first gap, and the size of the file once it covers them.
+  std::int64_t records() const { return resumed_at_ + joined_.records(); }
+  std::int64_t bytes() const { return offset_ + std::ssize(joined_.entries()); }
   bool has_gap() const { return !waiting_.empty(); }
 
+  /// The size of the flushed file's entries that lie wholly before a position.
+  std::int64_t bytes_before(const File& file, std::int64_t position) const;
+  /// Moves to an empty file, copying the flushed one but for the NULLs before a position.
+  void rewrite(const File& from, const File& to, std::int64_t position);
+
 private:
+  std::size_t flags_;
   NullRuns joined_;
+  /// The records that precede those which `joined_` counts.
+  std::int64_t resumed_at_ = 0;
   /// Where the entries of `joined_` belong in the file.
   std::int64_t offset_ = index_layout::header_bytes;
   std::map<std::int64_t, NullRuns> waiting_;

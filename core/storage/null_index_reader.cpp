@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
-#include "core/storage/null_index.hpp"
 
 namespace rql::storage {
 
@@ -62,12 +61,22 @@ const std::uint8_t* NullIndexReader::validity(std::int64_t position, std::size_t
     // Records beyond the index have no NULLs.
     const auto run = entries_.next().value_or(IndexEntries::Entry{limits::records, {}});
     begin_ = end_;
+    if (!run.flags.empty()) {
+      last_offset_ = entries_.offset() - static_cast<std::int64_t>(entry_bytes(descriptor_.flags));
+      last_begin_ = begin_;
+    }
     end_ += std::min(run.number, INT64_MAX - end_);
     flags_ = run.flags;
   }
   for (auto fix = corrections_.lower_bound(position); fix != corrections_.end() && fix->first < stop; ++fix)
     mark(fix->second, fix->first - position, 1, count);
   return valid_.empty() ? nullptr : valid_.data();
+}
+
+bool NullIndexReader::catch_up() {
+  entries_ = IndexEntries(file_, last_offset_, descriptor_.flags);
+  begin_ = end_ = last_begin_;
+  return !file_ || file_.status().linked;
 }
 
 void NullIndexReader::mark(std::string_view flags, std::size_t first_row, std::size_t rows, std::size_t count) {

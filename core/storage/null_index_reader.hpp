@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/storage/descriptor.hpp"
-#include "core/storage/file.hpp"
+#include "core/storage/null_index.hpp"
 
 namespace rql::storage {
 
@@ -25,6 +25,8 @@ public:
 
   /// Skips gaps. Throws if an entry does not fit the descriptor.
   std::optional<Entry> next();
+  /// Where the last entry given ends.
+  std::int64_t offset() const { return offset_; }
 
 private:
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -47,6 +49,9 @@ public:
   /// Gives a stretch's validity, as value::Records has it. Quickest when stretches ascend.
   const std::uint8_t* validity(std::int64_t position, std::size_t count);
 
+  /// Takes in what a run has added to the index since it was read. False if the run has moved on to another file.
+  bool catch_up();
+
 private:
   void mark(std::string_view flags, std::size_t first_row, std::size_t rows, std::size_t count);
 
@@ -58,6 +63,9 @@ private:
   std::int64_t begin_ = 0;
   std::int64_t end_ = 0;
   std::string_view flags_;
+  /// The last entry that was read, which may since have grown: where it is in the file, and its first record.
+  std::int64_t last_offset_ = index_layout::header_bytes;
+  std::int64_t last_begin_ = 0;
   std::map<std::int64_t, std::string> corrections_;
   std::vector<std::uint8_t> valid_;
 };

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <filesystem>
+#include <set>
 
 #include <fcntl.h>
 
@@ -37,20 +38,20 @@ const Claim* series_claim_on(const Folder& folder, const std::string& name) {
   return fits ? &found->second : nullptr;
 }
 
-bool is_data(const Folder& folder, const std::string& name) {
+const Claim* data_claim_on(const Folder& folder, const std::string& name) {
   const Claim* claim = folder.claim_on(name);
-  return claim && claim->use == Use::data;
+  return claim && claim->use == Use::data ? claim : nullptr;
 }
 
-/// Whether an earlier run, with a RETENTION that the plan has since lost, left this file.
-bool is_former_segment(const Folder& folder, const std::string& name) {
+/// The stream that left this file in an earlier run, with a RETENTION that the plan has since lost.
+const Claim* former_claim_on(const Folder& folder, const std::string& name) {
   const auto parts = split_at_number(name);
-  if (!parts || !parts->prefix.ends_with(segment_infix)) return false;
-  if (!parts->suffix.empty() && parts->suffix != corrections_suffix) return false;
+  if (!parts || !parts->prefix.ends_with(segment_infix)) return nullptr;
+  if (!parts->suffix.empty() && parts->suffix != corrections_suffix) return nullptr;
   const std::string data = name.substr(0, name.rfind(segment_infix));
   const bool stream_of_its_own =
       status_of(joined(folder.path, segment_name(data, parts->number) + descriptor_suffix)).has_value();
-  return is_data(folder, data + index_suffix) && !stream_of_its_own;
+  return stream_of_its_own ? nullptr : data_claim_on(folder, data + index_suffix);
 }
 
 } // namespace
@@ -72,7 +73,7 @@ OutputClaims::OutputClaims(const Setup& setup) : setup_(setup) {
     if (rule.retention > 0) claim_series({home, dump_stem(rule) + "_"}, dump);
     if (rule.retention == 0) claim({home, dump_name(rule, 0)}, dump);
   }
-  if (!setup.rotation.empty()) {
+  if (!setup.rotation.empty() && !setup.archive_number) {
     counter_location_ = locate(setup.rotation, "ROTATION");
     claim(counter_location_, {Use::other, "ROTATION"});
   }
@@ -126,18 +127,20 @@ void OutputClaims::claim_output(const Output& output) {
         {in_memory ? Use::shared_descriptor : Use::descriptor, owner});
   const bool own_name = in_memory || output.file.empty();
   const FileLocation data = locate(joined(setup_.directory, own_name ? output.stream : output.file), owner);
+  const Claim on_data{Use::data, owner, data_locations_.size()};
   data_locations_.push_back(data);
   if (in_memory) return;
+  if (setup_.conventions == Conventions::rql) claim({setup_.directory, label_name(output.stream)}, {Use::label, owner});
   for (const char* suffix : {"", index_suffix, corrections_suffix, index_corrections_suffix})
-    claim({data.directory, data.name + suffix}, {Use::data, owner});
-  if (output.retention) claim_series({data.directory, data.name + segment_infix}, {Use::data, owner});
+    claim({data.directory, data.name + suffix}, on_data);
+  if (output.retention) claim_series({data.directory, data.name + segment_infix}, on_data);
 }
 
 void OutputClaims::check_overlaps(const Folder& folder) const {
   for (const auto& [name, claim] : folder.names) {
     if (const Claim* series = series_claim_on(folder, name)) refuse_clash(*series, claim, joined(folder.path, name));
     if (setup_.rotation.empty()) continue;
-    if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty() && is_data(folder, live))
+    if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty() && data_claim_on(folder, live))
       refuse_clash(*folder.claim_on(live), claim, joined(folder.path, name));
   }
 }
@@ -146,7 +149,7 @@ void OutputClaims::lock() const {
   for (const Folder& folder : folders_) {
     std::vector<std::string> names;
     for (const auto& [name, claim] : folder.names)
-      if (claim.use != Use::shared_descriptor) names.push_back(name);
+      if (claim.use != Use::shared_descriptor && claim.use != Use::label) names.push_back(name);
     for (const auto& [prefix, _] : folder.series) names.push_back(prefix + "*");
     if (const auto taken = lock_names(folder.handle, names)) refuse_busy(folder, *taken);
     for (const auto& [name, claim] : folder.names)
@@ -183,22 +186,43 @@ bool OutputClaims::is_free(const FileLocation& location) const {
          !folder_by_spelling_.at(location.directory)->claim_on(location.name);
 }
 
-std::vector<FileLocation> OutputClaims::data_files() const {
-  std::vector<FileLocation> files;
-  for (const Folder& folder : folders_)
-    for (const std::string& name : names_in(folder.path))
-      if (is_data(folder, name) || (is_former_segment(folder, name) && is_free({folder.path, name})))
-        files.push_back({folder.path, name});
+std::vector<DataFile> OutputClaims::data_files() const {
+  std::vector<DataFile> files;
+  for (const Folder& folder : folders_) {
+    for (const std::string& name : names_in(folder.path)) {
+      const Claim* claim = data_claim_on(folder, name);
+      const Claim* former = claim ? nullptr : former_claim_on(folder, name);
+      if (former && is_free({folder.path, name})) claim = former;
+      if (claim) files.push_back({{folder.path, name}, claim->output});
+    }
+  }
   return files;
 }
 
-std::vector<FileLocation> OutputClaims::archives() const {
-  std::vector<FileLocation> files;
+std::vector<DataFile> OutputClaims::archives() const {
+  std::vector<DataFile> files;
   for (const Folder& folder : folders_)
     for (const std::string& name : names_in(folder.path))
-      if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty() && is_data(folder, live))
-        files.push_back({folder.path, name});
+      if (const auto [live, suffix] = split_archive_suffix(name); !suffix.empty())
+        if (const Claim* claim = data_claim_on(folder, live)) files.push_back({{folder.path, name}, claim->output});
   return files;
+}
+
+std::vector<std::string> OutputClaims::dump_files() const {
+  if (setup_.dumps.empty()) return {};
+  std::set<std::string> stems;
+  for (const DumpRule& rule : setup_.dumps) stems.insert(dump_stem(rule));
+  const Folder& home = folders_.front();
+  std::vector<std::string> names = names_in(home.path);
+  std::erase_if(names, [&](const std::string& name) {
+    if (!name.ends_with(dump_suffix)) return true;
+    const auto parts = split_at_number(name);
+    const bool numbered = parts && parts->suffix == dump_suffix && parts->prefix.ends_with('_');
+    if (!stems.contains(name.substr(0, numbered ? parts->prefix.size() - 1 : name.rfind(dump_suffix)))) return true;
+    const Claim* claim = home.claim_on(name);
+    return claim ? claim->use != Use::other : !is_free({home.path, name});
+  });
+  return names;
 }
 
 } // namespace rql::storage

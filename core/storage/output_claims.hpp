@@ -16,11 +16,14 @@ struct Claim {
     data,              ///< Data, a segment, an index or corrections: what a new run deletes or archives.
     descriptor,        ///< That of a stream on disk.
     shared_descriptor, ///< That of a declaration or a memory stream, which runs may rewrite side by side.
+    label,             ///< Needs no lock, since its descriptor has one.
     other,             ///< A dump, or the counter.
   };
   Use use = Use::other;
   /// For messages: "stream 'x'".
   std::string owner;
+  /// For data, the stream's position in the Setup.
+  std::size_t output = 0;
 };
 
 /// One directory in which the run writes.
@@ -42,6 +45,12 @@ struct FileLocation {
   std::string path() const { return joined(directory, name); }
 };
 
+struct DataFile {
+  FileLocation location;
+  /// The stream's position in the Setup.
+  std::size_t output = 0;
+};
+
 class OutputClaims {
 public:
   /// Refuses a setup in which two owners would write one file.
@@ -56,9 +65,11 @@ public:
   const FileLocation& counter_location() const { return counter_location_; }
 
   /// The data, segment, index and correction files of disk streams that exist now.
-  std::vector<FileLocation> data_files() const;
+  std::vector<DataFile> data_files() const;
   /// The archives of such files.
-  std::vector<FileLocation> archives() const;
+  std::vector<DataFile> archives() const;
+  /// The names of the dumps that the rules have in the storage directory now, with or without RETENTION.
+  std::vector<std::string> dump_files() const;
   /// Whether an existing file is neither an input nor claimed.
   bool is_free(const FileLocation& location) const;
 

@@ -1,10 +1,9 @@
 #include "core/storage/rotation.hpp"
 
-#include <fcntl.h>
-
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/storage/destination.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::storage {
@@ -29,34 +28,35 @@ std::int64_t read_counter(const std::string& path) {
 
 } // namespace
 
-Rotation::Rotation(const OutputClaims& claims)
-    : claims_(claims), number_(read_counter(claims.counter_location().path())), leftovers_(claims.data_files()) {
+Rotation::Rotation(const OutputClaims& claims, std::optional<std::int64_t> number)
+    : claims_(claims), counts_(!number), number_(number ? *number : read_counter(claims.counter_location().path())) {
   const FileLocation& counter = claims.counter_location();
-  if (number_ == 0 && !leftovers_.empty())
-    throw Error(Fault::plan,
-                fmt::format("ROTATION cannot archive '{}': the counter '{}' shows no earlier run",
-                            leftovers_.front().path(), counter.path()),
-                {}, {"move the stream's files away, or put 1 in the counter to keep them as archive 0"});
-  for (const FileLocation& file : leftovers_)
-    if (const std::string archive = file.path() + archive_suffix(number_ - 1); status_of(archive))
+  for (const DataFile& leftover : claims.data_files()) {
+    if (number_ == 0)
+      throw Error(Fault::plan,
+                  fmt::format("ROTATION cannot archive '{}': the counter '{}' shows no earlier run",
+                              leftover.location.path(), counter.path()),
+                  {}, {"move the stream's files away, or put 1 in the counter to keep them as archive 0"});
+    if (const std::string archive = leftover.location.path() + leftover_suffix(); status_of(archive))
       refuse_overwriting(archive, counter);
-  for (const FileLocation& archive : claims.archives())
-    if (archive.name.ends_with(suffix())) refuse_overwriting(archive.path(), counter);
+  }
+  for (const DataFile& archive : claims.archives())
+    if (archive.location.name.ends_with(suffix())) refuse_overwriting(archive.location.path(), counter);
 }
 
 std::string Rotation::suffix() const { return archive_suffix(number_); }
+std::string Rotation::leftover_suffix() const { return archive_suffix(number_ - 1); }
 
 void Rotation::begin(Transaction& transaction) const {
-  for (const FileLocation& file : leftovers_)
-    transaction.rename(file.directory, file.name, file.name + archive_suffix(number_ - 1));
+  if (!counts_) return;
   const FileLocation& counter = claims_.counter_location();
-  File next(joined(transaction.staging(counter.directory), counter.name), O_WRONLY | O_CREAT, counter.path());
+  File next = Destination{counter.directory, transaction.staging(counter.directory)}.create(counter.name);
   next.write_at(0, std::to_string(number_ + 1));
   next.close();
 }
 
 void Rotation::end(Transaction& transaction) const {
-  for (const FileLocation& file : claims_.data_files())
+  for (const auto& [file, _] : claims_.data_files())
     transaction.rename(file.directory, file.name, file.name + suffix());
 }
 

@@ -1,6 +1,7 @@
 // ROTATION: every run's files are kept, under the number that a counter file gives the run.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/storage/journal.hpp"
@@ -10,21 +11,23 @@ namespace rql::storage {
 
 class Rotation {
 public:
-  /// Reads the counter, and refuses to start if an archive would be overwritten.
-  explicit Rotation(const OutputClaims& claims);
+  /// Reads the counter unless the number is given, and refuses to start if an archive would be overwritten.
+  Rotation(const OutputClaims& claims, std::optional<std::int64_t> number);
 
-  /// What this run's files end in once they are archived.
+  std::int64_t number() const { return number_; }
+  /// What this run's files end in once they are archived, and those that an unfinished run left.
   std::string suffix() const;
+  std::string leftover_suffix() const;
 
-  /// Advances the counter, and archives what an unfinished run left.
+  /// Advances the counter.
   void begin(Transaction& transaction) const;
   /// Archives the files that this run wrote in place.
   void end(Transaction& transaction) const;
 
 private:
   const OutputClaims& claims_;
-  std::int64_t number_ = 0;
-  std::vector<FileLocation> leftovers_;
+  bool counts_;
+  std::int64_t number_;
 };
 
 } // namespace rql::storage

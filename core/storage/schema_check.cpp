@@ -58,4 +58,22 @@ std::optional<Diagnostic> schema_mismatch(const std::string& path, const Descrip
                              "remove the stream's files, or let 'rql run --overwrite' replace them"}};
 }
 
+std::string obstacle_to_appending(const Label& stored, const Label& planned) {
+  if (const std::string cause = difference(stored.descriptor, planned.descriptor, true); !cause.empty())
+    return "it has another schema: " + cause;
+  const auto [was, is] = std::ranges::mismatch(stored.descriptor.fields, planned.descriptor.fields);
+  if (was != stored.descriptor.fields.end())
+    return fmt::format("it has another schema: it has the field '{}' where the plan has '{}'", abridged(was->name),
+                       abridged(is->name));
+  if (stored.descriptor.flags != planned.descriptor.flags || !has_fields_first(stored.descriptor))
+    return "its descriptor has other settings";
+  if (stored.timing && stored.timing->interval != planned.timing->interval)
+    return fmt::format("its interval is {}, and the plan's is {}", stored.timing->interval.to_string(),
+                       planned.timing->interval.to_string());
+  if (stored.axis && stored.axis != planned.axis) return "its slots stand for another axis";
+  if (stored.data != planned.data)
+    return fmt::format("its data is in '{}', and the plan's would be in '{}'", stored.data, planned.data);
+  return {};
+}
+
 } // namespace rql::storage

@@ -1,20 +1,21 @@
 #include "core/storage/session.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <deque>
 
-#include <fmt/core.h>
-
-#include "core/base/limits.hpp"
-#include "core/storage/artifact_writer.hpp"
 #include "core/storage/dump_writer.hpp"
+#include "core/storage/earlier_results.hpp"
 #include "core/storage/extended_attributes.hpp"
+#include "core/storage/flusher.hpp"
 #include "core/storage/names.hpp"
 #include "core/storage/rotation.hpp"
-#include "core/storage/schema_check.hpp"
 
 namespace rql::storage {
 namespace {
+
+using Clock = std::chrono::system_clock;
 
 /// Each takes two handles, of the 1,024 that a process commonly gets.
 constexpr std::size_t most_outputs_kept_open = 128;
@@ -30,93 +31,120 @@ void survive_file_size_limit() {
   std::signal(SIGXFSZ, [](int) {});
 }
 
+/// Gives a label the history of the artifact that it continues, as far as the records are still there.
+void inherit(Label& label, const Label& earlier, const Contents& contents) {
+  if (earlier.timing) label.timing = earlier.timing;
+  const std::int64_t origin = label.timing->first;
+  const std::int64_t capacity = label.descriptor.retention.value_or(Retention{}).capacity;
+  const std::int64_t begin = origin + *contents.segments.begin() * capacity;
+  const std::int64_t end = origin + contents.records;
+  std::vector<RecordedStretch> stretches = earlier.stretches;
+  if (stretches.empty()) stretches.push_back({origin});
+  if (stretches.back().about.empty()) stretches.back().about = earlier.about.empty() ? "{}" : earlier.about;
+  // Going backwards, each stretch learns where it ends and what produced it.
+  std::string about;
+  std::string told = label.about;
+  std::int64_t next = end;
+  for (auto stretch = stretches.rbegin(); stretch != stretches.rend() && next > begin; ++stretch) {
+    if (!stretch->about.empty()) about = stretch->about;
+    if (stretch->index >= next) continue;
+    next = stretch->index;
+    label.stretches.push_back({next, stretch->began, about == told ? "" : told = about});
+  }
+  std::ranges::reverse(label.stretches);
+  label.stretches.push_back({end});
+}
+
 } // namespace
 
 class Session::State {
 public:
-  State(Setup given, const Report& report) : setup(without_idle_retention(std::move(given))), claims(setup) {
+  State(Setup given, Report to)
+      : setup(without_idle_retention(std::move(given))), claims(setup), report_(std::move(to)) {
     survive_file_size_limit();
+    if (setup.append && !setup.rotation.empty())
+      throw Error(Fault::plan, "cannot append under ROTATION, which gives each run files of its own", {},
+                  {"leave out --append, or the ROTATION directive"});
     claims.lock();
     recover(setup.directory);
     claims.check_replaceable();
-    check_schemas(report);
-    if (!setup.rotation.empty()) rotation.emplace(claims);
+    earlier_.emplace(setup, claims, report_);
+    if (!setup.rotation.empty()) rotation.emplace(claims, setup.archive_number);
+    streams.resize(setup.outputs.size());
 
     // A run in place starts with a transaction too, so that old data is never seen with a new descriptor or index.
     if (setup.outputs.empty() && setup.declarations.empty() && setup.dumps.empty() && !rotation) return;
-    transaction.emplace(setup.directory);
-    clear_old_files();
+    start_transaction();
+    if (rotation) rotation->begin(*transaction_);
+    earlier_->clear(*transaction_, rotation ? rotation->leftover_suffix() : "");
     create_files();
-    if (setup.publishing == Publishing::in_place) publish();
-    open_writers();
+    if (!is_in_place() || !setup.awaits_input || !earlier_->are_displaced()) open_writers();
+  }
+
+  void begin(Clock::time_point time) {
+    if (!is_in_place() || std::exchange(begun_, true)) return;
+    if (transaction_) open_writers();
+    for (std::size_t i = 0; i < streams.size(); ++i) {
+      if (streams[i].clock_at == 0) continue;
+      const Output& output = setup.outputs[i];
+      const Destination home = destination(setup.directory);
+      home.open(label_name(output.stream))
+          .write_at(streams[i].clock_at, clock_text(time, output.first * output.interval));
+      home.wrote(label_name(output.stream));
+    }
+  }
+
+  void begin_now() {
+    if (is_in_place() && !begun_) begin(Clock::now());
   }
 
   void commit() {
-    for (const auto& writer : writers)
-      if (writer) writer->finish();
+    begin_now();
+    for (const Stream& stream : streams)
+      if (stream.writer) stream.writer->finish();
+    if (flusher_) flusher_->finish();
+    if (is_in_place()) check_presence();
+    for (const Stream& stream : streams)
+      if (stream.writer) stream.writer->close();
     for (const Declaration& declaration : setup.declarations) {
       if (!declaration.disposable) continue;
       remove_file(destination(setup.directory).path(declaration.stream + descriptor_suffix));
-      if (transaction) transaction->remove(setup.directory, declaration.stream + descriptor_suffix);
+      if (transaction_) transaction_->remove(setup.directory, declaration.stream + descriptor_suffix);
     }
-    if (rotation && setup.publishing == Publishing::in_place) rotation->end(transaction.emplace(setup.directory));
-    if (transaction) publish();
+    if (rotation && is_in_place()) archive_own_files();
+    if (transaction_) publish();
   }
+
+  struct Stream {
+    /// None for an output in memory.
+    std::unique_ptr<ArtifactWriter> writer;
+    std::int64_t index_offset = 0;
+    /// Where the label holds the clock time of this run's stretch; 0 if it does not. Writing over it takes no time.
+    std::int64_t clock_at = 0;
+  };
 
   const Setup setup;
   OutputClaims claims;
   std::optional<Rotation> rotation;
-  std::optional<Transaction> transaction;
-  /// None for an output in memory.
-  std::vector<std::unique_ptr<ArtifactWriter>> writers;
+  std::vector<Stream> streams;
   std::deque<DumpWriter> dumps;
 
 private:
-  std::string descriptor_path(const std::string& stream) const {
-    return joined(setup.directory, stream + descriptor_suffix);
+  bool is_in_place() const { return setup.publishing == Publishing::in_place; }
+  bool is_durable() const { return setup.sync || setup.live; }
+  bool is_labelled(const Output& output) const {
+    return setup.conventions == Conventions::rql && output.profile != Profile::memory;
   }
 
-  void check_schemas(const Report& report) const {
-    std::vector<Diagnostic> mismatches;
-    const auto check = [&](const auto& stream, const std::string& path) {
-      if (std::ssize(mismatches) == limits::messages) return;
-      if (auto found = schema_mismatch(path, describe(stream), !setup.rotation.empty()))
-        mismatches.push_back(std::move(*found));
-    };
-    for (const Declaration& declaration : setup.declarations) check(declaration, descriptor_path(declaration.stream));
-    for (std::size_t i = 0; i < setup.outputs.size(); ++i) {
-      const Output& output = setup.outputs[i];
-      check(output, descriptor_path(output.stream));
-      if (output.file.empty() || output.profile == Profile::memory) continue;
-      // A FILE clause may name the data of a stream that another plan stored.
-      const FileLocation data = claims.data_location(i);
-      const FileLocation foreign{data.directory, data.name + descriptor_suffix};
-      if (status_of(data.path()) && claims.is_free(foreign)) check(output, foreign.path());
-    }
-    if (mismatches.empty()) return;
-    if (!setup.overwrite) throw Error(Fault::plan, std::move(mismatches));
-    if (const std::vector<FileLocation> archives = claims.archives(); !archives.empty())
-      report({.severity = Severity::warning,
-              .message = fmt::format("archives such as '{}' may not fit the new descriptors", archives.front().path()),
-              .help = {mismatches.front().message, mismatches.front().help.front()}});
-  }
-
-  void clear_old_files() {
-    if (rotation) return rotation->begin(*transaction);
-    for (const FileLocation& file : claims.data_files()) transaction->remove(file.directory, file.name);
-    for (const Output& output : setup.outputs) {
-      if (output.profile != Profile::memory || !status_of(descriptor_path(output.stream))) continue;
-      for (const char* suffix : {"", index_suffix, corrections_suffix, index_corrections_suffix})
-        if (const FileLocation file{setup.directory, output.stream + suffix}; claims.is_free(file))
-          transaction->remove(file.directory, file.name);
-    }
-  }
+  void start_transaction() { transaction_.emplace(setup.directory, is_durable()); }
 
   void create_files() {
     for (const Declaration& declaration : setup.declarations)
       create_descriptor(declaration.stream, describe(declaration), {});
     for (std::size_t i = 0; i < setup.outputs.size(); ++i) {
       const Output& output = setup.outputs[i];
+      if (is_labelled(output)) create_label(i);
+      if ((*earlier_)[i].continued) continue;
       create_descriptor(output.stream, describe(output), output.file);
       if (output.profile != Profile::memory)
         create_empty_artifact(output, data_destination(i), claims.data_location(i).name);
@@ -130,53 +158,118 @@ private:
     file.close();
   }
 
+  void create_label(std::size_t i) {
+    const Output& output = setup.outputs[i];
+    const EarlierResults::Stream& earlier = (*earlier_)[i];
+    Label label = new_label(output, setup.about);
+    if (earlier.continued) inherit(label, *earlier.label, *earlier.continued);
+    if (earlier.continued) streams[i].index_offset = label.stretches.back().index - output.first;
+    if (setup.live && label.stretches.empty()) label.stretches.push_back({output.first});
+    if (setup.live) label.stretches.back().began = clock_text(Clock::now());
+    const std::string text = text_of(label);
+    if (setup.live && is_in_place())
+      streams[i].clock_at = static_cast<std::int64_t>(text.rfind(label.stretches.back().began));
+    Destination home = destination(setup.directory);
+    home.access = earlier.access;
+    File file = home.create(label_name(output.stream + data_destination(i).suffix));
+    file.write_at(0, text);
+    file.close();
+  }
+
   void open_writers() {
-    const ArtifactWriter::Mode mode{setup.publishing, setup.outputs.size() <= most_outputs_kept_open};
-    writers.resize(setup.outputs.size());
-    for (std::size_t i = 0; i < writers.size(); ++i)
+    if (is_in_place()) publish();
+    if (is_in_place() && is_durable()) flusher_.emplace([this] { check_presence(); });
+    const ArtifactWriter::Mode mode{setup.publishing, setup.outputs.size() <= most_outputs_kept_open,
+                                    setup.conventions == Conventions::rql};
+    for (std::size_t i = 0; i < streams.size(); ++i)
       if (const Output& output = setup.outputs[i]; output.profile != Profile::memory)
-        writers[i] = std::make_unique<ArtifactWriter>(output, data_destination(i), claims.data_location(i).name, mode);
-    for (const DumpRule& rule : setup.dumps) dumps.emplace_back(rule, destination(setup.directory));
+        streams[i].writer = std::make_unique<ArtifactWriter>(output, data_destination(i), claims.data_location(i).name,
+                                                             mode, (*earlier_)[i].continued);
+    writers_are_open_ = true;
+    for (const DumpRule& rule : setup.dumps) {
+      Destination home = destination(setup.directory);
+      home.access = earlier_->dump_access(rule);
+      dumps.emplace_back(rule, std::move(home), earlier_->next_dump(rule));
+    }
+  }
+
+  void check_presence() const {
+    if (setup.conventions != Conventions::rql || !writers_are_open_) return;
+    for (const Stream& stream : streams)
+      if (stream.writer) stream.writer->check_presence();
+  }
+
+  void archive_own_files() {
+    start_transaction();
+    rotation->end(*transaction_);
+    for (const Output& output : setup.outputs) {
+      if (!is_labelled(output)) continue;
+      const std::string archived = label_name(output.stream + rotation->suffix());
+      remove_file(joined(setup.directory, archived));
+      transaction_->rename(setup.directory, label_name(output.stream), archived);
+    }
   }
 
   Destination destination(const std::string& directory) {
-    return {directory, transaction ? transaction->staging(directory) : directory};
+    return {.directory = directory,
+            .workplace = transaction_ ? transaction_->staging(directory) : directory,
+            .flusher = flusher_ ? &*flusher_ : nullptr};
   }
 
   Destination data_destination(std::size_t output) {
     Destination data = destination(claims.data_location(output).directory);
-    if (rotation && setup.publishing == Publishing::staged) data.suffix = rotation->suffix();
+    if (rotation && !is_in_place()) data.suffix = rotation->suffix();
+    data.access = (*earlier_)[output].access;
     return data;
   }
 
   void publish() {
-    transaction->commit();
-    transaction.reset();
+    transaction_->commit();
+    transaction_.reset();
+    for (const Diagnostic& note : earlier_->notes()) report_(note);
   }
+
+  Report report_;
+  std::optional<EarlierResults> earlier_;
+  std::optional<Transaction> transaction_;
+  bool begun_ = false;
+  std::atomic<bool> writers_are_open_ = false;
+  /// Last, because its thread looks at the writers.
+  std::optional<Flusher> flusher_;
 };
 
-Session::Session(Setup setup, const Report& report) : state_(std::make_unique<State>(std::move(setup), report)) {}
+Session::Session(Setup setup, Report report) : state_(std::make_unique<State>(std::move(setup), std::move(report))) {}
 
 Session::~Session() = default;
 
+void Session::begin(Clock::time_point time) { state_->begin(time); }
+
 void Session::write(std::size_t output, const value::Records& records) {
-  if (const auto& writer = state_->writers[output]) writer->write(records);
+  state_->begin_now();
+  if (const auto& writer = state_->streams[output].writer) writer->write(records);
 }
 
 void Session::dump(std::size_t rule, const value::Records& records, std::span<const std::int64_t> firings) {
+  state_->begin_now();
   state_->dumps[rule].feed(records, firings);
 }
 
 void Session::commit() { state_->commit(); }
 
 Totals Session::totals(std::size_t output) const {
-  const auto& writer = state_->writers[output];
+  const auto& writer = state_->streams[output].writer;
   return writer ? writer->totals() : Totals{};
 }
+
+std::int64_t Session::index_offset(std::size_t output) const { return state_->streams[output].index_offset; }
 
 std::string Session::location(std::size_t output) const {
   const std::string segments = state_->setup.outputs[output].retention ? segment_infix + std::string("*") : "";
   return state_->claims.data_location(output).path() + segments + (state_->rotation ? state_->rotation->suffix() : "");
+}
+
+std::optional<std::int64_t> Session::archive_number() const {
+  return state_->rotation ? std::optional(state_->rotation->number()) : std::nullopt;
 }
 
 } // namespace rql::storage

@@ -1,7 +1,9 @@
 // One run's hold on its stored files, from the checks at the start to the commit.
 #pragma once
 
+#include <chrono>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -10,11 +12,13 @@
 
 namespace rql::storage {
 
-/// What has been written of one output.
+/// What this run has written of one output.
 struct Totals {
   std::int64_t records = 0;
   /// Fields, over all records, that are NULL.
   std::int64_t nulls = 0;
+  /// The records that it appends to.
+  std::int64_t earlier_records = 0;
 };
 
 /// Outputs and dumps are named by their positions in the Setup. A failed write throws an Error with Fault::io.
@@ -22,9 +26,13 @@ class Session {
 public:
   /// Locks the outputs, finishes what a killed run left, checks the existing files and creates the new ones.
   /// A refusal has Fault::plan.
-  Session(Setup setup, const Report& report);
+  Session(Setup setup, Report report);
   /// Without a commit, staged files are discarded and files written in place stay as they are.
   ~Session();
+
+  /// Tells a run in place the clock time of its stream time 0. Only the first call counts, and the first write or the
+  /// commit makes one.
+  void begin(std::chrono::system_clock::time_point time);
 
   /// Stores records straight from the caller's memory. Each call is a system call, so hand over 64 KiB or more at a
   /// time. When staged, any threads may write disjoint stretches in any order; in place, records must come in order.
@@ -39,8 +47,13 @@ public:
   void commit();
 
   Totals totals(std::size_t output) const;
+  /// What to add to the index that a record has in this run, to get the one that it has in an artifact that is appended
+  /// to.
+  std::int64_t index_offset(std::size_t output) const;
   /// Where the data is after the commit, for the user: "out/x", "x.old3" or "x_segment_*".
   std::string location(std::size_t output) const;
+  /// The run's number, under ROTATION.
+  std::optional<std::int64_t> archive_number() const;
 
 private:
   class State;

@@ -23,6 +23,14 @@ struct Retention {
   friend bool operator==(const Retention&, const Retention&) = default;
 };
 
+/// What the slots of a record stand for, as those of a spectrum do: slot k is at k times the step.
+struct Axis {
+  std::string unit;
+  double step = 1;
+
+  friend bool operator==(const Axis&, const Axis&) = default;
+};
+
 /// A computed stream. One in memory gets a descriptor and nothing more; leave it out to write nothing at all.
 struct Output {
   std::string stream;
@@ -38,6 +46,7 @@ struct Output {
   /// The index of the first record stored: the stream's origin, or the start of the part.
   std::int64_t first = 0;
   Fraction interval = 1;
+  std::optional<Axis> axis = {};
 };
 
 /// A declaration that gets a descriptor.
@@ -49,6 +58,8 @@ struct Declaration {
   bool text = false;
   /// At a clean end its descriptor is deleted. The source itself is for its reader to delete.
   bool disposable = false;
+  /// Declared with BINFILE. Any other source that is not text counts as a device.
+  bool binary_file = false;
 };
 
 /// `DO DUMP from TO to RETENTION retention`.
@@ -73,15 +84,36 @@ enum class Publishing {
   in_place, ///< The old results go at the start, and each record shows as soon as it is written.
 };
 
+enum class Conventions {
+  /// RetractorDB's files and no others. Earlier results give way, whatever they are.
+  retractordb,
+  /// Each stream gets a label. A recording is archived, a file that is no artifact is left alone, old dumps go, and
+  /// RETENTION bounds the NULL index too.
+  rql,
+};
+
 struct Setup {
   /// Empty for the working directory.
   std::string directory = {};
   bool create_directory = false;
   Publishing publishing = Publishing::staged;
-  /// Replaces artifacts of another schema instead of refusing to start.
+  Conventions conventions = Conventions::retractordb;
+  /// Replaces what would otherwise be refused or archived.
   bool overwrite = false;
+  /// Writes after the records that are there. Only in place.
+  bool append = false;
+  /// The run cannot be repeated. Its records reach the disk within a second, and its labels have the clock time.
+  bool live = false;
+  /// In place, earlier results stay until `Session::begin`, so a run that never gets any input leaves them.
+  bool awaits_input = false;
+  /// The commit waits until everything is on the disk.
+  bool sync = false;
+  /// For the labels: what produced the records, as the text of a JSON object without white space.
+  std::string about = {};
   /// The counter file of the ROTATION directive, relative to the working directory; empty without one.
   std::string rotation = {};
+  /// For a session that adds streams to a running one: that one's number. The counter is then left alone.
+  std::optional<std::int64_t> archive_number = {};
 
   std::vector<Output> outputs = {};
   std::vector<Declaration> declarations = {};

@@ -1,0 +1,223 @@
+#include "core/storage/label.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <ctime>
+#include <numeric>
+#include <span>
+
+#include <fmt/core.h>
+#include <rapidjson/document.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include "core/base/limits.hpp"
+#include "core/base/utf8.hpp"
+
+namespace rql::storage {
+namespace {
+
+using Json = rapidjson::Value;
+
+constexpr std::string_view label_format = "rql-artifact";
+constexpr std::int64_t label_version = 1;
+constexpr int deepest_about = 32;
+
+std::string json_text(const Json& value) {
+  rapidjson::StringBuffer buffer;
+  rapidjson::Writer writer(buffer);
+  value.Accept(writer);
+  return {buffer.GetString(), buffer.GetSize()};
+}
+
+std::string json_string(std::string_view text) {
+  return json_text(Json(rapidjson::StringRef(text.data(), text.size())));
+}
+
+/// A JSON array, with each item on a line of its own.
+template <class Item, class Write>
+std::string json_list(const std::vector<Item>& items, Write write) {
+  std::string text = "[";
+  for (const Item& item : items) text += (&item == items.data() ? "\n  " : ",\n  ") + write(item);
+  return text + "]";
+}
+
+std::string field_text(const value::Field& field) {
+  std::string text = fmt::format(R"({{"name":{},"type":"{}")", json_string(field.name), name_of(field.shape.type));
+  if (field.shape.type == Type::string) text += fmt::format(R"(,"length":{})", field.shape.length);
+  if (field.count != 1) text += fmt::format(R"(,"count":{})", field.count);
+  return text + "}";
+}
+
+std::string stretch_text(const RecordedStretch& stretch) {
+  std::string text = fmt::format(R"({{"index":{})", stretch.index);
+  if (!stretch.about.empty()) text += R"(,"about":)" + stretch.about;
+  if (!stretch.began.empty()) text += R"(,"began":)" + json_string(stretch.began);
+  return text + "}";
+}
+
+bool is_deeper_than(const Json& value, int levels) {
+  const auto deeper = [&](const Json& inner) { return levels == 0 || is_deeper_than(inner, levels - 1); };
+  if (value.IsArray()) return std::any_of(value.Begin(), value.End(), deeper);
+  if (!value.IsObject()) return false;
+  for (const auto& member : value.GetObject())
+    if (deeper(member.value)) return true;
+  return false;
+}
+
+/// Members that it does not know are left alone, so that a later release may add some without a new version.
+class LabelReader {
+public:
+  explicit LabelReader(const SourceText& source) : source_(source) {}
+
+  Label read() const {
+    const std::size_t start = source_.text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    rapidjson::Document root;
+    root.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag>(source_.text.c_str() + start);
+    if (root.HasParseError())
+      refuse(rapidjson::GetParseError_En(root.GetParseError()),
+             source_.place({static_cast<std::uint32_t>(start + root.GetErrorOffset()), 1}));
+    if (text(root, "format") != label_format) refuse(fmt::format("'format' must be \"{}\"", label_format));
+    if (const std::int64_t version = number(root, "version", 1); version > label_version)
+      refuse(fmt::format("it has version {}, from a later release; this one reads version {}", version, label_version));
+
+    Label label{.stream = text(root, "stream"), .descriptor = descriptor(root), .data = text(root, "data")};
+    if (find(root, "interval")) label.timing = {interval(text(root, "interval")), number(root, "origin", 0)};
+    if (const Json* axis = find(root, "axis")) {
+      const Json* step = find(*axis, "step");
+      if (!step || !step->IsNumber()) refuse("'step' must be a number");
+      label.axis = {text(*axis, "unit"), step->GetDouble()};
+    }
+    label.about = about(root);
+    for (const Json& stretch : list(root, "stretches"))
+      label.stretches.push_back(
+          {number(stretch, "index", 0), find(stretch, "began") ? text(stretch, "began") : "", about(stretch)});
+    return label;
+  }
+
+private:
+  [[noreturn]] void refuse(std::string_view why, const std::optional<Place>& place = {}) const {
+    throw Error(Fault::run, fmt::format("the label cannot be read: {}", why), place.value_or(Place{source_.name}),
+                {"without this file the records can still be read, but may not tell their times"});
+  }
+
+  static const Json* find(const Json& object, const char* name) {
+    if (!object.IsObject()) return nullptr;
+    const auto found = object.FindMember(name);
+    return found != object.MemberEnd() ? &found->value : nullptr;
+  }
+
+  std::string text(const Json& object, const char* name) const {
+    const Json* value = find(object, name);
+    if (!value || !value->IsString()) refuse(fmt::format("'{}' must be a string", name));
+    return {value->GetString(), value->GetStringLength()};
+  }
+
+  std::int64_t number(const Json& object, const char* name, std::int64_t least,
+                      std::int64_t most = limits::records) const {
+    const Json* value = find(object, name);
+    if (!value || !value->IsInt64() || value->GetInt64() < least || value->GetInt64() > most)
+      refuse(fmt::format("'{}' must be a whole number from {} to {}", name, least, most));
+    return value->GetInt64();
+  }
+
+  std::span<const Json> list(const Json& object, const char* name) const {
+    const Json* value = find(object, name);
+    if (value && !value->IsArray()) refuse(fmt::format("'{}' must be an array", name));
+    return value ? std::span<const Json>(value->Begin(), value->Size()) : std::span<const Json>();
+  }
+
+  std::string about(const Json& object) const {
+    const Json* value = find(object, "about");
+    if (value && (!value->IsObject() || is_deeper_than(*value, deepest_about)))
+      refuse(fmt::format("'about' must be an object of at most {} levels", deepest_about));
+    return value ? json_text(*value) : "";
+  }
+
+  Fraction interval(std::string_view text) const {
+    const auto term = [&](std::string_view digits) {
+      std::int32_t value = 0;
+      if (std::from_chars(digits.begin(), digits.end(), value).ptr != digits.end() || value <= 0)
+        refuse("'interval' must be a fraction, as in \"1/360\"");
+      return value;
+    };
+    const std::size_t slash = text.find('/');
+    return {term(text.substr(0, slash)), slash == std::string_view::npos ? 1 : term(text.substr(slash + 1))};
+  }
+
+  value::Field field(const Json& object) const {
+    const std::string type_name = text(object, "type");
+    const auto type = std::ranges::find(field_types, type_name, [](Type each) { return name_of(each); });
+    if (type == field_types.end()) refuse(fmt::format("'{}' is not a type", abridged(type_name)));
+    value::Field field{text(object, "name"), {*type}};
+    if (*type == Type::string) {
+      field.shape.length = number(object, "length", 0, limits::record_bytes);
+    } else if (find(object, "count")) {
+      field.count = number(object, "count", 1, limits::fields);
+    }
+    return field;
+  }
+
+  Descriptor descriptor(const Json& root) const {
+    Descriptor result;
+    for (const Json& object : list(root, "fields")) result.fields.push_back(field(object));
+    if (result.fields.empty() || std::ssize(result.fields) > limits::fields ||
+        value::slot_count(result.fields) > limits::fields || value::record_bytes(result.fields) > limits::record_bytes)
+      refuse(fmt::format("'fields' must make a record of 1 to {} values and at most {} bytes", limits::fields,
+                         limits::record_bytes));
+    if (const Json* kept = find(root, "retention"))
+      result.retention = {number(*kept, "records", 0), number(*kept, "segments", 0)};
+    const std::int64_t fields = std::ssize(result.fields);
+    result.flags = number(root, "null_flags", fields, fields + most_settings);
+    result.flag_of_field.resize(fields);
+    std::iota(result.flag_of_field.begin(), result.flag_of_field.end(), 0);
+    return result;
+  }
+
+  const SourceText& source_;
+};
+
+} // namespace
+
+bool Label::is_recording() const {
+  return std::ranges::any_of(stretches, [](const RecordedStretch& stretch) { return !stretch.began.empty(); });
+}
+
+std::string text_of(const Label& label) {
+  std::string text = fmt::format(R"({{"format":"{}","version":{})", label_format, label_version);
+  const auto add = [&](std::string_view name, const auto& value) { text += fmt::format(",\n\"{}\":{}", name, value); };
+  add("stream", json_string(label.stream));
+  add("data", json_string(label.data));
+  if (label.timing) {
+    add("interval", json_string(label.timing->interval.to_string()));
+    add("origin", label.timing->first);
+  }
+  add("fields", json_list(label.descriptor.fields, field_text));
+  add("null_flags", label.descriptor.flags);
+  if (const auto& kept = label.descriptor.retention)
+    add("retention", fmt::format(R"({{"records":{},"segments":{}}})", kept->capacity, kept->segments));
+  if (label.axis)
+    add("axis", fmt::format(R"({{"unit":{},"step":{}}})", json_string(label.axis->unit), label.axis->step));
+  if (!label.about.empty()) add("about", label.about);
+  if (!label.stretches.empty()) add("stretches", json_list(label.stretches, stretch_text));
+  return text + "}\n";
+}
+
+Label parse_label(const SourceText& source) { return LabelReader(source).read(); }
+
+Label read_label(const File& file) { return parse_label({file.name(), file.read_all(limits::query_bytes)}); }
+
+std::string clock_text(std::chrono::system_clock::time_point time, const Fraction& seconds_later) {
+  constexpr Fraction::Term million = 1'000'000;
+  constexpr Fraction::Term year_10000 = 253'402'300'800 * million;
+  const auto since_1970 = std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch()).count();
+  const auto micros = std::clamp<Fraction::Term>(since_1970 + (seconds_later * million).floor(), 0, year_10000 - 1);
+  const auto seconds = static_cast<std::time_t>(micros / million);
+  std::tm utc{};
+  ::gmtime_r(&seconds, &utc);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
+                     utc.tm_hour, utc.tm_min, utc.tm_sec, static_cast<int>(micros % million));
+}
+
+} // namespace rql::storage

@@ -1,0 +1,58 @@
+// The label, <stream>.rql.json: what RetractorDB's formats have no room for. docs/artifact-format.md defines it.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/storage/descriptor.hpp"
+#include "core/storage/file.hpp"
+
+namespace rql::storage {
+
+struct Timing {
+  Fraction interval = 1;
+  /// The index of the record at position 0.
+  std::int64_t first = 0;
+};
+
+/// The records that one run of a recording added.
+struct RecordedStretch {
+  /// The index of the first.
+  std::int64_t index = 0;
+  /// That record's clock time, as `clock_text` writes it. Empty unless the run was live.
+  std::string began = {};
+  /// What produced this stretch and those before it that do not say, if that is not the label's `about`.
+  std::string about = {};
+};
+
+struct Label {
+  std::string stream;
+  /// The fields, the retention and the number of NULL flags; no other setting.
+  Descriptor descriptor = {};
+  /// The data file, from the label's directory and without an archive's suffix.
+  std::string data = {};
+  /// Missing only from an archive of files that did not tell it.
+  std::optional<Timing> timing = {};
+  std::optional<Axis> axis = {};
+  /// What produced the records, as the text of a JSON object; empty if that is not known.
+  std::string about = {};
+  /// In order. A run on files that appended nothing leaves none.
+  std::vector<RecordedStretch> stretches = {};
+
+  /// Whether some of the records came from a live run, and so cannot be made again.
+  bool is_recording() const;
+};
+
+/// The written form. A last stretch's `began` is the last string in it.
+std::string text_of(const Label& label);
+
+/// Throws an Error that says what is wrong.
+Label parse_label(const SourceText& source);
+Label read_label(const File& file);
+
+/// ISO 8601 in UTC, always of the same length: "2026-03-01T09:30:00.250000Z".
+std::string clock_text(std::chrono::system_clock::time_point time, const Fraction& seconds_later = 0);
+
+} // namespace rql::storage
