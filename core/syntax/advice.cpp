@@ -19,19 +19,22 @@ struct Habit {
 constexpr auto word_habits = std::to_array<Habit>({
     {"WHERE HAVING", "a stream has a record at every tick, so none can be filtered out; to act on some, write "
                      "RULE name ON stream WHEN condition DO ..."},
-    {"GROUP OVER", "to fold the last N records, write AVG(expression : N), or likewise MIN, MAX or SUMC"},
+    {"GROUP OVER", "to fold the last 10 records, write mean(x : 10); for one record a second, FROM a EVERY 1s"},
+    {"CASE", "write if(condition, a, b)"},
     {"JOIN INNER", "to put two streams side by side, write FROM a + b"},
     {"UNION", "to interleave the records of two streams, write FROM a # b"},
     {"LIMIT", "the length of a run is set on the command line, as in rql run --duration 10"},
     {"INTO", "the result is named by STREAM, as in SELECT * STREAM result FROM a"},
     {"CREATE", "a source is introduced by DECLARE, and a computed stream by SELECT"},
-    {"LET VAR SET", "constants and variables, which later releases of RetractorDB have, are not supported"},
-    {"BINFILE TEXTFILE DEVICE TEXTSOURCE", "write FILE 'path'; the path decides how the source is read"},
+    {"SET CONST DEFINE", "a constant is declared as in LET N = 10, and used as ?N"},
+    {"TEXTSOURCE", "a text source is declared with TEXTFILE 'path'"},
     {"INT INT16 INT32 SHORT LONG SMALLINT BIGINT", "the signed whole type is INTEGER, of 32 bits"},
     {"REAL NUMERIC DECIMAL NUMBER", "the floating types are FLOAT and DOUBLE"},
     {"TEXT VARCHAR STR", "text of up to N bytes is STRING[N]"},
     {"RATIONAL", "a RATIONAL can be computed but not declared"},
-    {"HZ KHZ MS", "an interval is in seconds and has no unit: 360 Hz is 1/360, and 20 ms is 0.02"},
+    {"HZ KHZ", "a frequency is a plain number of hertz, and an interval is its inverse: 360 Hz is 1/360"},
+    {"SEC SECS SECOND SECONDS MSEC NS MINS MINUTE MINUTES HR HOUR HOURS",
+     "the units of a duration are us, ms, s, min and h, as in 20ms"},
     {"IS", "to test for a missing value, write isnull(x) = 1"},
     {"BETWEEN", "write two comparisons, as in x >= 0 AND x <= 9"},
 });
@@ -49,7 +52,7 @@ constexpr auto sign_habits = std::to_array<Habit>({
     {"*/", "no comment is open here"},
     {"\\", "a backslash joins two lines only if nothing follows it"},
     {"_", "a name starts with a letter, and '_' alone is an index, as in a[_]"},
-    {"?", "constants and variables, which later releases of RetractorDB have, are not supported"},
+    {"?", "a constant is used as ?NAME, with no blank; to choose a value, write if(condition, a, b)"},
     {"\u202F \u2009 \u3000", "this looks like a space but is another character; replace it with a plain space"},
     {"\u2212 \u2013 \u2014", "this looks like a minus but is another character; replace it with '-'"},
     {"\u00D7 \u00B7", "multiplication is written '*'"},
@@ -76,7 +79,13 @@ std::string nearest_keyword(std::string_view word, std::initializer_list<Symbol>
 }
 
 Help suggest_keyword(std::string_view word, std::initializer_list<Symbol> candidates) {
-  const std::string keyword = nearest_keyword(word, candidates);
+  return suggest_word(word, {nearest_keyword(word, candidates)});
+}
+
+Help suggest_word(std::string_view word, std::initializer_list<std::string_view> candidates) {
+  NearestName nearest(word);
+  for (const std::string_view candidate : candidates) nearest.consider(candidate);
+  const std::string& keyword = nearest.best();
   if (keyword.empty() || keyword == word) return {};
   if (!equal_ignoring_case(word, keyword)) return {fmt::format("did you mean '{}'?", keyword)};
   const std::string_view rule = type_named_by(classify(keyword)) ? "A type is in upper case or capitalised"

@@ -1,10 +1,12 @@
-// DECLARE columns STREAM name, interval FILE 'path' [DISPOSABLE] [ONESHOT] [HOLD]
+// DECLARE columns STREAM name, interval [(FILE | BINFILE | TEXTFILE | DEVICE) 'path'] [TIMEOUT seconds]
+//   [DISPOSABLE] [ONESHOT] [HOLD] [WITH (...)]
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
 #include "core/plan/streams.hpp"
+#include "core/syntax/advice.hpp"
 #include "core/syntax/literals.hpp"
 #include "core/syntax/statements.hpp"
 
@@ -22,14 +24,60 @@ void StatementParser::parse_declare() {
     tokens_.fail("',' and the stream's interval", {},
                  {fmt::format("for 360 records a second, write STREAM {}, 1/360", abridged(tokens_.text(name), 40))});
   plan_.set(source, Key::interval, read_interval(tokens_));
-  tokens_.expect_keyword(Symbol::file);
-  plan_.set(source, Key::path, std::string_view(read_setting(tokens_, "path")));
-  for (const auto& [keyword, flag] : {std::pair(Symbol::disposable, Key::disposable),
-                                      std::pair(Symbol::oneshot, Key::oneshot), std::pair(Symbol::hold, Key::hold)})
-    if (tokens_.accept(keyword)) plan_.set(source, flag, std::int64_t{1});
+  parse_location(source);
+  parse_timeout(source);
+  parse_flags(source);
+  parse_with(source);
   add_stream(source, name);
-  expect_end({Symbol::disposable, Symbol::oneshot, Symbol::hold},
-             "a DECLARE's options come in the order DISPOSABLE, ONESHOT, HOLD, each at most once");
+  expect_end({Symbol::file, Symbol::device, Symbol::disposable, Symbol::oneshot, Symbol::hold},
+             "a DECLARE's clauses come in the order FILE, TIMEOUT, DISPOSABLE, ONESHOT, HOLD, WITH, each at most once");
+}
+
+void StatementParser::parse_location(NodeId source) {
+  if (tokens_.accept(Symbol::device)) {
+    plan_.set(source, Key::source_kind, "DEVICE");
+  } else if (tokens_.accept_word("BINFILE")) {
+    plan_.set(source, Key::source_kind, "BINFILE");
+  } else if (tokens_.accept_word("TEXTFILE")) {
+    plan_.set(source, Key::source_kind, "TEXTFILE");
+  } else if (tokens_.at(Symbol::string)) {
+    tokens_.fail("FILE before the path");
+  } else if (!tokens_.accept(Symbol::file)) {
+    // The run may supply the data. But a word before a string was meant to say what the string is.
+    if (tokens_.at_statement() || at_misspelt_statement() || tokens_.ahead().next().symbol != Symbol::string) return;
+    tokens_.fail("FILE, BINFILE, TEXTFILE or DEVICE", {Symbol::file, Symbol::device},
+                 suggest_word(tokens_.text(tokens_.current()), {"BINFILE", "TEXTFILE"}));
+  }
+  plan_.set(source, Key::path, std::string_view(read_nonempty(tokens_, "path")));
+}
+
+void StatementParser::parse_timeout(NodeId source) {
+  const Location start = tokens_.current().location;
+  if (!tokens_.accept_word("TIMEOUT")) return;
+  const std::optional<Fraction> timeout = read_timeout(tokens_);
+  const Fraction interval = plan_.fraction(source, Key::interval);
+  if (const std::string_view kind = plan_.text(source, Key::source_kind); kind != "DEVICE")
+    return error(start, "TIMEOUT applies to DEVICE only",
+                 {kind.empty() ? "for a FIFO or a port, write DEVICE 'path' in place of FILE 'path'"
+                               : fmt::format("a {} is a regular file, which is never waited for", kind)});
+  if (!timeout) return;
+  plan_.set(source, Key::timeout, *timeout);
+  if (*timeout > interval)
+    tokens_.messages().warning(
+        tokens_.since(start),
+        fmt::format("TIMEOUT {} is longer than the interval {}", timeout->to_string(), interval.to_string()),
+        {"while the device is silent, the run falls behind the clock"});
+}
+
+void StatementParser::parse_flags(NodeId source) {
+  for (const auto& [keyword, flag] : {std::pair(Symbol::disposable, Key::disposable),
+                                      std::pair(Symbol::oneshot, Key::oneshot), std::pair(Symbol::hold, Key::hold)}) {
+    if (!tokens_.accept(keyword)) continue;
+    plan_.set(source, flag, std::int64_t{1});
+    if (flag != Key::oneshot && plan_.text(source, Key::source_kind) == "DEVICE")
+      error(tokens_.previous().location, fmt::format("DEVICE does not take {}", spelling_of(keyword)),
+            {"it applies to files; a DEVICE takes TIMEOUT and ONESHOT"});
+  }
 }
 
 NodeId StatementParser::parse_columns() {
@@ -83,6 +131,7 @@ NodeId StatementParser::parse_column() {
   plan_.set(column, Key::name, tokens_.text(name));
   plan_.set(column, Key::type, static_cast<std::int64_t>(*type));
   if (*type == Type::string || size > 1) plan_.set(column, *type == Type::string ? Key::length : Key::count, size);
+  parse_with(column);
   return column;
 }
 

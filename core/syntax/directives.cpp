@@ -13,7 +13,7 @@ void StatementParser::parse_directive() {
   std::string_view name;
   if (keyword.symbol == Symbol::storage) {
     name = ":STORAGE";
-    value = read_setting(tokens_, "directory");
+    value = read_nonempty(tokens_, "directory");
     if (follows_statement && equal_ignoring_case(value, name_of(Profile::memory)))
       tokens_.messages().warning(tokens_.since(keyword.location),
                                  fmt::format("STORAGE '{}' names the directory for all streams", value),
@@ -21,11 +21,11 @@ void StatementParser::parse_directive() {
     if (!value.ends_with('/')) value += '/';
   } else if (keyword.symbol == Symbol::substrat) {
     name = ":SUBSTRAT";
-    value = read_setting(tokens_, "profile");
+    value = read_nonempty(tokens_, "profile");
     if (!value.empty()) profile_named(value, true);
   } else {
     name = ":ROTATION";
-    value = read_setting(tokens_, "path");
+    value = read_nonempty(tokens_, "path");
   }
   const Location whole = tokens_.since(keyword.location);
   if (directives_.contains(name))

@@ -1,11 +1,9 @@
 #include "core/syntax/expressions.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
-#include "core/base/limits.hpp"
 #include "core/syntax/literals.hpp"
+#include "core/syntax/number.hpp"
 
 namespace rql::syntax {
 
@@ -13,10 +11,10 @@ using plan::NodeId;
 
 namespace {
 
-bool is_number(Symbol symbol) { return symbol == Symbol::integer || symbol == Symbol::decimal; }
+bool stands_for_number(Symbol symbol) { return is_number(symbol) || symbol == Symbol::constant; }
 bool is_logical(Symbol symbol) { return is_comparison(symbol) || symbol == Symbol::and_ || symbol == Symbol::or_; }
 
-bool ends_condition(Symbol symbol) {
+bool ends_expression(Symbol symbol) {
   return symbol == Symbol::end || (is_reserved(symbol) && !(symbol >= Symbol::and_ && symbol <= Symbol::sumc));
 }
 
@@ -44,20 +42,13 @@ std::optional<Infix> infix_of(Symbol symbol) {
   }
 }
 
-NodeId make_constant(plan::Plan& plan, Location location, Type type, const plan::Value& value) {
-  const NodeId constant = plan.create(Kind::constant, location);
-  plan.set(constant, Key::value, value);
-  plan.set(constant, Key::type, static_cast<std::int64_t>(type));
-  return constant;
-}
-
 NodeId parse_index_atom(Tokens& tokens, plan::Plan& plan) {
   const Location location = tokens.current().location;
   if (tokens.accept(Symbol::dollar)) return plan.create(Kind::ordinal, location);
   if (tokens.at(Symbol::minus))
     tokens.fail("an index", {},
                 {"an index counts from 0 within a record; for the record before, use FROM x>1 or FROM x@(1,2)"});
-  if (!tokens.at(Symbol::integer))
+  if (!at_integer(tokens))
     tokens.fail("an index", {}, {"an index counts from 0, and is made of whole numbers, '$', '+', '-' and '*'"});
   return make_constant(plan, location, Type::integer, read_integer(tokens, "index"));
 }
@@ -86,42 +77,43 @@ NodeId parse_index(Tokens& tokens, plan::Plan& plan, OperatorStack& stack) {
   return stack.pop();
 }
 
-NodeId ExpressionParser::parse_condition() {
-  find_parenthesised_conditions();
-  return parse(true);
-}
-
-NodeId ExpressionParser::parse(bool is_condition) {
-  stack_.start(is_condition);
-  at_test_ = is_condition;
+NodeId ExpressionParser::parse(Start start, bool in_call) {
+  stack_.start(in_call);
+  next_ = start;
   has_division_ = false;
   do parse_operand();
   while (parse_operator());
   const NodeId expression = stack_.finish();
-  if (has_division_) warn_of_integer_divisions(expression);
+  if (has_division_) mark_written_fractions(expression);
   return expression;
 }
 
-/// `(NOT a + 1)` is a sum, in which NOT takes only a, whereas in `(NOT a + 1 > 0)` it takes everything. So what a
-/// parenthesis holds must be known when it opens.
-void ExpressionParser::find_parenthesised_conditions() {
-  condition_parentheses_.clear();
-  std::vector<std::uint32_t> open;
-  std::size_t known = 0;
-  Lexer lexer = tokens_.ahead();
-  for (Token token = tokens_.current(); !ends_condition(token.symbol); token = lexer.next()) {
-    if (token.symbol == Symbol::open) open.push_back(token.location.offset);
-    if (token.symbol == Symbol::close && !open.empty()) open.pop_back();
-    if (std::ssize(open) > limits::nesting) return;
-    known = std::min(known, open.size());
-    while (is_logical(token.symbol) && known < open.size()) condition_parentheses_.push_back(open[known++]);
+/// `NOT a + 1` is a sum, in which NOT takes only a, whereas in `NOT a + 1 > 0` it takes everything. So this looks ahead
+/// for a comparison, AND or OR in the same parentheses. It notes those of the inner ones too, to read the text once.
+bool ExpressionParser::is_at_test() {
+  if (next_ != Start::either) return next_ == Start::test;
+  const std::uint32_t start = tokens_.previous().location.offset;
+  if (start >= scanned_) {
+    tests_.clear();
+    std::vector<std::uint32_t> starts{start};
+    Lexer lexer = tokens_.ahead();
+    while (!starts.empty()) {
+      const Token token = lexer.next();
+      scanned_ = token.location.offset;
+      if (ends_expression(token.symbol)) break;
+      if (is_logical(token.symbol)) tests_.insert(starts.back());
+      if (token.symbol == Symbol::close || token.symbol == Symbol::comma) starts.pop_back();
+      if (token.symbol == Symbol::open || (token.symbol == Symbol::comma && !starts.empty())) starts.push_back(scanned_);
+    }
   }
+  return tests_.contains(start);
 }
 
 void ExpressionParser::parse_operand() {
   while (parse_prefix()) continue;
-  stack_.push(parse_atom());
-  at_test_ = after_condition_ = false;
+  const bool has_no_arguments = tokens_.at(Symbol::close) && tokens_.previous().symbol == Symbol::open &&
+                                stack_.open_groups() != 0 && stack_.group().head.symbol == Symbol::name;
+  if (!has_no_arguments) stack_.push(parse_atom());
 }
 
 /// Takes a sign, or whatever opens a group.
@@ -129,25 +121,26 @@ bool ExpressionParser::parse_prefix() {
   const Symbol symbol = tokens_.current().symbol;
   const auto sign = [this](std::optional<Kind> kind) {
     stack_.prefix(kind, Level::sign, tokens_.take().location);
-    at_test_ = false;
+    next_ = Start::value;
   };
   if (symbol == Symbol::open) {
-    at_test_ = at_test_ && std::ranges::binary_search(condition_parentheses_, tokens_.current().location.offset);
-    stack_.open(tokens_.take(), at_test_);
-  } else if (symbol == Symbol::not_ && at_test_) {
+    stack_.open(tokens_.take());
+    next_ = Start::either;
+  } else if (symbol == Symbol::not_ && is_at_test()) {
     stack_.prefix(Kind::logical_not, Level::negation, tokens_.take().location);
+    next_ = Start::test;
   } else if (symbol == Symbol::not_) {
     sign(Kind::logical_not);
   } else if (symbol == Symbol::tilde) {
     sign(Kind::complement);
   } else if (symbol == Symbol::plus) {
     sign(std::nullopt);
-  } else if (symbol == Symbol::minus && !is_number(tokens_.ahead().next().symbol)) {
+  } else if (symbol == Symbol::minus && !stands_for_number(tokens_.after_sign())) {
     sign(Kind::negate);
   } else if ((symbol == Symbol::name || aggregate_of(symbol)) && tokens_.ahead().next().symbol == Symbol::open) {
     stack_.open(tokens_.take());
     tokens_.take();
-    at_test_ = false;
+    next_ = Start::either;
   } else {
     return false;
   }
@@ -157,7 +150,7 @@ bool ExpressionParser::parse_prefix() {
 NodeId ExpressionParser::parse_atom() {
   const Token token = tokens_.current();
   if (token.symbol == Symbol::name) return parse_reference();
-  if (token.symbol == Symbol::minus || is_number(token.symbol)) return parse_number();
+  if (stands_for_number(tokens_.after_sign())) return read_value(tokens_, plan_, stack_.group().in_call);
   if (token.symbol == Symbol::string)
     return make_constant(plan_, token.location, Type::string, std::string_view(read_string(tokens_, "text")));
   if (tokens_.accept(Symbol::dollar)) return plan_.create(Kind::ordinal, token.location);
@@ -166,19 +159,6 @@ NodeId ExpressionParser::parse_atom() {
   const NodeId reducer = plan_.create(Kind::bare_reducer, tokens_.take().location);
   plan_.set(reducer, Key::aggregate, static_cast<std::int64_t>(*aggregate));
   return reducer;
-}
-
-NodeId ExpressionParser::parse_number() {
-  const Token first = tokens_.current();
-  const bool is_negative = first.symbol == Symbol::minus;
-  const Token number = is_negative ? tokens_.ahead().next() : first;
-  const Location location = spanning(first.location, number.location);
-  if (number.symbol == Symbol::integer)
-    return make_constant(plan_, location, Type::integer, read_signed(tokens_, "number"));
-  const NodeId constant = make_constant(plan_, location, Type::float32, double{read_decimal(tokens_)});
-  plan_.set(constant, Key::spelling,
-            std::string_view(std::string(is_negative ? "-" : "").append(tokens_.text(number))));
-  return constant;
 }
 
 NodeId ExpressionParser::parse_reference() {
@@ -233,33 +213,22 @@ void ExpressionParser::fail_at_operand() const {
 bool ExpressionParser::parse_operator() {
   for (;; parse_closing()) {
     if (const std::optional<Infix> infix = infix_of(tokens_.current().symbol)) {
-      check_operator(infix->level);
+      if (infix->level == Level::comparison && stack_.is_comparing())
+        tokens_.fail_at(tokens_.current().location, "comparisons do not chain", {"write a < x AND x < b"});
       stack_.infix(infix->kind, infix->level, tokens_.take().location);
-      at_test_ = infix->level <= Level::conjunction;
+      next_ = infix->level <= Level::conjunction ? Start::test : Start::value;
       has_division_ |= infix->kind == Kind::divide;
       return true;
     }
     if (tokens_.at(Symbol::percent))
-      tokens_.fail("an operator", {}, {"there is no remainder operator; for whole numbers, write a - a / b * b"});
+      tokens_.fail("an operator", {}, {"for the remainder, write mod(a, b)"});
     if (stack_.open_groups() == 0) return false;
     if (stack_.group().head.symbol == Symbol::name && tokens_.accept(Symbol::comma)) {
       stack_.separate();
+      next_ = Start::either;
       return true;
     }
   }
-}
-
-void ExpressionParser::check_operator(Level level) const {
-  const Token& token = tokens_.current();
-  if (level <= Level::comparison && !stack_.group().holds_condition)
-    tokens_.fail_at(token.location,
-                    fmt::format("{} makes a condition, but a value is needed here", tokens_.quoted(token)),
-                    {"a condition stands only after a rule's WHEN; for 1 or 0 in a value, use IsZero or IsNonZero"});
-  if (level >= Level::comparison && after_condition_)
-    tokens_.fail_at(token.location, fmt::format("{} needs a value, but follows a condition", tokens_.quoted(token)),
-                    {"conditions are combined with AND, OR and NOT"});
-  if (level == Level::comparison && stack_.is_comparing())
-    tokens_.fail_at(token.location, "comparisons do not chain", {"write a < x AND x < b"});
 }
 
 void ExpressionParser::parse_closing() {
@@ -267,25 +236,27 @@ void ExpressionParser::parse_closing() {
   const std::optional<Aggregate> aggregate = aggregate_of(head.symbol);
   if (aggregate && tokens_.at(Symbol::comma))
     tokens_.fail("':' or ')'", {}, {fmt::format("{0} folds records, as in {0}(expression : 10)", name_of(*aggregate))});
-  std::optional<std::int64_t> width;
-  if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_integer(tokens_, "width");
+  std::optional<Width> width;
+  if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_width(tokens_, "width");
+  if (width && tokens_.at(Symbol::comma))
+    tokens_.fail("')'", {}, {"the width comes after the last argument, as in quantile(x, 0.9 : 100)"});
   expect_closing(tokens_, stack_);
 
-  after_condition_ = stack_.group().holds_condition;
   if (head.symbol == Symbol::open) {
     stack_.close();
   } else if (aggregate) {
     const NodeId made = stack_.close_as(width ? Kind::aggregate : Kind::bare_reducer, tokens_.since(head.location));
     plan_.set(made, Key::aggregate, static_cast<std::int64_t>(*aggregate));
-    if (width) plan_.set(made, Key::rows, *width);
+    if (width) width->put_on(plan_, made, Key::rows);
   } else {
     const NodeId call = stack_.close_as(Kind::call, head.location);
     plan_.set(call, Key::name, tokens_.text(head));
-    if (width) plan_.set(call, Key::length, *width);
+    if (width) width->put_on(plan_, call, Key::length);
   }
 }
 
-void ExpressionParser::warn_of_integer_divisions(NodeId expression) const {
+/// Gives 1/3 its spelling. A pass warns that it is 0, once it knows that it is no setting, where it is a third.
+void ExpressionParser::mark_written_fractions(NodeId expression) const {
   plan_.for_each(expression, [this](NodeId node) {
     if (plan_.kind(node) != Kind::divide) return;
     // Anything but an INTEGER literal reads as 0.
@@ -293,10 +264,8 @@ void ExpressionParser::warn_of_integer_divisions(NodeId expression) const {
     const std::int64_t dividend = plan_.integer(terms[0], Key::value);
     const std::int64_t divisor = plan_.integer(terms[1], Key::value);
     if (divisor == 0 || dividend % divisor == 0) return;
-    tokens_.messages().warning(
-        spanning(plan_.location(terms[0]), plan_.location(terms[1])),
-        fmt::format("{}/{} is an integer division, which gives {}", dividend, divisor, dividend / divisor),
-        {fmt::format("write {}.0/{} for a FLOAT", dividend, divisor)});
+    plan_.set_location(node, spanning(plan_.location(terms[0]), plan_.location(terms[1])));
+    plan_.set(node, Key::spelling, std::string_view(fmt::format("{}/{}", dividend, divisor)));
   });
 }
 

@@ -1,7 +1,7 @@
 // The expressions of SELECT lists and rule conditions, and the indices within them.
 #pragma once
 
-#include <vector>
+#include <unordered_set>
 
 #include "core/syntax/operator_stack.hpp"
 
@@ -17,35 +17,36 @@ class ExpressionParser {
 public:
   ExpressionParser(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan), stack_(tokens, plan) {}
 
-  plan::NodeId parse_value() { return parse(false); }
-  plan::NodeId parse_condition();
+  plan::NodeId parse_value() { return parse(Start::either, false); }
+  plan::NodeId parse_condition() { return parse(Start::test, false); }
+  plan::NodeId parse_setting() { return parse(Start::either, true); }
 
 private:
-  plan::NodeId parse(bool is_condition);
-  void find_parenthesised_conditions();
+  /// What an operand begins. At the start of a test NOT negates all of it; before a value it is a sign.
+  enum class Start { value, test, either };
+
+  plan::NodeId parse(Start start, bool in_call);
+  bool is_at_test();
 
   void parse_operand();
   bool parse_prefix();
   plan::NodeId parse_atom();
-  plan::NodeId parse_number();
   plan::NodeId parse_reference();
   [[noreturn]] void fail_at_operand() const;
 
   bool parse_operator();
-  void check_operator(Level level) const;
   void parse_closing();
 
-  void warn_of_integer_divisions(plan::NodeId expression) const;
+  void mark_written_fractions(plan::NodeId expression) const;
 
   Tokens& tokens_;
   plan::Plan& plan_;
   OperatorStack stack_;
-  /// The offsets, ascending, of the parentheses whose content is not a sum.
-  std::vector<std::uint32_t> condition_parentheses_;
-  /// Whether a test may begin here, so that NOT would negate all of it.
-  bool at_test_ = false;
-  /// Whether the last operand was a condition in parentheses, which has no value to compute with.
-  bool after_condition_ = false;
+  Start next_ = Start::either;
+  /// For each expression that is known to hold a comparison, AND or OR, the offset of the token before it.
+  std::unordered_set<std::uint32_t> tests_;
+  /// How far those have been looked for.
+  std::uint32_t scanned_ = 0;
   bool has_division_ = false;
 };
 

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "core/syntax/advice.hpp"
-#include "core/syntax/expressions.hpp"
 #include "core/syntax/literals.hpp"
 
 namespace rql::syntax {
@@ -40,11 +38,26 @@ NodeId FromParser::parse() {
   stack_.start();
   do parse_operand();
   while (parse_operator());
-  return stack_.finish();
+  const NodeId streams = stack_.finish();
+  return tokens_.at_word("EVERY") ? parse_every(streams) : streams;
+}
+
+NodeId FromParser::parse_every(NodeId operand) {
+  const Location keyword = tokens_.take().location;
+  const Width block = tokens_.at(Symbol::integer) && tokens_.ahead().next().symbol != Symbol::slash
+                          ? Width{read_positive(tokens_, "block of EVERY")}
+                          : read_width(tokens_, "block of EVERY");
+  if (plan_.kind(operand) != Kind::read)
+    tokens_.messages().error(keyword, "With EVERY, the FROM clause must be a single stream reference",
+                             {"give the FROM expression a SELECT of its own, and take the blocks of that stream"});
+  const NodeId every = plan_.create(Kind::every, tokens_.since(keyword), {operand});
+  block.put_on(plan_, every, Key::step);
+  return every;
 }
 
 void FromParser::parse_operand() {
-  while (tokens_.at(Symbol::open) || aggregate_of(tokens_.current().symbol)) {
+  while (tokens_.at(Symbol::open) || aggregate_of(tokens_.current().symbol) ||
+(tokens_.at(Symbol::name) && tokens_.ahead().next().symbol == Symbol::open)) {
     const Token head = tokens_.take();
     stack_.open(head);
     if (head.symbol != Symbol::open) tokens_.expect(Symbol::open, "'(' after the reducer");
@@ -54,11 +67,6 @@ void FromParser::parse_operand() {
   if (tokens_.at(Symbol::string))
     tokens_.fail("a stream name", {}, {"a file becomes a stream by DECLARE; 'rql declare FILE' writes that statement"});
   const Token name = tokens_.expect_name("a stream name");
-  if (tokens_.at(Symbol::open)) {
-    Help help = suggest_keyword(tokens_.text(name), reducers);
-    if (help.empty()) help = {"functions go in the SELECT list; FROM has only the reducers MIN, MAX, AVG and SUMC"};
-    tokens_.fail_at(name.location, fmt::format("{} is not a reducer", tokens_.quoted(name)), std::move(help));
-  }
   const NodeId read = plan_.create(Kind::read, name.location);
   plan_.set(read, Key::stream, tokens_.text(name));
   if (tokens_.accept(Symbol::open_bracket)) {
@@ -79,22 +87,33 @@ bool FromParser::parse_operator() {
                    tokens_.take().location);
       return true;
     }
-    if (tokens_.at(Symbol::comma))
+    if (tokens_.at(Symbol::comma) && (stack_.open_groups() == 0 || stack_.group().head.symbol != Symbol::name))
       tokens_.fail("a stream operator", {}, {"to put two streams side by side, write a + b"});
     if (stack_.open_groups() == 0) return false;
+    parse_closing();
+  }
+}
 
-    const Token head = stack_.group().head;
-    const std::optional<Aggregate> aggregate = aggregate_of(head.symbol);
-    if (aggregate && tokens_.at(Symbol::colon))
-      tokens_.fail("')'", {},
-                   {"in FROM a reducer folds the slots of one record; one with a width goes in the SELECT list"});
-    expect_closing(tokens_, stack_);
-    if (aggregate) {
-      plan_.set(stack_.close_as(Kind::reduce, tokens_.since(head.location)), Key::aggregate,
-                static_cast<std::int64_t>(*aggregate));
-    } else {
-      stack_.close();
-    }
+void FromParser::parse_closing() {
+  const Token head = stack_.group().head;
+  if (head.symbol == Symbol::name) {
+    stack_.separate();
+    while (tokens_.accept(Symbol::comma)) stack_.push(settings_.parse_setting());
+  }
+  if (head.symbol != Symbol::open && tokens_.at(Symbol::colon))
+    tokens_.fail("')'", {},
+                 {head.symbol == Symbol::name
+                      ? "a function with a width goes in the SELECT list"
+                      : "in FROM a reducer folds the slots of one record; one with a width goes in the SELECT list"});
+  expect_closing(tokens_, stack_);
+
+  if (const std::optional<Aggregate> aggregate = aggregate_of(head.symbol)) {
+    plan_.set(stack_.close_as(Kind::reduce, tokens_.since(head.location)), Key::aggregate,
+              static_cast<std::int64_t>(*aggregate));
+  } else if (head.symbol == Symbol::name) {
+    plan_.set(stack_.close_as(Kind::operator_call, head.location), Key::name, tokens_.text(head));
+  } else {
+    stack_.close();
   }
 }
 
@@ -106,7 +125,7 @@ bool FromParser::parse_postfix() {
   const NodeId node = plan_.create(*kind, start, {stack_.pop()});
   switch (*kind) {
   case Kind::shift:
-    if (!tokens_.at(Symbol::integer))
+    if (!at_integer(tokens_))
       tokens_.fail("a whole number with no sign", {}, {"a shift counts records, not seconds, and can only look back"});
     plan_.set(node, Key::distance, read_integer(tokens_, "shift"));
     break;
@@ -133,7 +152,10 @@ void FromParser::parse_slide(NodeId slide) {
   plan_.set(slide, Key::step, read_positive(tokens_, "window step"));
   expect(Symbol::comma, "','");
   const std::int64_t length = read_signed(tokens_, "window length");
-  if (length == 0) tokens_.messages().error(tokens_.previous().location, "The window length must be greater than zero");
+  if (const Token& last = tokens_.previous(); length == 0)
+    tokens_.messages().error(last.location, last.symbol == Symbol::constant
+          ? fmt::format("constant {} must be greater than zero as a window length", abridged(tokens_.text(last), 40))
+          : "The window length must be greater than zero");
   if (-length > std::numeric_limits<std::int32_t>::max())
     tokens_.messages().error(tokens_.previous().location, fmt::format("The window length {} is out of range", length));
   plan_.set(slide, Key::length, length);
@@ -164,7 +186,7 @@ void FromParser::warn_of_dropped_operand() {
 bool FromParser::continues_from(Location line) {
   if (!scratch_) scratch_ = std::make_unique<plan::Plan>(SourceText{});
   Messages ignored;
-  Tokens trial(tokens_.source(), Lexer(tokens_.source(), {line.offset + 1, line.size - 1}), ignored);
+  Tokens trial(tokens_.source(), Lexer(tokens_.source(), {line.offset + 1, line.size - 1}), ignored, tokens_.constants());
   if (!trial.at(Symbol::name) && !trial.at(Symbol::open) && !aggregate_of(trial.current().symbol)) return false;
   try {
     scratch_->erase(FromParser(trial, *scratch_).parse());

@@ -3,22 +3,24 @@
 
 #include <memory>
 
-#include "core/syntax/operator_stack.hpp"
+#include "core/syntax/expressions.hpp"
 
 namespace rql::syntax {
 
 class FromParser {
 public:
-  FromParser(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan), stack_(tokens, plan) {}
+  FromParser(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan), stack_(tokens, plan), settings_(tokens, plan) {}
 
   plan::NodeId parse();
 
 private:
   void parse_operand();
   bool parse_operator();
+  void parse_closing();
   bool parse_postfix();
   void parse_slide(plan::NodeId slide);
   void parse_dotted_reducer(plan::NodeId reducer);
+  plan::NodeId parse_every(plan::NodeId operand);
 
   void warn_of_dropped_operand();
   bool continues_from(Location line);
@@ -26,6 +28,7 @@ private:
   Tokens& tokens_;
   plan::Plan& plan_;
   OperatorStack stack_;
+  ExpressionParser settings_;
   /// Takes the nodes of trial parses.
   std::unique_ptr<plan::Plan> scratch_;
 };

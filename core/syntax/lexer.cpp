@@ -109,6 +109,12 @@ void Lexer::skip_digits() {
   while (is_digit(byte_at(at_))) ++at_;
 }
 
+std::size_t Lexer::end_of_word() const {
+  std::size_t end = at_;
+  while (continues_name(byte_at(end))) ++end;
+  return end;
+}
+
 Symbol Lexer::scan() {
   if (at_ == text_.size()) return Symbol::end;
   const char first = text_[at_];
@@ -118,8 +124,7 @@ Symbol Lexer::scan() {
 }
 
 Symbol Lexer::scan_word() {
-  const std::size_t start = at_;
-  while (continues_name(byte_at(at_))) ++at_;
+  const std::size_t start = std::exchange(at_, end_of_word());
   const std::string_view word = text_.substr(start, at_ - start);
   if (word.front() == '_') return word.size() == 1 ? Symbol::underscore : Symbol::stray;
   return classify(word);
@@ -138,6 +143,10 @@ Symbol Lexer::scan_number() {
       at_ = exponent;
       skip_digits();
     }
+  }
+  if (const std::size_t end = end_of_word(); end != at_ && unit_of_time(text_.substr(at_, end - at_))) {
+    at_ = end;
+    return Symbol::duration;
   }
   return at_ == whole_end ? Symbol::integer : Symbol::decimal;
 }
@@ -176,6 +185,10 @@ Symbol Lexer::scan_sign() {
   case '&': return Symbol::ampersand;
   case '%': return Symbol::percent;
   case '@': return Symbol::at;
+  case '?':
+    if (!is_letter(byte_at(at_)) && byte_at(at_) != '$') return Symbol::stray;
+    at_ = end_of_word();
+    return Symbol::constant;
   case '=': return if_equal_follows(Symbol::stray, Symbol::equal);
   case '!': return if_equal_follows(Symbol::not_equal, Symbol::stray);
   case '<': return if_equal_follows(Symbol::less_equal, Symbol::less);

@@ -29,6 +29,7 @@ private:
   void skip_line_comment(Token& token);
   bool skip_block_comment();
   void skip_digits();
+  std::size_t end_of_word() const;
 
   Symbol scan();
   Symbol scan_word();

@@ -1,111 +1,195 @@
 #include "core/syntax/literals.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include <fmt/core.h>
 
+#include "core/syntax/advice.hpp"
+#include "core/syntax/constants.hpp"
+
 namespace rql::syntax {
 namespace {
 
-constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+using Form = Number::Form;
 
-/// Empty if it does not fit.
-template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc()) return std::nullopt;
+constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t longest_timeout = 86'400;
+
+enum class Sign { any, not_negative, positive };
+
+/// Reports a number that does not suit its place.
+std::nullopt_t refuse(Tokens& tokens, const Number& number, std::string_view what, std::string_view why, Help help = {}) {
+  if (!number.constant.empty())
+    help.insert(help.begin(), fmt::format("it makes the {} {}", what, abridged(number.text, 40)));
+  tokens.messages().error(number.location, fmt::format("{} {}", number.subject(what), why), std::move(help));
+  return std::nullopt;
+}
+
+std::nullopt_t refuse_type(Tokens& tokens, const Number& number, std::string_view what, std::string_view allowed) {
+  tokens.messages().error(number.location, fmt::format("{} cannot be used in the {}", number.subject(what), what),
+                          {fmt::format("its type is {}; here it must be {}", name_of(number.type), allowed)});
+  return std::nullopt;
+}
+
+std::string integer_range() { return fmt::format("an INTEGER lies between {} and {}", -largest - 1, largest); }
+
+std::optional<std::int64_t> as_integer(Tokens& tokens, const Number& number, std::string_view what, Sign sign) {
+  if (number.type != Type::none && number.type != Type::integer)
+    return refuse_type(tokens, number, what, "INTEGER, or have no type");
+  if (number.type == Type::none && number.form != Form::whole) return refuse(tokens, number, what, "is not an integer");
+  const plan::Value value = number.as(Type::integer);
+  const auto* const whole = std::get_if<std::int64_t>(&value);
+  if (whole == nullptr) return refuse(tokens, number, what, "is out of range", {integer_range()});
+  if (sign == Sign::not_negative && *whole < 0) return refuse(tokens, number, what, "must not be negative");
+  if (sign != Sign::positive || *whole > 0) return *whole;
+  if (!number.constant.empty()) return refuse(tokens, number, what, "must be greater than zero");
+  tokens.messages().error(number.location, fmt::format("The {} must be greater than zero", what));
+  return std::nullopt;
+}
+
+std::int64_t read_whole(Tokens& tokens, std::string_view what, Sign sign) {
+  const Symbol symbol = sign == Sign::any ? tokens.after_sign() : tokens.current().symbol;
+  if (symbol == Symbol::integer) return as_integer(tokens, read_term(tokens), what, sign).value_or(1);
+  if (symbol != Symbol::constant) {
+    if (sign == Sign::any) tokens.accept(Symbol::minus);
+    tokens.fail(fmt::format("a whole number{} for the {}", tokens.at(Symbol::minus) ? " with no sign" : "", what), {},
+                symbol == Symbol::duration ? Help{duration_help} : Help());
+  }
+  const std::optional<Number> number = tokens.constants().read(tokens);
+  return number ? as_integer(tokens, *number, what, sign).value_or(1) : 1;
+}
+
+/// A literal or a constant. Empty after an error.
+std::optional<Number> read_seconds(Tokens& tokens, std::string_view wanted) {
+  if (tokens.after_sign() != Symbol::constant) {
+    Number number = read_literal(tokens, wanted);
+    if (tokens.at(Symbol::comma) && tokens.ahead().next().symbol == Symbol::integer)
+      tokens.fail_at(tokens.current().location, "a decimal is written with a point, as in 0.5");
+    return number;
+  }
+  std::optional<Number> number = tokens.constants().read(tokens);
+  if (tokens.at(Symbol::slash))
+    tokens.fail_at(tokens.current().location, "a constant cannot be a term of a fraction", {whole_fraction_help});
   return number;
 }
 
-std::int64_t read_whole(Tokens& tokens, std::string_view what, bool may_be_negative) {
-  const Location start = tokens.current().location;
-  const bool is_negative = may_be_negative && tokens.accept(Symbol::minus);
-  if (!tokens.at(Symbol::integer))
-    tokens.fail(fmt::format("a whole number{} for the {}", tokens.at(Symbol::minus) ? " with no sign" : "", what));
-  const auto magnitude = number_in<std::int64_t>(tokens.text(tokens.take()));
-  if (magnitude && *magnitude <= largest + (is_negative ? 1 : 0)) return is_negative ? -*magnitude : *magnitude;
-  const Location whole = tokens.since(start);
-  tokens.messages().error(whole, fmt::format("The {} {} is out of range", what, abridged(tokens.text(whole), 40)),
-                          {fmt::format("an INTEGER lies between {} and {}", -largest - 1, largest)});
-  return 1;
+std::optional<Fraction> as_seconds(Tokens& tokens, const Number& number, std::string_view what, Sign sign) {
+  if (number.type != Type::none && number.type != Type::integer && number.type != Type::rational)
+    return refuse_type(tokens, number, what, "INTEGER or RATIONAL, or have no type");
+  if (number.has_zero_denominator) return refuse(tokens, number, what, "has a zero denominator");
+  if (number.exact == Fraction(0) ? sign == Sign::positive : number.is_negative())
+    return refuse(tokens, number, what, sign == Sign::positive ? "must be greater than zero" : "must not be negative");
+  if (number.exact && number.exact->is_small()) return *number.exact;
+  return refuse(tokens, number, what, "is out of range",
+                {fmt::format("a time is an exact fraction of a second, such as 1/360, and neither term may exceed {}",
+                             largest)});
 }
 
-/// The exact value of an integer or a decimal. Empty if it has so many digits that it cannot be an interval.
-std::optional<Fraction> exact_value(std::string_view text) {
-  constexpr std::int64_t most_digits = 36;
-  const std::size_t letter = std::min(text.find_first_of("eE"), text.size());
-  std::string digits(text.substr(0, letter));
-  const std::size_t point = std::min(digits.find('.'), digits.size());
-  digits.erase(point, 1);
-  const std::size_t first = digits.find_first_not_of('0');
-  if (first == std::string::npos) return Fraction(0);
-  const std::size_t end = digits.find_last_not_of('0') + 1;
+struct Refusal {
+  std::string message;
+  std::string help;
+};
 
-  std::string_view written_exponent = letter < text.size() ? text.substr(letter + 1) : "0";
-  if (written_exponent.starts_with('+')) written_exponent.remove_prefix(1);
-  const auto exponent = number_in<std::int32_t>(written_exponent);
-  if (!exponent) return std::nullopt;
-  const std::int64_t scale = *exponent + static_cast<std::int64_t>(point) - static_cast<std::int64_t>(end);
-  if (static_cast<std::int64_t>(end - first) + std::max<std::int64_t>(scale, 0) > most_digits || -scale > most_digits)
-    return std::nullopt;
-
-  Fraction::Term significand = 0;
-  for (std::size_t i = first; i < end; ++i) significand = significand * 10 + (digits[i] - '0');
-  Fraction::Term power = 1;
-  for (std::int64_t i = 0; i < std::abs(scale); ++i) power *= 10;
-  return scale >= 0 ? Fraction(significand * power) : Fraction(significand, power);
+/// Why a number is no constant of its type in an expression.
+Refusal refusal_of(const Number& number) {
+  const std::string subject = number.subject("number");
+  const std::string shown = abridged(number.text, 40);
+  switch (number.form) {
+  case Form::whole: return {subject + " is out of range", integer_range()};
+  case Form::decimal:
+    return {subject + " is out of range for a FLOAT",
+            number.constant.empty()
+                ? fmt::format("a decimal literal is a FLOAT; for a DOUBLE, write to_double('{}')", shown)
+                : fmt::format("a decimal is a FLOAT; write LET {} : DOUBLE = {}", number.constant.substr(1), shown)};
+  case Form::fraction:
+    return {subject + " is a fraction, which an expression has no literal for",
+            fmt::format("give it a type, as in LET {} : RATIONAL = {}", number.constant.substr(1), shown)};
+  case Form::duration: break;
+  }
+  return {fmt::format("{} is a duration, which an expression has no literal for",
+                      number.constant.empty() ? shown : subject),
+          fmt::format("{}; elsewhere write a number of seconds", duration_help)};
 }
 
 } // namespace
 
-std::int64_t read_integer(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, false); }
-std::int64_t read_signed(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, true); }
+std::int64_t read_integer(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, Sign::not_negative); }
+std::int64_t read_positive(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, Sign::positive); }
+std::int64_t read_signed(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, Sign::any); }
 
-std::int64_t read_positive(Tokens& tokens, std::string_view what) {
-  const std::int64_t number = read_integer(tokens, what);
-  if (number > 0) return number;
-  tokens.messages().error(tokens.previous().location, fmt::format("The {} must be greater than zero", what));
-  return 1;
+std::int64_t read_size(Tokens& tokens, std::string_view what) {
+  return tokens.at(Symbol::constant) ? read_positive(tokens, what) : read_integer(tokens, what);
 }
 
-float read_decimal(Tokens& tokens) {
-  const bool is_negative = tokens.accept(Symbol::minus);
-  const Token token = tokens.take();
-  if (const auto magnitude = number_in<float>(tokens.text(token))) return is_negative ? -*magnitude : *magnitude;
-  const std::string shown = abridged(tokens.text(token), 40);
-  tokens.messages().error(token.location, fmt::format("The number {} is out of range for a FLOAT", shown),
-                          {fmt::format("a decimal literal is a FLOAT; for a DOUBLE, write to_double('{}')", shown)});
-  return 1;
+void Width::put_on(plan::Plan& plan, plan::NodeId node, Key key) const {
+  duration ? plan.set(node, Key::duration, *duration) : plan.set(node, key, records);
+}
+
+Width read_width(Tokens& tokens, std::string_view what) {
+  const bool is_fraction = tokens.at(Symbol::integer) && tokens.ahead().next().symbol == Symbol::slash;
+  if (tokens.at(Symbol::integer) && !is_fraction) return {read_size(tokens, what)};
+  const std::string wanted = fmt::format("a whole number of records or a duration for the {}", what);
+  if (tokens.at(Symbol::minus)) tokens.fail(wanted + ", with no sign");
+  const std::optional<Number> number =
+      tokens.at(Symbol::constant) ? tokens.constants().read(tokens) : read_literal(tokens, wanted);
+  if (!number) return {1};
+  if (number->type == Type::none && number->form == Form::duration)
+    return {.duration = as_seconds(tokens, *number, what, Sign::positive)};
+  if (number->constant.empty())
+    tokens.fail_at(number->location, fmt::format("expected {}, found '{}'", wanted, abridged(number->text, 40)),
+                   {fmt::format("for seconds, write {}s", abridged(number->text, 40))});
+  return {as_integer(tokens, *number, what, Sign::positive).value_or(1)};
 }
 
 Fraction read_interval(Tokens& tokens) {
-  if (!tokens.at(Symbol::integer) && !tokens.at(Symbol::decimal))
-    tokens.fail("an interval in seconds, such as 1/360 or 0.5");
-  const Token first = tokens.take();
-  const std::optional<Fraction> numerator = exact_value(tokens.text(first));
-  std::optional<Fraction> denominator = 1;
-  if (first.symbol == Symbol::decimal && tokens.at(Symbol::slash))
-    tokens.fail_at(first.location, "both terms of a fraction must be whole numbers");
-  if (tokens.at(Symbol::comma) && tokens.ahead().next().symbol == Symbol::integer)
-    tokens.fail_at(tokens.current().location, "a decimal is written with a point, as in 0.5");
-  if (tokens.accept(Symbol::slash))
-    denominator = exact_value(tokens.text(tokens.expect(Symbol::integer, "a whole number for the denominator")));
+  constexpr std::string_view wanted = "an interval in seconds, such as 1/360 or 0.5";
+  if (tokens.at(Symbol::minus)) tokens.fail(wanted);
+  const std::optional<Number> number = read_seconds(tokens, wanted);
+  return number ? as_seconds(tokens, *number, "interval", Sign::positive).value_or(1) : 1;
+}
 
-  const auto refuse = [&](std::string_view why, Help help = {}) {
-    const Location whole = tokens.since(first.location);
-    tokens.messages().error(whole, fmt::format("The interval {} {}", abridged(tokens.text(whole), 40), why),
-                            std::move(help));
-    return Fraction(1);
-  };
-  if (denominator == Fraction(0)) return refuse("has a zero denominator");
-  if (numerator == Fraction(0)) return refuse("must be greater than zero");
-  if (numerator && denominator)
-    if (const Fraction interval = *numerator / *denominator; interval.is_small()) return interval;
-  return refuse(
-      "is out of range",
-      {fmt::format("an interval is an exact fraction, such as 1/360, and neither term may exceed {}", largest)});
+std::optional<Fraction> read_timeout(Tokens& tokens) {
+  const std::optional<Number> number = read_seconds(tokens, "a time in seconds, such as 1/100 or 0.5");
+  if (!number) return std::nullopt;
+  const plan::Value real = number->as(Type::float64);
+  if (const auto* const seconds = std::get_if<double>(&real); seconds == nullptr || *seconds <= longest_timeout)
+    return as_seconds(tokens, *number, "TIMEOUT", Sign::not_negative);
+  return refuse(tokens, *number, "TIMEOUT", fmt::format("exceeds the limit {} s", longest_timeout));
+}
+
+plan::NodeId read_value(Tokens& tokens, plan::Plan& plan, bool may_be_setting) {
+  const Location start = tokens.current().location;
+  const std::optional<Number> number =
+      tokens.after_sign() == Symbol::constant ? tokens.constants().read(tokens) : read_term(tokens);
+  const auto harmless = [&] { return make_constant(plan, tokens.since(start), Type::integer, std::int64_t{1}); };
+  if (!number) return harmless();
+
+  const Type type = number->type_in_expression();
+  if (const plan::Value value = number->as(type); value != plan::Value()) {
+    const plan::NodeId constant = make_constant(plan, number->location, type, value);
+    if (number->type == Type::none && type == Type::float32)
+      plan.set(constant, Key::spelling, std::string_view(number->text));
+    return constant;
+  }
+
+  const Refusal refusal = refusal_of(*number);
+  plan::Value value = number->as(Type::rational);
+  if (value == plan::Value()) value = number->as(Type::float64);
+  if (!may_be_setting || value == plan::Value()) {
+    tokens.messages().error(number->location, refusal.message, {refusal.help});
+    return harmless();
+  }
+  const plan::NodeId node = plan.create(Kind::number, number->location);
+  plan.set(node, Key::value, value);
+  plan.set(node, Key::refusal, std::string_view(refusal.message + '\n' + refusal.help));
+  return node;
+}
+
+plan::NodeId make_constant(plan::Plan& plan, Location location, Type type, const plan::Value& value) {
+  const plan::NodeId constant = plan.create(Kind::constant, location);
+  plan.set(constant, Key::value, value);
+  plan.set(constant, Key::type, static_cast<std::int64_t>(type));
+  return constant;
 }
 
 std::string read_string(Tokens& tokens, std::string_view what) {
@@ -117,11 +201,14 @@ std::string read_string(Tokens& tokens, std::string_view what) {
   return value;
 }
 
-std::string read_setting(Tokens& tokens, std::string_view what) {
-  const std::string_view keyword = spelling_of(tokens.previous().symbol);
+std::string read_nonempty(Tokens& tokens, std::string_view what) {
+  const Token keyword = tokens.previous();
   std::string value = read_string(tokens, what);
   if (value.empty())
-    tokens.messages().error(tokens.previous().location, fmt::format("{} requires a non-empty {}", keyword, what));
+    tokens.messages().error(tokens.previous().location,
+                            fmt::format("{} requires a non-empty {}",
+                                        is_reserved(keyword.symbol) ? spelling_of(keyword.symbol) : tokens.text(keyword),
+                                        what));
   return value;
 }
 

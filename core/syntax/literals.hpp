@@ -1,13 +1,15 @@
 // Numbers, intervals and paths. One with a bad value is reported and replaced by a harmless one, so parsing goes on.
+// Wherever a number may stand, so may a constant.
 #pragma once
 
 #include <string>
 
-#include <rql/fraction.hpp>
-
+#include "core/plan/plan.hpp"
 #include "core/syntax/tokens.hpp"
 
 namespace rql::syntax {
+
+inline bool at_integer(const Tokens& tokens) { return tokens.at(Symbol::integer) || tokens.at(Symbol::constant); }
 
 // Each `what` is a noun with no article, as in "array length".
 
@@ -15,14 +17,32 @@ std::int64_t read_integer(Tokens& tokens, std::string_view what);
 std::int64_t read_positive(Tokens& tokens, std::string_view what);
 /// An integer, after an optional minus.
 std::int64_t read_signed(Tokens& tokens, std::string_view what);
+/// A count whose zero a pass refuses, naming its stream. A constant is blamed here, while its name is known.
+std::int64_t read_size(Tokens& tokens, std::string_view what);
 
-/// A decimal, after an optional minus, as the nearest FLOAT.
-float read_decimal(Tokens& tokens);
+/// A number of records, or a duration that a pass will turn into one.
+struct Width {
+  std::int64_t records = 0;
+  std::optional<Fraction> duration = {};
+
+  /// `key` is that of the number of records.
+  void put_on(plan::Plan& plan, plan::NodeId node, Key key) const;
+};
+
+Width read_width(Tokens& tokens, std::string_view what);
 
 Fraction read_interval(Tokens& tokens);
+/// Empty after an error.
+std::optional<Fraction> read_timeout(Tokens& tokens);
+
+/// A number in an expression, after an optional minus. One that no constant node can hold is an error, unless it may
+/// turn out to be part of a setting: it is then left as a `number`, for the pass that reads settings to judge.
+plan::NodeId read_value(Tokens& tokens, plan::Plan& plan, bool may_be_setting);
+
+plan::NodeId make_constant(plan::Plan& plan, Location location, Type type, const plan::Value& value);
 
 std::string read_string(Tokens& tokens, std::string_view what);
 /// The string after a keyword that has just been taken, which must not be empty.
-std::string read_setting(Tokens& tokens, std::string_view what);
+std::string read_nonempty(Tokens& tokens, std::string_view what);
 
 } // namespace rql::syntax

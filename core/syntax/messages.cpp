@@ -10,6 +10,7 @@
 namespace rql::syntax {
 
 void Messages::error(Location location, std::string message, Help help) {
+  has_errors_ = true;
   list_.add(location, {Severity::error, {}, std::move(message), std::move(help)});
 }
 

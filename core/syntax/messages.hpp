@@ -17,6 +17,7 @@ public:
   void redefinition(Location location, std::string message, Location first);
   void warning(Location location, std::string message, Help help = {});
 
+  bool has_errors() const { return has_errors_; }
   /// Whether there are so many errors that parsing should stop.
   bool is_full() const { return list_.is_full(); }
 
@@ -33,6 +34,7 @@ private:
 
   MessageList list_;
   std::vector<Redefinition> redefinitions_;
+  bool has_errors_ = false;
 };
 
 } // namespace rql::syntax

@@ -20,10 +20,10 @@ bool nests(const Token& head) { return head.symbol != Symbol::open_bracket; }
 
 } // namespace
 
-void OperatorStack::start(bool holds_condition) {
+void OperatorStack::start(bool in_call) {
   operands_.clear();
   operators_.clear();
-  groups_.assign(1, {tokens_.current(), holds_condition});
+  groups_.assign(1, {tokens_.current(), in_call});
   depth_ = 0;
 }
 
@@ -58,9 +58,9 @@ bool OperatorStack::is_comparing() const {
   return false;
 }
 
-void OperatorStack::open(const Token& head, bool holds_condition) {
+void OperatorStack::open(const Token& head) {
   if (nests(head)) deepen(head.location);
-  groups_.push_back({head, holds_condition, operands_.size(), operators_.size()});
+  groups_.push_back({head, group().in_call || head.symbol == Symbol::name, operands_.size(), operators_.size()});
 }
 
 void OperatorStack::close() {

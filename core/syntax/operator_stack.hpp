@@ -18,7 +18,8 @@ public:
   struct Group {
     /// The name or aggregate before the parenthesis, or else the token that opens the group.
     Token head;
-    bool holds_condition = false;
+    /// Whether it is, or lies within, the arguments of a function.
+    bool in_call = false;
     std::size_t first_operand = 0;
     std::size_t first_operator = 0;
   };
@@ -26,7 +27,7 @@ public:
   OperatorStack(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan) {}
 
   /// Forgets everything, and starts an expression.
-  void start(bool holds_condition = false);
+  void start(bool in_call = false);
   plan::NodeId finish();
 
   void push(plan::NodeId operand) { operands_.push_back(operand); }
@@ -38,7 +39,7 @@ public:
   /// Whether a comparison still waits for the end of its right side.
   bool is_comparing() const;
 
-  void open(const Token& head, bool holds_condition = false);
+  void open(const Token& head);
   const Group& group() const { return groups_.back(); }
   /// The groups that are open within the expression.
   std::size_t open_groups() const { return groups_.size() - 1; }

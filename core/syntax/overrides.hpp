@@ -3,6 +3,12 @@
 
 #include <map>
 #include <string>
+#include <string_view>
+#include <vector>
+
+namespace rql::plan {
+class Plan;
+}
 
 namespace rql::syntax {
 
@@ -13,5 +19,9 @@ struct Overrides {
   /// By the name of a declared stream: the path that it reads.
   std::map<std::string, std::string> sources = {};
 };
+
+/// Sets the paths, and throws Error(Fault::plan) at an unknown name. The parser has already put in the constants, of
+/// which the query declares these; a saved plan has none.
+void apply_overrides(const Overrides& overrides, const std::vector<std::string_view>& constants, plan::Plan& plan);
 
 } // namespace rql::syntax

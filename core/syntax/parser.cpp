@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include "core/base/limits.hpp"
+#include "core/syntax/constants.hpp"
 #include "core/syntax/statements.hpp"
 
 namespace rql::syntax {
@@ -38,16 +39,20 @@ void require_query_text(const SourceText& source) {
 
 } // namespace
 
-plan::Plan parse(SourceText source, const Report& report) {
+plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides) {
   plan::Plan plan(as_utf8(std::move(source)));
   require_query_text(plan.source());
   const std::string_view text = plan.source().text;
   Messages messages;
-  Tokens tokens(text, Lexer(text), messages);
+  Constants constants;
+  Tokens tokens(text, Lexer(text), messages, constants);
   if (tokens.at(Symbol::end)) throw Error(Fault::syntax, "Empty file.", {plan.source().name});
-  StatementParser statements(tokens, plan);
+  StatementParser statements(tokens, plan, overrides);
   while (!tokens.at(Symbol::end) && !messages.is_full()) statements.parse_statement();
+  // A statement that was abandoned may have used more.
+  if (!messages.has_errors()) constants.warn_of_unused(messages);
   messages.finish(plan.source(), report);
+  apply_overrides(overrides, constants.names(), plan);
   return plan;
 }
 

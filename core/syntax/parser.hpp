@@ -3,10 +3,11 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/plan/plan.hpp"
+#include "core/syntax/overrides.hpp"
 
 namespace rql::syntax {
 
 /// Throws Error(Fault::syntax) with every independent error in the text. Warnings go to `report`, which may be empty.
-plan::Plan parse(SourceText source, const Report& report);
+plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides = {});
 
 } // namespace rql::syntax

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
+#include "core/syntax/advice.hpp"
 #include "core/syntax/literals.hpp"
 #include "core/syntax/statements.hpp"
 
@@ -39,6 +40,7 @@ NodeId StatementParser::parse_action() {
     plan_.set(action, Key::value, std::string_view(command));
     return action;
   }
+  if (tokens_.at_word("SET")) tokens_.fail_at(start, "DO SET is not supported", {variable_help});
   if (!tokens_.accept(Symbol::dump)) tokens_.fail("DUMP or SYSTEM", {Symbol::dump, Symbol::system});
   const std::int64_t first = read_signed(tokens_, "left bound");
   tokens_.expect_keyword(Symbol::to);

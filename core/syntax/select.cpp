@@ -1,4 +1,5 @@
-// SELECT list STREAM name[N] FROM streams [FILE 'path'] [RETENTION n [n]] [VOLATILE | PERSISTENT] [STORAGE profile]
+// SELECT list STREAM name[N] FROM streams [EVERY width] [FILE 'path'] [RETENTION n [n]] [VOLATILE | PERSISTENT]
+//   [STORAGE profile] [WITH (...)]
 #include <fmt/core.h>
 
 #include "core/syntax/literals.hpp"
@@ -30,7 +31,7 @@ void StatementParser::parse_select() {
   const Token name = tokens_.expect_name("the stream's name");
   std::optional<std::int64_t> instances;
   if (tokens_.accept(Symbol::open_bracket)) {
-    instances = read_integer(tokens_, "generator size");
+    instances = read_size(tokens_, "generator size");
     tokens_.expect(Symbol::close_bracket, "']'");
   }
   if (tokens_.at(Symbol::comma)) tokens_.fail("FROM", {}, {"a SELECT's interval follows from its FROM clause"});
@@ -43,10 +44,11 @@ void StatementParser::parse_select() {
       {list, from_.parse(), plan_.create(Kind::list, name.location), plan_.create(Kind::list, name.location)});
   if (instances) plan_.set(query, Key::instances, *instances);
   parse_storage_clauses(query);
+  parse_with(query);
   add_stream(query, name);
   expect_end(
       {Symbol::file, Symbol::retention, Symbol::volatile_, Symbol::persistent, Symbol::storage},
-      "a SELECT's clauses come in the order FILE, RETENTION, VOLATILE or PERSISTENT, STORAGE, each at most once");
+      "a SELECT's clauses come in the order EVERY, FILE, RETENTION, VOLATILE or PERSISTENT, STORAGE, WITH, each at most once");
 }
 
 NodeId StatementParser::parse_list() {
@@ -79,20 +81,19 @@ NodeId StatementParser::parse_star() {
 NodeId StatementParser::parse_item() {
   const Location start = tokens_.current().location;
   const NodeId field = plan_.create(Kind::field, start, {expressions_.parse_value()});
-  if (const std::string_view word = tokens_.text(tokens_.current()); word == "AS" || word == "as") {
-    tokens_.take();
+  if (tokens_.accept_word("AS"))
     plan_.set(field, Key::name, tokens_.text(tokens_.expect_name("the field's name")));
-  }
   plan_.set_location(field, tokens_.since(start));
+  parse_with(field);
   return field;
 }
 
 void StatementParser::parse_storage_clauses(NodeId query) {
-  if (tokens_.accept(Symbol::file)) plan_.set(query, Key::path, std::string_view(read_setting(tokens_, "path")));
+  if (tokens_.accept(Symbol::file)) plan_.set(query, Key::path, std::string_view(read_nonempty(tokens_, "path")));
   Location retention = tokens_.current().location;
   if (tokens_.accept(Symbol::retention)) {
     plan_.set(query, Key::retention, read_positive(tokens_, "RETENTION capacity"));
-    if (tokens_.at(Symbol::integer)) plan_.set(query, Key::segments, read_integer(tokens_, "number of segments"));
+    if (at_integer(tokens_)) plan_.set(query, Key::segments, read_integer(tokens_, "number of segments"));
     retention = tokens_.since(retention);
   }
   const Profile profile = parse_profile();

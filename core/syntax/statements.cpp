@@ -25,7 +25,10 @@ Help explain_leftover(const Tokens& tokens) {
   if (found == Symbol::star || found == Symbol::slash || found == Symbol::less)
     return {"arithmetic goes in the SELECT list; the operators of FROM are + # > - & % and @"};
   if (found >= Symbol::memory && found <= Symbol::generic) return {fmt::format("write STORAGE {}", spelling_of(found))};
-  return {};
+  if (tokens.at_word("EVERY")) return {"EVERY comes once, directly after the stream that a SELECT's FROM names"};
+  if (tokens.at_word("TIMEOUT")) return {"TIMEOUT comes once, directly after the path of a DEVICE"};
+  if (tokens.at_word("WITH")) return {"WITH comes once, at the end of a DECLARE or a SELECT"};
+  return suggest_word(tokens.text(tokens.current()), {"EVERY", "TIMEOUT", "WITH", "LET"});
 }
 
 } // namespace
@@ -51,8 +54,12 @@ void StatementParser::dispatch() {
   case Symbol::substrat:
   case Symbol::rotation: return parse_directive();
   case Symbol::default_: return parse_default_volatile();
-  default: tokens_.fail("DECLARE, SELECT, RULE or a directive", statement_keywords);
+  default: break;
   }
+  if (tokens_.at_word("LET")) return parse_let();
+  if (tokens_.at_word("VAR"))
+    tokens_.fail_at(tokens_.current().location, "VAR is not supported", {variable_help, "for a constant, write LET"});
+  tokens_.fail("DECLARE, SELECT, RULE, LET or a directive", statement_keywords, explain_leftover(tokens_));
 }
 
 /// Blames what follows on this statement, unless it looks like the start of another.

@@ -1,4 +1,4 @@
-// DECLARE, SELECT, RULE and the directives. Each statement's own file holds its part of this class.
+// DECLARE, SELECT, RULE, LET and the directives. Each statement's own file holds its part of this class.
 #pragma once
 
 #include <set>
@@ -6,13 +6,14 @@
 
 #include "core/syntax/expressions.hpp"
 #include "core/syntax/from_clause.hpp"
+#include "core/syntax/overrides.hpp"
 
 namespace rql::syntax {
 
 class StatementParser {
 public:
-  StatementParser(Tokens& tokens, plan::Plan& plan)
-      : tokens_(tokens), plan_(plan), expressions_(tokens, plan), from_(tokens, plan) {}
+  StatementParser(Tokens& tokens, plan::Plan& plan, const Overrides& overrides)
+      : tokens_(tokens), plan_(plan), overrides_(overrides), expressions_(tokens, plan), from_(tokens, plan) {}
 
   /// Adds one statement to the plan. After a syntax error, moves on to where the next one seems to start.
   void parse_statement();
@@ -38,6 +39,15 @@ private:
   void parse_declare();
   plan::NodeId parse_columns();
   plan::NodeId parse_column();
+  void parse_location(plan::NodeId source);
+  void parse_timeout(plan::NodeId source);
+  void parse_flags(plan::NodeId source);
+
+  // let.cpp
+  void parse_let();
+
+  // with_clause.cpp
+  void parse_with(plan::NodeId node);
 
   // select.cpp
   void parse_select();
@@ -55,6 +65,7 @@ private:
 
   Tokens& tokens_;
   plan::Plan& plan_;
+  const Overrides& overrides_;
   ExpressionParser expressions_;
   FromParser from_;
 

@@ -57,6 +57,15 @@ std::optional<Aggregate> aggregate_of(Symbol symbol) {
   }
 }
 
+std::optional<Fraction> unit_of_time(std::string_view word) {
+  if (word == "us") return Fraction(1, 1'000'000);
+  if (word == "ms") return Fraction(1, 1000);
+  if (word == "s") return Fraction(1);
+  if (word == "min") return Fraction(60);
+  if (word == "h") return Fraction(3600);
+  return std::nullopt;
+}
+
 std::optional<Type> type_named_by(Symbol symbol) {
   switch (symbol) {
   case Symbol::byte_type:

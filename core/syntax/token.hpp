@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include <rql/fraction.hpp>
 #include <rql/types.hpp>
 #include <rql/vocabulary.hpp>
 
@@ -14,7 +15,7 @@ namespace rql::syntax {
 
 // clang-format off
 enum class Symbol : std::uint8_t {
-  end, name, integer, decimal, string,
+  end, name, integer, decimal, duration, constant, string,
   // Text that is no token. The parser reports it, once it knows what it wanted there.
   stray, unclosed_string, unclosed_comment,
 
@@ -54,6 +55,8 @@ std::string_view spelling_of(Symbol reserved);
 
 std::optional<Aggregate> aggregate_of(Symbol symbol);
 std::optional<Type> type_named_by(Symbol symbol);
+/// The seconds in one of the units that a duration may end in.
+std::optional<Fraction> unit_of_time(std::string_view word);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 

@@ -1,20 +1,26 @@
 #include "core/syntax/tokens.hpp"
 
 #include <fmt/core.h>
+#include <rql/names.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/syntax/advice.hpp"
 
 namespace rql::syntax {
 
-Tokens::Tokens(std::string_view text, Lexer lexer, Messages& messages)
-    : text_(text), lexer_(lexer), messages_(&messages) {
+Tokens::Tokens(std::string_view text, Lexer lexer, Messages& messages, Constants& constants)
+    : text_(text), lexer_(lexer), messages_(&messages), constants_(&constants) {
   take();
 }
 
 std::string Tokens::quoted(const Token& token) const {
   const std::string shown = abridged(text(token), 40);
   return token.symbol == Symbol::string ? shown : fmt::format("'{}'", shown);
+}
+
+bool Tokens::at_word(std::string_view upper_case) const {
+  if (!at(Symbol::name) || current_.location.size != upper_case.size()) return false;
+  return text(current_) == upper_case || text(current_) == lower_case(upper_case);
 }
 
 bool Tokens::at_statement() const {
@@ -26,8 +32,13 @@ bool Tokens::at_statement() const {
   case Symbol::rotation: return true;
   case Symbol::storage: return ahead().next().symbol == Symbol::string;
   case Symbol::default_: return ahead().next().symbol == Symbol::volatile_;
-  default: return false;
+  default: break;
   }
+  if (!at_word("LET") && !at_word("VAR")) return false;
+  Lexer lexer = ahead();
+  if (lexer.next().symbol != Symbol::name) return false;
+  const Symbol third = lexer.next().symbol;
+  return third == Symbol::equal || third == Symbol::colon;
 }
 
 Token Tokens::take() {
@@ -49,6 +60,12 @@ bool Tokens::accept(Symbol symbol) {
   return true;
 }
 
+bool Tokens::accept_word(std::string_view upper_case) {
+  if (!at_word(upper_case)) return false;
+  take();
+  return true;
+}
+
 Token Tokens::expect(Symbol symbol, std::string_view wanted) {
   if (!at(symbol)) fail(wanted);
   return take();
@@ -60,7 +77,7 @@ void Tokens::expect_keyword(Symbol keyword) {
 
 Token Tokens::expect_name(std::string_view wanted) {
   if (at(Symbol::name)) return take();
-  if (at(Symbol::integer)) fail(wanted, {}, {"a name starts with a letter"});
+  if (at(Symbol::integer) || at(Symbol::duration)) fail(wanted, {}, {"a name starts with a letter"});
   if (at(Symbol::string)) fail(wanted, {}, {"a name is written without quotes"});
   fail(wanted, {}, reserved_word_help());
 }
@@ -93,6 +110,10 @@ void Tokens::fail(std::string_view wanted, std::initializer_list<Symbol> keyword
 Help Tokens::explain(std::initializer_list<Symbol> keywords) const {
   if (previous_.symbol == Symbol::string && end_of(previous_.location) == current_.location.offset && at(Symbol::name))
     return {"within a string, a single quote is written twice, as in 'it''s'"};
+  if (previous_.symbol == Symbol::integer || previous_.symbol == Symbol::decimal)
+    if (const std::string unit = lower_case(text(current_)); unit_of_time(unit))
+      return {fmt::format("a duration's unit is in lower case and joined to its number, as in {}{}",
+                          abridged(text(previous_), 40), unit)};
   if (Help habit = explain_habit(current_, text_.substr(current_.location.offset)); !habit.empty()) return habit;
   return at(Symbol::name) ? suggest_keyword(text(current_), keywords) : Help();
 }

@@ -9,14 +9,17 @@
 
 namespace rql::syntax {
 
+class Constants;
+
 /// Abandons the statement, whose error has been recorded.
 struct Abandoned {};
 
 class Tokens {
 public:
-  Tokens(std::string_view text, Lexer lexer, Messages& messages);
+  Tokens(std::string_view text, Lexer lexer, Messages& messages, Constants& constants);
 
   Messages& messages() const { return *messages_; }
+  Constants& constants() const { return *constants_; }
   std::string_view source() const { return text_; }
   std::string_view text(Location location) const { return text_.substr(location.offset, location.size); }
   std::string_view text(const Token& token) const { return text(token.location); }
@@ -27,6 +30,10 @@ public:
   const Token& current() const { return current_; }
   const Token& previous() const { return previous_; }
   bool at(Symbol symbol) const { return current_.symbol == symbol; }
+  /// Whether the current token is a word that is a keyword only in one place, and a name elsewhere.
+  bool at_word(std::string_view upper_case) const;
+  /// The current symbol, or the next if this is a minus.
+  Symbol after_sign() const { return at(Symbol::minus) ? ahead().next().symbol : current_.symbol; }
   /// A lexer that yields the tokens after the current one.
   Lexer ahead() const { return lexer_; }
   bool at_statement() const;
@@ -35,6 +42,7 @@ public:
 
   Token take();
   bool accept(Symbol symbol);
+  bool accept_word(std::string_view upper_case);
   /// `wanted` completes "expected ...".
   Token expect(Symbol symbol, std::string_view wanted);
   void expect_keyword(Symbol keyword);
@@ -56,6 +64,7 @@ private:
   std::string_view text_;
   Lexer lexer_;
   Messages* messages_;
+  Constants* constants_;
   Token previous_;
   Token current_;
 };
