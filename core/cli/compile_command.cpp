@@ -5,6 +5,7 @@
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/pass_trace.hpp"
+#include "core/cli/query_options.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
 #include "core/present/plan_json.hpp"
@@ -20,6 +21,7 @@ struct CompileArguments {
   std::optional<std::string> stop_after;
   TraceOptions trace;
   CompilerOptions compiler;
+  QueryOptions changes;
 };
 
 pipeline::PassRange range_of(const CompileArguments& arguments, const pipeline::Steps& steps) {
@@ -57,9 +59,11 @@ void compile(const CompileArguments& arguments) {
   PassTrace trace(arguments.trace, steps);
   trace.watch(range);
 
+  const syntax::Overrides overrides = arguments.changes.overrides();
   plan::Plan plan = arguments.start_after
                         ? resume(arguments.path, steps[range.begin - 1], range)
-                        : syntax::parse(SourceText::read(arguments.path, limits::query_bytes), report);
+                        : syntax::parse(SourceText::read(arguments.path, limits::query_bytes), report, overrides);
+  if (arguments.start_after) syntax::apply_overrides(overrides, {}, plan);
   const pipeline::Properties holding = pipeline::run_passes(deployment, plan, range, report);
   if (!arguments.stop_after) require_finished(holding, arguments.path);
   trace.finish();
@@ -81,6 +85,7 @@ void add_compile_command(Command program) {
   command.option("query", arguments->path, "The query; with --start-after, a saved plan").value_name("FILE").required();
   command.option("--format", arguments->format, "The form of the plan (default: listing; json with --stop-after)")
       .one_of({"listing", "json", "dot"});
+  arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
   arguments->trace.add_to(command);
   command.option("--stop-after", arguments->stop_after, "Print the plan as this pass leaves it").value_name("PASS");

@@ -1,4 +1,4 @@
-// The options of every command that compiles.
+// The options of every command that loads plugins.
 #pragma once
 
 #include "core/cli/command_line.hpp"

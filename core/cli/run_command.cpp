@@ -8,6 +8,7 @@
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/input_options.hpp"
 #include "core/cli/progress_bar.hpp"
+#include "core/cli/query_options.hpp"
 #include "core/cli/run_summary.hpp"
 
 namespace rql::cli {
@@ -16,6 +17,7 @@ namespace {
 struct RunArguments {
   std::string query;
   CompilerOptions compiler;
+  QueryOptions changes;
   InputOptions input;
   run::Storing storing;
   std::vector<std::string> printed;
@@ -57,7 +59,7 @@ run::Options options_for(const RunArguments& arguments) {
 void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const plan::Plan plan = pipeline::compile_file(deployment, arguments.query, report);
+  const plan::Plan plan = pipeline::compile_file(deployment, arguments.query, report, arguments.changes.overrides());
 
   const bool printing = !options.printed.empty();
   ProgressBar bar;
@@ -96,6 +98,7 @@ void add_run_command(Command program) {
   command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
       .value_name("I/N")
       .excludes(realtime);
+  arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
   command.on_run([arguments] { run_query(*arguments); });
 }

@@ -7,6 +7,7 @@
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/input_options.hpp"
+#include "core/cli/query_options.hpp"
 #include "core/cli/run_summary.hpp"
 #include "core/plan/compare.hpp"
 #include "core/plan/streams.hpp"
@@ -20,6 +21,7 @@ namespace {
 struct VerifyArguments {
   std::string query;
   CompilerOptions compiler;
+  QueryOptions changes;
   InputOptions input;
 };
 
@@ -27,7 +29,8 @@ class Verification {
 public:
   explicit Verification(const VerifyArguments& arguments)
       : options_(arguments.input.to_run_options()), deployment_(arguments.compiler.deploy()),
-        plan_(pipeline::compile_file(deployment_, arguments.query, report)) {
+        overrides_(arguments.changes.overrides()),
+        plan_(pipeline::compile_file(deployment_, arguments.query, report, overrides_)) {
     if (const plan::NodeId live = run::first_live_source(plan_); live != plan::NodeId::none)
       throw Error(Fault::plan,
                   fmt::format("'{}' is a live source, and verifying reads its input many times",
@@ -47,7 +50,7 @@ public:
 private:
   plan::Plan compile_without(const std::vector<std::string>& parts, const std::string& name) const {
     try {
-      return pipeline::compile(deployment_.without(parts), plan_.source(), [](const Diagnostic&) {});
+      return pipeline::compile(deployment_.without(parts), plan_.source(), [](const Diagnostic&) {}, overrides_);
     } catch (const Error& error) {
       std::vector<Diagnostic> diagnostics = error.diagnostics();
       diagnostics.back().help.push_back(fmt::format("this happens only without {}", name));
@@ -81,6 +84,7 @@ private:
 
   run::Options options_;
   pipeline::Deployment deployment_;
+  syntax::Overrides overrides_;
   plan::Plan plan_;
   bool reported_ = false;
   std::vector<Diagnostic> faults_;
@@ -93,6 +97,7 @@ void add_verify_command(Command program) {
   const Command command = program.subcommand("verify", "Check on a query's data that no optional pass changes a value");
   command.option("query", arguments->query, "The query file").value_name("FILE").required();
   arguments->input.add_to(command);
+  arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
   command.on_run([arguments] { Verification(*arguments).run(); });
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/cli/compiler_options.hpp"
+#include "core/cli/query_options.hpp"
 #include "core/cli/xretractor_config.hpp"
 #include "core/cli/xretractor_run.hpp"
 #include "core/cli/xretractor_show.hpp"
@@ -79,6 +80,7 @@ private:
     program.flag("-r,--quiet", quiet_, "Print no listing, and none of the compiler's warnings");
     program.flag("-v,--verbose", settings_.verbose, "When running, describe each stream");
     program.option("-g,--config", settings_.config, "Use only this TOML configuration file").value_name("FILE");
+    changes_.add_to(program);
     compiler_.add_to(program);
   }
 
@@ -108,7 +110,7 @@ private:
     const auto report_unless_quiet = [this](const Diagnostic& each) {
       if (!quiet_ || each.severity == Severity::error) report(each);
     };
-    const plan::Plan plan = pipeline::compile(deployment, std::move(query), report_unless_quiet);
+    const plan::Plan plan = pipeline::compile(deployment, std::move(query), report_unless_quiet, changes_.overrides());
     show_ ? show_->show(plan, quiet_) : runner_->run(plan, deployment, settings_);
   }
 
@@ -118,6 +120,7 @@ private:
   bool build_info_ = false;
   bool quiet_ = false;
   XretractorSettings settings_;
+  QueryOptions changes_;
   CompilerOptions compiler_;
   std::optional<XretractorShow> show_;
   std::optional<XretractorRun> runner_;

@@ -62,14 +62,16 @@ Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Pass
   return holding;
 }
 
-plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report) {
-  plan::Plan plan = syntax::parse(std::move(query), report);
+plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
+                   const syntax::Overrides& overrides) {
+  plan::Plan plan = syntax::parse(std::move(query), report, overrides);
   run_passes(deployment, plan, {}, report);
   return plan;
 }
 
-plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report) {
-  return compile(deployment, SourceText::read(path, limits::query_bytes), report);
+plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report,
+                        const syntax::Overrides& overrides) {
+  return compile(deployment, SourceText::read(path, limits::query_bytes), report, overrides);
 }
 
 } // namespace rql::pipeline

@@ -7,14 +7,17 @@
 
 #include "core/pipeline/deployment.hpp"
 #include "core/plan/plan.hpp"
+#include "core/syntax/overrides.hpp"
 
 namespace rql::pipeline {
 
 /// Parses a query and runs every pass that is on. Throws Error(Fault::syntax) or Error(Fault::plan).
-plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report);
+plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
+                   const syntax::Overrides& overrides = {});
 
 /// Reads the file first, which may throw Error(Fault::io).
-plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report);
+plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report,
+                        const syntax::Overrides& overrides = {});
 
 /// What one pass did.
 struct Outcome {

@@ -94,6 +94,7 @@ Help suggest_word(std::string_view word, std::initializer_list<std::string_view>
 }
 
 Help explain_habit(const Token& token, std::string_view rest) {
+  if (token.symbol == Symbol::constant) return {};
   const std::string_view word = rest.substr(0, token.location.size);
   const Habit* const habit =
       token.symbol == Symbol::name || is_reserved(token.symbol)

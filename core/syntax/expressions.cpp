@@ -103,7 +103,8 @@ bool ExpressionParser::is_at_test() {
       if (ends_expression(token.symbol)) break;
       if (is_logical(token.symbol)) tests_.insert(starts.back());
       if (token.symbol == Symbol::close || token.symbol == Symbol::comma) starts.pop_back();
-      if (token.symbol == Symbol::open || (token.symbol == Symbol::comma && !starts.empty())) starts.push_back(scanned_);
+      if (token.symbol == Symbol::open || (token.symbol == Symbol::comma && !starts.empty()))
+        starts.push_back(scanned_);
     }
   }
   return tests_.contains(start);
@@ -220,8 +221,7 @@ bool ExpressionParser::parse_operator() {
       has_division_ |= infix->kind == Kind::divide;
       return true;
     }
-    if (tokens_.at(Symbol::percent))
-      tokens_.fail("an operator", {}, {"for the remainder, write mod(a, b)"});
+    if (tokens_.at(Symbol::percent)) tokens_.fail("an operator", {}, {"for the remainder, write mod(a, b)"});
     if (stack_.open_groups() == 0) return false;
     if (stack_.group().head.symbol == Symbol::name && tokens_.accept(Symbol::comma)) {
       stack_.separate();

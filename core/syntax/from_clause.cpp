@@ -57,7 +57,7 @@ NodeId FromParser::parse_every(NodeId operand) {
 
 void FromParser::parse_operand() {
   while (tokens_.at(Symbol::open) || aggregate_of(tokens_.current().symbol) ||
-(tokens_.at(Symbol::name) && tokens_.ahead().next().symbol == Symbol::open)) {
+         (tokens_.at(Symbol::name) && tokens_.ahead().next().symbol == Symbol::open)) {
     const Token head = tokens_.take();
     stack_.open(head);
     if (head.symbol != Symbol::open) tokens_.expect(Symbol::open, "'(' after the reducer");
@@ -153,9 +153,11 @@ void FromParser::parse_slide(NodeId slide) {
   expect(Symbol::comma, "','");
   const std::int64_t length = read_signed(tokens_, "window length");
   if (const Token& last = tokens_.previous(); length == 0)
-    tokens_.messages().error(last.location, last.symbol == Symbol::constant
-          ? fmt::format("constant {} must be greater than zero as a window length", abridged(tokens_.text(last), 40))
-          : "The window length must be greater than zero");
+    tokens_.messages().error(
+        last.location,
+        last.symbol == Symbol::constant
+            ? fmt::format("constant {} must be greater than zero as a window length", abridged(tokens_.text(last), 40))
+            : "The window length must be greater than zero");
   if (-length > std::numeric_limits<std::int32_t>::max())
     tokens_.messages().error(tokens_.previous().location, fmt::format("The window length {} is out of range", length));
   plan_.set(slide, Key::length, length);
@@ -186,7 +188,8 @@ void FromParser::warn_of_dropped_operand() {
 bool FromParser::continues_from(Location line) {
   if (!scratch_) scratch_ = std::make_unique<plan::Plan>(SourceText{});
   Messages ignored;
-  Tokens trial(tokens_.source(), Lexer(tokens_.source(), {line.offset + 1, line.size - 1}), ignored, tokens_.constants());
+  Tokens trial(tokens_.source(), Lexer(tokens_.source(), {line.offset + 1, line.size - 1}), ignored,
+               tokens_.constants());
   if (!trial.at(Symbol::name) && !trial.at(Symbol::open) && !aggregate_of(trial.current().symbol)) return false;
   try {
     scratch_->erase(FromParser(trial, *scratch_).parse());

@@ -9,7 +9,8 @@ namespace rql::syntax {
 
 class FromParser {
 public:
-  FromParser(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan), stack_(tokens, plan), settings_(tokens, plan) {}
+  FromParser(Tokens& tokens, plan::Plan& plan)
+      : tokens_(tokens), plan_(plan), stack_(tokens, plan), settings_(tokens, plan) {}
 
   plan::NodeId parse();
 

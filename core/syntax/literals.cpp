@@ -18,7 +18,8 @@ constexpr std::int64_t longest_timeout = 86'400;
 enum class Sign { any, not_negative, positive };
 
 /// Reports a number that does not suit its place.
-std::nullopt_t refuse(Tokens& tokens, const Number& number, std::string_view what, std::string_view why, Help help = {}) {
+std::nullopt_t refuse(Tokens& tokens, const Number& number, std::string_view what, std::string_view why,
+                      Help help = {}) {
   if (!number.constant.empty())
     help.insert(help.begin(), fmt::format("it makes the {} {}", what, abridged(number.text, 40)));
   tokens.messages().error(number.location, fmt::format("{} {}", number.subject(what), why), std::move(help));
@@ -80,9 +81,9 @@ std::optional<Fraction> as_seconds(Tokens& tokens, const Number& number, std::st
   if (number.exact == Fraction(0) ? sign == Sign::positive : number.is_negative())
     return refuse(tokens, number, what, sign == Sign::positive ? "must be greater than zero" : "must not be negative");
   if (number.exact && number.exact->is_small()) return *number.exact;
-  return refuse(tokens, number, what, "is out of range",
-                {fmt::format("a time is an exact fraction of a second, such as 1/360, and neither term may exceed {}",
-                             largest)});
+  return refuse(
+      tokens, number, what, "is out of range",
+      {fmt::format("a time is an exact fraction of a second, such as 1/360, and neither term may exceed {}", largest)});
 }
 
 struct Refusal {
@@ -113,7 +114,9 @@ Refusal refusal_of(const Number& number) {
 
 } // namespace
 
-std::int64_t read_integer(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, Sign::not_negative); }
+std::int64_t read_integer(Tokens& tokens, std::string_view what) {
+  return read_whole(tokens, what, Sign::not_negative);
+}
 std::int64_t read_positive(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, Sign::positive); }
 std::int64_t read_signed(Tokens& tokens, std::string_view what) { return read_whole(tokens, what, Sign::any); }
 
@@ -205,10 +208,10 @@ std::string read_nonempty(Tokens& tokens, std::string_view what) {
   const Token keyword = tokens.previous();
   std::string value = read_string(tokens, what);
   if (value.empty())
-    tokens.messages().error(tokens.previous().location,
-                            fmt::format("{} requires a non-empty {}",
-                                        is_reserved(keyword.symbol) ? spelling_of(keyword.symbol) : tokens.text(keyword),
-                                        what));
+    tokens.messages().error(
+        tokens.previous().location,
+        fmt::format("{} requires a non-empty {}",
+                    is_reserved(keyword.symbol) ? spelling_of(keyword.symbol) : tokens.text(keyword), what));
   return value;
 }
 

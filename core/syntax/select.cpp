@@ -46,9 +46,9 @@ void StatementParser::parse_select() {
   parse_storage_clauses(query);
   parse_with(query);
   add_stream(query, name);
-  expect_end(
-      {Symbol::file, Symbol::retention, Symbol::volatile_, Symbol::persistent, Symbol::storage},
-      "a SELECT's clauses come in the order EVERY, FILE, RETENTION, VOLATILE or PERSISTENT, STORAGE, WITH, each at most once");
+  expect_end({Symbol::file, Symbol::retention, Symbol::volatile_, Symbol::persistent, Symbol::storage},
+             "a SELECT's clauses come in the order EVERY, FILE, RETENTION, VOLATILE or PERSISTENT, STORAGE, WITH, each "
+             "at most once");
 }
 
 NodeId StatementParser::parse_list() {
@@ -81,8 +81,7 @@ NodeId StatementParser::parse_star() {
 NodeId StatementParser::parse_item() {
   const Location start = tokens_.current().location;
   const NodeId field = plan_.create(Kind::field, start, {expressions_.parse_value()});
-  if (tokens_.accept_word("AS"))
-    plan_.set(field, Key::name, tokens_.text(tokens_.expect_name("the field's name")));
+  if (tokens_.accept_word("AS")) plan_.set(field, Key::name, tokens_.text(tokens_.expect_name("the field's name")));
   plan_.set_location(field, tokens_.since(start));
   parse_with(field);
   return field;

@@ -46,7 +46,8 @@ Given given_by(const Number& number) {
   if (const auto* const real = std::get_if<double>(&value))
     return {value, number.type == Type::none ? number.text : fmt::format("{}", *real)};
   if (value == plan::Value()) return {};
-  return {value, number.exact->denominator() == 1 ? Fraction::digits(number.exact->numerator()) : number.exact->to_string()};
+  return {value,
+          number.exact->denominator() == 1 ? Fraction::digits(number.exact->numerator()) : number.exact->to_string()};
 }
 
 Given parse_given(Tokens& tokens) {

@@ -1,6 +1,7 @@
 // Turns each textual reference into a stream and a slot, and notes where that stream's block starts in the input
 // record. A reference to a stream outside FROM, or under an interleave, is left for localizeFieldOffsets to refuse.
 #include <algorithm>
+#include <unordered_map>
 
 #include <rql/pass.hpp>
 #include <rql/references.hpp>
@@ -45,6 +46,8 @@ public:
   }
 
   void resolve_in_rule(Expr reference) {
+    if (const std::optional<std::int64_t> slot = is_bare(reference) ? output_named(reference.name()) : std::nullopt)
+      return void(reference.replace_with(Node::create(Kind::output_slot).set(Key::slot, *slot)));
     const ReferenceTarget target = lookup_.find(reference, blocks_);
     const Block* const block = blocks_.find(target.stream);
     if (target.stream == query_ && target.slot()) {
@@ -55,7 +58,10 @@ public:
     } else if (target.stream == query_ || (!target.stream && !is_bare(reference))) {
       report_missing(reference, target).help("a rule {}, '{}'", own_record_only, query_.name());
     } else {
+      NearestName nearest(reference.name());
+      consider_fields(nearest, query_);
       error(reference, "A rule on '{}' uses '{}', but {}", query_.name(), reference.name(), own_record_only)
+          .suggest(nearest.best())
           .help("{}", is_null(reference.name()) ? std::string(no_null_literal) : output_fields());
     }
   }
@@ -64,6 +70,13 @@ public:
 
 private:
   static bool is_bare(Expr reference) { return reference.operand_count() == 0 && !reference.has(Key::field); }
+
+  std::optional<std::int64_t> output_named(std::string_view name) {
+    if (outputs_.empty())
+      for (const Field field : query_.fields()) outputs_.emplace(field.name(), field.position());
+    const auto found = outputs_.find(name);
+    return found != outputs_.end() ? std::optional(found->second) : std::nullopt;
+  }
 
   static Node replace(Expr reference, Stream stream, std::int64_t slot) {
     return reference.replace_with(Node::create(Kind::stream_slot).set(Key::stream, stream.name()).set(Key::slot, slot));
@@ -134,8 +147,8 @@ private:
   }
 
   std::string output_fields() const {
-    return format("write {}[0] or {}.{}; its fields are {}", query_.name(), query_.name(),
-                  query_.fields().front().name(), field_names(query_));
+    return format("write {}[0] or a field's name, which AS can choose; its fields are {}", query_.name(),
+                  field_names(query_));
   }
 
   static std::string field_names(Stream stream) {
@@ -150,6 +163,7 @@ private:
   Stream query_;
   Blocks blocks_;
   ReferenceLookup& lookup_;
+  std::unordered_map<std::string_view, std::int64_t> outputs_;
   bool lacks_a_name_ = false;
 };
 

@@ -111,6 +111,17 @@ TEST_CASE("conditions") {
   CHECK(condition("(NOT a + 1 > 0)") == "a 1 ADD 0 CMP_GT NOT");
 }
 
+TEST_CASE("a condition is a value") {
+  CHECK(item("a OR b AND c < d+1") == "a b c d 1 ADD CMP_LT AND OR");
+  CHECK(item("2 * (a > 1) + f(a = b, c)") == "2 a 1 CMP_GT MULTIPLY a b CMP_EQUAL c CALL(f) ADD");
+  CHECK(item("(a < b) = c") == "a b CMP_LT c CMP_EQUAL");
+  CHECK(item("NOT a + 1, b > 0") == "a NOT 1 ADD");
+  CHECK(item("NOT a + 1 > 0") == "a 1 ADD 0 CMP_GT NOT");
+  CHECK(item("NOT a + f(NOT b + 1, NOT c > 0)") == "a NOT b NOT 1 ADD c 0 CMP_GT NOT CALL(f) ADD");
+  CHECK(item("f(NOT a + 1, NOT b > 0, NOT c + 1)") == "a NOT 1 ADD b 0 CMP_GT NOT c NOT 1 ADD CALL(f)");
+  CHECK(condition("f(x > 1) + pi()") == "x 1 CMP_GT CALL(f) CALL(pi) ADD");
+}
+
 TEST_CASE("stream operators") {
   CHECK(from("a+b#c>2") == "a b c STREAM_TIMEMOVE(2) STREAM_HASH STREAM_ADD");
   CHECK(from("(a+b)-0.5@(2,-3)") == "a b STREAM_ADD STREAM_SUBTRACT(1/2) STREAM_AGSE(2,-3)");

@@ -1,22 +1,11 @@
 // What mistaken text is told.
 #include <algorithm>
-#include <utility>
 
 #include "tests/syntax/parsing.hpp"
 
 using namespace rql::test;
 
 namespace {
-
-/// Each text must get exactly one message, which holds the given part.
-void check_all(std::initializer_list<std::pair<std::string, const char*>> cases) {
-  for (const auto& [text, part] : cases) {
-    CAPTURE(text);
-    const std::string said = messages(text);
-    CHECK_CONTAINS(said, part);
-    CHECK(std::ranges::count(said, '\n') == 1);
-  }
-}
 
 std::string with_interval(const std::string& interval) {
   return "DECLARE v BYTE STREAM a, " + interval + " FILE 'a'\n";
@@ -80,19 +69,13 @@ TEST_CASE("text outside the grammar") {
       {with_from("a;;"), "1:26 Syntax error"},
       {"SELECT * STREAM q\n\n" + with_columns("v BYTE"),
        "1:18 Syntax error: expected FROM, found the end of the statement"},
-      {with_item("v > 3"), "1:10 Syntax error: '>' makes a condition"},
       {with_item("f(x"), "expected ')' to close 'f('"},
-      {with_item("f()"), "expected an expression"},
       {with_item("'open"), "1:8 Syntax error: this string is not closed"},
       {with_item("1 /* /* */"), "1:10 Syntax error: this comment is never closed (comments nest"},
       {with_item("*, 1"), "a star must be the whole list"},
       {with_item("a[_+1]"), "'_' is a whole index"},
       {with_item("a[-1]"), "an index counts from 0"},
       {with_condition("0 < x < 9"), "comparisons do not chain"},
-      {with_condition("(x > 1) + 1"), "needs a value, but follows a condition"},
-      {with_condition("(x > 1) = 1"), "needs a value, but follows a condition"},
-      {with_condition("1 + (x > 1)"), "makes a condition"},
-      {with_condition("f(x > 1)"), "makes a condition"},
       {with_from("a>-1"), "with no sign"},
       {with_from("a VOLATILE FILE 'x'"), "'FILE' is out of place"},
       {std::string("S\0E\0L\0", 6), "UTF-16"},
@@ -107,7 +90,6 @@ TEST_CASE("misspellings and habits get their cure") {
       {"SELECT x STREAM q FORM a", "did you mean 'FROM'?"},
       {"SELECT x FROM a", "names its result before FROM"},
       {with_from("a\n  VOLATIL"), "did you mean 'VOLATILE'?"},
-      {with_from("SUM(a)"), "did you mean 'SUMC'?"},
       {with_from("a WHERE x > 1"), "RULE name ON"},
       {with_from("a, b"), "write a + b"},
       {with_from("a - b"), "changes the rate"},
@@ -143,7 +125,6 @@ TEST_CASE("misspellings and habits get their cure") {
 
 TEST_CASE("likely mistakes are warned of") {
   check_all({
-      {with_item("x * (1/3)"), "1:13 warning: 1/3 is an integer division, which gives 0 (write 1.0/3"},
       {with_from("a.avg"), "warning: '.avg' is deprecated (write AVG(a))"},
       {with_from("a\n  # b>1 VOLATILE"), "2:3 warning: this line is a comment"},
       {with_from("a \\\n#MIN(b)\n+ c"), "2:1 warning: this line is a comment"},
@@ -151,8 +132,8 @@ TEST_CASE("likely mistakes are warned of") {
       {with_from("a STORAGE 'memory'"), "warning: STORAGE 'memory' names the directory"},
       {with_from("a RETENTION 5 2 STORAGE POSIX"), "warning: RETENTION is ignored"},
   });
-  for (const std::string& text : {with_item("6/3 + x*1/3 + 1.0/3 + 1/x"), with_from("a-1/3\n# two words"),
-                                  with_from("a\n\n# b"), with_from("a;\n# b"), with_from("a\n# (see above")})
+  for (const std::string& text :
+       {with_from("a-1/3\n# two words"), with_from("a\n\n# b"), with_from("a;\n# b"), with_from("a\n# (see above")})
     CHECK(messages(text).empty());
 }
 
@@ -175,7 +156,7 @@ TEST_CASE("messages stay few and short") {
   const std::string many = messages(repeated("SELECT ?\n", 1000));
   CHECK(std::ranges::count(many, '\n') == 51);
   CHECK(many.ends_with("stopped after 50 errors\n"));
-  CHECK_CONTAINS(messages(with_item(repeated("1/3,", 59) + "1/3")), "10 more warnings are not shown");
+  CHECK_CONTAINS(messages(with_from("a" + repeated(".avg", 60))), "10 more warnings are not shown");
   CHECK(messages(with_item(repeated("9", 100'000))).size() < 200);
   CHECK(messages(repeated("x", 100'000)).size() < 300);
 }

@@ -1,7 +1,9 @@
 // Parsing small texts, and reading the results back as text.
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "core/plan/streams.hpp"
 #include "core/present/listing.hpp"
@@ -30,6 +32,16 @@ inline std::string messages(const std::string& text) {
     for (const Diagnostic& diagnostic : error.diagnostics()) add(diagnostic);
   }
   return all;
+}
+
+/// Each text must get exactly one message, which holds the given part.
+inline void check_all(std::initializer_list<std::pair<std::string, const char*>> cases) {
+  for (const auto& [text, part] : cases) {
+    CAPTURE(text);
+    const std::string said = messages(text);
+    CHECK_CONTAINS(said, part);
+    CHECK(std::ranges::count(said, '\n') == 1);
+  }
 }
 
 inline std::string with_item(const std::string& item) { return "SELECT " + item + " STREAM q FROM a"; }

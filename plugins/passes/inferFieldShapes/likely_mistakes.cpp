@@ -21,6 +21,16 @@ bool loses_digits(Expr node) {
   return spelling && node.is(Kind::constant) && convert<double>(*spelling) != node.find<double>(Key::value);
 }
 
+/// The parser gives a division its spelling if it is of two whole numbers, as written, and leaves a remainder.
+void check_division(Expr division) {
+  const auto spelling = division.find<std::string_view>(Key::spelling);
+  const auto dividend = spelling ? division.left().value<std::int32_t>() : std::nullopt;
+  const auto divisor = spelling ? division.right().value<std::int32_t>() : std::nullopt;
+  if (!dividend || divisor.value_or(0) == 0) return;
+  warning(division, "{} is an integer division, which gives {}", *spelling, std::int64_t{*dividend} / *divisor)
+      .help("write {}.0/{} for a FLOAT", *dividend, *divisor);
+}
+
 void check(Typed operation, std::span<const Typed> operands) {
   const Type type = operation.shape.type;
   if (operation.node.is(Kind::negate) && (type == Type::byte || type == Type::uint))
@@ -39,6 +49,8 @@ void check(Typed operation, std::span<const Typed> operands) {
 } // namespace
 
 void warn_of_likely_mistakes(Plan plan) {
+  for (const Expr division : plan.expressions(Kind::divide)) check_division(division);
+
   // Few streams hold anything suspect, and only those are typed a second time.
   std::unordered_set<Stream> suspects;
   for (const Expr negation : plan.expressions(Kind::negate)) suspects.insert(Stream::holding(negation));
