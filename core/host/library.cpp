@@ -14,6 +14,7 @@
 #include "core/base/log.hpp"
 #include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
+#include "core/host/pass_traits.hpp"
 
 namespace rql::host {
 namespace {
@@ -100,6 +101,18 @@ void check_pass(const RqlPass& pass) {
   if (pass.name == nullptr || *pass.name == '\0') throw Refusal{"its pass has no name"};
   if (pass.run == nullptr) throw Refusal{"its pass has nothing to run"};
   if (pass.after != nullptr && pass.before != nullptr) throw Refusal{"its pass gives both 'after' and 'before'"};
+  const PassTraits traits = traits_of(pass);
+  for (const RqlMacro* macro : traits.macros)
+    if (macro->size < offsetof(RqlMacro, takes_width) + sizeof macro->takes_width || macro->name == nullptr ||
+        !is_name(macro->name))
+      throw Refusal{"its pass has a macro whose name a query cannot call"};
+  for (const RqlOption* attribute : traits.attributes) {
+    if (attribute->size < least_size::option || attribute->name == nullptr ||
+        std::strchr(attribute->name, '.') == nullptr)
+      throw Refusal{"its pass has an attribute with no dot in its name", {"name it as in 'site.unit'"}};
+    if (attribute->type == RQL_VALUE_NONE || attribute->type == RQL_VALUE_NODE || attribute->type > RQL_VALUE_FLAG)
+      throw Refusal{fmt::format("its attribute '{}' has a type that WITH cannot give", attribute->name)};
+  }
   for (const RqlOption* option : items_of(pass.options)) {
     if (option->size < least_size::option || option->name == nullptr) throw Refusal{"its pass has a malformed option"};
     if (option->type == RQL_VALUE_NONE || option->type == RQL_VALUE_NODE || option->type > RQL_VALUE_PATH)

@@ -52,6 +52,18 @@ constexpr RqlHost table{
     .switch_is_on = slot<&RqlPlan::switch_is_on>,
     .diagnose = slot<&RqlPlan::diagnose>,
     .fail = slot<&RqlPlan::fail>,
+    .from_interval = slot<&RqlPlan::from_interval>,
+    .reach = slot<&RqlPlan::reach>,
+    .slot_source = slot<&RqlPlan::slot_source>,
+    .field_at = slot<&RqlPlan::field_at>,
+    .blocks = slot<&RqlPlan::blocks>,
+    .prepare_operators = slot<&RqlPlan::prepare_operators>,
+    .substrate_name = slot<&RqlPlan::substrate_name>,
+    .substrate_profile = slot<&RqlPlan::substrate_profile>,
+    .parse = slot<&RqlPlan::parse>,
+    .add_helper = slot<&RqlPlan::add_helper>,
+    .is_expanded = slot<&RqlPlan::is_expanded>,
+    .unknown_roles = slot<&RqlPlan::unknown_roles>,
 };
 
 } // namespace

@@ -7,6 +7,7 @@
 #include <rql/abi/pass.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/host/extensions.hpp"
 #include "core/host/options.hpp"
 #include "core/plan/plan.hpp"
 
@@ -24,6 +25,7 @@ struct PassEnvironment {
   const Options& options;
   const Switches& switches;
   Report report;
+  Extensions& extensions;
 };
 
 /// Throws an Error with all the errors that the pass reported, or with one that names the pass if it threw or misused

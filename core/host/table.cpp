@@ -1,18 +1,19 @@
 #include "core/host/table.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include <fmt/core.h>
-#include <rql/detail/values.hpp>
 #include <rql/spelling.hpp>
 
+#include "core/host/abi_text.hpp"
 #include "core/host/folding.hpp"
 #include "core/host/functions.hpp"
 #include "core/host/shapes.hpp"
 #include "core/plan/compare.hpp"
 
 using namespace rql;
-using detail::from_abi;
+using host::from_abi;
 
 namespace {
 
@@ -28,12 +29,12 @@ RqlPlan::RqlPlan(plan::Plan& plan, const host::PassEnvironment& environment)
 
 // A handle is the run's serial number, the node's generation and its id: 16, 16 and 32 bits.
 
-inline RqlNode RqlPlan::handle(NodeId id) const {
+RqlNode RqlPlan::handle(NodeId id) const {
   if (id == NodeId::none) return 0;
   return RqlNode{serial_} << 48 | RqlNode{plan_.generation(id)} << 32 | static_cast<RqlNode>(id);
 }
 
-inline plan::NodeId RqlPlan::resolve(RqlNode given) const {
+plan::NodeId RqlPlan::resolve(RqlNode given) const {
   const auto id = static_cast<NodeId>(given);
   if (!plan_.contains(id) || handle(id) != given) refuse(given);
   return id;
@@ -63,7 +64,7 @@ void RqlPlan::erase_floating_nodes() {
     if (plan_.contains(id) && plan_.parent(id) == NodeId::none) plan_.erase(id);
 }
 
-RqlText RqlPlan::keep(std::string text) { return detail::to_abi(*kept_text_.insert(std::move(text)).first); }
+RqlText RqlPlan::keep(std::string text) { return host::to_abi(*kept_text_.insert(std::move(text)).first); }
 
 RqlShape RqlPlan::to_abi(value::Typing typing) {
   if (!typing) return {.type = 0, .length = 0, .refusal = keep(std::move(typing.refusal))};
@@ -110,7 +111,7 @@ void RqlPlan::get(RqlNode node, RqlKey key, RqlValue* value) {
   case RQL_VALUE_INTEGER: value->as.integer = found->integer; break;
   case RQL_VALUE_REAL: value->as.real = found->real; break;
   case RQL_VALUE_FRACTION: value->as.fraction = found->fraction; break;
-  case RQL_VALUE_TEXT: value->as.text = detail::to_abi(found->text->view()); break;
+  case RQL_VALUE_TEXT: value->as.text = host::to_abi(found->text->view()); break;
   case RQL_VALUE_NODE: value->as.node = handle(found->node); break;
   default: break;
   }
@@ -132,7 +133,15 @@ void RqlPlan::hash(RqlNode node, uint64_t* hash) { *hash = plan::hash(plan_, res
 // Editing.
 
 void RqlPlan::key(RqlText name, RqlRole role, RqlKey* key) {
-  *key = static_cast<RqlKey>(plan_.keys().declare(from_abi(name), Role{role}));
+  *key = static_cast<RqlKey>(*known_keys_.insert(plan_.keys().declare(from_abi(name), Role{role})).first);
+}
+
+bool RqlPlan::is_unknown(Key key) const { return plan::is_invented(key) && !known_keys_.contains(key); }
+
+void RqlPlan::unknown_roles(RqlNode node, RqlRole* roles) {
+  *roles = 0;
+  for (const plan::Attribute& each : plan_.attributes(resolve(node)))
+    if (is_unknown(each.key)) *roles |= static_cast<RqlRole>(plan_.keys().role(each.key));
 }
 
 void RqlPlan::create(RqlKind kind, RqlNode at, const RqlNode* operands, size_t count, RqlNode* node) {
@@ -169,7 +178,15 @@ void RqlPlan::set_operands(RqlNode node, const RqlNode* operands, size_t count) 
 }
 
 void RqlPlan::replace(RqlNode old, RqlNode replacement, RqlNode* placed) {
-  *placed = handle(plan_.replace(resolve(old), resolve(replacement)));
+  const NodeId going = resolve(old);
+  const NodeId coming = resolve(replacement);
+  std::vector<std::pair<Key, plan::Value>> heirlooms;
+  for (const plan::Attribute& each : plan_.attributes(going))
+    if (is_unknown(each.key) && !plan_.has(coming, each.key))
+      heirlooms.emplace_back(each.key, each.type == RQL_VALUE_NODE ? plan_.clone(each.node) : each.value());
+  const NodeId heir = plan_.replace(going, coming);
+  for (const auto& [key, value] : heirlooms) plan_.set(heir, key, value);
+  *placed = handle(heir);
 }
 
 void RqlPlan::erase(RqlNode node) { plan_.erase(resolve(node)); }
@@ -204,7 +221,7 @@ void RqlPlan::evaluate(RqlNode node, RqlNode* constant) {
 
 void RqlPlan::callee(RqlText name, RqlCallee* callee) {
   if (const host::Function* const found = environment_.functions.find(from_abi(name))) {
-    *callee = {detail::to_abi(found->name), found->arities, found->takes_width, 1};
+    *callee = {host::to_abi(found->name), found->arities, found->takes_width, 1};
     return;
   }
   NearestName nearest(from_abi(name));
@@ -224,11 +241,28 @@ void RqlPlan::switch_is_on(RqlText name, uint32_t* on) {
 void RqlPlan::diagnose(RqlSeverity severity, RqlNode at, RqlText message) {
   const Location location = at != 0 ? plan_.location(resolve(at)) : Location{};
   switch (severity) {
-  case RQL_ERROR: return messages.add(Severity::error, location, from_abi(message));
-  case RQL_WARNING: return messages.add(Severity::warning, location, from_abi(message));
-  case RQL_NOTE: return messages.add(Severity::note, location, from_abi(message));
-  case RQL_HELP: return messages.add_help(from_abi(message));
+  case RQL_ERROR: return report(Severity::error, location, from_abi(message));
+  case RQL_WARNING: return report(Severity::warning, location, from_abi(message));
+  case RQL_NOTE: return report(Severity::note, location, from_abi(message));
+  case RQL_HELP: return messages.add_help(in_users_terms(from_abi(message)));
   default: throw std::invalid_argument(fmt::format("no severity has the number {}", severity));
+  }
+}
+
+void RqlPlan::report(Severity severity, Location location, std::string_view message) {
+  messages.add(severity, location, in_users_terms(message));
+  const auto& expansions = environment_.extensions.expansions;
+  if (const auto found = expansions.find({location.offset, location.size}); found != expansions.end())
+    messages.add_help(found->second);
+}
+
+void RqlPlan::report_refusal(NodeId at, std::string_view lines) {
+  std::size_t end = lines.find('\n');
+  report(Severity::error, plan_.location(at), lines.substr(0, end));
+  while (end != std::string_view::npos) {
+    lines.remove_prefix(end + 1);
+    end = lines.find('\n');
+    messages.add_help(lines.substr(0, end));
   }
 }
 

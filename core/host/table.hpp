@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <set>
 #include <vector>
 
 #include "core/host/pass_messages.hpp"
@@ -46,6 +47,20 @@ struct RqlPlan {
   void diagnose(RqlSeverity severity, RqlNode at, RqlText message);
   void fail(RqlText reason);
 
+  void from_interval(RqlNode from, RqlRatio* interval);
+  void reach(RqlNode from, size_t operand, RqlReach* reach);
+  void slot_source(RqlNode from, int64_t slot, size_t operand, RqlSlots* slots);
+  void field_at(RqlNode stream, int64_t slot, RqlNode* field);
+  void blocks(RqlNode query, const RqlBlock** blocks, size_t* count, int64_t* width);
+  void prepare_operators(RqlNode from, uint32_t* accepted);
+  void substrate_name(RqlNode from, RqlText* name);
+  void substrate_profile(RqlProfile* profile);
+
+  void parse(RqlText text, RqlNode* expression);
+  void add_helper(RqlNode at, RqlNode from, const RqlNode* expressions, size_t count, RqlNode* stream);
+  void is_expanded(RqlText name, uint32_t* expanded);
+  void unknown_roles(RqlNode node, RqlRole* roles);
+
   void erase_floating_nodes();
 
   /// Why the pass was stopped, if it was.
@@ -62,6 +77,13 @@ private:
   RqlNode handle_of_new(NodeId id);
   RqlText keep(std::string text);
   RqlShape to_abi(rql::value::Typing typing);
+  /// Whether a key is some plugin's own, and this pass has not asked for it.
+  bool is_unknown(rql::Key key) const;
+
+  std::string in_users_terms(std::string_view message) const;
+  void report(rql::Severity severity, rql::Location location, std::string_view message);
+  /// A plugin's refusal of a call, whose lines after the first are advice.
+  void report_refusal(NodeId at, std::string_view lines);
 
   rql::plan::Plan& plan_;
   const rql::host::PassEnvironment& environment_;
@@ -73,4 +95,6 @@ private:
   std::vector<NodeId> ids_;
   std::vector<RqlNode> walked_;
   std::vector<rql::Shape> shapes_;
+  std::vector<RqlBlock> blocks_;
+  std::set<rql::Key> known_keys_;
 };

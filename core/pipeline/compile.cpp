@@ -43,6 +43,7 @@ Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Pass
          [&] { return range.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
   if (range.on_start) range.on_start(plan);
 
+  host::Extensions extensions;
   const Steps& steps = deployment.passes();
   for (std::size_t position = range.begin; position < std::min(range.end, steps.size()); ++position) {
     const Step& step = steps[position];
@@ -52,7 +53,7 @@ Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Pass
 
     const Clock::time_point started = Clock::now();
     host::run_pass(*step.pass, plan,
-                   {deployment.functions(), step.library, step.options, deployment.switches(), report});
+                   {deployment.functions(), step.library, step.options, deployment.switches(), report, extensions});
     const Clock::time_point ran = Clock::now();
     step.apply_to(holding);
     const bool edited = verify(verifier, plan, holding,

@@ -10,26 +10,16 @@ const Properties& initial_properties() {
 }
 
 const Properties& final_properties() {
-  using namespace property;
-  static const Properties properties{calls_checked,
-                                     reducers_checked,
-                                     generators_expanded,
-                                     from_recorded,
-                                     from_split,
-                                     names_fixed,
-                                     intervals,
-                                     names_unambiguous,
-                                     references_resolved,
-                                     windows_grouped,
-                                     shapes,
-                                     conditions_typed,
-                                     offsets_local,
-                                     origins,
-                                     tails,
-                                     demands,
-                                     constraints_checked,
-                                     capacities,
-                                     sorted};
+  static const Properties properties = [] {
+    constexpr bool FINAL = true;
+    constexpr bool PASSING = false;
+    Properties lasting;
+#define RQL_PROPERTY(name, fate)                                                                                       \
+  if (fate) lasting.emplace(#name);
+#include <rql/abi/properties.def>
+#undef RQL_PROPERTY
+    return lasting;
+  }();
   return properties;
 }
 

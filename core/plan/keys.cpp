@@ -9,7 +9,6 @@
 namespace rql::plan {
 namespace {
 
-constexpr RqlKey first_invented = 1 << 16;
 constexpr std::size_t most_invented = 1024;
 
 } // namespace
@@ -72,8 +71,6 @@ std::optional<Key> Keys::named(std::string_view wanted) const {
     if (invented_[i].name == wanted) return static_cast<Key>(first_invented + i);
   return std::nullopt;
 }
-
-bool Keys::is_standard(Key key) const { return invented(key) == nullptr && contains(key); }
 
 std::string_view Keys::name(Key key) const {
   switch (key) {

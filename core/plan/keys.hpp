@@ -16,6 +16,11 @@ namespace rql::plan {
 std::string_view name_of(Kind kind);
 std::optional<Kind> kind_named(std::string_view name);
 
+inline constexpr RqlKey first_invented = 1 << 16;
+
+/// Whether a key is a plugin's own.
+constexpr bool is_invented(Key key) { return static_cast<RqlKey>(key) >= first_invented; }
+
 class Keys {
 public:
   /// The key of a plugin's own attribute. Throws std::invalid_argument if its name has no dot, or if it is already
@@ -28,7 +33,6 @@ public:
 
   std::optional<Key> named(std::string_view name) const;
   bool contains(Key key) const { return !name(key).empty(); }
-  bool is_standard(Key key) const;
   std::string_view name(Key key) const;
   Role role(Key key) const;
 

@@ -8,54 +8,83 @@
 #include "core/plan/streams.hpp"
 
 namespace rql::plan {
+namespace {
+
+void require_slot(std::int64_t slot, std::int64_t width) {
+  if (slot < 0 || slot >= width)
+    throw std::invalid_argument(fmt::format("slot {} is outside a record of {}", slot, width));
+}
+
+} // namespace
 
 std::int64_t Layouts::width(NodeId record) {
   if (record == NodeId::none) throw std::invalid_argument("a reference names no stream");
   if (is_stream(plan_.kind(record))) return layout(record).width;
-  switch (plan_.kind(record)) {
-  case Kind::join: return width(stream_read_by(record, 0)) + width(stream_read_by(record, 1));
-  case Kind::slide:
-    return std::abs(static_cast<std::int64_t>(static_cast<std::int32_t>(plan_.integer(record, Key::length))));
-  case Kind::reduce: return 1;
-  default: return width(stream_read_by(record, 0));
-  }
+  if (plan_.kind(record) == Kind::read) return layout(input(record, 0)).width;
+  const Operator from(plan_, record);
+  return from.width(widths(from));
 }
 
 value::Typing Layouts::slot_shape(NodeId record, std::int64_t slot) {
-  if (const std::int64_t slots = width(record); slot < 0 || slot >= slots)
-    throw std::invalid_argument(fmt::format("slot {} is outside a record of {}", slot, slots));
-  if (is_stream(plan_.kind(record))) return {output_shape(record, slot)};
+  const auto shape_in = [this](NodeId stream, std::int64_t at) { return shape(plan_, field_at(stream, at)); };
+  require_slot(slot, width(record));
+  if (is_stream(plan_.kind(record))) return {shape_in(record, slot)};
 
-  const NodeId first = stream_read_by(record, 0);
-  switch (plan_.kind(record)) {
-  case Kind::join:
-    return {slot < width(first) ? output_shape(first, slot)
-                                : output_shape(stream_read_by(record, 1), slot - width(first))};
-  case Kind::interleave: {
+  const NodeId first = input(record, 0);
+  switch (Operator(plan_, record).arrangement()) {
+  case Arrangement::kept: return {shape_in(first, slot)};
+  case Arrangement::joined:
+    return {slot < width(first) ? shape_in(first, slot) : shape_in(input(record, 1), slot - width(first))};
+  case Arrangement::alternated: {
     // Unequal widths are refused by a later pass.
-    const NodeId second = stream_read_by(record, 1);
-    return {value::higher(output_shape(first, slot), slot < width(second) ? output_shape(second, slot) : Shape{})};
+    const NodeId second = input(record, 1);
+    return {value::higher(shape_in(first, slot), slot < width(second) ? shape_in(second, slot) : Shape{})};
   }
-  case Kind::slide: return {layout(first).highest};
-  case Kind::reduce:
+  case Arrangement::slid: return {layout(first).highest};
+  case Arrangement::folded:
     return value::aggregate_shape(static_cast<Aggregate>(plan_.integer(record, Key::aggregate)), layout(first).highest);
-  default: return {output_shape(first, slot)};
+  case Arrangement::mapped:
+  case Arrangement::combined:
+    if (!holds_text(first)) return {{Type::float64}};
+    return {.refusal = fmt::format("'{}' takes numbers, but '{}' has a STRING field", abridged(name(plan_, record)),
+                                   abridged(name(plan_, first)))};
   }
+  __builtin_unreachable();
 }
 
-NodeId Layouts::stream_read_by(NodeId from, std::size_t operand) const {
+NodeId Layouts::field_at(NodeId stream, std::int64_t slot) {
+  const Layout& found = layout(stream);
+  require_slot(slot, found.width);
+  const std::vector<std::int64_t>& starts = found.starts;
+  return fields(plan_, stream)[starts.empty() ? slot : std::ranges::upper_bound(starts, slot) - starts.begin() - 1];
+}
+
+NodeId Layouts::input(NodeId from, std::size_t side) const {
   const std::span<const NodeId> reads = plan_.kind(from) == Kind::read ? std::span(&from, 1) : plan_.operands(from);
-  if (operand >= reads.size() || plan_.kind(reads[operand]) != Kind::read)
+  if (side >= reads.size() || plan_.kind(reads[side]) != Kind::read)
     throw std::invalid_argument("only a stream or a split FROM has a record");
-  const NodeId stream = plan_.referent(reads[operand]);
+  const NodeId stream = plan_.referent(reads[side]);
   if (stream == NodeId::none)
-    throw std::invalid_argument(
-        fmt::format("no stream is named '{}'", abridged(plan_.text(reads[operand], Key::stream))));
+    throw std::invalid_argument(fmt::format("no stream is named '{}'", abridged(plan_.text(reads[side], Key::stream))));
   return stream;
 }
 
+Operands Layouts::operands(NodeId from) {
+  const Operator operation(plan_, from);
+  Operands known = widths(operation);
+  for (std::size_t side = 0; side < operation.arity(); ++side)
+    known.intervals[side] = plan_.fraction(input(from, side), Key::interval);
+  return known;
+}
+
+Operands Layouts::widths(const Operator& from) {
+  Operands known;
+  for (std::size_t side = 0; side < from.arity(); ++side) known.widths[side] = layout(input(from.node(), side)).width;
+  return known;
+}
+
 const Layouts::Layout& Layouts::layout(NodeId stream) {
-  if (plan_.owner(stream) != stream || plan_.operands(stream).empty())
+  if (plan_.owner(stream) != stream || !is_stream(plan_.kind(stream)) || plan_.operands(stream).empty())
     throw std::invalid_argument("only a stream that is in the plan has a record");
   const std::size_t position = plan_.rough_position(stream);
   if (position >= cache_.size()) cache_.resize(position + 1);
@@ -70,12 +99,6 @@ const Layouts::Layout& Layouts::layout(NodeId stream) {
         plan_.kind(stream) == Kind::source ? static_cast<std::int32_t>(plan_.integer(field, Key::count, 1)) : 1;
   }
   return cached;
-}
-
-Shape Layouts::output_shape(NodeId stream, std::int64_t slot) {
-  const std::vector<std::int64_t>& starts = layout(stream).starts;
-  const std::int64_t field = starts.empty() ? slot : std::ranges::upper_bound(starts, slot) - starts.begin() - 1;
-  return shape(plan_, fields(plan_, stream)[field]);
 }
 
 } // namespace rql::plan

@@ -1,9 +1,9 @@
-// The slots of records: how many there are, and of what shape.
+// The records of a plan: how many slots each has, of what shape, and what an operator is told of its operands.
 #pragma once
 
 #include <vector>
 
-#include "core/plan/plan.hpp"
+#include "core/plan/operators.hpp"
 #include "core/value/typing.hpp"
 
 namespace rql::plan {
@@ -18,8 +18,22 @@ public:
   std::int64_t width(NodeId record);
   bool holds_text(NodeId stream) { return layout(stream).highest.type == Type::string; }
 
-  /// Refuses only for a reducer over strings. The type is none while a field has not been typed.
+  /// Refuses only for arithmetic over strings. The type is none while a field has not been typed.
   value::Typing slot_shape(NodeId record, std::int64_t slot);
+
+  /// The field of a stream that holds a slot.
+  NodeId field_at(NodeId stream, std::int64_t slot);
+
+  /// The stream that a split FROM reads first, or second.
+  NodeId input(NodeId from, std::size_t side) const;
+
+  /// The widths and intervals of the streams that a split FROM reads. An interval that is not known yet is 0.
+  Operands operands(NodeId from);
+
+  /// Which records of one of those streams it reads.
+  Dependence dependence(NodeId from, std::size_t side) {
+    return Operator(plan_, from).dependence(side, operands(from));
+  }
 
 private:
   struct Layout {
@@ -30,9 +44,8 @@ private:
     std::vector<std::int64_t> starts;
   };
 
-  NodeId stream_read_by(NodeId from, std::size_t operand) const;
+  Operands widths(const Operator& from);
   const Layout& layout(NodeId stream);
-  Shape output_shape(NodeId stream, std::int64_t slot);
 
   const Plan& plan_;
   /// By position in the plan. Revisions are unique, so an entry left by another stream is never mistaken.

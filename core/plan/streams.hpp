@@ -16,6 +16,11 @@ inline std::span<const NodeId> fields(const Plan& plan, NodeId stream) {
   return plan.operands(plan.operands(stream)[0]);
 }
 
+/// Whether a node is a query or a substrate, with all of its parts.
+inline bool is_computed(const Plan& plan, NodeId node) {
+  return (plan.kind(node) == Kind::query || plan.kind(node) == Kind::substrate) && plan.operands(node).size() == 4;
+}
+
 /// None for a source.
 inline NodeId from(const Plan& plan, NodeId stream) {
   return plan.kind(stream) == Kind::source ? NodeId::none : plan.operands(stream)[1];
@@ -33,8 +38,48 @@ inline std::span<const NodeId> rules(const Plan& plan, NodeId stream) {
 inline std::span<const NodeId> reads(const Plan& plan, NodeId stream) {
   if (plan.kind(stream) == Kind::source) return {};
   const std::span<const NodeId> clause = plan.operands(stream).subspan(1, 1);
-  return plan.kind(clause[0]) == Kind::read ? clause : plan.operands(clause[0]);
+  if (plan.kind(clause[0]) == Kind::read) return clause;
+  const std::span<const NodeId> operands = plan.operands(clause[0]);
+  return plan.kind(clause[0]) == Kind::operator_call ? operands.first(1) : operands;
 }
+
+/// The parts of a query or a substrate, for editing.
+struct ComputedView {
+  ComputedView(const Plan& plan, NodeId stream)
+      : field_list(plan.operands(stream)[0]), from(plan.operands(stream)[1]),
+        window_group_list(plan.operands(stream)[2]), rule_list(plan.operands(stream)[3]) {}
+
+  NodeId field_list;
+  NodeId from;
+  NodeId window_group_list;
+  NodeId rule_list;
+};
+
+/// A computed field, by its parts.
+struct FieldView {
+  FieldView(const Plan& plan, NodeId field) : name(plan::name(plan, field)), expression(plan.operands(field)[0]) {}
+
+  std::string_view name;
+  NodeId expression;
+};
+
+struct WindowGroupView {
+  WindowGroupView(const Plan& plan, NodeId group)
+      : argument(plan.operands(group)[0]), rows(plan.integer(group, Key::rows)) {}
+
+  NodeId argument;
+  std::int64_t rows;
+};
+
+struct RuleView {
+  RuleView(const Plan& plan, NodeId rule)
+      : name(plan::name(plan, rule)), condition(plan.operands(rule)[0]), action(plan.operands(rule)[1]) {}
+
+  std::string_view name;
+  NodeId condition;
+  /// A `dump` or a `system`.
+  NodeId action;
+};
 
 /// The shape of a field, a window group or a constant.
 inline Shape shape(const Plan& plan, NodeId node) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/plan/operators.hpp"
 #include "core/plan/streams.hpp"
 #include "core/present/printable.hpp"
 #include "core/present/programs.hpp"
@@ -35,6 +36,16 @@ std::string escaped(std::string_view text) {
   return out;
 }
 
+/// Text for a label in quotes.
+std::string edge_text(std::string_view text) {
+  std::string out;
+  for (const char byte : printable(abridged(text, longest_line))) {
+    if (byte == '"' || byte == '\\') out += '\\';
+    out += byte;
+  }
+  return out;
+}
+
 /// A box of rows, under a heading.
 class Box {
 public:
@@ -60,22 +71,6 @@ public:
 private:
   TextOutput& out_;
 };
-
-/// The operator of a split FROM as it is written, or nothing for a plain read.
-std::string operator_of(const Plan& plan, NodeId from) {
-  const std::string interval = plan.fraction(from, Key::interval).to_string();
-  switch (plan.kind(from)) {
-  case Kind::join: return "+";
-  case Kind::interleave: return "#";
-  case Kind::shift: return fmt::format(">{}", plan.integer(from, Key::distance));
-  case Kind::decimate: return "-" + interval;
-  case Kind::deinterleave_left: return "&" + interval;
-  case Kind::deinterleave_right: return "%" + interval;
-  case Kind::slide: return fmt::format("@({},{})", plan.integer(from, Key::step), plan.integer(from, Key::length));
-  case Kind::reduce: return std::string(name_of(static_cast<Aggregate>(plan.integer(from, Key::aggregate))));
-  default: return {};
-  }
-}
 
 class GraphWriter {
 public:
@@ -142,7 +137,8 @@ private:
   void write_inputs(NodeId stream) {
     plan_.for_each(plan::from(plan_, stream), [&](NodeId read) {
       if (plan_.kind(read) != Kind::read || plan_.referent(read) == NodeId::none) return;
-      const std::string label = operator_of(plan_, plan_.parent(read));
+      const NodeId reader = plan_.parent(read);
+      const std::string label = reader == stream ? "" : edge_text(plan::Operator(plan_, reader).notation());
       out_.write(fmt::format("  {} -> {}{};\n", id_of(plan_.referent(read)), id_of(stream),
                              label.empty() ? "" : fmt::format(" [label=\" {}\"]", label)));
     });
@@ -151,7 +147,7 @@ private:
   void write_rule(NodeId stream, NodeId rule) {
     const std::string id = fmt::format("{}_r{}", id_of(stream), plan_.position(rule));
     Box box(out_, id, fmt::format("RULE {}", plan::name(plan_, rule)), "#fbe3c4");
-    if (options_.rule_conditions) box.add_small(program(plan_, plan_.operands(rule).front()));
+    if (options_.rule_conditions) box.add_small(program(plan_, plan::RuleView(plan_, rule).condition));
     box.add(action(plan_, rule));
     box.close();
     out_.write("  ", id_of(stream), " -> ", id, " [style=dashed];\n");

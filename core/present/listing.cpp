@@ -26,9 +26,9 @@ void write_expression(TextOutput& out, const Plan& plan, NodeId holder) {
 }
 
 void write_window_group(TextOutput& out, const Plan& plan, NodeId group) {
-  const NodeId argument = plan.operands(group).front();
+  const NodeId argument = plan::WindowGroupView(plan, group).argument;
   const bool is_lone_reference = plan.kind(argument) == Kind::input_slot || plan.kind(argument) == Kind::stream_slot;
-  out.write("\tWINDOW ", plan.position(group), ": ", plan.text(plan::from(plan, plan.owner(group)), Key::stream));
+  out.write("\tWINDOW ", plan.position(group), ": ", inputs(plan, plan.owner(group)).front());
   if (is_lone_reference) out.write("[", plan.integer(argument, Key::slot), "]");
   out.write(" rows=", plan.integer(group, Key::rows), "\n");
   if (!is_lone_reference) write_expression(out, plan, group);

@@ -156,7 +156,7 @@ private:
     }
     int trees = 0;
     for (const plan::Attribute& attribute : plan_.attributes(node)) {
-      if (!plan_.keys().is_standard(attribute.key)) invented_.insert(attribute.key);
+      if (plan::is_invented(attribute.key)) invented_.insert(attribute.key);
       write_key(attribute.key);
       write_value(attribute, trees);
     }

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/plan/operators.hpp"
 #include "core/plan/streams.hpp"
+#include "core/plan/value_text.hpp"
 
 namespace rql::present {
 
@@ -10,8 +12,6 @@ using plan::NodeId;
 using plan::Plan;
 
 namespace {
-
-using rql::detail::token_of;
 
 std::string_view operator_token(Kind kind) {
   switch (kind) {
@@ -31,8 +31,6 @@ std::string_view operator_token(Kind kind) {
   case Kind::logical_not: return "NOT";
   case Kind::negate: return "NEGATE";
   case Kind::complement: return "BIT_NOT";
-  case Kind::join:
-  case Kind::interleave: return token_of(kind);
   case Kind::ordinal: return "PUSH_VAL($)";
   default: return plan::name_of(kind);
   }
@@ -47,7 +45,7 @@ public:
     plan_.for_each(tree_, [this](NodeId node) {
       if (node != tree_ && is_written_inline(node)) return;
       out_.write(before_);
-      write_token(node);
+      plan::is_from(plan_.kind(node)) ? write_operator(node) : write_token(node);
       out_.write(after_);
     });
   }
@@ -72,7 +70,7 @@ private:
   std::string_view input_name() const {
     const NodeId stream = plan_.owner(tree_);
     if (plan_.kind(plan_.parent(tree_)) != Kind::window_group) return plan::name(plan_, stream);
-    return plan_.text(plan::from(plan_, stream), Key::stream);
+    return inputs(plan_, stream).front();
   }
 
   void write_constant(const plan::Value& value) {
@@ -88,21 +86,35 @@ private:
     out_.write("PUSH_ID(", stream, "[", plan_.integer(node, Key::slot), "])");
   }
 
+  /// RetractorDB writes each operator's parameters in a way of its own.
+  void write_operator(NodeId node) {
+    const auto number = [&](Key key) { return plan_.integer(node, key); };
+    const std::string_view token = plan::Operator(plan_, node).token();
+    const Kind kind = plan_.kind(node);
+    if (kind == Kind::deinterleave_left || kind == Kind::deinterleave_right) {
+      write_constant(plan_.get(node, Key::interval));
+      out_.write(after_, before_);
+    }
+    out_.write(token);
+    if (kind == Kind::read) out_.write("(", plan_.text(node, Key::stream), index_of(node), ")");
+    if (kind == Kind::shift) out_.write("(", number(Key::distance), ")");
+    if (kind == Kind::decimate) out_.write("(", plan_.fraction(node, Key::interval).to_string(), ")");
+    if (kind == Kind::slide) out_.write("(", number(Key::step), ",", number(Key::length), ")");
+    if (kind == Kind::operator_call) out_.write("(", plan::name(plan_, node), ")");
+    if (kind != Kind::every) return;
+    out_.write("(",
+               plan_.has(node, Key::step) ? std::to_string(number(Key::step))
+                                          : seconds(plan_.fraction(node, Key::duration)),
+               ")");
+  }
+
   void write_token(NodeId node) {
     const auto number = [&](Key key) { return plan_.integer(node, key); };
     const auto text = [&](Key key) { return plan_.text(node, key); };
-    const auto reducer = [&] { return token_of(Kind::reduce, static_cast<Aggregate>(number(Key::aggregate))); };
+    const auto reducer = [&] { return plan::token_of(static_cast<Aggregate>(number(Key::aggregate))); };
     const auto aggregate = [&] { return reducer().substr(std::string_view("STREAM_").size()); };
     switch (const Kind kind = plan_.kind(node)) {
-    case Kind::read: return out_.write("PUSH_STREAM(", text(Key::stream), index_of(node), ")");
-    case Kind::shift: return out_.write(token_of(kind), "(", number(Key::distance), ")");
-    case Kind::decimate: return out_.write(token_of(kind), "(", plan_.fraction(node, Key::interval).to_string(), ")");
-    case Kind::deinterleave_left:
-    case Kind::deinterleave_right:
-      write_constant(plan_.get(node, Key::interval));
-      return out_.write(after_, before_, token_of(kind));
-    case Kind::slide: return out_.write(token_of(kind), "(", number(Key::step), ",", number(Key::length), ")");
-    case Kind::reduce:
+    case Kind::setting: return out_.write("SETTING(", plan::value_text(plan_.get(node, Key::value)), ")");
     case Kind::bare_reducer: return out_.write(reducer());
     case Kind::star: return out_.write("PUSH_ID(", text(Key::stream), plan_.has(node, Key::stream) ? ".*)" : "*)");
     case Kind::reference:
@@ -143,7 +155,7 @@ std::string program(const Plan& plan, NodeId tree) {
 }
 
 std::string action(const Plan& plan, NodeId rule) {
-  const NodeId node = plan.operands(rule)[1];
+  const NodeId node = plan::RuleView(plan, rule).action;
   if (plan.kind(node) == Kind::system) return fmt::format("DO SYSTEM '{}'", plan.text(node, Key::value));
   std::string text = fmt::format("DO DUMP {} TO {}", plan.integer(node, Key::start), plan.integer(node, Key::stop));
   if (const std::int64_t files = plan.integer(node, Key::retention)) text += fmt::format(" RETENTION {}", files);

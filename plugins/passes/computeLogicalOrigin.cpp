@@ -1,5 +1,6 @@
 // Sets each stream's origin: the index of the first record that reads no record before its operands' origins. Shifts
-// and windows create an origin; the other operators carry one through their index maps.
+// and windows create an origin; the other operators carry one through their index maps. The host knows how far back the
+// windows in a list reach, and the index maps of EVERY and of plugins' operators.
 #include <algorithm>
 #include <limits>
 
@@ -10,6 +11,16 @@ namespace {
 
 using namespace rql;
 using Index = Fraction::Term;
+
+/// The first record that needs none from before an operand's origin, by the host's definition of the operator.
+Index first_possible(From from) {
+  Index first = 0;
+  for (std::size_t side = 0, count = from.reads().size(); side < count; ++side) {
+    const Reach reach = from.reach(side);
+    first = std::max(first, Fraction(Index{from.input(side).origin()} * reach.q - reach.needed, reach.p).ceil());
+  }
+  return first;
+}
 
 Index origin_of(Stream stream) {
   if (stream.is(Kind::source)) return 0;
@@ -33,11 +44,9 @@ Index origin_of(Stream stream) {
     const Index first_position = Index{a.origin()} * a.width() + from.width() - 1;
     return Fraction(first_position, from.get<std::int64_t>(Key::step)).ceil();
   }
-  default: {
-    std::int64_t rows = 1;
-    for (const WindowGroup group : stream.window_groups()) rows = std::max(rows, group.rows());
-    return a.origin() + rows - 1;
-  }
+  case Kind::reduce: return a.origin();
+  case Kind::read: return a.origin() - from.reach().needed;
+  default: return first_possible(from);
   }
 }
 
@@ -57,4 +66,4 @@ void compute_origins(Plan plan) {
 
 RQL_PASS(.name = "computeLogicalOrigin", .summary = "Finds the index of each stream's first record.",
          .needs = {property::intervals, property::windows_grouped}, .establishes = {property::origins},
-         .run = compute_origins)
+         .run = compute_origins, .level = 2)

@@ -24,8 +24,9 @@ Records slide_reach(Stream reader, Stream operand) {
 }
 
 /// The demand, before the operand's own lateness is taken off.
-Records reach(Stream reader, Stream operand) {
+Records reach(Stream reader, std::size_t side) {
   const From from = reader.from();
+  const Stream operand = from.input(side);
   const auto in_operand_ticks = [&](std::int64_t ticks) { return ticks * reader.interval() / operand.interval(); };
   switch (from.kind()) {
   case Kind::shift: return reader.tail() + from.get<std::int64_t>(Key::distance) + 1;
@@ -33,17 +34,22 @@ Records reach(Stream reader, Stream operand) {
   case Kind::deinterleave_left: return in_operand_ticks(reader.tail()).floor() + 1;
   case Kind::interleave: return in_operand_ticks(reader.tail()).ceil() + 2;
   case Kind::slide: return slide_reach(reader, operand);
-  default: return in_operand_ticks(reader.tail() + 1).ceil();
+  case Kind::join:
+  case Kind::deinterleave_right: return in_operand_ticks(reader.tail() + 1).ceil();
+  default: {
+    const Reach defined = from.reach(side);
+    return Fraction(Records{reader.tail() + 1} * defined.p - defined.oldest, defined.q).ceil();
+  }
   }
 }
 
-Records demand_on(Stream operand, Stream reader) {
+Records demand_on(Stream reader, std::size_t side) {
+  const From from = reader.from();
+  const Stream operand = from.input(side);
   const Records lead = operand.is(Kind::source) ? source_lead : 0;
-  if (!reader.from().is(Kind::read) && !reader.from().is(Kind::reduce))
-    return reach(reader, operand) - operand.tail() + lead;
-  Records demand = 1;
-  for (const WindowGroup group : reader.window_groups()) demand = std::max(demand, group.rows() + lead);
-  return demand;
+  if (!from.is(Kind::read) && !from.is(Kind::reduce)) return reach(reader, side) - operand.tail() + lead;
+  const bool has_windows = !reader.window_groups().empty() || !reader.walk(Kind::aggregate_call).empty();
+  return has_windows ? 1 - from.reach().oldest + lead : 1;
 }
 
 void compute_demands(Plan plan) {
@@ -54,7 +60,8 @@ void compute_demands(Plan plan) {
   const std::vector<Stream> streams = plan.streams();
   for (const Stream reader : streams) {
     if (reader.is(Kind::source)) continue;
-    for (const From read : reader.from().reads()) raise(read.stream(), demand_on(read.stream(), reader));
+    std::size_t side = 0;
+    for (const From read : reader.from().reads()) raise(read.stream(), demand_on(reader, side++));
     for (const Rule rule : reader.rules())
       if (rule.action().is(Kind::dump)) raise(reader, 1 - rule.action().get<std::int64_t>(Key::start));
   }
@@ -67,4 +74,5 @@ void compute_demands(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "computeRequiredCapacities", .summary = "Works out the history that each stream's readers need.",
-         .needs = {property::origins, property::tails}, .establishes = {property::demands}, .run = compute_demands)
+         .needs = {property::origins, property::tails}, .establishes = {property::demands}, .run = compute_demands,
+         .level = 2)

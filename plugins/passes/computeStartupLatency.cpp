@@ -27,6 +27,16 @@ Ticks interleave_tail(Stream a, Stream b) {
                   p + q <= longest_exact_period ? (right_wait + phase).ceil() : right_wait.ceil() + phase.ceil());
 }
 
+/// By the host's definition of the operator. The wait is longest where its index map leaves no remainder.
+Ticks least_wait(From from) {
+  Ticks least = 0;
+  for (std::size_t side = 0, count = from.reads().size(); side < count; ++side) {
+    const Reach reach = from.reach(side);
+    least = std::max(least, Fraction(reach.newest + Ticks{1 + from.input(side).tail()} * reach.q, reach.p).ceil() - 1);
+  }
+  return least;
+}
+
 Ticks tail_of(Stream stream) {
   if (stream.is(Kind::source)) return 0;
   const From from = stream.from();
@@ -44,7 +54,9 @@ Ticks tail_of(Stream stream) {
   case Kind::deinterleave_left: return ((a.tail() + worst_phase()) / ratio(a)).ceil();
   case Kind::deinterleave_right:
   case Kind::slide: return until_complete(a);
-  default: return a.tail();
+  case Kind::read:
+  case Kind::reduce: return a.tail();
+  default: return least_wait(from);
   }
 }
 
@@ -63,4 +75,4 @@ void compute_tails(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "computeStartupLatency", .summary = "Finds by how many ticks each stream's records are late.",
-         .needs = {property::origins}, .establishes = {property::tails}, .run = compute_tails)
+         .needs = {property::origins}, .establishes = {property::tails}, .run = compute_tails, .level = 2)

@@ -79,7 +79,10 @@ private:
   void leave_class(std::size_t rank) { classes_.at(streams_[rank].from()).erase(rank); }
 
   void suspect(std::size_t rank) {
-    if (streams_[rank].is(Kind::substrate)) suspects_.insert(rank);
+    const auto is_marked = [](Node node) { return node.has_unknown(Role::semantic); };
+    const Stream stream = streams_[rank];
+    if (is_anonymous(stream) && !is_marked(stream) && std::ranges::none_of(stream.field_list().walk(), is_marked))
+      suspects_.insert(rank);
   }
 
   std::vector<Stream> streams_;
@@ -105,4 +108,4 @@ void deduplicate(Plan plan) {
 
 RQL_PASS(.name = "deduplicateSubstrats", .summary = "Removes substrates that repeat another stream's work.",
          .needs = {property::intervals}, .invalidates = {property::demands, property::capacities, property::sorted},
-         .run = deduplicate)
+         .run = deduplicate, .level = 2)

@@ -49,7 +49,7 @@ public:
       if (node.has(Key::instances)) {
         instantiate(node, expanded);
       } else {
-        if (node.is(Kind::query)) fold_indices(node);
+        if (node.is(Kind::query) || node.is(Kind::substrate)) fold_indices(node);
         expanded.push_back(node);
       }
     }
@@ -145,4 +145,4 @@ void expand_generators(Plan plan) { Expander(plan).run(); }
 
 RQL_PASS(.name = "expandStreamGenerators", .summary = "Expands each STREAM g[N] into N queries.",
          .needs = {property::whole_from, property::calls_checked, property::reducers_checked},
-         .establishes = {property::generators_expanded}, .run = expand_generators)
+         .establishes = {property::generators_expanded}, .run = expand_generators, .level = 2)

@@ -35,10 +35,11 @@ void extract_intermediates(Plan plan) {
   if (!all_streams_exist(plan)) return;
   sort_by_interval(plan);
   const SubstrateMaker substrates(plan);
-  for (const Stream query : plan.streams(Kind::query)) {
+  for (const Stream query : plan.streams()) {
+    if (query.is(Kind::source)) continue;
     const From outermost = query.from();
     for (const From part : outermost.walk<From>()) {
-      if (part == outermost || part.is(Kind::read)) continue;
+      if (part == outermost || part.is(Kind::read) || part.is(Kind::setting)) continue;
       const std::string name = substrate_name(part);
       const Stream existing = plan.find(name);
       if (!existing || !existing.is(Kind::substrate) || !existing.from().same_as(part))
@@ -52,4 +53,4 @@ void extract_intermediates(Plan plan) {
 
 RQL_PASS(.name = "extractIntermediateStreams", .summary = "Splits compound FROM expressions into substrates.",
          .needs = {property::from_recorded}, .establishes = {property::from_split},
-         .invalidates = {property::whole_from}, .run = extract_intermediates)
+         .invalidates = {property::whole_from}, .run = extract_intermediates, .level = 2)

@@ -1,5 +1,6 @@
 // Rewrites (A>i)#(B>k) to (A#B)>(i+k) when both shifts span the same time. The records and the origin stay the same,
 // and the tail can only shrink. A shift that the user made a query of is left alone.
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <unordered_map>
@@ -13,7 +14,8 @@ namespace {
 using namespace rql;
 
 bool is_shift_substrate(Stream stream) {
-  return stream.is(Kind::substrate) && stream.from().is(Kind::shift) && copies_input(stream);
+  return is_anonymous(stream) && stream.from().is(Kind::shift) && copies_input(stream) &&
+         std::ranges::none_of(stream.walk(), [](Node node) { return node.has_unknown(Role::semantic); });
 }
 
 std::int64_t distance(Stream shift) { return shift.from().get<std::int64_t>(Key::distance); }
@@ -41,6 +43,8 @@ private:
   bool factor(Stream stream) {
     const Stream left = stream.from().input(0);
     const Stream right = stream.from().input(1);
+    if (std::ranges::any_of(stream.from().walk(), [](Node node) { return node.has_unknown(Role::semantic); }))
+      return false;
     if (left == right || !is_shift_substrate(left) || !is_shift_substrate(right)) return false;
     const std::int64_t total = distance(left) + distance(right);
     if (left.interval() * distance(left) != right.interval() * distance(right) ||
@@ -95,4 +99,4 @@ RQL_PASS(.name = "factorMatchedHashTimeMoves", .summary = "Rewrites (A>i)#(B>k) 
          .needs = {property::intervals},
          .invalidates = {property::shapes, property::origins, property::tails, property::demands, property::capacities,
                          property::sorted},
-         .run = factor_shifts)
+         .run = factor_shifts, .level = 2)

@@ -28,13 +28,18 @@ std::optional<Fraction> interval_of(Stream stream) {
         .help("give the interval of the component to remove, which must be longer than {}", a);
     return std::nullopt;
   }
-  default: return a;
+  case Kind::read:
+  case Kind::shift:
+  case Kind::reduce: return a;
+  default: return from.prepare_operators() ? from.interval() : std::nullopt;
   }
 }
 
 void check_window_source(Stream stream) {
-  if (stream.from().is(Kind::read)) return;
-  if (const std::vector<Node> aggregates = stream.field_list().walk(Kind::aggregate); !aggregates.empty())
+  if (stream.from().is(Kind::read) || stream.from().is(Kind::every)) return;
+  std::vector<Node> aggregates = stream.field_list().walk(Kind::aggregate);
+  if (aggregates.empty()) aggregates = stream.field_list().walk(Kind::aggregate_call);
+  if (!aggregates.empty())
     error(aggregates.front(),
           "Stream '{}' uses a window aggregate, so its FROM clause must be a single stream reference", stream.name())
         .help("give the FROM expression a SELECT of its own, and aggregate over that stream");
@@ -111,4 +116,4 @@ void resolve_intervals(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "resolveStreamIntervals", .summary = "Works out every interval, and finds cycles.",
-         .needs = {property::names_fixed}, .establishes = {property::intervals}, .run = resolve_intervals)
+         .needs = {property::names_fixed}, .establishes = {property::intervals}, .run = resolve_intervals, .level = 2)

@@ -137,4 +137,4 @@ void simplify(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "simplifyFieldExpressions", .summary = "Folds constants and simplifies exact arithmetic.",
-         .needs = {property::shapes, property::conditions_typed}, .run = simplify)
+         .needs = {property::shapes, property::conditions_typed}, .run = simplify, .level = 2)

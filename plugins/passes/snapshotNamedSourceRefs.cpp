@@ -8,11 +8,14 @@ namespace {
 using namespace rql;
 
 void snapshot(Plan plan) {
-  for (const Stream query : plan.streams(Kind::query)) query.set(Key::written_from, query.from().clone());
+  // A substrate that a plugin has added this early may refer to streams, and be referred to, as a query may.
+  for (const Stream stream : plan.streams())
+    if (!stream.is(Kind::source) && !stream.has(Key::written_from))
+      stream.set(Key::written_from, stream.from().clone());
 }
 
 } // namespace
 
 RQL_PASS(.name = "snapshotNamedSourceRefs", .summary = "Records each FROM as it was written.",
          .needs = {property::whole_from, property::generators_expanded}, .establishes = {property::from_recorded},
-         .run = snapshot)
+         .run = snapshot, .level = 2)

@@ -20,4 +20,5 @@ void validate_names(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "validateSubstratNameUniqueness", .summary = "Refuses a name that denotes two programs.",
-         .needs = {property::intervals}, .establishes = {property::names_unambiguous}, .run = validate_names)
+         .needs = {property::intervals}, .establishes = {property::names_unambiguous}, .run = validate_names,
+         .level = 2)

@@ -109,23 +109,27 @@ private:
     const auto& [first, reach] = timeline_[id_].operands.front();
     const auto& [last, last_reach] = timeline_[id_].operands.back();
     const std::int64_t width = std::ssize(slots_[first]);
-    switch (plan_.kind(from)) {
-    case Kind::interleave: {
+    switch (plan::Operator(plan_, from).arrangement()) {
+    case plan::Arrangement::kept: return sampled(slots_[first][slot], reach);
+    case plan::Arrangement::joined:
+      return slot < width ? sampled(slots_[first][slot], reach) : sampled(slots_[last][slot - width], last_reach);
+    case plan::Arrangement::alternated: {
       const View left = stored(graph_, slots_[first][slot], shape);
       return graph_.add(recipe::Interleave{reach.ratio}, shape, {left, stored(graph_, slots_[last].at(slot), shape)});
     }
-    case Kind::slide: {
+    case plan::Arrangement::slid: {
       const std::int64_t length = plan_.integer(from, Key::length);
       return slid(first, plan_.integer(from, Key::step), length > 0 ? -slot : length + 1 + slot, shape);
     }
-    case Kind::reduce: {
+    case plan::Arrangement::folded: {
       const auto [known, is_new] = reduced_.try_emplace({first, aggregate_of(from)});
       if (is_new) known->second = reduce(graph_, aggregate_of(from), slots_[first]);
       return known->second;
     }
-    default:
-      return slot < width ? sampled(slots_[first][slot], reach) : sampled(slots_[last][slot - width], last_reach);
+    case plan::Arrangement::mapped:
+    case plan::Arrangement::combined: break;
     }
+    throw Error(Fault::plan, fmt::format("'{}' cannot be evaluated", abridged(plan::name(plan_, from))));
   }
 
   /// Position n * step + offset among all the slots of a stream's records.

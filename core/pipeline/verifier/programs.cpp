@@ -4,6 +4,7 @@
 
 #include <rql/limits.hpp>
 
+#include "core/host/operator_calls.hpp"
 #include "core/host/shapes.hpp"
 #include "core/plan/streams.hpp"
 
@@ -37,9 +38,11 @@ void ProgramCheck::check_shapes(NodeId stream) {
   for (const NodeId field : plan::fields(plan_, stream)) check(field);
 }
 
-/// A reducer or a window makes slots of its own, whether or not a field reads them.
+/// Some operators make slots of their own, whether or not a field reads them.
 void ProgramCheck::check_input(NodeId from) {
-  if (plan_.kind(from) != Kind::reduce && plan_.kind(from) != Kind::slide) return;
+  using enum plan::Arrangement;
+  const plan::Arrangement arrangement = plan::Operator(plan_, from).arrangement();
+  if (arrangement == kept || arrangement == joined || arrangement == alternated) return;
   const value::Typing slot = layouts_.slot_shape(from, 0);
   if (!slot) fail(plan_, from, holds::shapes, "{}", slot.refusal);
   if (layouts_.width(from) * slot.shape.bytes() > limits::record_bytes)
@@ -47,14 +50,15 @@ void ProgramCheck::check_input(NodeId from) {
 }
 
 void ProgramCheck::check_conditions(NodeId stream) {
-  for (const NodeId rule : plan::rules(plan_, stream)) shape_of(plan_.operands(rule)[0], holds::conditions_typed);
+  for (const NodeId rule : plan::rules(plan_, stream))
+    shape_of(plan::RuleView(plan_, rule).condition, holds::conditions_typed);
 }
 
 void ProgramCheck::check_interleave(NodeId stream) {
   const NodeId from = plan::from(plan_, stream);
   if (plan_.kind(from) != Kind::interleave) return;
-  const NodeId a = plan_.referent(plan_.operands(from)[0]);
-  const NodeId b = plan_.referent(plan_.operands(from)[1]);
+  const NodeId a = layouts_.input(from, 0);
+  const NodeId b = layouts_.input(from, 1);
   const auto is_text = [&](NodeId record, std::int64_t slot) {
     return layouts_.slot_shape(record, slot).shape.type == Type::string;
   };
@@ -65,6 +69,20 @@ void ProgramCheck::check_interleave(NodeId stream) {
   for (std::int64_t slot = 0; slot < width; ++slot)
     if (is_text(a, slot) != is_text(b, slot))
       fail(plan_, from, holds::constraints_checked, "# pairs a STRING with a number in slot {}", slot);
+}
+
+void ProgramCheck::check_operator_call(NodeId stream) {
+  const NodeId from = plan::from(plan_, stream);
+  if (plan_.kind(from) != Kind::operator_call) return;
+  std::string mismatch;
+  try {
+    mismatch = host::operator_mismatch(plan_, layouts_, functions_, from);
+  } catch (const std::invalid_argument& error) {
+    mismatch = error.what();
+  }
+  if (!mismatch.empty())
+    fail(plan_, from, holds::constraints_checked, "the operator '{}' cannot run: {}", abridged(plan::name(plan_, from)),
+         mismatch);
 }
 
 Shape ProgramCheck::shape_of(NodeId expression, Holds property) {

@@ -23,6 +23,9 @@ public:
   /// An interleave's operands match, slot by slot.
   void check_interleave(NodeId stream);
 
+  /// A plugin's operator bears the facts that its plugin declares.
+  void check_operator_call(NodeId stream);
+
 private:
   void check_input(NodeId from);
   Shape shape_of(NodeId expression, Holds property);

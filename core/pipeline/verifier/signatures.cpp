@@ -29,6 +29,7 @@ constexpr Domain domain_of(Key key) {
   case Key::path:
   case Key::source_kind:
   case Key::refusal:
+  case Key::axis_unit:
   case Key::spelling: return {RQL_VALUE_TEXT};
   case Key::interval:
   case Key::duration: return {RQL_VALUE_FRACTION, 1};
@@ -41,15 +42,16 @@ constexpr Domain domain_of(Key key) {
   case Key::disposable:
   case Key::oneshot:
   case Key::hold:
+  case Key::pads:
   case Key::interleaved: return {RQL_VALUE_INTEGER, 1, 1};
   case Key::count:
-  case Key::oldest:
-  case Key::newest:
-  case Key::pads:
   case Key::step: return {RQL_VALUE_INTEGER, 1};
   case Key::length:
   case Key::start:
   case Key::stop: return {RQL_VALUE_INTEGER, -largest};
+  case Key::oldest:
+  case Key::newest: return {RQL_VALUE_INTEGER, -unbounded / 2, unbounded / 2};
+  case Key::axis_step: return {RQL_VALUE_REAL};
   case Key::capacity:
   case Key::demand: return {RQL_VALUE_INTEGER, 1, unbounded};
   case Key::slot:
@@ -97,6 +99,9 @@ constexpr Signature signature_of(Kind kind) {
   case Kind::deinterleave_right: return {1, 1, bits(Key::interval)};
   case Kind::slide: return {1, 1, bits(Key::step, Key::length)};
   case Kind::reduce: return {1, 1, bits(Key::aggregate)};
+  case Kind::every: return {1, 1};
+  case Kind::operator_call: return {1, any, bits(Key::name)};
+  case Kind::setting: return {0, 0, bits(Key::value)};
   case Kind::reference: return {0, 1, bits(Key::name)};
   case Kind::aggregate: return {1, 1, bits(Key::aggregate, Key::rows)};
   case Kind::bare_reducer: return {0, 1, bits(Key::aggregate)};

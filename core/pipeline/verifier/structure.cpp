@@ -7,13 +7,14 @@
 
 #include "core/host/constants.hpp"
 #include "core/pipeline/verifier/signatures.hpp"
+#include "core/plan/operators.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::pipeline::verifier {
 namespace {
 
-constexpr bool is_from(Kind kind) { return kind >= Kind::read && kind < Kind::star; }
-constexpr bool is_expression(Kind kind) { return kind >= Kind::star; }
+using plan::is_expression;
+using plan::is_from;
 
 void require_text_value(const plan::Plan& plan, NodeId node) {
   if (plan.attribute(node, Key::value)->type != RQL_VALUE_TEXT)
@@ -29,13 +30,13 @@ public:
       : plan_(plan), functions_(functions), stream_(stream), holding_(holding) {}
 
   Body run() {
-    const std::span<const NodeId> parts = plan_.operands(stream_);
-    check_fields(items(parts[0], Kind::field));
+    check_fields(items(plan_.operands(stream_).front(), Kind::field));
     if (plan_.kind(stream_) == Kind::source) return body_;
 
-    check_tree(parts[1], Site::from);
-    for (const NodeId group : items(parts[2], Kind::window_group)) check_window_group(group, parts[1]);
-    for (const NodeId rule : items(parts[3], Kind::rule)) check_rule(rule);
+    const plan::ComputedView parts(plan_, stream_);
+    check_tree(parts.from, Site::from);
+    for (const NodeId group : items(parts.window_group_list, Kind::window_group)) check_window_group(group, parts.from);
+    for (const NodeId rule : items(parts.rule_list, Kind::rule)) check_rule(rule);
     return body_;
   }
 
@@ -90,19 +91,20 @@ private:
     if (plan_.integer(field, Key::count, 1) != 1) fail(plan_, field, always, "a computed field is an array");
     if (plan::name(plan_, field).empty()) rules_out(holds::names_fixed, field, "a field has no name");
     if (!plan_.has(field, Key::type)) rules_out(holds::shapes, field, "a field has no type");
-    check_tree(plan_.operands(field)[0], Site::field);
+    check_tree(plan::FieldView(plan_, field).expression, Site::field);
   }
 
   void check_window_group(NodeId group, NodeId from) {
-    if (plan_.kind(from) != Kind::read) fail(plan_, group, always, "there is a window group, but FROM has an operator");
+    if (plan_.kind(from) != Kind::read && plan_.kind(from) != Kind::every)
+      fail(plan_, group, always, "there is a window group, but FROM has an operator");
     if (plan_.integer(group, Key::rows) < 1) fail(plan_, group, always, "a window group has no rows");
     if (!plan_.has(group, Key::type)) rules_out(holds::shapes, group, "a window group has no type");
-    check_tree(plan_.operands(group)[0], Site::window);
+    check_tree(plan::WindowGroupView(plan_, group).argument, Site::window);
   }
 
   void check_rule(NodeId rule) {
-    check_tree(plan_.operands(rule)[0], Site::condition);
-    const NodeId action = plan_.operands(rule)[1];
+    const auto [name, condition, action] = plan::RuleView(plan_, rule);
+    check_tree(condition, Site::condition);
     if (plan_.kind(action) != Kind::dump && plan_.kind(action) != Kind::system)
       misplaced(action, "where a rule's action belongs");
     check_signature(plan_, action);
@@ -115,10 +117,13 @@ private:
     const bool top_is_from = site == Site::from || site == Site::written_from;
     plan_.for_each(top, [&](NodeId node) {
       const Kind parent = plan_.kind(plan_.parent(node));
-      const bool wants_from = node == top ? top_is_from : is_from(parent) && parent != Kind::read;
+      const bool is_setting = node != top && parent == Kind::operator_call && plan_.position(node) > 0;
+      const bool wants_from = node == top ? top_is_from : is_from(parent) && parent != Kind::read && !is_setting;
       if (wants_from ? !is_from(plan_.kind(node)) : !is_expression(plan_.kind(node)))
         misplaced(node, wants_from ? "where a FROM expression belongs" : "where an expression belongs");
-      if (site == Site::written_from && !wants_from) misplaced(node, "in the record of FROM");
+      if (is_setting && plan_.kind(node) != Kind::setting)
+        rules_out(holds::from_split, node, "an operator's setting is not a constant");
+      if (site == Site::written_from && parent == Kind::read) misplaced(node, "in the record of FROM");
       check_signature(plan_, node);
       wants_from ? check_from_node(node, site == Site::from && node != top) : check_expression_node(node, parent, site);
     });
@@ -130,9 +135,15 @@ private:
         rules_out(holds::generators_expanded | holds::from_split, node, "a 'read' still has a generator's index");
       return;
     }
+    if (plan_.kind(node) == Kind::every) check_every(node, is_inner);
     if (is_inner) rules_out(holds::from_split, node, "FROM has more than one operator");
     if (plan_.kind(node) == Kind::slide && plan_.integer(node, Key::length) == 0)
       fail(plan_, node, always, "a window has no length");
+  }
+
+  void check_every(NodeId every, bool is_inner) {
+    if (is_inner) misplaced(every, "under another operator");
+    if (!plan_.has(every, Key::step)) rules_out(holds::origins, every, "EVERY has no step");
   }
 
   void check_expression_node(NodeId node, Kind parent, Site site) {

@@ -1,4 +1,4 @@
-// The rules about time: that a computed stream's interval and origin suit its FROM and the streams that it reads.
+// The rules about time: that a computed stream's interval, origin and tail suit its FROM and its inputs.
 #pragma once
 
 #include "core/pipeline/verifier/violation.hpp"
@@ -8,10 +8,11 @@ namespace rql::pipeline::verifier {
 
 void check_interval(const plan::Plan& plan, plan::Layouts& layouts, NodeId stream);
 
-/// The stream's first record reads no record that lies before an operand's origin.
-void check_origin(const plan::Plan& plan, plan::Layouts& layouts, NodeId stream);
+/// If `origins` is due, the stream's first record needs none from before an operand's origin. If `tails` is, no record
+/// is emitted before one that it reads.
+void check_start(const plan::Plan& plan, plan::Layouts& layouts, NodeId stream, Holds due);
 
 /// A decimation does not speed its operand up.
-void check_decimation(const plan::Plan& plan, NodeId stream);
+void check_decimation(const plan::Plan& plan, plan::Layouts& layouts, NodeId stream);
 
 } // namespace rql::pipeline::verifier

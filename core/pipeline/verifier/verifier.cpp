@@ -17,7 +17,7 @@ constexpr Holds promised_of_heads =
     holds::generators_expanded | holds::intervals | holds::origins | holds::tails | holds::demands | holds::capacities;
 
 std::uint64_t timing_hash(const plan::Plan& plan, NodeId stream) {
-  const std::uint64_t hash = mixed(1, plan.integer(stream, Key::origin));
+  const std::uint64_t hash = mixed(mixed(1, plan.integer(stream, Key::origin)), plan.integer(stream, Key::tail));
   const plan::Attribute* const interval = plan.attribute(stream, Key::interval);
   return interval != nullptr ? mixed(mixed(hash, interval->fraction.numerator), interval->fraction.denominator) : hash;
 }
@@ -132,7 +132,8 @@ void Verifier::check_meaning() {
   for (Seen& entry : seen_) {
     const bool programs = std::exchange(entry.programs_due, false);
     const bool timing = std::exchange(entry.timing_due, false);
-    constexpr Holds needed = typed | holds::conditions_typed | holds::origins | holds::constraints_checked;
+    constexpr Holds started = holds::origins | holds::tails;
+    constexpr Holds needed = typed | holds::conditions_typed | started | holds::constraints_checked;
     if (!has(linked) || !entry.is_computed || !(timing || (gained_ & needed) != 0) || !is_live(entry)) continue;
 
     const NodeId stream = entry.stream;
@@ -140,10 +141,12 @@ void Verifier::check_meaning() {
     if (is_due(typed, programs)) programs_.check_shapes(stream);
     if (is_due(typed | holds::conditions_typed, programs)) programs_.check_conditions(stream);
     if (is_due(linked, timing)) check_interval(plan_, layouts_, stream);
-    if (is_due(linked | holds::origins, timing)) check_origin(plan_, layouts_, stream);
+    if (const Holds due = started & (is_due(linked, timing) ? holding_ : gained_))
+      check_start(plan_, layouts_, stream, due);
     if (is_due(typed | holds::constraints_checked, timing)) {
       programs_.check_interleave(stream);
-      check_decimation(plan_, stream);
+      programs_.check_operator_call(stream);
+      check_decimation(plan_, layouts_, stream);
     }
   }
 }

@@ -21,11 +21,11 @@ private:
     NodeId stream;
     std::uint16_t generation = 0;
     bool is_computed = false;
-    /// Whether its expressions, and its interval and origin, need another look.
+    /// Whether its expressions, and its timing, need another look.
     bool programs_due = false;
     bool timing_due = false;
     Body body = {};
-    /// A hash of its interval and origin.
+    /// A hash of its interval, origin and tail.
     std::uint64_t timing = 0;
     NodeId written_from = NodeId::none;
     const PublicNames::Entry* names = nullptr;

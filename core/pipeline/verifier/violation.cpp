@@ -3,34 +3,17 @@
 #include <array>
 #include <bit>
 
-#include <rql/properties.hpp>
-
 #include "core/plan/streams.hpp"
 
 namespace rql::pipeline::verifier {
 namespace {
 
 /// In the order of the bits.
-constexpr std::array names{property::calls_checked,
-                           property::reducers_checked,
-                           property::generators_expanded,
-                           property::from_recorded,
-                           property::from_split,
-                           property::names_fixed,
-                           property::intervals,
-                           property::names_unambiguous,
-                           property::references_resolved,
-                           property::windows_grouped,
-                           property::shapes,
-                           property::conditions_typed,
-                           property::offsets_local,
-                           property::origins,
-                           property::tails,
-                           property::demands,
-                           property::constraints_checked,
-                           property::capacities,
-                           property::sorted};
-static_assert(holds::sorted == 1U << (names.size() - 1));
+constexpr std::array names{
+#define RQL_PROPERTY(name, fate) #name,
+#include <rql/abi/properties.def>
+#undef RQL_PROPERTY
+};
 
 } // namespace
 

@@ -20,31 +20,21 @@ struct Violation {
   std::vector<std::string> help = {};
 };
 
-/// A set of the standard properties that can be checked.
+/// A set of standard properties.
 using Holds = std::uint32_t;
 
 namespace holds {
-enum : Holds {
-  calls_checked = 1 << 0,
-  reducers_checked = 1 << 1,
-  generators_expanded = 1 << 2,
-  from_recorded = 1 << 3,
-  from_split = 1 << 4,
-  names_fixed = 1 << 5,
-  intervals = 1 << 6,
-  names_unambiguous = 1 << 7,
-  references_resolved = 1 << 8,
-  windows_grouped = 1 << 9,
-  shapes = 1 << 10,
-  conditions_typed = 1 << 11,
-  offsets_local = 1 << 12,
-  origins = 1 << 13,
-  tails = 1 << 14,
-  demands = 1 << 15,
-  constraints_checked = 1 << 16,
-  capacities = 1 << 17,
-  sorted = 1 << 18,
+
+enum class Bit {
+#define RQL_PROPERTY(name, fate) name,
+#include <rql/abi/properties.def>
+#undef RQL_PROPERTY
 };
+
+#define RQL_PROPERTY(name, fate) inline constexpr Holds name = Holds{1} << static_cast<int>(Bit::name);
+#include <rql/abi/properties.def>
+#undef RQL_PROPERTY
+
 } // namespace holds
 
 Holds to_bits(const Properties& properties);

@@ -1,6 +1,7 @@
 #include "input_names.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace {
 
@@ -26,13 +27,28 @@ std::vector<std::string> slot_names(Stream stream, std::int64_t first, std::int6
   return names;
 }
 
+bool keeps_names(From from) {
+  switch (from.kind()) {
+  case Kind::read:
+  case Kind::join:
+  case Kind::slide: return false;
+  case Kind::every:
+  case Kind::interleave:
+  case Kind::shift:
+  case Kind::decimate:
+  case Kind::deinterleave_left:
+  case Kind::deinterleave_right: return true;
+  case Kind::operator_call: return !from.has(Key::count);
+  default: throw std::logic_error("it does not know how this FROM operator names its slots");
+  }
+}
+
 } // namespace
 
 std::vector<std::string> input_names(From from, std::int64_t first, std::int64_t count) {
   const Kind kind = from.kind();
   if (kind == Kind::reduce) return {reducer_field_name(from.get<Aggregate>(Key::aggregate))};
-  if (kind != Kind::read && kind != Kind::join && kind != Kind::slide)
-    return slot_names(from.input(), first, first + count);
+  if (keeps_names(from)) return slot_names(from.input(), first, first + count);
 
   const std::vector<From> reads = from.reads();
   const std::int64_t left_width = kind == Kind::join ? from.input().width() : first + count;

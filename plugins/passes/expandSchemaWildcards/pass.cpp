@@ -48,10 +48,15 @@ private:
     const auto qualifier = star.find<std::string_view>(Key::stream).value_or(stream_.name());
     const std::optional<Slots> slots = slots_of(qualifier, star);
     if (!slots || !make_room(star, slots->count, 3)) return false;
+    // Copying the item hands on what plugins have put on it, but costs more than a new field.
+    const auto item = star.parent().as<Field>();
+    const bool is_marked = std::ranges::any_of(
+        item.walk(), [](Node node) { return node.has_unknown(Role::semantic) || node.has_unknown(Role::annotation); });
     std::int64_t slot = 0;
     for (const std::string& name : input_names(stream_.from(), slots->first, slots->count)) {
       const Expr value = qualifier == stream_.name() ? Expr::input_slot(slot) : indexed(qualifier, slot);
-      fields_.push_back(Field::create(name, value, star));
+      fields_.push_back(is_marked ? item.clone() : Field::create(name, value, star));
+      if (is_marked) fields_.back().set(Key::name, name).as<Field>().expression().replace_with(value);
       ++slot;
     }
     return true;
@@ -133,8 +138,20 @@ void refuse_wildcards_in_rules(Stream stream) {
         stream.name());
 }
 
+/// The width of a plugin's operator may depend on its operand's interval, so a plan that has one needs intervals this
+/// early. False if the stream has none, which is or will be reported.
+bool settle_interval(Stream stream) {
+  if (!stream.from().prepare_operators()) return false;
+  const std::optional<Fraction> interval = stream.from().interval();
+  if (!interval || !interval->is_small()) return false;
+  stream.set(Key::interval, *interval);
+  const auto written = stream.find<From>(Key::written_from);
+  return !written || written->prepare_operators();
+}
+
 void expand_wildcards(Plan plan) {
   sort_by_dependency(plan);
+  const bool has_operator_calls = !plan.root().walk(Kind::operator_call).empty();
   std::vector<bool> expanded(plan.root().operand_count());
   const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
   for (const Stream stream : plan.streams()) {
@@ -143,10 +160,10 @@ void expand_wildcards(Plan plan) {
       continue;
     }
     refuse_wildcards_in_rules(stream);
-    if (std::ranges::all_of(stream.from().reads(), is_expanded)) {
+    if (std::ranges::all_of(stream.from().reads(), is_expanded) && (!has_operator_calls || settle_interval(stream))) {
       expanded[stream.position()] = Expander(plan, stream).run();
     } else {
-      // On or behind a cycle no width is known. One field keeps the plan well formed until the cycle is reported.
+      // No width is known, as on or behind a cycle. One field keeps the plan well formed until that is reported.
       stream.field_list().set_operands<Field>({Field::create("unknown", Expr::constant(0))});
     }
   }
@@ -157,4 +174,4 @@ void expand_wildcards(Plan plan) {
 
 RQL_PASS(.name = "expandSchemaWildcards", .summary = "Expands * and [_], and names every field.",
          .needs = {property::from_split, property::from_recorded}, .establishes = {property::names_fixed},
-         .run = expand_wildcards)
+         .run = expand_wildcards, .level = 2)

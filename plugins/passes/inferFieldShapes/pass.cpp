@@ -26,10 +26,10 @@ private:
         [this](Expr at, const std::string& why) { error(at, "Stream '{}': {}", stream_.name(), why); });
   }
 
-  /// A reducer or a window makes slots of its own, which must be sound whether or not a field reads them.
+  /// Some operators make slots of its own, which must be sound whether or not a field reads them.
   bool check_input() const {
     const From from = stream_.from();
-    if (!from.is(Kind::reduce) && !from.is(Kind::slide)) return true;
+    if (!from.is(Kind::reduce) && !from.is(Kind::slide) && !from.is(Kind::operator_call)) return true;
     const Typing slot = from.slot_shape(0);
     if (!slot) error(from, "Stream '{}': {}", stream_.name(), slot.refusal);
     return slot && fits_record(from, from.width() * slot.shape.bytes());
@@ -103,4 +103,4 @@ void infer_shapes(Plan plan) {
 
 RQL_PASS(.name = "inferFieldShapes", .summary = "Infers the type and length of every field.",
          .needs = {property::calls_checked, property::references_resolved, property::windows_grouped},
-         .establishes = {property::shapes}, .run = infer_shapes)
+         .establishes = {property::shapes}, .run = infer_shapes, .level = 2)

@@ -5,6 +5,16 @@
 
 using namespace rql;
 
+namespace {
+
+/// Whether swapping the slots of an operand only swaps those of the result. Of a kind that is not listed, it may not.
+bool ignores_slot_order(Kind kind) {
+  return kind == Kind::join || kind == Kind::shift || kind == Kind::decimate || kind == Kind::deinterleave_left ||
+         kind == Kind::deinterleave_right;
+}
+
+} // namespace
+
 std::int64_t FromTree::canonical_slot(std::int64_t slot) const {
   std::int64_t offset = 0;
   for (const FromTree* sum = this; sum->left != nullptr;) {
@@ -23,15 +33,16 @@ std::int64_t FromTree::canonical_slot(std::int64_t slot) const {
 
 FromTrees::FromTrees(Plan plan, bool swap_sums) : swap_sums_(swap_sums) {
   for (const Stream stream : producers_first(plan))
-    if (stream.is(Kind::substrate) && copies_input(stream)) operands_.emplace(stream, &of(stream.from()));
+    if (is_anonymous(stream) && copies_input(stream)) operands_.emplace(stream, &of(stream.from()));
 }
 
 const FromTree& FromTrees::of(From from) {
   if (from.is(Kind::read)) return operand(from);
-  const FromTree& a = operand(from.operand(0));
-  const FromTree& b = operand(from.operand(from.operand_count() - 1));
-  const Node bare = from.clone();
-  bare.set_operands({});
+  const std::vector<From> reads = from.reads();
+  const FromTree& a = operand(reads.front());
+  const FromTree& b = operand(reads.back());
+  const From bare = from.clone();
+  for (const From read : bare.reads()) read.erase();
   const std::size_t operation = number(bare);
   bare.erase();
 
@@ -39,8 +50,7 @@ const FromTree& FromTrees::of(From from) {
   FromTree tree{.exact = number(operation, a.exact, b.exact),
                 .width = from.width(),
                 .has_sum = kind == Kind::join || a.has_sum || b.has_sum};
-  if (!swap_sums_ || kind == Kind::interleave || kind == Kind::slide || kind == Kind::reduce) {
-    // These operators depend on the order of the slots below them.
+  if (!swap_sums_ || !ignores_slot_order(kind)) {
     tree.canonical = tree.exact;
   } else {
     tree.canonical = number(operation, std::min(a.canonical, b.canonical), std::max(a.canonical, b.canonical));
@@ -51,6 +61,7 @@ const FromTree& FromTrees::of(From from) {
 }
 
 const FromTree& FromTrees::operand(From read) {
+  if (read.has_unknown(Role::semantic)) return trees_.emplace_back(FromTree{number(read), number(read), read.width()});
   const FromTree*& known = operands_[read.stream()];
   if (known == nullptr) known = &trees_.emplace_back(FromTree{number(read), number(read), read.width()});
   return *known;

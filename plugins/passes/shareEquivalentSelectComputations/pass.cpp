@@ -55,7 +55,9 @@ Node signature(Stream query, const FromTree& tree) {
 /// The classes of two or more, each led by its least name, in the order of those names.
 std::vector<std::vector<Stream>> equivalence_classes(Plan plan) {
   std::vector<Stream> queries = plan.streams(Kind::query);
-  std::erase_if(queries, [](Stream query) { return query.from().is(Kind::read) || !has_plain_references(query); });
+  std::erase_if(queries, [](Stream query) {
+    return query.from().is(Kind::read) || query.from().is(Kind::every) || !has_plain_references(query);
+  });
   if (queries.size() < 2) return {};
 
   FromTrees trees(plan, plan.is_on("RDB_OPT_COMMUTATIVE_ADD"));
@@ -117,4 +119,4 @@ void share_computations(Plan plan) {
 RQL_PASS(.name = "shareEquivalentSelectComputations", .summary = "Computes equivalent queries over a sum once.",
          .needs = {property::shapes, property::references_named},
          .invalidates = {property::origins, property::tails, property::demands, property::capacities},
-         .run = share_computations)
+         .run = share_computations, .level = 2)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <rql/format.hpp>
 #include <rql/node.hpp>
 #include <rql/types.hpp>
 
@@ -43,6 +44,31 @@ public:
       made.set(Key::type, Type::string).set(Key::value, value);
     }
     return made.as<Expr>();
+  }
+
+  /// An expression written as in a query, such as parse("20 * log10({} / {})", x, 0.5). Each {} takes the next value:
+  /// an Expr stands there as if in parentheses, and anything else is written out. It may be used at any stage, since
+  /// the host checks and resolves the result once the pass returns.
+  template <class... Values>
+  static Expr parse(std::string_view pattern, const Values&... values) {
+    std::vector<Node> spliced;
+    const auto spelt = [&spliced]<class T>(const T& value) {
+      if constexpr (std::derived_from<T, Node>) {
+        spliced.push_back(value);
+        return format("spliced${}", spliced.size() - 1);
+      } else {
+        return format("{}", value);
+      }
+    };
+    std::string text;
+    (detail::fill_next(text, pattern, spelt(values)), ...);
+    // A floating top could not be replaced.
+    const Node holder = create(Kind::list);
+    holder.append(Node(detail::ask<RqlNode>(&RqlHost::parse, detail::to_abi(text.append(pattern)))));
+    for (const Expr name : holder.walk<Expr>(Kind::reference))
+      if (constexpr std::string_view prefix = "spliced$"; name.name().starts_with(prefix))
+        name.replace_with(spliced.at(std::stoul(std::string(name.name().substr(prefix.size())))).clone());
+    return holder.operand<Expr>(0).clone();
   }
 
   static Expr input_slot(std::int64_t slot) { return create(Kind::input_slot).set(Key::slot, slot).as<Expr>(); }

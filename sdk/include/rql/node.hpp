@@ -87,6 +87,12 @@ public:
 
   bool has(Key key) const { return raw(key).type != RQL_VALUE_NONE; }
 
+  /// Whether it has an attribute of this role that is some plugin's own, and for whose key this pass has not asked.
+  /// replace_with() hands those on. A rewrite that would drop a node with a semantic one must not be made.
+  bool has_unknown(Role role) const {
+    return (detail::ask<RqlRole>(&RqlHost::unknown_roles, handle_) & static_cast<RqlRole>(role)) != 0;
+  }
+
   template <class T>
   std::optional<T> find(Key key) const {
     return detail::decode<T>(raw(key));

@@ -1,9 +1,11 @@
 // The plan that a pass is given, and what the deployment tells the pass.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
+#include <rql/option.hpp>
 #include <rql/stream.hpp>
 
 namespace rql {
@@ -38,11 +40,20 @@ public:
     return Stream(detail::ask<RqlNode>(&RqlHost::find, detail::to_abi(name)));
   }
 
+  /// Adds the stream SELECT expressions FROM from, or with none SELECT *, under a name of its own. It may be used at
+  /// any stage: once the pass returns, the host works out its names, types and timing. Messages about it point at `at`.
+  Stream add_helper(Node at, From from, const std::vector<Expr>& expressions = {}) const {
+    std::vector<RqlNode> handles(expressions.size());
+    std::ranges::transform(expressions, handles.begin(), &Expr::handle);
+    return Stream(
+        detail::ask<RqlNode>(&RqlHost::add_helper, at.handle(), from.handle(), handles.data(), handles.size()));
+  }
+
   /// Ends the pass with an error at `at` unless the plan's size budget has room for so many more nodes.
   void reserve(Node at, std::uint64_t nodes) const { detail::call(&RqlHost::reserve, at.handle(), nodes); }
 
   /// The key of an attribute of the plugin's own. The name needs a dot, as in "site.budget".
-  Key key(std::string_view name, Role role) const {
+  Key key(std::string_view name, Role role = Role::annotation) const {
     return static_cast<Key>(detail::ask<RqlKey>(&RqlHost::key, detail::to_abi(name), static_cast<RqlRole>(role)));
   }
 
@@ -52,11 +63,17 @@ public:
     return {detail::from_abi(found.name), found.found != 0, found.takes_width != 0, found.arities};
   }
 
+  /// Whether a pass that is still to run expands the calls of this name, so that they are no function's.
+  bool is_expanded(std::string_view name) const {
+    return detail::ask<std::uint32_t>(&RqlHost::is_expanded, detail::to_abi(name)) != 0;
+  }
+
   /// The value of an option that the pass declares with this type.
   template <class T>
   T option(std::string_view name) const {
-    if (const auto value = detail::decode<T>(detail::ask<RqlValue>(&RqlHost::option, detail::to_abi(name))))
-      return *value;
+    using Held = std::conditional_t<std::same_as<T, FilePath>, std::string_view, T>;
+    if (const auto value = detail::decode<Held>(detail::ask<RqlValue>(&RqlHost::option, detail::to_abi(name))))
+      return T{*value};
     detail::fail(format("it read the option '{}', which it does not declare with that type", name));
   }
 

@@ -8,7 +8,15 @@
 
 namespace rql {
 
+class Field;
 class Stream;
+
+/// Which records of an operand a FROM reads: record n takes those from floor((n p + oldest) / q) to
+/// floor((n p + newest) / q). It exists if they do from floor((n p + needed) / q) on.
+using Reach = RqlReach;
+
+/// `count` neighbouring slots of a record, from `first`.
+using Slots = RqlSlots;
 
 /// What has a row of slots: a stream in the plan, for its output, or a split FROM, for the input that it yields.
 class Record : public Node {
@@ -32,6 +40,7 @@ public:
   static From shift(From operand, std::int64_t distance) {
     return create(Kind::shift, {operand}).set(Key::distance, distance).as<From>();
   }
+  static From join(From left, From right) { return create(Kind::join, {left, right}).as<From>(); }
 
   From clone() const { return Node::clone().as<From>(); }
   From operand(std::size_t index) const { return Node::operand<From>(index); }
@@ -43,6 +52,25 @@ public:
   Stream stream() const;
   /// Of a split FROM: the stream that it reads first, or second.
   Stream input(std::size_t index = 0) const;
+
+  // The host's definition of the operator, for a split FROM. An `operand` is 0 for the first stream and 1 for a second.
+
+  /// Needs those streams' intervals. Empty if they give it none.
+  std::optional<Fraction> interval() const {
+    const auto ratio = detail::ask<RqlRatio>(&RqlHost::from_interval, handle());
+    return ratio.numerator > 0 ? std::optional(Fraction(ratio.numerator, ratio.denominator)) : std::nullopt;
+  }
+  /// Needs the same. If this is a stream's FROM, the aggregates in that stream's list count too.
+  Reach reach(std::size_t operand = 0) const { return detail::ask<RqlReach>(&RqlHost::reach, handle(), operand); }
+  /// The slots of one operand from which a slot may come; perhaps none. Needs `names_fixed`.
+  Slots slot_source(std::int64_t slot, std::size_t operand = 0) const {
+    return detail::ask<RqlSlots>(&RqlHost::slot_source, handle(), slot, operand);
+  }
+  /// The fields that hold those slots, in all the operands. This is how a pass follows an attribute through FROM.
+  std::vector<Field> fields_behind(std::int64_t slot) const;
+
+  /// Has each `operator_call` in this FROM, split or not, declare its facts. False after an error.
+  bool prepare_operators() const { return detail::ask<std::uint32_t>(&RqlHost::prepare_operators, handle()) != 0; }
 };
 
 /// One column of a stream.
@@ -109,6 +137,8 @@ public:
   /// No node, for a source.
   From from() const { return is(Kind::source) ? From() : operand<From>(1); }
   std::vector<Field> fields() const { return field_list().operands<Field>(); }
+  /// The field that holds a slot. Needs `names_fixed`.
+  Field field_at(std::int64_t slot) const { return Field(detail::ask<RqlNode>(&RqlHost::field_at, handle(), slot)); }
   std::vector<WindowGroup> window_groups() const {
     return is(Kind::source) ? std::vector<WindowGroup>() : window_group_list().operands<WindowGroup>();
   }
@@ -118,6 +148,17 @@ public:
   Node field_list() const { return operand(0); }
   Node window_group_list() const { return operand(2); }
   Node rule_list() const { return operand(3); }
+
+  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name.
+  void join_with(From more) const {
+    const From input = from();
+    if (auto written = find<From>(Key::written_from)) {
+      // A query whose computation is shared no longer has the input that was written.
+      if (input.is(Kind::read) && input.stream().has(Key::written_from)) written = input;
+      set(Key::written_from, From::join(*written, more.clone()));
+    }
+    input.replace_with(From::join(input, more));
+  }
 
   /// The whole expression of each field, window group and rule condition.
   std::vector<Expr> expressions() const {
@@ -145,6 +186,17 @@ inline Stream From::stream() const { return Stream(detail::ask<RqlNode>(&RqlHost
 
 inline Stream From::input(std::size_t index) const {
   return (index == 0 && is(Kind::read) ? *this : operand(index)).stream();
+}
+
+inline std::vector<Field> From::fields_behind(std::int64_t slot) const {
+  std::vector<Field> fields;
+  for (std::size_t operand = 0, count = reads().size(); operand < count; ++operand) {
+    const Slots slots = slot_source(slot, operand);
+    for (std::int64_t at = slots.first; at < slots.first + slots.count; ++at)
+      if (const Field field = input(operand).field_at(at); fields.empty() || fields.back() != field)
+        fields.push_back(field);
+  }
+  return fields;
 }
 
 } // namespace rql

@@ -63,27 +63,4 @@ constexpr std::string_view name_of(Profile profile) {
   return "?";
 }
 
-namespace detail {
-
-/// What the listing and the names of substrates call a FROM operator, as in "STREAM_HASH"; empty for another kind.
-constexpr std::string_view token_of(Kind from, Aggregate reducer = {}) {
-  switch (from) {
-  case Kind::join: return "STREAM_ADD";
-  case Kind::interleave: return "STREAM_HASH";
-  case Kind::shift: return "STREAM_TIMEMOVE";
-  case Kind::decimate: return "STREAM_SUBTRACT";
-  case Kind::deinterleave_left: return "STREAM_DEHASH_DIV";
-  case Kind::deinterleave_right: return "STREAM_DEHASH_MOD";
-  case Kind::slide: return "STREAM_AGSE";
-  case Kind::reduce:
-    return reducer == Aggregate::min   ? "STREAM_MIN"
-           : reducer == Aggregate::max ? "STREAM_MAX"
-           : reducer == Aggregate::avg ? "STREAM_AVG"
-                                       : "STREAM_SUM";
-  case Kind::read: return "PUSH_STREAM";
-  default: return {};
-  }
-}
-
-} // namespace detail
 } // namespace rql

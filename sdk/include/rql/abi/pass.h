@@ -56,6 +56,39 @@ typedef struct RqlCallee {
   uint32_t found;
 } RqlCallee;
 
+/* A fraction in lowest terms that may be too large for an attribute. */
+typedef struct RqlRatio {
+  int64_t numerator;
+  int64_t denominator;
+} RqlRatio;
+
+/* Record n of a FROM reads an operand's records from floor((n p + oldest) / q) to floor((n p + newest) / q). It exists
+ * if they do from floor((n p + needed) / q) on; near the start it does without any that are older. */
+typedef struct RqlReach {
+  int64_t p;
+  int64_t q;
+  int64_t oldest;
+  int64_t newest;
+  int64_t needed;
+} RqlReach;
+
+/* Neighbouring slots of a record. */
+typedef struct RqlSlots {
+  int64_t first;
+  int64_t count;
+} RqlSlots;
+
+/* Where a stream that a query names in FROM lies in its input record. */
+typedef struct RqlBlock {
+  RqlNode stream;
+  int64_t offset;
+  int64_t span; /* -1 where an operator over a sum has mixed its slots with others. */
+  int64_t mentions;
+  /* If it gives its field names to a # that is an operand of the outermost operator, where that # starts; or -1. */
+  int64_t named_offset;
+  uint32_t interleaved; /* Whether any mention lies under a #. */
+} RqlBlock;
+
 /* The host's table. Slots are only ever appended.
  *
  * Nodes form trees. A new node floats until it is put into the plan; what still floats when the pass returns is erased.
@@ -92,7 +125,8 @@ typedef struct RqlHost {
   RqlStatus (*append)(RqlPlan*, RqlNode parent, RqlNode operand, RqlNode* appended);
   /* Operands that the node already has are moved, not copied, and those left out are erased. */
   RqlStatus (*set_operands)(RqlPlan*, RqlNode, const RqlNode* operands, size_t count);
-  /* Erases `old`. A replacement from within `old` is moved up, not copied. */
+  /* Erases `old`. A replacement from within `old` is moved up, not copied. It takes over the attributes of `old` that
+   * the pass does not know: those of a plugin's own for whose key it has not asked. */
   RqlStatus (*replace)(RqlPlan*, RqlNode old, RqlNode replacement, RqlNode* placed);
   RqlStatus (*erase)(RqlPlan*, RqlNode);
   /* Reports an error at `at` unless the plan's size budget has room for so many more nodes. */
@@ -116,7 +150,46 @@ typedef struct RqlHost {
   RqlStatus (*diagnose)(RqlPlan*, RqlSeverity, RqlNode at, RqlText message);
   /* Reports a fault of the pass itself rather than of the plan. Always gives RQL_STOP. */
   RqlStatus (*fail)(RqlPlan*, RqlText reason);
+
+  /* From table version 2. The definitions of the stream operators, for a split FROM. */
+  /* Needs its operands' intervals and widths. The numerator is 0 if it has no interval. */
+  RqlStatus (*from_interval)(RqlPlan*, RqlNode from, RqlRatio* interval);
+  /* Needs the same. If the FROM is a stream's, the aggregates in that stream's list count too. */
+  RqlStatus (*reach)(RqlPlan*, RqlNode from, size_t operand, RqlReach* reach);
+  /* The slots of one operand from which a slot of the FROM's record may come; perhaps none. */
+  RqlStatus (*slot_source)(RqlPlan*, RqlNode from, int64_t slot, size_t operand, RqlSlots* slots);
+  RqlStatus (*field_at)(RqlPlan*, RqlNode stream, int64_t slot, RqlNode* field);
+  /* One for each stream in the FROM as it was written, from left to right. The list lasts until the next such call. */
+  RqlStatus (*blocks)(RqlPlan*, RqlNode query, const RqlBlock** blocks, size_t* count, int64_t* width);
+  /* Has each `operator_call` in a FROM, split or not, check its settings, and records its facts on the node. The
+   * streams in it need their intervals and widths. If an operator refuses, that is reported as an error. */
+  RqlStatus (*prepare_operators)(RqlPlan*, RqlNode from, uint32_t* accepted);
+  RqlStatus (*substrate_name)(RqlPlan*, RqlNode from, RqlText* name);
+  RqlStatus (*substrate_profile)(RqlPlan*, RqlProfile* profile);
+
+  /* Extending the language. After a pass that uses `parse` or `add_helper`, the host runs the earlier passes that
+   * every plan needs again, so that what it made catches up with the rest. */
+  /* A floating expression, as a query would give it. */
+  RqlStatus (*parse)(RqlPlan*, RqlText text, RqlNode* expression);
+  /* Adds a substrate with a name of its own that is kept in memory: SELECT expression, ... FROM from. With no
+   * expressions, the list is a star. Messages about it are shown at `at`, with the name of the query that holds that.
+   */
+  RqlStatus (*add_helper)(RqlPlan*, RqlNode at, RqlNode from, const RqlNode* expressions, size_t count,
+                          RqlNode* stream);
+  /* Whether a pass that is still to run expands the calls of this name. */
+  RqlStatus (*is_expanded)(RqlPlan*, RqlText name, uint32_t* expanded);
+  /* The roles, as bits, of this node's attributes that the pass does not know. */
+  RqlStatus (*unknown_roles)(RqlPlan*, RqlNode, RqlRole* roles);
 } RqlHost;
+
+/* A call that a pass replaces by other expressions. No function of its name has to exist. */
+typedef struct RqlMacro {
+  size_t size; /* sizeof(RqlMacro) */
+  const char* name;
+  size_t arity; /* A name may be declared with several. */
+  const char* summary;
+  uint32_t takes_width; /* Whether it must be written f(x : N). */
+} RqlMacro;
 
 /* Lists end with NULL, and an empty one may itself be NULL. */
 typedef struct RqlPass {
@@ -130,6 +203,15 @@ typedef struct RqlPass {
   const char* before; /* or before this one, or with neither at the first place where its needs are met. */
   const RqlOption* const* options;
   RqlStatus (*run)(const RqlHost*, RqlPlan*);
+
+  /* The vocabulary level that its author considered; 0 stands for 1. Write it as a number, so that recompiling does not
+   * raise it. On a plan with newer vocabulary the pass runs and reports, but its edits are dropped. */
+  uint32_t level;
+  /* Whether its rewrites may change the last bits of floating results. */
+  uint32_t inexact;
+  const RqlMacro* const* macros;
+  /* The attributes that it reads from WITH clauses. Each has a dot in its name, and no fallback. */
+  const RqlOption* const* attributes;
 } RqlPass;
 
 #endif

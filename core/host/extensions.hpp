@@ -1,0 +1,32 @@
+// What one compilation keeps track of for the passes that extend the language.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+#include "core/plan/plan.hpp"
+
+namespace rql::host {
+
+struct Extensions {
+  /// Gives a floating expression with no locations. Throws std::invalid_argument if the text is no expression.
+  std::function<plan::NodeId(plan::Plan&, std::string_view)> parse = {};
+  /// In lower case, the calls that a pass which is still to run expands.
+  std::set<std::string, std::less<>> pending_macros = {};
+  bool from_is_recorded = false;
+
+  /// Set when a pass makes something that has yet to go through the passes before it.
+  bool has_raw_nodes = false;
+  std::int64_t helpers = 0;
+
+  // What a pass made takes the location of the user's text that it stands for. Both are by its offset and size.
+
+  /// A line of help that says which pass expanded the call that stood there.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> expansions = {};
+  /// The stream for which the helpers there were made.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> helped_streams = {};
+};
+
+} // namespace rql::host

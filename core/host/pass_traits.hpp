@@ -1,0 +1,25 @@
+// What a pass declares in the members that were added to its descriptor after the first release.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include <rql/abi/pass.h>
+
+#include "core/host/names.hpp"
+
+namespace rql::host {
+
+struct PassTraits {
+  std::uint32_t level = 1;
+  bool inexact = false;
+  std::span<const RqlMacro* const> macros = {};
+  std::span<const RqlOption* const> attributes = {};
+};
+
+inline PassTraits traits_of(const RqlPass& pass) {
+  if (pass.size < offsetof(RqlPass, attributes) + sizeof(void*)) return {};
+  return {pass.level > 0 ? pass.level : 1, pass.inexact != 0, items_of(pass.macros), items_of(pass.attributes)};
+}
+
+} // namespace rql::host
