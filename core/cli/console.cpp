@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 
+#include "core/cli/process.hpp"
 #include "core/present/diagnostics.hpp"
 
 namespace rql::cli {
@@ -49,6 +50,7 @@ void print_aside(std::string_view text) {
 
 int exit_code_of(const std::function<void()>& body, const std::function<int(const Error&)>& on_error) {
   try {
+    set_up_process();
     body();
     return 0;
   } catch (const Error& error) {

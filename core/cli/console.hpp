@@ -26,7 +26,8 @@ void print(std::string_view text);
 /// Writes plain text to standard error.
 void print_aside(std::string_view text);
 
-/// Runs a program's body and gives 0. Whatever it throws goes, as an Error, to `on_error`, which gives the exit code.
+/// Sets up the process, runs a program's body and gives 0. Whatever that throws goes, as an Error, to `on_error`, which
+/// gives the exit code.
 int exit_code_of(const std::function<void()>& body, const std::function<int(const Error&)>& on_error);
 
 } // namespace rql::cli

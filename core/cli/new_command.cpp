@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/installation.hpp"
 #include "core/base/limits.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/console.hpp"
@@ -61,7 +62,7 @@ void write_project(const fs::path& templates, const std::string& name) {
     const std::string text = SourceText::read(entry.path(), limits::query_bytes).text;
     fs::create_directories(target.parent_path());
     std::ofstream file(target, std::ios::binary);
-    file << replaced(replaced(text, "@NAME@", name), "@PREFIX@", pipeline::installation_prefix());
+    file << replaced(replaced(text, "@NAME@", name), "@PREFIX@", installation_prefix());
     file.close();
     if (!file) throw io_error("write", target.string());
   }

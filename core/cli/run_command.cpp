@@ -7,9 +7,13 @@
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/input_options.hpp"
+#include "core/cli/process.hpp"
 #include "core/cli/progress_bar.hpp"
 #include "core/cli/query_options.hpp"
 #include "core/cli/run_summary.hpp"
+#include "core/cli/standard_output.hpp"
+#include "core/cli/stop_signals.hpp"
+#include "core/run/run.hpp"
 
 namespace rql::cli {
 namespace {
@@ -47,12 +51,11 @@ run::Part parse_part(std::string_view text) {
 run::Options options_for(const RunArguments& arguments) {
   run::Options options = arguments.input.to_run_options();
   if (arguments.realtime) options.ending = run::Ending::limit;
-  options.paced = arguments.realtime;
+  options.paced = options.stopping_is_normal = arguments.realtime;
+  options.waits_for_writers = !arguments.realtime;
   options.threads = arguments.threads;
   if (arguments.part) options.part = parse_part(*arguments.part);
   options.storing = arguments.storing;
-  options.printed = arguments.printed;
-  options.style = {present::record_format(arguments.format), arguments.exact};
   return options;
 }
 
@@ -60,8 +63,16 @@ void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
   const pipeline::Deployment deployment = arguments.compiler.deploy();
   const plan::Plan plan = pipeline::compile_file(deployment, arguments.query, report, arguments.changes.overrides());
+  allow_open_files_for(plan);
 
-  const bool printing = !options.printed.empty();
+  run::Control control;
+  std::optional<StandardOutput> output;
+  std::optional<run::PrintSink> printer;
+  const bool printing = !arguments.printed.empty();
+  if (printing)
+    options.sinks.push_back(&printer.emplace(
+        plan, arguments.printed, present::RecordStyle{present::record_format(arguments.format), arguments.exact},
+        options.paced, output.emplace(control)));
   ProgressBar bar;
   if (ProgressBar::is_possible(printing))
     options.on_progress = [&](double seconds, std::optional<double> share) { bar.show(seconds, share); };
@@ -69,8 +80,8 @@ void run_query(const RunArguments& arguments) {
     bar.clear();
     report(diagnostic);
   };
-  const run::Summary summary = run::run(plan, deployment, options, report_beside_bar,
-                                        run::Interrupts({.signals = true, .closed_output = printing}));
+  const StopSignals signals(control);
+  const run::Summary summary = run::run(plan, deployment, options, report_beside_bar, control);
   bar.clear();
   show_summary(summary, options);
 }

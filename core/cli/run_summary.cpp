@@ -35,7 +35,7 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
     say("the run was ended early, so these results stop short");
   if (summary.cut_short && summary.stored.empty() && !options.paced)
     say("the run was ended early, so it stored nothing");
-  else if (summary.stored.empty() && summary.firings.empty() && options.printed.empty() && !summary.cut_short)
+  else if (summary.stored.empty() && summary.firings.empty() && options.sinks.empty() && !summary.cut_short)
     say("nothing was stored, because the plan has no SELECT on disk; --print STREAM shows any stream");
   print_aside(text);
 }

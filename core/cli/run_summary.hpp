@@ -1,7 +1,8 @@
 // The closing summary of `rql run`.
 #pragma once
 
-#include "core/run/run.hpp"
+#include "core/run/options.hpp"
+#include "core/run/summary.hpp"
 
 namespace rql::cli {
 

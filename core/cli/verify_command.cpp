@@ -7,6 +7,7 @@
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/input_options.hpp"
+#include "core/cli/process.hpp"
 #include "core/cli/query_options.hpp"
 #include "core/cli/run_summary.hpp"
 #include "core/plan/compare.hpp"
@@ -39,6 +40,7 @@ public:
   }
 
   void run() {
+    allow_open_files_for(plan_);
     const std::vector<std::string> parts = deployment_.optional_parts();
     for (const std::string& part : parts) compare_without({part}, part);
     // Two faulty passes can each hide the other's absence.

@@ -10,6 +10,9 @@
 
 #include "core/base/limits.hpp"
 #include "core/cli/console.hpp"
+#include "core/cli/process.hpp"
+#include "core/cli/stop_key.hpp"
+#include "core/cli/stop_signals.hpp"
 #include "core/cli/xretractor_config.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/run.hpp"
@@ -26,6 +29,15 @@ void ask_for_real_time() {
   if (::sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) != 0)
     return warn(fmt::format("cannot have real-time scheduling ({}), so this is a normal run", std::strerror(errno)));
   if (::mlockall(MCL_CURRENT | MCL_FUTURE) != 0) warn(fmt::format("cannot lock memory ({})", std::strerror(errno)));
+}
+
+run::Storing as_retractordb(run::Storing storing) {
+  storing.allow_system = true;
+  storing.creates_directory = false;
+  storing.describes_every_stream = true;
+  storing.stores_substrates = true;
+  storing.in_place = true;
+  return storing;
 }
 
 void list_streams(const plan::Plan& plan, const run::Storing& storing) {
@@ -90,13 +102,19 @@ void XretractorRun::run(const plan::Plan& plan, const pipeline::Deployment& depl
   run::Options options{.ending = options_->until_eof ? run::Ending::first_source : run::Ending::limit,
                        .paced = !options_->no_clock,
                        .on_bad_value = input::OnBadValue::warn,
-                       .storing = read_configuration(settings.config)};
+                       .stopping_is_normal = true,
+                       .waits_for_writers = false,
+                       .storing = as_retractordb(read_configuration(settings.config))};
   if (options_->slot_limit > 0) options.ticks = options_->slot_limit - 1;
-  options.storing->like_retractordb = true;
-  options.storing->allow_system = true;
   if (settings.verbose) list_streams(plan, *options.storing);
   if (options_->real_time) ask_for_real_time();
-  run::run(plan, deployment, options, report, run::Interrupts({.signals = true, .key = !options_->no_any_key}));
+  allow_open_files_for(plan);
+
+  run::Control control;
+  const StopSignals signals(control);
+  std::optional<StopKey> key;
+  if (!options_->no_any_key) key.emplace(control);
+  run::run(plan, deployment, options, report, control);
 }
 
 } // namespace rql::cli

@@ -18,7 +18,7 @@ std::unique_ptr<Source> open(const Reading& reading, const host::Readers& reader
 }
 
 std::optional<Batch> read_only_record(Source& source, const value::Schema& schema) {
-  if (source.is_sequential() || source.reach(2).count != 1) return std::nullopt;
+  if (source.is_sequential() || source.may_grow() || source.reach(2).count != 1) return std::nullopt;
   Batch record(schema);
   record.append(source.cursor()->read(0, 1));
   return record;
@@ -38,9 +38,10 @@ bool is_live(const std::string& path) {
 }
 
 DeclaredSource::DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value,
-                               const host::Readers& readers, const Report& report, std::size_t threads)
+                               const host::Readers& readers, const Report& report, std::size_t threads,
+                               std::unique_ptr<Source> supplied)
     : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_, threads},
-      source_(open(reading_, readers, other_files_)),
+      source_(supplied ? std::move(supplied) : open(reading_, readers, other_files_)),
       only_record_(read_only_record(*source_, reading_.declaration.schema)), repeats_(at_end == AtEnd::wrap) {
   // Taps with one value too many must not be used for a whole run before that is noticed.
   if (only_record_ && on_bad_value == OnBadValue::stop) source_->check_end();

@@ -13,9 +13,10 @@ bool is_live(const std::string& path);
 
 class DeclaredSource {
 public:
-  /// Throws Error(Fault::io) if the file cannot be opened.
+  /// Reads the supplied records if there are any, and otherwise the file. Throws Error(Fault::io) if that cannot be
+  /// opened.
   DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBadValue on_bad_value, const host::Readers& readers,
-                 const Report& report, std::size_t threads = 1);
+                 const Report& report, std::size_t threads = 1, std::unique_ptr<Source> supplied = nullptr);
 
   const host::Declaration& declaration() const { return reading_.declaration; }
   /// Those that a reader uses besides the declared one.

@@ -37,6 +37,8 @@ public:
   virtual double likely_length() const { return 0; }
   /// Whether it holds in memory what lies between release() and reach(), because it cannot be read again.
   virtual bool is_sequential() const { return false; }
+  /// Whether the caller may add records after the end that reach() reports.
+  virtual bool may_grow() const { return false; }
   /// Promises that no record below this index will be read.
   virtual void release(std::int64_t /*before*/) {}
   /// Of a live source, what to wait on when reach() falls short; otherwise -1.

@@ -4,14 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "core/base/installation.hpp"
+
 namespace rql::pipeline {
 
 std::string_view release() { return RQL_RELEASE; }
-
-const std::string& installation_prefix() {
-  static const std::string prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  return prefix;
-}
 
 std::string data_path(std::string_view relative) {
   return fmt::format("{}/{}/{}", installation_prefix(), RQL_DATA_DIR, relative);

@@ -1,4 +1,4 @@
-// Where the files that come with the programs are: relative to the running one, in a build tree or any prefix.
+// Where the files that come with the programs are, under the installation's prefix.
 #pragma once
 
 #include <string>
@@ -9,9 +9,6 @@ namespace rql::pipeline {
 
 /// As in "1.1.0".
 std::string_view release();
-
-/// The folder above the program's own.
-const std::string& installation_prefix();
 
 /// A file of share/rql, such as "pipeline.yaml".
 std::string data_path(std::string_view relative);

@@ -40,54 +40,84 @@ std::string run_in_shell(std::string command) {
   return WEXITSTATUS(status) == 0 ? "" : fmt::format("failed with exit code {}", WEXITSTATUS(status));
 }
 
-} // namespace
-
-Actions::Actions(const plan::Plan& plan, const std::vector<Target>& targets, const Observer& observer,
-                 storage::Session* session, const Report& report)
-    : plan_(plan), targets_(targets), observer_(observer), session_(session), report_(report) {
-  std::size_t dumps = 0;
-  for (const Target& target : targets) {
-    if (!target.rules) continue;
-    for (const plan::NodeId node : plan::rules(plan, target.node)) {
-      Rule& rule = rules_.emplace_back(Rule{&target, node, plan.position(node), {}, target.computed.first});
-      if (plan.kind(plan.operands(node)[1]) == Kind::dump) rule.dump = dumps++;
-      runs_commands_ |= session != nullptr && !rule.dump;
-    }
-  }
+/// How far the stream's dumps reach from a firing; empty if it has none.
+engine::Range dump_reach(const plan::Plan& plan, plan::NodeId stream) {
+  engine::Range reach;
+  for (const plan::NodeId rule : plan::rules(plan, stream))
+    if (const plan::NodeId action = plan.operands(rule)[1]; plan.kind(action) == Kind::dump)
+      reach = hull(hull(reach, {0, 1}), {plan.integer(action, Key::start), plan.integer(action, Key::stop)});
+  return reach;
 }
 
-std::vector<Actions::Command> Actions::commands_in(const Results& results) const {
+} // namespace
+
+ActionSink::ActionSink(const plan::Plan& plan, const Storing& storing, const StorageSink& storage, const Report& report,
+                       Control& control)
+    : plan_(plan), storage_(storage), report_(report), control_(control) {
+  const plan::NodeId rule = first_system_rule(plan);
+  runs_commands_ = rule != plan::NodeId::none;
+  if (runs_commands_ && !storing.allow_system)
+    throw Error(
+        Fault::plan, fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
+        plan.source().place(plan.location(plan.operands(rule)[1])), {"if you trust the plan, add --allow-system"});
+}
+
+std::vector<Subscription> ActionSink::subscriptions() const {
+  std::vector<Subscription> all;
+  for (const plan::NodeId node : plan_.operands(plan_.root())) {
+    if (!is_stream(plan_.kind(node)) || plan::rules(plan_, node).empty()) continue;
+    const engine::Range reach = dump_reach(plan_, node);
+    all.push_back({.stream = node, .records = !reach.empty(), .firings = true, .around_firings = reach});
+  }
+  return all;
+}
+
+void ActionSink::open(const Computation& computation) {
+  targets_ = computation.targets;
+  std::size_t dumps = 0;
+  for (const Target* target : computation.targets_of(*this))
+    for (const plan::NodeId node : plan::rules(plan_, target->node)) {
+      Rule& rule = rules_.emplace_back(Rule{target, node, plan_.position(node), {}, target->computed.first});
+      if (plan_.kind(plan_.operands(node)[1]) == Kind::dump) rule.dump = dumps++;
+    }
+}
+
+void ActionSink::take(const Results& results, std::any& /*draft*/) {
+  for (Rule& rule : rules_) show(rule, results, results.ranges[rule.target->stream].end);
+}
+
+std::vector<ActionSink::Command> ActionSink::commands_in(const Results& results) const {
   std::vector<Command> commands;
   for (const Rule& rule : rules_)
-    if (runs_commands_ && !rule.dump)
+    if (!rule.dump)
       for (const std::int64_t index : results.firings(*rule.target, rule.position, results.ranges[rule.target->stream]))
         commands.push_back({rule.target->emission_time(index), &rule, index});
   std::ranges::stable_sort(commands, [](const Command& a, const Command& b) { return a.time < b.time; });
   return commands;
 }
 
-void Actions::take(const Results& results, const std::function<void(const Results&)>& emit,
-                   const std::function<bool()>& stop) {
+void ActionSink::take_in_pieces(const Results& results, const std::function<void(const Results&)>& emit) {
   std::vector<engine::Range> piece(results.ranges.begin(), results.ranges.end());
   for (engine::Range& range : piece) range.end = range.first;
   // The end of a target's records up to the tick at this time, which are the rest if there is no time.
-  const auto end_at = [&](const Target& target, const Fraction* time, bool with_slot) {
+  const auto end_at = [&](const Target& target, const Fraction* time, bool with_tick) {
     const engine::Range all = results.ranges[target.stream];
     if (time == nullptr || all.empty()) return all.end;
     const std::int64_t end = target.emitted_by(*time);
-    return std::clamp(!with_slot && target.emission_time(end - 1) == *time ? end - 1 : end, all.first, all.end);
+    return std::clamp(!with_tick && target.emission_time(end - 1) == *time ? end - 1 : end, all.first, all.end);
   };
   // Within the tick, goes as far as one rule.
   const auto advance = [&](const Fraction* time, const Rule* last) {
     for (const Target& target : targets_)
       piece[target.stream] = {piece[target.stream].end, end_at(target, time, !last || &target <= last->target)};
-    emit({results.evaluator, piece});
+    emit({results.evaluator, piece, results.ends, time != nullptr ? *time : results.time});
     for (Rule& rule : rules_) show(rule, results, end_at(*rule.target, time, !last || &rule <= last));
   };
 
   const Command* previous = nullptr;
   for (const std::vector<Command> commands = commands_in(results); const Command& command : commands) {
-    if (previous != nullptr && previous->time != command.time && stop()) return advance(&previous->time, nullptr);
+    if (previous != nullptr && previous->time != command.time && control_.must_end())
+      return advance(&previous->time, nullptr);
     advance(&command.time, command.rule);
     execute(command);
     previous = &command;
@@ -95,19 +125,17 @@ void Actions::take(const Results& results, const std::function<void(const Result
   advance(nullptr, nullptr);
 }
 
-void Actions::show(Rule& rule, const Results& results, std::int64_t end) {
+void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
   const Target& target = *rule.target;
   const engine::Range range = overlap({rule.next, end}, results.ranges[target.stream]);
   if (range.empty()) return;
   rule.next = end;
   const std::span<const std::int64_t> firings = results.firings(target, rule.position, range);
   rule.firings += std::ssize(firings);
-  if (rule.dump && session_ != nullptr) session_->dump(*rule.dump, results.records(target, range), firings);
-  if (observer_.on_firing)
-    for (const std::int64_t index : firings) observer_.on_firing(target.name, plan::name(plan_, rule.node), index);
+  if (rule.dump) storage_.session().dump(*rule.dump, results.records(target, range), firings);
 }
 
-void Actions::execute(const Command& command) const {
+void ActionSink::execute(const Command& command) const {
   const plan::NodeId action = plan_.operands(command.rule->node)[1];
   const std::string failure = run_in_shell(std::string(plan_.text(action, Key::value)));
   if (failure.empty()) return;
@@ -117,12 +145,9 @@ void Actions::execute(const Command& command) const {
                    failure, command.index, abridged(command.rule->target->name))});
 }
 
-std::vector<Summary::Count> Actions::firing_counts() const {
-  std::vector<Summary::Count> counts;
-  counts.reserve(rules_.size());
+void ActionSink::commit(Summary& summary) {
   for (const Rule& rule : rules_)
-    counts.push_back({fmt::format("{} on {}", plan::name(plan_, rule.node), rule.target->name), rule.firings});
-  return counts;
+    summary.firings.push_back({fmt::format("{} on {}", plan::name(plan_, rule.node), rule.target->name), rule.firings});
 }
 
 } // namespace rql::run

@@ -1,26 +1,29 @@
-// What rules do. The engine finds their firings by the block; here they act as in a record-by-record run.
+// The sink that does what rules say. The engine finds their firings by the block; here they act as in a
+// record-by-record run.
 #pragma once
 
-#include "core/run/run.hpp"
-#include "core/run/targets.hpp"
-#include "core/storage/session.hpp"
+#include "core/run/storing.hpp"
 
 namespace rql::run {
 
-class Actions {
+class ActionSink final : public Sink {
 public:
-  /// Without a session, rules only count their firings and tell the observer.
-  Actions(const plan::Plan& plan, const std::vector<Target>& targets, const Observer& observer,
-          storage::Session* session, const Report& report);
+  /// Keeps references to all its arguments but `storing`. Throws Error if the plan runs commands without leave.
+  ActionSink(const plan::Plan& plan, const Storing& storing, const StorageSink& storage, const Report& report,
+             Control& control);
 
-  bool any() const { return !rules_.empty(); }
   bool runs_commands() const { return runs_commands_; }
 
-  /// Takes results in time order. `emit` gets them piece by piece, so that a command finds everything that came before
-  /// its firing stored and printed, and nothing that comes after. Commands are skipped once `stop` says so.
-  void take(const Results& results, const std::function<void(const Results&)>& emit, const std::function<bool()>& stop);
+  std::vector<Subscription> subscriptions() const override;
+  void open(const Computation& computation) override;
+  bool needs_order() const override { return !rules_.empty(); }
+  /// For a plan without commands.
+  void take(const Results& results, std::any& draft) override;
+  void commit(Summary& summary) override;
 
-  std::vector<Summary::Count> firing_counts() const;
+  /// For a plan with commands. The other sinks get the results through `emit`, piece by piece, so that a command finds
+  /// everything that came before its firing stored and printed, and nothing that comes after. A stop skips the rest.
+  void take_in_pieces(const Results& results, const std::function<void(const Results&)>& emit);
 
 private:
   struct Rule {
@@ -44,10 +47,11 @@ private:
   void execute(const Command& command) const;
 
   const plan::Plan& plan_;
-  const std::vector<Target>& targets_;
-  const Observer& observer_;
-  storage::Session* session_;
+  const StorageSink& storage_;
   const Report& report_;
+  Control& control_;
+  /// Those of all sinks.
+  std::span<const Target> targets_;
   /// In the order in which they act within a tick.
   std::vector<Rule> rules_;
   bool runs_commands_ = false;

@@ -9,7 +9,8 @@
 #include <rql/convert.hpp>
 
 #include "core/plan/streams.hpp"
-#include "core/run/computation.hpp"
+#include "core/run/observer.hpp"
+#include "core/run/run.hpp"
 
 namespace rql::run {
 namespace {
@@ -33,23 +34,30 @@ struct Backlog {
   }
 };
 
-struct Side {
-  Side(const plan::Plan& compiled, const pipeline::Deployment& deployment, const Options& options, const Report& report)
-      : plan(compiled), computation(plan, deployment, options, report, interrupts), worker(computation) {
-    for (const Target& target : computation.targets) {
+/// A run of one of the two plans, and the sink that keeps its results.
+struct Side final : Sink {
+  Side(const plan::Plan& compiled, const pipeline::Deployment& deployment, Options options, const Report& report)
+      : plan(compiled) {
+    options.sinks = {this};
+    run.emplace(plan, deployment, std::move(options), report, control);
+  }
+
+  std::vector<Subscription> subscriptions() const override {
+    std::vector<Subscription> all = every_query(plan);
+    for (Subscription& each : all) each.firings = !plan::rules(plan, each.stream).empty();
+    return all;
+  }
+
+  void open(const Computation& computation) override {
+    targets = computation.targets;
+    for (const Target& target : targets) {
       const value::Schema schema = plan::schema(plan, target.node);
       backlogs.emplace(target.name, Backlog{schema, input::Batch(schema), target.origin});
     }
-    computation.scheduler.start();
   }
 
-  void advance() {
-    computation.scheduler.release(computation.scheduler.now());
-    const std::optional<Stretch> stretch = computation.scheduler.next(computation.stride);
-    finished = !stretch;
-    if (finished) return computation.sources.finish(true);
-    const Results results = worker.evaluate(stretch->from, stretch->to, stretch->ends);
-    for (const Target& target : computation.targets) {
+  void take(const Results& results, std::any& /*draft*/) override {
+    for (const Target& target : targets) {
       Backlog& backlog = backlogs.at(target.name);
       backlog.records.append(results.own_records(target));
       for (std::size_t rule = 0; rule < plan::rules(plan, target.node).size(); ++rule)
@@ -59,12 +67,17 @@ struct Side {
     }
   }
 
+  void advance() {
+    finished = !run->step();
+    if (finished) run->finish();
+  }
+
   const plan::Plan& plan;
-  Interrupts interrupts;
-  Computation computation;
-  Worker worker;
+  std::span<const Target> targets;
   std::unordered_map<std::string_view, Backlog> backlogs;
   bool finished = false;
+  Control control;
+  std::optional<Run> run;
 };
 
 template <class T>
@@ -157,7 +170,7 @@ std::optional<Difference> compare_outlines(const plan::Plan& first, const plan::
 
 /// Compares, and drops, the records that both sides have. Producers come first, so it finds a cause before its effects.
 void compare_backlogs(Side& first, Side& second, bool lengths_must_agree, Comparison& result) {
-  for (const Target& target : first.computation.targets) {
+  for (const Target& target : first.targets) {
     Backlog& a = first.backlogs.at(target.name);
     Backlog& b = second.backlogs.at(target.name);
     if (const std::size_t count = std::min(a.records.size(), b.records.size()); count > 0) {
@@ -187,13 +200,14 @@ Comparison compare_runs(const plan::Plan& first, const plan::Plan& second, const
                         const Options& options, const Report& report) {
   Comparison result{compare_outlines(first, second)};
   if (result.difference) return result;
-  Options watching{.ending = options.ending, .duration = options.duration, .on_bad_value = options.on_bad_value};
-  watching.observer = {[](auto&&...) {}, [](auto&&...) {}};
+  const Options watching{.ending = options.ending,
+                         .duration = options.duration,
+                         .on_bad_value = options.on_bad_value,
+                         .supply = options.supply};
   Side a(first, deployment, watching, report);
   Side b(second, deployment, watching, [](const Diagnostic&) {});
   while (!result.difference && !(a.finished && b.finished)) {
-    const bool a_is_behind =
-        b.finished || (!a.finished && a.computation.scheduler.now() <= b.computation.scheduler.now());
+    const bool a_is_behind = b.finished || (!a.finished && a.run->now() <= b.run->now());
     (a_is_behind ? a : b).advance();
     compare_backlogs(a, b, options.ending == Ending::input, result);
   }

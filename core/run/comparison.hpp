@@ -22,7 +22,8 @@ struct Comparison {
 };
 
 /// Compares every SELECT's fields, timing, records and rule firings. It stores, deletes and executes nothing, and its
-/// memory does not grow with the input. Of the options it uses the ending, the duration and the policy for bad values.
+/// memory does not grow with the input. Of the options it uses the ending, the duration, the supply and the policy
+/// for bad values.
 Comparison compare_runs(const plan::Plan& first, const plan::Plan& second, const pipeline::Deployment& deployment,
                         const Options& options, const Report& report);
 

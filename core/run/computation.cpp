@@ -4,12 +4,23 @@
 
 namespace rql::run {
 
-Computation::Computation(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-                         const Report& report, Interrupts& interrupts)
-    : targets(choose_targets(plan, options)), sources(plan, deployment.readers(), options, report),
+Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment& deployment, const Options& options,
+                         std::span<const Subscription> subscriptions, const Report& report, Control& control)
+    : plan(compiled), targets(choose_targets(plan, subscriptions, options.standby)),
+      sources(plan, deployment.readers(), options, targets, report),
       program(plan, deployment.functions(), engine_outputs(targets), sources.constants(), options.tuning),
-      extent(plan, options, targets, sources, program), scheduler(extent, targets, program, options, interrupts),
+      extent(plan, options, targets, sources, program), scheduler(extent, targets, program, options, control),
       stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
+
+std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
+  std::vector<const Target*> found;
+  for (const Subscription& each : sink.subscriptions()) found.push_back(&target(each.stream));
+  return found;
+}
+
+void Computation::count_subscriptions(std::span<const Subscription> subscriptions, int change) {
+  for (const Subscription& each : subscriptions) targets[&target(each.stream) - targets.data()].subscriptions += change;
+}
 
 void Computation::narrow(Part part, const Fraction& end) {
   const Fraction& unit = extent.ticks().shortest();
@@ -23,9 +34,9 @@ void Computation::narrow(Part part, const Fraction& end) {
   Fraction to = own_to;
   for (Target& target : targets) {
     target.computed = target.own = {target.emitted_by(own_from), is_last ? limits::records : target.emitted_by(own_to)};
-    if (target.dump_reach.empty() || target.own.empty()) continue;
-    target.computed = {std::max(target.origin, target.own.first + target.dump_reach.first),
-                       target.own.end - 1 + target.dump_reach.end};
+    if (target.around_firings.empty() || target.own.empty()) continue;
+    target.computed = {std::max(target.origin, target.own.first + target.around_firings.first),
+                       target.own.end - 1 + target.around_firings.end};
     from = std::min(from, target.emission_time(target.computed.first - 1));
     if (!is_last) to = std::max(to, target.emission_time(target.computed.end - 1));
   }
@@ -33,17 +44,34 @@ void Computation::narrow(Part part, const Fraction& end) {
   if (!is_last) extent.stop_at(to);
 }
 
-Worker::Worker(Computation& computation)
-    : targets_(computation.targets), cursors_(computation.sources), evaluator_(computation.program, cursors_) {}
+void Computation::reopen() {
+  for (Target& target : targets) {
+    const std::int64_t reached = std::min(target.emitted_by(scheduler.now()), (*extent.ends())[target.stream]);
+    target.own.first = target.computed.first = std::max(target.computed.first, reached);
+  }
+  extent.reopen();
+  extent.foresee(0);
+  Fraction from = scheduler.now();
+  for (const Target& target : targets)
+    if (target.computed.first < (*extent.ends())[target.stream])
+      from = std::min(from, target.emission_time(target.computed.first - 1));
+  scheduler.skip_to(from);
+}
 
 Results Worker::evaluate(const Fraction& from, const Fraction& to, const Extent::Ends& ends) {
-  ranges_.resize(ends->size());
-  for (const Target& target : targets_) {
+  if (!evaluator_) evaluator_.emplace(computation_.program, cursors_);
+  ranges_.assign(ends->size(), {});
+  for (const Target& target : computation_.targets) {
+    if (target.subscriptions == 0) continue;
     const engine::Range emitted{target.emitted_by(from), std::min(target.emitted_by(to), (*ends)[target.stream])};
     ranges_[target.stream] = overlap(emitted, target.computed);
   }
-  evaluator_.evaluate(ranges_);
-  return {evaluator_, ranges_};
+  evaluator_->evaluate(ranges_);
+  return {*evaluator_, ranges_, *ends, to};
+}
+
+std::vector<engine::StreamId> Worker::overflowed() const {
+  return evaluator_ ? evaluator_->overflowed() : std::vector<engine::StreamId>();
 }
 
 } // namespace rql::run

@@ -3,18 +3,30 @@
 
 #include "core/pipeline/deployment.hpp"
 #include "core/run/scheduler.hpp"
+#include "core/run/sink.hpp"
 
 namespace rql::run {
 
 struct Computation {
-  /// Keeps references to all its arguments.
-  Computation(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-              const Report& report, Interrupts& interrupts);
+  /// Keeps references to all its arguments but the subscriptions.
+  Computation(const plan::Plan& compiled, const pipeline::Deployment& deployment, const Options& options,
+              std::span<const Subscription> subscriptions, const Report& report, Control& control);
+
+  /// Of a stream that some sink subscribes to.
+  const Target& target(plan::NodeId stream) const { return *find_target(targets, plan.position(stream)); }
+  /// One for each of a sink's subscriptions, in their order.
+  std::vector<const Target*> targets_of(const Sink& sink) const;
+  void count_subscriptions(std::span<const Subscription> subscriptions, int change);
 
   /// Narrows the targets and the schedule to the part of a run that lasts until about `end`. The last part takes the
   /// rest.
   void narrow(Part part, const Fraction& end);
 
+  /// Goes on from an end that came only because the caller had supplied no more. Streams end at different times, so it
+  /// notes how far each has come, and goes back to the time of the earliest record that is now complete.
+  void reopen();
+
+  const plan::Plan& plan;
   std::vector<Target> targets;
   Sources sources;
   engine::Program program;
@@ -27,16 +39,17 @@ struct Computation {
 /// One thread's share of a computation.
 class Worker {
 public:
-  explicit Worker(Computation& computation);
+  explicit Worker(Computation& computation) : computation_(computation), cursors_(computation.sources) {}
 
   /// The results last until the next call.
   Results evaluate(const Fraction& from, const Fraction& to, const Extent::Ends& ends);
-  std::vector<engine::StreamId> overflowed() const { return evaluator_.overflowed(); }
+  std::vector<engine::StreamId> overflowed() const;
 
 private:
-  const std::vector<Target>& targets_;
+  const Computation& computation_;
   Sources::Cursors cursors_;
-  engine::Evaluator evaluator_;
+  /// Made by the thread that first uses it.
+  std::optional<engine::Evaluator> evaluator_;
   std::vector<engine::Range> ranges_;
 };
 

@@ -31,20 +31,20 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
                const engine::Program& program)
     : plan_(plan), ending_(options.ending), targets_(targets), program_(program), ticks_(ticks_of(plan)),
       lengths_(plan.operands(plan.root()).size(), endless),
-      ends_(std::make_shared<std::vector<std::int64_t>>(lengths_)) {
+      ends_(std::make_shared<std::vector<std::int64_t>>(lengths_)), final_ends_(ends_) {
   if (options.duration) {
     if ((*options.duration / ticks_.shortest()).floor() > limits::records)
       throw Error(Fault::plan, fmt::format("in that time a stream of interval {} would pass the limit of 2^62 records",
                                            ticks_.shortest().to_string()));
-    stop_ = ticks_.last_until(*options.duration);
+    stop_at(ticks_.last_until(*options.duration));
   }
   if (options.ticks) tick_limit_.emplace(ticks_, *options.ticks);
 
   if (ending_ == Ending::input) {
     for (const std::int64_t end : program.ends(std::vector<std::int64_t>(lengths_.size(), 0)))
       fed_by_constants_.push_back(end == endless);
-    awaits_last_stream_ =
-        std::ranges::any_of(targets, [&](const Target& each) { return fed_by_constants_[each.stream]; });
+    awaits_last_stream_ = std::ranges::any_of(
+        targets, [&](const Target& each) { return !each.on_standby && fed_by_constants_[each.stream]; });
     ends_are_stale_ = true;
   }
   for (Sources::Entry& entry : sources) {
@@ -62,7 +62,17 @@ double Extent::likely_stop() const {
   return latest;
 }
 
-void Extent::stop_at(const Fraction& time) { stop_ = within_stop(time); }
+void Extent::stop_at(const Fraction& time) {
+  limit_ = std::min(time, limit_.value_or(time));
+  stop_ = within_stop(time);
+}
+
+void Extent::reopen() {
+  stop_ = limit_;
+  ends_are_stale_ = true;
+  for (const Sources::Entry* entry : followed_)
+    if (entry->source().may_grow()) lengths_[entry->stream] = endless;
+}
 
 Fraction Extent::foresee(Fraction time) {
   time = within_stop(time);
@@ -114,8 +124,7 @@ void Extent::update_ends() {
     std::optional<Fraction> last = 0;
     for (const NodeId node : plan_.operands(plan_.root())) {
       const engine::StreamId stream = plan_.position(node);
-      const bool held = plan_.has(node, Key::hold) && plan_.readers(node).empty();
-      if (!is_stream(plan_.kind(node)) || plan_.kind(node) == Kind::substrate || held) continue;
+      if (!is_stream(plan_.kind(node)) || plan_.kind(node) == Kind::substrate || is_held(plan_, node)) continue;
       if (fed_by_constants_[stream] || ends[stream] == plan_.integer(node, Key::origin)) continue;
       if (ends[stream] == endless) last.reset();
       if (last) last = std::max(*last, ends[stream] * plan_.fraction(node, Key::interval));
@@ -125,13 +134,21 @@ void Extent::update_ends() {
         ends[target.stream] = std::max(target.origin, ticks_until(*last, target.interval));
   }
 
-  if (std::ranges::none_of(targets_, [&](const Target& target) { return ends[target.stream] == endless; })) {
+  const auto goes_on = [&](const Target& target) { return !target.on_standby && ends[target.stream] == endless; };
+  if (std::ranges::none_of(targets_, goes_on)) {
     Fraction last;
     for (const Target& target : targets_)
-      if (ends[target.stream] > target.origin) last = std::max(last, target.emission_time(ends[target.stream] - 1));
-    stop_at(last);
+      if (!target.on_standby && ends[target.stream] > target.origin)
+        last = std::max(last, target.emission_time(ends[target.stream] - 1));
+    stop_ = within_stop(last);
   }
-  ends_ = std::make_shared<std::vector<std::int64_t>>(std::move(ends));
+  final_ends_ = ends_ = std::make_shared<std::vector<std::int64_t>>(std::move(ends));
+
+  std::vector<std::int64_t> final_lengths = lengths_;
+  for (const Sources::Entry* entry : followed_)
+    if (entry->source().may_grow()) final_lengths[entry->stream] = endless;
+  if (final_lengths != lengths_)
+    final_ends_ = std::make_shared<std::vector<std::int64_t>>(program_.ends(final_lengths));
 }
 
 } // namespace rql::run

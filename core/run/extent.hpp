@@ -17,6 +17,8 @@ public:
 
   const Ticks& ticks() const { return ticks_; }
   const Ends& ends() const { return ends_; }
+  /// The same, but with no end to the sources that the caller may yet add to.
+  const Ends& final_ends() const { return final_ends_; }
   /// The time at which the run ends, once that is known.
   const std::optional<Fraction>& stop() const { return stop_; }
   /// The same in seconds, or a guess at it, or 0.
@@ -35,6 +37,8 @@ public:
   Fraction foresee(Fraction time);
   /// Ends the run at this time, if not before.
   void stop_at(const Fraction& time);
+  /// Forgets where the sources ended that the caller may have added to since.
+  void reopen();
 
 private:
   bool falls_short(Sources::Entry& entry, Fraction& time);
@@ -48,6 +52,8 @@ private:
   const engine::Program& program_;
   Ticks ticks_;
   std::optional<TickLimit> tick_limit_;
+  /// The limit that was set, and that or the end of the input if it is earlier.
+  std::optional<Fraction> limit_;
   std::optional<Fraction> stop_;
   std::vector<Sources::Entry*> followed_;
 
@@ -55,6 +61,7 @@ private:
   std::vector<std::int64_t> lengths_;
   std::vector<bool> fed_by_constants_;
   Ends ends_;
+  Ends final_ends_;
   bool ends_are_stale_ = false;
   /// Whether some target goes on for as long as any other stream does.
   bool awaits_last_stream_ = false;

@@ -2,21 +2,25 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/engine/program.hpp"
+#include "core/host/recording.hpp"
 #include "core/input/bad_values.hpp"
-#include "core/present/records.hpp"
+#include "core/input/source.hpp"
 #include "core/storage/setup.hpp"
 
 namespace rql::run {
 
+class Sink;
+
 enum class Ending {
   /// Sources are read once, and each stream ends before its first record that needs a missing one.
   input,
-  /// Sources go on for ever, as RQL says, so only a limit or an interruption ends the run.
+  /// Sources go on for ever, as RQL says, so only a limit or a stop ends the run.
   limit,
   /// The run stops when the first source does.
   first_source,
@@ -34,18 +38,23 @@ struct Storing {
   std::string default_directory = {};
   /// For streams that may have segments and have no RETENTION.
   std::optional<storage::Retention> default_retention = {};
-  /// Does as RetractorDB does: describes every stream, stores substrates, needs its directory, and writes in place.
-  bool like_retractordb = false;
   bool overwrite = false;
   bool allow_system = false;
+
+  // Policies in which front ends differ.
+
+  /// Whether a missing directory is created, rather than an error.
+  bool creates_directory = true;
+  /// Whether declarations and streams in memory get a descriptor too.
+  bool describes_every_stream = false;
+  /// Whether substrates are stored even without a SUBSTRAT directive.
+  bool stores_substrates = false;
+  /// Whether records show in the files as they come, even where the run could publish them all at its end.
+  bool in_place = false;
 };
 
-/// For callers in the same process. Each stream's calls come in order, and never two at once.
-struct Observer {
-  /// Every SELECT's records, which last only for the call.
-  std::function<void(std::string_view stream, const value::Records& records)> on_records = {};
-  std::function<void(std::string_view stream, std::string_view rule, std::int64_t index)> on_firing = {};
-};
+/// Gives the caller's own records for a declaration, or null to have its file read.
+using SupplySource = std::function<std::unique_ptr<input::Source>(const host::Declaration& declaration)>;
 
 struct Options {
   Ending ending = Ending::input;
@@ -55,6 +64,10 @@ struct Options {
   /// Whether each tick waits for its time.
   bool paced = false;
   input::OnBadValue on_bad_value = input::OnBadValue::stop;
+  /// Whether a stop is the usual way for the run to end, rather than a sign that work was left undone.
+  bool stopping_is_normal = false;
+  /// Whether time 0 waits for the first writer of each FIFO however long that takes, rather than for a second.
+  bool waits_for_writers = true;
 
   /// The most threads to use; 0 for one for each core.
   std::int64_t threads = 0;
@@ -63,11 +76,13 @@ struct Options {
   /// The records of the fastest stream that are handed to the engine at once; 0 to let it choose.
   std::int64_t stride = 0;
 
+  SupplySource supply = {};
   /// Without this the run stores, deletes and executes nothing.
   std::optional<Storing> storing = {};
-  std::vector<std::string> printed = {};
-  present::RecordStyle style = {};
-  Observer observer = {};
+  /// Those besides storage and rule actions.
+  std::vector<Sink*> sinks = {};
+  /// Whether every stream stands by for sinks that are attached later. One costs no time until it is wanted.
+  bool standby = false;
   /// Told now and then the stream time that has been reached, and the share of the run that this is, if it is known.
   std::function<void(double seconds, std::optional<double> share)> on_progress = {};
 };

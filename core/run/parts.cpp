@@ -4,6 +4,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/observer.hpp"
 
 namespace rql::run {
 namespace {
@@ -52,13 +53,13 @@ void check_splittable(const plan::Plan& plan) {
 
 Fraction end_of_whole_run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options) {
   const Report silence = [](const Diagnostic&) {};
-  Options whole{.ending = options.ending,
-                .duration = options.duration,
-                .ticks = options.ticks,
-                .on_bad_value = options.on_bad_value};
-  whole.observer.on_records = [](std::string_view, const value::Records&) {};
-  const std::vector<Target> targets = choose_targets(plan, whole);
-  Sources sources(plan, deployment.readers(), whole, silence);
+  const Options whole{.ending = options.ending,
+                      .duration = options.duration,
+                      .ticks = options.ticks,
+                      .on_bad_value = options.on_bad_value,
+                      .supply = options.supply};
+  const std::vector<Target> targets = choose_targets(plan, every_query(plan));
+  Sources sources(plan, deployment.readers(), whole, targets, silence);
   const engine::Program program(plan, deployment.functions(), {}, sources.constants());
   Extent extent(plan, whole, targets, sources, program);
   if (extent.stop() && options.ending == Ending::limit) return *extent.stop();

@@ -25,27 +25,39 @@ bool precedes(const Target& a, std::int64_t in_a, const Target& b, std::int64_t 
 
 } // namespace
 
-Printing::Printing(const plan::Plan& plan, const std::vector<Target>& targets, const Options& options,
-                   Interrupts& interrupts)
-    : interrupts_(interrupts), format_(options.style.format), mixed_(format_ == RecordFormat::jsonl || options.paced) {
+PrintSink::PrintSink(const plan::Plan& plan, const std::vector<std::string>& streams, const present::RecordStyle& style,
+                     bool is_live, TextDestination& destination)
+    : style_(style), destination_(destination), mixed_(style.format == RecordFormat::jsonl || is_live) {
+  for (const std::string& name : streams)
+    if (const plan::NodeId node = stream_named(plan, name, "print"); std::ranges::count(nodes_, node) == 0)
+      nodes_.push_back(node);
+}
+
+std::vector<Subscription> PrintSink::subscriptions() const {
+  std::vector<Subscription> all;
+  all.reserve(nodes_.size());
+  for (const plan::NodeId node : nodes_) all.push_back({node});
+  return all;
+}
+
+void PrintSink::open(const Computation& computation) {
+  extent_ = &computation.extent;
   std::size_t longest = 0;
-  for (const std::string& name : options.printed) {
-    const Target* target = &*std::ranges::find(targets, name, &Target::name);
-    if (std::ranges::count(streams_, target, &Stream::target) > 0) continue;
-    streams_.push_back({target, {name, plan::schema(plan, target->node), options.style}});
-    longest = std::max(longest, name.size());
+  for (const Target* target : computation.targets_of(*this)) {
+    streams_.push_back({target, {std::string(target->name), plan::schema(computation.plan, target->node), style_}});
+    longest = std::max(longest, target->name.size());
   }
   mixed_ &= streams_.size() > 1;
   for (Stream& stream : streams_) {
-    if (mixed_ && format_ != RecordFormat::jsonl) stream.label = stream.target->name;
-    if (mixed_ && format_ == RecordFormat::table) stream.label.resize(longest + 2, ' ');
-    if (mixed_ && format_ == RecordFormat::csv) stream.label += ',';
+    if (mixed_ && style_.format != RecordFormat::jsonl) stream.label = stream.target->name;
+    if (mixed_ && style_.format == RecordFormat::table) stream.label.resize(longest + 2, ' ');
+    if (mixed_ && style_.format == RecordFormat::csv) stream.label += ',';
     if (!mixed_ && &stream != streams_.data() && !waiting_.emplace_back(std::tmpfile(), std::fclose))
       throw io_error("create a temporary file for", stream.target->name);
   }
 }
 
-void Printing::start(const Results* results, const Extent& extent) {
+void PrintSink::start(const Results* results) {
   if (started_) return;
   started_ = true;
   Text headers(waiting_.size() + 1);
@@ -54,17 +66,19 @@ void Printing::start(const Results* results, const Extent& extent) {
     value::Records sample;
     if (results != nullptr) sample = results->own_records(*target);
     sample.count = std::min<std::size_t>(sample.count, sample_records);
-    printer.fit(sample,
-                extent.stop() ? std::max<std::int64_t>(0, target->emitted_by(*extent.stop()) - 1) : likely_last_index);
+    printer.fit(sample, extent_->stop() ? std::max<std::int64_t>(0, target->emitted_by(*extent_->stop()) - 1)
+                                        : likely_last_index);
     std::string& header = headers[mixed_ ? 0 : each];
     if (!mixed_ && each > 0) header += '\n';
-    if (!waiting_.empty() && format_ == RecordFormat::table) header.append(target->name).append(":\n");
+    if (!waiting_.empty() && style_.format == RecordFormat::table) header.append(target->name).append(":\n");
     header += label + printer.header();
   }
   print(headers);
 }
 
-void Printing::format(const Results& results, Text& text) const {
+void PrintSink::prepare(const Results& results, std::any& draft) {
+  if (is_active()) start(&results);
+  Text& text = draft.has_value() ? std::any_cast<Text&>(draft) : draft.emplace<Text>();
   text.resize(waiting_.size() + 1);
   for (std::string& lines : text) lines.clear();
   if (!is_active()) return;
@@ -73,7 +87,7 @@ void Printing::format(const Results& results, Text& text) const {
     streams_[each].printer.append(text[each], results.own_records(*streams_[each].target));
 }
 
-void Printing::format_in_time_order(const Results& results, std::string& text) const {
+void PrintSink::format_in_time_order(const Results& results, std::string& text) const {
   using Pending = std::pair<const Stream*, engine::Range>;
   const auto later = [](const Pending& a, const Pending& b) {
     return precedes(*b.first->target, b.second.first, *a.first->target, a.second.first);
@@ -94,22 +108,25 @@ void Printing::format_in_time_order(const Results& results, std::string& text) c
   }
 }
 
-void Printing::print(const Text& text) {
+void PrintSink::take(const Results& /*results*/, std::any& draft) { print(std::any_cast<Text&>(draft)); }
+
+void PrintSink::print(const Text& text) {
   if (!is_active()) return;
-  interrupts_.print(text[0]);
+  destination_.write(text[0]);
   for (std::size_t each = 1; each < text.size(); ++each)
     if (std::fwrite(text[each].data(), 1, text[each].size(), waiting_[each - 1].get()) != text[each].size())
       throw io_error("write the temporary file for", streams_[each].target->name);
 }
 
-void Printing::finish() {
+void PrintSink::commit(Summary& /*summary*/) {
+  start(nullptr);
   std::array<char, 1 << 16> buffer;
   for (std::size_t each = 0; each < waiting_.size(); ++each) {
     std::FILE* file = waiting_[each].get();
     if (std::fseek(file, 0, SEEK_SET) != 0)
       throw io_error("write the temporary file for", streams_[each + 1].target->name);
     while (is_active() && std::feof(file) == 0) {
-      interrupts_.print({buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file)});
+      destination_.write({buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file)});
       if (std::ferror(file) != 0) throw io_error("read the temporary file for", streams_[each + 1].target->name);
     }
   }

@@ -1,33 +1,42 @@
-// The records that a run shows on standard output.
+// The sink that prints records as text.
 #pragma once
 
 #include <cstdio>
 
-#include "core/run/extent.hpp"
-#include "core/run/interrupts.hpp"
+#include "core/present/records.hpp"
+#include "core/run/computation.hpp"
 
 namespace rql::run {
 
+/// Where printed text goes: for the programs, standard output.
+class TextDestination {
+public:
+  virtual ~TextDestination() = default;
+
+  virtual void write(std::string_view text) = 0;
+  /// Whether nobody reads it any more. Any thread may ask.
+  virtual bool is_closed() const = 0;
+};
+
 /// JSON Lines, and any live run, show several streams in time order. Otherwise each has a table to itself, and the
 /// later ones wait in temporary files.
-class Printing {
+class PrintSink final : public Sink {
 public:
+  /// Throws Error if a stream does not exist.
+  PrintSink(const plan::Plan& plan, const std::vector<std::string>& streams, const present::RecordStyle& style,
+            bool is_live, TextDestination& destination);
+
+  std::vector<Subscription> subscriptions() const override;
+  void open(const Computation& computation) override;
+  bool needs_order() const override { return is_active(); }
+  void prepare(const Results& results, std::any& draft) override;
+  void take(const Results& results, std::any& draft) override;
+  void commit(Summary& summary) override;
+
+private:
   /// The lines of some results, for each table.
   using Text = std::vector<std::string>;
 
-  Printing(const plan::Plan& plan, const std::vector<Target>& targets, const Options& options, Interrupts& interrupts);
-
-  bool is_active() const { return !streams_.empty() && !interrupts_.output_closed(); }
-
-  /// Sizes the columns for the first results and prints the headers. Later calls do nothing.
-  void start(const Results* results, const Extent& extent);
-  /// Any thread may do this, once printing has started.
-  void format(const Results& results, Text& text) const;
-  /// Takes the text in time order.
-  void print(const Text& text);
-  void finish();
-
-private:
   struct Stream {
     const Target* target;
     present::RecordPrinter printer;
@@ -35,10 +44,16 @@ private:
     std::string label = {};
   };
 
+  bool is_active() const { return !streams_.empty() && !destination_.is_closed(); }
+  /// Sizes the columns for the first results and prints the headers. Later calls do nothing.
+  void start(const Results* results);
   void format_in_time_order(const Results& results, std::string& text) const;
+  void print(const Text& text);
 
-  Interrupts& interrupts_;
-  present::RecordFormat format_;
+  std::vector<plan::NodeId> nodes_;
+  present::RecordStyle style_;
+  TextDestination& destination_;
+  const Extent* extent_ = nullptr;
   bool mixed_;
   bool started_ = false;
   std::vector<Stream> streams_;

@@ -1,42 +1,30 @@
 #include "core/run/run.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
 #include "core/run/parts.hpp"
-#include "core/run/storing.hpp"
-#include "core/run/worker_pool.hpp"
 
 namespace rql::run {
 namespace {
 
-void check_commands_are_allowed(const plan::Plan& plan, const Options& options) {
-  const plan::NodeId rule = first_system_rule(plan);
-  if (rule == plan::NodeId::none || !options.storing || options.storing->allow_system) return;
-  throw Error(
-      Fault::plan, fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
-      plan.source().place(plan.location(plan.operands(rule)[1])), {"if you trust the plan, add --allow-system"});
-}
+/// Exact time throws this when its terms pass 128 bits.
+Error as_error(const std::overflow_error& overflow) { return {Fault::run, overflow.what()}; }
 
 /// A signal frees a source reader that is waiting for a FIFO by making it fail, which is then no failure of the run.
 template <class Work>
-void until_signal(const Interrupts& interrupts, Work work) {
+void until_stopped(const Control& control, Work work) {
   try {
     work();
   } catch (const Error& error) {
-    if (error.fault() != Fault::run || !interrupts.by_user()) throw;
+    if (error.fault() != Fault::run || !control.is_stopped()) throw;
+  } catch (const std::overflow_error& overflow) {
+    throw as_error(overflow);
   }
 }
 
-/// Whether an interruption is the usual way for the run to end, rather than a sign that work was left undone.
-bool ends_at_a_signal(const Options& options) {
-  return options.paced || (options.storing && options.storing->like_retractordb);
-}
-
-Summary nothing_stored(const Options& options, const Interrupts& interrupts) {
-  if (interrupts.by_user() && !ends_at_a_signal(options))
+Summary nothing_stored(const Options& options, const Control& control) {
+  if (control.is_stopped() && !options.stopping_is_normal)
     throw Error(Fault::run, "the run was interrupted, so it stored nothing", {},
                 {"any earlier results are as they were"});
   Summary summary;
@@ -44,50 +32,108 @@ Summary nothing_stored(const Options& options, const Interrupts& interrupts) {
   return summary;
 }
 
-Summary run_computation(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-                        const Report& report, Interrupts& interrupts) {
+Options checked(const plan::Plan& plan, Options options) {
   if (options.part) check_splittable(plan);
-  check_commands_are_allowed(plan, options);
-  std::optional<Computation> opened;
-  until_signal(interrupts, [&] { opened.emplace(plan, deployment, options, report, interrupts); });
-  if (!opened) return nothing_stored(options, interrupts);
-  Computation& computation = *opened;
-  if (options.part) computation.narrow(*options.part, end_of_whole_run(plan, deployment, options));
-  Sinks sinks(plan, deployment, computation, options, report, interrupts);
+  return options;
+}
 
-  // A run that can simply be repeated never replaces whole results with a fragment against the user's will.
-  const bool repeatable = sinks.is_staged() && !computation.sources.has_live();
-  const bool stores = std::ranges::any_of(computation.targets, &Target::stored);
-  if (repeatable && stores && options.ending == Ending::input) interrupts.tolerate_closed_output();
+} // namespace
 
-  std::vector<engine::StreamId> overflowed;
-  until_signal(interrupts, [&] { overflowed = work_through(computation, sinks, options, interrupts); });
-  const bool cut_short = !computation.scheduler.is_finished();
-  const bool is_fragment = cut_short && stores && (repeatable || computation.scheduler.now() == 0);
-  if ((repeatable && interrupts.by_user()) || (sinks.is_staged() && is_fragment))
-    return nothing_stored(options, interrupts);
-  computation.sources.finish(!cut_short);
+Run::Run(const plan::Plan& plan, const pipeline::Deployment& deployment, Options options, Report report,
+         Control& control) try
+    : plan_(plan), options_(checked(plan, std::move(options))), report_(std::move(report)), control_(control),
+      sinks_(plan, deployment, options_, report_, control),
+      computation_(plan, deployment, options_, sinks_.subscriptions(), report_, control),
+      pool_(computation_, sinks_, options_, control) {
+  if (options_.part) computation_.narrow(*options_.part, end_of_whole_run(plan, deployment, options_));
+  sinks_.open(computation_);
+  if (is_repeatable() && stores_streams() && options_.ending == Ending::input) control.outlive_reader();
+} catch (const std::overflow_error& overflow) {
+  throw as_error(overflow);
+}
 
-  Summary summary = sinks.commit();
-  if (options.storing && (!cut_short || ends_at_a_signal(options))) dispose_of_sources(plan);
+bool Run::proceed() {
+  until_stopped(control_, [&] { pool_.work(); });
+  control_.resume();
+  return is_finished() || control_.must_end();
+}
+
+bool Run::step() {
+  bool stepped = false;
+  until_stopped(control_, [&] { stepped = pool_.step(std::nullopt); });
+  if (!stepped) control_.resume();
+  return stepped;
+}
+
+void Run::advance_to(const Fraction& time) {
+  until_stopped(control_, [&] {
+    while (pool_.step(time)) {
+    }
+  });
+}
+
+void Run::catch_up() {
+  until_stopped(control_, [&] {
+    computation_.reopen();
+    pool_.work();
+  });
+}
+
+void Run::attach(Sink& sink) {
+  const std::vector<Subscription> subscriptions = sink.subscriptions();
+  for (const Subscription& each : subscriptions) {
+    const Target* target = find_target(computation_.targets, plan_.position(each.stream));
+    if (target == nullptr || (each.records && !target->records) || (each.firings && !target->rules))
+      throw Error(Fault::plan, fmt::format("this run does not compute '{}'", abridged(plan::name(plan_, each.stream))));
+  }
+  sink.open(computation_);
+  computation_.count_subscriptions(subscriptions, +1);
+  sinks_.add(sink);
+}
+
+void Run::detach(Sink& sink) {
+  sinks_.remove(sink);
+  computation_.count_subscriptions(sink.subscriptions(), -1);
+}
+
+bool Run::is_repeatable() const {
+  return sinks_.storage() != nullptr && sinks_.storage()->is_staged() && !computation_.sources.has_live();
+}
+
+Summary Run::finish() {
+  // Whole results are never replaced with a fragment, unless the input is gone and the fragment is all there is.
+  const bool cut_short = !is_finished() || pool_.left_gaps();
+  const bool is_fragment = cut_short && stores_streams() && (is_repeatable() || now() == 0);
+  if ((is_repeatable() && control_.is_stopped()) || (is_fragment && sinks_.storage()->is_staged()))
+    return nothing_stored(options_, control_);
+  computation_.sources.finish(!cut_short);
+
+  Summary summary;
   summary.cut_short = cut_short;
-  for (const engine::StreamId stream : overflowed)
-    summary.overflowed.emplace_back(plan::name(plan, plan.operands(plan.root())[stream]));
-  for (Sources::Entry& entry : computation.sources)
+  sinks_.commit(summary);
+  if (options_.storing && (!cut_short || options_.stopping_is_normal)) dispose_of_sources(plan_, computation_.sources);
+  for (const engine::StreamId stream : pool_.overflowed())
+    summary.overflowed.emplace_back(plan::name(plan_, plan_.operands(plan_.root())[stream]));
+  for (Sources::Entry& entry : computation_.sources)
     if (const std::int64_t count = entry.bad_values().count(); count > 0)
       summary.bad_values.push_back({entry.declaration().stream, count});
   return summary;
 }
 
-} // namespace
+Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
+            const Report& report, Control& control) {
+  std::optional<Run> opened;
+  until_stopped(control, [&] { opened.emplace(plan, deployment, options, report, control); });
+  if (!opened) return nothing_stored(options, control);
+  while (!opened->proceed()) {
+  }
+  return opened->finish();
+}
 
 Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-            const Report& report, Interrupts&& interrupts) {
-  try {
-    return run_computation(plan, deployment, options, report, interrupts);
-  } catch (const std::overflow_error& error) {
-    throw Error(Fault::run, error.what());
-  }
+            const Report& report) {
+  Control control;
+  return run(plan, deployment, options, report, control);
 }
 
 } // namespace rql::run

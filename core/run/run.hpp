@@ -1,37 +1,68 @@
-// Running a compiled plan from start to end.
+// A run connects the sources of a compiled plan to sinks.
 #pragma once
 
-#include "core/pipeline/deployment.hpp"
-#include "core/run/interrupts.hpp"
-#include "core/run/options.hpp"
+#include "core/run/worker_pool.hpp"
 
 namespace rql::run {
 
-struct Summary {
-  struct Stored {
-    std::string stream;
-    std::int64_t records;
-    std::int64_t nulls;
-    std::string location;
-  };
-  struct Count {
-    std::string name;
-    std::int64_t count;
-  };
+/// One thread drives it at a time; others stop or pause it through its Control. It touches nothing that belongs to the
+/// process, such as signals or standard streams. Every member may throw Error, and the run is then of no further use.
+class Run {
+public:
+  /// Opens the sources and the sinks. The plan, the deployment, the control and the options' sinks must outlive it.
+  Run(const plan::Plan& plan, const pipeline::Deployment& deployment, Options options, Report report, Control& control);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
 
-  std::vector<Stored> stored;
-  /// By source, leaving out those that had none.
-  std::vector<Count> bad_values;
-  /// By rule, as "RULE on STREAM".
-  std::vector<Count> firings;
-  /// The streams in which arithmetic overflowed to NULL.
-  std::vector<std::string> overflowed;
-  /// Whether an interruption ended the run.
-  bool cut_short = false;
+  /// The sinks have had every record that is emitted up to this time.
+  const Fraction& now() const { return computation_.scheduler.now(); }
+  bool is_finished() const { return computation_.scheduler.is_finished(); }
+  Computation& computation() { return computation_; }
+
+  /// Goes on, with the threads and the pace that the options ask for. The clock starts at the first call.
+  /// Gives true once the run is finished or stopped, and false if it was paused.
+  bool proceed();
+
+  /// Computes one stride on this thread. Gives false if the run is finished, stopped or paused.
+  bool step();
+
+  /// Goes as far towards a time as the sources allow, on this thread, and waits for neither input nor the clock.
+  void advance_to(const Fraction& time);
+
+  /// For sources that the caller goes on adding to: hands over every record that their present records complete,
+  /// whatever its time. Only with Ending::input.
+  void catch_up();
+
+  /// Between calls, adds a sink that gets the records emitted after now(). Unless Options::standby is set, it can have
+  /// only streams that the first sinks subscribed to. Throws Error(Fault::plan) for another, and changes nothing.
+  void attach(Sink& sink);
+  /// Removes it without a commit.
+  void detach(Sink& sink);
+
+  /// Commits the sinks. If a run that could be repeated was stopped, it commits nothing, and throws Error unless
+  /// Options::stopping_is_normal.
+  Summary finish();
+
+private:
+  /// Whether it can be run again to the same effect, and has replaced nothing so far.
+  bool is_repeatable() const;
+  bool stores_streams() const { return sinks_.storage() != nullptr && sinks_.storage()->has_streams(); }
+
+  const plan::Plan& plan_;
+  const Options options_;
+  const Report report_;
+  Control& control_;
+  Sinks sinks_;
+  Computation computation_;
+  WorkerPool pool_;
 };
 
-/// Throws Error. By default nothing interrupts the run, and the process's signals are left alone.
+/// A run from start to end.
 Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-            const Report& report, Interrupts&& interrupts = Interrupts());
+            const Report& report, Control& control);
+
+/// The same, if nothing is to stop it.
+Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
+            const Report& report);
 
 } // namespace rql::run

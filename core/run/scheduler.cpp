@@ -17,34 +17,39 @@ bool is_sequential(const Sources::Entry* entry) { return entry->source().is_sequ
 } // namespace
 
 Scheduler::Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program,
-                     const Options& options, Interrupts& interrupts)
-    : extent_(extent), targets_(targets), program_(program), options_(options), interrupts_(interrupts) {}
+                     const Options& options, Control& control)
+    : extent_(extent), targets_(targets), program_(program), options_(options), control_(control) {}
 
 Fraction Scheduler::after(const Fraction& time, const Fraction& length) const {
   const Fraction& unit = extent_.ticks().shortest();
   return ((time / unit).floor() + std::max<Fraction::Term>(1, (length / unit).floor())) * unit;
 }
 
-void Scheduler::start() {
-  std::optional<Interrupts::Clock::time_point> deadline;
-  if (options_.paced || (options_.storing && options_.storing->like_retractordb))
-    deadline = Interrupts::Clock::now() + grace_for_writers;
+bool Scheduler::start() {
+  if (started_) return true;
+  std::optional<Control::Clock::time_point> deadline;
+  if (!options_.waits_for_writers) deadline = Control::Clock::now() + grace_for_writers;
   release(now_);
   extent_.foresee(now_);
   for (const Sources::Entry* entry : extent_.followed())
-    if (const int live = entry->source().descriptor(); live >= 0 && !is_finished()) interrupts_.wait(live, deadline);
-  if (options_.paced) pacer_.emplace(interrupts_);
+    if (const int live = entry->source().descriptor(); live >= 0 && !is_finished()) control_.wait(live, deadline);
+  if (control_.must_return()) return false;
+  if (options_.paced) pacer_.emplace(control_);
+  return started_ = true;
 }
 
-std::optional<Stretch> Scheduler::next(const Fraction& length) {
-  while (!is_finished() && !interrupts_.pending()) {
+std::optional<Stretch> Scheduler::next(const Fraction& length, const std::optional<Fraction>& until) {
+  const bool paced = pacer_ && !until;
+  while (!is_finished() && (!until || now_ < *until) && !control_.must_return()) {
     Fraction quiet_until = now_;
-    if (!pacer_ && std::ranges::none_of(extent_.followed(), is_sequential))
+    if (!paced && std::ranges::none_of(extent_.followed(), is_sequential))
       quiet_until = next_event().value_or(extent_.stop().value_or(now_));
-    const Extent::Reach reach = extent_.reach(pacer_ ? await_due(length) : after(quiet_until, length));
+    const Fraction aim = paced ? await_due(length) : after(quiet_until, length);
+    const Extent::Reach reach = extent_.reach(std::min(aim, until.value_or(aim)));
     if (reach.time > now_)
       return Stretch{std::exchange(now_, reach.time), std::min(quiet_until, reach.time), reach.time, extent_.ends()};
-    if (reach.blocked_on >= 0 && !is_finished()) interrupts_.wait(reach.blocked_on, std::nullopt);
+    if (until) break;
+    if (reach.blocked_on >= 0 && !is_finished()) control_.wait(reach.blocked_on, std::nullopt);
   }
   return std::nullopt;
 }
@@ -53,6 +58,7 @@ std::optional<Fraction> Scheduler::next_event() const {
   std::optional<Fraction> first;
   const auto consider = [&](const Fraction& time) { first = first ? std::min(*first, time) : time; };
   for (const Target& target : targets_) {
+    if (target.subscriptions == 0) continue;
     const std::int64_t index = std::max(target.emitted_by(now_), target.computed.first);
     if (index < std::min(target.computed.end, (*extent_.ends())[target.stream])) consider(target.emission_time(index));
   }
@@ -70,14 +76,18 @@ Fraction Scheduler::await_due(const Fraction& length) {
 
 void Scheduler::release(const Fraction& time) {
   const bool counts_bad_values = options_.on_bad_value != input::OnBadValue::stop;
-  if (!counts_bad_values && std::ranges::none_of(extent_.followed(), is_sequential)) return;
+  const auto holds_records = [](const Sources::Entry* entry) {
+    return is_sequential(entry) || entry->source().may_grow();
+  };
+  if (!counts_bad_values && std::ranges::none_of(extent_.followed(), holds_records)) return;
   // An interleave takes from its slower operand only now and then, so the ranges must span the longest interval.
   std::vector<engine::Range> coming(extent_.ends()->size());
   for (const Target& target : targets_) {
-    const std::int64_t first = std::max(target.emitted_by(time), target.computed.first);
+    const std::int64_t first =
+        std::max(std::min(target.emitted_by(time), (*extent_.ends())[target.stream]), target.computed.first);
     const std::int64_t count =
         std::min(ticks_until(2 * extent_.ticks().longest(), target.interval), limits::records - first);
-    if (first < std::min(target.computed.end, (*extent_.ends())[target.stream]))
+    if (first < std::min(target.computed.end, (*extent_.final_ends())[target.stream]))
       coming[target.stream] = {first, first + count};
   }
   const std::vector<engine::Range> needs = program_.needs(coming);

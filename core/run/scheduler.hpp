@@ -19,9 +19,9 @@ struct Stretch {
 class Scheduler {
 public:
   Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program, const Options& options,
-            Interrupts& interrupts);
+            Control& control);
 
-  /// Leaves out everything up to a time. Only for the start of a run.
+  /// Goes on from another time. Only while no stretch is being computed.
   void skip_to(const Fraction& time) { now_ = time; }
   const Fraction& now() const { return now_; }
   bool is_finished() const { return extent_.stop() && now_ >= *extent_.stop(); }
@@ -29,10 +29,11 @@ public:
   /// A time later by about this length, in terms that stay small however often it is done.
   Fraction after(const Fraction& time, const Fraction& length) const;
 
-  /// Waits for a FIFO's first writer, and starts the clock.
-  void start();
-  /// The next stretch, of about this length or less. There is none at the end, or after an interruption.
-  std::optional<Stretch> next(const Fraction& length);
+  /// Waits for a FIFO's first writer and starts the clock, unless that is done. Gives false if a stop or a pause came.
+  bool start();
+  /// The next stretch, of about this length or less. There is none at the end, or after a stop or a pause.
+  /// With `until` it goes no further than that, ignores the clock, and gives none rather than wait for input.
+  std::optional<Stretch> next(const Fraction& length, const std::optional<Fraction>& until = {});
   /// Lets the sources forget what only records emitted by this time have needed.
   void release(const Fraction& time);
 
@@ -45,7 +46,8 @@ private:
   const std::vector<Target>& targets_;
   const engine::Program& program_;
   const Options& options_;
-  Interrupts& interrupts_;
+  Control& control_;
+  bool started_ = false;
   std::optional<Pacer> pacer_;
   Fraction now_;
 };

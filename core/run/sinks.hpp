@@ -1,44 +1,44 @@
-// Where results go: to storage, standard output, the observer and the rules.
+// All the sinks of a run, and the order in which they are served.
 #pragma once
 
+#include <optional>
+
 #include "core/run/actions.hpp"
-#include "core/run/computation.hpp"
-#include "core/run/printing.hpp"
+#include "core/run/storing.hpp"
 
 namespace rql::run {
 
 class Sinks {
 public:
-  /// Locks and creates the files.
-  Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Computation& computation,
-        const Options& options, const Report& report, Interrupts& interrupts);
+  /// One thread's drafts, one for each sink.
+  using Drafts = std::vector<std::any>;
 
-  bool is_staged() const { return staged_; }
-  bool is_printing() const { return printing_.is_active(); }
-  bool runs_commands() const { return actions_.runs_commands(); }
-  /// Whether take() has anything to do.
+  /// The caller's sinks, and those that store and act if the options ask for storing.
+  Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options, const Report& report,
+        Control& control);
+  Sinks(const Sinks&) = delete;
+  Sinks& operator=(const Sinks&) = delete;
+
+  std::vector<Subscription> subscriptions() const;
+  void open(const Computation& computation);
+  void add(Sink& sink) { sinks_.push_back(&sink); }
+  void remove(Sink& sink) { std::erase(sinks_, &sink); }
+
+  /// Null if the run stores nothing.
+  const StorageSink* storage() const { return storage_ ? &*storage_ : nullptr; }
+  bool runs_commands() const { return actions_ && actions_->runs_commands(); }
   bool needs_order() const;
 
-  /// Does what any thread can, in any order. The first results must be alone in it, if anything is printed.
-  void prepare(const Results& results, Printing::Text& text);
-  /// Does the rest, with the results in time order.
-  void take(const Results& results, Printing::Text& text);
-
-  /// Publishes the files, and gives what there is to say of them and of the rules.
-  Summary commit();
+  void prepare(const Results& results, Drafts& drafts);
+  void take(const Results& results, Drafts& drafts);
+  void commit(Summary& summary);
 
 private:
-  void store(const Results& results);
-  void emit(const Results& results, Printing::Text& text);
-
-  const Computation& computation_;
-  const Observer& observer_;
-  const plan::Plan& plan_;
-  Interrupts& interrupts_;
-  bool staged_ = false;
-  Printing printing_;
-  std::unique_ptr<storage::Session> session_;
-  Actions actions_;
+  std::optional<StorageSink> storage_;
+  std::optional<ActionSink> actions_;
+  /// Storage is the first to get records, so that they are safe before anyone hears of them. It is the last to open and
+  /// to commit, so that it replaces nothing if another sink fails to.
+  std::vector<Sink*> sinks_;
 };
 
 } // namespace rql::run

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <sys/resource.h>
+#include <fmt/core.h>
 
 #include "core/base/cores.hpp"
 #include "core/plan/streams.hpp"
@@ -18,14 +18,6 @@ constexpr std::size_t read_bytes = 128 << 10;
 input::AtEnd at_end(const plan::Plan& plan, NodeId source, Ending ending) {
   if (ending != Ending::limit) return input::AtEnd::stop;
   return plan.has(source, Key::oneshot) ? input::AtEnd::nulls : input::AtEnd::wrap;
-}
-
-/// Each source stays open, and the usual soft limit is only 1024.
-void allow_many_open_files() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /// Points an error that has no place of its own at the declaration.
@@ -54,12 +46,11 @@ NodeId first_live_source(const plan::Plan& plan) {
   return NodeId::none;
 }
 
-Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report) {
-  const std::vector<NodeId> sources = declarations(plan);
-  if (sources.size() > 256) allow_many_open_files();
-  for (const NodeId source : sources) {
+Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options,
+                 std::span<const Target> targets, const Report& report) {
+  for (const NodeId source : declarations(plan)) {
     try {
-      open(plan, source, readers, options, report);
+      open(plan, source, readers, options, find_target(targets, plan.position(source)) != nullptr, report);
     } catch (const Error& error) {
       rethrow_at(error, plan, source);
     }
@@ -68,23 +59,30 @@ Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Opt
 }
 
 void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& readers, const Options& options,
-                   const Report& report) {
+                   bool is_target, const Report& report) {
   host::Declaration declaration = host::declaration_of(plan, source);
-  const bool consumed = !plan.readers(source).empty() || std::ranges::count(options.printed, declaration.stream) > 0;
-  if (plan.has(source, Key::hold) && !consumed) {
+  std::unique_ptr<input::Source> supplied = options.supply ? options.supply(declaration) : nullptr;
+  const bool is_supplied = supplied != nullptr;
+  if (!is_supplied && !plan.has(source, Key::path))
+    throw Error(Fault::plan,
+                fmt::format("'{}' has no FILE, and no records were given for it", abridged(declaration.stream)), {},
+                {fmt::format("add FILE 'PATH' to the declaration, or run it with --source {}=PATH",
+                             abridged(declaration.stream))});
+  if (is_held(plan, source) && !is_target && !is_supplied) {
     const input::File must_exist(declaration.path);
     return;
   }
   Entry& entry =
       entries_.emplace_back(std::move(declaration), at_end(plan, source, options.ending), options.on_bad_value, readers,
-                            report, options.threads > 0 ? options.threads : usable_cores());
+                            report, options.threads > 0 ? options.threads : usable_cores(), std::move(supplied));
   entry.stream = plan.position(source);
-  entry.consumed = consumed;
+  entry.is_supplied = is_supplied;
+  entry.consumed = is_target || !plan.readers(source).empty();
 }
 
 void Sources::repeat_single_records(const plan::Plan& plan) {
   const auto has_more = [](Entry& entry) {
-    return entry.source().is_sequential() || entry.source().reach(2).count > 1;
+    return entry.source().is_sequential() || entry.source().may_grow() || entry.source().reach(2).count > 1;
   };
   if (std::none_of(begin(), end(), has_more)) return;
   for (Entry& entry : entries_)
@@ -96,6 +94,11 @@ std::vector<engine::ConstantSource> Sources::constants() const {
   for (const Entry& entry : entries_)
     if (entry.is_constant()) constants.push_back({entry.stream, entry.only_record()->view(0)});
   return constants;
+}
+
+bool Sources::is_supplied(engine::StreamId source) const {
+  const auto entry = std::ranges::lower_bound(entries_, source, {}, &Entry::stream);
+  return entry != entries_.end() && entry->stream == source && entry->is_supplied;
 }
 
 bool Sources::has_live() const {

@@ -6,6 +6,7 @@
 #include "core/engine/record_supplier.hpp"
 #include "core/input/declared_source.hpp"
 #include "core/run/options.hpp"
+#include "core/run/targets.hpp"
 
 namespace rql::run {
 
@@ -15,13 +16,16 @@ public:
     using DeclaredSource::DeclaredSource;
 
     engine::StreamId stream = 0;
-    /// Whether any stream has it in FROM, or it is printed.
+    /// Whether its records come from the caller.
+    bool is_supplied = false;
+    /// Whether any stream has it in FROM, or it is a target.
     bool consumed = false;
 
     const Fraction& interval() const { return declaration().interval; }
   };
 
-  Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options, const Report& report);
+  Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options, std::span<const Target> targets,
+          const Report& report);
 
   /// In the plan's order, without the sources that are held for good.
   auto begin() { return entries_.begin(); }
@@ -30,6 +34,7 @@ public:
   auto end() const { return entries_.end(); }
 
   std::vector<engine::ConstantSource> constants() const;
+  bool is_supplied(engine::StreamId source) const;
   bool has_live() const;
   bool has_sequential() const;
 
@@ -49,7 +54,7 @@ public:
 
 private:
   void open(const plan::Plan& plan, plan::NodeId source, const host::Readers& readers, const Options& options,
-            const Report& report);
+            bool is_target, const Report& report);
   void repeat_single_records(const plan::Plan& plan);
 
   std::deque<Entry> entries_;

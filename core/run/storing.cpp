@@ -60,10 +60,6 @@ std::optional<storage::Retention> retention(const plan::Plan& plan, NodeId strea
   return may_have_segments ? storing.default_retention : std::nullopt;
 }
 
-bool stores_substrates(const plan::Plan& plan, const Storing& storing) {
-  return storing.like_retractordb || plan::directive(plan, ":SUBSTRAT");
-}
-
 NodeId first_system_rule(const plan::Plan& plan) {
   for (const NodeId node : plan.operands(plan.root()))
     if (is_stream(plan.kind(node)))
@@ -72,40 +68,72 @@ NodeId first_system_rule(const plan::Plan& plan) {
   return NodeId::none;
 }
 
-bool writes_in_place(const plan::Plan& plan, const Options& options) {
-  return options.storing->like_retractordb || options.paced || first_system_rule(plan) != NodeId::none;
+StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
+                         const Report& report)
+    : plan_(plan), deployment_(deployment), storing_(*options.storing), report_(report),
+      // Files cannot be staged if someone may look at them during the run.
+      staged_(!storing_.in_place && !options.paced && first_system_rule(plan) == NodeId::none) {
+  const bool substrates = storing_.stores_substrates || plan::directive(plan, ":SUBSTRAT");
+  for (const NodeId node : plan.operands(plan.root()))
+    if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
+      if (profile(plan, node) != Profile::memory) subscriptions_.push_back({node});
 }
 
-storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Sources& sources,
-                             const std::vector<Target>& targets, const Options& options) {
-  const Storing& storing = *options.storing;
-  storage::Setup setup{.directory = storing.directory.value_or(
-                           std::string(plan::directive(plan, ":STORAGE").value_or(storing.default_directory))),
-                       .create_directory = !storing.like_retractordb,
-                       .publishing =
-                           writes_in_place(plan, options) ? storage::Publishing::in_place : storage::Publishing::staged,
-                       .overwrite = storing.overwrite,
-                       .rotation = std::string(plan::directive(plan, ":ROTATION").value_or(""))};
+void StorageSink::open(const Computation& computation) {
+  targets_ = computation.targets_of(*this);
+  session_ = std::make_unique<storage::Session>(setup(computation), report_);
+}
 
-  for (const Target& target : targets) {
-    if (target.stored) setup.outputs.emplace_back(output_for(plan, target.node, storing)).first = target.own.first;
-    add_dumps(plan, target, setup);
+void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
+  if (staged_) write(results);
+}
+
+void StorageSink::take(const Results& results, std::any& /*draft*/) {
+  if (!staged_) write(results);
+}
+
+void StorageSink::write(const Results& results) const {
+  for (std::size_t output = 0; output < targets_.size(); ++output)
+    if (const value::Records records = results.own_records(*targets_[output]); records.count > 0)
+      session_->write(output, records);
+}
+
+void StorageSink::commit(Summary& summary) {
+  session_->commit();
+  for (std::size_t output = 0; output < targets_.size(); ++output) {
+    const storage::Totals totals = session_->totals(output);
+    summary.stored.push_back(
+        {std::string(targets_[output]->name), totals.records, totals.nulls, session_->location(output)});
   }
-  if (storing.like_retractordb) describe_the_rest(plan, deployment.readers(), storing, setup);
+}
 
-  setup.inputs.push_back({plan.source().name, "the plan"});
-  for (const NodeId source : declarations(plan))
-    setup.inputs.push_back({std::string(plan.text(source, Key::path)),
-                            fmt::format("the source of '{}'", abridged(plan::name(plan, source)))});
-  for (const Sources::Entry& entry : sources)
+storage::Setup StorageSink::setup(const Computation& computation) const {
+  storage::Setup setup{.directory = storing_.directory.value_or(
+                           std::string(plan::directive(plan_, ":STORAGE").value_or(storing_.default_directory))),
+                       .create_directory = storing_.creates_directory,
+                       .publishing = staged_ ? storage::Publishing::staged : storage::Publishing::in_place,
+                       .overwrite = storing_.overwrite,
+                       .rotation = std::string(plan::directive(plan_, ":ROTATION").value_or(""))};
+
+  for (const Target* target : targets_)
+    setup.outputs.emplace_back(output_for(plan_, target->node, storing_)).first = target->own.first;
+  for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
+  if (storing_.describes_every_stream) describe_the_rest(plan_, deployment_.readers(), storing_, setup);
+
+  setup.inputs.push_back({plan_.source().name, "the plan"});
+  for (const NodeId source : declarations(plan_))
+    setup.inputs.push_back({std::string(plan_.text(source, Key::path)),
+                            fmt::format("the source of '{}'", abridged(plan::name(plan_, source)))});
+  for (const Sources::Entry& entry : computation.sources)
     for (const std::string& path : entry.other_files())
       setup.inputs.push_back({path, fmt::format("a part of the source of '{}'", abridged(entry.declaration().stream))});
-  for (const std::string& path : deployment.manifests()) setup.inputs.push_back({path, "a manifest"});
+  for (const std::string& path : deployment_.manifests()) setup.inputs.push_back({path, "a manifest"});
   return setup;
 }
 
-void dispose_of_sources(const plan::Plan& plan) {
+void dispose_of_sources(const plan::Plan& plan, const Sources& sources) {
   for (const NodeId source : declarations(plan)) {
+    if (sources.is_supplied(plan.position(source))) continue;
     const std::string path(plan.text(source, Key::path));
     struct stat status{};
     if (!plan.has(source, Key::disposable) || ::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;

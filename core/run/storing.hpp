@@ -1,27 +1,53 @@
-// What a plan stores, in the terms of core/storage.
+// The sink that stores streams as artifacts: what a plan stores, in the terms of core/storage.
 #pragma once
 
-#include "core/pipeline/deployment.hpp"
-#include "core/run/sources.hpp"
-#include "core/run/targets.hpp"
+#include "core/run/computation.hpp"
+#include "core/storage/session.hpp"
 
 namespace rql::run {
 
 Profile profile(const plan::Plan& plan, plan::NodeId stream);
 std::optional<storage::Retention> retention(const plan::Plan& plan, plan::NodeId stream, const Storing& storing);
-bool stores_substrates(const plan::Plan& plan, const Storing& storing);
 
 /// The first rule whose action is SYSTEM, or none.
 plan::NodeId first_system_rule(const plan::Plan& plan);
 
-/// Whether someone may look at the files during the run, so that they cannot be staged.
-bool writes_in_place(const plan::Plan& plan, const Options& options);
+class StorageSink final : public Sink {
+public:
+  /// Keeps references to all its arguments. The options must ask for storing.
+  StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
+              const Report& report);
 
-/// Its outputs begin with the stored targets, and its dumps are the targets' DUMP rules, both in order.
-storage::Setup storage_setup(const plan::Plan& plan, const pipeline::Deployment& deployment, const Sources& sources,
-                             const std::vector<Target>& targets, const Options& options);
+  /// Whether nothing shows in the files until the commit.
+  bool is_staged() const { return staged_; }
+  bool has_streams() const { return !subscriptions_.empty(); }
+  /// Once the sink is open. Its dumps are the plan's DUMP rules, in order.
+  storage::Session& session() const { return *session_; }
 
-/// Deletes the regular files of the DISPOSABLE sources.
-void dispose_of_sources(const plan::Plan& plan);
+  std::vector<Subscription> subscriptions() const override { return subscriptions_; }
+  /// Locks and creates the files.
+  void open(const Computation& computation) override;
+  bool needs_order() const override { return !staged_; }
+  void prepare(const Results& results, std::any& draft) override;
+  void take(const Results& results, std::any& draft) override;
+  void commit(Summary& summary) override;
+
+private:
+  storage::Setup setup(const Computation& computation) const;
+  void write(const Results& results) const;
+
+  const plan::Plan& plan_;
+  const pipeline::Deployment& deployment_;
+  const Storing& storing_;
+  const Report& report_;
+  bool staged_;
+  std::vector<Subscription> subscriptions_;
+  /// In the order of the session's outputs.
+  std::vector<const Target*> targets_;
+  std::unique_ptr<storage::Session> session_;
+};
+
+/// Deletes the regular files of the DISPOSABLE sources, unless the caller supplied their records.
+void dispose_of_sources(const plan::Plan& plan, const Sources& sources);
 
 } // namespace rql::run

@@ -5,24 +5,12 @@
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
-#include "core/run/storing.hpp"
 #include "core/run/ticks.hpp"
 
 namespace rql::run {
 namespace {
 
 using plan::NodeId;
-
-Error no_such_stream(const plan::Plan& plan, const std::string& name) {
-  std::vector<std::string_view> names;
-  for (const NodeId node : plan.operands(plan.root()))
-    if (plan.kind(node) == Kind::query || plan.kind(node) == Kind::source) names.push_back(plan::name(plan, node));
-  std::vector<std::string> help = did_you_mean(name, names);
-  if (plan.find(name + "$0") != NodeId::none)
-    help = {fmt::format("it is a generator; name one of its instances, as in --print '{}$0'", abridged(name))};
-  return {
-      Fault::plan, fmt::format("cannot print '{}': the plan has no such stream", abridged(name)), {}, std::move(help)};
-}
 
 Target target_for(const plan::Plan& plan, NodeId node) {
   const value::Schema schema = plan::schema(plan, node);
@@ -33,15 +21,9 @@ Target target_for(const plan::Plan& plan, NodeId node) {
           .origin = plan.integer(node, Key::origin),
           .tail = plan.integer(node, Key::tail),
           .record_bytes = value::record_bytes(schema),
-          .slot_count = value::slot_count(schema)};
-}
-
-engine::Range dump_reach(const plan::Plan& plan, NodeId stream) {
-  engine::Range reach;
-  for (const NodeId rule : plan::rules(plan, stream))
-    if (const NodeId action = plan.operands(rule)[1]; plan.kind(action) == Kind::dump)
-      reach = hull(hull(reach, {0, 1}), {plan.integer(action, Key::start), plan.integer(action, Key::stop)});
-  return reach;
+          .slot_count = value::slot_count(schema),
+          .own = {plan.integer(node, Key::origin), engine::endless},
+          .computed = {plan.integer(node, Key::origin), engine::endless}};
 }
 
 } // namespace
@@ -50,29 +32,47 @@ std::int64_t Target::emitted_by(const Fraction& time) const {
   return std::max(origin, ticks_until(time, interval) - tail);
 }
 
-std::vector<Target> choose_targets(const plan::Plan& plan, const Options& options) {
-  std::vector<NodeId> printed;
-  for (const std::string& name : options.printed)
-    if (printed.emplace_back(plan.find(name)) == NodeId::none) throw no_such_stream(plan, name);
+NodeId stream_named(const plan::Plan& plan, const std::string& name, std::string_view purpose) {
+  if (const NodeId stream = plan.find(name); stream != NodeId::none) return stream;
+  std::vector<std::string_view> names;
+  for (const NodeId node : plan.operands(plan.root()))
+    if (plan.kind(node) == Kind::query || plan.kind(node) == Kind::source) names.push_back(plan::name(plan, node));
+  std::vector<std::string> help = did_you_mean(name, names);
+  if (plan.find(name + "$0") != NodeId::none)
+    help = {fmt::format("it is a generator; name one of its instances, as in --{} '{}$0'", purpose, abridged(name))};
+  throw Error(Fault::plan, fmt::format("cannot {} '{}': the plan has no such stream", purpose, abridged(name)), {},
+              std::move(help));
+}
 
-  const bool substrates = options.storing && stores_substrates(plan, *options.storing);
+std::vector<Target> choose_targets(const plan::Plan& plan, std::span<const Subscription> subscriptions, bool standby) {
+  std::vector<Subscription> in_order(subscriptions.begin(), subscriptions.end());
+  std::ranges::sort(in_order, {}, [&](const Subscription& each) { return plan.position(each.stream); });
+  auto next = in_order.begin();
   std::vector<Target> targets;
   for (const NodeId node : plan.operands(plan.root())) {
-    const Kind kind = plan.kind(node);
-    if (!is_stream(kind)) continue;
-    const bool stored = options.storing && (kind == Kind::query || (kind == Kind::substrate && substrates)) &&
-                        profile(plan, node) != Profile::memory;
-    const bool shown = (kind == Kind::query && options.observer.on_records) || std::ranges::count(printed, node) > 0;
-    const bool rules = (options.storing || options.observer.on_firing) && !plan::rules(plan, node).empty();
-    if (!stored && !shown && !rules) continue;
+    const auto is_subscribed_to = [&] { return next != in_order.end() && next->stream == node; };
+    const bool stands_by = standby && is_stream(plan.kind(node)) && !is_held(plan, node);
+    if (!is_subscribed_to() && !stands_by) continue;
     Target& target = targets.emplace_back(target_for(plan, node));
-    if (options.storing) target.dump_reach = dump_reach(plan, node);
-    target.stored = stored;
-    target.records = stored || shown || !target.dump_reach.empty();
-    target.rules = rules;
-    target.own.first = target.computed.first = target.origin;
+    target.records = stands_by;
+    for (; is_subscribed_to(); ++next) {
+      target.records |= next->records;
+      target.rules |= next->firings;
+      target.around_firings = hull(target.around_firings, next->around_firings);
+      target.on_standby = false;
+      ++target.subscriptions;
+    }
   }
   return targets;
+}
+
+bool is_held(const plan::Plan& plan, NodeId stream) {
+  return plan.has(stream, Key::hold) && plan.readers(stream).empty();
+}
+
+const Target* find_target(std::span<const Target> targets, engine::StreamId stream) {
+  const auto found = std::ranges::lower_bound(targets, stream, {}, &Target::stream);
+  return found != targets.end() && found->stream == stream ? &*found : nullptr;
 }
 
 std::vector<engine::Output> engine_outputs(const std::vector<Target>& targets) {

@@ -1,11 +1,25 @@
 // The streams that a run wants from the engine, and when their records are emitted.
 #pragma once
 
+#include <span>
+#include <string_view>
+#include <vector>
+
 #include "core/engine/evaluator.hpp"
-#include "core/run/options.hpp"
 
 namespace rql::run {
 
+/// What a sink wants of one stream.
+struct Subscription {
+  plan::NodeId stream;
+  bool records = true;
+  /// The indices at which its rules fire.
+  bool firings = false;
+  /// The records that it needs around a firing, counted from there, even where they belong to another part of the run.
+  engine::Range around_firings = {};
+};
+
+/// A stream that sinks subscribe to.
 struct Target {
   plan::NodeId node;
   engine::StreamId stream;
@@ -16,14 +30,16 @@ struct Target {
   std::size_t record_bytes;
   std::size_t slot_count;
 
-  bool stored = false;
-  /// Whether its records are wanted, and whether its rules' firings are.
+  /// These three add up its subscriptions.
   bool records = false;
   bool rules = false;
-  /// How far its dumps reach from a firing.
-  engine::Range dump_reach = {};
+  engine::Range around_firings = {};
+  /// Nothing is computed for it while there are none.
+  std::int64_t subscriptions = 0;
+  /// Whether it is here only for sinks that may be attached later. It then has no say in when the run ends.
+  bool on_standby = true;
 
-  /// The records that this run is to deliver, and those that it computes, which take in what their dumps reach.
+  /// The records that this run is to hand over, and those that it computes, which take in those around firings.
   engine::Range own = {0, engine::endless};
   engine::Range computed = {0, engine::endless};
 
@@ -32,8 +48,18 @@ struct Target {
   std::int64_t emitted_by(const Fraction& time) const;
 };
 
-/// In the plan's order. Throws Error if a printed stream does not exist.
-std::vector<Target> choose_targets(const plan::Plan& plan, const Options& options);
+/// The stream that a user named for some purpose, such as "print". Throws Error if the plan has none.
+plan::NodeId stream_named(const plan::Plan& plan, const std::string& name, std::string_view purpose);
+
+/// In the plan's order. With `standby`, there is one for every stream that could have records.
+std::vector<Target> choose_targets(const plan::Plan& plan, std::span<const Subscription> subscriptions,
+                                   bool standby = false);
+
+/// Whether it is a HOLD declaration that no stream reads, and which so never starts.
+bool is_held(const plan::Plan& plan, plan::NodeId stream);
+
+/// Null if the stream is no target.
+const Target* find_target(std::span<const Target> targets, engine::StreamId stream);
 
 std::vector<engine::Output> engine_outputs(const std::vector<Target>& targets);
 
@@ -47,6 +73,10 @@ struct Results {
   const engine::Evaluator& evaluator;
   /// By stream.
   std::span<const engine::Range> ranges;
+  /// By stream: the index at which each ends, as far as is known.
+  std::span<const std::int64_t> ends;
+  /// The stream time that they reach.
+  Fraction time;
 
   /// A range within the evaluator's.
   value::Records records(const Target& target, engine::Range range) const;

@@ -37,55 +37,52 @@ Division divide(const Computation& computation, const Sinks& sinks, const Option
   return warm_up > 1 ? Division{} : Division{threads, true, strides(8 * warm_up)};
 }
 
-class WorkerPool {
-public:
-  WorkerPool(Computation& computation, Sinks& sinks, const Options& options, const Interrupts& interrupts)
-      : computation_(computation), sinks_(sinks), options_(options), interrupts_(interrupts),
-        division_(divide(computation, sinks, options)), start_(computation.scheduler.now()) {}
+} // namespace
 
-  std::vector<engine::StreamId> run() {
-    computation_.scheduler.start();
+/// One call of work(). Stretches are numbered in the order in which threads claim them, which is time order.
+class WorkerPool::Round {
+public:
+  explicit Round(WorkerPool& pool)
+      : pool_(pool), computation_(pool.computation_), sinks_(pool.sinks_), options_(pool.options_),
+        division_(divide(computation_, sinks_, options_)) {}
+
+  void run() {
     {
       std::vector<std::jthread> helpers;
-      // A short run needs no other thread, and a table's columns are sized before any thread formats its lines.
-      work([&] {
+      work(pool_.worker(0), [&] {
         while (!computation_.scheduler.is_finished() && std::ssize(helpers) + 1 < division_.threads)
           if (!recruit(helpers)) break;
       });
     }
     if (failure_) std::rethrow_exception(failure_);
-    return {overflowed_.begin(), overflowed_.end()};
   }
 
 private:
   bool recruit(std::vector<std::jthread>& helpers) {
     try {
-      helpers.emplace_back([this] { work({}); });
+      helpers.emplace_back([this, &worker = pool_.worker(helpers.size() + 1)] { work(worker, {}); });
       return true;
     } catch (const std::system_error&) {
       return false;
     }
   }
 
-  void work(std::function<void()> once_under_way) {
+  /// Helpers are recruited only once the first stretch is known not to be the last, so a short run has none. Sinks that
+  /// need order see that stretch first: a printer sizes its columns by it.
+  void work(Worker& worker, std::function<void()> once_under_way) {
     const auto announce = [&] {
       const std::lock_guard lock(scheduling_);
-      if (once_under_way) std::exchange(once_under_way, nullptr)();
+      std::exchange(once_under_way, nullptr)();
     };
     std::int64_t number = 0;
     try {
-      std::optional<Worker> worker;
-      Printing::Text text;
+      Sinks::Drafts drafts;
       while (const std::optional<Stretch> stretch = claim(number)) {
-        if (once_under_way && !sinks_.is_printing()) announce();
-        if (!worker) worker.emplace(computation_);
-        compute(number, *stretch, *worker, text);
+        if (once_under_way && !division_.ordered) announce();
+        compute(number, *stretch, worker, drafts);
         finish(number);
         if (once_under_way) announce();
       }
-      const std::lock_guard lock(mutex_);
-      if (worker)
-        for (const engine::StreamId stream : worker->overflowed()) overflowed_.insert(stream);
     } catch (...) {
       fail(number);
     }
@@ -112,18 +109,22 @@ private:
     return unfinished_.begin()->second;
   }
 
-  void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Printing::Text& text) {
+  void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Sinks::Drafts& drafts) {
     if (division_.ordered) {
       const Results results = worker.evaluate(stretch.from, stretch.to, stretch.ends);
-      sinks_.prepare(results, text);
-      if (await_turn(number)) sinks_.take(results, text);
+      sinks_.prepare(results, drafts);
+      if (await_turn(number)) sinks_.take(results, drafts);
       return;
     }
-    // Such a run stores nothing if it is interrupted, so it may leave gaps.
-    for (Fraction from = stretch.from; from < stretch.to && number < failed_at_ && !interrupts_.by_user();) {
+    for (Fraction from = stretch.from; from < stretch.to && number < failed_at_;) {
+      // Such a run stores nothing if it is stopped, so it may leave gaps.
+      if (pool_.control_.is_stopped()) {
+        pool_.left_gaps_ = true;
+        return;
+      }
       const Fraction to =
           std::min(stretch.to, computation_.scheduler.after(std::max(from, stretch.quiet_until), computation_.stride));
-      sinks_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), text);
+      sinks_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), drafts);
     }
   }
 
@@ -149,18 +150,18 @@ private:
 
   void show_progress(const Fraction& done) const {
     if (!options_.on_progress) return;
-    const double length = computation_.extent.likely_stop() - start_.to_double();
+    const double start = pool_.start_->to_double();
+    const double length = computation_.extent.likely_stop() - start;
     std::optional<double> share;
-    if (length > 0) share = (done.to_double() - start_.to_double()) / length;
+    if (length > 0) share = (done.to_double() - start) / length;
     options_.on_progress(done.to_double(), share);
   }
 
+  WorkerPool& pool_;
   Computation& computation_;
   Sinks& sinks_;
   const Options& options_;
-  const Interrupts& interrupts_;
   const Division division_;
-  const Fraction start_;
 
   /// Guards the scheduler, which may take long to read a source, and these two.
   std::mutex scheduling_;
@@ -174,14 +175,36 @@ private:
   std::map<std::int64_t, Fraction> unfinished_;
   std::atomic<std::int64_t> failed_at_ = engine::endless;
   std::exception_ptr failure_;
-  std::set<engine::StreamId> overflowed_;
 };
 
-} // namespace
+Worker& WorkerPool::worker(std::size_t thread) {
+  while (workers_.size() <= thread) workers_.emplace_back(computation_);
+  return workers_[thread];
+}
 
-std::vector<engine::StreamId> work_through(Computation& computation, Sinks& sinks, const Options& options,
-                                           const Interrupts& interrupts) {
-  return WorkerPool(computation, sinks, options, interrupts).run();
+void WorkerPool::work() {
+  if (!start_) start_ = computation_.scheduler.now();
+  if (computation_.scheduler.start()) Round(*this).run();
+}
+
+bool WorkerPool::step(const std::optional<Fraction>& until) {
+  Scheduler& scheduler = computation_.scheduler;
+  if (!until && !scheduler.start()) return false;
+  scheduler.release(scheduler.now());
+  const std::optional<Stretch> stretch = scheduler.next(computation_.stride, until);
+  if (!stretch) return false;
+  const Results results = worker(0).evaluate(stretch->from, stretch->to, stretch->ends);
+  Sinks::Drafts drafts;
+  sinks_.prepare(results, drafts);
+  sinks_.take(results, drafts);
+  return true;
+}
+
+std::vector<engine::StreamId> WorkerPool::overflowed() const {
+  std::set<engine::StreamId> streams;
+  for (const Worker& worker : workers_)
+    for (const engine::StreamId stream : worker.overflowed()) streams.insert(stream);
+  return {streams.begin(), streams.end()};
 }
 
 } // namespace rql::run

@@ -1,13 +1,43 @@
-// The threads of a run. Each takes the next stretch of time, computes it and delivers it; none is in charge.
+// The threads of a run. Each takes the next stretch of time, computes it and shows it to the sinks; none is in charge.
 #pragma once
 
+#include <deque>
+
+#include "core/run/computation.hpp"
 #include "core/run/sinks.hpp"
 
 namespace rql::run {
 
-/// Works through the whole scheduler, and gives the streams in which arithmetic overflowed, ascending.
-/// If stretches fail, throws what the earliest did, which is what one thread would have met.
-std::vector<engine::StreamId> work_through(Computation& computation, Sinks& sinks, const Options& options,
-                                           const Interrupts& interrupts);
+class WorkerPool {
+public:
+  WorkerPool(Computation& computation, Sinks& sinks, const Options& options, const Control& control)
+      : computation_(computation), sinks_(sinks), options_(options), control_(control) {}
+
+  /// Works until the scheduler hands out no more. If stretches fail, throws what the earliest did, which is what one
+  /// thread would have met. Threads last only for the call, but their evaluators are kept for the next.
+  void work();
+  /// Does one stride on this thread, if the scheduler has one. With a time, it goes no further and never waits.
+  bool step(const std::optional<Fraction>& until);
+
+  /// Whether a stop made threads abandon stretches that they had begun.
+  bool left_gaps() const { return left_gaps_; }
+  /// The streams in which arithmetic has overflowed, ascending.
+  std::vector<engine::StreamId> overflowed() const;
+
+private:
+  class Round;
+
+  /// Each thread has its own.
+  Worker& worker(std::size_t thread);
+
+  Computation& computation_;
+  Sinks& sinks_;
+  const Options& options_;
+  const Control& control_;
+  std::deque<Worker> workers_;
+  /// Where the first call began.
+  std::optional<Fraction> start_;
+  std::atomic<bool> left_gaps_ = false;
+};
 
 } // namespace rql::run

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <deque>
 
 #include "core/storage/dump_writer.hpp"
@@ -24,11 +23,6 @@ Setup without_idle_retention(Setup setup) {
   for (Output& output : setup.outputs)
     if (!has_segments(output.profile)) output.retention.reset();
   return setup;
-}
-
-/// Makes a write past `ulimit -f` fail like any other. Unlike SIG_IGN, a handler is not passed on to commands.
-void survive_file_size_limit() {
-  std::signal(SIGXFSZ, [](int) {});
 }
 
 /// Gives a label the history of the artifact that it continues, as far as the records are still there.
@@ -61,7 +55,6 @@ class Session::State {
 public:
   State(Setup given, Report to)
       : setup(without_idle_retention(std::move(given))), claims(setup), report_(std::move(to)) {
-    survive_file_size_limit();
     if (setup.append && !setup.rotation.empty())
       throw Error(Fault::plan, "cannot append under ROTATION, which gives each run files of its own", {},
                   {"leave out --append, or the ROTATION directive"});

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "core/run/observer.hpp"
 #include "core/run/run.hpp"
 #include "tests/properties/comparison.hpp"
 #include "tests/support/sandbox.hpp"
@@ -18,7 +19,7 @@ public:
     for (const StreamPtr& query : model.queries) progress_[query->text] = {query.get(), query->origin};
   }
 
-  run::Observer observer() {
+  run::Observer observer(const plan::Plan& plan) {
     const auto on_records = [this](std::string_view name, const value::Records& records) {
       const std::scoped_lock lock(mutex_);
       auto& [stream, next] = progress_.at(name);
@@ -30,7 +31,7 @@ public:
       const std::scoped_lock lock(mutex_);
       firings_[std::string(rule)].push_back(index);
     };
-    return {on_records, on_firing};
+    return {plan, on_records, on_firing};
   }
 
   /// The first difference, in a run of an unoptimised plan that lasted so long.
@@ -75,6 +76,7 @@ TEST_CASE("a run gives the oracle's bytes for every thread count, part count, bl
     for (const std::int64_t parts : {std::int64_t{1}, dice.between(2, 5)}) {
       Follower follower(model);
       for (std::int64_t part = 1; part <= parts; ++part) {
+        run::Observer observer = follower.observer(plan);
         run::run(plan, deployment,
                  {.ending = run::Ending::limit,
                   .duration = duration,
@@ -82,7 +84,7 @@ TEST_CASE("a run gives the oracle's bytes for every thread count, part count, bl
                   .part = parts > 1 ? std::optional<run::Part>({part, parts}) : std::nullopt,
                   .tuning = {dice.one_of({0, 1, 5, 64}), dice.one_of(engine::simd_targets())},
                   .stride = dice.one_of({0, 1, 7, 40}),
-                  .observer = follower.observer()},
+                  .sinks = {&observer}},
                  [](const Diagnostic&) {});
       }
       const std::string found = follower.difference(duration);

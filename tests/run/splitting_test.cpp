@@ -3,6 +3,7 @@
 
 #include "core/pipeline/compile.hpp"
 #include "core/run/comparison.hpp"
+#include "core/run/observer.hpp"
 #include "core/run/run.hpp"
 #include "tests/run/support.hpp"
 
@@ -34,16 +35,18 @@ using Transcript = std::map<std::string, std::string>;
 
 void add_run(Transcript& transcript, const plan::Plan& plan, const pipeline::Deployment& deployment,
              run::Options options) {
-  options.observer.on_records = [&](std::string_view stream, const value::Records& records) {
+  const auto on_records = [&](std::string_view stream, const value::Records& records) {
     const std::size_t slots = records.count * (stream == "smooth" ? 2 : 1);
     transcript[std::string(stream)].append(reinterpret_cast<const char*>(records.bytes),
                                            slots * (stream == "smooth" ? 8 : 4));
     std::string& marks = transcript[format("{} marks", stream)];
     records.valid == nullptr ? marks.append(slots, 1) : marks.append(records.valid, records.valid + slots);
   };
-  options.observer.on_firing = [&](std::string_view, std::string_view rule, std::int64_t index) {
+  const auto on_firing = [&](std::string_view, std::string_view rule, std::int64_t index) {
     transcript[std::string(rule)] += format("{} ", index);
   };
+  run::Observer observer(plan, on_records, on_firing);
+  options.sinks = {&observer};
   run::run(plan, deployment, options, [](const Diagnostic&) {});
 }
 

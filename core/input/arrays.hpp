@@ -1,0 +1,52 @@
+// Sources whose records come from the caller's memory.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/input/batch.hpp"
+#include "core/input/source.hpp"
+
+namespace rql::input {
+
+/// Records given as an array for each slot. It owns nothing.
+struct Arrays {
+  struct Column {
+    /// The first value, in the slot's stored form, and the bytes from each value to the next.
+    const std::byte* values = nullptr;
+    std::ptrdiff_t stride = 0;
+    /// A byte for each value, which is not 0 for a NULL; absent if there is none.
+    const std::uint8_t* nulls = nullptr;
+    std::ptrdiff_t nulls_stride = 0;
+  };
+
+  std::int64_t records = 0;
+  std::vector<Column> columns = {};
+};
+
+/// Reads the arrays where they lie, so they must outlive it.
+std::unique_ptr<Source> array_source(value::Schema schema, Arrays arrays);
+
+/// Takes records chunk by chunk, and keeps those that may still be wanted. It ends where the last chunk does.
+class PushedSource final : public Source {
+public:
+  explicit PushedSource(value::Schema schema) : schema_(std::move(schema)), kept_(schema_) {}
+
+  /// Copies the records. No cursor may be reading meanwhile.
+  void push(const Arrays& chunk);
+
+  Supply reach(std::int64_t /*wanted*/) override { return {first_kept_ + std::ssize(kept_), true}; }
+  std::unique_ptr<Cursor> cursor() override;
+  bool may_grow() const override { return true; }
+  void release(std::int64_t before) override { released_ = std::max(released_, before); }
+
+private:
+  class KeptCursor;
+
+  value::Schema schema_;
+  Batch kept_;
+  std::int64_t first_kept_ = 0;
+  std::int64_t released_ = 0;
+};
+
+} // namespace rql::input

@@ -1,0 +1,33 @@
+// What there is to say of a run when it is over.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace rql::run {
+
+struct Summary {
+  struct Stored {
+    std::string stream;
+    std::int64_t records;
+    std::int64_t nulls;
+    std::string location;
+  };
+  struct Count {
+    std::string name;
+    std::int64_t count;
+  };
+
+  std::vector<Stored> stored;
+  /// By source, leaving out those that had none.
+  std::vector<Count> bad_values;
+  /// By rule, as "RULE on STREAM".
+  std::vector<Count> firings;
+  /// The streams in which arithmetic overflowed to NULL.
+  std::vector<std::string> overflowed;
+  /// Whether the run was stopped before its end.
+  bool cut_short = false;
+};
+
+} // namespace rql::run
