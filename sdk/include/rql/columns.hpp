@@ -66,6 +66,9 @@ public:
     return values_;
   }
 
+  /// A byte for each row, 1 for a value and 0 for NULL; or nullptr, which says that no row is NULL.
+  const std::uint8_t* valid() const { return valid_; }
+
 private:
   typename Cell::Value value(std::size_t row) const {
     if constexpr (Cell::type == Type::rational) {
@@ -114,6 +117,13 @@ public:
     requires Cell::is_plain
   {
     return values_;
+  }
+
+  /// A byte for each row, which is 1 until it is set to 0 to make the row NULL.
+  std::uint8_t* valid() const
+    requires Cell::nullable
+  {
+    return valid_;
   }
 
 private:
