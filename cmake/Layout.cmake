@@ -4,10 +4,11 @@ set(RQL_PLUGIN_DIR lib/rql)
 set(RQL_DATA_DIR share/rql)
 
 # rql_add_bundled_plugins(KIND) makes one library of each NAME.cpp, and of each folder NAME/, in the current folder.
+# The folder common/ is for headers that several of them share.
 function(rql_add_bundled_plugins kind)
   add_custom_target(${kind} ALL)
   file(GLOB entries CONFIGURE_DEPENDS *)
-  list(FILTER entries EXCLUDE REGEX "CMakeLists.txt$")
+  list(FILTER entries EXCLUDE REGEX "/(CMakeLists.txt|common)$")
   foreach(entry IN LISTS entries)
     get_filename_component(name ${entry} NAME_WE)
     file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${entry}/*.cpp)

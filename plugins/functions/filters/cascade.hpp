@@ -1,0 +1,117 @@
+// A recursive filter, as a cascade of second-order sections.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <rql/columns.hpp>
+
+#include "../common/lanes.hpp"
+#include "../common/subnormal.hpp"
+
+/// (b0 + b1/z + b2/z²) / (1 + a1/z + a2/z²), in direct form I. There one result needs only a product and a difference
+/// more than the last, which is the least that a processor must do in turn. By default it changes nothing.
+template <class Number>
+struct Biquad {
+  Number b0 = Number{} + 1, b1{}, b2{}, a1{}, a2{};
+  Number x1{}, x2{}, y1{}, y2{};
+
+  Number step(Number x) {
+    const Number y = b1 * x1 + b2 * x2 - a2 * y2 + b0 * x - a1 * y1;
+    x2 = x1, x1 = x, y2 = y1, y1 = y;
+    return y;
+  }
+};
+
+using Section = Biquad<double>;
+
+class Cascade {
+public:
+  explicit Cascade(std::vector<Section> sections) : sections_(std::move(sections)) {
+    while (sections_.size() % lane_count > 1) sections_.emplace_back();
+  }
+
+  /// Rows that are NULL or not finite are taken out before the filter, and put back as NULLs.
+  void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
+    const double* const x = in.data();
+    double* const y = out.data();
+    std::int64_t are_finite = 1;
+    for (std::size_t i = 0; i < in.size(); ++i) are_finite &= std::int64_t{std::isfinite(y[i] = x[i])};
+    if (are_finite != 0 && in.valid() == nullptr) return filter(y, in.size());
+
+    std::uint8_t* const valid = out.valid();
+    if (in.valid() != nullptr) std::copy_n(in.valid(), in.size(), valid);
+    if (are_finite == 0)
+      for (std::size_t i = 0; i < in.size(); ++i) valid[i] &= std::uint8_t{std::isfinite(x[i])};
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < in.size(); kept += valid[i++]) y[kept] = x[i];
+    filter(y, kept);
+    for (std::size_t i = in.size(); i-- > 0;) y[i] = y[kept -= valid[i]];
+  }
+
+private:
+  /// Silence is looked for after fixed numbers of values, not after each batch, which may be cut anywhere.
+  static constexpr std::size_t values_between_checks = 512;
+
+  void filter(double* values, std::size_t count) {
+    while (count > 0) {
+      const std::size_t part = std::min(count, until_check_);
+      std::size_t k = 0;
+      for (; k + lane_count <= sections_.size(); k += lane_count) run_four(&sections_[k], values, part);
+      if (k < sections_.size()) run_one(sections_[k], values, values + part);
+      values += part;
+      count -= part;
+      if ((until_check_ -= part) != 0) continue;
+      until_check_ = values_between_checks;
+      for (Section& each : sections_)
+        if (std::abs(each.y1) < silence && std::abs(each.y2) < silence) each.y1 = each.y2 = 0;
+    }
+  }
+
+  static void run_one(Section& section, double* first, const double* last) {
+    Section local = section;
+    for (; first != last; ++first) *first = local.step(*first);
+    section = local;
+  }
+
+  /// Four sections in the lanes of a vector, as fast as one. Each needs the results of the one before it, so it works
+  /// three values behind: by then they have had time to change lanes.
+  ///
+  ///     step t      lane 0: value t + 9      lane 1: value t + 6      lane 2: value t + 3      lane 3: value t
+  ///
+  /// The values before and after that slanted band go through the same arithmetic one at a time.
+  static void run_four(Section* four, double* values, std::size_t count) {
+    constexpr std::size_t lag = 3;
+    constexpr std::size_t lead[] = {3 * lag, 2 * lag, lag, 0};
+    if (count <= lane_count * lag) {
+      for (std::size_t k = 0; k < lane_count; ++k) run_one(four[k], values, values + count);
+      return;
+    }
+    for (std::size_t k = 0; k < lane_count; ++k) run_one(four[k], values, values + lead[k]);
+
+    const auto gather = [&](double Section::* member) { return Lanes{four[0].*member, four[1].*member, four[2].*member, four[3].*member}; };
+    Biquad<Lanes> all{gather(&Section::b0), gather(&Section::b1), gather(&Section::b2), gather(&Section::a1), gather(&Section::a2),
+                      gather(&Section::x1), gather(&Section::x2), gather(&Section::y1), gather(&Section::y2)};
+    const auto inputs_at = [&](std::size_t t) { return Lanes{values[t + lead[0]], values[t + lead[1]], values[t + lead[2]], values[t]}; };
+    Lanes now = inputs_at(0), next = inputs_at(1), later = inputs_at(2);
+    const std::size_t steps = count - lane_count * lag;
+    for (std::size_t t = 0; t < steps; ++t) {
+      const Lanes y = all.step(now);
+      values[t] = y[3];
+      now = next, next = later;
+      later = __builtin_shufflevector(y, in_all_lanes(values[t + lane_count * lag]), 4, 0, 1, 2);
+    }
+
+    for (std::size_t k = 0; k < lane_count; ++k) {
+      double* const rest = values + steps + lead[k];
+      rest[0] = now[k], rest[1] = next[k], rest[2] = later[k];
+      four[k].x1 = all.x1[k], four[k].x2 = all.x2[k], four[k].y1 = all.y1[k], four[k].y2 = all.y2[k];
+      run_one(four[k], rest, values + count);
+    }
+  }
+
+  /// Groups of four, and perhaps one more.
+  std::vector<Section> sections_;
+  std::size_t until_check_ = values_between_checks;
+};

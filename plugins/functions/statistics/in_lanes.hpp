@@ -1,0 +1,235 @@
+// An aggregate that merges summaries as the SDK does, but four at a time and without branches. A Summary is a struct of
+// Lanes that is empty when they are all 0, and whose merges commute:
+//
+//   static Summary of(Lanes x, Lanes n);     n is 1 for a value; for a NULL, both are 0
+//   Summary merge(Summary) const;
+//   Lanes result() const;
+//   Mask has_result() const;
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <variant>
+#include <vector>
+
+#include <rql/aggregate.hpp>
+
+#include "../common/lanes.hpp"
+
+using Rows = rql::Input<std::optional<double>>;
+using Results = rql::Output<std::optional<double>>;
+
+/// Rows in the form that `Summary::of` takes.
+template <std::size_t capacity>
+struct StagedRows {
+  alignas(32) std::array<double, capacity> values{};
+  alignas(32) std::array<double, capacity> counts{};
+
+  void copy(std::size_t to, const Rows& rows, std::size_t first, std::size_t count) {
+    std::copy_n(rows.data() + first, count, &values[to]);
+    if (const std::uint8_t* const valid = rows.valid()) {
+      for (std::size_t i = 0; i < count; ++i) counts[to + i] = valid[first + i];
+    } else {
+      std::fill_n(&counts[to], count, 1.0);
+    }
+  }
+
+  /// A summary of one row in each lane.
+  template <class Summary>
+  Summary at(std::size_t first) const {
+    return Summary::of(load(&values[first]), load(&counts[first]));
+  }
+};
+
+/// Sliding windows. Time goes in groups of four rows, which begin at multiples of 4, and lane k computes the window that
+/// ends with row k of each group. A width of 4m + r is m quads, which are four consecutive rows, and then r single rows:
+///
+///     width 9, lane 1     [5 6 7 8] [9 10 11 12] 13
+///     its next window               [9 10 11 12] [13 14 15 16] 17
+///
+/// So in each lane a window of m quads slides by one quad with each group. That is done by the SDK's method: time is cut
+/// into pieces of m groups, and a window is an end of one piece merged with a beginning of the next. A lane reads only
+/// the rows of its own window, in an order that depends only on its index.
+template <class Summary>
+class SlidingLanes {
+public:
+  explicit SlidingLanes(rql::Settings settings)
+      : quads_(static_cast<std::size_t>(settings.width()) / lane_count), singles_(static_cast<std::size_t>(settings.width()) % lane_count) {
+    settings.will_hold((quads_ + 1) * sizeof(Summary));
+  }
+
+  void take(Results out, rql::Windows windows, Rows in) {
+    if (pieces_.empty()) start(windows.first_row);
+    const auto step = static_cast<std::size_t>(windows.step);
+    auto end = static_cast<std::size_t>(windows.first_end - windows.first_row);
+    for (std::size_t first = 0, done = 0; first < in.size();) {
+      const std::size_t count = std::min(in.size() - first, chunk - waiting_);
+      rows_.copy(history + waiting_, in, first, count);
+      const bool has_all = slide(waiting_ + count);
+      if (done < out.size() && end < first + count) {
+        const std::size_t wanted = std::min(out.size() - done, (first + count - end + step - 1) / step);
+        deliver(out, done, wanted, end - first + waiting_, step, has_all);
+        done += wanted;
+        end += wanted * step;
+      }
+      keep_history(waiting_ + count);
+      first += count;
+    }
+  }
+
+private:
+  static constexpr std::size_t chunk = 512;
+  /// A group's oldest quad begins at most 6 rows before it.
+  static constexpr std::size_t history = 8;
+
+  void start(std::int64_t first_row) {
+    const auto piece = static_cast<std::int64_t>(std::max<std::size_t>(quads_, 1) * lane_count);
+    const auto row = static_cast<std::size_t>((first_row % piece + piece) % piece);
+    pieces_.resize(quads_ + 1);
+    position_ = row / lane_count;
+    waiting_ = row % lane_count;
+  }
+
+  /// Computes the windows that end with the staged rows, and says whether all have a result. A last group that is not
+  /// whole leaves no trace, and is computed again when it has more rows.
+  bool slide(std::size_t rows) {
+    Summary* const pieces = pieces_.data();
+    const std::size_t quads = quads_;
+    const std::size_t singles = singles_;
+    Summary beginning = beginning_;
+    std::size_t position = position_;
+    Mask has_all = Lanes{} == Lanes{};
+    for (std::size_t first = 0; first < rows; first += lane_count) {
+      const auto row = [&](std::size_t back) { return rows_.template at<Summary>(history + first - back); };
+      Summary window{};
+      if (quads != 0) {
+        const Summary quad = row(singles + 3).merge(row(singles + 2)).merge(row(singles + 1).merge(row(singles)));
+        const Summary grown = beginning.merge(quad);
+        window = pieces[position + 1].merge(grown);
+        if (first + lane_count <= rows) {
+          pieces[position] = quad;
+          beginning = grown;
+          if (++position == quads) {
+            turn_into_ends(pieces, quads);
+            beginning = {};
+            position = 0;
+          }
+        }
+      }
+      for (std::size_t back = 0; back < singles; ++back) window = window.merge(row(back));
+      const Mask has_result = window.has_result();
+      store(&results_[first], with_plain_nan(window.result()));
+      std::memcpy(&has_results_[first], &has_result, sizeof has_result);
+      has_all &= has_result;
+    }
+    beginning_ = beginning;
+    position_ = position;
+    return (has_all[0] & has_all[1] & has_all[2] & has_all[3]) != 0;
+  }
+
+  static void turn_into_ends(Summary* piece, std::size_t quads) {
+    Summary end = piece[quads - 1];
+    for (std::size_t i = quads - 1; i > 1; --i) piece[i - 1] = end = piece[i - 1].merge(end);
+  }
+
+  void deliver(Results out, std::size_t to, std::size_t count, std::size_t from, std::size_t step, bool has_all) const {
+    if (step == 1 && has_all) {
+      std::copy_n(&results_[from], count, out.data() + to);
+      return;
+    }
+    for (std::size_t i = 0; i < count; ++i, from += step) {
+      out.data()[to + i] = results_[from];
+      out.valid()[to + i] = has_results_[from] != 0;
+    }
+  }
+
+  void keep_history(std::size_t rows) {
+    waiting_ = rows % lane_count;
+    for (auto* const each : {rows_.values.data(), rows_.counts.data()})
+      std::memmove(each, each + rows - waiting_, (history + lane_count) * sizeof(double));
+  }
+
+  std::size_t quads_;
+  std::size_t singles_;
+  /// The quads of this piece so far; then the ends of the last piece that are still needed; then an empty summary.
+  std::vector<Summary> pieces_;
+  std::size_t position_ = 0;
+  Summary beginning_{};
+  /// The history, then the `waiting_` rows of a group that is not whole.
+  StagedRows<history + chunk + lane_count> rows_;
+  std::size_t waiting_ = 0;
+  alignas(32) std::array<double, chunk> results_{};
+  alignas(32) std::array<std::int64_t, chunk> has_results_{};
+};
+
+/// The blocks of EVERY. Lane k sums up the rows whose position in the block leaves the remainder k, a chunk at a time,
+/// which also keeps rounding errors from piling up over a long block.
+template <class Summary>
+class BlockLanes {
+public:
+  explicit BlockLanes(rql::Settings settings) : width_(static_cast<std::size_t>(settings.width())), rows_left_(width_) {}
+
+  void take(Results out, rql::Windows windows, Rows in) {
+    std::int64_t end = windows.first_end - windows.first_row;
+    for (std::size_t first = 0, done = 0; first < in.size();) {
+      const std::size_t count = std::min({in.size() - first, chunk - waiting_, rows_left_});
+      rows_.copy(waiting_, in, first, count);
+      first += count;
+      waiting_ += count;
+      rows_left_ -= count;
+      if (waiting_ == chunk || rows_left_ == 0) merge_chunk();
+      if (rows_left_ != 0) continue;
+      if (done < out.size() && end + 1 == static_cast<std::int64_t>(first)) {
+        const Summary pairs = total_.merge(with_lanes_swapped<1>(total_));
+        const Summary all = pairs.merge(with_lanes_swapped<2>(pairs));
+        out.set(done++, all.has_result()[0] != 0 ? std::optional(with_plain_nan(all.result())[0]) : std::nullopt);
+        end += windows.step;
+      }
+      total_ = {};
+      rows_left_ = width_;
+    }
+  }
+
+private:
+  static constexpr std::size_t chunk = 512;
+
+  void merge_chunk() {
+    for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
+    Summary summary{};
+    for (std::size_t first = 0; first < waiting_; first += lane_count) summary = summary.merge(rows_.template at<Summary>(first));
+    total_ = summary.merge(total_);
+    waiting_ = 0;
+  }
+
+  template <int distance>
+  static Summary with_lanes_swapped(const Summary& summary) {
+    auto numbers = std::bit_cast<std::array<double, sizeof(Summary) / sizeof(double)>>(summary);
+    const auto before = numbers;
+    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = before[i ^ distance];
+    return std::bit_cast<Summary>(numbers);
+  }
+
+  std::size_t width_;
+  std::size_t rows_left_;
+  Summary total_{};
+  StagedRows<chunk> rows_;
+  std::size_t waiting_ = 0;
+};
+
+template <class Summary>
+class InLanes {
+public:
+  explicit InLanes(rql::Settings settings)
+      : method_(settings.covers_blocks() ? Method(BlockLanes<Summary>(settings)) : Method(SlidingLanes<Summary>(settings))) {}
+
+  void take(Results out, rql::Windows windows, Rows in) {
+    if (auto* const blocks = std::get_if<0>(&method_)) return blocks->take(out, windows, in);
+    std::get<1>(method_).take(out, windows, in);
+  }
+
+private:
+  using Method = std::variant<BlockLanes<Summary>, SlidingLanes<Summary>>;
+
+  Method method_;
+};

@@ -1,0 +1,52 @@
+// rising, holdoff and latch: recurrences that turn conditions into events and states. Any number but 0 is true.
+#include <rql/recurrence.hpp>
+
+namespace {
+
+template <class Condition>
+struct Rising {
+  bool step(Condition c) {
+    const bool is_true = c != 0;
+    return is_true > std::exchange(was_true, is_true);
+  }
+
+  bool was_true = false;
+};
+
+template <class Condition>
+struct Holdoff {
+  explicit Holdoff(rql::Settings settings) : width(settings.width()), since_last(width) {}
+
+  /// Time passes during a NULL too.
+  std::optional<bool> step(std::optional<Condition> c) {
+    ++since_last;
+    if (!c) return std::nullopt;
+    if (*c == 0 || since_last <= width) return false;
+    since_last = 0;
+    return true;
+  }
+
+  std::int64_t width;
+  std::int64_t since_last;
+};
+
+template <class Condition>
+struct Latch {
+  /// Without branches, which noise around a threshold would make unpredictable.
+  std::int32_t step(std::optional<Condition> on, std::optional<Condition> off) {
+    return state = std::int32_t{on.value_or(0) != 0} | (state & std::int32_t{off.value_or(0) == 0});
+  }
+
+  std::int32_t state = 0;
+};
+
+} // namespace
+
+RQL_RECURRENCE(rising, Rising<std::int32_t>, rql::overloads<Rising<double>>(), rql::arguments("c"),
+               rql::summary("1 if c is true and was not true before, otherwise 0."))
+
+RQL_RECURRENCE(holdoff, Holdoff<std::int32_t>, rql::overloads<Holdoff<double>>(), rql::takes_width(), rql::arguments("c : w"),
+               rql::summary("1 if c is true and its own last 1 was more than w records ago, otherwise 0."))
+
+RQL_RECURRENCE(latch, Latch<std::int32_t>, rql::overloads<Latch<double>>(), rql::arguments("on, off"),
+               rql::summary("1 from when on is true until off is true and on is not, otherwise 0."))

@@ -1,0 +1,41 @@
+// ema and cumsum. A value that is not finite would stay in their memory for good, so it is treated as NULL.
+#include <cmath>
+
+#include <rql/recurrence.hpp>
+
+#include "../common/subnormal.hpp"
+
+namespace {
+
+struct ExponentialAverage {
+  explicit ExponentialAverage(rql::Settings settings) : alpha(settings.number(0)) {
+    if (!(alpha > 0 && alpha <= 1))
+      settings.refuse(0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, write 1/N", alpha));
+  }
+
+  std::optional<double> step(double x) {
+    if (!std::isfinite(x)) return std::nullopt;
+    if (!has_begun || (x == 0 && std::abs(level) < silence)) [[unlikely]] {
+      has_begun = true;
+      return level = x;
+    }
+    return level += alpha * (x - level);
+  }
+
+  double alpha;
+  double level = 0;
+  bool has_begun = false;
+};
+
+struct RunningSum {
+  std::optional<double> step(double x) { return std::isfinite(x) ? std::optional(total += x) : std::nullopt; }
+
+  double total = 0;
+};
+
+} // namespace
+
+RQL_RECURRENCE(ema, ExponentialAverage, rql::arguments("x, alpha"),
+               rql::summary("The exponential moving average: the first value, then y + alpha (x - y)."))
+
+RQL_RECURRENCE(cumsum, RunningSum, rql::arguments("x"), rql::summary("The running sum."))
