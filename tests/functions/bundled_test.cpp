@@ -1,10 +1,9 @@
-// The 21 bundled functions, at the edges of each type.
+// The bundled scalar functions, at the edges of each type.
 #include <random>
 
 #include <rql/format.hpp>
 
 #include "calling.hpp"
-#include "core/pipeline/deployment.hpp"
 
 namespace rql::test {
 namespace {
@@ -13,11 +12,6 @@ constexpr std::int32_t lowest = std::numeric_limits<std::int32_t>::min();
 constexpr std::int32_t highest = std::numeric_limits<std::int32_t>::max();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-
-const host::Functions& bundled() {
-  static const pipeline::Deployment deployment;
-  return deployment.functions();
-}
 
 template <class T>
 std::string of(std::string_view name, const std::vector<std::optional<T>>& rows) {

@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include <rql/format.hpp>
+#include <rql/function.hpp>
+
+#include "core/host/names.hpp"
+#include "core/pipeline/deployment.hpp"
 
 namespace rql::test {
 namespace {
@@ -21,6 +25,20 @@ std::string spelled(Type type, const void* values, const std::int32_t* denominat
 }
 
 } // namespace
+
+const host::Functions& bundled() {
+  static const pipeline::Deployment deployment;
+  return deployment.functions();
+}
+
+const host::Functions& own() {
+  static const host::Functions functions = [] {
+    host::Functions all;
+    for (const RqlFunction* each : host::items_of(rql_plugin()->functions)) all.add(*each, "libown.so");
+    return all;
+  }();
+  return functions;
+}
 
 std::string call(const host::Functions& functions, std::string_view name, const std::vector<Argument>& arguments) {
   std::vector<Shape> shapes;

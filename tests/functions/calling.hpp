@@ -13,6 +13,10 @@ namespace rql::test {
 
 inline constexpr std::nullopt_t null = std::nullopt;
 
+const host::Functions& bundled();
+/// Those that the tests define.
+const host::Functions& own();
+
 /// An argument of any type, in the form that kernels take.
 struct Argument {
   Shape shape;

@@ -4,7 +4,6 @@
 #include <rql/function.hpp>
 
 #include "calling.hpp"
-#include "core/host/names.hpp"
 
 namespace {
 
@@ -36,15 +35,6 @@ RQL_FUNCTION(run_length, [](rql::Output<optional<int32_t>> out, rql::Input<int32
 
 namespace rql::test {
 namespace {
-
-const host::Functions& own() {
-  static const host::Functions functions = [] {
-    host::Functions all;
-    for (const RqlFunction* each : host::items_of(rql_plugin()->functions)) all.add(*each, "libown.so");
-    return all;
-  }();
-  return functions;
-}
 
 TEST_CASE("an exact overload wins, then the lowest, and a tie is an error") {
   CHECK(choice(own(), "scale", {{Type::float64}}) == "(DOUBLE) DOUBLE");

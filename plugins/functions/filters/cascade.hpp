@@ -90,10 +90,15 @@ private:
     }
     for (std::size_t k = 0; k < lane_count; ++k) run_one(four[k], values, values + lead[k]);
 
-    const auto gather = [&](double Section::* member) { return Lanes{four[0].*member, four[1].*member, four[2].*member, four[3].*member}; };
-    Biquad<Lanes> all{gather(&Section::b0), gather(&Section::b1), gather(&Section::b2), gather(&Section::a1), gather(&Section::a2),
-                      gather(&Section::x1), gather(&Section::x2), gather(&Section::y1), gather(&Section::y2)};
-    const auto inputs_at = [&](std::size_t t) { return Lanes{values[t + lead[0]], values[t + lead[1]], values[t + lead[2]], values[t]}; };
+    const auto gather = [&](double Section::* member) {
+      return Lanes{four[0].*member, four[1].*member, four[2].*member, four[3].*member};
+    };
+    Biquad<Lanes> all{gather(&Section::b0), gather(&Section::b1), gather(&Section::b2),
+                      gather(&Section::a1), gather(&Section::a2), gather(&Section::x1),
+                      gather(&Section::x2), gather(&Section::y1), gather(&Section::y2)};
+    const auto inputs_at = [&](std::size_t t) {
+      return Lanes{values[t + lead[0]], values[t + lead[1]], values[t + lead[2]], values[t]};
+    };
     Lanes now = inputs_at(0), next = inputs_at(1), later = inputs_at(2);
     const std::size_t steps = count - lane_count * lag;
     for (std::size_t t = 0; t < steps; ++t) {

@@ -15,13 +15,15 @@ std::string read_file(rql::Settings settings) {
   const std::string path(settings.text(0));
   const auto refuse = [&](std::string_view why) { settings.refuse(0, rql::format("cannot read '{}': {}", path, why)); };
   std::error_code failure;
-  if (!std::filesystem::is_regular_file(path, failure)) refuse(failure ? failure.message() : "it is not a regular file");
+  if (!std::filesystem::is_regular_file(path, failure))
+    refuse(failure ? failure.message() : "it is not a regular file");
   const std::uintmax_t size = std::filesystem::file_size(path);
   if (size > largest_file) refuse(rql::format("a file of coefficients may have at most {} MiB", largest_file >> 20));
   std::string text(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size)))
     refuse(std::generic_category().message(errno));
-  if (text.find('\0') != std::string::npos) refuse("it is binary or UTF-16\nsave it as plain text, as numpy.savetxt does");
+  if (text.find('\0') != std::string::npos)
+    refuse("it is binary or UTF-16\nsave it as plain text, as numpy.savetxt does");
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
@@ -67,8 +69,10 @@ std::vector<CoefficientLine> read_coefficients(rql::Settings settings) {
       const std::string_view word = trimmed(take_until(line, separators));
       const std::optional<double> value = finite_number(word);
       if (!value)
-        refuse_line(settings, number, rql::format("has '{}', which is not a finite number\nwrite numbers with a decimal point, "
-                                                  "with either blanks or commas between them", word.substr(0, 40)));
+        refuse_line(settings, number,
+                    rql::format("has '{}', which is not a finite number\nwrite numbers with a decimal point, "
+                                "with either blanks or commas between them",
+                                word.substr(0, 40)));
       lines.back().values.push_back(*value);
     }
   }

@@ -1,7 +1,7 @@
 // lowpass, highpass, bandpass, bandstop and notch: filters that are designed when the plan is compiled.
 //
-// A Butterworth filter is designed as an analogue one, whose poles lie on a half circle, and then made digital by putting
-// (z - 1)/(z + 1) for s. That maps the analogue frequency tan(pi hz / rate) to hz.
+// A Butterworth filter is designed as an analogue one, whose poles lie on a half circle, and then made digital by
+// putting (z - 1)/(z + 1) for s. That maps the analogue frequency tan(pi hz / rate) to hz.
 #include <complex>
 #include <numbers>
 
@@ -21,7 +21,8 @@ enum class Band { low, high, pass, stop };
 double frequency(rql::Settings settings, std::size_t i) {
   const double hz = settings.number(i);
   if (!(hz > 0 && hz < settings.rate() / 2))
-    settings.refuse(i, rql::format("the frequency must be above 0 and below {} Hz, which is half the rate, not {} Hz", settings.rate() / 2, hz));
+    settings.refuse(i, rql::format("the frequency must be above 0 and below {} Hz, which is half the rate, not {} Hz",
+                                   settings.rate() / 2, hz));
   return hz / settings.rate();
 }
 
@@ -32,18 +33,22 @@ struct Quadratic {
 
 Section digital(Quadratic above, Quadratic below) {
   const double scale = below.s2 + below.s1 + below.s0;
-  if (below.s2 == 0) return {(above.s0 + above.s1) / scale, (above.s0 - above.s1) / scale, 0, (below.s0 - below.s1) / scale, 0};
-  return {(above.s2 + above.s1 + above.s0) / scale, 2 * (above.s0 - above.s2) / scale, (above.s2 - above.s1 + above.s0) / scale,
-          2 * (below.s0 - below.s2) / scale, (below.s2 - below.s1 + below.s0) / scale};
+  if (below.s2 == 0)
+    return {(above.s0 + above.s1) / scale, (above.s0 - above.s1) / scale, 0, (below.s0 - below.s1) / scale, 0};
+  return {(above.s2 + above.s1 + above.s0) / scale, 2 * (above.s0 - above.s2) / scale,
+          (above.s2 - above.s1 + above.s0) / scale, 2 * (below.s0 - below.s2) / scale,
+          (below.s2 - below.s1 + below.s0) / scale};
 }
 
 /// The poles of the low-pass filter whose cut-off is 1, without their conjugates. The most resonant come last, so that
 /// no early section amplifies what a later one has to take away.
 std::vector<std::complex<double>> poles_of(rql::Settings settings, std::size_t i) {
   const std::int64_t order = settings.whole(i, 4);
-  if (order < 1 || order > highest_order) settings.refuse(i, rql::format("the order must be from 1 to {}, not {}", highest_order, order));
+  if (order < 1 || order > highest_order)
+    settings.refuse(i, rql::format("the order must be from 1 to {}, not {}", highest_order, order));
   std::vector<std::complex<double>> poles;
-  for (std::int64_t k = 1 - order % 2; k < order; k += 2) poles.push_back(-std::polar(1.0, pi * static_cast<double>(k) / static_cast<double>(2 * order)));
+  for (std::int64_t k = 1 - order % 2; k < order; k += 2)
+    poles.push_back(-std::polar(1.0, pi * static_cast<double>(k) / static_cast<double>(2 * order)));
   return poles;
 }
 
@@ -51,8 +56,10 @@ std::vector<Section> with_one_edge(rql::Settings settings, Band band) {
   const double edge = std::tan(pi * frequency(settings, 0));
   std::vector<Section> sections;
   for (const std::complex<double> pole : poles_of(settings, 1)) {
-    const Quadratic below = pole.imag() == 0 ? Quadratic{0, 1, edge} : Quadratic{1, -2 * pole.real() * edge, edge * edge};
-    sections.push_back(digital(band == Band::low ? Quadratic{0, 0, below.s0} : Quadratic{below.s2, 1 - below.s2, 0}, below));
+    const Quadratic below =
+        pole.imag() == 0 ? Quadratic{0, 1, edge} : Quadratic{1, -2 * pole.real() * edge, edge * edge};
+    sections.push_back(
+        digital(band == Band::low ? Quadratic{0, 0, below.s0} : Quadratic{below.s2, 1 - below.s2, 0}, below));
   }
   return sections;
 }
@@ -62,7 +69,8 @@ std::vector<Section> with_two_edges(rql::Settings settings, Band band) {
   const double low = std::tan(pi * frequency(settings, 0));
   const double high = std::tan(pi * frequency(settings, 1));
   if (high <= low)
-    settings.refuse(1, rql::format("the band's high edge must be above its low edge of {} Hz, not {} Hz", settings.number(0), settings.number(1)));
+    settings.refuse(1, rql::format("the band's high edge must be above its low edge of {} Hz, not {} Hz",
+                                   settings.number(0), settings.number(1)));
   const double width = high - low;
   const Quadratic above = band == Band::pass ? Quadratic{0, width, 0} : Quadratic{1, 0, low * high};
   std::vector<Section> sections;
@@ -88,7 +96,8 @@ std::vector<Section> notch(rql::Settings settings) {
   const double centre = frequency(settings, 0);
   const double q = settings.number(1, 30);
   if (!(q > 2 * centre))
-    settings.refuse(1, rql::format("q must be above {}, or the notch would be wider than half the rate; it is {}", 2 * centre, q));
+    settings.refuse(
+        1, rql::format("q must be above {}, or the notch would be wider than half the rate; it is {}", 2 * centre, q));
   const double gain = 1 / (1 + std::tan(pi * centre / q));
   const double middle = -2 * gain * std::cos(2 * pi * centre);
   return {{gain, middle, gain, middle, 2 * gain - 1}};
@@ -113,4 +122,5 @@ RQL_RECURRENCE(bandpass, Designed<butterworth<Band::pass>>, rql::arguments("x, l
 RQL_RECURRENCE(bandstop, Designed<butterworth<Band::stop>>, rql::arguments("x, low, high, order = 4"),
                rql::summary("A Butterworth filter that removes the frequencies from low to high."))
 
-RQL_RECURRENCE(notch, Designed<notch>, rql::arguments("x, hz, q = 30"), rql::summary("Removes one frequency, in a band that is hz / q wide."))
+RQL_RECURRENCE(notch, Designed<notch>, rql::arguments("x, hz, q = 30"),
+               rql::summary("Removes one frequency, in a band that is hz / q wide."))

@@ -16,7 +16,9 @@ std::vector<double> read_taps(rql::Settings settings) {
   std::vector<double> taps;
   for (const auto& [line, values] : lines) {
     if (lines.size() > 1 && values.size() > 1)
-      refuse_line(settings, line, rql::format("has {} numbers\nwrite one tap to a line, or all on one line, with a decimal point", values.size()));
+      refuse_line(settings, line,
+                  rql::format("has {} numbers\nwrite one tap to a line, or all on one line, with a decimal point",
+                              values.size()));
     taps.insert(taps.end(), values.begin(), values.end());
   }
   if (taps.size() > most_taps)
@@ -35,7 +37,8 @@ public:
 
   void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
     const std::size_t history = taps_.size() - 1;
-    if (values_.size() > 2 * history) values_.erase(values_.begin(), values_.end() - static_cast<std::ptrdiff_t>(history));
+    if (values_.size() > 2 * history)
+      values_.erase(values_.begin(), values_.end() - static_cast<std::ptrdiff_t>(history));
     values_.insert(values_.end(), in.data(), in.data() + in.size());
     convolve(&values_[values_.size() - in.size() - history], out.data(), in.size());
 
@@ -73,4 +76,5 @@ private:
 
 } // namespace
 
-RQL_RECURRENCE(fir, Convolution, rql::arguments("x, 'file'"), rql::summary("A filter of finite response whose taps are in a text file."))
+RQL_RECURRENCE(fir, Convolution, rql::arguments("x, 'file'"),
+               rql::summary("A filter of finite response whose taps are in a text file."))

@@ -28,4 +28,5 @@ struct Interpolate {
 
 } // namespace
 
-RQL_OPERATOR(interpolate, Interpolate, rql::arguments("a, interval"), rql::summary("Changes the rate along straight lines between the records."))
+RQL_OPERATOR(interpolate, Interpolate, rql::arguments("a, interval"),
+             rql::summary("Changes the rate along straight lines between the records."))

@@ -1,8 +1,9 @@
 // resample(a, interval): changes the rate without aliasing, as scipy.signal.resample_poly does.
 //
 // In principle the rate is raised `up` times by putting zeros between the records, a low-pass filter removes what the
-// slower of the two rates cannot hold, and one value in every `down` is kept. In fact only the kept values are computed,
-// and each from only the taps that meet a record. Those are every `up`-th, so the taps are stored in `up` sets.
+// slower of the two rates cannot hold, and one value in every `down` is kept. In fact only the kept values are
+// computed, and each from only the taps that meet a record. Those are every `up`-th, so the taps are stored in `up`
+// sets.
 #include <algorithm>
 #include <memory>
 #include <mutex>
@@ -64,23 +65,29 @@ class Resample {
 public:
   explicit Resample(rql::Settings settings) : stride_(stride_to_interval(settings)) {
     if (std::max(stride_.numerator(), stride_.denominator()) > largest_term)
-      settings.refuse(0, rql::format("the ratio of the two intervals is {}, and its terms may be at most {}\nthe interval is in "
-                                     "seconds, so a rate of 16 kHz is 1/16000; for a larger ratio, resample twice or use interpolate",
-                                     stride_, largest_term));
+      settings.refuse(
+          0,
+          rql::format("the ratio of the two intervals is {}, and its terms may be at most {}\nthe interval is in "
+                      "seconds, so a rate of 16 kHz is 1/16000; for a larger ratio, resample twice or use interpolate",
+                      stride_, largest_term));
     up_ = static_cast<std::int64_t>(stride_.denominator());
     lobe_width_ = std::max(up_, static_cast<std::int64_t>(stride_.numerator()));
     reach_ = stride_ == 1 ? 0 : lobes * lobe_width_;
     set_size_ = 2 * reach_ / up_ + 1;
   }
 
-  rql::Operation operation() const { return {.stride = stride_, .oldest = up_ - 1 - reach_, .newest = reach_, .pads = true}; }
+  rql::Operation operation() const {
+    return {.stride = stride_, .oldest = up_ - 1 - reach_, .newest = reach_, .pads = true};
+  }
 
   void start() {
     std::call_once(shared_->once, [&] { shared_->sets = make_sets(); });
     sets_ = shared_->sets.data();
   }
 
-  double record(rql::Excerpt x) const { return with_plain_nan(dot_product(x, sets_ + (reach_ - x.phase()) * set_size_)); }
+  double record(rql::Excerpt x) const {
+    return with_plain_nan(dot_product(x, sets_ + (reach_ - x.phase()) * set_size_));
+  }
 
 private:
   /// The taps are made once for all the slots and threads of a call, and not at all by the compiler.
@@ -95,7 +102,8 @@ private:
     const std::vector<double> half = half_filter(lobe_width_, static_cast<double>(up_));
     std::vector<double> sets(static_cast<std::size_t>(up_ * set_size_));
     for (std::int64_t tap = 0; tap <= 2 * reach_; ++tap)
-      sets[static_cast<std::size_t>(tap % up_ * set_size_ + tap / up_)] = half[static_cast<std::size_t>(std::abs(tap - reach_))];
+      sets[static_cast<std::size_t>(tap % up_ * set_size_ + tap / up_)] =
+          half[static_cast<std::size_t>(std::abs(tap - reach_))];
     return sets;
   }
 
@@ -110,4 +118,5 @@ private:
 
 } // namespace
 
-RQL_OPERATOR(resample, Resample, rql::arguments("a, interval"), rql::summary("Changes the rate, with a filter against aliasing."))
+RQL_OPERATOR(resample, Resample, rql::arguments("a, interval"),
+             rql::summary("Changes the rate, with a filter against aliasing."))

@@ -9,13 +9,17 @@ namespace {
 
 class BandPower {
 public:
-  explicit BandPower(rql::Settings settings) : width_(static_cast<std::size_t>(settings.width())), rate_(settings.rate()) {
+  explicit BandPower(rql::Settings settings)
+      : width_(static_cast<std::size_t>(settings.width())), rate_(settings.rate()) {
     const double low = settings.number(0);
     const double high = settings.number(1);
     for (const std::size_t i : {0, 1})
       if (const double hz = settings.number(i); !(hz >= 0 && hz <= rate_ / 2))
-        settings.refuse(i, rql::format("the frequency must be from 0 to {} Hz, which is half the rate, not {} Hz", rate_ / 2, hz));
-    if (high < low) settings.refuse(1, rql::format("the band's high edge must not be below its low edge of {} Hz, but is {} Hz", low, high));
+        settings.refuse(
+            i, rql::format("the frequency must be from 0 to {} Hz, which is half the rate, not {} Hz", rate_ / 2, hz));
+    if (high < low)
+      settings.refuse(
+          1, rql::format("the band's high edge must not be below its low edge of {} Hz, but is {} Hz", low, high));
     // An edge that is meant to lie on a bin may miss it by a rounding error.
     constexpr double slack = 1e-14;
     first_bin_ = static_cast<std::size_t>(std::ceil(low / bin_width() * (1 - slack)));
@@ -47,4 +51,5 @@ private:
 
 } // namespace
 
-RQL_AGGREGATE(bandpower, BandPower, rql::arguments("x, low, high : w"), rql::summary("The power of the frequencies from low to high."))
+RQL_AGGREGATE(bandpower, BandPower, rql::arguments("x, low, high : w"),
+              rql::summary("The power of the frequencies from low to high."))

@@ -40,7 +40,7 @@ void Periodogram::compute(const double* frame, const double* other_frame, double
 
   // Each bin but those at 0 and at half the rate also stands for its negative frequency, and so counts twice.
   if (turns_.empty()) {
-    for (std::size_t k = 0; k < n; ++k) in_[k] = {windowed(k), 0.0};
+    for (std::size_t k = 0; k < n; ++k) in_[k] = Complex(windowed(k), 0.0);
     transform_.compute(in_.data(), out_.data());
     for (std::size_t k = 0; k < bins(n); ++k) put(k, squared_magnitude(out_[k]) * (k == 0 ? 1.0 : 2.0));
     return;
@@ -48,7 +48,7 @@ void Periodogram::compute(const double* frame, const double* other_frame, double
 
   // The even values go in as real parts and the odd ones as imaginary parts. The transform of either is symmetric, so
   // bins k and n - k tell them apart again, each at twice its size.
-  for (std::size_t k = 0; k < n; ++k) in_[k] = {windowed(2 * k), windowed(2 * k + 1)};
+  for (std::size_t k = 0; k < n; ++k) in_[k] = Complex(windowed(2 * k), windowed(2 * k + 1));
   transform_.compute(in_.data(), out_.data());
   for (std::size_t k = 0; k < turns_.size(); ++k) {
     const Complex z = out_[k];

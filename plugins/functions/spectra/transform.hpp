@@ -8,7 +8,8 @@
 
 #include <kissfft/kissfft.hh>
 
-/// The same number of two sequences. KISS FFT is a template on its number type, so with this one it computes in vectors.
+/// The same number of two sequences. KISS FFT is a template on its number type, so with this one it computes in
+/// vectors.
 struct Pair {
   using Both = double __attribute__((vector_size(16)));
 
@@ -39,8 +40,8 @@ public:
   /// About how much memory one of that size holds.
   static std::uint64_t bytes(std::size_t size);
 
-  /// Both have the transform's size, and they do not overlap.
-  void compute(const Complex* in, Complex* out);
+  /// Both have the transform's size, and they do not overlap. The library is recursive, so inlining gains nothing.
+  [[gnu::noinline]] void compute(const Complex* in, Complex* out);
 
 private:
   kissfft<Pair> library_;

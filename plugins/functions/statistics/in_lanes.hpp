@@ -30,6 +30,7 @@ struct StagedRows {
     std::copy_n(rows.data() + first, count, &values[to]);
     if (const std::uint8_t* const valid = rows.valid()) {
       for (std::size_t i = 0; i < count; ++i) counts[to + i] = valid[first + i];
+      for (std::size_t i = to; i < to + count; ++i) values[i] = counts[i] != 0 ? values[i] : 0;
     } else {
       std::fill_n(&counts[to], count, 1.0);
     }
@@ -42,20 +43,22 @@ struct StagedRows {
   }
 };
 
-/// Sliding windows. Time goes in groups of four rows, which begin at multiples of 4, and lane k computes the window that
-/// ends with row k of each group. A width of 4m + r is m quads, which are four consecutive rows, and then r single rows:
+/// Sliding windows. Time goes in groups of four rows, which begin at multiples of 4, and lane k computes the window
+/// that ends with row k of each group. A width of 4m + r is m quads, which are four consecutive rows, and then r single
+/// rows:
 ///
 ///     width 9, lane 1     [5 6 7 8] [9 10 11 12] 13
 ///     its next window               [9 10 11 12] [13 14 15 16] 17
 ///
-/// So in each lane a window of m quads slides by one quad with each group. That is done by the SDK's method: time is cut
-/// into pieces of m groups, and a window is an end of one piece merged with a beginning of the next. A lane reads only
-/// the rows of its own window, in an order that depends only on its index.
+/// So in each lane a window of m quads slides by one quad with each group. That is done by the SDK's method: time is
+/// cut into pieces of m groups, and a window is an end of one piece merged with a beginning of the next. A lane reads
+/// only the rows of its own window, in an order that depends only on its index.
 template <class Summary>
 class SlidingLanes {
 public:
   explicit SlidingLanes(rql::Settings settings)
-      : quads_(static_cast<std::size_t>(settings.width()) / lane_count), singles_(static_cast<std::size_t>(settings.width()) % lane_count) {
+      : quads_(static_cast<std::size_t>(settings.width()) / lane_count),
+        singles_(static_cast<std::size_t>(settings.width()) % lane_count) {
     settings.will_hold((quads_ + 1) * sizeof(Summary));
   }
 
@@ -112,7 +115,7 @@ private:
           beginning = grown;
           if (++position == quads) {
             turn_into_ends(pieces, quads);
-            beginning = {};
+            beginning = Summary{};
             position = 0;
           }
         }
@@ -168,7 +171,8 @@ private:
 template <class Summary>
 class BlockLanes {
 public:
-  explicit BlockLanes(rql::Settings settings) : width_(static_cast<std::size_t>(settings.width())), rows_left_(width_) {}
+  explicit BlockLanes(rql::Settings settings)
+      : width_(static_cast<std::size_t>(settings.width())), rows_left_(width_) {}
 
   void take(Results out, rql::Windows windows, Rows in) {
     std::int64_t end = windows.first_end - windows.first_row;
@@ -186,7 +190,7 @@ public:
         out.set(done++, all.has_result()[0] != 0 ? std::optional(with_plain_nan(all.result())[0]) : std::nullopt);
         end += windows.step;
       }
-      total_ = {};
+      total_ = Summary{};
       rows_left_ = width_;
     }
   }
@@ -197,7 +201,8 @@ private:
   void merge_chunk() {
     for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
     Summary summary{};
-    for (std::size_t first = 0; first < waiting_; first += lane_count) summary = summary.merge(rows_.template at<Summary>(first));
+    for (std::size_t first = 0; first < waiting_; first += lane_count)
+      summary = summary.merge(rows_.template at<Summary>(first));
     total_ = summary.merge(total_);
     waiting_ = 0;
   }
@@ -221,7 +226,8 @@ template <class Summary>
 class InLanes {
 public:
   explicit InLanes(rql::Settings settings)
-      : method_(settings.covers_blocks() ? Method(BlockLanes<Summary>(settings)) : Method(SlidingLanes<Summary>(settings))) {}
+      : method_(settings.covers_blocks() ? Method(BlockLanes<Summary>(settings))
+                                         : Method(SlidingLanes<Summary>(settings))) {}
 
   void take(Results out, rql::Windows windows, Rows in) {
     if (auto* const blocks = std::get_if<0>(&method_)) return blocks->take(out, windows, in);

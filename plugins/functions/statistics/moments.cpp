@@ -105,4 +105,5 @@ RQL_AGGREGATE(rms, Rms, rql::arguments("x : w"), rql::summary("The root of the m
 RQL_AGGREGATE(variance, Variance, rql::arguments("x : w"), rql::summary("The variance, with n - 1."))
 RQL_AGGREGATE(stddev, Stddev, rql::arguments("x : w"), rql::summary("The standard deviation, with n - 1."))
 RQL_AGGREGATE(skewness, Skewness, rql::arguments("x : w"), rql::summary("The skewness, without a correction for bias."))
-RQL_AGGREGATE(kurtosis, Kurtosis, rql::arguments("x : w"), rql::summary("The excess kurtosis, which is 0 for a normal distribution."))
+RQL_AGGREGATE(kurtosis, Kurtosis, rql::arguments("x : w"),
+              rql::summary("The excess kurtosis, which is 0 for a normal distribution."))

@@ -12,7 +12,8 @@ class Quantile {
 public:
   explicit Quantile(rql::Settings settings) : Quantile(settings, settings.number(0)) {
     if (!(q_ >= 0 && q_ <= 1))
-      settings.refuse(0, rql::format("a quantile must be from 0 to 1, not {}\nthe 95th percentile is the quantile 0.95", q_));
+      settings.refuse(
+          0, rql::format("a quantile must be from 0 to 1, not {}\nthe 95th percentile is the quantile 0.95", q_));
   }
 
   void start() {
@@ -36,7 +37,8 @@ public:
     const double position = q_ * static_cast<double>(numbers_ - 1);
     const auto rank = static_cast<std::int64_t>(position);
     const double part = position - static_cast<double>(rank);
-    const auto [below, above] = std::visit([&](auto& ranking) { return ranking.around(static_cast<std::size_t>(rank)); }, ranking_);
+    const auto [below, above] =
+        std::visit([&](auto& ranking) { return ranking.around(static_cast<std::size_t>(rank)); }, ranking_);
     return part == 0 || below == above ? below : with_plain_nan((1 - part) * below + part * above);
   }
 
@@ -65,4 +67,5 @@ struct Median : Quantile {
 
 RQL_AGGREGATE(median, Median, rql::arguments("x : w"), rql::summary("The middle value, or the mean of the middle two."))
 
-RQL_AGGREGATE(quantile, Quantile, rql::arguments("x, q : w"), rql::summary("The value below which the share q of the values lies."))
+RQL_AGGREGATE(quantile, Quantile, rql::arguments("x, q : w"),
+              rql::summary("The value below which the share q of the values lies."))

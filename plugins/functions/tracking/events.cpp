@@ -45,7 +45,8 @@ struct Latch {
 RQL_RECURRENCE(rising, Rising<std::int32_t>, rql::overloads<Rising<double>>(), rql::arguments("c"),
                rql::summary("1 if c is true and was not true before, otherwise 0."))
 
-RQL_RECURRENCE(holdoff, Holdoff<std::int32_t>, rql::overloads<Holdoff<double>>(), rql::takes_width(), rql::arguments("c : w"),
+RQL_RECURRENCE(holdoff, Holdoff<std::int32_t>, rql::overloads<Holdoff<double>>(), rql::takes_width(),
+               rql::arguments("c : w"),
                rql::summary("1 if c is true and its own last 1 was more than w records ago, otherwise 0."))
 
 RQL_RECURRENCE(latch, Latch<std::int32_t>, rql::overloads<Latch<double>>(), rql::arguments("on, off"),

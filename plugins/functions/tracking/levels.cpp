@@ -10,7 +10,9 @@ namespace {
 struct ExponentialAverage {
   explicit ExponentialAverage(rql::Settings settings) : alpha(settings.number(0)) {
     if (!(alpha > 0 && alpha <= 1))
-      settings.refuse(0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, write 1/N", alpha));
+      settings.refuse(
+          0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, write 1/N",
+                         alpha));
   }
 
   std::optional<double> step(double x) {

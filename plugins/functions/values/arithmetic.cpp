@@ -28,13 +28,17 @@ std::optional<T> remainder_of(T a, T b) {
 RQL_FUNCTION(mod, rql::arguments("a, b"), rql::summary("The remainder of a / b, with the sign of a."),
              rql::for_numbers([]<class T>(T a, T b) { return remainder_of(a, b); }))
 
-RQL_FUNCTION(log10, rql::arguments("x"), rql::summary("The logarithm to base 10."), [](double x) { return if_finite(std::log10(x)); })
+RQL_FUNCTION(log10, rql::arguments("x"), rql::summary("The logarithm to base 10."),
+             [](double x) { return if_finite(std::log10(x)); })
 
-RQL_FUNCTION(asin, rql::arguments("x"), rql::summary("The arc sine, in radians."), [](double x) { return if_finite(std::asin(x)); })
+RQL_FUNCTION(asin, rql::arguments("x"), rql::summary("The arc sine, in radians."),
+             [](double x) { return if_finite(std::asin(x)); })
 
-RQL_FUNCTION(acos, rql::arguments("x"), rql::summary("The arc cosine, in radians."), [](double x) { return if_finite(std::acos(x)); })
+RQL_FUNCTION(acos, rql::arguments("x"), rql::summary("The arc cosine, in radians."),
+             [](double x) { return if_finite(std::acos(x)); })
 
-RQL_FUNCTION(atan, rql::arguments("x"), rql::summary("The arc tangent, in radians."), [](double x) { return if_finite(std::atan(x)); })
+RQL_FUNCTION(atan, rql::arguments("x"), rql::summary("The arc tangent, in radians."),
+             [](double x) { return if_finite(std::atan(x)); })
 
 RQL_FUNCTION(atan2, rql::arguments("y, x"), rql::summary("The angle of the point (x, y), from -pi to pi."),
              [](double y, double x) { return if_finite(std::atan2(y, x)); })

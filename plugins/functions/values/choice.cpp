@@ -7,7 +7,8 @@ namespace {
 
 template <class Generic>
 auto for_values(Generic generic) {
-  return rql::for_types<std::uint8_t, std::int32_t, std::uint32_t, rql::Rational, float, double, std::string_view>(generic);
+  return rql::for_types<std::uint8_t, std::int32_t, std::uint32_t, rql::Rational, float, double, std::string_view>(
+      generic);
 }
 
 template <class Condition>
@@ -38,8 +39,9 @@ T either(T a, T b, bool prefers_b) {
 
 } // namespace
 
-RQL_FUNCTION(if, rql::arguments("c, a, b = NULL"), rql::summary("a if c is true, b if it is false, and NULL if it is NULL."),
-             rql::keeps_width(), if_else<std::int32_t>(), if_else<double>(), if_only<std::int32_t>(), if_only<double>())
+RQL_FUNCTION(if, rql::arguments("c, a, b = NULL"),
+             rql::summary("a if c is true, b if it is false, and NULL if it is NULL."), rql::keeps_width(),
+             if_else<std::int32_t>(), if_else<double>(), if_only<std::int32_t>(), if_only<double>())
 
 RQL_FUNCTION(coalesce, rql::arguments("a, b"), rql::summary("a unless it is NULL, otherwise b."), rql::keeps_width(),
              for_values([]<class T>(std::optional<T> a, std::optional<T> b) { return a ? a : b; }))

@@ -133,9 +133,10 @@ auto choose_aggregate() {
   } else if constexpr (requires { &Class::enter; }) {
     return std::type_identity<decltype(detail::following<Class>(SignatureOf<decltype(&Class::enter)>()))>();
   } else {
-    static_assert(requires { detail::seeing<Class>(SignatureOf<decltype(&Class::result)>()); },
-                  "an aggregate has the members 'of', 'merge' and 'result()'; or 'enter', 'leave' and 'result()'; or "
-                  "'result(std::span<const T>)'; or 'take'");
+    static_assert(
+        requires { detail::seeing<Class>(SignatureOf<decltype(&Class::result)>()); },
+        "an aggregate has the members 'of', 'merge' and 'result()'; or 'enter', 'leave' and 'result()'; or "
+        "'result(std::span<const T>)'; or 'take'");
     return std::type_identity<decltype(detail::seeing<Class>(SignatureOf<decltype(&Class::result)>()))>();
   }
 }

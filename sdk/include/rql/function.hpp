@@ -146,8 +146,9 @@ inline auto refuse(Type type, const char* advice = nullptr) {
 
 } // namespace rql
 
-#define RQL_DETAIL_FUNCTION(Form, name, ...) \
-  RQL_DETAIL_CONTRIBUTE([](::rql::detail::Library& rql_library) { \
-    ::rql::detail::describe_function<::rql::detail::Form>(rql_library, name, __VA_ARGS__); })
+#define RQL_DETAIL_FUNCTION(Form, name, ...)                                                                           \
+  RQL_DETAIL_CONTRIBUTE([](::rql::detail::Library& rql_library) {                                                      \
+    ::rql::detail::describe_function<::rql::detail::Form>(rql_library, name, __VA_ARGS__);                             \
+  })
 
 #define RQL_FUNCTION(name, ...) RQL_DETAIL_FUNCTION(ScalarForm, #name, __VA_ARGS__)

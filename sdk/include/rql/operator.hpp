@@ -63,7 +63,8 @@ public:
       : slots_(batch.arguments), size_(batch.rows), p_(static_cast<std::int64_t>(operation.stride.numerator())),
         q_(static_cast<std::int64_t>(operation.stride.denominator())), oldest_(operation.oldest),
         reach_(operation.newest - operation.oldest),
-        start_(static_cast<std::int64_t>(Fraction::Term{batch.first_result} * p_ + oldest_ - Fraction::Term{batch.first_input} * q_)) {}
+        start_(static_cast<std::int64_t>(Fraction::Term{batch.first_result} * p_ + oldest_ -
+                                         Fraction::Term{batch.first_input} * q_)) {}
 
   std::size_t size() const { return size_; }
 
@@ -89,8 +90,10 @@ namespace detail {
 
 template <class Class>
 class Operator {
-  static constexpr bool gives_batches = requires(Class& object, Excerpts in, std::span<double> out) { object.records(in, out); };
-  static constexpr bool gives_slots = requires(Class& object, Excerpt in, std::span<double> out) { object.record(in, out); };
+  static constexpr bool gives_batches =
+      requires(Class& object, Excerpts in, std::span<double> out) { object.records(in, out); };
+  static constexpr bool gives_slots =
+      requires(Class& object, Excerpt in, std::span<double> out) { object.record(in, out); };
 
 public:
   using Types = Columns<double, double>;

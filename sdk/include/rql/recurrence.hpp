@@ -27,14 +27,16 @@ public:
     Class& object = object_.started();
     Types::for_each_stretch(batch, [&](const auto&... columns) {
       std::conditional_t<is_small, Class, Class&> local = object;
-      Types::apply([&](auto&&... x) -> decltype(auto) { return local.step(std::forward<decltype(x)>(x)...); }, columns...);
+      Types::apply([&](auto&&... x) -> decltype(auto) { return local.step(std::forward<decltype(x)>(x)...); },
+                   columns...);
       if constexpr (is_small) object = local;
     });
   }
 
 private:
   /// A small state is stepped in a copy, which the compiler can keep in registers because no result can overlap it.
-  static constexpr bool is_small = std::is_trivially_copyable_v<Class> && std::is_copy_assignable_v<Class> && sizeof(Class) <= 256;
+  static constexpr bool is_small =
+      std::is_trivially_copyable_v<Class> && std::is_copy_assignable_v<Class> && sizeof(Class) <= 256;
 
   Object<Class> object_;
 };

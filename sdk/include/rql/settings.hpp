@@ -85,7 +85,8 @@ public:
   Fraction interval() const { return {call().interval_numerator, call().interval_denominator}; }
   /// The rows in a second.
   double rate() const { return (1 / interval()).to_double(); }
-  /// The rows of an aggregate's window or block, the N of a recurrence's f(x : N), or the slots of an operator's operand.
+  /// The rows of an aggregate's window or block, the N of a recurrence's f(x : N), or the slots of an operator's
+  /// operand.
   std::int64_t width() const { return call().width; }
   /// Whether an aggregate covers the blocks of EVERY, which do not overlap, instead of a sliding window.
   bool covers_blocks() const { return call().covers_blocks != 0; }
@@ -96,7 +97,8 @@ public:
     RqlValue value{};
     if (call().option(&call(), detail::to_abi(name), &value) != RQL_OK) throw detail::Refused{};
     if (const std::optional<T> found = detail::decode<T>(value)) return *found;
-    refuse(format("'{}' reads an option '{}' that it does not declare with that type", preparation_->function.name, name));
+    refuse(
+        format("'{}' reads an option '{}' that it does not declare with that type", preparation_->function.name, name));
   }
 
   /// Says that each instance will hold this much memory besides its own size, so that a plan that needs too much can be
@@ -117,7 +119,8 @@ private:
   }
 
   const RqlSetting& at(std::size_t i) const {
-    if (!is_given(i)) preparation_->refuse_with_usage(i, format("too few arguments for '{}'", preparation_->function.name));
+    if (!is_given(i))
+      preparation_->refuse_with_usage(i, format("too few arguments for '{}'", preparation_->function.name));
     return call().settings[i];
   }
 

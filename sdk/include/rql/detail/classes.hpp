@@ -23,7 +23,8 @@ classes() {
 /// The author's object for one call.
 template <class Class>
 class Object {
-  static_assert(std::is_copy_constructible_v<Class>, "each thread works on a copy of the object, so it must be copyable");
+  static_assert(std::is_copy_constructible_v<Class>,
+                "each thread works on a copy of the object, so it must be copyable");
 
 public:
   explicit Object(Settings settings) : object_(make(settings)) {}
@@ -92,5 +93,5 @@ detail::Classes<Class...> overloads() {
 } // namespace rql
 
 /// Its callers add an empty part, so that there is always one after the class.
-#define RQL_DETAIL_CLASS(Form, name, Class, ...) \
+#define RQL_DETAIL_CLASS(Form, name, Class, ...)                                                                       \
   RQL_DETAIL_FUNCTION(Form, name, ::rql::detail::classes<Class>(), __VA_ARGS__)

@@ -93,7 +93,9 @@ public:
 
   /// Calls `use` with a span for each argument.
   decltype(auto) see(const auto& use) const {
-    return std::apply([&](const auto&... each) -> decltype(auto) { return use(std::span<const T>(each.data() + begin_, size())...); }, arrays_);
+    return std::apply(
+        [&](const auto&... each) -> decltype(auto) { return use(std::span<const T>(each.data() + begin_, size())...); },
+        arrays_);
   }
 
   /// Begins a row. If the one that it displaces has values, they go to `leave`.
@@ -142,7 +144,8 @@ public:
   }
 
   auto result(auto& object) const {
-    return result_if(values_.size() != 0, [&] { return values_.see([&](auto... spans) { return object.result(spans...); }); });
+    return result_if(values_.size() != 0,
+                     [&] { return values_.see([&](auto... spans) { return object.result(spans...); }); });
   }
 
 private:
@@ -170,7 +173,8 @@ public:
   void skip(Class& object) { advance(object, false); }
 
   auto result(Class& object) {
-    return result_if(slides_ ? values_.size() != 0 : block_has_values_, [&] { return (slides_ ? object : *block_).result(); });
+    return result_if(slides_ ? values_.size() != 0 : block_has_values_,
+                     [&] { return (slides_ ? object : *block_).result(); });
   }
 
 private:
