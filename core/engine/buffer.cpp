@@ -60,7 +60,7 @@ void Buffer::rearrange(std::int64_t keep) {
   const auto kept = static_cast<std::size_t>(held_.end - keep);
   const bool is_text = type_ == Type::string;
   // The next block starts on a cache line.
-  const std::size_t to = is_text ? 0 : -kept % (Bytes::line / lane_);
+  const std::size_t to = is_text || lane_ > sizeof(double) ? 0 : -kept % (Bytes::line / lane_);
   const std::size_t needed = to + kept + kept / 2 + opened_;
   const std::size_t old_capacity = capacity_;
   if (needed > capacity_) capacity_ = std::max(needed + needed / 8, static_cast<std::size_t>(expected_));

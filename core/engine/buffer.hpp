@@ -34,11 +34,13 @@ constexpr std::size_t lane_bytes(Type type) {
 /// is only a pointer.
 class Buffer {
 public:
-  /// `expected` is how many values it is likely to hold at once.
-  Buffer(Type type, std::int64_t expected, Budget& budget)
-      : type_(type), lane_(lane_bytes(type)), expected_(expected), budget_(&budget) {}
+  /// `width` is as in Column. `expected` is how many indices it is likely to hold at once.
+  Buffer(Type type, std::int64_t width, std::int64_t expected, Budget& budget)
+      : type_(type), lane_(lane_bytes(type) * width), expected_(expected), budget_(&budget) {}
 
   Type type() const { return type_; }
+  /// The bytes at each index.
+  std::size_t lane() const { return lane_; }
   Range held() const { return held_; }
   Slice slice(Range range) const {
     if (range.empty()) return {{nullptr, nullptr, nullptr, denominators_.common}};

@@ -11,20 +11,31 @@
 namespace rql::engine {
 
 class Machine;
+struct Outcome;
 
 /// One for each thread. Results depend on the indices alone. A call that goes on where the last one stopped reuses
-/// its history, and so costs only its own records, however few; any other first works through Program::warm_up().
+/// its history, and so costs only its own records, however few; any other first works through Program::warm_up(),
+/// and takes a recurrence through all the records in between, or again from its start.
 class Evaluator {
 public:
-  Evaluator(const Program& program, RecordSupplier& input);
+  Evaluator(const Program& program, RecordSupplier& supplier);
   Evaluator(Evaluator&&) noexcept;
   ~Evaluator();
+
+  /// Another, which shares this one's progress and supplier but has results of its own. The two must take turns to
+  /// compute, but one's results may be read while the other does. That is how threads share a plan with recurrences.
+  Evaluator sibling() const;
 
   /// Computes a range of each output; the list is by stream, and other entries are ignored. A range may be empty, and
   /// starts at or after its stream's origin. Memory grows with the ranges, and with how far apart in time they lie.
   /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the RecordSupplier throws;
   /// the Evaluator must not be used again after that.
   void evaluate(std::span<const Range> ranges);
+
+  /// For a caller that goes through time in order. It takes recurrences and aggregates as far as the records that are
+  /// `available` allow, given that each output will go on from the end of its range. It gives the oldest record of
+  /// each source that may still be read, or `endless`. All three lists are by stream.
+  std::vector<std::int64_t> catch_up(std::span<const Range> ranges, std::span<const std::int64_t> available);
 
   /// The last call's records of an output that has `records`. They are valid until the next call.
   value::Records records(StreamId stream) const;
@@ -36,7 +47,10 @@ public:
   std::vector<StreamId> overflowed() const;
 
 private:
-  std::unique_ptr<Machine> machine_;
+  explicit Evaluator(std::shared_ptr<Machine> machine);
+
+  std::shared_ptr<Machine> machine_;
+  std::vector<Outcome> outcomes_;
 };
 
 } // namespace rql::engine

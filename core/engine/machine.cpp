@@ -1,6 +1,36 @@
+// A call asks for a range of each output. The machine works out what that needs of every column, cuts the work into
+// blocks that fit the cache, and computes each block column by column, operands first.
+//
+// Take `SELECT SUMC(2*x : 3) STREAM out FROM a`, with blocks of 4 values, and a first call for records 10 to 17. The
+// columns are L = Load, D = 2*L, W = Window(D, 3) and P = Pack(W). Below, 8..18 leaves out the 18.
+//
+//   find_work() sweeps once from P back to L, and gives each column what its readers lack:
+//
+//     wanted      P 10..18    W 10..18    D 8..18     L 8..18      The longest takes three blocks.
+//
+//   plan_block() sweeps back once for each block. Every column paces itself to end with the last block, so a long
+//   history is worked through in blocks too. A column also gets as far as its readers need, and learns what to keep:
+//
+//     block 1     P -         W -         D 8..10     L 8..10
+//     block 2     P 10..14    W 10..14    D 10..14    L 10..14     D keeps from 8 on
+//     block 3     P 14..18    W 14..18    D 14..18    L 14..18     D keeps from 12 on
+//
+// A call for 18..26 finds 16 and 17 in D's buffer, so it loads only from 18 on. A call for 100..108 moves every column
+// to a new place, and is like the first.
+//
+// A column with state, a Recur or a Summarise, cannot start just anywhere: Column::start_for() says where. Had D been
+// `ema(x, 0.5)`, the first call would have computed it from 0, and dropped 0..8 block by block. Left alone, such a
+// column would also wait until a reader wants it, while its input piles up. So catch_up() takes it as far as the
+// sources allow, and tells the caller which of their records are still needed.
+//
+// Invariants, checked in debug builds:
+//  1. A kept column's buffer ends at `done`.
+//  2. Whatever a block reads is in its operand's buffer.
+//  3. When a call returns, every column has got to the end of what was wanted of it.
 #include "core/engine/machine.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -16,8 +46,8 @@ constexpr std::int64_t last_safe_index = limits::records + limits::records / 2;
 
 } // namespace
 
-Machine::Machine(const Lowered& lowered, RecordSupplier& input)
-    : lowered_(lowered), input_(input), workspace_(*lowered.kernels) {
+Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
+    : lowered_(lowered), workspace_(*lowered.kernels, supplier) {
   const Schedule& schedule = lowered.schedule;
   std::size_t edges = 0;
   for (const Column& column : schedule.columns) edges += column.operands.size();
@@ -25,34 +55,57 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& input)
   edges_.reserve(edges);
   tasks_.reserve(schedule.columns.size());
   buffers_.reserve(schedule.buffers.size());
-  for (const auto& [type, values] : schedule.buffers) buffers_.emplace_back(type, values, workspace_.budget);
+  for (const auto& [type, width, values] : schedule.buffers) buffers_.emplace_back(type, width, values, workspace_.budget);
 
   for (const Column& column : schedule.columns) {
     const auto [buffer, is_transient] = schedule.placements[tasks_.size()];
     for (const View& operand : column.operands) edges_.push_back({&tasks_[operand.column], operand.offset});
     const Role role = column.is<recipe::Constant>() ? Role::constant : is_transient ? Role::transient : Role::kept;
-    tasks_.push_back({&column, make_operation(column), &buffers_[buffer],
-                      std::span(edges_).last(column.operands.size()), column.rate * schedule.step, role,
-                      column.is_aligned()});
-    if (const StreamId* const stream = served_stream(column)) add_sink(tasks_.back(), *stream);
+    tasks_.push_back({&column, make_operation(column), &buffers_[buffer], std::span(edges_).last(column.operands.size()),
+                      column.rate * schedule.step, role, column.is_aligned(), column.has_state()});
+    if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
+    if (column.has_state()) tasks_.back().move_to(column.start_for(0));
   }
 }
 
-void Machine::add_sink(Task& task, StreamId stream) {
-  task.role = Role::sink;
-  task.done = lowered_.timeline[stream].origin;
+void Machine::add_outlet(Task& task, StreamId stream) {
+  task.role = Role::outlet;
+  task.done = lowered_.timeline[stream].first;
   if (task.column->is<recipe::Pack>())
-    sinks_[stream].records = static_cast<RecordSink*>(task.operation.get());
+    places_[stream].records = outlets_.size();
   else
-    sinks_[stream].rules.push_back(static_cast<FiringSink*>(task.operation.get()));
+    places_[stream].rules.push_back(outlets_.size());
+  outlets_.push_back(&task);
 }
 
-void Machine::evaluate(std::span<const Range> ranges) {
-  start_sinks(ranges);
-  for (std::int64_t blocks = find_work(); blocks-- > 0;) {
-    plan_block(blocks);
-    run_block();
+void Machine::evaluate(std::span<const Range> ranges, std::vector<Outcome>& outcomes) {
+  for (Task& task : tasks_) task.wanted = {};
+  start_outlets(ranges, outcomes);
+  work();
+}
+
+std::vector<std::int64_t> Machine::catch_up(std::span<const Range> ranges, std::span<const std::int64_t> available) {
+  const auto find_keeps = [&] {
+    for (Task& task : tasks_) {
+      task.wanted = {};
+      task.due = -endless;
+    }
+    plan_block(0);
+  };
+  for (Task* const outlet : outlets_) {
+    outlet->done = std::max(outlet->done, ranges[*served_stream(*outlet->column)].end);
+    outlet->is_open = true;
   }
+  find_keeps();
+  find_due(available);
+  work();
+  find_keeps();
+
+  std::vector<std::int64_t> oldest(available.size(), endless);
+  for (const Task& task : tasks_)
+    if (const auto* const load = task.column->as<recipe::Load>(); load != nullptr && task.keep != endless)
+      oldest[load->source] = std::min(oldest[load->source], task.next_for(task.keep));
+  return oldest;
 }
 
 std::vector<StreamId> Machine::overflowed() const {
@@ -66,36 +119,76 @@ std::vector<StreamId> Machine::overflowed() const {
   return streams;
 }
 
-Range Machine::Task::mapped(const Edge& edge, Range range) const {
-  return column->reach(&edge - edges.data()).of(range);
+/// The index that must be computed next, if the values from this one on are to be had. It is `done` unless the column
+/// has to go back, or does better to jump ahead.
+std::int64_t Machine::Task::next_for(std::int64_t index) const {
+  if (role == Role::outlet) return done;
+  if (role == Role::transient) return index;
+  const std::int64_t start = has_state ? column->start_for(index) : index;
+  const bool is_lost = index < buffer->held().first || start < started;
+  return !is_lost && (start <= done || slides_to(index)) ? done : start;
 }
 
 /// Whether a window does better to slide over the values before this one than to start afresh.
 bool Machine::Task::slides_to(std::int64_t index) const {
-  const auto* const window = std::get_if<recipe::Window>(&column->recipe);
-  if (window == nullptr || index - window->rows >= done) return false;
+  const auto* const window = column->as<recipe::Window>();
+  if (window == nullptr || window->step != 1 || index - window->rows >= done) return false;
   const Range held = edges[0].operand->buffer->held();
   const Range next = reach(edges[0], {done, done + 1});
   return held.first <= next.first && held.end >= next.end - 1;
 }
 
-void Machine::start_sinks(std::span<const Range> ranges) {
+void Machine::Task::move_to(std::int64_t index) {
+  if (index == done) return;
+  if (role == Role::kept) buffer->restart(index);
+  started = done = index;
+}
+
+void Machine::start_outlets(std::span<const Range> ranges, std::vector<Outcome>& outcomes) {
   double now = HUGE_VAL;
   for (const StreamId stream : lowered_.outputs)
     if (!ranges[stream].empty())
       now = std::min(now, static_cast<double>(ranges[stream].first) * lowered_.timeline[stream].interval.to_double());
 
-  for (Task& task : tasks_) {
-    task.wanted = {};
-    if (task.role != Role::sink) continue;
+  outcomes.resize(outlets_.size());
+  for (std::size_t place = 0; place < outlets_.size(); ++place) {
+    Task& task = *outlets_[place];
     const StreamId stream = *served_stream(*task.column);
     task.wanted = ranges[stream];
     if (!task.wanted.empty()) task.done = task.wanted.first;
-    static_cast<Sink&>(*task.operation).start(task.wanted);
+    static_cast<Outlet&>(*task.operation).start(task.wanted, outcomes[place]);
     // A slow stream is only waiting for its next record. One that has fallen further behind has ended.
     const double due = static_cast<double>(task.done) + static_cast<double>(lowered_.timeline[stream].tail) + 2;
     task.is_open = !task.wanted.empty() || due >= now * task.column->rate;
   }
+}
+
+/// Sweeps forward, for once: how far can each column get with what the sources have? One that reads no source holds up
+/// no input, and is left alone.
+void Machine::find_due(std::span<const std::int64_t> available) {
+  std::vector<std::int64_t> ends(tasks_.size(), endless);
+  for (std::size_t id = 0; id < tasks_.size(); ++id) {
+    Task& task = tasks_[id];
+    if (const auto* const load = task.column->as<recipe::Load>()) ends[id] = available[load->source];
+    for (std::size_t operand = 0; operand < task.edges.size(); ++operand)
+      if (const std::int64_t end = ends[task.edges[operand].operand - tasks_.data()]; end != endless)
+        ends[id] = std::min(ends[id], task.column->reach(operand).first_reading(end));
+
+    if (!task.has_state || task.keep == endless || ends[id] == endless) continue;
+    task.move_to(task.next_for(task.keep));
+    task.due = ends[id];
+  }
+}
+
+void Machine::work() {
+  for (std::int64_t blocks = find_work(); blocks-- > 0;) {
+    workspace_.supplier.poll();
+    plan_block(blocks);
+    run_block();
+  }
+  assert(std::ranges::all_of(tasks_, [](const Task& task) {
+    return task.role == Role::constant || task.wanted.empty() || task.done >= task.wanted.end;
+  }));
 }
 
 /// Gives the number of blocks that the work takes.
@@ -104,18 +197,14 @@ std::int64_t Machine::find_work() {
   std::int64_t longest = 0;
   for (std::size_t id = tasks_.size(); id-- > 0;) {
     Task& task = tasks_[id];
-    const Range wanted = task.wanted;
-    if (wanted.empty() || task.role == Role::constant) continue;
-    if (wanted.end > last_safe_index)
+    if (task.role == Role::constant) continue;
+    if (!task.wanted.empty()) task.move_to(task.next_for(task.wanted.first));
+    if (task.due > task.done) task.wanted = hull(task.wanted, {task.done, task.due});
+    const Range missing{task.done, task.wanted.end};
+    if (task.wanted.empty() || missing.empty()) continue;
+    if (missing.end > last_safe_index)
       throw Error(Fault::run, fmt::format("the run has passed the limit of {} values in one stream", limits::records));
-    if (task.role == Role::transient) task.done = wanted.first;
-    if (task.role == Role::kept &&
-        (wanted.first < task.buffer->held().first || (wanted.first > task.done && !task.slides_to(wanted.first)))) {
-      task.buffer->restart(wanted.first);
-      task.done = wanted.first;
-    }
-    const Range missing{task.done, wanted.end};
-    if (missing.empty()) continue;
+
     blocks = std::max(blocks, std::floor(static_cast<double>(missing.size() - 1) / task.quota) + 1);
     longest = std::max(longest, missing.size());
     for (const Edge& edge : task.edges) edge.operand->wanted = hull(edge.operand->wanted, task.reach(edge, missing));
@@ -123,7 +212,6 @@ std::int64_t Machine::find_work() {
   return static_cast<std::int64_t>(std::min(blocks, static_cast<double>(longest)));
 }
 
-/// Every column paces itself to finish with the last block, so that a long history is worked through in blocks too.
 void Machine::plan_block(std::int64_t blocks_after) {
   for (Task& task : tasks_) {
     task.target = -endless;
@@ -138,8 +226,8 @@ void Machine::plan_block(std::int64_t blocks_after) {
       const double later = std::rint(static_cast<double>(blocks_after) * task.quota);
       if (task.role != Role::transient && later < static_cast<double>(task.wanted.end - task.done))
         task.target = std::max(task.target, task.wanted.end - static_cast<std::int64_t>(later));
-    } else if (task.role == Role::transient || (task.keep > next && !task.slides_to(task.keep))) {
-      next = task.keep;
+    } else {
+      next = task.next_for(task.keep);
     }
 
     const bool advances = task.target > task.done;
@@ -157,7 +245,7 @@ void Machine::run_block() {
   loadings_.clear();
   for (Task& task : tasks_) {
     if (task.target <= task.done) continue;
-    const auto* const place = task.operation ? nullptr : &std::get<recipe::Load>(task.column->recipe);
+    const auto* const place = task.operation ? nullptr : task.column->as<recipe::Load>();
     if (!loadings_.empty() && (place == nullptr || place->source != loadings_.front().place.source)) finish_loads();
     Block block = open_block(task);
     if (place != nullptr) {
@@ -165,7 +253,7 @@ void Machine::run_block() {
     } else {
       workspace_.release_scratch();
       task.operation->run(block);
-      if (task.role != Role::sink) block.commit();
+      if (task.role != Role::outlet) block.commit();
     }
     task.done = task.target;
   }
@@ -177,15 +265,20 @@ Block Machine::open_block(Task& task) {
   const std::size_t operands = task.edges.size();
   if (slices_.size() < operands) slices_.resize(operands);
   Slice* slice = slices_.data();
-  for (const Edge& edge : task.edges) *slice++ = edge.operand->buffer->slice(task.reach(edge, range));
+  for (const Edge& edge : task.edges) {
+    const Range read = task.reach(edge, range);
+    assert(read.empty() || hull(read, edge.operand->buffer->held()) == edge.operand->buffer->held());
+    *slice++ = edge.operand->buffer->slice(read);
+  }
 
   if (task.role == Role::transient) task.buffer->restart(range.first);
-  if (task.role != Role::sink) task.buffer->open(range.size(), task.keep);
+  assert(task.role == Role::outlet || task.buffer->held().end == task.done);
+  if (task.role != Role::outlet) task.buffer->open(range.size(), task.keep);
   return {range, static_cast<std::size_t>(range.size()), {slices_.data(), operands}, *task.buffer, workspace_};
 }
 
 void Machine::finish_loads() {
-  load(input_, loadings_);
+  load(workspace_.supplier, loadings_);
   for (Loading& loading : loadings_) loading.block.commit();
   loadings_.clear();
 }

@@ -22,8 +22,8 @@ double traffic(const Column& column) {
     return static_cast<double>(load->record_bytes) / static_cast<double>(load->slots);
   if (column.is<recipe::Fire>()) return 1;
   double bytes = 0;
-  if (column.is<recipe::Pack>())
-    for (const View& field : column.operands) bytes += static_cast<double>(field.shape.bytes());
+  if (const auto* const pack = column.as<recipe::Pack>())
+    for (const View& field : column.operands) bytes += static_cast<double>(field.shape.bytes() * pack->width);
   return bytes;
 }
 
@@ -49,13 +49,13 @@ Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::
 
 std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::Functions& functions,
                                             std::span<const Output> outputs, std::span<const ConstantSource> constants,
-                                            const Tuning& tuning) {
+                                            const Tuning& tuning, std::span<const SuppliedStream> supplied) {
   std::vector<StreamId> constant_streams;
   for (const ConstantSource& constant : constants) constant_streams.push_back(constant.stream);
   std::vector<StreamId> output_streams;
   for (const Output& output : outputs) output_streams.push_back(output.stream);
 
-  Timeline timeline(plan, constant_streams);
+  Timeline timeline(plan, constant_streams, supplied);
   Graph graph = lower(plan, functions, timeline, outputs, constants);
   Schedule schedule = make_schedule(graph.take_columns(), graph.blames(), tuning.block);
   const Fraction stride = choose_stride(timeline, schedule, output_streams);
@@ -66,11 +66,17 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
 } // namespace
 
 Program::Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
-                 std::span<const ConstantSource> constants, const Tuning& tuning)
-    : lowered_(make_lowered(plan, functions, outputs, constants, tuning)) {}
+                 std::span<const ConstantSource> constants, const Tuning& tuning, std::span<const SuppliedStream> supplied)
+    : lowered_(make_lowered(plan, functions, outputs, constants, tuning, supplied)) {}
 
 Program::Program(Program&&) noexcept = default;
 Program::~Program() = default;
+
+std::int64_t Program::first(StreamId stream) const { return lowered_->timeline[stream].first; }
+
+bool Program::has_state() const { return lowered_->schedule.has_state; }
+
+bool Program::has_recurrences() const { return lowered_->schedule.has_recurrences; }
 
 std::vector<Range> Program::needs(std::span<const Range> ranges) const {
   // Streams tell where the input must reach for the records to exist, and columns what is in fact read. A column that
@@ -87,11 +93,12 @@ std::vector<Range> Program::needs(std::span<const Range> ranges) const {
   for (std::size_t id = columns.size(); id-- > 0;) {
     const Column& column = columns[id];
     if (const StreamId* const stream = served_stream(column)) wanted[id] = ranges[*stream];
+    if (!wanted[id].empty()) wanted[id].first = column.start_for(wanted[id].first);
     if (const auto* const load = std::get_if<recipe::Load>(&column.recipe))
       needed[load->source] = hull(needed[load->source], wanted[id]);
     for (std::size_t operand = 0; operand < column.operands.size(); ++operand) {
       Range& range = wanted[column.operands[operand].column];
-      range = hull(range, column.reach(operand).of(wanted[id]));
+      range = hull(range, column.reads(operand, wanted[id]));
     }
   }
   return needed;

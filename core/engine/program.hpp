@@ -33,6 +33,13 @@ struct ConstantSource {
   value::Records record;
 };
 
+/// A stream whose records come from the RecordSupplier, as a source's do, whatever the plan says of it.
+struct SuppliedStream {
+  StreamId stream = 0;
+  /// The first record that can be had. Recurrences and blocks that read the stream start from there.
+  std::int64_t first = 0;
+};
+
 /// Choices that never change a result.
 struct Tuning {
   /// The most records of the fastest column that are computed at once; 0 to fit the cache.
@@ -49,11 +56,20 @@ class Program {
 public:
   /// Throws an Error if one Evaluator would need more than limits::run_bytes.
   Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
-          std::span<const ConstantSource> constants = {}, const Tuning& tuning = {});
+          std::span<const ConstantSource> constants = {}, const Tuning& tuning = {},
+ std::span<const SuppliedStream> supplied = {});
   Program(Program&&) noexcept;
   ~Program();
 
-  /// The records of each source that these records of the outputs depend on. Both lists are by stream; the result is
+  /// The first record of a stream that can be computed: its origin, unless a supplied stream starts later than its own.
+  std::int64_t first(StreamId stream) const;
+
+  /// Whether some column depends on its own past. A run through time in order should then use Evaluator::catch_up().
+  bool has_state() const;
+  /// Whether that past reaches back to the start, so that threads must share their progress.
+  bool has_recurrences() const;
+
+  /// The records of each source that these records of the outputs depend on, for a new Evaluator. Both lists are by stream; the result is
   /// empty for constant sources and for whatever is no source.
   std::vector<Range> needs(std::span<const Range> ranges) const;
 

@@ -15,6 +15,9 @@ public:
   /// the end of a buffer or where a file wraps. They need stay valid only until the next call, and need no alignment.
   /// The range lies within Program::needs() of the ranges being evaluated. A constant source is never read.
   virtual value::Records read(StreamId source, Range range) = 0;
+
+  /// Called often during an evaluation, however long that takes. It may throw to abandon it.
+  virtual void poll() {}
 };
 
 } // namespace rql::engine

@@ -74,10 +74,12 @@ std::vector<Use> uses_of(const std::vector<Column>& columns) {
       use.reader = id;
       use.offset = reach.offset;
       // The phases of a Resample lie within one of its own records, and a block holds those anyway.
-      const std::int64_t back = column.is<recipe::Window>() ? reach.oldest_phase : 0;
+      const bool has_span = column.is<recipe::Window, recipe::Operate>();
+      const std::int64_t back = has_span ? reach.oldest_phase : 0;
       use.oldest = std::min(use.oldest, at(uses[id].newest, back));
-      use.newest = std::max(use.newest, at(uses[id].newest, 0));
-      use.earliest = std::min(use.earliest, at(uses[id].earliest, back));
+      use.newest = std::max(use.newest, at(uses[id].newest, has_span ? reach.newest_phase : 0));
+      const auto* const summarise = column.as<recipe::Summarise>();
+      use.earliest = std::min(use.earliest, at(uses[id].earliest, summarise != nullptr ? 1 - summarise->windows.width : back));
     }
   }
   return uses;
@@ -88,8 +90,9 @@ struct Demand {
   Shape shape;
   double rate = 0;
   double history = 0;
+  std::int64_t width = 1;
 
-  double value_bytes() const { return static_cast<double>(lane_bytes(shape.type) + shape.length); }
+  double value_bytes() const { return static_cast<double>(lane_bytes(shape.type) * width + shape.length); }
 };
 
 std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
@@ -104,13 +107,13 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   for (const Column& column : columns) {
     const Use& use = uses[schedule.placements.size()];
     const bool is_transient = use.reader != no_column && !use.is_shared && columns[use.reader].is_aligned() &&
-                              !column.is<recipe::Constant, recipe::Load, recipe::Window>();
+                              !column.is<recipe::Constant, recipe::Load, recipe::Window, recipe::Operate>() && !column.has_state();
     auto buffer = static_cast<std::uint32_t>(demands.size());
     if (is_transient && !vacant_for(column).empty()) {
       buffer = vacant_for(column).back();
       vacant_for(column).pop_back();
     } else {
-      demands.push_back({column.shape, 0, column.is<recipe::Constant>() ? 0 : use.history()});
+      demands.push_back({column.shape, 0, column.is<recipe::Constant>() ? 0 : use.history(), column.width});
     }
     schedule.placements.push_back({buffer, is_transient});
     demands[buffer].rate = std::max(demands[buffer].rate, column.rate);
@@ -147,6 +150,20 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_block_values)))) / fastest;
 }
 
+/// What a column's operation holds besides its buffer.
+double state_bytes(const Column& column) {
+  return std::visit(
+      [&]<class Recipe>(const Recipe& recipe) -> double {
+        if constexpr (requires { recipe.prepared; })
+          return recipe.prepared ? recipe.prepared->instance_bytes() : 0;
+        else if constexpr (std::is_same_v<Recipe, recipe::Window>)
+          if (recipe.aggregate == Aggregate::min || recipe.aggregate == Aggregate::max)
+            return static_cast<double>(recipe.rows) * static_cast<double>(lane_bytes(column.shape.type));
+        return 0;
+      },
+      column.recipe);
+}
+
 } // namespace
 
 Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, std::int64_t block) {
@@ -159,10 +176,9 @@ Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& bl
 
   for (std::size_t id = 0; id < uses.size(); ++id) {
     const Column& column = schedule.columns[id];
-    schedule.bytes += bookkeeping_bytes;
-    if (const auto* const window = std::get_if<recipe::Window>(&column.recipe))
-      if (window->aggregate == Aggregate::min || window->aggregate == Aggregate::max)
-        schedule.bytes += static_cast<double>(window->rows) * static_cast<double>(lane_bytes(column.shape.type));
+    schedule.bytes += bookkeeping_bytes + state_bytes(column);
+    schedule.has_state |= column.has_state();
+    schedule.has_recurrences |= column.is<recipe::Recur>();
     if (column.rate > 0)
       schedule.warm_up = std::max(schedule.warm_up, (uses[id].newest - uses[id].earliest) / column.rate);
   }
@@ -170,7 +186,7 @@ Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& bl
     // A Buffer keeps half as much again free.
     const double values = std::ceil(1.5 * demand.history + demand.rate * schedule.step);
     schedule.bytes += values * demand.value_bytes();
-    schedule.buffers.push_back({demand.shape.type, static_cast<std::int64_t>(std::min(values, 0x1p62))});
+    schedule.buffers.push_back({demand.shape.type, demand.width, static_cast<std::int64_t>(std::min(values, 0x1p62))});
   }
   require_within_limit(schedule.bytes);
   return schedule;

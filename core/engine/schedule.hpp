@@ -16,6 +16,7 @@ struct Schedule {
 
   struct Room {
     Type type;
+    std::int64_t width;
     /// How many values the buffer is likely to hold at once.
     std::int64_t values;
   };
@@ -30,6 +31,9 @@ struct Schedule {
   /// See Program::warm_up() and Program::evaluator_bytes().
   double warm_up = 0;
   double bytes = 0;
+  /// See Program::has_state() and Program::has_recurrences().
+  bool has_state = false;
+  bool has_recurrences = false;
 };
 
 /// Drops every column that no Pack or Fire depends on. `block` is as in Tuning.

@@ -18,7 +18,7 @@ struct CallSite {
   std::int64_t width = 0;
   bool covers_blocks = false;
 
-  friend bool operator==(const CallSite&, const CallSite&) = default;
+  friend auto operator<=>(const CallSite&, const CallSite&) = default;
 };
 
 /// Immutable, so threads may share it. It must not outlive its function.

@@ -95,12 +95,17 @@ View reduce(Graph& graph, Aggregate aggregate, std::span<const View> slots) {
   return unless(graph, fold(graph, Aggregate::max, shape, std::move(excesses)), result);
 }
 
-View window(Graph& graph, Aggregate aggregate, View argument, std::int64_t rows) {
+View fold_with(Graph& graph, Aggregate aggregate, View argument, const std::function<View(Aggregate, View)>& fold) {
   const View term = convert(graph, argument, result_shape(aggregate, argument.shape));
-  if (rows == 1) return term;
-  const View result = slide(graph, aggregate, term, rows);
-  if (argument.shape.type != Type::uint) return result;
-  return unless(graph, slide(graph, Aggregate::max, as_term(graph, exceeds_rational(graph, argument)), rows), result);
+  if (argument.shape.type != Type::uint) return fold(aggregate, term);
+  const View excess = as_term(graph, exceeds_rational(graph, argument));
+  const View result = fold(aggregate, term);
+  return unless(graph, fold(Aggregate::max, excess), result);
+}
+
+View window(Graph& graph, Aggregate aggregate, View argument, std::int64_t rows) {
+  if (rows == 1) return convert(graph, argument, result_shape(aggregate, argument.shape));
+  return fold_with(graph, aggregate, argument, [&](Aggregate each, View term) { return slide(graph, each, term, rows); });
 }
 
 } // namespace rql::engine

@@ -1,6 +1,7 @@
 // Reducers and window aggregates as columns.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "core/engine/lowering/graph.hpp"
@@ -9,6 +10,9 @@ namespace rql::engine {
 
 /// Folds the slots, from the first on. A sum of products with constants becomes one weighted fold.
 View reduce(Graph& graph, Aggregate aggregate, std::span<const View> slots);
+
+/// Types a built-in aggregate over time. `fold` makes the column that folds a term, which has the type of the result.
+View fold_with(Graph& graph, Aggregate aggregate, View argument, const std::function<View(Aggregate, View)>& fold);
 
 View window(Graph& graph, Aggregate aggregate, View argument, std::int64_t rows);
 

@@ -18,8 +18,14 @@ struct Hash {
   void operator()(const recipe::Resample& map) { mix(map.ratio.operand, map.ratio.result, map.phase); }
   void operator()(const recipe::Interleave& interleave) { mix(interleave.left.operand, interleave.left.result); }
   void operator()(const recipe::Apply& apply) { mix(apply.kind); }
-  void operator()(const recipe::Call& call) { mix(std::hash<const void*>()(call.overload)); }
-  void operator()(const recipe::Window& window) { mix(window.aggregate, window.rows); }
+  void operator()(const recipe::Call& call) { mix(std::hash<const void*>()(call.overload), std::hash<Prepared>()(call.prepared)); }
+  void operator()(const recipe::Recur& recur) { mix(std::hash<Prepared>()(recur.prepared), recur.first); }
+  void operator()(const recipe::Operate& operate) { mix(std::hash<Prepared>()(operate.prepared)); }
+  void operator()(const recipe::Pick& pick) { mix(pick.slot); }
+  void operator()(const recipe::Summarise& summarise) {
+    mix(std::hash<Prepared>()(summarise.prepared), summarise.windows.step, summarise.windows.phase);
+  }
+  void operator()(const recipe::Window& window) { mix(window.aggregate, window.rows, window.step); }
   void operator()(const recipe::Pack& pack) { mix(pack.stream); }
   void operator()(const recipe::Fire& fire) { mix(fire.stream, fire.rule); }
   void operator()(const recipe::Fold& fold) {
@@ -77,6 +83,10 @@ View Graph::add(Recipe recipe, Shape shape, std::vector<View> operands, double s
   return {intern({std::move(recipe), shape, std::move(operands), rate_ * speed}), shape};
 }
 
+View Graph::add_wide(Recipe recipe, std::int64_t width, std::vector<View> operands) {
+  return {intern({std::move(recipe), {Type::float64}, std::move(operands), rate_, width}), {Type::float64}};
+}
+
 View Graph::blamed(View view) {
   blames_.push_back({view.column, stream_});
   return view;
@@ -95,6 +105,12 @@ std::vector<Blame> Graph::blames() const {
   for (const auto& [product, fold] : absorbed_)
     if (const auto found = first_blamed.find(product); found != first_blamed.end())
       all.push_back({fold, found->second, true});
+  if (samples_.empty()) return all;
+
+  const std::unordered_multimap<ColumnId, ColumnId> samples(samples_.begin(), samples_.end());
+  for (std::size_t each = 0; each < all.size(); ++each)
+    for (auto [sample, end] = samples.equal_range(all[each].column); sample != end; ++sample)
+      all.push_back({sample->second, all[each].stream, all[each].for_products});
   return all;
 }
 

@@ -14,8 +14,10 @@ public:
   /// What follows is made for this stream, which has so many records a second.
   void enter(StreamId stream, double rate) {
     stream_ = stream;
-    rate_ = rate;
+    rate_ = stream_rate_ = rate;
   }
+  /// What follows has so many values for each of the stream's records.
+  void set_speed(double speed) { rate_ = stream_rate_ * speed; }
 
   View constant(const value::Scalar& value, Shape shape);
 
@@ -23,13 +25,16 @@ public:
   /// once and viewed twice.
   View derive(Recipe recipe, Shape shape, std::vector<View> operands);
 
-  /// A column at the stream's rate, times `speed`.
+  /// A column at the rate in force, times `speed`.
   View add(Recipe recipe, Shape shape, std::vector<View> operands, double speed = 1);
+  View add_wide(Recipe recipe, std::int64_t width, std::vector<View> operands);
 
   /// Notes that the stream is to be named if this column overflows.
   View blamed(View view);
   /// Passes on the blame for a product, to the fold that now computes it.
   void absorb(View fold, View product) { absorbed_.emplace_back(product.column, fold.column); }
+  /// Passes on the blame for a column, to one that computes some of its values.
+  void share_blame(ColumnId original, View sample) { samples_.emplace_back(original, sample.column); }
   /// Notes that the stream's arithmetic overflows on constants alone.
   void note_overflow() { always_overflowing_.push_back(stream_); }
 
@@ -51,8 +56,10 @@ private:
   std::unordered_map<std::string, ColumnId> constants_;
   std::vector<Blame> blames_;
   std::vector<std::pair<ColumnId, ColumnId>> absorbed_;
+  std::vector<std::pair<ColumnId, ColumnId>> samples_;
   std::vector<StreamId> always_overflowing_;
   StreamId stream_ = 0;
+  double stream_rate_ = 1;
   double rate_ = 1;
   double bytes_ = 0;
 };

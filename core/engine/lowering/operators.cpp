@@ -6,8 +6,6 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/engine/operations/scalars.hpp"
-#include "core/host/folding.hpp"
-#include "core/host/functions.hpp"
 #include "core/value/rational.hpp"
 #include "core/value/typing.hpp"
 
@@ -20,14 +18,6 @@ template <class T>
 std::optional<T> constant_as(const Graph& graph, View view) {
   const T* const held = std::get_if<T>(graph.value_of(view));
   return held == nullptr ? std::nullopt : std::optional(*held);
-}
-
-/// Empty unless every view is a constant.
-std::optional<std::vector<value::Scalar>> constants(const Graph& graph, std::span<const View> views) {
-  if (!std::ranges::all_of(views, [&](View view) { return graph.value_of(view) != nullptr; })) return std::nullopt;
-  std::vector<value::Scalar> values;
-  for (const View view : views) values.push_back(*graph.value_of(view));
-  return values;
 }
 
 View zero(Graph& graph, Type type) {
@@ -102,6 +92,13 @@ bool is_test(const Column& column) {
 
 } // namespace
 
+std::optional<std::vector<value::Scalar>> constants(const Graph& graph, std::span<const View> views) {
+  if (!std::ranges::all_of(views, [&](View view) { return graph.value_of(view) != nullptr; })) return std::nullopt;
+  std::vector<value::Scalar> values;
+  for (const View view : views) values.push_back(*graph.value_of(view));
+  return values;
+}
+
 View convert(Graph& graph, View operand, Shape shape) {
   if (const value::Scalar* const held = graph.value_of(operand))
     return graph.constant(value::convert(*held, shape), shape);
@@ -123,7 +120,8 @@ View stored(Graph& graph, View operand, Shape shape) {
   // Only these can make a text that is longer than its static width.
   const Column& column = graph[operand];
   const bool is_cut = column.is<recipe::Convert>() && column.operands[0].shape.type == Type::string;
-  if (fits && (is_cut || !column.is<recipe::Apply, recipe::Call, recipe::Convert>())) return operand;
+  const bool may_be_longer = column.is<recipe::Apply, recipe::Call, recipe::Convert>() || column.has_state();
+  if (fits && (is_cut || !may_be_longer)) return operand;
   return graph.value_of(operand) != nullptr ? operand : graph.derive(recipe::Convert{}, shape, {operand});
 }
 
@@ -163,22 +161,6 @@ View apply(Graph& graph, Kind kind, std::span<const View> operands) {
   case Kind::power: return power(graph, shape, a, b);
   default: return arithmetic(graph, kind, shape, a, b);
   }
-}
-
-View call(Graph& graph, const host::Function& function, std::span<const View> arguments, std::int64_t width) {
-  std::vector<Shape> shapes;
-  for (const View argument : arguments) shapes.push_back(argument.shape);
-  const auto [overload, typing] = host::resolve(function, shapes, width);
-  if (!typing) throw Error(Fault::plan, typing.refusal);
-
-  std::vector<View> converted;
-  for (const View argument : arguments) {
-    const auto type = static_cast<Type>(overload->parameters[converted.size()]);
-    converted.push_back(convert(graph, argument, {type, argument.shape.length}));
-  }
-  if (const auto values = constants(graph, converted))
-    return graph.constant(host::call_once(function, *overload, *values), typing.shape);
-  return graph.derive(recipe::Call{&function, overload}, typing.shape, std::move(converted));
 }
 
 } // namespace rql::engine

@@ -1,11 +1,15 @@
-// The language's conversions, operators and calls, expressed by the few recipes that have kernels.
+// The language's conversions and operators, expressed by the few recipes that have kernels.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "core/engine/lowering/graph.hpp"
 
 namespace rql::engine {
+
+/// Empty unless every view is a constant.
+std::optional<std::vector<value::Scalar>> constants(const Graph& graph, std::span<const View> views);
 
 /// A STRING is not cut.
 View convert(Graph& graph, View operand, Shape shape);
@@ -24,7 +28,5 @@ inline View apply(Graph& graph, Kind kind, View a, View b) {
 }
 
 inline View integer(Graph& graph, std::int32_t value) { return graph.constant(value, {Type::integer}); }
-
-View call(Graph& graph, const host::Function& function, std::span<const View> arguments, std::int64_t width);
 
 } // namespace rql::engine

@@ -102,7 +102,7 @@ public:
 
 private:
   /// Operands that view one column, near one another: a filter's taps. One survey bounds them all.
-  struct Stretch {
+  struct Group {
     std::size_t oldest;
     std::int64_t length;
     double weight;
@@ -114,19 +114,19 @@ private:
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t term) { return std::pair(views[term].column, views[term].offset); });
     for (const std::size_t term : order) {
-      const View* const oldest = stretches_.empty() ? nullptr : &views[stretches_.back().oldest];
+      const View* const oldest = groups_.empty() ? nullptr : &views[groups_.back().oldest];
       if (oldest == nullptr || oldest->column != views[term].column ||
-          views[term].offset - oldest->offset > stretches_.back().length + widest_gap)
-        stretches_.push_back({term, 0, 0});
-      Stretch& stretch = stretches_.back();
-      stretch.length = views[term].offset - views[stretch.oldest].offset;
-      stretch.weight += std::abs(static_cast<double>(weights_[term]));
+          views[term].offset - oldest->offset > groups_.back().length + widest_gap)
+        groups_.push_back({term, 0, 0});
+      Group& group = groups_.back();
+      group.length = views[term].offset - views[group.oldest].offset;
+      group.weight += std::abs(static_cast<double>(weights_[term]));
     }
   }
 
   bool cannot_overflow(const Block& block) const {
     double bound = 0;
-    for (const auto& [oldest, length, weight] : stretches_)
+    for (const auto& [oldest, length, weight] : groups_)
       bound +=
           weight * block.kernels().survey(block.operands[oldest].as<std::int32_t>(), block.count + length).magnitude;
     return bound <= std::numeric_limits<std::int32_t>::max();
@@ -156,7 +156,7 @@ private:
     return result;
   }
 
-  std::vector<Stretch> stretches_;
+  std::vector<Group> groups_;
 };
 
 } // namespace

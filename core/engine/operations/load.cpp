@@ -39,6 +39,9 @@ void take(Loading& loading, const value::Records& records, std::int64_t end) {
       slot += place.record_bytes;
     }
   } else {
+    if (loading.shape.type == Type::rational)
+      block.kernels().gather(sizeof(std::int32_t), slot + offsetof(Rational, denominator), place.record_bytes,
+                             block.out.denominators() + row, range.size());
     const std::size_t lane = lane_bytes(loading.shape.type);
     block.kernels().gather(lane, slot, place.record_bytes, block.out.values<std::byte>() + row * lane, range.size());
   }

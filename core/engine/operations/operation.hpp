@@ -13,7 +13,7 @@ namespace rql::engine {
 struct Block {
   Range range;
   std::size_t count;
-  /// Each holds just what the column's reach() gives for the range.
+  /// Each holds just what the column's reads() gives for the range.
   std::span<const Slice> operands;
   Buffer& out;
   Workspace& workspace;
@@ -61,6 +61,11 @@ OperationPointer make_operation(const recipe::Flatten& recipe, const Column& col
 OperationPointer make_operation(const recipe::Convert& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Apply& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Call& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Index& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Recur& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Summarise& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Operate& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Pick& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Fold& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Window& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pack& recipe, const Column& column);

@@ -28,6 +28,9 @@ class Chunks {
 public:
   Chunks(std::size_t rows, Item identity) : rows_(rows), identity_(identity) {}
 
+  /// Says that the next block's items do not go on from the last one's.
+  void restart() { progress_ = {}; }
+
   /// `fold_ends(row, ends)` stores in ends[k], for k below rows - 1, the fold of positions row + k to row + rows - 2.
   /// `fold_rows(row, count, ends, start)` does so many rows, and gives the new fold of the start.
   void run(Block& block, auto fold_ends, auto fold_rows) {
@@ -72,9 +75,9 @@ private:
 };
 
 /// How many values each window holds.
-class Census {
+class ValueCounter {
 public:
-  explicit Census(std::size_t rows) : rows_(rows) {}
+  explicit ValueCounter(std::size_t rows) : rows_(rows) {}
 
   /// Null if the slice has no NULL.
   const std::int32_t* counts(Block& block);

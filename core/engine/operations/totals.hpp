@@ -28,6 +28,7 @@ bool fold_fractions(Block& block, Aggregate aggregate, std::size_t terms, auto t
   std::uint8_t* const mask = block.out.valid();
   bool overflowed = false;
   for (std::size_t row = 0; row < block.count; ++row) {
+    if (terms > 1000) block.workspace.supplier.poll();
     std::optional<Rational> result = Rational{};
     std::int32_t count = 0;
     for (std::size_t position = 0; result && position < terms; ++position) {

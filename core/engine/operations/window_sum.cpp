@@ -3,7 +3,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/engine/operations/sliding.hpp"
+#include "core/engine/operations/fraction_sum.hpp"
 #include "core/engine/operations/totals.hpp"
 
 namespace rql::engine {
@@ -14,16 +14,23 @@ template <class T>
 class FloatingSum final : public Operation {
 public:
   explicit FloatingSum(const recipe::Window& recipe)
-      : aggregate_(recipe.aggregate), rows_(recipe.rows), census_(rows_) {}
+      : aggregate_(recipe.aggregate), rows_(recipe.rows), counter_(rows_) {}
 
   void run(Block& block) override {
-    block.kernels().window_sum(type_of<T>, block.operands[0].values, rows_, block.out.values(), block.count);
-    const std::int32_t* const counts = census_.counts(block);
+    const std::size_t at_once = std::max<std::size_t>(256, additions_between_polls / rows_);
+    for (std::size_t row = 0; row < block.count; row += at_once) {
+      block.workspace.supplier.poll();
+      block.kernels().window_sum(type_of<T>, block.operands[0].as<T>() + row, rows_, block.out.values<T>() + row,
+                                 std::min(at_once, block.count - row));
+    }
+    const std::int32_t* const counts = counter_.counts(block);
     if (counts != nullptr) restore_negative_zeros(block, counts);
     finish_sums(block, aggregate_, {counts, static_cast<std::int32_t>(rows_)});
   }
 
 private:
+  static constexpr std::size_t additions_between_polls = 1 << 26;
+
   /// A NULL row holds +0, which changes no sum but one of nothing except -0.
   void restore_negative_zeros(Block& block, const std::int32_t* counts) const {
     const Slice in = block.operands[0];
@@ -38,8 +45,43 @@ private:
 
   Aggregate aggregate_;
   std::size_t rows_;
-  Census census_;
+  ValueCounter counter_;
 };
+
+/// The same for windows that lie too far apart to share a vector.
+template <class T>
+class SparseFloatingSum final : public Operation {
+public:
+  explicit SparseFloatingSum(const recipe::Window& recipe) : recipe_(recipe) {}
+
+  void run(Block& block) override {
+    const Slice in = block.operands[0];
+    auto* const counts = block.workspace.scratch<std::int32_t>(block.count, 0);
+    for (std::size_t row = 0; row < block.count; ++row) {
+      block.workspace.supplier.poll();
+      // Only this zero changes no sum.
+      T sum = -T{0};
+      std::int32_t count = 0;
+      for (std::size_t oldest = row * recipe_.step, position = oldest + recipe_.rows; position-- > oldest;) {
+        if (!in.has(position)) continue;
+        sum += in.as<T>()[position];
+        ++count;
+      }
+      block.out.values<T>()[row] = sum;
+      counts[row] = count;
+    }
+    finish_sums(block, recipe_.aggregate, {counts});
+  }
+
+private:
+  recipe::Window recipe_;
+};
+
+template <class T>
+OperationPointer make_floating_sum(const recipe::Window& recipe) {
+  if (recipe.step == 1) return std::make_unique<FloatingSum<T>>(recipe);
+  return std::make_unique<SparseFloatingSum<T>>(recipe);
+}
 
 /// Bounds every partial sum of every window, from a survey of each block. It remembers two generations of blocks, and
 /// the older always covers a window, so one large value is soon forgotten.
@@ -83,18 +125,11 @@ private:
   Generation newer_;
 };
 
-/// The sum of a stretch, and the extremes among its partial sums, newest value first.
-struct Partials {
-  std::int64_t sum = 0;
-  std::int64_t lowest = 0;
-  std::int64_t highest = 0;
-};
-
 /// The running sum wraps, and so is right whenever the true sum fits. What is left is to find where it does not.
 class ExactSum final : public Operation {
 public:
   explicit ExactSum(const recipe::Window& recipe)
-      : aggregate_(recipe.aggregate), rows_(recipe.rows), census_(rows_), partials_(rows_, {}) {}
+      : aggregate_(recipe.aggregate), rows_(recipe.rows), counter_(rows_), partials_(rows_, {}), fractions_(aggregate_, rows_) {}
 
   void run(Block& block) override {
     const std::int64_t denominator = block.shared_denominator();
@@ -107,7 +142,7 @@ public:
     // A fraction that does not fit may still do so in lowest terms.
     if (fits != nullptr && denominator != 1) return add_fractions(block);
     overflowed |= fits != nullptr;
-    finish_sums(block, aggregate_, {census_.counts(block), rows}, static_cast<std::int32_t>(denominator), fits);
+    finish_sums(block, aggregate_, {counter_.counts(block), rows}, static_cast<std::int32_t>(denominator), fits);
   }
 
 private:
@@ -144,37 +179,27 @@ private:
     const auto* const in = block.operands[0].as<std::int32_t>();
     auto* const fits = block.workspace.scratch<std::uint8_t>(block.count);
     partials_.run(
-        block, [=](std::size_t position) { return Partials{in[position], in[position], in[position]}; },
-        [](const Partials& newer, const Partials& older) {
-          return Partials{newer.sum + older.sum, std::min(newer.lowest, newer.sum + older.lowest),
-                          std::max(newer.highest, newer.sum + older.highest)};
-        },
-        [=](std::size_t row, const Partials& all) {
-          fits[row] = std::in_range<std::int32_t>(all.lowest) && std::in_range<std::int32_t>(all.highest) ? 1 : 0;
-        });
+        block, [=](std::size_t position) { return Partials::of(in[position]); }, Partials::joined,
+        [=](std::size_t row, const Partials& all) { fits[row] = all.fit() ? 1 : 0; });
     return std::memchr(fits, 0, block.count) == nullptr ? nullptr : fits;
   }
 
-  void add_fractions(Block& block) {
-    const Slice in = block.operands[0];
-    overflowed |= fold_fractions(block, aggregate_, rows_, [&](std::size_t row, std::size_t age) {
-      return fraction_at(in, row + rows_ - 1 - age);
-    });
-  }
+  void add_fractions(Block& block) { overflowed |= fractions_.run(block, counter_.counts(block)); }
 
   Aggregate aggregate_;
   std::size_t rows_;
-  Census census_;
+  ValueCounter counter_;
   Progress progress_;
   /// The sum of the rows - 1 values before the next block's newest.
   std::uint32_t carried_ = 0;
   Bound bound_;
   Chunks<Partials> partials_;
+  FractionSum fractions_;
 };
 
 } // namespace
 
-const std::int32_t* Census::counts(Block& block) {
+const std::int32_t* ValueCounter::counts(Block& block) {
   const std::uint8_t* const valid = block.operands[0].valid;
   if (valid == nullptr) return nullptr;
   const std::size_t last = rows_ - 1;
@@ -197,8 +222,8 @@ OperationPointer make_operation(const recipe::Window& recipe, const Column& colu
   const Type type = column.shape.type;
   if (recipe.aggregate == Aggregate::min || recipe.aggregate == Aggregate::max)
     return make_sliding_extreme(recipe, type);
-  if (type == Type::float32) return std::make_unique<FloatingSum<float>>(recipe);
-  if (type == Type::float64) return std::make_unique<FloatingSum<double>>(recipe);
+  if (type == Type::float32) return make_floating_sum<float>(recipe);
+  if (type == Type::float64) return make_floating_sum<double>(recipe);
   return std::make_unique<ExactSum>(recipe);
 }
 

@@ -6,15 +6,17 @@
 
 #include "core/engine/buffer.hpp"
 #include "core/engine/reach.hpp"
+#include "core/engine/record_supplier.hpp"
 #include "core/engine/simd/kernels.hpp"
 
 namespace rql::engine {
 
 class Workspace {
 public:
-  explicit Workspace(const Kernels& chosen) : kernels(chosen) {}
+  Workspace(const Kernels& chosen, RecordSupplier& records) : kernels(chosen), supplier(records) {}
 
   const Kernels& kernels;
+  RecordSupplier& supplier;
   Budget budget;
 
   /// Room that lasts until the operation in hand is done with its block.

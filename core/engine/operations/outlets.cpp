@@ -1,19 +1,20 @@
-#include "core/engine/operations/sinks.hpp"
+#include "core/engine/operations/outlets.hpp"
 
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace rql::engine {
 namespace {
 
 /// Which NaN an instruction gives depends on the order of its operands, so all are stored as one.
 template <class T>
-const void* with_one_nan(Block& block, const Slice& field) {
-  if (!block.kernels().has_nan(type_of<T>, field.values, block.count)) return field.values;
-  T* const values = block.workspace.scratch<T>(block.count);
+const void* with_one_nan(Block& block, const Slice& field, std::size_t count) {
+  if (!block.kernels().has_nan(type_of<T>, field.values, count)) return field.values;
+  T* const values = block.workspace.scratch<T>(count);
   std::replace_copy_if(
-      field.as<T>(), field.as<T>() + block.count, values, [](T value) { return std::isnan(value); },
+      field.as<T>(), field.as<T>() + count, values, [](T value) { return std::isnan(value); },
       std::numeric_limits<T>::quiet_NaN());
   return values;
 }
@@ -46,8 +47,8 @@ const Rational* in_lowest_terms(Block& block, const Slice field) {
 /// A field's values, each as it is stored. A STRING stays as it is.
 const void* stored_form(Block& block, const Slice& field, Type type) {
   switch (type) {
-  case Type::float32: return with_one_nan<float>(block, field);
-  case Type::float64: return with_one_nan<double>(block, field);
+  case Type::float32: return with_one_nan<float>(block, field, block.count);
+  case Type::float64: return with_one_nan<double>(block, field, block.count);
   case Type::rational: return in_lowest_terms(block, field);
   default: return field.values;
   }
@@ -61,30 +62,27 @@ void pack_texts(const std::string* texts, std::size_t length, std::byte* slot, s
   }
 }
 
-} // namespace
+/// Packs fields into records as they are stored.
+class Packer final : public Outlet {
+public:
+  Packer(const recipe::Pack& recipe, const Column& column) : fields_(column.operands), width_(recipe.width) {
+    for (const View& field : fields_) record_bytes_ += field.shape.bytes() * width_;
+  }
 
-RecordSink::RecordSink(const Column& column) : fields_(column.operands) {
-  for (const View& field : fields_) record_bytes_ += field.shape.bytes();
-}
+  void run(Block& block) override {
+    const Range whole = outcome_->range;
+    const auto row = static_cast<std::size_t>(block.range.first - whole.first);
+    require_within_limit(static_cast<double>(whole.size()) * static_cast<double>(record_bytes_));
+    std::byte* const records = outcome_->bytes.reserve(whole.size() * record_bytes_, block.workspace.budget) + row * record_bytes_;
+    if (width_ == 1)
+      pack_values(block, records);
+    else
+      std::memcpy(records, with_one_nan<double>(block, block.operands[0], block.count * width_), block.count * record_bytes_);
+    pack_masks(block, row);
+  }
 
-void RecordSink::start(Range range) {
-  range_ = range;
-  has_nulls_ = false;
-}
-
-void RecordSink::run(Block& block) {
-  const auto row = static_cast<std::size_t>(block.range.first - range_.first);
-  require_within_limit(static_cast<double>(range_.size()) * static_cast<double>(record_bytes_));
-  pack_values(block, bytes_.reserve(range_.size() * record_bytes_, block.workspace.budget) + row * record_bytes_);
-  pack_masks(block, row);
-}
-
-value::Records RecordSink::records() const {
-  return {range_.first, static_cast<std::size_t>(range_.size()), bytes_.data(),
-          has_nulls_ ? valid_.data<std::uint8_t>() : nullptr};
-}
-
-void RecordSink::pack_values(Block& block, std::byte* records) const {
+private:
+void pack_values(Block& block, std::byte* records) const {
   auto* const columns = block.workspace.scratch<const void*>(fields_.size());
   for (std::size_t field = 0; field < fields_.size(); ++field)
     columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type);
@@ -106,31 +104,41 @@ void RecordSink::pack_values(Block& block, std::byte* records) const {
   }
 }
 
-void RecordSink::pack_masks(Block& block, std::size_t row) {
-  const std::size_t width = fields_.size();
-  for (std::size_t field = 0; field < width; ++field) {
-    const std::uint8_t* const mask = block.operands[field].valid;
-    if (mask == nullptr || std::memchr(mask, 0, block.count) == nullptr) continue;
-    if (!std::exchange(has_nulls_, true))
-      std::memset(valid_.reserve(range_.size() * width, block.workspace.budget), 1, range_.size() * width);
-    block.kernels().scatter(1, mask, valid_.data() + row * width + field, width, block.count);
+  void pack_masks(Block& block, std::size_t row) {
+    const std::size_t slots = fields_.size() * width_;
+    const std::size_t size = outcome_->range.size() * slots;
+    for (std::size_t slot = 0; slot < slots; ++slot) {
+      const std::uint8_t* const mask = block.operands[width_ == 1 ? slot : 0].valid;
+      if (mask == nullptr || std::memchr(mask, 0, block.count) == nullptr) continue;
+      if (!std::exchange(outcome_->has_nulls, true)) std::memset(outcome_->valid.reserve(size, block.workspace.budget), 1, size);
+      block.kernels().scatter(1, mask, outcome_->valid.data() + row * slots + slot, slots, block.count);
+    }
   }
-}
 
-void FiringSink::run(Block& block) {
-  const auto* const first = block.operands[0].as<std::uint8_t>();
-  const std::uint8_t* const end = first + block.count;
-  for (const std::uint8_t* at = first; (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at))) != nullptr;
-       ++at)
-    firings_.push_back(block.range.first + (at - first));
-}
+  std::span<const View> fields_;
+  std::size_t width_;
+  std::size_t record_bytes_ = 0;
+};
 
-OperationPointer make_operation(const recipe::Pack& /*recipe*/, const Column& column) {
-  return std::make_unique<RecordSink>(column);
+/// Lists the records at which a rule fires.
+class FiringFinder final : public Outlet {
+public:
+  void run(Block& block) override {
+    const auto* const first = block.operands[0].as<std::uint8_t>();
+    const std::uint8_t* const end = first + block.count;
+    for (const std::uint8_t* at = first; (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at))) != nullptr; ++at)
+      outcome_->firings.push_back(block.range.first + (at - first));
+  }
+};
+
+} // namespace
+
+OperationPointer make_operation(const recipe::Pack& recipe, const Column& column) {
+  return std::make_unique<Packer>(recipe, column);
 }
 
 OperationPointer make_operation(const recipe::Fire& /*recipe*/, const Column& /*column*/) {
-  return std::make_unique<FiringSink>();
+  return std::make_unique<FiringFinder>();
 }
 
 } // namespace rql::engine

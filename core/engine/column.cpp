@@ -1,0 +1,37 @@
+#include "core/engine/column.hpp"
+
+namespace rql::engine {
+
+Reach Column::reach(std::size_t operand) const {
+  Reach result;
+  if (const auto* const resample = as<recipe::Resample>())
+    result = {resample->ratio, resample->phase, resample->phase};
+  else if (const auto* const interleave = as<recipe::Interleave>())
+    result = interleave_reach(interleave->left, operand);
+  else if (const auto* const window = as<recipe::Window>())
+    result = {{window->step}, 1 - window->rows};
+  else if (const auto* const operate = as<recipe::Operate>())
+    result = operate->reach();
+  else if (is<recipe::Flatten>())
+    result.ratio.result = std::ssize(operands);
+  result.offset = operands[operand].offset;
+  return result;
+}
+
+Range Column::reads(std::size_t operand, Range range) const {
+  const Range read = reach(operand).of(range);
+  const auto* const operate = as<recipe::Operate>();
+  if (operate == nullptr || range.empty()) return read;
+  const std::int64_t first = operate->first + operands[operand].offset;
+  return {std::max(read.first, first), std::max(read.end, first)};
+}
+
+std::int64_t Column::start_for(std::int64_t index) const {
+  if (const auto* const recur = as<recipe::Recur>()) return recur->first;
+  const auto* const summarise = as<recipe::Summarise>();
+  if (summarise == nullptr) return index;
+  const WindowEnds& windows = summarise->windows;
+  return std::max(summarise->first, std::min(index, windows.start_of(windows.from(index))));
+}
+
+} // namespace rql::engine

@@ -1,0 +1,15 @@
+// What the operations that call a plugin share: columns as the C interface wants them, and results back in a buffer.
+#pragma once
+
+#include "core/engine/operations/operation.hpp"
+#include "core/host/kernel.hpp"
+
+namespace rql::engine {
+
+/// So many of the block's rows of each operand. The list lasts as the block's scratch does.
+std::span<const RqlColumn> arguments_in(Block& block, const Column& column, std::size_t row, std::size_t count);
+
+/// Calls the kernel for one result in each row of the block.
+void fill_block(Block& block, host::Kernel& kernel, const host::Kernel::Rows& rows, std::span<const RqlColumn> arguments);
+
+} // namespace rql::engine

@@ -1,0 +1,83 @@
+// A plugin's stream operator, and the slots of its records.
+#include <cstring>
+
+#include "core/engine/operations/operation.hpp"
+#include "core/host/kernel.hpp"
+
+namespace rql::engine {
+namespace {
+
+class StreamOperator final : public Operation {
+public:
+  StreamOperator(const recipe::Operate& recipe, const Column& column)
+      : kernel_(*recipe.prepared), reach_(recipe.reach()), first_(recipe.first), width_(column.width) {}
+
+  void run(Block& block) override {
+    const Range read = reach_.of(block.range);
+    const auto size = static_cast<std::size_t>(read.size());
+    const auto missing = static_cast<std::size_t>(std::clamp<std::int64_t>(first_ - read.first, 0, read.size()));
+    const std::span arguments(block.workspace.scratch<RqlColumn>(block.operands.size()), block.operands.size());
+    for (std::size_t slot = 0; slot < arguments.size(); ++slot)
+      arguments[slot] = {padded(block, block.operands[slot], missing, size), nullptr, nullptr, 1};
+    kernel_.call({block.count, read.first, size, block.range.first}, arguments,
+                 {block.out.values(), block.workspace.scratch<std::uint8_t>(block.count * width_)});
+
+    if (!block.any_nulls()) return;
+    auto* const mask = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
+    for (const Slice& operand : block.operands)
+      if (operand.valid != nullptr)
+        spread_nulls({operand.valid, size - missing}, std::max(read.first, first_), mask, block.range);
+  }
+
+private:
+  /// The operand's values after so many zeros, which stand for the records before its first.
+  static const void* padded(Block& block, const Slice& operand, std::size_t missing, std::size_t size) {
+    if (missing == 0) return operand.values;
+    double* const values = block.workspace.scratch<double>(size, 0);
+    std::copy_n(operand.as<double>(), size - missing, values + missing);
+    return values;
+  }
+
+  /// Clears the mask of each record that reads a NULL. `valid` begins at the operand's record `first`.
+  void spread_nulls(std::span<const std::uint8_t> valid, std::int64_t first, std::uint8_t* mask, Range records) const {
+    const Reach by_oldest{reach_.ratio, reach_.oldest_phase, reach_.oldest_phase};
+    std::int64_t done = records.first;
+    for (auto gap = valid.begin(); (gap = std::find(gap, valid.end(), 0)) != valid.end();) {
+      const std::int64_t from = std::max(done, reach_.first_reading(first + (gap - valid.begin())));
+      gap = std::find(gap, valid.end(), 1);
+      done = std::min(records.end, by_oldest.first_reading(first + (gap - valid.begin())));
+      if (from < done) std::fill(mask + (from - records.first), mask + (done - records.first), 0);
+    }
+  }
+
+  host::Kernel kernel_;
+  Reach reach_;
+  std::int64_t first_;
+  std::size_t width_;
+};
+
+class PickedSlot final : public Operation {
+public:
+  explicit PickedSlot(const recipe::Pick& recipe) : recipe_(recipe) {}
+
+  void run(Block& block) override {
+    block.kernels().gather(sizeof(double), block.operands[0].as<double>() + recipe_.slot, recipe_.slots * sizeof(double),
+                           block.out.values(), block.count);
+    block.inherit_nulls();
+  }
+
+private:
+  recipe::Pick recipe_;
+};
+
+} // namespace
+
+OperationPointer make_operation(const recipe::Operate& recipe, const Column& column) {
+  return std::make_unique<StreamOperator>(recipe, column);
+}
+
+OperationPointer make_operation(const recipe::Pick& recipe, const Column& /*column*/) {
+  return std::make_unique<PickedSlot>(recipe);
+}
+
+} // namespace rql::engine

@@ -1,0 +1,38 @@
+// The operations that hand results to the Evaluator's caller: a Pack's and a Fire's.
+#pragma once
+
+#include <vector>
+
+#include "core/engine/operations/operation.hpp"
+#include "core/value/records.hpp"
+
+namespace rql::engine {
+
+/// What one outlet has made in one call.
+struct Outcome {
+  Range range;
+  Bytes bytes;
+  Bytes valid;
+  bool has_nulls = false;
+  std::vector<std::int64_t> firings;
+
+  value::Records records() const {
+    return {range.first, static_cast<std::size_t>(range.size()), bytes.data(), has_nulls ? valid.data<std::uint8_t>() : nullptr};
+  }
+};
+
+class Outlet : public Operation {
+public:
+  /// The blocks that follow cover this range, in order, and replace what the outcome held.
+  void start(Range range, Outcome& outcome) {
+    outcome_ = &outcome;
+    outcome.range = range;
+    outcome.has_nulls = false;
+    outcome.firings.clear();
+  }
+
+protected:
+  Outcome* outcome_ = nullptr;
+};
+
+} // namespace rql::engine

@@ -1,0 +1,118 @@
+// Feeds a plugin's aggregate the rows of its windows, and puts each result at the index where its window ends.
+#include <cstring>
+#include <utility>
+
+#include "core/engine/operations/block_fold.hpp"
+#include "core/engine/operations/calling.hpp"
+
+namespace rql::engine {
+namespace {
+
+class Summaries final : public Operation {
+public:
+  Summaries(const recipe::Summarise& recipe, const Column& column)
+      : kernel_(*recipe.prepared), column_(column), windows_(recipe.windows), first_(recipe.first),
+        covers_blocks_(recipe.prepared->site().covers_blocks),
+        skips_(windows_.step - windows_.width > windows_.width + worth_skipping) {}
+
+  void run(Block& block) override {
+    if (block.range.first != std::exchange(next_block_, block.range.end)) start(block);
+    if (windows_.step == 1 && due_ == block.range.first) {
+      fill_block(block, kernel_, {block.count, next_row_}, arguments_in(block, column_, 0, block.count));
+      due_ = next_row_ = block.range.end;
+      return;
+    }
+    mask_ = nullptr;
+    if (block.out.type() == Type::rational) std::fill_n(block.out.denominators(), block.count, 1);
+    while (next_row_ < block.range.end) {
+      feed(block, skips_ ? std::min(block.range.end, due_ + 1) : block.range.end);
+      if (!skips_ || next_row_ >= windows_.start_of(due_)) continue;
+      kernel_.reset();
+      next_row_ = windows_.start_of(due_);
+    }
+  }
+
+private:
+  /// Starting a new instance costs about as much as feeding it so many rows.
+  static constexpr std::int64_t worth_skipping = 256;
+
+  /// Begins with the first whole window. Only the first block of EVERY may begin before its arguments do.
+  void start(Block& block) {
+    kernel_.reset();
+    const bool is_cut = covers_blocks_ && block.range.first == first_;
+    due_ = windows_.from(is_cut ? first_ : block.range.first + windows_.width - 1);
+    next_row_ = windows_.start_of(due_);
+    if (next_row_ < block.range.first) feed_nulls(block);
+  }
+
+  void feed_nulls(Block& block) {
+    constexpr std::size_t most_rows = 4096;
+    // Wide enough for a row of any type, and an empty text if it is read as one.
+    const RqlText* const zeros = block.workspace.scratch<RqlText>(most_rows, {});
+    const std::vector arguments(block.operands.size(),
+                                RqlColumn{zeros, block.workspace.scratch<std::uint8_t>(most_rows, 0), nullptr, 1});
+    const host::Kernel::Results none = room_for(block, 0);
+    for (std::size_t rows = 0; next_row_ < block.range.first; next_row_ += static_cast<std::int64_t>(rows)) {
+      rows = std::min<std::size_t>(most_rows, block.range.first - next_row_);
+      kernel_.call({0, next_row_, rows, due_, windows_.step}, arguments, none);
+    }
+  }
+
+  void feed(Block& block, std::int64_t end) {
+    block.workspace.release_scratch();
+    const auto rows = static_cast<std::size_t>(end - next_row_);
+    const auto count = static_cast<std::size_t>(due_ < end ? (end - 1 - due_) / windows_.step + 1 : 0);
+    const host::Kernel::Results results = room_for(block, count);
+    const bool has_nulls = kernel_.call({count, next_row_, rows, due_, windows_.step},
+                                        arguments_in(block, column_, next_row_ - block.range.first, rows), results);
+    if (has_nulls && mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
+    for (std::size_t result = 0; result < count; ++result, due_ += windows_.step) {
+      const auto row = static_cast<std::size_t>(due_ - block.range.first);
+      if (has_nulls) mask_[row] = results.valid[result];
+      put(block, row, results, result);
+    }
+    next_row_ = end;
+  }
+
+  static host::Kernel::Results room_for(Block& block, std::size_t count) {
+    Workspace& workspace = block.workspace;
+    return {workspace.scratch<RqlText>(count + 1), workspace.scratch<std::uint8_t>(count + 1),
+            workspace.scratch<std::int32_t>(count + 1)};
+  }
+
+  static void put(Block& block, std::size_t row, const host::Kernel::Results& results, std::size_t result) {
+    const Type type = block.out.type();
+    if (type == Type::string) {
+      const RqlText text = static_cast<const RqlText*>(results.values)[result];
+      block.out.values<std::string>()[row].assign(text.data, text.size);
+      return;
+    }
+    const std::size_t lane = lane_bytes(type);
+    std::memcpy(block.out.values<std::byte>() + row * lane, static_cast<const std::byte*>(results.values) + result * lane, lane);
+    if (type == Type::rational) block.out.denominators()[row] = results.denominators[result];
+  }
+
+  host::Kernel kernel_;
+  const Column& column_;
+  WindowEnds windows_;
+  std::int64_t first_;
+  bool covers_blocks_;
+  /// Whether the windows lie so far apart that each gets an instance of its own.
+  bool skips_;
+
+  std::int64_t next_block_ = -endless;
+  /// The row that the instance expects, and the end of the next window.
+  std::int64_t next_row_ = 0;
+  std::int64_t due_ = 0;
+  /// The open block's, once it has one.
+  std::uint8_t* mask_ = nullptr;
+};
+
+} // namespace
+
+OperationPointer make_operation(const recipe::Summarise& recipe, const Column& column) {
+  if (!recipe.prepared) return make_block_fold(recipe, column.shape.type);
+  return std::make_unique<Summaries>(recipe, column);
+}
+
+} // namespace rql::engine
