@@ -46,6 +46,11 @@ def digest() -> str:
     return hashed.hexdigest()
 
 
+def copying(path: str) -> Job:
+    """The floor of a workload that writes about as much as it reads."""
+    return partial(subprocess.run, ["cp", "--reflink=never", path, "result"], check=True)
+
+
 def print_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
     titles = list(header)
     print("| " + " | ".join(titles) + " |\n|---" + "|---:" * (len(titles) - 1) + "|")
@@ -108,10 +113,10 @@ class Benchmark:
             **PEERS[name],
         }
         self.check(name, jobs, PEERS[name] if name in ROUNDED else ())
-        seconds = self.seconds(jobs)
-        ours, loop = seconds.pop("rql"), seconds.pop("loop")
+        seconds = self.seconds({**jobs, "copy": copying("ecg.bin")})
+        ours, loop, floor = seconds.pop("rql"), seconds.pop("loop"), seconds.pop("copy")
         peers = ", ".join(f"{tool} {seconds[tool]:.3f}" for tool in sorted(seconds, key=seconds.__getitem__))
-        return [name, f"{ours:.3f}", f"{loop:.3f}", peers, f"{min(seconds.values()) / ours:.2f}x"]
+        return [name, f"{ours:.3f}", f"{floor:.3f}", f"{loop:.3f}", peers, f"{min(seconds.values()) / ours:.2f}x"]
 
     def widths(self) -> None:
         widths = [10, 100, 1000, 10_000, 100_000]
@@ -135,10 +140,10 @@ class Benchmark:
         row = ["`(x - y)*0.5 + x*y`", f"{built_in:.3f}", f"{plugin:.3f}", f"{plugin / built_in:.2f}"]
         print_table(["Expression", "Built in", "As a plugin's lambda", "Ratio"], [row])
 
-    def peak_mebibytes(self, name: str) -> str:
+    def peak_mebibytes(self, plan: Path) -> str:
         remove_results()
         # A process inherits the peak of the one that starts it, so a small one must stand between.
-        command: list[str | Path] = ["time", "--format=%M", self.build / "bin/rql", "run", HERE / f"plans/{name}.rql"]
+        command: list[str | Path] = ["time", "--format=%M", self.build / "bin/rql", "run", plan]
         report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         return f"{int(report.split()[-1]) / 1024:.1f}"
 
@@ -147,7 +152,7 @@ class Benchmark:
 
         def row(records: int) -> list[str]:
             recordings.write_binary(records)
-            return [f"{records:,}", *map(self.peak_mebibytes, names)]
+            return [f"{records:,}", *(self.peak_mebibytes(HERE / f"plans/{name}.rql") for name in names)]
 
         print_table(["Peak MiB, at records", *names], map(row, [self.records, 10 * self.records]))
 
@@ -158,7 +163,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", help="the build tree")
     parser.add_argument("--records", type=int, default=13_000_000, help="the length of the input, at least 200,000")
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--scratch", default="/dev/shm", help="where the files go; `memory` needs 300 bytes a record")
+    parser.add_argument("--scratch", default="/var/tmp", help="a folder on a disk; `memory` needs 300 bytes a record")
     parser.add_argument("parts", nargs="*", metavar="PART", default=[*PEERS, *extras])
     options = parser.parse_args()
     if unknown := set(options.parts) - {*PEERS, *extras}:
@@ -173,7 +178,7 @@ def main() -> None:
         recordings.write_all(options.records)
         print(f"{options.records:,} records, {len(os.sched_getaffinity(0))} cores, median of {options.runs} runs.\n")
         if workloads := [name for name in PEERS if name in options.parts]:
-            header = ["Seconds", "rql", "Plain loop", "Peers", "Lead over the best peer"]
+            header = ["Seconds", "rql", "Copying ecg.bin", "Plain loop", "Peers", "Lead over the best peer"]
             print_table(header, map(benchmark.workload, workloads))
         for name, measure in extras.items():
             if name in options.parts:

@@ -33,9 +33,9 @@ public:
   void evaluate(std::span<const Range> ranges);
 
   /// For a caller that goes through time in order. It takes recurrences and aggregates as far as the records that are
-  /// `available` allow, given that each output will go on from the end of its range. It gives the oldest record of
-  /// each source that may still be read, or `endless`. All three lists are by stream.
-  std::vector<std::int64_t> catch_up(std::span<const Range> ranges, std::span<const std::int64_t> available);
+  /// `available` allow, given the `next` record that each output will be asked for, which is `endless` if it has ended.
+  /// It gives the oldest record of each source that may still be read, or `endless`. All three lists are by stream.
+  std::vector<std::int64_t> catch_up(std::span<const std::int64_t> next, std::span<const std::int64_t> available);
 
   /// The last call's records of an output that has `records`. They are valid until the next call.
   value::Records records(StreamId stream) const;

@@ -84,7 +84,7 @@ void Machine::evaluate(std::span<const Range> ranges, std::vector<Outcome>& outc
   work();
 }
 
-std::vector<std::int64_t> Machine::catch_up(std::span<const Range> ranges, std::span<const std::int64_t> available) {
+std::vector<std::int64_t> Machine::catch_up(std::span<const std::int64_t> next, std::span<const std::int64_t> available) {
   const auto find_keeps = [&] {
     for (Task& task : tasks_) {
       task.wanted = {};
@@ -93,8 +93,9 @@ std::vector<std::int64_t> Machine::catch_up(std::span<const Range> ranges, std::
     plan_block(0);
   };
   for (Task* const outlet : outlets_) {
-    outlet->done = std::max(outlet->done, ranges[*served_stream(*outlet->column)].end);
-    outlet->is_open = true;
+    const std::int64_t index = next[*served_stream(*outlet->column)];
+    outlet->is_open = index != endless;
+    if (outlet->is_open) outlet->done = std::max(outlet->done, index);
   }
   find_keeps();
   find_due(available);

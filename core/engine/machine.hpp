@@ -23,7 +23,7 @@ public:
 
   /// These are as in Evaluator.
   void evaluate(std::span<const Range> ranges, std::vector<Outcome>& outcomes);
-  std::vector<std::int64_t> catch_up(std::span<const Range> ranges, std::span<const std::int64_t> available);
+  std::vector<std::int64_t> catch_up(std::span<const std::int64_t> next, std::span<const std::int64_t> available);
   std::vector<StreamId> overflowed() const;
 
   const Places& places(StreamId stream) const { return places_.at(stream); }

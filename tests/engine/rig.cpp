@@ -66,6 +66,12 @@ void Rig::evaluate(const std::map<std::string, Range>& ranges) {
   evaluator_->evaluate(by_stream);
 }
 
+std::vector<std::int64_t> Rig::catch_up(std::span<const std::int64_t> next, std::span<const std::int64_t> available) {
+  announced_.clear();
+  for (const std::int64_t end : available) announced_.push_back({0, end});
+  return evaluator_->catch_up(next, available);
+}
+
 std::vector<Scalar> Rig::slots(std::string_view stream) const {
   const value::Records records = evaluator_->records(id(stream));
   const value::Schema schema = plan::schema(plan_, plan_.find(stream));

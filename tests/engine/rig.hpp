@@ -36,6 +36,8 @@ public:
 
   /// One call of the evaluator. It fails the test if the engine reads what Program::needs() did not announce.
   void evaluate(const std::map<std::string, Range>& ranges);
+  /// As Evaluator::catch_up(). It may read whatever is available.
+  std::vector<std::int64_t> catch_up(std::span<const std::int64_t> next, std::span<const std::int64_t> available);
   /// The slots of the last call's records, one record after another.
   std::vector<Scalar> slots(std::string_view stream) const;
   /// The slots of stream `out`, from calls of so many records each.
@@ -44,9 +46,11 @@ public:
 
   /// How many records the engine has read, from all sources.
   std::int64_t records_read = 0;
+  std::function<void()> on_poll = [] {};
 
 private:
   value::Records read(engine::StreamId source, Range range) override;
+  void poll() override { on_poll(); }
   value::Records generate(engine::StreamId source, Range range);
 
   plan::Plan plan_;

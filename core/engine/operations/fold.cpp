@@ -85,7 +85,7 @@ private:
 
 class FoldedExactSum final : public Sum<std::int32_t> {
 public:
-  FoldedExactSum(const recipe::Fold& recipe, const Column& column) : Sum(recipe) { find_stretches(column.operands); }
+  FoldedExactSum(const recipe::Fold& recipe, const Column& column) : Sum(recipe) { find_groups(column.operands); }
 
   void run(Block& block) override {
     const std::int64_t denominator = block.shared_denominator();
@@ -108,7 +108,7 @@ private:
     double weight;
   };
 
-  void find_stretches(const std::vector<View>& views) {
+  void find_groups(const std::vector<View>& views) {
     constexpr std::int64_t widest_gap = 64;
     std::vector<std::size_t> order(views.size());
     std::iota(order.begin(), order.end(), 0);
