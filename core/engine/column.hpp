@@ -147,9 +147,10 @@ struct Fire {
 
 } // namespace recipe
 
-using Recipe = std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave, recipe::Flatten,
-  recipe::Convert, recipe::Apply, recipe::Call, recipe::Recur, recipe::Summarise, recipe::Operate, recipe::Pick, recipe::Fold,
-  recipe::Window, recipe::Pack, recipe::Fire>;
+using Recipe =
+    std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave, recipe::Flatten,
+                 recipe::Convert, recipe::Apply, recipe::Call, recipe::Recur, recipe::Summarise, recipe::Operate,
+                 recipe::Pick, recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
 
 struct Column {
   Recipe recipe;

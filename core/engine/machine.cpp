@@ -55,14 +55,16 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
   edges_.reserve(edges);
   tasks_.reserve(schedule.columns.size());
   buffers_.reserve(schedule.buffers.size());
-  for (const auto& [type, width, values] : schedule.buffers) buffers_.emplace_back(type, width, values, workspace_.budget);
+  for (const auto& [type, width, values] : schedule.buffers)
+    buffers_.emplace_back(type, width, values, workspace_.budget);
 
   for (const Column& column : schedule.columns) {
     const auto [buffer, is_transient] = schedule.placements[tasks_.size()];
     for (const View& operand : column.operands) edges_.push_back({&tasks_[operand.column], operand.offset});
     const Role role = column.is<recipe::Constant>() ? Role::constant : is_transient ? Role::transient : Role::kept;
-    tasks_.push_back({&column, make_operation(column), &buffers_[buffer], std::span(edges_).last(column.operands.size()),
-                      column.rate * schedule.step, role, column.is_aligned(), column.has_state()});
+    tasks_.push_back({&column, make_operation(column), &buffers_[buffer],
+                      std::span(edges_).last(column.operands.size()), column.rate * schedule.step, role,
+                      column.is_aligned(), column.has_state()});
     if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
     if (column.has_state()) tasks_.back().move_to(column.start_for(0));
   }
@@ -84,7 +86,8 @@ void Machine::evaluate(std::span<const Range> ranges, std::vector<Outcome>& outc
   work();
 }
 
-std::vector<std::int64_t> Machine::catch_up(std::span<const std::int64_t> next, std::span<const std::int64_t> available) {
+std::vector<std::int64_t> Machine::catch_up(std::span<const std::int64_t> next,
+                                            std::span<const std::int64_t> available) {
   const auto find_keeps = [&] {
     for (Task& task : tasks_) {
       task.wanted = {};

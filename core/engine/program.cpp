@@ -66,7 +66,8 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
 } // namespace
 
 Program::Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
-                 std::span<const ConstantSource> constants, const Tuning& tuning, std::span<const SuppliedStream> supplied)
+                 std::span<const ConstantSource> constants, const Tuning& tuning,
+                 std::span<const SuppliedStream> supplied)
     : lowered_(make_lowered(plan, functions, outputs, constants, tuning, supplied)) {}
 
 Program::Program(Program&&) noexcept = default;

@@ -57,7 +57,7 @@ public:
   /// Throws an Error if one Evaluator would need more than limits::run_bytes.
   Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
           std::span<const ConstantSource> constants = {}, const Tuning& tuning = {},
- std::span<const SuppliedStream> supplied = {});
+          std::span<const SuppliedStream> supplied = {});
   Program(Program&&) noexcept;
   ~Program();
 
@@ -69,12 +69,12 @@ public:
   /// Whether that past reaches back to the start, so that threads must share their progress.
   bool has_recurrences() const;
 
-  /// The records of each source that these records of the outputs depend on, for a new Evaluator. Both lists are by stream; the result is
-  /// empty for constant sources and for whatever is no source.
+  /// The records of each source that these records of the outputs depend on, for a new Evaluator. Both lists are by
+  /// stream; the result is empty for constant sources and for whatever is no source.
   std::vector<Range> needs(std::span<const Range> ranges) const;
 
   /// For every stream, output or not, the index of its first record that needs a missing one, or `endless`. It is
-  /// never below the stream's origin. Both lists are by stream; only the lengths of sources are looked at, and a
+  /// never below first(). Both lists are by stream; only the lengths of sources are looked at, and a
   /// constant source counts as endless.
   std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths) const;
 

@@ -13,4 +13,10 @@ using plan::Reach;
 using plan::saturated;
 using plan::Wide;
 
+/// The reach of the oldest record alone. Its first_reading() is the first record that reads nothing before an index.
+inline Reach by_oldest(Reach reach) {
+  reach.newest_phase = reach.oldest_phase;
+  return reach;
+}
+
 } // namespace rql::engine

@@ -79,7 +79,8 @@ std::vector<Use> uses_of(const std::vector<Column>& columns) {
       use.oldest = std::min(use.oldest, at(uses[id].newest, back));
       use.newest = std::max(use.newest, at(uses[id].newest, has_span ? reach.newest_phase : 0));
       const auto* const summarise = column.as<recipe::Summarise>();
-      use.earliest = std::min(use.earliest, at(uses[id].earliest, summarise != nullptr ? 1 - summarise->windows.width : back));
+      use.earliest =
+          std::min(use.earliest, at(uses[id].earliest, summarise != nullptr ? 1 - summarise->windows.width : back));
     }
   }
   return uses;
@@ -107,7 +108,8 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   for (const Column& column : columns) {
     const Use& use = uses[schedule.placements.size()];
     const bool is_transient = use.reader != no_column && !use.is_shared && columns[use.reader].is_aligned() &&
-                              !column.is<recipe::Constant, recipe::Load, recipe::Window, recipe::Operate>() && !column.has_state();
+                              !column.is<recipe::Constant, recipe::Load, recipe::Window, recipe::Operate>() &&
+                              !column.has_state();
     auto buffer = static_cast<std::uint32_t>(demands.size());
     if (is_transient && !vacant_for(column).empty()) {
       buffer = vacant_for(column).back();

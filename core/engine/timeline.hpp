@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/engine/program.hpp"
 #include "core/engine/reach.hpp"
-#include "core/plan/plan.hpp"
 
 namespace rql::engine {
 
@@ -18,15 +18,16 @@ public:
   };
 
   struct Stream {
-    /// A source, unless it is constant.
+    /// A source, unless it is constant, or a supplied stream. Neither has operands here.
     bool is_read = false;
     Fraction interval;
-    std::int64_t origin = 0;
+    /// See Program::first().
+    std::int64_t first = 0;
     std::int64_t tail = 0;
     std::vector<Operand> operands;
   };
 
-  Timeline(const plan::Plan& plan, std::span<const StreamId> constants);
+  Timeline(const plan::Plan& plan, std::span<const StreamId> constants, std::span<const SuppliedStream> supplied);
 
   std::size_t size() const { return streams_.size(); }
   const Stream& operator[](StreamId stream) const { return streams_[stream]; }
@@ -38,6 +39,8 @@ public:
   std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths) const;
 
 private:
+  void add_operand(const plan::Plan& plan, plan::NodeId read, const Reach& reach);
+
   std::vector<Stream> streams_;
 };
 

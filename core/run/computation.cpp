@@ -40,7 +40,8 @@ void Computation::narrow(Part part, const Fraction& end) {
     from = std::min(from, target.emission_time(target.computed.first - 1));
     if (!is_last) to = std::max(to, target.emission_time(target.computed.end - 1));
   }
-  scheduler.skip_to(from);
+  // In order, the part works through the time before its own, and lets go of the input as it does.
+  if (!scheduler.is_in_order()) scheduler.skip_to(from);
   if (!is_last) extent.stop_at(to);
 }
 
@@ -56,22 +57,6 @@ void Computation::reopen() {
     if (target.computed.first < (*extent.ends())[target.stream])
       from = std::min(from, target.emission_time(target.computed.first - 1));
   scheduler.skip_to(from);
-}
-
-Results Worker::evaluate(const Fraction& from, const Fraction& to, const Extent::Ends& ends) {
-  if (!evaluator_) evaluator_.emplace(computation_.program, cursors_);
-  ranges_.assign(ends->size(), {});
-  for (const Target& target : computation_.targets) {
-    if (target.subscriptions == 0) continue;
-    const engine::Range emitted{target.emitted_by(from), std::min(target.emitted_by(to), (*ends)[target.stream])};
-    ranges_[target.stream] = overlap(emitted, target.computed);
-  }
-  evaluator_->evaluate(ranges_);
-  return {*evaluator_, ranges_, *ends, to};
-}
-
-std::vector<engine::StreamId> Worker::overflowed() const {
-  return evaluator_ ? evaluator_->overflowed() : std::vector<engine::StreamId>();
 }
 
 } // namespace rql::run

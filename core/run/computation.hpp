@@ -36,21 +36,4 @@ struct Computation {
   Fraction stride;
 };
 
-/// One thread's share of a computation.
-class Worker {
-public:
-  explicit Worker(Computation& computation) : computation_(computation), cursors_(computation.sources) {}
-
-  /// The results last until the next call.
-  Results evaluate(const Fraction& from, const Fraction& to, const Extent::Ends& ends);
-  std::vector<engine::StreamId> overflowed() const;
-
-private:
-  const Computation& computation_;
-  Sources::Cursors cursors_;
-  /// Made by the thread that first uses it.
-  std::optional<engine::Evaluator> evaluator_;
-  std::vector<engine::Range> ranges_;
-};
-
 } // namespace rql::run

@@ -14,11 +14,16 @@ constexpr std::chrono::seconds grace_for_writers{1};
 
 bool is_sequential(const Sources::Entry* entry) { return entry->source().is_sequential(); }
 
+bool holds_records(const Sources::Entry* entry) { return is_sequential(entry) || entry->source().may_grow(); }
+
 } // namespace
 
 Scheduler::Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program,
                      const Options& options, Control& control)
-    : extent_(extent), targets_(targets), program_(program), options_(options), control_(control) {}
+    : extent_(extent), targets_(targets), program_(program), options_(options), control_(control),
+      is_in_order_(program.has_recurrences() ||
+                   (program.has_state() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
+      noted_oldest_(extent.ends()->size(), 0) {}
 
 Fraction Scheduler::after(const Fraction& time, const Fraction& length) const {
   const Fraction& unit = extent_.ticks().shortest();
@@ -47,7 +52,8 @@ std::optional<Stretch> Scheduler::next(const Fraction& length, const std::option
     const Fraction aim = paced ? await_due(length) : after(quiet_until, length);
     const Extent::Reach reach = extent_.reach(std::min(aim, until.value_or(aim)));
     if (reach.time > now_)
-      return Stretch{std::exchange(now_, reach.time), std::min(quiet_until, reach.time), reach.time, extent_.ends()};
+      return Stretch{std::exchange(now_, reach.time), std::min(quiet_until, reach.time), reach.time, extent_.ends(),
+                     extent_.final_ends()};
     if (until) break;
     if (reach.blocked_on >= 0 && !is_finished()) control_.wait(reach.blocked_on, std::nullopt);
   }
@@ -76,10 +82,21 @@ Fraction Scheduler::await_due(const Fraction& length) {
 
 void Scheduler::release(const Fraction& time) {
   const bool counts_bad_values = options_.on_bad_value != input::OnBadValue::stop;
-  const auto holds_records = [](const Sources::Entry* entry) {
-    return is_sequential(entry) || entry->source().may_grow();
-  };
   if (!counts_bad_values && std::ranges::none_of(extent_.followed(), holds_records)) return;
+  const std::vector<std::int64_t> oldest = oldest_needed(time);
+  for (Sources::Entry* entry : extent_.followed()) {
+    entry->source().release(oldest[entry->stream]);
+    entry->bad_values().settle(oldest[entry->stream]);
+  }
+}
+
+void Scheduler::note_oldest_needed(std::vector<std::int64_t> oldest) {
+  const std::lock_guard lock(noting_);
+  noted_oldest_ = std::move(oldest);
+}
+
+std::vector<std::int64_t> Scheduler::oldest_needed(const Fraction& time) {
+  if (const std::lock_guard lock(noting_); is_in_order_) return noted_oldest_;
   // An interleave takes from its slower operand only now and then, so the ranges must span the longest interval.
   std::vector<engine::Range> coming(extent_.ends()->size());
   for (const Target& target : targets_) {
@@ -90,12 +107,9 @@ void Scheduler::release(const Fraction& time) {
     if (first < std::min(target.computed.end, (*extent_.final_ends())[target.stream]))
       coming[target.stream] = {first, first + count};
   }
-  const std::vector<engine::Range> needs = program_.needs(coming);
-  for (Sources::Entry* entry : extent_.followed()) {
-    const engine::Range need = needs[entry->stream];
-    entry->source().release(need.empty() ? engine::endless : need.first);
-    entry->bad_values().settle(need.empty() ? engine::endless : need.first);
-  }
+  std::vector<std::int64_t> oldest;
+  for (const engine::Range need : program_.needs(coming)) oldest.push_back(need.empty() ? engine::endless : need.first);
+  return oldest;
 }
 
 } // namespace rql::run

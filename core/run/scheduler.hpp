@@ -1,6 +1,8 @@
 // Cuts a run into stretches of time, and hands each out once its time has come and its input is there.
 #pragma once
 
+#include <mutex>
+
 #include "core/run/extent.hpp"
 #include "core/run/pacer.hpp"
 
@@ -12,7 +14,9 @@ struct Stretch {
   /// Nothing is emitted between `from` and this.
   Fraction quiet_until;
   Fraction to;
+  /// As in Extent.
   Extent::Ends ends;
+  Extent::Ends final_ends;
 };
 
 /// One thread uses it at a time.
@@ -25,6 +29,12 @@ public:
   void skip_to(const Fraction& time) { now_ = time; }
   const Fraction& now() const { return now_; }
   bool is_finished() const { return extent_.stop() && now_ >= *extent_.stop(); }
+
+  /// Whether one evaluator must go through all of time in order: because the plan has recurrences, or because its
+  /// aggregates should take their input as it comes.
+  bool is_in_order() const { return is_in_order_; }
+  /// In order, that evaluator tells the oldest record of each source that it may still read. Any thread may call this.
+  void note_oldest_needed(std::vector<std::int64_t> oldest);
 
   /// A time later by about this length, in terms that stay small however often it is done.
   Fraction after(const Fraction& time, const Fraction& length) const;
@@ -41,12 +51,16 @@ private:
   /// The first time after now at which a target emits a record or a live source is due.
   std::optional<Fraction> next_event() const;
   Fraction await_due(const Fraction& length);
+  std::vector<std::int64_t> oldest_needed(const Fraction& time);
 
   Extent& extent_;
   const std::vector<Target>& targets_;
   const engine::Program& program_;
   const Options& options_;
   Control& control_;
+  const bool is_in_order_;
+  std::mutex noting_;
+  std::vector<std::int64_t> noted_oldest_;
   bool started_ = false;
   std::optional<Pacer> pacer_;
   Fraction now_;

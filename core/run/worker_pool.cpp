@@ -30,6 +30,9 @@ Division divide(const Computation& computation, const Sinks& sinks, const Option
   const std::int64_t threads = std::min(options.threads > 0 ? options.threads : usable_cores(), affordable);
   if (threads <= 1 || options.paced || computation.sources.has_live() || sinks.runs_commands()) return {};
 
+  // Threads then take turns to compute, and do the sinks' work side by side. More would only wait.
+  if (computation.scheduler.is_in_order()) return {std::min<std::int64_t>(threads, 4), true, 2};
+
   const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
   const auto strides = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
   if (!sinks.needs_order() && !computation.sources.has_sequential())
@@ -111,27 +114,36 @@ private:
 
   void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Sinks::Drafts& drafts) {
     if (division_.ordered) {
-      const Results results = worker.evaluate(stretch.from, stretch.to, stretch.ends);
+      if (computation_.scheduler.is_in_order() && !await(number, [&] { return evaluated_; })) return;
+      const Results results = worker.evaluate(stretch);
+      note_evaluated();
       sinks_.prepare(results, drafts);
-      if (await_turn(number)) sinks_.take(results, drafts);
+      if (await(number, [&] { return unfinished_.begin()->first; })) sinks_.take(results, drafts);
       return;
     }
-    for (Fraction from = stretch.from; from < stretch.to && number < failed_at_;) {
+    for (Stretch stride = stretch; stride.from < stretch.to && number < failed_at_; stride.from = stride.to) {
       // Such a run stores nothing if it is stopped, so it may leave gaps.
       if (pool_.control_.is_stopped()) {
         pool_.left_gaps_ = true;
         return;
       }
-      const Fraction to =
-          std::min(stretch.to, computation_.scheduler.after(std::max(from, stretch.quiet_until), computation_.stride));
-      sinks_.prepare(worker.evaluate(std::exchange(from, to), to, stretch.ends), drafts);
+      stride.to = std::min(
+          stretch.to, computation_.scheduler.after(std::max(stride.from, stretch.quiet_until), computation_.stride));
+      sinks_.prepare(worker.evaluate(stride), drafts);
     }
   }
 
-  bool await_turn(std::int64_t number) {
+  /// Waits until it is this stretch's turn. Gives false if an earlier one fails.
+  bool await(std::int64_t number, auto whose_turn) {
     std::unique_lock lock(mutex_);
-    turn_.wait(lock, [&] { return unfinished_.begin()->first == number || failed_at_ < number; });
+    turn_.wait(lock, [&] { return whose_turn() == number || failed_at_ < number; });
     return number < failed_at_;
+  }
+
+  void note_evaluated() {
+    const std::lock_guard lock(mutex_);
+    ++evaluated_;
+    turn_.notify_all();
   }
 
   void finish(std::int64_t number) {
@@ -173,12 +185,15 @@ private:
   std::condition_variable turn_;
   /// The times at which they start, by number.
   std::map<std::int64_t, Fraction> unfinished_;
+  std::int64_t evaluated_ = 0;
   std::atomic<std::int64_t> failed_at_ = engine::endless;
   std::exception_ptr failure_;
 };
 
 Worker& WorkerPool::worker(std::size_t thread) {
-  while (workers_.size() <= thread) workers_.emplace_back(computation_);
+  const bool is_in_order = computation_.scheduler.is_in_order();
+  while (workers_.size() <= thread)
+    workers_.emplace_back(computation_, control_, is_in_order && !workers_.empty() ? &workers_.front() : nullptr);
   return workers_[thread];
 }
 
@@ -193,7 +208,7 @@ bool WorkerPool::step(const std::optional<Fraction>& until) {
   scheduler.release(scheduler.now());
   const std::optional<Stretch> stretch = scheduler.next(computation_.stride, until);
   if (!stretch) return false;
-  const Results results = worker(0).evaluate(stretch->from, stretch->to, stretch->ends);
+  const Results results = worker(0).evaluate(*stretch);
   Sinks::Drafts drafts;
   sinks_.prepare(results, drafts);
   sinks_.take(results, drafts);

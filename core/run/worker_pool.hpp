@@ -1,10 +1,11 @@
 // The threads of a run. Each takes the next stretch of time, computes it and shows it to the sinks; none is in charge.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
-#include "core/run/computation.hpp"
 #include "core/run/sinks.hpp"
+#include "core/run/worker.hpp"
 
 namespace rql::run {
 
@@ -20,7 +21,7 @@ public:
   bool step(const std::optional<Fraction>& until);
 
   /// Whether a stop made threads abandon stretches that they had begun.
-  bool left_gaps() const { return left_gaps_; }
+  bool left_gaps() const { return left_gaps_ || std::ranges::any_of(workers_, &Worker::gave_up); }
   /// The streams in which arithmetic has overflowed, ascending.
   std::vector<engine::StreamId> overflowed() const;
 

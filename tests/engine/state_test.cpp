@@ -31,8 +31,9 @@ double sum_of(Range range) {
 void check_same(const std::string& query, const std::string& reference, const Signal& signal, Range range) {
   const std::vector<Scalar> expected = Rig(reference, signal).out(range);
   const std::size_t width = expected.size() / range.size();
-  check_everywhere(query, signal, range, width,
-                   [&](std::int64_t index, std::size_t slot) { return expected[(index - range.first) * width + slot]; });
+  check_everywhere(query, signal, range, width, [&](std::int64_t index, std::size_t slot) {
+    return expected[(index - range.first) * width + slot];
+  });
 }
 
 TEST_CASE("a recurrence starts where its own arguments do, whichever record is asked for first") {
@@ -75,8 +76,9 @@ TEST_CASE("a built-in aggregate of a block is that of a window as wide") {
     return index % 400 < 30 ? std::nullopt : std::optional(std::sin(index) * (choice < 20 ? -1e9 : 0));
   };
   const auto query = [](const char* type, const char* width, int step) {
-    return format("DECLARE x {} STREAM s, 1 FILE 's' SELECT MIN(x{}), MAX(x{}), AVG(x{}), SUMC(x{}) STREAM out FROM s EVERY {}",
-                  type, width, width, width, width, step);
+    return format(
+        "DECLARE x {} STREAM s, 1 FILE 's' SELECT MIN(x{}), MAX(x{}), AVG(x{}), SUMC(x{}) STREAM out FROM s EVERY {}",
+        type, width, width, width, width, step);
   };
   for (const char* type : {"DOUBLE", "FLOAT"}) {
     check_same(query(type, "", 3), query(type, " : 3", 3), awkward, {0, 400});
@@ -87,7 +89,9 @@ TEST_CASE("a built-in aggregate of a block is that of a window as wide") {
 }
 
 TEST_CASE("windows that are computed only where they are kept have the bits of all windows") {
-  const Signal wave = [](std::int64_t index, std::size_t) { return gappy(index) ? std::optional(std::sin(index)) : std::nullopt; };
+  const Signal wave = [](std::int64_t index, std::size_t) {
+    return gappy(index) ? std::optional(std::sin(index)) : std::nullopt;
+  };
   const std::string all = doubles + "SELECT Sqrt(Abs(AVG(x : 50))), mean(x : 50) + median(x : 7) STREAM all FROM s ";
   for (const char* interval : {"3/100", "1/2", "7"})
     check_same(format("{} VOLATILE SELECT * STREAM out FROM all - {}", all, interval),
@@ -106,7 +110,9 @@ TEST_CASE("catching up lets the sources forget all but the newest records, howev
 
 TEST_CASE("the memory of a block does not depend on its length") {
   const auto bytes = [](const char* length) {
-    return Rig(format("{} SELECT rms(x), AVG(x), MAX(x) STREAM out FROM s EVERY {}", doubles, length), ramp).program().evaluator_bytes();
+    return Rig(format("{} SELECT rms(x), AVG(x), MAX(x) STREAM out FROM s EVERY {}", doubles, length), ramp)
+        .program()
+        .evaluator_bytes();
   };
   CHECK(bytes("500h") < 2 * bytes("1min"));
 }
@@ -121,24 +127,31 @@ TEST_CASE("a stream operator is NULL just where it reads a NULL") {
 }
 
 TEST_CASE("a wide record is the same whether it is packed whole or slot by slot") {
-  const Signal rare_gaps = [](std::int64_t index, std::size_t) { return index % 97 == 0 ? std::nullopt : std::optional(std::sin(index)); };
+  const Signal rare_gaps = [](std::int64_t index, std::size_t) {
+    return index % 97 == 0 ? std::nullopt : std::optional(std::sin(index));
+  };
   check_same(doubles + "SELECT * STREAM out FROM spectrum(s, 4, 3)",
-             doubles + "SELECT bins[2], bins[0], bins[1] STREAM turned FROM bins VOLATILE SELECT * STREAM bins FROM "
-                       "spectrum(s, 4, 3) VOLATILE SELECT turned[1] / 1, turned[2] / 1, turned[0] / 1 STREAM out FROM turned",
+             doubles +
+                 "SELECT bins[2], bins[0], bins[1] STREAM turned FROM bins VOLATILE SELECT * STREAM bins FROM "
+                 "spectrum(s, 4, 3) VOLATILE SELECT turned[1] / 1, turned[2] / 1, turned[0] / 1 STREAM out FROM turned",
              rare_gaps, {0, 400});
 }
 
 TEST_CASE("sliding sums of unlike fractions equal those added one by one") {
   for (const double scale : {1.0, 3e4, 1e6}) {
-    const Signal signal = [=](std::int64_t index, std::size_t) { return gappy(index) ? std::optional((*gappy(index) + 200) * scale) : std::nullopt; };
+    const Signal signal = [=](std::int64_t index, std::size_t) {
+      return gappy(index) ? std::optional((*gappy(index) + 200) * scale) : std::nullopt;
+    };
     const std::string means = "DECLARE x INTEGER STREAM s, 1 FILE 's' SELECT AVG(x : 4) AS m STREAM means FROM s ";
     const std::vector<Scalar> terms = Rig(means + "SELECT m STREAM out FROM means", signal).out({3, 900});
-    check_everywhere(means + "SELECT SUMC(m : 40) STREAM out FROM means", signal, {42, 900}, 1, [&](std::int64_t index, std::size_t) {
-      std::optional<Rational> sum = Rational{};
-      for (std::int64_t age = 0; sum && age < 40; ++age)
-        if (const auto* const term = std::get_if<Rational>(&terms[index - 3 - age])) sum = value::add(*sum, *term);
-      return sum ? Scalar(sum->reduced()) : Scalar();
-    });
+    check_everywhere(means + "SELECT SUMC(m : 40) STREAM out FROM means", signal, {42, 900}, 1,
+                     [&](std::int64_t index, std::size_t) {
+                       std::optional<Rational> sum = Rational{};
+                       for (std::int64_t age = 0; sum && age < 40; ++age)
+                         if (const auto* const term = std::get_if<Rational>(&terms[index - 3 - age]))
+                           sum = value::add(*sum, *term);
+                       return sum ? Scalar(sum->reduced()) : Scalar();
+                     });
   }
 }
 

@@ -105,7 +105,8 @@ View fold_with(Graph& graph, Aggregate aggregate, View argument, const std::func
 
 View window(Graph& graph, Aggregate aggregate, View argument, std::int64_t rows) {
   if (rows == 1) return convert(graph, argument, result_shape(aggregate, argument.shape));
-  return fold_with(graph, aggregate, argument, [&](Aggregate each, View term) { return slide(graph, each, term, rows); });
+  return fold_with(graph, aggregate, argument,
+                   [&](Aggregate each, View term) { return slide(graph, each, term, rows); });
 }
 
 } // namespace rql::engine

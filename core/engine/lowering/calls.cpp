@@ -40,16 +40,20 @@ std::vector<View> Calls::stream_operator(NodeId call, std::span<const View> slot
   constexpr Shape shape{Type::float64};
   std::vector<View> operands;
   for (const View slot : slots) operands.push_back(convert(graph_, slot, shape));
-  const Prepared prepared = prepare(call, resolve(call, std::span(operands).first(1)), {{}, rows.interval, std::ssize(slots)});
+  const Prepared prepared =
+      prepare(call, resolve(call, std::span(operands).first(1)), {{}, rows.interval, std::ssize(slots)});
   const host::PreparedCall::Operation& declared = prepared->operation();
   // The plan's timing rests on what the operator declared when it was compiled, perhaps by another build of it.
   if (declared.interval != plan_.fraction(call, Key::interval) || declared.oldest != plan_.integer(call, Key::oldest) ||
       declared.newest != plan_.integer(call, Key::newest) || declared.slots != plan_.integer(call, Key::count))
-    refuse(call, fmt::format("'{}' is no longer the operator that this plan was compiled with", plan::name(plan_, call)));
+    refuse(call,
+           fmt::format("'{}' is no longer the operator that this plan was compiled with", plan::name(plan_, call)));
 
   const Fraction ratio = declared.interval / rows.interval;
   const recipe::Operate recipe{
-      prepared, {static_cast<std::int64_t>(ratio.numerator()), static_cast<std::int64_t>(ratio.denominator())}, rows.first};
+      prepared,
+      {static_cast<std::int64_t>(ratio.numerator()), static_cast<std::int64_t>(ratio.denominator())},
+      rows.first};
   std::vector<View> results;
   if (declared.slots == 0) {
     for (const View operand : operands) results.push_back(graph_.add(recipe, shape, {operand}));
@@ -82,7 +86,8 @@ Prepared Calls::prepare(NodeId call, const Resolved& resolved, host::CallSite si
   site.settings = host::settings_of(plan_, call);
   Prepared& known = prepared_[{&resolved.overload, site}];
   if (known) return known;
-  const host::Preparation preparation = host::prepare(plan_, call, resolved.function, resolved.overload, std::move(site));
+  const host::Preparation preparation =
+      host::prepare(plan_, call, resolved.function, resolved.overload, std::move(site));
   if (!preparation.call) refuse(preparation.refused_at, preparation.refusal);
   return known = preparation.call;
 }

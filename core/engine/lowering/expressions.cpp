@@ -86,7 +86,8 @@ Expressions::Term Expressions::aggregate(NodeId node, std::span<const View> argu
   const auto built_in = static_cast<Aggregate>(plan_.integer(node, Key::aggregate));
   const Calls::Rows rows{scope_.input.interval, first};
   if (const std::int64_t width = plan_.integer(node, Key::rows); width > 0)
-    return {is_built_in ? window(graph_, built_in, arguments[0], width) : calls_.aggregate(node, arguments, rows, {width}),
+    return {is_built_in ? window(graph_, built_in, arguments[0], width)
+                        : calls_.aggregate(node, arguments, rows, {width}),
             first + width - 1};
 
   const WindowEnds blocks{scope_.step, scope_.step, scope_.step - 1};
@@ -98,7 +99,8 @@ Expressions::Term Expressions::aggregate(NodeId node, std::span<const View> argu
     set_rate(false);
     return at_ends(graph_.blamed(graph_.add(recipe::Summarise{nullptr, aggregate, blocks, first}, term.shape, {term})));
   };
-  return {is_built_in ? fold_with(graph_, built_in, arguments[0], fold) : at_ends(calls_.aggregate(node, arguments, rows, blocks)),
+  return {is_built_in ? fold_with(graph_, built_in, arguments[0], fold)
+                      : at_ends(calls_.aggregate(node, arguments, rows, blocks)),
           first / scope_.step, true};
 }
 

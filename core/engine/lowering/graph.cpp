@@ -18,7 +18,9 @@ struct Hash {
   void operator()(const recipe::Resample& map) { mix(map.ratio.operand, map.ratio.result, map.phase); }
   void operator()(const recipe::Interleave& interleave) { mix(interleave.left.operand, interleave.left.result); }
   void operator()(const recipe::Apply& apply) { mix(apply.kind); }
-  void operator()(const recipe::Call& call) { mix(std::hash<const void*>()(call.overload), std::hash<Prepared>()(call.prepared)); }
+  void operator()(const recipe::Call& call) {
+    mix(std::hash<const void*>()(call.overload), std::hash<Prepared>()(call.prepared));
+  }
   void operator()(const recipe::Recur& recur) { mix(std::hash<Prepared>()(recur.prepared), recur.first); }
   void operator()(const recipe::Operate& operate) { mix(std::hash<Prepared>()(operate.prepared)); }
   void operator()(const recipe::Pick& pick) { mix(pick.slot); }

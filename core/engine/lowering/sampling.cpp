@@ -45,7 +45,8 @@ View Sampler::every(View view, std::int64_t step, int& allowance) {
   if (step == 1 || graph_.value_of(view) != nullptr) return view;
   const std::int64_t shift = saturated(floor_quotient(view.offset, step));
   const std::int64_t phase = view.offset - shift * step;
-  const bool pays = allowance > 0 && is_costly(view.column) && (step >= windows_at_once || !is_floating_sum(graph_[view]));
+  const bool pays =
+      allowance > 0 && is_costly(view.column) && (step >= windows_at_once || !is_floating_sum(graph_[view]));
   const View result = pays ? recomputed(view.column, step, phase, --allowance)
                            : graph_.add(recipe::Resample{{step}, phase}, view.shape, {{view.column, view.shape}});
   return {result.column, view.shape, result.offset + shift};
@@ -65,7 +66,8 @@ View Sampler::recomputed(ColumnId id, std::int64_t step, std::int64_t phase, int
     column.operands[0].offset += phase;
     result = graph_.add(column.recipe, column.shape, column.operands);
   } else {
-    for (View& operand : column.operands) operand = every({operand.column, operand.shape, operand.offset + phase}, step, allowance);
+    for (View& operand : column.operands)
+      operand = every({operand.column, operand.shape, operand.offset + phase}, step, allowance);
     result = graph_.derive(column.recipe, column.shape, column.operands);
     graph_.share_blame(id, result);
   }
@@ -78,12 +80,14 @@ bool Sampler::is_costly(ColumnId id) {
   while (costly_.size() <= id) {
     const Column& column = graph_[{static_cast<ColumnId>(costly_.size())}];
     const auto* const summarise = column.as<recipe::Summarise>();
-    bool costly = is_floating_sum(column) || (summarise != nullptr && summarise->prepared && summarise->windows.step == 1);
+    bool costly =
+        is_floating_sum(column) || (summarise != nullptr && summarise->prepared && summarise->windows.step == 1);
     if (column.is<recipe::Convert, recipe::Apply, recipe::Call, recipe::Fold>()) {
       std::optional<std::int64_t> offset;
       bool has_one_shift = true;
       for (const View& operand : column.operands)
-        if (costly_[operand.column]) has_one_shift &= std::exchange(offset, operand.offset).value_or(operand.offset) == operand.offset;
+        if (costly_[operand.column])
+          has_one_shift &= std::exchange(offset, operand.offset).value_or(operand.offset) == operand.offset;
       costly = has_one_shift && (offset || column.is<recipe::Call>());
     }
     costly_.push_back(costly);

@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
-
-#include "core/base/diagnostic.hpp"
 #include "core/engine/lowering/aggregates.hpp"
+#include "core/engine/lowering/expressions.hpp"
 #include "core/engine/lowering/operators.hpp"
-#include "core/host/constants.hpp"
-#include "core/host/functions.hpp"
 #include "core/plan/layouts.hpp"
 #include "core/plan/streams.hpp"
 
@@ -21,36 +17,49 @@ using plan::NodeId;
 class Lowering {
 public:
   Lowering(const plan::Plan& plan, const host::Functions& functions, const Timeline& timeline, Graph& graph)
-      : plan_(plan), functions_(functions), timeline_(timeline), graph_(graph), layouts_(plan),
-        slots_(timeline.size()) {}
+      : plan_(plan), timeline_(timeline), graph_(graph), sampler_(graph), calls_(plan, functions, graph),
+        layouts_(plan), slots_(timeline.size()) {}
 
   /// `constant` is the record of a constant source, or null.
   void add_stream(StreamId id, const value::Records* constant) {
     id_ = id;
     node_ = plan_.operands(plan_.root())[id];
     graph_.enter(id, 1 / timeline_[id].interval.to_double());
-    if (plan_.kind(node_) == Kind::source) {
-      add_source(constant);
-      return;
-    }
-    arguments_.clear();
-    for (const NodeId group : plan::window_groups(plan_, node_))
-      arguments_.push_back(expression(plan_.operands(group)[0]));
+    if (timeline_[id].operands.empty()) return add_loads(constant);
+
+    operated_.clear();
+    const NodeId from = plan::from(plan_, node_);
+    const Timeline::Operand& operand = timeline_[id].operands.front();
+    // Only these two evaluate the list at their operand's own indices, where it may exist before the stream does.
+    const bool is_direct = plan_.kind(from) == Kind::read || plan_.kind(from) == Kind::every;
+    Expressions expressions(plan_, graph_, sampler_, calls_,
+                            {node_, rows_of(is_direct ? operand.stream : id),
+                             is_direct ? operand.reach.ratio.operand : 1, [&](NodeId slot) {
+                               const std::int64_t number = plan_.integer(slot, Key::slot);
+                               return is_direct ? slots_[operand.stream].at(number) : input(number);
+                             }});
     for (const NodeId field : plan::fields(plan_, node_))
-      slots_[id].push_back(stored(graph_, expression(plan_.operands(field)[0]), plan::shape(plan_, field)));
+      slots_[id].push_back(
+          stored(graph_, expressions.lower(plan::FieldView(plan_, field).expression), plan::shape(plan_, field)));
   }
 
   /// For the stream that was added last.
-  void add_sinks(const Output& output) {
-    if (output.records) graph_.add(recipe::Pack{id_}, {}, slots_[id_]);
+  void add_outlets(const Output& output) {
+    if (output.records) add_pack();
     if (!output.rules) return;
+    Expressions conditions(plan_, graph_, sampler_, calls_, {node_, rows_of(id_), 1, [&](NodeId slot) {
+                                                               return slots_[id_].at(plan_.integer(slot, Key::slot));
+                                                             }});
     std::size_t position = 0;
     for (const NodeId rule : plan::rules(plan_, node_))
-      graph_.add(recipe::Fire{id_, position++}, {}, {truth(graph_, expression(plan_.operands(rule)[0]))});
+      graph_.add(recipe::Fire{id_, position++}, {},
+                 {truth(graph_, conditions.lower(plan::RuleView(plan_, rule).condition))});
   }
 
 private:
-  void add_source(const value::Records* constant) {
+  Calls::Rows rows_of(StreamId stream) const { return {timeline_[stream].interval, timeline_[stream].first}; }
+
+  void add_loads(const value::Records* constant) {
     const value::Schema schema = plan::schema(plan_, node_);
     recipe::Load load{id_, 0, static_cast<std::int64_t>(value::slot_count(schema)), 0,
                       static_cast<std::int64_t>(value::record_bytes(schema))};
@@ -65,44 +74,24 @@ private:
       }
   }
 
-  View expression(NodeId top) {
-    plan_.for_each(top, [&](NodeId node) {
-      const std::size_t arity = plan_.operands(node).size();
-      const View result = evaluate(node, std::span(stack_).last(arity));
-      stack_.resize(stack_.size() - arity);
-      stack_.push_back(result);
-    });
-    const View result = stack_.back();
-    stack_.pop_back();
-    return result;
+  /// The slots of a wide column, all and in order, are records as they stand.
+  void add_pack() {
+    const std::vector<View>& slots = slots_[id_];
+    for (const View slot : slots) sampler_.keep_whole(slot);
+    const auto record_of = [&](std::size_t slot) -> std::optional<View> {
+      const Column& column = graph_[slots[slot]];
+      const auto* const pick = column.as<recipe::Pick>();
+      if (pick == nullptr || *pick != recipe::Pick{static_cast<std::int64_t>(slot), std::ssize(slots)})
+        return std::nullopt;
+      return View{column.operands[0].column, column.shape, column.operands[0].offset + slots[slot].offset};
+    };
+    std::optional<View> record = record_of(0);
+    for (std::size_t slot = 1; record && slot < slots.size(); ++slot)
+      if (record_of(slot) != record) record.reset();
+    graph_.add(recipe::Pack{id_, record ? std::ssize(slots) : 1}, {}, record ? std::vector{*record} : slots);
   }
 
-  View evaluate(NodeId node, std::span<const View> operands) {
-    const Kind kind = plan_.kind(node);
-    if (value::is_unary_operator(kind) || value::is_binary_operator(kind)) return apply(graph_, kind, operands);
-    switch (kind) {
-    case Kind::constant: return graph_.constant(host::constant_value(plan_, node), plan::shape(plan_, node));
-    case Kind::input_slot: return input(plan_.integer(node, Key::slot));
-    case Kind::output_slot: return slots_[id_].at(plan_.integer(node, Key::slot));
-    case Kind::window_result: {
-      const std::int64_t group = plan_.integer(node, Key::group);
-      const View argument = arguments_.at(group);
-      return window(graph_, aggregate_of(node), argument,
-                    plan_.integer(plan::window_groups(plan_, node_)[group], Key::rows));
-    }
-    case Kind::call:
-      if (const host::Function* const function = functions_.find(plan::name(plan_, node)))
-        return call(graph_, *function, operands, plan_.integer(node, Key::length));
-      break;
-    default: break;
-    }
-    throw Error(Fault::plan, fmt::format("stream '{}' holds a '{}' node, which cannot be evaluated",
-                                         abridged(plan::name(plan_, node_)), plan::name_of(kind)));
-  }
-
-  Aggregate aggregate_of(NodeId node) const { return static_cast<Aggregate>(plan_.integer(node, Key::aggregate)); }
-
-  /// A slot of the record that FROM yields.
+  /// A slot of the record that an operator in FROM yields.
   View input(std::int64_t slot) {
     const NodeId from = plan::from(plan_, node_);
     const Shape shape = layouts_.slot_shape(from, slot).shape;
@@ -110,9 +99,10 @@ private:
     const auto& [last, last_reach] = timeline_[id_].operands.back();
     const std::int64_t width = std::ssize(slots_[first]);
     switch (plan::Operator(plan_, from).arrangement()) {
-    case plan::Arrangement::kept: return sampled(slots_[first][slot], reach);
+    case plan::Arrangement::kept: return sampler_.thin(slots_[first][slot], reach);
     case plan::Arrangement::joined:
-      return slot < width ? sampled(slots_[first][slot], reach) : sampled(slots_[last][slot - width], last_reach);
+      return slot < width ? sampler_.pick(slots_[first][slot], reach)
+                          : sampler_.pick(slots_[last][slot - width], last_reach);
     case plan::Arrangement::alternated: {
       const View left = stored(graph_, slots_[first][slot], shape);
       return graph_.add(recipe::Interleave{reach.ratio}, shape, {left, stored(graph_, slots_[last].at(slot), shape)});
@@ -122,14 +112,17 @@ private:
       return slid(first, plan_.integer(from, Key::step), length > 0 ? -slot : length + 1 + slot, shape);
     }
     case plan::Arrangement::folded: {
-      const auto [known, is_new] = reduced_.try_emplace({first, aggregate_of(from)});
-      if (is_new) known->second = reduce(graph_, aggregate_of(from), slots_[first]);
+      const auto aggregate = static_cast<Aggregate>(plan_.integer(from, Key::aggregate));
+      const auto [known, is_new] = reduced_.try_emplace({first, aggregate});
+      if (is_new) known->second = reduce(graph_, aggregate, slots_[first]);
       return known->second;
     }
     case plan::Arrangement::mapped:
-    case plan::Arrangement::combined: break;
+    case plan::Arrangement::combined:
+      if (operated_.empty()) operated_ = calls_.stream_operator(from, slots_[first], rows_of(first));
+      return operated_.at(slot);
     }
-    throw Error(Fault::plan, fmt::format("'{}' cannot be evaluated", abridged(plan::name(plan_, from))));
+    __builtin_unreachable();
   }
 
   /// Position n * step + offset among all the slots of a stream's records.
@@ -138,8 +131,8 @@ private:
     const std::int64_t width = std::ssize(slots);
     if (step % width == 0) {
       const std::int64_t record = saturated(floor_quotient(offset, width));
-      return sampled(stored(graph_, slots[offset - record * width], shape),
-                     {.ratio = {step / width}, .offset = record});
+      return sampler_.pick(stored(graph_, slots[offset - record * width], shape),
+                           {.ratio = {step / width}, .offset = record});
     }
     const auto [flat, is_new] = flattened_.try_emplace(stream);
     if (is_new) {
@@ -147,29 +140,14 @@ private:
       for (const View slot : slots) operands.push_back(stored(graph_, slot, shape));
       flat->second = graph_.add(recipe::Flatten{}, shape, std::move(operands), static_cast<double>(step));
     }
-    return sampled(flat->second, {.ratio = {step}, .offset = offset});
-  }
-
-  /// The newest value in each record's reach.
-  View sampled(View view, const Reach& reach) {
-    if (graph_.value_of(view) != nullptr) return view;
-    view.offset += reach.offset;
-    if (reach.ratio.result != 1)
-      return graph_.add(recipe::Resample{reach.ratio, reach.newest_phase}, view.shape, {view});
-
-    // Taking every k-th value has only k phases. All else is a shift, so the taps of a decimating filter share them.
-    const std::int64_t step = reach.ratio.operand;
-    const std::int64_t start = std::exchange(view.offset, 0) + reach.newest_phase;
-    const std::int64_t shift = saturated(floor_quotient(start, step));
-    if (step != 1) view = graph_.add(recipe::Resample{reach.ratio, start - shift * step}, view.shape, {view});
-    view.offset = shift;
-    return view;
+    return sampler_.pick(flat->second, {.ratio = {step}, .offset = offset});
   }
 
   const plan::Plan& plan_;
-  const host::Functions& functions_;
   const Timeline& timeline_;
   Graph& graph_;
+  Sampler sampler_;
+  Calls calls_;
   plan::Layouts layouts_;
   /// By stream.
   std::vector<std::vector<View>> slots_;
@@ -179,9 +157,8 @@ private:
   // The stream in hand.
   StreamId id_ = 0;
   NodeId node_ = NodeId::none;
-  /// Of its window groups.
-  std::vector<View> arguments_;
-  std::vector<View> stack_;
+  /// The record of its operator, if that is a plugin's.
+  std::vector<View> operated_;
 };
 
 } // namespace
@@ -209,7 +186,7 @@ Graph lower(const plan::Plan& plan, const host::Functions& functions, const Time
   for (StreamId stream = 0; stream < roles.size(); ++stream) {
     if (!roles[stream].is_needed) continue;
     lowering.add_stream(stream, roles[stream].constant);
-    lowering.add_sinks(roles[stream].output);
+    lowering.add_outlets(roles[stream].output);
   }
   return graph;
 }

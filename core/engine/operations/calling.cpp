@@ -7,7 +7,8 @@ std::span<const RqlColumn> arguments_in(Block& block, const Column& column, std:
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     const Slice& whole = block.operands[position];
     const Type type = column.operands[position].shape.type;
-    arguments[position] = {whole.as<std::byte>() + row * lane_bytes(type), whole.valid != nullptr ? whole.valid + row : nullptr,
+    arguments[position] = {whole.as<std::byte>() + row * lane_bytes(type),
+                           whole.valid != nullptr ? whole.valid + row : nullptr,
                            whole.denominators != nullptr ? whole.denominators + row : nullptr, whole.denominator};
     if (type != Type::string) continue;
     auto* const texts = block.workspace.scratch<RqlText>(count);
@@ -18,7 +19,8 @@ std::span<const RqlColumn> arguments_in(Block& block, const Column& column, std:
   return arguments;
 }
 
-void fill_block(Block& block, host::Kernel& kernel, const host::Kernel::Rows& rows, std::span<const RqlColumn> arguments) {
+void fill_block(Block& block, host::Kernel& kernel, const host::Kernel::Rows& rows,
+                std::span<const RqlColumn> arguments) {
   const Type type = block.out.type();
   RqlText* const texts = type == Type::string ? block.workspace.scratch<RqlText>(block.count) : nullptr;
   std::int32_t* const denominators = type == Type::rational ? block.out.denominators() : nullptr;

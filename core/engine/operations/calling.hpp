@@ -10,6 +10,7 @@ namespace rql::engine {
 std::span<const RqlColumn> arguments_in(Block& block, const Column& column, std::size_t row, std::size_t count);
 
 /// Calls the kernel for one result in each row of the block.
-void fill_block(Block& block, host::Kernel& kernel, const host::Kernel::Rows& rows, std::span<const RqlColumn> arguments);
+void fill_block(Block& block, host::Kernel& kernel, const host::Kernel::Rows& rows,
+                std::span<const RqlColumn> arguments);
 
 } // namespace rql::engine

@@ -11,8 +11,8 @@ namespace {
 /// Up to this width, adding each window anew is quicker.
 constexpr std::size_t narrow_sum = 8;
 
-/// Puts the values' numerators over their least common denominator, and gives that. Gives 0 if it is no denominator of a
-/// RATIONAL, or if so many of the numerators might not add up within 64 bits.
+/// Puts the values' numerators over their least common denominator, and gives that. Gives 0 if it is no denominator of
+/// a RATIONAL, or if so many of the numerators might not add up within 64 bits.
 std::int64_t to_common_unit(const Slice& in, std::span<std::int64_t> numerators, std::size_t terms) {
   std::int64_t unit = 1;
   std::int32_t last = 1;
@@ -33,7 +33,8 @@ std::int64_t to_common_unit(const Slice& in, std::span<std::int64_t> numerators,
   }
   if (common != 1)
     for (std::int64_t& numerator : numerators) numerator /= common;
-  return largest / common < std::numeric_limits<std::int64_t>::max() / static_cast<std::int64_t>(terms) ? unit / common : 0;
+  return largest / common < std::numeric_limits<std::int64_t>::max() / static_cast<std::int64_t>(terms) ? unit / common
+                                                                                                        : 0;
 }
 
 /// It starts with the longest partial sum, which is the likeliest not to fit.
@@ -61,7 +62,8 @@ bool FractionSum::run(Block& block, const std::int32_t* counts) {
     const std::int32_t count = counts != nullptr ? counts[row] : static_cast<std::int32_t>(rows_);
     if (!all.fit()) block.workspace.supplier.poll();
     std::optional<Rational> result;
-    if (all.fit() || every_partial_fits(terms.subspan(row, rows_), all.sum, unit)) result = value::fitted(all.sum, unit);
+    if (all.fit() || every_partial_fits(terms.subspan(row, rows_), all.sum, unit))
+      result = value::fitted(all.sum, unit);
     if (result && count != 0 && aggregate_ == Aggregate::avg) result = value::divide(*result, {count, 1});
     overflowed |= !result;
     mask[row] = result && count != 0 ? 1 : 0;

@@ -15,7 +15,8 @@ struct Partials {
 
   static Partials of(std::int64_t value) { return {value, value, value}; }
   static Partials joined(const Partials& newer, const Partials& older) {
-    return {newer.sum + older.sum, std::min(newer.lowest, newer.sum + older.lowest), std::max(newer.highest, newer.sum + older.highest)};
+    return {newer.sum + older.sum, std::min(newer.lowest, newer.sum + older.lowest),
+            std::max(newer.highest, newer.sum + older.highest)};
   }
   bool fit() const { return std::in_range<std::int32_t>(lowest) && std::in_range<std::int32_t>(highest); }
 };

@@ -40,12 +40,11 @@ private:
 
   /// Clears the mask of each record that reads a NULL. `valid` begins at the operand's record `first`.
   void spread_nulls(std::span<const std::uint8_t> valid, std::int64_t first, std::uint8_t* mask, Range records) const {
-    const Reach by_oldest{reach_.ratio, reach_.oldest_phase, reach_.oldest_phase};
     std::int64_t done = records.first;
     for (auto gap = valid.begin(); (gap = std::find(gap, valid.end(), 0)) != valid.end();) {
       const std::int64_t from = std::max(done, reach_.first_reading(first + (gap - valid.begin())));
       gap = std::find(gap, valid.end(), 1);
-      done = std::min(records.end, by_oldest.first_reading(first + (gap - valid.begin())));
+      done = std::min(records.end, by_oldest(reach_).first_reading(first + (gap - valid.begin())));
       if (from < done) std::fill(mask + (from - records.first), mask + (done - records.first), 0);
     }
   }
@@ -61,8 +60,8 @@ public:
   explicit PickedSlot(const recipe::Pick& recipe) : recipe_(recipe) {}
 
   void run(Block& block) override {
-    block.kernels().gather(sizeof(double), block.operands[0].as<double>() + recipe_.slot, recipe_.slots * sizeof(double),
-                           block.out.values(), block.count);
+    block.kernels().gather(sizeof(double), block.operands[0].as<double>() + recipe_.slot,
+                           recipe_.slots * sizeof(double), block.out.values(), block.count);
     block.inherit_nulls();
   }
 

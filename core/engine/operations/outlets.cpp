@@ -73,36 +73,38 @@ public:
     const Range whole = outcome_->range;
     const auto row = static_cast<std::size_t>(block.range.first - whole.first);
     require_within_limit(static_cast<double>(whole.size()) * static_cast<double>(record_bytes_));
-    std::byte* const records = outcome_->bytes.reserve(whole.size() * record_bytes_, block.workspace.budget) + row * record_bytes_;
+    std::byte* const records =
+        outcome_->bytes.reserve(whole.size() * record_bytes_, block.workspace.budget) + row * record_bytes_;
     if (width_ == 1)
       pack_values(block, records);
     else
-      std::memcpy(records, with_one_nan<double>(block, block.operands[0], block.count * width_), block.count * record_bytes_);
+      std::memcpy(records, with_one_nan<double>(block, block.operands[0], block.count * width_),
+                  block.count * record_bytes_);
     pack_masks(block, row);
   }
 
 private:
-void pack_values(Block& block, std::byte* records) const {
-  auto* const columns = block.workspace.scratch<const void*>(fields_.size());
-  for (std::size_t field = 0; field < fields_.size(); ++field)
-    columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type);
+  void pack_values(Block& block, std::byte* records) const {
+    auto* const columns = block.workspace.scratch<const void*>(fields_.size());
+    for (std::size_t field = 0; field < fields_.size(); ++field)
+      columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type);
 
-  const auto is_word = [](const View& field) { return field.shape.type != Type::string && field.shape.bytes() == 4; };
-  for (std::size_t field = 0; field < fields_.size();) {
-    const Shape shape = fields_[field].shape;
-    const auto words = static_cast<std::size_t>(
-        std::find_if_not(&fields_[field], fields_.data() + fields_.size(), is_word) - &fields_[field]);
-    if (words > 0)
-      block.kernels().zip({columns + field, words}, records, record_bytes_, block.count);
-    else if (shape.type == Type::string)
-      pack_texts(static_cast<const std::string*>(columns[field]), shape.length, records, record_bytes_, block.count);
-    else
-      block.kernels().scatter(shape.bytes(), columns[field], records, record_bytes_, block.count);
-    const std::size_t packed = std::max<std::size_t>(words, 1);
-    field += packed;
-    records += packed * shape.bytes();
+    const auto is_word = [](const View& field) { return field.shape.type != Type::string && field.shape.bytes() == 4; };
+    for (std::size_t field = 0; field < fields_.size();) {
+      const Shape shape = fields_[field].shape;
+      const auto words = static_cast<std::size_t>(
+          std::find_if_not(&fields_[field], fields_.data() + fields_.size(), is_word) - &fields_[field]);
+      if (words > 0)
+        block.kernels().zip({columns + field, words}, records, record_bytes_, block.count);
+      else if (shape.type == Type::string)
+        pack_texts(static_cast<const std::string*>(columns[field]), shape.length, records, record_bytes_, block.count);
+      else
+        block.kernels().scatter(shape.bytes(), columns[field], records, record_bytes_, block.count);
+      const std::size_t packed = std::max<std::size_t>(words, 1);
+      field += packed;
+      records += packed * shape.bytes();
+    }
   }
-}
 
   void pack_masks(Block& block, std::size_t row) {
     const std::size_t slots = fields_.size() * width_;
@@ -110,7 +112,8 @@ void pack_values(Block& block, std::byte* records) const {
     for (std::size_t slot = 0; slot < slots; ++slot) {
       const std::uint8_t* const mask = block.operands[width_ == 1 ? slot : 0].valid;
       if (mask == nullptr || std::memchr(mask, 0, block.count) == nullptr) continue;
-      if (!std::exchange(outcome_->has_nulls, true)) std::memset(outcome_->valid.reserve(size, block.workspace.budget), 1, size);
+      if (!std::exchange(outcome_->has_nulls, true))
+        std::memset(outcome_->valid.reserve(size, block.workspace.budget), 1, size);
       block.kernels().scatter(1, mask, outcome_->valid.data() + row * slots + slot, slots, block.count);
     }
   }
@@ -126,7 +129,8 @@ public:
   void run(Block& block) override {
     const auto* const first = block.operands[0].as<std::uint8_t>();
     const std::uint8_t* const end = first + block.count;
-    for (const std::uint8_t* at = first; (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at))) != nullptr; ++at)
+    for (const std::uint8_t* at = first;
+         (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at))) != nullptr; ++at)
       outcome_->firings.push_back(block.range.first + (at - first));
   }
 };

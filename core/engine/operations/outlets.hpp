@@ -17,7 +17,8 @@ struct Outcome {
   std::vector<std::int64_t> firings;
 
   value::Records records() const {
-    return {range.first, static_cast<std::size_t>(range.size()), bytes.data(), has_nulls ? valid.data<std::uint8_t>() : nullptr};
+    return {range.first, static_cast<std::size_t>(range.size()), bytes.data(),
+            has_nulls ? valid.data<std::uint8_t>() : nullptr};
   }
 };
 

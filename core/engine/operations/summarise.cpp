@@ -65,7 +65,8 @@ private:
     const host::Kernel::Results results = room_for(block, count);
     const bool has_nulls = kernel_.call({count, next_row_, rows, due_, windows_.step},
                                         arguments_in(block, column_, next_row_ - block.range.first, rows), results);
-    if (has_nulls && mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
+    if (has_nulls && mask_ == nullptr)
+      mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
     for (std::size_t result = 0; result < count; ++result, due_ += windows_.step) {
       const auto row = static_cast<std::size_t>(due_ - block.range.first);
       if (has_nulls) mask_[row] = results.valid[result];
@@ -88,7 +89,8 @@ private:
       return;
     }
     const std::size_t lane = lane_bytes(type);
-    std::memcpy(block.out.values<std::byte>() + row * lane, static_cast<const std::byte*>(results.values) + result * lane, lane);
+    std::memcpy(block.out.values<std::byte>() + row * lane,
+                static_cast<const std::byte*>(results.values) + result * lane, lane);
     if (type == Type::rational) block.out.denominators()[row] = results.denominators[result];
   }
 

@@ -129,7 +129,8 @@ private:
 class ExactSum final : public Operation {
 public:
   explicit ExactSum(const recipe::Window& recipe)
-      : aggregate_(recipe.aggregate), rows_(recipe.rows), counter_(rows_), partials_(rows_, {}), fractions_(aggregate_, rows_) {}
+      : aggregate_(recipe.aggregate), rows_(recipe.rows), counter_(rows_), partials_(rows_, {}),
+        fractions_(aggregate_, rows_) {}
 
   void run(Block& block) override {
     const std::int64_t denominator = block.shared_denominator();

@@ -1,0 +1,55 @@
+#include "core/run/worker.hpp"
+
+namespace rql::run {
+
+Results Worker::evaluate(const Stretch& stretch) {
+  const std::vector<std::int64_t>& ends = *stretch.ends;
+  ranges_.assign(ends.size(), {});
+  for (const Target& target : computation_.targets) {
+    if (target.subscriptions == 0) continue;
+    const engine::Range emitted{target.emitted_by(stretch.from),
+                                std::min(target.emitted_by(stretch.to), ends[target.stream])};
+    ranges_[target.stream] = overlap(emitted, target.computed);
+  }
+  evaluator().evaluate(ranges_);
+  if (computation_.scheduler.is_in_order()) catch_up(stretch);
+  return {*evaluator_, ranges_, ends, stretch.to};
+}
+
+std::vector<engine::StreamId> Worker::overflowed() const {
+  return evaluator_ ? evaluator_->overflowed() : std::vector<engine::StreamId>();
+}
+
+/// A stop usually lets the stretch in hand finish, since its input may be gone for good. But not at any price.
+void Worker::poll() {
+  constexpr std::chrono::milliseconds patience{250};
+  if (!control_.is_stopped()) return;
+  const Control::Clock::time_point now = Control::Clock::now();
+  if (!stopped_at_) stopped_at_ = now;
+  if (now - *stopped_at_ < patience) return;
+  gave_up_ = true;
+  throw Error(Fault::run, "the run was interrupted");
+}
+
+engine::Evaluator& Worker::evaluator() {
+  if (evaluator_) return *evaluator_;
+  if (leader_ != nullptr) return evaluator_.emplace(leader_->evaluator().sibling());
+  return evaluator_.emplace(computation_.program, static_cast<RecordSupplier&>(*this));
+}
+
+/// Streams that nobody has subscribed to yet count too: their recurrences could not be made up for later.
+void Worker::catch_up(const Stretch& stretch) {
+  const std::vector<std::int64_t>& ends = *stretch.ends;
+  std::vector<std::int64_t> next(ends.size(), engine::endless);
+  for (const Target& target : computation_.targets) {
+    const std::int64_t index =
+        std::max(std::min(target.emitted_by(stretch.to), ends[target.stream]), target.computed.first);
+    if (index < std::min(target.computed.end, (*stretch.final_ends)[target.stream])) next[target.stream] = index;
+  }
+  std::vector<std::int64_t> available(ends.size(), 0);
+  for (const Sources::Entry* entry : computation_.extent.followed())
+    available[entry->stream] = std::min(ticks_until(stretch.to, entry->interval()), ends[entry->stream]);
+  computation_.scheduler.note_oldest_needed(evaluator_->catch_up(next, available));
+}
+
+} // namespace rql::run

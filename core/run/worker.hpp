@@ -1,0 +1,40 @@
+// One thread's share of a computation.
+#pragma once
+
+#include <optional>
+
+#include "core/run/computation.hpp"
+
+namespace rql::run {
+
+class Worker final : engine::RecordSupplier {
+public:
+  /// If the computation is in order, all its workers but the first have that one as their `leader`. They then share its
+  /// evaluator's progress, and must take turns to evaluate, in time order.
+  Worker(Computation& computation, const Control& control, Worker* leader)
+      : computation_(computation), control_(control), leader_(leader), cursors_(computation.sources) {}
+
+  /// The results last until the next call.
+  Results evaluate(const Stretch& stretch);
+  std::vector<engine::StreamId> overflowed() const;
+  /// Whether it has given up an evaluation that went on for too long after a stop.
+  bool gave_up() const { return gave_up_; }
+
+private:
+  value::Records read(engine::StreamId source, engine::Range range) override { return cursors_.read(source, range); }
+  void poll() override;
+  engine::Evaluator& evaluator();
+  void catch_up(const Stretch& stretch);
+
+  Computation& computation_;
+  const Control& control_;
+  Worker* leader_;
+  Sources::Cursors cursors_;
+  /// Made by the thread that first uses it.
+  std::optional<engine::Evaluator> evaluator_;
+  std::vector<engine::Range> ranges_;
+  std::optional<Control::Clock::time_point> stopped_at_;
+  bool gave_up_ = false;
+};
+
+} // namespace rql::run
