@@ -51,12 +51,12 @@ engine::Range dump_reach(const plan::Plan& plan, plan::NodeId stream) {
 
 } // namespace
 
-ActionSink::ActionSink(const plan::Plan& plan, const Storing& storing, const StorageSink& storage, const Report& report,
+ActionSink::ActionSink(const plan::Plan& plan, const Options& options, const StorageSink& storage, const Report& report,
                        Control& control)
-    : plan_(plan), storage_(storage), report_(report), control_(control) {
+    : plan_(plan), storage_(storage), report_(report), control_(control), joins_(options.joining) {
   const plan::NodeId rule = first_system_rule(plan);
   runs_commands_ = rule != plan::NodeId::none;
-  if (runs_commands_ && !storing.allow_system)
+  if (runs_commands_ && !options.storing->allow_system)
     throw Error(
         Fault::plan, fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
         plan.source().place(plan.location(plan.operands(rule)[1])), {"if you trust the plan, add --allow-system"});
@@ -79,6 +79,8 @@ void ActionSink::open(const Computation& computation) {
     for (const plan::NodeId node : plan::rules(plan_, target->node)) {
       Rule& rule = rules_.emplace_back(Rule{target, node, plan_.position(node), {}, target->computed.first});
       if (plan_.kind(plan_.operands(node)[1]) == Kind::dump) rule.dump = dumps++;
+      // A rule that joins a run waits until its dumps can reach back without holding anything older than itself.
+      if (joins_) rule.armed = rule.next - target->around_firings.first;
     }
 }
 
@@ -130,7 +132,7 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
   const engine::Range range = overlap({rule.next, end}, results.ranges[target.stream]);
   if (range.empty()) return;
   rule.next = end;
-  const std::span<const std::int64_t> firings = results.firings(target, rule.position, range);
+  const std::span<const std::int64_t> firings = results.firings(target, rule.position, overlap(range, {rule.armed, engine::endless}));
   rule.firings += std::ssize(firings);
   if (rule.dump) storage_.session().dump(*rule.dump, results.records(target, range), firings);
 }

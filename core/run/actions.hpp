@@ -8,8 +8,8 @@ namespace rql::run {
 
 class ActionSink final : public Sink {
 public:
-  /// Keeps references to all its arguments but `storing`. Throws Error if the plan runs commands without leave.
-  ActionSink(const plan::Plan& plan, const Storing& storing, const StorageSink& storage, const Report& report,
+  /// Keeps references to all its arguments but `options`. Throws Error if the plan runs commands without leave.
+  ActionSink(const plan::Plan& plan, const Options& options, const StorageSink& storage, const Report& report,
              Control& control);
 
   bool runs_commands() const { return runs_commands_; }
@@ -34,6 +34,8 @@ private:
     std::optional<std::size_t> dump;
     /// The first record that it has not been shown.
     std::int64_t next;
+    /// The first record on which it may fire.
+    std::int64_t armed = 0;
     std::int64_t firings = 0;
   };
   struct Command {
@@ -55,6 +57,7 @@ private:
   /// In the order in which they act within a tick.
   std::vector<Rule> rules_;
   bool runs_commands_ = false;
+  bool joins_;
 };
 
 } // namespace rql::run

@@ -35,6 +35,8 @@ public:
   Reach reach(Fraction time);
   /// The same, but it leaves live sources alone, whose records must not be taken before they are due.
   Fraction foresee(Fraction time);
+  /// Makes ticks of the multiples of one more interval. They do not count towards a limit.
+  void add_ticks(const Fraction& interval) { ticks_.add(interval); }
   /// Ends the run at this time, if not before.
   void stop_at(const Fraction& time);
   /// Forgets where the sources ended that the caller may have added to since.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,6 +41,10 @@ struct Storing {
   std::optional<storage::Retention> default_retention = {};
   bool overwrite = false;
   bool allow_system = false;
+  /// For a plan that is not the user's own: no file that is no artifact gives way, whatever the policies below.
+  bool spares_other_files = false;
+  /// Only sees whether the files could be made. Such a run cannot be started.
+  bool only_checks = false;
 
   // Policies in which front ends differ.
 
@@ -55,6 +60,19 @@ struct Storing {
 
 /// Gives the caller's own records for a declaration, or null to have its file read.
 using SupplySource = std::function<std::unique_ptr<input::Source>(const host::Declaration& declaration)>;
+
+/// Makes a run of the streams that a larger plan adds to one that is already running. Its driver must not advance it
+/// beyond the records that have been supplied.
+struct Joining {
+  /// It emits what is due after this time.
+  Fraction time = 0;
+  /// By stream: whether another run has it. This one neither opens, computes nor stores those, but acts on their rules.
+  std::vector<bool> foreign = {};
+  /// Those of them that it gets from Options::supply, with the first index of each that can be had.
+  std::map<engine::StreamId, std::int64_t> supplied = {};
+  /// That of the running plan, under ROTATION.
+  std::optional<std::int64_t> archive_number = {};
+};
 
 struct Options {
   Ending ending = Ending::input;
@@ -77,6 +95,7 @@ struct Options {
   std::int64_t stride = 0;
 
   SupplySource supply = {};
+  std::optional<Joining> joining = {};
   /// Without this the run stores, deletes and executes nothing.
   std::optional<Storing> storing = {};
   /// Those besides storage and rule actions.
@@ -85,6 +104,8 @@ struct Options {
   bool standby = false;
   /// Told now and then the stream time that has been reached, and the share of the run that this is, if it is known.
   std::function<void(double seconds, std::optional<double> share)> on_progress = {};
+
+  bool is_foreign(engine::StreamId stream) const { return joining && joining->foreign[stream]; }
 };
 
 } // namespace rql::run

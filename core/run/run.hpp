@@ -18,6 +18,10 @@ public:
   const Fraction& now() const { return computation_.scheduler.now(); }
   bool is_finished() const { return computation_.scheduler.is_finished(); }
   Computation& computation() { return computation_; }
+  /// Its number under ROTATION.
+  std::optional<std::int64_t> archive_number() const {
+    return sinks_.storage() != nullptr ? sinks_.storage()->session().archive_number() : std::nullopt;
+  }
 
   /// Goes on, with the threads and the pace that the options ask for. The clock starts at the first call.
   /// Gives true once the run is finished or stopped, and false if it was paused.

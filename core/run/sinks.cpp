@@ -8,7 +8,7 @@ Sinks::Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, con
              const Report& report, Control& control) {
   if (options.storing) add(storage_.emplace(plan, deployment, options, report));
   for (Sink* sink : options.sinks) add(*sink);
-  if (storage_) add(actions_.emplace(plan, *options.storing, *storage_, report, control));
+  if (storage_) add(actions_.emplace(plan, options, *storage_, report, control));
 }
 
 std::vector<Subscription> Sinks::subscriptions() const {

@@ -48,9 +48,12 @@ NodeId first_live_source(const plan::Plan& plan) {
 
 Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Options& options,
                  std::span<const Target> targets, const Report& report) {
-  for (const NodeId source : declarations(plan)) {
+  for (const NodeId source : plan.operands(plan.root())) {
+    const engine::StreamId stream = plan.position(source);
+    if (options.joining && options.joining->supplied.contains(stream)) borrow(plan, source, readers, options);
+    if (plan.kind(source) != Kind::source || options.is_foreign(stream)) continue;
     try {
-      open(plan, source, readers, options, find_target(targets, plan.position(source)) != nullptr, report);
+      open(plan, source, readers, options, find_target(targets, stream) != nullptr, report);
     } catch (const Error& error) {
       rethrow_at(error, plan, source);
     }
@@ -78,6 +81,16 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
   entry.stream = plan.position(source);
   entry.is_supplied = is_supplied;
   entry.consumed = is_target || !plan.readers(source).empty();
+}
+
+void Sources::borrow(const plan::Plan& plan, NodeId stream, const host::Readers& readers, const Options& options) {
+  const host::Declaration declaration{std::string(plan::name(plan, stream)), plan::schema(plan, stream),
+                                      plan.fraction(stream, Key::interval), ""};
+  Entry& entry = entries_.emplace_back(declaration, input::AtEnd::stop, options.on_bad_value, readers, Report(), 1,
+                                       options.supply(declaration));
+  entry.stream = plan.position(stream);
+  entry.is_supplied = entry.consumed = true;
+  entry.tail = plan.integer(stream, Key::tail);
 }
 
 void Sources::repeat_single_records(const plan::Plan& plan) {

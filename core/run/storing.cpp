@@ -34,16 +34,17 @@ void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& set
 }
 
 /// Adds the streams that have a descriptor and no data.
-void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, const Storing& storing,
+void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, const Options& options,
                        storage::Setup& setup) {
   for (const NodeId node : plan.operands(plan.root())) {
+    if (options.is_foreign(plan.position(node))) continue;
     const std::string path(plan.text(node, Key::path));
     if (plan.kind(node) == Kind::source)
       setup.declarations.push_back({std::string(plan::name(plan, node)), plan::schema(plan, node), path,
                                     input::is_text(host::declaration_of(plan, node), readers),
                                     plan.has(node, Key::disposable)});
     else if (is_stream(plan.kind(node)) && profile(plan, node) == Profile::memory)
-      setup.outputs.push_back(output_for(plan, node, storing));
+      setup.outputs.push_back(output_for(plan, node, *options.storing));
   }
 }
 
@@ -70,17 +71,18 @@ NodeId first_system_rule(const plan::Plan& plan) {
 
 StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
                          const Report& report)
-    : plan_(plan), deployment_(deployment), storing_(*options.storing), report_(report),
+    : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report),
       // Files cannot be staged if someone may look at them during the run.
       staged_(!storing_.in_place && !options.paced && first_system_rule(plan) == NodeId::none) {
   const bool substrates = storing_.stores_substrates || plan::directive(plan, ":SUBSTRAT");
   for (const NodeId node : plan.operands(plan.root()))
     if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
-      if (profile(plan, node) != Profile::memory) subscriptions_.push_back({node});
+      if (profile(plan, node) != Profile::memory && !options.is_foreign(plan.position(node))) subscriptions_.push_back({node});
 }
 
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
+  if (storing_.only_checks) return storage::check_setup(setup(computation));
   session_ = std::make_unique<storage::Session>(setup(computation), report_);
 }
 
@@ -118,7 +120,9 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
   for (const Target* target : targets_)
     setup.outputs.emplace_back(output_for(plan_, target->node, storing_)).first = target->own.first;
   for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
-  if (storing_.describes_every_stream) describe_the_rest(plan_, deployment_.readers(), storing_, setup);
+  if (storing_.describes_every_stream) describe_the_rest(plan_, deployment_.readers(), options_, setup);
+  setup.spares_other_files = storing_.spares_other_files;
+  if (options_.joining) setup.archive_number = options_.joining->archive_number;
 
   setup.inputs.push_back({plan_.source().name, "the plan"});
   for (const NodeId source : declarations(plan_))

@@ -38,6 +38,7 @@ private:
 
   const plan::Plan& plan_;
   const pipeline::Deployment& deployment_;
+  const Options& options_;
   const Storing& storing_;
   const Report& report_;
   bool staged_;

@@ -16,6 +16,11 @@ Ticks::Ticks(std::vector<Fraction> intervals) : intervals_(std::move(intervals))
   intervals_.erase(std::unique(intervals_.begin(), intervals_.end()), intervals_.end());
 }
 
+void Ticks::add(const Fraction& interval) {
+  const auto place = std::lower_bound(intervals_.begin(), intervals_.end(), interval);
+  if (place == intervals_.end() || *place != interval) intervals_.insert(place, interval);
+}
+
 Fraction Ticks::last_until(const Fraction& time) const {
   Fraction last;
   for (const Fraction& interval : intervals_) last = std::max(last, (time / interval).floor() * interval);

@@ -15,6 +15,8 @@ class Ticks {
 public:
   explicit Ticks(std::vector<Fraction> intervals);
 
+  void add(const Fraction& interval);
+
   const Fraction& shortest() const { return intervals_.front(); }
   const Fraction& longest() const { return intervals_.back(); }
   /// Ascending, without repeats.

@@ -55,7 +55,7 @@ EarlierResults::EarlierResults(const Setup& setup, const OutputClaims& claims, c
   for (std::size_t output = 0; output < streams_.size(); ++output) {
     Stream& stream = streams_[output];
     examine(output);
-    if (careful) check_is_artifact(output);
+    if (careful || setup.spares_other_files) check_is_artifact(output);
     if (setup.append) check_can_append(output);
     if (setup.append && stream.has_data) stream.continued = contents_to_continue(output, report);
     stream.is_archived = careful && stream.has_data && !setup.append && setup.rotation.empty() &&
@@ -127,6 +127,9 @@ void EarlierResults::check_schemas() const {
 }
 
 void EarlierResults::check_is_artifact(std::size_t output) const {
+  // The descriptor of a stream in memory replaces any other unchecked, but that must be a descriptor.
+  if (const std::string path = home_path(setup_.outputs[output].stream + descriptor_suffix); status_of(path))
+    parse_descriptor(read_descriptor_text(path));
   const Stream& stream = streams_[output];
   const std::string data = claims_.data_location(output).path();
   const auto is_data = [&](const std::string& name) {
@@ -235,6 +238,7 @@ void EarlierResults::clear(Transaction& transaction, const std::string& leftover
 
     if (setup_.outputs[output].profile != Profile::memory || !setup_.rotation.empty()) continue;
     if (!status_of(home_path(name + descriptor_suffix))) continue;
+    if (setup_.spares_other_files && !is_null_index(home_path(name + index_suffix))) continue;
     for (const char* ending : {"", index_suffix, corrections_suffix, index_corrections_suffix})
       if (const FileLocation file{setup_.directory, name + ending}; claims_.is_free(file))
         transaction.remove(file.directory, file.name);

@@ -164,6 +164,7 @@ Inventory take_inventory(const Address& address) {
   if (data && (split_path(*data).second != own_name || identity(split_path(*data).first) != identity(own_directory)))
     inventory.label.reset();
   if (const std::string directory = split_path(path).first; directory != home) files = published_files(home, directory);
+  inventory.data_path = path;
   find_data(inventory, path, files);
   return inventory;
 }

@@ -44,6 +44,8 @@ struct Inventory {
   /// An archive that has a label needs no descriptor.
   Found descriptor_file = {};
   Found label_file = {};
+  /// Where the data is or would be, without a segment's number. Empty for a stream that stores none.
+  std::string data_path = {};
   Found index = {};
   Found index_corrections = {};
   /// By segment number; a plain data file is number 0.

@@ -18,6 +18,7 @@ public:
     std::int64_t number = 0;
     /// Good until the next call.
     std::string_view flags;
+    bool gap = false;
   };
 
   /// A file that is not open has no entries.
@@ -25,6 +26,7 @@ public:
 
   /// Skips gaps. Throws if an entry does not fit the descriptor.
   std::optional<Entry> next();
+  std::optional<Entry> next_or_gap();
   /// Where the last entry given ends.
   std::int64_t offset() const { return offset_; }
 

@@ -265,4 +265,13 @@ std::optional<std::int64_t> Session::archive_number() const {
   return state_->rotation ? std::optional(state_->rotation->number()) : std::nullopt;
 }
 
+void check_setup(Setup setup) {
+  setup = without_idle_retention(std::move(setup));
+  if (setup.create_directory && !status_of(setup.directory)) return;
+  const OutputClaims claims(setup);
+  claims.check_replaceable();
+  const EarlierResults earlier(setup, claims, [](const Diagnostic&) {});
+  if (!setup.rotation.empty()) const Rotation rotation(claims, setup.archive_number);
+}
+
 } // namespace rql::storage

@@ -60,4 +60,7 @@ private:
   std::unique_ptr<State> state_;
 };
 
+/// Makes the checks with which a Session starts, but for the locks, and changes no file.
+void check_setup(Setup setup);
+
 } // namespace rql::storage

@@ -100,6 +100,8 @@ struct Setup {
   Conventions conventions = Conventions::retractordb;
   /// Replaces what would otherwise be refused or archived.
   bool overwrite = false;
+  /// Leaves alone a file that is no artifact, even under RetractorDB's conventions.
+  bool spares_other_files = false;
   /// Writes after the records that are there. Only in place.
   bool append = false;
   /// The run cannot be repeated. Its records reach the disk within a second, and its labels have the clock time.
