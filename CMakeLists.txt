@@ -15,7 +15,7 @@ add_subdirectory(packaging)
 
 # Everything but the tests.
 add_custom_target(product)
-add_dependencies(product rql xretractor passes functions sources)
+add_dependencies(product rql xretractor xqry xtrdb passes functions sources)
 
 if(RQL_BUILD_TESTS)
   enable_testing()

@@ -18,7 +18,11 @@ USES: dict[str, list[str]] = {
     "storage": ["value"],
     "present": ["plan", "storage"],
     "run": ["pipeline", "input", "present"],
-    "cli": ["run"],
+    "ipc": ["storage"],
+    "server": ["run", "ipc"],
+    "xqry": ["ipc", "present", "syntax"],
+    "xtrdb": ["input", "present"],
+    "cli": ["server", "xqry", "xtrdb"],
 }
 BEYOND_THE_SDK = ("core/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")
 

@@ -93,6 +93,11 @@ Option Command::option(const std::string& names, std::vector<std::string>& targe
   return Option(app_->add_option(names, target, help)->allow_extra_args(false));
 }
 
+void Command::refuse(const std::string& names, const std::string& reason) const {
+  const auto refuse = [reason](const CLI::results_t&) -> bool { throw Error(Fault::usage, reason); };
+  app_->add_option(names, refuse, "")->expected(0, 1)->group("")->trigger_on_parse();
+}
+
 void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary)

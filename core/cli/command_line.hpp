@@ -8,12 +8,20 @@
 #include <string>
 #include <vector>
 
+#include "core/base/diagnostic.hpp"
+
 namespace CLI {
 class App;
 class Option;
 } // namespace CLI
 
 namespace rql::cli {
+
+/// Thrown for options that do not go together, for which RetractorDB's programs have an exit code of their own.
+struct UnusableOptions : Error {
+  explicit UnusableOptions(std::string message) : Error(Fault::usage, std::move(message)) {}
+  explicit UnusableOptions(std::vector<Diagnostic> diagnostics) : Error(Fault::usage, std::move(diagnostics)) {}
+};
 
 class Option {
 public:
@@ -46,6 +54,9 @@ public:
   Option option(const std::string& names, std::optional<std::int64_t>& target, const std::string& help) const;
   /// An option that may be repeated, with one value each time.
   Option option(const std::string& names, std::vector<std::string>& target, const std::string& help) const;
+
+  /// An option that the help leaves out, and whose use throws Error(Fault::usage) with this reason.
+  void refuse(const std::string& names, const std::string& reason) const;
 
   /// What to do once the whole command line is parsed, if it names this command. It fails by throwing an Error.
   void on_run(std::function<void()> action) const;

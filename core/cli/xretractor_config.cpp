@@ -1,7 +1,9 @@
 #include "core/cli/xretractor_config.hpp"
 
 #include <cstdlib>
+#include <type_traits>
 
+#include <fmt/core.h>
 #include <toml++/toml.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@ namespace rql::cli {
 namespace {
 
 constexpr std::int64_t most_bytes = 1 << 20;
+constexpr std::int64_t largest_setting = 1'000'000'000;
 
 Error fault_at(const toml::source_region& region, const std::string& path, std::string message) {
   return {Fault::configuration, std::move(message), {path, region.begin.line, region.begin.column}};
@@ -26,8 +29,7 @@ toml::table parse(const std::string& path) {
   }
 }
 
-void read_into(run::Storing& storing, const std::string& path) {
-  const toml::table file = parse(path);
+void read_storage(run::Storing& storing, const toml::table& file, const std::string& path) {
   if (const toml::node* table = file.get("storage"); table != nullptr && !table->is_table())
     throw fault_at(table->source(), path, "storage must be a table");
   if (const auto directory = file["storage"]["dir"]) {
@@ -44,6 +46,32 @@ void read_into(run::Storing& storing, const std::string& path) {
   }
 }
 
+void read_into(Configuration& settings, const std::string& path) {
+  const toml::table file = parse(path);
+  read_storage(settings.storing, file, path);
+  const auto read = [&]<class T>(const char* key, T& value, const char* expected) {
+    const toml::node* const node = file.at_path(key).node();
+    if (node == nullptr) return;
+    std::optional<T> found = node->value_exact<T>();
+    if constexpr (std::is_same_v<T, std::int64_t>)
+      if (found < 1 || found > largest_setting) found.reset();
+    if (!found) throw fault_at(node->source(), path, fmt::format("{} must be {}", key, expected));
+    value = *found;
+  };
+  const auto read_number = [&](const char* key, std::int64_t& value) {
+    read(key, value, "a whole number from 1 to 1000000000");
+  };
+  read("paths.lock_dir", settings.lock_directory, "a string");
+  read("server.autoname", settings.autoname, "true or false");
+  read("service.unrestricted", settings.unrestricted, "true or false");
+  read_number("ipc.queue_buffer_seconds", settings.lag_seconds);
+  read_number("ipc.min_queue_elements", settings.lag_records);
+  read_number("ipc.client_response_max_fails", settings.reply_centiseconds);
+  read_number("timing.server_startup_wait_s", settings.startup_seconds);
+  read_number("timing.server_startup_poll_ms", settings.startup_poll_milliseconds);
+  read_number("timing.query_no_data_timeout_ms", settings.silence_milliseconds);
+}
+
 std::string users_directory() {
   const char* named = std::getenv("XDG_CONFIG_HOME");
   if (named != nullptr && *named != '\0') return named;
@@ -53,16 +81,16 @@ std::string users_directory() {
 
 } // namespace
 
-run::Storing read_configuration(const std::optional<std::string>& path) {
-  run::Storing storing;
+Configuration read_configuration(const std::optional<std::string>& path) {
+  Configuration settings;
   if (path) {
-    read_into(storing, *path);
-    return storing;
+    read_into(settings, *path);
+    return settings;
   }
   for (const std::string& directory : {std::string("/etc"), users_directory()})
     if (const std::string file = directory + "/retractor/retractor.toml"; ::access(file.c_str(), F_OK) == 0)
-      read_into(storing, file);
-  return storing;
+      read_into(settings, file);
+  return settings;
 }
 
 } // namespace rql::cli

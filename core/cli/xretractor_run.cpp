@@ -104,7 +104,7 @@ void XretractorRun::run(const plan::Plan& plan, const pipeline::Deployment& depl
                        .on_bad_value = input::OnBadValue::warn,
                        .stopping_is_normal = true,
                        .waits_for_writers = false,
-                       .storing = as_retractordb(read_configuration(settings.config))};
+                       .storing = as_retractordb(read_configuration(settings.config).storing)};
   if (options_->slot_limit > 0) options.ticks = options_->slot_limit - 1;
   if (settings.verbose) list_streams(plan, *options.storing);
   if (options_->real_time) ask_for_real_time();

@@ -17,11 +17,6 @@ struct XretractorSettings {
   std::optional<std::string> config;
 };
 
-/// Thrown for options that conflict or that need a resident server, which have an exit code of their own.
-struct UnusableOptions : Error {
-  explicit UnusableOptions(std::string message) : Error(Fault::usage, std::move(message)) {}
-};
-
 class XretractorRun {
 public:
   /// Adds -m, -k, -f, -u, -t, -x, -s, -n, -a, -j and -o.

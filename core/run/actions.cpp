@@ -132,7 +132,8 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
   const engine::Range range = overlap({rule.next, end}, results.ranges[target.stream]);
   if (range.empty()) return;
   rule.next = end;
-  const std::span<const std::int64_t> firings = results.firings(target, rule.position, overlap(range, {rule.armed, engine::endless}));
+  const std::span<const std::int64_t> firings =
+      results.firings(target, rule.position, overlap(range, {rule.armed, engine::endless}));
   rule.firings += std::ssize(firings);
   if (rule.dump) storage_.session().dump(*rule.dump, results.records(target, range), firings);
 }

@@ -111,7 +111,8 @@ Summary Run::finish() {
   Summary summary;
   summary.cut_short = cut_short;
   sinks_.commit(summary);
-  if (options_.storing && !options_.joining && (!cut_short || options_.stopping_is_normal)) dispose_of_sources(plan_, computation_.sources);
+  if (options_.storing && !options_.joining && (!cut_short || options_.stopping_is_normal))
+    dispose_of_sources(plan_, computation_.sources);
   for (const engine::StreamId stream : pool_.overflowed())
     summary.overflowed.emplace_back(plan::name(plan_, plan_.operands(plan_.root())[stream]));
   for (Sources::Entry& entry : computation_.sources)

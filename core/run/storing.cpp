@@ -77,7 +77,8 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
   const bool substrates = storing_.stores_substrates || plan::directive(plan, ":SUBSTRAT");
   for (const NodeId node : plan.operands(plan.root()))
     if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
-      if (profile(plan, node) != Profile::memory && !options.is_foreign(plan.position(node))) subscriptions_.push_back({node});
+      if (profile(plan, node) != Profile::memory && !options.is_foreign(plan.position(node)))
+        subscriptions_.push_back({node});
 }
 
 void StorageSink::open(const Computation& computation) {

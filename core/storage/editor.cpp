@@ -32,8 +32,8 @@ public:
     inventory = take_inventory(address);
     record_bytes = static_cast<std::int64_t>(value::record_bytes(inventory.descriptor.fields));
     if (record_bytes == 0) throw Error(Fault::run, fmt::format("the records of '{}' take no room", address.stream));
-    capacity = inventory.pieces.empty() ? inventory.descriptor.retention.value_or(Retention{}).capacity
-                                        : inventory.capacity;
+    capacity =
+        inventory.pieces.empty() ? inventory.descriptor.retention.value_or(Retention{}).capacity : inventory.capacity;
   }
 
   std::string piece_path(std::int64_t position) const {

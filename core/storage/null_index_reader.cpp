@@ -22,21 +22,21 @@ std::optional<IndexEntries::Entry> IndexEntries::next_or_gap() {
   constexpr char gap = 1;
   const std::size_t size = entry_bytes(flags_);
   if (!*file_) return std::nullopt;
-    if (buffer_.size() - used_ < size) {
-      buffer_.resize(std::max(buffer_bytes, size));
-      buffer_.resize(file_->read_at(offset_, buffer_.data(), buffer_.size()));
-      used_ = 0;
-    }
-    const std::string_view entry = std::string_view(buffer_).substr(used_, size);
-    if (entry.size() < flags_at) return std::nullopt;
-    if (entry[0] != records && entry[0] != gap) refuse("it is neither a run of records nor a gap");
-    if (const std::uint64_t flags = load_count(&entry[flag_count_at]); flags != flags_)
-      refuse(fmt::format("it has {} flags, but the descriptor has {} entries", flags, flags_));
-    if (entry.size() < size) return std::nullopt;
-    used_ += size;
-    offset_ += static_cast<std::int64_t>(size);
-    const auto number = std::min<std::uint64_t>(load_count(&entry[length_at]), limits::records);
-    return Entry{static_cast<std::int64_t>(number), entry.substr(flags_at), entry[0] == gap};
+  if (buffer_.size() - used_ < size) {
+    buffer_.resize(std::max(buffer_bytes, size));
+    buffer_.resize(file_->read_at(offset_, buffer_.data(), buffer_.size()));
+    used_ = 0;
+  }
+  const std::string_view entry = std::string_view(buffer_).substr(used_, size);
+  if (entry.size() < flags_at) return std::nullopt;
+  if (entry[0] != records && entry[0] != gap) refuse("it is neither a run of records nor a gap");
+  if (const std::uint64_t flags = load_count(&entry[flag_count_at]); flags != flags_)
+    refuse(fmt::format("it has {} flags, but the descriptor has {} entries", flags, flags_));
+  if (entry.size() < size) return std::nullopt;
+  used_ += size;
+  offset_ += static_cast<std::int64_t>(size);
+  const auto number = std::min<std::uint64_t>(load_count(&entry[length_at]), limits::records);
+  return Entry{static_cast<std::int64_t>(number), entry.substr(flags_at), entry[0] == gap};
 }
 
 void IndexEntries::refuse(const std::string& cause) const {

@@ -1,0 +1,1 @@
+rql_add_core_library(ipc rql_storage)

@@ -1,0 +1,1 @@
+rql_add_core_library(xtrdb rql_input rql_present)
