@@ -1,0 +1,75 @@
+// Has each function that takes settings check them, now that the types of its arguments and the rate of its stream are
+// known. A refusal is shown at the setting that the function blames. Changes nothing.
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include <rql/pass.hpp>
+
+namespace {
+
+using namespace rql;
+
+struct Typed {
+  Shape shape;
+  /// Whether it holds the aggregate of a block, which makes a call around it see the slower rate.
+  bool has_block = false;
+};
+
+class Checker {
+public:
+  explicit Checker(Plan plan) : plan_(plan) {}
+
+  bool takes_settings(Expr node) const {
+    const Kind kind = node.kind();
+    return (kind == Kind::call || kind == Kind::recurrence_call || kind == Kind::aggregate_call) &&
+           node.has(Key::name) && plan_.form(node.name()).takes_settings;
+  }
+
+  void check(Stream stream) {
+    const std::int64_t block = stream.from().is(Kind::every) ? stream.from().get<std::int64_t>(Key::step) : 1;
+    for (const Expr expression : stream.expressions()) {
+      const bool in_rule = expression.parent().is(Kind::rule);
+      fold<Typed>(expression, [&](Expr node, std::span<const Typed> operands) {
+        shapes_.resize(operands.size());
+        std::ranges::transform(operands, shapes_.begin(), &Typed::shape);
+        const bool has_block = std::ranges::any_of(operands, &Typed::has_block);
+        if (takes_settings(node)) check_once(node, format("{} {}", stream.interval(), in_rule || has_block ? 1 : block));
+        return Typed{node.result_shape(shapes_).shape,
+                     has_block || (node.is(Kind::aggregate_call) && !node.has(Key::rows))};
+      });
+    }
+  }
+
+private:
+  /// Checking may mean reading a file or designing a filter, and a wildcard or a generator repeats one call many times.
+  void check_once(Expr call, std::string site) {
+    site += format(" {} {}", call.name(), call.find<std::int64_t>(Key::rows).value_or(0));
+    for (const Expr operand : call.operands())
+      site += operand.is(Kind::setting) ? format(" ={}", number_of(operand))
+                                        : format(" {}", shapes_[operand.position()].type);
+    if (checked_.insert(std::move(site)).second) call.check_call(shapes_);
+  }
+
+  /// Equal settings get the same number.
+  std::size_t number_of(Expr setting) { return settings_.emplace(setting, settings_.size()).first->second; }
+
+  Plan plan_;
+  std::vector<Shape> shapes_;
+  std::unordered_set<std::string> checked_;
+  std::unordered_map<Node, std::size_t, SameTree, SameTree> settings_;
+};
+
+void check_settings(Plan plan) {
+  Checker checker(plan);
+  std::unordered_set<Stream> done;
+  for (const Kind kind : {Kind::recurrence_call, Kind::aggregate_call, Kind::call})
+    for (const Expr call : plan.expressions(kind))
+      if (checker.takes_settings(call) && done.insert(Stream::holding(call)).second) checker.check(Stream::holding(call));
+}
+
+} // namespace
+
+RQL_PASS(.name = "checkCallSettings", .summary = "Has each function check its settings.",
+         .needs = {property::settings_read, property::durations_resolved, property::shapes, property::conditions_typed},
+         .establishes = {property::settings_checked}, .run = check_settings, .level = 2)
