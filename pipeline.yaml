@@ -10,14 +10,17 @@ optimisations:
 
 passes:
   # Check the text, and expand its shorthands.
+  - resolveCallForms
   - checkFunctionCalls
   - checkStreamReducerFieldRefs
   - expandStreamGenerators
+  - readSettings
   - snapshotNamedSourceRefs
   - extractIntermediateStreams
   - expandSchemaWildcards
   # Settle the graph of streams.
   - resolveStreamIntervals
+  - resolveDurations
   - {name: factorMatchedHashTimeMoves, switch: RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES}
   - {name: deduplicateSubstrats, switch: RDB_OPT_DEDUP_SUBSTRATES}
   - validateSubstratNameUniqueness
@@ -26,6 +29,7 @@ passes:
   - resolveWindowAggregates
   - inferFieldShapes
   - checkRuleConditionShapes
+  - checkCallSettings
   - {name: simplifyFieldExpressions, switch: RDB_OPT_SIMPLIFY_EXPRESSIONS}
   - {name: shareEquivalentSelectComputations, switch: RDB_OPT_SHARE_EQUIVALENT_SELECTS, consults: [RDB_OPT_COMMUTATIVE_ADD]}
   - localizeFieldOffsets

@@ -64,6 +64,9 @@ constexpr RqlHost table{
     .add_helper = slot<&RqlPlan::add_helper>,
     .is_expanded = slot<&RqlPlan::is_expanded>,
     .unknown_roles = slot<&RqlPlan::unknown_roles>,
+    .form = slot<&RqlPlan::form>,
+    .set_kind = slot<&RqlPlan::set_kind>,
+    .check_call = slot<&RqlPlan::check_call>,
 };
 
 } // namespace

@@ -61,6 +61,10 @@ struct RqlPlan {
   void is_expanded(RqlText name, uint32_t* expanded);
   void unknown_roles(RqlNode node, RqlRole* roles);
 
+  void form(RqlText name, RqlCallForm* form);
+  void set_kind(RqlNode node, RqlKind kind);
+  void check_call(RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted);
+
   void erase_floating_nodes();
 
   /// Why the pass was stopped, if it was.

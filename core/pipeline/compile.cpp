@@ -7,6 +7,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/log.hpp"
 #include "core/host/names.hpp"
+#include "core/pipeline/newer_syntax.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -41,6 +42,7 @@ Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Pass
   verifier::Verifier verifier(plan, deployment.functions());
   verify(verifier, plan, holding,
          [&] { return range.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
+  require_passes_for_syntax(deployment, plan);
   if (range.on_start) range.on_start(plan);
 
   host::Extensions extensions;

@@ -52,6 +52,19 @@ std::vector<Lack> lacks_of(const Order& order) {
   return lacks;
 }
 
+/// A manifest may leave out the passes for newer syntax, but one that it lists is no optimisation to switch off.
+std::vector<Lack> lacks_of(const Steps& steps) {
+  const Order order = enabled(steps);
+  std::vector<Lack> lacks = lacks_of(order);
+  for (const std::string& property : on_demand_properties()) {
+    const auto makes = [&](const Step& step) { return lists(step.pass->establishes, property); };
+    if (std::ranges::any_of(steps, makes) &&
+        std::ranges::none_of(order, [&](const Step* step) { return makes(*step); }))
+      lacks.push_back({property, nullptr, nullptr});
+  }
+  return lacks;
+}
+
 std::vector<Lack> lacks_with(Order order, const Step& added, std::size_t position) {
   order.insert(order.begin() + static_cast<std::ptrdiff_t>(position), &added);
   return lacks_of(order);
@@ -123,13 +136,13 @@ std::string name_of_needer(const Lack& lack) {
 
 } // namespace
 
-bool is_sound(const Steps& steps) { return lacks_of(enabled(steps)).empty(); }
+bool is_sound(const Steps& steps) { return lacks_of(steps).empty(); }
 
 void check_order(const Steps& steps, const Steps& removed) {
   for (const Step& step : steps)
     if (step.required && !step.enabled) step.refuse_to_go("disabled", step.disabled_at);
   const Order order = enabled(steps);
-  const std::vector<Lack> lacks = lacks_of(order);
+  const std::vector<Lack> lacks = lacks_of(steps);
   if (lacks.empty()) return;
   const Lack& lack = lacks.front();
   const Step* maker = nullptr;

@@ -3,6 +3,20 @@
 #include <rql/properties.hpp>
 
 namespace rql::pipeline {
+namespace {
+
+enum class Fate { FINAL, PASSING, ON_DEMAND };
+
+Properties properties_with(Fate wanted) {
+  Properties properties;
+#define RQL_PROPERTY(name, fate)                                                                                       \
+  if (Fate::fate == wanted) properties.emplace(#name);
+#include <rql/abi/properties.def>
+#undef RQL_PROPERTY
+  return properties;
+}
+
+} // namespace
 
 const Properties& initial_properties() {
   static const Properties properties{property::whole_from};
@@ -10,16 +24,12 @@ const Properties& initial_properties() {
 }
 
 const Properties& final_properties() {
-  static const Properties properties = [] {
-    constexpr bool FINAL = true;
-    constexpr bool PASSING = false;
-    Properties lasting;
-#define RQL_PROPERTY(name, fate)                                                                                       \
-  if (fate) lasting.emplace(#name);
-#include <rql/abi/properties.def>
-#undef RQL_PROPERTY
-    return lasting;
-  }();
+  static const Properties properties = properties_with(Fate::FINAL);
+  return properties;
+}
+
+const Properties& on_demand_properties() {
+  static const Properties properties = properties_with(Fate::ON_DEMAND);
   return properties;
 }
 

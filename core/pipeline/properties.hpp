@@ -14,4 +14,7 @@ const Properties& initial_properties();
 /// What must hold after the last pass, because the engine and the printers rely on it.
 const Properties& final_properties();
 
+/// What must hold as well, if the plan has syntax that release 1.0 had not.
+const Properties& on_demand_properties();
+
 } // namespace rql::pipeline

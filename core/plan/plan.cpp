@@ -138,6 +138,21 @@ Changes Plan::take_changes() {
   return std::exchange(changes_, {});
 }
 
+void Plan::set_kind(NodeId id, Kind kind) {
+  if (this->kind(id) < Kind::star || kind < Kind::star || name_of(kind).empty())
+    throw std::invalid_argument("only an expression can change its kind, and only to that of another");
+  --kind_counts_[node(id).kind];
+  node(id).kind = static_cast<RqlKind>(kind);
+  count_kind(id);
+  touch(id);
+}
+
+void Plan::count_kind(NodeId id) {
+  const std::size_t number = node(id).kind;
+  if (number >= kind_counts_.size()) kind_counts_.resize(number + 1);
+  ++kind_counts_[number];
+}
+
 NodeId Plan::allocate(Kind kind, Location location) {
   NodeId id = NodeId::none;
   std::uint16_t generation = 0;
@@ -153,8 +168,7 @@ NodeId Plan::allocate(Kind kind, Location location) {
   made.kind = static_cast<RqlKind>(kind);
   made.generation = generation;
   made.location = location;
-  if (made.kind >= kind_counts_.size()) kind_counts_.resize(made.kind + 1);
-  ++kind_counts_[made.kind];
+  count_kind(id);
   return id;
 }
 

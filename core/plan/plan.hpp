@@ -122,6 +122,8 @@ public:
   }
   NodeId clone(NodeId id);
   void set(NodeId id, Key key, const Value& value);
+  /// Both kinds must be of expressions.
+  void set_kind(NodeId id, Kind kind);
   void set_location(NodeId id, Location location) { node(id).location = location; }
   /// Returns the node that was appended: `operand` or its copy.
   NodeId append(NodeId parent, NodeId operand);
@@ -156,6 +158,7 @@ private:
   }
 
   NodeId allocate(Kind kind, Location location);
+  void count_kind(NodeId id);
   void destroy(NodeId top);
   [[gnu::cold]] void close_holes(NodeId id) const;
   bool lies_within(NodeId inner, NodeId outer) const;

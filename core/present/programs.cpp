@@ -32,6 +32,7 @@ std::string_view operator_token(Kind kind) {
   case Kind::negate: return "NEGATE";
   case Kind::complement: return "BIT_NOT";
   case Kind::ordinal: return "PUSH_VAL($)";
+  case Kind::record_index: return "PUSH_INDEX";
   default: return plan::name_of(kind);
   }
 }
@@ -71,6 +72,11 @@ private:
     const NodeId stream = plan_.owner(tree_);
     if (plan_.kind(plan_.parent(tree_)) != Kind::window_group) return plan::name(plan_, stream);
     return inputs(plan_, stream).front();
+  }
+
+  std::string width_of(NodeId node) const {
+    if (plan_.has(node, Key::duration)) return "duration=" + plan_.fraction(node, Key::duration).to_string();
+    return plan_.has(node, Key::rows) ? fmt::format("rows={}", plan_.integer(node, Key::rows)) : "block";
   }
 
   void write_constant(const plan::Value& value) {
@@ -120,13 +126,22 @@ private:
     case Kind::reference:
       return out_.write("PUSH_ID(", text(Key::name), plan_.has(node, Key::field) ? "." : "", text(Key::field),
                         index_of(node), ")");
-    case Kind::aggregate: return out_.write("WINDOW_", aggregate(), "(rows=", number(Key::rows), ")");
+    case Kind::aggregate: return out_.write("WINDOW_", aggregate(), "(", width_of(node), ")");
+    case Kind::aggregate_call:
+      if (plan_.has(node, Key::aggregate)) return out_.write("WINDOW_", aggregate(), "(", width_of(node), ")");
+      return out_.write("AGGREGATE(", text(Key::name), ",", width_of(node), ")");
+    case Kind::recurrence_call:
+      if (!plan_.has(node, Key::rows) && !plan_.has(node, Key::duration))
+        return out_.write("RECURRENCE(", text(Key::name), ")");
+      return out_.write("RECURRENCE(", text(Key::name), ",", width_of(node), ")");
+    case Kind::number: return write_constant(plan_.get(node, Key::value));
     case Kind::stream_slot: return write_slot(text(Key::stream), node);
     case Kind::input_slot: return write_slot(input_name(), node);
     case Kind::output_slot: return write_slot(plan::name(plan_, plan_.owner(node)), node);
     case Kind::constant: return write_constant(plan_.get(node, Key::value));
     case Kind::window_result: return out_.write("WINDOW_", aggregate(), "(", number(Key::group), ")");
     case Kind::call:
+      if (plan_.has(node, Key::duration)) return out_.write("CALL2(", text(Key::name), "[", width_of(node), "])");
       if (plan_.has(node, Key::length)) return out_.write("CALL2(", text(Key::name), "[", number(Key::length), "])");
       return out_.write("CALL(", text(Key::name), ")");
     default: out_.write(operator_token(kind));

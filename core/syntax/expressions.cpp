@@ -235,7 +235,10 @@ void ExpressionParser::parse_closing() {
   const Token head = stack_.group().head;
   const std::optional<Aggregate> aggregate = aggregate_of(head.symbol);
   if (aggregate && tokens_.at(Symbol::comma))
-    tokens_.fail("':' or ')'", {}, {fmt::format("{0} folds records, as in {0}(expression : 10)", name_of(*aggregate))});
+    tokens_.fail(
+        "':' or ')'", {},
+        {fmt::format("{0} folds records, as in {0}(expression : 10)", name_of(*aggregate)) +
+         (*aggregate <= Aggregate::max ? "; to choose between two values, write least(a, b) or greatest(a, b)" : "")});
   std::optional<Width> width;
   if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_width(tokens_, "width");
   if (width && tokens_.at(Symbol::comma))

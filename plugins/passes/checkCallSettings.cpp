@@ -34,7 +34,8 @@ public:
         shapes_.resize(operands.size());
         std::ranges::transform(operands, shapes_.begin(), &Typed::shape);
         const bool has_block = std::ranges::any_of(operands, &Typed::has_block);
-        if (takes_settings(node)) check_once(node, format("{} {}", stream.interval(), in_rule || has_block ? 1 : block));
+        if (takes_settings(node))
+          check_once(node, format("{} {}", stream.interval(), in_rule || has_block ? 1 : block));
         return Typed{node.result_shape(shapes_).shape,
                      has_block || (node.is(Kind::aggregate_call) && !node.has(Key::rows))};
       });
@@ -65,7 +66,8 @@ void check_settings(Plan plan) {
   std::unordered_set<Stream> done;
   for (const Kind kind : {Kind::recurrence_call, Kind::aggregate_call, Kind::call})
     for (const Expr call : plan.expressions(kind))
-      if (checker.takes_settings(call) && done.insert(Stream::holding(call)).second) checker.check(Stream::holding(call));
+      if (checker.takes_settings(call) && done.insert(Stream::holding(call)).second)
+        checker.check(Stream::holding(call));
 }
 
 } // namespace

@@ -13,53 +13,90 @@ bool accepts(const Callee& callee, std::size_t arguments) {
   return arguments < arity_bits && (callee.arities >> arguments & 1) != 0;
 }
 
-/// As in "1 argument" or "2 or 3 arguments".
-std::string arities_of(const Callee& callee) {
+/// As in "1 argument", "2 or 3 arguments" or "at least 1 argument".
+std::string arities_of(const Callee& callee, const Form& form) {
   std::string counts;
   for (std::size_t count = 0; count < arity_bits; ++count)
-    if (accepts(callee, count)) counts += format("{}{}", counts.empty() ? "" : " or ", count);
-  return counts + (counts == "1" ? " argument" : " arguments");
+    if (accepts(callee, count) && (counts.empty() || !form.takes_settings))
+      counts += format("{}{}", counts.empty() ? "" : " or ", count);
+  return format("{}{} argument{}", form.takes_settings ? "at least " : "", counts, counts == "1" ? "" : "s");
 }
 
-/// A width suggests that a window aggregate was meant, which is a keyword and so not in the table.
-void advise(Message message, Expr call, std::string_view nearest_function) {
-  NearestName aggregate(call.name());
+bool has_width(Expr call) { return call.has(Key::length) || call.has(Key::duration); }
+
+/// The keyword that a name misspells, or empty.
+std::string nearest_reducer(std::string_view name) {
+  NearestName nearest(name);
   for (const Aggregate each : {Aggregate::min, Aggregate::max, Aggregate::avg, Aggregate::sum})
-    aggregate.consider(name_of(each));
-  if (!nearest_function.empty() && (aggregate.best().empty() || !call.has(Key::length))) {
+    nearest.consider(name_of(each));
+  return nearest.best();
+}
+
+/// A width suggests that a window aggregate was meant, which may be a keyword and so not in the table.
+void advise(Plan plan, Message message, Expr call, std::string_view nearest_function) {
+  const std::string reducer = nearest_reducer(call.name());
+  const bool prefers_reducer = has_width(call) && plan.form(nearest_function).kind != Kind::aggregate_call;
+  if (!reducer.empty() &&
+      (nearest_function.empty() || prefers_reducer || lower_case(reducer) == lower_case(call.name()))) {
+    message.help("to fold the last N records, write {}(expression : N)", reducer);
+  } else if (!nearest_function.empty()) {
     message.suggest(nearest_function);
-  } else if (!aggregate.best().empty()) {
-    message.help("to fold the last N records, write {}(expression : N)", aggregate.best());
-  } else if (call.has(Key::length)) {
-    message.help("the window aggregates are MIN, MAX, AVG and SUMC");
   } else {
     message.help("'rql plugins' lists the functions, and 'rql new function' starts one of your own");
   }
 }
 
-void check(Plan plan, Expr call) {
-  const std::string_view stream = Stream::holding(call).name();
-  const Callee callee = plan.callee(call.name());
-  if (!callee.found) {
-    advise(error(call, "Stream '{}' calls '{}', which is not a known RQL function", stream, call.name()), call,
-           callee.name);
-    return;
+void refuse_operator(Plan plan, Expr call, const Callee& callee) {
+  const Message message = error(call, "Stream '{}' has '{}' in FROM, which is not a reducer or a stream operator",
+                                Stream::holding(call).name(), call.name());
+  if (const std::string reducer = nearest_reducer(call.name()); !reducer.empty()) {
+    message.suggest(reducer);
+  } else if (plan.form(callee.name).kind == Kind::operator_call) {
+    message.suggest(callee.name);
+  } else if (!callee.found) {
+    message.help("the reducers are MIN, MAX, AVG and SUMC, and 'rql plugins' lists the operators");
   }
-  call.set(Key::name, callee.name);
+  if (callee.found) message.help("the function '{}' goes in the SELECT list", callee.name);
+}
 
-  if (!accepts(callee, call.operand_count()))
-    error(call, "Stream '{}' calls '{}' with the wrong number of arguments: it takes {}, not {}", stream, callee.name,
-          arities_of(callee), call.operand_count());
-  if (const auto width = call.find<std::int64_t>(Key::length); width && !callee.takes_width) {
+/// Of a scalar: the N of f(x : N) is the width of a STRING result.
+void check_width(Expr call, const Callee& callee) {
+  const std::string_view stream = Stream::holding(call).name();
+  if (!callee.takes_width) {
     error(call, "Stream '{}' calls '{}', which takes no width argument", stream, callee.name)
-        .help("a window of records is written MIN, MAX, AVG or SUMC(expression : {})", *width);
-  } else if (width && *width <= 0) {
+        .help("a window of records belongs to an aggregate, as in AVG({}(...) : 10)", callee.name);
+  } else if (call.has(Key::duration)) {
+    error(call, "Stream '{}' calls '{}' with a duration, but its width is a number of bytes", stream, callee.name);
+  } else if (call.get<std::int64_t>(Key::length) <= 0) {
     error(call, "Stream '{}' calls '{}' with a width that must be greater than zero", stream, callee.name);
   }
 }
 
+void check(Plan plan, Expr call) {
+  if (!call.has(Key::name) || (call.is(Kind::call) && plan.is_expanded(call.name()))) return;
+  const std::string_view stream = Stream::holding(call).name();
+  const Callee callee = plan.callee(call.name());
+  const Form form = plan.form(call.name());
+  if (call.is(Kind::operator_call) && form.kind != Kind::operator_call) return refuse_operator(plan, call, callee);
+  if (!callee.found)
+    return advise(plan, error(call, "Stream '{}' calls '{}', which is not a known RQL function", stream, call.name()),
+                  call, callee.name);
+  call.set(Key::name, callee.name);
+
+  const bool has_index = form.takes_index && call.operand_count() != 0 && call.operand(0).is(Kind::record_index);
+  if (const std::size_t given = call.operand_count() - (has_index ? 1 : 0); !accepts(callee, given)) {
+    const Message message = error(
+        call, "Stream '{}' calls '{}' with the wrong number of arguments: it takes {}, not {}", stream, callee.name,
+        given < arity_bits || !form.takes_settings ? arities_of(callee, form) : format("at most {}", arity_bits - 1),
+        given);
+    if (!form.arguments.empty()) message.help("write {}({})", callee.name, form.arguments);
+  }
+  if (form.kind == Kind::call && has_width(call)) check_width(call, callee);
+}
+
 void check_function_calls(Plan plan) {
-  for (const Expr call : plan.expressions(Kind::call)) check(plan, call);
+  for (const Kind kind : {Kind::call, Kind::recurrence_call, Kind::aggregate_call, Kind::operator_call})
+    for (const Expr call : plan.expressions(kind)) check(plan, call);
 }
 
 } // namespace

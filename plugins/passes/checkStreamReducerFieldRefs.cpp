@@ -12,7 +12,8 @@ void check_reducers(Plan plan) {
     const auto name = reducer.get<Aggregate>(Key::aggregate);
     error(reducer, "Stream '{}' reads the result of stream reducer {} in an expression", stream, name)
         .help("to fold the slots of each record, write FROM {}(...) and read {}[0]", name, stream)
-        .help("to fold the last N records, write {}(expression : N)", name);
+        .help("to fold the last N records, write {}(expression : N)", name)
+        .help("to fold each block of N records, write {}(expression) and FROM ... EVERY N", name);
   }
 }
 

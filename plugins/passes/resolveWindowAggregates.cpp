@@ -11,11 +11,11 @@ using namespace rql;
 
 bool is_text(Expr constant) { return constant.get<Type>(Key::type) == Type::string; }
 
-/// The streams that an aggregate reads, each once. A query's own name stands for its FROM stream.
+/// The streams that an aggregate reads, each once. A query's own name, like the index, stands for its FROM stream.
 std::vector<std::string_view> streams_read(Expr aggregate, Stream query) {
   std::vector<std::string_view> names;
   for (const Expr node : aggregate.walk<Expr>()) {
-    if (!node.is(Kind::stream_slot) && !node.is(Kind::input_slot)) continue;
+    if (!node.is(Kind::stream_slot) && !node.is(Kind::input_slot) && !node.is(Kind::record_index)) continue;
     std::string_view name = node.find<std::string_view>(Key::stream).value_or(query.name());
     if (name == query.name()) name = query.from().input().name();
     if (names.empty() || (names.size() == 1 && names.front() != name)) names.push_back(name);
@@ -31,7 +31,8 @@ bool is_valid(Expr aggregate, Stream query) {
   const auto name = aggregate.get<Aggregate>(Key::aggregate);
   if (aggregate.get<std::int64_t>(Key::rows) <= 0)
     return refuse(format("gives {} a window that must be greater than zero", name));
-  if (aggregate.walk(Kind::aggregate).size() > 1) return refuse("nests one window aggregate inside another");
+  if (aggregate.walk(Kind::aggregate).size() > 1 || !aggregate.walk(Kind::window_result).empty())
+    return refuse("nests one window aggregate inside another");
   if (std::ranges::any_of(aggregate.walk<Expr>(Kind::constant), is_text))
     return refuse(format("has a string literal in {}, but window aggregates are arithmetic", name));
 
@@ -47,6 +48,7 @@ bool is_valid(Expr aggregate, Stream query) {
 
 void group_aggregates(Stream query) {
   std::unordered_map<Node, std::size_t, SameTree, SameTree> numbers;
+  for (const WindowGroup group : query.window_groups()) numbers.emplace(group, group.position());
   for (const Field field : query.fields()) {
     // The listing numbers a field's groups from right to left. This order also meets an outer aggregate first.
     std::vector<Expr> aggregates = field.walk<Expr>(Kind::aggregate);
@@ -57,7 +59,7 @@ void group_aggregates(Stream query) {
       group.set(Key::rows, aggregate.get<std::int64_t>(Key::rows));
       for (const Expr slot : group.walk<Expr>(Kind::stream_slot)) slot.replace_with(Expr::input_slot(slot.slot()));
 
-      const auto [numbered, is_new] = numbers.emplace(group, numbers.size());
+      const auto [numbered, is_new] = numbers.emplace(group, query.window_group_list().operand_count());
       if (is_new) query.window_group_list().append(group);
       aggregate.replace_with(Node::create(Kind::window_result)
                                  .set(Key::aggregate, aggregate.get<Aggregate>(Key::aggregate))

@@ -1,6 +1,6 @@
 // Rewrites expressions bottom-up, applying at each operation the first rule that fits. Every rule keeps the type, the
 // value and the NULLs for all inputs. So E*0 stays, FLOAT and DOUBLE are never regrouped, and x+1-1 stays because x+1
-// may overflow.
+// may overflow. Recurrences and aggregates are never folded, since their values depend on more than their operands'.
 #include <algorithm>
 #include <utility>
 
@@ -12,6 +12,9 @@ using namespace rql;
 
 /// Merging the literals of a long concatenation one by one would otherwise take quadratic room.
 constexpr std::int64_t longest_merged_text = 1024;
+
+/// A rule changes or drops nodes down to its operands' operands.
+constexpr int deepest_rewrite = 2;
 
 /// An operation with an INTEGER constant on one side.
 struct WithConstant {
@@ -38,6 +41,8 @@ struct Simplified {
   bool is_made_power = false;
   /// Whether it adds something to a STRING.
   bool extends_text = false;
+  /// How many steps below it the nearest node lies that means more to another pass than this one can know.
+  int guarded_depth = deepest_rewrite + 1;
 };
 
 class Simplifier {
@@ -48,8 +53,14 @@ public:
     shapes_.resize(operands.size());
     std::ranges::transform(operands, shapes_.begin(), &Simplified::shape);
     const Shape shape = node.result_shape(shapes_).shape;
-    if (operands.empty()) return {node, shape};
+    int depth = node.has_unknown(Role::semantic) ? 0 : deepest_rewrite + 1;
+    for (const Simplified& operand : operands) depth = std::min(depth, operand.guarded_depth + 1);
+    if (operands.empty() || depth <= deepest_rewrite) return {.node = node, .shape = shape, .guarded_depth = depth};
+    return rewritten(node, shape, operands);
+  }
 
+private:
+  Simplified rewritten(Expr node, Shape shape, std::span<const Simplified> operands) const {
     if (const Expr constant = folded(node, shape)) return {node.replace_with(constant), shape};
     if (operands.size() != 2) return {node, shape};
     if (is_exact(shape.type)) {
@@ -64,7 +75,6 @@ public:
     return {node, shape, false, node.is(Kind::add) && shapes_[0].type == Type::string};
   }
 
-private:
   // Each rule gives the replacement for the node, or no node if it does not fit.
 
   /// A function that takes a width is kept, since a constant could not carry that width.

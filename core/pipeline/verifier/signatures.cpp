@@ -103,14 +103,18 @@ constexpr Signature signature_of(Kind kind) {
   case Kind::operator_call: return {1, any, bits(Key::name)};
   case Kind::setting: return {0, 0, bits(Key::value)};
   case Kind::reference: return {0, 1, bits(Key::name)};
-  case Kind::aggregate: return {1, 1, bits(Key::aggregate, Key::rows)};
+  case Kind::aggregate: return {1, 1, bits(Key::aggregate)};
   case Kind::bare_reducer: return {0, 1, bits(Key::aggregate)};
   case Kind::stream_slot: return {0, 0, bits(Key::stream, Key::slot)};
   case Kind::constant: return {0, 0, bits(Key::type, Key::value)};
   case Kind::input_slot:
   case Kind::output_slot: return {0, 0, bits(Key::slot)};
   case Kind::window_result: return {0, 0, bits(Key::aggregate, Key::group)};
-  case Kind::call: return {0, any, bits(Key::name)};
+  case Kind::call:
+  case Kind::recurrence_call: return {0, any, bits(Key::name)};
+  case Kind::aggregate_call: return {0, any};
+  case Kind::number: return {0, 0, bits(Key::value, Key::refusal)};
+  case Kind::option: return {0, 0, bits(Key::name, Key::value, Key::spelling)};
   default:
     if (value::is_binary_operator(kind)) return {2, 2};
     return value::is_unary_operator(kind) ? Signature{1, 1} : Signature{};

@@ -6,6 +6,7 @@
 #include <rql/limits.hpp>
 
 #include "core/host/constants.hpp"
+#include "core/pipeline/verifier/calls.hpp"
 #include "core/pipeline/verifier/signatures.hpp"
 #include "core/plan/operators.hpp"
 #include "core/plan/streams.hpp"
@@ -31,7 +32,11 @@ public:
 
   Body run() {
     check_fields(items(plan_.operands(stream_).front(), Kind::field));
-    if (plan_.kind(stream_) == Kind::source) return body_;
+    if (plan_.kind(stream_) == Kind::source) {
+      if (const plan::Attribute* const with = plan_.attribute(stream_, Key::with))
+        for (const NodeId option : items(with->node, Kind::option)) check_literal(option);
+      return body_;
+    }
 
     const plan::ComputedView parts(plan_, stream_);
     check_tree(parts.from, Site::from);
@@ -127,6 +132,7 @@ private:
       check_signature(plan_, node);
       wants_from ? check_from_node(node, site == Site::from && node != top) : check_expression_node(node, parent, site);
     });
+    if (!top_is_from && plan_.has_any(Kind::aggregate_call)) check_aggregate_calls(plan_, top, rule_out());
   }
 
   void check_from_node(NodeId node, bool is_inner) {
@@ -136,6 +142,7 @@ private:
       return;
     }
     if (plan_.kind(node) == Kind::every) check_every(node, is_inner);
+    if (plan_.kind(node) == Kind::operator_call) check_call(node);
     if (is_inner) rules_out(holds::from_split, node, "FROM has more than one operator");
     if (plan_.kind(node) == Kind::slide && plan_.integer(node, Key::length) == 0)
       fail(plan_, node, always, "a window has no length");
@@ -158,12 +165,23 @@ private:
       if (parent != Kind::reference) misplaced(node, "outside an index");
       return is_left(holds::names_fixed);
     case Kind::ordinal: return is_left(holds::generators_expanded);
-    case Kind::aggregate: return is_left(holds::windows_grouped);
+    case Kind::aggregate:
+      if (!plan_.has(node, Key::rows) && !plan_.has(node, Key::duration))
+        fail(plan_, node, always, "an 'aggregate' node lacks the attribute 'rows'");
+      check_duration(node);
+      return is_left(holds::windows_grouped);
     case Kind::bare_reducer: return is_left(holds::reducers_checked);
     case Kind::stream_slot: check_stream_slot(node); return is_left(holds::offsets_local);
     case Kind::reference: check_reference(node); return is_left(holds::references_resolved);
     case Kind::constant: return check_constant(node);
-    case Kind::call: return check_call(node);
+    case Kind::call:
+    case Kind::recurrence_call:
+    case Kind::aggregate_call: return check_call(node);
+    case Kind::number: check_literal(node); return is_left(holds::settings_read);
+    case Kind::setting:
+      if (parent != Kind::operator_call && (parent < Kind::call || parent > Kind::aggregate_call))
+        misplaced(node, "outside a call");
+      return check_literal(node);
     case Kind::input_slot:
       if (site != Site::field && site != Site::window) misplaced(node, "outside a field or a window group");
       return note_input(node, plan_.integer(node, Key::slot));
@@ -216,18 +234,22 @@ private:
     }
   }
 
+  void check_literal(NodeId node) const {
+    if (plan_.attribute(node, Key::value)->type == RQL_VALUE_NODE)
+      fail(plan_, node, always, "the value of a '{}' node must be a number or text", plan::name_of(plan_.kind(node)));
+  }
+
+  void check_duration(NodeId node) {
+    if (plan_.has(node, Key::duration)) rules_out(holds::durations_resolved, node, "a duration is left");
+  }
+
   void check_call(NodeId call) {
-    const std::string_view name = plan::name(plan_, call);
-    const std::size_t arity = plan_.operands(call).size();
-    const host::Function* const function = functions_.find(name);
-    if (plan_.integer(call, Key::length) < 0) fail(plan_, call, always, "a call has a negative width");
-    if (function == nullptr || function->name != name) {
-      rules_out(holds::calls_checked, call, "'{}' is not the canonical name of a function", abridged(name));
-    } else if (arity >= 64 || (function->arities >> arity & 1) == 0) {
-      rules_out(holds::calls_checked, call, "'{}' cannot take {} arguments", name, arity);
-    } else if (plan_.has(call, Key::length) && !function->takes_width) {
-      rules_out(holds::calls_checked, call, "'{}' takes no width", name);
-    }
+    check_duration(call);
+    verifier::check_call(plan_, functions_, call, rule_out());
+  }
+
+  RuleOut rule_out() {
+    return [this](Holds property, NodeId at, const std::string& why) { rules_out(property, at, "{}", why); };
   }
 
   const plan::Plan& plan_;
@@ -260,6 +282,10 @@ void check_head(const plan::Plan& plan, NodeId top, Holds holding) {
     fail(plan, top, always, "'{}' cannot be the name of a stream", abridged(name));
   if (kind == Kind::source && (plan.integer(top, Key::origin) != 0 || plan.integer(top, Key::tail) != 0))
     fail(plan, top, always, "a source has an origin or a tail");
+  if (const std::string_view source_kind = plan.text(top, Key::source_kind);
+      plan.has(top, Key::source_kind) && source_kind != "BINFILE" && source_kind != "TEXTFILE" &&
+      source_kind != "DEVICE")
+    fail(plan, top, always, "'{}' is no kind of source", abridged(source_kind));
   if ((holding & holds::generators_expanded) != 0 && plan.has(top, Key::instances))
     fail(plan, top, holds::generators_expanded, "a generator is left");
 

@@ -1,6 +1,7 @@
 #include "likely_mistakes.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 #include <rql/convert.hpp>
@@ -46,10 +47,32 @@ void check(Typed operation, std::span<const Typed> operands) {
   }
 }
 
+/// To keep its bits, a floating AVG or SUMC adds up its whole window for every record.
+void note_costly_sums(Plan plan) {
+  constexpr std::int64_t costly_rows = 1000;
+  std::set<std::pair<std::string_view, Aggregate>> noted;
+  for (const Expr result : plan.expressions(Kind::window_result)) {
+    const auto aggregate = result.get<Aggregate>(Key::aggregate);
+    const Stream stream = Stream::holding(result);
+    const auto group = stream.window_group_list().operand<WindowGroup>(result.get<std::size_t>(Key::group));
+    if ((aggregate != Aggregate::avg && aggregate != Aggregate::sum) || group.rows() < costly_rows ||
+        is_exact(group.get<Type>(Key::type)))
+      continue;
+    const std::string_view faster = aggregate == Aggregate::avg ? "mean" : "sum";
+    // Once is enough for all the instances of a generator.
+    if (plan.form(faster).kind == Kind::aggregate_call &&
+        noted.emplace(stream.name().substr(0, stream.name().rfind('$')), aggregate).second)
+      note(result, "a floating {} adds up all {} records again for each result, whereas {} costs the same at any width",
+           aggregate, group.rows(), faster)
+          .help("write {}(... : {}); it gives a DOUBLE, whose last bits may differ", faster, group.rows());
+  }
+}
+
 } // namespace
 
 void warn_of_likely_mistakes(Plan plan) {
   for (const Expr division : plan.expressions(Kind::divide)) check_division(division);
+  note_costly_sums(plan);
 
   // Few streams hold anything suspect, and only those are typed a second time.
   std::unordered_set<Stream> suspects;

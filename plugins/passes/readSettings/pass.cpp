@@ -1,5 +1,6 @@
 // Turns each argument that follows a function's parameters into a `setting`, which holds its value. Runs after
-// generators expand, so that a setting may use `$`. Whether the function accepts the value is left to checkCallSettings.
+// generators expand, so that a setting may use `$`. Whether the function accepts the value is left to
+// checkCallSettings.
 #include <algorithm>
 #include <unordered_set>
 
@@ -21,8 +22,8 @@ void read_settings_of(Plan plan, Expr call) {
     if (argument.is(Kind::setting)) continue;
     const Node setting = Node::create(Kind::setting, {}, argument);
     if (const std::optional<Flaw> flaw = put_value(argument, setting)) {
-      const Message message =
-          error(flaw->at, "Stream '{}' gives '{}' a setting that {}", Stream::holding(call).name(), call.name(), flaw->why);
+      const Message message = error(flaw->at, "Stream '{}' gives '{}' a setting that {}", Stream::holding(call).name(),
+                                    call.name(), flaw->why);
       if (!form.arguments.empty()) message.help("it is called as {}({})", call.name(), form.arguments);
     }
     argument.replace_with(setting);

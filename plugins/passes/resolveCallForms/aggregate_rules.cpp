@@ -20,7 +20,8 @@ std::string_view name_of_aggregate(Expr node) {
 
 class Checker {
 public:
-  Checker(Plan plan, Expr expression) : plan_(plan), stream_(Stream::holding(expression)), holder_(expression.parent()) {}
+  Checker(Plan plan, Expr expression)
+      : plan_(plan), stream_(Stream::holding(expression)), holder_(expression.parent()) {}
 
   Contents operator()(Expr node, std::span<const Contents> operands) const {
     Contents within;

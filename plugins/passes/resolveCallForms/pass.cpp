@@ -1,6 +1,6 @@
-// The parser makes a `call` of whatever looks like one. This pass asks each function for its form, and turns the calls of
-// aggregates and recurrences into nodes of their own kinds, which no later pass can take for pure. Under EVERY it does
-// the same for MIN, MAX, AVG and SUMC without a width. Names and arities are left to checkFunctionCalls.
+// The parser makes a `call` of whatever looks like one. This pass asks each function for its form, and turns the calls
+// of aggregates and recurrences into nodes of their own kinds, which no later pass can take for pure. Under EVERY it
+// does the same for MIN, MAX, AVG and SUMC without a width. Names and arities are left to checkFunctionCalls.
 #include <rql/pass.hpp>
 
 #include "aggregate_rules.hpp"
@@ -18,7 +18,8 @@ void resolve(Plan plan, Expr call) {
     return error(call, "Stream '{}' calls '{}'{}", Stream::holding(call).name(), call.name(), why);
   };
   if (form.kind == Kind::operator_call) {
-    refuse(", a stream operator, in an expression").help("it goes in FROM, as in FROM {}({})", call.name(), form.arguments);
+    refuse(", a stream operator, in an expression")
+        .help("it goes in FROM, as in FROM {}({})", call.name(), form.arguments);
     return;
   }
   if (form.kind == Kind::recurrence_call && has_width(call) != plan.callee(call.name()).takes_width) {

@@ -25,6 +25,12 @@ inline Typing from_abi(const RqlShape& shape) {
   return {{static_cast<Type>(shape.type), shape.length}, std::string(from_abi(shape.refusal))};
 }
 
+inline std::vector<RqlShape> shapes_to_abi(std::span<const Shape> shapes) {
+  std::vector<RqlShape> all(shapes.size());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = {static_cast<RqlType>(shapes[i].type), shapes[i].length, {}};
+  return all;
+}
+
 } // namespace detail
 
 class Expr : public Node {
@@ -86,6 +92,9 @@ public:
   Expr left() const { return operand(0); }
   Expr right() const { return operand(1); }
 
+  /// Makes this a node of another kind, with the same operands and attributes.
+  void set_kind(Kind kind) const { detail::call(&RqlHost::set_kind, handle(), static_cast<RqlKind>(kind)); }
+
   /// Of a call, its function; of a reference, the name before any dot or bracket.
   std::string_view name() const { return get<std::string_view>(Key::name); }
   /// Of an input_slot, output_slot or stream_slot.
@@ -109,10 +118,15 @@ public:
 
   /// One step of typing: what this node gives for operands of these shapes. A slot has to be in the plan to be typed.
   Typing result_shape(std::span<const Shape> operands) const {
-    std::vector<RqlShape> shapes(operands.size());
-    for (std::size_t i = 0; i < shapes.size(); ++i)
-      shapes[i] = {static_cast<RqlType>(operands[i].type), operands[i].length, {}};
+    const std::vector<RqlShape> shapes = detail::shapes_to_abi(operands);
     return detail::from_abi(detail::ask<RqlShape>(&RqlHost::result_shape, handle(), shapes.data(), shapes.size()));
+  }
+
+  /// Has the function that this calls check its settings, for operands of these shapes. If it refuses, that is reported
+  /// as an error, and the result is false. Needs `settings_read` and `durations_resolved`.
+  bool check_call(std::span<const Shape> operands) const {
+    const std::vector<RqlShape> shapes = detail::shapes_to_abi(operands);
+    return detail::ask<std::uint32_t>(&RqlHost::check_call, handle(), shapes.data(), shapes.size()) != 0;
   }
 
   /// Types the whole expression, calling `on_refusal(Expr, reason)` at each operation that has no type.

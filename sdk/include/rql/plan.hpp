@@ -20,6 +20,19 @@ struct Callee {
   std::uint64_t arities = 0;
 };
 
+/// How a function is called.
+struct Form {
+  /// Of the nodes that call it: call, recurrence_call, aggregate_call or operator_call. None if it does not exist.
+  Kind kind = {};
+  /// Whether a call has a record_index before the query's arguments.
+  bool takes_index = false;
+  bool takes_settings = false;
+  /// If it does, they follow so many of the query's arguments.
+  std::size_t parameters = 0;
+  /// For people, as in "x, hz, order = 4"; may be empty.
+  std::string_view arguments = {};
+};
+
 class Plan {
 public:
   /// The `list` of directives and streams. Its order is that of the listing.
@@ -61,6 +74,12 @@ public:
   Callee callee(std::string_view name) const {
     const auto found = detail::ask<RqlCallee>(&RqlHost::callee, detail::to_abi(name));
     return {detail::from_abi(found.name), found.found != 0, found.takes_width != 0, found.arities};
+  }
+
+  Form form(std::string_view function) const {
+    const auto found = detail::ask<RqlCallForm>(&RqlHost::form, detail::to_abi(function));
+    return {Kind{found.kind}, found.takes_index != 0, found.takes_settings != 0, found.parameters,
+            detail::from_abi(found.arguments)};
   }
 
   /// Whether a pass that is still to run expands the calls of this name, so that they are no function's.

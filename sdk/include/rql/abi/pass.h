@@ -56,6 +56,15 @@ typedef struct RqlCallee {
   uint32_t found;
 } RqlCallee;
 
+/* How a function is called. */
+typedef struct RqlCallForm {
+  RqlKind kind;         /* Of the nodes that call it; 0 if there is no such function. */
+  uint32_t takes_index; /* Whether a call has a `record_index` before the query's arguments. */
+  uint32_t takes_settings;
+  size_t parameters; /* If it does, they follow so many of the query's arguments. */
+  RqlText arguments; /* For people, as in "x, hz, order = 4"; may be empty. */
+} RqlCallForm;
+
 /* A fraction in lowest terms that may be too large for an attribute. */
 typedef struct RqlRatio {
   int64_t numerator;
@@ -180,6 +189,14 @@ typedef struct RqlHost {
   RqlStatus (*is_expanded)(RqlPlan*, RqlText name, uint32_t* expanded);
   /* The roles, as bits, of this node's attributes that the pass does not know. */
   RqlStatus (*unknown_roles)(RqlPlan*, RqlNode, RqlRole* roles);
+
+  /* The forms of function. */
+  RqlStatus (*form)(RqlPlan*, RqlText name, RqlCallForm* form);
+  /* Makes an expression node one of another kind, with the same operands and attributes. */
+  RqlStatus (*set_kind)(RqlPlan*, RqlNode, RqlKind);
+  /* Has the function of a call in an expression check its settings, for operands of the given shapes. The call's stream
+   * needs its interval. If the function refuses, that is reported as an error. */
+  RqlStatus (*check_call)(RqlPlan*, RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */

@@ -1,0 +1,24 @@
+// The slots of the table that concern the forms of function.
+#include "core/host/abi_text.hpp"
+#include "core/host/calls.hpp"
+#include "core/host/table.hpp"
+
+using namespace rql;
+
+void RqlPlan::form(RqlText name, RqlCallForm* form) {
+  const host::Function* const function = environment_.functions.find(host::from_abi(name));
+  *form = {};
+  if (function == nullptr) return;
+  *form = {static_cast<RqlKind>(host::kind_of_call(function->form)), function->takes_index, function->has_life_cycle,
+           function->parameters, host::to_abi(function->arguments)};
+}
+
+void RqlPlan::set_kind(RqlNode node, RqlKind kind) { plan_.set_kind(resolve(node), Kind{kind}); }
+
+void RqlPlan::check_call(RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted) {
+  shapes_.clear();
+  for (const RqlShape& each : std::span(operands, count)) shapes_.push_back({Type{each.type}, each.length});
+  const host::Preparation prepared = host::prepare_call(plan_, environment_.functions, resolve(call), shapes_);
+  *accepted = prepared.refused_at == NodeId::none;
+  if (*accepted == 0) report_refusal(prepared.refused_at, prepared.refusal);
+}
