@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 #include <fmt/core.h>
 #include <rql/names.hpp>
 #include <rql/source_file.hpp>
@@ -38,7 +40,9 @@ const WrittenOption* Declaration::find(std::string_view name) const {
 
 std::string Declaration::format() const {
   const WrittenOption* const option = find("format");
-  return option != nullptr ? lower_case(option->text) : "";
+  if (option != nullptr) return lower_case(option->text);
+  if (kind == "FILE") return "";
+  return kind == "TEXTFILE" ? "text" : "binary";
 }
 
 std::string Declaration::completed(std::string advice) const {
@@ -57,14 +61,18 @@ std::string Declaration::to_string() const {
     if (field.count > 1) text += fmt::format("[{}]", field.count);
   }
   const std::string clause = merged_options(with, suggested);
-  return fmt::format("{} STREAM {}, {} FILE {}{}{}", text, stream,
+  return fmt::format("{} STREAM {}, {} {} {}{}{}", text, stream,
                      interval.denominator() == 1 ? Fraction::digits(interval.numerator()) : interval.to_string(),
-                     string_literal(path), options, clause.empty() ? "" : " WITH (" + clause + ")");
+                     kind, string_literal(path), options, clause.empty() ? "" : " WITH (" + clause + ")");
 }
 
 Declaration declaration_of(const plan::Plan& plan, plan::NodeId source) {
   Declaration declaration{std::string(plan::name(plan, source)), plan::schema(plan, source),
                           plan.fraction(source, Key::interval), std::string(plan.text(source, Key::path))};
+  if (declaration.path == "-" && ::access("-", F_OK) != 0) declaration.path = "/dev/stdin";
+  if (plan.has(source, Key::source_kind)) declaration.kind = plan.text(source, Key::source_kind);
+  if (plan.has(source, Key::timeout))
+    declaration.options += " TIMEOUT " + plan.fraction(source, Key::timeout).to_string();
   for (const auto& [key, word] :
        {std::pair{Key::disposable, " DISPOSABLE"}, {Key::oneshot, " ONESHOT"}, {Key::hold, " HOLD"}})
     if (plan.has(source, key)) declaration.options += word;

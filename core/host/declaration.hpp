@@ -21,10 +21,12 @@ struct Declaration {
   WrittenOptions with = {};
   /// More of that clause, as a reader spelt it.
   std::string suggested = {};
+  /// The keyword before the path.
+  std::string kind = "FILE";
 
   /// Null if the option is not given.
   const WrittenOption* find(std::string_view name) const;
-  /// The `format` option in lower case, or "".
+  /// The `format` option in lower case; or else "text" or "binary" if the keyword says which; or else "".
   std::string format() const;
 
   /// The advice, with this declaration's other options added to its "WITH (...)", so that it can be copied whole.

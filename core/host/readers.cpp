@@ -102,7 +102,8 @@ const Reader* Readers::find(std::string_view path) const {
 
 const Reader* Readers::choose(const Declaration& declaration) const {
   const WrittenOption* const format = declaration.find("format");
-  const Reader* const reader = format != nullptr ? named(*format) : find(declaration.path);
+  const Reader* const by_path = declaration.format().empty() ? find(declaration.path) : nullptr;
+  const Reader* const reader = format != nullptr ? named(*format) : by_path;
   if (declaration.with.empty()) return reader;
   if (reader != nullptr) {
     reader->options_in(declaration);

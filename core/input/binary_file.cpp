@@ -1,24 +1,10 @@
 // A file of stored records. It is read, not mapped: a small reused buffer stays in the cache and costs no page faults.
 #include <algorithm>
-#include <array>
 
 #include "core/input/sources.hpp"
 
 namespace rql::input {
 namespace {
-
-/// Numbers wider than a byte all but never spell lines of ASCII.
-bool looks_like_text(const File& file, const value::Schema& schema) {
-  const auto may_hold_text = [](const value::Field& field) {
-    return field.shape.type == Type::byte || field.shape.type == Type::string;
-  };
-  if (std::ranges::all_of(schema, may_hold_text)) return false;
-  std::array<char, 256> room{};
-  const std::span start = std::span(room).first(std::min<std::size_t>(room.size(), file.size()));
-  file.read_at(0, std::as_writable_bytes(start));
-  const auto is_textual = [](char c) { return (c >= ' ' && c <= '~') || c == '\t' || c == '\r' || c == '\n'; };
-  return std::ranges::all_of(start, is_textual) && std::ranges::count(start, '\n') > 0;
-}
 
 class BinaryCursor final : public Cursor {
 public:
@@ -40,10 +26,9 @@ public:
   BinaryFile(File file, const Reading& reading) : file_(std::move(file)), schema_(reading.declaration.schema) {
     const auto record_bytes = static_cast<std::int64_t>(value::record_bytes(schema_));
     length_ = file_.size() / record_bytes;
-    if (looks_like_text(file_, schema_))
-      reading.bad_values.warn({.place = {file_.path()},
-                               .message = "this looks like text, but its name has it read as raw binary",
-                               .help = {"end its name in .txt or .csv, or load its reader with --plugin"}});
+    std::string opening(std::min<std::size_t>(opening_bytes, file_.size()), '\0');
+    file_.read_at(0, std::as_writable_bytes(std::span(opening)));
+    if (const auto doubt = text_read_as_binary(opening, reading.declaration)) reading.bad_values.warn(*doubt);
     if (file_.size() % record_bytes != 0 && (reading.at_end == AtEnd::stop || length_ == 0))
       reading.bad_values.add_bad_end(unfinished_binary_record(file_.path(), file_.size(), record_bytes));
     if (file_.size() == 0) reading.bad_values.add_bad_end(empty_source(file_.path()));
@@ -59,6 +44,22 @@ private:
 };
 
 } // namespace
+
+// Numbers wider than a byte all but never spell lines of ASCII.
+std::optional<Diagnostic> text_read_as_binary(std::string_view opening, const host::Declaration& declaration) {
+  const auto may_hold_text = [](const value::Field& field) {
+    return field.shape.type == Type::byte || field.shape.type == Type::string;
+  };
+  const auto is_textual = [](char c) { return (c >= ' ' && c <= '~') || c == '\t' || c == '\r' || c == '\n'; };
+  const bool is_meant = declaration.find("format") != nullptr || declaration.kind == "BINFILE";
+  if (is_meant || std::ranges::all_of(declaration.schema, may_hold_text) || !std::ranges::all_of(opening, is_textual) ||
+      opening.find('\n') == std::string_view::npos)
+    return std::nullopt;
+  return Diagnostic{.place = {declaration.path},
+                    .message = "this looks like text, but it is read as raw binary",
+                    .help = {declaration.completed("for a table, write WITH (format = 'csv')"),
+                             declaration.completed("for values between white space, write WITH (format = 'text')")}};
+}
 
 std::unique_ptr<Source> binary_file(File file, const Reading& reading) {
   return std::make_unique<BinaryFile>(std::move(file), reading);

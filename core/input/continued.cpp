@@ -24,6 +24,11 @@ public:
   bool is_sequential() const override { return source_->is_sequential(); }
   void release(std::int64_t before) override { source_->release(before); }
   int descriptor() const override { return source_->descriptor(); }
+  Live* live() override { return source_->live(); }
+  std::optional<std::int64_t> file_length() const override {
+    if (const std::optional<std::int64_t> own = source_->file_length()) return own;
+    return length_ < limits::records ? std::optional(length_.load()) : std::nullopt;
+  }
   void check_end() override { source_->check_end(); }
 
 private:

@@ -1,6 +1,7 @@
 // A declaration's file, opened as the kind of source that its path calls for.
 #pragma once
 
+#include "core/input/feed.hpp"
 #include "core/input/sources.hpp"
 
 namespace rql::input {
@@ -8,8 +9,8 @@ namespace rql::input {
 /// Whether it is a text source: its format says so, or no reader claims its path and that has ".txt" somewhere.
 bool is_text(const host::Declaration& declaration, const host::Readers& readers);
 
-/// Whether the path leads to a FIFO or a character device.
-bool is_live(const std::string& path);
+/// Throws Error(Fault::plan) if the path leads to another kind of file than BINFILE, TEXTFILE or DEVICE says.
+void check_kind(const host::Declaration& declaration);
 
 class DeclaredSource {
 public:
@@ -24,6 +25,8 @@ public:
   Source& source() const { return *source_; }
   BadValues& bad_values() { return bad_values_; }
 
+  /// The records in its file, once the end of that has been met.
+  std::optional<std::int64_t> file_length() const;
   /// The record of a file that has exactly one.
   const std::optional<Batch>& only_record() const { return only_record_; }
   /// Whether that record follows itself for ever.
@@ -32,9 +35,13 @@ public:
   void repeat();
 
 private:
+  std::unique_ptr<Source> open(const host::Readers& readers);
+
   BadValues bad_values_;
   Reading reading_;
   std::vector<std::string> other_files_;
+  /// Kept open for a reader that opens it by its path.
+  std::optional<Feed> device_;
   std::unique_ptr<Source> source_;
   std::optional<Batch> only_record_;
   bool repeats_;

@@ -4,15 +4,30 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/diagnostic.hpp"
 
 namespace rql::input {
+namespace {
 
+bool is_live_mode(mode_t mode) { return S_ISFIFO(mode) || S_ISCHR(mode) || S_ISSOCK(mode); }
+
+} // namespace
+
+bool is_live(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && is_live_mode(status.st_mode);
+}
+
+// Standard input cannot always be opened again: it may be a socket, or another user's pipe.
 File::File(std::string path)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)) {
+    : path_(std::move(path)), is_shared_(is_standard_input(path_) && input::is_live(path_)) {
+  descriptor_ = is_shared_ ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                           : ::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
   struct stat status{};
   if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0) throw io_error("open the source", path_);
   if (S_ISDIR(status.st_mode)) {
@@ -20,13 +35,14 @@ File::File(std::string path)
     errno = EISDIR;
     throw io_error("open the source", path_);
   }
-  is_live_ = S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode);
+  is_live_ = is_live_mode(status.st_mode);
+  is_terminal_ = is_live_ && ::isatty(descriptor_) != 0;
   if (!is_live_) size_ = S_ISBLK(status.st_mode) ? ::lseek(descriptor_, 0, SEEK_END) : status.st_size;
 }
 
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)), is_live_(other.is_live_),
-      size_(other.size_) {}
+      is_shared_(other.is_shared_), is_terminal_(other.is_terminal_), size_(other.size_) {}
 
 File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
@@ -44,10 +60,18 @@ void File::read_at(std::int64_t offset, std::span<std::byte> buffer) const {
 }
 
 std::optional<std::size_t> File::read_ready(std::span<std::byte> buffer) const {
+  if (pollfd request{descriptor_, POLLIN, 0}; is_shared_ && ::poll(&request, 1, 0) <= 0) return std::nullopt;
   const ssize_t size = ::read(descriptor_, buffer.data(), buffer.size());
   if (size >= 0) return size;
+  // This is how a terminal may tell that the other side has hung up.
+  if (errno == EIO && is_terminal_) return 0;
   if (errno == EAGAIN || errno == EINTR) return std::nullopt;
   throw io_error("read", path_);
+}
+
+std::size_t File::waiting_bytes() const {
+  int count = 0;
+  return ::ioctl(descriptor_, FIONREAD, &count) == 0 ? count : 0;
 }
 
 } // namespace rql::input

@@ -6,8 +6,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace rql::input {
+
+/// Whether the path leads to a file that can be read only once.
+bool is_live(const std::string& path);
+inline bool is_standard_input(std::string_view path) { return path == "/dev/stdin" || path == "/dev/fd/0"; }
 
 class File {
 public:
@@ -18,7 +23,7 @@ public:
 
   const std::string& path() const { return path_; }
   int descriptor() const { return descriptor_; }
-  /// Whether it is a FIFO or a character device, which can be read only once.
+  /// Whether it is a FIFO, a socket or a character device, which can be read only once.
   bool is_live() const { return is_live_; }
   /// The size that it had when it was opened. What is appended later is not read.
   std::int64_t size() const { return size_; }
@@ -27,11 +32,16 @@ public:
   void read_at(std::int64_t offset, std::span<std::byte> buffer) const;
   /// Of a live file: how many bytes were there to read, 0 at the end of the data, or nothing if more may come.
   std::optional<std::size_t> read_ready(std::span<std::byte> buffer) const;
+  /// Of a live file: the bytes that have arrived and have not been read, or 0 if it cannot tell.
+  std::size_t waiting_bytes() const;
 
 private:
   std::string path_;
-  int descriptor_;
+  int descriptor_ = -1;
   bool is_live_ = false;
+  /// Whether it is standard input itself, which others share and so must not be told never to wait.
+  bool is_shared_ = false;
+  bool is_terminal_ = false;
   std::int64_t size_ = 0;
 };
 

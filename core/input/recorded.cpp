@@ -89,6 +89,8 @@ public:
 
   std::vector<std::string> other_files() const { return recording_.other_files(); }
 
+  std::optional<std::int64_t> file_length() const override { return file_length_; }
+
   std::optional<std::int64_t> length_if_it_jumps() const {
     return recording_.can_jump() ? recording_.size() : std::nullopt;
   }
@@ -111,6 +113,7 @@ private:
     if (reading_.at_end != AtEnd::wrap) return Flow::ended;
     if (batch.size() == 0 && next() == lap_start_) throw shorter_than_promised(reading_);
     lap_start_ = next() + static_cast<std::int64_t>(batch.size());
+    if (!file_length_) file_length_ = lap_start_;
     recording_.seek(0);
     return Flow::flowing;
   }
@@ -121,6 +124,7 @@ private:
 
   const Reading& reading_;
   std::int64_t lap_start_ = 0;
+  std::optional<std::int64_t> file_length_;
   std::int64_t faults_ = 0;
   host::Recording recording_;
   Batch opening_;

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/value/records.hpp"
 
 namespace rql::input {
+
+class Live;
 
 /// How far a source is known to go.
 struct Supply {
@@ -43,6 +46,10 @@ public:
   virtual void release(std::int64_t /*before*/) {}
   /// Of a live source, what to wait on when reach() falls short; otherwise -1.
   virtual int descriptor() const { return -1; }
+  /// Null unless it is live.
+  virtual Live* live() { return nullptr; }
+  /// Of one that goes on past the end of its file: the records in the file, once that end has been met.
+  virtual std::optional<std::int64_t> file_length() const { return std::nullopt; }
   /// Reports a fault in how the source ends. That comes last, because a bad value before it is the likelier cause.
   virtual void check_end() {}
 };

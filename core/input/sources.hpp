@@ -30,12 +30,19 @@ struct Reading {
   }
 };
 
+/// How much of the start of a binary source is looked at for signs that it is something else.
+inline constexpr std::size_t opening_bytes = 256;
+/// A warning, if a source that is read as binary starts like lines of text.
+std::optional<Diagnostic> text_read_as_binary(std::string_view opening, const host::Declaration& declaration);
+
 // Each of these keeps a reference to its Reading. Most end where their file does, and `continued` adds what follows.
 
 std::unique_ptr<Source> binary_file(File file, const Reading& reading);
 std::unique_ptr<Source> text_file(File file, const Reading& reading);
 std::unique_ptr<Source> live_binary(File file, const Reading& reading);
 std::unique_ptr<Source> live_text(File file, const Reading& reading);
+/// The reader must take live bytes.
+std::unique_ptr<Source> live_lines(const host::Reader& reader, File file, const Reading& reading);
 /// Also tells which files the reader uses besides the declared one.
 std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
                                  std::vector<std::string>& other_files);

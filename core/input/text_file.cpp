@@ -36,6 +36,10 @@ public:
 
   double likely_length() const override { return index_.likely_tokens() / width_; }
 
+  std::optional<std::int64_t> file_length() const override {
+    return index_.ended() ? std::optional((index_.tokens() + width_ - 1) / width_) : std::nullopt;
+  }
+
   void check_end() override {
     if (reading_.at_end != AtEnd::stop || reading_.on_bad_value == OnBadValue::warn) return;
     index_.extend(unknown);
