@@ -13,6 +13,7 @@
 #include "core/cli/run_summary.hpp"
 #include "core/cli/standard_output.hpp"
 #include "core/cli/stop_signals.hpp"
+#include "core/cli/unblocked_output.hpp"
 #include "core/run/run.hpp"
 
 namespace rql::cli {
@@ -51,11 +52,13 @@ run::Part parse_part(std::string_view text) {
 run::Options options_for(const RunArguments& arguments) {
   run::Options options = arguments.input.to_run_options();
   if (arguments.realtime) options.ending = run::Ending::limit;
-  options.paced = options.stopping_is_normal = arguments.realtime;
+  options.paced = options.stopping_is_normal = options.warns_of_backlog = arguments.realtime;
+  if (arguments.realtime) options.device_timeout = 0;
   options.waits_for_writers = !arguments.realtime;
   options.threads = arguments.threads;
   if (arguments.part) options.part = parse_part(*arguments.part);
   options.storing = arguments.storing;
+  options.storing->constants = arguments.changes.overrides().constants;
   return options;
 }
 
@@ -66,13 +69,15 @@ void run_query(const RunArguments& arguments) {
   allow_open_files_for(plan);
 
   run::Control control;
-  std::optional<StandardOutput> output;
+  std::unique_ptr<run::TextDestination> output;
   std::optional<run::PrintSink> printer;
   const bool printing = !arguments.printed.empty();
+  if (printing && options.paced) output = std::make_unique<UnblockedOutput>(control);
+  if (printing && !options.paced) output = std::make_unique<StandardOutput>(control);
   if (printing)
     options.sinks.push_back(&printer.emplace(
         plan, arguments.printed, present::RecordStyle{present::record_format(arguments.format), arguments.exact},
-        options.paced, output.emplace(control)));
+        options.paced, *output));
   ProgressBar bar;
   if (ProgressBar::is_possible(printing))
     options.on_progress = [&](double seconds, std::optional<double> share) { bar.show(seconds, share); };
@@ -94,7 +99,12 @@ void add_run_command(Command program) {
   command.option("query", arguments->query, "The query file").value_name("FILE").required();
   command.option("--storage", arguments->storing.directory, "Where to store the artifacts; created if missing")
       .value_name("DIR");
-  command.flag("--overwrite", arguments->storing.overwrite, "Replace artifacts that have another schema");
+  const Option overwrite = command.flag("--overwrite", arguments->storing.overwrite,
+                                        "Replace whatever is there: a recording, another schema or another file");
+  const Option append =
+      command.flag("--append", arguments->storing.append, "Write after the records that are already stored")
+          .excludes(overwrite);
+  command.flag("--sync", arguments->storing.sync, "End only once the results are on the disk");
   command.option("--print", arguments->printed, "Print this stream's records; may be repeated").value_name("STREAM");
   command.option("--format", arguments->format, "How to print; a table by default")
       .one_of(present::record_format_names());
@@ -108,7 +118,8 @@ void add_run_command(Command program) {
       .between(1, 1024);
   command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
       .value_name("I/N")
-      .excludes(realtime);
+      .excludes(realtime)
+      .excludes(append);
   arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
   command.on_run([arguments] { run_query(*arguments); });

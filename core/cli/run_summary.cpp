@@ -22,14 +22,21 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
     text += present::printable(line) + '\n';
   };
   for (const run::Summary::Stored& stored : summary.stored)
-    say(fmt::format("{}: {}, {}, stored in {}", stored.stream, counted(stored.records, "record"),
-                    counted(stored.nulls, "NULL"), stored.location));
+    say(fmt::format("{}: {}, {}, stored in {}{}", stored.stream, counted(stored.records, "record"),
+                    counted(stored.nulls, "NULL"), stored.location,
+                    stored.earlier_records > 0 ? " after " + counted(stored.earlier_records, "earlier record") : ""));
   const auto empty = std::ranges::find(summary.stored, 0, &run::Summary::Stored::records);
   if (empty != summary.stored.end() && !summary.cut_short && !options.part)
     say(fmt::format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
   for (const auto& [rule, count] : summary.firings) say(fmt::format("rule {}: fired {}", rule, counted(count, "time")));
   for (const auto& [source, count] : summary.bad_values)
     say(fmt::format("{}: {} in the source", source, counted(count, "bad value")));
+  for (const auto& [source, length] : summary.wrapped)
+    say(fmt::format("{}: the source ended after {}, and started again; ONESHOT would give NULLs instead", source,
+                    counted(length, "record")));
+  if (summary.unprinted > 0)
+    say(fmt::format("standard output was not read in time, so printing dropped {}",
+                    counted(summary.unprinted, "record")));
   for (const std::string& stream : summary.overflowed) say(fmt::format("{}: arithmetic overflowed to NULL", stream));
   if (summary.cut_short && !summary.stored.empty() && (options.duration || !options.paced))
     say("the run was ended early, so these results stop short");

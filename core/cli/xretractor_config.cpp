@@ -1,5 +1,6 @@
 #include "core/cli/xretractor_config.hpp"
 
+#include <cmath>
 #include <cstdlib>
 #include <type_traits>
 
@@ -29,6 +30,15 @@ toml::table parse(const std::string& path) {
   }
 }
 
+Fraction timeout_in(const toml::node& node, const std::string& path) {
+  constexpr double longest = 86'400;
+  constexpr std::int64_t steps_in_a_second = 1'000'000;
+  const double seconds = node.is_number() ? node.value_or(-1.0) : -1.0;
+  if (seconds >= 0 && seconds <= longest) return {std::llround(seconds * steps_in_a_second), steps_in_a_second};
+  throw fault_at(node.source(), path,
+                 "Configuration error: sources.timeout_s must be a number of seconds from 0 to 86400");
+}
+
 void read_storage(run::Storing& storing, const toml::table& file, const std::string& path) {
   if (const toml::node* table = file.get("storage"); table != nullptr && !table->is_table())
     throw fault_at(table->source(), path, "storage must be a table");
@@ -49,6 +59,7 @@ void read_storage(run::Storing& storing, const toml::table& file, const std::str
 void read_into(Configuration& settings, const std::string& path) {
   const toml::table file = parse(path);
   read_storage(settings.storing, file, path);
+  if (const auto timeout = file["sources"]["timeout_s"]) settings.device_timeout = timeout_in(*timeout.node(), path);
   const auto read = [&]<class T>(const char* key, T& value, const char* expected) {
     const toml::node* const node = file.at_path(key).node();
     if (node == nullptr) return;

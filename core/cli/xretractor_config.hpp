@@ -7,6 +7,8 @@ namespace rql::cli {
 
 struct Configuration {
   run::Storing storing;
+  /// For a DEVICE without a TIMEOUT clause.
+  Fraction device_timeout = 0;
   /// Empty for the temporary directory.
   std::string lock_directory;
   bool autoname = false;

@@ -33,6 +33,8 @@ void ask_for_real_time() {
 
 run::Storing as_retractordb(run::Storing storing) {
   storing.allow_system = true;
+  storing.conventions = storage::Conventions::retractordb;
+  storing.disposes_of_unread = true;
   storing.creates_directory = false;
   storing.describes_every_stream = true;
   storing.stores_substrates = true;
@@ -99,12 +101,14 @@ void XretractorRun::check_options() const {
 
 void XretractorRun::run(const plan::Plan& plan, const pipeline::Deployment& deployment,
                         const XretractorSettings& settings) const {
+  const Configuration configuration = read_configuration(settings.config);
   run::Options options{.ending = options_->until_eof ? run::Ending::first_source : run::Ending::limit,
                        .paced = !options_->no_clock,
                        .on_bad_value = input::OnBadValue::warn,
                        .stopping_is_normal = true,
                        .waits_for_writers = false,
-                       .storing = as_retractordb(read_configuration(settings.config).storing)};
+                       .device_timeout = configuration.device_timeout,
+                       .storing = as_retractordb(configuration.storing)};
   if (options_->slot_limit > 0) options.ticks = options_->slot_limit - 1;
   if (settings.verbose) list_streams(plan, *options.storing);
   if (options_->real_time) ask_for_real_time();

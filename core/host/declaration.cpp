@@ -62,8 +62,8 @@ std::string Declaration::to_string() const {
   }
   const std::string clause = merged_options(with, suggested);
   return fmt::format("{} STREAM {}, {} {} {}{}{}", text, stream,
-                     interval.denominator() == 1 ? Fraction::digits(interval.numerator()) : interval.to_string(),
-                     kind, string_literal(path), options, clause.empty() ? "" : " WITH (" + clause + ")");
+                     interval.denominator() == 1 ? Fraction::digits(interval.numerator()) : interval.to_string(), kind,
+                     string_literal(path), options, clause.empty() ? "" : " WITH (" + clause + ")");
 }
 
 Declaration declaration_of(const plan::Plan& plan, plan::NodeId source) {

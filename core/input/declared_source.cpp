@@ -63,8 +63,9 @@ std::unique_ptr<Source> DeclaredSource::open(const host::Readers& readers) {
   const host::Reader* const reader = readers.choose(declared);
   if (reader != nullptr && !(is_live(declared.path) && reader->takes_live_bytes())) {
     if (declared.kind == "DEVICE")
-      throw Error(Fault::plan, fmt::format("the reader '{}' cannot read a DEVICE, since it waits for its input", reader->name),
-                  {}, {"declare the source with FILE"});
+      throw Error(Fault::plan,
+                  fmt::format("the reader '{}' cannot read a DEVICE, since it waits for its input", reader->name), {},
+                  {"declare the source with FILE"});
     // Such a reader opens the path itself, but a port must still be made raw for it.
     if (struct stat status{}; ::stat(declared.path.c_str(), &status) == 0 && S_ISCHR(status.st_mode))
       device_.emplace(File(declared.path), declared, false);

@@ -29,7 +29,8 @@ std::optional<std::size_t> Feed::read(std::span<std::byte> buffer) {
     if (got == 0U) held_.clear();
     if (got.value_or(0) == 0) return got;
   }
-  const std::size_t size = held_.copy(reinterpret_cast<char*>(buffer.data()), std::min(buffer.size(), whole_ - given_), given_);
+  const std::size_t size =
+      held_.copy(reinterpret_cast<char*>(buffer.data()), std::min(buffer.size(), whole_ - given_), given_);
   given_ += size;
   return size;
 }
@@ -44,7 +45,8 @@ std::optional<std::size_t> Feed::gather() {
   };
   if (joining_ == Joining::in_a_line) drop_until(text.find_first_of(line_ends), Joining::between_lines);
   if (joining_ == Joining::between_lines) drop_until(text.find_first_not_of(line_ends), Joining::done);
-  if (const std::size_t end = text.find_last_of(line_ends); end != std::string_view::npos) whole_ = held_.size() + end + 1;
+  if (const std::size_t end = text.find_last_of(line_ends); end != std::string_view::npos)
+    whole_ = held_.size() + end + 1;
   held_ += text;
   if (whole_ == 0 && held_.size() > longest_held_line) whole_ = held_.size();
   return got;

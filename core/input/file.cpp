@@ -24,8 +24,7 @@ bool is_live(const std::string& path) {
 }
 
 // Standard input cannot always be opened again: it may be a socket, or another user's pipe.
-File::File(std::string path)
-    : path_(std::move(path)), is_shared_(is_standard_input(path_) && input::is_live(path_)) {
+File::File(std::string path) : path_(std::move(path)), is_shared_(is_standard_input(path_) && input::is_live(path_)) {
   descriptor_ = is_shared_ ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                            : ::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
   struct stat status{};

@@ -41,7 +41,8 @@ private:
   void look_for_text(std::span<const std::byte> added) {
     constexpr std::size_t enough_bytes = 8;
     if (judged_) return;
-    opening_.append(reinterpret_cast<const char*>(added.data()), std::min(added.size(), opening_bytes - opening_.size()));
+    opening_.append(reinterpret_cast<const char*>(added.data()),
+                    std::min(added.size(), opening_bytes - opening_.size()));
     if (opening_.size() < enough_bytes && !added.empty()) return;
     const std::optional<Diagnostic> doubt = text_read_as_binary(opening_, reading_.declaration);
     if (doubt) reading_.bad_values.warn(*doubt);

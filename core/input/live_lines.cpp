@@ -35,7 +35,8 @@ private:
     // A reader that has been given nothing can wait for the next writer as it is.
     found_no_writer_ = got == 0U && bytes_read() == read_before_reader_;
     const std::span bytes = room.first(got.value_or(0));
-    const std::int64_t lines = std::max(std::ranges::count(bytes, std::byte{'\n'}), std::ranges::count(bytes, std::byte{'\r'}));
+    const std::int64_t lines =
+        std::max(std::ranges::count(bytes, std::byte{'\n'}), std::ranges::count(bytes, std::byte{'\r'}));
     lines_ += lines;
     return found_no_writer_ ? std::nullopt : got;
   }

@@ -29,12 +29,15 @@ speed_t speed_of(const host::WrittenOption& baud) {
 }
 
 bool changes_bytes(const termios& mode) {
-  return (mode.c_iflag & (ISTRIP | INLCR | IGNCR | ICRNL | IXON | PARMRK)) != 0 || (mode.c_lflag & (ICANON | ISIG)) != 0;
+  return (mode.c_iflag & (ISTRIP | INLCR | IGNCR | ICRNL | IXON | PARMRK)) != 0 ||
+         (mode.c_lflag & (ICANON | ISIG)) != 0;
 }
 
 } // namespace
 
-bool is_port(const File& file) { return ::isatty(file.descriptor()) != 0 && ::tcgetsid(file.descriptor()) != ::getsid(0); }
+bool is_port(const File& file) {
+  return ::isatty(file.descriptor()) != 0 && ::tcgetsid(file.descriptor()) != ::getsid(0);
+}
 
 RawMode::RawMode(const File& port, const host::Declaration& declaration, bool carries_text)
     : descriptor_(port.descriptor()) {

@@ -1,44 +1,14 @@
 #include "core/run/actions.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <cstring>
-
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <fmt/core.h>
 
 #include "core/plan/streams.hpp"
+#include "core/run/shell_command.hpp"
 
 namespace rql::run {
 namespace {
-
-/// Runs a shell command and says how it failed; empty if it did not. Unlike std::system it leaves signals to the run.
-std::string run_in_shell(std::string command) {
-  posix_spawnattr_t attributes;
-  sigset_t ignored_by_storage;
-  ::sigemptyset(&ignored_by_storage);
-  ::sigaddset(&ignored_by_storage, SIGXFSZ);
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &ignored_by_storage);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-  std::string shell = "sh";
-  std::string flag = "-c";
-  char* const arguments[] = {shell.data(), flag.data(), command.data(), nullptr};
-  pid_t child = 0;
-  const int error = ::posix_spawn(&child, "/bin/sh", nullptr, &attributes, arguments, environ);
-  ::posix_spawnattr_destroy(&attributes);
-  if (error != 0) return fmt::format("could not be started: {}", std::strerror(error));
-
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFSIGNALED(status)) return fmt::format("was ended by signal {}", WTERMSIG(status));
-  return WEXITSTATUS(status) == 0 ? "" : fmt::format("failed with exit code {}", WEXITSTATUS(status));
-}
 
 /// How far the stream's dumps reach from a firing; empty if it has none.
 engine::Range dump_reach(const plan::Plan& plan, plan::NodeId stream) {
@@ -66,14 +36,16 @@ std::vector<Subscription> ActionSink::subscriptions() const {
   std::vector<Subscription> all;
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
     if (!is_stream(plan_.kind(node)) || plan::rules(plan_, node).empty()) continue;
-    const engine::Range reach = dump_reach(plan_, node);
-    all.push_back({.stream = node, .records = !reach.empty(), .firings = true, .around_firings = reach});
+    all.push_back({.stream = node, .firings = true, .around_firings = dump_reach(plan_, node)});
   }
   return all;
 }
 
 void ActionSink::open(const Computation& computation) {
   targets_ = computation.targets;
+  reads_standard_input_ = std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
+    return input::is_standard_input(entry.declaration().path);
+  });
   std::size_t dumps = 0;
   for (const Target* target : computation.targets_of(*this))
     for (const plan::NodeId node : plan::rules(plan_, target->node)) {
@@ -81,6 +53,7 @@ void ActionSink::open(const Computation& computation) {
       if (plan_.kind(plan_.operands(node)[1]) == Kind::dump) rule.dump = dumps++;
       // A rule that joins a run waits until its dumps can reach back without holding anything older than itself.
       if (joins_) rule.armed = rule.next - target->around_firings.first;
+      if (!rule.dump) rule.schema = plan::schema(plan_, target->node);
     }
 }
 
@@ -121,7 +94,7 @@ void ActionSink::take_in_pieces(const Results& results, const std::function<void
     if (previous != nullptr && previous->time != command.time && control_.must_end())
       return advance(&previous->time, nullptr);
     advance(&command.time, command.rule);
-    execute(command);
+    execute(command, results);
     previous = &command;
   }
   advance(nullptr, nullptr);
@@ -138,14 +111,21 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
   if (rule.dump) storage_.session().dump(*rule.dump, results.records(target, range), firings);
 }
 
-void ActionSink::execute(const Command& command) const {
+void ActionSink::execute(const Command& command, const Results& results) const {
   const plan::NodeId action = plan_.operands(command.rule->node)[1];
-  const std::string failure = run_in_shell(std::string(plan_.text(action, Key::value)));
+  const Target& target = *command.rule->target;
+  const std::int64_t index = command.index + target.index_offset;
+  const Firing firing{plan::name(plan_, command.rule->node),
+                      target.name,
+                      index,
+                      (index * target.interval).to_double(),
+                      command.rule->schema,
+                      results.records(target, {command.index, command.index + 1})};
+  const std::string failure = run_in_shell(std::string(plan_.text(action, Key::value)), firing, !reads_standard_input_);
   if (failure.empty()) return;
-  report_(
-      {Severity::warning, plan_.source().place(plan_.location(action)),
-       fmt::format("the command of rule '{}' {}, at record {} of '{}'", abridged(plan::name(plan_, command.rule->node)),
-                   failure, command.index, abridged(command.rule->target->name))});
+  report_({Severity::warning, plan_.source().place(plan_.location(action)),
+           fmt::format("the command of rule '{}' {}, at record {} of '{}'", abridged(firing.rule), failure, index,
+                       abridged(target.name))});
 }
 
 void ActionSink::commit(Summary& summary) {

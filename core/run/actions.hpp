@@ -37,6 +37,8 @@ private:
     /// The first record on which it may fire.
     std::int64_t armed = 0;
     std::int64_t firings = 0;
+    /// Its stream's, if it runs a command.
+    value::Schema schema = {};
   };
   struct Command {
     Fraction time;
@@ -46,7 +48,7 @@ private:
 
   std::vector<Command> commands_in(const Results& results) const;
   void show(Rule& rule, const Results& results, std::int64_t end);
-  void execute(const Command& command) const;
+  void execute(const Command& command, const Results& results) const;
 
   const plan::Plan& plan_;
   const StorageSink& storage_;
@@ -58,6 +60,8 @@ private:
   std::vector<Rule> rules_;
   bool runs_commands_ = false;
   bool joins_;
+  /// A command must then not take the source's data.
+  bool reads_standard_input_ = false;
 };
 
 } // namespace rql::run

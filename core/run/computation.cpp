@@ -9,7 +9,8 @@ Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment&
     : plan(compiled), targets(choose_targets(plan, subscriptions, options.standby)),
       sources(plan, deployment.readers(), options, targets, report),
       program(plan, deployment.functions(), engine_outputs(targets), sources.constants(), options.tuning),
-      extent(plan, options, targets, sources, program), scheduler(extent, targets, program, options, control),
+      extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
+      scheduler(extent, live_input, targets, program, options, control),
       stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
 
 std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
@@ -57,6 +58,15 @@ void Computation::reopen() {
     if (target.computed.first < (*extent.ends())[target.stream])
       from = std::min(from, target.emission_time(target.computed.first - 1));
   scheduler.skip_to(from);
+}
+
+std::vector<engine::Range> Computation::records_used() const {
+  std::vector<engine::Range> emitted(extent.ends()->size());
+  for (const Target& target : targets)
+    if (target.subscriptions > 0)
+      emitted[target.stream] =
+          overlap(target.computed, {0, std::min(target.emitted_by(scheduler.now()), (*extent.ends())[target.stream])});
+  return program.needs(emitted);
 }
 
 } // namespace rql::run

@@ -26,11 +26,15 @@ struct Computation {
   /// notes how far each has come, and goes back to the time of the earliest record that is now complete.
   void reopen();
 
+  /// By stream: the records of each source that those handed over so far have needed.
+  std::vector<engine::Range> records_used() const;
+
   const plan::Plan& plan;
   std::vector<Target> targets;
   Sources sources;
   engine::Program program;
   Extent extent;
+  LiveInput live_input;
   Scheduler scheduler;
   /// The time that suits one evaluation.
   Fraction stride;

@@ -39,15 +39,24 @@ struct Storing {
   std::string default_directory = {};
   /// For streams that may have segments and have no RETENTION.
   std::optional<storage::Retention> default_retention = {};
+  /// At most one of these two. See storage::Setup.
   bool overwrite = false;
+  bool append = false;
+  /// Whether the end waits until the results are on the disk.
+  bool sync = false;
   bool allow_system = false;
   /// For a plan that is not the user's own: no file that is no artifact gives way, whatever the policies below.
   bool spares_other_files = false;
   /// Only sees whether the files could be made. Such a run cannot be started.
   bool only_checks = false;
+  /// The constants that the caller changed in the plan, for the labels.
+  std::map<std::string, std::string> constants = {};
 
   // Policies in which front ends differ.
 
+  storage::Conventions conventions = storage::Conventions::rql;
+  /// Whether a DISPOSABLE source is deleted even if the run has not read all of it.
+  bool disposes_of_unread = false;
   /// Whether a missing directory is created, rather than an error.
   bool creates_directory = true;
   /// Whether declarations and streams in memory get a descriptor too.
@@ -86,6 +95,10 @@ struct Options {
   bool stopping_is_normal = false;
   /// Whether time 0 waits for the first writer of each FIFO however long that takes, rather than for a second.
   bool waits_for_writers = true;
+  /// That of a DEVICE without a TIMEOUT clause. Without this, no DEVICE has a deadline; in an unpaced run all are 0.
+  std::optional<Fraction> device_timeout = {};
+  /// Whether a paced run warns of a live source that sends faster than it was declared to.
+  bool warns_of_backlog = false;
 
   /// The most threads to use; 0 for one for each core.
   std::int64_t threads = 0;

@@ -14,11 +14,15 @@ public:
 
   Fraction now() const { return {(Clock::now() - start_).count(), std::nano::den}; }
 
+  Control::Clock::time_point moment_of(const Fraction& time) const {
+    const auto due = static_cast<std::int64_t>(std::min(time * std::nano::den, Fraction(century)).ceil());
+    return start_ + std::chrono::nanoseconds(due);
+  }
+
   /// Returns at once if the time has passed, and early if the run is stopped or paused.
   void sleep_until(const Fraction& time) {
     if (now() >= time) return;
-    const auto due = static_cast<std::int64_t>(std::min(time * std::nano::den, Fraction(century)).ceil());
-    const Clock::time_point deadline = std::max(start_ + std::chrono::nanoseconds(due), woken_ + least_sleep);
+    const Clock::time_point deadline = std::max(moment_of(time), woken_ + least_sleep);
     while (!control_.must_return() && (woken_ = Clock::now()) < deadline) control_.wait(-1, deadline);
   }
 

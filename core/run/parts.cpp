@@ -19,7 +19,7 @@ std::string obstacle(const plan::Plan& plan, NodeId node) {
   case Kind::source:
     if (plan.has(node, Key::disposable))
       return fmt::format("'{}' is DISPOSABLE, so one part would delete what the others need", name);
-    if (input::is_live(std::string(plan.text(node, Key::path))))
+    if (input::is_live(host::declaration_of(plan, node).path))
       return fmt::format("'{}' is a live source, which can be read only once and in order", name);
     return "";
   case Kind::rule: {

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "core/plan/streams.hpp"
 
@@ -21,6 +25,23 @@ bool precedes(const Target& a, std::int64_t in_a, const Target& b, std::int64_t 
     return (Fraction::Term{index} + 1 + of.tail) * of.interval.numerator() * other.interval.denominator();
   };
   return std::pair(scaled(a, in_a, b), a.stream) < std::pair(scaled(b, in_b, a), b.stream);
+}
+
+value::Records as_shown(const Target& target, value::Records records) {
+  records.first += target.index_offset;
+  return records;
+}
+
+/// A file without a name, in TMPDIR, of which std::tmpfile takes no notice.
+std::FILE* temporary_file() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string directory = chosen != nullptr && *chosen != '\0' ? chosen : P_tmpdir;
+  std::string path = directory + "/rql-XXXXXX";
+  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  std::FILE* const file = descriptor >= 0 ? ::fdopen(descriptor, "w+") : nullptr;
+  if (file == nullptr) throw io_error("create a temporary file in", directory);
+  ::unlink(path.c_str());
+  return file;
 }
 
 } // namespace
@@ -52,8 +73,7 @@ void PrintSink::open(const Computation& computation) {
     if (mixed_ && style_.format != RecordFormat::jsonl) stream.label = stream.target->name;
     if (mixed_ && style_.format == RecordFormat::table) stream.label.resize(longest + 2, ' ');
     if (mixed_ && style_.format == RecordFormat::csv) stream.label += ',';
-    if (!mixed_ && &stream != streams_.data() && !waiting_.emplace_back(std::tmpfile(), std::fclose))
-      throw io_error("create a temporary file for", stream.target->name);
+    if (!mixed_ && &stream != streams_.data()) waiting_.emplace_back(temporary_file(), std::fclose);
   }
 }
 
@@ -66,8 +86,9 @@ void PrintSink::start(const Results* results) {
     value::Records sample;
     if (results != nullptr) sample = results->own_records(*target);
     sample.count = std::min<std::size_t>(sample.count, sample_records);
-    printer.fit(sample, extent_->stop() ? std::max<std::int64_t>(0, target->emitted_by(*extent_->stop()) - 1)
-                                        : likely_last_index);
+    printer.fit(sample, target->index_offset +
+                            (extent_->stop() ? std::max<std::int64_t>(0, target->emitted_by(*extent_->stop()) - 1)
+                                             : likely_last_index));
     std::string& header = headers[mixed_ ? 0 : each];
     if (!mixed_ && each > 0) header += '\n';
     if (!waiting_.empty() && style_.format == RecordFormat::table) header.append(target->name).append(":\n");
@@ -84,7 +105,8 @@ void PrintSink::prepare(const Results& results, std::any& draft) {
   if (!is_active()) return;
   if (mixed_) return format_in_time_order(results, text[0]);
   for (std::size_t each = 0; each < streams_.size(); ++each)
-    streams_[each].printer.append(text[each], results.own_records(*streams_[each].target));
+    streams_[each].printer.append(text[each],
+                                  as_shown(*streams_[each].target, results.own_records(*streams_[each].target)));
 }
 
 void PrintSink::format_in_time_order(const Results& results, std::string& text) const {
@@ -100,7 +122,8 @@ void PrintSink::format_in_time_order(const Results& results, std::string& text) 
     std::ranges::pop_heap(heap, later);
     auto& [stream, range] = heap.back();
     text += stream->label;
-    stream->printer.append(text, results.records(*stream->target, {range.first, range.first + 1}));
+    stream->printer.append(text,
+                           as_shown(*stream->target, results.records(*stream->target, {range.first, range.first + 1})));
     if (++range.first == range.end)
       heap.pop_back();
     else
@@ -118,7 +141,7 @@ void PrintSink::print(const Text& text) {
       throw io_error("write the temporary file for", streams_[each].target->name);
 }
 
-void PrintSink::commit(Summary& /*summary*/) {
+void PrintSink::commit(Summary& summary) {
   start(nullptr);
   std::array<char, 1 << 16> buffer;
   for (std::size_t each = 0; each < waiting_.size(); ++each) {
@@ -130,6 +153,7 @@ void PrintSink::commit(Summary& /*summary*/) {
       if (std::ferror(file) != 0) throw io_error("read the temporary file for", streams_[each + 1].target->name);
     }
   }
+  summary.unprinted = destination_.finish();
 }
 
 } // namespace rql::run

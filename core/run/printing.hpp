@@ -14,6 +14,8 @@ public:
   virtual ~TextDestination() = default;
 
   virtual void write(std::string_view text) = 0;
+  /// Comes after the last text. Gives the number of lines that it has had to drop.
+  virtual std::int64_t finish() { return 0; }
   /// Whether nobody reads it any more. Any thread may ask.
   virtual bool is_closed() const = 0;
 };

@@ -42,11 +42,12 @@ Options checked(const plan::Plan& plan, Options options) {
 Run::Run(const plan::Plan& plan, const pipeline::Deployment& deployment, Options options, Report report,
          Control& control) try
     : plan_(plan), options_(checked(plan, std::move(options))), report_(std::move(report)), control_(control),
-      sinks_(plan, deployment, options_, report_, control),
+      disposal_(plan), sinks_(plan, deployment, options_, report_, control),
       computation_(plan, deployment, options_, sinks_.subscriptions(), report_, control),
       pool_(computation_, sinks_, options_, control) {
   if (options_.part) computation_.narrow(*options_.part, end_of_whole_run(plan, deployment, options_));
   sinks_.open(computation_);
+  if (sinks_.storage() != nullptr) sinks_.storage()->mark_offsets(computation_.targets);
   if (is_repeatable() && stores_streams() && options_.ending == Ending::input) control.outlive_reader();
 } catch (const std::overflow_error& overflow) {
   throw as_error(overflow);
@@ -96,23 +97,39 @@ void Run::detach(Sink& sink) {
   computation_.count_subscriptions(sink.subscriptions(), -1);
 }
 
-bool Run::is_repeatable() const {
-  return sinks_.storage() != nullptr && sinks_.storage()->is_staged() && !computation_.sources.has_live();
+bool Run::is_repeatable() const { return sinks_.storage() != nullptr && sinks_.storage()->is_staged(); }
+
+std::vector<Summary::Count> Run::wrapped_sources() const {
+  if (options_.ending != Ending::limit) return {};
+  std::vector<Summary::Count> wrapped;
+  const std::vector<engine::Range> used = computation_.records_used();
+  for (const Sources::Entry& entry : computation_.sources) {
+    if (used[entry.stream].empty() || plan_.has(plan_.operands(plan_.root())[entry.stream], Key::oneshot)) continue;
+    if (const std::int64_t length = entry.file_length().value_or(0); length > 0 && used[entry.stream].end > length)
+      wrapped.push_back({entry.declaration().stream, length});
+  }
+  return wrapped;
 }
 
 Summary Run::finish() {
   // Whole results are never replaced with a fragment, unless the input is gone and the fragment is all there is.
   const bool cut_short = !is_finished() || pool_.left_gaps();
-  const bool is_fragment = cut_short && stores_streams() && (is_repeatable() || now() == 0);
-  if ((is_repeatable() && control_.is_stopped()) || (is_fragment && sinks_.storage()->is_staged()))
-    return nothing_stored(options_, control_);
+  const bool is_fragment =
+      cut_short && stores_streams() && (is_repeatable() || (now() == 0 && sinks_.storage()->awaits_input()));
+  if ((is_repeatable() && control_.is_stopped()) || is_fragment) return nothing_stored(options_, control_);
   computation_.sources.finish(!cut_short);
 
   Summary summary;
   summary.cut_short = cut_short;
   sinks_.commit(summary);
-  if (options_.storing && !options_.joining && (!cut_short || options_.stopping_is_normal))
-    dispose_of_sources(plan_, computation_.sources);
+  if (options_.storing && !options_.joining && (!cut_short || options_.stopping_is_normal)) {
+    if (options_.storing->disposes_of_unread) {
+      disposal_.delete_all(computation_.sources);
+    } else {
+      disposal_.delete_those_read(computation_, report_);
+    }
+  }
+  summary.wrapped = wrapped_sources();
   for (const engine::StreamId stream : pool_.overflowed())
     summary.overflowed.emplace_back(plan::name(plan_, plan_.operands(plan_.root())[stream]));
   for (Sources::Entry& entry : computation_.sources)
@@ -126,9 +143,16 @@ Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, cons
   std::optional<Run> opened;
   until_stopped(control, [&] { opened.emplace(plan, deployment, options, report, control); });
   if (!opened) return nothing_stored(options, control);
-  while (!opened->proceed()) {
+  try {
+    while (!opened->proceed()) {
+    }
+    return opened->finish();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::run || !opened->has_stored_in_place()) throw;
+    std::vector<Diagnostic> diagnostics = error.diagnostics();
+    diagnostics.back().help.emplace_back("the records before this are stored");
+    throw Error(error.fault(), std::move(diagnostics));
   }
-  return opened->finish();
 }
 
 Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,

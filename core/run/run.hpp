@@ -1,6 +1,7 @@
 // A run connects the sources of a compiled plan to sinks.
 #pragma once
 
+#include "core/run/disposal.hpp"
 #include "core/run/worker_pool.hpp"
 
 namespace rql::run {
@@ -47,7 +48,11 @@ public:
   /// Options::stopping_is_normal.
   Summary finish();
 
+  /// Whether a failure now would leave records of this run in the files.
+  bool has_stored_in_place() const { return stores_streams() && !sinks_.storage()->is_staged() && now() > 0; }
+
 private:
+  std::vector<Summary::Count> wrapped_sources() const;
   /// Whether it can be run again to the same effect, and has replaced nothing so far.
   bool is_repeatable() const;
   bool stores_streams() const { return sinks_.storage() != nullptr && sinks_.storage()->has_streams(); }
@@ -56,6 +61,7 @@ private:
   const Options options_;
   const Report report_;
   Control& control_;
+  Disposal disposal_;
   Sinks sinks_;
   Computation computation_;
   WorkerPool pool_;

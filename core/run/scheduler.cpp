@@ -8,19 +8,15 @@
 namespace rql::run {
 namespace {
 
-/// A FIFO without a writer gives NULL records, but a writer that was started together with the run should not lose
-/// that race.
-constexpr std::chrono::seconds grace_for_writers{1};
-
 bool is_sequential(const Sources::Entry* entry) { return entry->source().is_sequential(); }
 
 bool holds_records(const Sources::Entry* entry) { return is_sequential(entry) || entry->source().may_grow(); }
 
 } // namespace
 
-Scheduler::Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program,
-                     const Options& options, Control& control)
-    : extent_(extent), targets_(targets), program_(program), options_(options), control_(control),
+Scheduler::Scheduler(Extent& extent, LiveInput& live, const std::vector<Target>& targets,
+                     const engine::Program& program, const Options& options, Control& control)
+    : extent_(extent), live_(live), targets_(targets), program_(program), options_(options), control_(control),
       is_in_order_(program.has_recurrences() ||
                    (program.has_state() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
       noted_oldest_(extent.ends()->size(), 0) {}
@@ -32,12 +28,9 @@ Fraction Scheduler::after(const Fraction& time, const Fraction& length) const {
 
 bool Scheduler::start() {
   if (started_) return true;
-  std::optional<Control::Clock::time_point> deadline;
-  if (!options_.waits_for_writers) deadline = Control::Clock::now() + grace_for_writers;
   release(now_);
   extent_.foresee(now_);
-  for (const Sources::Entry* entry : extent_.followed())
-    if (const int live = entry->source().descriptor(); live >= 0 && !is_finished()) control_.wait(live, deadline);
+  if (!is_finished()) live_.await_writers();
   if (control_.must_return()) return false;
   if (options_.paced) pacer_.emplace(control_);
   return started_ = true;
@@ -45,17 +38,22 @@ bool Scheduler::start() {
 
 std::optional<Stretch> Scheduler::next(const Fraction& length, const std::optional<Fraction>& until) {
   const bool paced = pacer_ && !until;
+  const Pacer* const clock = paced ? &*pacer_ : nullptr;
+  if (paced) live_.check_pace(now_, *pacer_);
   while (!is_finished() && (!until || now_ < *until) && !control_.must_return()) {
     Fraction quiet_until = now_;
     if (!paced && std::ranges::none_of(extent_.followed(), is_sequential))
       quiet_until = next_event().value_or(extent_.stop().value_or(now_));
     const Fraction aim = paced ? await_due(length) : after(quiet_until, length);
+    live_.apply_deadlines(std::min(aim, until.value_or(aim)), clock);
     const Extent::Reach reach = extent_.reach(std::min(aim, until.value_or(aim)));
     if (reach.time > now_)
       return Stretch{std::exchange(now_, reach.time), std::min(quiet_until, reach.time), reach.time, extent_.ends(),
                      extent_.final_ends()};
+    const bool is_blocked = reach.blocked_on >= 0 && !is_finished();
+    if (is_blocked) live_.raise_fault(reach.blocked_on);
     if (until) break;
-    if (reach.blocked_on >= 0 && !is_finished()) control_.wait(reach.blocked_on, std::nullopt);
+    if (is_blocked) live_.await(reach.blocked_on, now_, clock);
   }
   return std::nullopt;
 }

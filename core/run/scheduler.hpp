@@ -3,8 +3,7 @@
 
 #include <mutex>
 
-#include "core/run/extent.hpp"
-#include "core/run/pacer.hpp"
+#include "core/run/live_input.hpp"
 
 namespace rql::run {
 
@@ -22,8 +21,8 @@ struct Stretch {
 /// One thread uses it at a time.
 class Scheduler {
 public:
-  Scheduler(Extent& extent, const std::vector<Target>& targets, const engine::Program& program, const Options& options,
-            Control& control);
+  Scheduler(Extent& extent, LiveInput& live, const std::vector<Target>& targets, const engine::Program& program,
+            const Options& options, Control& control);
 
   /// Goes on from another time. Only while no stretch is being computed.
   void skip_to(const Fraction& time) { now_ = time; }
@@ -54,6 +53,7 @@ private:
   std::vector<std::int64_t> oldest_needed(const Fraction& time);
 
   Extent& extent_;
+  LiveInput& live_;
   const std::vector<Target>& targets_;
   const engine::Program& program_;
   const Options& options_;

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/cores.hpp"
+#include "core/input/live.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::run {
@@ -42,7 +43,7 @@ std::vector<NodeId> declarations(const plan::Plan& plan) {
 
 NodeId first_live_source(const plan::Plan& plan) {
   for (const NodeId source : declarations(plan))
-    if (input::is_live(std::string(plan.text(source, Key::path)))) return source;
+    if (input::is_live(host::declaration_of(plan, source).path)) return source;
   return NodeId::none;
 }
 
@@ -72,6 +73,7 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
                 {fmt::format("add FILE 'PATH' to the declaration, or run it with --source {}=PATH",
                              abridged(declaration.stream))});
   if (is_held(plan, source) && !is_target && !is_supplied) {
+    input::check_kind(declaration);
     const input::File must_exist(declaration.path);
     return;
   }
@@ -109,9 +111,9 @@ std::vector<engine::ConstantSource> Sources::constants() const {
   return constants;
 }
 
-bool Sources::is_supplied(engine::StreamId source) const {
+const Sources::Entry* Sources::find(engine::StreamId source) const {
   const auto entry = std::ranges::lower_bound(entries_, source, {}, &Entry::stream);
-  return entry != entries_.end() && entry->stream == source && entry->is_supplied;
+  return entry != entries_.end() && entry->stream == source ? &*entry : nullptr;
 }
 
 bool Sources::has_live() const {
@@ -125,6 +127,7 @@ bool Sources::has_sequential() const {
 void Sources::finish(bool check_ends) {
   for (Entry& entry : entries_) {
     entry.bad_values().settle(engine::endless);
+    if (const input::Live* live = entry.source().live()) live->raise_fault();
     if (check_ends) entry.source().check_end();
   }
 }

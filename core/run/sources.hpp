@@ -36,7 +36,8 @@ public:
   auto end() const { return entries_.end(); }
 
   std::vector<engine::ConstantSource> constants() const;
-  bool is_supplied(engine::StreamId source) const;
+  /// Null for one that is held for good.
+  const Entry* find(engine::StreamId source) const;
   bool has_live() const;
   bool has_sequential() const;
 

@@ -1,13 +1,14 @@
 #include "core/run/storing.hpp"
 
-#include <cerrno>
-
-#include <sys/stat.h>
-#include <unistd.h>
+#include <algorithm>
+#include <chrono>
 
 #include <fmt/core.h>
 
+#include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/disposal.hpp"
+#include "core/run/provenance.hpp"
 
 namespace rql::run {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 using plan::NodeId;
 
 storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing& storing) {
+  const std::optional<plan::Axis> axis = plan::axis_of(plan, stream);
   return {.stream = std::string(plan::name(plan, stream)),
           .schema = plan::schema(plan, stream),
           .profile = profile(plan, stream),
@@ -22,7 +24,8 @@ storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing&
           .retention = retention(plan, stream, storing),
           .substrate = plan.kind(stream) == Kind::substrate,
           .memory_records = std::max<std::int64_t>(1, plan.integer(stream, Key::capacity)),
-          .interval = plan.fraction(stream, Key::interval)};
+          .interval = plan.fraction(stream, Key::interval),
+          .axis = axis ? std::optional(storage::Axis{std::string(axis->unit), axis->step}) : std::nullopt};
 }
 
 void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& setup) {
@@ -38,13 +41,14 @@ void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, con
                        storage::Setup& setup) {
   for (const NodeId node : plan.operands(plan.root())) {
     if (options.is_foreign(plan.position(node))) continue;
-    const std::string path(plan.text(node, Key::path));
-    if (plan.kind(node) == Kind::source)
-      setup.declarations.push_back({std::string(plan::name(plan, node)), plan::schema(plan, node), path,
-                                    input::is_text(host::declaration_of(plan, node), readers),
-                                    plan.has(node, Key::disposable)});
-    else if (is_stream(plan.kind(node)) && profile(plan, node) == Profile::memory)
+    if (plan.kind(node) == Kind::source) {
+      const host::Declaration declared = host::declaration_of(plan, node);
+      setup.declarations.push_back({declared.stream, declared.schema, std::string(plan.text(node, Key::path)),
+                                    input::is_text(declared, readers), plan.has(node, Key::disposable),
+                                    declared.kind == "BINFILE"});
+    } else if (is_stream(plan.kind(node)) && profile(plan, node) == Profile::memory) {
       setup.outputs.push_back(output_for(plan, node, *options.storing));
+    }
   }
 }
 
@@ -71,9 +75,7 @@ NodeId first_system_rule(const plan::Plan& plan) {
 
 StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
                          const Report& report)
-    : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report),
-      // Files cannot be staged if someone may look at them during the run.
-      staged_(!storing_.in_place && !options.paced && first_system_rule(plan) == NodeId::none) {
+    : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report) {
   const bool substrates = storing_.stores_substrates || plan::directive(plan, ":SUBSTRAT");
   for (const NodeId node : plan.operands(plan.root()))
     if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
@@ -83,8 +85,18 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
 
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
+  live_ = options_.paced || std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
+            return !entry.is_supplied && input::is_live(entry.declaration().path);
+          });
+  // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
+  staged_ = !storing_.in_place && !storing_.append && !live_ && first_system_rule(plan_) == NodeId::none;
   if (storing_.only_checks) return storage::check_setup(setup(computation));
   session_ = std::make_unique<storage::Session>(setup(computation), report_);
+}
+
+void StorageSink::mark_offsets(std::span<Target> targets) const {
+  for (std::size_t output = 0; session_ && output < targets_.size(); ++output)
+    targets[targets_[output] - targets.data()].index_offset = session_->index_offset(output);
 }
 
 void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
@@ -92,7 +104,11 @@ void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
 }
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {
-  if (!staged_) write(results);
+  if (staged_) return;
+  // The first results of a paced run come when they are due. Those of any other come with its first input.
+  const std::chrono::duration<double> elapsed(options_.paced ? results.time.to_double() : 0);
+  session_->begin(std::chrono::system_clock::now() - std::chrono::duration_cast<std::chrono::microseconds>(elapsed));
+  write(results);
 }
 
 void StorageSink::write(const Results& results) const {
@@ -105,8 +121,8 @@ void StorageSink::commit(Summary& summary) {
   session_->commit();
   for (std::size_t output = 0; output < targets_.size(); ++output) {
     const storage::Totals totals = session_->totals(output);
-    summary.stored.push_back(
-        {std::string(targets_[output]->name), totals.records, totals.nulls, session_->location(output)});
+    summary.stored.push_back({std::string(targets_[output]->name), totals.records, totals.nulls,
+                              session_->location(output), totals.earlier_records});
   }
 }
 
@@ -115,8 +131,16 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
                            std::string(plan::directive(plan_, ":STORAGE").value_or(storing_.default_directory))),
                        .create_directory = storing_.creates_directory,
                        .publishing = staged_ ? storage::Publishing::staged : storage::Publishing::in_place,
+                       .conventions = storing_.conventions,
                        .overwrite = storing_.overwrite,
+                       .append = storing_.append,
+                       .live = live_,
+                       .awaits_input = awaits_input(),
+                       // A source is deleted only once the results that stand for it are safe.
+                       .sync = storing_.sync || has_disposable_source(plan_),
                        .rotation = std::string(plan::directive(plan_, ":ROTATION").value_or(""))};
+  if (storing_.conventions == storage::Conventions::rql && !targets_.empty())
+    setup.about = provenance_json(plan_, deployment_, storing_.constants, targets_.size());
 
   for (const Target* target : targets_)
     setup.outputs.emplace_back(output_for(plan_, target->node, storing_)).first = target->own.first;
@@ -134,16 +158,6 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
       setup.inputs.push_back({path, fmt::format("a part of the source of '{}'", abridged(entry.declaration().stream))});
   for (const std::string& path : deployment_.manifests()) setup.inputs.push_back({path, "a manifest"});
   return setup;
-}
-
-void dispose_of_sources(const plan::Plan& plan, const Sources& sources) {
-  for (const NodeId source : declarations(plan)) {
-    if (sources.is_supplied(plan.position(source))) continue;
-    const std::string path(plan.text(source, Key::path));
-    struct stat status{};
-    if (!plan.has(source, Key::disposable) || ::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    if (::unlink(path.c_str()) != 0 && errno != ENOENT) throw io_error("delete the DISPOSABLE source", path);
-  }
 }
 
 } // namespace rql::run

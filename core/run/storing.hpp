@@ -18,11 +18,16 @@ public:
   StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
               const Report& report);
 
-  /// Whether nothing shows in the files until the commit.
+  /// Once the sink is open: whether nothing shows in the files until the commit, and whether nothing does until the
+  /// first input.
   bool is_staged() const { return staged_; }
+  bool awaits_input() const { return live_ && !options_.paced && !storing_.in_place; }
   bool has_streams() const { return !subscriptions_.empty(); }
   /// Once the sink is open. Its dumps are the plan's DUMP rules, in order.
   storage::Session& session() const { return *session_; }
+
+  /// Once it is open: sets Target::index_offset.
+  void mark_offsets(std::span<Target> targets) const;
 
   std::vector<Subscription> subscriptions() const override { return subscriptions_; }
   /// Locks and creates the files.
@@ -41,14 +46,13 @@ private:
   const Options& options_;
   const Storing& storing_;
   const Report& report_;
-  bool staged_;
+  /// Whether the run is paced or has a live source, and so cannot be repeated.
+  bool live_ = false;
+  bool staged_ = false;
   std::vector<Subscription> subscriptions_;
   /// In the order of the session's outputs.
   std::vector<const Target*> targets_;
   std::unique_ptr<storage::Session> session_;
 };
-
-/// Deletes the regular files of the DISPOSABLE sources, unless the caller supplied their records.
-void dispose_of_sources(const plan::Plan& plan, const Sources& sources);
 
 } // namespace rql::run

@@ -13,6 +13,8 @@ struct Summary {
     std::int64_t records;
     std::int64_t nulls;
     std::string location;
+    /// Those that the run appended to.
+    std::int64_t earlier_records = 0;
   };
   struct Count {
     std::string name;
@@ -22,6 +24,10 @@ struct Summary {
   std::vector<Stored> stored;
   /// By source, leaving out those that had none.
   std::vector<Count> bad_values;
+  /// The sources that ended and started again, each with the records in its file.
+  std::vector<Count> wrapped;
+  /// The lines that a paced run dropped, because they were not read in time.
+  std::int64_t unprinted = 0;
   /// By rule, as "RULE on STREAM".
   std::vector<Count> firings;
   /// The streams in which arithmetic overflowed to NULL.

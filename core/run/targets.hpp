@@ -43,6 +43,9 @@ struct Target {
   engine::Range own = {0, engine::endless};
   engine::Range computed = {0, engine::endless};
 
+  /// Add it to an index before showing that to the user. It is 0 unless the stream is appended to an artifact.
+  std::int64_t index_offset = 0;
+
   Fraction emission_time(std::int64_t index) const { return (Fraction(index) + 1 + tail) * interval; }
   /// The index of the first record that is emitted later than this.
   std::int64_t emitted_by(const Fraction& time) const;

@@ -129,7 +129,7 @@ TEST_CASE("a DISPOSABLE source goes only at a clean end") {
 TEST_CASE("only what the user will read is stored, and overflow is pointed out") {
   const Bench bench(source + "SELECT v*1000000000 STREAM big FROM a VOLATILE\nSELECT * STREAM x FROM (big>1)+a\n");
   CHECK_CONTAINS(bench.run("rql run q.rql --storage out/new").err, "big: arithmetic overflowed to NULL");
-  CHECK(bench.output("cd out/new; echo *") == "x x.desc x.meta x.shadow\n");
+  CHECK(bench.output("cd out/new; echo *") == "x x.desc x.meta x.rql.json x.shadow\n");
 }
 
 TEST_CASE("several printed streams") {

@@ -16,7 +16,7 @@ TEST_CASE("paced and unpaced runs store the same bytes") {
   bench.write("b.txt", "0.1 NULL 2.5 -7 1e10 3 4");
   bench.output(
       "rql run q.rql --duration 1/5 --storage unpaced && rql run q.rql --duration 1/5 --realtime --storage paced");
-  CHECK(bench.output("diff -r -x '.*' unpaced paced").empty());
+  CHECK(bench.output("diff -r -x '*.json' unpaced paced").empty());
   CHECK(bench.read("paced/x").size() == 200 * 4);
 }
 

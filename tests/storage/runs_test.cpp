@@ -34,7 +34,8 @@ TEST_CASE("after kill -9 a staged run has left the old results, and the next one
   CHECK_CONTAINS(listing(box.path("out")), ".journal");
   CHECK(box.output("rql cat z --storage out --data out/z.bin --format csv") == "index,z_0\n0,2\n1,\n2,6\n");
   box.output("rql run p.rql --duration 1");
-  CHECK(listing(box.path("out")) == "y y.desc y.meta y.shadow z.bin z.bin.meta z.bin.shadow z.desc");
+  CHECK(listing(box.path("out")) ==
+        "y y.desc y.meta y.rql.json y.shadow z.bin z.bin.meta z.bin.shadow z.desc z.rql.json");
   CHECK(checked_count(box) == 1000);
 }
 
@@ -77,7 +78,7 @@ TEST_CASE("on a real disk that fills up, the old results stay") {
   const Outcome outcome =
       box.run(on_small_disk + "rql run p.rql; rql run p.rql --duration 2000; echo $?; ls -A out | wc -l;"
                               "rql cat out/y --format csv'");
-  CHECK(outcome.out == "1\n8\nindex,y_0\n0,1\n1,\n2,3\n");
+  CHECK(outcome.out == "1\n10\nindex,y_0\n0,1\n1,\n2,3\n");
   CHECK_CONTAINS(outcome.err, "No space left on device");
 }
 
