@@ -1,8 +1,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
-find_library(CSV_LIBRARY csv REQUIRED)
 
 rql_add_bundled_plugins(sources)
-target_link_libraries(sources_csv PRIVATE ${CSV_LIBRARY} Threads::Threads)
+target_link_libraries(sources_csv PRIVATE Threads::Threads)
 target_link_libraries(sources_sound PRIVATE PkgConfig::sndfile)

@@ -5,14 +5,13 @@
 
 #include <fast_float/fast_float.h>
 #include <rql/convert.hpp>
-#include <rql/format.hpp>
+#include <rql/names.hpp>
+#include <rql/source_file.hpp>
 
 namespace rql::csv {
 namespace {
 
 constexpr std::string_view typographic_minus = "\xE2\x88\x92";
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view without_sign(std::string_view cell) {
   if (cell.starts_with(typographic_minus)) return cell.substr(typographic_minus.size());
@@ -24,6 +23,21 @@ bool might_be_thousands(std::string_view cell, char mark) {
   const std::string_view digits = without_sign(cell);
   return digits.size() >= 5 && digits.size() <= 7 && digits[digits.size() - 4] == mark && digits.front() != '0' &&
          static_cast<std::size_t>(std::ranges::count_if(digits, is_digit)) == digits.size() - 1;
+}
+
+/// Takes out the marks between groups of three digits. Digits that are grouped otherwise stay as they are.
+std::string ungrouped(std::string_view digits, char decimal) {
+  const std::string_view whole = digits.substr(0, digits.find(decimal));
+  const std::string_view marks = decimal == '.' ? ", '" : ". '";
+  std::string plain;
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    if ((whole.size() - i) % 4 != 0) {
+      plain += whole[i];
+    } else if (i == 0 || whole[0] == '0' || marks.find(whole[i]) == std::string_view::npos) {
+      return std::string(digits);
+    }
+  }
+  return plain.append(digits.substr(whole.size()));
 }
 
 /// Whether the whole cell is a number as C writes it.
@@ -43,9 +57,12 @@ template <std::floating_point Real>
 [[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMarks marks, Real& value) {
   const std::string_view digits = without_sign(cell);
   std::string plain(digits.size() == cell.size() || cell.starts_with('+') ? "" : "-");
-  std::ranges::replace(plain.append(digits), ',', '.');
+  plain += marks.is_stated ? ungrouped(digits, marks.point ? '.' : ',') : std::string(digits);
+  if (marks.is_stated && plain.find(marks.point ? ',' : '.') != std::string::npos) return Verdict::not_a_number;
+  std::ranges::replace(plain, ',', '.');
   if (digits.starts_with('-') || !parse_plain(plain, value)) return Verdict::not_a_number;
-  if ((!marks.comma && might_be_thousands(cell, ',')) || (!marks.point && might_be_thousands(cell, '.')))
+  if (!marks.is_stated &&
+      ((!marks.comma && might_be_thousands(cell, ',')) || (!marks.point && might_be_thousands(cell, '.'))))
     return Verdict::ambiguous;
   return std::isinf(value) && looks_numeric(cell) ? Verdict::out_of_range : Verdict::good;
 }
@@ -71,6 +88,20 @@ template <class T>
 }
 
 } // namespace
+
+bool is_among(std::string_view word, std::string_view list) {
+  return word.find(' ') == std::string_view::npos && list.find(format(" {} ", word)) != std::string_view::npos;
+}
+
+bool is_null(std::string_view cell) {
+  return is_null_text(cell) || cell == "N/A" || cell == "#N/A" || cell == "n/a" || cell == "<NA>" || cell == "None";
+}
+
+bool is_placeholder(std::string_view cell) {
+  const bool is_spreadsheet_error = cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
+  return is_null(cell) || is_spreadsheet_error || cell.find_first_not_of("-?.*") == std::string_view::npos ||
+         is_among(lower_case(cell), " n/a #n/a na none ");
+}
 
 bool looks_numeric(std::string_view cell) {
   std::string_view digits = without_sign(cell);
@@ -101,22 +132,24 @@ bool is_number(std::string_view cell) {
   return parse_freely(cell, {}, value) != Verdict::not_a_number;
 }
 
-std::string explain(Verdict verdict, Type type) {
-  switch (verdict) {
-  case Verdict::not_whole: return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
-  case Verdict::out_of_range: return format("is out of range for {}", type);
-  case Verdict::ambiguous:
+std::string explain(Verdict verdict, Type type, std::string_view cell) {
+  if (verdict == Verdict::not_whole) return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
+  if (verdict == Verdict::out_of_range) return format("is out of range for {}", type);
+  if (verdict == Verdict::ambiguous)
     return "is ambiguous: its mark may be decimal or may set off thousands\n"
-           "save the file with decimal points and no thousands separators";
-  default:
-    return "is not a number\nwrite numbers without units or thousands separators, and a missing one as an empty cell, "
-           "NA or NULL";
-  }
+           "say which mark is decimal: WITH (decimal = '.')\nor else: WITH (decimal = ',')";
+  for (const bool point : {true, false})
+    if (double value = 0; parse_freely(cell, {point, !point, true}, value) == Verdict::good)
+      return format("is not a number\nif it sets off thousands, say which mark is decimal: WITH (decimal = '{}')",
+                    point ? '.' : ',');
+  if (looks_numeric(cell) || cell.size() > 20 || cell.find_first_of(",\"\r\n") != std::string_view::npos)
+    return "is not a number\nwrite numbers without units, or declare the field as a STRING";
+  return format("is not a number\nif it stands for a missing value: WITH (missing = {})", string_literal(cell));
 }
 
 std::string quoted(std::string_view cell) {
   constexpr std::size_t longest = 60;
-  std::size_t length = std::min({cell.size(), cell.find_first_of("\r\n"), longest});
+  std::size_t length = std::min({cell.size(), cell.find_first_of(std::string_view("\r\n\0", 3)), longest});
   while (length > 0 && length < cell.size() && (cell[length] & 0xC0) == 0x80) --length;
   return format("'{}{}'", cell.substr(0, length), length < cell.size() ? "..." : "");
 }

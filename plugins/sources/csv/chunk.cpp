@@ -1,130 +1,169 @@
 #include "chunk.hpp"
 
-#include "splitter.hpp"
+#include <algorithm>
+
+#include "plain_rows.hpp"
+#include "row_kinds.hpp"
+#include "text_input.hpp"
+#include "time_column.hpp"
 
 namespace rql::csv {
 namespace {
 
-/// Where a column's cells go, worked out once for the chunk.
-struct Target {
-  const SourceSlot* declared = nullptr;
-  std::size_t slot = 0;
-  std::size_t offset = 0;
-  NumberParser parse = nullptr;
-  DecimalMarks marks;
-};
-
 class ChunkBuilder {
 public:
-  ChunkBuilder(Chunk& chunk, const Layout& layout, const SourceFile& file)
-      : chunk_(chunk), columns_(layout.columns.size()), slots_(file.slots().size()),
-        record_bytes_(file.record_bytes()) {
-    for (const auto& [label, slot, marks] : layout.columns) {
-      const SourceSlot* const declared = slot ? &file.slots()[*slot] : nullptr;
-      targets_.push_back(slot ? Target{declared, *slot, file.offset(*slot), parser_of(declared->shape.type), marks}
-                              : Target{});
-    }
+  ChunkBuilder(Chunk& chunk, const Table& table)
+      : chunk_(chunk), file_(table.file), settings_(table.settings), layout_(table.layout), plain_(table),
+        slots_(file_.slots().size()), record_bytes_(file_.record_bytes()) {
     chunk_.rows = 0;
+    chunk_.lines = 0;
+    chunk_.stamps.clear();
     chunk_.events.clear();
-    make_room();
   }
 
-  void cell(std::string_view text) {
-    const std::size_t index = cells_++;
-    if (!text.empty()) width_ = cells_;
-    if (index >= columns_ || targets_[index].declared == nullptr) return;
-    const Target& target = targets_[index];
-    const Verdict verdict =
-        target.parse != nullptr ? target.parse(text, target.marks, record_ + target.offset) : Verdict::not_a_number;
-    valid_[target.slot] = verdict == Verdict::good || take_other(text, index, verdict);
-  }
-
-  void row(std::int64_t line, std::int64_t /*last_line*/) {
-    const std::size_t cells = std::exchange(cells_, 0);
-    const std::size_t width = std::exchange(width_, 0);
-    if (cells == 0 && columns_ > 1) return;
-    // In one column, "" is how a writer makes sure that a NULL is not taken for an empty line.
-    if (width == 0 && cells != 1) return add_blank_row();
-    if (width == 0 && columns_ > 1) return;
-    if (cells < columns_ || width > columns_) refuse_row(line, cells < columns_ ? cells : width);
-    for (; placed_events_ < chunk_.events.size(); ++placed_events_) chunk_.events[placed_events_].position.line = line;
-    record_ += record_bytes_;
-    valid_ += slots_;
-    if (++chunk_.rows == capacity_) make_room();
-  }
-
-  /// The row's own bad values would only distract from the fault that caused them.
-  void fail(const SourceError& error) {
-    while (chunk_.events.size() > placed_events_) chunk_.events.pop_back();
-    chunk_.events.push_back({Event::Kind::failure, chunk_.rows, 0, error.what(), error.position()});
+  void parse() {
+    if (chunk_.text.size() >= longest_row)
+      return add(Event::Kind::failure, "this row is longer than 128 MiB, or has a quote that is never closed");
+    const char* const end = chunk_.text.data() + chunk_.text.size();
+    for (const char* at = chunk_.text.data(); at != end;) {
+      if (chunk_.rows == capacity_) make_room();
+      const char* const stop = parse_plain_rows(at, end);
+      at = stop != at ? stop : at + parse_other_row({at, end});
+    }
   }
 
 private:
-  /// Deals with a cell that gave no number, and tells whether it has a value.
-  [[gnu::noinline]] bool take_other(std::string_view text, std::size_t index, Verdict verdict) {
-    const auto& [name, shape] = *targets_[index].declared;
-    char* const value = record_ + targets_[index].offset;
-    std::memset(value, 0, shape.bytes());
-    if (is_null(text)) return false;
-    if (shape.type == Type::string) return text.copy(value, shape.length) != 0;
-    chunk_.events.push_back({Event::Kind::bad_value,
-                             chunk_.rows,
-                             0,
-                             format("column {} (field '{}') holds {}, which {}", index + 1, name, quoted(text),
-                                    explain(verdict, shape.type)),
-                             {0, static_cast<std::int64_t>(index) + 1}});
-    return false;
+  /// Goes on while rows are plain and there is room for them.
+  const char* parse_plain_rows(const char* at, const char* end) {
+    // Locals, as a store through a char pointer could change any member.
+    const std::size_t slots = slots_;
+    const std::size_t record_bytes = record_bytes_;
+    const std::size_t room = capacity_ - chunk_.rows;
+    const bool has_times = layout_.time.has_value();
+    char* record = this->record();
+    std::uint8_t* valid = this->valid();
+    std::size_t rows = 0;
+    for (std::string_view time; rows < room; ++rows, record += record_bytes, valid += slots) {
+      const char* const next = plain_.parse(at, end, record, valid, time);
+      if (next == nullptr || (has_times && !add_stamp(Cell{time}.trimmed(), rows))) break;
+      at = next;
+    }
+    chunk_.rows += rows;
+    chunk_.lines += static_cast<std::int64_t>(rows);
+    return at;
   }
 
-  [[gnu::noinline]] void add_blank_row() {
+  /// Gives the row's length.
+  [[gnu::noinline]] std::size_t parse_other_row(std::string_view text) {
+    const std::size_t length = split_row(text, layout_.dialect, row_);
+    switch (kind_of_row(row_, layout_)) {
+    case RowKind::data: add_record(); break;
+    case RowKind::nothing: break;
+    case RowKind::blank: add_blank_row(); break;
+    case RowKind::comment: add(Event::Kind::comment); break;
+    case RowKind::heading: add(Event::Kind::heading); break;
+    case RowKind::footer: add_fault(Event::Kind::footer); break;
+    case RowKind::misshapen: add_fault(Event::Kind::bad_row); break;
+    }
+    chunk_.lines += row_.lines;
+    return length;
+  }
+
+  void add_record() {
+    const std::size_t events = chunk_.events.size();
+    for (std::size_t i = 0; i < layout_.columns.size(); ++i)
+      if (const auto slot = layout_.columns[i].slot) valid()[*slot] = store(i, *slot);
+    if (settings_.bad_rows == BadRows::skip && chunk_.events.size() > events) {
+      chunk_.events.resize(events + 1, chunk_.events[events]);
+      chunk_.events.back().kind = Event::Kind::bad_row;
+      return;
+    }
+    if (layout_.time && !add_stamp(row_.cells[layout_.time->index].trimmed(), 0)) {
+      chunk_.events.erase(chunk_.events.begin() + static_cast<std::ptrdiff_t>(events), chunk_.events.end());
+      return add_bad_time();
+    }
+    ++chunk_.rows;
+  }
+
+  /// Tells whether the cell has a value.
+  bool store(std::size_t column, std::size_t slot) {
+    const Cell& cell = row_.cells[column];
+    const auto& [name, shape] = file_.slots()[slot];
+    char* const value = record() + file_.offset(slot);
+    std::memset(value, 0, shape.bytes());
+    const std::string_view text = cell.trimmed();
+    if (std::ranges::find(settings_.missing, text) != settings_.missing.end()) return false;
+    if (shape.type == Type::string) {
+      if (!cell.is_quoted && is_null_text(text)) return false;
+      cell.as_written().copy(value, shape.bytes());
+      return true;
+    }
+    const Verdict verdict = parser_of(shape.type)(text, layout_.columns[column].marks, value);
+    if (verdict != Verdict::good && !is_null(text))
+      add(Event::Kind::bad_value,
+          format("column {} (field '{}') holds {}, which {}", column + 1, name, quoted(text), explain(verdict, shape.type, text)),
+          column);
+    return verdict == Verdict::good;
+  }
+
+  /// Fails if the row must have a time, and has none. `ahead` rows are not yet counted in the chunk's lines.
+  bool add_stamp(std::string_view cell, std::size_t ahead) {
+    const std::optional<Instant> time = parse_time(cell, layout_);
+    if (!time && settings_.time_column) return false;
+    chunk_.stamps.push_back({time, chunk_.lines + static_cast<std::int64_t>(ahead) + 1});
+    return true;
+  }
+
+  void add_bad_time() {
+    const std::size_t column = layout_.time->index;
+    add(Event::Kind::bad_row,
+        format("column {} holds {}, which is no time\n"
+               "a column of times holds numbers, or follows ISO 8601, as 2024-03-01T09:30:00.25 and 09:30:00 do",
+               column + 1, quoted(row_.cells[column].text)),
+        column);
+  }
+
+  void add_blank_row() {
+    if (settings_.time_column) return;
     std::vector<Event>& events = chunk_.events;
     if (events.empty() || events.back().kind != Event::Kind::blank_rows || events.back().row != chunk_.rows)
-      events.push_back({Event::Kind::blank_rows, chunk_.rows});
+      add(Event::Kind::blank_rows);
     ++events.back().count;
-    placed_events_ = events.size();
   }
 
-  [[noreturn]] void refuse_row(std::int64_t line, std::size_t cells) const {
-    const bool is_short = cells < columns_;
-    throw SourceError(
-        format("this row is too {}: it has {} cell{}, but the table has {} column{}{}", is_short ? "short" : "long",
-               cells, cells == 1 ? "" : "s", columns_, columns_ == 1 ? "" : "s",
-               is_short ? "" : "\na cell that holds the separator, as a decimal comma may be, must be in quotes"),
-        {line, static_cast<std::int64_t>(std::min(cells, columns_)) + 1});
+  void add_fault(Event::Kind kind) {
+    RowFault fault = fault_of_row(row_, layout_);
+    add(kind, std::move(fault.message), fault.column - 1);
   }
 
-  [[gnu::noinline]] void make_room() {
+  void add(Event::Kind kind, std::string message = {}, std::size_t column = 0) {
+    chunk_.events.push_back({kind, chunk_.rows, 0, std::move(message), {chunk_.lines + 1, static_cast<std::int64_t>(column) + 1}});
+  }
+
+  char* record() { return &chunk_.bytes[chunk_.rows * record_bytes_]; }
+  std::uint8_t* valid() { return &chunk_.valid[chunk_.rows * slots_]; }
+
+  void make_room() {
     capacity_ = std::max(chunk_.valid.size() / slots_, capacity_ + capacity_ / 2 + 1);
     chunk_.bytes.resize(capacity_ * record_bytes_);
     chunk_.valid.resize(capacity_ * slots_);
-    record_ = &chunk_.bytes[chunk_.rows * record_bytes_];
-    valid_ = &chunk_.valid[chunk_.rows * slots_];
   }
 
   Chunk& chunk_;
-  std::vector<Target> targets_;
-  std::size_t columns_;
+  const SourceFile& file_;
+  const Settings& settings_;
+  const Layout& layout_;
+  PlainRows plain_;
+  SplitRow row_;
   std::size_t slots_;
   std::size_t record_bytes_;
   std::size_t capacity_ = 0;
-  /// Of the row in progress: its place, its cells, and those up to the last that is not empty.
-  char* record_ = nullptr;
-  std::uint8_t* valid_ = nullptr;
-  std::size_t cells_ = 0;
-  std::size_t width_ = 0;
-  /// The events that do not belong to the row in progress.
-  std::size_t placed_events_ = 0;
 };
 
 } // namespace
 
-Chunk parse_chunk(Chunk chunk, const Layout& layout, const SourceFile& file) {
-  ChunkBuilder builder(chunk, layout, file);
-  try {
-    chunk.lines = split_data(chunk.text, layout.separator, builder);
-  } catch (const SourceError& error) {
-    builder.fail(error);
-  }
+Chunk parse_chunk(Chunk chunk, const Table& table) {
+  ChunkBuilder(chunk, table).parse();
   return chunk;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layout.hpp"
+#include "times.hpp"
 
 namespace rql::csv {
 
@@ -9,7 +10,11 @@ namespace rql::csv {
 struct Event {
   enum class Kind {
     blank_rows, ///< So many records of NULLs, unless nothing else follows them in the file.
-    bad_value,
+    footer,     ///< A bad row, unless nothing else follows it in the file.
+    comment,
+    heading,
+    bad_row,   ///< It gave no record.
+    bad_value, ///< It is NULL in the next record.
     failure,
   };
 
@@ -21,16 +26,32 @@ struct Event {
   FilePosition position = {};
 };
 
+/// When a row says that it was taken.
+struct Stamp {
+  /// Empty only if the column is merely watched.
+  std::optional<Instant> time;
+  std::int64_t line = 0;
+};
+
 struct Chunk {
   std::string text;
   std::size_t rows = 0;
   std::vector<char> bytes;
   std::vector<std::uint8_t> valid;
+  /// One for each row, if there is a column of times.
+  std::vector<Stamp> stamps;
   std::vector<Event> events;
   std::int64_t lines = 0;
 };
 
+/// What is known of a file before its rows are read.
+struct Table {
+  const SourceFile& file;
+  const Settings& settings;
+  const Layout& layout;
+};
+
 /// Fills in all but the text, reusing whatever memory the chunk already has.
-Chunk parse_chunk(Chunk chunk, const Layout& layout, const SourceFile& file);
+Chunk parse_chunk(Chunk chunk, const Table& table);
 
 } // namespace rql::csv

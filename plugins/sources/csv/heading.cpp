@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include <rql/names.hpp>
-
 #include "cells.hpp"
+#include "units.hpp"
 
 namespace rql::csv {
 namespace {
@@ -22,14 +21,6 @@ bool cannot_be_heading(std::string_view cell) {
   return is_number(cell) || (looks_numeric(cell) && std::ranges::adjacent_find(cell, are_letters) == cell.end());
 }
 
-/// What spreadsheets and people write for a value that they lack, such as "#DIV/0!", "n/a" or "--".
-bool is_placeholder(std::string_view cell) {
-  const bool is_spreadsheet_error = cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
-  const std::string word = lower_case(cell);
-  return is_null(cell) || is_spreadsheet_error || cell.find_first_not_of("-?.*") == std::string_view::npos ||
-         word == "n/a" || word == "#n/a" || word == "na" || word == "none";
-}
-
 bool has_only_words(const Row& row) {
   return row.count(is_placeholder) < row.cells.size() && row.count(is_data_cell) == 0;
 }
@@ -39,10 +30,10 @@ Rows::iterator first_sure_data(const Sample& sample) {
   const Rows rows = sample.rows;
   std::vector<int> lead_of_numbers(sample.cells);
   for (const Row& row : rows.subspan(rows.size() / 2))
-    for (std::size_t i = 0; row.cells.size() == sample.cells && i < sample.cells; ++i)
+    for (std::size_t i = 0; !row.is_comment && row.cells.size() == sample.cells && i < sample.cells; ++i)
       if (!is_null(row.cells[i])) lead_of_numbers[i] += is_data_cell(row.cells[i]) ? 2 : -1;
   return std::ranges::find_if(rows, [&](const Row& row) {
-    if (row.cells.size() != sample.cells || row.count(is_data_cell) == 0) return false;
+    if (row.is_comment || row.cells.size() != sample.cells || row.count(is_data_cell) == 0) return false;
     for (std::size_t i = 0; i < sample.cells; ++i)
       if (lead_of_numbers[i] > 0 && !is_data_cell(row.cells[i]) && !is_null(row.cells[i])) return false;
     // A title such as "2024 run", alone in its row.
@@ -83,6 +74,7 @@ const Row* header_by_names(Rows candidates, const DeclaredNames& names) {
 /// Only a word where the data has a number shows that a row is not data itself.
 bool looks_like_header(const Row& row, const Row& data) {
   if (row.cells.size() < data.width() || row.count(cannot_be_heading) != 0) return false;
+  if (row.is_comment && row.width() != data.width()) return false;
   for (std::size_t i = 0; i < data.width(); ++i)
     if (is_data_cell(data.cells[i]) && !is_placeholder(row.cells[i])) return true;
   return false;
@@ -103,7 +95,7 @@ const Row* header_by_looks(Rows above_data, const Row& data, bool may_guess) {
       continue;
     }
     const bool follows_title =
-        header != nullptr && (header->width() < row.width() || row.line != previous->last_line + 1 ||
+        header != nullptr && (header->is_comment || header->width() < row.width() || row.line != previous->last_line + 1 ||
                               (may_guess && header->count(is_phrase) == header->width() && row.count(is_phrase) == 0));
     if (header == nullptr || follows_title) header = &row;
     previous = &row;
@@ -122,31 +114,78 @@ const Row* header_of_words(const Sample& sample, std::span<const SourceSlot> slo
   return nullptr;
 }
 
-/// Without a header, only rows of words that are too short to be data are passed over.
-std::int64_t lines_of_title(const Sample& sample) {
+/// Without a header, only comments, and rows of words that are too short to be data, are passed over.
+std::int64_t lines_of_title(const Sample& sample, bool has_numbers) {
   std::int64_t lines = 0;
   bool follows_title = false;
   for (const Row& row : sample.rows) {
-    const bool is_title = has_only_words(row) && row.width() == 1 && sample.cells > 1 &&
-                          (row.cells.size() < sample.cells || is_data_cell(sample.rows.back().cells.front()));
+    const bool is_lone_word = has_only_words(row) && row.width() == 1 && sample.cells > 1;
+    const bool is_title =
+        is_lone_word && (row.cells.size() < sample.cells || is_data_cell(sample.rows.back().cells.front()));
     lines = row.line - 1;
-    if (!is_title && !(follows_title && row.width() == 0)) break;
+    if (!is_title && !(row.is_comment && has_numbers) && !(follows_title && row.width() == 0)) break;
     follows_title = true;
   }
   return lines;
 }
 
+/// Whether a row has no number where the data has one, and over at least one such column something known as a unit.
+bool gives_units(const Row& row, const Row& data) {
+  bool has_unit = false;
+  for (std::size_t i = 0; i < std::min(row.cells.size(), data.cells.size()); ++i) {
+    if (!is_data_cell(data.cells[i]) || is_placeholder(row.cells[i])) continue;
+    const bool is_known = is_unit(row.cells[i]);
+    if (!is_known && cannot_be_heading(row.cells[i])) return false;
+    has_unit |= is_known;
+  }
+  return has_unit;
+}
+
+/// The last row of units, among those between the header and the data.
+const Row* find_units(Rows below_header, const Row* data, std::optional<std::int64_t> stated) {
+  if (stated) {
+    const auto count = std::min(static_cast<std::size_t>(*stated), below_header.size());
+    return count != 0 ? &below_header[count - 1] : nullptr;
+  }
+  const Row* units = nullptr;
+  for (const Row& row : below_header) {
+    if (data == nullptr || &row >= data || !gives_units(row, *data)) break;
+    units = &row;
+  }
+  return units;
+}
+
 } // namespace
 
-Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span<const SourceSlot> slots) {
+bool counts_from_zero(const Row& row, std::size_t first) {
+  for (std::size_t i = first; i < row.cells.size(); ++i)
+    if (row.cells[i] != std::to_string(i - first)) return false;
+  return row.cells.size() > 1;
+}
+
+Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span<const SourceSlot> slots,
+                     const Settings& settings) {
+  if (settings.has_header == false) return {};
   const Rows rows = sample.rows;
+  // The index of a pandas table has no name, and no gap either.
+  if (rows.size() > 1 && rows[0].cells[0].empty() && counts_from_zero(rows[0], 1) && !rows[1].cells[0].empty())
+    return {rows.data(), false, nullptr, rows[0].last_line};
+
   const Rows above_data(rows.begin(), first_sure_data(sample));
-  if (const Row* const named = header_by_names(possible_headers(sample, above_data.size()), names))
-    return {named, true, named->last_line};
-  const Row* const header = above_data.size() < rows.size()
-                                ? header_by_looks(above_data, rows[above_data.size()], slots.empty())
-                                : header_of_words(sample, slots);
-  return {header, false, header != nullptr ? header->last_line : lines_of_title(sample)};
+  const Row* const data = above_data.size() < rows.size() ? &rows[above_data.size()] : nullptr;
+  const Row* const named = header_by_names(possible_headers(sample, above_data.size()), names);
+  const Row* header = named;
+  if (header == nullptr)
+    header = data != nullptr ? header_by_looks(above_data, *data, slots.empty()) : header_of_words(sample, slots);
+  if (header == nullptr && settings.has_header) {
+    const auto first_full = std::ranges::find(rows, sample.cells, [](const Row& row) { return row.cells.size(); });
+    header = &*first_full;
+  }
+  if (header == nullptr) return {.lines = lines_of_title(sample, data != nullptr)};
+
+  const Row* const units = find_units(rows.subspan(header - rows.data() + 1), data, settings.rows_of_units);
+  return {header, named != nullptr || names.matches(*header) == std::max<std::size_t>(names.size(), 1), units,
+          (units != nullptr ? units : header)->last_line};
 }
 
 } // namespace rql::csv

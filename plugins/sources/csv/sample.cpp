@@ -5,7 +5,6 @@
 #include <rql/names.hpp>
 
 #include "cells.hpp"
-#include "splitter.hpp"
 
 namespace rql::csv {
 namespace {
@@ -16,34 +15,34 @@ constexpr std::size_t most_cells = std::size_t{2} << 20;
 /// Stands for the separator of a file with one column: a control character that text does not hold.
 constexpr char no_separator = '\x1F';
 
-struct RowCollector {
-  std::vector<Row> rows;
-  std::vector<std::string> cells;
-  std::size_t seen = 0;
-
-  void cell(std::string_view text) {
-    if (rows.size() < most_rows && ++seen <= most_cells) cells.emplace_back(text);
+/// "#ff0000,3" is data, and so is "#N/A".
+void mark_comment(Row& row, const Cell& first, Dialect dialect) {
+  std::string& text = row.cells.front();
+  if (first.is_quoted || !text.starts_with('#') || is_placeholder(text)) return;
+  const std::size_t start = std::min(text.find_first_not_of("# "), text.size());
+  if (start == 1 && text.size() > 1 && row.count(is_number) != 0 && dialect.separator != ' ') return;
+  row.is_comment = true;
+  if (start < text.size()) {
+    text.erase(0, start);
+  } else if (dialect.separator == ' ' && row.cells.size() > 1) {
+    row.cells.erase(row.cells.begin());
   }
-  void row(std::int64_t line, std::int64_t last_line) {
-    if (rows.empty() && seen > most_cells)
-      throw SourceError(format("this row has more than {} cells", most_cells), {line, 1});
-    if (!cells.empty() && seen <= most_cells) rows.push_back({std::exchange(cells, {}), line, last_line});
-  }
-};
+}
 
-Sample split(std::string_view text, char separator) {
-  RowCollector collector;
-  Splitter(collector, separator, false).split(text);
-  Sample sample{separator, std::move(collector.rows)};
-  // Of equally common counts the larger wins, as the smaller is that of a title or a short row.
-  std::map<std::size_t, std::size_t> rows_with;
-  for (const Row& row : sample.rows) {
+/// A row that starts with a number counts double. Of equally common counts the larger wins, as the smaller is that of
+/// a title or a short row.
+std::size_t usual_cells(std::span<const Row> rows) {
+  constexpr std::size_t comment = 1;
+  constexpr std::size_t words = most_rows;
+  std::map<std::size_t, std::size_t> votes;
+  std::size_t usual = 0;
+  for (const Row& row : rows) {
     if (row.width() == 0) continue;
-    const std::size_t rows = ++rows_with[row.cells.size()];
-    if (std::pair(rows, row.cells.size()) > std::pair(rows_with[sample.cells], sample.cells))
-      sample.cells = row.cells.size();
+    const std::size_t weight = row.is_comment ? comment : looks_numeric(row.cells[0]) ? 2 * words : words;
+    const std::size_t total = votes[row.cells.size()] += weight;
+    if (std::pair(total, row.cells.size()) > std::pair(votes[usual], usual)) usual = row.cells.size();
   }
-  return sample;
+  return usual;
 }
 
 /// How well a separator explains a sample, most telling measure first.
@@ -105,20 +104,44 @@ std::size_t DeclaredNames::matches(const Row& row) const {
   return found;
 }
 
-Sample split_sample(std::string_view text, const DeclaredNames& names) {
+Sample split_sample(std::string_view text, Dialect dialect) {
+  Sample sample{dialect, {}};
+  SplitRow split;
+  std::size_t cells = 0;
+  for (std::int64_t line = 1; !text.empty() && sample.rows.size() < most_rows; line += split.lines) {
+    text.remove_prefix(split_row(text, dialect, split));
+    if (split.cells.empty()) continue;
+    cells += split.cells.size();
+    if (cells > most_cells && sample.rows.empty())
+      throw SourceError(format("this row has more than {} cells", most_cells), {line, 1});
+    if (cells > most_cells) break;
+    Row& row = sample.rows.emplace_back(Row{{}, line, line + split.lines - 1});
+    for (const Cell& cell : split.cells) row.cells.push_back(Cell{cell.trimmed(), cell.is_quoted}.as_written());
+    mark_comment(row, split.cells.front(), dialect);
+  }
+  sample.cells = usual_cells(sample.rows);
+  return sample;
+}
+
+Sample best_sample(std::string_view text, const DeclaredNames& names, const Settings& settings) {
+  const auto split_by = [&](char separator) { return split_sample(text, {separator, settings.has_quotes}); };
   // Excel's way to state the separator.
   if (text.size() > 5 && text.starts_with("sep=") && (text[5] == '\n' || text[5] == '\r')) {
-    Sample stated = split(text, text[4]);
+    Sample stated = split_by(settings.separator.value_or(text[4]));
     stated.rows.erase(stated.rows.begin());
+    stated.cells = usual_cells(stated.rows);
     return stated;
   }
-  Sample best = split(text, no_separator);
+  if (settings.separator) return split_by(*settings.separator);
+  Sample best = split_by(no_separator);
   std::optional<Fit> best_fit;
-  if (const Fit fit = fit_of(best, names); fit.names != 0 || could_be_one_column(best, names)) best_fit = fit;
+  if (const Fit fit = fit_of(best, names); fit.names != 0 || could_be_one_column(best, names) ||
+      (names.size() == 1 && settings.decimal_mark == ','))
+    best_fit = fit;
   // A comma comes last, and so loses a tie, as it may be a decimal mark.
   for (const char separator : {'\t', ';', ','}) {
     if (text.find(separator) == std::string_view::npos) continue;
-    Sample sample = split(text, separator);
+    Sample sample = split_by(separator);
     const Fit fit = fit_of(sample, names);
     if ((sample.cells > 1 || fit.names > 1) && fit > best_fit) {
       best = std::move(sample);

@@ -4,7 +4,8 @@
 #include <map>
 #include <span>
 
-#include <rql/source_file.hpp>
+#include "settings.hpp"
+#include "splitter.hpp"
 
 namespace rql::csv {
 
@@ -12,6 +13,8 @@ struct Row {
   std::vector<std::string> cells;
   std::int64_t line = 0;
   std::int64_t last_line = 0;
+  /// Whether it started with a #, which is left out. Such a row is never data, but may be the header.
+  bool is_comment = false;
 
   /// The number of cells, without the empty ones at the end.
   std::size_t width() const;
@@ -34,13 +37,16 @@ private:
 };
 
 struct Sample {
-  char separator = ',';
+  Dialect dialect;
   /// Rows without any text are kept, and empty lines are not.
   std::vector<Row> rows;
   /// The number of cells that most rows have.
   std::size_t cells = 0;
 };
 
-Sample split_sample(std::string_view text, const DeclaredNames& names);
+Sample split_sample(std::string_view text, Dialect dialect);
+
+/// Splits by the stated separator, or else by a comma, a semicolon or a tab.
+Sample best_sample(std::string_view text, const DeclaredNames& names, const Settings& settings);
 
 } // namespace rql::csv

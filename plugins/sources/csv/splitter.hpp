@@ -1,118 +1,51 @@
-// Text into rows and cells, through libcsv, with line numbers.
+// Text into rows and cells. The CSV libraries do not say whether a cell was quoted, which tells "NA" from a NULL.
 #pragma once
 
-#include <csv.h>
-#include <exception>
+#include <cstdint>
+#include <string>
 #include <string_view>
-
-#include <rql/source_file.hpp>
-
-#include "text_input.hpp"
+#include <vector>
 
 namespace rql::csv {
 
-/// Calls `sink.cell(text)` for each cell, without its quotes and the blanks around them, and then `sink.row(first,
-/// last)` with the row's lines, from 1. An empty line is a row without cells.
-template <class Sink>
-class Splitter {
-public:
-  /// A strict one refuses a quote that does not enclose a whole cell.
-  Splitter(Sink& sink, char separator, bool is_strict) : sink_(sink) {
-    csv_init(&parser_, CSV_REPALL_NL | (is_strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
-    csv_set_delim(&parser_, separator);
-  }
-  Splitter(const Splitter&) = delete;
-  Splitter& operator=(const Splitter&) = delete;
-  ~Splitter() { csv_free(&parser_); }
+struct Dialect {
+  /// A space stands for any run of spaces and tabs.
+  char separator = ',';
+  bool has_quotes = true;
 
-  /// Gives the number of lines. Throws SourceError.
-  std::int64_t split(std::string_view text) {
-    has_quotes_ = text.find('"') != std::string_view::npos;
-    // libcsv grows its buffer by this much at a time, which would make a long cell take quadratic time.
-    csv_set_blk_size(&parser_, text.size() / 16 + 128);
-    const bool is_whole = csv_parse(&parser_, text.data(), text.size(), on_cell, on_row, this) == text.size();
-    const bool is_closed = is_whole && csv_fini(&parser_, on_cell, on_row, this) == 0;
-    if (thrown_) std::rethrow_exception(thrown_);
-    end_empty_lines();
-    if (is_closed) return line_ - 1;
-    if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-    throw SourceError(is_whole
-                          ? "the quote that opens this cell is never closed"
-                          : "this cell has a stray quote\nput the whole cell in quotes, and double those within it",
-                      {line_ + inner_lines_, cells_ + 1});
-  }
-
-private:
-  /// No exception may pass through libcsv.
-  template <class Body>
-  static void calling_back(void* self, Body body) noexcept {
-    auto& splitter = *static_cast<Splitter*>(self);
-    try {
-      if (!splitter.thrown_) body(splitter);
-    } catch (...) {
-      splitter.thrown_ = std::current_exception();
-    }
-  }
-
-  static void on_cell(void* text, std::size_t size, void* self) {
-    calling_back(self, [&](Splitter& splitter) { splitter.take_cell({static_cast<const char*>(text), size}); });
-  }
-
-  static void on_row(int end, void* self) {
-    calling_back(self, [&](Splitter& splitter) { splitter.take_line_end(end); });
-  }
-
-  void take_cell(std::string_view text) {
-    if (cells_++ == 0) end_empty_lines();
-    sink_.cell(has_quotes_ ? perhaps_quoted(text) : text);
-  }
-
-  /// libcsv leaves the blanks within quotes, but quoting a file must not change what it says.
-  [[gnu::noinline]] std::string_view perhaps_quoted(std::string_view text) {
-    for (std::size_t i = 0; i < text.size(); ++i)
-      inner_lines_ += text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"));
-    while (text.ends_with(' ')) text.remove_suffix(1);
-    while (text.starts_with(' ')) text.remove_prefix(1);
-    return text;
-  }
-
-  /// LF, CR and any number of CRs before an LF each end one line.
-  void take_line_end(int end) {
-    if (cells_ != 0 || !after_return_) {
-      end_row();
-    } else {
-      more_returns_ = end == '\r' ? more_returns_ + 1 : 0;
-    }
-    after_return_ = end == '\r';
-  }
-
-  void end_empty_lines() {
-    for (; more_returns_ > 0; --more_returns_, ++line_) sink_.row(line_, line_);
-  }
-
-  void end_row() {
-    sink_.row(line_, line_ + inner_lines_);
-    line_ += 1 + std::exchange(inner_lines_, 0);
-    cells_ = 0;
-  }
-
-  Sink& sink_;
-  csv_parser parser_{};
-  std::exception_ptr thrown_;
-  bool has_quotes_ = false;
-  bool after_return_ = false;
-  std::int64_t more_returns_ = 0;
-  std::int64_t line_ = 1;
-  std::int64_t inner_lines_ = 0;
-  std::int64_t cells_ = 0;
+  bool is_padding(char c) const { return (c == ' ' || c == '\t') && (c != separator || c == ' '); }
 };
 
-/// Splits rows that TextInput handed out, strictly.
-template <class Sink>
-std::int64_t split_data(std::string_view text, char separator, Sink& sink) {
-  if (text.size() >= longest_row)
-    throw SourceError("this row is longer than 128 MiB, or has a quote that is never closed", {1, 1});
-  return Splitter(sink, separator, true).split(text);
-}
+struct Cell {
+  /// Without its quotes, or else without the blanks around it. Quotes within quotes are still doubled.
+  std::string_view text;
+  bool is_quoted = false;
+
+  std::string as_written() const;
+  /// Without blanks at its ends, even within quotes, as numbers and names are read.
+  std::string_view trimmed() const;
+};
+
+struct SplitRow {
+  /// An empty line has none.
+  std::vector<Cell> cells;
+  /// More than 1 if a quoted cell holds line ends.
+  std::int64_t lines = 1;
+  /// Whether the last cell opens a quote that nothing closes. The row then ends with its line.
+  bool has_open_quote = false;
+};
+
+/// Splits the first row of some text, and gives its length with its line end. A quote is special only around a whole
+/// cell, so 5" pipe is text like any other. LF, CR, and CRs before an LF each end one line.
+std::size_t split_row(std::string_view text, Dialect dialect, SplitRow& row);
+
+/// The length of the text's whole lines. A CR at its very end does not count, as it may be the start of CR LF.
+std::size_t whole_lines(std::string_view text);
+
+/// The length of the text's whole rows, given that more text follows.
+std::size_t whole_rows(std::string_view text, Dialect dialect);
+
+/// The length of the text's first lines.
+std::size_t length_of_lines(std::string_view text, std::int64_t lines);
 
 } // namespace rql::csv

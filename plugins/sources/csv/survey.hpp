@@ -1,12 +1,15 @@
-// The types that suit a file's columns, for writing its declaration.
+// The declaration that suits a file.
 #pragma once
 
-#include "layout.hpp"
+#include <rql/source.hpp>
+
+#include "chunk.hpp"
 #include "text_input.hpp"
 
 namespace rql::csv {
 
 /// Reads all the data. A column is INTEGER if that holds every cell, else DOUBLE, else a STRING as wide as the widest.
-std::vector<SourceSlot> survey(TextInput& input, const Layout& layout);
+/// If nothing is declared, a column of times gives the interval.
+SourceHeader survey(TextInput& input, const Table& table);
 
 } // namespace rql::csv

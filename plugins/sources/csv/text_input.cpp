@@ -1,6 +1,9 @@
 #include "text_input.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include <sys/stat.h>
 
 #include <rql/source_file.hpp>
 
@@ -11,33 +14,15 @@ constexpr std::size_t block_bytes = 64 << 10;
 constexpr std::size_t sample_lines = 200;
 constexpr auto npos = std::string_view::npos;
 
-/// The length of the text's whole lines. A CR ends one only if it cannot be the start of CR LF.
-std::size_t whole_lines(std::string_view text) {
-  if (const std::size_t feed = text.rfind('\n'); feed != npos) return feed + 1;
-  return text.substr(0, text.find_last_not_of('\r') + 1).rfind('\r') + 1;
-}
-
-/// The length of the text's whole rows, leaving out line ends within quotes.
-std::size_t whole_rows(std::string_view text) {
-  if (text.find('"') == npos) return whole_lines(text);
-  // Walks back over the stretches between quotes, of which every other one lies outside them.
-  bool is_outside = std::ranges::count(text, '"') % 2 == 0;
-  for (std::size_t end = text.size();; is_outside = !is_outside) {
-    const std::size_t start = text.substr(0, end).rfind('"') + 1;
-    const std::size_t with_quote = std::min(end + 1, text.size());
-    const std::size_t lines = is_outside ? whole_lines(text.substr(start, with_quote - start)) : 0;
-    if (lines != 0) return start + lines;
-    if (start == 0) return 0;
-    end = start - 1;
-  }
-}
-
 [[noreturn]] void fail_to_read() { throw SourceError(format("cannot read the file: {}", std::strerror(errno))); }
 
 } // namespace
 
 TextInput::TextInput(const std::string& path) : file_(std::fopen(path.c_str(), "rbe"), std::fclose) {
-  if (!file_) fail_to_read();
+  struct stat status{};
+  if (!file_ || ::fstat(fileno(file_.get()), &status) != 0) fail_to_read();
+  // The files of /proc have a size of 0, whatever they hold.
+  if (S_ISREG(status.st_mode) && status.st_size > 0) unread_ = status.st_size;
   const std::string_view start = peek(3);
   if (start == "\xEF\xBB\xBF") skip(3);
   if (!start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF")) return;
@@ -60,10 +45,18 @@ std::string_view TextInput::sample() {
   }
 }
 
-std::string_view TextInput::next_rows(std::size_t bytes) {
+void TextInput::skip_lines(std::int64_t lines) {
+  while (lines > 0 && !is_exhausted()) {
+    std::string_view text = next_rows(block_bytes, {.has_quotes = false});
+    for (; lines > 0 && !text.empty(); --lines) text.remove_prefix(length_of_lines(text, 1));
+    start_ -= text.size();
+  }
+}
+
+std::string_view TextInput::next_rows(std::size_t bytes, Dialect dialect) {
   for (;; bytes *= 2) {
     const std::string_view text = peek(bytes);
-    const std::size_t length = text.size() < bytes ? text.size() : whole_rows(text);
+    const std::size_t length = text.size() < bytes ? text.size() : whole_rows(text, dialect);
     if (length == 0 && !text.empty() && bytes < longest_row) continue;
     const std::string_view rows = length != 0 ? text.substr(0, length) : text;
     skip(rows.size());
@@ -82,10 +75,14 @@ std::string_view TextInput::peek(std::size_t bytes) {
 
 void TextInput::read_into(std::string& target, std::size_t bytes) {
   const std::size_t size = target.size();
+  bytes = std::min(bytes, unread_.value_or(bytes));
   target.resize(size + bytes);
-  target.resize(size + std::fread(target.data() + size, 1, bytes, file_.get()));
+  const std::size_t count = std::fread(target.data() + size, 1, bytes, file_.get());
+  target.resize(size + count);
   if (std::ferror(file_.get()) != 0) fail_to_read();
-  at_end_ = std::feof(file_.get()) != 0;
+  if (unread_ && count < bytes) throw SourceError("the file became shorter while it was being read");
+  if (unread_) *unread_ -= count;
+  at_end_ = count < bytes || unread_ == 0U;
 }
 
 void TextInput::decode() {
