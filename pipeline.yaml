@@ -50,3 +50,5 @@ sources:
   - {name: csv, extensions: [.csv, .tsv]}
   - {name: sound, extensions: [.wav, .flac]}
   - {name: wfdb, extensions: [.hea]}
+  - {name: edf, extensions: [.edf, .bdf]}
+  - {name: npy, extensions: [.npy]}

@@ -59,7 +59,7 @@ TEST_CASE("a row's position is its time") {
 }
 
 TEST_CASE("a first row that may be data is not dropped as a header or a title") {
-  for (const std::string cell : {"n/a", "#DIV/0!", "#N/A", "--"}) {
+  for (const std::string cell : {"?", "#DIV/0!", "--"}) {
     CHECK_CONTAINS(csv(cell + "\n1\n2\n", {integer("x")}), "holds '" + cell + "'");
     CHECK_CONTAINS(csv(format("{},{}\n1,2\n3,4\n", cell, cell)), "holds '" + cell + "'");
   }
@@ -108,14 +108,14 @@ TEST_CASE("a fault has a line, a column and a cause") {
                  "2:2: column 2 (field 'y') holds '3000000000', which is out of range for INTEGER");
   CHECK_CONTAINS(csv("x,y\n1e999,1\n"), "out of range for DOUBLE");
   CHECK_CONTAINS(csv("x,y\n1,2\n3,\"4\n5,6\n"), "3:2: the quote that opens this cell is never closed");
-  CHECK_CONTAINS(csv("x,y\n1,2\n3,4\"\n"), "3:2: this cell has a stray quote");
+  CHECK_CONTAINS(csv("x,y\n1,2\n3,4\"\n"), "3:2: column 2 (field 'y') holds '4\"', which is not a number");
   CHECK_CONTAINS(csv(""), "the file is empty");
   CHECK_CONTAINS(csv("x,y\n\0\1"sv), "zero bytes");
 }
 
 TEST_CASE("a damaged first row is not taken for a header") {
   CHECK_CONTAINS(csv("oops,2\n3,4\n5,6\n"), "1:1: column 1 (field 'x') holds 'oops'");
-  CHECK_CONTAINS(csv("a,b\nn/a,n/a\n3,4\n5,6\n"), "2:1: ");
+  CHECK_CONTAINS(csv("a,b\nfault,fault\n3,4\n5,6\n"), "2:1: ");
   CHECK_CONTAINS(csv("12x\n3\n4\n", {integer("x")}), "1:1: ");
   CHECK_CONTAINS(csv("value\nerror\n3\n4\n", {integer("x")}), "2:1: ");
 }
@@ -174,7 +174,7 @@ TEST_CASE("both programs read a table, whole or in parts") {
 TEST_CASE("rql declare sees past a title and a stray word") {
   const Sandbox box;
   CHECK_CONTAINS(box.output("printf 'Pump 7, morning run\\nTime,Flow\\n0,12.5\\n1,13\\n' >f.csv; rql declare f.csv"),
-                 "DECLARE Time INTEGER, Flow DOUBLE STREAM");
+                 "DECLARE Time INTEGER, Flow DOUBLE STREAM f, 1 FILE 'f.csv' WITH (time = 'Time')");
   CHECK_CONTAINS(box.output("(echo Time; echo s; seq 500) >f.csv; rql declare f.csv"), "DECLARE Time INTEGER STREAM");
 }
 
@@ -182,8 +182,9 @@ TEST_CASE("what rql declare prints reads the file") {
   const Sandbox box;
   box.write("it's 1.CSV", "Time (s);min;;2nd;v;v;温度\n0,5;1;a;3000000000;NA;1;x\n1;2;bcd;4;;2;y\n");
   const std::string declaration = box.output("rql declare *.CSV");
-  CHECK(declaration == "DECLARE Time_s DOUBLE, min_ INTEGER, column_3 STRING[3], column_2nd DOUBLE, v_5 INTEGER, "
-                       "v_6 INTEGER, column_7 STRING[1] STREAM it_s_1, 1 FILE 'it''s 1.CSV'\n");
+  CHECK(declaration ==
+        "DECLARE Time_s DOUBLE, min_ INTEGER, column_3 STRING[3], column_2nd DOUBLE, v_5 INTEGER, "
+        "v_6 INTEGER, column_7 STRING[1] STREAM it_s_1, 1/2 FILE 'it''s 1.CSV' WITH (time = 'Time_s')\n");
   box.write("q.rql", declaration + "SELECT min_ * v_6, column_3 + column_7 STREAM r FROM it_s_1");
   CHECK(box.output("rql run q.rql --print r --format csv | tail -n +2") == "0,1,ax\n1,4,bcdy\n");
   CHECK_CONTAINS(box.run("rql declare q.rql").err, "no source reader claims");

@@ -24,6 +24,24 @@ std::string spelled_value(Shape shape, const std::byte* bytes) {
   }
 }
 
+std::string with_help(const Diagnostic& problem) {
+  std::string text = problem.message;
+  for (const std::string& help : problem.help) text += "\n" + help;
+  return text;
+}
+
+std::string read_all(const host::Reader& reader, const host::Declaration& declaration, std::int64_t first,
+                     Report on_remark) {
+  try {
+    host::Recording recording(reader, declaration, {.on_remark = std::move(on_remark), .threads = 3});
+    recording.seek(first);
+    return spelled(recording, declaration.schema);
+  } catch (const Error& error) {
+    const Diagnostic& problem = error.diagnostics().front();
+    return format("{}:{}: {}", problem.place.line, problem.place.column, with_help(problem));
+  }
+}
+
 } // namespace
 
 const host::Reader& bundled_reader(const std::string& path) {
@@ -51,16 +69,27 @@ std::string contents(const std::string& path, const value::Schema& schema, Fract
 }
 
 std::string contents(const host::Reader& reader, const host::Declaration& declaration, std::int64_t first) {
-  try {
-    host::Recording recording(reader, declaration);
-    recording.seek(first);
-    return spelled(recording, declaration.schema);
-  } catch (const Error& error) {
-    const Diagnostic& problem = error.diagnostics().front();
-    std::string text = format("{}:{}: {}", problem.place.line, problem.place.column, problem.message);
-    for (const std::string& help : problem.help) text += "\n" + help;
-    return text;
+  return read_all(reader, declaration, first, {});
+}
+
+std::string contents_with(const host::WrittenOptions& with, const std::string& path, const value::Schema& schema,
+                          Fraction interval) {
+  std::string remarks;
+  const std::string records =
+      read_all(bundled_reader(path), {"s", schema, interval, path, "", with}, 0, [&](const Diagnostic& remark) {
+        remarks += format("\n{} {}: {}", remark.severity == Severity::note ? "note" : "warning", remark.place.line,
+                          with_help(remark));
+      });
+  return records + remarks;
+}
+
+std::string declarations(const std::string& path, const host::WrittenOptions& with) {
+  std::string text;
+  for (host::Declaration& each : host::describe(bundled_reader(path), path, with)) {
+    each.path.clear();
+    text += (text.empty() ? "" : "\n") + each.to_string();
   }
+  return text;
 }
 
 } // namespace rql::test

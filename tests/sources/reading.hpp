@@ -21,4 +21,11 @@ std::string contents(const std::string& path, const value::Schema& schema, Fract
                      std::int64_t first = 0);
 std::string contents(const host::Reader& reader, const host::Declaration& declaration, std::int64_t first = 0);
 
+/// The same under some options, followed by a line such as "note 2: message" for each remark, and its help.
+std::string contents_with(const host::WrittenOptions& with, const std::string& path, const value::Schema& schema,
+                          Fraction interval = 1);
+
+/// The statements that `rql declare` would print, without their paths.
+std::string declarations(const std::string& path, const host::WrittenOptions& with = {});
+
 } // namespace rql::test

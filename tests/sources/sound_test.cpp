@@ -61,5 +61,49 @@ TEST_CASE("a WAV file written to a pipe has no true size in its header") {
   CHECK_CONTAINS(contents(path, {integer("x")}, interval), "cannot be read as sound");
 }
 
+TEST_CASE("a WAV file whose recorder died gives its samples, and a warning") {
+  const Sandbox box;
+  const std::string path = write_sound(box, "a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 1, {1 << 16, 2 << 16, 3 << 16});
+  std::string bytes = box.read("a.wav");
+  bytes.replace(4, 4, {36, 0, 0, 0});
+  for (const char stated : {'\0', '\2'}) {
+    box.write("a.wav", bytes.replace(bytes.find("data") + 4, 4, {stated, 0, 0, 0}));
+    CHECK_CONTAINS(contents_with({}, path, {integer("x")}, interval),
+                   "1|2|3\nwarning 0: the file's header was never finished");
+    CHECK(contents(path, {integer("x")}, interval, 2) == "3");
+  }
+}
+
+TEST_CASE("a WAV file may be longer than the size that a pipe left in its header") {
+  const Sandbox box;
+  const std::string path = write_sound(box, "a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 1, {0});
+  std::string bytes = box.read("a.wav");
+  box.write("a.wav", bytes.replace(bytes.find("data") + 4, 4, {0, '\xF0', '\xFF', '\x7F'}));
+  box.output("truncate -s $((44 + 2 * 1100000000)) a.wav && printf '\\007\\000' >> a.wav");
+  CHECK(contents(path, {integer("x")}, interval, 1'099'999'999) == "0|7");
+}
+
+TEST_CASE("half of an RF64 or an ADPCM file is refused") {
+  const Sandbox box;
+  for (const int format : {SF_FORMAT_RF64 | +SF_FORMAT_PCM_16, SF_FORMAT_WAV | +SF_FORMAT_IMA_ADPCM}) {
+    const std::string path = write_sound(box, "a.wav", format, 1, std::vector<int>(10'000));
+    CHECK(contents(path, {integer("x")}, interval).starts_with("0|0"));
+    box.write("a.wav", box.read("a.wav").substr(0, 2500));
+    CHECK_CONTAINS(contents(path, {integer("x")}, interval), "cut short");
+  }
+}
+
+TEST_CASE("24 bits in 32 reach full scale, at whichever end they are") {
+  const Sandbox box;
+  for (const int shift : {0, 8}) {
+    const std::string path = write_sound(box, "a.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_32, 1,
+                                         {0x400000 << shift, -0x800000 * (1 << shift), 1 << shift});
+    std::string bytes = box.read("a.wav");
+    bytes[34] = 24;
+    box.write("a.wav", bytes);
+    CHECK(contents(path, {real("x")}, interval) == "0.5|-1|1.1920928955078125e-07");
+  }
+}
+
 } // namespace
 } // namespace rql::test

@@ -62,18 +62,59 @@ TEST_CASE("no output replaces a signal file or a manifest") {
   }
 }
 
-TEST_CASE("what is not supported is refused by name") {
-  CHECK_CONTAINS(wfdb("r/2 1\n", ""), "1:1: multi-segment records are not supported");
-  CHECK_CONTAINS(wfdb("r 1\nr.dat 310", ""), "2:7: format 310 is not supported");
-  CHECK_CONTAINS(wfdb("r 1\nr.dat 16x2", ""), "2:10: several samples per frame");
-  CHECK_CONTAINS(wfdb("r 1\nr.dat 16:3", ""), "2:10: skew is not supported");
+TEST_CASE("the rarer formats") {
+  CHECK(wfdb("r 1\nr.dat 61", "\x02\x01\xFF\xFE\x80\x00"sv) == "513|-2|NULL");
+  CHECK(wfdb("r 1\nr.dat 160", "\x01\x82\xFE\x7F\x00\x00"sv) == "513|-2|NULL");
+  CHECK(wfdb("r 1\nr.dat 8 200 12 0 1000", "\x01\x80\x7F"sv) == "1001|873|1000");
+  CHECK(wfdb("r 1\nr.dat 310", "\x02\x18\xFC\x0F\x00\x04"sv) == "1|-2|35|NULL");
+  CHECK(wfdb("r 1\nr.dat 311", "\x01\xF8\x3F\x02\x00\x16\x00"sv) == "1|-2|35|NULL|5");
+  CHECK(wfdb("r 1\nr.dat 8", std::string(40'000, '\1'), {integer("a")}, {1, 250}, 39'998) == "39999|40000");
+  CHECK_CONTAINS(wfdb("r 1\nr.dat 17", ""), "2:7: WFDB has no format 17");
+}
+
+TEST_CASE("signals of two rates, and skew") {
+  const Sandbox box;
+  box.write("r.hea",
+            "r 3 100\nr.dat 80x2 1 8 0 0 0 0 II\nr.dat 80:1 1 8 0 0 0 0 sig 1, late\nr.dat 80x2 1 8 0 0 0 0 V");
+  box.write("r.dat", "\x81\x82\x83\x84\x85\x86\x87\x88\x89\x8A");
+  const std::string path = box.path("r.hea");
+  CHECK(declarations(path) == "DECLARE II INTEGER, V INTEGER STREAM r, 1/200 FILE '' WITH (signals = 'II, V')\n"
+                              "DECLARE sig_1_late INTEGER STREAM r_2, 1/100 FILE '' WITH (signals = 'sig_1_late')");
+  const value::Schema two{integer("a"), integer("b")};
+  CHECK(contents_with({{"signals", "v, II"}}, path, two, {1, 200}) == "4 1|5 2|9 6|10 7");
+  CHECK(contents(path, two, {1, 200}, 1) == "2 5|6 9|7 10");
+  CHECK(contents_with({{"signals", "sig 1, late"}}, path, {integer("a")}, {1, 100}) == "8|NULL");
+  CHECK_CONTAINS(contents_with({{"signals", "II, sig_1_late"}}, path, two, {1, 200}), "differ in rate");
+  CHECK_CONTAINS(contents_with({{"signals", "III"}}, path, two), "no signal 'III'");
+  CHECK_CONTAINS(contents(path, two, {1, 100}), "for an interval of 1/200: WITH (signals = 'II, V')");
+}
+
+TEST_CASE("segments, each with some of the layout's signals") {
+  const Sandbox box;
+  box.write("r.hea", "r/4 2 250 5\nlayout 0\none 2\n~ 1\ntwo 2\n");
+  box.write("layout.hea", "layout 2 250 0\n~ 0 1 8 0 0 0 0 A\n~ 0 1 8 0 0 0 0 B\n");
+  box.write("one.hea", "one 2 250 2\none.dat 80 2 8 0 0 0 0 B\none.dat 80 1 8 0 0 0 0 A\n");
+  box.write("two.hea", "two 1 250 2\ntwo.dat 80 4(1) 8 0 0 0 0 B\n");
+  box.write("one.dat", "\x81\x82\x83\x84");
+  box.write("two.dat", "\x85\x89");
+  const std::string path = box.path("r.hea");
+  CHECK(declarations(path) == "DECLARE A INTEGER, B DOUBLE STREAM r, 1/250 FILE ''");
+  CHECK(contents(path, {integer("A"), real("B")}, {1, 250}) == "2 0.5|4 1.5|NULL NULL|NULL 1|NULL 2");
+  CHECK(contents(path, {integer("A"), real("B")}, {1, 250}, 4) == "NULL 2");
+  CHECK_CONTAINS(contents_with({}, path, {integer("A"), integer("B")}, {1, 250}),
+                 "warning 0: field 'B' gets raw samples");
+  CHECK_CONTAINS(wfdb("r/1 1\nr 5", ""), "2:1: a segment cannot have segments");
+}
+
+TEST_CASE("fields that no reader needs may break the rules") {
+  CHECK(wfdb("r 1 250 1 0:0 1-Jan-20\nr.dat 80 200 8 0 1.0 37933865398 0 II\nr.dat 16 junk", "\x81") == "1");
+  CHECK(wfdb("r 1\nr.dat 80 2 8 3 ECG lead", "\x81", {real("ECG_lead")}) == "-1");
 }
 
 TEST_CASE("a header that is malformed, or that lies, is refused") {
   CHECK_CONTAINS(wfdb("r 1 250 9000000000000000000\nr.dat 16", "1234"),
                  "promises 9000000000000000000 samples of each signal, but it holds 2");
   CHECK_CONTAINS(wfdb("r 2000000000\nr.dat 16", ""), "promises 2000000000 signals, but describes 1");
-  CHECK_CONTAINS(wfdb("r 1\nr.dat 16\nr.dat 16", ""), "3:1: the header describes more signals");
   CHECK_CONTAINS(wfdb("r 1\nr.dat 16+9", "12"), "end before the byte offset 9");
   CHECK_CONTAINS(wfdb("r 1\nnone.dat 16", ""), "No such file");
   CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nother.dat 80", "12"), "its files differ");

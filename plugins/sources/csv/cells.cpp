@@ -133,7 +133,8 @@ bool is_number(std::string_view cell) {
 }
 
 std::string explain(Verdict verdict, Type type, std::string_view cell) {
-  if (verdict == Verdict::not_whole) return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
+  if (verdict == Verdict::not_whole)
+    return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
   if (verdict == Verdict::out_of_range) return format("is out of range for {}", type);
   if (verdict == Verdict::ambiguous)
     return "is ambiguous: its mark may be decimal or may set off thousands\n"

@@ -101,7 +101,8 @@ private:
     const Verdict verdict = parser_of(shape.type)(text, layout_.columns[column].marks, value);
     if (verdict != Verdict::good && !is_null(text))
       add(Event::Kind::bad_value,
-          format("column {} (field '{}') holds {}, which {}", column + 1, name, quoted(text), explain(verdict, shape.type, text)),
+          format("column {} (field '{}') holds {}, which {}", column + 1, name, quoted(text),
+                 explain(verdict, shape.type, text)),
           column);
     return verdict == Verdict::good;
   }
@@ -137,7 +138,8 @@ private:
   }
 
   void add(Event::Kind kind, std::string message = {}, std::size_t column = 0) {
-    chunk_.events.push_back({kind, chunk_.rows, 0, std::move(message), {chunk_.lines + 1, static_cast<std::int64_t>(column) + 1}});
+    chunk_.events.push_back(
+        {kind, chunk_.rows, 0, std::move(message), {chunk_.lines + 1, static_cast<std::int64_t>(column) + 1}});
   }
 
   char* record() { return &chunk_.bytes[chunk_.rows * record_bytes_]; }

@@ -37,7 +37,8 @@ private:
   std::size_t chunk_bytes() const {
     constexpr std::size_t most_text = 256 << 10;
     constexpr std::size_t most_records = 4 << 20;
-    return std::clamp<std::size_t>(most_records * table_.layout.columns.size() / table_.file.record_bytes(), 2, most_text);
+    return std::clamp<std::size_t>(most_records * table_.layout.columns.size() / table_.file.record_bytes(), 2,
+                                   most_text);
   }
 
   TextInput& input_;

@@ -95,8 +95,9 @@ const Row* header_by_looks(Rows above_data, const Row& data, bool may_guess) {
       continue;
     }
     const bool follows_title =
-        header != nullptr && (header->is_comment || header->width() < row.width() || row.line != previous->last_line + 1 ||
-                              (may_guess && header->count(is_phrase) == header->width() && row.count(is_phrase) == 0));
+        header != nullptr &&
+        (header->is_comment || header->width() < row.width() || row.line != previous->last_line + 1 ||
+         (may_guess && header->count(is_phrase) == header->width() && row.count(is_phrase) == 0));
     if (header == nullptr || follows_title) header = &row;
     previous = &row;
   }

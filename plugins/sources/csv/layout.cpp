@@ -87,7 +87,8 @@ void find_numeric_columns(Layout& layout, Rows data, std::span<const SourceSlot>
     Column& column = layout.columns[i];
     std::int64_t lead = 0;
     for (const Row& row : data)
-      if (!row.is_comment && i < row.cells.size() && !is_null(row.cells[i])) lead += looks_numeric(row.cells[i]) ? 2 : -1;
+      if (!row.is_comment && i < row.cells.size() && !is_null(row.cells[i]))
+        lead += looks_numeric(row.cells[i]) ? 2 : -1;
     column.is_numeric = column.slot ? slots[*column.slot].shape.type != Type::string : lead > 0;
   }
 }
@@ -130,13 +131,15 @@ std::optional<Sample> sample_by_rare_separator(std::string_view text, std::size_
       return !row.is_comment && row.cells.size() == sample.cells && row.count(is_number) >= (slots > 1 ? 1 : 2);
     };
     const auto rows = static_cast<std::size_t>(std::ranges::count_if(sample.rows, is_table_row));
-    if (sample.cells > 1 && rows != 0 && 2 * rows >= sample.rows.size() - std::ranges::count(sample.rows, true, &Row::is_comment))
+    if (sample.cells > 1 && rows != 0 &&
+        2 * rows >= sample.rows.size() - std::ranges::count(sample.rows, true, &Row::is_comment))
       return sample;
   }
   return std::nullopt;
 }
 
-Sample choose_sample(std::string_view text, std::span<const SourceSlot> slots, const Settings& settings, Layout& layout) {
+Sample choose_sample(std::string_view text, std::span<const SourceSlot> slots, const Settings& settings,
+                     Layout& layout) {
   Sample sample = best_sample(text, DeclaredNames(slots), settings);
   if (sample.cells == 0)
     throw SourceError("the file is empty, or does not start with a table: no header or row was found");
@@ -153,7 +156,8 @@ Sample choose_sample(std::string_view text, std::span<const SourceSlot> slots, c
 
 void remark_on_heading(Layout& layout, const Heading& heading, Rows rows, const Settings& settings) {
   if (heading.units != nullptr && !settings.rows_of_units)
-    layout.remarks.push_back({false, "this row of units was skipped\nif it is data: WITH (units = 0)", {heading.units->line, 1}});
+    layout.remarks.push_back(
+        {false, "this row of units was skipped\nif it is data: WITH (units = 0)", {heading.units->line, 1}});
   if (settings.has_header) return;
   if (heading.header != nullptr && counts_from_zero(*heading.header, 1) && heading.header->cells[0].empty())
     layout.remarks.push_back({false,
@@ -161,7 +165,8 @@ void remark_on_heading(Layout& layout, const Heading& heading, Rows rows, const 
                               "if it is data: WITH (header = false)",
                               {heading.header->line, 1}});
   const auto has_point = [](std::string_view cell) { return cell.find('.') != std::string_view::npos; };
-  if (heading.header == nullptr && rows.size() > 1 && counts_from_zero(rows[0], 0) && rows[1].count(has_point) == rows[0].cells.size())
+  if (heading.header == nullptr && rows.size() > 1 && counts_from_zero(rows[0], 0) &&
+      rows[1].count(has_point) == rows[0].cells.size())
     layout.remarks.push_back({true,
                               "this row was read as data, but it may only number the columns, as pandas does\n"
                               "if it is a header: WITH (header = true)",

@@ -48,7 +48,9 @@ std::size_t Placement::read(RecordBuffer& records) {
       if (!give_until(index, records, count)) return count;
       if (index == held_index_)
         replaced_.add(format("this row has the index {}, as 1 row before it had, and the later row wins\n"
-                             "if that is common, the declared interval is too long", index), position);
+                             "if that is common, the declared interval is too long",
+                             index),
+                      position);
       held_bytes_.assign(run.bytes + row * record_bytes, run.bytes + (row + 1) * record_bytes);
       held_valid_.assign(run.valid + row * slots, run.valid + (row + 1) * slots);
       held_index_ = index;
@@ -61,13 +63,15 @@ std::size_t Placement::read(RecordBuffer& records) {
 std::string Placement::fault_of(const Instant& time) const {
   const double leap = (time - last_) * unit();
   if (leap < 0)
-    return format("time runs backwards here, by {} s\nto leave out rows until it has caught up: WITH (bad_rows = 'skip')",
-                  rounded(-leap));
+    return format(
+        "time runs backwards here, by {} s\nto leave out rows until it has caught up: WITH (bad_rows = 'skip')",
+        rounded(-leap));
   const double usual = std::min(most_missing_records * interval_, std::max(ten_years, 1e4 * interval_));
   if (leap <= settings_.longest_gap.value_or(usual) && (time - *first_) * unit() / interval_ < 1e18) return {};
   return format("time leaps here by {} s, which is {} records\n"
                 "if the gap is real: WITH (longest_gap = {})\nif the times are not in seconds, give their 'time_unit'",
-                rounded(leap), std::round(leap / interval_), Fraction::digits(static_cast<Fraction::Term>(std::ceil(leap))));
+                rounded(leap), std::round(leap / interval_),
+                Fraction::digits(static_cast<Fraction::Term>(std::ceil(leap))));
 }
 
 std::int64_t Placement::index_of(const Instant& time) const {

@@ -86,7 +86,8 @@ private:
   }
 
   template <std::integral Whole>
-  [[gnu::always_inline]] static const char* parse_number(const char* at, const char* /*end*/, char /*mark*/, Whole& value) {
+  [[gnu::always_inline]] static const char* parse_number(const char* at, const char* /*end*/, char /*mark*/,
+                                                         Whole& value) {
     const bool is_negative = *at == '-';
     const char* const digits = at + (is_negative ? 1 : 0);
     const char* past = digits;
@@ -101,8 +102,8 @@ private:
 
   template <std::floating_point Real>
   [[gnu::flatten]] static const char* parse_number(const char* at, const char* end, char mark, Real& value) {
-    const auto [past, failure] =
-        fast_float::from_chars_advanced(at, end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
+    const auto [past, failure] = fast_float::from_chars_advanced(
+        at, end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
     if (failure == std::errc::invalid_argument) return at;
     return failure == std::errc{} && std::isfinite(value) ? past : nullptr;
   }

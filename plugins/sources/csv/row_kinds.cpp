@@ -11,7 +11,8 @@ namespace {
 std::size_t width_of(const SplitRow& row, const Layout& layout) {
   std::size_t width = row.cells.size();
   for (; width > 0 && row.cells[width - 1].trimmed().empty(); --width)
-    if (row.cells[width - 1].is_quoted && width <= layout.columns.size() && !layout.columns[width - 1].is_numeric) break;
+    if (row.cells[width - 1].is_quoted && width <= layout.columns.size() && !layout.columns[width - 1].is_numeric)
+      break;
   return width;
 }
 
@@ -20,11 +21,13 @@ bool is_comment(const SplitRow& row, const Layout& layout, bool is_well_shaped) 
   if (first.is_quoted || !first.text.starts_with('#')) return false;
   if (!is_well_shaped) return true;
   // A spreadsheet shows #### for a number that its column is too narrow for.
-  if (is_placeholder(first.text) || (first.text.size() > 1 && first.text.find_first_not_of('#') == std::string_view::npos))
+  if (is_placeholder(first.text) ||
+      (first.text.size() > 1 && first.text.find_first_not_of('#') == std::string_view::npos))
     return false;
   if (layout.columns.front().is_numeric) return true;
   for (std::size_t i = 1; i < layout.columns.size(); ++i)
-    if (layout.columns[i].is_numeric && !is_number(row.cells[i].trimmed()) && !is_null(row.cells[i].trimmed())) return true;
+    if (layout.columns[i].is_numeric && !is_number(row.cells[i].trimmed()) && !is_null(row.cells[i].trimmed()))
+      return true;
   return false;
 }
 
@@ -40,7 +43,8 @@ bool repeats_heading(const SplitRow& row, const Layout& layout) {
 
 bool may_be_footer(const SplitRow& row, const Layout& layout, std::size_t width, bool is_well_shaped) {
   const std::string_view first = row.cells.front().trimmed();
-  if (first.empty() || looks_numeric(first) || is_number(first) || is_null(first) || first.front() == '\0') return false;
+  if (first.empty() || looks_numeric(first) || is_number(first) || is_null(first) || first.front() == '\0')
+    return false;
   const bool is_phrase = first.find(' ') != std::string_view::npos;
   // Where rows start with a word, a lone word may be a row that was cut short.
   if (!layout.columns.front().is_numeric) return is_phrase && width == 1 && !is_well_shaped;

@@ -14,7 +14,8 @@ std::string_view first_line(std::string_view message) { return message.substr(0,
 RowStream::RowStream(const SourceFile& file, const Settings& settings, std::unique_ptr<ChunkSource> chunks)
     : file_(file), settings_(settings), chunks_(std::move(chunks)), comments_(file, "{} comments were skipped in all"),
       headings_(file, "{} repeated rows of the heading were skipped in all"),
-      skipped_(file, "{} bad rows were skipped in all"), nulled_(file, "{} bad rows and values were read as NULL in all") {}
+      skipped_(file, "{} bad rows were skipped in all"),
+      nulled_(file, "{} bad rows and values were read as NULL in all") {}
 
 Run RowStream::peek() {
   while (nulls_ == 0) {

@@ -135,8 +135,8 @@ Sample best_sample(std::string_view text, const DeclaredNames& names, const Sett
   if (settings.separator) return split_by(*settings.separator);
   Sample best = split_by(no_separator);
   std::optional<Fit> best_fit;
-  if (const Fit fit = fit_of(best, names); fit.names != 0 || could_be_one_column(best, names) ||
-      (names.size() == 1 && settings.decimal_mark == ','))
+  if (const Fit fit = fit_of(best, names);
+      fit.names != 0 || could_be_one_column(best, names) || (names.size() == 1 && settings.decimal_mark == ','))
     best_fit = fit;
   // A comma comes last, and so loses a tie, as it may be a decimal mark.
   for (const char separator : {'\t', ';', ','}) {

@@ -49,7 +49,8 @@ bool starts_cell(std::string_view text, std::size_t at, Dialect dialect) {
 
 std::int64_t line_ends_in(std::string_view text) {
   std::int64_t count = 0;
-  for (std::size_t at = end_of_line(text, 0); at < text.size(); at = end_of_line(text, past_line_end(text, at))) ++count;
+  for (std::size_t at = end_of_line(text, 0); at < text.size(); at = end_of_line(text, past_line_end(text, at)))
+    ++count;
   return count;
 }
 

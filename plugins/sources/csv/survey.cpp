@@ -54,7 +54,8 @@ public:
 
   SourceHeader header() {
     SourceHeader header;
-    for (const Census& column : columns_) header.slots.push_back({layout_.columns[header.slots.size()].label, column.shape()});
+    for (const Census& column : columns_)
+      header.slots.push_back({layout_.columns[header.slots.size()].label, column.shape()});
     if (!table_.file.slots().empty()) return header;
     for (const Remark& remark : layout_.remarks) table_.file.note(remark.message, remark.position);
     if (layout_.needs_separator) header.with = format("separator = '{}'", layout_.dialect.separator);

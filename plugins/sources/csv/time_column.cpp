@@ -43,8 +43,8 @@ std::size_t stated_time_column(const Layout& layout, const std::string& name) {
       if (lower_case(spelling) == lower_case(name)) return i;
     all += (all.empty() ? "" : ", ") + written[i];
   }
-  throw SourceError(format("the option 'time' names {}, but there is no such column\nthe columns are {}",
-                           csv::quoted(name), all));
+  throw SourceError(
+      format("the option 'time' names {}, but there is no such column\nthe columns are {}", csv::quoted(name), all));
 }
 
 TimeColumn describe_time_column(const Layout& layout, std::size_t index, std::span<const Row> data,
@@ -73,7 +73,8 @@ std::string time_options(const Layout& layout, const TimeColumn& column, double 
   const std::string& label = layout.columns[column.index].label;
   const std::vector<std::string> labels = labels_of(layout);
   const auto is_plain = [](char c) { return c >= ' ' && c < '\x7F' && c != '(' && c != ')'; };
-  const bool is_clear = !label.empty() && std::ranges::all_of(label, is_plain) && std::ranges::count(labels, label) == 1;
+  const bool is_clear =
+      !label.empty() && std::ranges::all_of(label, is_plain) && std::ranges::count(labels, label) == 1;
   std::string options = "time = " + string_literal(is_clear ? label : field_names(labels)[column.index]);
   for (const TimeUnit& each : time_units)
     if (each.seconds == unit && (unit != 1 || column.unit.value_or(1) != 1))

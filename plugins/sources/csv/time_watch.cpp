@@ -37,7 +37,8 @@ void TimeWatch::finish() {
 void TimeWatch::settle_unit() {
   std::vector<double> steps;
   for (std::size_t i = 1; i < opening_.size(); ++i)
-    steps.push_back((opening_[i].time - opening_[i - 1].time) / static_cast<double>(opening_[i].index - opening_[i - 1].index));
+    steps.push_back((opening_[i].time - opening_[i - 1].time) /
+                    static_cast<double>(opening_[i].index - opening_[i - 1].index));
   std::ranges::sort(steps);
   usual_step_ = steps[(steps.size() - 1) / 2];
   // A clock that ticks more slowly than the rows come cannot place them.
@@ -62,7 +63,8 @@ void TimeWatch::check(const Sighting& row) {
   const Layout& layout = rows_.layout();
   const auto shown = [](double number) { return std::round(number * 1e9) / 1e9; };
   const std::string finding =
-      unit_ ? format("this row's time is {} s after the first row's, but its position makes it {} s", shown(stated), shown(placed))
+      unit_ ? format("this row's time is {} s after the first row's, but its position makes it {} s", shown(stated),
+                     shown(placed))
             : format("time moves by {} here, and usually by {}, but each row is one interval after the last",
                      shown(row.time - last.time), shown(usual_step_));
   file_.warn(format("{}\nto place each row by its time: WITH ({})\n'rql declare' finds the interval", finding,

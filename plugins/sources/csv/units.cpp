@@ -24,13 +24,15 @@ bool is_one_unit(std::string_view word) {
   const bool has_prefix = word.size() > 1 && std::string_view("pnumcdkMG").find(word[0]) != std::string_view::npos;
   if (is_among(word, unit_symbols) || (has_prefix && is_among(word.substr(1), unit_symbols))) return true;
   const std::string lower = lower_case(word);
-  return is_among(lower, unit_words) || (lower.ends_with('s') && is_among(lower.substr(0, word.size() - 1), unit_words));
+  return is_among(lower, unit_words) ||
+         (lower.ends_with('s') && is_among(lower.substr(0, word.size() - 1), unit_words));
 }
 
 } // namespace
 
 bool is_unit(std::string_view cell) {
-  const bool is_bracketed = (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
+  const bool is_bracketed =
+      (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
   if (is_bracketed && cell.size() <= 8 && !looks_numeric(cell)) return true;
   if (cell.starts_with("1/")) cell.remove_prefix(2);
   if (looks_numeric(cell)) return false;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "../../common/binary_file.hpp"
+
 namespace rql::wfdb {
 namespace {
 
 constexpr std::string_view blanks = " \t\r";
-constexpr std::array formats{16, 24, 32, 80, 212};
+constexpr std::array formats{0, 8, 16, 24, 32, 61, 80, 160, 212, 310, 311, 508, 516, 524};
+constexpr std::int64_t longest_header = std::int64_t{16} << 20;
 
 /// A cursor over one line, whose words are numbers joined by punctuation, as in "212x2:3+512".
 class Line {
@@ -19,8 +22,9 @@ public:
 
   /// Moves from the end of one word to the start of the next, if there is one.
   bool next_word() {
-    if (at_ != 0 && !word_ahead().empty()) fail(format("'{}' is not expected here", word_ahead().substr(0, 40)));
-    start_ = at_ = std::min(text_.find_first_not_of(blanks, at_), text_.size());
+    if (at_ != word_start_ && !word_ahead().empty())
+      fail(format("'{}' is not expected here", word_ahead().substr(0, 40)));
+    word_start_ = start_ = at_ = std::min(text_.find_first_not_of(blanks, at_), text_.size());
     return at_ < text_.size();
   }
 
@@ -50,6 +54,17 @@ public:
     return value;
   }
 
+  /// A word that real headers write loosely, as 1.0 or with too many digits. It is empty once the description starts.
+  std::optional<double> take_loose_number() {
+    if (!next_word()) return std::nullopt;
+    const std::string_view word = word_ahead().substr(word_ahead().starts_with('+') ? 1 : 0);
+    double value = 0;
+    if (std::from_chars(word.data(), word.data() + word.size(), value).ptr != word.data() + word.size())
+      return std::nullopt;
+    take_word();
+    return value;
+  }
+
   /// At the start of the last word or number.
   [[noreturn]] void fail(const std::string& message) const {
     throw SourceError(message, {number_, static_cast<std::int64_t>(start_) + 1});
@@ -62,6 +77,7 @@ private:
   std::int64_t number_;
   std::size_t at_ = 0;
   std::size_t start_ = 0;
+  std::size_t word_start_ = 0;
 };
 
 /// The simplest interval that agrees with a rate to eleven digits. Headers hold twelve at most, and have rounded rates
@@ -81,31 +97,40 @@ Fraction interval_of(double rate) {
   }
 }
 
-/// name[/segments] signals [rate[/counter][(base)] [samples [time [date]]]]; gives the number of signals.
-std::size_t parse_record_line(Line& line, Header& header) {
-  if (line.take_word().find('/') != std::string_view::npos)
-    line.fail("multi-segment records are not supported\nname the header of one segment instead");
+struct Promise {
+  std::size_t lines;
+  bool are_segments;
+};
+
+/// name[/segments] signals [rate[/counter][(base)] [frames [time [date]]]]
+Promise parse_record_line(Line& line, Header& header) {
+  const std::string_view name = line.take_word();
+  std::size_t segments = 0;
+  if (const std::size_t slash = name.find('/'); slash != std::string_view::npos) {
+    std::from_chars(name.data() + slash + 1, name.data() + name.size(), segments);
+    if (segments == 0) line.fail("the number of segments after '/' must be at least 1");
+  }
   line.next_word();
   const auto signals = line.take_number<std::int32_t>("the number of signals", 0);
   if (signals == 0) line.fail("the record has no signals");
-  if (!line.next_word()) return signals;
+  const Promise promise{segments != 0 ? segments : static_cast<std::size_t>(signals), segments != 0};
+  if (!line.next_word()) return promise;
   header.interval = interval_of(line.take_number("the sampling rate", std::numeric_limits<double>::min()));
   if (header.interval == 0) line.fail("the sampling rate is out of range: an interval's terms must fit 32 bits");
   // The counter's rate and base place annotations, not samples.
   if (line.take('/') || line.take('(')) line.take_word();
-  if (line.next_word()) header.samples = line.take_number<std::int64_t>("the number of samples", 0);
+  if (line.next_word()) header.frames = line.take_number<std::int64_t>("the number of samples", 0);
   line.next_word();
-  return signals;
+  return promise;
 }
 
 /// format[xN][:skew][+offset]
 void parse_format(Line& line, Signal& signal) {
   signal.format = line.take_number<int>("the signal's format");
-  if (std::ranges::count(formats, signal.format) == 0)
-    line.fail(format("format {} is not supported\nthe supported formats are 16, 24, 32, 80 and 212", signal.format));
-  if (line.take('x') && line.take_number<int>("the number of samples per frame", 1) != 1)
-    line.fail("several samples per frame (a multi-frequency record) are not supported");
-  if (line.take(':') && line.take_number<int>("the skew") != 0) line.fail("skew is not supported");
+  if (std::ranges::count(formats, signal.format) == 0) line.fail(format("WFDB has no format {}", signal.format));
+  if (line.take('x'))
+    signal.per_frame = std::max<int>(1, line.take_number<std::uint16_t>("the number of samples per frame"));
+  if (line.take(':')) signal.skew = line.take_number<std::int32_t>("the skew", 0);
   if (line.take('+')) signal.offset = line.take_number<std::int64_t>("the byte offset", 0);
 }
 
@@ -115,9 +140,9 @@ Signal parse_signal_line(Line& line) {
   signal.line = line.line();
   signal.file = line.take_word();
   if (signal.file == "-") line.fail("a signal on standard input is not supported");
-  if (signal.file == "~") line.fail("a signal without a file, as in a layout segment, is not supported");
   line.next_word();
   parse_format(line, signal);
+  if (signal.file == "~") signal.format = 0;
 
   std::optional<std::int32_t> baseline;
   if (line.next_word()) {
@@ -128,39 +153,61 @@ Signal parse_signal_line(Line& line) {
     }
     if (line.take('/')) line.take_word();
   }
-  const auto next = [&](std::string_view what) { return line.next_word() ? line.take_number<std::int32_t>(what) : 0; };
-  next("the resolution");
-  signal.baseline = baseline.value_or(next("the converter's zero"));
-  for (const char* const unused : {"the first sample", "the checksum", "the block size"}) next(unused);
+  std::array<std::optional<double>, 5> numbers;
+  for (std::optional<double>& number : numbers) number = line.take_loose_number();
+  const auto& [bits, zero, first, checksum, block] = numbers;
+  signal.baseline = baseline.value_or(convert<std::int32_t>(zero.value_or(0)).value_or(0));
+  signal.first = convert<std::int32_t>(first.value_or(zero.value_or(0))).value_or(0);
   if (line.next_word()) signal.description = line.rest();
   return signal;
 }
 
-} // namespace
+/// name frames
+SegmentLine parse_segment_line(Line& line) {
+  const std::string name(line.take_word());
+  line.next_word();
+  return {name, line.take_number<std::int64_t>("the segment's length", 0), line.line()};
+}
 
-Header parse_header(std::string_view text) {
+void parse_header(std::string_view text, Header& header) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find('\0') != std::string_view::npos)
     throw SourceError("this is not a WFDB header: it holds zero bytes, as a binary or UTF-16 file does");
   const char line_end = text.find('\n') != std::string_view::npos ? '\n' : '\r';
-  Header header;
-  std::size_t signals = 0;
-  for (std::int64_t number = 1; !text.empty(); ++number) {
+  std::optional<Promise> promise;
+  std::size_t found = 0;
+  // Lines beyond the promised number are ignored, as WFDB's own tools do.
+  for (std::int64_t number = 1; !text.empty() && (!promise || found < promise->lines); ++number) {
     const std::size_t length = std::min(text.find(line_end), text.size());
     Line line(text.substr(0, length), number);
     text.remove_prefix(std::min(length + 1, text.size()));
     if (!line.next_word() || line.take('#')) continue;
-    if (signals == 0) {
-      signals = parse_record_line(line, header);
-    } else if (header.signals.size() == signals) {
-      line.fail(format("the header describes more signals than the {} that it promises", signals));
-    } else {
-      header.signals.push_back(parse_signal_line(line));
+    if (!promise) {
+      promise = parse_record_line(line, header);
+      continue;
     }
+    promise->are_segments ? header.segments.push_back(parse_segment_line(line))
+                          : header.signals.push_back(parse_signal_line(line));
+    ++found;
   }
-  if (signals == 0) throw SourceError("the header is empty: it has no record line");
-  if (header.signals.size() < signals)
-    throw SourceError(format("the header promises {} signals, but describes {}", signals, header.signals.size()));
+  if (!promise) throw SourceError("the header is empty: it has no record line");
+  if (found < promise->lines)
+    throw SourceError(format("the header promises {} {}, but describes {}", promise->lines,
+                             promise->are_segments ? "segments" : "signals", found));
+}
+
+} // namespace
+
+Header read_header(const std::string& path, const FilePosition& mention) {
+  const BinaryFile file(path, mention);
+  Header header;
+  header.path = path;
+  try {
+    if (file.size() > longest_header) throw SourceError("this is not a WFDB header: it is longer than 16 MiB");
+    parse_header(file.text(0, file.size()), header);
+  } catch (const SourceError& error) {
+    throw SourceError(error.what(), {error.position().line, error.position().column, path});
+  }
   return header;
 }
 

@@ -8,25 +8,47 @@ namespace rql::wfdb {
 
 struct Signal {
   std::string file;
+  /// 0 for a signal that is missing throughout.
   int format = 0;
-  /// The bytes of the file that precede its samples.
+  /// Its samples in each frame, and the frames by which they are stored late.
+  std::int64_t per_frame = 1;
+  std::int64_t skew = 0;
+  /// What precedes the samples in the file: bytes, or in FLAC samples.
   std::int64_t offset = 0;
   /// A physical value is (sample - baseline) / gain.
   double gain = 200;
   std::int32_t baseline = 0;
+  /// What the first difference of format 8 is added to.
+  std::int32_t first = 0;
   std::string description;
   /// Its line in the header.
   std::int64_t line = 0;
 };
 
-struct Header {
-  Fraction interval{1, 250};
-  /// Of each signal; 0 if the header does not say.
-  std::int64_t samples = 0;
-  std::vector<Signal> signals;
+struct SegmentLine {
+  /// Of another header; "~" for a stretch in which everything is missing.
+  std::string name;
+  std::int64_t frames = 0;
+  std::int64_t line = 0;
 };
 
-/// Throws SourceError for a malformed header, and for a feature that the reader lacks.
-Header parse_header(std::string_view text);
+struct Header {
+  std::string path;
+  /// Between frames.
+  Fraction interval{1, 250};
+  /// 0 if the header does not say.
+  std::int64_t frames = 0;
+  /// It has one or the other.
+  std::vector<Signal> signals;
+  std::vector<SegmentLine> segments;
+
+  /// The path of a file that the header names.
+  std::string beside(const std::string& name) const {
+    return name.starts_with('/') ? name : path.substr(0, path.rfind('/') + 1) + name;
+  }
+};
+
+/// `mention` is where another header names it. Throws SourceError.
+Header read_header(const std::string& path, const FilePosition& mention = {});
 
 } // namespace rql::wfdb

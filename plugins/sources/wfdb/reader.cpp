@@ -1,73 +1,53 @@
 // PhysioNet's WFDB records: a slot for each signal, with raw samples in whole fields and physical units in floating
 // ones.
 #include <algorithm>
-#include <set>
 
-#include <rql/source.hpp>
-
-#include "signal_file.hpp"
+#include "../../common/signals.hpp"
+#include "record.hpp"
+#include "segment.hpp"
 
 namespace rql::wfdb {
 namespace {
 
-constexpr std::size_t longest_header = std::size_t{16} << 20;
-constexpr std::size_t samples_at_once = 16384;
-
-std::string text_of(const std::string& path) {
-  std::ifstream in(path, std::ios::binary);
-  std::string text;
-  for (char block[4096]; in.read(block, sizeof block).gcount() > 0;)
-    if (text.append(block, in.gcount()).size() > longest_header)
-      throw SourceError("this is not a WFDB header: it is longer than 16 MiB");
-  if (!in.eof()) throw SourceError(format("cannot read the header: {}", std::strerror(errno)));
-  return text;
+std::vector<SignalInfo> describe_signals(const Record& record) {
+  std::vector<SignalInfo> all;
+  for (const Signal& signal : record.signals())
+    all.push_back({signal.description.empty() ? format("signal_{}", all.size()) : signal.description,
+                   record.interval_of(signal), record.changes_scale(all.size()) ? Type::float64 : Type::integer});
+  return all;
 }
 
-class Record {
+class Reader {
 public:
-  explicit Record(const SourceFile& file) : file_(file), header_(parse_header(text_of(file.path()))) {
-    for (const SourceSlot& slot : file.slots())
-      if (slot.shape.type == Type::string)
-        throw SourceError(format("the STRING field '{}' cannot hold samples\n"
-                                 "declare it as INTEGER for raw values, or as DOUBLE for physical units",
-                                 slot.name));
-    open_signal_files();
-    count_frames();
+  explicit Reader(const SourceFile& file)
+      : file_(file), record_(file.path()), choice_(file, describe_signals(record_)),
+        per_frame_(record_.signals()[choice_.chosen().front()].per_frame) {
+    for (std::size_t slot = 0; slot < std::min(file.slots().size(), choice_.chosen().size()); ++slot)
+      if (is_whole(file.slots()[slot].shape.type) && record_.changes_scale(choice_.chosen()[slot]))
+        file.warn(format("field '{}' gets raw samples, whose gain or baseline changes from segment to segment\n"
+                         "declare it as DOUBLE, for physical units",
+                         file.slots()[slot].name));
+    if (record_.stretches().empty()) return;
+    const Record::Stretch& last = record_.stretches().back();
+    enter(record_.stretches().front());
+    const std::int64_t frames = record_.has_segments() ? last.first_frame + last.frames : segment_->frames();
+    if (__builtin_mul_overflow(frames, per_frame_, &records_)) throw SourceError("the record is too long");
   }
 
   SourceHeader header() const {
-    SourceHeader described{.slots = {}, .interval = header_.interval, .records = frames_};
-    for (const Signal& signal : header_.signals) {
-      const std::string label =
-          signal.description.empty() ? format("signal_{}", described.slots.size()) : signal.description;
-      described.slots.push_back({label, {Type::integer}});
-    }
-    for (const SignalFile& each : files_) described.other_files.push_back(each.path());
+    SourceHeader described = choice_.header();
+    described.records = records_;
+    described.other_files = record_.other_files();
     return described;
   }
 
   std::size_t read(RecordBuffer& records) {
-    const std::size_t count = std::min(
-        {records.capacity(), static_cast<std::size_t>(frames_ - next_), samples_at_once / header_.signals.size() + 1});
-    std::size_t slot = 0;
-    for (SignalFile& each : files_) {
-      const std::span<const std::int32_t> samples = each.read(next_, count);
-      for (std::size_t column = 0; column < each.signals(); ++column, ++slot) {
-        const Signal& signal = header_.signals[slot];
-        const bool is_raw = is_whole(file_.slots()[slot].shape.type);
-        const std::int32_t missing = each.missing();
-        for (std::size_t row = 0; row < count; ++row) {
-          const std::int32_t sample = samples[row * each.signals() + column];
-          if (sample == missing) {
-            records.set_null(row, slot);
-          } else if (is_raw) {
-            records.set(row, slot, sample);
-          } else {
-            records.set(row, slot, (static_cast<double>(sample) - signal.baseline) / signal.gain);
-          }
-        }
-      }
-    }
+    if (next_ == records_) return 0;
+    enter(*std::prev(
+        std::ranges::upper_bound(record_.stretches(), next_ / per_frame_, {}, &Record::Stretch::first_frame)));
+    const std::int64_t first = next_ - stretch_->first_frame * per_frame_;
+    const std::size_t most = std::min<std::size_t>(records.capacity(), segment_->frames() * per_frame_ - first);
+    const std::size_t count = segment_->read(file_, first, most, records);
     next_ += static_cast<std::int64_t>(count);
     return count;
   }
@@ -75,42 +55,27 @@ public:
   void seek(std::int64_t record) { next_ = record; }
 
 private:
-  void open_signal_files() {
-    const std::string folder = file_.path().substr(0, file_.path().rfind('/') + 1);
-    std::set<std::string_view> seen;
-    for (auto first = header_.signals.begin(), last = first; first != header_.signals.end(); first = last) {
-      if (!seen.insert(first->file).second)
-        throw SourceError("signals that share a file must be on consecutive lines", {first->line, 1});
-      // The offset may be given for the file's first signal alone.
-      for (; last != header_.signals.end() && last->file == first->file; ++last)
-        if (last->format != first->format || (last->offset != 0 && last->offset != first->offset))
-          throw SourceError("signals that share a file must share its format and byte offset", {last->line, 1});
-      files_.emplace_back(first->file.starts_with('/') ? first->file : folder + first->file, *first, last - first);
-    }
-  }
-
-  void count_frames() {
-    frames_ = header_.samples != 0 ? header_.samples : files_.front().frames();
-    for (const SignalFile& each : files_) {
-      if (header_.samples == 0 && each.frames() != frames_)
-        throw SourceError(
-            format("the header gives no length, and its files differ: '{}' holds {} samples of each signal, "
-                   "and '{}' holds {}",
-                   files_.front().path(), frames_, each.path(), each.frames()));
-      if (each.frames() < frames_)
-        throw SourceError(format("'{}' is cut short: the header promises {} samples of each signal, but it holds {}",
-                                 each.path(), frames_, each.frames()));
-    }
+  void enter(const Record::Stretch& stretch) {
+    if (stretch_ == &stretch) return;
+    std::vector<const Signal*> signals;
+    for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(stretch.header, signal));
+    segment_.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, stretch.frames);
+    stretch_ = &stretch;
   }
 
   const SourceFile& file_;
-  Header header_;
-  std::vector<SignalFile> files_;
-  std::int64_t frames_ = 0;
+  Record record_;
+  SignalChoice choice_;
+  std::int64_t per_frame_;
+  std::int64_t records_ = 0;
   std::int64_t next_ = 0;
+  Header no_header_;
+  const Record::Stretch* stretch_ = nullptr;
+  std::optional<Segment> segment_;
 };
 
 } // namespace
 } // namespace rql::wfdb
 
-RQL_SOURCE(rql::wfdb::Record, .name = "wfdb", .summary = "Reads PhysioNet's WFDB records.", .extensions = {".hea"})
+RQL_SOURCE(rql::wfdb::Reader, .name = "wfdb", .summary = "Reads PhysioNet's WFDB records.", .extensions = {".hea"},
+           .options = {rql::signals_option()})

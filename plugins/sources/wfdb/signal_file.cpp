@@ -1,71 +1,103 @@
 #include "signal_file.hpp"
 
-#include <sys/stat.h>
+#include <algorithm>
+
+#include "formats.hpp"
 
 namespace rql::wfdb {
-namespace {
 
-int bits_of(int format) {
-  if (format == 80) return 8;
-  return format == 212 ? 12 : format;
-}
-
-template <int bits>
-std::int32_t with_sign(std::uint32_t raw) {
-  return static_cast<std::int32_t>(raw << (32 - bits)) >> (32 - bits);
-}
-
-template <int bits>
-void decode(const unsigned char* bytes, std::span<std::int32_t> samples) {
-  if constexpr (bits == 12) {
-    // The middle byte of three holds the high bits of both samples.
-    for (std::size_t i = 0; i < samples.size(); i += 2, bytes += 3) {
-      samples[i] = with_sign<12>(bytes[0] | (bytes[1] & 0x0F) << 8);
-      samples[i + 1] = with_sign<12>(bytes[2] | (bytes[1] & 0xF0) << 4);
-    }
+SignalFile::SignalFile(const Header& header, std::span<const Signal> signals)
+    : signals_(signals), format_(signals[0].format),
+      file_(header.beside(signals[0].file), {signals[0].line, 1, header.path}) {
+  constexpr std::int64_t block_samples = 16384;
+  constexpr std::int64_t largest_frame = 1 << 22;
+  const Signal& first = signals[0];
+  const FilePosition mention{first.line, 1, header.path};
+  for (const Signal& signal : signals) {
+    // The offset may be given for the file's first signal alone.
+    if (signal.format != format_ || (signal.offset != 0 && signal.offset != first.offset))
+      throw SourceError("signals that share a file must share its format and byte offset",
+                        {signal.line, 1, header.path});
+    frame_size_ += signal.per_frame;
+  }
+  if (frame_size_ > largest_frame)
+    throw SourceError(format("a frame has more than {} samples", largest_frame), mention);
+  block_frames_ = (block_samples / frame_size_ / samples_in_step + 1) * samples_in_step;
+  if (is_flac(format_)) {
+    open_flac(mention);
+  } else if (first.offset <= file_.size()) {
+    frames_ = samples_in(format_, file_.size() - first.offset) / frame_size_;
   } else {
-    for (std::int32_t& sample : samples) {
-      std::uint32_t raw = 0;
-      for (int shift = 0; shift < bits; shift += 8) raw |= std::uint32_t{*bytes++} << shift;
-      sample = bits == 8 ? static_cast<std::int32_t>(raw) - 128 : with_sign<bits>(raw);
-    }
+    throw SourceError(format("the {} bytes of '{}' end before the byte offset {}", file_.size(), path(), first.offset),
+                      mention);
   }
 }
 
-} // namespace
-
-SignalFile::SignalFile(std::string path, const Signal& signal, std::size_t signals)
-    : path_(std::move(path)), bits_(bits_of(signal.format)), offset_(signal.offset), signals_(signals) {
-  const auto fail = [&](std::string_view reason) {
-    throw SourceError(format("cannot read the signal file '{}': {}", path_, reason), {signal.line, 1});
-  };
-  struct stat status{};
-  if (::stat(path_.c_str(), &status) != 0) fail(std::strerror(errno));
-  if (!S_ISREG(status.st_mode)) fail("it is not a regular file");
-  if (offset_ > status.st_size) fail(format("its {} bytes end before the byte offset {}", status.st_size, offset_));
-  in_.open(path_, std::ios::binary);
-  if (!in_) fail(std::strerror(errno));
-  frames_ = (status.st_size - offset_) * 8 / bits_ / static_cast<std::int64_t>(signals_);
+void SignalFile::open_flac(const FilePosition& mention) {
+  SF_INFO info{};
+  flac_.reset(sf_open(path().c_str(), SFM_READ, &info));
+  if (!flac_) throw SourceError(format("cannot read '{}' as FLAC: {}", path(), sf_strerror(nullptr)), mention);
+  const int bits = bits_of(format_);
+  const int encoding = bits == 8 ? SF_FORMAT_PCM_S8 : bits == 16 ? SF_FORMAT_PCM_16 : SF_FORMAT_PCM_24;
+  const std::int64_t per_frame = signals_[0].per_frame;
+  if ((info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_FLAC || (info.format & SF_FORMAT_SUBMASK) != encoding ||
+      info.channels != std::ssize(signals_))
+    throw SourceError(format("'{}' must be FLAC of {} bits, with a channel for each of its {} signals", path(), bits,
+                             signals_.size()),
+                      mention);
+  if (std::ranges::count(signals_, per_frame, &Signal::per_frame) != info.channels)
+    throw SourceError("signals that share a FLAC file must have equally many samples per frame", mention);
+  frames_ = std::max<std::int64_t>(0, info.frames - signals_[0].offset) / per_frame;
 }
 
-std::span<const std::int32_t> SignalFile::read(std::int64_t first, std::size_t frames) {
-  // Samples are decoded in pairs, as only a pair is sure to start on a byte. The last may lack its second half.
-  const std::int64_t start = first * static_cast<std::int64_t>(signals_);
-  const std::size_t skipped = start % 2;
-  const std::size_t count = skipped + frames * signals_;
-  samples_.resize(count + count % 2);
-  bytes_.resize(samples_.size() * bits_ / 8);
-  in_.seekg(offset_ + start / 2 * bits_ / 4);
-  if (!in_.read(reinterpret_cast<char*>(bytes_.data()), static_cast<std::streamsize>((count * bits_ + 7) / 8)))
-    throw SourceError("the file could not be read to its end, or has shrunk since it was opened", {.file = path_});
-  switch (bits_) {
-  case 8: decode<8>(bytes_.data(), samples_); break;
-  case 12: decode<12>(bytes_.data(), samples_); break;
-  case 16: decode<16>(bytes_.data(), samples_); break;
-  case 24: decode<24>(bytes_.data(), samples_); break;
-  default: decode<32>(bytes_.data(), samples_); break;
+std::span<const std::int32_t> SignalFile::frames_from(std::int64_t frame) {
+  const std::int64_t block = frame / block_frames_;
+  // A difference means nothing without all that came before it.
+  if (format_ == 8 && block < block_) block_ = -1;
+  while (block_ != block) load(format_ == 8 ? block_ + 1 : block);
+  return std::span(samples_).subspan(frame % block_frames_ * frame_size_);
+}
+
+void SignalFile::load(std::int64_t block) {
+  const std::int64_t first = block * block_frames_;
+  const std::int64_t count = std::min(block_frames_, frames_ - first);
+  if (flac_) {
+    decode_flac(first, count);
+  } else {
+    samples_.resize(block_frames_ * frame_size_);
+    bytes_.resize(bytes_for(format_, std::ssize(samples_)));
+    file_.read(signals_[0].offset + bytes_for(format_, first * frame_size_),
+               std::span(bytes_).first(bytes_for(format_, count * frame_size_)));
+    unpack(format_, bytes_.data(), samples_);
+    samples_.resize(count * frame_size_);
   }
-  return std::span(samples_).subspan(skipped, frames * signals_);
+  block_ = block;
+  if (format_ == 8) add_up_differences();
+}
+
+void SignalFile::decode_flac(std::int64_t first, std::int64_t count) {
+  const std::int64_t per_frame = signals_[0].per_frame;
+  const std::int64_t start = signals_[0].offset + first * per_frame;
+  samples_.resize(count * frame_size_);
+  channels_.resize(samples_.size());
+  if (sf_seek(flac_.get(), start, SEEK_SET) != start ||
+      sf_readf_int(flac_.get(), channels_.data(), count * per_frame) != count * per_frame)
+    throw SourceError(format("the file is damaged or cut short after sample {}", start), {.file = path()});
+  // libsndfile gives one sample of each channel in turn, at the full scale of 32 bits.
+  const std::int32_t* next = channels_.data();
+  for (std::int64_t frame = 0; frame < count; ++frame)
+    for (std::int64_t sample = 0; sample < per_frame; ++sample)
+      for (std::int64_t signal = 0; signal < std::ssize(signals_); ++signal)
+        samples_[frame * frame_size_ + signal * per_frame + sample] = *next++ >> (32 - bits_of(format_));
+}
+
+void SignalFile::add_up_differences() {
+  if (block_ == 0) levels_.clear();
+  while (levels_.size() < signals_.size()) levels_.push_back(signals_[levels_.size()].first);
+  for (auto sample = samples_.begin(); sample != samples_.end();)
+    for (std::size_t signal = 0; signal < signals_.size(); ++signal)
+      for (std::int64_t i = 0; i < signals_[signal].per_frame; ++i, ++sample)
+        *sample = levels_[signal] = static_cast<std::int32_t>(std::int64_t{levels_[signal]} + *sample);
 }
 
 } // namespace rql::wfdb

@@ -1,39 +1,48 @@
-// A WFDB signal file: the samples of one or more signals, interleaved.
+// A WFDB signal file: frames, each with the samples of one or more signals, one signal after another.
 #pragma once
 
-#include <fstream>
+#include <memory>
 #include <span>
 
+#include <sndfile.h>
+
+#include "../../common/binary_file.hpp"
 #include "header.hpp"
 
 namespace rql::wfdb {
 
 class SignalFile {
 public:
-  /// `signal` is the first of the file's `signals`. Throws SourceError.
-  SignalFile(std::string path, const Signal& signal, std::size_t signals);
+  /// `signals` are the header's that share the file. Throws SourceError, as does reading.
+  SignalFile(const Header& header, std::span<const Signal> signals);
 
-  const std::string& path() const { return path_; }
-  std::size_t signals() const { return signals_; }
-
-  /// How many samples of every signal the file holds.
+  const std::string& path() const { return file_.path(); }
   std::int64_t frames() const { return frames_; }
+  std::int64_t frame_size() const { return frame_size_; }
 
-  /// The value that marks a missing sample.
-  std::int32_t missing() const { return static_cast<std::int32_t>(-(std::int64_t{1} << (bits_ - 1))); }
-
-  /// The samples of so many frames, valid until the next call.
-  std::span<const std::int32_t> read(std::int64_t first, std::size_t frames);
+  /// The samples of a frame and of some that follow it, valid until another block is needed.
+  std::span<const std::int32_t> frames_from(std::int64_t frame);
 
 private:
-  std::string path_;
-  std::ifstream in_;
-  int bits_;
-  std::int64_t offset_;
-  std::size_t signals_;
+  void open_flac(const FilePosition& mention);
+  void load(std::int64_t block);
+  void decode_flac(std::int64_t first, std::int64_t count);
+  void add_up_differences();
+
+  std::span<const Signal> signals_;
+  int format_;
+  BinaryFile file_;
+  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> flac_{nullptr, sf_close};
+  std::int64_t frame_size_ = 0;
   std::int64_t frames_ = 0;
-  std::vector<unsigned char> bytes_;
+  /// The file is decoded in blocks of so many frames.
+  std::int64_t block_frames_ = 0;
+  std::int64_t block_ = -1;
   std::vector<std::int32_t> samples_;
+  std::vector<char> bytes_;
+  std::vector<std::int32_t> channels_;
+  /// In format 8, each signal's last sample in the block.
+  std::vector<std::int32_t> levels_;
 };
 
 } // namespace rql::wfdb

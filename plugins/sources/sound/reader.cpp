@@ -1,13 +1,17 @@
 // WAV and FLAC files: a slot for each channel, with raw samples in whole fields and -1 to 1 in floating ones.
 #include <algorithm>
+#include <cmath>
+#include <cstdio>
 
 #include <sndfile.h>
 
 #include <rql/source.hpp>
 
-namespace {
+#include "../../common/binary_file.hpp"
+#include "wav_layout.hpp"
 
-using namespace rql;
+namespace rql::sound {
+namespace {
 
 /// The bits of a decoded sample; 0 if samples are not whole numbers.
 int bits_of(int encoding) {
@@ -43,11 +47,10 @@ int bytes_of(int encoding) {
 
 class Sound {
 public:
-  explicit Sound(const SourceFile& file)
-      : file_(file), sound_(sf_open(file.path().c_str(), SFM_READ, &info_), sf_close) {
-    if (!sound_) throw SourceError(format("this cannot be read as sound: {}", sf_strerror(nullptr)));
-    if (const std::int64_t promised = frames_in_wav_header(); promised > info_.frames)
-      cut_short(promised, info_.frames);
+  explicit Sound(const SourceFile& file) : file_(file), input_(std::fopen(file.path().c_str(), "rbe"), std::fclose) {
+    if (!input_) throw SourceError(format("cannot read the file: {}", std::strerror(errno)));
+    open();
+    if (const std::optional<WavLayout> layout = find_wav_layout(file.path())) heed(*layout);
     for (const SourceSlot& slot : file.slots())
       if (slot.shape.type == Type::string || (is_whole(slot.shape.type) && bits_of(encoding()) == 0))
         throw SourceError(format("the {} field '{}' cannot hold this file's samples\ndeclare it as {}", slot.shape.type,
@@ -64,10 +67,15 @@ public:
   std::size_t read(RecordBuffer& records) {
     const std::size_t channels = info_.channels;
     const std::size_t wanted = std::min(records.capacity(), samples_at_once / channels + 1);
-    samples_.resize(wanted * channels);
-    const std::size_t count = sf_readf_double(sound_.get(), samples_.data(), static_cast<sf_count_t>(wanted));
+    samples_.assign(wanted * channels, 0);
+    const std::size_t count = sf_readf_double(sound_.get(), samples_.data(), frames_before_placeholder(wanted));
+    if (is_24_in_low_bits_)
+      for (double& sample : samples_)
+        sample = std::ldexp(with_sign<24>(static_cast<std::int32_t>(std::ldexp(sample, 31))), -23);
     if (sf_error(sound_.get()) != SF_ERR_NO_ERROR) damaged();
-    if (count == 0 && next_ < frames().value_or(0)) cut_short(info_.frames, next_);
+    if (count == 0 && next_ < frames().value_or(0))
+      throw SourceError(
+          format("the file is cut short: its header promises {} frames, but it holds {}", info_.frames, next_));
     for (std::size_t channel = 0; channel < channels; ++channel) store(records, channel, count);
     next_ += static_cast<std::int64_t>(count);
     return count;
@@ -99,18 +107,53 @@ private:
     return format("channel_{}", channel + 1);
   }
 
-  /// libsndfile believes the size of the file instead, which would hide a download that was cut off.
-  std::int64_t frames_in_wav_header() const {
-    constexpr unsigned placeholders_from = 0x7FFF0000;
-    const int container = info_.format & SF_FORMAT_TYPEMASK;
-    if ((container != SF_FORMAT_WAV && container != SF_FORMAT_WAVEX) || bytes_of(encoding()) == 0) return 0;
-    SF_CHUNK_INFO data{.id = "data", .id_size = 4, .datalen = 0, .data = nullptr};
-    const SF_CHUNK_ITERATOR* const chunk = sf_get_chunk_iterator(sound_.get(), &data);
-    if (chunk == nullptr || sf_get_chunk_size(chunk, &data) != SF_ERR_NO_ERROR) return 0;
-    // What sox, arecord and ffmpeg write when they cannot know the size.
-    const bool is_placeholder =
-        (data.datalen >= placeholders_from && data.datalen <= 0x80000000) || data.datalen == 0xFFFFFFFF;
-    return is_placeholder ? 0 : data.datalen / (bytes_of(encoding()) * info_.channels);
+  std::int64_t frame_bytes() const { return std::int64_t{bytes_of(encoding())} * info_.channels; }
+
+  void open() {
+    sound_.reset();
+    // libsndfile closes a descriptor that it cannot read, whatever it is told, so it gets one of its own.
+    sound_.reset(sf_open_fd(::dup(fileno(input_.get())), SFM_READ, &info_, SF_TRUE));
+    if (!sound_) throw SourceError(format("this cannot be read as sound: {}", sf_strerror(nullptr)));
+  }
+
+  /// Reads on to the end of the input, as samples without a header.
+  void open_bare(int encoding) {
+    info_.format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | encoding;
+    info_.frames = 0;
+    is_bare_ = true;
+    open();
+  }
+
+  void heed(const WavLayout& layout) {
+    if (layout.stated > layout.held && !layout.is_unfinished)
+      throw SourceError(format("the file is cut short: its header promises {} bytes of samples, but it holds {}",
+                               layout.stated, layout.held));
+    is_24_in_low_bits_ = layout.is_24_in_low_bits;
+    const bool goes_further = layout.is_unfinished && layout.held > layout.stated;
+    if (!goes_further && !layout.is_24_in_32) return;
+    if (frame_bytes() == 0)
+      throw SourceError(
+          "the file's header was never finished, and its samples are compressed\nrepair it with a sound editor");
+    ::lseek(fileno(input_.get()), 0, SEEK_SET);
+    open_bare(layout.is_24_in_32 ? int{SF_FORMAT_PCM_32} : encoding());
+    sf_count_t start = layout.start;
+    sf_command(sound_.get(), SFC_SET_RAW_START_OFFSET, &start, sizeof start);
+    info_.frames = (layout.is_unfinished ? layout.held : layout.stated) / frame_bytes();
+    seek(0);
+    if (goes_further && !is_placeholder(layout.stated))
+      file_.warn(format("the file's header was never finished, as when a recorder dies: it states {} frames, and all "
+                        "{} that the file holds are read",
+                        layout.stated / frame_bytes(), info_.frames));
+  }
+
+  /// A pipe may go on past the size that its header states for want of the true one.
+  sf_count_t frames_before_placeholder(std::size_t wanted) {
+    const auto all = static_cast<sf_count_t>(wanted);
+    if (is_bare_ || info_.seekable != 0 || frame_bytes() == 0 || info_.frames > UINT32_MAX) return all;
+    if (info_.frames != 0 && !is_placeholder(info_.frames * frame_bytes())) return all;
+    if (next_ < info_.frames) return std::min(all, info_.frames - next_);
+    open_bare(encoding());
+    return all;
   }
 
   void store(RecordBuffer& records, std::size_t channel, std::size_t count) const {
@@ -121,14 +164,10 @@ private:
       return;
     }
     // libsndfile has divided by this power of two, so nothing was rounded.
-    const double full_scale = std::ldexp(1.0, bits_of(encoding()) - 1);
+    const double full_scale = std::ldexp(1.0, (is_24_in_low_bits_ ? 24 : bits_of(encoding())) - 1);
     const std::int64_t silence = encoding() == SF_FORMAT_PCM_U8 && type != Type::integer ? 128 : 0;
     for (std::size_t row = 0; row < count; ++row)
       records.set(row, channel, static_cast<std::int64_t>(sample(row) * full_scale) + silence);
-  }
-
-  [[noreturn]] static void cut_short(std::int64_t promised, std::int64_t found) {
-    throw SourceError(format("the file is cut short: its header promises {} frames, but it holds {}", promised, found));
   }
 
   [[noreturn]] void damaged() const {
@@ -136,12 +175,16 @@ private:
   }
 
   const SourceFile& file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> input_;
   SF_INFO info_{};
-  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_;
+  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
+  bool is_bare_ = false;
+  bool is_24_in_low_bits_ = false;
   std::vector<double> samples_;
   std::int64_t next_ = 0;
 };
 
 } // namespace
+} // namespace rql::sound
 
-RQL_SOURCE(Sound, .name = "sound", .summary = "Reads WAV and FLAC files.", .extensions = {".wav", ".flac"})
+RQL_SOURCE(rql::sound::Sound, .name = "sound", .summary = "Reads WAV and FLAC files.", .extensions = {".wav", ".flac"})

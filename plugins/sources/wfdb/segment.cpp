@@ -1,0 +1,105 @@
+#include "segment.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "formats.hpp"
+
+namespace rql::wfdb {
+namespace {
+
+void check_files_are_together(const Header& header) {
+  std::set<std::string_view> seen;
+  const Signal* previous = nullptr;
+  for (const Signal& signal : header.signals) {
+    if (signal.format != 0 && (previous == nullptr || previous->file != signal.file) &&
+        !seen.insert(signal.file).second)
+      throw SourceError("signals that share a file must be on consecutive lines", {signal.line, 1, header.path});
+    previous = &signal;
+  }
+}
+
+} // namespace
+
+Segment::Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames)
+    : frames_(frames) {
+  check_files_are_together(header);
+  for (const Signal* signal : signals)
+    feeds_.push_back(signal != nullptr && signal->format != 0 ? open(header, *signal) : Feed{});
+  count_frames();
+}
+
+Segment::Feed Segment::open(const Header& header, const Signal& signal) {
+  const Signal* first = &signal;
+  const Signal* last = &signal;
+  std::int64_t position = 0;
+  while (first != &header.signals.front() && first[-1].file == signal.file) position += (--first)->per_frame;
+  while (last != &header.signals.back() && last[1].file == signal.file) ++last;
+  if (first->format == 0)
+    throw SourceError("signals that share a file must share its format", {signal.line, 1, header.path});
+  return {&signal, &files_.try_emplace({first, signal.skew}, header, std::span(first, last + 1)).first->second,
+          position};
+}
+
+void Segment::count_frames() {
+  const SignalFile* measured = nullptr;
+  for (const auto& [key, file] : files_) {
+    if (frames_ == 0 && measured == nullptr) frames_ = (measured = &file)->frames();
+    if (measured != nullptr && file.frames() != frames_)
+      throw SourceError(
+          format("the header gives no length, and its files differ: '{}' holds {} samples of each signal, "
+                 "and '{}' holds {}",
+                 measured->path(), frames_, file.path(), file.frames()));
+    if (file.frames() < frames_)
+      throw SourceError(format("'{}' is cut short: the header promises {} samples of each signal, but it holds {}",
+                               file.path(), frames_, file.frames()));
+  }
+}
+
+std::span<const std::int32_t> Segment::samples_of(const Feed& feed, std::int64_t first) const {
+  if (feed.file == nullptr) return {};
+  const std::int64_t frame = first / feed.signal->per_frame + feed.signal->skew;
+  if (frame >= frames_) return {};
+  const std::span<const std::int32_t> samples = feed.file->frames_from(frame);
+  return samples.first(std::min(std::ssize(samples) / feed.file->frame_size(), frames_ - frame) *
+                       feed.file->frame_size());
+}
+
+std::size_t Segment::read(const SourceFile& file, std::int64_t first, std::size_t most, RecordBuffer& records) {
+  std::size_t count = most;
+  for (const Feed& feed : feeds_)
+    if (const auto samples = samples_of(feed, first); !samples.empty())
+      count = std::min<std::size_t>(count, std::ssize(samples) / feed.file->frame_size() * feed.signal->per_frame -
+                                               first % feed.signal->per_frame);
+
+  for (std::size_t slot = 0; slot < feeds_.size(); ++slot) {
+    const Feed& feed = feeds_[slot];
+    const std::span<const std::int32_t> samples = samples_of(feed, first);
+    for (std::size_t row = 0; samples.empty() && row < count; ++row) records.set_null(row, slot);
+    if (samples.empty()) continue;
+
+    const Signal& signal = *feed.signal;
+    const bool is_raw = is_whole(file.slots()[slot].shape.type);
+    const std::optional<std::int32_t> missing = missing_mark(signal.format);
+    const std::int64_t frame_size = feed.file->frame_size();
+    const std::int64_t per_frame = signal.per_frame;
+    std::int64_t start = feed.position;
+    std::int64_t within = first % per_frame;
+    for (std::size_t row = 0; row < count; ++row) {
+      const std::int32_t sample = samples[start + within];
+      if (sample == missing) {
+        records.set_null(row, slot);
+      } else if (is_raw) {
+        records.set(row, slot, sample);
+      } else {
+        records.set(row, slot, (static_cast<double>(sample) - signal.baseline) / signal.gain);
+      }
+      if (++within < per_frame) continue;
+      within = 0;
+      start += frame_size;
+    }
+  }
+  return count;
+}
+
+} // namespace rql::wfdb

@@ -1,0 +1,41 @@
+// A stretch of a record that one header describes. A record without segments is one such stretch.
+#pragma once
+
+#include <map>
+
+#include "signal_file.hpp"
+
+namespace rql::wfdb {
+
+class Segment {
+public:
+  /// `signals` gives each slot its signal in the header, or null. With 0 frames, the files' sizes give the length.
+  /// Throws SourceError, as does reading.
+  Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames);
+
+  std::int64_t frames() const { return frames_; }
+
+  /// Writes the samples from the segment's `first` on: at least one, and at most `most`.
+  std::size_t read(const SourceFile& file, std::int64_t first, std::size_t most, RecordBuffer& records);
+
+private:
+  struct Feed {
+    const Signal* signal = nullptr;
+    /// Null if the signal is missing.
+    SignalFile* file = nullptr;
+    /// Where its samples start in a frame.
+    std::int64_t position = 0;
+  };
+
+  Feed open(const Header& header, const Signal& signal);
+  void count_frames();
+  /// The samples from a signal's `first` to the end of their block; none once its skew has run past the end.
+  std::span<const std::int32_t> samples_of(const Feed& feed, std::int64_t first) const;
+
+  /// By a file's first signal and a skew, so that each is read straight through.
+  std::map<std::pair<const Signal*, std::int64_t>, SignalFile> files_;
+  std::vector<Feed> feeds_;
+  std::int64_t frames_;
+};
+
+} // namespace rql::wfdb
