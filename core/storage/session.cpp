@@ -4,6 +4,8 @@
 #include <atomic>
 #include <deque>
 
+#include <fmt/core.h>
+
 #include "core/storage/dump_writer.hpp"
 #include "core/storage/earlier_results.hpp"
 #include "core/storage/extended_attributes.hpp"
@@ -187,6 +189,10 @@ private:
   }
 
   void check_presence() const {
+    if (!status_of(setup.directory).value_or(FileStatus{}).linked)
+      throw Error(Fault::io, fmt::format("the directory '{}' was deleted or moved while the run was writing in it",
+                                         setup.directory.empty() ? "." : setup.directory));
+    // Under RetractorDB's conventions a rule's command, or xtrdb, may take single files away.
     if (setup.conventions != Conventions::rql || !writers_are_open_) return;
     for (const Stream& stream : streams)
       if (stream.writer) stream.writer->check_presence();
