@@ -57,7 +57,8 @@ std::string as_phrase(const Fact& fact) {
   }
   if (!fact.IsObject()) return as_word(fact);
   for (const auto& [name, value] : fact.GetObject()) {
-    if (says_nothing(value)) continue;
+    if (name == "about") parts.emplace_back("produced differently from the next (see --format jsonl)");
+    if (name == "about" || says_nothing(value)) continue;
     const std::string phrase = value.IsObject() ? "(" + as_phrase(value) + ")" : as_phrase(value);
     parts.push_back(name == "name" ? phrase : as_word(name) + " " + phrase);
   }

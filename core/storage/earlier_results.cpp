@@ -31,6 +31,17 @@ bool is_null_index(const std::string& path) {
          flags <= limits::fields + most_settings;
 }
 
+/// None unless it is that of a stream on disk. What is wrong with a bad one is for the check of schemas to say.
+std::optional<Descriptor> stored_descriptor(const std::string& path) {
+  try {
+    Descriptor descriptor = parse_descriptor(read_descriptor_text(path));
+    if (descriptor.in_memory() || descriptor.reference) return std::nullopt;
+    return descriptor;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 [[noreturn]] void refuse_to_append(const std::string& stream, std::string_view cause) {
   throw Error(Fault::plan, fmt::format("cannot append to '{}': {}", stream, cause), {},
               {"nothing has been changed; to start a new recording beside it, give another --storage"});
@@ -50,16 +61,19 @@ Label new_label(const Output& output, const std::string& about) {
 EarlierResults::EarlierResults(const Setup& setup, const OutputClaims& claims, const Report& report)
     : setup_(setup), claims_(claims), streams_(setup.outputs.size()) {
   for (DataFile& file : claims.data_files()) streams_[file.output].files.push_back(std::move(file.location));
-  if (!setup.append && !setup.overwrite) check_schemas();
   const bool careful = setup.conventions == Conventions::rql && !setup.overwrite;
   for (std::size_t output = 0; output < streams_.size(); ++output) {
     Stream& stream = streams_[output];
     examine(output);
+    stream.is_archived =
+        careful && stream.has_data && !setup.append && setup.rotation.empty() && (setup.live || stream.is_recording());
+  }
+  if (!setup.append && !setup.overwrite) check_schemas();
+  for (std::size_t output = 0; output < streams_.size(); ++output) {
+    Stream& stream = streams_[output];
     if (careful || setup.spares_other_files) check_is_artifact(output);
     if (setup.append) check_can_append(output);
     if (setup.append && stream.has_data) stream.continued = contents_to_continue(output, report);
-    stream.is_archived = careful && stream.has_data && !setup.append && setup.rotation.empty() &&
-                         (setup.live || (stream.label && stream.label->is_recording()));
   }
   choose_archive();
   for (const DumpRule& rule : setup.dumps)
@@ -81,28 +95,27 @@ void EarlierResults::examine(std::size_t output) {
   stream.has_label_file = status_of(label_path).has_value();
   const bool wants_label = stream.has_label_file || setup_.conventions == Conventions::rql;
   if (!wants_label || planned.profile == Profile::memory || !status_of(descriptor_path)) return;
+  const std::optional<Descriptor> descriptor = stored_descriptor(descriptor_path);
+  if (!descriptor) return;
+  const std::string index = data.path() + index_suffix;
+  const bool has_index = is_null_index(index);
+  Label label{.stream = planned.stream,
+              .data = data_file_attribute(File::to_read(descriptor_path))
+                          .value_or(has_index && !planned.file.empty() ? planned.file : planned.stream),
+              .timing = has_index ? timing_attribute(File::to_read(index)) : std::nullopt};
   try {
-    Label label{.stream = planned.stream, .descriptor = parse_descriptor(read_descriptor_text(descriptor_path))};
-    if (label.descriptor.in_memory() || label.descriptor.reference) return;
-    const Descriptor descriptor = label.descriptor;
-    const std::string index = data.path() + index_suffix;
-    const bool has_index = is_null_index(index);
-    if (has_index) label.timing = timing_attribute(File::to_read(index));
-    label.data = data_file_attribute(File::to_read(descriptor_path))
-                     .value_or(has_index && !planned.file.empty() ? planned.file : planned.stream);
     if (stream.has_label_file)
-      if (Label found = read_label(File::to_read(label_path)); have_same_layout(found.descriptor, descriptor))
+      if (Label found = read_label(File::to_read(label_path)); have_same_layout(found.descriptor, *descriptor))
         label = std::move(found);
-    if (label.data == label.stream) label.data = planned.stream;
-    label.stream = planned.stream;
-    label.descriptor = descriptor;
-    stream.label = std::move(label);
   } catch (const Error& error) {
-    if (setup_.overwrite || setup_.conventions != Conventions::rql) return;
     std::vector<Diagnostic> diagnostics = error.diagnostics();
     diagnostics.front().help.emplace_back("move it away, or let --overwrite replace the stream's files");
-    throw Error(Fault::plan, std::move(diagnostics));
+    if (setup_.conventions == Conventions::rql && !setup_.overwrite) throw Error(Fault::plan, std::move(diagnostics));
   }
+  if (label.data == label.stream) label.data = planned.stream;
+  label.stream = planned.stream;
+  label.descriptor = *descriptor;
+  stream.label = std::move(label);
 }
 
 void EarlierResults::check_schemas() const {
@@ -116,6 +129,8 @@ void EarlierResults::check_schemas() const {
     check(declaration, home_path(declaration.stream + descriptor_suffix));
   for (std::size_t i = 0; i < setup_.outputs.size(); ++i) {
     const Output& output = setup_.outputs[i];
+    // Refusing here would leave --overwrite, and so the loss of the recording, as the only way on.
+    if (streams_[i].is_archived && streams_[i].is_recording()) continue;
     check(output, home_path(output.stream + descriptor_suffix));
     if (output.file.empty() || output.profile == Profile::memory) continue;
     // A FILE clause may name the data of a stream that another plan stored.

@@ -31,6 +31,8 @@ public:
     bool has_data = false;
     bool is_archived = false;
     std::optional<Access> access = {};
+
+    bool is_recording() const { return label && label->is_recording(); }
   };
 
   /// Changes nothing. Throws if the run may not replace or continue what is there.

@@ -273,6 +273,17 @@ TEST_CASE("a DEVICE gives NULL for a record that is late, and keeps what has com
   }
 }
 
+TEST_CASE("devices wait at the same time, each until its own deadline") {
+  const Sandbox box;
+  box.write("p.rql", copy_of("DEVICE 'slow' TIMEOUT 1000") +
+                         "DECLARE v INTEGER STREAM t, 1/100 DEVICE 'quick'\nSELECT v STREAM y FROM t");
+  // The record on `quick` comes while the run still waits for `slow`, but after its own deadline.
+  box.output(R"(mkfifo slow quick; exec 3<>slow 4<>quick; xretractor p.rql -k -m 2 & )"
+             R"(for byte in '\1' '\0' '\0'; do printf $byte >&3; )" +
+             until_true("! read -t 0 <&3") + R"(done; printf '\2\0\0\0' >&4; printf '\0' >&3; wait $!)");
+  CHECK(stored(box.path("x")) + " " + stored(box.path("y")) == "1 -");
+}
+
 TEST_CASE("a silent source that holds up another is named") {
   const Sandbox box;
   box.write("p.rql", copy_of("FILE 'talks.txt'") + "DECLARE v INTEGER STREAM mute, 1/100 FILE 'mute.txt'\n"

@@ -107,6 +107,11 @@ TEST_CASE("a recording is archived with its dumps, unless it is to be overwritte
     CHECK(stored(box.path("x.old1")) == "2");
     CHECK(label_of(box.path("x.old1")).is_recording());
   }
+  SUBCASE("whatever the new schema is") {
+    setup.outputs[0].schema[0].shape.type = Type::uint;
+    store(setup, {4});
+    CHECK(Artifact({box.path("x.old1")}, ignore).schema()[0].shape.type == Type::integer);
+  }
   SUBCASE("overwritten") {
     setup.overwrite = true;
     store(setup, {4});
