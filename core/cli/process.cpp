@@ -16,13 +16,16 @@ void set_up_process() {
   std::signal(SIGXFSZ, [](int) {});
 }
 
-void allow_open_files_for(const plan::Plan& plan) {
-  constexpr std::size_t sources_within_the_usual_limit = 256;
+void allow_many_open_files() {
   rlimit limit{};
-  if (run::declarations(plan).size() <= sources_within_the_usual_limit || ::getrlimit(RLIMIT_NOFILE, &limit) != 0)
-    return;
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void allow_open_files_for(const plan::Plan& plan) {
+  constexpr std::size_t sources_within_the_usual_limit = 256;
+  if (run::declarations(plan).size() > sources_within_the_usual_limit) allow_many_open_files();
 }
 
 } // namespace rql::cli

@@ -15,6 +15,7 @@
 #include "core/cli/stop_signals.hpp"
 #include "core/cli/unblocked_output.hpp"
 #include "core/run/run.hpp"
+#include "core/server/server.hpp"
 
 namespace rql::cli {
 namespace {
@@ -31,6 +32,7 @@ struct RunArguments {
   bool realtime = false;
   std::int64_t threads = 0;
   std::optional<std::string> part;
+  std::optional<std::string> served_as;
 };
 
 /// Gives 0 for anything but a whole number.
@@ -59,13 +61,27 @@ run::Options options_for(const RunArguments& arguments) {
   if (arguments.part) options.part = parse_part(*arguments.part);
   options.storing = arguments.storing;
   options.storing->constants = arguments.changes.overrides().constants;
+  if (arguments.served_as) {
+    ipc::check_instance_name(*arguments.served_as);
+    // Clients look at the files during the run, and one of them may end it.
+    options.storing->in_place = options.stopping_is_normal = true;
+  }
   return options;
+}
+
+run::Summary serve(const RunArguments& arguments, const pipeline::Deployment& deployment, server::Job job,
+                   run::Control& control) {
+  allow_many_open_files();
+  const ipc::Instance instance{*arguments.served_as, ipc::current_bus(), arguments.realtime ? "" : "FU"};
+  return server::Server({instance}, deployment, std::move(job), control, report, [](const Diagnostic&) {}).serve();
 }
 
 void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const plan::Plan plan = pipeline::compile_file(deployment, arguments.query, report, arguments.changes.overrides());
+  const auto compiled = std::make_shared<const plan::Plan>(
+      pipeline::compile_file(deployment, arguments.query, report, arguments.changes.overrides()));
+  const plan::Plan& plan = *compiled;
   allow_open_files_for(plan);
 
   run::Control control;
@@ -79,14 +95,16 @@ void run_query(const RunArguments& arguments) {
         plan, arguments.printed, present::RecordStyle{present::record_format(arguments.format), arguments.exact},
         options.paced, *output));
   ProgressBar bar;
-  if (ProgressBar::is_possible(printing))
+  if (ProgressBar::is_possible(printing) && !arguments.served_as)
     options.on_progress = [&](double seconds, std::optional<double> share) { bar.show(seconds, share); };
   const auto report_beside_bar = [&](const Diagnostic& diagnostic) {
     bar.clear();
     report(diagnostic);
   };
   const StopSignals signals(control);
-  const run::Summary summary = run::run(plan, deployment, options, report_beside_bar, control);
+  const run::Summary summary =
+      arguments.served_as ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options}, control)
+                          : run::run(plan, deployment, options, report_beside_bar, control);
   bar.clear();
   show_summary(summary, options);
 }
@@ -116,9 +134,13 @@ void add_run_command(Command program) {
   command.option("--threads", arguments->threads, "The most threads to use; by default, one for each core")
       .value_name("N")
       .between(1, 1024);
+  const Option serve =
+      command.option("--serve", arguments->served_as, "Let xqry follow and add to the run, under this name")
+          .value_name("NAME");
   command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
       .value_name("I/N")
       .excludes(realtime)
+      .excludes(serve)
       .excludes(append);
   arguments->changes.add_to(command);
   arguments->compiler.add_to(command);

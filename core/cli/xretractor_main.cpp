@@ -10,11 +10,20 @@
 #include "core/cli/xretractor_run.hpp"
 #include "core/cli/xretractor_show.hpp"
 #include "core/present/printable.hpp"
+#include "core/server/statements.hpp"
 
 namespace rql::cli {
 namespace {
 
-enum ExitCode { failure = 1, bad_option = 4, input_output = 5, conflicting_options = 22, plan_refused = 71 };
+enum ExitCode {
+  failure = 1,
+  bad_option = 4,
+  input_output = 5,
+  taken = 16,
+  conflicting_options = 22,
+  running = 37,
+  plan_refused = 71
+};
 
 /// -c changes the meaning of other letters, so it has to be found before they are declared.
 bool asks_only_to_compile(std::span<const char* const> arguments) {
@@ -44,7 +53,8 @@ std::string build_info(const host::Switches& switches) {
 class Program {
 public:
   void run(int argc, const char* const* argv) {
-    CommandLine line("xretractor", "Compiles and runs an RQL plan. With -c it only compiles, and takes other options.");
+    CommandLine line("xretractor",
+                     "Runs an RQL plan, and serves it to xqry. With -c it only compiles, and takes other options.");
     add_options(line.top());
     if (asks_only_to_compile({argv + 1, argv + argc})) {
       show_.emplace(line.top());
@@ -54,6 +64,8 @@ public:
     line.top().on_run([this] { execute(); });
     line.run(argc, argv);
   }
+
+  int exit_code() const { return found_running_ ? running : 0; }
 
   int explain(const Error& error) const {
     const bool is_refusal = error.fault() == Fault::syntax || error.fault() == Fault::plan;
@@ -68,12 +80,15 @@ public:
 
     if (is_refusal) return plan_refused;
     if (dynamic_cast<const UnusableOptions*>(&error) != nullptr) return conflicting_options;
+    if (const auto* const conflict = dynamic_cast<const ipc::Conflict*>(&error))
+      return conflict->over() == ipc::Conflict::Over::name ? running : taken;
     return error.fault() == Fault::io ? input_output : error.fault() == Fault::run ? failure : bad_option;
   }
 
 private:
   void add_options(Command program) {
-    program.option("plan", positional_, "The plan, an RQL file").value_name("FILE");
+    program.option("plan", positional_, "The plan, an RQL file; without one, wait for 'xqry --reset'")
+        .value_name("FILE");
     program.option("-q,--queryfile", query_file_, "The plan, instead of the positional argument").value_name("FILE");
     program.flag("-c,--onlycompile", only_compile_, "Compile and print the listing; see 'xretractor -c -h'");
     program.flag("-b,--build-info", build_info_, "Print the optimisation switches in force");
@@ -91,7 +106,7 @@ private:
       throw UnusableOptions("the plan is given twice: as an argument and with --queryfile");
     if (!positional_ && !query_file_) {
       if (show_) throw Error(Fault::run, "no plan is given", {}, {"write 'xretractor -c plan.rql'"});
-      throw UnusableOptions("no plan is given, and waiting for one needs a resident server, which this program lacks");
+      return {};
     }
     try {
       return SourceText::read(path(), limits::query_bytes);
@@ -100,18 +115,26 @@ private:
     }
   }
 
-  void execute() const {
+  void execute() {
     if (build_info_) return print(build_info(compiler_.deploy().switches()));
     show_ ? show_->check_options() : runner_->check_options();
     // Compiling uses no setting, but a file that was named is checked all the same.
     if (show_ && settings_.config) read_configuration(settings_.config);
+    if (runner_ && runner_->serving().has_errand()) {
+      found_running_ = runner_->serving().do_errand(read_configuration(settings_.config));
+      return;
+    }
+    settings_.names_a_plan = positional_ || query_file_;
     SourceText query = read_plan();
     const pipeline::Deployment deployment = compiler_.deploy();
     const auto report_unless_quiet = [this](const Diagnostic& each) {
       if (!quiet_ || each.severity == Severity::error) report(each);
     };
-    const plan::Plan plan = pipeline::compile(deployment, std::move(query), report_unless_quiet, changes_.overrides());
-    show_ ? show_->show(plan, quiet_) : runner_->run(plan, deployment, settings_);
+    server::Job job{.overrides = changes_.overrides()};
+    if (show_ || !server::is_empty_plan(query.text))
+      job.plan = std::make_shared<plan::Plan>(
+          pipeline::compile(deployment, std::move(query), report_unless_quiet, job.overrides));
+    show_ ? show_->show(*job.plan, quiet_) : runner_->run(std::move(job), deployment, settings_);
   }
 
   std::optional<std::string> positional_;
@@ -119,6 +142,7 @@ private:
   bool only_compile_ = false;
   bool build_info_ = false;
   bool quiet_ = false;
+  bool found_running_ = false;
   XretractorSettings settings_;
   QueryOptions changes_;
   CompilerOptions compiler_;
@@ -131,6 +155,7 @@ private:
 
 int main(int argc, char** argv) {
   rql::cli::Program program;
-  return rql::cli::exit_code_of([&] { program.run(argc, argv); },
-                                [&](const rql::Error& error) { return program.explain(error); });
+  const int code = rql::cli::exit_code_of([&] { program.run(argc, argv); },
+                                          [&](const rql::Error& error) { return program.explain(error); });
+  return code != 0 ? code : program.exit_code();
 }

@@ -10,12 +10,10 @@
 
 #include "core/base/limits.hpp"
 #include "core/cli/console.hpp"
-#include "core/cli/process.hpp"
 #include "core/cli/stop_key.hpp"
 #include "core/cli/stop_signals.hpp"
 #include "core/cli/xretractor_config.hpp"
 #include "core/plan/streams.hpp"
-#include "core/run/run.hpp"
 #include "core/run/storing.hpp"
 
 namespace rql::cli {
@@ -58,67 +56,44 @@ void list_streams(const plan::Plan& plan, const run::Storing& storing) {
 
 } // namespace
 
-struct XretractorRun::Options {
-  std::int64_t slot_limit = 0;
-  bool no_any_key = false;
-  bool no_clock = false;
-  bool until_eof = false;
-  bool real_time = false;
-  bool wait_for_client = false;
-  bool status = false;
-  bool cleanup = false;
-  bool ignored = false;
-  std::string ignored_name;
-};
-
-XretractorRun::XretractorRun(Command program) : options_(std::make_unique<Options>()) {
-  program.option("-m,--llimitqry", options_->slot_limit, "Run N-1 slots; 0, the default, sets no limit")
+XretractorRun::XretractorRun(Command program) {
+  program.option("-m,--llimitqry", tick_limit_, "Run N-1 ticks; 0, the default, sets no limit")
       .value_name("N")
       .between(0, limits::records);
-  program.flag("-k,--noanykey", options_->no_any_key, "Do not stop when a key is pressed");
-  program.flag("-f,--no-clock", options_->no_clock, "Do not wait between slots");
-  program.flag("-u,--until-eof", options_->until_eof, "Stop when the first source is exhausted");
-  program.flag("-t,--realtime", options_->real_time, "Ask for SCHED_FIFO and locked memory");
-  program.flag("-x,--xqrywait", options_->wait_for_client, "Needs a resident server; refused");
-  program.flag("-s,--status", options_->status, "Needs a resident server; refused");
-  program.flag("-o,--cleanup", options_->cleanup, "Needs a resident server; refused");
-  program.option("-n,--name", options_->ignored_name, "Names a resident server; ignored").value_name("NAME");
-  program.flag("-a,--autoname", options_->ignored, "Names a resident server; ignored");
-  program.flag("-j,--service", options_->ignored, "For a resident server under systemd; ignored");
+  program.flag("-k,--noanykey", no_any_key_, "Do not stop when a key is pressed");
+  program.flag("-f,--no-clock", no_clock_, "Do not wait between ticks");
+  program.flag("-u,--until-eof", until_eof_, "Stop when the first source is exhausted");
+  program.flag("-t,--realtime", real_time_, "Ask for SCHED_FIFO and locked memory");
+  serving_.add_to(program);
 }
-
-XretractorRun::~XretractorRun() = default;
 
 void XretractorRun::check_options() const {
-  if (options_->no_clock && options_->real_time)
+  if (no_clock_ && real_time_)
     throw UnusableOptions("--no-clock and --realtime conflict: one removes the waiting that the other makes exact");
-  for (const auto& [given, name] : {std::pair(options_->wait_for_client, "--xqrywait"),
-                                    std::pair(options_->status, "--status"), std::pair(options_->cleanup, "--cleanup")})
-    if (given)
-      throw UnusableOptions(
-          fmt::format("{} needs a resident server, and this xretractor has none: it runs one plan and ends", name));
+  serving_.check_options();
 }
 
-void XretractorRun::run(const plan::Plan& plan, const pipeline::Deployment& deployment,
+void XretractorRun::run(server::Job job, const pipeline::Deployment& deployment,
                         const XretractorSettings& settings) const {
   const Configuration configuration = read_configuration(settings.config);
-  run::Options options{.ending = options_->until_eof ? run::Ending::first_source : run::Ending::limit,
-                       .paced = !options_->no_clock,
-                       .on_bad_value = input::OnBadValue::warn,
-                       .stopping_is_normal = true,
-                       .waits_for_writers = false,
-                       .device_timeout = configuration.device_timeout,
-                       .storing = as_retractordb(configuration.storing)};
-  if (options_->slot_limit > 0) options.ticks = options_->slot_limit - 1;
-  if (settings.verbose) list_streams(plan, *options.storing);
-  if (options_->real_time) ask_for_real_time();
-  allow_open_files_for(plan);
+  job.options = {.ending = until_eof_ ? run::Ending::first_source : run::Ending::limit,
+                 .paced = !no_clock_,
+                 .on_bad_value = input::OnBadValue::warn,
+                 .stopping_is_normal = true,
+                 .waits_for_writers = false,
+                 .device_timeout = configuration.device_timeout,
+                 .storing = as_retractordb(configuration.storing)};
+  if (tick_limit_ > 0) job.options.ticks = tick_limit_ - 1;
+  if (settings.verbose && job.plan) list_streams(*job.plan, *job.options.storing);
+  if (real_time_) ask_for_real_time();
 
   run::Control control;
   const StopSignals signals(control);
   std::optional<StopKey> key;
-  if (!options_->no_any_key) key.emplace(control);
-  run::run(plan, deployment, options, report, control);
+  if (!no_any_key_) key.emplace(control);
+  const std::string modes = fmt::format("{}{}{}{}", real_time_ ? "R" : "", no_clock_ ? "F" : "", until_eof_ ? "U" : "",
+                                        tick_limit_ > 0 ? "M" : "");
+  serving_.serve(deployment, job, settings.names_a_plan, modes, configuration, control);
 }
 
 } // namespace rql::cli

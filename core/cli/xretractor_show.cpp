@@ -1,7 +1,6 @@
 #include "core/cli/xretractor_show.hpp"
 
 #include "core/cli/console.hpp"
-#include "core/cli/xretractor_run.hpp"
 #include "core/present/listing.hpp"
 #include "core/present/tables.hpp"
 
@@ -18,12 +17,10 @@ XretractorShow::XretractorShow(Command program) {
   program.flag("-m,--csv", tables_, "Print tab-separated tables of streams, programs, fields and rules");
   program.option("-w,--diagram", diagram_, "Print a marble diagram of C cycles, with a time grid if G is 1")
       .value_name("G:C");
-  program.flag("-z,--shmbudget", shared_memory_, "Needs a resident server, which this program does not have");
+  program.flag("-z,--shmbudget", shared_memory_, "Say how much shared memory a run needs, which is none");
 }
 
 void XretractorShow::check_options() const {
-  if (shared_memory_)
-    throw UnusableOptions("--shmbudget needs a resident server; this program has none, and uses no shared memory");
   if (graph_.field_programs && !graph_.fields) throw UnusableOptions("--tags needs --fields");
   if (int{dot_} + int{tables_} + int{diagram_.has_value()} > 1)
     throw UnusableOptions("give only one of --dot, --csv and --diagram");
@@ -31,7 +28,9 @@ void XretractorShow::check_options() const {
 }
 
 void XretractorShow::show(const plan::Plan& plan, bool quiet) const {
-  if (dot_) {
+  if (shared_memory_) {
+    print("Shared memory needed: 0 bytes. Clients are served through a Unix socket.\n");
+  } else if (dot_) {
     present::DotOptions options = graph_;
     options.rule_conditions = !hide_conditions_;
     print(present::dot(plan, options));

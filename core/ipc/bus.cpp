@@ -90,9 +90,17 @@ void sweep(const PrivateDirectory& directory) {
 
 std::string owner(const Instance& instance) { return fmt::format("{} (pid {})", instance.title(), instance.pid); }
 
+bool is_service(const Instance& instance) { return instance.modes.find('S') != std::string::npos; }
+
+std::vector<std::string> advice_on(const Instance& running) {
+  if (!is_service(running)) return {};
+  return {"restarting a systemd unit is not supported; 'xqry --reset FILE' gives the service another plan"};
+}
+
 Conflict already_running(const Instance& instance, std::optional<std::int64_t> pid) {
   return {Conflict::Over::name,
-          fmt::format("{} is already running{}", instance.title(), pid ? fmt::format(" (pid {})", *pid) : "")};
+          fmt::format("{} is already running{}", instance.title(), pid ? fmt::format(" (pid {})", *pid) : ""),
+          advice_on(instance)};
 }
 
 const std::string* first_shared(const std::vector<std::string>& ours, const std::vector<std::string>& theirs) {
@@ -121,8 +129,6 @@ void check_claims(const Instance& instance, const std::vector<Instance>& others)
                        fmt::format("stream '{}' is already served by {}", abridged(*stream), owner(other)));
   check_files(instance.claims, others);
 }
-
-bool is_service(const Instance& instance) { return instance.modes.find('S') != std::string::npos; }
 
 } // namespace
 
@@ -176,7 +182,8 @@ Registration::Registration(Instance instance, const std::string& lock_directory)
   for (const Instance& other : others)
     if (other.bus == instance_.bus && is_service(other) && is_service(instance_))
       throw Conflict(Conflict::Over::service,
-                     fmt::format("only one service instance is allowed, and {} is one", owner(other)));
+                     fmt::format("only one service instance is allowed, and {} is one", owner(other)),
+                     advice_on(other));
   write_entry(instance_);
 }
 

@@ -52,7 +52,8 @@ class Conflict : public Error {
 public:
   enum class Over { name, stream, file, service };
 
-  Conflict(Over over, std::string message) : Error(Fault::run, std::move(message)), over_(over) {}
+  Conflict(Over over, std::string message, std::vector<std::string> help = {})
+      : Error(Fault::run, std::move(message), {}, std::move(help)), over_(over) {}
   Over over() const { return over_; }
 
 private:

@@ -3,15 +3,32 @@
 #include "core/base/limits.hpp"
 
 namespace rql::run {
+namespace {
+
+std::vector<engine::SuppliedStream> supplied_streams(const Options& options) {
+  std::vector<engine::SuppliedStream> streams;
+  if (options.joining)
+    for (const auto& [stream, first] : options.joining->supplied) streams.push_back({stream, first});
+  return streams;
+}
+
+} // namespace
 
 Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment& deployment, const Options& options,
                          std::span<const Subscription> subscriptions, const Report& report, Control& control)
     : plan(compiled), targets(choose_targets(plan, subscriptions, options.standby)),
       sources(plan, deployment.readers(), options, targets, report),
-      program(plan, deployment.functions(), engine_outputs(targets), sources.constants(), options.tuning),
+      program(plan, deployment.functions(), engine_outputs(targets), sources.constants(), options.tuning,
+              supplied_streams(options)),
       extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
       scheduler(extent, live_input, targets, program, options, control),
-      stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
+      stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {
+  if (!options.joining) return;
+  for (Target& target : targets)
+    target.own.first = target.computed.first =
+        std::max(target.emitted_by(options.joining->time), program.first(target.stream));
+  scheduler.skip_to(options.joining->time);
+}
 
 std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
   std::vector<const Target*> found;

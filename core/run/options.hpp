@@ -1,6 +1,7 @@
 // How a plan is to be run.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -81,6 +82,8 @@ struct Joining {
   std::map<engine::StreamId, std::int64_t> supplied = {};
   /// That of the running plan, under ROTATION.
   std::optional<std::int64_t> archive_number = {};
+  /// The clock time of stream time 0, if the running plan is a recording. This run is then one too.
+  std::optional<std::chrono::system_clock::time_point> began = {};
 };
 
 struct Options {

@@ -21,6 +21,11 @@ Scheduler::Scheduler(Extent& extent, LiveInput& live, const std::vector<Target>&
                    (program.has_state() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
       noted_oldest_(extent.ends()->size(), 0) {}
 
+void Scheduler::wake_every(const Fraction& interval) {
+  extent_.add_ticks(interval);
+  if (std::ranges::count(waking_intervals_, interval) == 0) waking_intervals_.push_back(interval);
+}
+
 Fraction Scheduler::after(const Fraction& time, const Fraction& length) const {
   const Fraction& unit = extent_.ticks().shortest();
   return ((time / unit).floor() + std::max<Fraction::Term>(1, (length / unit).floor())) * unit;
@@ -68,6 +73,7 @@ std::optional<Fraction> Scheduler::next_event() const {
   }
   for (const Sources::Entry* entry : extent_.followed())
     if (entry->source().descriptor() >= 0) consider((ticks_until(now_, entry->interval()) + 1) * entry->interval());
+  for (const Fraction& interval : waking_intervals_) consider((ticks_until(now_, interval) + 1) * interval);
   return first;
 }
 

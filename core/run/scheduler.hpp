@@ -35,6 +35,9 @@ public:
   /// In order, that evaluator tells the oldest record of each source that it may still read. Any thread may call this.
   void note_oldest_needed(std::vector<std::int64_t> oldest);
 
+  /// Makes ticks of the multiples of an interval, and ends a stretch at each of them that the run would sleep through.
+  void wake_every(const Fraction& interval);
+
   /// A time later by about this length, in terms that stay small however often it is done.
   Fraction after(const Fraction& time, const Fraction& length) const;
 
@@ -61,6 +64,7 @@ private:
   const bool is_in_order_;
   std::mutex noting_;
   std::vector<std::int64_t> noted_oldest_;
+  std::vector<Fraction> waking_intervals_;
   bool started_ = false;
   std::optional<Pacer> pacer_;
   Fraction now_;

@@ -65,6 +65,19 @@ std::optional<storage::Retention> retention(const plan::Plan& plan, NodeId strea
   return may_have_segments ? storing.default_retention : std::nullopt;
 }
 
+std::vector<NodeId> stored_streams(const plan::Plan& plan, const Storing& storing) {
+  const bool substrates = storing.stores_substrates || plan::directive(plan, ":SUBSTRAT");
+  std::vector<NodeId> streams;
+  for (const NodeId node : plan.operands(plan.root()))
+    if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
+      if (profile(plan, node) != Profile::memory) streams.push_back(node);
+  return streams;
+}
+
+std::string storage_directory(const plan::Plan& plan, const Storing& storing) {
+  return storing.directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or(storing.default_directory)));
+}
+
 NodeId first_system_rule(const plan::Plan& plan) {
   for (const NodeId node : plan.operands(plan.root()))
     if (is_stream(plan.kind(node)))
@@ -76,11 +89,8 @@ NodeId first_system_rule(const plan::Plan& plan) {
 StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
                          const Report& report)
     : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report) {
-  const bool substrates = storing_.stores_substrates || plan::directive(plan, ":SUBSTRAT");
-  for (const NodeId node : plan.operands(plan.root()))
-    if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
-      if (profile(plan, node) != Profile::memory && !options.is_foreign(plan.position(node)))
-        subscriptions_.push_back({node});
+  for (const NodeId node : stored_streams(plan, storing_))
+    if (!options.is_foreign(plan.position(node))) subscriptions_.push_back({node});
 }
 
 void StorageSink::open(const Computation& computation) {
@@ -88,6 +98,7 @@ void StorageSink::open(const Computation& computation) {
   live_ = options_.paced || std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
             return !entry.is_supplied && input::is_live(entry.declaration().path);
           });
+  live_ |= options_.joining && options_.joining->began;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
   staged_ = !storing_.in_place && !storing_.append && !live_ && first_system_rule(plan_) == NodeId::none;
   if (storing_.only_checks) return storage::check_setup(setup(computation));
@@ -105,6 +116,7 @@ void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {
   if (staged_) return;
+  if (options_.joining && options_.joining->began) session_->begin(*options_.joining->began);
   // The first results of a paced run come when they are due. Those of any other come with its first input.
   const std::chrono::duration<double> elapsed(options_.paced ? results.time.to_double() : 0);
   session_->begin(std::chrono::system_clock::now() - std::chrono::duration_cast<std::chrono::microseconds>(elapsed));
@@ -127,8 +139,7 @@ void StorageSink::commit(Summary& summary) {
 }
 
 storage::Setup StorageSink::setup(const Computation& computation) const {
-  storage::Setup setup{.directory = storing_.directory.value_or(
-                           std::string(plan::directive(plan_, ":STORAGE").value_or(storing_.default_directory))),
+  storage::Setup setup{.directory = storage_directory(plan_, storing_),
                        .create_directory = storing_.creates_directory,
                        .publishing = staged_ ? storage::Publishing::staged : storage::Publishing::in_place,
                        .conventions = storing_.conventions,

@@ -9,6 +9,11 @@ namespace rql::run {
 Profile profile(const plan::Plan& plan, plan::NodeId stream);
 std::optional<storage::Retention> retention(const plan::Plan& plan, plan::NodeId stream, const Storing& storing);
 
+/// Those that have data on the disk, in the plan's order.
+std::vector<plan::NodeId> stored_streams(const plan::Plan& plan, const Storing& storing);
+/// Empty for the working directory.
+std::string storage_directory(const plan::Plan& plan, const Storing& storing);
+
 /// The first rule whose action is SYSTEM, or none.
 plan::NodeId first_system_rule(const plan::Plan& plan);
 

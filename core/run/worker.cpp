@@ -48,7 +48,8 @@ void Worker::catch_up(const Stretch& stretch) {
   }
   std::vector<std::int64_t> available(ends.size(), 0);
   for (const Sources::Entry* entry : computation_.extent.followed())
-    available[entry->stream] = std::min(ticks_until(stretch.to, entry->interval()), ends[entry->stream]);
+    available[entry->stream] = std::min(
+        std::max<std::int64_t>(ticks_until(stretch.to, entry->interval()) - entry->tail, 0), ends[entry->stream]);
   computation_.scheduler.note_oldest_needed(evaluator_->catch_up(next, available));
 }
 

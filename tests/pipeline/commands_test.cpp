@@ -140,11 +140,9 @@ TEST_CASE_FIXTURE(Project, "xretractor refuses with RetractorDB's lines and code
                                                {"-c q.rql -g bad.toml", 4},
                                                {"-c q.rql --pipeline absent.yaml", 4},
                                                {"-c q.rql >/dev/full", 5},
-                                               {"-c q.rql -z", 22},
                                                {"-c q.rql -dt", 22},
                                                {"-c q.rql -dm", 22},
-                                               {"-c q.rql -q q.rql", 22},
-                                               {"", 22}};
+                                               {"-c q.rql -q q.rql", 22}};
   for (const auto& [arguments, code] : codes) {
     INFO(arguments);
     const Outcome outcome = run("xretractor " + arguments);

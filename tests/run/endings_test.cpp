@@ -146,14 +146,14 @@ TEST_CASE("xretractor's configuration and server flags") {
   bench.write("home/retractor/retractor.toml",
               "[storage]\ndir = 'out'\ndefault_retention = [4, 0]\n[other]\nkey = 1\n");
   CHECK(bench.run("XDG_CONFIG_HOME=home xretractor q.rql -fu").code == 71);
-  bench.output("mkdir out; XDG_CONFIG_HOME=home xretractor q.rql -fu -n name -aj");
+  bench.output("mkdir out; XDG_CONFIG_HOME=home xretractor q.rql -fu -n name -j");
   CHECK(bench.integers("out/x_segment_1") == "5 6");
   for (const char* bad : {"[storage", "storage = 1", "storage.dir = 1", "storage.default_retention = [0, 1]"}) {
     bench.write("bad.toml", bad);
     CHECK(bench.run("xretractor q.rql -fu -g bad.toml").code == 4);
   }
   CHECK(bench.run("xretractor q.rql -fu -g missing.toml").code == 4);
-  for (const char* flags : {"-ft", "-x", "-s", "-o"}) CHECK(bench.run(format("xretractor q.rql {}", flags)).code == 22);
+  CHECK(bench.run("xretractor q.rql -ft").code == 22);
   CHECK_CONTAINS(bench.run("xretractor q.rql -fuv").err, "'x' grows without limit");
 }
 

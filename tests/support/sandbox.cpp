@@ -53,7 +53,8 @@ bool Sandbox::exists(std::string_view relative) const { return fs::exists(path(r
 
 Outcome Sandbox::run(std::string_view command) const {
   const std::string script = "cd \"$1/work\"; exec </dev/null >../out 2>../err; PATH=\"$2:$PATH\"\n"
-                             "unset RQL_PIPELINE RQL_LOG; export XDG_CONFIG_HOME=\"$1\"; set --\n" +
+                             "unset RQL_PIPELINE RQL_LOG RDB_NAMESPACE XRETRACTOR_SERVICE\n"
+                             "export XDG_CONFIG_HOME=\"$1\" TMPDIR=\"$1\"; set --\n" +
                              std::string(command);
   const std::string programs = build_path("bin");
   const char* arguments[] = {"bash", "-c", script.c_str(), "bash", root_.c_str(), programs.c_str(), nullptr};

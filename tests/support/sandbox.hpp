@@ -33,7 +33,7 @@ public:
   std::string read(std::string_view relative) const;
   bool exists(std::string_view relative) const;
 
-  /// Runs a bash command here, with `rql` and `xretractor` on the PATH and nothing on standard input.
+  /// Runs a bash command here, with the programs on the PATH, a TMPDIR of its own and nothing on standard input.
   Outcome run(std::string_view command) const;
   /// Requires the command to succeed, and gives its standard output.
   std::string output(std::string_view command) const;

@@ -1,0 +1,57 @@
+// Any bytes are refused as messages, or give the same ones however they are cut up, and those read back the same.
+#include <cstdlib>
+
+#include "core/ipc/stream_info.hpp"
+#include "core/server/statements.hpp"
+#include "core/xqry/json_events.hpp"
+
+namespace {
+
+using namespace rql;
+
+constexpr std::size_t most_bytes = 4096;
+
+std::vector<ipc::Message> messages_in(std::string_view bytes, std::size_t piece) {
+  std::vector<ipc::Message> messages;
+  std::string received;
+  try {
+    for (std::size_t at = 0; at < bytes.size(); at += piece) {
+      std::string_view rest = received.append(bytes.substr(at, piece));
+      while (auto message = ipc::take_message(rest, most_bytes)) messages.push_back(std::move(*message));
+      received.erase(0, received.size() - rest.size());
+    }
+  } catch (const ipc::Failure&) {
+    messages.push_back({"refused"});
+  }
+  return messages;
+}
+
+/// Does what a server does with a statement before it compiles it, and what a client does with a subscription.
+void interpret(const std::vector<ipc::Message>& messages) {
+  std::optional<ipc::StreamInfo> stream;
+  for (const ipc::Message& message : messages) {
+    if (message.word == "add") server::examine_ad_hoc(message.part(0));
+    if (message.word == "error") throw ipc::Failure(message);
+    if (message.word == "stream") stream = ipc::stream_in(message);
+    if (message.word != "records" || !stream) continue;
+    const value::Records records = ipc::records_in(message, stream->schema);
+    if (records.count > 0)
+      xqry::json_printer(*stream).record(value::row_of(records, stream->schema, records.count - 1));
+  }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  const std::vector<ipc::Message> messages = messages_in(bytes, size);
+  if (messages != messages_in(bytes, 1)) std::abort();
+  for (const ipc::Message& message : messages)
+    if (messages_in(ipc::encoded(message), 7) != std::vector{message}) std::abort();
+  try {
+    interpret(messages);
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,173 @@
+// Statements that are added to a running plan, and plans that replace it.
+#include "tests/server/support.hpp"
+
+using namespace rql::test;
+
+TEST_CASE("added streams of every kind equal those of a plan that had them, and disturb nothing") {
+  const Station station("LET GAIN = 3\n"
+                        "DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
+                        "DECLARE w INTEGER STREAM b, 1/20 FILE 'b.txt'\n"
+                        "SELECT cumsum(v * ?GAIN), lowpass(v, 1) STREAM q FROM a\n"
+                        "SELECT * STREAM late FROM a>3 VOLATILE\n"
+                        "SELECT * STREAM both FROM (a>1)+b\n");
+  station.write("more.rql", "SELECT * STREAM window FROM a@(2,5)\n"
+                            "SELECT * STREAM joined FROM late+b\n"
+                            "SELECT * STREAM slower FROM b - 1/5\n"
+                            "SELECT * STREAM mixed FROM a#b\n"
+                            "SELECT * STREAM left FROM mixed & 1/20\n"
+                            "SELECT * STREAM right FROM mixed % 1/10\n"
+                            "SELECT * STREAM shifted FROM a>1\n"
+                            "SELECT * STREAM reduced FROM SUMC(b@(1,4))\n"
+                            "SELECT MAX(q[0] : 7) * ?GAIN, median(q[1] : 5) STREAM sliding FROM q\n"
+                            "SELECT AVG(w) STREAM blocks FROM b EVERY 6\n"
+                            "SELECT cumsum(v * ?GAIN), lowpass(v, 1) STREAM twin FROM a\n"
+                            "SELECT * STREAM faster FROM resample(a, 1/30)\n"
+                            "SELECT late[0] + $ STREAM bank[2] FROM late\n");
+  const std::string said = station.script(R"sh(
+    seq 1000 1400 >b.txt
+    for name in alone whole added; do mkdir $name; cp b.txt $name; done
+    cat q.rql more.rql >whole.rql
+    feed() { (cd $1; open_feed; serve ../$2 -f -u; seq 20 >&3; await has_count a 20; $3; seq 21 90 >&3; close_feed; wait $server); }
+    add_all() { while read -r statement; do xqry -a "$statement"; done <../more.rql; }
+    feed alone q.rql; feed whole whole.rql; feed added q.rql add_all
+    for file in alone/*; do [ -p $file ] || cmp $file added/${file#*/}; done
+    for stream in window joined slower mixed left right shifted reduced sliding blocks twin faster 'bank$1'; do
+      [ -s added/$stream ] || echo $stream is empty
+      tail -c $(wc -c <added/$stream) whole/$stream | cmp - added/$stream
+      rql cat added/$stream | grep NULL || true
+    done
+    rql cat added/shifted --format csv | sed -n 2p)sh");
+  // The first tick after the addition is at 2.1 s, and so emits record 20, which is the 20th number fed.
+  CHECK(said == "0,20\n");
+}
+
+TEST_CASE("an added source starts at its first record, and so does a held one when it is first read") {
+  const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
+                        "DECLARE h INTEGER STREAM held, 1/10 FILE 'a.txt' HOLD\n");
+  station.write("d.txt", "7 8 9 10");
+  CHECK(station.script(R"sh(
+    open_feed; serve q.rql -f -u
+    seq 5 >&3; await has_count a 5
+    xqry -a "DECLARE x INTEGER STREAM d, 1/10 FILE 'd.txt'"
+    xqry -a 'SELECT * STREAM pairs FROM d@(1,2)'
+    xqry -a 'SELECT * STREAM woken FROM held+a'
+    seq 6 50 >&3; wait $server
+    values pairs; values woken)sh") == "0,8,7 1,9,8 2,10,9\n0,1,6 1,2,7 2,3,8 3,4,9\n");
+}
+
+TEST_CASE("an added rule dumps nothing older than itself, and additions are archived with their run") {
+  const Station station("ROTATION 'counter'\n" + std::string(fed_plan) +
+                        "RULE old ON q WHEN q[0] = 90 DO DUMP 0 TO 1\n");
+  CHECK(station.script(R"sh(
+    open_feed; serve q.rql -f -u
+    seq 5 >&3; await has_count a 5
+    xqry -a 'RULE fresh ON q WHEN q[0] > 0 DO DUMP -2 TO 1 RETENTION 9'
+    xqry -a 'SELECT v STREAM r FROM a'
+    seq 6 9 >&3; close_feed; wait $server
+    for dump in *.tmp; do echo $dump $(od -An -td4 $dump); done
+    values r.old0; cat counter)sh") ==
+        "q_fresh_dump_0.tmp 60 70 80\nq_fresh_dump_1.tmp 70 80 90\nq_old_dump.tmp 90\n0,6 1,7 2,8 3,9\n1");
+}
+
+TEST_CASE("a refused statement says why and changes nothing") {
+  const Station station(std::string(fed_plan) + "SELECT v STREAM brief FROM a VOLATILE\n");
+  station.write("notes", "not to be lost");
+  const std::pair<const char*, const char*> refusals[] = {
+      {"SELECT v STREAM FROM a", "Fail parse:line 1:"},
+      {"+ a", "Fail parse:line 1:"},
+      {"SELECT v STREAM x FROM a SELECT v STREAM y FROM a", "exactly one SELECT or DECLARE"},
+      {"SELECT v STREAM x FROM a STORAGE 'elsewhere'", "exactly one SELECT or DECLARE"},
+      {"STORAGE 'elsewhere'", "'STORAGE' is not supported"},
+      {"LET K = 1", "'LET' is not supported"},
+      {"VAR K = 1", "'VAR' is not supported"},
+      {"SELECT nope STREAM x FROM a", "Fail local chain compiler:"},
+      {"RULE r ON q WHEN q[0] > 0 DO SYSTEM 'touch ran'", "DO DUMP"},
+      {"RULE r ON brief WHEN brief[0] > 0 DO DUMP -5 TO 1", "needs a capacity of 6"},
+      {"DECLARE v INTEGER STREAM q, 1 FILE 'a.txt'", "already exists"},
+      {"DECLARE v INTEGER STREAM x, 1 FILE 'missing.txt'", "cannot open"},
+      {"DECLARE v INTEGER STREAM x, 1 FILE 'a.txt' DISPOSABLE", "cannot delete files"},
+      {"DECLARE v INTEGER STREAM x, 1 FILE 'feed.txt'", "can be read only once"},
+      {"SELECT v STREAM notes FROM a", "not a stored stream"},
+      {"SELECT v STREAM x FROM a FILE 'q.rql'", "the plan"},
+      {"SELECT v STREAM x FROM a FILE 'q'", "writing"},
+      {"SELECT v + $ STREAM x[1025] FROM a", "the limit is 1024"},
+  };
+  std::string commands = "open_feed; serve q.rql -f -u; state() { xqry -d; xqry -b; cksum q* notes a.txt; ls -A; }\n"
+                         "before=$(state)\n";
+  for (std::size_t i = 0; i < std::size(refusals); ++i) {
+    station.write("../statement" + std::to_string(i), refusals[i].first);
+    commands += "try xqry -a \"$(<../statement" + std::to_string(i) + ")\" >../said" + std::to_string(i) + "\n";
+  }
+  CHECK(station.script(commands + R"sh(
+    try xqry -a 'SELECT v + 1 STREAM q FROM a'
+    [ "$before" = "$(state)" ]; xqry -k; wait $server)sh") ==
+        "0 xqry: warning: stream 'q' already exists, so nothing was added\n");
+  for (std::size_t i = 0; i < std::size(refusals); ++i) {
+    const std::string said = station.read("../said" + std::to_string(i));
+    CHECK_MESSAGE(said.starts_with("2 xqry: bad rcv: "), said);
+    CHECK_CONTAINS(said, refusals[i].second);
+  }
+}
+
+TEST_CASE("an addition that fails is dropped with those that read it, and the run goes on") {
+  const Station station(fed_plan);
+  station.write("d.txt", "7 8 oops 9");
+  CHECK(station.script(R"sh(
+    open_feed
+    rql run q.rql --serve lab 2>said 3>&- & server=$!; await is_up
+    xqry -a "DECLARE x INTEGER STREAM d, 1/10 FILE 'd.txt'"
+    xqry -a 'SELECT * STREAM sum FROM d+q'
+    seq 4 >&3; await grep -q "'sum' is dropped" said
+    xqry -d -j
+    xqry -a 'SELECT v STREAM d FROM a'
+    seq 5 6 >&3; close_feed; wait $server
+    values q; values d)sh") ==
+        R"({"version":1,"event":"streams","streams":[{"name":"a","delta":"1/10"},{"name":"q","delta":"1/10"}]})"
+        "\n0,10 1,20 2,30 3,40 4,50 5,60\n0,5 1,6\n");
+}
+
+TEST_CASE("a reset is checked while the old plan runs, and is then a clean end and a fresh start") {
+  const Station station("ROTATION 'counter'\n" + std::string(fed_plan));
+  station.write("notes", "not to be lost");
+  CHECK(station.script(R"sh(
+    open_feed; serve q.rql -f
+    seq 3 >&3; await has_count q 3
+    xqry -a 'SELECT v STREAM forgotten FROM a'
+    follow q heard
+    reset() { { head -2 q.rql; echo "$1"; } >new.rql; try xqry -q new.rql | head -1 | cut -c-$2; }
+    reset 'SELECT' 62
+    reset "SELECT v STREAM q FROM a; RULE r ON q WHEN q[0] > 0 DO SYSTEM 'touch ran'" 99
+    reset "DECLARE v INTEGER STREAM d, 1 FILE 'notes' DISPOSABLE" 72
+    reset "DECLARE v INTEGER STREAM d, 1 FILE 'missing'" 78
+    reset 'SELECT v, v STREAM q FROM a' 200 | grep -c 'descriptor schema mismatch'
+    reset 'SELECT v STREAM notes FROM a' 200 | grep -c '^71 '
+    echo 4 >&3; await has_count q 4
+    reset 'SELECT v + 100 STREAM q FROM a' 99
+    wait $follower; tail -2 heard
+    await has_count q 0; seq 2 >&3; await has_count q 2
+    try xqry -t forgotten
+    : >empty.rql; xqry -q empty.rql; is_idle() { [ "$(xqry -d)" = 'no active plan' ]; }; await is_idle
+    xqry -k; wait $server
+    values q.old0; values forgotten.old0; values q.old1; cat notes)sh") ==
+        "71 xqry: plan reload refused at reset-commit: Fail parse:line \n"
+        "71 xqry: plan reload refused at reset-commit: rule 'r' on stream 'q' uses DO SYSTEM\n"
+        "71 xqry: plan reload refused at reset-commit: stream 'd' is DISPOSABLE, \n"
+        "71 xqry: plan reload refused at reset-commit: cannot open the source 'missing'\n1\n1\n"
+        "0 Plan accepted by the server and scheduled for loading: new.rql\n"
+        R"({"version":1,"event":"record","stream":"q","values":["40"]})"
+        "\n"
+        R"({"version":1,"event":"end","reason":"server_stopped_or_reloaded"})"
+        "\n2 xqry: forgotten: stream unknown to the server\n"
+        "Plan accepted by the server and scheduled for loading: empty.rql\n"
+        "0,10 1,20 2,30 3,40\n0,4\n0,101 1,102\nnot to be lost");
+}
+
+TEST_CASE("an addition with a new interval gets ticks of its own from the clock") {
+  const Station station("DECLARE v INTEGER STREAM a, 3600 FILE 'a.txt'");
+  CHECK(station.script(R"sh(
+    serve q.rql -x
+    xqry -a "DECLARE x INTEGER STREAM d, 1/100 FILE 'a.txt'"
+    xqry -a 'SELECT 7 STREAM e FROM d'
+    await test -s e -a -s e.desc -a -s e.meta
+    xqry -s e -m 2 -k; wait $server)sh") == "7 \r\n7 \r\n");
+}
