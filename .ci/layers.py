@@ -22,7 +22,8 @@ USES: dict[str, list[str]] = {
     "server": ["run", "ipc"],
     "xqry": ["ipc", "present", "syntax"],
     "xtrdb": ["input", "present"],
-    "cli": ["server", "xqry", "xtrdb"],
+    "check": ["run"],
+    "cli": ["check", "server", "xqry", "xtrdb"],
 }
 BEYOND_THE_SDK = ("core/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")
 

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
-rql_add_core_library(cli rql_pipeline rql_present rql_run rql_server rql_xqry rql_xtrdb)
+rql_add_core_library(cli rql_check rql_server rql_xqry rql_xtrdb)
 target_link_libraries(rql_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 # The TOML parser reads a few lines, so optimising it would only slow the build.
 set_source_files_properties(xretractor_config.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -98,6 +98,10 @@ void Command::refuse(const std::string& names, const std::string& reason) const 
   app_->add_option(names, refuse, "")->expected(0, 1)->group("")->trigger_on_parse();
 }
 
+Option Command::list(const std::string& name, std::vector<std::string>& target, const std::string& help) const {
+  return Option(app_->add_option(name, target, help));
+}
+
 void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary)

@@ -54,6 +54,8 @@ public:
   Option option(const std::string& names, std::optional<std::int64_t>& target, const std::string& help) const;
   /// An option that may be repeated, with one value each time.
   Option option(const std::string& names, std::vector<std::string>& target, const std::string& help) const;
+  /// A positional argument that takes all the remaining words.
+  Option list(const std::string& name, std::vector<std::string>& target, const std::string& help) const;
 
   /// An option that the help leaves out, and whose use throws Error(Fault::usage) with this reason.
   void refuse(const std::string& names, const std::string& reason) const;

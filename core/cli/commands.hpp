@@ -11,6 +11,8 @@ void add_run_command(Command program);
 
 void add_verify_command(Command program);
 
+void add_test_command(Command program);
+
 void add_declare_command(Command program);
 
 void add_plugins_command(Command program);

@@ -18,6 +18,7 @@ public:
     add_diagnostics_option(command);
   }
 
+  const pipeline::Choices& choices() const { return choices_; }
   pipeline::Deployment deploy() const { return pipeline::Deployment(choices_); }
 
 private:

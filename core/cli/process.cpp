@@ -6,12 +6,14 @@
 #include <sys/resource.h>
 
 #include "core/base/installation.hpp"
+#include "core/cli/plugin_watch.hpp"
 #include "core/run/sources.hpp"
 
 namespace rql::cli {
 
 void set_up_process() {
   set_installation_prefix(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path());
+  watch_plugins();
   // Unlike SIG_IGN, a handler is not passed on to the commands that rules run.
   std::signal(SIGXFSZ, [](int) {});
 }

@@ -5,7 +5,8 @@
 
 namespace rql::cli {
 
-/// Tells the core where the program is installed, and makes a write past `ulimit -f` fail like any other.
+/// Tells the core where the program is installed, watches the plugins, and makes a write past `ulimit -f` fail like any
+/// other.
 void set_up_process();
 
 /// Raises the limit on open files as far as it goes, as a server must.

@@ -9,6 +9,7 @@
 #include "core/cli/input_options.hpp"
 #include "core/cli/process.hpp"
 #include "core/cli/progress_bar.hpp"
+#include "core/cli/query_file.hpp"
 #include "core/cli/query_options.hpp"
 #include "core/cli/run_summary.hpp"
 #include "core/cli/standard_output.hpp"
@@ -79,8 +80,8 @@ run::Summary serve(const RunArguments& arguments, const pipeline::Deployment& de
 void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const auto compiled = std::make_shared<const plan::Plan>(
-      pipeline::compile_file(deployment, arguments.query, report, arguments.changes.overrides()));
+  const auto compiled =
+      std::make_shared<const plan::Plan>(compile_query(arguments.query, deployment, arguments.changes.overrides()));
   const plan::Plan& plan = *compiled;
   allow_open_files_for(plan);
 
@@ -114,7 +115,9 @@ void run_query(const RunArguments& arguments) {
 void add_run_command(Command program) {
   const auto arguments = std::make_shared<RunArguments>();
   const Command command = program.subcommand("run", "Run a query, and store or print its streams");
-  command.option("query", arguments->query, "The query file").value_name("FILE").required();
+  command.option("query", arguments->query, "The query or a saved plan; - for standard input")
+      .value_name("FILE")
+      .required();
   command.option("--storage", arguments->storing.directory, "Where to store the artifacts; created if missing")
       .value_name("DIR");
   const Option overwrite = command.flag("--overwrite", arguments->storing.overwrite,

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#include "core/cli/plugin_watch.hpp"
+
 namespace rql::cli {
 namespace {
 
@@ -15,6 +17,7 @@ std::atomic<pid_t> blocked_thread = 0;
 void on_stop_signal(int number) {
   const int saved = errno;
   signalled = true;
+  insist_on_stopping(number);
   if (run::Control* const control = control_to_stop) control->stop();
   if (const pid_t thread = blocked_thread; thread != 0 && thread != ::gettid()) ::tgkill(::getpid(), thread, number);
   errno = saved;

@@ -1,6 +1,7 @@
-// rql verify: runs a query with and without each optional pass, and names the one that changes a value.
+// `rql verify`: runs a query, or many random ones, with and without each optional pass, and names the one at fault.
+#include <filesystem>
+#include <limits>
 #include <memory>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -8,100 +9,102 @@
 #include "core/cli/compiler_options.hpp"
 #include "core/cli/input_options.hpp"
 #include "core/cli/process.hpp"
+#include "core/cli/query_file.hpp"
 #include "core/cli/query_options.hpp"
-#include "core/cli/run_summary.hpp"
-#include "core/plan/compare.hpp"
+#include "core/cli/verify_random.hpp"
+#include "core/cli/verify_report.hpp"
 #include "core/plan/streams.hpp"
-#include "core/present/printable.hpp"
-#include "core/run/comparison.hpp"
 #include "core/run/sources.hpp"
 
 namespace rql::cli {
 namespace {
 
 struct VerifyArguments {
-  std::string query;
-  CompilerOptions compiler;
+  std::optional<std::string> query;
+  std::optional<std::int64_t> random;
+  std::int64_t seed = 1;
+  std::optional<std::string> keep;
   QueryOptions changes;
+  CompilerOptions compiler;
   InputOptions input;
 };
 
-class Verification {
-public:
-  explicit Verification(const VerifyArguments& arguments)
-      : options_(arguments.input.to_run_options()), deployment_(arguments.compiler.deploy()),
-        overrides_(arguments.changes.overrides()),
-        plan_(pipeline::compile_file(deployment_, arguments.query, report, overrides_)) {
-    if (const plan::NodeId live = run::first_live_source(plan_); live != plan::NodeId::none)
-      throw Error(Fault::plan,
-                  fmt::format("'{}' is a live source, and verifying reads its input many times",
-                              abridged(plan::name(plan_, live))),
-                  plan_.source().place(plan_.location(live)), {"record some of it in a file, and declare that"});
-  }
+check::Query query_to_verify(const VerifyArguments& arguments) {
+  check::Query query{read_query(*arguments.query), arguments.changes.overrides()};
+  if (is_saved_plan(query.source.text))
+    throw Error(Fault::plan, "a saved plan cannot be verified, since that means compiling it in several ways",
+                {query.source.name}, {"give the query itself"});
+  return query;
+}
 
-  void run() {
-    allow_open_files_for(plan_);
-    const std::vector<std::string> parts = deployment_.optional_parts();
-    for (const std::string& part : parts) compare_without({part}, part);
-    // Two faulty passes can each hide the other's absence.
-    if (parts.size() != 1 && faults_.empty()) compare_without(parts, "all optional passes together");
-    if (!faults_.empty()) throw Error(Fault::run, std::move(faults_));
-    print("no optional pass changes a value\n");
-  }
+void verify_on_its_data(check::Deployments& deployments, const check::Query& query, const run::Options& options) {
+  check::Variants variants(deployments, query, report);
+  const plan::Plan& plan = variants.with(deployments.all()).plan;
+  if (const plan::NodeId live = run::first_live_source(plan); live != plan::NodeId::none)
+    throw Error(Fault::plan,
+                fmt::format("'{}' is a live source, and verifying reads its input many times",
+                            abridged(plan::name(plan, live))),
+                plan.source().place(plan.location(live)),
+                {"record some of it in a file and declare that, or add --random N for generated data"});
+  allow_open_files_for(plan);
+  const check::Findings findings = check::Examination(variants, options, report).findings(true);
+  if (std::vector<Diagnostic> faults = show_findings(findings, deployments, plan, false); !faults.empty())
+    throw Error(Fault::run, std::move(faults));
+  show_success(deployments);
+}
 
-private:
-  plan::Plan compile_without(const std::vector<std::string>& parts, const std::string& name) const {
-    try {
-      return pipeline::compile(deployment_.without(parts), plan_.source(), [](const Diagnostic&) {}, overrides_);
-    } catch (const Error& error) {
-      std::vector<Diagnostic> diagnostics = error.diagnostics();
-      diagnostics.back().help.push_back(fmt::format("this happens only without {}", name));
-      throw Error(error.fault(), std::move(diagnostics));
-    }
-  }
+/// Those that load the same plugins and give the same constants in any folder.
+std::string options_to_reproduce(const VerifyArguments& arguments) {
+  std::string options;
+  const auto add = [&](std::string_view option, const std::string& value) {
+    options += fmt::format(" {} {}", option, shell_word(value));
+  };
+  const pipeline::Choices& choices = arguments.compiler.choices();
+  if (!choices.manifest.empty()) add("--pipeline", std::filesystem::absolute(choices.manifest).lexically_normal());
+  for (const std::string& path : choices.plugins) add("--plugin", std::filesystem::absolute(path).lexically_normal());
+  for (const std::string& name : choices.disabled) add("--disable", name);
+  for (const auto& [name, value] : arguments.changes.overrides().constants) add("--set", name + "=" + value);
+  return options;
+}
 
-  void compare_without(const std::vector<std::string>& parts, const std::string& name) {
-    const Report report_once = std::exchange(reported_, true) ? Report([](const Diagnostic&) {}) : Report(report);
-    const plan::Plan other = compile_without(parts, name);
-    const auto [difference, records] = run::compare_runs(plan_, other, deployment_, options_, report_once);
-    if (!difference) {
-      const bool is_idle = plan::hash(plan_, plan_.root()) == plan::hash(other, other.root());
-      const std::string_view caveat = is_idle ? " (the plan is the same without it)" : "";
-      return print(present::printable(fmt::format("same     {}: {}{}", name, counted(records, "record"), caveat)) +
-                   '\n');
-    }
+void verify(const VerifyArguments& arguments) {
+  if (!arguments.query && !arguments.random)
+    throw Error(Fault::usage, "give a query, or --random N, or both", {}, {"see 'rql verify --help'"});
+  const run::Options options = arguments.input.to_run_options();
+  if (arguments.random && options.duration)
+    throw Error(Fault::usage, "--duration does not go with --random, which chooses the length of its data itself");
+  const syntax::Overrides overrides = arguments.changes.overrides();
+  if (!arguments.query && !(overrides.constants.empty() && overrides.sources.empty()))
+    throw Error(Fault::usage, "--set and --source need a query");
 
-    const std::string subject =
-        fmt::format("stream '{}', {}", abridged(difference->stream), abridged(difference->subject));
-    const std::string with = abridged(difference->first);
-    const std::string without = abridged(difference->second);
-    print(present::printable(fmt::format("DIFFERS  {}: {}: {} with it, {} without", name, subject, with, without)) +
-          '\n');
-    Diagnostic& fault = faults_.emplace_back();
-    if (const plan::NodeId stream = plan_.find(difference->stream); stream != plan::NodeId::none)
-      fault.place = plan_.source().place(plan_.location(stream));
-    fault.message = fmt::format("the result changes with {}, first at {}", name, subject);
-    if (parts.size() == 1) fault.help.push_back(fmt::format("--disable {} turns it off", name));
-  }
-
-  run::Options options_;
-  pipeline::Deployment deployment_;
-  syntax::Overrides overrides_;
-  plan::Plan plan_;
-  bool reported_ = false;
-  std::vector<Diagnostic> faults_;
-};
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  const std::optional<check::Query> query = arguments.query ? std::optional(query_to_verify(arguments)) : std::nullopt;
+  check::Deployments deployments(deployment, query ? check::calls_in(*query) : std::set<std::string>());
+  if (!arguments.random) return verify_on_its_data(deployments, *query, options);
+  verify_at_random(deployments, {*arguments.random, static_cast<std::uint64_t>(arguments.seed), query}, arguments.keep,
+                   options_to_reproduce(arguments));
+}
 
 } // namespace
 
 void add_verify_command(Command program) {
   const auto arguments = std::make_shared<VerifyArguments>();
-  const Command command = program.subcommand("verify", "Check on a query's data that no optional pass changes a value");
-  command.option("query", arguments->query, "The query file").value_name("FILE").required();
+  const Command command = program.subcommand("verify", "Check that no optional pass changes a value");
+  command.option("query", arguments->query, "The query; - for standard input").value_name("FILE");
+  const Option random =
+      command.option("--random", arguments->random, "Try N random plans; with a query, N random sets of data")
+          .value_name("N")
+          .between(1, std::numeric_limits<std::int32_t>::max());
+  command.option("--seed", arguments->seed, "Where the random choices start; 1 by default")
+      .value_name("S")
+      .needs(random);
+  command.option("--keep", arguments->keep, "Write a counterexample here, as query.rql and its data")
+      .value_name("DIR")
+      .needs(random);
   arguments->input.add_to(command);
   arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
-  command.on_run([arguments] { Verification(*arguments).run(); });
+  command.on_run([arguments] { verify(*arguments); });
 }
 
 } // namespace rql::cli

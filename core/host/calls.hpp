@@ -55,7 +55,7 @@ private:
   const Function& function_;
   const RqlOverload& overload_;
   CallSite site_;
-  std::unique_ptr<void, void (*)(void*)> prototype_;
+  std::unique_ptr<void, Release> prototype_;
   Operation operation_;
   double instance_bytes_ = 0;
 };

@@ -9,6 +9,7 @@
 #include "core/base/limits.hpp"
 #include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
+#include "core/host/plugin_call.hpp"
 
 namespace rql::host {
 namespace {
@@ -175,6 +176,11 @@ std::string_view name_of(Form form) {
 Kind kind_of_call(Form form) {
   constexpr Kind kinds[] = {Kind::call, Kind::aggregate_call, Kind::recurrence_call, Kind::operator_call};
   return kinds[static_cast<RqlForm>(form)];
+}
+
+void Release::operator()(void* object) const {
+  const PluginCall call("function", function->name, function->library);
+  release(object);
 }
 
 std::span<const RqlOption* const> declared_options(const RqlFunction& descriptor) {

@@ -45,6 +45,14 @@ struct Function {
   bool yields = false;
 };
 
+/// Hands a prototype or an instance back to its function.
+struct Release {
+  void (*release)(void*) = nullptr;
+  const Function* function = nullptr;
+
+  void operator()(void* object) const;
+};
+
 /// The options that a function declares.
 std::span<const RqlOption* const> declared_options(const RqlFunction& descriptor);
 

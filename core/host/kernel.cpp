@@ -10,6 +10,7 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/host/calls.hpp"
+#include "core/host/plugin_call.hpp"
 
 namespace rql::host {
 namespace {
@@ -60,7 +61,7 @@ Kernel::Kernel(const Function& function, const RqlOverload& overload) : function
 
 Kernel::Kernel(const PreparedCall& call)
     : function_(&call.function()), overload_(&call.overload()), prepared_(&call),
-      instance_(nullptr, overload_->finish) {}
+      instance_(nullptr, {overload_->finish, function_}) {}
 
 void* Kernel::instance() {
   if (prepared_ == nullptr || instance_) return instance_.get();
@@ -71,6 +72,7 @@ void* Kernel::instance() {
 
 bool Kernel::call(const Rows& span, std::span<const RqlColumn> arguments, const Results& results) {
   if (span.inputs == 0) return false;
+  const PluginCall call("function", function_->name, function_->library);
   const std::size_t rows = span.results;
   if (!text_.empty()) {
     text_.erase(text_.begin(), text_.end() - 1);

@@ -56,7 +56,7 @@ private:
   const Function* function_;
   const RqlOverload* overload_;
   const PreparedCall* prepared_ = nullptr;
-  std::unique_ptr<void, void (*)(void*)> instance_{nullptr, nullptr};
+  std::unique_ptr<void, Release> instance_;
   /// Blocks never move, and all but the last are full.
   std::vector<std::vector<char>> text_;
   std::size_t text_bytes_ = 0;

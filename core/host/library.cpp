@@ -15,6 +15,7 @@
 #include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
 #include "core/host/pass_traits.hpp"
+#include "core/host/plugin_call.hpp"
 
 namespace rql::host {
 namespace {
@@ -140,6 +141,7 @@ Library load_library(const std::string& path, const Place& mention) {
   require_library_file(path, mention);
   log::debug("loading {}", path);
   try {
+    const PluginCall call("plugin", "", path);
     const RqlPlugin* const plugin = start(open(path));
     check_plugin(plugin);
     if (plugin->pass != nullptr) check_pass(*plugin->pass);

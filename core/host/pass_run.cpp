@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/host/crash_note.hpp"
+#include "core/host/plugin_call.hpp"
 #include "core/host/table.hpp"
 
 namespace rql::host {
@@ -72,7 +72,7 @@ constexpr RqlHost table{
 } // namespace
 
 void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& environment) {
-  const CrashNote note(fmt::format("error: pass '{}' ({}) crashed\n", pass.name, environment.library));
+  const PluginCall call("pass", pass.name, environment.library);
   RqlPlan run(plan, environment);
   const RqlStatus status = pass.run(&table, &run);
   std::vector<Diagnostic> errors = run.messages.finish(environment.report);

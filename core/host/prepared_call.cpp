@@ -7,6 +7,7 @@
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
 #include "core/host/calls.hpp"
+#include "core/host/plugin_call.hpp"
 
 namespace rql::host {
 namespace {
@@ -74,7 +75,8 @@ PreparedCall::Operation checked(const Function& function, const RqlOperation& de
 } // namespace
 
 PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload, CallSite site)
-    : function_(function), overload_(overload), site_(std::move(site)), prototype_(nullptr, overload.discard) {
+    : function_(function), overload_(overload), site_(std::move(site)),
+      prototype_(nullptr, {overload.discard, &function}) {
   std::vector<RqlSetting> settings;
   for (const OptionValue& value : site_.settings) settings.push_back(to_setting(value));
   const auto numerator = static_cast<std::int64_t>(site_.interval.numerator());
@@ -86,6 +88,7 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
                           CallInPreparation::record_refusal, 0},
                          function.options};
 
+  const PluginCall preparing("function", function.name, function.library);
   void* prototype = nullptr;
   const RqlStatus status = overload.prepare(&overload, &call, &prototype);
   if (status == RQL_OK) prototype_.reset(prototype);

@@ -12,6 +12,7 @@
 
 #include "core/host/file_plugins.hpp"
 #include "core/host/names.hpp"
+#include "core/host/plugin_call.hpp"
 
 namespace rql::host {
 namespace {
@@ -67,6 +68,7 @@ public:
     close();
     if (!is_live() && ::access(path, R_OK) != 0) throw io_error("open", path);
     header_ = {sizeof(RqlHeader), nullptr, 0, 0, 1, -1, nullptr, nullptr, nullptr};
+    const PluginCall call = calling();
     const RqlStatus status = source_.open(this, &header_, &state_);
     is_open_ = status == RQL_OK;
     check(status);
@@ -81,12 +83,16 @@ public:
   std::size_t read(std::size_t capacity, std::byte* bytes, std::uint8_t* valid) {
     if (stopped_) std::rethrow_exception(stopped_);
     RqlRecords records{sizeof(RqlRecords), capacity, bytes, valid, 0};
+    const PluginCall call = calling();
     check(source_.read(this, state_, &records));
     if (records.count > capacity) blame("it gave more records than there was room for");
     return records.count;
   }
 
-  void jump(std::int64_t record) { check(source_.seek(this, state_, record)); }
+  void jump(std::int64_t record) {
+    const PluginCall call = calling();
+    check(source_.seek(this, state_, record));
+  }
 
   bool can_jump() const { return source_.seek != nullptr && records(); }
   std::optional<std::int64_t> records() const {
@@ -209,7 +215,10 @@ private:
                           fmt::format("one of {} s", right.interval.to_string()));
   }
 
+  PluginCall calling() const { return {"reader", source_.name, library_}; }
+
   void close() {
+    const PluginCall call = calling();
     if (std::exchange(is_open_, false)) source_.close(state_);
   }
 

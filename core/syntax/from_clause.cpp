@@ -137,7 +137,9 @@ bool FromParser::parse_postfix() {
           "an interval in seconds", {},
           {"in FROM this operator changes the rate; to compute with two streams, join them with '+' and do the "
            "arithmetic in the SELECT list"});
-    plan_.set(node, Key::interval, read_interval(tokens_));
+    // As in resample(a-2, 3), whose settings follow.
+    const bool is_in_call = stack_.open_groups() > 0 && stack_.group().head.symbol == Symbol::name;
+    plan_.set(node, Key::interval, read_interval(tokens_, is_in_call));
   }
   plan_.set_location(node, tokens_.since(start));
   stack_.push(node);

@@ -61,10 +61,10 @@ std::int64_t read_whole(Tokens& tokens, std::string_view what, Sign sign) {
 }
 
 /// A literal or a constant. Empty after an error.
-std::optional<Number> read_seconds(Tokens& tokens, std::string_view wanted) {
+std::optional<Number> read_seconds(Tokens& tokens, std::string_view wanted, bool comma_may_follow = false) {
   if (tokens.after_sign() != Symbol::constant) {
     Number number = read_literal(tokens, wanted);
-    if (tokens.at(Symbol::comma) && tokens.ahead().next().symbol == Symbol::integer)
+    if (!comma_may_follow && tokens.at(Symbol::comma) && tokens.ahead().next().symbol == Symbol::integer)
       tokens.fail_at(tokens.current().location, "a decimal is written with a point, as in 0.5");
     return number;
   }
@@ -144,10 +144,10 @@ Width read_width(Tokens& tokens, std::string_view what) {
   return {as_integer(tokens, *number, what, Sign::positive).value_or(1)};
 }
 
-Fraction read_interval(Tokens& tokens) {
+Fraction read_interval(Tokens& tokens, bool comma_may_follow) {
   constexpr std::string_view wanted = "an interval in seconds, such as 1/360 or 0.5";
   if (tokens.at(Symbol::minus)) tokens.fail(wanted);
-  const std::optional<Number> number = read_seconds(tokens, wanted);
+  const std::optional<Number> number = read_seconds(tokens, wanted, comma_may_follow);
   return number ? as_seconds(tokens, *number, "interval", Sign::positive).value_or(1) : 1;
 }
 

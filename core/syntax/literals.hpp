@@ -31,7 +31,7 @@ struct Width {
 
 Width read_width(Tokens& tokens, std::string_view what);
 
-Fraction read_interval(Tokens& tokens);
+Fraction read_interval(Tokens& tokens, bool comma_may_follow = false);
 /// Empty after an error.
 std::optional<Fraction> read_timeout(Tokens& tokens);
 

@@ -10,7 +10,19 @@
 namespace rql::syntax {
 namespace {
 
-/// Some Windows programs save text as UTF-16, with a byte order mark. Anything else is taken to be UTF-8.
+void require_query_text(const SourceText& source) {
+  if (std::ssize(source.text) > limits::query_bytes)
+    throw Error(Fault::syntax, fmt::format("The file is larger than the limit of {} MiB", limits::query_bytes >> 20),
+                {source.name});
+  // No query has a zero byte among its first few, whereas binary data and wider encodings nearly always have.
+  if (std::string_view(source.text).substr(0, 8).find('\0') != std::string_view::npos)
+    throw Error(Fault::syntax,
+                "Syntax error: the file is not UTF-8 text; it may be binary data, or UTF-16 with no byte order mark",
+                {source.name}, {"save the query as UTF-8"});
+}
+
+} // namespace
+
 SourceText as_utf8(SourceText source) {
   if (!source.text.starts_with("\xFF\xFE") && !source.text.starts_with("\xFE\xFF")) return source;
   std::string converted(source.text.size() / 2 * 3, '\0');
@@ -25,19 +37,6 @@ SourceText as_utf8(SourceText source) {
   converted.resize(converted.size() - room);
   return {std::move(source.name), std::move(converted)};
 }
-
-void require_query_text(const SourceText& source) {
-  if (std::ssize(source.text) > limits::query_bytes)
-    throw Error(Fault::syntax, fmt::format("The file is larger than the limit of {} MiB", limits::query_bytes >> 20),
-                {source.name});
-  // No query has a zero byte among its first few, whereas binary data and wider encodings nearly always have.
-  if (std::string_view(source.text).substr(0, 8).find('\0') != std::string_view::npos)
-    throw Error(Fault::syntax,
-                "Syntax error: the file is not UTF-8 text; it may be binary data, or UTF-16 with no byte order mark",
-                {source.name}, {"save the query as UTF-8"});
-}
-
-} // namespace
 
 plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides) {
   plan::Plan plan(as_utf8(std::move(source)));

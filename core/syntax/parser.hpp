@@ -7,6 +7,9 @@
 
 namespace rql::syntax {
 
+/// Some Windows programs save text as UTF-16, with a byte order mark. Anything else is taken to be UTF-8.
+SourceText as_utf8(SourceText source);
+
 /// Throws Error(Fault::syntax) with every independent error in the text. Warnings go to `report`, which may be empty.
 plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides = {});
 

@@ -47,7 +47,7 @@ bool is_nan(std::string_view bytes) {
 
 class Comparison : public engine::RecordSupplier {
 public:
-  Comparison(const RandomPlan& model, const plan::Plan& plan, Dice dice)
+  Comparison(const Model& model, const plan::Plan& plan, Dice dice)
       : model_(model), plan_(plan), dice_(dice), streams_(plan.operands(plan.root()).size()) {
     for (const StreamPtr& source : model.sources) streams_[id(source)] = source;
     for (const StreamPtr& query : model.queries) {
@@ -72,7 +72,8 @@ public:
       const std::int64_t stop = start + dice_.between(1, 40);
       if (const std::string found = compare_stretch(program, evaluator, start, stop); !found.empty())
         return fmt::format("with block {} and {}: {}", tuning.block, tuning.simd, found);
-      start = dice_.percent(70) ? stop : dice_.one_of<std::int64_t>({5, 200, std::int64_t{1} << 40});
+      start = dice_.percent(70) ? stop
+                                : dice_.one_of<std::int64_t>({5, 200, model_.remembers ? 100 : std::int64_t{1} << 40});
     }
     return "";
   }
@@ -101,14 +102,14 @@ private:
     for (const engine::Output& output : outputs_) {
       const StreamPtr& stream = streams_[output.stream];
       if (found.empty()) found = compare_values(*stream, ranges[output.stream], evaluator.records(output.stream));
-      for (const RandomPlan::Rule& rule : model_.rules)
+      for (const Model::Rule& rule : model_.rules)
         if (found.empty() && rule.stream == stream)
           found = compare_firings(rule, ranges[output.stream], evaluator.firings(output.stream, 0));
     }
     return found;
   }
 
-  const RandomPlan& model_;
+  const Model& model_;
   const plan::Plan& plan_;
   Dice dice_;
   /// By StreamId; null for a substrate.
@@ -139,11 +140,10 @@ std::string compare_values(Stream& stream, Range range, value::Records given) {
   return "";
 }
 
-std::string compare_firings(const RandomPlan::Rule& rule, Range range, std::span<const std::int64_t> given) {
+std::string compare_firings(const Model::Rule& rule, Range range, std::span<const std::int64_t> given) {
   std::vector<std::int64_t> expected;
   for (std::int64_t n = range.first; n < range.end; ++n)
-    if (is_true(rule.condition.evaluate([&](std::int64_t) -> const Record& { return rule.stream->record(n); })))
-      expected.push_back(n);
+    if (is_true(rule.condition.at(n))) expected.push_back(n);
   if (std::ranges::equal(given, expected)) return "";
   return fmt::format("rule {} should fire at [{}], not at [{}]", rule.name, fmt::join(expected, " "),
                      fmt::join(given, " "));
@@ -154,11 +154,7 @@ std::uint64_t seeds(std::uint64_t usual) {
   return factor != nullptr ? static_cast<std::uint64_t>(std::ceil(usual * std::stod(factor))) : usual;
 }
 
-plan::Plan compile(const pipeline::Deployment& deployment, const std::string& text) {
-  return pipeline::compile(deployment, {"random.rql", text}, [](const Diagnostic&) {});
-}
-
-std::string compare_streams(const RandomPlan& model, const plan::Plan& plan, bool exact_tails) {
+std::string compare_streams(const Model& model, const plan::Plan& plan, bool exact_tails) {
   for (const StreamPtr& query : model.queries) {
     const plan::NodeId stream = plan.find(query->text);
     const std::int64_t tail = plan.integer(stream, Key::tail);
@@ -175,8 +171,7 @@ std::string compare_streams(const RandomPlan& model, const plan::Plan& plan, boo
   return "";
 }
 
-std::string compare_records(const RandomPlan& model, const plan::Plan& plan, const host::Functions& functions,
-                            Dice dice) {
+std::string compare_records(const Model& model, const plan::Plan& plan, const host::Functions& functions, Dice dice) {
   return Comparison(model, plan, dice).run(functions);
 }
 

@@ -1,8 +1,11 @@
 #include "tests/properties/naive_stream.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
+
+#include "tests/properties/probes.hpp"
 
 namespace rql::naive {
 namespace {
@@ -58,29 +61,21 @@ StreamPtr source(const std::string& name, Fraction interval, std::vector<Record>
   return searched(std::move(stream));
 }
 
-Shape shape_of(const Expression& expression, const std::vector<Shape>& input) {
-  Record nulls;
-  for (const Shape shape : input) nulls.push_back({shape});
-  return expression.evaluate([&](std::int64_t) -> const Record& { return nulls; }).shape;
-}
-
-StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields) {
-  Stream stream{name, from->interval, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
-  std::int64_t rows = 1;
+StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields, std::int64_t every) {
+  Stream stream{name, from->interval * every, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
+  std::int64_t reach = 0;
   for (const Expression& field : fields) {
-    Shape& shape = stream.shapes.emplace_back(shape_of(field, from->shapes));
+    Shape& shape = stream.shapes.emplace_back(field.shape);
     if (shape.type == Type::string && shape.length == 0) shape.length = 32;
-    rows = std::max(rows, field.rows);
+    reach = std::max(reach, field.reach);
   }
-  stream.reads = [from, rows](std::int64_t n) {
-    Reads reads;
-    for (std::int64_t age = 0; age < rows; ++age) reads.push_back({from.get(), n - age});
-    return reads;
+  const auto last_input = [every](std::int64_t n) { return (n + 1) * every - 1; };
+  stream.reads = [=](std::int64_t n) {
+    return Reads{{from.get(), last_input(n)}, {from.get(), last_input(n) - reach}};
   };
-  stream.make = [fields = std::move(fields)](std::int64_t, const Inputs& read) {
+  stream.make = [=](std::int64_t n, const Inputs& read) {
     Record record = fields.empty() ? *read[0] : Record();
-    for (const Expression& field : fields)
-      record.push_back(field.evaluate([&](std::int64_t age) -> const Record& { return *read[age]; }));
+    for (const Expression& field : fields) record.push_back(field.at(last_input(n)));
     return record;
   };
   return searched(std::move(stream));
@@ -148,8 +143,48 @@ StreamPtr window(const StreamPtr& a, std::int64_t step, std::int64_t length) {
 }
 
 StreamPtr reduce(const StreamPtr& a, const std::string& name) {
-  const Expression folded{"", [name](const History& input) { return aggregate(name, input(0), true); }};
-  return select(fmt::format("{}({})", name, a->text), a, {folded});
+  Record nulls;
+  for (const Shape shape : a->shapes) nulls.push_back({shape});
+  const auto folded = [=](std::int64_t n) { return aggregate(name, a->record(n), true); };
+  return select(fmt::format("{}({})", name, a->text), a, {{aggregate(name, nulls, true).shape, folded}});
+}
+
+StreamPtr probe(const StreamPtr& a, const std::string& name, Fraction interval) {
+  const bool pads = name == "around";
+  const std::int64_t oldest = pads ? -4 : name == "behind" ? -5 : 0;
+  const std::int64_t newest = pads ? 6 : name == "behind" ? 0 : 3;
+  std::vector<std::int64_t> slots(a->width());
+  std::iota(slots.begin(), slots.end(), 0);
+  if (name == "ahead") slots = {0, a->width() - 1};
+  const Scale stride = interval / a->interval;
+  const auto index = [=](std::int64_t n, std::int64_t phase) {
+    return Scale(Fraction(1, stride.denominator)).floor(n * stride.numerator + phase);
+  };
+
+  Stream stream{fmt::format("{}({})", name, a->text), interval, std::vector<Shape>(slots.size(), {Type::float64}), {a}};
+  while (pads && stream.origin * interval < a->origin * a->interval) ++stream.origin;
+  stream.reads = [=](std::int64_t n) {
+    Reads reads;
+    for (std::int64_t at = index(n, oldest); at <= index(n, newest); ++at)
+      if (!pads || at >= a->origin) reads.push_back({a.get(), at});
+    return reads;
+  };
+  stream.make = [=](std::int64_t n, const Inputs& read) {
+    const auto has_null = [](const Record* record) { return std::ranges::any_of(*record, &Value::null); };
+    Record record;
+    for (const std::int64_t slot : slots) {
+      std::uint32_t digest = 0;
+      bool is_null = name == "ahead" && std::ranges::any_of(read, has_null);
+      for (std::int64_t at = index(n, oldest); at <= index(n, newest); ++at) {
+        const Value value = at < a->origin ? floating(Type::float64, 0) : convert(a->record(at)[slot], Type::float64);
+        digest = digest_with(digest, value.real);
+        is_null |= value.null;
+      }
+      record.push_back(is_null ? Value{{Type::float64}} : floating(Type::float64, digest));
+    }
+    return record;
+  };
+  return searched(std::move(stream));
 }
 
 } // namespace rql::naive

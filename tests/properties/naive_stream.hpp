@@ -13,14 +13,14 @@ namespace rql::naive {
 
 using Record = std::vector<Value>;
 
-/// Gives the input record from so many records ago.
-using History = std::function<const Record&(std::int64_t age)>;
-
 struct Expression {
-  std::string text;
-  std::function<Value(const History&)> evaluate;
-  /// The widest window aggregate in it.
-  std::int64_t rows = 1;
+  Shape shape;
+  /// Its value at an index of its input.
+  std::function<Value(std::int64_t n)> at;
+  /// How many records before that index must exist.
+  std::int64_t reach = 0;
+  /// Whether it has a value only at the end of each block of an EVERY.
+  bool is_of_blocks = false;
 };
 
 struct Stream;
@@ -55,8 +55,9 @@ inline constexpr std::int64_t search_horizon = 600;
 
 /// It wraps around.
 StreamPtr source(const std::string& name, Fraction interval, std::vector<Record> records);
-/// With no fields, SELECT *.
-StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields);
+/// With no fields, SELECT *. `every` is the k of EVERY k.
+StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields,
+                 std::int64_t every = 1);
 
 StreamPtr sum(const StreamPtr& a, const StreamPtr& b);
 StreamPtr interleave(const StreamPtr& a, const StreamPtr& b);
@@ -65,8 +66,7 @@ StreamPtr shift(const StreamPtr& a, std::int64_t distance);
 StreamPtr resample(const StreamPtr& a, char sign, Fraction argument);
 StreamPtr window(const StreamPtr& a, std::int64_t step, std::int64_t length);
 StreamPtr reduce(const StreamPtr& a, const std::string& name);
-
-/// The shape of an expression over records of these shapes.
-Shape shape_of(const Expression& expression, const std::vector<Shape>& input);
+/// One of the operators of probes.cpp.
+StreamPtr probe(const StreamPtr& a, const std::string& name, Fraction interval);
 
 } // namespace rql::naive

@@ -27,7 +27,9 @@ std::string as_text(const Value& value) {
   return std::isnan(value.real) ? "nan" : fmt::format("{:f}", value.real);
 }
 
-Value parse(const std::string& text, Type type) {
+Value parse(const std::string& whole_text, Type type) {
+  // The C library would read "0x1" as hexadecimal.
+  const std::string text = whole_text.substr(0, whole_text.find('x'));
   const std::size_t first = text.starts_with('-') ? 1 : 0;
   if (text.size() == first || text[first] == '+' || text[first] == ' ') return null(type);
   char* end = nullptr;
@@ -90,9 +92,16 @@ std::partial_ordering order(const Value& a, const Value& b) {
   return a.numerator * b.denominator <=> b.numerator * a.denominator;
 }
 
+/// A test is 1 or 0 in the higher of its operands' types, or as an INTEGER if that is text.
+Type type_of_test(const Value& a, const Value& b) {
+  const Type type = std::max(a.type(), b.type());
+  return type == Type::string ? Type::integer : type;
+}
+
 Value logic(bool deciding, const Value& a, const Value& b) {
-  if ((!a.null && is_true(a) == deciding) || (!b.null && is_true(b) == deciding)) return truth(Type::integer, deciding);
-  return a.null || b.null ? null(Type::integer) : truth(Type::integer, !deciding);
+  const Type type = type_of_test(a, b);
+  if ((!a.null && is_true(a) == deciding) || (!b.null && is_true(b) == deciding)) return truth(type, deciding);
+  return a.null || b.null ? null(type) : truth(type, !deciding);
 }
 
 Value rounded(const std::string& name, const Value& x) {
@@ -178,7 +187,7 @@ Value binary(const std::string& name, const Value& a, const Value& b) {
     const bool holds = name == "!=" ? found != 0
                                     : (found < 0 && name[0] == '<') || (found > 0 && name[0] == '>') ||
                                           (found == 0 && name.back() == '=');
-    return missing ? null(Type::integer) : truth(Type::integer, holds);
+    return missing ? null(type_of_test(a, b)) : truth(type_of_test(a, b), holds);
   }
   if (type == Type::string) {
     const std::int64_t width = a.shape.length + b.shape.length;

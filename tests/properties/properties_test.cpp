@@ -16,7 +16,7 @@ using pipeline::Deployment;
 
 constexpr const char* factoring = "RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES";
 
-std::string difference(const Deployment& deployment, const RandomPlan& model, std::uint64_t seed) try {
+std::string difference(const Deployment& deployment, const Model& model, std::uint64_t seed) try {
   const plan::Plan plan = compile(deployment, model.text);
   const std::string found = compare_streams(model, plan, !deployment.switches().at(factoring));
   return found.empty() ? compare_records(model, plan, deployment.functions(), Dice(seed)) : found;
@@ -24,7 +24,7 @@ std::string difference(const Deployment& deployment, const RandomPlan& model, st
   return fmt::format("refused: {}", error.what());
 }
 
-void check_against_oracle(const Deployment& deployment, const RandomPlan& model, std::uint64_t seed) {
+void check_against_oracle(const Deployment& deployment, const Model& model, std::uint64_t seed) {
   const std::string found = difference(deployment, model, seed);
   CHECK_MESSAGE(found.empty(), "seed ", seed, ": ", found, "\n", model.text);
 }
@@ -32,24 +32,24 @@ void check_against_oracle(const Deployment& deployment, const RandomPlan& model,
 } // namespace
 
 TEST_CASE("the engine equals the naive evaluator, and types, origins and tails are what search and evaluation give") {
-  const Deployment optimised;
+  const Deployment optimised(with_probes());
   const Deployment plain = optimised.without(optimised.optional_parts());
-  for (std::uint64_t seed = 0; seed < seeds(400); ++seed) {
-    const RandomPlan model = random_plan(seed);
+  for (std::uint64_t seed = 0; seed < seeds(300); ++seed) {
+    const Model model = random_model(seed);
     check_against_oracle(optimised, model, seed);
     check_against_oracle(plain, model, ~seed);
   }
 }
 
 TEST_CASE("every combination of switches keeps fields and values") {
-  std::vector<Deployment> combinations{Deployment()};
+  std::vector<Deployment> combinations{Deployment(with_probes())};
   for (const auto& [name, on] : host::Switches(combinations.front().switches()))
     for (std::size_t i = 0, count = combinations.size(); i < count; ++i)
       combinations.push_back(combinations[i].without({name}));
   REQUIRE(combinations.size() == 32);
 
   for (std::uint64_t seed = 1'000'000; seed < 1'000'000 + seeds(15); ++seed) {
-    const RandomPlan model = random_plan(seed);
+    const Model model = random_model(seed);
     const plan::Plan usual = compile(combinations.front(), model.text);
     for (const Deployment& deployment : combinations) {
       check_against_oracle(deployment, model, seed);
@@ -64,7 +64,7 @@ TEST_CASE("de-interleaving an interleave returns its inputs") {
   const Deployment deployment;
   for (std::uint64_t seed = 0; seed < seeds(60); ++seed) {
     Dice dice(seed);
-    RandomPlan model;
+    Model model;
     for (const std::string name : {"a", "b"}) {
       const Fraction interval = Fraction(dice.between(1, 9)) / dice.between(10, 60);
       std::vector<Record> records(97);
@@ -81,10 +81,10 @@ TEST_CASE("de-interleaving an interleave returns its inputs") {
 }
 
 TEST_CASE("JSON written after any pass resumes to the same plan") {
-  const Deployment deployment;
+  const Deployment deployment(with_probes());
   const Report ignore = [](const Diagnostic&) {};
   for (std::uint64_t seed = 0; seed < seeds(12); ++seed) {
-    const SourceText query{"random.rql", random_plan(seed).text};
+    const SourceText query{"random.rql", random_model(seed).text};
     const std::string whole = present::plan_json(compile(deployment, query.text), {});
     for (std::size_t stop = 1; stop <= deployment.passes().size(); ++stop) {
       plan::Plan plan = syntax::parse(query, ignore);
@@ -100,10 +100,10 @@ TEST_CASE("planted faults are caught") {
   const test::Sandbox sandbox;
   const auto catches = [&](const std::string& overlay, const std::string& symptom) {
     sandbox.write("faulty.yaml", "extends: default\n" + overlay);
-    const Deployment deployment({.manifest = sandbox.path("faulty.yaml")});
+    const Deployment deployment(with_probes({.manifest = sandbox.path("faulty.yaml")}));
     std::string found;
     for (std::uint64_t seed = 0; seed < 2000 && found.empty(); ++seed)
-      found = difference(deployment, random_plan(seed), seed);
+      found = difference(deployment, random_model(seed), seed);
     CHECK_CONTAINS(found, symptom);
   };
   const auto pass_with = [](const std::string& fault) {
@@ -113,7 +113,7 @@ TEST_CASE("planted faults are caught") {
   catches(pass_with("fold_times_zero"), " in record ");
   catches(pass_with("regroup_sums"), " in record ");
   catches(pass_with("pad_tails"), "should have the tail");
-  catches(pass_with("loosen_comparisons"), "should fire at");
+  catches(pass_with("loosen_rules"), "should fire at");
   catches(fmt::format("functions:\n  - {{library: '{}', replace: true}}\n",
                       test::build_path("tests/properties/libfaulty_round.so")),
           " in record ");

@@ -15,7 +15,7 @@ using namespace rql::naive;
 /// Follows a run, or its parts one after another, and holds each record against the oracle's.
 class Follower {
 public:
-  explicit Follower(const RandomPlan& model) : model_(model) {
+  explicit Follower(const Model& model) : model_(model) {
     for (const StreamPtr& query : model.queries) progress_[query->text] = {query.get(), query->origin};
   }
 
@@ -27,9 +27,9 @@ public:
       if (found_.empty()) found_ = compare_values(*stream, range, records);
       next = range.end;
     };
-    const auto on_firing = [this](std::string_view, std::string_view rule, std::int64_t index) {
+    const auto on_firing = [this](std::string_view stream, std::string_view rule, std::int64_t index) {
       const std::scoped_lock lock(mutex_);
-      firings_[std::string(rule)].push_back(index);
+      firings_[std::string(stream) + "." + std::string(rule)].push_back(index);
     };
     return {plan, on_records, on_firing};
   }
@@ -41,7 +41,7 @@ public:
       if (reached.next != std::max<std::int64_t>(stream.origin, (duration / stream.interval).floor() - stream.tail))
         found_ += " " + stream.text + " ends at the wrong record";
     }
-    for (const RandomPlan::Rule& rule : model_.rules)
+    for (const Model::Rule& rule : model_.rules)
       found_ += compare_firings(rule, {rule.stream->origin, progress_.at(rule.stream->text).next}, firings_[rule.name]);
     return found_;
   }
@@ -52,7 +52,7 @@ private:
     std::int64_t next;
   };
 
-  const RandomPlan& model_;
+  const Model& model_;
   std::mutex mutex_;
   std::map<std::string_view, Progress> progress_;
   std::map<std::string, std::vector<std::int64_t>> firings_;
@@ -62,13 +62,13 @@ private:
 } // namespace
 
 TEST_CASE("a run gives the oracle's bytes for every thread count, part count, block size and instruction set") {
-  const pipeline::Deployment deployment({.disabled = {"factorMatchedHashTimeMoves"}});
+  const pipeline::Deployment deployment(with_probes({.disabled = {"factorMatchedHashTimeMoves"}}));
   const test::Sandbox sandbox;
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(sandbox.path());
 
   for (std::uint64_t seed = 2'000'000; seed < 2'000'000 + seeds(120); ++seed) {
-    const RandomPlan model = random_plan(seed);
+    const Model model = random_model(seed);
     for (const auto& [name, content] : model.files) sandbox.write(name, content);
     const plan::Plan plan = compile(deployment, model.text);
     Dice dice(seed);

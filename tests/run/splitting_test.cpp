@@ -2,7 +2,6 @@
 #include <map>
 
 #include "core/pipeline/compile.hpp"
-#include "core/run/comparison.hpp"
 #include "core/run/observer.hpp"
 #include "core/run/run.hpp"
 #include "tests/run/support.hpp"
@@ -129,27 +128,6 @@ TEST_CASE("verifying names a third-party pass that changes a value, and no other
   CHECK_CONTAINS(outcome.out, "DIFFERS  cancelDivision: stream 'even', record 2, field 'even_0': 7 with it, 6 without");
   CHECK(outcome.out.find("DIFFERS") == outcome.out.rfind("DIFFERS"));
   CHECK_CONTAINS(outcome.err, "--disable cancelDivision");
-}
-
-TEST_CASE("comparing two runs finds their first difference") {
-  const Sandbox box;
-  box.output("seq 0 200000 >a.txt");
-  const pipeline::Deployment deployment;
-  const auto difference = [&](std::string_view first, std::string_view second) {
-    const std::string source = format("DECLARE v INTEGER STREAM a, 1 FILE '{}'\nSELECT ", box.path("a.txt"));
-    const auto found = run::compare_runs(compiled(deployment, source + std::string(first)),
-                                         compiled(deployment, source + std::string(second)), deployment, {}, {})
-                           .difference;
-    return found ? format("{}: {}: {} | {}", found->stream, found->subject, found->first, found->second) : "none";
-  };
-  CHECK(difference("v*2 STREAM x FROM a", "v+v STREAM x FROM a") == "none");
-  CHECK(difference("v STREAM x FROM a", "v+v/150000 STREAM x FROM a") ==
-        "x: record 150000, field 'x_0': 150000 | 150001");
-  CHECK(difference("0 STREAM x FROM a", "0/(v-9) STREAM x FROM a") == "x: record 9, field 'x_0': 0 | NULL");
-  CHECK(difference("v STREAM x FROM a", "v STREAM x FROM a>1") == "x: the first record's index: 0 | 1");
-  CHECK(difference("v STREAM x FROM a RULE r ON x WHEN x[0] > 5 DO DUMP 0 TO 1",
-                   "v STREAM x FROM a RULE r ON x WHEN x[0] >= 5 DO DUMP 0 TO 1") ==
-        "x: record 5, rule 'r': does not fire | fires");
 }
 
 } // namespace

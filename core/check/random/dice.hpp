@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <vector>
 
-namespace rql::naive {
+namespace rql::check {
 
 class Dice {
 public:
@@ -22,7 +22,7 @@ public:
   }
   template <class T>
   T one_of(std::initializer_list<T> choices) {
-    return one_of(std::vector<T>(choices));
+    return choices.begin()[next() % choices.size()];
   }
 
 private:
@@ -37,4 +37,4 @@ private:
   std::uint64_t state_;
 };
 
-} // namespace rql::naive
+} // namespace rql::check

@@ -1,0 +1,1 @@
+rql_add_core_library(check rql_run)

@@ -1,0 +1,87 @@
+// A deployment with any choice of its optional parts, and a query compiled under each.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "core/pipeline/compile.hpp"
+
+namespace rql::check {
+
+/// For each optional part, whether it is on.
+using Choice = std::vector<bool>;
+
+class Deployments {
+public:
+  struct Part {
+    /// That of a pass, or of a switch that passes consult.
+    std::string name;
+    /// Null for a switch.
+    const pipeline::Step* step = nullptr;
+    bool is_inexact = false;
+    bool is_third_party = false;
+  };
+
+  /// A pass that expands one of the `calls`, given in lower case, is not optional. It keeps a reference to `whole`.
+  explicit Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls = {});
+
+  const pipeline::Deployment& whole() const { return whole_; }
+  /// The passes in their order, then the switches.
+  const std::vector<Part>& parts() const { return parts_; }
+
+  Choice all() const { return Choice(parts_.size(), true); }
+  Choice none() const { return Choice(parts_.size(), false); }
+  Choice exact_ones() const;
+  std::vector<std::string> off_in(const Choice& choice) const;
+
+  const pipeline::Deployment& with(const Choice& choice);
+
+private:
+  const pipeline::Deployment& whole_;
+  std::vector<Part> parts_;
+  std::map<Choice, pipeline::Deployment> made_;
+};
+
+struct Query {
+  SourceText source;
+  syntax::Overrides overrides = {};
+};
+
+/// In lower case, the names of all that the query calls. Throws Error(Fault::syntax).
+std::set<std::string> calls_in(const Query& query);
+
+/// Whether it is a call of a function, in any form.
+constexpr bool is_call(Kind kind) {
+  return kind == Kind::call || kind == Kind::aggregate_call || kind == Kind::recurrence_call ||
+         kind == Kind::operator_call;
+}
+
+class Variants {
+public:
+  struct Variant {
+    plan::Plan plan;
+    std::uint64_t hash;
+    /// The passes that edited the plan on its way.
+    std::set<std::string> editors;
+  };
+
+  /// `report` gets the warnings of the compilation with every part.
+  Variants(Deployments& deployments, Query query, Report report = {});
+
+  Deployments& deployments() const { return deployments_; }
+  const Query& query() const { return query_; }
+
+  /// Compiles it the first time. Throws what the compiler does.
+  const Variant& with(const Choice& choice);
+
+  /// The same as with(), but it spares the compilation if the part had no hand in the plan.
+  const Variant& without(Choice choice, std::size_t part);
+
+private:
+  Deployments& deployments_;
+  Query query_;
+  Report report_;
+  std::map<Choice, Variant> made_;
+};
+
+} // namespace rql::check

@@ -1,0 +1,131 @@
+#include "tests/properties/model.hpp"
+
+#include <algorithm>
+
+#include "core/check/random/random_plan.hpp"
+#include "core/check/random/trial.hpp"
+#include "tests/properties/naive_expression.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace rql::naive {
+namespace {
+
+using check::Term;
+
+Fraction fraction_in(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  return {std::stoll(text), slash == std::string::npos ? 1 : std::stoll(text.substr(slash + 1))};
+}
+
+Value value_of(const value::Scalar& scalar, Shape shape) {
+  const auto make = [&]<class Held>(const Held& held) {
+    if constexpr (std::is_integral_v<Held>) {
+      return exact(shape.type, held);
+    } else if constexpr (std::is_floating_point_v<Held>) {
+      return floating(shape.type, held);
+    } else if constexpr (std::is_same_v<Held, std::string>) {
+      return text(held, shape.length);
+    } else {
+      return Value{shape};
+    }
+  };
+  return std::visit(make, scalar);
+}
+
+class Modeller {
+public:
+  /// Nothing if the plan starts too late for the oracle's searches.
+  std::optional<Model> model(check::Sketch sketch, const check::SourceData& data) {
+    for (const check::Declaration& each : sketch.declarations) add_source(each, data.at(each.name));
+    for (check::Select& each : sketch.selects) add_select(each);
+    if (is_late_) return std::nullopt;
+    model_.files = check::files_of({sketch, {}, data});
+    model_.text = model_.files.at("query.rql");
+    return std::move(model_);
+  }
+
+private:
+  void add_source(const check::Declaration& declaration, const check::Table& table) {
+    std::vector<Record> records(table.records());
+    for (std::size_t at = 0; at < table.values.size(); ++at)
+      records[at / table.width()].push_back(value_of(table.values[at], table.schema[at % table.width()].shape));
+    named_[declaration.name] = model_.sources.emplace_back(source(declaration.name, declaration.interval, records));
+    if (declaration.is_constant) model_.constants.push_back(model_.sources.back());
+  }
+
+  void add_select(check::Select& query) {
+    // Some clauses would keep a run from being split into parts.
+    query.storage.clear();
+    for (check::Select::Rule& rule : query.rules) rule.action = "DUMP 0 TO 1";
+    const StreamPtr from = flow(query.from);
+    Context context{from.get(), {{query.name, 0}}, query.every};
+    std::int64_t offset = 0;
+    for_each_term(query.from, [&](const Term& part) {
+      if (part.form != Term::Form::stream) return;
+      context.offsets.emplace(part.name, offset);
+      offset += named_.at(part.name)->width();
+    });
+    std::vector<Expression> fields;
+    for (const Term& field : query.fields) fields.push_back(interpret(field, context));
+    const StreamPtr made = checked(select(query.name, from, fields, std::max<std::int64_t>(query.every, 1)));
+    named_[query.name] = model_.queries.emplace_back(made);
+    for (const check::Select::Rule& rule : query.rules)
+      model_.rules.push_back({made, query.name + ".r0", interpret(rule.condition, {made.get(), {{query.name, 0}}})});
+    for (const Term* top : query.terms())
+      for_each_term(*top, [&](const Term& part) {
+        model_.remembers |= part.form == Term::Form::call && is_recurrence(part.name);
+      });
+  }
+
+  StreamPtr flow(const Term& term) {
+    if (term.form == Term::Form::stream) return named_.at(term.name);
+    const StreamPtr a = flow(term.operands[0]);
+    const std::string& name = term.name;
+    if (name == "+") return checked(sum(a, flow(term.operands[1])));
+    if (name == "#") return checked(interleave(a, flow(term.operands[1])));
+    if (term.settings.empty()) return checked(reduce(a, name));
+    if (name == ">") return checked(shift(a, std::stoll(term.settings[0])));
+    if (name == "@") return checked(window(a, std::stoll(term.settings[0]), std::stoll(term.settings[1])));
+    const Fraction interval = fraction_in(term.settings[0]);
+    return checked(term.form == Term::Form::postfix ? resample(a, name[0], interval) : probe(a, name, interval));
+  }
+
+  StreamPtr checked(StreamPtr stream) {
+    is_late_ |= stream->origin + stream->tail > search_horizon / 4;
+    for (const StreamPtr& operand : stream->operands) {
+      const Fraction ratio = stream->interval / operand->interval;
+      is_late_ |= ratio.numerator() > 100 || ratio.denominator() > 100;
+    }
+    return stream;
+  }
+
+  Model model_;
+  std::map<std::string, StreamPtr> named_;
+  bool is_late_ = false;
+};
+
+} // namespace
+
+pipeline::Choices with_probes(pipeline::Choices choices) {
+  choices.plugins.push_back(test::build_path("tests/properties/libprobes.so"));
+  return choices;
+}
+
+plan::Plan compile(const pipeline::Deployment& deployment, const std::string& text) {
+  return pipeline::compile(deployment, {"random.rql", text}, [](const Diagnostic&) {});
+}
+
+Model random_model(std::uint64_t seed) {
+  static const pipeline::Deployment deployment(with_probes());
+  static const check::Repertoire repertoire(
+      deployment, [](const host::Function& each) { return modelled_functions().contains(each.name); });
+  for (check::Dice dice(seed);;) {
+    const check::Sketch sketch = check::random_plan(dice, repertoire, seed % 3 != 0);
+    check::SourceData data;
+    for (const check::Declaration& each : sketch.declarations)
+      data.emplace(each.name, check::random_table(dice, each.columns, each.is_constant ? 1 : dice.between(2, 90)));
+    if (std::optional<Model> model = Modeller().model(sketch, data)) return *std::move(model);
+  }
+}
+
+} // namespace rql::naive

@@ -1,0 +1,204 @@
+#include "tests/properties/naive_expression.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "tests/properties/probes.hpp"
+
+namespace rql::naive {
+namespace {
+
+using check::Term;
+using Operands = std::vector<Expression>;
+using Values = std::vector<Value>;
+
+const std::set<std::string> aggregates{"MIN",   "MAX",  "AVG",    "SUMC", "count",
+                                       "first", "last", "merged", "seen", "followed"};
+const std::set<std::string> recurrences{"previous", "diff",    "ffill", "cumsum",
+                                        "rising",   "holdoff", "latch", "remembered"};
+
+Values values_at(const Operands& operands, std::int64_t n) {
+  Values values;
+  for (const Expression& operand : operands) values.push_back(operand.at(n));
+  return values;
+}
+
+Values nulls_like(const Operands& operands) {
+  Values values;
+  for (const Expression& operand : operands) values.push_back({operand.shape});
+  return values;
+}
+
+/// It exists where all its operands do.
+Expression over(const Operands& operands, Shape shape, std::function<Value(std::int64_t)> at) {
+  Expression made{shape, std::move(at)};
+  for (const Expression& operand : operands) {
+    made.reach = std::max(made.reach, operand.reach);
+    made.is_of_blocks |= operand.is_of_blocks;
+  }
+  return made;
+}
+
+Expression row_by_row(const Operands& operands, const std::function<Value(const Values&)>& compute) {
+  return over(operands, compute(nulls_like(operands)).shape,
+              [=](std::int64_t n) { return compute(values_at(operands, n)); });
+}
+
+Value literal(const std::string& spelling) {
+  if (spelling.starts_with('\'')) return text(spelling.substr(1, spelling.size() - 2), std::ssize(spelling) - 2);
+  if (spelling.find('.') != std::string::npos) return floating(Type::float32, std::stof(spelling));
+  return exact(Type::integer, std::stoll(spelling));
+}
+
+/// One of some values, in the higher of their types; for texts, as wide as all of them.
+Value chosen(const Value* choice, std::span<const Value> among) {
+  Shape shape;
+  for (const Value& each : among) shape = {std::max(shape.type, each.type()), shape.length + each.shape.length};
+  Value value = choice != nullptr ? convert(*choice, shape.type) : Value{};
+  value.shape = shape;
+  return value;
+}
+
+Value scalar(const Term& term, const Values& x) {
+  if (term.name == "if")
+    return chosen(x[0].null       ? nullptr
+                  : is_true(x[0]) ? &x[1]
+                  : x.size() > 2  ? &x[2]
+                                  : nullptr,
+                  std::span(x).subspan(1));
+  if (term.name == "coalesce") return chosen(chosen(&x[0], x).null ? &x[1] : &x[0], x);
+  if (term.name != "to_string") return call(term.name, x[0]);
+  Value value = convert(x[0], Type::string);
+  value.shape.length = term.number > 0 ? term.number : 32;
+  return value;
+}
+
+/// `window` is newest first.
+Value folded(const std::string& name, Values window) {
+  if (std::isupper(name[0]) != 0) return aggregate(name, window, false);
+  const Value none{name == "first" || name == "last" ? window[0].shape : Shape{Type::uint}};
+  std::erase_if(window, [](const Value& each) { return each.null; });
+  std::ranges::reverse(window);
+  if (name == "count") return exact(Type::integer, window.size());
+  if (window.empty()) return none;
+  if (name == "first" || name == "last") return name == "first" ? window.front() : window.back();
+  std::uint32_t digest = 0;
+  for (const Value& each : window) {
+    const double x = convert(each, Type::float64).real;
+    digest = name == "followed" ? digest + fingerprint(x) : digest_with(digest, x);
+  }
+  return exact(Type::uint, digest);
+}
+
+/// A window must exist whole. In a block, the rows that do not exist yet are NULL.
+Expression aggregated(const Term& term, const Expression& argument, const Context& context) {
+  const std::int64_t rows = term.number > 0 ? term.number : context.every;
+  const auto at = [name = term.name, argument, rows, origin = context.input->origin](std::int64_t n) {
+    Values window;
+    for (std::int64_t row = n; row > n - rows; --row)
+      window.push_back(row < origin ? Value{argument.shape} : argument.at(row));
+    return folded(name, window);
+  };
+  return {folded(term.name, {Value{argument.shape}}).shape, at, term.number > 0 ? rows - 1 : 0, term.number == 0};
+}
+
+/// What a recurrence remembers, and what it makes of each row.
+struct Memory {
+  std::string name;
+  std::int64_t width;
+  Value last;
+  double total = 0;
+  std::uint32_t digest = 0;
+  bool is_set = false;
+  std::int64_t row = 0;
+  std::int64_t last_firing = -width - 1;
+
+  Value step(const Values& x) {
+    ++row;
+    if (name == "remembered")
+      return exact(Type::uint, digest = digest_with(digest, x[0].null ? -1 : convert(x[0], Type::float64).real));
+    if (name == "latch") return exact(Type::integer, is_set = is_true(x[0]) || (is_set && !is_true(x[1])));
+    if (name == "ffill") return x[0].null ? last : last = x[0];
+    if (name == "previous") return x[0].null ? x[0] : std::exchange(last, x[0]);
+    if (name == "diff") return binary("-", x[0], x[0].null ? last : std::exchange(last, x[0]));
+    if (name == "cumsum") {
+      const Value real = convert(x[0], Type::float64);
+      return real.null || !std::isfinite(real.real) ? Value{{Type::float64}}
+                                                    : floating(Type::float64, total += real.real);
+    }
+    if (x[0].null) return {{Type::integer}};
+    if (name == "rising") return exact(Type::integer, is_true(x[0]) > std::exchange(is_set, is_true(x[0])));
+    const bool fires = is_true(x[0]) && row - last_firing > width;
+    if (fires) last_firing = row;
+    return exact(Type::integer, fires);
+  }
+};
+
+/// It starts at the first row where its own arguments exist. Around a block's aggregate, its rows are the blocks.
+Expression recurring(const Term& term, const Operands& operands, const Context& context) {
+  const Memory at_rest{term.name, term.number, {operands[0].shape}};
+  Expression made = over(operands, Memory(at_rest).step(nulls_like(operands)).shape, {});
+  const std::int64_t step = made.is_of_blocks ? context.every : 1;
+  std::int64_t start = step - 1;
+  while (start - made.reach < context.input->origin) start += step;
+  const auto history = std::make_shared<std::pair<Memory, Values>>(at_rest, Values());
+  made.at = [=](std::int64_t n) {
+    auto& [memory, results] = *history;
+    while (start + step * std::ssize(results) <= n)
+      results.push_back(memory.step(values_at(operands, start + step * std::ssize(results))));
+    return results.at((n - start) / step);
+  };
+  return made;
+}
+
+Expression position(const std::string& name, const Fraction& interval) {
+  const Fraction unit = name == "time" ? interval : 1;
+  return {{Type::float64}, [unit](std::int64_t n) {
+            return floating(Type::float64,
+                            static_cast<double>(n * unit.numerator()) / static_cast<double>(unit.denominator()));
+          }};
+}
+
+} // namespace
+
+Expression interpret(const Term& term, const Context& context) {
+  Operands operands;
+  for (const Term& operand : term.operands) operands.push_back(interpret(operand, context));
+  switch (term.form) {
+  case Term::Form::literal: return row_by_row({}, [value = literal(term.name)](const Values&) { return value; });
+  case Term::Form::prefix:
+    return row_by_row(operands, [name = term.name](const Values& x) { return unary(name, x[0]); });
+  case Term::Form::infix:
+    return row_by_row(operands, [name = term.name](const Values& x) { return binary(name, x[0], x[1]); });
+  case Term::Form::slot: {
+    const std::int64_t slot = context.offsets.at(term.name) + term.number;
+    return {context.input->shapes.at(slot),
+            [input = context.input, slot](std::int64_t n) { return input->record(n)[slot]; }};
+  }
+  default: break;
+  }
+  if (aggregates.contains(term.name)) return aggregated(term, operands[0], context);
+  if (recurrences.contains(term.name)) return recurring(term, operands, context);
+  if (operands.empty()) return position(term.name, context.input->interval);
+  return row_by_row(operands, [term](const Values& x) { return scalar(term, x); });
+}
+
+const std::set<std::string>& modelled_functions() {
+  static const std::set<std::string> names = [] {
+    std::set<std::string> all{"Sqrt",   "tan",       "log",    "log2",       "sin",      "cos",       "exp",
+                              "Floor",  "Ceil",      "round",  "trunc",      "Abs",      "IsZero",    "IsNonZero",
+                              "isnull", "null2zero", "Length", "to_integer", "to_float", "to_double", "to_string",
+                              "if",     "coalesce",  "index",  "time",       "behind",   "around",    "ahead"};
+    all.insert(aggregates.begin(), aggregates.end());
+    all.insert(recurrences.begin(), recurrences.end());
+    return all;
+  }();
+  return names;
+}
+
+bool is_recurrence(const std::string& name) { return recurrences.contains(name); }
+
+} // namespace rql::naive

@@ -1,0 +1,28 @@
+// The oracle's expressions. Each gives its value at any index of its input, straight from its definition.
+#pragma once
+
+#include <set>
+
+#include "core/check/random/sketch.hpp"
+#include "tests/properties/naive_stream.hpp"
+
+namespace rql::naive {
+
+/// Where an expression stands.
+struct Context {
+  Stream* input;
+  /// Where each name's slots begin in the input record.
+  std::map<std::string, std::int64_t> offsets;
+  /// The k of EVERY k, or 0.
+  std::int64_t every = 0;
+};
+
+Expression interpret(const check::Term& term, const Context& context);
+
+/// The functions that it knows.
+const std::set<std::string>& modelled_functions();
+
+/// Whether a call of this name makes a record depend on all those before it.
+bool is_recurrence(const std::string& name);
+
+} // namespace rql::naive

@@ -1,0 +1,70 @@
+// A function of each form and kind whose result is a digest of all that it saw, so that the engine can be held to the
+// bit.
+#include <numeric>
+
+#include <rql/aggregate.hpp>
+#include <rql/operator.hpp>
+#include <rql/recurrence.hpp>
+
+#include "../probes.hpp"
+
+namespace {
+
+using namespace rql::naive;
+
+std::uint32_t digest_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), std::uint32_t{0}, digest_with);
+}
+
+struct Merged {
+  std::uint32_t digest, scale;
+  static Merged of(double x) { return {fingerprint(x), digest_base}; }
+  Merged merge(Merged newer) const { return {digest * newer.scale + newer.digest, scale * newer.scale}; }
+  std::uint32_t result() const { return digest; }
+};
+
+struct Seen {
+  std::uint32_t result(std::span<const double> x) const { return digest_of(x); }
+};
+
+struct Followed {
+  void enter(double x) { total += fingerprint(x); }
+  void leave(double x) { total -= fingerprint(x); }
+  std::uint32_t result() const { return total; }
+  std::uint32_t total = 0;
+};
+
+struct Remembered {
+  std::uint32_t step(std::optional<double> x) { return digest = digest_with(digest, x.value_or(-1)); }
+  std::uint32_t digest = 0;
+};
+
+/// Its setting is its interval.
+template <std::int64_t oldest, std::int64_t newest, bool pads, std::int64_t slots>
+struct Reaching {
+  explicit Reaching(rql::Settings settings)
+      : stride(settings.fraction(0) / settings.interval()), operand_slots(slots > 0 ? settings.width() : 1) {
+    if (stride <= 0 || stride.numerator() > 7 || stride.denominator() > 7) settings.refuse(0, "the ratio is awkward");
+  }
+  rql::Operation operation() const { return {stride, oldest, newest, pads, slots}; }
+  void record(rql::Excerpt x, std::span<double> out) const {
+    out[0] = digest_of(x);
+    if (slots > 0) out[1] = digest_of(x.slot(operand_slots - 1));
+  }
+  rql::Fraction stride;
+  std::int64_t operand_slots;
+};
+
+using Behind = Reaching<-5, 0, false, 0>;
+using Around = Reaching<-4, 6, true, 0>;
+using Ahead = Reaching<0, 3, false, 2>;
+
+} // namespace
+
+RQL_AGGREGATE(merged, Merged)
+RQL_AGGREGATE(seen, Seen)
+RQL_AGGREGATE(followed, Followed)
+RQL_RECURRENCE(remembered, Remembered)
+RQL_OPERATOR(behind, Behind)
+RQL_OPERATOR(around, Around)
+RQL_OPERATOR(ahead, Ahead)
