@@ -92,11 +92,16 @@ const Layouts::Layout& Layouts::layout(NodeId stream) {
   if (cached.revision == plan_.revision(stream)) return cached;
 
   cached = {plan_.revision(stream), 0, {}, {}};
-  for (const NodeId field : fields(plan_, stream)) {
+  const std::span<const NodeId> all = fields(plan_, stream);
+  const auto count_of = [this](NodeId field) { return static_cast<std::int32_t>(plan_.integer(field, Key::count, 1)); };
+  for (const NodeId field : all) {
     cached.highest = value::higher(cached.highest, shape(plan_, field));
-    if (plan_.kind(stream) == Kind::source) cached.starts.push_back(cached.width);
-    cached.width +=
-        plan_.kind(stream) == Kind::source ? static_cast<std::int32_t>(plan_.integer(field, Key::count, 1)) : 1;
+    cached.width += count_of(field);
+  }
+  if (cached.width == std::ssize(all)) return cached;
+  for (std::int64_t start = 0; const NodeId field : all) {
+    cached.starts.push_back(start);
+    start += count_of(field);
   }
   return cached;
 }

@@ -41,6 +41,8 @@ void advise(Plan plan, Message message, Expr call, std::string_view nearest_func
     message.help("to fold the last N records, write {}(expression : N)", reducer);
   } else if (!nearest_function.empty()) {
     message.suggest(nearest_function);
+  } else if (has_width(call)) {
+    message.help("the window aggregates are MIN, MAX, AVG, SUMC and those that 'rql plugins' lists");
   } else {
     message.help("'rql plugins' lists the functions, and 'rql new function' starts one of your own");
   }

@@ -89,6 +89,9 @@ def promised(scale: int) -> list[Case]:
         ),
         Case("deep parentheses", lambda: select(nested("x-(", "x", deep)), "SUBTRACT"),
         Case("deep calls", lambda: select(nested("Abs(", "x", deep)), "CALL(Abs)"),
+        Case("deep recurrences", lambda: select(nested("cumsum(", "x", deep), "a EVERY 2"), "RECURRENCE(cumsum)"),
+        Case("deep tests", lambda: select(nested("NOT (", "x>1", deep // 2)), "CMP_GT"),
+        Case("a flat sum of aggregates", lambda: select(numbered("sum(x:{j}s)", terms, "+")), f"origin={terms - 1}"),
         Case("deep signs", lambda: select("-" * deep + "x"), "NEGATE"),
         Case("deep powers", lambda: select("x^" * deep + "x"), "POWER"),
         Case("a deep condition", lambda: rule(nested("q[0]>1 OR (", "q[0]<0", deep)), "CMP_LT"),
@@ -154,12 +157,7 @@ def excessive() -> list[Case]:
             "limit of 2000000 streams",
         ),
         refused("a generator of long sums", lambda: select("x+" * 10_000 + "$", name=f"g[{huge}]"), too_large),
-        refused(
-            "a generator of wide records",
-            lambda: select("a[_]+$", name=f"g[{huge}]", columns=wide),
-            too_large,
-            slow=True,
-        ),
+        refused("a generator of wide records", lambda: select("a[_]+$", name=f"g[{huge}]", columns=wide), too_large),
         refused(
             "a generator with a huge name", lambda: select("$", name=f"{'g' * 4096}[{huge}]"), too_large, slow=True
         ),

@@ -15,15 +15,17 @@ std::string inserting(const std::string& pass, const std::string& more = "") {
   return overlay + "insert:\n- {library: " + plugin(pass) + ", " + more + "}\n";
 }
 
-TEST_CASE_FIXTURE(Project, "the default manifest gives the 23 passes in order") {
-  CHECK(order("") == "checkFunctionCalls checkStreamReducerFieldRefs expandStreamGenerators snapshotNamedSourceRefs "
-                     "extractIntermediateStreams expandSchemaWildcards resolveStreamIntervals "
-                     "factorMatchedHashTimeMoves deduplicateSubstrats validateSubstratNameUniqueness "
-                     "resolveFieldReferences resolveWindowAggregates inferFieldShapes checkRuleConditionShapes "
-                     "simplifyFieldExpressions shareEquivalentSelectComputations localizeFieldOffsets "
-                     "computeLogicalOrigin computeStartupLatency computeRequiredCapacities validateConstraints "
-                     "applyCapacitiesToStreams topologicalSort ");
-  CHECK(output("rql plugins | grep -c ^function") == "21\n");
+TEST_CASE_FIXTURE(Project, "the default manifest gives the passes in order") {
+  CHECK(order("") ==
+        "resolveCallForms checkFunctionCalls checkStreamReducerFieldRefs expandStreamGenerators "
+        "readSettings snapshotNamedSourceRefs "
+        "extractIntermediateStreams expandSchemaWildcards resolveStreamIntervals resolveDurations "
+        "factorMatchedHashTimeMoves deduplicateSubstrats validateSubstratNameUniqueness "
+        "resolveFieldReferences resolveWindowAggregates inferFieldShapes checkRuleConditionShapes "
+        "checkCallSettings simplifyFieldExpressions shareEquivalentSelectComputations localizeFieldOffsets "
+        "computeLogicalOrigin computeStartupLatency computeRequiredCapacities validateConstraints "
+        "applyCapacitiesToStreams topologicalSort ");
+  CHECK(output("rql plugins | grep -c ^function") == "66\n");
   CHECK(output("rql compile q.rql --pipeline " + source_path("pipeline.yaml")) == output("rql compile q.rql"));
 }
 
@@ -71,9 +73,9 @@ TEST_CASE_FIXTURE(Project, "a replacement takes over the place, the switch and t
   const std::string replaced =
       overlay + "replace: {simplifyFieldExpressions: {library: " + plugin("needsShapes") + "}}";
   CHECK(under(replaced).out == output("rql compile q.rql --disable simplifyFieldExpressions"));
-  CHECK_CONTAINS(order("--pipeline m.yaml"), "checkRuleConditionShapes needsShapes share");
+  CHECK_CONTAINS(order("--pipeline m.yaml"), "checkCallSettings needsShapes share");
   for (const std::string name : {"needsShapes", "simplifyFieldExpressions", "RDB_OPT_SIMPLIFY_EXPRESSIONS"})
-    CHECK_CONTAINS(order("--pipeline m.yaml --disable " + name), "checkRuleConditionShapes share");
+    CHECK_CONTAINS(order("--pipeline m.yaml --disable " + name), "checkCallSettings share");
   CHECK_CONTAINS(refusal(overlay + "replace: {inferFieldShapes: {library: " + plugin("makesOwn") + "}}"),
                  "needs 'shapes', which no pass establishes");
 }

@@ -1,14 +1,20 @@
 // Replaces each template `STREAM g[N]` by the queries g$0 ... g$(N-1), and folds every index to a number. Afterwards
 // the plan could have been written by hand. The index `_` is left for expandSchemaWildcards.
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
 #include <rql/limits.hpp>
 #include <rql/pass.hpp>
 
+#include "foresight.hpp"
+
 namespace {
 
 using namespace rql;
+
+/// Far more than fits, and small enough to be multiplied by a generator's size.
+constexpr std::uint64_t most_nodes = std::uint64_t{1} << 32;
 
 std::string instance_name(std::string_view generator, std::int64_t ordinal) {
   return format("{}${}", generator, ordinal);
@@ -29,12 +35,13 @@ std::optional<std::int32_t> fold_index(Expr index, std::string_view stream) {
 
 class Expander {
 public:
-  explicit Expander(Plan plan) : plan_(plan) {}
+  explicit Expander(Plan plan) : plan_(plan), foresight_(plan) {}
 
   void run() {
     bool valid = true;
     for (const Stream query : plan_.streams(Kind::query))
       if (query.has(Key::instances)) valid &= register_template(query);
+    foresight_.forget();
     for (const Expr ordinal : plan_.expressions(Kind::ordinal)) {
       const Stream query = Stream::holding(ordinal);
       if (query.has(Key::instances)) continue;
@@ -72,7 +79,7 @@ private:
     instances_ += size - 1;
     if (instances_ + static_cast<std::int64_t>(plan_.root().operand_count()) > limits::streams)
       return refuse(format("takes the plan past the limit of {} streams", limits::streams));
-    nodes_ += size * generator.walk().size();
+    nodes_ += size * std::min(generator.walk().size() + foresight_.nodes_from_wildcards(generator), most_nodes);
     plan_.reserve(generator, nodes_);
     return true;
   }
@@ -133,6 +140,7 @@ private:
   }
 
   Plan plan_;
+  Foresight foresight_;
   std::unordered_map<std::string_view, std::int64_t> sizes_;
   /// What the templates so far will add to the plan.
   std::int64_t instances_ = 0;
