@@ -23,6 +23,7 @@ USES: dict[str, list[str]] = {
     "xqry": ["ipc", "present", "syntax"],
     "xtrdb": ["input", "present"],
     "check": ["run"],
+    "api": ["run"],
     "cli": ["check", "server", "xqry", "xtrdb"],
 }
 BEYOND_THE_SDK = ("core/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")

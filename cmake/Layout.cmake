@@ -3,10 +3,15 @@
 set(RQL_PLUGIN_DIR lib/rql)
 set(RQL_DATA_DIR share/rql)
 
+# What it takes to run a query without the programs: librql and the plugins. The install component of the same name
+# adds the default manifest, and is what a wheel carries.
+add_custom_target(runtime)
+
 # rql_add_bundled_plugins(KIND) makes one library of each NAME.cpp, and of each folder NAME/, in the current folder.
 # The folder common/ is for headers that several of them share.
 function(rql_add_bundled_plugins kind)
   add_custom_target(${kind} ALL)
+  add_dependencies(runtime ${kind})
   file(GLOB entries CONFIGURE_DEPENDS *)
   list(FILTER entries EXCLUDE REGEX "/(CMakeLists.txt|common)$")
   foreach(entry IN LISTS entries)
@@ -17,7 +22,7 @@ function(rql_add_bundled_plugins kind)
       OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind})
     # Each mapping of a library costs more at start-up than all of its relocations, so these have two instead of five.
     target_link_options(${kind}_${name} PRIVATE "LINKER:-z,noseparate-code,-z,norelro")
-    install(TARGETS ${kind}_${name} LIBRARY DESTINATION ${RQL_PLUGIN_DIR}/${kind})
+    install(TARGETS ${kind}_${name} LIBRARY DESTINATION ${RQL_PLUGIN_DIR}/${kind} COMPONENT runtime)
     add_dependencies(${kind} ${kind}_${name})
   endforeach()
 endfunction()

@@ -14,9 +14,11 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The rql project")
 set(CPACK_PACKAGE_DESCRIPTION "Its passes, functions and readers of recordings are plugins.
-The package holds the programs, the bundled plugins and the SDK for writing more.")
+The package holds the programs, the library librql, the Python package rql,
+the bundled plugins and the SDK for writing more.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, graphviz, python3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3, python3-numpy")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, graphviz")
 include(CPack)

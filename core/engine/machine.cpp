@@ -59,12 +59,12 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
     buffers_.emplace_back(type, width, values, workspace_.budget);
 
   for (const Column& column : schedule.columns) {
-    const auto [buffer, is_transient] = schedule.placements[tasks_.size()];
+    const auto [buffer, is_transient, is_eager] = schedule.placements[tasks_.size()];
     for (const View& operand : column.operands) edges_.push_back({&tasks_[operand.column], operand.offset});
     const Role role = column.is<recipe::Constant>() ? Role::constant : is_transient ? Role::transient : Role::kept;
     tasks_.push_back({&column, make_operation(column), &buffers_[buffer],
                       std::span(edges_).last(column.operands.size()), column.rate * schedule.step, role,
-                      column.is_aligned(), column.has_state()});
+                      column.is_aligned(), column.has_state(), is_eager});
     if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
     if (column.has_state()) tasks_.back().move_to(column.start_for(0));
   }
@@ -95,6 +95,7 @@ std::vector<std::int64_t> Machine::catch_up(std::span<const std::int64_t> next,
     }
     plan_block(0);
   };
+  knows_ends_ = true;
   for (Task* const outlet : outlets_) {
     const std::int64_t index = next[*served_stream(*outlet->column)];
     outlet->is_open = index != endless;
@@ -161,6 +162,10 @@ void Machine::start_outlets(std::span<const Range> ranges, std::vector<Outcome>&
     task.wanted = ranges[stream];
     if (!task.wanted.empty()) task.done = task.wanted.first;
     static_cast<Outlet&>(*task.operation).start(task.wanted, outcomes[place]);
+    if (knows_ends_) {
+      task.is_open |= !task.wanted.empty();
+      continue;
+    }
     // A slow stream is only waiting for its next record. One that has fallen further behind has ended.
     const double due = static_cast<double>(task.done) + static_cast<double>(lowered_.timeline[stream].tail) + 2;
     task.is_open = !task.wanted.empty() || due >= now * task.column->rate;
@@ -178,7 +183,7 @@ void Machine::find_due(std::span<const std::int64_t> available) {
       if (const std::int64_t end = ends[task.edges[operand].operand - tasks_.data()]; end != endless)
         ends[id] = std::min(ends[id], task.column->reach(operand).first_reading(end));
 
-    if (!task.has_state || task.keep == endless || ends[id] == endless) continue;
+    if (!task.is_eager || task.keep == endless || ends[id] == endless) continue;
     task.move_to(task.next_for(task.keep));
     task.due = ends[id];
   }

@@ -58,6 +58,7 @@ private:
     Role role;
     bool is_aligned;
     bool has_state;
+    bool is_eager;
     /// Of an outlet: whether it is likely to go on from where it is, so that what it needs next is worth keeping.
     bool is_open = false;
     /// What this call needs of it.
@@ -99,6 +100,8 @@ private:
   std::vector<Edge> edges_;
   std::vector<Task*> outlets_;
   std::unordered_map<StreamId, Places> places_;
+  /// Whether catch_up() has said which outputs have ended. They may then lag one another by any amount.
+  bool knows_ends_ = false;
   std::vector<Slice> slices_;
   std::vector<Loading> loadings_;
 };

@@ -75,7 +75,7 @@ Program::~Program() = default;
 
 std::int64_t Program::first(StreamId stream) const { return lowered_->timeline[stream].first; }
 
-bool Program::has_state() const { return lowered_->schedule.has_state; }
+bool Program::has_eager_columns() const { return lowered_->schedule.has_eager_columns; }
 
 bool Program::has_recurrences() const { return lowered_->schedule.has_recurrences; }
 

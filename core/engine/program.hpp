@@ -64,9 +64,10 @@ public:
   /// The first record of a stream that can be computed: its origin, unless a supplied stream starts later than its own.
   std::int64_t first(StreamId stream) const;
 
-  /// Whether some column depends on its own past. A run through time in order should then use Evaluator::catch_up().
-  bool has_state() const;
-  /// Whether that past reaches back to the start, so that threads must share their progress.
+  /// Whether some column should take its input as it comes, because it depends on its own past or keeps very little of
+  /// that input. A run through time in order should then use Evaluator::catch_up().
+  bool has_eager_columns() const;
+  /// Whether some column's past reaches back to the start, so that threads must share their progress.
   bool has_recurrences() const;
 
   /// The records of each source that these records of the outputs depend on, for a new Evaluator. Both lists are by

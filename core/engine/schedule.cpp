@@ -96,6 +96,14 @@ struct Demand {
   double value_bytes() const { return static_cast<double>(lane_bytes(shape.type) * width + shape.length); }
 };
 
+/// A column that keeps one value in thousands is read long after it could be made: record 0 of `a - 3600` is the first
+/// of `a`, yet is emitted an hour later. If it waited for that, a source that is read in order would hold the hour.
+bool is_sparse(const std::vector<Column>& columns, const Column& column, double fastest_rate) {
+  constexpr double thousands = 4096;
+  return column.is<recipe::Resample, recipe::Window>() && column.rate * thousands <= fastest_rate &&
+         column.rate < columns[column.operands[0].column].rate;
+}
+
 std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   const std::vector<Column>& columns = schedule.columns;
   std::vector<Demand> demands;
@@ -104,12 +112,15 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
     return vacant[static_cast<std::size_t>(column.shape.type)];
   };
   std::vector<bool> released(columns.size());
+  double fastest_rate = 0;
+  for (const Column& column : columns) fastest_rate = std::max(fastest_rate, column.rate);
 
   for (const Column& column : columns) {
     const Use& use = uses[schedule.placements.size()];
+    const bool is_eager = column.has_state() || is_sparse(columns, column, fastest_rate);
     const bool is_transient = use.reader != no_column && !use.is_shared && columns[use.reader].is_aligned() &&
                               !column.is<recipe::Constant, recipe::Load, recipe::Window, recipe::Operate>() &&
-                              !column.has_state();
+                              !is_eager;
     auto buffer = static_cast<std::uint32_t>(demands.size());
     if (is_transient && !vacant_for(column).empty()) {
       buffer = vacant_for(column).back();
@@ -117,7 +128,7 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
     } else {
       demands.push_back({column.shape, 0, column.is<recipe::Constant>() ? 0 : use.history(), column.width});
     }
-    schedule.placements.push_back({buffer, is_transient});
+    schedule.placements.push_back({buffer, is_transient, is_eager});
     demands[buffer].rate = std::max(demands[buffer].rate, column.rate);
     demands[buffer].shape.length = std::max(demands[buffer].shape.length, column.shape.length);
 
@@ -179,7 +190,7 @@ Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& bl
   for (std::size_t id = 0; id < uses.size(); ++id) {
     const Column& column = schedule.columns[id];
     schedule.bytes += bookkeeping_bytes + state_bytes(column);
-    schedule.has_state |= column.has_state();
+    schedule.has_eager_columns |= schedule.placements[id].is_eager;
     schedule.has_recurrences |= column.is<recipe::Recur>();
     if (column.rate > 0)
       schedule.warm_up = std::max(schedule.warm_up, (uses[id].newest - uses[id].earliest) / column.rate);

@@ -12,6 +12,8 @@ struct Schedule {
     std::uint32_t buffer = 0;
     /// Whether its one reader uses up each block at once, so that its buffer can serve other columns too.
     bool is_transient = false;
+    /// Whether Evaluator::catch_up() computes it as soon as its input is there, which can then be let go.
+    bool is_eager = false;
   };
 
   struct Room {
@@ -31,8 +33,8 @@ struct Schedule {
   /// See Program::warm_up() and Program::evaluator_bytes().
   double warm_up = 0;
   double bytes = 0;
-  /// See Program::has_state() and Program::has_recurrences().
-  bool has_state = false;
+  /// See Program::has_eager_columns() and Program::has_recurrences().
+  bool has_eager_columns = false;
   bool has_recurrences = false;
 };
 

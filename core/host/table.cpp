@@ -17,6 +17,8 @@ using host::from_abi;
 
 namespace {
 
+std::mutex turn_of_passes;
+
 std::uint16_t next_serial() {
   static std::uint16_t last = 0;
   return ++last == 0 ? ++last : last;
@@ -25,7 +27,8 @@ std::uint16_t next_serial() {
 } // namespace
 
 RqlPlan::RqlPlan(plan::Plan& plan, const host::PassEnvironment& environment)
-    : messages(plan.source()), plan_(plan), environment_(environment), layouts_(plan), serial_(next_serial()) {}
+    : messages(plan.source()), turn_(turn_of_passes), plan_(plan), environment_(environment), layouts_(plan),
+      serial_(next_serial()) {}
 
 // A handle is the run's serial number, the node's generation and its id: 16, 16 and 32 bits.
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <mutex>
 #include <set>
 #include <vector>
 
@@ -89,6 +90,8 @@ private:
   /// A plugin's refusal of a call, whose lines after the first are advice.
   void report_refusal(NodeId at, std::string_view lines);
 
+  /// The SDK keeps a pass's plan in a static, so only one pass runs at a time in the whole process.
+  std::scoped_lock<std::mutex> turn_;
   rql::plan::Plan& plan_;
   const rql::host::PassEnvironment& environment_;
   rql::plan::Layouts layouts_;

@@ -8,5 +8,5 @@ set_source_files_properties(installation.cpp PROPERTIES
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR})
 foreach(file IN ITEMS ${PROJECT_SOURCE_DIR}/pipeline.yaml reserved-names.txt)
   configure_file(${file} ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR}/ COPYONLY)
-  install(FILES ${file} DESTINATION ${RQL_DATA_DIR})
+  install(FILES ${file} DESTINATION ${RQL_DATA_DIR} COMPONENT runtime)
 endforeach()

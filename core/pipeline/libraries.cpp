@@ -32,6 +32,9 @@ void Libraries::admit(const LibraryEntry& entry) {
 
 host::Library Libraries::load(const LibraryEntry& entry) {
   admit(entry);
+  // A plugin's entry point may fill in static descriptors, whichever deployment calls it.
+  static std::mutex loading;
+  const std::scoped_lock one_at_a_time(loading);
   host::Library library = host::load_library(entry.path, entry.mention);
   const std::scoped_lock lock(mutex_);
   facts_[entry.path].version = library.version;

@@ -97,6 +97,13 @@ void Run::detach(Sink& sink) {
   computation_.count_subscriptions(sink.subscriptions(), -1);
 }
 
+std::vector<std::string> Run::overflowed() const {
+  std::vector<std::string> names;
+  for (const engine::StreamId stream : pool_.overflowed())
+    names.emplace_back(plan::name(plan_, plan_.operands(plan_.root())[stream]));
+  return names;
+}
+
 bool Run::is_repeatable() const { return sinks_.storage() != nullptr && sinks_.storage()->is_staged(); }
 
 std::vector<Summary::Count> Run::wrapped_sources() const {
@@ -130,8 +137,7 @@ Summary Run::finish() {
     }
   }
   summary.wrapped = wrapped_sources();
-  for (const engine::StreamId stream : pool_.overflowed())
-    summary.overflowed.emplace_back(plan::name(plan_, plan_.operands(plan_.root())[stream]));
+  summary.overflowed = overflowed();
   for (Sources::Entry& entry : computation_.sources)
     if (const std::int64_t count = entry.bad_values().count(); count > 0)
       summary.bad_values.push_back({entry.declaration().stream, count});

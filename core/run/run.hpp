@@ -18,6 +18,8 @@ public:
   /// The sinks have had every record that is emitted up to this time.
   const Fraction& now() const { return computation_.scheduler.now(); }
   bool is_finished() const { return computation_.scheduler.is_finished(); }
+  /// The streams in which arithmetic has overflowed to NULL so far.
+  std::vector<std::string> overflowed() const;
   Computation& computation() { return computation_; }
   /// Its number under ROTATION.
   std::optional<std::int64_t> archive_number() const {

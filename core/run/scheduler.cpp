@@ -17,8 +17,9 @@ bool holds_records(const Sources::Entry* entry) { return is_sequential(entry) ||
 Scheduler::Scheduler(Extent& extent, LiveInput& live, const std::vector<Target>& targets,
                      const engine::Program& program, const Options& options, Control& control)
     : extent_(extent), live_(live), targets_(targets), program_(program), options_(options), control_(control),
-      is_in_order_(program.has_recurrences() ||
-                   (program.has_state() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
+      is_in_order_(
+          program.has_recurrences() ||
+          (program.has_eager_columns() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
       noted_oldest_(extent.ends()->size(), 0) {}
 
 void Scheduler::wake_every(const Fraction& interval) {

@@ -96,7 +96,7 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
   live_ = options_.paced || std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
-            return !entry.is_supplied && input::is_live(entry.declaration().path);
+            return entry.is_supplied ? entry.source().may_grow() : input::is_live(entry.declaration().path);
           });
   live_ |= options_.joining && options_.joining->began;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.

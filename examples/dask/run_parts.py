@@ -1,26 +1,30 @@
 #!/usr/bin/env python3
-"""Runs a plan in parts on a Dask cluster, and joins one stream's records into a file.
+"""Runs a plan in parts on a Dask cluster, and joins one stream's records into a file, as `rql run` would store them.
 
-usage: run_parts.py PLAN STREAM OUTPUT [--parts N] [--rql PATH] [--scheduler ADDRESS]
+usage: run_parts.py PLAN STREAM OUTPUT [--parts N] [--scheduler ADDRESS]
 
-Without --scheduler it starts two workers on this machine. Every worker must see the working directory at the same path.
+Without --scheduler it starts two workers on this machine. Every worker needs the package rql, and must see the working
+directory at the same path.
 """
 
 import argparse
-import shutil
-import subprocess
-import tempfile
+import os
+import sys
 from pathlib import Path
 
+import numpy as np
 from dask.distributed import Client
 
+import rql
 
-def run_part(command: list[str], directory: Path, index: int, count: int, storage: Path) -> Path:
-    options = [f"--part={index}/{count}", f"--storage={storage}", "--threads=1"]
-    run = subprocess.run(command + options, cwd=directory, capture_output=True, text=True, check=False)
-    if run.returncode != 0:
-        raise RuntimeError(f"part {index} of {count} failed:\n{run.stderr}")
-    return storage
+
+def run_part(plan: rql.Plan, stream: str, part: tuple[int, int]) -> rql.Stream:
+    return plan.run(streams=[stream], part=part, threads=1)[stream]
+
+
+def packed(stream: rql.Stream) -> bytes:
+    records: bytes = np.rec.fromarrays([np.asarray(stream.raw(field)) for field in stream]).tobytes()
+    return records
 
 
 def connect(scheduler: str | None) -> Client:
@@ -31,24 +35,24 @@ def connect(scheduler: str | None) -> Client:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("plan")
-    parser.add_argument("stream", help="the name of the stream's data file")
+    parser.add_argument("plan", type=Path)
+    parser.add_argument("stream")
     parser.add_argument("output", type=Path)
     parser.add_argument("--parts", type=int, default=8)
-    parser.add_argument("--rql", default="rql")
     parser.add_argument("--scheduler")
     options = parser.parse_args()
 
-    here, count = Path.cwd(), options.parts
-    command = [options.rql, "run", options.plan]
-    with tempfile.TemporaryDirectory(dir=here) as scratch, connect(options.scheduler) as client:
-        parts = [client.submit(run_part, command, here, i, count, Path(scratch, str(i))) for i in range(1, count + 1)]
-        folders = client.gather(parts)
+    plan, count = rql.compile(options.plan), options.parts
+    with connect(options.scheduler) as client:
+        client.run(os.chdir, Path.cwd())
+        parts = [client.submit(run_part, plan, options.stream, (i, count)) for i in range(1, count + 1)]
         with options.output.open("wb") as joined:
-            for folder in folders:
-                with (folder / options.stream).open("rb") as part:
-                    shutil.copyfileobj(part, joined)
+            for part in parts:
+                joined.write(packed(part.result()))
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except rql.Error as error:
+        sys.exit(str(error))

@@ -1,4 +1,5 @@
-# find_package(rql) gives rql_add_plugin(), the headers as the target rql::sdk, and the program as rql::rql.
+# find_package(rql) gives rql_add_plugin() and three targets: the headers as rql::sdk, the library as rql::librql, and
+# the program as rql::rql.
 include("${CMAKE_CURRENT_LIST_DIR}/rqlTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/RqlPlugin.cmake")
 

@@ -1,0 +1,35 @@
+// A stream's name, timing and fields, in the form in which the C interface shows them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <rql/fraction.hpp>
+#include <rql/librql.h>
+
+#include "core/storage/setup.hpp"
+#include "core/value/records.hpp"
+
+namespace rql::api {
+
+/// It points into itself, so it cannot be copied.
+class Stream : public RqlStream {
+public:
+  Stream(std::string stream_name, RqlStreamKind stream_kind, value::Schema schema, const Fraction& seconds,
+         std::int64_t first_index, std::optional<storage::Axis> axis);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  const value::Schema& schema() const { return schema_; }
+  bool is_declared() const { return kind == RQL_DECLARED_WITH_FILE || kind == RQL_DECLARED_WITHOUT_FILE; }
+
+private:
+  std::string name_;
+  value::Schema schema_;
+  std::optional<storage::Axis> axis_;
+  std::vector<RqlField> fields_;
+  std::vector<const RqlField*> field_list_;
+};
+
+} // namespace rql::api

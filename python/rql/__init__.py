@@ -1,0 +1,25 @@
+"""Run RQL, a query language for regular time series, on NumPy arrays.
+
+>>> import rql
+>>> plan = '''DECLARE v DOUBLE STREAM probe, 1/10
+...           SELECT AVG(v : 2) AS mean STREAM smooth FROM probe'''
+>>> smooth = rql.run(plan, {"probe": [1, 3, 7]})["smooth"]
+>>> smooth["mean"]
+array([2., 5.])
+>>> smooth.time
+array([0.1, 0.2])
+
+`run` does it all at once. `compile` gives a plan to run many times, or to `start` and feed chunk by chunk. `load` reads
+a stream that a run has stored.
+"""
+
+from ._library import library as _library
+from ._messages import Error, Warning
+from ._plan import Plan, compile, run
+from ._schema import Field, Schema
+from ._session import Session
+from ._stream import Result, Stream, load
+
+__version__: str = _library.rql_release().decode()
+
+__all__ = ["Error", "Field", "Plan", "Result", "Schema", "Session", "Stream", "Warning", "compile", "load", "run"]

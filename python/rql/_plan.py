@@ -1,0 +1,199 @@
+"""Compiling a query, and running it."""
+
+import ctypes
+import itertools
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping_of, text_of
+from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, library
+from ._messages import Messages, refusal
+from ._schema import Schema, schema_of
+from ._session import Query, Run, Session, Sources, run_options
+from ._stream import Result
+
+Constants = Mapping[str, Any]
+
+
+class Plan:
+    """A compiled query. `rql.compile` makes one.
+
+    Any number of threads may run it at once. It can be pickled, and is then compiled again where it arrives.
+
+    Attributes:
+        streams: The schema of each declared and selected stream, by name.
+        diagnostics: The compiler's warnings and notes, in the form of `--diagnostics json`.
+    """
+
+    def __init__(self, query: Query, diagnostics: list[dict[str, Any]], recompile: "partial[Plan]") -> None:
+        self.streams: Mapping[str, Schema] = MappingProxyType(query.schemas)
+        self.diagnostics = diagnostics
+        self._query = query
+        self._recompile = recompile
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recompile, ()
+
+    def run(
+        self,
+        sources: Sources | None = None,
+        *,
+        streams: Iterable[str] | None = None,
+        storage: FilePath | None = None,
+        overwrite: bool = False,
+        append: bool = False,
+        allow_system: bool = False,
+        on_bad_value: str = "stop",
+        threads: int | None = None,
+        duration: Seconds | None = None,
+        part: tuple[int, int] | None = None,
+    ) -> Result:
+        """Runs the plan on whole inputs, and gives its streams by name.
+
+        Args:
+            sources: Records by the name of a declared stream: a 1-D array, a 2-D array with a column for each slot, or
+                a mapping such as a DataFrame with a column for each field. A masked value is NULL. A declaration that
+                is not named here reads its FILE.
+            streams: Those to give. By default, every SELECT that is not VOLATILE.
+            storage: A directory in which to store streams and dumps, as `rql run` does. Without it, nothing is stored,
+                deleted or executed.
+            overwrite: Replace what is stored, even a recording or a stream of another schema.
+            append: Add to what is stored.
+            allow_system: Let the rules of a run that stores execute shell commands.
+            on_bad_value: What a bad value in a file does: "stop" the run, or read as "null".
+            threads: The most to use. By default, one for each core.
+            duration: End after so many seconds of stream time. Sources start again at their ends.
+            part: `(i, n)` computes only the i-th of n stretches of time, counted from 1.
+        """
+        options = run_options(storage, overwrite, append, allow_system, on_bad_value, threads, duration, part)
+        run = Run(self._query, options, sources, streams)
+        for name in self._query.names(DECLARED_WITHOUT_FILE):
+            if name in run.unsupplied:
+                raise refusal(
+                    f"'{name}' has no FILE, and no records were given for it", f'give them, as in {{"{name}": samples}}'
+                )
+        return run.compute(library.rql_run_finish)
+
+    def start(
+        self,
+        sources: Sources | None = None,
+        *,
+        streams: Iterable[str] | None = None,
+        storage: FilePath | None = None,
+        overwrite: bool = False,
+        append: bool = False,
+        allow_system: bool = False,
+        on_bad_value: str = "stop",
+        threads: int | None = None,
+    ) -> Session:
+        """Starts a run that gets its input chunk by chunk, through `Session.push`.
+
+        `sources` are those that are known whole, such as a filter's taps. The other arguments are as for `run`.
+        """
+        options = run_options(storage, overwrite, append, allow_system, on_bad_value, threads)
+        return Session(self._query, Run(self._query, options, sources, streams))
+
+
+def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
+    if isinstance(query, os.PathLike):
+        name = text_of(query, "the query's path")
+        try:
+            return name, Path(query).read_bytes()
+        except OSError as error:
+            raise refusal(f"cannot read '{os.fsdecode(name)}': {error.strerror}") from None
+    if not isinstance(query, str):
+        raise refusal(f"a query is text or a pathlib.Path, not {type(query).__name__}")
+    if query.endswith(".rql") and len(query.split()) == 1:
+        raise refusal(
+            f"'{query}' is the name of a file, not a query", f"to read the file, pass pathlib.Path({query!r})"
+        )
+    return None, query.encode(errors="surrogatepass")
+
+
+def _compile(name: bytes | None, text: bytes, pipeline: bytes | None, lists: dict[str, list[Any]]) -> Plan:
+    options = RqlCompileOptions(size=ctypes.sizeof(RqlCompileOptions), name=name, manifest=pipeline)
+    for member, values in lists.items():
+        setattr(options, member, c_list(values, f"each of the {member}"))
+    messages = Messages()
+    query = Query(Owned(library.rql_compile(text, len(text), options, messages), library.rql_query_free), {}, {})
+    diagnostics = messages.check(query.handle.pointer)
+    for position in itertools.count():
+        if not (stream := library.rql_query_stream(query.handle, position)):
+            break
+        schema = schema_of(stream.contents)
+        query.schemas[schema.name], query.kinds[schema.name] = schema, stream.contents.kind
+    return Plan(query, diagnostics, partial(_compile, name, text, pipeline, lists))
+
+
+def compile(
+    query: str | os.PathLike[str],
+    *,
+    set: Constants | None = None,
+    files: Mapping[str, FilePath] | None = None,
+    plugins: Iterable[FilePath] = (),
+    pipeline: FilePath | None = None,
+    disable: Iterable[str] = (),
+) -> Plan:
+    """Compiles a query. A refusal raises `rql.Error`, and warnings go to the `warnings` module.
+
+    Args:
+        query: Its text, or a `pathlib.Path` to a file that holds it.
+        set: Values for the query's LET constants, by name: numbers, or text such as "20ms".
+        files: Files for declared streams to read instead of their own, by stream.
+        plugins: Libraries to load besides the manifest's.
+        pipeline: The manifest, instead of $RQL_PIPELINE or the default one.
+        disable: Passes and switches to turn off.
+    """
+    constants = mapping_of(set, "set", '{"HZ": 30}')
+    lists = {
+        "plugins": items_of(plugins or (), "plugins"),
+        "disabled": items_of(disable or (), "disable"),
+        "constants": [each for name, value in constants.items() for each in (name, literal_of(value, name))],
+        "sources": [each for pair in mapping_of(files, "files", '{"ecg": "100.hea"}').items() for each in pair],
+    }
+    return _compile(*_name_and_text(query), None if pipeline is None else text_of(pipeline, "pipeline"), lists)
+
+
+def run(
+    query: str | os.PathLike[str] | Plan,
+    sources: Sources | None = None,
+    *,
+    set: Constants | None = None,
+    files: Mapping[str, FilePath] | None = None,
+    plugins: Iterable[FilePath] = (),
+    pipeline: FilePath | None = None,
+    disable: Iterable[str] = (),
+    streams: Iterable[str] | None = None,
+    storage: FilePath | None = None,
+    overwrite: bool = False,
+    append: bool = False,
+    allow_system: bool = False,
+    on_bad_value: str = "stop",
+    threads: int | None = None,
+    duration: Seconds | None = None,
+    part: tuple[int, int] | None = None,
+) -> Result:
+    """Compiles a query, unless it is a `Plan` already, runs it, and gives its streams by name.
+
+    `rql.compile` explains the arguments from `set` to `disable`, and `Plan.run` the others.
+    """
+    if not isinstance(query, Plan):
+        query = compile(query, set=set, files=files, plugins=plugins, pipeline=pipeline, disable=disable)
+    elif set or files or plugins or pipeline or disable:
+        raise refusal("the plan is compiled already", "give set, files, plugins, pipeline and disable to rql.compile")
+    return query.run(
+        sources,
+        streams=streams,
+        storage=storage,
+        overwrite=overwrite,
+        append=append,
+        allow_system=allow_system,
+        on_bad_value=on_bad_value,
+        threads=threads,
+        duration=duration,
+        part=part,
+    )

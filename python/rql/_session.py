@@ -1,0 +1,193 @@
+"""A run of a compiled plan: all at once, or chunk by chunk."""
+
+import ctypes
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ._arguments import FilePath, Seconds, items_of, mapping_of, seconds_of, text_of, whole_number
+from ._library import DECLARED_WITH_FILE, DECLARED_WITHOUT_FILE, SELECTED, Owned, RqlRunOptions, RqlSeconds, library
+from ._messages import Messages, did_you_mean, refusal
+from ._schema import Schema
+from ._sources import Records
+from ._stream import Result, stream_of
+
+Sources = Mapping[str, Any]
+
+# So few values are computed before anyone could press Ctrl-C, and a thread to wait for it would cost as much as they.
+_FEW_VALUES = 1 << 14
+
+
+@dataclass(frozen=True)
+class Query:
+    """A compiled query of the library's, with each stream's schema and kind."""
+
+    handle: Owned
+    schemas: dict[str, Schema]
+    kinds: dict[str, int]
+
+    def names(self, *kinds: int) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind in kinds]
+
+
+def run_options(
+    storage: FilePath | None,
+    overwrite: bool,
+    append: bool,
+    allow_system: bool,
+    on_bad_value: str,
+    threads: int | None,
+    duration: Seconds | None = None,
+    part: tuple[int, int] | None = None,
+) -> RqlRunOptions:
+    if on_bad_value not in ("stop", "null"):
+        raise refusal(f"on_bad_value must be 'stop' or 'null', not {on_bad_value!r}")
+    options = RqlRunOptions(
+        size=ctypes.sizeof(RqlRunOptions),
+        threads=0 if threads is None else whole_number(threads, "threads", 1),
+        storage=None if storage is None else text_of(storage, "storage"),
+        overwrite=bool(overwrite),
+        append=bool(append),
+        allow_system=bool(allow_system),
+        null_bad_values=on_bad_value == "null",
+    )
+    if duration is not None:
+        options.duration = RqlSeconds(*seconds_of(duration, "duration").as_integer_ratio())
+    if part is not None:
+        if not isinstance(part, tuple | list) or len(part) != 2:
+            raise refusal(f"part must be a pair, not {part!r}", "the second part of four is (2, 4)")
+        options.part, options.parts = (whole_number(number, "each number of part", 1) for number in part)
+    return options
+
+
+class Run:
+    """A run of the library's, and the arrays that it reads."""
+
+    def __init__(self, query: Query, options: RqlRunOptions, sources: Sources | None, streams: Iterable[str] | None):
+        self._query = query
+        self._messages = Messages()
+        self._fed = self.records_of(sources)
+        self._handle = Owned(library.rql_run_new(query.handle, options, self._messages), library.rql_run_free)
+        self._messages.check(self._handle.pointer)
+        self._wanted = query.names(SELECTED) if streams is None else items_of(streams, "streams")
+        for name in self._wanted:
+            self._check(library.rql_run_want(self._handle, text_of(name, "a stream's name"), self._messages))
+        for name, records in self._fed.items():
+            self._give(library.rql_run_feed, name, records)
+        self.unsupplied = {*query.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)} - {*self._fed}
+        self._has_duration = options.duration.denominator != 0
+        self._values = sum(records.count * len(records.slots) for records in self._fed.values())
+        self._has_begun = False
+
+    def records_of(self, sources: Sources | None) -> dict[str, Records]:
+        records = {}
+        for name, source in mapping_of(sources, "the sources", '{"ecg": samples}').items():
+            if self._query.kinds.get(name) not in (DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE):
+                declared = self._query.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)
+                raise refusal(f"the plan declares no stream {name!r}", did_you_mean(name, declared))
+            records[name] = Records(self._query.schemas[name], source)
+        return records
+
+    def push(self, chunks: dict[str, Records]) -> None:
+        # These are checked first, so that a refusal leaves every source as it was.
+        for name in chunks:
+            if name in self._fed:
+                raise refusal(f"cannot push to '{name}': start() was given all its records")
+            if self._has_begun and name in self.unsupplied:
+                raise refusal(
+                    f"cannot push to '{name}': the session is reading its FILE",
+                    "name it in the first push, if need be with an empty list",
+                )
+        for name, records in chunks.items():
+            self._give(library.rql_run_push, name, records)
+            self._values += records.count * len(records.slots)
+        self.unsupplied -= {*chunks}
+
+    def compute(self, step: Any) -> Result:
+        """Calls rql_run_advance or rql_run_finish, and takes the records."""
+        is_brief = self._values < _FEW_VALUES and not self._has_duration and (self._has_begun or not self.unsupplied)
+        self._values, self._has_begun = 0, True
+        if is_brief or threading.current_thread() is not threading.main_thread():
+            self._check(step(self._handle, self._messages))
+        else:
+            self._check(self._interruptibly(step))
+        result = Result()
+        for name in dict.fromkeys(self._wanted):
+            table = Owned(library.rql_run_take(self._handle, name.encode(), self._messages), library.rql_table_free)
+            self._messages.check(table.pointer)
+            result[name] = stream_of(table, self._query.schemas[name])
+        return result
+
+    def _interruptibly(self, step: Any) -> int:
+        """Python handles signals on the main thread and not during a call into C, so the call goes to another."""
+        statuses: list[int] = []
+        done = threading.Event()
+
+        def work() -> None:
+            statuses.append(step(self._handle, self._messages))
+            done.set()
+
+        # It keeps this object, and so the arrays, alive even if a second Ctrl-C gives up waiting for it.
+        worker = threading.Thread(target=work, name="rql", daemon=True)
+        try:
+            worker.start()
+            while not done.wait(0.1):
+                pass
+        except BaseException:
+            library.rql_run_stop(self._handle)
+            if worker.ident is not None:
+                done.wait()
+            raise
+        return statuses[0]
+
+    def _give(self, function: Any, name: str, records: Records) -> None:
+        self._check(
+            function(self._handle, name.encode(), records.count, records.slots, len(records.slots), self._messages)
+        )
+
+    def _check(self, status: int) -> None:
+        self._messages.check(status == 0)
+
+
+class Session:
+    """A run that gets its input chunk by chunk. `Plan.start` makes one.
+
+    It keeps the state of windows and filters from one push to the next, and only as much input as they need. However
+    the input is cut, the records are those of one run on all of it. Use it in a `with` block, or call `close`, if it
+    stores anything.
+    """
+
+    def __init__(self, query: Query, run: Run) -> None:
+        self._run: Run | None = run
+        self._lock = threading.Lock()
+        self._has_pushed = False
+        run.push(run.records_of({name: [] for name in query.names(DECLARED_WITHOUT_FILE) if name in run.unsupplied}))
+
+    def push(self, sources: Sources) -> Result:
+        """Adds records to some sources, and gives the records that this completes, which may be none.
+
+        A declaration with a FILE reads that file, unless the first push names it. If a chunk is refused, the session is
+        as it was. If the run fails or is interrupted, the session is closed.
+        """
+        with self._lock:
+            if self._run is None:
+                raise refusal("the session is closed")
+            self._run.push(self._run.records_of(sources))
+            run, self._run = self._run, None
+            result = run.compute(library.rql_run_advance)
+            self._run, self._has_pushed = run, True
+            return result
+
+    def close(self) -> None:
+        """Ends the run cleanly and lets go of its files. Every record has already come out of `push`."""
+        with self._lock:
+            run, self._run = self._run, None
+            if run is not None and self._has_pushed:
+                run.compute(library.rql_run_finish)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
