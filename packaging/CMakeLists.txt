@@ -1,7 +1,7 @@
 # What is installed beside the programs, the plugins and the SDK; and the Debian package of it all.
 
-install(FILES rql.1 xretractor.1 DESTINATION share/man/man1)
-foreach(program IN ITEMS rql xretractor)
+install(FILES rql.1 xretractor.1 xqry.1 xtrdb.1 DESTINATION share/man/man1)
+foreach(program IN ITEMS rql xretractor xqry xtrdb)
   install(FILES rql.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
 install(FILES ../README.md DESTINATION share/doc/rql)

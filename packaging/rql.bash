@@ -1,4 +1,4 @@
-# Completion for rql and xretractor. It asks the programs themselves, so it cannot fall behind them.
+# Completion for rql, xretractor, xqry and xtrdb. It asks the programs themselves, so it cannot fall behind them.
 # shellcheck shell=bash
 
 _rql() {
@@ -19,4 +19,4 @@ _rql() {
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }
 
-complete -o default -F _rql rql xretractor
+complete -o default -F _rql rql xretractor xqry xtrdb

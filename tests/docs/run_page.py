@@ -61,10 +61,15 @@ def matches(shown: str, printed: str) -> bool:
 
 def run(steps: list[Step], programs: Path) -> Iterator[str]:
     script = "".join(f"{step.command}\nprintf '{END_OF_STEP}%d{END_OF_STEP}' $?\n" for step in steps)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as temporary:
         # Debian's own Python comes first, since that is the one for which NumPy was installed.
         path = f"{programs}:/usr/bin:{os.environ['PATH']}"
-        environment = os.environ | {"PATH": path, "RQL_SOURCE": str(SOURCE), "XDG_CONFIG_HOME": folder}
+        environment = os.environ | {
+            "PATH": path,
+            "RQL_SOURCE": str(SOURCE),
+            "XDG_CONFIG_HOME": folder,
+            "TMPDIR": temporary,
+        }
         done = subprocess.run(
             ["bash", "-c", f"exec 2>&1 </dev/null\n{script}"], cwd=folder, env=environment, stdout=subprocess.PIPE
         )
