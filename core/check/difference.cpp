@@ -56,9 +56,9 @@ Outline outline_of(const plan::Plan& plan, NodeId stream) {
         fmt::format("field '{}'", field.name),
         fmt::format("{} {} of {} bytes", field.name, name_of(field.shape.type), field.count * field.shape.bytes()));
   facts.emplace_back("the number of rules", fmt::to_string(plan::rules(plan, stream).size()));
+  for (const NodeId rule : plan::rules(plan, stream)) facts.emplace_back("the name of a rule", plan::name(plan, rule));
   for (const NodeId rule : plan::rules(plan, stream))
-    facts.emplace_back(fmt::format("the action of rule '{}'", plan::name(plan, rule)),
-                       fmt::format("{}: {}", plan::name(plan, rule), present::action(plan, rule)));
+    facts.emplace_back(fmt::format("the action of rule '{}'", plan::name(plan, rule)), present::action(plan, rule));
   if (plan.kind(stream) == Kind::source)
     facts.emplace_back("the declaration", host::declaration_of(plan, stream).to_string());
   return facts;

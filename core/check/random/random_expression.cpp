@@ -111,7 +111,7 @@ Expression ExpressionMaker::text(int depth) {
 }
 
 Expression ExpressionMaker::either_way(const std::string& sign, const Expression& a, const Expression& b) {
-  return dice_.percent(75) ? infix(sign, a, b) : infix(sign, b, a);
+  return dice_.percent(80) ? infix(sign, a, b) : infix(sign, b, a);
 }
 
 /// a + b, a * a, a / 2, and now and then constants alone.
@@ -122,7 +122,6 @@ Expression ExpressionMaker::arithmetic(int depth) {
   return either_way(sign, a, dice_.percent(sign == "^" ? 85 : 55) ? literal() : operand(depth));
 }
 
-/// (a + b) + c, (a * 2) / 2, a - (a - b).
 Expression ExpressionMaker::chain(int depth) {
   const std::string inner = dice_.one_of({"+", "+", "+", "-", "-", "*", "*", "*", "/", "/", "^"});
   const std::string outer = dice_.percent(55) ? inner : inverse_of(inner);
@@ -130,7 +129,7 @@ Expression ExpressionMaker::chain(int depth) {
   const auto other = [&] { return of_constants ? literal() : operand(depth); };
   const Expression a = operand(depth);
   const Expression b = dice_.percent(10) ? a : other();
-  const Expression c = dice_.percent(30) ? b : dice_.percent(15) ? a : other();
+  const Expression c = dice_.percent(outer != inner ? 65 : 20) ? b : dice_.percent(15) ? a : other();
   const Expression start = either_way(inner, a, b);
   return either_way(outer, start, c);
 }

@@ -30,6 +30,8 @@ public:
 
   Expression any(int depth);
   Expression condition(int depth);
+  /// Two operations that are alike or undo each other: (a + b) + c, (a * 2) / 2, a - (a - b).
+  Expression chain(int depth);
   /// A call of one of its functions, if it can make one.
   Expression some_call(int depth);
 
@@ -44,7 +46,6 @@ private:
   Expression literal();
   Expression text(int depth);
   Expression arithmetic(int depth);
-  Expression chain(int depth);
   Expression common_factor(int depth);
   Expression prefixed(int depth);
   Expression either_way(const std::string& sign, const Expression& a, const Expression& b);

@@ -84,11 +84,11 @@ private:
     Flow from{{Term::Form::stream, "a"}, 1, {}};
     for (const Type type : {Type::integer, Type::float32, Type::float64, Type::integer, Type::float32, Type::float64,
                             Type::uint, Type::byte}) {
-      source.columns.push_back({fmt::format("x{}", from.slots.size()), {type}});
+      source.columns.push_back({column_name(from.slots.size()), {type}});
       from.slots.push_back({type});
     }
     std::vector<Expression> fields;
-    while (fields.size() < 32) {
+    while (fields.size() < 36) {
       // Two slots at a time, so that operands are often equal and of one type.
       const std::vector<Expression> slots = slots_named("a", from.slots);
       const std::int64_t first = dice_.one_of({0, 0, 1, 1, 2, 2, 6, 7});
@@ -97,6 +97,8 @@ private:
                             {{slots[first], slots[second]}, from.interval, true});
       fields.push_back(maker.some_call(2));
       fields.push_back(maker.some_call(2));
+      fields.push_back(maker.chain(1));
+      fields.push_back(maker.chain(1));
       fields.push_back(maker.any(1));
       fields.push_back(maker.any(2));
     }
@@ -113,7 +115,7 @@ private:
     value::Schema columns;
     for (std::int64_t slot = 0; slot < width; ++slot) {
       flow.slots.push_back(slot > 0 && dice_.percent(50) ? flow.slots.back() : random_shape(is_constant));
-      columns.push_back({slot < 3 ? std::string(1, "xyz"[slot]) : fmt::format("x{}", slot), flow.slots.back()});
+      columns.push_back({column_name(slot), flow.slots.back()});
     }
     sketch_.declarations.push_back({name, columns, flow.interval, is_constant});
     return flow;

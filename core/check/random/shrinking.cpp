@@ -1,6 +1,7 @@
 // Cutting a counterexample down: first the plan, then the records, then the values.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "core/check/random/simpler.hpp"
 #include "core/check/random/trial.hpp"
@@ -35,7 +36,11 @@ public:
       : best_(std::move(example)), deployments_(deployments), repertoire_(repertoire) {}
 
   Counterexample shrink() {
-    while (best_.sketch && simplify_plan()) {
+    if (best_.sketch) {
+      prefer_plain_witness();
+      while (simplify_plan()) {
+      }
+      tidy_names();
     }
     Variants variants(deployments_, best_.query);
     cut_records(variants);
@@ -55,6 +60,37 @@ private:
     return examination.findings(false).unsteadiness.has_value();
   } catch (const Error&) {
     return false;
+  }
+
+  /// A fault that showed only with another part off may show by itself in a plan that gives that part nothing to do.
+  void prefer_plain_witness() {
+    const std::vector<Verdict>& verdicts = best_.findings.verdicts;
+    const auto guilty = std::ranges::find(verdicts, Verdict::Kind::differs, &Verdict::kind);
+    if (guilty == verdicts.end() || guilty->only_without.empty()) return;
+    Choice without = deployments_.exact_ones();
+    without[guilty - verdicts.begin()] = false;
+    const auto first_found = std::exchange(best_.findings.witness, {{deployments_.exact_ones(), without}});
+    if (!simplify_plan()) best_.findings.witness = first_found;
+  }
+
+  /// Sources become a, b, c and their columns x, y, z again, whatever was cut from between them.
+  void tidy_names() {
+    std::map<std::string, std::string> renamed;
+    SourceData data;
+    for (Declaration& each : best_.sketch->declarations) {
+      const std::string name(1, static_cast<char>('a' + renamed.size()));
+      for (std::size_t slot = 0; slot < each.columns.size(); ++slot) each.columns[slot].name = column_name(slot);
+      data[name] = {each.columns, best_.data.at(each.name).values};
+      renamed[std::exchange(each.name, name)] = name;
+    }
+    for (Select& select : best_.sketch->selects)
+      for (Term* top : select.terms())
+        for_each_term(*top, [&](Term& part) {
+          const bool names_a_stream = part.form == Term::Form::stream || part.form == Term::Form::slot;
+          if (names_a_stream && renamed.contains(part.name)) part.name = renamed.at(part.name);
+        });
+    best_.data = std::move(data);
+    best_.query = query_of(*best_.sketch, repertoire_);
   }
 
   /// Goes once through the simpler plans, and takes each that will do. Gives whether any did.

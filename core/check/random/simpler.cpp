@@ -115,7 +115,7 @@ private:
     if (stream == plan::NodeId::none) return;
     Declaration declaration{name, plan::schema(compiled_, stream), compiled_.fraction(stream, Key::interval)};
     for (std::size_t slot = 0; value::Field & column : declaration.columns) {
-      column.name = "x" + std::to_string(slot++);
+      column.name = column_name(slot++);
       if (column.shape.type == Type::rational) column.shape.type = Type::integer;
     }
     offer([&](Sketch& sketch) {

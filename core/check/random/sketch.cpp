@@ -33,6 +33,8 @@ std::vector<Term*> Select::terms() {
   return all;
 }
 
+std::string column_name(std::size_t slot) { return slot < 3 ? std::string(1, "xyz"[slot]) : fmt::format("x{}", slot); }
+
 std::string spelled(const Fraction& number) {
   return number.denominator() == 1 ? std::to_string(static_cast<std::int64_t>(number.numerator())) : number.to_string();
 }

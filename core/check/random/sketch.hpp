@@ -80,6 +80,9 @@ std::string text_of(const Sketch& sketch);
 /// As in "DECLARE x INTEGER, v FLOAT[3] STREAM a, 1/2 FILE 'a.txt'".
 std::string text_of(const Declaration& declaration, std::string_view path);
 
+/// x, y, z, x3, x4 and so on.
+std::string column_name(std::size_t slot);
+
 /// "2" or "1/3".
 std::string spelled(const Fraction& number);
 

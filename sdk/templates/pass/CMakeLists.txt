@@ -6,8 +6,7 @@ rql_add_plugin(plugin @NAME@.cpp)
 set_target_properties(plugin PROPERTIES OUTPUT_NAME @NAME@)
 
 enable_testing()
-add_test(NAME names_each_public_stream
-         COMMAND rql::rql compile "${CMAKE_CURRENT_SOURCE_DIR}/example.rql" --plugin $<TARGET_FILE:plugin>)
-set_tests_properties(names_each_public_stream PROPERTIES
-  PASS_REGULAR_EXPRESSION "note: public stream 'doubled'.*note: public stream 'peak'"
-  FAIL_REGULAR_EXPRESSION "error:")
+add_test(NAME cases COMMAND rql::rql test @NAME@.cases --plugin $<TARGET_FILE:plugin>
+         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+# If the pass changes any result, the smallest query that shows it is left in the build folder's counterexample/.
+add_test(NAME random_plans COMMAND rql::rql verify --random 300 --keep counterexample --plugin $<TARGET_FILE:plugin>)
