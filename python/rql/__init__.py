@@ -13,13 +13,13 @@ array([0.1, 0.2])
 a stream that a run has stored.
 """
 
-from ._library import library as _library
+from . import _library
 from ._messages import Error, Warning
 from ._plan import Plan, compile, run
 from ._schema import Field, Schema
 from ._session import Session
 from ._stream import Result, Stream, load
 
-__version__: str = _library.rql_release().decode()
+__version__: str = _library.library.rql_release().decode()
 
 __all__ = ["Error", "Field", "Plan", "Result", "Schema", "Session", "Stream", "Warning", "compile", "load", "run"]

@@ -178,7 +178,7 @@ TEST_CASE("the library exports its C interface and nothing else, and leaves the 
   const std::string symbols = "nm -D --format=just-symbols " + build_path("lib/librql.so");
   CHECK_CONTAINS(box.output(symbols + " --defined-only"), "rql_compile\n");
   CHECK(box.run(symbols + " --defined-only | grep -v ^rql_").out.empty());
-  CHECK(box.run(symbols + " | grep -Ew 'signal|setrlimit|chdir|exit'").out.empty());
+  CHECK(box.run(symbols + " | grep -Ew 'signal|sigaction|setrlimit|chdir|exit'").out.empty());
 }
 
 } // namespace
