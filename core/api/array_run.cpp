@@ -111,11 +111,7 @@ void ArrayRun::open() {
       [this](const Diagnostic& diagnostic) { add_message(messages_, diagnostic); }, control_);
 }
 
-/// Leaves the state as failed, for the caller to change if all goes well.
-void ArrayRun::compute(RqlMessages* messages) {
-  require_unfinished();
-  state_ = State::failed;
-  messages_ = messages;
+void ArrayRun::compute() {
   if (!run_) open();
   if (pushed_.empty())
     run_->proceed();
@@ -125,20 +121,36 @@ void ArrayRun::compute(RqlMessages* messages) {
   warn_of_overflows();
 }
 
+void ArrayRun::step(State next, RqlMessages* messages, const std::function<void()>& work) {
+  require_unfinished();
+  messages_ = messages;
+  const auto enter = [&](State state) {
+    // A run that is over gives up its files and their locks at once, however long the caller keeps it.
+    if (state != State::running) run_.reset();
+    state_ = state;
+    messages_ = nullptr;
+  };
+  try {
+    work();
+  } catch (...) {
+    enter(State::failed);
+    throw;
+  }
+  enter(next);
+}
+
 void ArrayRun::advance(RqlMessages* messages) {
-  compute(messages);
-  state_ = State::running;
-  messages_ = nullptr;
+  step(State::running, messages, [&] { compute(); });
 }
 
 void ArrayRun::finish(RqlMessages* messages) {
-  compute(messages);
-  for (const auto& [source, count] : run_->finish().bad_values)
-    add_message(messages, {.severity = Severity::warning,
-                           .message = fmt::format("bad values in '{}' were read as NULL: {} in all", source, count)});
-  // This gives up the files and their locks.
-  run_.reset();
-  state_ = State::finished;
+  step(State::finished, messages, [&] {
+    compute();
+    const run::Summary summary = run_->finish();
+    for (const auto& [source, count] : summary.bad_values)
+      add_message(messages, {.severity = Severity::warning,
+                             .message = fmt::format("bad values in '{}' were read as NULL: {} in all", source, count)});
+  });
 }
 
 void ArrayRun::warn_of_overflows() {

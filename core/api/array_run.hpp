@@ -2,6 +2,7 @@
 // fed, pushed and wanted.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -32,7 +33,9 @@ private:
   void require_preparing(std::string_view action, const std::string& stream) const;
   void require_unfinished() const;
   void open();
-  void compute(RqlMessages* messages);
+  void compute();
+  /// Does a step that ends in this state, or else in failure.
+  void step(State next, RqlMessages* messages, const std::function<void()>& work);
   std::unique_ptr<input::Source> source_for(const host::Declaration& declaration);
   void warn_of_overflows();
 

@@ -14,7 +14,11 @@ namespace {
 constexpr double stride_bytes = 512 << 10;
 /// But with many outputs it matters more that each gets enough for a write to be worth its system call.
 constexpr double stride_bytes_for_each_output = 64 << 10;
-constexpr double most_stride_bytes = 16 << 20;
+
+/// That has a limit, which only tens of thousands of outputs raise: each would otherwise get a few records a write.
+double most_stride_bytes(std::size_t outputs) {
+  return std::clamp<double>(static_cast<double>(outputs) * (2 << 10), 16 << 20, 256 << 20);
+}
 
 /// The bytes that a column moves between records and its values, for each value.
 double traffic(const Column& column) {
@@ -43,7 +47,7 @@ Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::
   for (const Column& column : schedule.columns) bytes_a_second += column.rate * traffic(column);
   const double bytes = std::max(stride_bytes, stride_bytes_for_each_output * static_cast<double>(outputs.size()));
   const double blocks = std::ceil(bytes / bytes_a_second / schedule.step);
-  const double seconds = std::min(blocks * schedule.step, most_stride_bytes / bytes_a_second);
+  const double seconds = std::min(blocks * schedule.step, most_stride_bytes(outputs.size()) / bytes_a_second);
   return shortest * Fraction(std::max<std::int64_t>(1, std::llround(seconds / shortest.to_double())));
 }
 
@@ -113,6 +117,9 @@ Fraction Program::stride() const { return lowered_->stride; }
 
 double Program::warm_up() const { return lowered_->schedule.warm_up; }
 
-std::int64_t Program::evaluator_bytes() const { return static_cast<std::int64_t>(lowered_->schedule.bytes); }
+std::int64_t Program::evaluator_bytes() const {
+  const double for_many_outputs = most_stride_bytes(lowered_->outputs.size()) - most_stride_bytes(0);
+  return static_cast<std::int64_t>(lowered_->schedule.bytes + for_many_outputs);
+}
 
 } // namespace rql::engine

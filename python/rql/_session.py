@@ -106,7 +106,7 @@ class Run:
 
     def compute(self, step: Any) -> Result:
         """Calls rql_run_advance or rql_run_finish, and takes the records."""
-        is_brief = self._values < _FEW_VALUES and not self._has_duration and (self._has_begun or not self.unsupplied)
+        is_brief = self._values < _FEW_VALUES and not self._has_duration and not self.unsupplied
         self._values, self._has_begun = 0, True
         if is_brief or threading.current_thread() is not threading.main_thread():
             self._check(step(self._handle, self._messages))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from support import Case
+from support import SOURCE, Case
 
 import rql
 
@@ -25,6 +25,9 @@ class Compiling(Case):
         self.assertEqual(f"{caught.exception}\n", self.shell("! rql compile q.rql 2>&1"))
         lines = self.shell("! rql compile q.rql --diagnostics json 2>&1").splitlines()
         self.assertEqual(caught.exception.diagnostics, [json.loads(line) for line in lines])
+
+    def test_the_wheel_has_the_librarys_version(self) -> None:
+        self.assertIn(f'\nversion = "{rql.__version__}"\n', (SOURCE / "pyproject.toml").read_text())
 
     def test_constants(self) -> None:
         for value in [3, np.int64(-3), 0.5, np.float32(0.25), 1e-7, "2"]:
@@ -159,9 +162,12 @@ class Process(Case):
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         self.addCleanup(interrupted.set)
         threading.Thread(target=interrupt).start()
-        with self.assertRaises(KeyboardInterrupt):
-            rql.run("DECLARE v INTEGER STREAM a, 1 FILE 'feed'\nSELECT v STREAM x FROM a")
-        self.assertEqual(rql.run(SCALED, {"a": [1]})["x"]["y"].tolist(), [1])
+        try:
+            rql.run("DECLARE v INTEGER STREAM a, 1 FILE 'feed'\nSELECT v STREAM x FROM a", storage="out")
+            self.fail("the run ended by itself")
+        except KeyboardInterrupt:
+            # The traceback still holds that run, as a notebook's would, but its files are free.
+            self.assertEqual(rql.run(SCALED, {"a": [1]}, storage="out", overwrite=True)["x"]["y"].tolist(), [1])
 
     def test_signal_handlers_and_limits_are_left_alone(self) -> None:
         def state() -> list[str]:

@@ -26,5 +26,14 @@ foreach(release IN LISTS releases)
   target_include_directories(released_${release}_vocabulary PRIVATE ${kept})
   add_dependencies(released released_${release}_vocabulary)
 
+  # From 1.1 on there is a program that uses librql through that release's header.
+  if(EXISTS ${kept}/smooth.c)
+    add_executable(released_${release}_smooth ${kept}/smooth.c)
+    target_include_directories(released_${release}_smooth PRIVATE ${kept}/include)
+    target_link_libraries(released_${release}_smooth PRIVATE librql)
+    add_test(NAME released_${release}_librql COMMAND released_${release}_smooth)
+    set_tests_properties(released_${release}_librql PROPERTIES PASS_REGULAR_EXPRESSION "^2: 3\n3: 4\n4: 5\n5: 6\n$")
+  endif()
+
   add_test(NAME released_${release} COMMAND ${kept}/check ${PROJECT_BINARY_DIR}/bin ${built})
 endforeach()
