@@ -194,7 +194,11 @@ bool FromParser::continues_from(Location line) {
                tokens_.constants());
   if (!trial.at(Symbol::name) && !trial.at(Symbol::open) && !aggregate_of(trial.current().symbol)) return false;
   try {
-    scratch_->erase(FromParser(trial, *scratch_).parse());
+    const NodeId operand = FromParser(trial, *scratch_).parse();
+    // Prose such as "# gain(dB)" looks like a call.
+    const bool is_prose = scratch_->kind(operand) == Kind::operator_call && scratch_->operands(operand).size() == 1;
+    scratch_->erase(operand);
+    if (is_prose) return false;
   } catch (const Abandoned&) {
     return false;
   }

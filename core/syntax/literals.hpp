@@ -31,6 +31,7 @@ struct Width {
 
 Width read_width(Tokens& tokens, std::string_view what);
 
+/// Unless a comma may follow, 0,5 is taken for a mistaken decimal.
 Fraction read_interval(Tokens& tokens, bool comma_may_follow = false);
 /// Empty after an error.
 std::optional<Fraction> read_timeout(Tokens& tokens);

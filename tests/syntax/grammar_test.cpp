@@ -127,6 +127,8 @@ TEST_CASE("stream operators") {
   CHECK(from("(a+b)-0.5@(2,-3)") == "a b STREAM_ADD STREAM_SUBTRACT(1/2) STREAM_AGSE(2,-3)");
   CHECK(from("a&1/3%2") == "a 1/3 STREAM_DEHASH_DIV 2/1 STREAM_DEHASH_MOD");
   CHECK(from("MAX(a # g[1])>1") == "a g[1] STREAM_HASH STREAM_MAX STREAM_TIMEMOVE(1)");
+  CHECK(from("f(a-1/2, 8, -0.5)>1 + g(b+c)") ==
+        "a STREAM_SUBTRACT(1/2) 8 -0.5 STREAM_CALL(f) STREAM_TIMEMOVE(1) b c STREAM_ADD STREAM_CALL(g) STREAM_ADD");
   CHECK(from("a+b.avg") == from("a+AVG(b)"));
 }
 

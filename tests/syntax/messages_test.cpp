@@ -103,6 +103,7 @@ TEST_CASE("misspellings and habits get their cure") {
       {with_columns("INTEGER v"), "the name comes before the type"},
       {with_columns("max BYTE"), "'max' is a reserved word"},
       {with_interval("0,5"), "with a point"},
+      {with_from("a-0,5"), "with a point"},
       {with_interval("360 Hz"), "360 Hz is 1/360"},
       {with_item("x y"), "or AS before"},
       {with_item("(x))"), "no '(' is open"},
@@ -132,8 +133,8 @@ TEST_CASE("likely mistakes are warned of") {
       {with_from("a STORAGE 'memory'"), "warning: STORAGE 'memory' names the directory"},
       {with_from("a RETENTION 5 2 STORAGE POSIX"), "warning: RETENTION is ignored"},
   });
-  for (const std::string& text :
-       {with_from("a-1/3\n# two words"), with_from("a\n\n# b"), with_from("a;\n# b"), with_from("a\n# (see above")})
+  for (const std::string& text : {with_from("a-1/3\n# two words"), with_from("a\n\n# b"), with_from("a;\n# b"),
+                                  with_from("a\n# (see above"), with_from("a\n# gain(dB)")})
     CHECK(messages(text).empty());
 }
 
