@@ -8,6 +8,8 @@ namespace rql {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+bool is_utf8(std::string_view text);
+
 constexpr bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
 /// The start of the character that holds the byte at `offset`.

@@ -6,9 +6,9 @@
 #include "core/cli/pass_trace.hpp"
 #include "core/cli/query_file.hpp"
 #include "core/cli/query_options.hpp"
+#include "core/plan/json.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
-#include "core/present/plan_json.hpp"
 
 namespace rql::cli {
 namespace {
@@ -69,7 +69,7 @@ void compile(const CompileArguments& arguments) {
   trace.finish();
 
   if (arguments.format == "json") {
-    present::write_plan_json(plan, {end > 0 ? steps[end - 1].name : "", {holding.begin(), holding.end()}}, print);
+    plan::write_plan_json(plan, {end > 0 ? steps[end - 1].name : "", {holding.begin(), holding.end()}}, print);
   } else if (arguments.format == "dot") {
     print(present::dot(plan));
   } else {

@@ -10,7 +10,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
 #include "core/cli/console.hpp"
-#include "core/present/plan_json.hpp"
+#include "core/plan/json.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::cli {
@@ -44,9 +44,9 @@ QueryFile open_query(const std::string& path, const pipeline::Deployment& deploy
                      const syntax::Overrides& overrides) {
   SourceText text = read_query(path);
   if (!is_saved_plan(text.text)) return {syntax::parse(std::move(text), report, overrides)};
-  present::SavedPlan saved = present::read_plan_json(text);
+  plan::SavedPlan saved = plan::read_plan_json(text);
   syntax::apply_overrides(overrides, {}, saved.plan);
-  const present::Progress& progress = saved.progress;
+  const plan::Progress& progress = saved.progress;
   pipeline::PassRange range{.claimed = pipeline::Properties(progress.properties.begin(), progress.properties.end())};
   if (progress.last_pass.empty()) return {std::move(saved.plan), range};
   const auto last = std::ranges::find_if(

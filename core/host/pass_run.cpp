@@ -78,6 +78,7 @@ void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& envi
   std::vector<Diagnostic> errors = run.messages.finish(environment.report);
 
   const auto blame = [&](std::string_view reason) {
+    if (environment.fault != nullptr) return void(*environment.fault = reason);
     errors.push_back({.place = {plan.source().name},
                       .message = fmt::format("pass '{}' ({}) failed: {}", pass.name, environment.library, reason)});
   };

@@ -26,6 +26,8 @@ struct PassEnvironment {
   const Switches& switches;
   Report report;
   Extensions& extensions;
+  /// If set, a fault of the pass itself is put here instead of failing the compilation.
+  std::string* fault = nullptr;
 };
 
 /// Throws an Error with all the errors that the pass reported, or with one that names the pass if it threw or misused

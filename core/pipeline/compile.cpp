@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <rql/properties.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/base/log.hpp"
 #include "core/host/names.hpp"
+#include "core/pipeline/attributes.hpp"
+#include "core/pipeline/macros.hpp"
 #include "core/pipeline/newer_syntax.hpp"
+#include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -16,53 +20,126 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Gives whether the plan was edited since it was last verified. `blame` begins the message if it is broken.
-template <class Blame>
-bool verify(verifier::Verifier& verifier, const plan::Plan& plan, const Properties& holding, Blame blame) {
-  try {
-    return verifier.check(holding);
-  } catch (const verifier::Violation& violation) {
-    const Place place =
-        violation.location.size > 0 ? plan.source().place(violation.location) : Place{plan.source().name};
-    throw Error(Fault::plan, fmt::format("{}: {}", blame(), violation.message), place, violation.help);
-  }
-}
+/// Takes one plan through some of a deployment's passes.
+class Runner {
+public:
+  Runner(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report)
+      : deployment_(deployment), steps_(deployment.passes()), plan_(plan), range_(range), report_(report),
+        holding_(range.claimed.value_or(initial_properties())), extensions_{.parse = parse_expression},
+        verifier_(plan, deployment.functions(), extensions_.pending_macros) {}
 
-void require_needs(const Step& step, const Properties& holding, const plan::Plan& plan) {
-  for (const char* property : host::items_of(step.pass->needs))
-    if (!holding.contains(property))
-      throw Error(Fault::plan, fmt::format("pass '{}' needs '{}', which the saved plan lacks", step.name, property),
-                  {plan.source().name}, {"resume with the manifest and the plugins that wrote the plan"});
-}
+  Properties run() && {
+    begin();
+    const std::size_t end = std::min(range_.end, steps_.size());
+    for (std::size_t position = range_.begin; position < end; ++position) take(position);
+    if (end == steps_.size() && range_.begin < end) warn_of_unknown_attributes(steps_, plan_, report_);
+    return std::move(holding_);
+  }
+
+private:
+  void begin() {
+    const std::span<const Step> ahead = std::span(steps_).subspan(std::min(range_.begin, steps_.size()));
+    check_macro_places(steps_);
+    extensions_.pending_macros = macro_names(ahead);
+    verify(holding_, [&] { return range_.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
+    require_passes_for_syntax(deployment_, plan_);
+    for (const Step& step : ahead) check_macro_calls(step, plan_, macro_calls(step, plan_));
+    if (!range_.claimed && type_attributes(steps_, plan_)) verify(holding_, [] { return "a WITH clause is broken"; });
+    if (range_.on_start) range_.on_start(plan_);
+  }
+
+  void take(std::size_t position) {
+    const Step& step = steps_[position];
+    // An earlier macro may have made more of them.
+    const std::vector<plan::NodeId> calls = macro_calls(step, plan_);
+    check_macro_calls(step, plan_, calls);
+    if (!step.enabled) return;
+    if (range_.claimed) require_needs(step);
+    log::debug("running {}", step.name);
+
+    const auto blame = [&] { return fmt::format("pass '{}' ({}) broke the plan", step.name, step.library); };
+    const Clock::time_point started = Clock::now();
+    const bool expands = !calls.empty();
+    auto expansions = describe_expansions(step, plan_, calls);
+    run_one(step, holding_, report_);
+    if (expands) require_expanded(step, plan_);
+    extensions_.expansions.merge(expansions);
+    if (!extensions_.pending_macros.empty())
+      extensions_.pending_macros = macro_names(std::span(steps_).subspan(position + 1));
+
+    bool edited = false;
+    if (expands || extensions_.has_raw_nodes) {
+      edited = verify({}, blame);
+      catch_up(position);
+    }
+    const Clock::time_point ran = Clock::now();
+    step.apply_to(holding_);
+    edited |= verify(holding_, blame);
+    if (range_.after_pass) range_.after_pass(plan_, {step, edited, ran - started, Clock::now() - ran});
+  }
+
+  void run_one(const Step& step, const Properties& holding, const Report& report) {
+    extensions_.from_is_recorded = holding.contains(property::from_recorded);
+    const host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
+                                            deployment_.switches(),  report,       extensions_};
+    if (const std::optional<NewWord> word = word_newer_than(step, plan_, deployment_.functions())) {
+      run_old_pass(step, steps_, *word, plan_, environment);
+    } else {
+      host::run_pass(*step.pass, plan_, environment);
+    }
+  }
+
+  /// A pass has made expressions or streams as a user would write them. The passes that brought the rest of the plan
+  /// this far leave alone what they have done, so running them again brings just those along. Their warnings have been
+  /// given, and a pass whose stage is over, such as one that needs each FROM whole, is left out.
+  void catch_up(std::size_t position) {
+    require_passes_for_syntax(deployment_, plan_);
+    Properties holding = holding_;
+    const Report quiet = [](const Diagnostic&) {};
+    const auto holds = [&](std::string_view property) { return holding.contains(property); };
+    for (const Step& step : std::span(steps_).first(position)) {
+      if (!step.enabled || std::ranges::none_of(host::items_of(step.pass->establishes), is_needed_by_engine) ||
+          !std::ranges::all_of(host::items_of(step.pass->needs), holds))
+        continue;
+      run_one(step, holding, quiet);
+      step.apply_to(holding);
+    }
+    extensions_.has_raw_nodes = false;
+  }
+
+  /// Gives whether the plan was edited since it was last verified. `blame` begins the message if it is broken.
+  template <class Blame>
+  bool verify(const Properties& holding, Blame blame) {
+    try {
+      return verifier_.check(holding);
+    } catch (const verifier::Violation& violation) {
+      const SourceText& source = plan_.source();
+      throw Error(Fault::plan, fmt::format("{}: {}", blame(), violation.message),
+                  violation.location.size > 0 ? source.place(violation.location) : Place{source.name}, violation.help);
+    }
+  }
+
+  void require_needs(const Step& step) const {
+    for (const char* property : host::items_of(step.pass->needs))
+      if (!holding_.contains(property))
+        throw Error(Fault::plan, fmt::format("pass '{}' needs '{}', which the saved plan lacks", step.name, property),
+                    {plan_.source().name}, {"resume with the manifest and the plugins that wrote the plan"});
+  }
+
+  const Deployment& deployment_;
+  const Steps& steps_;
+  plan::Plan& plan_;
+  const PassRange& range_;
+  const Report& report_;
+  Properties holding_;
+  host::Extensions extensions_;
+  verifier::Verifier verifier_;
+};
 
 } // namespace
 
 Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report) {
-  Properties holding = range.claimed.value_or(initial_properties());
-  verifier::Verifier verifier(plan, deployment.functions());
-  verify(verifier, plan, holding,
-         [&] { return range.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
-  require_passes_for_syntax(deployment, plan);
-  if (range.on_start) range.on_start(plan);
-
-  host::Extensions extensions;
-  const Steps& steps = deployment.passes();
-  for (std::size_t position = range.begin; position < std::min(range.end, steps.size()); ++position) {
-    const Step& step = steps[position];
-    if (!step.enabled) continue;
-    if (range.claimed) require_needs(step, holding, plan);
-    log::debug("running {}", step.name);
-
-    const Clock::time_point started = Clock::now();
-    host::run_pass(*step.pass, plan,
-                   {deployment.functions(), step.library, step.options, deployment.switches(), report, extensions});
-    const Clock::time_point ran = Clock::now();
-    step.apply_to(holding);
-    const bool edited = verify(verifier, plan, holding,
-                               [&] { return fmt::format("pass '{}' ({}) broke the plan", step.name, step.library); });
-    if (range.after_pass) range.after_pass(plan, {step, edited, ran - started, Clock::now() - ran});
-  }
-  return holding;
+  return Runner(deployment, plan, range, report).run();
 }
 
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,

@@ -33,4 +33,8 @@ const Properties& on_demand_properties() {
   return properties;
 }
 
+bool is_needed_by_engine(std::string_view property) {
+  return final_properties().contains(property) || on_demand_properties().contains(property);
+}
+
 } // namespace rql::pipeline

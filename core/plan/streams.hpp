@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/plan/plan.hpp"
 #include "core/value/records.hpp"
@@ -43,6 +44,21 @@ inline std::span<const NodeId> reads(const Plan& plan, NodeId stream) {
   return plan.kind(clause[0]) == Kind::operator_call ? operands.first(1) : operands;
 }
 
+/// The names in a stream's FROM clause, left to right, whether or not that has been split.
+inline std::vector<std::string_view> inputs(const Plan& plan, NodeId stream) {
+  std::vector<std::string_view> names;
+  if (plan.kind(stream) == Kind::source) return names;
+  plan.for_each(from(plan, stream), [&](NodeId node) {
+    if (plan.kind(node) == Kind::read) names.push_back(plan.text(node, Key::stream));
+  });
+  return names;
+}
+
+/// "declaration", "query" or "substrate".
+inline std::string_view stream_kind(const Plan& plan, NodeId stream) {
+  return plan.kind(stream) == Kind::source ? "declaration" : name_of(plan.kind(stream));
+}
+
 /// The parts of a query or a substrate, for editing.
 struct ComputedView {
   ComputedView(const Plan& plan, NodeId stream)
@@ -54,6 +70,11 @@ struct ComputedView {
   NodeId window_group_list;
   NodeId rule_list;
 };
+
+/// The expression of a field, the argument of a window group or the condition of a rule. A source's field has none.
+inline NodeId expression_in(const Plan& plan, NodeId holder) {
+  return plan.operands(holder).empty() ? NodeId::none : plan.operands(holder).front();
+}
 
 /// A computed field, by its parts.
 struct FieldView {

@@ -120,8 +120,9 @@ private:
 
   void add_fields(Box& box, NodeId stream) const {
     const auto add_program = [&](NodeId holder) {
-      if (options_.field_programs && !plan_.operands(holder).empty())
-        box.add_small(program(plan_, plan_.operands(holder).front()));
+      if (const NodeId expression = plan::expression_in(plan_, holder);
+          options_.field_programs && expression != NodeId::none)
+        box.add_small(program(plan_, expression));
     };
     for (const NodeId field : plan::fields(plan_, stream)) {
       box.add(fmt::format("{}: {}", plan::name(plan_, field), full_type(plan_, field)));

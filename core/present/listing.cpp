@@ -22,7 +22,8 @@ void write_heading(TextOutput& out, const Plan& plan, NodeId stream) {
 }
 
 void write_expression(TextOutput& out, const Plan& plan, NodeId holder) {
-  if (!plan.operands(holder).empty()) write_program(out, plan, plan.operands(holder).front(), "\t\t", "\n");
+  if (const NodeId expression = plan::expression_in(plan, holder); expression != NodeId::none)
+    write_program(out, plan, expression, "\t\t", "\n");
 }
 
 void write_window_group(TextOutput& out, const Plan& plan, NodeId group) {
@@ -64,6 +65,6 @@ std::string write_plan(TextOutput out, const Plan& plan) {
 } // namespace
 
 std::string listing(const Plan& plan) { return write_plan(TextOutput(), plan); }
-void write_listing(const Plan& plan, const Sink& sink) { write_plan(TextOutput(sink), plan); }
+void write_listing(const Plan& plan, const plan::Sink& sink) { write_plan(TextOutput(sink), plan); }
 
 } // namespace rql::present

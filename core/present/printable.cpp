@@ -45,13 +45,6 @@ std::size_t columns_of(unsigned code) {
 
 } // namespace
 
-bool is_utf8(std::string_view text) {
-  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) return true;
-  while (!text.empty())
-    if (!take_character(text).valid) return false;
-  return true;
-}
-
 std::string printable(std::string_view text, std::string_view kept) {
   std::string shown;
   while (!text.empty()) {

@@ -188,17 +188,4 @@ std::string seconds(const Fraction& time) {
   return (time.denominator() == 1 ? Fraction::digits(time.numerator()) : time.to_string()) + " s";
 }
 
-std::string_view stream_kind(const Plan& plan, NodeId stream) {
-  return plan.kind(stream) == Kind::source ? "declaration" : plan::name_of(plan.kind(stream));
-}
-
-std::vector<std::string_view> inputs(const Plan& plan, NodeId stream) {
-  std::vector<std::string_view> names;
-  if (plan.kind(stream) == Kind::source) return names;
-  plan.for_each(plan::from(plan, stream), [&](NodeId node) {
-    if (plan.kind(node) == Kind::read) names.push_back(plan.text(node, Key::stream));
-  });
-  return names;
-}
-
 } // namespace rql::present

@@ -4,9 +4,11 @@
 #include <string>
 
 #include "core/plan/plan.hpp"
-#include "core/present/text_output.hpp"
+#include "core/plan/text_output.hpp"
 
 namespace rql::present {
+
+using plan::TextOutput;
 
 /// Writes the tokens of an expression or a FROM clause, each between `before` and `after`.
 void write_program(TextOutput& out, const plan::Plan& plan, plan::NodeId tree, std::string_view before,
@@ -23,11 +25,5 @@ std::string full_type(const plan::Plan& plan, plan::NodeId field);
 
 /// A time, as in "1/360 s" or "2 s".
 std::string seconds(const Fraction& time);
-
-/// "declaration", "query" or "substrate".
-std::string_view stream_kind(const plan::Plan& plan, plan::NodeId stream);
-
-/// The names in a stream's FROM clause, left to right, whether or not that has been split.
-std::vector<std::string_view> inputs(const plan::Plan& plan, plan::NodeId stream);
 
 } // namespace rql::present

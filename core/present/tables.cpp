@@ -44,7 +44,8 @@ std::string tables(const Plan& plan) {
   Table fields = {"stream", "field", "type", "program"};
   Table rules = {"stream", "rule", "condition", "action"};
   const auto program_in = [&plan](NodeId holder) {
-    return plan.operands(holder).empty() ? "" : program(plan, plan.operands(holder).front());
+    const NodeId expression = plan::expression_in(plan, holder);
+    return expression == NodeId::none ? "" : program(plan, expression);
   };
   for (const NodeId stream : plan.operands(plan.root())) {
     if (!is_stream(plan.kind(stream))) continue;

@@ -14,7 +14,7 @@ namespace {
 engine::Range dump_reach(const plan::Plan& plan, plan::NodeId stream) {
   engine::Range reach;
   for (const plan::NodeId rule : plan::rules(plan, stream))
-    if (const plan::NodeId action = plan.operands(rule)[1]; plan.kind(action) == Kind::dump)
+    if (const plan::NodeId action = plan::RuleView(plan, rule).action; plan.kind(action) == Kind::dump)
       reach = hull(hull(reach, {0, 1}), {plan.integer(action, Key::start), plan.integer(action, Key::stop)});
   return reach;
 }
@@ -27,9 +27,10 @@ ActionSink::ActionSink(const plan::Plan& plan, const Options& options, const Sto
   const plan::NodeId rule = first_system_rule(plan);
   runs_commands_ = rule != plan::NodeId::none;
   if (runs_commands_ && !options.storing->allow_system)
-    throw Error(
-        Fault::plan, fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
-        plan.source().place(plan.location(plan.operands(rule)[1])), {"if you trust the plan, add --allow-system"});
+    throw Error(Fault::plan,
+                fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
+                plan.source().place(plan.location(plan::RuleView(plan, rule).action)),
+                {"if you trust the plan, add --allow-system"});
 }
 
 std::vector<Subscription> ActionSink::subscriptions() const {
@@ -50,7 +51,7 @@ void ActionSink::open(const Computation& computation) {
   for (const Target* target : computation.targets_of(*this))
     for (const plan::NodeId node : plan::rules(plan_, target->node)) {
       Rule& rule = rules_.emplace_back(Rule{target, node, plan_.position(node), {}, target->computed.first});
-      if (plan_.kind(plan_.operands(node)[1]) == Kind::dump) rule.dump = dumps++;
+      if (plan_.kind(plan::RuleView(plan_, node).action) == Kind::dump) rule.dump = dumps++;
       // A rule that joins a run waits until its dumps can reach back without holding anything older than itself.
       if (joins_) rule.armed = rule.next - target->around_firings.first;
       if (!rule.dump) rule.schema = plan::schema(plan_, target->node);
@@ -112,7 +113,7 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
 }
 
 void ActionSink::execute(const Command& command, const Results& results) const {
-  const plan::NodeId action = plan_.operands(command.rule->node)[1];
+  const plan::NodeId action = plan::RuleView(plan_, command.rule->node).action;
   const Target& target = *command.rule->target;
   const std::int64_t index = command.index + target.index_offset;
   const Firing firing{plan::name(plan_, command.rule->node),

@@ -23,7 +23,7 @@ std::string obstacle(const plan::Plan& plan, NodeId node) {
       return fmt::format("'{}' is a live source, which can be read only once and in order", name);
     return "";
   case Kind::rule: {
-    const NodeId action = plan.operands(node)[1];
+    const NodeId action = plan::RuleView(plan, node).action;
     if (plan.kind(action) != Kind::dump || plan.integer(action, Key::retention) == 0) return "";
     return fmt::format("rule '{}' has DUMP with RETENTION, which numbers its files by the firings of the whole run",
                        name);

@@ -30,7 +30,7 @@ storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing&
 
 void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& setup) {
   for (const NodeId rule : plan::rules(plan, target.node))
-    if (const NodeId action = plan.operands(rule)[1]; plan.kind(action) == Kind::dump)
+    if (const NodeId action = plan::RuleView(plan, rule).action; plan.kind(action) == Kind::dump)
       setup.dumps.push_back({std::string(target.name), std::string(plan::name(plan, rule)), target.record_bytes,
                              plan.integer(action, Key::start), plan.integer(action, Key::stop),
                              plan.integer(action, Key::retention)});
@@ -82,7 +82,7 @@ NodeId first_system_rule(const plan::Plan& plan) {
   for (const NodeId node : plan.operands(plan.root()))
     if (is_stream(plan.kind(node)))
       for (const NodeId rule : plan::rules(plan, node))
-        if (plan.kind(plan.operands(rule)[1]) == Kind::system) return rule;
+        if (plan.kind(plan::RuleView(plan, rule).action) == Kind::system) return rule;
   return NodeId::none;
 }
 

@@ -46,7 +46,7 @@ void check_dumps_fit(const plan::Plan& plan, NodeId stream, const ServedStream& 
   const std::int64_t capacity = std::max<std::int64_t>(1, running.run.plan().integer(running.node, Key::capacity));
   if (run::profile(running.run.plan(), running.node) != Profile::memory) return;
   for (const NodeId rule : plan::rules(plan, stream))
-    if (const std::int64_t needed = 1 - plan.integer(plan.operands(rule)[1], Key::start); needed > capacity)
+    if (const std::int64_t needed = 1 - plan.integer(plan::RuleView(plan, rule).action, Key::start); needed > capacity)
       refuse_addition(fmt::format("the dump needs a capacity of {} records, but the memory stream '{}' has {}", needed,
                                   abridged(running.name()), capacity),
                       {fmt::format("give the stream RETENTION {} in the plan", needed)});

@@ -35,6 +35,10 @@ public:
     const Block* const block = target.stream == query_ ? &whole_input : blocks_.find(target.stream);
     if (block == nullptr) {
       if (is_in_range(reference, target, target.stream.width())) replace(reference, target.stream, slot);
+    } else if (block->named_offset && is_bare(reference)) {
+      // The interleave's own record has a field of this name.
+      if (is_in_range(reference, target, blocks_.width() - *block->named_offset))
+        replace(reference, target.stream, slot).set(Key::offset, *block->named_offset);
     } else if (block->interleaved) {
       replace_constituent(reference, target.stream, slot);
     } else if (is_in_range(reference, target, block->span.value_or(blocks_.width() - block->offset))) {

@@ -3,8 +3,9 @@
 usage: run_page.py PAGE BIN_DIR
 
 A fenced block marked `file=NAME` is written to that file. An `rql` block must compile, unless it is marked `fragment`,
-or must be refused if it is marked `refused`. In a `console` block each `$ ` line must succeed, unless the block is
-marked `fails`, and print the lines below it, in which `...` stands for anything. One shell runs the whole page.
+or must be refused if it is marked `refused`. In a `console` block each `$ ` line must succeed, and print the lines
+below it, in which `...` stands for anything. In one marked `fails`, the last line must fail and the others may. One
+shell runs the whole page.
 """
 
 import os
@@ -46,9 +47,11 @@ def steps_of(page: str) -> Iterator[Step]:
             compile_it = f"{write_file('.shown.rql', text)} && rql compile .shown.rql >/dev/null"
             yield Step(line, compile_it, exits=range(1, 2) if "refused" in marks else range(1))
         if marks[:1] == ["console"]:
-            for shown in COMMAND.finditer(text):
+            commands = list(COMMAND.finditer(text))
+            for shown in commands:
                 at = line + 1 + text.count("\n", 0, shown.start())
-                yield Step(at, shown[1], shown[2], range(126) if "fails" in marks else range(1))
+                failing = range(1 if shown is commands[-1] else 0, 126)
+                yield Step(at, shown[1], shown[2], failing if "fails" in marks else range(1))
 
 
 def matches(shown: str, printed: str) -> bool:

@@ -3,11 +3,11 @@
 #include <cstdlib>
 
 #include "core/pipeline/compile.hpp"
+#include "core/plan/json.hpp"
 #include "core/present/diagnostics.hpp"
 #include "core/present/diagram.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
-#include "core/present/plan_json.hpp"
 #include "core/present/tables.hpp"
 #include "core/syntax/parser.hpp"
 #include "tests/fuzz/plan_size.hpp"
@@ -22,9 +22,9 @@ void show(const Diagnostic& diagnostic) {
 }
 
 void require_round_trip(const plan::Plan& plan) {
-  const std::string json = present::plan_json(plan, {});
+  const std::string json = plan::plan_json(plan, {});
   try {
-    if (present::plan_json(present::read_plan_json({"plan.json", json}).plan, {}) != json) std::abort();
+    if (plan::plan_json(plan::read_plan_json({"plan.json", json}).plan, {}) != json) std::abort();
   } catch (const Error&) {
     std::abort();
   }

@@ -1,1 +1,1 @@
-rql_add_test(plan rql_plan)
+rql_add_test(plan rql_pipeline)

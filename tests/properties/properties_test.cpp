@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "core/pipeline/compile.hpp"
+#include "core/plan/json.hpp"
 #include "core/plan/streams.hpp"
-#include "core/present/plan_json.hpp"
 #include "core/syntax/parser.hpp"
 #include "tests/properties/comparison.hpp"
 #include "tests/support/sandbox.hpp"
@@ -85,13 +85,13 @@ TEST_CASE("JSON written after any pass resumes to the same plan") {
   const Report ignore = [](const Diagnostic&) {};
   for (std::uint64_t seed = 0; seed < seeds(12); ++seed) {
     const SourceText query{"random.rql", random_model(seed).text};
-    const std::string whole = present::plan_json(compile(deployment, query.text), {});
+    const std::string whole = plan::plan_json(compile(deployment, query.text), {});
     for (std::size_t stop = 1; stop <= deployment.passes().size(); ++stop) {
       plan::Plan plan = syntax::parse(query, ignore);
       const pipeline::Properties held = pipeline::run_passes(deployment, plan, {.end = stop}, ignore);
-      present::SavedPlan saved = present::read_plan_json({"saved.json", present::plan_json(plan, {})});
+      plan::SavedPlan saved = plan::read_plan_json({"saved.json", plan::plan_json(plan, {})});
       pipeline::run_passes(deployment, saved.plan, {.begin = stop, .claimed = held}, ignore);
-      CHECK_MESSAGE((present::plan_json(saved.plan, {}) == whole), "after pass ", stop, " of\n", query.text);
+      CHECK_MESSAGE((plan::plan_json(saved.plan, {}) == whole), "after pass ", stop, " of\n", query.text);
     }
   }
 }

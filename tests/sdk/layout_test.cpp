@@ -74,6 +74,43 @@ PIN(RqlHost, option, 208);
 PIN(RqlHost, switch_is_on, 216);
 PIN(RqlHost, diagnose, 224);
 PIN(RqlHost, fail, 232);
+PIN(RqlHost, from_interval, 240);
+PIN(RqlHost, reach, 248);
+PIN(RqlHost, slot_source, 256);
+PIN(RqlHost, field_at, 264);
+PIN(RqlHost, blocks, 272);
+PIN(RqlHost, prepare_operators, 280);
+PIN(RqlHost, substrate_name, 288);
+PIN(RqlHost, substrate_profile, 296);
+PIN(RqlHost, parse, 304);
+PIN(RqlHost, add_helper, 312);
+PIN(RqlHost, is_expanded, 320);
+PIN(RqlHost, unknown_roles, 328);
+
+static_assert(sizeof(RqlRatio) == 16);
+PIN(RqlRatio, denominator, 8);
+
+static_assert(sizeof(RqlReach) == 40);
+PIN(RqlReach, q, 8);
+PIN(RqlReach, oldest, 16);
+PIN(RqlReach, newest, 24);
+PIN(RqlReach, needed, 32);
+
+static_assert(sizeof(RqlSlots) == 16);
+PIN(RqlSlots, count, 8);
+
+static_assert(sizeof(RqlBlock) == 48);
+PIN(RqlBlock, offset, 8);
+PIN(RqlBlock, span, 16);
+PIN(RqlBlock, mentions, 24);
+PIN(RqlBlock, named_offset, 32);
+PIN(RqlBlock, interleaved, 40);
+
+PIN(RqlMacro, size, 0);
+PIN(RqlMacro, name, 8);
+PIN(RqlMacro, arity, 16);
+PIN(RqlMacro, summary, 24);
+PIN(RqlMacro, takes_width, 32);
 
 PIN(RqlOption, size, 0);
 PIN(RqlOption, name, 8);
@@ -91,6 +128,10 @@ PIN(RqlPass, after, 48);
 PIN(RqlPass, before, 56);
 PIN(RqlPass, options, 64);
 PIN(RqlPass, run, 72);
+PIN(RqlPass, level, 80);
+PIN(RqlPass, inexact, 84);
+PIN(RqlPass, macros, 88);
+PIN(RqlPass, attributes, 96);
 
 static_assert(sizeof(RqlColumn) == 32);
 PIN(RqlColumn, values, 0);

@@ -3,3 +3,7 @@ rql_add_test(storage rql_present)
 foreach(call open pwrite ftruncate rename unlink mkdir rmdir)
   target_link_options(test_storage PRIVATE LINKER:--wrap=${call})
 endforeach()
+
+add_test(NAME storage_full_disk COMMAND test_storage --no-skip "--test-case=on a real disk that fills up*")
+set_tests_properties(storage_full_disk PROPERTIES SKIP_REGULAR_EXPRESSION "not tried"
+                     FAIL_REGULAR_EXPRESSION "test cases: +0 ")

@@ -67,7 +67,8 @@ TEST_CASE("a write that the system refuses is reported, and costs a staged run n
   checked_count(box);
 }
 
-TEST_CASE("on a real disk that fills up, the old results stay") {
+// CTest runs it as a test of its own, which it can report as skipped.
+TEST_CASE("on a real disk that fills up, the old results stay" * doctest::skip()) {
   const Sandbox box;
   write_plan(box);
   const std::string on_small_disk = "mkdir -p out && unshare -rm bash -c 'mount -t tmpfs -o size=7m tmpfs out && ";

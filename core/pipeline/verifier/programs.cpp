@@ -23,7 +23,7 @@ void ProgramCheck::check_slots(NodeId stream, const Body& body) {
 void ProgramCheck::check_shapes(NodeId stream) {
   check_input(plan::from(plan_, stream));
   const auto check = [&](NodeId holder) {
-    const Type given = shape_of(plan_.operands(holder)[0], holds::shapes).type;
+    const Type given = shape_of(plan::expression_in(plan_, holder), holds::shapes).type;
     const Type stated = plan::shape(plan_, holder).type;
     if (given == stated) return;
     fail(plan_, holder, holds::shapes, "{} is {}, but its expression gives {}",

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include <rql/limits.hpp>
+#include <rql/names.hpp>
 
 #include "core/host/constants.hpp"
 #include "core/pipeline/verifier/calls.hpp"
@@ -27,8 +28,8 @@ enum class Site { field, window, condition, from, written_from };
 
 class BodyCheck {
 public:
-  BodyCheck(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding)
-      : plan_(plan), functions_(functions), stream_(stream), holding_(holding) {}
+  BodyCheck(const plan::Plan& plan, const Callables& callables, NodeId stream, Holds holding)
+      : plan_(plan), callables_(callables), stream_(stream), holding_(holding) {}
 
   Body run() {
     check_fields(items(plan_.operands(stream_).front(), Kind::field));
@@ -245,7 +246,9 @@ private:
 
   void check_call(NodeId call) {
     check_duration(call);
-    verifier::check_call(plan_, functions_, call, rule_out());
+    const bool is_macro = plan_.kind(call) == Kind::call && !callables_.macros.empty() &&
+                          callables_.macros.contains(lower_case(plan::name(plan_, call)));
+    if (!is_macro) verifier::check_call(plan_, callables_.functions, call, rule_out());
   }
 
   RuleOut rule_out() {
@@ -253,7 +256,7 @@ private:
   }
 
   const plan::Plan& plan_;
-  const host::Functions& functions_;
+  const Callables& callables_;
   NodeId stream_;
   Holds holding_;
   Body body_;
@@ -299,12 +302,12 @@ void check_head(const plan::Plan& plan, NodeId top, Holds holding) {
       fail(plan, top, property, "the attribute '{}' is missing", plan.keys().name(key));
 }
 
-Body check_body(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding) {
-  return BodyCheck(plan, functions, stream, holding).run();
+Body check_body(const plan::Plan& plan, const Callables& callables, NodeId stream, Holds holding) {
+  return BodyCheck(plan, callables, stream, holding).run();
 }
 
-void check_written_from(const plan::Plan& plan, const host::Functions& functions, NodeId stream) {
-  BodyCheck(plan, functions, stream, 0).run_on_written_from();
+void check_written_from(const plan::Plan& plan, const Callables& callables, NodeId stream) {
+  BodyCheck(plan, callables, stream, 0).run_on_written_from();
 }
 
 } // namespace rql::pipeline::verifier

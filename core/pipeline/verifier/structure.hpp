@@ -1,10 +1,18 @@
 // The rules that concern one directive or stream alone: which nodes stand where, and which are left.
 #pragma once
 
+#include "core/host/extensions.hpp"
 #include "core/host/functions.hpp"
 #include "core/pipeline/verifier/violation.hpp"
 
 namespace rql::pipeline::verifier {
+
+/// What a call may name.
+struct Callables {
+  const host::Functions& functions;
+  /// Those of the passes that are still to run.
+  const host::MacroNames& macros;
+};
 
 /// Checks a top-level node's own attributes.
 void check_head(const plan::Plan& plan, NodeId top, Holds holding);
@@ -23,10 +31,10 @@ struct Body {
 };
 
 /// Checks all that lies under a stream whose head is sound, and fails if that rules out a property in `holding`.
-Body check_body(const plan::Plan& plan, const host::Functions& functions, NodeId stream, Holds holding);
+Body check_body(const plan::Plan& plan, const Callables& callables, NodeId stream, Holds holding);
 
 /// Checks a stream's record of its FROM as the user wrote it.
-void check_written_from(const plan::Plan& plan, const host::Functions& functions, NodeId stream);
+void check_written_from(const plan::Plan& plan, const Callables& callables, NodeId stream);
 
 constexpr std::uint64_t mixed(std::uint64_t hash, std::int64_t value) {
   hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;

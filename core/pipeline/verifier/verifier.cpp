@@ -70,11 +70,11 @@ void Verifier::check_edited(NodeId top, bool within) {
   entry.is_computed = plan_.kind(top) != Kind::source;
   const std::uint64_t record = entry.body.record;
   if (within) {
-    entry.body = check_body(plan_, functions_, top, holding_);
+    entry.body = check_body(plan_, callables_, top, holding_);
     entry.programs_due = entry.timing_due = true;
     if (const plan::Attribute* const written = plan_.attribute(top, Key::written_from);
         written != nullptr && std::exchange(entry.written_from, written->node) != written->node)
-      check_written_from(plan_, functions_, top);
+      check_written_from(plan_, callables_, top);
     if (guards_names_ && plan_.kind(top) == Kind::query) entry.names = public_names_.check_fields(top, entry.names);
   }
 
@@ -94,7 +94,7 @@ void Verifier::check_gained() {
     const bool names_are_due = (gained_ & holds::names_fixed) != 0;
     if (!(head_is_due || body_is_due || names_are_due) || !is_live(entry)) continue;
     if (head_is_due) check_head(plan_, entry.stream, holding_);
-    if (body_is_due) check_body(plan_, functions_, entry.stream, holding_);
+    if (body_is_due) check_body(plan_, callables_, entry.stream, holding_);
     if (names_are_due && plan_.kind(entry.stream) == Kind::query)
       entry.names = public_names_.check_fields(entry.stream, entry.names);
   }
@@ -141,13 +141,13 @@ void Verifier::check_meaning() {
     if (is_due(typed, programs)) programs_.check_shapes(stream);
     if (is_due(typed | holds::conditions_typed, programs)) programs_.check_conditions(stream);
     if (is_due(linked, timing)) check_interval(plan_, layouts_, stream);
-    if (const Holds due = started & (is_due(linked, timing) ? holding_ : gained_))
-      check_start(plan_, layouts_, stream, due);
     if (is_due(typed | holds::constraints_checked, timing)) {
       programs_.check_interleave(stream);
       programs_.check_operator_call(stream);
       check_decimation(plan_, layouts_, stream);
     }
+    if (const Holds due = started & (is_due(linked, timing) ? holding_ : gained_))
+      check_start(plan_, layouts_, stream, due);
   }
 }
 

@@ -10,7 +10,8 @@ namespace rql::pipeline::verifier {
 /// or timing changed, and what a newly established property promises.
 class Verifier {
 public:
-  Verifier(plan::Plan& plan, const host::Functions& functions) : plan_(plan), functions_(functions) {}
+  Verifier(plan::Plan& plan, const host::Functions& functions, const host::MacroNames& pending_macros)
+      : plan_(plan), callables_{functions, pending_macros} {}
 
   /// Throws a Violation. Gives whether the plan was edited since the last check.
   bool check(const Properties& properties);
@@ -43,9 +44,9 @@ private:
   void check_meaning();
 
   plan::Plan& plan_;
-  const host::Functions& functions_;
+  Callables callables_;
   plan::Layouts layouts_{plan_};
-  ProgramCheck programs_{plan_, layouts_, functions_};
+  ProgramCheck programs_{plan_, layouts_, callables_.functions};
   PublicNames public_names_{plan_};
 
   bool has_begun_ = false;

@@ -1,4 +1,4 @@
-#include "core/present/json_outline.hpp"
+#include "core/plan/json_outline.hpp"
 
 #include <limits>
 
@@ -7,13 +7,15 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
-namespace rql::present {
+#include "core/base/diagnostic.hpp"
+#include "core/base/utf8.hpp"
+
+namespace rql::plan {
 namespace {
 
 constexpr int most_depth = 32;
 constexpr std::size_t most_members = 256;
 constexpr std::int64_t most_values_in_part = 1 << 16;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// Stops the parser, by returning false, before it recurses deeply.
 class Outliner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Outliner> {
@@ -88,4 +90,4 @@ JsonOutline outline_json(const SourceText& document, std::string_view long_list,
               {"'rql compile QUERY --stop-after PASS' writes a plan that can be resumed"});
 }
 
-} // namespace rql::present
+} // namespace rql::plan

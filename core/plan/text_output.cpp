@@ -1,4 +1,4 @@
-#include "core/present/text_output.hpp"
+#include "core/plan/text_output.hpp"
 
 #include <array>
 #include <charconv>
@@ -9,7 +9,7 @@
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
 
-namespace rql::present {
+namespace rql::plan {
 namespace {
 
 constexpr std::size_t piece_bytes = 64 << 10;
@@ -36,4 +36,4 @@ void TextOutput::spill() {
   text_.clear();
 }
 
-} // namespace rql::present
+} // namespace rql::plan

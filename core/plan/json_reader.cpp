@@ -6,13 +6,11 @@
 #include <fmt/core.h>
 #include <rapidjson/document.h>
 
-#include "core/present/json_outline.hpp"
-#include "core/present/plan_json.hpp"
+#include "core/plan/json.hpp"
+#include "core/plan/json_outline.hpp"
 
-namespace rql::present {
+namespace rql::plan {
 
-using plan::NodeId;
-using plan::Plan;
 using Json = rapidjson::Value;
 
 namespace {
@@ -112,10 +110,15 @@ private:
     const Json& keys = member("keys");
     if (!keys.IsObject()) refuse("'keys' must be an object");
     for (const auto& key : keys.GetObject()) {
-      if (key.value != "semantic" && key.value != "annotation")
-        refuse(fmt::format("the role of '{}' must be 'semantic' or 'annotation'", abridged(view(key.name))));
+      if (key.value != "semantic" && key.value != "annotation" && key.value != "undeclared")
+        refuse(
+            fmt::format("the role of '{}' must be 'semantic', 'annotation' or 'undeclared'", abridged(view(key.name))));
       try {
-        plan.keys().declare(view(key.name), key.value == "semantic" ? Role::semantic : Role::annotation);
+        if (key.value == "undeclared") {
+          plan.keys().mention(view(key.name), {});
+        } else {
+          plan.keys().declare(view(key.name), key.value == "semantic" ? Role::semantic : Role::annotation);
+        }
       } catch (const std::invalid_argument& error) {
         refuse(error.what());
       }
@@ -147,7 +150,7 @@ private:
   Kind kind_of(const Json& node) const {
     const Json* const name = find(node, "kind");
     if (name == nullptr || !name->IsString()) refuse("a node needs a 'kind'");
-    const std::optional<Kind> kind = plan::kind_named(view(*name));
+    const std::optional<Kind> kind = kind_named(view(*name));
     if (!kind) refuse(fmt::format("'{}' is not a kind of node that this release knows", abridged(view(*name))));
     return *kind;
   }
@@ -166,14 +169,14 @@ private:
     if (!key) refuse(fmt::format("the attribute '{}' is neither standard nor listed in 'keys'", abridged(name)));
     if (plan.has(node, *key)) refuse(fmt::format("the attribute '{}' is given twice", abridged(name)));
     if (value.IsString() || tagged(value, "bytes")) return plan.set(node, *key, std::string_view(text_of(value)));
-    const plan::Value read = value_of(value, trees);
+    const Value read = value_of(value, trees);
     if (std::holds_alternative<std::monostate>(read))
       refuse(fmt::format("the value of '{}' is not an integer, text, real, fraction or tree", abridged(name)));
     plan.set(node, *key, read);
   }
 
   /// Absent if the value is malformed. A tree can be taken only once.
-  static plan::Value value_of(const Json& value, std::span<NodeId> trees) {
+  static Value value_of(const Json& value, std::span<NodeId> trees) {
     if (value.IsInt64()) return std::int64_t{value.GetInt64()};
     if (const auto text = tagged(value, "real"))
       if (double real = 0; read_all(*text, real)) return real;
@@ -205,4 +208,4 @@ private:
 
 SavedPlan read_plan_json(const SourceText& document) { return DocumentReader(document).read(); }
 
-} // namespace rql::present
+} // namespace rql::plan

@@ -8,7 +8,7 @@
 
 #include "core/base/source_text.hpp"
 
-namespace rql::present {
+namespace rql::plan {
 
 struct JsonOutline {
   /// The offset of each member's value.
@@ -21,4 +21,4 @@ struct JsonOutline {
 /// and every other member, must be small enough to load whole. Throws Error(Fault::syntax).
 JsonOutline outline_json(const SourceText& document, std::string_view long_list, std::string_view ignored);
 
-} // namespace rql::present
+} // namespace rql::plan

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace rql::present {
+namespace rql::plan {
 
 /// Receives a text piece by piece.
 using Sink = std::function<void(std::string_view)>;
@@ -44,4 +44,4 @@ private:
   std::string text_;
 };
 
-} // namespace rql::present
+} // namespace rql::plan

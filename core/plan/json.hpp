@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/plan/plan.hpp"
-#include "core/present/text_output.hpp"
+#include "core/plan/text_output.hpp"
 
-namespace rql::present {
+namespace rql::plan {
 
 inline constexpr std::string_view plan_format = "rql-plan";
 inline constexpr int plan_version = 1;
@@ -21,16 +21,16 @@ struct Progress {
 };
 
 struct SavedPlan {
-  plan::Plan plan;
+  Plan plan;
   Progress progress;
 };
 
 /// Ends with a line feed.
-std::string plan_json(const plan::Plan& plan, const Progress& progress);
-void write_plan_json(const plan::Plan& plan, const Progress& progress, const Sink& sink);
+std::string plan_json(const Plan& plan, const Progress& progress);
+void write_plan_json(const Plan& plan, const Progress& progress, const Sink& sink);
 
 /// Throws Error(Fault::syntax) unless the document holds a tree of known kinds and keys. Whether that tree is well
 /// formed and has the properties that it claims is for the verifier to say, before anything else looks at it.
 SavedPlan read_plan_json(const SourceText& document);
 
-} // namespace rql::present
+} // namespace rql::plan

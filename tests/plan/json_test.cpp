@@ -2,18 +2,18 @@
 #include <limits>
 
 #include "core/plan/compare.hpp"
+#include "core/plan/json.hpp"
 #include "core/plan/streams.hpp"
-#include "core/present/plan_json.hpp"
 #include "core/syntax/parser.hpp"
 #include "tests/support/sandbox.hpp"
 
 using namespace rql;
-using present::plan_json;
+using plan::plan_json;
 
 namespace {
 
 plan::Plan parse(const std::string& text) { return syntax::parse({"q.rql", text}, {}); }
-present::SavedPlan read(const std::string& json) { return present::read_plan_json({"p.json", json}); }
+plan::SavedPlan read(const std::string& json) { return plan::read_plan_json({"p.json", json}); }
 
 std::string refusal(const std::string& json) {
   try {

@@ -1,5 +1,5 @@
-// Writing a plan's JSON. Reading it is in plan_json_reader.cpp.
-#include "core/present/plan_json.hpp"
+// Writing a plan's JSON. Reading it is in json_reader.cpp.
+#include "core/plan/json.hpp"
 
 #include <algorithm>
 #include <set>
@@ -8,14 +8,10 @@
 #include <fmt/core.h>
 #include <rapidjson/writer.h>
 
+#include "core/base/utf8.hpp"
 #include "core/plan/streams.hpp"
-#include "core/present/printable.hpp"
-#include "core/present/programs.hpp"
 
-namespace rql::present {
-
-using plan::NodeId;
-using plan::Plan;
+namespace rql::plan {
 
 namespace {
 
@@ -139,7 +135,7 @@ private:
       }
       const std::size_t first = tasks.size();
       for (const NodeId operand : plan_.operands(node)) tasks.push_back({operand});
-      for (const plan::Attribute& attribute : plan_.attributes(node))
+      for (const Attribute& attribute : plan_.attributes(node))
         if (attribute.type == RQL_VALUE_NODE) tasks.push_back({attribute.node});
       std::reverse(tasks.begin() + static_cast<std::ptrdiff_t>(first), tasks.end());
     }
@@ -155,8 +151,8 @@ private:
       json_.Uint64(count);
     }
     int trees = 0;
-    for (const plan::Attribute& attribute : plan_.attributes(node)) {
-      if (plan::is_invented(attribute.key)) invented_.insert(attribute.key);
+    for (const Attribute& attribute : plan_.attributes(node)) {
+      if (is_invented(attribute.key)) invented_.insert(attribute.key);
       write_key(attribute.key);
       write_value(attribute, trees);
     }
@@ -178,7 +174,7 @@ private:
     write_string(name);
   }
 
-  void write_value(const plan::Attribute& attribute, int& trees) {
+  void write_value(const Attribute& attribute, int& trees) {
     switch (attribute.type) {
     case RQL_VALUE_INTEGER: json_.Int64(attribute.integer); break;
     case RQL_VALUE_TEXT: write_text(attribute.text->view()); break;
@@ -197,7 +193,9 @@ private:
     json_.StartObject();
     for (const Key key : invented_) {
       write_key(key);
-      write_string(plan_.keys().role(key) == Role::semantic ? "semantic" : "annotation");
+      write_string(plan_.keys().undeclared_mention(key)       ? "undeclared"
+                   : plan_.keys().role(key) == Role::semantic ? "semantic"
+                                                              : "annotation");
     }
     json_.EndObject();
   }
@@ -217,4 +215,4 @@ void write_plan_json(const Plan& plan, const Progress& progress, const Sink& sin
   DocumentWriter(plan, sink).write(progress);
 }
 
-} // namespace rql::present
+} // namespace rql::plan

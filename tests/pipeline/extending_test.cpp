@@ -1,0 +1,186 @@
+// Passes that extend the language or the plan, and passes that are older than it.
+#include <fmt/core.h>
+
+#include "core/pipeline/deployment.hpp"
+#include "tests/pipeline/support.hpp"
+
+namespace {
+
+using namespace rql::test;
+
+struct Extending : Sandbox {
+  Extending() {
+    write("a.txt", "1 2 4 8 16 32 64 128");
+    write("b.txt", "1 1 1 1 1 1 1 1");
+  }
+
+  Outcome compile(const std::string& statements, const std::string& options) const {
+    return with(statements, "rql compile q.rql " + options);
+  }
+
+  /// The records of `q`, as in "1,3 2,6 ".
+  std::string records(const std::string& statements, const std::string& options) const {
+    const Outcome outcome = with(statements, "set -o pipefail; rql run q.rql --overwrite --print q --format csv " +
+                                                 options + " | tail -n +2 | tr '\\n' ' '");
+    return outcome.code == 0 ? outcome.out : outcome.err;
+  }
+
+  /// The option that has the extender do something at a place such as "after: topologicalSort".
+  std::string extender(const std::string& act, const std::string& place) const {
+    write("m.yaml", fmt::format("extends: default\ninsert:\n  - {{library: {}, {}, options: {{act: {}}}}}\n",
+                                plugin("extender"), place, act));
+    return "--pipeline m.yaml";
+  }
+
+private:
+  Outcome with(const std::string& statements, const std::string& command) const {
+    write("q.rql", statements + "\nDECLARE x INTEGER STREAM a, 1/10 FILE 'a.txt'\n"
+                                "DECLARE y INTEGER STREAM b, 1/10 FILE 'b.txt'\n");
+    return run(command);
+  }
+};
+
+std::string loading(const std::string& name) { return " --plugin " + plugin(name); }
+std::string released(const std::string& name) { return build_path("tests/released/1.0/lib" + name + ".so"); }
+
+} // namespace
+
+TEST_CASE("a helper stream can be added after any pass") {
+  const Extending box;
+  const rql::pipeline::Deployment deployment;
+  for (const rql::pipeline::Step& step : deployment.passes()) {
+    INFO(step.name);
+    // `twin` makes the plan share the computation of `q`.
+    CHECK(box.records("SELECT x * y STREAM q FROM (a>1) + b\nSELECT x * y STREAM twin FROM (a>1) + b",
+                      box.extender("helper", "after: " + step.name)) == "2,3 3,6 4,12 5,24 6,48 7,96 ");
+  }
+}
+
+TEST_CASE("a substrate made by hand may come before FROM is recorded or split") {
+  const Extending box;
+  for (const char* pass : {"checkFunctionCalls", "snapshotNamedSourceRefs", "extractIntermediateStreams"}) {
+    INFO(pass);
+    CHECK(box.records("SELECT q[0] + q[1] STREAM q FROM (a>5) + b\nSELECT * STREAM same FROM (a>5) + b",
+                      box.extender("substrate", fmt::format("before: {}", pass))) == "5,2 6,3 7,5 ");
+  }
+}
+
+TEST_CASE("semantic attributes survive every bundled pass, and keep nodes apart") {
+  const Extending box;
+  const std::string options = box.extender("mark", "before: checkFunctionCalls");
+  const Outcome outcome = box.compile("SELECT x*x, AVG(x : 3) STREAM q FROM a\n"
+                                      "SELECT x*y STREAM one FROM a + b\nSELECT x*y STREAM two FROM a + b\n"
+                                      "SELECT * STREAM woven FROM (a>1) # (b>1)\nSELECT * STREAM late FROM (a>1) + b",
+                                      options + " --format json");
+  REQUIRE(outcome.code == 0);
+  for (int mark = 1; mark <= 13; ++mark) CHECK_CONTAINS(outcome.out, fmt::format("\"site.mark\":{},", mark));
+  CHECK(!contains(outcome.out, "\"power\""));
+  CHECK(!contains(outcome.out, "STREAM_SELECT"));
+}
+
+TEST_CASE("a pass can ask for the definition of each operator") {
+  const Extending box;
+  const std::string options = box.extender("describe", "after: topologicalSort");
+  const auto check = [&](const std::string& list, const std::string& from, const std::string& description) {
+    CHECK_CONTAINS(
+        box.compile(fmt::format("SELECT x, y STREAM p FROM a + (b>1)\nSELECT {} STREAM q FROM {}", list, from), options)
+            .err,
+        description);
+  };
+  check("*", "a + b", "every 1/10; 1/1 0..0 needs 0; 1/1 0..0 needs 0; x; y.");
+  check("*", "a # b", "every 1/20; 1/2 0..-1 needs 0; 1/2 1..0 needs 1; x y.");
+  check("*", "a > 3", "every 1/10; 1/1 -3..-3 needs -3; x.");
+  check("*", "a - 1/4", "every 1/4; 5/2 1..1 needs 1; x.");
+  check("*", "p@(2,3)", "every 1/10; 2/2 -2..0 needs -2; p_0; p_1; p_0.");
+  check("*", "p@(1,2)", "every 1/20; 1/2 -1..0 needs -1; p_0 p_1; p_0 p_1.");
+  check("*", "MAX(p)", "every 1/10; 1/1 0..0 needs 0; p_0 p_1.");
+  check("mean(x : 5)", "a", "every 1/10; 1/1 -4..0 needs -4; x.");
+  check("mean(x), MAX(x : 2)", "a EVERY 4", "every 2/5; 4/1 -1..3 needs 2; x.");
+  check("*", "spectrum(a, 2, 2)", "every 1/5; 2/1 0..1 needs 0; x; x.");
+}
+
+TEST_CASE("the verifier catches a tail that is too short, and the host text that is no expression") {
+  const Extending box;
+  const std::string query = "SELECT * STREAM q FROM a # b";
+  const Outcome hasty = box.compile(query, box.extender("no tails", "after: computeStartupLatency"));
+  CHECK(hasty.code == 1);
+  CHECK_CONTAINS(hasty.err, "pass 'extender'");
+  CHECK_CONTAINS(hasty.err, "the tail 0 is too short: it takes 1 to wait for the records of 'b'");
+  CHECK_CONTAINS(box.compile(query, box.extender("nonsense", "after: topologicalSort")).err,
+                 "failed: it gave '1 +' as an expression");
+}
+
+TEST_CASE("a macro needs no function, and its pass is required by a query that calls it") {
+  const Extending box;
+  const std::string macros = loading("macros");
+  CHECK(box.records("SELECT x - LAG(q[0] : 6), db(1000 * x, x) STREAM q FROM a", macros) == "6,63,60 7,126,60 ");
+  CHECK(box.records("SELECT lag(x + $ : 7) STREAM g[2] FROM a\nSELECT * STREAM q FROM g[1] + b", macros) == "7,2,1 ");
+  CHECK(box.records("SELECT lag(q[_] : 7) STREAM q FROM (a>0) + b", macros) == "7,1,1 ");
+  CHECK_CONTAINS(box.compile("SELECT db(x) STREAM q FROM a", macros).err, "calls 'db', which takes 2 arguments, not 1");
+  CHECK_CONTAINS(box.compile("SELECT lag(x) STREAM q FROM a", macros).err, "needs a number of records");
+
+  const std::string off = macros + " --disable expandMacros";
+  CHECK(box.compile("SELECT x STREAM q FROM a", off).code == 0);
+  CHECK_CONTAINS(box.compile("SELECT db(x, 1) STREAM q FROM a", off).err, "so that pass cannot be off");
+}
+
+TEST_CASE("an error in what a macro made points at the user's text") {
+  const Extending box;
+  const Outcome misspelt = box.compile("SELECT lag(z : 1) STREAM q FROM a", loading("macros"));
+  CHECK_CONTAINS(misspelt.err, "q.rql:1:12: error: Stream 'q' refers to 'z'");
+  CHECK(!contains(misspelt.err, "STREAM_"));
+  const Outcome mistyped = box.compile("SELECT db(x, 'one') STREAM q FROM a", loading("macros"));
+  CHECK_CONTAINS(mistyped.err, "q.rql:1:8: error: Stream 'q'");
+  CHECK_CONTAINS(mistyped.err, "this arises in what pass 'expandMacros' made of the call of 'db'");
+}
+
+TEST_CASE("attributes from WITH are typed, followed through FROM, and warned of if no pass knows them") {
+  const Extending box;
+  const std::string meter =
+      "DECLARE v FLOAT WITH (site.unit = 'V'), i FLOAT WITH (site.unit = 'A') STREAM m, 1 FILE 'm'\n";
+  const Outcome sound = box.compile(meter + "SELECT v + 2 * v, v * i STREAM q FROM m", loading("units"));
+  CHECK(sound.code == 0);
+  CHECK(sound.err == "");
+  CHECK_CONTAINS(box.compile(meter + "SELECT * STREAM p FROM a + (m>1)\nSELECT AVG(p[1] : 2) - p[2] STREAM q FROM p",
+                             loading("units"))
+                     .err,
+                 "q.rql:3:22: error: the units 'V' and 'A' do not agree");
+  CHECK_CONTAINS(box.compile("SELECT x WITH (site.unit = 5) STREAM q FROM a", loading("units")).err,
+                 "the attribute 'site.unit' must be a string in quotes, not 5");
+
+  const Outcome typo = box.compile("SELECT x WITH (site.unti = 'V') STREAM q FROM a", loading("units"));
+  CHECK(typo.code == 0);
+  CHECK_CONTAINS(typo.err, "warning: no loaded pass knows the attribute 'site.unti'");
+  CHECK_CONTAINS(typo.err, "did you mean 'site.unit'?");
+  CHECK_CONTAINS(box.compile(meter, "--stop-after topologicalSort").err, "knows the attribute 'site.unit'");
+}
+
+TEST_CASE("a pass of release 1.0 cannot change a plan that uses newer vocabulary") {
+  const Extending box;
+  const std::string shifts = "SELECT * STREAM q FROM (a>1)>2\n";
+  const std::string merging = "--plugin " + released("merge_shifts");
+  const Outcome old_plan = box.compile(shifts, merging);
+  CHECK_CONTAINS(old_plan.out, "TIMEMOVE(3)");
+  CHECK(old_plan.err == "");
+
+  for (const char* newer : {"SELECT x STREAM n FROM a EVERY 2", "SELECT cumsum(x) STREAM n FROM a"}) {
+    const Outcome new_plan = box.compile(shifts + newer, merging);
+    CHECK(new_plan.out == box.compile(shifts + newer, "").out);
+    CHECK_CONTAINS(new_plan.err, "warning: pass 'mergeShifts'");
+    CHECK_CONTAINS(new_plan.err, "its rewrites are dropped");
+  }
+
+  const std::string newer = "SELECT cumsum(x) STREAM n FROM a";
+  CHECK(box.compile(newer, merging).err == "");
+  box.write("required.yaml",
+            fmt::format("extends: default\ninsert: [{{library: {}, required: true}}]\n", released("merge_shifts")));
+  const Outcome required = box.compile(shifts + newer, "--pipeline required.yaml");
+  CHECK(required.code == 1);
+  CHECK_CONTAINS(required.err, "but it is required");
+
+  box.write("lint.yaml", fmt::format("extends: default\ninsert: [{{library: {}, options: {{max_hz: 5}}}}]\n",
+                                     released("rate_budget")));
+  const Outcome linted = box.compile(newer, "--pipeline lint.yaml");
+  CHECK(linted.code == 1);
+  CHECK_CONTAINS(linted.err, "stream 'n' runs at 10 Hz");
+}
