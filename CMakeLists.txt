@@ -23,7 +23,7 @@ add_subdirectory(packaging)
 
 # Everything but the tests.
 add_custom_target(product DEPENDS runtime)
-add_dependencies(product rql xretractor xqry xtrdb passes functions sources)
+add_dependencies(product rql xretractor xqry xtrdb passes functions sources writers)
 
 if(RQL_BUILD_TESTS)
   enable_testing()

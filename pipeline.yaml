@@ -1,5 +1,5 @@
 # The default deployment of rql. To change it, write an overlay that says `extends: default`: see docs/manifest.md.
-# Each name stands for the bundled library lib/rql/{passes,functions,sources}/libNAME.so.
+# Each name stands for the bundled library lib/rql/{passes,functions,sources,writers}/libNAME.so.
 
 optimisations:
   RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES: true
@@ -51,4 +51,10 @@ sources:
   - {name: sound, extensions: [.wav, .flac]}
   - {name: wfdb, extensions: [.hea]}
   - {name: edf, extensions: [.edf, .bdf]}
+  - {name: npy, extensions: [.npy]}
+
+writers:
+  - {name: csv, extensions: [.csv, .tsv]}
+  - {name: jsonl, extensions: [.jsonl, .ndjson]}
+  - {name: sound, extensions: [.wav, .flac]}
   - {name: npy, extensions: [.npy]}

@@ -1,11 +1,14 @@
-// `rql cat`: prints the records, the schema or the history of a stored stream.
+// `rql cat`: prints the records, the schema or the history of a stored stream, or exports it.
 
 #include <fmt/core.h>
 
 #include "core/cli/artifact_options.hpp"
 #include "core/cli/commands.hpp"
+#include "core/cli/compiler_options.hpp"
 #include "core/cli/console.hpp"
+#include "core/cli/export_artifact.hpp"
 #include "core/cli/follow.hpp"
+#include "core/cli/shaping_options.hpp"
 #include "core/present/about.hpp"
 #include "core/present/records.hpp"
 
@@ -14,6 +17,9 @@ namespace {
 
 struct CatArguments {
   ArtifactOptions artifact;
+  ShapingOptions shaping;
+  CompilerOptions compiler;
+  std::optional<std::string> output;
   std::string format = "table";
   bool exact = false;
   bool schema = false;
@@ -27,17 +33,25 @@ struct CatArguments {
 class RecordListing {
 public:
   RecordListing(const storage::Artifact& artifact, const CatArguments& arguments)
-      : origin_(arguments.artifact.origin()), printer_(artifact.stream(), artifact.schema(), arguments.style()) {}
+      : shaping_(arguments.shaping.shaping(true, false)), facts_(facts_of(artifact, arguments.artifact, shaping_.time)),
+        origin_(arguments.artifact.origin()), origin_in_time_(arguments.artifact.origin_in_time(artifact)),
+        printer_(artifact.stream(), artifact.schema(), arguments.style(),
+                 shaping_.time ? std::optional(present::TimeColumn{facts_.interval, origin_in_time_ - origin_}) : std::nullopt) {
+    if (shaping_.where) condition_.emplace(deployment_.emplace(arguments.compiler.deploy()), *shaping_.where, facts_, report);
+  }
 
   void add(storage::Artifact& artifact, storage::Positions range) {
     const auto show = [&](value::Records records) {
-      records.first += origin_;
       text_.clear();
       if (!std::exchange(started_, true)) {
         printer_.fit(records, origin_ + range.end - 1);
         text_ = printer_.header();
       }
-      printer_.append(text_, records);
+      records.first += origin_in_time_;
+      for (value::Records kept : condition_ ? condition_->select(records) : std::vector{records}) {
+        kept.first += origin_ - origin_in_time_;
+        printer_.append(text_, kept);
+      }
       print(text_);
     };
     artifact.read(range, show);
@@ -45,8 +59,13 @@ public:
   }
 
 private:
+  run::Shaping shaping_;
+  run::StreamFacts facts_;
   std::int64_t origin_;
+  std::int64_t origin_in_time_;
   present::RecordPrinter printer_;
+  std::optional<pipeline::Deployment> deployment_;
+  std::optional<run::Condition> condition_;
   bool started_ = false;
   std::string text_;
 };
@@ -112,14 +131,19 @@ void print_schema(const storage::Artifact& artifact, present::RecordStyle style)
 
 void add_cat_command(Command program) {
   const auto arguments = std::make_shared<CatArguments>();
-  const Command command = program.subcommand("cat", "Print a stored stream");
+  const Command command = program.subcommand("cat", "Print or export a stored stream");
   arguments->artifact.add_to(command);
-  command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());
-  command.flag("--exact", arguments->exact, "Show a RATIONAL as n/d instead of as a decimal");
+  const Option format = command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());
+  const Option exact = command.flag("--exact", arguments->exact, "Show a RATIONAL as n/d instead of as a decimal");
   const Option schema = command.flag("--schema", arguments->schema, "Print the fields instead of the records");
   const Option about =
       command.flag("--about", arguments->about, "Say what produced the stream instead").excludes(schema);
-  command.flag("-f,--follow", arguments->follow, "Go on printing as a run writes").excludes(schema).excludes(about);
+  const Option follow = command.flag("-f,--follow", arguments->follow, "Go on printing as a run writes").excludes(schema).excludes(about);
+  const Option output =
+      command.option("-o,--output", arguments->output, "Write a file instead, in the format of its extension").value_name("FILE");
+  for (const Option other : {format, exact, schema, about, follow}) output.excludes(other);
+  arguments->shaping.add_to(command);
+  arguments->compiler.add_to(command);
   command.on_run([arguments] {
     if (arguments->about && arguments->style().format == present::RecordFormat::csv)
       throw Error(Fault::usage, "--about has no CSV form", {}, {"use --format jsonl"});
@@ -127,6 +151,9 @@ void add_cat_command(Command program) {
     storage::Artifact artifact(arguments->artifact.address(), report);
     if (arguments->schema) return print_schema(artifact, arguments->style());
     if (arguments->about) return print_about(artifact, *arguments);
+    if (arguments->output)
+      return export_artifact(arguments->compiler.deploy(), artifact, arguments->artifact,
+                             arguments->shaping.shaping(false, true), *arguments->output);
     RecordListing(artifact, *arguments).add(artifact, arguments->artifact.range(artifact));
   });
 }

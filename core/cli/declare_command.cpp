@@ -1,6 +1,7 @@
-// `rql declare`: prints the DECLARE statement that suits a recording.
+// `rql declare`: prints the DECLARE statements that suit a recording.
 #include "core/cli/commands.hpp"
 #include "core/cli/compiler_options.hpp"
+#include "core/cli/shaping_options.hpp"
 #include "core/host/recording.hpp"
 
 namespace rql::cli {
@@ -8,15 +9,13 @@ namespace {
 
 struct DeclareArguments {
   std::string path;
+  std::vector<std::string> options;
   CompilerOptions compiler;
 };
 
 [[noreturn]] void refuse_extension(const host::Readers& readers, const std::string& path) {
-  std::string known;
-  for (const host::Reader& reader : readers.all())
-    for (const std::string& extension : reader.extensions) known += " " + extension;
   throw Error(Fault::io, "no source reader claims this file's extension", {path},
-              {"the readers claim:" + known,
+              {"the readers claim: " + readers.extensions(), "for a table in text under another name, add --with format=csv",
                "a plain text or binary source says nothing of its fields, so write its DECLARE by hand"});
 }
 
@@ -25,13 +24,19 @@ void declare(const DeclareArguments& arguments) {
   if (path.find_first_of("\r\n") != std::string::npos)
     throw Error(Fault::io, "a query cannot name a file whose path holds a line break");
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const host::Reader* const reader = deployment.readers().find(path);
+  const host::WrittenOptions with = parse_pairs(arguments.options, "--with", "NAME=VALUE, as in skip=2");
+  const host::Reader* const reader = deployment.readers().choose({"", {}, 0, path, "", with});
   if (reader == nullptr) refuse_extension(deployment.readers(), path);
 
-  host::Declaration declaration = host::describe(*reader, path).front();
-  const bool has_interval = declaration.interval != 0;
-  if (!has_interval) declaration.interval = 1;
-  print(declaration.to_string() + "\n");
+  std::vector<Diagnostic> remarks;
+  bool has_interval = true;
+  for (host::Declaration& declaration :
+       host::describe(*reader, path, with, [&](const Diagnostic& remark) { remarks.push_back(remark); })) {
+    has_interval &= declaration.interval != 0;
+    if (declaration.interval == 0) declaration.interval = 1;
+    print(declaration.to_string() + "\n");
+  }
+  for (const Diagnostic& remark : remarks) report(remark);
   if (!has_interval)
     report({.severity = Severity::note,
             .place = {path},
@@ -44,9 +49,10 @@ void declare(const DeclareArguments& arguments) {
 void add_declare_command(Command program) {
   const auto arguments = std::make_shared<DeclareArguments>();
   const Command command = program.subcommand("declare", "Print the DECLARE statement for a recording");
-  command.option("file", arguments->path, "A CSV, TSV, WAV or FLAC file, or a WFDB header")
+  command.option("file", arguments->path, "A CSV, TSV, WAV, FLAC, EDF or .npy file, or a WFDB header")
       .value_name("FILE")
       .required();
+  command.option("--with", arguments->options, "An option of the reader, as in skip=2; may be repeated").value_name("NAME=VALUE");
   arguments->compiler.add_to(command);
   command.on_run([arguments] { declare(*arguments); });
 }

@@ -7,6 +7,7 @@
 #include "core/cli/artifact_options.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/console.hpp"
+#include "core/present/heat_map.hpp"
 #include "core/present/plot.hpp"
 
 namespace rql::cli {
@@ -69,6 +70,13 @@ void check_names_no_other_format(const std::string& output) {
                   {"end it in .svg; rsvg-convert makes a PNG or a PDF of that"});
 }
 
+void read_into(auto& picture, storage::Artifact& artifact, storage::Positions range, std::int64_t origin) {
+  artifact.read(range, [&](value::Records records) {
+    records.first += origin;
+    picture.add(records);
+  });
+}
+
 void plot(const PlotArguments& arguments) {
   check_names_no_other_format(arguments.output);
   storage::Artifact artifact(arguments.artifact.address(), report);
@@ -90,12 +98,19 @@ void plot(const PlotArguments& arguments) {
   const std::int64_t origin =
       style.interval ? arguments.artifact.origin_in_time(artifact) : arguments.artifact.origin();
 
-  auto traces = arguments.fields.empty() ? first_traces(artifact) : named_traces(artifact, arguments.fields);
+  const std::optional<storage::Axis> axis = artifact.label() ? artifact.label()->axis : std::nullopt;
+  const bool is_spectrum = axis && arguments.fields.empty() && !style.overlay && value::slot_count(artifact.schema()) > 1;
+  auto traces = is_spectrum                ? present::traces_of(artifact.schema())
+                : arguments.fields.empty() ? first_traces(artifact)
+                                           : named_traces(artifact, arguments.fields);
+  if (is_spectrum && traces.size() > 1) {
+    present::HeatMap map(artifact.schema(), std::move(traces), origin + range.begin, range.size(), style);
+    read_into(map, artifact, range, origin);
+    return save(arguments.output, map.svg(*axis));
+  }
+  if (traces.empty()) traces = first_traces(artifact);
   present::Envelope envelope(artifact.schema(), std::move(traces), origin + range.begin, range.size(), style.buckets());
-  artifact.read(range, [&](value::Records records) {
-    records.first += origin;
-    envelope.add(records);
-  });
+  read_into(envelope, artifact, range, origin);
   save(arguments.output, present::plot_svg(envelope, style));
 }
 

@@ -12,9 +12,11 @@
 #include "core/cli/query_file.hpp"
 #include "core/cli/query_options.hpp"
 #include "core/cli/run_summary.hpp"
+#include "core/cli/shaping_options.hpp"
 #include "core/cli/standard_output.hpp"
 #include "core/cli/stop_signals.hpp"
 #include "core/cli/unblocked_output.hpp"
+#include "core/run/exporting.hpp"
 #include "core/run/run.hpp"
 #include "core/server/server.hpp"
 
@@ -28,6 +30,8 @@ struct RunArguments {
   InputOptions input;
   run::Storing storing;
   std::vector<std::string> printed;
+  std::vector<std::string> exported;
+  ShapingOptions shaping;
   std::string format = "table";
   bool exact = false;
   bool realtime = false;
@@ -77,13 +81,23 @@ run::Summary serve(const RunArguments& arguments, const pipeline::Deployment& de
   return server::Server({instance}, deployment, std::move(job), control, report, [](const Diagnostic&) {}).serve();
 }
 
+std::vector<run::ExportOrder> export_orders(const RunArguments& arguments) {
+  std::vector<run::ExportOrder> orders;
+  for (const host::WrittenOption& pair : parse_pairs(arguments.exported, "--export", "STREAM=FILE, as in result=out.csv"))
+    orders.push_back({pair.name, pair.text});
+  return orders;
+}
+
 void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
+  const std::vector<run::ExportOrder> orders = export_orders(arguments);
+  const run::Shaping shaping = arguments.shaping.shaping(!arguments.printed.empty(), !orders.empty());
   const pipeline::Deployment deployment = arguments.compiler.deploy();
   const auto compiled =
       std::make_shared<const plan::Plan>(compile_query(arguments.query, deployment, arguments.changes.overrides()));
   const plan::Plan& plan = *compiled;
   allow_open_files_for(plan);
+  run::warn_of_misleading_files(plan, deployment.writers(), report);
 
   run::Control control;
   std::unique_ptr<run::TextDestination> output;
@@ -95,6 +109,7 @@ void run_query(const RunArguments& arguments) {
     options.sinks.push_back(&printer.emplace(
         plan, arguments.printed, present::RecordStyle{present::record_format(arguments.format), arguments.exact},
         options.paced, *output));
+  if (printing) printer->shape(plan, deployment, shaping, report);
   ProgressBar bar;
   if (ProgressBar::is_possible(printing) && !arguments.served_as)
     options.on_progress = [&](double seconds, std::optional<double> share) { bar.show(seconds, share); };
@@ -103,6 +118,11 @@ void run_query(const RunArguments& arguments) {
     report(diagnostic);
   };
   const StopSignals signals(control);
+  std::optional<run::ExportSink> exporter;
+  if (!orders.empty()) {
+    options.sinks.push_back(&exporter.emplace(plan, deployment, orders, shaping, arguments.storing.directory, report_beside_bar));
+    if (options.ending == run::Ending::input && run::first_live_source(plan) == plan::NodeId::none) control.outlive_reader();
+  }
   const run::Summary summary =
       arguments.served_as ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options}, control)
                           : run::run(plan, deployment, options, report_beside_bar, control);
@@ -130,6 +150,9 @@ void add_run_command(Command program) {
   command.option("--format", arguments->format, "How to print; a table by default")
       .one_of(present::record_format_names());
   command.flag("--exact", arguments->exact, "Print a RATIONAL as n/d");
+  command.option("--export", arguments->exported, "Write a stream in the format of the file's extension; may be repeated")
+      .value_name("STREAM=FILE");
+  arguments->shaping.add_to(command);
   arguments->input.add_to(command);
   const Option realtime =
       command.flag("--realtime", arguments->realtime, "Keep pace with the clock, until --duration or a signal");

@@ -25,6 +25,9 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
     say(fmt::format("{}: {}, {}, stored in {}{}", stored.stream, counted(stored.records, "record"),
                     counted(stored.nulls, "NULL"), stored.location,
                     stored.earlier_records > 0 ? " after " + counted(stored.earlier_records, "earlier record") : ""));
+  for (const auto& [stream, records, path] : summary.exported)
+    say(fmt::format("{}: {}, exported to {}", stream, counted(records, "record"), path));
+  const bool has_results = !summary.stored.empty() || !summary.exported.empty();
   const auto empty = std::ranges::find(summary.stored, 0, &run::Summary::Stored::records);
   if (empty != summary.stored.end() && !summary.cut_short && !options.part)
     say(fmt::format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
@@ -38,9 +41,9 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
     say(fmt::format("standard output was not read in time, so printing dropped {}",
                     counted(summary.unprinted, "record")));
   for (const std::string& stream : summary.overflowed) say(fmt::format("{}: arithmetic overflowed to NULL", stream));
-  if (summary.cut_short && !summary.stored.empty() && (options.duration || !options.paced))
+  if (summary.cut_short && has_results && (options.duration || !options.paced))
     say("the run was ended early, so these results stop short");
-  if (summary.cut_short && summary.stored.empty() && !options.paced)
+  if (summary.cut_short && !has_results && !options.paced)
     say("the run was ended early, so it stored nothing");
   else if (summary.stored.empty() && summary.firings.empty() && options.sinks.empty() && !summary.cut_short)
     say("nothing was stored, because the plan has no SELECT on disk; --print STREAM shows any stream");

@@ -66,40 +66,6 @@ Reader reader_of(const RqlSource& descriptor, const std::string& library) {
   return {descriptor.name, library, {extensions.begin(), extensions.end()}, [&]() -> auto& { return descriptor; }};
 }
 
-void Readers::add(Reader reader, bool replace) {
-  if (reader.extensions.empty())
-    throw Error(Fault::configuration, fmt::format("the source reader in '{}' claims no extension", reader.library));
-  for (std::string& extension : reader.extensions) {
-    if (extension.size() < 2 || extension.front() != '.')
-      throw Error(Fault::configuration,
-                  fmt::format("the source reader in '{}' claims '{}', which is no extension", reader.library,
-                              abridged(extension)),
-                  {}, {"an extension starts with its dot, as in '.csv'"});
-    extension = lower_case(extension);
-    for (Reader& holder : readers_)
-      if (std::erase(holder.extensions, extension) != 0 && !replace)
-        throw Error(Fault::configuration,
-                    fmt::format("the extension '{}' is registered twice: by '{}' and by '{}'", extension,
-                                holder.library, reader.library),
-                    {}, {"ask for the replacement in a manifest"});
-  }
-  std::erase_if(readers_, [](const Reader& each) { return each.extensions.empty(); });
-  readers_.push_back(std::move(reader));
-}
-
-const Reader* Readers::find(std::string_view path) const {
-  const std::string lower = lower_case(path);
-  const Reader* best = nullptr;
-  std::size_t longest = 0;
-  for (const Reader& reader : readers_)
-    for (const std::string& extension : reader.extensions)
-      if (extension.size() > longest && lower.ends_with(extension)) {
-        best = &reader;
-        longest = extension.size();
-      }
-  return best;
-}
-
 const Reader* Readers::choose(const Declaration& declaration) const {
   const WrittenOption* const format = declaration.find("format");
   const Reader* const by_path = declaration.format().empty() ? find(declaration.path) : nullptr;
@@ -118,12 +84,12 @@ const Reader* Readers::named(const WrittenOption& format) const {
   const std::string name = lower_case(format.text);
   if (name == "text" || name == "binary") return nullptr;
   // The latest has the name, so that a bundled reader never hides a user's.
-  for (auto reader = readers_.rbegin(); reader != readers_.rend(); ++reader)
+  for (auto reader = all().rbegin(); reader != all().rend(); ++reader)
     if (lower_case(reader->name) == name) return &*reader;
   if (const Reader* const reader = find("." + name)) return reader;
 
   std::vector<std::string_view> names{"text", "binary"};
-  for (const Reader& reader : readers_) names.emplace_back(reader.name);
+  for (const Reader& reader : all()) names.emplace_back(reader.name);
   std::vector<std::string> help = did_you_mean(format.text, names);
   help.push_back(fmt::format("the formats are {}", fmt::join(names, ", ")));
   throw Error(Fault::plan, fmt::format("unknown format '{}'", abridged(format.text)), format.place, std::move(help));

@@ -9,10 +9,13 @@
 #include <rql/abi/source.h>
 
 #include "core/host/declaration.hpp"
+#include "core/host/format_table.hpp"
 
 namespace rql::host {
 
 struct Reader {
+  static constexpr std::string_view kind = "source reader";
+
   std::string name;
   std::string library;
   /// As in ".csv", in any letter case.
@@ -31,24 +34,14 @@ struct Reader {
 /// The entry of a library that is already loaded, with the name and extensions that it claims itself.
 Reader reader_of(const RqlSource& descriptor, const std::string& library);
 
-class Readers {
+class Readers : public FormatTable<Reader> {
 public:
-  /// Throws Error(Fault::configuration) if an extension is malformed or taken. With `replace` it takes them over.
-  void add(Reader reader, bool replace = false);
-
-  /// The reader with the longest extension that the path ends with; null if there is none. Valid until the next add().
-  const Reader* find(std::string_view path) const;
-
   /// The reader that `format` names, or else that of the path; null for a text or binary source. Throws
   /// Error(Fault::plan) at an option that does not suit it. Without options, no library is loaded.
   const Reader* choose(const Declaration& declaration) const;
 
-  const std::vector<Reader>& all() const { return readers_; }
-
 private:
   const Reader* named(const WrittenOption& format) const;
-
-  std::vector<Reader> readers_;
 };
 
 } // namespace rql::host

@@ -75,6 +75,7 @@ std::string_view describe_option_type(RqlValueType type) {
   case RQL_VALUE_REAL: return "a number";
   case RQL_VALUE_FRACTION: return "a fraction such as 1/360, with terms that fit 32 bits";
   case RQL_VALUE_FLAG: return "true or false";
+  case RQL_VALUE_PATH: return "a path";
   default: return "text";
   }
 }

@@ -1,6 +1,8 @@
 // A file of stored records. It is read, not mapped: a small reused buffer stays in the cache and costs no page faults.
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "core/input/sources.hpp"
 
 namespace rql::input {
@@ -28,7 +30,7 @@ public:
     length_ = file_.size() / record_bytes;
     std::string opening(std::min<std::size_t>(opening_bytes, file_.size()), '\0');
     file_.read_at(0, std::as_writable_bytes(std::span(opening)));
-    if (const auto doubt = text_read_as_binary(opening, reading.declaration)) reading.bad_values.warn(*doubt);
+    if (const auto doubt = doubt_of_binary(opening, reading.declaration)) reading.bad_values.warn(*doubt);
     if (file_.size() % record_bytes != 0 && (reading.at_end == AtEnd::stop || length_ == 0))
       reading.bad_values.add_bad_end(unfinished_binary_record(file_.path(), file_.size(), record_bytes));
     if (file_.size() == 0) reading.bad_values.add_bad_end(empty_source(file_.path()));
@@ -43,10 +45,37 @@ private:
   std::int64_t length_;
 };
 
+struct Signature {
+  std::string_view bytes;
+  std::string_view kind;
+  /// Of the bundled reader; empty if there is none.
+  std::string_view format = {};
+};
+
+constexpr Signature signatures[] = {
+    {"RIFF", "WAV", "sound"},     {"RF64", "WAV", "sound"},     {"fLaC", "FLAC", "sound"},
+    {"\x93NUMPY", ".npy", "npy"}, {"0       ", "EDF", "edf"},   {"\xFF" "BIOSEMI", "BDF", "edf"},
+    {"OggS", "Ogg"},              {"\x89HDF\r\n", "HDF5"},      {"MATLAB ", "MATLAB"},
+    {"PAR1", "Parquet"},          {"TDSm", "TDMS"},             {"SQLite f", "SQLite"},
+    {"PK\x03\x04", "ZIP"},        {"\x1F\x8B\x08\x08", "gzip"}, {std::string_view("\x1F\x8B\x08\0", 4), "gzip"},
+};
+
+std::optional<Diagnostic> known_signature(std::string_view opening, const host::Declaration& declaration) {
+  for (const auto& [bytes, kind, format] : signatures) {
+    if (!opening.starts_with(bytes)) continue;
+    return Diagnostic{.place = {declaration.path},
+                      .message = fmt::format("this starts as a file in {} format does, but it is read as raw binary, header and all", kind),
+                      .help = {format.empty() ? "convert it first, or write a source reader for it"
+                                              : declaration.completed(fmt::format("to read it in its format, write WITH (format = '{}')", format))}};
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
-// Numbers wider than a byte all but never spell lines of ASCII.
-std::optional<Diagnostic> text_read_as_binary(std::string_view opening, const host::Declaration& declaration) {
+std::optional<Diagnostic> doubt_of_binary(std::string_view opening, const host::Declaration& declaration) {
+  if (std::optional<Diagnostic> doubt = known_signature(opening, declaration)) return doubt;
+  // Numbers wider than a byte all but never spell lines of ASCII.
   const auto may_hold_text = [](const value::Field& field) {
     return field.shape.type == Type::byte || field.shape.type == Type::string;
   };

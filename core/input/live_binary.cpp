@@ -44,7 +44,7 @@ private:
     opening_.append(reinterpret_cast<const char*>(added.data()),
                     std::min(added.size(), opening_bytes - opening_.size()));
     if (opening_.size() < enough_bytes && !added.empty()) return;
-    const std::optional<Diagnostic> doubt = text_read_as_binary(opening_, reading_.declaration);
+    const std::optional<Diagnostic> doubt = doubt_of_binary(opening_, reading_.declaration);
     if (doubt) reading_.bad_values.warn(*doubt);
     judged_ = doubt || opening_.size() == opening_bytes;
   }

@@ -32,8 +32,8 @@ struct Reading {
 
 /// How much of the start of a binary source is looked at for signs that it is something else.
 inline constexpr std::size_t opening_bytes = 256;
-/// A warning, if a source that is read as binary starts like lines of text.
-std::optional<Diagnostic> text_read_as_binary(std::string_view opening, const host::Declaration& declaration);
+/// A warning, if a source that is read as binary starts like lines of text, or like a file of a known format.
+std::optional<Diagnostic> doubt_of_binary(std::string_view opening, const host::Declaration& declaration);
 
 // Each of these keeps a reference to its Reading. Most end where their file does, and `continued` adds what follows.
 

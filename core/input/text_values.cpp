@@ -53,12 +53,17 @@ std::string accepted_by(Type type) {
   }
 }
 
-std::string advice(std::string_view token, Type type, bool on_first_line) {
-  if (token.find_first_of(",;") != std::string_view::npos)
-    return "values are separated by white space and use a decimal point; a table needs a name that ends in .csv";
-  if (on_first_line && (token[0] == '#' || std::isalpha(static_cast<unsigned char>(token[0])) != 0))
-    return "a text source has no header and no comments; a table with a header needs a name that ends in .csv or .tsv";
-  return accepted_by(type) + "; a missing value is written NULL";
+/// The options with which the table reader would take a line that a text source cannot, or none.
+std::string_view table_options(std::string_view token, std::string_view line, bool on_first_line, std::size_t slots) {
+  const auto has_separator = [](std::string_view text) { return text.find_first_of(",;") != std::string_view::npos; };
+  const bool has_inner_comma = token.find(';') == std::string_view::npos && std::ranges::count(token, ',') == 1 &&
+                               token.front() != ',' && token.back() != ',' && token.find('.') == std::string_view::npos;
+  if (has_inner_comma && (slots == 1 || std::ranges::count(line, ',') == static_cast<std::ptrdiff_t>(slots)))
+    return "format = 'csv', separator = ' ', decimal = ','";
+  const bool is_word = token[0] == '#' || std::isalpha(static_cast<unsigned char>(token[0])) != 0;
+  if (has_separator(token) || (on_first_line && is_word && has_separator(line))) return "format = 'csv'";
+  const bool is_no_number = token == "nan" || token == "NaN" || token == "NA" || token.ends_with("inf");
+  return token[0] == '#' || (on_first_line && is_word) || is_no_number ? "format = 'csv', separator = ' '" : "";
 }
 
 } // namespace
@@ -131,11 +136,15 @@ std::string TextValues::slot_name(std::size_t slot) const {
 
 Diagnostic TextValues::describe(std::string_view token, std::int64_t slot, Place place) const {
   const Type type = slots_[slot % slots_.size()].shape.type;
-  const bool on_first_line = place.line == 1;
+  const std::string_view options = table_options(token, place.excerpt, place.line == 1, slots_.size());
+  std::vector<std::string> help{accepted_by(type) + "; a missing value is written NULL"};
+  if (!options.empty())
+    help = {"a text source holds bare values between white space, with no header and no comments",
+            fmt::format("to read the file as a table, write WITH ({})", options)};
   return {.place = std::move(place),
           .message = fmt::format("'{}' is not a valid {} for field '{}' of record {}", abridged(token, 40),
                                  name_of(type), slot_name(slot % slots_.size()), slot / slots_.size()),
-          .help = {advice(token, type, on_first_line)}};
+          .help = std::move(help)};
 }
 
 Diagnostic TextValues::describe_unfinished(std::int64_t tokens, Place place) const {

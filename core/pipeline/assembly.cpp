@@ -41,6 +41,22 @@ void with_place(const Place& mention, Action action) {
   }
 }
 
+/// A reader or a writer. If its entry gives the extensions, its library is loaded only when a file needs it.
+template <class Format, class Descriptor>
+Format format_of(const FormatEntry& entry, const std::shared_ptr<Libraries>& libraries,
+                 const Descriptor* host::Library::* member, Format (*described)(const Descriptor&, const std::string&)) {
+  const LibraryEntry& wanted = entry.library;
+  const auto load = [libraries, wanted, member]() -> const Descriptor& {
+    const host::Library library = libraries->load(wanted);
+    if (library.*member == nullptr) refuse_contents(library, Format::kind, wanted.mention);
+    return *(library.*member);
+  };
+  libraries->admit(wanted);
+  Format format{name_in_path(wanted.path), wanted.path, entry.extensions, load};
+  if (entry.extensions.empty()) with_place(wanted.mention, [&] { format = described(load(), wanted.path); });
+  return format;
+}
+
 /// Makes the table of readers or of writers. A bundled one leaves the extensions that it yields to any other.
 template <class Table, class Offers>
 Table table_of(const Offers& offers, std::string_view kind, const Libraries& libraries) {
@@ -80,6 +96,7 @@ void Assembly::apply(const Manifest& manifest) {
   for (const PassEntry& entry : manifest.insert) insert(entry);
   for (const FunctionEntry& entry : manifest.functions) add_functions(entry);
   for (const FormatEntry& entry : manifest.sources) add_source(entry);
+  for (const FormatEntry& entry : manifest.writers) add_writer(entry);
   for (const auto& [name, given] : manifest.options) set_options(name, given);
   for (const Word& name : manifest.required)
     passes[position_of(passes, name.text, Fault::configuration, name.place)].require(name.place);
@@ -91,9 +108,12 @@ void Assembly::add_plugin(const std::string& path) {
   if (library.pass != nullptr) insert({.library = {path}});
   if (!library.functions.empty()) add_functions({.library = {path}});
   if (library.source != nullptr) add_source({.library = {path}});
+  if (library.writer != nullptr) add_writer({.library = {path}});
 }
 
 host::Readers Assembly::readers() const { return table_of<host::Readers>(readers_, "source", *libraries); }
+
+host::Writers Assembly::writers() const { return table_of<host::Writers>(writers_, "writer", *libraries); }
 
 Step Assembly::load_pass(const PassEntry& entry, const Step* succeeded) {
   const Place& mention = entry.library.mention;
@@ -192,19 +212,11 @@ void Assembly::add_functions(const FunctionEntry& entry) {
 }
 
 void Assembly::add_source(const FormatEntry& entry) {
-  const LibraryEntry& wanted = entry.library;
-  const auto load = [loader = libraries, wanted]() -> const RqlSource& {
-    const host::Library library = loader->load(wanted);
-    if (library.source == nullptr) refuse_contents(library, "source reader", wanted.mention);
-    return *library.source;
-  };
-  libraries->admit(wanted);
-  with_place(wanted.mention, [&] {
-    readers_.push_back({entry.extensions.empty()
-                            ? host::reader_of(load(), wanted.path)
-                            : host::Reader{name_in_path(wanted.path), wanted.path, entry.extensions, load},
-                        entry});
-  });
+  readers_.push_back({format_of(entry, libraries, &host::Library::source, host::reader_of), entry});
+}
+
+void Assembly::add_writer(const FormatEntry& entry) {
+  writers_.push_back({format_of(entry, libraries, &host::Library::writer, host::writer_of), entry});
 }
 
 void Assembly::remove(const Removal& removal) {
@@ -217,6 +229,7 @@ void Assembly::remove(const Removal& removal) {
     found = true;
   }
   if (covers("source") && std::erase_if(readers_, has_name) > 0) found = true;
+  if (covers("writer") && std::erase_if(writers_, has_name) > 0) found = true;
   if (!found) refuse_unknown(name, removal.kind.empty() ? "plugin" : removal.kind);
 }
 
@@ -270,6 +283,7 @@ void Assembly::refuse_unknown(const Word& name, std::string_view what) const {
   for (const Step& step : passes) names.emplace_back(step.name);
   for (const host::Function& function : functions.all()) names.emplace_back(function.name);
   for (const auto& offer : readers_) names.emplace_back(offer.format.name);
+  for (const auto& offer : writers_) names.emplace_back(offer.format.name);
   std::erase(names, name.text);
   std::vector<std::string> help = did_you_mean(name.text, names);
   if (help.empty()) help.emplace_back("'rql plugins' lists them");

@@ -5,6 +5,7 @@
 
 #include "core/host/functions.hpp"
 #include "core/host/readers.hpp"
+#include "core/host/writers.hpp"
 #include "core/pipeline/libraries.hpp"
 #include "core/pipeline/manifest.hpp"
 #include "core/pipeline/step.hpp"
@@ -20,8 +21,9 @@ public:
   /// Adds all that a library holds. Its pass goes to the place that it declares.
   void add_plugin(const std::string& path);
 
-  /// The table of the readers that were added and not removed.
+  /// The tables of the readers and the writers that were added and not removed.
   host::Readers readers() const;
+  host::Writers writers() const;
 
   Steps passes;
   /// The passes that a manifest removed, for explaining what is missing without them.
@@ -44,6 +46,7 @@ private:
   void replace(const Word& name, const PassEntry& entry);
   void add_functions(const FunctionEntry& entry);
   void add_source(const FormatEntry& entry);
+  void add_writer(const FormatEntry& entry);
   void remove(const Removal& removal);
   bool remove_pass(const Word& name);
   void set_options(const Word& name, const yaml::Node& given);
@@ -51,6 +54,7 @@ private:
   [[noreturn]] void refuse_unknown(const Word& name, std::string_view what) const;
 
   std::vector<Offer<host::Reader>> readers_;
+  std::vector<Offer<host::Writer>> writers_;
   /// For each pass, the last one that was put after it, so that several keep the order in which they were given.
   std::map<std::string, std::string> last_put_after_;
 };

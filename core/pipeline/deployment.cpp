@@ -31,6 +31,7 @@ Deployment::Deployment(const Choices& choices) {
   switches_ = std::move(assembly.switches);
   functions_ = std::make_shared<const host::Functions>(std::move(assembly.functions));
   readers_ = std::make_shared<const host::Readers>(assembly.readers());
+  writers_ = std::make_shared<const host::Writers>(assembly.writers());
   libraries_ = assembly.libraries;
   for (Step& step : passes_) step.enabled = step.switch_name.empty() || switches_.at(step.switch_name);
   for (const std::string& part : choices.disabled) disable(part);

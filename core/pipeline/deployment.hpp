@@ -9,6 +9,7 @@
 
 namespace rql::host {
 class Readers;
+class Writers;
 }
 
 namespace rql::pipeline {
@@ -38,6 +39,7 @@ public:
   const host::Switches& switches() const { return switches_; }
   const host::Functions& functions() const { return *functions_; }
   const host::Readers& readers() const { return *readers_; }
+  const host::Writers& writers() const { return *writers_; }
   const Libraries& libraries() const { return *libraries_; }
 
   /// The passes that are on, not required and not needed by another; then the switches that are on and belong to no one
@@ -55,6 +57,7 @@ private:
   host::Switches switches_;
   std::shared_ptr<const host::Functions> functions_;
   std::shared_ptr<const host::Readers> readers_;
+  std::shared_ptr<const host::Writers> writers_;
   std::shared_ptr<const Libraries> libraries_;
 };
 

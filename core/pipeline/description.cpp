@@ -5,6 +5,7 @@
 #include "core/host/functions.hpp"
 #include "core/host/names.hpp"
 #include "core/host/readers.hpp"
+#include "core/host/writers.hpp"
 #include "core/pipeline/libraries.hpp"
 
 namespace rql::pipeline {
@@ -98,6 +99,8 @@ std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Lo
   for (const host::Function& function : deployment.functions().all()) plugins.push_back(description_of(function));
   for (const host::Reader& reader : deployment.readers().all())
     plugins.push_back(description_of("source", reader, loading));
+  for (const host::Writer& writer : deployment.writers().all())
+    plugins.push_back(description_of("writer", writer, loading));
   for (PluginDescription& plugin : plugins) {
     plugin.is_bundled = deployment.libraries().is_bundled(plugin.library);
     plugin.version = deployment.libraries().version_of(plugin.library);

@@ -118,7 +118,7 @@ Removal removal(const Node& node) {
 }
 
 Manifest interpret(const Node& top) {
-  top.allow_only({"extends", "optimisations", "passes", "remove", "replace", "insert", "functions", "sources",
+  top.allow_only({"extends", "optimisations", "passes", "remove", "replace", "insert", "functions", "sources", "writers",
                   "options", "required"});
   Manifest manifest;
   for (const Node& each : one_or_more(section(top, "extends")))
@@ -136,6 +136,7 @@ Manifest interpret(const Node& top) {
   for (const Node& each : section(top, "insert").items()) manifest.insert.push_back(pass_entry(each, true));
   for (const Node& each : section(top, "functions").items()) manifest.functions.push_back(function_entry(each));
   for (const Node& each : section(top, "sources").items()) manifest.sources.push_back(format_entry(each, "sources"));
+  for (const Node& each : section(top, "writers").items()) manifest.writers.push_back(format_entry(each, "writers"));
   for (const auto& [key, value] : section(top, "options").entries())
     manifest.options.emplace_back(word(key, "the name of a pass or function"), value);
   for (const Node& each : one_or_more(section(top, "required")))

@@ -69,6 +69,7 @@ struct Manifest {
   std::vector<PassEntry> insert;
   std::vector<FunctionEntry> functions;
   std::vector<FormatEntry> sources;
+  std::vector<FormatEntry> writers;
   /// New values for options of passes and functions, by the name of each.
   std::vector<std::pair<Word, yaml::Node>> options;
   std::vector<Word> required;

@@ -1,67 +1,20 @@
 #include "core/pipeline/options.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <filesystem>
 
 #include <fmt/format.h>
 
+#include "core/host/written_options.hpp"
+
 namespace rql::pipeline {
 namespace {
-
-template <class Number>
-std::optional<Number> to_number(std::string_view text) {
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
-  return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-/// Reads 3, 1/360 or 0.25, exactly.
-std::optional<Fraction> to_fraction(std::string_view text) {
-  std::string above(text);
-  std::string below = "1";
-  if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
-    above = text.substr(0, slash);
-    below = text.substr(slash + 1);
-  } else if (const std::size_t point = text.find('.'); point != std::string_view::npos) {
-    if (text.substr(point).find('-') != std::string_view::npos) return std::nullopt;
-    above.erase(point, 1);
-    below.append(above.size() - point, '0');
-  }
-  const auto numerator = to_number<std::int64_t>(above);
-  const auto denominator = to_number<std::int64_t>(below);
-  if (!numerator || !denominator || *denominator <= 0) return std::nullopt;
-  const Fraction fraction(*numerator, *denominator);
-  return fraction.is_small() ? std::optional(fraction) : std::nullopt;
-}
 
 /// `manifest` is the file in which the text stands, or empty.
 std::optional<host::OptionValue> to_value(RqlValueType type, std::string_view text, const std::string& manifest) {
   namespace fs = std::filesystem;
-  switch (type) {
-  case RQL_VALUE_PATH: return text.empty() ? "" : fs::absolute(fs::path(manifest).parent_path() / text).string();
-  case RQL_VALUE_INTEGER: return to_number<std::int64_t>(text);
-  case RQL_VALUE_FRACTION: return to_fraction(text);
-  case RQL_VALUE_REAL:
-    if (const auto real = to_number<double>(text); real && std::isfinite(*real)) return *real;
-    return std::nullopt;
-  case RQL_VALUE_FLAG:
-    if (const auto flag = yaml::to_flag(text)) return std::int64_t{*flag};
-    return std::nullopt;
-  default: return std::string(text);
-  }
-}
-
-std::string_view describe(RqlValueType type) {
-  switch (type) {
-  case RQL_VALUE_INTEGER: return "a whole number";
-  case RQL_VALUE_REAL: return "a number";
-  case RQL_VALUE_FRACTION: return "a fraction such as 1/360, with terms that fit 32 bits";
-  case RQL_VALUE_FLAG: return "true or false";
-  case RQL_VALUE_PATH: return "a path";
-  default: return "text";
-  }
+  if (type != RQL_VALUE_PATH || text.empty()) return host::parse_option(type, text);
+  return fs::absolute(fs::path(manifest).parent_path() / text).string();
 }
 
 host::OptionValue value_of(const std::string& owner, const RqlOption& option, const yaml::Node* given,
@@ -75,11 +28,11 @@ host::OptionValue value_of(const std::string& owner, const RqlOption& option, co
                 std::move(help));
   }
   const Place& place = given != nullptr ? given->place : mention;
-  const std::string text = given != nullptr ? given->scalar(describe(option.type)) : option.fallback;
+  const std::string text = given != nullptr ? given->scalar(host::describe_option_type(option.type)) : option.fallback;
   if (auto value = to_value(option.type, text, place.file)) return *std::move(value);
   throw Error(Fault::configuration,
               fmt::format("{}option '{}' of {} must be {}, not '{}'", given != nullptr ? "" : "the default for ",
-                          option.name, owner, describe(option.type), abridged(text)),
+                          option.name, owner, host::describe_option_type(option.type), abridged(text)),
               place, std::move(help));
 }
 

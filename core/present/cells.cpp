@@ -1,7 +1,6 @@
 #include "core/present/cells.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include <dragonbox/dragonbox.h>
@@ -16,26 +15,12 @@ namespace {
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
-/// Writes `significand` times ten to the `exponent`, whose whole part is `whole`, without an exponent.
-char* put_plain(char* out, std::uint64_t whole, std::uint64_t significand, int exponent) {
-  if (exponent >= 0) return std::fill_n(put_unsigned(out, significand), exponent, '0');
-  // The powers that wrap around are only ever multiplied by 0.
-  static constexpr auto powers = [] {
-    std::array<std::uint64_t, 24> table{1};
-    for (std::size_t i = 1; i < table.size(); ++i) table[i] = 10 * table[i - 1];
-    return table;
-  }();
-  out = put_unsigned(out, whole);
-  *out = '.';
-  return put_padded(out + 1, significand - whole * powers[-exponent], -exponent);
-}
-
 template <class Real>
 char* put_shortest(char* out, Real value, RecordFormat format) {
   if (const Real size = std::abs(value); size >= Real(1e-4) && size < Real(1e16)) {
     const auto decimal = jkj::dragonbox::to_decimal(size);
     *out = '-';
-    return put_plain(out + (value < 0), static_cast<std::int64_t>(size), decimal.significand, decimal.exponent);
+    return put_decimal(out + (value < 0), static_cast<std::int64_t>(size), decimal.significand, decimal.exponent);
   }
   if (value == 0 && !std::signbit(value)) return put(out, "0");
   // A JSON reader takes "-0" for the integer 0.

@@ -4,7 +4,8 @@
 #include <cstring>
 #include <string_view>
 
-#include "core/present/digits.hpp"
+#include <rql/digits.hpp>
+
 #include "core/present/records.hpp"
 
 namespace rql::present {
@@ -35,7 +36,7 @@ char* put_text(char* out, std::string_view text, RecordFormat format);
 [[gnu::always_inline]] inline char* put_cell(char* out, const std::byte* bytes, Shape shape, RecordStyle style) {
   const auto* text = reinterpret_cast<const char*>(bytes);
   switch (shape.type) {
-  case Type::byte: return put_short(out, load<std::uint8_t>(bytes));
+  case Type::byte: return put_unsigned(out, load<std::uint8_t>(bytes));
   case Type::integer: return put_signed(out, load<std::int32_t>(bytes));
   case Type::uint: return put_unsigned(out, load<std::uint32_t>(bytes));
   case Type::rational: return put_rational(out, load<Rational>(bytes), style);

@@ -39,7 +39,11 @@ void Envelope::add_as(Trace& trace, const value::Records& records) const {
     Bucket bucket = trace.buckets[at / bucket_size_];
     for (; row < end; ++row) {
       const double value = as_double(load<T>(records.bytes + row * record_bytes_ + trace.offset));
-      if (std::isfinite(value) && (!records.valid || records.valid[row * slots_ + trace.slot] != 0)) {
+      const bool has_value = std::isfinite(value) && (!records.valid || records.valid[row * slots_ + trace.slot] != 0);
+      trace.runs += has_value && !trace.is_in_run ? 1 : 0;
+      trace.is_in_run = has_value;
+      if (has_value) {
+        ++trace.values;
         bucket.low = std::min(bucket.low, value);
         bucket.high = std::max(bucket.high, value);
       } else {

@@ -26,6 +26,10 @@ struct Trace {
   /// In the record, in bytes.
   std::size_t offset = 0;
   std::vector<Bucket> buckets = {};
+  /// How many records have a value, and how many unbroken runs they make.
+  std::int64_t values = 0;
+  std::int64_t runs = 0;
+  bool is_in_run = false;
 };
 
 /// A trace without buckets for each numeric slot.

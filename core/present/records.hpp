@@ -1,9 +1,12 @@
 // Records as text: a table, CSV or JSON Lines.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <rql/fraction.hpp>
 
 #include "core/value/records.hpp"
 
@@ -25,9 +28,19 @@ struct RecordStyle {
   bool exact = false;
 };
 
+/// Gives each record a time: its number, plus `origin`, times the interval.
+struct TimeColumn {
+  Fraction interval;
+  std::int64_t origin = 0;
+
+  double at(std::int64_t number) const {
+    return static_cast<double>(number + origin) * static_cast<double>(interval.numerator()) / static_cast<double>(interval.denominator());
+  }
+};
+
 class RecordPrinter {
 public:
-  RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style);
+  RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style, std::optional<TimeColumn> time = {});
 
   /// Sizes a table's columns for these records, and for indexes up to `last_index`. Optional; call it before `header`.
   void fit(const value::Records& sample, std::int64_t last_index);
@@ -51,6 +64,8 @@ private:
   void append_as(std::string& out, const value::Records& records) const;
 
   RecordStyle style_;
+  std::optional<TimeColumn> time_;
+  Column time_column_;
   std::vector<Column> columns_;
   std::string opening_;
   std::string closing_;

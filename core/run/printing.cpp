@@ -27,11 +27,6 @@ bool precedes(const Target& a, std::int64_t in_a, const Target& b, std::int64_t 
   return std::pair(scaled(a, in_a, b), a.stream) < std::pair(scaled(b, in_b, a), b.stream);
 }
 
-value::Records as_shown(const Target& target, value::Records records) {
-  records.first += target.index_offset;
-  return records;
-}
-
 /// A file without a name, in TMPDIR, of which std::tmpfile takes no notice.
 std::FILE* temporary_file() {
   const char* chosen = std::getenv("TMPDIR");
@@ -54,6 +49,13 @@ PrintSink::PrintSink(const plan::Plan& plan, const std::vector<std::string>& str
       nodes_.push_back(node);
 }
 
+void PrintSink::shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping, const Report& report) {
+  shows_time_ = shaping.time;
+  if (!shaping.where) return;
+  for (const plan::NodeId node : nodes_)
+    conditions_.push_back(std::make_unique<Condition>(deployment, *shaping.where, facts_of(plan, node), report));
+}
+
 std::vector<Subscription> PrintSink::subscriptions() const {
   std::vector<Subscription> all;
   all.reserve(nodes_.size());
@@ -65,7 +67,8 @@ void PrintSink::open(const Computation& computation) {
   extent_ = &computation.extent;
   std::size_t longest = 0;
   for (const Target* target : computation.targets_of(*this)) {
-    streams_.push_back({target, {std::string(target->name), plan::schema(computation.plan, target->node), style_}});
+    const auto time = shows_time_ ? std::optional(present::TimeColumn{target->interval}) : std::nullopt;
+    streams_.push_back({target, {std::string(target->name), plan::schema(computation.plan, target->node), style_, time}});
     longest = std::max(longest, target->name.size());
   }
   mixed_ &= streams_.size() > 1;
@@ -105,8 +108,13 @@ void PrintSink::prepare(const Results& results, std::any& draft) {
   if (!is_active()) return;
   if (mixed_) return format_in_time_order(results, text[0]);
   for (std::size_t each = 0; each < streams_.size(); ++each)
-    streams_[each].printer.append(text[each],
-                                  as_shown(*streams_[each].target, results.own_records(*streams_[each].target)));
+    for (const value::Records& records : shown(each, results)) streams_[each].printer.append(text[each], records);
+}
+
+std::vector<value::Records> PrintSink::shown(std::size_t stream, const Results& results) const {
+  const value::Records records = results.shown_records(*streams_[stream].target);
+  if (records.count == 0) return {};
+  return conditions_.empty() ? std::vector{records} : conditions_[stream]->select(records);
 }
 
 void PrintSink::format_in_time_order(const Results& results, std::string& text) const {
@@ -115,15 +123,19 @@ void PrintSink::format_in_time_order(const Results& results, std::string& text) 
     return precedes(*b.first->target, b.second.first, *a.first->target, a.second.first);
   };
   std::vector<Pending> heap;
-  for (const Stream& stream : streams_)
-    if (const engine::Range range = results.own(*stream.target); !range.empty()) heap.emplace_back(&stream, range);
+  for (std::size_t each = 0; each < streams_.size(); ++each)
+    for (const value::Records& records : shown(each, results)) {
+      const std::int64_t first = records.first - streams_[each].target->index_offset;
+      heap.emplace_back(&streams_[each], engine::Range{first, first + static_cast<std::int64_t>(records.count)});
+    }
   std::ranges::make_heap(heap, later);
   while (!heap.empty()) {
     std::ranges::pop_heap(heap, later);
     auto& [stream, range] = heap.back();
+    value::Records record = results.records(*stream->target, {range.first, range.first + 1});
+    record.first += stream->target->index_offset;
     text += stream->label;
-    stream->printer.append(text,
-                           as_shown(*stream->target, results.records(*stream->target, {range.first, range.first + 1})));
+    stream->printer.append(text, record);
     if (++range.first == range.end)
       heap.pop_back();
     else

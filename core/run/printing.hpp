@@ -5,6 +5,7 @@
 
 #include "core/present/records.hpp"
 #include "core/run/computation.hpp"
+#include "core/run/export.hpp"
 
 namespace rql::run {
 
@@ -28,6 +29,9 @@ public:
   PrintSink(const plan::Plan& plan, const std::vector<std::string>& streams, const present::RecordStyle& style,
             bool is_live, TextDestination& destination);
 
+  /// Adds the time column, and leaves out records, as asked. It comes before the run starts.
+  void shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping, const Report& report);
+
   std::vector<Subscription> subscriptions() const override;
   void open(const Computation& computation) override;
   bool needs_order() const override { return is_active(); }
@@ -49,11 +53,16 @@ private:
   bool is_active() const { return !streams_.empty() && !destination_.is_closed(); }
   /// Sizes the columns for the first results and prints the headers. Later calls do nothing.
   void start(const Results* results);
+  /// The stretches of a stream's results that are to be printed, with the indices that are shown.
+  std::vector<value::Records> shown(std::size_t stream, const Results& results) const;
   void format_in_time_order(const Results& results, std::string& text) const;
   void print(const Text& text);
 
   std::vector<plan::NodeId> nodes_;
+  /// One for each, or none.
+  std::vector<std::unique_ptr<Condition>> conditions_;
   present::RecordStyle style_;
+  bool shows_time_ = false;
   TextDestination& destination_;
   const Extent* extent_ = nullptr;
   bool mixed_;

@@ -16,12 +16,18 @@ struct Summary {
     /// Those that the run appended to.
     std::int64_t earlier_records = 0;
   };
+  struct Exported {
+    std::string stream;
+    std::int64_t records;
+    std::string path;
+  };
   struct Count {
     std::string name;
     std::int64_t count;
   };
 
   std::vector<Stored> stored;
+  std::vector<Exported> exported;
   /// By source, leaving out those that had none.
   std::vector<Count> bad_values;
   /// The sources that ended and started again, each with the records in its file.

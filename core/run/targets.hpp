@@ -85,6 +85,12 @@ struct Results {
   value::Records records(const Target& target, engine::Range range) const;
   engine::Range own(const Target& target) const { return overlap(ranges[target.stream], target.own); }
   value::Records own_records(const Target& target) const { return records(target, own(target)); }
+  /// The same, with the indices that a user sees.
+  value::Records shown_records(const Target& target) const {
+    value::Records shown = own_records(target);
+    shown.first += target.index_offset;
+    return shown;
+  }
   std::span<const std::int64_t> firings(const Target& target, std::size_t rule, engine::Range range) const;
 };
 

@@ -50,4 +50,17 @@ inline std::vector<std::string> field_names(const std::vector<std::string>& labe
   return names;
 }
 
+/// The names, with a number after each that repeats an earlier one, as in x, x_2 and x_3.
+inline std::vector<std::string> distinct_names(std::vector<std::string> names) {
+  std::map<std::string, std::size_t> uses;
+  for (const std::string& name : names) uses.emplace(name, 0);
+  for (std::string& name : names) {
+    std::size_t& count = uses[name];
+    if (++count == 1) continue;
+    while (!uses.emplace(name + "_" + std::to_string(count), 1).second) ++count;
+    name += "_" + std::to_string(count);
+  }
+  return names;
+}
+
 } // namespace rql

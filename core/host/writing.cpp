@@ -1,0 +1,101 @@
+#include "core/host/writing.hpp"
+
+#include <exception>
+
+#include "core/host/names.hpp"
+#include "core/host/plugin_call.hpp"
+
+namespace rql::host {
+
+/// The host's side of the C interface, for one call of the writer.
+class Writing::Call : public RqlExport {
+public:
+  Call(Writing& writing, std::string& out)
+      : RqlExport{}, writing_(writing), out_(out), mark_("writer", writing.writer_.name, writing.library_) {
+    const WritingTask& task = writing.task_;
+    size = sizeof(RqlExport);
+    destination = task.destination.c_str();
+    path = task.path.c_str();
+    slots = writing.slots_.data();
+    slot_count = writing.slots_.size();
+    interval = {static_cast<std::int32_t>(task.interval.numerator()), static_cast<std::int32_t>(task.interval.denominator())};
+    wants_time = task.wants_time ? 1 : 0;
+    is_filtered = task.is_filtered ? 1 : 0;
+    option = [](RqlExport* call, RqlText name) { return option_value(static_cast<Call*>(call)->writing_.options_, name); };
+    append = guard<&Call::take_bytes>;
+    warn = guard<&Call::take_warning>;
+    fail = guard<&Call::take_failure>;
+  }
+
+  void check(RqlStatus status) const {
+    if (stopped_) std::rethrow_exception(stopped_);
+    if (status != RQL_OK)
+      throw Error(Fault::run,
+                  fmt::format("writer '{}' ({}) failed: it stopped without giving a reason", writing_.writer_.name,
+                              writing_.library_),
+                  {destination});
+  }
+
+private:
+  template <void (Call::*take)(RqlText)>
+  static RqlStatus guard(RqlExport* call, RqlText text) noexcept {
+    Call& self = *static_cast<Call*>(call);
+    try {
+      if (!self.stopped_) (self.*take)(text);
+    } catch (...) {
+      self.stopped_ = std::current_exception();
+    }
+    return self.stopped_ ? RQL_STOP : RQL_OK;
+  }
+
+  void take_bytes(RqlText bytes) { out_.append(bytes.data, bytes.size); }
+  void take_warning(RqlText message) { writing_.warn(to_diagnostic({message, {}, 0, 0}, destination)); }
+  void take_failure(RqlText message) {
+    Diagnostic failure = to_diagnostic({message, {}, 0, 0}, destination);
+    failure.message = fmt::format("writer '{}' failed: {}", writing_.writer_.name, failure.message);
+    throw Error(Fault::run, {failure});
+  }
+
+  Writing& writing_;
+  std::string& out_;
+  PluginCall mark_;
+  std::exception_ptr stopped_;
+};
+
+Writing::Writing(const Writer& writer, WritingTask task, Report report, std::string& out)
+    : writer_(writer.descriptor()), library_(writer.library), task_(std::move(task)), slots_(task_.schema),
+      options_(typed_options(fmt::format("the writer '{}'", writer_.name), items_of(writer_.options), task_.options, {task_.destination})),
+      report_(std::move(report)) {
+  Call call(*this, out);
+  const RqlStatus status = writer_.open(&call, &state_);
+  try {
+    call.check(status);
+  } catch (...) {
+    if (status == RQL_OK) writer_.close(state_);
+    throw;
+  }
+}
+
+Writing::~Writing() {
+  const PluginCall mark("writer", writer_.name, library_);
+  writer_.close(state_);
+}
+
+void Writing::write(const value::Records& records, const std::int64_t* indices, std::string& out) {
+  if (records.count == 0) return;
+  const RqlRows rows{sizeof(RqlRows), records.count, indices, records.bytes, records.valid};
+  Call call(*this, out);
+  call.check(writer_.write(&call, state_, &rows));
+}
+
+void Writing::finish(std::string& out) {
+  Call call(*this, out);
+  call.check(writer_.finish(&call, state_));
+}
+
+void Writing::warn(const Diagnostic& warning) {
+  const std::scoped_lock lock(warning_);
+  if (warned_.insert(warning.message).second) report_({Severity::warning, warning.place, warning.message, warning.help});
+}
+
+} // namespace rql::host

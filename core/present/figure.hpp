@@ -1,0 +1,63 @@
+// What every picture of a stream has: a title, a time axis, and the SVG around them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <rql/fraction.hpp>
+
+#include "core/present/axis.hpp"
+
+namespace rql::present {
+
+struct PlotStyle {
+  std::string title;
+  /// Without it the horizontal axis counts records.
+  std::optional<Fraction> interval = {};
+  /// Draws all traces against one scale, instead of each in its own lane.
+  bool overlay = false;
+  std::int64_t width = 1000;
+
+  /// Two to a pixel, so that the picture stays sharp on a dense screen.
+  std::int64_t buckets() const { return 2 * width; }
+};
+
+/// It is drawn from the top down. Lengths are in pixels.
+class Figure {
+protected:
+  static constexpr const char* ink = "#1f2328";
+  static constexpr const char* faint_ink = "#636c76";
+  static constexpr const char* frame = "#c4cbd3";
+  static constexpr double letter_width = 7.2;
+
+  explicit Figure(const PlotStyle& style) : style_(style) {}
+
+  /// For `count` records from index `first`, leaving so much room on either side.
+  void lay_out_time(std::int64_t first, std::int64_t count, double left_room, double right_room);
+
+  /// `method` says how records were reduced, if they were.
+  void draw_title(std::string_view method);
+  /// Draws the labels of the time axis, and gives the whole document.
+  std::string finish();
+
+  void text(double x, double y, std::string_view content, const char* colour, std::string_view attributes = {});
+  void path(const std::string& steps, const char* stroke, double width, const char* fill = "none");
+  static std::string box(double left, double top, double right, double bottom);
+  static std::string with_commas(std::int64_t number);
+
+  const PlotStyle& style_;
+  /// The horizontal axis, in records from the first one shown and in the units of its labels.
+  Axis records_;
+  Axis time_;
+  std::vector<Tick> time_ticks_;
+
+  std::string body_;
+  /// How far down the picture has been drawn.
+  double y_ = 0;
+
+private:
+  std::int64_t count_ = 0;
+  std::string time_title_ = "record";
+};
+
+} // namespace rql::present

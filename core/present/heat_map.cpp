@@ -1,0 +1,153 @@
+#include "core/present/heat_map.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/present/cells.hpp"
+#include "core/present/printable.hpp"
+
+namespace rql::present {
+namespace {
+
+constexpr double map_height = 400;
+constexpr std::size_t most_rows = 260;
+constexpr int shades = 48;
+/// Whatever is fainter than this below the loudest cell has the darkest colour.
+constexpr double decibels_shown = 90;
+constexpr double no_value = -std::numeric_limits<double>::infinity();
+
+/// From dark blue through red to pale yellow. It brightens throughout, so it can be read without seeing colour.
+std::string colour_of_shade(int shade) {
+  constexpr std::array<std::array<double, 3>, 6> stops{
+      {{8, 10, 36}, {58, 24, 108}, {140, 42, 122}, {216, 78, 84}, {248, 156, 66}, {254, 246, 184}}};
+  const double position = static_cast<double>(shade) * (stops.size() - 1) / shades;
+  const auto below = static_cast<std::size_t>(position);
+  const auto part = [&](int i) { return std::lround(std::lerp(stops[below][i], stops[below + 1][i], position - below)); };
+  return fmt::format("#{:02x}{:02x}{:02x}", part(0), part(1), part(2));
+}
+
+double number_at(const std::byte* bytes, Type type) {
+  switch (type) {
+  case Type::byte: return load<std::uint8_t>(bytes);
+  case Type::integer: return load<std::int32_t>(bytes);
+  case Type::uint: return load<std::uint32_t>(bytes);
+  case Type::rational: return static_cast<double>(load<Rational>(bytes).numerator) / load<Rational>(bytes).denominator;
+  case Type::float32: return load<float>(bytes);
+  default: return load<double>(bytes);
+  }
+}
+
+} // namespace
+
+HeatMap::HeatMap(const value::Schema& schema, std::vector<Trace> slots, std::int64_t first, std::int64_t count, const PlotStyle& style)
+    : Figure(style), slots_(std::move(slots)), record_bytes_(value::record_bytes(schema)), slot_count_(value::slot_count(schema)),
+      first_(first), count_(count), records_per_cell_((count - 1) / (style.width / 2) + 1),
+      slots_per_cell_((slots_.size() - 1) / most_rows + 1), columns_((count - 1) / records_per_cell_ + 1),
+      rows_((slots_.size() - 1) / slots_per_cell_ + 1), cells_(columns_ * rows_, no_value) {}
+
+void HeatMap::add(const value::Records& records) {
+  for (std::size_t record = 0; record < records.count; ++record) {
+    double* const column = &cells_[(records.first - first_ + record) / records_per_cell_ * rows_];
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      const Trace& slot = slots_[i];
+      const double value = number_at(records.bytes + record * record_bytes_ + slot.offset, slot.type);
+      if (std::isfinite(value) && (records.valid == nullptr || records.valid[record * slot_count_ + slot.slot] != 0))
+        column[i / slots_per_cell_] = std::max(column[i / slots_per_cell_], value);
+    }
+  }
+}
+
+Axis HeatMap::choose_levels() {
+  Bucket all;
+  for (const double cell : cells_)
+    if (cell != no_value) all = {std::min(all.low, cell), std::max(all.high, cell)};
+  if (!all.has_values()) return {};
+  // Values below zero are no powers: most likely the query has taken their logarithm already.
+  is_in_decibels_ = all.low >= 0 && all.high > 0;
+  if (is_in_decibels_) {
+    const double loudest = 10 * std::log10(all.high);
+    all = {std::max(10 * std::log10(all.low), loudest - decibels_shown), loudest};
+    for (double& cell : cells_)
+      if (cell != no_value) cell = std::max(10 * std::log10(cell), all.low);
+  }
+  return {all.low, all.low < all.high ? Coordinate{all.high} : all.low + std::max(std::abs(all.low) * 0.1L, 1.0L)};
+}
+
+std::string HeatMap::svg(const storage::Axis& axis) {
+  const bool is_frequency = axis.unit == "Hz";
+  const bool is_in_thousands = is_frequency && axis.step * static_cast<double>(slots_.size()) > 5000;
+  const double step = (std::isnormal(axis.step) ? std::abs(axis.step) : 1) / (is_in_thousands ? 1000 : 1);
+  Axis height{0, Coordinate{step} * (slots_.size() - 1), map_height, 0};
+  const std::vector<Tick> ticks = height.ticks(34, false);
+  std::size_t longest_label = 2;
+  for (const Tick& tick : ticks) longest_label = std::max(longest_label, display_width(tick.label));
+  lay_out_time(first_, count_, 22 + static_cast<double>(longest_label) * letter_width, 64);
+  draw_title(records_per_cell_ > 1 || slots_per_cell_ > 1 ? "greatest value of each cell" : "");
+
+  height.to = y_ += 12;
+  height.from = y_ += map_height;
+  Axis levels = choose_levels();
+  levels.from = height.from;
+  levels.to = height.to;
+  draw_cells(levels, height, step);
+  draw_colour_bar(levels);
+
+  std::string notches;
+  for (const Tick& tick : time_ticks_) notches += fmt::format("M{} {}v5", std::floor(time_.pixel(tick.value)) + 0.5, y_);
+  for (const Tick& tick : ticks) {
+    const double y = std::floor(height.pixel(tick.value)) + 0.5;
+    notches += fmt::format("M{} {}h-5", records_.from, y);
+    text(records_.from - 9, y + 4, tick.label, faint_ink, R"(text-anchor="end")");
+  }
+  path(notches, faint_ink, 1);
+  const double middle = y_ - map_height / 2;
+  text(26, middle, is_frequency ? fmt::format("frequency ({})", is_in_thousands ? "kHz" : "Hz") : axis.unit, ink,
+       fmt::format(R"svg(text-anchor="middle" transform="rotate(-90 26 {})")svg", middle));
+  return finish();
+}
+
+void HeatMap::draw_cells(const Axis& levels, const Axis& height, double step) {
+  // Each shade is one path, with a stroke for each run of its cells in a row.
+  std::array<std::string, shades> strokes;
+  const auto shade_at = [&](std::size_t column, std::size_t row) {
+    const double cell = cells_[column * rows_ + row];
+    if (cell == no_value) return -1;
+    return std::clamp(static_cast<int>((cell - levels.low) / (levels.high - levels.low) * shades), 0, shades - 1);
+  };
+  for (std::size_t row = 0; row < rows_; ++row)
+    for (std::size_t start = 0, end = 0; start < columns_; start = end) {
+      const int shade = shade_at(start, row);
+      while (end < columns_ && shade_at(end, row) == shade) ++end;
+      if (shade >= 0) strokes[shade] += fmt::format("M{} {}h{}", start, row, end - start);
+    }
+
+  // A record and a slot each lie in the middle of their share of a cell. An inner picture clips what sticks out.
+  const double width = records_.to - records_.from;
+  const double per_record = count_ > 1 ? records_.pixel(1) - records_.from : 2 * width;
+  const double per_slot = height.from - height.pixel(step);
+  const auto slots_per_cell = static_cast<double>(slots_per_cell_);
+  body_ += fmt::format("<svg x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\">\n"
+                       "<rect width=\"100%\" height=\"100%\" fill=\"#e6e9ed\"/>\n"
+                       "<g transform=\"translate({:.6g} {:.6g}) scale({:.6g} {:.6g})\" stroke-linecap=\"butt\" "
+                       "shape-rendering=\"crispEdges\">\n",
+                       records_.from, height.to, width, map_height, -per_record / 2,
+                       map_height - per_slot * (slots_per_cell - 1) / 2,
+                       per_record * static_cast<double>(records_per_cell_), -per_slot * slots_per_cell);
+  for (int shade = 0; shade < shades; ++shade) path(strokes[shade], colour_of_shade(shade).c_str(), 1.02);
+  body_ += "</g>\n</svg>\n";
+}
+
+void HeatMap::draw_colour_bar(const Axis& levels) {
+  const double left = records_.to + 14;
+  body_ += "<g shape-rendering=\"crispEdges\">\n";
+  for (int shade = 0; shade < shades; ++shade)
+    path(box(left, levels.to, left + 12, levels.from - map_height * shade / shades), "none", 0, colour_of_shade(shade).c_str());
+  body_ += "</g>\n";
+  for (const Tick& tick : levels.ticks(34, false)) text(left + 18, levels.pixel(tick.value) + 4, tick.label, faint_ink);
+  if (is_in_decibels_) text(left, levels.to - 8, "dB", ink);
+}
+
+} // namespace rql::present

@@ -1,0 +1,43 @@
+// The condition of --where. It becomes a small plan of its own, whose source is whatever records it is shown.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "core/engine/evaluator.hpp"
+#include "core/pipeline/deployment.hpp"
+
+namespace rql::run {
+
+/// What is known of a stream, whether it is being computed or was stored.
+struct StreamFacts {
+  std::string name;
+  value::Schema schema;
+  Fraction interval;
+};
+
+StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream);
+
+class Condition {
+public:
+  /// Throws Error if the text is no condition on one record of the stream. The deployment must outlive it.
+  Condition(const pipeline::Deployment& deployment, const std::string& text, const StreamFacts& stream, const Report& report);
+  ~Condition();
+
+  /// The stretches of the records in which it is true, in order. Any thread may call this.
+  std::vector<value::Records> select(const value::Records& records);
+
+private:
+  struct Tester;
+
+  std::size_t record_bytes_;
+  std::size_t slots_;
+  engine::StreamId verdicts_ = 0;
+  Type verdict_type_ = Type::none;
+  std::optional<engine::Program> program_;
+  std::mutex mutex_;
+  /// Those that no thread is using.
+  std::vector<std::unique_ptr<Tester>> idle_;
+};
+
+} // namespace rql::run
