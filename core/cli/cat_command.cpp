@@ -36,8 +36,10 @@ public:
       : shaping_(arguments.shaping.shaping(true, false)), facts_(facts_of(artifact, arguments.artifact, shaping_.time)),
         origin_(arguments.artifact.origin()), origin_in_time_(arguments.artifact.origin_in_time(artifact)),
         printer_(artifact.stream(), artifact.schema(), arguments.style(),
-                 shaping_.time ? std::optional(present::TimeColumn{facts_.interval, origin_in_time_ - origin_}) : std::nullopt) {
-    if (shaping_.where) condition_.emplace(deployment_.emplace(arguments.compiler.deploy()), *shaping_.where, facts_, report);
+                 shaping_.time ? std::optional(present::TimeColumn{facts_.interval, origin_in_time_ - origin_})
+                               : std::nullopt) {
+    if (shaping_.where)
+      condition_.emplace(deployment_.emplace(arguments.compiler.deploy()), *shaping_.where, facts_, report);
   }
 
   void add(storage::Artifact& artifact, storage::Positions range) {
@@ -133,14 +135,17 @@ void add_cat_command(Command program) {
   const auto arguments = std::make_shared<CatArguments>();
   const Command command = program.subcommand("cat", "Print or export a stored stream");
   arguments->artifact.add_to(command);
-  const Option format = command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());
+  const Option format =
+      command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());
   const Option exact = command.flag("--exact", arguments->exact, "Show a RATIONAL as n/d instead of as a decimal");
   const Option schema = command.flag("--schema", arguments->schema, "Print the fields instead of the records");
   const Option about =
       command.flag("--about", arguments->about, "Say what produced the stream instead").excludes(schema);
-  const Option follow = command.flag("-f,--follow", arguments->follow, "Go on printing as a run writes").excludes(schema).excludes(about);
+  const Option follow =
+      command.flag("-f,--follow", arguments->follow, "Go on printing as a run writes").excludes(schema).excludes(about);
   const Option output =
-      command.option("-o,--output", arguments->output, "Write a file instead, in the format of its extension").value_name("FILE");
+      command.option("-o,--output", arguments->output, "Write a file instead, in the format of its extension")
+          .value_name("FILE");
   for (const Option other : {format, exact, schema, about, follow}) output.excludes(other);
   arguments->shaping.add_to(command);
   arguments->compiler.add_to(command);

@@ -15,7 +15,8 @@ struct DeclareArguments {
 
 [[noreturn]] void refuse_extension(const host::Readers& readers, const std::string& path) {
   throw Error(Fault::io, "no source reader claims this file's extension", {path},
-              {"the readers claim: " + readers.extensions(), "for a table in text under another name, add --with format=csv",
+              {"the readers claim: " + readers.extensions(),
+               "for a table in text under another name, add --with format=csv",
                "a plain text or binary source says nothing of its fields, so write its DECLARE by hand"});
 }
 
@@ -52,7 +53,8 @@ void add_declare_command(Command program) {
   command.option("file", arguments->path, "A CSV, TSV, WAV, FLAC, EDF or .npy file, or a WFDB header")
       .value_name("FILE")
       .required();
-  command.option("--with", arguments->options, "An option of the reader, as in skip=2; may be repeated").value_name("NAME=VALUE");
+  command.option("--with", arguments->options, "An option of the reader, as in skip=2; may be repeated")
+      .value_name("NAME=VALUE");
   arguments->compiler.add_to(command);
   command.on_run([arguments] { declare(*arguments); });
 }

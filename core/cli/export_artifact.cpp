@@ -33,9 +33,10 @@ run::StreamFacts facts_of(const storage::Artifact& artifact, const ArtifactOptio
   return {artifact.stream(), artifact.schema(), interval.value_or(1)};
 }
 
-void export_artifact(const pipeline::Deployment& deployment, storage::Artifact& artifact, const ArtifactOptions& options,
-                     const run::Shaping& shaping, const std::string& path) {
-  if (artifact.uses(path)) throw Error(Fault::run, fmt::format("the export would replace '{}', a file of the stream", path));
+void export_artifact(const pipeline::Deployment& deployment, storage::Artifact& artifact,
+                     const ArtifactOptions& options, const run::Shaping& shaping, const std::string& path) {
+  if (artifact.uses(path))
+    throw Error(Fault::run, fmt::format("the export would replace '{}', a file of the stream", path));
   run::Control control;
   const StopSignals signals(control);
   run::Export file(deployment, path, facts_of(artifact, options, true), shaping, report);

@@ -99,7 +99,8 @@ void plot(const PlotArguments& arguments) {
       style.interval ? arguments.artifact.origin_in_time(artifact) : arguments.artifact.origin();
 
   const std::optional<storage::Axis> axis = artifact.label() ? artifact.label()->axis : std::nullopt;
-  const bool is_spectrum = axis && arguments.fields.empty() && !style.overlay && value::slot_count(artifact.schema()) > 1;
+  const bool is_spectrum =
+      axis && arguments.fields.empty() && !style.overlay && value::slot_count(artifact.schema()) > 1;
   auto traces = is_spectrum                ? present::traces_of(artifact.schema())
                 : arguments.fields.empty() ? first_traces(artifact)
                                            : named_traces(artifact, arguments.fields);

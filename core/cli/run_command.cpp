@@ -83,7 +83,8 @@ run::Summary serve(const RunArguments& arguments, const pipeline::Deployment& de
 
 std::vector<run::ExportOrder> export_orders(const RunArguments& arguments) {
   std::vector<run::ExportOrder> orders;
-  for (const host::WrittenOption& pair : parse_pairs(arguments.exported, "--export", "STREAM=FILE, as in result=out.csv"))
+  for (const host::WrittenOption& pair :
+       parse_pairs(arguments.exported, "--export", "STREAM=FILE, as in result=out.csv"))
     orders.push_back({pair.name, pair.text});
   return orders;
 }
@@ -120,8 +121,10 @@ void run_query(const RunArguments& arguments) {
   const StopSignals signals(control);
   std::optional<run::ExportSink> exporter;
   if (!orders.empty()) {
-    options.sinks.push_back(&exporter.emplace(plan, deployment, orders, shaping, arguments.storing.directory, report_beside_bar));
-    if (options.ending == run::Ending::input && run::first_live_source(plan) == plan::NodeId::none) control.outlive_reader();
+    options.sinks.push_back(
+        &exporter.emplace(plan, deployment, orders, shaping, arguments.storing.directory, report_beside_bar));
+    if (options.ending == run::Ending::input && run::first_live_source(plan) == plan::NodeId::none)
+      control.outlive_reader();
   }
   const run::Summary summary =
       arguments.served_as ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options}, control)
@@ -150,7 +153,8 @@ void add_run_command(Command program) {
   command.option("--format", arguments->format, "How to print; a table by default")
       .one_of(present::record_format_names());
   command.flag("--exact", arguments->exact, "Print a RATIONAL as n/d");
-  command.option("--export", arguments->exported, "Write a stream in the format of the file's extension; may be repeated")
+  command
+      .option("--export", arguments->exported, "Write a stream in the format of the file's extension; may be repeated")
       .value_name("STREAM=FILE");
   arguments->shaping.add_to(command);
   arguments->input.add_to(command);

@@ -19,7 +19,8 @@ public:
   /// Throws Error(Fault::configuration) if an extension is malformed or taken. With `replace` it takes them over.
   void add(Format format, bool replace = false) {
     if (format.extensions.empty())
-      throw Error(Fault::configuration, fmt::format("the {} in '{}' claims no extension", Format::kind, format.library));
+      throw Error(Fault::configuration,
+                  fmt::format("the {} in '{}' claims no extension", Format::kind, format.library));
     for (std::string& extension : format.extensions) {
       if (extension.size() < 2 || extension.front() != '.')
         throw Error(Fault::configuration,

@@ -11,7 +11,8 @@ void check_writer(const RqlWriter& writer, std::string_view library) {
   if (writer.size <= offsetof(RqlWriter, is_parallel) || writer.name == nullptr || writer.open == nullptr ||
       writer.write == nullptr || writer.finish == nullptr || writer.close == nullptr)
     throw Error(Fault::configuration,
-                fmt::format("the writer in '{}' is malformed: it needs its size, a name, open, write, finish and close", library));
+                fmt::format("the writer in '{}' is malformed: it needs its size, a name, open, write, finish and close",
+                            library));
 }
 
 } // namespace

@@ -18,10 +18,13 @@ public:
     path = task.path.c_str();
     slots = writing.slots_.data();
     slot_count = writing.slots_.size();
-    interval = {static_cast<std::int32_t>(task.interval.numerator()), static_cast<std::int32_t>(task.interval.denominator())};
+    interval = {static_cast<std::int32_t>(task.interval.numerator()),
+                static_cast<std::int32_t>(task.interval.denominator())};
     wants_time = task.wants_time ? 1 : 0;
     is_filtered = task.is_filtered ? 1 : 0;
-    option = [](RqlExport* call, RqlText name) { return option_value(static_cast<Call*>(call)->writing_.options_, name); };
+    option = [](RqlExport* call, RqlText name) {
+      return option_value(static_cast<Call*>(call)->writing_.options_, name);
+    };
     append = guard<&Call::take_bytes>;
     warn = guard<&Call::take_warning>;
     fail = guard<&Call::take_failure>;
@@ -64,7 +67,8 @@ private:
 
 Writing::Writing(const Writer& writer, WritingTask task, Report report, std::string& out)
     : writer_(writer.descriptor()), library_(writer.library), task_(std::move(task)), slots_(task_.schema),
-      options_(typed_options(fmt::format("the writer '{}'", writer_.name), items_of(writer_.options), task_.options, {task_.destination})),
+      options_(typed_options(fmt::format("the writer '{}'", writer_.name), items_of(writer_.options), task_.options,
+                             {task_.destination})),
       report_(std::move(report)) {
   Call call(*this, out);
   const RqlStatus status = writer_.open(&call, &state_);
@@ -95,7 +99,8 @@ void Writing::finish(std::string& out) {
 
 void Writing::warn(const Diagnostic& warning) {
   const std::scoped_lock lock(warning_);
-  if (warned_.insert(warning.message).second) report_({Severity::warning, warning.place, warning.message, warning.help});
+  if (warned_.insert(warning.message).second)
+    report_({Severity::warning, warning.place, warning.message, warning.help});
 }
 
 } // namespace rql::host

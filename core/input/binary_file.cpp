@@ -53,20 +53,35 @@ struct Signature {
 };
 
 constexpr Signature signatures[] = {
-    {"RIFF", "WAV", "sound"},     {"RF64", "WAV", "sound"},     {"fLaC", "FLAC", "sound"},
-    {"\x93NUMPY", ".npy", "npy"}, {"0       ", "EDF", "edf"},   {"\xFF" "BIOSEMI", "BDF", "edf"},
-    {"OggS", "Ogg"},              {"\x89HDF\r\n", "HDF5"},      {"MATLAB ", "MATLAB"},
-    {"PAR1", "Parquet"},          {"TDSm", "TDMS"},             {"SQLite f", "SQLite"},
-    {"PK\x03\x04", "ZIP"},        {"\x1F\x8B\x08\x08", "gzip"}, {std::string_view("\x1F\x8B\x08\0", 4), "gzip"},
+    {"RIFF", "WAV", "sound"},
+    {"RF64", "WAV", "sound"},
+    {"fLaC", "FLAC", "sound"},
+    {"\x93NUMPY", ".npy", "npy"},
+    {"0       ", "EDF", "edf"},
+    {"\xFF"
+     "BIOSEMI",
+     "BDF", "edf"},
+    {"OggS", "Ogg"},
+    {"\x89HDF\r\n", "HDF5"},
+    {"MATLAB ", "MATLAB"},
+    {"PAR1", "Parquet"},
+    {"TDSm", "TDMS"},
+    {"SQLite f", "SQLite"},
+    {"PK\x03\x04", "ZIP"},
+    {"\x1F\x8B\x08\x08", "gzip"},
+    {std::string_view("\x1F\x8B\x08\0", 4), "gzip"},
 };
 
 std::optional<Diagnostic> known_signature(std::string_view opening, const host::Declaration& declaration) {
   for (const auto& [bytes, kind, format] : signatures) {
     if (!opening.starts_with(bytes)) continue;
-    return Diagnostic{.place = {declaration.path},
-                      .message = fmt::format("this starts as a file in {} format does, but it is read as raw binary, header and all", kind),
-                      .help = {format.empty() ? "convert it first, or write a source reader for it"
-                                              : declaration.completed(fmt::format("to read it in its format, write WITH (format = '{}')", format))}};
+    return Diagnostic{
+        .place = {declaration.path},
+        .message =
+            fmt::format("this starts as a file in {} format does, but it is read as raw binary, header and all", kind),
+        .help = {format.empty() ? "convert it first, or write a source reader for it"
+                                : declaration.completed(
+                                      fmt::format("to read it in its format, write WITH (format = '{}')", format))}};
   }
   return std::nullopt;
 }

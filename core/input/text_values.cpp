@@ -149,11 +149,15 @@ Diagnostic TextValues::describe(std::string_view token, std::int64_t slot, Place
 
 Diagnostic TextValues::describe_unfinished(std::int64_t tokens, Place place) const {
   const std::size_t got = tokens % slots_.size();
+  const char* const help =
+      place.excerpt.find_first_of(",;") != std::string::npos
+          ? "to read the file as a table, write WITH (format = 'csv')"
+          : "line breaks mean nothing in a text source, so the missing or extra value may be on any line";
   return {.place = std::move(place),
           .message =
               fmt::format("the last record is unfinished: record {} has {} of its {} values, and none for field '{}'",
                           tokens / slots_.size(), got, slots_.size(), slot_name(got)),
-          .help = {"line breaks mean nothing in a text source, so the missing or extra value may be on any line"}};
+          .help = {help}};
 }
 
 } // namespace rql::input

@@ -44,7 +44,8 @@ void with_place(const Place& mention, Action action) {
 /// A reader or a writer. If its entry gives the extensions, its library is loaded only when a file needs it.
 template <class Format, class Descriptor>
 Format format_of(const FormatEntry& entry, const std::shared_ptr<Libraries>& libraries,
-                 const Descriptor* host::Library::* member, Format (*described)(const Descriptor&, const std::string&)) {
+                 const Descriptor* host::Library::* member,
+                 Format (*described)(const Descriptor&, const std::string&)) {
   const LibraryEntry& wanted = entry.library;
   const auto load = [libraries, wanted, member]() -> const Descriptor& {
     const host::Library library = libraries->load(wanted);

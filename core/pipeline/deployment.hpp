@@ -10,7 +10,7 @@
 namespace rql::host {
 class Readers;
 class Writers;
-}
+} // namespace rql::host
 
 namespace rql::pipeline {
 

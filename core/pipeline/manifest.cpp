@@ -118,8 +118,8 @@ Removal removal(const Node& node) {
 }
 
 Manifest interpret(const Node& top) {
-  top.allow_only({"extends", "optimisations", "passes", "remove", "replace", "insert", "functions", "sources", "writers",
-                  "options", "required"});
+  top.allow_only({"extends", "optimisations", "passes", "remove", "replace", "insert", "functions", "sources",
+                  "writers", "options", "required"});
   Manifest manifest;
   for (const Node& each : one_or_more(section(top, "extends")))
     manifest.extends.push_back(each.text == "default" ? Word{default_manifest_path(), each.place} : path(each));

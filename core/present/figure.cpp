@@ -70,7 +70,8 @@ void Figure::draw_title(std::string_view method) {
                             : fmt::format(", one every {:.7g} s", interval->to_double());
   if (!method.empty()) facts += fmt::format(" \u00b7 {}", method);
   const double room = records_.to - records_.from - facts.size() * letter_width;
-  text(records_.from, 32, abridged(style_.title, std::max(room / 9.5, 12.0)), ink, R"(font-size="17" font-weight="600")");
+  text(records_.from, 32, abridged(style_.title, std::max(room / 9.5, 12.0)), ink,
+       R"(font-size="17" font-weight="600")");
   text(records_.to, 32, facts, faint_ink, R"(text-anchor="end")");
   y_ = title_height;
 }
@@ -92,7 +93,8 @@ std::string Figure::finish() {
 }
 
 void Figure::text(double x, double y, std::string_view content, const char* colour, std::string_view attributes) {
-  body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" fill=\"{}\" {}>{}</text>\n", x, y, colour, attributes, xml_text(content));
+  body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" fill=\"{}\" {}>{}</text>\n", x, y, colour, attributes,
+                       xml_text(content));
 }
 
 void Figure::path(const std::string& steps, const char* stroke, double width, const char* fill) {

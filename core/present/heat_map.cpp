@@ -25,7 +25,9 @@ std::string colour_of_shade(int shade) {
       {{8, 10, 36}, {58, 24, 108}, {140, 42, 122}, {216, 78, 84}, {248, 156, 66}, {254, 246, 184}}};
   const double position = static_cast<double>(shade) * (stops.size() - 1) / shades;
   const auto below = static_cast<std::size_t>(position);
-  const auto part = [&](int i) { return std::lround(std::lerp(stops[below][i], stops[below + 1][i], position - below)); };
+  const auto part = [&](int i) {
+    return std::lround(std::lerp(stops[below][i], stops[below + 1][i], position - below));
+  };
   return fmt::format("#{:02x}{:02x}{:02x}", part(0), part(1), part(2));
 }
 
@@ -42,11 +44,13 @@ double number_at(const std::byte* bytes, Type type) {
 
 } // namespace
 
-HeatMap::HeatMap(const value::Schema& schema, std::vector<Trace> slots, std::int64_t first, std::int64_t count, const PlotStyle& style)
-    : Figure(style), slots_(std::move(slots)), record_bytes_(value::record_bytes(schema)), slot_count_(value::slot_count(schema)),
-      first_(first), count_(count), records_per_cell_((count - 1) / (style.width / 2) + 1),
-      slots_per_cell_((slots_.size() - 1) / most_rows + 1), columns_((count - 1) / records_per_cell_ + 1),
-      rows_((slots_.size() - 1) / slots_per_cell_ + 1), cells_(columns_ * rows_, no_value) {}
+HeatMap::HeatMap(const value::Schema& schema, std::vector<Trace> slots, std::int64_t first, std::int64_t count,
+                 const PlotStyle& style)
+    : Figure(style), slots_(std::move(slots)), record_bytes_(value::record_bytes(schema)),
+      slot_count_(value::slot_count(schema)), first_(first), count_(count),
+      records_per_cell_((count - 1) / (style.width / 2) + 1), slots_per_cell_((slots_.size() - 1) / most_rows + 1),
+      columns_((count - 1) / records_per_cell_ + 1), rows_((slots_.size() - 1) / slots_per_cell_ + 1),
+      cells_(columns_ * rows_, no_value) {}
 
 void HeatMap::add(const value::Records& records) {
   for (std::size_t record = 0; record < records.count; ++record) {
@@ -96,7 +100,8 @@ std::string HeatMap::svg(const storage::Axis& axis) {
   draw_colour_bar(levels);
 
   std::string notches;
-  for (const Tick& tick : time_ticks_) notches += fmt::format("M{} {}v5", std::floor(time_.pixel(tick.value)) + 0.5, y_);
+  for (const Tick& tick : time_ticks_)
+    notches += fmt::format("M{} {}v5", std::floor(time_.pixel(tick.value)) + 0.5, y_);
   for (const Tick& tick : ticks) {
     const double y = std::floor(height.pixel(tick.value)) + 0.5;
     notches += fmt::format("M{} {}h-5", records_.from, y);
@@ -144,7 +149,8 @@ void HeatMap::draw_colour_bar(const Axis& levels) {
   const double left = records_.to + 14;
   body_ += "<g shape-rendering=\"crispEdges\">\n";
   for (int shade = 0; shade < shades; ++shade)
-    path(box(left, levels.to, left + 12, levels.from - map_height * shade / shades), "none", 0, colour_of_shade(shade).c_str());
+    path(box(left, levels.to, left + 12, levels.from - map_height * shade / shades), "none", 0,
+         colour_of_shade(shade).c_str());
   body_ += "</g>\n";
   for (const Tick& tick : levels.ticks(34, false)) text(left + 18, levels.pixel(tick.value) + 4, tick.label, faint_ink);
   if (is_in_decibels_) text(left, levels.to - 8, "dB", ink);

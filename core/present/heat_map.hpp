@@ -11,7 +11,8 @@ namespace rql::present {
 class HeatMap : Figure {
 public:
   /// For `count` records from index `first`, of which there is at least one.
-  HeatMap(const value::Schema& schema, std::vector<Trace> slots, std::int64_t first, std::int64_t count, const PlotStyle& style);
+  HeatMap(const value::Schema& schema, std::vector<Trace> slots, std::int64_t first, std::int64_t count,
+          const PlotStyle& style);
 
   void add(const value::Records& records);
 

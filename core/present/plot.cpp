@@ -101,7 +101,9 @@ private:
     std::int64_t missing = 0;
     for (const Trace& trace : lane.traces) {
       if (is_scattered(trace)) {
-        item(fmt::format("{}: {} of {}", abridged(trace.name, 48), with_commas(trace.values), with_commas(envelope_.count())), colour_of(trace), 0, ink);
+        item(fmt::format("{}: {} of {}", abridged(trace.name, 48), with_commas(trace.values),
+                         with_commas(envelope_.count())),
+             colour_of(trace), 0, ink);
         continue;
       }
       item(abridged(trace.name, 48), colour_of(trace), 1, ink);

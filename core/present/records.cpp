@@ -80,7 +80,8 @@ std::string slot_name(const value::Field& field, std::int64_t element) {
   return field.count == 1 ? field.name : field.name + "[" + std::to_string(element) + "]";
 }
 
-RecordPrinter::RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style, std::optional<TimeColumn> time)
+RecordPrinter::RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style,
+                             std::optional<TimeColumn> time)
     : style_(style), time_(time), closing_("\n"), index_width_(usual_width({Type::integer})),
       record_bytes_(value::record_bytes(schema)) {
   const bool json = style.format == RecordFormat::jsonl;
@@ -109,7 +110,8 @@ void RecordPrinter::fit(const value::Records& sample, std::int64_t last_index) {
   for (std::int64_t back = 0; time_ && back < 16; ++back) {
     std::array<char, longest_number> cell{};
     for (const std::int64_t number : {sample.first + back, std::max<std::int64_t>(last_index - back, 0)})
-      time_column_.width = std::max<std::size_t>(time_column_.width, put_real(cell.data(), time_->at(number), style_.format) - cell.data());
+      time_column_.width = std::max<std::size_t>(time_column_.width,
+                                                 put_real(cell.data(), time_->at(number), style_.format) - cell.data());
   }
   std::size_t offset = 0;
   for (Column& column : columns_) {
@@ -128,7 +130,9 @@ std::string RecordPrinter::header() const {
   const bool table = style_.format == RecordFormat::table;
   std::string line(table ? index_width_ - index_title.size() : 0, ' ');
   line += index_title;
-  if (time_) line += time_column_.lead + std::string(table ? time_column_.width - time_title.size() : 0, ' ') + time_column_.name;
+  if (time_)
+    line +=
+        time_column_.lead + std::string(table ? time_column_.width - time_title.size() : 0, ' ') + time_column_.name;
   for (const Column& column : columns_) {
     const std::string padding(table ? column.width - display_width(column.name) : 0, ' ');
     line += column.lead + (column.shape.type == Type::string ? column.name + padding : padding + column.name);

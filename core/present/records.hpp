@@ -34,13 +34,15 @@ struct TimeColumn {
   std::int64_t origin = 0;
 
   double at(std::int64_t number) const {
-    return static_cast<double>(number + origin) * static_cast<double>(interval.numerator()) / static_cast<double>(interval.denominator());
+    return static_cast<double>(number + origin) * static_cast<double>(interval.numerator()) /
+           static_cast<double>(interval.denominator());
   }
 };
 
 class RecordPrinter {
 public:
-  RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style, std::optional<TimeColumn> time = {});
+  RecordPrinter(std::string_view stream, const value::Schema& schema, RecordStyle style,
+                std::optional<TimeColumn> time = {});
 
   /// Sizes a table's columns for these records, and for indexes up to `last_index`. Optional; call it before `header`.
   void fit(const value::Records& sample, std::int64_t last_index);

@@ -37,9 +37,10 @@ plan::Plan plan_around(const std::string& text, const StreamFacts& stream, const
     source.schema[i].name = names[i];
     if (source.schema[i].shape.type == Type::rational) source.schema[i].shape = {Type::float64};
   }
-  plan::Plan plan = syntax::parse(
-      {condition_option, fmt::format("{0}\nSELECT (\n{1}\n) STREAM {2}_where FROM {2} VOLATILE\n", source.to_string(), text, source.stream)},
-      report);
+  plan::Plan plan =
+      syntax::parse({condition_option, fmt::format("{0}\nSELECT (\n{1}\n) STREAM {2}_where FROM {2} VOLATILE\n",
+                                                   source.to_string(), text, source.stream)},
+                    report);
   for (std::size_t i = 0; i < names.size(); ++i)
     if (stream.schema[i].shape.type == Type::rational)
       plan.set(plan::fields(plan, plan.find(source.stream))[i], Key::type, std::int64_t{RQL_RATIONAL});
@@ -65,7 +66,9 @@ StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream) {
 struct Condition::Tester final : engine::RecordSupplier {
   explicit Tester(const Condition& owner) : condition(owner), evaluator(*owner.program_, *this) {}
 
-  value::Records read(engine::StreamId /*source*/, engine::Range range) override { return part(range.first, range.size()); }
+  value::Records read(engine::StreamId /*source*/, engine::Range range) override {
+    return part(range.first, range.size());
+  }
 
   value::Records part(std::int64_t first, std::size_t count) const {
     const std::size_t skipped = first - records.first;
@@ -81,10 +84,12 @@ struct Condition::Tester final : engine::RecordSupplier {
 Condition::Condition(const pipeline::Deployment& deployment, const std::string& text, const StreamFacts& stream,
                      const Report& report)
     : record_bytes_(value::record_bytes(stream.schema)), slots_(value::slot_count(stream.schema)) {
-  if (text.find_first_of("\r\n") != std::string::npos) throw Error(Fault::usage, "--where takes a condition on one line");
+  if (text.find_first_of("\r\n") != std::string::npos)
+    throw Error(Fault::usage, "--where takes a condition on one line");
   const Report relay = [&](const Diagnostic& remark) { report(within_condition(remark, text)); };
   const auto refuse = [&](std::string message, std::string help) {
-    return Error(Fault::plan, std::move(message), {condition_option, line_of_condition, 1, text, 0, text.size()}, {std::move(help)});
+    return Error(Fault::plan, std::move(message), {condition_option, line_of_condition, 1, text, 0, text.size()},
+                 {std::move(help)});
   };
   try {
     plan::Plan plan = plan_around(text, stream, relay);
@@ -124,7 +129,8 @@ std::vector<value::Records> Condition::select(const value::Records& records) {
   const std::byte* verdict = tester->evaluator.records(verdicts_).bytes;
   std::vector<value::Records> kept;
   // A NULL is stored as zero, and so is not true.
-  for (std::int64_t index = records.first; index < ranges.back().end; ++index, verdict += Shape{verdict_type_}.bytes()) {
+  for (std::int64_t index = records.first; index < ranges.back().end;
+       ++index, verdict += Shape{verdict_type_}.bytes()) {
     if (!is_true(verdict_type_, verdict)) continue;
     if (kept.empty() || kept.back().first + static_cast<std::int64_t>(kept.back().count) != index)
       kept.push_back(tester->part(index, 0));

@@ -21,7 +21,8 @@ StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream);
 class Condition {
 public:
   /// Throws Error if the text is no condition on one record of the stream. The deployment must outlive it.
-  Condition(const pipeline::Deployment& deployment, const std::string& text, const StreamFacts& stream, const Report& report);
+  Condition(const pipeline::Deployment& deployment, const std::string& text, const StreamFacts& stream,
+            const Report& report);
   ~Condition();
 
   /// The stretches of the records in which it is true, in order. Any thread may call this.

@@ -4,8 +4,8 @@
 
 namespace rql::run {
 
-Export::Export(const pipeline::Deployment& deployment, const std::string& path, StreamFacts stream, const Shaping& shaping,
-               const Report& report)
+Export::Export(const pipeline::Deployment& deployment, const std::string& path, StreamFacts stream,
+               const Shaping& shaping, const Report& report)
     : stream_(std::move(stream)), writer_(deployment.writers().choose(path)),
       condition_(shaping.where ? std::make_unique<Condition>(deployment, *shaping.where, stream_, report) : nullptr),
       file_(path) {

@@ -14,7 +14,8 @@ bool takes_option(const host::Writer& writer, std::string_view name) {
 }
 
 /// An option goes to each writer that has it. One that none has goes to all, so that the first refuses it.
-Shaping shaping_for(const ExportOrder& order, std::span<const ExportOrder> all, const host::Writers& writers, Shaping shaping) {
+Shaping shaping_for(const ExportOrder& order, std::span<const ExportOrder> all, const host::Writers& writers,
+                    Shaping shaping) {
   std::erase_if(shaping.writer_options, [&](const host::WrittenOption& option) {
     const auto takes_it = [&](const ExportOrder& each) { return takes_option(writers.choose(each.path), option.name); };
     return !takes_it(order) && std::ranges::any_of(all, takes_it);
@@ -88,8 +89,10 @@ void warn_of_misleading_files(const plan::Plan& plan, const host::Writers& write
     if (plan.kind(node) != Kind::query || path.empty() || writers.find(path) == nullptr) continue;
     report({Severity::warning,
             plan.source().place(plan.location(node)),
-            fmt::format("FILE only names the artifact, so '{}' will hold bare records, whatever its extension", abridged(path)),
-            {fmt::format("for a file in that format, leave out FILE and run with --export {}={}", plan::name(plan, node), path)}});
+            fmt::format("FILE only names the artifact, so '{}' will hold bare records, whatever its extension",
+                        abridged(path)),
+            {fmt::format("for a file in that format, leave out FILE and run with --export {}={}",
+                         plan::name(plan, node), path)}});
   }
 }
 

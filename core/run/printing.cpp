@@ -49,7 +49,8 @@ PrintSink::PrintSink(const plan::Plan& plan, const std::vector<std::string>& str
       nodes_.push_back(node);
 }
 
-void PrintSink::shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping, const Report& report) {
+void PrintSink::shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping,
+                      const Report& report) {
   shows_time_ = shaping.time;
   if (!shaping.where) return;
   for (const plan::NodeId node : nodes_)
@@ -68,7 +69,8 @@ void PrintSink::open(const Computation& computation) {
   std::size_t longest = 0;
   for (const Target* target : computation.targets_of(*this)) {
     const auto time = shows_time_ ? std::optional(present::TimeColumn{target->interval}) : std::nullopt;
-    streams_.push_back({target, {std::string(target->name), plan::schema(computation.plan, target->node), style_, time}});
+    streams_.push_back(
+        {target, {std::string(target->name), plan::schema(computation.plan, target->node), style_, time}});
     longest = std::max(longest, target->name.size());
   }
   mixed_ &= streams_.size() > 1;

@@ -30,7 +30,8 @@ public:
             bool is_live, TextDestination& destination);
 
   /// Adds the time column, and leaves out records, as asked. It comes before the run starts.
-  void shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping, const Report& report);
+  void shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping,
+             const Report& report);
 
   std::vector<Subscription> subscriptions() const override;
   void open(const Computation& computation) override;

@@ -35,7 +35,8 @@ template <std::floating_point Real>
 }
 
 /// Writes a slot that is neither NULL nor a STRING.
-[[gnu::always_inline]] inline char* put_number(char* out, const RecordBatch& records, std::size_t row, std::size_t slot, Type type) {
+[[gnu::always_inline]] inline char* put_number(char* out, const RecordBatch& records, std::size_t row, std::size_t slot,
+                                               Type type) {
   switch (type) {
   case Type::byte: return put_unsigned(out, records.get<std::uint8_t>(row, slot));
   case Type::integer: return put_signed(out, records.get<std::int32_t>(row, slot));

@@ -36,7 +36,8 @@ public:
         *at++ = separator;
         const Type type = each.shape.type;
         if (!records.is_null(row, slot))
-          at = type == Type::string ? put_string(at, records.text(row, slot), out) : put_number(at, records, row, slot, type);
+          at = type == Type::string ? put_string(at, records.text(row, slot), out)
+                                    : put_number(at, records, row, slot, type);
         ++slot;
       }
       *at++ = '\n';
@@ -73,4 +74,5 @@ private:
 
 } // namespace
 
-RQL_WRITER(Csv, .name = "csv", .summary = "Writes CSV and TSV files.", .extensions = {".csv", ".tsv"}, .is_parallel = true)
+RQL_WRITER(Csv, .name = "csv", .summary = "Writes CSV and TSV files.", .extensions = {".csv", ".tsv"},
+           .is_parallel = true)

@@ -55,12 +55,14 @@ public:
 
   void finish(ExportOutput& out) const {
     std::fstream file(file_.path(), std::ios::in | std::ios::out | std::ios::binary);
-    if (!(file << header()).flush()) throw std::runtime_error(format("cannot write the header: {}", std::strerror(errno)));
+    if (!(file << header()).flush())
+      throw std::runtime_error(format("cannot write the header: {}", std::strerror(errno)));
     if (nans_ != 0) out.warn(format("a .npy file cannot hold a NULL, so {} of them are written as NaN", nans_));
     if (zeros_ != 0)
-      out.warn(format("a .npy file cannot hold a NULL, so {} in whole or STRING fields are written as 0 or as empty text\n"
-                      "with to_double(x) in the query, they become NaN",
-                      zeros_));
+      out.warn(
+          format("a .npy file cannot hold a NULL, so {} in whole or STRING fields are written as 0 or as empty text\n"
+                 "with to_double(x) in the query, they become NaN",
+                 zeros_));
   }
 
 private:
@@ -77,7 +79,8 @@ private:
     }
     // A stored stream's names may hold anything, and these go between quotes.
     for (std::string& name : names)
-      for (char& letter : name) letter = letter < ' ' || letter > '~' || letter == '\'' || letter == '\\' ? '_' : letter;
+      for (char& letter : name)
+        letter = letter < ' ' || letter > '~' || letter == '\'' || letter == '\\' ? '_' : letter;
     std::string list = "[";
     names = distinct_names(names);
     for (std::size_t i = 0; i < names.size(); ++i) list += format("('{}', {}), ", names[i], types[i]);
@@ -87,12 +90,14 @@ private:
   /// Its length does not depend on the number of rows, which is known only at the end.
   std::string header() const {
     const std::string rows = std::to_string(rows_);
-    std::string text = "{" + format("'descr': {}, 'fortran_order': False, 'shape': ({},{}), ", description_, rows, columns_) + "}";
+    std::string text =
+        "{" + format("'descr': {}, 'fortran_order': False, 'shape': ({},{}), ", description_, rows, columns_) + "}";
     text.append(20 - rows.size(), ' ');
     const bool is_long = text.size() > 65'000;
     std::string start = is_long ? std::string("\x93NUMPY\2\0", 8) : std::string("\x93NUMPY\1\0", 8);
     text.append(63 - (start.size() + (is_long ? 4 : 2) + text.size()) % 64, ' ').push_back('\n');
-    is_long ? append_bytes(start, static_cast<std::uint32_t>(text.size())) : append_bytes(start, static_cast<std::uint16_t>(text.size()));
+    is_long ? append_bytes(start, static_cast<std::uint32_t>(text.size()))
+            : append_bytes(start, static_cast<std::uint16_t>(text.size()));
     return start + text;
   }
 

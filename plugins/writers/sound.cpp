@@ -39,7 +39,8 @@ public:
     sf_command(sound_.get(), SFC_SET_NORM_DOUBLE, nullptr, SF_FALSE);
     if (is_flac) sf_command(sound_.get(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
     if (!is_flac) room_ = (std::int64_t{UINT32_MAX} - 65536) / (bits_ / 8);
-    if (file.is_filtered()) out.warn("a sound file cannot hold gaps, so the records that --where keeps follow one another");
+    if (file.is_filtered())
+      out.warn("a sound file cannot hold gaps, so the records that --where keeps follow one another");
   }
 
   void write(const RecordBatch& records, ExportOutput& /*out*/) {
@@ -56,10 +57,13 @@ public:
     if (silenced_ != 0)
       out.warn(format("a sound file cannot hold a NULL or a NaN, so {} of them are written as silence", silenced_));
     if (clipped_ == 0) return;
-    const char* const advice = has_floating_ ? "scale the signal in the query, so that it stays within -1 and 1"
-                                             : "scale the signal in the query, or ask for more bits, as in --with bits=24";
-    out.warn(is_floating_ ? format("{} samples lie outside -1 to 1; the file holds them, but a player will clip them\n{}", clipped_, advice)
-                          : format("{} samples do not fit {} bits, and were clipped\n{}", clipped_, bits_, advice));
+    const char* const advice = has_floating_
+                                   ? "scale the signal in the query, so that it stays within -1 and 1"
+                                   : "scale the signal in the query, or ask for more bits, as in --with bits=24";
+    out.warn(is_floating_
+                 ? format("{} samples lie outside -1 to 1; the file holds them, but a player will clip them\n{}",
+                          clipped_, advice)
+                 : format("{} samples do not fit {} bits, and were clipped\n{}", clipped_, bits_, advice));
   }
 
 private:
@@ -67,7 +71,8 @@ private:
     bool has_only_bytes = true;
     for (const auto& [name, shape, offset] : file_.slots()) {
       if (shape.type == Type::string)
-        throw std::runtime_error(format("a sound file cannot hold the STRING field '{}'\nselect the numeric fields alone", name));
+        throw std::runtime_error(
+            format("a sound file cannot hold the STRING field '{}'\nselect the numeric fields alone", name));
       has_floating_ |= !is_exact(shape.type);
       has_only_bytes &= shape.type == Type::byte;
     }
@@ -102,7 +107,9 @@ private:
     return is_floating_ ? scaled : std::clamp(std::nearbyint(scaled), -full_scale_, full_scale_ - 1);
   }
 
-  [[noreturn]] void fail() const { throw std::runtime_error(format("cannot write the sound: {}", sf_strerror(sound_.get()))); }
+  [[noreturn]] void fail() const {
+    throw std::runtime_error(format("cannot write the sound: {}", sf_strerror(sound_.get())));
+  }
 
   const ExportFile& file_;
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};

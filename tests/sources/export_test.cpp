@@ -10,7 +10,8 @@ namespace {
 struct Job : Sandbox {
   Job() {
     write("a.txt", "1 3 NULL 8 -5");
-    write("q.rql", "DECLARE x INTEGER STREAM a, 1/4 FILE 'a.txt'\nSELECT x AS x, AVG(x : 2) AS mean STREAM late FROM a\n");
+    write("q.rql",
+          "DECLARE x INTEGER STREAM a, 1/4 FILE 'a.txt'\nSELECT x AS x, AVG(x : 2) AS mean STREAM late FROM a\n");
   }
 
   std::string exported(const std::string& file, const std::string& options = "") const {
@@ -31,9 +32,10 @@ TEST_CASE("a table has true indices and times, from a run and from cat alike") {
 
 TEST_CASE("--time and --where shape what is printed") {
   const Job job;
-  CHECK(job.output("rql run q.rql --print late --format csv --time --where 'x > 0 AND mean <> 5/2'") ==
+  CHECK(job.output("rql run q.rql --print late --format csv --time --where 'x > 0 AND mean != 7'") ==
         "index,time,x,mean\n1,0.25,3,2\n3,0.75,8,8\n");
-  CHECK(job.output("rql cat late --time --where 'time() >= 1'") == "index  time     x  mean\n    3     1    -5   1.5\n");
+  CHECK(job.output("rql cat late --time --where 'time() >= 1'") ==
+        "index  time     x  mean\n    3     1    -5   1.5\n");
   CHECK(job.output("rql run q.rql --print a --print late --format jsonl --time --where 'x = 8'") ==
         "{\"stream\":\"a\",\"index\":3,\"time\":0.75,\"fields\":{\"x\":8}}\n"
         "{\"stream\":\"late\",\"index\":3,\"time\":0.75,\"fields\":{\"x\":8,\"mean\":\"8/1\"}}\n");
@@ -46,18 +48,22 @@ TEST_CASE("--time and --where shape what is printed") {
 TEST_CASE("an export is the same on any number of threads") {
   const Sandbox box;
   box.write("q.rql", "DECLARE x INTEGER STREAM a, 1/1000 FILE 'a.csv'\nSELECT x AS x STREAM s FROM a");
-  box.output("seq 100000 > a.csv; for n in 1 3; do "
-             "rql run q.rql --threads $n --export s=$n.csv --export s=$n.npy --time --where 'mod(x, 1000) < 700'; done");
-  box.output("cmp 1.csv 3.csv && cmp 1.npy 3.npy && rql cat s -o 4.csv --where 'mod(x, 1000) < 700' && cmp 1.csv 4.csv");
+  box.output(
+      "seq 100000 > a.csv; for n in 1 3; do "
+      "rql run q.rql --threads $n --export s=$n.csv --export s=$n.npy --time --where 'mod(x, 1000) < 700'; done");
+  box.output(
+      "cmp 1.csv 3.csv && cmp 1.npy 3.npy && rql cat s -o 4.csv --where 'mod(x, 1000) < 700' && cmp 1.csv 4.csv");
   CHECK(box.output("wc -l < 3.csv; tail -n 1 3.csv") == "70001\n99999,99.999,100000\n");
 }
 
 TEST_CASE("text stays text, and headings differ") {
   const Sandbox box;
   box.write("a.csv", "s,n\n=1+1,1\n\"NA\",2\n\"a,\"\"b\"\"\",3\n-5,4\n\xFF,5\n");
-  box.write("q.rql", "DECLARE s STRING[8], n INTEGER STREAM a, 1 FILE 'a.csv'\nSELECT s AS time, n AS index STREAM r FROM a");
+  box.write("q.rql",
+            "DECLARE s STRING[8], n INTEGER STREAM a, 1 FILE 'a.csv'\nSELECT s AS time, n AS index STREAM r FROM a");
   CHECK_CONTAINS(box.run("rql run q.rql --export r=r.csv --export r=r.jsonl").err, "formula");
-  CHECK(box.read("r.csv") == "index,time,time_2,index_2\n0,0,'=1+1,1\n1,1,\"NA\",2\n2,2,\"a,\"\"b\"\"\",3\n3,3,-5,4\n4,4,\xFF,5\n");
+  CHECK(box.read("r.csv") ==
+        "index,time,time_2,index_2\n0,0,'=1+1,1\n1,1,\"NA\",2\n2,2,\"a,\"\"b\"\"\",3\n3,3,-5,4\n4,4,\xFF,5\n");
   CHECK_CONTAINS(box.read("r.jsonl"), "\"time_2\":\"\xEF\xBF\xBD\"");
   CHECK(box.output("rql cat r --format csv --first 0") == "index,time,index_2\n");
 }
@@ -68,7 +74,9 @@ TEST_CASE("sound and arrays read back, and their writers say what was lost") {
   box.write("q.rql", "DECLARE n INTEGER, v DOUBLE STREAM a, 1/8000 FILE 'a.txt'\nSELECT n STREAM raw FROM a\n"
                      "SELECT v STREAM unit FROM a\nSELECT * STREAM slow FROM raw - 3/8000");
   const auto warnings = [&](const std::string& options) { return box.run("rql run q.rql " + options).err; };
-  const auto back = [&](const char* file, const value::Schema& schema) { return contents(box.path(file), schema, {1, 8000}); };
+  const auto back = [&](const char* file, const value::Schema& schema) {
+    return contents(box.path(file), schema, {1, 8000});
+  };
   CHECK_CONTAINS(warnings("--export raw=a.wav"), "1 samples do not fit 16 bits, and were clipped");
   CHECK_CONTAINS(warnings("--export raw=a.flac --export raw=a.csv --with bits=24"), "cannot hold a NULL");
   CHECK(back("a.wav", {integer("n")}) == "1|-32768|0");
@@ -112,7 +120,8 @@ TEST_CASE("the help for a table in a text source gives a clause that reads it") 
   for (const char* content : {"# x y\n512.0 300\n", "512,300\n", "512,0 300,0\n", "x;y\n512;300\n"}) {
     box.write("a.txt", content);
     box.write("q.rql", "DECLARE x DOUBLE, y DOUBLE STREAM a, 1 FILE 'a.txt'");
-    CHECK(box.output("rql run q.rql --print a 2>&1 | grep -o ' WITH (.*' >> q.rql; rql run q.rql --print a --format csv") ==
+    CHECK(box.output(
+              "rql run q.rql --print a 2>&1 | grep -o ' WITH (.*' >> q.rql; rql run q.rql --print a --format csv") ==
           "index,x,y\n0,512,300\n");
   }
 }

@@ -87,10 +87,30 @@ TEST_CASE("constant, single and absent values all give a well-formed picture, in
   const Sandbox box;
   for (const Values& values : {Values{7}, Values(5, 0), Values(5000, null), Values{INT32_MIN, INT32_MAX}}) {
     store_at_100_hz(box, values, std::int64_t{1} << 61);
-    box.output("rql plot x --title $'<b>&\\x01\\xff' -o x.svg");
+    box.output("rql plot x --title $'<b>&\\x01\\xff\\xef\\xbf\\xbf\\xef\\xbf\\xbe' -o x.svg");
     for (const char* word : {"nan", "inf", "<b>"}) CHECK_FALSE(contains(box.read("x.svg"), word));
     box.output("python3 -c 'import xml.dom.minidom as m; m.parse(\"x.svg\")'");
   }
+}
+
+TEST_CASE("values that stand alone are marks, and no gaps are shaded between them") {
+  const Sandbox box;
+  Values values(100'000, null);
+  for (std::size_t i = 0; i < values.size(); i += 10'000) values[i] = 1;
+  store_at_100_hz(box, values);
+  CHECK(box.output("rql plot x -o - | grep -c '<circle'") == "11\n"); // One is the legend's.
+  CHECK_FALSE(contains(box.output("rql plot x -o -"), "without a value"));
+}
+
+TEST_CASE("a spectrum is a heat map, whose brightest row is its tone") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE n INTEGER STREAM a, 1/640 FILE 'a.txt'\n"
+                     "SELECT sin(2 * pi() * 100 * time()) STREAM tone FROM a VOLATILE\n"
+                     "SELECT * STREAM power FROM spectrum(tone, 64, 64)");
+  const std::string svg = box.output("seq 640 > a.txt && rql run q.rql && rql plot power -o p.svg && cat p.svg");
+  for (const char* text : {">frequency (Hz)<", ">300<", ">dB<", "d=\"M0 10h10\"/>\n</g>"}) CHECK_CONTAINS(svg, text);
+  box.output("python3 -c 'import xml.dom.minidom as m; m.parse(\"p.svg\")'");
+  CHECK_FALSE(contains(box.output("rql plot power --overlay -o -"), "frequency"));
 }
 
 TEST_CASE("plot explains what it cannot draw, and spares the stream's files") {

@@ -51,7 +51,8 @@ public:
 
   static RqlStatus finish(RqlExport* request, [[maybe_unused]] void* state) {
     return writing(request, [&]([[maybe_unused]] ExportOutput& out) {
-      if constexpr (requires(Writer& writer) { writer.finish(out); }) static_cast<OpenWriter*>(state)->writer_.finish(out);
+      if constexpr (requires(Writer& writer) { writer.finish(out); })
+        static_cast<OpenWriter*>(state)->writer_.finish(out);
     });
   }
 
@@ -88,9 +89,9 @@ template <class Writer>
   kept.extensions.push_back(nullptr);
   static TerminatedList<RqlOption> options;
   for (const Option& each : kept.options) options.add(&each);
-  static const RqlWriter descriptor{sizeof(RqlWriter), kept.name,  kept.summary, kept.extensions.data(),
-                                    options.data(),    Open::open, Open::write,  Open::finish,
-                                    Open::close,       kept.is_parallel ? 1U : 0U};
+  static const RqlWriter descriptor{
+      sizeof(RqlWriter), kept.name,    kept.summary, kept.extensions.data(),    options.data(), Open::open,
+      Open::write,       Open::finish, Open::close,  kept.is_parallel ? 1U : 0U};
   library.descriptor.writer = &descriptor;
 }
 
