@@ -13,7 +13,7 @@ std::string_view release();
 /// A file of share/rql, such as "pipeline.yaml".
 std::string data_path(std::string_view relative);
 
-/// The library of a bundled plugin. `folder` is "passes", "functions" or "sources".
+/// The library of a bundled plugin. `folder` is "passes", "functions", "sources" or "writers".
 std::string bundled_library(std::string_view folder, std::string_view name);
 
 /// The bundled plugins that are present in one of those folders.
