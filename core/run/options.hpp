@@ -80,6 +80,8 @@ struct Joining {
   std::vector<bool> foreign = {};
   /// Those of them that it gets from Options::supply, with the first index of each that can be had.
   std::map<engine::StreamId, std::int64_t> supplied = {};
+  /// Whether it gets none that way, but opens the foreign sources again and computes what it needs from them.
+  bool rereads_sources = false;
   /// That of the running plan, under ROTATION.
   std::optional<std::int64_t> archive_number = {};
   /// The clock time of stream time 0, if the running plan is a recording. This run is then one too.

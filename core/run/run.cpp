@@ -104,6 +104,13 @@ std::vector<std::string> Run::overflowed() const {
   return names;
 }
 
+void Run::rethrow(const Error& error) const {
+  if (error.fault() != Fault::run || !has_stored_in_place()) throw;
+  std::vector<Diagnostic> diagnostics = error.diagnostics();
+  diagnostics.back().help.emplace_back("the records before this are stored");
+  throw Error(error.fault(), std::move(diagnostics));
+}
+
 bool Run::is_repeatable() const { return sinks_.storage() != nullptr && sinks_.storage()->is_staged(); }
 
 std::vector<Summary::Count> Run::wrapped_sources() const {
@@ -154,10 +161,7 @@ Summary run(const plan::Plan& plan, const pipeline::Deployment& deployment, cons
     }
     return opened->finish();
   } catch (const Error& error) {
-    if (error.fault() != Fault::run || !opened->has_stored_in_place()) throw;
-    std::vector<Diagnostic> diagnostics = error.diagnostics();
-    diagnostics.back().help.emplace_back("the records before this are stored");
-    throw Error(error.fault(), std::move(diagnostics));
+    opened->rethrow(error);
   }
 }
 

@@ -52,7 +52,8 @@ Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Opt
   for (const NodeId source : plan.operands(plan.root())) {
     const engine::StreamId stream = plan.position(source);
     if (options.joining && options.joining->supplied.contains(stream)) borrow(plan, source, readers, options);
-    if (plan.kind(source) != Kind::source || options.is_foreign(stream)) continue;
+    if (plan.kind(source) != Kind::source || (options.is_foreign(stream) && !options.joining->rereads_sources))
+      continue;
     try {
       open(plan, source, readers, options, find_target(targets, stream) != nullptr, report);
     } catch (const Error& error) {

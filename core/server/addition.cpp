@@ -128,7 +128,6 @@ Extension compile_extension(const pipeline::Deployment& deployment, SourceText s
 
 Supply Supply::of(plan::NodeId stream, ServedStream& served) {
   if (served.run.is_abandoned()) refuse_addition(fmt::format("'{}' has just been dropped", abridged(served.name())));
-  served.run.attach(served);
   return {stream, &served, served.history().first(), served.history().reader()};
 }
 

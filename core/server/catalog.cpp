@@ -46,7 +46,7 @@ Catalog::Entry Catalog::describe(const std::string& name) const {
   const auto found = positions_.find(name);
   if (found == positions_.end()) throw ipc::Failure(ipc::Problem::stream_not_found, "stream unknown to the server");
   const ServedStream& stream = *streams_[found->second];
-  Entry entry{stream.info(), stream.interval(), stream.topic, stream.is_attached()};
+  Entry entry{stream.info(), stream.interval(), stream.topic, stream.is_attached() || stream.is_held()};
   entry.info.statement = stream.run.statement_of(stream.node);
   return entry;
 }

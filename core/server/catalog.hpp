@@ -25,7 +25,8 @@ public:
     ipc::StreamInfo info;
     Fraction interval;
     std::shared_ptr<Topic> topic;
-    bool is_attached = false;
+    /// Whether a subscriber needs nothing more done.
+    bool is_available = false;
   };
   /// Throws an ipc::Failure if there is no such stream.
   Entry describe(const std::string& name) const;

@@ -35,6 +35,12 @@ run::Options for_additions(run::Options options) {
   return options;
 }
 
+/// A run that goes through files as fast as it can is seldom asked for anything, and must not pay for the chance.
+run::Options with_standby(run::Options options, bool is_worth_it) {
+  options.standby = is_worth_it;
+  return options;
+}
+
 } // namespace
 
 ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing, const std::vector<bool>& foreign) {
@@ -63,10 +69,11 @@ run::Options for_clients(run::Options options) {
 RunningPlan::RunningPlan(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
                          syntax::Overrides overrides, run::Control& control, Catalog& catalog, bool is_expected)
     : services_(services), addition_options_(for_additions(options)), overrides_(std::move(overrides)),
-      control_(control), catalog_(catalog), main_(std::move(plan), services, options, control) {
+      control_(control), catalog_(catalog),
+      is_live_(options.paced || run::first_live_source(*plan) != plan::NodeId::none),
+      main_(std::move(plan), services, with_standby(std::move(options), is_live_ || is_expected), control) {
   const run::Computation& computation = main_.run().computation();
-  is_live_ = options.paced || computation.sources.has_live();
-  if ((is_expected || is_live_) && main_.streams().size() <= most_streams_with_history)
+  if ((is_live_ || is_expected) && main_.streams().size() <= most_streams_with_history)
     for (ServedStream& stream : main_.streams())
       if (!stream.is_held() && computation.target(stream.node).record_bytes <= widest_record_with_history)
         main_.attach(stream);
@@ -79,13 +86,15 @@ RunningPlan::~RunningPlan() {
 }
 
 // With additions the run goes a stride at a time, and they follow it at once.
-bool RunningPlan::proceed() {
+bool RunningPlan::proceed() try {
   adopt_arrivals();
   run::Run& run = main_.run();
   if (additions_.empty()) return run.proceed();
   do advance_additions();
   while (run.step());
   return run.is_finished() || control_.must_end();
+} catch (const Error& error) {
+  main_.run().rethrow(error);
 }
 
 void RunningPlan::adopt_arrivals() {
@@ -149,7 +158,7 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
   if (accepted_.size() == ipc::limits::additions)
     throw Error(Fault::plan, fmt::format("the plan has its limit of {} ad hoc statements", accepted_.size()));
 
-  const Extension extension = compile_extension(services_.deployment, text_so_far(), statement, overrides_, catalog_);
+  Extension extension = compile_extension(services_.deployment, text_so_far(), statement, overrides_, catalog_);
   const ipc::Claims own = claims_of(*extension.plan, *addition_options_.storing, extension.foreign);
   // Clients have half of the descriptors, and the plan itself must be left some.
   const std::size_t open_files = added_open_files_ + (own.files.size() + 1) * open_files_of_a_stream;
@@ -157,6 +166,7 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
     throw Error(Fault::plan, "the server has too few open files to spare for the statement", {},
                 {"raise its limit with 'ulimit -n'"});
 
+  for (auto& [_, served] : extension.operands) served = &make_available(*served, host);
   const ipc::Claims before = host.registration.claims();
   ipc::Claims after = before;
   after.add(own);
@@ -171,11 +181,45 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
 
   accepted_.push_back({statement, opened.back().get()});
   added_open_files_ = open_files;
-  for (const std::unique_ptr<Addition>& each : opened) catalog_.add(each->served());
-  const std::lock_guard lock(arrivals_mutex_);
-  std::ranges::move(opened, std::back_inserter(arrivals_));
-  control_.pause();
+  for (std::unique_ptr<Addition>& each : opened) hand_over(std::move(each));
   return extension.warnings;
+}
+
+void RunningPlan::hand_over(std::unique_ptr<Addition> addition) {
+  catalog_.add(addition->served());
+  const std::lock_guard lock(arrivals_mutex_);
+  arrivals_.push_back(std::move(addition));
+  control_.pause();
+}
+
+// Without standby the plan's run has no way to compute a stream that nothing wanted at its start. But its sources are
+// then all files, so a second run can read them again, and gets the same records.
+ServedStream& RunningPlan::make_available(ServedStream& stream, const Host& host) {
+  if (stream.is_attached() || stream.is_held()) return stream;
+  Fraction now;
+  host.between_ticks([&] {
+    now = main_.run().now();
+    main_.attach(stream);
+  });
+  if (stream.is_attached()) return stream;
+
+  run::Options options = options_to_compute(main_.plan(), stream.node);
+  options.joining->time = now;
+  options.joining->rereads_sources = true;
+  auto second = std::make_unique<Addition>(main_.shared_plan(), services_, std::move(options), std::vector<Supply>(),
+                                           additions_control_);
+  ServedStream& stand_in = second->served().streams().front();
+  stand_in.topic = stream.topic;
+  hand_over(std::move(second));
+  return stand_in;
+}
+
+run::Options RunningPlan::options_to_compute(const plan::Plan& plan, plan::NodeId stream) const {
+  run::Options options = addition_options_;
+  options.storing.reset();
+  options.joining = run::Joining{.foreign = std::vector<bool>(plan.operands(plan.root()).size(), true)};
+  options.joining->foreign[plan.position(stream)] = false;
+  return options;
 }
 
 SourceText RunningPlan::text_so_far() const {
@@ -215,11 +259,7 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(const Extensi
   // A HOLD source starts now that it has a reader, as if it had just been declared.
   for (const auto& [node, served] : extension.operands) {
     if (!served->is_held()) continue;
-    run::Options options = addition_options_;
-    options.storing.reset();
-    options.joining = run::Joining{.foreign = std::vector<bool>(extension.foreign.size(), true)};
-    options.joining->foreign[plan.position(node)] = false;
-    ServedStream& started = open(std::move(options), {}, last_tick_of(node)).streams().front();
+    ServedStream& started = open(options_to_compute(plan, node), {}, last_tick_of(node)).streams().front();
     started.topic = served->topic;
     supplies.push_back(Supply::of(node, started));
   }

@@ -33,7 +33,7 @@ public:
   /// Commits the additions. None may be in the making.
   void finish_additions(run::Summary& summary);
 
-  /// What add() needs of the server.
+  /// What these two need of the server.
   struct Host {
     /// Has the thread of the ticks do this, and waits for that.
     std::function<void(const std::function<void()>&)> between_ticks;
@@ -44,6 +44,10 @@ public:
   /// nothing.
   std::vector<std::string> add(const std::string& statement, const Host& host);
 
+  /// For the same thread. Sees to it that the stream's records are computed and sent from now on, and gives the sink
+  /// that has them.
+  ServedStream& make_available(ServedStream& stream, const Host& host);
+
 private:
   struct Accepted {
     std::string statement;
@@ -52,6 +56,9 @@ private:
 
   SourceText text_so_far() const;
   std::vector<std::unique_ptr<Addition>> open_additions(const Extension& extension, const Host& host);
+  /// The options of a run that computes one stream and stores nothing.
+  run::Options options_to_compute(const plan::Plan& plan, plan::NodeId stream) const;
+  void hand_over(std::unique_ptr<Addition> addition);
   void adopt_arrivals();
   void advance_additions();
   /// An addition that fails is dropped, and the rest goes on.
@@ -62,9 +69,9 @@ private:
   const syntax::Overrides overrides_;
   run::Control& control_;
   Catalog& catalog_;
-  ServedRun main_;
   /// Whether the clock or a live source sets its pace.
-  bool is_live_ = false;
+  const bool is_live_;
+  ServedRun main_;
   /// Additions are never stopped or paused; they are just not driven.
   run::Control additions_control_;
   std::vector<Accepted> accepted_;

@@ -63,13 +63,13 @@ ServedRun::ServedRun(std::shared_ptr<const plan::Plan> plan, const Services& ser
   for (const plan::NodeId node : plan_->operands(plan_->root()))
     if (is_stream(plan_->kind(node)) && !options.is_foreign(plan_->position(node))) streams_.emplace_back(*this, node);
   // An addition is there to be used, whereas a plan may be served and never asked for anything.
-  options.standby = !options.joining;
   for (ServedStream& stream : streams_)
     if (options.joining && !stream.is_held()) options.sinks.push_back(&stream);
   options.sinks.push_back(&clock_);
+  const bool stores = options.storing.has_value();
   run_.emplace(*plan_, services.deployment, std::move(options), services.report, control);
   for (const run::Target& target : run_->computation().targets)
-    if (target.own.first != target.origin) late_starts_[target.node] = target.own.first;
+    if (stores && target.own.first != target.origin) late_starts_[target.node] = target.own.first;
 }
 
 Fraction ServedRun::reached() const {
@@ -96,7 +96,8 @@ void ServedRun::abandon() {
 }
 
 void ServedRun::attach(ServedStream& stream) {
-  if (!stream.is_attached() && !stream.is_held()) run_->attach(stream);
+  const run::Target* const target = run::find_target(run_->computation().targets, plan_->position(stream.node));
+  if (target != nullptr && target->records) run_->attach(stream);
 }
 
 } // namespace rql::server

@@ -64,6 +64,7 @@ public:
             run::Control& control, Fraction start = 0);
 
   const plan::Plan& plan() const { return *plan_; }
+  const std::shared_ptr<const plan::Plan>& shared_plan() const { return plan_; }
   const Fraction& start() const { return start_; }
   /// The server's time up to which it has emitted its records.
   Fraction reached() const;
@@ -77,6 +78,7 @@ public:
   /// Its own, in the plan's order.
   std::deque<ServedStream>& streams() { return streams_; }
   run::Run& run() { return *run_; }
+  /// Does nothing if the run cannot compute the stream.
   void attach(ServedStream& stream);
   /// Lets go of its files, with no commit. Nothing may drive it afterwards.
   void abandon();
@@ -97,7 +99,7 @@ private:
   const Fraction start_;
   Clock clock_;
   std::deque<ServedStream> streams_;
-  /// Of the streams that do not start at their origins.
+  /// Of the stored streams that do not start at their origins.
   std::map<plan::NodeId, std::int64_t> late_starts_;
   mutable std::once_flag statements_are_found_;
   mutable std::vector<Location> statements_;

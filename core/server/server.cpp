@@ -84,13 +84,11 @@ private:
 
   /// Goes on until it is paused. Gives true at the end.
   bool take_turn() {
-    // An errand that is posted before the start is allowed must be done before the first tick.
-    const bool may_start = may_start_;
     errands_.run_pending();
     if (failure_) std::rethrow_exception(failure_);
-    if (may_start && running_) return running_->proceed();
+    if (may_start_ && running_) return running_->proceed();
 
-    if (may_start && !idle_until_ && first_.options.ticks)
+    if (may_start_ && !idle_until_ && first_.options.ticks)
       idle_until_ = run::Control::Clock::now() + std::min<std::int64_t>(*first_.options.ticks, INT32_MAX) * idle_step;
     control_.wait(-1, idle_until_);
     control_.resume();
@@ -165,7 +163,9 @@ private:
     } catch (...) {
       reply(client, failure_in_flight().message());
     }
-    allow_start();
+    // The very first record is for this client too, so time must not start before its stream has been seen to.
+    if (may_start_) return;
+    has_compiler_ ? in_background([this] { allow_start(); }) : allow_start();
   }
 
   void answer_question(ClientId client, const ipc::Message& request) {
@@ -181,26 +181,37 @@ private:
     if (request.word == "describe") return reply(client, ipc::stream_message(stream.info));
     switchboard_.subscribe(client, stream.topic, ipc::stream_message(stream.info),
                            std::max(settings_.lag_records, run::ticks_until(settings_.lag_seconds, stream.interval)));
-    if (stream.is_attached) return;
-    post_errand([this, name = stream.info.name] {
-      if (ServedStream* const wanted = catalog_.find(name)) wanted->run.attach(*wanted);
+    if (stream.is_available || stream.topic->is_ordered.exchange(true)) return;
+    in_background([this, name = stream.info.name, topic = stream.topic] {
+      try {
+        if (ServedStream* const wanted = catalog_.find(name)) running_->make_available(*wanted, host());
+      } catch (const std::exception& error) {
+        log(fmt::format("Cannot serve '{}': {}", abridged(name), error.what()));
+        topic->is_ordered = false;
+        switchboard_.end_subscriptions(topic);
+      }
     });
+  }
+
+  void in_background(std::function<void()> task) {
+    // It is held for long only by a server that is stopping.
+    const std::unique_lock lock(compiler_mutex_, std::try_to_lock);
+    if (!lock || is_stopping_) throw shutting_down();
+    compilations_.post(std::move(task));
+    if (has_compiler_) return;
+    compiler_ = std::thread([this] {
+      // So that it never takes a core from a tick.
+      const sched_param none{};
+      ::sched_setscheduler(0, SCHED_BATCH, &none);
+      compilations_.run_until_closed();
+    });
+    has_compiler_ = true;
   }
 
   void hand_to_compiler(ClientId client, ipc::Message request) {
     const bool resets = request.word == "reset";
     if (resets && is_resetting_.exchange(true)) throw ipc::Failure(ipc::Problem::busy, "another reset is in progress");
-    // It is held for long only by a server that is stopping.
-    const std::unique_lock lock(compiler_mutex_, std::try_to_lock);
-    if (!lock || is_stopping_) throw shutting_down();
-    if (!compiler_.joinable())
-      compiler_ = std::thread([this] {
-        // So that it never takes a core from a tick.
-        const sched_param none{};
-        ::sched_setscheduler(0, SCHED_BATCH, &none);
-        compilations_.run_until_closed();
-      });
-    compilations_.post([=, this, request = std::move(request)] {
+    in_background([=, this, request = std::move(request)] {
       std::string answer;
       try {
         answer = resets ? reset(client, {request.part(0), request.part(1)}) : add(request.part(0));
@@ -217,12 +228,14 @@ private:
 
   // The compiler's thread. `running_` changes only while this one waits for that.
 
+  RunningPlan::Host host() {
+    return {[this](const std::function<void()>& errand) { await(post_errand(errand)); }, registration_};
+  }
+
   std::string add(const std::string& statement) {
     if (!running_) throw ipc::Failure(ipc::Problem::no_active_plan, "no active plan; load one with --reset");
-    const auto between_ticks = [this](const std::function<void()>& errand) { await(post_errand(errand)); };
     std::string answer;
-    for (const std::string& warning : running_->add(statement, {between_ticks, registration_}))
-      answer += ipc::encoded({"warning", {warning}});
+    for (const std::string& warning : running_->add(statement, host())) answer += ipc::encoded({"warning", {warning}});
     log("Ad hoc: " + abridged(statement, 400));
     return answer + ipc::encoded({"ok"});
   }
@@ -289,6 +302,7 @@ private:
   TaskQueue compilations_;
   /// It starts with its first task, and has the signal mask of the switchboard's thread.
   std::thread compiler_;
+  bool has_compiler_ = false;
   std::mutex compiler_mutex_;
 };
 

@@ -18,6 +18,8 @@ using ClientId = std::uint64_t;
 struct Topic {
   /// So that nobody need encode records for a topic that has none.
   std::atomic<std::int64_t> subscribers = 0;
+  /// Whether its records have been ordered from a run that was not handing them over.
+  std::atomic<bool> is_ordered = false;
 };
 
 class Switchboard {

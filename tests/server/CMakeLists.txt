@@ -1,1 +1,2 @@
 rql_add_test(server rql_ipc)
+add_dependencies(test_server run_cancel_division)

@@ -41,6 +41,13 @@ TEST_CASE("added streams of every kind equal those of a plan that had them, and 
   CHECK(said == "0,20\n");
 }
 
+TEST_CASE("an added statement goes through the passes of the server's plugins") {
+  const Station station(fed_plan);
+  CHECK(station.script("open_feed; serve q.rql -f -u --plugin " + build_path("tests/run/libcancel_division.so") + R"sh(
+    xqry -a 'SELECT v / 2 * 2 STREAM even FROM a'
+    seq 3 >&3; close_feed; wait $server; values even)sh") == "0,1 1,2 2,3\n");
+}
+
 TEST_CASE("an added source starts at its first record, and so does a held one when it is first read") {
   const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
                         "DECLARE h INTEGER STREAM held, 1/10 FILE 'a.txt' HOLD\n");

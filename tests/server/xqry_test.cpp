@@ -111,6 +111,17 @@ TEST_CASE("each way to fail has its exit code") {
         "\n110 xqry: server did not answer within the timeout\n");
 }
 
+TEST_CASE("a run that races through files can still be followed and added to") {
+  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'a.txt'\n"
+                        "SELECT v * 10 STREAM unwanted FROM a VOLATILE\n"
+                        "SELECT v STREAM kept FROM a - 60000 RETENTION 100 2\n");
+  CHECK(station.script(R"sh(
+    serve q.rql -f
+    xqry -s unwanted -m 6 | sort | paste -sd '' | tr -d '\r'
+    xqry -a 'SELECT unwanted[0] / v STREAM ratio FROM unwanted+a VOLATILE'
+    xqry -s ratio -m 2 -k; wait $server)sh") == "10 20 30 40 50 60 \n10 \r\n10 \r\n");
+}
+
 TEST_CASE("a stream that nothing else wants is computed from when it is followed, with its recurrence") {
   const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
                         "SELECT cumsum(v) STREAM total FROM a VOLATILE\n"
@@ -119,7 +130,8 @@ TEST_CASE("a stream that nothing else wants is computed from when it is followed
     open_feed; serve q.rql -f -u
     seq 2000 >&3; await has_count wide 1
     follow wide out
-    xqry -a 'SELECT * STREAM after_the_errand FROM a'
+    # Requests are seen to in order, so once this one is answered the subscription has been.
+    xqry -a 'SELECT * STREAM other FROM a'
     echo 1 >&3; close_feed; wait $server $follower
     grep record out | cut -d, -f4,5)sh") == "\"values\":[\"2.001e+06\",\"2.001e+06\"\n");
 }
