@@ -16,7 +16,6 @@
 #include "core/plan/value_text.hpp"
 
 namespace rql::plan {
-namespace {
 
 /// An operator where it stands.
 struct Use {
@@ -29,6 +28,8 @@ struct Use {
   Fraction duration() const { return plan.fraction(node, Key::duration); }
   Fraction interval(std::size_t side = 0) const { return operands.intervals[side]; }
 };
+
+namespace {
 
 /// What the aggregates in a stream's list read, besides the input record at which the list is evaluated.
 struct History {

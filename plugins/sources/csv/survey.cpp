@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t piece_bytes = 256 << 10;
 constexpr std::size_t most_times = 1'000'000;
 
-struct Census {
+struct ColumnTally {
   Type number_type = Type::integer;
   std::int64_t longest = 1;
   std::int64_t numbers = 0;
@@ -54,7 +54,7 @@ public:
 
   SourceHeader header() {
     SourceHeader header;
-    for (const Census& column : columns_)
+    for (const ColumnTally& column : columns_)
       header.slots.push_back({layout_.columns[header.slots.size()].label, column.shape()});
     if (!table_.file.slots().empty()) return header;
     for (const Remark& remark : layout_.remarks) table_.file.note(remark.message, remark.position);
@@ -93,7 +93,7 @@ private:
 
   const Table& table_;
   const Layout& layout_;
-  std::vector<Census> columns_;
+  std::vector<ColumnTally> columns_;
   Instant first_time_;
   std::vector<double> times_;
   bool lacks_times_ = false;
