@@ -80,7 +80,7 @@ std::optional<Fraction> as_seconds(Tokens& tokens, const Number& number, std::st
   if (number.has_zero_denominator) return refuse(tokens, number, what, "has a zero denominator");
   if (number.exact == Fraction(0) ? sign == Sign::positive : number.is_negative())
     return refuse(tokens, number, what, sign == Sign::positive ? "must be greater than zero" : "must not be negative");
-  if (number.exact && number.exact->is_small()) return *number.exact;
+  if (number.exact && number.exact->is_small()) return number.exact;
   return refuse(
       tokens, number, what, "is out of range",
       {fmt::format("a time is an exact fraction of a second, such as 1/360, and neither term may exceed {}", largest)});
