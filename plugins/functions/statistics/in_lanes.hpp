@@ -1,10 +1,9 @@
 // An aggregate that merges summaries as the SDK does, but four at a time and without branches. A Summary is a struct of
 // Lanes that is empty when they are all 0, and whose merges commute:
 //
-//   static Summary of(Lanes x, Lanes n);     n is 1 for a value; for a NULL, both are 0
+//   static Summary of(Lanes x, Lanes count);     The count is 1 for a value. For a NULL, both are 0.
+//   Summary with(Lanes x, Lanes count) const;    A cheaper way to merge with one row.
 //   Summary merge(Summary) const;
-//   Lanes result() const;
-//   Mask has_result() const;
 #pragma once
 
 #include <algorithm>
@@ -19,6 +18,11 @@
 
 using Rows = rql::Input<std::optional<double>>;
 using Results = rql::Output<std::optional<double>>;
+
+struct alignas(32) Outcome {
+  Lanes value;
+  Mask exists;
+};
 
 /// Rows in the form that `Summary::of` takes.
 template <std::size_t capacity>
@@ -41,6 +45,12 @@ struct StagedRows {
   Summary at(std::size_t first) const {
     return Summary::of(load(&values[first]), load(&counts[first]));
   }
+
+  /// A summary with one more row in each lane.
+  template <class Summary>
+  Summary extend(const Summary& summary, std::size_t first) const {
+    return summary.with(load(&values[first]), load(&counts[first]));
+  }
 };
 
 /// Sliding windows. Time goes in groups of four rows, which begin at multiples of 4, and lane k computes the window
@@ -53,7 +63,7 @@ struct StagedRows {
 /// So in each lane a window of m quads slides by one quad with each group. That is done by the SDK's method: time is
 /// cut into pieces of m groups, and a window is an end of one piece merged with a beginning of the next. A lane reads
 /// only the rows of its own window, in an order that depends only on its index.
-template <class Summary>
+template <class Summary, Outcome (*finish)(const Summary&)>
 class SlidingLanes {
 public:
   explicit SlidingLanes(rql::Settings settings)
@@ -104,10 +114,11 @@ private:
     std::size_t position = position_;
     Mask has_all = Lanes{} == Lanes{};
     for (std::size_t first = 0; first < rows; first += lane_count) {
-      const auto row = [&](std::size_t back) { return rows_.template at<Summary>(history + first - back); };
       Summary window{};
       if (quads != 0) {
-        const Summary quad = row(singles + 3).merge(row(singles + 2)).merge(row(singles + 1).merge(row(singles)));
+        const std::size_t oldest = history + first - singles - 3;
+        Summary quad = rows_.template at<Summary>(oldest);
+        for (std::size_t k = 1; k < lane_count; ++k) quad = rows_.extend(quad, oldest + k);
         const Summary grown = beginning.merge(quad);
         window = pieces[position + 1].merge(grown);
         if (first + lane_count <= rows) {
@@ -120,11 +131,11 @@ private:
           }
         }
       }
-      for (std::size_t back = 0; back < singles; ++back) window = window.merge(row(back));
-      const Mask has_result = window.has_result();
-      store(&results_[first], with_plain_nan(window.result()));
-      std::memcpy(&has_results_[first], &has_result, sizeof has_result);
-      has_all &= has_result;
+      for (std::size_t back = 0; back < singles; ++back) window = rows_.extend(window, history + first - back);
+      const Outcome outcome = finish(window);
+      store(&results_[first], with_plain_nan(outcome.value));
+      std::memcpy(&has_results_[first], &outcome.exists, sizeof outcome.exists);
+      has_all &= outcome.exists;
     }
     beginning_ = beginning;
     position_ = position;
@@ -168,7 +179,7 @@ private:
 
 /// The blocks of EVERY. Lane k sums up the rows whose position in the block leaves the remainder k, a chunk at a time,
 /// which also keeps rounding errors from piling up over a long block.
-template <class Summary>
+template <class Summary, Outcome (*finish)(const Summary&)>
 class BlockLanes {
 public:
   explicit BlockLanes(rql::Settings settings)
@@ -186,8 +197,8 @@ public:
       if (rows_left_ != 0) continue;
       if (done < out.size() && end + 1 == static_cast<std::int64_t>(first)) {
         const Summary pairs = total_.merge(with_lanes_swapped<1>(total_));
-        const Summary all = pairs.merge(with_lanes_swapped<2>(pairs));
-        out.set(done++, all.has_result()[0] != 0 ? std::optional(with_plain_nan(all.result())[0]) : std::nullopt);
+        const Outcome outcome = finish(pairs.merge(with_lanes_swapped<2>(pairs)));
+        out.set(done++, outcome.exists[0] != 0 ? std::optional(with_plain_nan(outcome.value)[0]) : std::nullopt);
         end += windows.step;
       }
       total_ = Summary{};
@@ -202,7 +213,7 @@ private:
     for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
     Summary summary{};
     for (std::size_t first = 0; first < waiting_; first += lane_count)
-      summary = summary.merge(rows_.template at<Summary>(first));
+      summary = rows_.extend(summary, first);
     total_ = summary.merge(total_);
     waiting_ = 0;
   }
@@ -222,12 +233,12 @@ private:
   std::size_t waiting_ = 0;
 };
 
-template <class Summary>
+template <class Summary, Outcome (*finish)(const Summary&)>
 class InLanes {
 public:
   explicit InLanes(rql::Settings settings)
-      : method_(settings.covers_blocks() ? Method(BlockLanes<Summary>(settings))
-                                         : Method(SlidingLanes<Summary>(settings))) {}
+      : method_(settings.covers_blocks() ? Method(BlockLanes<Summary, finish>(settings))
+                                         : Method(SlidingLanes<Summary, finish>(settings))) {}
 
   void take(Results out, rql::Windows windows, Rows in) {
     if (auto* const blocks = std::get_if<0>(&method_)) return blocks->take(out, windows, in);
@@ -235,7 +246,7 @@ public:
   }
 
 private:
-  using Method = std::variant<BlockLanes<Summary>, SlidingLanes<Summary>>;
+  using Method = std::variant<BlockLanes<Summary, finish>, SlidingLanes<Summary, finish>>;
 
   Method method_;
 };

@@ -5,97 +5,102 @@ namespace {
 
 struct alignas(32) Total {
   Lanes n, sum;
-  static Total of(Lanes x, Lanes n) { return {n, x}; }
+  static Total of(Lanes x, Lanes count) { return {count, x}; }
+  Total with(Lanes x, Lanes count) const { return {n + count, sum + x}; }
   Total merge(const Total& other) const { return {n + other.n, sum + other.sum}; }
 };
 
 struct alignas(32) Squares {
   Lanes n, sum;
-  static Squares of(Lanes x, Lanes n) { return {n, x * x}; }
+  static Squares of(Lanes x, Lanes count) { return {count, x * x}; }
+  Squares with(Lanes x, Lanes count) const { return {n + count, sum + x * x}; }
   Squares merge(const Squares& other) const { return {n + other.n, sum + other.sum}; }
 };
 
-/// The sums of the first `order` powers of x - pivot. Around 0, a large offset would swamp the spread; around the mean,
-/// each merge would divide. The pivot is instead one of the values themselves, which is never far from the others
-/// compared with their spread, and leaves equal values with sums of exactly 0.
-template <int order>
-struct alignas(32) Deviations {
-  Lanes n, pivot;
-  Lanes sums[order];
+/// The sums of x - pivot and of its square. Around 0, a large offset would swamp the spread; around the mean, each merge
+/// would divide. The pivot is instead one of the values themselves, which is never far from the others compared with
+/// their spread, and leaves equal values with sums of exactly 0. A value that is not finite makes them NaN or infinite.
+struct alignas(32) Spread {
+  Lanes n, pivot, s1, s2;
 
-  /// x - x is 0, or NaN for a value that is not finite.
-  static Deviations of(Lanes x, Lanes n) { return {n, x, {x - x}}; } // NOLINT(misc-redundant-expression)
+  static Spread of(Lanes x, Lanes count) { return {count, x, x * 0, Lanes{}}; }
 
-  Deviations merge(const Deviations& other) const {
-    Deviations merged = other.around(n != 0 ? pivot : other.pivot);
-    merged.n += n;
-    for (int k = 0; k < order; ++k) merged.sums[k] += sums[k];
-    return merged;
+  Spread with(Lanes x, Lanes count) const {
+    const Lanes kept = n != 0 ? pivot : x;
+    const Lanes d = (x - kept) * count;
+    return {n + count, kept, s1 + d, s2 + d * d};
   }
 
-  /// The binomial theorem, worked out as Pascal's triangle is.
-  Deviations around(Lanes new_pivot) const { return shifted(pivot - new_pivot, new_pivot); }
-  Deviations around_mean() const { return shifted(-sums[0] / n, Lanes{}); }
-
-  Deviations shifted(Lanes by, Lanes new_pivot) const {
-    Deviations moved = *this;
-    moved.pivot = new_pivot;
-    for (int round = 0; round < order; ++round)
-      for (int k = order - 1; k >= round; --k) moved.sums[k] += by * (k == 0 ? n : moved.sums[k - 1]);
-    return moved;
+  Spread merge(const Spread& other) const {
+    const Lanes kept = n != 0 ? pivot : other.pivot;
+    const Lanes d = other.pivot - kept;
+    const Lanes moved = other.s1 + d * other.n;
+    return {n + other.n, kept, s1 + moved, s2 + (other.s2 + d * (other.s1 + moved))};
   }
 };
 
-/// A result of the sums, and when there is one.
-template <class Sums, Lanes (*compute)(const Sums&), Mask (*exists)(const Sums&)>
-struct alignas(32) Statistic {
-  Sums sums;
-  static Statistic of(Lanes x, Lanes n) { return {Sums::of(x, n)}; }
-  Statistic merge(const Statistic& other) const { return {sums.merge(other.sums)}; }
-  Lanes result() const { return compute(sums); }
-  Mask has_result() const { return exists(sums); }
+/// The same, up to the fourth power.
+struct alignas(32) Moments {
+  Lanes n, pivot, s1, s2, s3, s4;
+
+  static Moments of(Lanes x, Lanes count) { return {count, x, x * 0, Lanes{}, Lanes{}, Lanes{}}; }
+
+  Moments with(Lanes x, Lanes count) const {
+    const Lanes kept = n != 0 ? pivot : x;
+    const Lanes d = (x - kept) * count;
+    const Lanes square = d * d;
+    return {n + count, kept, s1 + d, s2 + square, s3 + square * d, s4 + square * square};
+  }
+
+  Moments merge(const Moments& other) const {
+    const Lanes kept = n != 0 ? pivot : other.pivot;
+    const Moments moved = other.plus(other.pivot - kept);
+    return {n + other.n, kept, s1 + moved.s1, s2 + moved.s2, s3 + moved.s3, s4 + moved.s4};
+  }
+
+  Moments central() const { return plus(-s1 / n); }
+
+  /// The sums if each deviation grows by d, from the binomial theorem.
+  Moments plus(Lanes d) const {
+    const Lanes nd = n * d;
+    return {n, pivot - d, s1 + nd, s2 + d * (2 * s1 + nd), s3 + d * (3 * s2 + d * (3 * s1 + nd)),
+            s4 + d * (4 * s3 + d * (6 * s2 + d * (4 * s1 + nd)))};
+  }
 };
 
-template <class Sums>
-Mask has_values(const Sums& of) {
-  return of.n > 0;
+Outcome sum_of(const Total& total) { return {total.sum, total.n > 0}; }
+Outcome mean_of(const Total& total) { return {total.sum / total.n, total.n > 0}; }
+Outcome rms_of(const Squares& squares) { return {square_root(squares.sum / squares.n), squares.n > 0}; }
+
+Outcome variance_of(const Spread& spread) {
+  const Lanes scaled = spread.n * spread.s2 - spread.s1 * spread.s1;
+  return {(scaled < 0 ? Lanes{} : scaled) / (spread.n * (spread.n - 1)), spread.n > 1};
 }
 
-Mask has_two_values(const Deviations<2>& of) { return of.n > 1; }
-
-template <int order>
-Mask has_spread(const Deviations<order>& of) {
-  return (of.sums[0] != 0) | (of.sums[1] != 0);
+Outcome stddev_of(const Spread& spread) {
+  const Outcome variance = variance_of(spread);
+  return {square_root(variance.value), variance.exists};
 }
 
-Lanes sum_of(const Total& total) { return total.sum; }
-Lanes mean_of(const Total& total) { return total.sum / total.n; }
-Lanes rms_of(const Squares& squares) { return square_root(squares.sum / squares.n); }
+Mask differ(const Moments& moments) { return (moments.s1 != 0) | (moments.s2 != 0); }
 
-Lanes variance_of(const Deviations<2>& of) {
-  const Lanes spread = of.n * of.sums[1] - of.sums[0] * of.sums[0];
-  return (spread < 0 ? Lanes{} : spread) / (of.n * (of.n - 1));
+Outcome skewness_of(const Moments& moments) {
+  const Moments m = moments.central();
+  return {m.s3 / (m.s2 * square_root(m.s2 / m.n)), differ(moments)};
 }
 
-Lanes stddev_of(const Deviations<2>& of) { return square_root(variance_of(of)); }
-
-Lanes skewness_of(const Deviations<3>& deviations) {
-  const Deviations<3> central = deviations.around_mean();
-  return central.sums[2] / (central.sums[1] * square_root(central.sums[1] / central.n));
+Outcome kurtosis_of(const Moments& moments) {
+  const Moments m = moments.central();
+  return {m.n * m.s4 / (m.s2 * m.s2) - 3, differ(moments)};
 }
 
-Lanes kurtosis_of(const Deviations<4>& deviations) {
-  const Deviations<4> central = deviations.around_mean();
-  return central.n * central.sums[3] / (central.sums[1] * central.sums[1]) - 3;
-}
-
-using Sum = InLanes<Statistic<Total, sum_of, has_values>>;
-using Mean = InLanes<Statistic<Total, mean_of, has_values>>;
-using Rms = InLanes<Statistic<Squares, rms_of, has_values>>;
-using Variance = InLanes<Statistic<Deviations<2>, variance_of, has_two_values>>;
-using Stddev = InLanes<Statistic<Deviations<2>, stddev_of, has_two_values>>;
-using Skewness = InLanes<Statistic<Deviations<3>, skewness_of, has_spread>>;
-using Kurtosis = InLanes<Statistic<Deviations<4>, kurtosis_of, has_spread>>;
+using Sum = InLanes<Total, sum_of>;
+using Mean = InLanes<Total, mean_of>;
+using Rms = InLanes<Squares, rms_of>;
+using Variance = InLanes<Spread, variance_of>;
+using Stddev = InLanes<Spread, stddev_of>;
+using Skewness = InLanes<Moments, skewness_of>;
+using Kurtosis = InLanes<Moments, kurtosis_of>;
 
 } // namespace
 

@@ -23,23 +23,28 @@ public:
 
   // Adding 0 turns -0 into 0. They compare equal, so which of them came out would depend on the rows before the window.
   void enter(double x) {
-    ++(std::isnan(x) ? nans_ : numbers_);
-    if (!std::isnan(x)) std::visit([&](auto& ranking) { ranking.enter(x + 0.0); }, ranking_);
+    if (std::isnan(x)) {
+      ++nans_;
+      return;
+    }
+    ++numbers_;
+    std::visit([&](auto& ranking) { ranking.enter(x + 0.0); }, ranking_);
   }
 
   void leave(double x) {
-    --(std::isnan(x) ? nans_ : numbers_);
-    if (!std::isnan(x)) std::visit([&](auto& ranking) { ranking.leave(x); }, ranking_);
+    if (std::isnan(x)) {
+      --nans_;
+      return;
+    }
+    --numbers_;
+    std::visit([&](auto& ranking) { ranking.leave(x); }, ranking_);
   }
 
   double result() {
     if (nans_ != 0) return std::numeric_limits<double>::quiet_NaN();
-    const double position = q_ * static_cast<double>(numbers_ - 1);
-    const auto rank = static_cast<std::int64_t>(position);
-    const double part = position - static_cast<double>(rank);
-    const auto [below, above] =
-        std::visit([&](auto& ranking) { return ranking.around(static_cast<std::size_t>(rank)); }, ranking_);
-    return part == 0 || below == above ? below : with_plain_nan((1 - part) * below + part * above);
+    if (numbers_ != ranked_) find_rank();
+    const auto [below, above] = std::visit([&](auto& ranking) { return ranking.around(rank_); }, ranking_);
+    return part_ == 0 || below == above ? below : with_plain_nan((1 - part_) * below + part_ * above);
   }
 
 protected:
@@ -51,12 +56,23 @@ protected:
 private:
   using Ranking = std::variant<Selection, SortedLanes, TwoHeaps>;
 
+  void find_rank() {
+    const double position = q_ * static_cast<double>(numbers_ - 1);
+    rank_ = static_cast<std::size_t>(position);
+    part_ = position - std::floor(position);
+    ranked_ = numbers_;
+  }
+
   double q_;
   std::size_t width_;
   bool covers_blocks_;
   Ranking ranking_;
   std::int64_t numbers_ = 0;
   std::int64_t nans_ = 0;
+  /// Among `ranked_` numbers, the quantile lies this part of the way from that rank to the next.
+  std::int64_t ranked_ = 0;
+  std::size_t rank_ = 0;
+  double part_ = 0;
 };
 
 struct Median : Quantile {

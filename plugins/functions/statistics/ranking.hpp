@@ -35,7 +35,7 @@ private:
 /// each of the others, so that the neighbours of a vector's values are in the vectors before and after it.
 class SortedLanes {
 public:
-  static constexpr std::size_t widest = 400;
+  static constexpr std::size_t widest = 300;
 
   explicit SortedLanes(std::size_t width) : sorted_((width + lane_count - 1) / lane_count, {in_all_lanes(infinity)}) {}
 
@@ -48,7 +48,11 @@ public:
 
   Neighbours around(std::size_t rank) {
     settle();
-    return {at(rank), at(std::min(rank + 1, sorted_.size() * lane_count - 1))};
+    if (rank != rank_) {
+      rank_ = rank;
+      places_ = {place_of(rank), place_of(std::min(rank + 1, sorted_.size() * lane_count - 1))};
+    }
+    return {at(places_.first), at(places_.second)};
   }
 
 private:
@@ -56,11 +60,8 @@ private:
     Lanes values;
   };
 
-  double at(std::size_t rank) const {
-    const std::size_t rows = sorted_.size();
-    const std::size_t lane = std::size_t{rank >= rows} + std::size_t{rank >= 2 * rows} + std::size_t{rank >= 3 * rows};
-    return sorted_[rank - lane * rows].values[lane];
-  }
+  std::size_t place_of(std::size_t rank) const { return rank % sorted_.size() * lane_count + rank / sorted_.size(); }
+  double at(std::size_t place) const { return sorted_[place / lane_count].values[place % lane_count]; }
 
   void settle() {
     if (leaving_ != infinity) enter(infinity);
@@ -93,6 +94,9 @@ private:
 
   std::vector<Row> sorted_;
   double leaving_ = infinity;
+  /// The rank that was last asked for, and where it and the next are.
+  std::size_t rank_ = std::numeric_limits<std::size_t>::max();
+  std::pair<std::size_t, std::size_t> places_;
 };
 
 /// For a wide window: the values up to the rank in one heap and the rest in another, with the two nearest on top.

@@ -10,9 +10,14 @@ namespace {
 
 template <class T>
 struct Previous {
-  std::optional<T> step(T x) { return std::exchange(last, std::move(x)); }
+  std::optional<T> step(T x) {
+    T before = std::exchange(last, std::move(x));
+    if (!std::exchange(has_last, true)) return std::nullopt;
+    return before;
+  }
 
-  std::optional<T> last;
+  T last{};
+  bool has_last = false;
 };
 
 /// As the language subtracts: two BYTEs give an INTEGER, and an exact result that does not fit is NULL.
@@ -29,19 +34,27 @@ auto difference(T a, T b) {
 
 template <class T>
 struct Difference {
-  auto step(T x) {
-    const std::optional<T> before = std::exchange(last, x);
-    return before ? difference(x, *before) : std::nullopt;
+  decltype(difference(T{}, T{})) step(T x) {
+    const T before = std::exchange(last, x);
+    if (!std::exchange(has_last, true)) return std::nullopt;
+    return difference(x, before);
   }
 
-  std::optional<T> last;
+  T last{};
+  bool has_last = false;
 };
 
 template <class T>
 struct ForwardFill {
-  const std::optional<T>& step(std::optional<T> x) { return x ? newest = std::move(x) : newest; }
+  std::optional<T> step(std::optional<T> x) {
+    if (x) newest = std::move(*x);
+    has_value |= x.has_value();
+    if (!has_value) return std::nullopt;
+    return newest;
+  }
 
-  std::optional<T> newest;
+  T newest{};
+  bool has_value = false;
 };
 
 } // namespace

@@ -17,6 +17,8 @@
 // Rows that are NULL in a parameter other than a std::optional are skipped, and a window with no row left gives NULL.
 #pragma once
 
+#include <array>
+
 #include <rql/detail/windows.hpp>
 
 namespace rql {
@@ -32,9 +34,6 @@ struct Windows {
 
 namespace detail {
 
-template <class T>
-using Nullable = std::optional<typename Cell<Widened<T>>::Value>;
-
 inline void start_results(RqlBatch& batch) {
   batch.wrote_valid = 1;
   std::fill_n(batch.valid, batch.rows, 1);
@@ -43,7 +42,7 @@ inline void start_results(RqlBatch& batch) {
 /// Feeds rows one by one to a window of <rql/detail/windows.hpp>, and asks it for the results that are wanted.
 template <class Class, class Window, class... Parameter>
 class RowByRow {
-  using Result = Nullable<std::decay_t<decltype(*std::declval<Window&>().result(std::declval<Class&>()))>>;
+  using Result = Widened<decltype(std::declval<Window&>().result(std::declval<Class&>()))>;
 
 public:
   using Types = Columns<Result, Parameter...>;
@@ -74,8 +73,12 @@ private:
         window_.skip(object);
       }
       if (row != end || done == out.size()) continue;
-      const auto result = window_.result(object);
-      out.set(done++, result ? Result(*result) : Result());
+      if (window_.has_values()) {
+        out.set(done, window_.result(object));
+      } else {
+        Output<std::optional<typename Cell<Result>::Value>>(batch, done, 1).set(0, std::nullopt);
+      }
+      ++done;
       end += step;
     }
   }

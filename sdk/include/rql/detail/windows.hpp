@@ -1,8 +1,7 @@
 // The three ways in which an aggregate's window is kept. After `start`, each row is given to `add`, or to `skip` if it
-// is NULL. `result` is that of the window which ends with the last row, or empty if that window holds no value.
+// is NULL. If the window that ends with the last row `has_values`, it has a `result`.
 #pragma once
 
-#include <array>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -10,13 +9,6 @@
 #include <rql/detail/classes.hpp>
 
 namespace rql::detail {
-
-/// A result of the author's, which may itself be empty, or no result because there are no values.
-template <class Compute>
-auto result_if(bool has_values, Compute compute) {
-  using Result = std::optional<std::decay_t<decltype(compute())>>;
-  return has_values ? Result(std::in_place, compute()) : Result();
-}
 
 /// Summaries that merge. Time is cut into pieces as wide as the window, at multiples of that width. A window is then an
 /// end of one piece followed by a beginning of the next:
@@ -32,7 +24,7 @@ class MergingWindow {
 public:
   explicit MergingWindow(Settings settings)
       : width_(static_cast<std::size_t>(settings.width())), slides_(!settings.covers_blocks()) {
-    if (slides_) settings.will_hold((width_ + 1) * sizeof(Maybe));
+    if (slides_) settings.will_hold((width_ + 1) * sizeof(std::optional<Summary>));
   }
 
   void start(std::int64_t first_row) {
@@ -41,31 +33,32 @@ public:
     rows_ = static_cast<std::size_t>(floor_remainder(first_row, static_cast<std::int64_t>(width_)));
   }
 
-  void add(auto& object, const auto&... values) { append(Maybe(object.of(values...))); }
-  void skip(auto&) { append(Maybe()); }
-
-  auto result(auto&) const {
-    const Maybe whole = slides_ ? merged(pieces_[rows_], beginning_) : beginning_;
-    return result_if(whole.has_value(), [&] { return whole->result(); });
-  }
-
-private:
-  using Maybe = std::optional<Summary>;
-
-  static Maybe merged(const Maybe& older, const Maybe& newer) {
-    return !older ? newer : !newer ? older : Maybe(older->merge(*newer));
-  }
-
-  void append(Maybe row) {
+  void add(auto& object, const auto&... values) {
     if (rows_ == width_) finish_piece();
-    beginning_ = merged(beginning_, row);
-    if (slides_) pieces_[rows_] = std::move(row);
+    const Summary row = object.of(values...);
+    beginning_.emplace(beginning_ ? beginning_->merge(row) : row);
+    if (slides_) pieces_[rows_].emplace(row);
     ++rows_;
   }
 
+  void skip(auto&) {
+    if (rows_ == width_) finish_piece();
+    if (slides_) pieces_[rows_].reset();
+    ++rows_;
+  }
+
+  bool has_values() const { return beginning_ || has_end(); }
+
+  auto result(auto&) const {
+    return Summary(!has_end() ? *beginning_ : beginning_ ? pieces_[rows_]->merge(*beginning_) : *pieces_[rows_]).result();
+  }
+
+private:
+  bool has_end() const { return slides_ && pieces_[rows_]; }
+
   void finish_piece() {
-    if (slides_)
-      for (std::size_t i = width_ - 1; i > 1; --i) pieces_[i - 1] = merged(pieces_[i - 1], pieces_[i]);
+    for (std::size_t i = slides_ ? width_ - 1 : 0; i > 1; --i)
+      if (const std::optional<Summary>& end = pieces_[i]) pieces_[i - 1].emplace(pieces_[i - 1] ? pieces_[i - 1]->merge(*end) : *end);
     beginning_.reset();
     rows_ = 0;
   }
@@ -73,131 +66,106 @@ private:
   std::size_t width_;
   bool slides_;
   /// The rows of this piece so far; then the ends of the last piece that are still needed; then one that is empty.
-  std::vector<Maybe> pieces_;
+  std::vector<std::optional<Summary>> pieces_;
   std::size_t rows_ = 0;
-  Maybe beginning_;
-};
-
-/// The values of the last rows, oldest first and without the NULLs, in one array for each argument.
-template <class... T>
-class RecentValues {
-  static_assert(!(std::is_same_v<typename Cell<T>::Value, std::string_view> || ...),
-                "a window outlasts the text of its rows, so take a std::string");
-
-public:
-  static std::uint64_t bytes(std::size_t width) { return width * (1 + 2 * (sizeof(T) + ...)); }
-
-  void start(std::size_t width) { has_value_.assign(width, 0); }
-
-  std::size_t size() const { return end_ - begin_; }
-
-  /// Calls `use` with a span for each argument.
-  decltype(auto) see(const auto& use) const {
-    return std::apply(
-        [&](const auto&... each) -> decltype(auto) { return use(std::span<const T>(each.data() + begin_, size())...); },
-        arrays_);
-  }
-
-  /// Begins a row. If the one that it displaces has values, they go to `leave`.
-  void advance(bool has_value, const auto& leave) {
-    if (std::exchange(has_value_[oldest_], has_value) != 0) {
-      std::apply([&](const auto&... each) { leave(each[begin_]...); }, arrays_);
-      ++begin_;
-    }
-    if (++oldest_ != has_value_.size()) return;
-    oldest_ = 0;
-    std::apply([&](auto&... each) { (each.erase(each.begin(), each.begin() + begin_), ...); }, arrays_);
-    end_ -= std::exchange(begin_, 0);
-  }
-
-  void append(const T&... values) {
-    std::apply([&](auto&... each) { (each.push_back(values), ...); }, arrays_);
-    ++end_;
-  }
-
-private:
-  /// A ring with a byte for each row of the window.
-  std::vector<std::uint8_t> has_value_;
-  std::size_t oldest_ = 0;
-  /// Values that have left are erased once in each turn of the ring.
-  std::tuple<std::vector<T>...> arrays_;
-  std::size_t begin_ = 0;
-  std::size_t end_ = 0;
-};
-
-/// For a class that sees all the values of a window at once.
-template <class... T>
-class SeenWindow {
-public:
-  explicit SeenWindow(Settings settings) : width_(static_cast<std::size_t>(settings.width())) {
-    settings.will_hold(RecentValues<T...>::bytes(width_));
-  }
-
-  void start(std::int64_t) { values_.start(width_); }
-
-  void add(auto&, const T&... values) {
-    values_.advance(true, [](const T&...) {});
-    values_.append(values...);
-  }
-  void skip(auto&) {
-    values_.advance(false, [](const T&...) {});
-  }
-
-  auto result(auto& object) const {
-    return result_if(values_.size() != 0,
-                     [&] { return values_.see([&](auto... spans) { return object.result(spans...); }); });
-  }
-
-private:
-  std::size_t width_;
-  RecentValues<T...> values_;
+  std::optional<Summary> beginning_;
 };
 
 /// For a class that follows values as they enter and leave. Nothing leaves a block: each gets a new copy of the object.
 template <class Class, class... T>
 class FollowedWindow {
+  static_assert(!(std::is_same_v<typename Cell<T>::Value, std::string_view> || ...),
+                "a window outlasts the text of its rows, so take a std::string");
+
 public:
   explicit FollowedWindow(Settings settings)
-      : width_(static_cast<std::size_t>(settings.width())), slides_(!settings.covers_blocks()) {
-    if (slides_) settings.will_hold(RecentValues<T...>::bytes(width_));
+      : width_(static_cast<std::size_t>(settings.width())), rows_(width_), slides_(!settings.covers_blocks()) {
+    if (slides_) settings.will_hold(width_ * sizeof(Row));
   }
 
-  void start(std::int64_t) {
-    if (slides_) values_.start(width_);
-  }
+  void start(std::int64_t) { ring_.resize(slides_ ? width_ : 0); }
 
   void add(Class& object, const T&... values) {
-    advance(object, true).enter(values...);
-    if (slides_) values_.append(values...);
+    skip(object);
+    if (slides_) ring_[rows_ - 1].emplace(values...);
+    current(object).enter(values...);
+    ++values_;
   }
-  void skip(Class& object) { advance(object, false); }
 
-  auto result(Class& object) {
-    return result_if(slides_ ? values_.size() != 0 : block_has_values_,
-                     [&] { return (slides_ ? object : *block_).result(); });
+  void skip(Class& object) {
+    if (rows_ == width_) begin_round(object);
+    if (slides_ && ring_[rows_]) {
+      std::apply([&](const T&... values) { object.leave(values...); }, *ring_[rows_]);
+      ring_[rows_].reset();
+      --values_;
+    }
+    ++rows_;
   }
+
+  bool has_values() const { return values_ != 0; }
+  auto result(Class& object) { return current(object).result(); }
 
 private:
-  Class& advance(Class& object, bool has_value) {
-    if (slides_) {
-      values_.advance(has_value, [&](const T&... values) { object.leave(values...); });
-      return object;
-    }
-    if (block_rows_left_-- == 0) {
-      block_.emplace(object);
-      block_rows_left_ = width_ - 1;
-      block_has_values_ = false;
-    }
-    block_has_values_ |= has_value;
-    return *block_;
+  using Row = std::optional<std::tuple<T...>>;
+
+  Class& current(Class& object) { return slides_ ? object : *block_; }
+
+  void begin_round(const Class& object) {
+    rows_ = 0;
+    if (slides_) return;
+    block_.emplace(object);
+    values_ = 0;
   }
 
   std::size_t width_;
+  /// The rows so far of this block, or of this round of the ring.
+  std::size_t rows_;
   bool slides_;
-  RecentValues<T...> values_;
+  std::size_t values_ = 0;
+  std::vector<Row> ring_;
   std::optional<Class> block_;
-  std::size_t block_rows_left_ = 0;
-  bool block_has_values_ = false;
+};
+
+/// For a class that sees all the values of a window at once: oldest first, in one array for each argument.
+template <class... T>
+class SeenWindow {
+public:
+  explicit SeenWindow(Settings settings) : window_(settings) {
+    settings.will_hold(static_cast<std::uint64_t>(settings.width()) * 2 * (sizeof(T) + ...));
+  }
+
+  void start(std::int64_t first_row) { window_.start(first_row); }
+  void add(auto&, const T&... values) { window_.add(queue_, values...); }
+  void skip(auto&) { window_.skip(queue_); }
+  bool has_values() const { return window_.has_values(); }
+
+  auto result(auto& object) {
+    return std::apply([&](auto... spans) { return object.result(spans...); }, window_.result(queue_));
+  }
+
+private:
+  struct Queue {
+    void enter(const T&... values) {
+      std::apply([&](auto&... each) { (each.push_back(values), ...); }, arrays);
+    }
+
+    /// Values are erased only when as many have left as remain.
+    void leave(const T&...) {
+      if (2 * ++gone < std::get<0>(arrays).size()) return;
+      std::apply([&](auto&... each) { (each.erase(each.begin(), each.begin() + gone), ...); }, arrays);
+      gone = 0;
+    }
+
+    auto result() const {
+      return std::apply([&](const auto&... each) { return std::tuple(std::span<const T>(each).subspan(gone)...); }, arrays);
+    }
+
+    std::tuple<std::vector<T>...> arrays;
+    std::size_t gone = 0;
+  };
+
+  Queue queue_;
+  FollowedWindow<Queue, T...> window_;
 };
 
 } // namespace rql::detail
