@@ -4,7 +4,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(rql_example_plugins LANGUAGES C CXX)
 
-find_package(rql 1.0 REQUIRED)
+find_package(rql 1.1 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
 foreach(source IN LISTS sources)

@@ -3,7 +3,7 @@
 
 #include <rql/function.hpp>
 
-RQL_FUNCTION(Ceil, rql::summary("Rounds toward plus infinity."),
+RQL_FUNCTION(Ceil, rql::arguments("x"), rql::summary("Rounds toward plus infinity."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([](auto x) { return x; }),
              rql::for_types<float, double>([](auto x) { return std::ceil(x); }),
              // A DOUBLE is too precise to carry a quotient of 32-bit terms across a whole number.

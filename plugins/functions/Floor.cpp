@@ -3,7 +3,7 @@
 
 #include <rql/function.hpp>
 
-RQL_FUNCTION(Floor, rql::summary("Rounds toward minus infinity."),
+RQL_FUNCTION(Floor, rql::arguments("x"), rql::summary("Rounds toward minus infinity."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([](auto x) { return x; }),
              rql::for_types<float, double>([](auto x) { return std::floor(x); }),
              // A DOUBLE is too precise to carry a quotient of 32-bit terms across a whole number.

@@ -4,7 +4,7 @@
 #include <rql/convert.hpp>
 #include <rql/function.hpp>
 
-RQL_FUNCTION(Sqrt, rql::summary("The square root."),
+RQL_FUNCTION(Sqrt, rql::arguments("x"), rql::summary("The square root."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([]<class T>(T x) {
                return rql::convert<T>(std::sqrt(static_cast<double>(x)));
              }),

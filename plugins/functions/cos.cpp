@@ -4,7 +4,7 @@
 #include <rql/function.hpp>
 
 RQL_FUNCTION(
-    cos, rql::summary("The cosine of an angle in radians."),
+    cos, rql::arguments("x"), rql::summary("The cosine of an angle in radians."),
     [](double x) {
       const double result = std::cos(x);
       return std::isfinite(result) ? std::optional(result) : std::nullopt;

@@ -4,7 +4,7 @@
 #include <rql/function.hpp>
 
 RQL_FUNCTION(
-    exp, rql::summary("The exponential function."),
+    exp, rql::arguments("x"), rql::summary("The exponential function."),
     [](double x) {
       const double result = std::exp(x);
       return std::isfinite(result) ? std::optional(result) : std::nullopt;

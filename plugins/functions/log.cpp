@@ -4,7 +4,7 @@
 #include <rql/convert.hpp>
 #include <rql/function.hpp>
 
-RQL_FUNCTION(log, rql::summary("The natural logarithm."),
+RQL_FUNCTION(log, rql::arguments("x"), rql::summary("The natural logarithm."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([]<class T>(T x) {
                return rql::convert<T>(std::log(static_cast<double>(x)));
              }),

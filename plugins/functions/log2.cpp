@@ -4,7 +4,7 @@
 #include <rql/convert.hpp>
 #include <rql/function.hpp>
 
-RQL_FUNCTION(log2, rql::summary("The logarithm to base 2."),
+RQL_FUNCTION(log2, rql::arguments("x"), rql::summary("The logarithm to base 2."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([]<class T>(T x) {
                return rql::convert<T>(std::log2(static_cast<double>(x)));
              }),

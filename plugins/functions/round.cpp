@@ -15,7 +15,7 @@ T nearest(T x) {
 
 } // namespace
 
-RQL_FUNCTION(round, rql::summary("Rounds to the nearest whole number, halves away from zero."),
+RQL_FUNCTION(round, rql::arguments("x"), rql::summary("Rounds to the nearest whole number, halves away from zero."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([](auto x) { return x; }),
              rql::for_types<float, double>([](auto x) { return nearest(x); }),
              // A DOUBLE is too precise to carry a quotient of 32-bit terms across a half.

@@ -4,7 +4,7 @@
 #include <rql/function.hpp>
 
 RQL_FUNCTION(
-    sin, rql::summary("The sine of an angle in radians."),
+    sin, rql::arguments("x"), rql::summary("The sine of an angle in radians."),
     [](double x) {
       const double result = std::sin(x);
       return std::isfinite(result) ? std::optional(result) : std::nullopt;

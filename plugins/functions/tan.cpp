@@ -4,7 +4,7 @@
 #include <rql/convert.hpp>
 #include <rql/function.hpp>
 
-RQL_FUNCTION(tan, rql::summary("The tangent of an angle in radians."),
+RQL_FUNCTION(tan, rql::arguments("x"), rql::summary("The tangent of an angle in radians."),
              rql::for_types<std::uint8_t, std::int32_t, std::uint32_t>([]<class T>(T x) {
                return rql::convert<T>(std::tan(static_cast<double>(x)));
              }),

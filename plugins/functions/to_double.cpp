@@ -2,6 +2,6 @@
 #include <rql/convert.hpp>
 #include <rql/function.hpp>
 
-RQL_FUNCTION(to_double, rql::summary("Converts to DOUBLE."), rql::alias("real"),
+RQL_FUNCTION(to_double, rql::arguments("x"), rql::summary("Converts to DOUBLE."), rql::alias("real"),
              rql::for_numbers([](auto x) { return *rql::convert<double>(x); }),
              [](std::string_view text) { return rql::convert<double>(text); })

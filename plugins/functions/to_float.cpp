@@ -23,7 +23,7 @@ void from_rationals(rql::Output<float> out, rql::Input<rql::Rational> in) {
 } // namespace
 
 RQL_FUNCTION(
-    to_float, rql::summary("Converts to FLOAT."), rql::alias("float"),
+    to_float, rql::arguments("x"), rql::summary("Converts to FLOAT."), rql::alias("float"),
     rql::for_types<std::int32_t, std::uint32_t, float, double>([](auto x) { return *rql::convert<float>(x); }),
     [](rql::Output<float> out, rql::Input<rql::Rational> in) { from_rationals(out, in); },
     [](std::string_view text) { return rql::convert<float>(text); })
