@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Checks the heartbeat plan against the cardiologists' labels of MIT-BIH record 205, read straight from its header.
+"""Checks two heartbeat plans against the cardiologists' labels of MIT-BIH record 205, read straight from its header.
 
 usage: heartbeats.py SHARED BIN_DIR
+
+One is a filter of whole numbers in RetractorDB's own language, and the other is examples/heartbeat.
 
 The record is from the MIT-BIH Arrhythmia Database by Moody and Mark, on PhysioNet, under the ODC-By licence.
 """
@@ -17,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 REFRACTORY, FILTER_DELAY, TOLERANCE = 72, 14, 54
-LEAST_FOUND = 2653
+EXAMPLE = Path(__file__).resolve().parents[1] / "examples/heartbeat/heartbeat.rql"
 BEAT_CODES = {1, 5, 6, 8}
 SKIP, TEXT = 59, 63
 
@@ -48,7 +50,7 @@ def bandpass() -> list[int]:
     return [round(1000 * (lowpass(15, x) - lowpass(5, x)) * weight) for x, weight in window.items()]
 
 
-def detected_beats(shared: Path, programs: Path) -> list[int]:
+def beats_of_fir(shared: Path, programs: Path) -> list[int]:
     plan = (shared / "bench/plans/qrs.rql").read_text().replace("ecg.bin", str(shared / "data/mitdb/205.hea"))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "qrs.rql").write_text(plan)
@@ -63,19 +65,36 @@ def detected_beats(shared: Path, programs: Path) -> list[int]:
     return [rise - FILTER_DELAY for rise in rises]
 
 
-def main() -> int:
-    shared, programs = (Path(argument).resolve() for argument in sys.argv[1:])
-    unmatched = list(labelled_beats(shared / "data/mitdb/205.atr"))
-    labelled, false = len(unmatched), 0
-    for beat in detected_beats(shared, programs):
+def beats_of_example(shared: Path, programs: Path) -> list[int]:
+    plan = EXAMPLE.read_text().replace("DECLARE microvolts DOUBLE", "DECLARE MLII DOUBLE, V1 DOUBLE")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "plan.rql").write_text(plan.replace("microvolts", "MLII"))
+        command = [str(programs / "rql"), "run", "plan.rql", "--source", f"ecg={shared}/data/mitdb/205.hea"]
+        table = subprocess.check_output([*command, "--print", "beats", "--format", "csv"], cwd=folder, text=True)
+    return [int(index) for index, beat in csv.reader(table.splitlines()) if beat == "1"]
+
+
+def agrees(name: str, beats: list[int], labelled: list[int], least_found: int) -> bool:
+    unmatched, false = labelled.copy(), 0
+    for beat in beats:
         nearest = bisect.bisect_left(unmatched, beat - TOLERANCE)
         if nearest < len(unmatched) and unmatched[nearest] <= beat + TOLERANCE:
             del unmatched[nearest]
         else:
             false += 1
-    found = labelled - len(unmatched)
-    print(f"found {found} of {labelled} beats, and {false} false ones")
-    return 0 if found >= LEAST_FOUND and false == 0 else 1
+    found = len(labelled) - len(unmatched)
+    print(f"{name} found {found} of {len(labelled)} beats, and {false} false ones")
+    return found >= least_found and false == 0
+
+
+def main() -> int:
+    shared, programs = (Path(argument).resolve() for argument in sys.argv[1:])
+    labelled = list(labelled_beats(shared / "data/mitdb/205.atr"))
+    verdicts = [
+        agrees("the filter of whole numbers", beats_of_fir(shared, programs), labelled, 2653),
+        agrees("the example", beats_of_example(shared, programs), labelled, 2654),
+    ]
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":

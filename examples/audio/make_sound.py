@@ -1,19 +1,11 @@
-"""Writes tone.wav, two seconds of 440 Hz under a 15 kHz whistle, and lowpass.txt, a filter that ends at 3 kHz."""
+"""Writes tone.wav: 440 Hz that drops to a tenth after a second, under a steady whistle at 15 kHz."""
 
 import math
 import struct
 import wave
-from pathlib import Path
 
-RATE = 48_000
-TAPS = 96
-
-
-def lowpass(cutoff: float) -> list[float]:
-    """A sinc under a Hamming window, with a gain of 1 at 0 Hz."""
-    offsets = [tap - (TAPS - 1) / 2 for tap in range(TAPS)]
-    shape = [math.sin(math.tau * cutoff * x) / x * (0.54 + 0.46 * math.cos(math.tau * x / (TAPS - 1))) for x in offsets]
-    return [tap / sum(shape) for tap in shape]
+RATE = 44_100
+SECONDS = 2.1
 
 
 def main() -> None:
@@ -21,10 +13,11 @@ def main() -> None:
         file.setnchannels(2)
         file.setsampwidth(2)
         file.setframerate(RATE)
-        for sample in range(2 * RATE):
-            tone, whistle = (math.sin(math.tau * hertz * sample / RATE) for hertz in (440, 15_000))
-            file.writeframesraw(struct.pack("=hh", round(8192 * (tone + whistle)), round(8192 * (tone + 2 * whistle))))
-    Path("lowpass.txt").write_text("".join(f"{tap!r}\n" for tap in lowpass(3000 / RATE)))
+        for sample in range(round(SECONDS * RATE)):
+            tone = (0.5 if sample < RATE else 0.05) * math.sin(math.tau * 440 * sample / RATE)
+            whistle = 0.2 * math.sin(math.tau * 15_000 * sample / RATE)
+            left, right = tone + whistle, tone + 2 * whistle
+            file.writeframesraw(struct.pack("=hh", round(32768 * left), round(32768 * right)))
 
 
 if __name__ == "__main__":

@@ -197,6 +197,18 @@ TEST_CASE("an aggregate gives the same bits under any cuts, from any start and a
   check(bundled(), "bandpower", {0.0, 300.0}, 6);
 }
 
+TEST_CASE("a quantile is the same from a long batch of plain numbers as from single rows") {
+  std::mt19937 dice(1);
+  Signal x;
+  for (int i = 0; i < 500; ++i) x.emplace_back(i % 97 == 0 ? std::numeric_limits<double>::infinity() : dice() % 200);
+  x[480] = null;
+  for (const std::int64_t width : {1, 2, 5, 24, 37})
+    for (const double q : {0.0, 0.3, 0.5, 0.99, 1.0}) {
+      const Driver driver(bundled(), "quantile", at_1_khz({q}, width));
+      CHECK(have_same_bits(driver.run(x, cuts_of(230)), driver.run(x, cuts_of(1))));
+    }
+}
+
 TEST_CASE("recurrences and operators give the same bits under any cuts") {
   Signal x = rough_signal(1200);
   x.resize(4000, 0.0);

@@ -13,6 +13,7 @@ using Lanes = double __attribute__((vector_size(32)));
 using Mask = decltype(Lanes{} < Lanes{});
 
 inline constexpr std::size_t lane_count = 4;
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 inline Lanes in_all_lanes(double x) { return Lanes{x, x, x, x}; }
 

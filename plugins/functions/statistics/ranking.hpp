@@ -1,4 +1,4 @@
-// Three ways to find the values of a given rank in a window. Each is told of values as they enter and leave, oldest
+// Two ways to follow the values of a given rank in a window. Each is told of values as they enter and leave, oldest
 // first, and never of a NaN. `around(rank)` gives the value of that rank, counted from 0, and the next if there is one.
 #pragma once
 
@@ -12,31 +12,11 @@
 
 using Neighbours = std::pair<double, double>;
 
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
-
-/// For a block, which is asked only once.
-class Selection {
-public:
-  void enter(double x) { values_.push_back(x); }
-  void leave(double) {}
-
-  Neighbours around(std::size_t rank) {
-    const auto chosen = values_.begin() + static_cast<std::ptrdiff_t>(rank);
-    std::nth_element(values_.begin(), chosen, values_.end());
-    return {*chosen, chosen + 1 == values_.end() ? infinity : *std::min_element(chosen + 1, values_.end())};
-  }
-
-private:
-  std::vector<double> values_;
-};
-
 /// For a narrow window: a sorted array, padded with infinity, that is written anew for each row. That is more work than
 /// a heap's, but it has no branch for the data to make unpredictable. The array runs down the first lane and then down
 /// each of the others, so that the neighbours of a vector's values are in the vectors before and after it.
 class SortedLanes {
 public:
-  static constexpr std::size_t widest = 300;
-
   explicit SortedLanes(std::size_t width) : sorted_((width + lane_count - 1) / lane_count, {in_all_lanes(infinity)}) {}
 
   /// One pass does for a value that leaves and the next that enters.
