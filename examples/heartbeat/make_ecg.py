@@ -13,7 +13,7 @@ WAVES = [(-0.2, 0.025, 120), (-0.03, 0.01, -140), (0, 0.011, 1200), (0.03, 0.01,
 
 def beat_times(dice: random.Random) -> list[float]:
     """The pulse climbs from 60 to 90 a minute."""
-    times = [0.3]
+    times = [0.1]
     while times[-1] < SECONDS - 1:
         times.append(times[-1] + 60 / (60 + times[-1] / 6) * dice.uniform(0.96, 1.04))
     return times

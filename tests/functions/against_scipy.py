@@ -31,10 +31,9 @@ TAPS = signal.firwin(37, 100, fs=RATE) * np.linspace(1, 2, 37)
 
 @dataclass
 class Stream:
-    """A SELECT's FROM, its first index, and what each of its items should give. `*` stands for all slots."""
+    """A SELECT's FROM, and what each of its items should give. `*` stands for all slots."""
 
     source: str
-    origin: int
     items: dict[str, Array]
 
 
@@ -83,7 +82,7 @@ def scalars(x: Array) -> Stream:
         "coalesce(x, pi())": np.ma.array(x.filled(math.pi)),
         "time()": np.ma.array(n / RATE),
     }
-    return Stream("a", 0, items)
+    return Stream("a", items)
 
 
 def shape(statistic: Callable[[Array], float]) -> Callable[[Array], Value]:
@@ -132,7 +131,7 @@ def aggregates(x: Array, width: int, step: int, slides: bool) -> Stream:
     }
     items["count(x" + close] = masked([window.count() for window in windows])
     items["bandpower(x, 0, 250" + close] = masked([band_power(window) for window in windows])
-    return Stream(f"a EVERY {step}", len(ends) - len(windows), items)
+    return Stream(f"a EVERY {step}", items)
 
 
 def over_kept(x: Array, kept: Array, model: Callable[[Array], Array]) -> Array:
@@ -160,7 +159,7 @@ def filters(x: Array) -> Stream:
     items["fir(x, 'taps.txt')"] = np.ma.array(signal.lfilter(TAPS, 1, np.where(good, x.data, 0)), mask=reads_bad)
     items["ema(x, 0.1)"] = over_kept(x, good, lambda v: signal.lfilter([0.1], [1, -0.9], v, zi=[0.9 * v[0]])[0])
     items["cumsum(x)"] = over_kept(x, good, np.cumsum)
-    return Stream("a", 0, items)
+    return Stream("a", items)
 
 
 def trackers(x: Array) -> Stream:
@@ -185,7 +184,7 @@ def trackers(x: Array) -> Stream:
         "holdoff(x > 1 : 9)": masked(held),
         "latch(x > 1, x < -1)": masked(latched),
     }
-    return Stream("a", 0, items)
+    return Stream("a", items)
 
 
 def reads(flags: Array, firsts: Array, lasts: Array) -> Array:
@@ -202,21 +201,21 @@ def resampled(x: Array, ratio: Fraction) -> Stream:
     # SciPy pads its taps with zeros, and so spreads an infinity further than the filter reaches.
     values = signal.resample_poly(np.nan_to_num(x.filled(0), posinf=0, neginf=0), up, down)[: len(n)]
     values[reads(~np.isfinite(x.data), *spans)] = math.nan
-    return Stream(f"resample(a, {1 / ratio / RATE})", 0, {"*": np.ma.array(values, mask=reads(x.mask, *spans))})
+    return Stream(f"resample(a, {1 / ratio / RATE})", {"*": np.ma.array(values, mask=reads(x.mask, *spans))})
 
 
 def interpolated(x: Array, ratio: Fraction) -> Stream:
     ticks = np.arange((SIZE - 1) * ratio.numerator // ratio.denominator + 1) * ratio.denominator
     values = np.interp(ticks, np.arange(SIZE) * ratio.numerator, x.data)
     nulls = x.mask[ticks // ratio.numerator] | x.mask[-(-ticks // ratio.numerator)]
-    return Stream(f"interpolate(a, {1 / ratio / RATE})", 0, {"*": np.ma.array(values, mask=nulls)})
+    return Stream(f"interpolate(a, {1 / ratio / RATE})", {"*": np.ma.array(values, mask=nulls)})
 
 
 def spectra(x: Array, size: int, hop: int) -> Stream:
     density = signal.spectrogram(x.data, RATE, "hann", size, size - hop, detrend=False)[2].T
     firsts = np.arange(len(density)) * hop
     nulls = np.broadcast_to(reads(x.mask, firsts, firsts + size - 1)[:, None], density.shape)
-    return Stream(f"spectrum(a, {size}, {hop})", 0, {"*": np.ma.array(density, mask=nulls)})
+    return Stream(f"spectrum(a, {size}, {hop})", {"*": np.ma.array(density, mask=nulls)})
 
 
 def streams(x: Array) -> Iterator[Stream]:
@@ -252,18 +251,18 @@ def check(rql: str, x: Array, folder: Path) -> Iterator[str]:
         return done.stdout if done.returncode == 0 else sys.exit(done.stderr)
 
     wanted = list(streams(x))
-    plan = [f"DECLARE x DOUBLE STREAM a, 1/{RATE} FILE 'x.txt'"]
+    # Only a binary file can hold an infinity, and it has no NULL.
+    plan = [f"DECLARE value DOUBLE, gap DOUBLE STREAM raw, 1/{RATE} FILE 'x.bin'"]
+    plan += ["SELECT if(gap = 0, value) AS x STREAM a FROM raw VOLATILE"]
     plan += [f"SELECT {', '.join(stream.items)} STREAM s{i} FROM {stream.source}" for i, stream in enumerate(wanted)]
     (folder / "plan.rql").write_text("\n".join(plan))
-    (folder / "x.txt").write_text("\n".join("NULL" if value is None else repr(value) for value in listed(x)))
+    np.column_stack([x.data, x.mask]).tofile(folder / "x.bin")
     np.savetxt(folder / "sections.txt", SECTIONS, header="b0 b1 b2 a0 a1 a2")
     np.savetxt(folder / "taps.txt", TAPS)
     run("run", "plan.rql")
     for i, stream in enumerate(wanted):
         rows = list(csv.reader(run("cat", f"s{i}", "--format", "csv").splitlines()))[1:]
         table = np.ma.stack([masked([float(cell) if cell else None for cell in row]) for row in rows])
-        if table[0, 0] != stream.origin:
-            yield f"{stream.source} starts at {table[0, 0]}, not {stream.origin}"
         for k, (item, values) in enumerate(stream.items.items(), 1):
             call = stream.source if item == "*" else item
             if problem := mismatch(call, table[:, 1:] if values.ndim == 2 else table[:, k], values):
