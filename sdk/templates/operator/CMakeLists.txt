@@ -6,9 +6,5 @@ rql_add_plugin(plugin @NAME@.cpp)
 set_target_properties(plugin PROPERTIES OUTPUT_NAME @NAME@)
 
 enable_testing()
-add_test(NAME averages_pairs
-         COMMAND rql::rql run example.rql --plugin $<TARGET_FILE:plugin> --print result --format csv
+add_test(NAME cases COMMAND rql::rql test @NAME@.cases --plugin $<TARGET_FILE:plugin>
          WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-set_tests_properties(averages_pairs PROPERTIES
-  PASS_REGULAR_EXPRESSION "\n0,1.5\n1,\n2,6.5\n"
-  FAIL_REGULAR_EXPRESSION "error:")
