@@ -11,6 +11,7 @@
 
 #include <unistd.h>
 
+#include "core/base/utf8.hpp"
 #include "core/cli/console.hpp"
 #include "core/host/plugin_call.hpp"
 #include "core/present/printable.hpp"
@@ -103,7 +104,7 @@ private:
 
   void put_text(std::initializer_list<std::string_view> pieces) {
     for (const std::string_view piece : pieces)
-      for (const bool is_utf8 = present::is_utf8(piece); const char& byte : piece) {
+      for (const bool is_utf8 = rql::is_utf8(piece); const char& byte : piece) {
         if (is_json_ && (byte == '"' || byte == '\\' || byte == '\n')) put("\\");
         const bool is_plain = (byte & 0x80) != 0 ? is_utf8 : byte >= ' ';
         put(is_plain ? std::string_view(&byte, 1) : byte != '\n' ? "?" : is_json_ ? "n" : "\n");

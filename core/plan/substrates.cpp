@@ -17,18 +17,25 @@ std::string hashed_name(std::string_view token, std::string_view name) {
   return fmt::format("{}_x{:016x}", token, hash);
 }
 
-/// What tells apart operators that differ only in ways for which a name has no place; usually nothing.
-std::string unnamed_parts(const Plan& plan, NodeId from) {
-  std::string parts;
+/// The settings for which a name has no place: all but fractions.
+std::string unnamed_settings(const Plan& plan, const Operator& operation) {
+  std::string settings;
+  for (const NodeId setting : operation.settings())
+    if (const Value value = plan.get(setting, Key::value); !std::holds_alternative<Fraction>(value))
+      settings += fmt::format(" {} {}", plan.position(setting), value_text(value));
+  return settings;
+}
+
+/// The semantic attributes that plugins have put on a FROM; usually none.
+std::string marks_on(const Plan& plan, NodeId from) {
+  std::string marks;
   plan.for_each(from, [&](NodeId node) {
-    if (plan.kind(node) == Kind::setting && !std::holds_alternative<Fraction>(plan.get(node, Key::value)))
-      parts += fmt::format(" {} {}", plan.position(node), value_text(plan.get(node, Key::value)));
     for (const Attribute& each : plan.attributes(node))
       if (is_invented(each.key) && plan.keys().role(each.key) == Role::semantic)
-        parts += fmt::format(" {} {}={}", node == from ? 0 : plan.position(node) + 1, plan.keys().name(each.key),
+        marks += fmt::format(" {} {}={}", node == from ? 0 : plan.position(node) + 1, plan.keys().name(each.key),
                              value_text(each.value()));
   });
-  return parts;
+  return marks;
 }
 
 } // namespace
@@ -56,8 +63,14 @@ std::string substrate_name(const Plan& plan, NodeId from) {
   });
   if (kind == Kind::deinterleave_left || kind == Kind::deinterleave_right) add_fraction(from, Key::interval);
 
-  const std::string unnamed = unnamed_parts(plan, from);
-  return name.size() <= longest && unnamed.empty() ? name : hashed_name(operation.token(), name + unnamed);
+  if (const std::string unnamed = unnamed_settings(plan, operation); name.size() > longest || !unnamed.empty())
+    name = hashed_name(operation.token(), name + unnamed);
+
+  // Field names are made from this one, so attributes change it only where two substrates would otherwise clash.
+  const NodeId other = plan.keys().contains(Key{first_invented}) ? plan.find(name) : NodeId::none;
+  if (other == NodeId::none || !is_computed(plan, other)) return name;
+  const std::string marks = marks_on(plan, from);
+  return marks == marks_on(plan, plan::from(plan, other)) ? name : hashed_name(operation.token(), name + marks);
 }
 
 Profile substrate_profile(const Plan& plan) {

@@ -8,6 +8,7 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include "core/base/utf8.hpp"
 #include "core/present/printable.hpp"
 
 namespace rql::present {

@@ -4,11 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/utf8.hpp"
-
 namespace rql::present {
-
-using rql::is_utf8;
 
 /// Valid UTF-8 in which control characters, invisible ones and stray bytes are spelt out, as in "\x1b" or "\u{200b}".
 /// The characters in `kept` stay as they are.

@@ -5,6 +5,7 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include "core/base/utf8.hpp"
 #include "core/pipeline/description.hpp"
 #include "core/pipeline/installation.hpp"
 #include "core/pipeline/libraries.hpp"
@@ -24,7 +25,7 @@ public:
   void put(double value) { Double(value); }
 
   void put(const std::string& text) {
-    const std::string valid = present::is_utf8(text) ? text : present::printable(text);
+    const std::string valid = is_utf8(text) ? text : present::printable(text);
     String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
   }
 

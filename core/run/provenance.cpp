@@ -22,7 +22,7 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
   rapidjson::StringBuffer buffer;
   rapidjson::Writer json(buffer);
   const auto member = [&](const char* name, std::string_view text) {
-    const std::string valid = present::is_utf8(text) ? std::string(text) : present::printable(text, "\t\r\n");
+    const std::string valid = is_utf8(text) ? std::string(text) : present::printable(text, "\t\r\n");
     json.Key(name);
     json.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
   };

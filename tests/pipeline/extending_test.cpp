@@ -74,6 +74,7 @@ TEST_CASE("semantic attributes survive every bundled pass, and keep nodes apart"
                                       options + " --format json");
   REQUIRE(outcome.code == 0);
   for (int mark = 1; mark <= 13; ++mark) CHECK_CONTAINS(outcome.out, fmt::format("\"site.mark\":{},", mark));
+  CHECK_CONTAINS(outcome.out, "{\"name\":\"STREAM_TIMEMOVE_1_a\"");
   CHECK(!contains(outcome.out, "\"power\""));
   CHECK(!contains(outcome.out, "STREAM_SELECT"));
 }

@@ -45,7 +45,7 @@ Expressions::Term Expressions::evaluate(NodeId node, std::span<const Term> opera
   case Kind::window_result: {
     const std::int64_t number = plan_.integer(node, Key::group);
     const NodeId group = plan::window_groups(plan_, scope_.stream)[number];
-    if (!groups_.at(number)) groups_[number] = term_of(plan_.operands(group).front());
+    if (!groups_.at(number)) groups_[number] = term_of(plan::WindowGroupView(plan_, group).argument);
     const std::int64_t rows = plan_.integer(group, Key::rows);
     const auto aggregate = static_cast<Aggregate>(plan_.integer(node, Key::aggregate));
     return {window(graph_, aggregate, groups_[number]->view, rows), groups_[number]->first + rows - 1};

@@ -14,5 +14,7 @@ void run(Plan plan) {
 
 // The pass goes to the first place where its needs are met; <rql/properties.hpp> lists what it can need. One that
 // rewrites expressions usually needs property::shapes and property::conditions_typed, and goes
-// .after = "simplifyFieldExpressions".
-RQL_PASS(.name = "@NAME@", .summary = "Names each public stream.", .needs = {property::intervals}, .run = run)
+// .after = "simplifyFieldExpressions". The level is that of the vocabulary which you have considered; on a plan with
+// newer words, the pass's rewrites are dropped.
+RQL_PASS(.name = "@NAME@", .summary = "Names each public stream.", .needs = {property::intervals}, .run = run,
+         .level = 2)
