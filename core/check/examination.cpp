@@ -91,21 +91,21 @@ bool Examination::disagree(const Choice& first, const Choice& second) {
   return a.hash != b.hash && outcome(a, b).difference;
 }
 
-Findings Examination::findings(bool counts_records) {
+Findings Examination::findings(bool is_thorough) {
   if (auto unsteadiness = unsteady_functions()) return {std::move(unsteadiness)};
 
   // Inexact parts are left out of the others' trials, where they could only blur the picture.
   const Choice exact = deployments_.exact_ones();
   const Variant& usual = variants_.with(exact);
   // Even with nothing to compare, bad data must not pass for good.
-  if (counts_records) outcome(usual, usual);
+  if (is_thorough) outcome(usual, usual);
   Findings found;
   for (std::size_t part = 0; part < exact.size(); ++part) {
     const Choice other = flipped(exact, part);
-    const Variant& variant = exact[part] ? variants_.without(exact, part) : variants_.with(other);
+    const Variant& variant = exact[part] && !is_thorough ? variants_.without(exact, part) : variants_.with(other);
     Verdict& verdict = found.verdicts.emplace_back();
     if (variant.hash == usual.hash) {
-      verdict = {Verdict::Kind::idle, counts_records ? outcome(usual, usual) : Comparison{}};
+      verdict = {Verdict::Kind::idle, is_thorough ? outcome(usual, usual) : Comparison{}};
     } else if (exact[part]) {
       verdict = {Verdict::Kind::same, outcome(usual, variant)};
     } else {
@@ -116,7 +116,8 @@ Findings Examination::findings(bool counts_records) {
     found.witness = {exact, other};
   }
   // Two wrong passes can each hide the other's absence.
-  if (!found.witness && disagree(exact, deployments_.none())) found.witness = {exact, deployments_.none()};
+  if (!found.witness && variants_.with_none().hash != usual.hash && outcome(usual, variants_.with_none()).difference)
+    found.witness = {exact, deployments_.none()};
   if (!found.witness) return found;
 
   if (auto unsteadiness = unsteady_runs({})) return {std::move(unsteadiness)};

@@ -52,8 +52,9 @@ public:
   /// `report` gets the warnings of the first run.
   Examination(Variants& variants, run::Options options, Report report = {});
 
-  /// Equal plans need no run, and get none unless `counts_records`. Throws if a compilation or a run fails.
-  Findings findings(bool counts_records);
+  /// Unless `is_thorough`, it neither compiles without a part that did nothing, nor runs equal plans to count their
+  /// records. Throws if a compilation or a run fails.
+  Findings findings(bool is_thorough);
 
   /// Whether the third-party functions in the query give the same bits twice, and under other blocks and threads.
   std::optional<Unsteadiness> unsteady_functions();

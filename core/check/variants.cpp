@@ -62,7 +62,9 @@ const Variants::Variant& Variants::with(const Choice& choice) try {
   plan::Plan plan = syntax::parse(query_.source, report, query_.overrides);
   std::set<std::string> editors;
   const auto note_editor = [&](const plan::Plan&, const pipeline::Outcome& outcome) {
-    if (outcome.edited) editors.insert(outcome.step.name);
+    if (!outcome.edited) return;
+    editors.insert(outcome.step.name);
+    editors.insert(outcome.step.consults.begin(), outcome.step.consults.end());
   };
   pipeline::run_passes(deployments_.with(choice), plan, {.after_pass = note_editor}, report);
   const std::uint64_t hash = plan::hash(plan, plan.root());
@@ -77,10 +79,17 @@ const Variants::Variant& Variants::with(const Choice& choice) try {
 
 const Variants::Variant& Variants::without(Choice choice, std::size_t part) {
   const Variant& whole = with(choice);
-  const Deployments::Part& left_out = deployments_.parts()[part];
-  if (left_out.step != nullptr && !whole.editors.contains(left_out.name)) return whole;
+  if (!whole.editors.contains(deployments_.parts()[part].name)) return whole;
   choice[part] = false;
   return with(choice);
+}
+
+const Variants::Variant& Variants::with_none() {
+  for (const auto& made : made_) {
+    const auto had_a_hand = [&](const Deployments::Part& part) { return made.second.editors.contains(part.name); };
+    if (std::ranges::none_of(deployments_.parts(), had_a_hand)) return made.second;
+  }
+  return with(deployments_.none());
 }
 
 } // namespace rql::check

@@ -61,7 +61,7 @@ public:
   struct Variant {
     plan::Plan plan;
     std::uint64_t hash;
-    /// The passes that edited the plan on its way.
+    /// The passes that edited the plan on its way, and the switches that those consult.
     std::set<std::string> editors;
   };
 
@@ -74,8 +74,10 @@ public:
   /// Compiles it the first time. Throws what the compiler does.
   const Variant& with(const Choice& choice);
 
-  /// The same as with(), but it spares the compilation if the part had no hand in the plan.
+  // Compiling is most of the cost of a search. These two spare it where the parts in question had no hand in a plan.
+
   const Variant& without(Choice choice, std::size_t part);
+  const Variant& with_none();
 
 private:
   Deployments& deployments_;

@@ -17,6 +17,8 @@ struct Step {
   std::vector<std::string> replaces = {};
   /// The switch that turns it on and off; empty if it has none.
   std::string switch_name = {};
+  /// The switches that it reads itself.
+  std::vector<std::string> consults = {};
   host::Options options = {};
   bool enabled = true;
   /// Whether a manifest forbids turning it off, and the line that does.

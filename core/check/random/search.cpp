@@ -55,9 +55,9 @@ private:
   }
 
   void try_out(Variants& variants, const std::optional<Sketch>& sketch) {
-    const plan::Plan& plain = variants.with(deployments_.none()).plan;
+    const plan::Plan& compiled = some_plan(variants);
     for (int data_set = 0, data_sets = 1; data_set < data_sets && !result_.counterexample; ++data_set) {
-      Counterexample trial{sketch, variants.query(), random_data(dice_, plain)};
+      Counterexample trial{sketch, variants.query(), random_data(dice_, compiled)};
       examine(variants, trial);
       if (trial.failure && is_refusal(variants, trial.failure->first)) {
         ++result_.parts[trial.failure->first].refused;
@@ -73,7 +73,14 @@ private:
       if (trial.failure || trial.findings.show_a_fault()) result_.counterexample = std::move(trial);
     }
     ++result_.trials;
-    for (const std::string& function : third_party_calls(plain, deployments_.whole())) ++result_.calls[function];
+    for (const std::string& function : third_party_calls(compiled, deployments_.whole())) ++result_.calls[function];
+  }
+
+  /// Any compilation tells how much data the query needs, and the one with every part is needed anyway.
+  const plan::Plan& some_plan(Variants& variants) const try {
+    return variants.with(deployments_.all()).plan;
+  } catch (const Error&) {
+    return variants.with(deployments_.none()).plan;
   }
 
   /// Whether the pass itself reported an error in the query, as opposed to failing or spoiling the plan for others.
