@@ -32,6 +32,13 @@ Summary nothing_stored(const Options& options, const Control& control) {
   return summary;
 }
 
+void flush_exports(const Summary& summary) {
+  for (const auto& [stream, records, path] : summary.exported) {
+    storage::flush_to_disk(path);
+    storage::flush_to_disk(storage::split_path(path).first);
+  }
+}
+
 Options checked(const plan::Plan& plan, Options options) {
   if (options.part) check_splittable(plan);
   return options;
@@ -136,6 +143,7 @@ Summary Run::finish() {
   Summary summary;
   summary.cut_short = cut_short;
   sinks_.commit(summary);
+  if (options_.storing && (options_.storing->sync || has_disposable_source(plan_))) flush_exports(summary);
   if (options_.storing && !options_.joining && (!cut_short || options_.stopping_is_normal)) {
     if (options_.storing->disposes_of_unread) {
       disposal_.delete_all(computation_.sources);
