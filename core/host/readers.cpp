@@ -80,6 +80,13 @@ const Reader* Readers::choose(const Declaration& declaration) const {
   return reader;
 }
 
+void Readers::check_options(const plan::Plan& plan) const {
+  if (!plan.has_any(Kind::option)) return;
+  for (const plan::NodeId node : plan.operands(plan.root()))
+    // Without a path, it is not yet known which reader it will have.
+    if (plan.has(node, Key::with) && plan.has(node, Key::path)) choose(declaration_of(plan, node));
+}
+
 const Reader* Readers::named(const WrittenOption& format) const {
   const std::string name = lower_case(format.text);
   if (name == "text" || name == "binary") return nullptr;

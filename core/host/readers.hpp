@@ -40,6 +40,9 @@ public:
   /// Error(Fault::plan) at an option that does not suit it. Without options, no library is loaded.
   const Reader* choose(const Declaration& declaration) const;
 
+  /// Does that for each declaration that has options.
+  void check_options(const plan::Plan& plan) const;
+
 private:
   const Reader* named(const WrittenOption& format) const;
 };

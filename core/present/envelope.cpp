@@ -40,10 +40,10 @@ void Envelope::add_as(Trace& trace, const value::Records& records) const {
     for (; row < end; ++row) {
       const double value = as_double(load<T>(records.bytes + row * record_bytes_ + trace.offset));
       const bool has_value = std::isfinite(value) && (!records.valid || records.valid[row * slots_ + trace.slot] != 0);
-      trace.runs += has_value && !trace.is_in_run ? 1 : 0;
-      trace.is_in_run = has_value;
+      trace.values.add(has_value);
+      trace.ones.add(has_value && value == 1);
       if (has_value) {
-        ++trace.values;
+        trace.is_flag &= value == 0 || value == 1;
         bucket.low = std::min(bucket.low, value);
         bucket.high = std::max(bucket.high, value);
       } else {

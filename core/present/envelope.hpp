@@ -18,6 +18,24 @@ struct Bucket {
   bool has_values() const { return low <= high; }
 };
 
+/// How many records have some property, and how many unbroken runs they make.
+struct Occurrences {
+  std::int64_t records = 0;
+  std::int64_t runs = 0;
+  bool is_in_run = false;
+
+  void add(bool has_it) {
+    records += has_it ? 1 : 0;
+    runs += has_it && !is_in_run ? 1 : 0;
+    is_in_run = has_it;
+  }
+
+  /// Whether they are at most one in `rarity` of all records, and stand alone or nearly so, as beats do.
+  bool are_scattered(std::int64_t all, std::int64_t rarity) const {
+    return records > 0 && rarity * records <= all && records <= 3 * runs;
+  }
+};
+
 /// One numeric slot of a stream.
 struct Trace {
   std::string name;
@@ -26,10 +44,10 @@ struct Trace {
   /// In the record, in bytes.
   std::size_t offset = 0;
   std::vector<Bucket> buckets = {};
-  /// How many records have a value, and how many unbroken runs they make.
-  std::int64_t values = 0;
-  std::int64_t runs = 0;
-  bool is_in_run = false;
+  Occurrences values = {};
+  Occurrences ones = {};
+  /// Whether every value is 0 or 1.
+  bool is_flag = true;
 };
 
 /// A trace without buckets for each numeric slot.

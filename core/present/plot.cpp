@@ -74,10 +74,11 @@ public:
   }
 
 private:
-  /// Whether it is mostly NULL, with values that stand alone or nearly so, as the beats of a heart do.
-  bool is_scattered(const Trace& trace) const {
-    return trace.values > 0 && 2 * trace.values <= envelope_.count() && trace.values <= 3 * trace.runs;
-  }
+  /// Whether it is drawn as marks: it is mostly NULL, or it is a flag that is mostly 0.
+  bool is_scattered(const Trace& trace) const { return is_mostly_null(trace) || is_rare_flag(trace); }
+  bool is_mostly_null(const Trace& trace) const { return trace.values.are_scattered(envelope_.count(), 2); }
+  bool is_rare_flag(const Trace& trace) const { return trace.is_flag && trace.ones.are_scattered(trace.values.records, 10); }
+  std::int64_t marks_of(const Trace& trace) const { return (is_rare_flag(trace) ? trace.ones : trace.values).records; }
 
   const char* colour_of(const Trace& trace) const {
     return palette[static_cast<std::size_t>(&trace - envelope_.traces().data()) % std::size(palette)];
@@ -101,7 +102,7 @@ private:
     std::int64_t missing = 0;
     for (const Trace& trace : lane.traces) {
       if (is_scattered(trace)) {
-        item(fmt::format("{}: {} of {}", abridged(trace.name, 48), with_commas(trace.values),
+        item(fmt::format("{}: {} of {}", abridged(trace.name, 48), with_commas(marks_of(trace)),
                          with_commas(envelope_.count())),
              colour_of(trace), 0, ink);
         continue;
@@ -120,7 +121,7 @@ private:
     lane.axis.to = top;
 
     for (const Trace& trace : lane.traces)
-      if (!is_scattered(trace)) shade_gaps(trace, top);
+      if (!is_mostly_null(trace)) shade_gaps(trace, top);
     std::string lines;
     for (const Tick& tick : time_ticks_)
       lines += fmt::format("M{} {}V{}", std::floor(time_.pixel(tick.value)) + 0.5, top, y_);
@@ -163,14 +164,16 @@ private:
     return fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{}\" fill=\"{}\"/>\n", x, y, radius, colour);
   }
 
-  /// Where a bucket has several values, its least and its greatest are marked.
+  /// Where a bucket has several values, its least and its greatest are marked. A flag is marked where it is 1.
   void draw_marks(const Trace& trace, const Lane& lane) {
-    const double radius = trace.values > style_.width / 4 ? 2 : 3.5;
+    const double radius = marks_of(trace) > style_.width / 4 ? 2 : 3.5;
+    if (is_rare_flag(trace))
+      path(fmt::format("M{} {:.1f}H{}", records_.from, lane.axis.pixel(0), records_.to), colour_of(trace), 1.4);
     for (std::size_t i = 0; i < trace.buckets.size(); ++i) {
       const Bucket& bucket = trace.buckets[i];
       const double x = x_of(static_cast<double>(i));
-      if (bucket.has_values()) body_ += mark(x, lane.axis.pixel(bucket.high), radius, colour_of(trace));
-      if (bucket.low < bucket.high) body_ += mark(x, lane.axis.pixel(bucket.low), radius, colour_of(trace));
+      if (is_rare_flag(trace) ? bucket.high == 1 : bucket.has_values()) body_ += mark(x, lane.axis.pixel(bucket.high), radius, colour_of(trace));
+      if (!is_rare_flag(trace) && bucket.low < bucket.high) body_ += mark(x, lane.axis.pixel(bucket.low), radius, colour_of(trace));
     }
   }
 

@@ -30,6 +30,7 @@ TEST_CASE("a row of units is skipped, and said to be") {
   CHECK(logged("X,v,Start,Increment,\nSequence,Volt,-6e-3,1e-5,\n0,0.12,\n1,0.16,\n").starts_with("0.12|0.16\nnote 2"));
   CHECK(logged("a,v\n[-],m/s^2\n,Avg\n0,1\n1,2\n").starts_with("1|2\nnote 3"));
   CHECK_CONTAINS(logged("a,v\nfurlong,firkin\n0,1\n1,2\n"), "WITH (units = 1)");
+  CHECK_FALSE(contains(logged("a,v\n0,oops\n1,2\n"), "units = 1"));
   CHECK(logged("a,v\nfurlong,firkin\n0,1\n1,2\n", {{"units", "1"}}) == "1|2");
   CHECK(declared("time,ax\ns,g\n0,0.1\n0.01,0.3") ==
         "DECLARE time DOUBLE, ax DOUBLE STREAM log, 1/100 FILE '' WITH (time = 'time')");
@@ -74,6 +75,7 @@ TEST_CASE("options say what guessing cannot") {
   CHECK(logged("100,200\n1,2\n", {{"header", "true"}}, two) == "1 2");
   CHECK(logged("v\nw\n", {{"header", "false"}}, {text("v", 1)}) == "v|w");
   CHECK(logged("x;y\n1.234,5;1.000\n", {{"decimal", ","}}, two) == "1234.5 1000");
+  CHECK_CONTAINS(logged("x;y\n0,5;1\xC2\xA0" "000\n", {}, two), "WITH (decimal = ',')");
   CHECK_CONTAINS(logged("v\n1\n", {{"seperator", ";"}}), "did you mean 'separator'?");
   CHECK_CONTAINS(logged("v\n1\n", {{"skip", "two"}}), "must be a whole number");
 }
@@ -92,6 +94,10 @@ TEST_CASE("a column of times places the rows") {
   CHECK_CONTAINS(logged("time,v\n0,1\n0.9,2\n1.1,3\n1.2,4\n2,5", timed), "2 rows in all were replaced");
   CHECK_CONTAINS(logged("time,v\n0,1\n2,2\n1,3", timed), "4:1: time runs backwards");
   CHECK_CONTAINS(logged("time,v\n0,1\n1700000000,2", timed), "3:1: time leaps");
+  CHECK(logged("time,v\n29.02.2024 23:59:59,1\n1 Mar 2024 12:00:01 AM,2", timed) == "1|NULL|2");
+  const char* const slashed = "time,v\n02/29/2024 11:59:59 PM,1\n03/01/2024 00:00:01,2";
+  CHECK_CONTAINS(logged(slashed, timed), "WITH (time = 'time', dates = 'month_first')");
+  CHECK(logged(slashed, {{"time", "time"}, {"dates", "month_first"}}) == "1|NULL|2");
   CHECK_CONTAINS(logged("time,v\n0,1\nsoon,2", timed), "which is no time");
   CHECK(logged("time,v\n0,1\n3000,2", timed).size() == 3 + 5 * 2999);
 }

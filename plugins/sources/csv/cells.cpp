@@ -26,7 +26,11 @@ bool might_be_thousands(std::string_view cell, char mark) {
 }
 
 /// Takes out the marks between groups of three digits. Digits that are grouped otherwise stay as they are.
-std::string ungrouped(std::string_view digits, char decimal) {
+std::string ungrouped(std::string_view written, char decimal) {
+  std::string spaced(written);
+  for (const std::string_view no_break_space : {"\xC2\xA0", "\xE2\x80\xAF"})
+    for (std::size_t at = 0; (at = spaced.find(no_break_space, at)) != std::string::npos;) spaced.replace(at, no_break_space.size(), " ");
+  const std::string_view digits = spaced;
   const std::string_view whole = digits.substr(0, digits.find(decimal));
   const std::string_view marks = decimal == '.' ? ", '" : ". '";
   std::string plain;
@@ -132,19 +136,19 @@ bool is_number(std::string_view cell) {
   return parse_freely(cell, {}, value) != Verdict::not_a_number;
 }
 
-std::string explain(Verdict verdict, Type type, std::string_view cell) {
+std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMarks marks) {
   if (verdict == Verdict::not_whole)
     return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
   if (verdict == Verdict::out_of_range) return format("is out of range for {}", type);
   if (verdict == Verdict::ambiguous)
     return "is ambiguous: its mark may be decimal or may set off thousands\n"
            "say which mark is decimal: WITH (decimal = '.')\nor else: WITH (decimal = ',')";
-  for (const bool point : {true, false})
+  for (const bool point : {!marks.comma, marks.comma})
     if (double value = 0; parse_freely(cell, {point, !point, true}, value) == Verdict::good)
       return format("is not a number\nif it sets off thousands, say which mark is decimal: WITH (decimal = '{}')",
                     point ? '.' : ',');
   if (looks_numeric(cell) || cell.size() > 20 || cell.find_first_of(",\"\r\n") != std::string_view::npos)
-    return "is not a number\nwrite numbers without units, or declare the field as a STRING";
+    return "is not a number\nwrite numbers with their sign in front and without units, or declare the field as a STRING";
   return format("is not a number\nif it stands for a missing value: WITH (missing = {})", string_literal(cell));
 }
 

@@ -49,7 +49,7 @@ NumberParser parser_of(Type type);
 bool is_number(std::string_view cell);
 
 /// Why a cell was refused, to follow "which".
-std::string explain(Verdict verdict, Type type, std::string_view cell);
+std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMarks marks);
 
 /// The cell in quotes, short and on one line.
 std::string quoted(std::string_view cell);

@@ -24,6 +24,8 @@ struct Event {
   std::string message = {};
   /// Lines count from the start of the chunk.
   FilePosition position = {};
+  /// Whether its row has no number, as a row of units has none.
+  bool is_among_words = false;
 };
 
 /// When a row says that it was taken.

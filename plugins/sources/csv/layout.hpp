@@ -26,6 +26,7 @@ struct TimeColumn {
   bool is_calendar = false;
   /// In seconds, if anything says.
   std::optional<double> unit;
+  DateOrder dates = DateOrder::unknown;
 };
 
 struct Remark {

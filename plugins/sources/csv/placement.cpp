@@ -47,8 +47,8 @@ std::size_t Placement::read(RecordBuffer& records) {
       const std::int64_t index = index_of(time);
       if (!give_until(index, records, count)) return count;
       if (index == held_index_)
-        replaced_.add(format("this row has the index {}, as 1 row before it had, and the later row wins\n"
-                             "if that is common, the declared interval is too long",
+        replaced_.add(format("this row has the index {}, as the row before it has, and the later row wins\n"
+                             "if that is common, the declared interval is too long, or 'time_unit' is wrong",
                              index),
                       position);
       held_bytes_.assign(run.bytes + row * record_bytes, run.bytes + (row + 1) * record_bytes);

@@ -92,7 +92,7 @@ void RowStream::report_bad(const Event& event) {
     return nulled_.add(format("{}; it was read as NULL", first_line(event.message)), event.position);
 
   std::string message = event.message;
-  if (layout().ends_with_header && event.position.line == layout().lines_before_data + 1)
+  if (event.is_among_words && layout().ends_with_header && event.position.line == layout().lines_before_data + 1)
     message.insert(first_line(message).size(), "\nif this is a row of units: WITH (units = 1)");
   if (is_row) message += "\nto leave such rows out: WITH (bad_rows = 'skip')";
   if (settings_.bad_rows == BadRows::stop) throw SourceError(message, event.position);

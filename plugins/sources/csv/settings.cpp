@@ -51,6 +51,7 @@ std::vector<Option> declared_options() {
       option<Text>("bad_rows", "'skip', 'null' or 'stop'; without it, --on-bad-value decides", ""),
       option<Text>("time", "the column that gives each row's time", ""),
       option<Text>("time_unit", "the unit of that column: 's', 'ms', 'us', 'ns', 'min', 'h' or 'd'", ""),
+      option<Text>("dates", "'day_first' or 'month_first', for dates such as 01/03/2024", ""),
       option<double>("longest_gap", "the seconds by which time may leap from one row to the next", ""),
   };
 }
@@ -70,6 +71,10 @@ Settings::Settings(const SourceFile& file)
     SplitRow words;
     split_row(*given, {}, words);
     for (const Cell& word : words.cells) missing.push_back(word.as_written());
+  }
+  if (const auto given = text("dates")) {
+    if (*given != "day_first" && *given != "month_first") refuse_option("dates", "'day_first' or 'month_first'", *given);
+    dates = *given == "day_first" ? DateOrder::day_first : DateOrder::month_first;
   }
   if (const auto given = text("time_unit")) {
     const TimeUnit* const unit = find_time_unit(*given);

@@ -3,6 +3,8 @@
 
 #include <rql/source_file.hpp>
 
+#include "times.hpp"
+
 namespace rql::csv {
 
 std::vector<Option> declared_options();
@@ -23,6 +25,7 @@ struct Settings {
   std::vector<std::string> missing;
   BadRows bad_rows = BadRows::report;
   std::optional<std::string> time_column;
+  DateOrder dates = DateOrder::unknown;
   /// In seconds, as is the next.
   std::optional<double> time_unit;
   std::optional<double> longest_gap;

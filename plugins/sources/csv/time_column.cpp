@@ -12,7 +12,7 @@ std::vector<std::string> labels_of(const Layout& layout) {
 }
 
 std::optional<Instant> parse_time(std::string_view cell, const TimeColumn& column, DecimalMarks marks) {
-  return column.is_calendar ? parse_calendar_time(cell) : parse_number_time(cell, marks);
+  return column.is_calendar ? parse_calendar_time(cell, column.dates) : parse_number_time(cell, marks);
 }
 
 /// Whether a column holds times, and nearly all of its changes are rises.
@@ -33,6 +33,10 @@ bool rises(const Layout& layout, const TimeColumn& column, std::span<const Row> 
 
 } // namespace
 
+bool is_calendar_time(std::string_view cell) {
+  return parse_calendar_time(cell, DateOrder::day_first) || parse_calendar_time(cell, DateOrder::month_first);
+}
+
 std::size_t stated_time_column(const Layout& layout, const std::string& name) {
   const std::vector<std::string> labels = labels_of(layout);
   const std::vector<std::string> written = field_names(labels);
@@ -50,9 +54,9 @@ std::size_t stated_time_column(const Layout& layout, const std::string& name) {
 TimeColumn describe_time_column(const Layout& layout, std::size_t index, std::span<const Row> data,
                                 const Settings& settings) {
   const auto has_date = [&](const Row& row) {
-    return index < row.cells.size() && !is_number(row.cells[index]) && parse_calendar_time(row.cells[index]);
+    return index < row.cells.size() && !is_number(row.cells[index]) && is_calendar_time(row.cells[index]);
   };
-  if (std::ranges::any_of(data.first(std::min<std::size_t>(data.size(), 5)), has_date)) return {index, true, 1.0};
+  if (std::ranges::any_of(data.first(std::min<std::size_t>(data.size(), 5)), has_date)) return {index, true, 1.0, settings.dates};
   const TimeUnit* const labelled = unit_in_label(layout.columns[index].label);
   if (settings.time_unit || labelled == nullptr) return {index, false, settings.time_unit};
   return {index, false, labelled->seconds};

@@ -7,6 +7,9 @@
 
 namespace rql::csv {
 
+/// Whether a cell is a date or a time of day, in either order of day and month.
+bool is_calendar_time(std::string_view cell);
+
 /// The column that the option `time` names, by its label or its number from 1. Throws SourceError.
 std::size_t stated_time_column(const Layout& layout, const std::string& name);
 

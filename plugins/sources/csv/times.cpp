@@ -25,6 +25,13 @@ public:
     return found;
   }
 
+  /// Takes a word in any letter case.
+  bool take_word(std::string_view lower) {
+    const bool found = rest_.size() >= lower.size() && lower_case(rest_.substr(0, lower.size())) == lower;
+    rest_.remove_prefix(found ? lower.size() : 0);
+    return found;
+  }
+
   /// A number of `least` to `most` digits, or -1.
   int number(int least, int most) {
     int value = 0;
@@ -49,20 +56,43 @@ private:
   std::string_view rest_;
 };
 
-/// 2024-03-01, 2024/03/01 or 20240301, in days since 1970.
-std::optional<std::int64_t> take_date(Digits& text) {
-  const int year = text.number(4, 4);
-  const int least = text.take("-/") ? 1 : 2;
-  const int month = text.number(least, 2);
-  if (text.take("-/") != (least == 1)) return std::nullopt;
-  const int day = text.number(least, 2);
+std::optional<std::int64_t> days_since_1970(int year, int month, int day) {
   if (year < 0 || month < 0 || day < 0) return std::nullopt;
   const auto date = std::chrono::year(year) / month / day;
   if (!date.ok()) return std::nullopt;
   return std::chrono::sys_days(date).time_since_epoch().count();
 }
 
-/// 9:30, 09:30:05.25 or 093005, and then perhaps Z or +01:00.
+/// 2024-03-01, 2024/03/01 or 20240301.
+std::optional<std::int64_t> take_date(Digits& text) {
+  const int year = text.number(4, 4);
+  const int least = text.take("-/") ? 1 : 2;
+  const int month = text.number(least, 2);
+  if (text.take("-/") != (least == 1)) return std::nullopt;
+  return days_since_1970(year, month, text.number(least, 2));
+}
+
+/// 01.03.2024, 01/03/2024 or 1 Mar 2024.
+std::optional<std::int64_t> take_date_with_year_last(Digits& text, DateOrder order) {
+  constexpr std::string_view months = "janfebmaraprmayjunjulaugsepoctnovdec";
+  const int first = text.number(1, 2);
+  if (text.take(".")) {
+    order = DateOrder::day_first;
+  } else {
+    text.take("/- ");
+  }
+  int second = text.number(1, 2);
+  for (std::size_t month = 0; second < 0 && month < 12; ++month)
+    if (text.take_word(months.substr(3 * month, 3))) {
+      second = static_cast<int>(month) + 1;
+      order = DateOrder::day_first;
+    }
+  if (!text.take("./- ") || order == DateOrder::unknown) return std::nullopt;
+  const int year = text.number(4, 4);
+  return order == DateOrder::day_first ? days_since_1970(year, second, first) : days_since_1970(year, first, second);
+}
+
+/// 9:30, 09:30:05.25 or 093005, and then perhaps PM, Z or +01:00.
 std::optional<Instant> take_time_of_day(Digits& text) {
   const int hours = text.number(1, 2);
   text.take(":");
@@ -71,6 +101,10 @@ std::optional<Instant> take_time_of_day(Digits& text) {
   if (hours < 0 || hours > 24 || minutes < 0 || minutes > 59 || seconds < 0 || seconds > 60) return std::nullopt;
   Instant time{3600 * hours + 60 * minutes + seconds, text.take(".,") ? text.fraction() : 0};
   text.take(" ");
+  if (const bool is_late = text.take_word("pm"); is_late || text.take_word("am")) {
+    if (hours > 12) return std::nullopt;
+    time.whole += std::int64_t{3600} * (hours % 12 - hours + (is_late ? 12 : 0));
+  }
   if (const bool is_west = text.take("-"); is_west || text.take("+")) {
     const int zone_hours = text.number(2, 2);
     const int zone_minutes = text.take(":") || text.has_digit() ? text.number(2, 2) : 0;
@@ -109,10 +143,11 @@ std::optional<Instant> parse_number_time(std::string_view cell, DecimalMarks mar
   return Instant{static_cast<std::int64_t>(real), real - std::trunc(real)};
 }
 
-std::optional<Instant> parse_calendar_time(std::string_view cell) {
+std::optional<Instant> parse_calendar_time(std::string_view cell, DateOrder order) {
   Digits text(cell);
   const bool has_date = cell.substr(0, 3).find(':') == std::string_view::npos;
-  const std::optional<std::int64_t> days = has_date ? take_date(text) : 0;
+  const bool is_year_last = cell.substr(0, 3).find_first_of("./- ") != std::string_view::npos;
+  const std::optional<std::int64_t> days = !has_date ? 0 : is_year_last ? take_date_with_year_last(text, order) : take_date(text);
   std::optional<Instant> time = !has_date || text.take("Tt _") ? take_time_of_day(text) : Instant{};
   if (!days || !time || !text.is_over()) return std::nullopt;
   time->whole += 86400 * *days;

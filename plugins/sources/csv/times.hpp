@@ -22,8 +22,11 @@ struct Instant {
 
 std::optional<Instant> parse_number_time(std::string_view cell, DecimalMarks marks);
 
+/// How to read a date such as 01/03/2024, which has its year last. With dots, the day always comes first.
+enum class DateOrder { unknown, day_first, month_first };
+
 /// Seconds since 1970, or since midnight if there is no date. Without a zone, a time is taken as it stands.
-std::optional<Instant> parse_calendar_time(std::string_view cell);
+std::optional<Instant> parse_calendar_time(std::string_view cell, DateOrder order);
 
 struct TimeUnit {
   std::string_view name;
