@@ -46,13 +46,15 @@ void check_unclaimed(const NewArguments& arguments) {
   const std::string& name = arguments.name;
   const bool is_function = arguments.kind != "pass" && arguments.kind != "source";
   const host::Function* const function = deployment.functions().find(name);
-  const bool taken = is_function                  ? function != nullptr && !function->yields
-                     : arguments.kind == "source" ? deployment.readers().find("." + name) != nullptr
-                                                  : std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
+  const bool taken = is_function ? function != nullptr && !function->yields
+                     : arguments.kind == "source"
+                         ? deployment.readers().find("." + name) != nullptr
+                         : std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
   if (is_function && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
   if (taken)
-    throw Error(Fault::configuration, fmt::format("there is already a {} named '{}'", is_function ? "function" : arguments.kind, name), {},
+    throw Error(Fault::configuration,
+                fmt::format("there is already a {} named '{}'", is_function ? "function" : arguments.kind, name), {},
                 {"start under another name; a manifest can then put a plugin in a bundled one's place"});
 }
 
@@ -91,7 +93,9 @@ void scaffold(const NewArguments& arguments) {
 void add_new_command(Command program) {
   const auto arguments = std::make_shared<NewArguments>();
   const Command command = program.subcommand("new", "Write a working plugin project, with a test, into NAME/");
-  command.option("kind", arguments->kind, "The kind of plugin").one_of({"pass", "function", "aggregate", "recurrence", "operator", "source"}).required();
+  command.option("kind", arguments->kind, "The kind of plugin")
+      .one_of({"pass", "function", "aggregate", "recurrence", "operator", "source"})
+      .required();
   command.option("name", arguments->name, "Its name, and that of the new folder").value_name("NAME").required();
   command.on_run([arguments] { scaffold(*arguments); });
 }

@@ -77,7 +77,9 @@ private:
   /// Whether it is drawn as marks: it is mostly NULL, or it is a flag that is mostly 0.
   bool is_scattered(const Trace& trace) const { return is_mostly_null(trace) || is_rare_flag(trace); }
   bool is_mostly_null(const Trace& trace) const { return trace.values.are_scattered(envelope_.count(), 2); }
-  bool is_rare_flag(const Trace& trace) const { return trace.is_flag && trace.ones.are_scattered(trace.values.records, 10); }
+  bool is_rare_flag(const Trace& trace) const {
+    return trace.is_flag && trace.ones.are_scattered(trace.values.records, 10);
+  }
   std::int64_t marks_of(const Trace& trace) const { return (is_rare_flag(trace) ? trace.ones : trace.values).records; }
 
   const char* colour_of(const Trace& trace) const {
@@ -172,8 +174,10 @@ private:
     for (std::size_t i = 0; i < trace.buckets.size(); ++i) {
       const Bucket& bucket = trace.buckets[i];
       const double x = x_of(static_cast<double>(i));
-      if (is_rare_flag(trace) ? bucket.high == 1 : bucket.has_values()) body_ += mark(x, lane.axis.pixel(bucket.high), radius, colour_of(trace));
-      if (!is_rare_flag(trace) && bucket.low < bucket.high) body_ += mark(x, lane.axis.pixel(bucket.low), radius, colour_of(trace));
+      if (is_rare_flag(trace) ? bucket.high == 1 : bucket.has_values())
+        body_ += mark(x, lane.axis.pixel(bucket.high), radius, colour_of(trace));
+      if (!is_rare_flag(trace) && bucket.low < bucket.high)
+        body_ += mark(x, lane.axis.pixel(bucket.low), radius, colour_of(trace));
     }
   }
 

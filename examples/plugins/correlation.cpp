@@ -16,7 +16,12 @@ struct Scatter {
     const double dy = b.y - y;
     const double share = b.n / (n + b.n);
     const double weight = n * share;
-    return {n + b.n, x + dx * share, y + dy * share, xx + b.xx + dx * dx * weight, xy + b.xy + dx * dy * weight, yy + b.yy + dy * dy * weight};
+    return {n + b.n,
+            x + dx * share,
+            y + dy * share,
+            xx + b.xx + dx * dx * weight,
+            xy + b.xy + dx * dy * weight,
+            yy + b.yy + dy * dy * weight};
   }
 
   std::optional<double> result() const {

@@ -23,6 +23,6 @@ std::optional<rql::Rational> of_rational(rql::Rational x) {
 } // namespace
 
 RQL_FUNCTION(
-    Abs, rql::arguments("x"), rql::summary("The magnitude."), rql::for_types<std::uint8_t, std::uint32_t>([](auto x) { return x; }),
-    [](std::int32_t x) { return of_integer(x); }, [](rql::Rational x) { return of_rational(x); },
-    rql::for_types<float, double>([](auto x) { return std::fabs(x); }))
+    Abs, rql::arguments("x"), rql::summary("The magnitude."),
+    rql::for_types<std::uint8_t, std::uint32_t>([](auto x) { return x; }), [](std::int32_t x) { return of_integer(x); },
+    [](rql::Rational x) { return of_rational(x); }, rql::for_types<float, double>([](auto x) { return std::fabs(x); }))

@@ -3,7 +3,8 @@
 #include <rql/function.hpp>
 
 RQL_FUNCTION(
-    to_integer, rql::arguments("x"), rql::summary("Converts to INTEGER."), rql::alias("int"), [](std::int32_t x) { return x; },
+    to_integer, rql::arguments("x"), rql::summary("Converts to INTEGER."), rql::alias("int"),
+    [](std::int32_t x) { return x; },
     // The same as integer division, but it vectorises, and a shared denominator is inverted once. The excess in the
     // reciprocal outweighs its rounding, and is too small to carry any quotient past a whole number.
     [](rql::Rational x) { return static_cast<std::int32_t>(x.numerator * ((1 + 0x1p-40) / x.denominator)); },

@@ -8,11 +8,14 @@ namespace rql::test {
 namespace {
 
 /// The records of a stream, without the heading, each after a blank.
-std::string records_of(std::string_view fields, std::string_view data, std::string_view items, std::string_view from = "a") {
+std::string records_of(std::string_view fields, std::string_view data, std::string_view items,
+                       std::string_view from = "a") {
   const Sandbox box;
   box.write("a.txt", data);
-  box.write("q.rql", format("DECLARE {} STREAM a, 1 FILE 'a.txt'\nSELECT {} STREAM b FROM {} VOLATILE\n", fields, items, from));
-  return box.output("set -o pipefail; rql run q.rql --print b --format csv --exact | tail -n +2 | cut -d, -f2- | paste -sd' ' | tr -d '\\n'");
+  box.write("q.rql",
+            format("DECLARE {} STREAM a, 1 FILE 'a.txt'\nSELECT {} STREAM b FROM {} VOLATILE\n", fields, items, from));
+  return box.output("set -o pipefail; rql run q.rql --print b --format csv --exact | tail -n +2 | cut -d, -f2- | paste "
+                    "-sd' ' | tr -d '\\n'");
 }
 
 TEST_CASE("whole and rational values stay exact, and are NULL where they do not fit") {
@@ -20,12 +23,14 @@ TEST_CASE("whole and rational values stay exact, and are NULL where they do not 
                    "mod(x, y), least(x, y), greatest(x, 0.5), diff(x), coalesce(y, x)") ==
         "-1,-7,0.5,,2 1,-2,7,14,-2 ,0,1,-6,0 0,-2147483648,0.5,,-1 ,,2147483600,,2147483647");
   CHECK(records_of("x BYTE, y UINT", "5 5\n3 3\n", "diff(x), diff(y), previous(x)") == ",, -2,,5");
-  CHECK(records_of("x INTEGER", "1\n2\n5\n", "mod(AVG(x : 2), 1), diff(AVG(x : 2)), least(AVG(x : 2), 2)") == "1/2,,3/2 1/2,2/1,2/1");
+  CHECK(records_of("x INTEGER", "1\n2\n5\n", "mod(AVG(x : 2), 1), diff(AVG(x : 2)), least(AVG(x : 2), 2)") ==
+        "1/2,,3/2 1/2,2/1,2/1");
   CHECK(records_of("x INTEGER", "2147483647\n2147483647\n", "sum(x), last(x)", "a EVERY 2") == "4294967294,2147483647");
 }
 
 TEST_CASE("functions that only pass values on take text") {
-  CHECK(records_of("s STRING[4]", "ab\nNULL\ncd\n", "first(s : 2), last(s : 2), count(s : 2), ffill(s), previous(s), if(isnull(s), 'no', s)") ==
+  CHECK(records_of("s STRING[4]", "ab\nNULL\ncd\n",
+                   "first(s : 2), last(s : 2), count(s : 2), ffill(s), previous(s), if(isnull(s), 'no', s)") ==
         "ab,ab,1,ab,,no cd,cd,1,cd,ab,cd");
 }
 
@@ -41,7 +46,8 @@ TEST_CASE("a bad setting is refused at its place") {
   const auto refused = [](std::string_view name, std::vector<host::OptionValue> settings, std::int64_t width = 1) {
     return refusal_of(bundled(), name, {std::move(settings), {1, 100}, width});
   };
-  CHECK(refused("lowpass", {50.0}) == "0: the frequency must be above 0 and below 50 Hz, which is half the rate, not 50 Hz");
+  CHECK(refused("lowpass", {50.0}) ==
+        "0: the frequency must be above 0 and below 50 Hz, which is half the rate, not 50 Hz");
   CHECK(refused("highpass", {0.0}).starts_with("0: the frequency"));
   CHECK(refused("bandpass", {20.0, 10.0}).starts_with("1: the band's high edge"));
   CHECK(refused("bandstop", {10.0, 20.0, 1e9}).starts_with("2: the order must be from 1 to 64"));
@@ -60,7 +66,8 @@ TEST_CASE("a bad setting is refused at its place") {
 TEST_CASE("coefficients are read as people save them, or refused with the line") {
   const Sandbox box;
   const host::CallSite site{{box.path("c.txt")}, 1};
-  for (const char* text : {"1\n-2\n.5\n", "\xEF\xBB\xBF# taps\r\n+1\r\n\r\n-2e0 # two\r\n0.5", "1\r-2\r0.5\r", "1\t-2  0.5", "1, -2,0.5,\n"}) {
+  for (const char* text : {"1\n-2\n.5\n", "\xEF\xBB\xBF# taps\r\n+1\r\n\r\n-2e0 # two\r\n0.5", "1\r-2\r0.5\r",
+                           "1\t-2  0.5", "1, -2,0.5,\n"}) {
     box.write("c.txt", text);
     CHECK(Driver(bundled(), "fir", site).run({1, 0, 0, 0}, cuts_of(1)) == Signal{1, -2, 0.5, 0});
   }

@@ -75,7 +75,10 @@ TEST_CASE("options say what guessing cannot") {
   CHECK(logged("100,200\n1,2\n", {{"header", "true"}}, two) == "1 2");
   CHECK(logged("v\nw\n", {{"header", "false"}}, {text("v", 1)}) == "v|w");
   CHECK(logged("x;y\n1.234,5;1.000\n", {{"decimal", ","}}, two) == "1234.5 1000");
-  CHECK_CONTAINS(logged("x;y\n0,5;1\xC2\xA0" "000\n", {}, two), "WITH (decimal = ',')");
+  CHECK_CONTAINS(logged("x;y\n0,5;1\xC2\xA0"
+                        "000\n",
+                        {}, two),
+                 "WITH (decimal = ',')");
   CHECK_CONTAINS(logged("v\n1\n", {{"seperator", ";"}}), "did you mean 'separator'?");
   CHECK_CONTAINS(logged("v\n1\n", {{"skip", "two"}}), "must be a whole number");
 }

@@ -212,8 +212,7 @@ private:
   void merge_chunk() {
     for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
     Summary summary{};
-    for (std::size_t first = 0; first < waiting_; first += lane_count)
-      summary = rows_.extend(summary, first);
+    for (std::size_t first = 0; first < waiting_; first += lane_count) summary = rows_.extend(summary, first);
     total_ = summary.merge(total_);
     waiting_ = 0;
   }

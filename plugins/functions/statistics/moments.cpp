@@ -17,9 +17,10 @@ struct alignas(32) Squares {
   Squares merge(const Squares& other) const { return {n + other.n, sum + other.sum}; }
 };
 
-/// The sums of x - pivot and of its square. Around 0, a large offset would swamp the spread; around the mean, each merge
-/// would divide. The pivot is instead one of the values themselves, which is never far from the others compared with
-/// their spread, and leaves equal values with sums of exactly 0. A value that is not finite makes them NaN or infinite.
+/// The sums of x - pivot and of its square. Around 0, a large offset would swamp the spread; around the mean, each
+/// merge would divide. The pivot is instead one of the values themselves, which is never far from the others compared
+/// with their spread, and leaves equal values with sums of exactly 0. A value that is not finite makes them NaN or
+/// infinite.
 struct alignas(32) Spread {
   Lanes n, pivot, s1, s2;
 
@@ -63,7 +64,11 @@ struct alignas(32) Moments {
   /// The sums if each deviation grows by d, from the binomial theorem.
   Moments plus(Lanes d) const {
     const Lanes nd = n * d;
-    return {n, pivot - d, s1 + nd, s2 + d * (2 * s1 + nd), s3 + d * (3 * s2 + d * (3 * s1 + nd)),
+    return {n,
+            pivot - d,
+            s1 + nd,
+            s2 + d * (2 * s1 + nd),
+            s3 + d * (3 * s2 + d * (3 * s1 + nd)),
             s4 + d * (4 * s3 + d * (6 * s2 + d * (4 * s1 + nd)))};
   }
 };

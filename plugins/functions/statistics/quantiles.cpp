@@ -14,7 +14,8 @@ namespace {
 /// Where a quantile lies among some values: `part` of the way from the one of this rank to the next.
 struct Position {
   Position(double q, std::size_t count)
-      : rank(static_cast<std::size_t>(q * static_cast<double>(count - 1))), part(q * static_cast<double>(count - 1) - static_cast<double>(rank)) {}
+      : rank(static_cast<std::size_t>(q * static_cast<double>(count - 1))),
+        part(q * static_cast<double>(count - 1) - static_cast<double>(rank)) {}
 
   double between(double below, double above) const {
     return part == 0 || below == above ? below : with_plain_nan((1 - part) * below + part * above);
@@ -35,7 +36,8 @@ public:
     for (double& x : std::span(values_).last(in.size())) has_nan |= std::int64_t{std::isnan(x += 0.0)};
     valid_.resize(values_.size(), 1);
     if (in.valid() != nullptr) std::copy_n(in.valid(), in.size(), valid_.end() - std::ssize(in));
-    if (has_nan != 0 || (in.valid() != nullptr && std::memchr(in.valid(), 0, in.size()) != nullptr)) plain_from_ = first + std::ssize(in);
+    if (has_nan != 0 || (in.valid() != nullptr && std::memchr(in.valid(), 0, in.size()) != nullptr))
+      plain_from_ = first + std::ssize(in);
   }
 
   /// Rows are erased only when that at least halves them.
@@ -62,7 +64,8 @@ class Quantile {
 public:
   explicit Quantile(rql::Settings settings) : Quantile(settings, settings.number(0)) {
     if (!(q_ >= 0 && q_ <= 1))
-      settings.refuse(0, rql::format("a quantile must be from 0 to 1, not {}\nthe 95th percentile is the quantile 0.95", q_));
+      settings.refuse(
+          0, rql::format("a quantile must be from 0 to 1, not {}\nthe 95th percentile is the quantile 0.95", q_));
   }
 
   void take(rql::Output<std::optional<double>> out, rql::Windows windows, rql::Input<std::optional<double>> in) {
@@ -72,13 +75,15 @@ public:
       slide_in_lanes(first, out);
     } else {
       const bool are_sparse = covers_blocks_ || 4 * windows.step >= width_;
-      for (std::size_t i = 0; i < out.size(); ++i, first += windows.step) out.set(i, are_sparse ? select(first) : follow(first));
+      for (std::size_t i = 0; i < out.size(); ++i, first += windows.step)
+        out.set(i, are_sparse ? select(first) : follow(first));
     }
     rows_.forget_before(windows.first_row + std::ssize(in) - (covers_blocks_ ? width_ : 2 * width_));
   }
 
 protected:
-  Quantile(rql::Settings settings, double q) : q_(q), width_(settings.width()), covers_blocks_(settings.covers_blocks()) {
+  Quantile(rql::Settings settings, double q)
+      : q_(q), width_(settings.width()), covers_blocks_(settings.covers_blocks()) {
     constexpr std::size_t bytes_of_a_row = 3 * sizeof(double);
     settings.will_hold(width_ * (covers_blocks_ ? bytes_of_a_row : 2 * bytes_of_a_row + TwoHeaps::bytes_per_row));
     if (is_narrow() && !covers_blocks_) settings.will_hold(RanksInLanes::bytes(width_));
@@ -93,9 +98,10 @@ private:
   void slide_in_lanes(std::int64_t first, rql::Output<std::optional<double>> out) {
     const Position position(q_, width_);
     if (!in_lanes_) in_lanes_.emplace(width_, position.rank, position.part != 0);
-    in_lanes_->slide(&rows_[first], out.size(), [position, results = out.data()](std::size_t i, double below, double above) {
-      results[i] = position.between(below, above);
-    });
+    in_lanes_->slide(&rows_[first], out.size(),
+                     [position, results = out.data()](std::size_t i, double below, double above) {
+                       results[i] = position.between(below, above);
+                     });
   }
 
   /// From the window's own values, for windows that hardly overlap.
@@ -169,4 +175,5 @@ struct Median : Quantile {
 
 RQL_AGGREGATE(median, Median, rql::arguments("x : w"), rql::summary("The middle value, or the mean of the middle two."))
 
-RQL_AGGREGATE(quantile, Quantile, rql::arguments("x, q : w"), rql::summary("The value below which the share q of the values lies."))
+RQL_AGGREGATE(quantile, Quantile, rql::arguments("x, q : w"),
+              rql::summary("The value below which the share q of the values lies."))

@@ -1,7 +1,8 @@
 // The values of one rank, and of the next, in every window of a long stretch of plain numbers. It does what a sliding
 // merge does, with sorted arrays for summaries, and uses nothing but minima and maxima. The lanes are far-apart times.
 //
-// Each window of a piece of time is an end of one piece and a beginning of the next. Sorting those takes only insertion:
+// Each window of a piece of time is an end of one piece and a beginning of the next. Sorting those takes only
+// insertion:
 //
 //     with x inserted, a[i] = min(max(a[i - 1], x), a[i])            counting from 1, with a[0] = -inf
 //     the k-th of a and b together = the least max(a[i], b[k - i])
@@ -35,8 +36,11 @@ public:
   void slide(const double* x, std::size_t count, const auto& give) {
     for (std::size_t first = 0; first < count; first += lane_count * width_) {
       std::size_t from[lane_count];
-      for (std::size_t lane = 0; lane < lane_count; ++lane) from[lane] = std::min(first + lane * width_, count - width_);
-      const auto at = [&](std::size_t i) { return Lanes{x[from[0] + i], x[from[1] + i], x[from[2] + i], x[from[3] + i]}; };
+      for (std::size_t lane = 0; lane < lane_count; ++lane)
+        from[lane] = std::min(first + lane * width_, count - width_);
+      const auto at = [&](std::size_t i) {
+        return Lanes{x[from[0] + i], x[from[1] + i], x[from[2] + i], x[from[3] + i]};
+      };
 
       for (std::size_t n = 1; n <= width_; ++n) insert(at(width_ - n), n, end_of(n - 1), end_of(n));
       beginning_.assign(highest_ + 1, {in_all_lanes(infinity)});

@@ -29,7 +29,8 @@ bool might_be_thousands(std::string_view cell, char mark) {
 std::string ungrouped(std::string_view written, char decimal) {
   std::string spaced(written);
   for (const std::string_view no_break_space : {"\xC2\xA0", "\xE2\x80\xAF"})
-    for (std::size_t at = 0; (at = spaced.find(no_break_space, at)) != std::string::npos;) spaced.replace(at, no_break_space.size(), " ");
+    for (std::size_t at = 0; (at = spaced.find(no_break_space, at)) != std::string::npos;)
+      spaced.replace(at, no_break_space.size(), " ");
   const std::string_view digits = spaced;
   const std::string_view whole = digits.substr(0, digits.find(decimal));
   const std::string_view marks = decimal == '.' ? ", '" : ". '";
@@ -148,7 +149,8 @@ std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMa
       return format("is not a number\nif it sets off thousands, say which mark is decimal: WITH (decimal = '{}')",
                     point ? '.' : ',');
   if (looks_numeric(cell) || cell.size() > 20 || cell.find_first_of(",\"\r\n") != std::string_view::npos)
-    return "is not a number\nwrite numbers with their sign in front and without units, or declare the field as a STRING";
+    return "is not a number\nwrite numbers with their sign in front and without units, or declare the field as a "
+           "STRING";
   return format("is not a number\nif it stands for a missing value: WITH (missing = {})", string_literal(cell));
 }
 

@@ -117,7 +117,8 @@ private:
 
   void add_bad_time() {
     const std::size_t column = layout_.time->index;
-    if (settings_.dates == DateOrder::unknown && layout_.time->is_calendar && is_calendar_time(row_.cells[column].trimmed()))
+    if (settings_.dates == DateOrder::unknown && layout_.time->is_calendar &&
+        is_calendar_time(row_.cells[column].trimmed()))
       return add(Event::Kind::failure,
                  format("column {} holds {}, and only you can say whether its day or its month comes first\n"
                         "if the day does: WITH (dates = 'day_first')\nif the month does: WITH (dates = 'month_first')",
@@ -145,8 +146,12 @@ private:
 
   void add(Event::Kind kind, std::string message = {}, std::size_t column = 0) {
     const auto has_number = [](const Cell& cell) { return looks_numeric(cell.trimmed()); };
-    chunk_.events.push_back(
-        {kind, chunk_.rows, 0, std::move(message), {chunk_.lines + 1, static_cast<std::int64_t>(column) + 1}, std::ranges::none_of(row_.cells, has_number)});
+    chunk_.events.push_back({kind,
+                             chunk_.rows,
+                             0,
+                             std::move(message),
+                             {chunk_.lines + 1, static_cast<std::int64_t>(column) + 1},
+                             std::ranges::none_of(row_.cells, has_number)});
   }
 
   char* record() { return &chunk_.bytes[chunk_.rows * record_bytes_]; }

@@ -73,7 +73,8 @@ Settings::Settings(const SourceFile& file)
     for (const Cell& word : words.cells) missing.push_back(word.as_written());
   }
   if (const auto given = text("dates")) {
-    if (*given != "day_first" && *given != "month_first") refuse_option("dates", "'day_first' or 'month_first'", *given);
+    if (*given != "day_first" && *given != "month_first")
+      refuse_option("dates", "'day_first' or 'month_first'", *given);
     dates = *given == "day_first" ? DateOrder::day_first : DateOrder::month_first;
   }
   if (const auto given = text("time_unit")) {

@@ -56,7 +56,8 @@ TimeColumn describe_time_column(const Layout& layout, std::size_t index, std::sp
   const auto has_date = [&](const Row& row) {
     return index < row.cells.size() && !is_number(row.cells[index]) && is_calendar_time(row.cells[index]);
   };
-  if (std::ranges::any_of(data.first(std::min<std::size_t>(data.size(), 5)), has_date)) return {index, true, 1.0, settings.dates};
+  if (std::ranges::any_of(data.first(std::min<std::size_t>(data.size(), 5)), has_date))
+    return {index, true, 1.0, settings.dates};
   const TimeUnit* const labelled = unit_in_label(layout.columns[index].label);
   if (settings.time_unit || labelled == nullptr) return {index, false, settings.time_unit};
   return {index, false, labelled->seconds};

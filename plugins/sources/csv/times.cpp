@@ -147,7 +147,9 @@ std::optional<Instant> parse_calendar_time(std::string_view cell, DateOrder orde
   Digits text(cell);
   const bool has_date = cell.substr(0, 3).find(':') == std::string_view::npos;
   const bool is_year_last = cell.substr(0, 3).find_first_of("./- ") != std::string_view::npos;
-  const std::optional<std::int64_t> days = !has_date ? 0 : is_year_last ? take_date_with_year_last(text, order) : take_date(text);
+  const std::optional<std::int64_t> days = !has_date      ? 0
+                                           : is_year_last ? take_date_with_year_last(text, order)
+                                                          : take_date(text);
   std::optional<Instant> time = !has_date || text.take("Tt _") ? take_time_of_day(text) : Instant{};
   if (!days || !time || !text.is_over()) return std::nullopt;
   time->whole += 86400 * *days;

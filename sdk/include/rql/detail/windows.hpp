@@ -50,7 +50,10 @@ public:
   bool has_values() const { return beginning_ || has_end(); }
 
   auto result(auto&) const {
-    return Summary(!has_end() ? *beginning_ : beginning_ ? pieces_[rows_]->merge(*beginning_) : *pieces_[rows_]).result();
+    return Summary(!has_end()   ? *beginning_
+                   : beginning_ ? pieces_[rows_]->merge(*beginning_)
+                                : *pieces_[rows_])
+        .result();
   }
 
 private:
@@ -58,7 +61,8 @@ private:
 
   void finish_piece() {
     for (std::size_t i = slides_ ? width_ - 1 : 0; i > 1; --i)
-      if (const std::optional<Summary>& end = pieces_[i]) pieces_[i - 1].emplace(pieces_[i - 1] ? pieces_[i - 1]->merge(*end) : *end);
+      if (const std::optional<Summary>& end = pieces_[i])
+        pieces_[i - 1].emplace(pieces_[i - 1] ? pieces_[i - 1]->merge(*end) : *end);
     beginning_.reset();
     rows_ = 0;
   }
@@ -157,7 +161,8 @@ private:
     }
 
     auto result() const {
-      return std::apply([&](const auto&... each) { return std::tuple(std::span<const T>(each).subspan(gone)...); }, arrays);
+      return std::apply([&](const auto&... each) { return std::tuple(std::span<const T>(each).subspan(gone)...); },
+                        arrays);
     }
 
     std::tuple<std::vector<T>...> arrays;
