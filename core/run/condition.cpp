@@ -101,7 +101,7 @@ Condition::Condition(const pipeline::Deployment& deployment, const std::string& 
     verdicts_ = plan.position(query);
     verdict_type_ = result[0].shape.type;
     program_.emplace(plan, deployment.functions(), std::array{engine::Output{verdicts_}});
-    if (program_->has_state() || plan.integer(query, Key::origin) != 0)
+    if (program_->has_recurrences() || plan.integer(query, Key::origin) != 0)
       throw refuse("the condition sees one record at a time, so it cannot look back",
                    "compute this as a field in the query, and name that field here");
   } catch (const Error& error) {

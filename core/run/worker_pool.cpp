@@ -13,7 +13,6 @@
 #include "core/base/limits.hpp"
 
 namespace rql::run {
-namespace {
 
 struct Division {
   std::int64_t threads = 1;
@@ -22,6 +21,8 @@ struct Division {
   /// The strides in a stretch.
   std::int64_t strides = 1;
 };
+
+namespace {
 
 /// A thread that jumps to a new stretch must first work through some history, so a stretch is many times that.
 Division divide(const Computation& computation, const Sinks& sinks, const Options& options) {

@@ -42,17 +42,6 @@ Owned<event_base_free, event_base> new_base() {
   return base;
 }
 
-/// By which other threads wake the loop.
-struct Bell {
-  Bell() {
-    if (descriptor < 0) throw io_error("create", "an event descriptor");
-  }
-  Bell(const Bell&) = delete;
-  ~Bell() { ::close(descriptor); }
-
-  const int descriptor = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-};
-
 /// SIGPIPE goes to the thread that writes, so blocking it here is enough.
 void leave_signals_to_other_threads() {
   sigset_t signals;
@@ -68,6 +57,17 @@ bool is_own_user(int socket) {
 }
 
 } // namespace
+
+/// By which other threads wake the loop.
+struct Bell {
+  Bell() {
+    if (descriptor < 0) throw io_error("create", "an event descriptor");
+  }
+  Bell(const Bell&) = delete;
+  ~Bell() { ::close(descriptor); }
+
+  const int descriptor = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+};
 
 class Switchboard::Loop final : public Client::Owner {
 public:

@@ -100,7 +100,7 @@ TEST_CASE("values that stand alone are marks, and no gaps are shaded between the
   store_at_100_hz(box, values);
   CHECK(box.output("rql plot x -o - | grep -c '<circle'") == "11\n"); // One is the legend's.
   CHECK_FALSE(contains(box.output("rql plot x -o -"), "without a value"));
-  std::ranges::replace(values, null, 0);
+  std::ranges::replace(values, Values::value_type(), 0);
   store_at_100_hz(box, values);
   CHECK(box.output("rql plot x -o - | grep -c '<circle'") == "11\n");
 }

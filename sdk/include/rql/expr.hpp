@@ -58,7 +58,7 @@ public:
   template <class... Values>
   static Expr parse(std::string_view pattern, const Values&... values) {
     std::vector<Node> spliced;
-    const auto spelt = [&spliced]<class T>(const T& value) {
+    [[maybe_unused]] const auto spelt = [&spliced]<class T>(const T& value) {
       if constexpr (std::derived_from<T, Node>) {
         spliced.push_back(value);
         return format("spliced${}", spliced.size() - 1);
