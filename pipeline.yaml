@@ -41,10 +41,8 @@ passes:
   - applyCapacitiesToStreams
   - topologicalSort
 
-functions: [Sqrt, tan, log, log2, sin, cos, exp, Floor, Ceil, round, trunc, Abs, IsZero, IsNonZero, isnull, null2zero,
-            Length, to_integer, to_float, to_double, to_string,
-            # Each of these libraries holds a family of functions: see docs/functions.md.
-            values, statistics, filters, tracking, resampling, spectra]
+# Each of these libraries holds a family of functions: see docs/functions.md.
+functions: [basics, values, statistics, filters, tracking, resampling, spectra]
 
 sources:
   - {name: csv, extensions: [.csv, .tsv]}

@@ -7,6 +7,16 @@ set(RQL_DATA_DIR share/rql)
 # adds the default manifest, and is what a wheel carries.
 add_custom_target(runtime)
 
+function(rql_add_bundled_plugin kind name)
+  rql_add_plugin(${kind}_${name} ${ARGN})
+  set_target_properties(${kind}_${name} PROPERTIES
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind})
+  # Each mapping of a library costs more at start-up than all of its relocations, so these have two instead of five.
+  target_link_options(${kind}_${name} PRIVATE "LINKER:-z,noseparate-code,-z,norelro")
+  install(TARGETS ${kind}_${name} LIBRARY DESTINATION ${RQL_PLUGIN_DIR}/${kind} COMPONENT runtime)
+  add_dependencies(${kind} ${kind}_${name})
+endfunction()
+
 # rql_add_bundled_plugins(KIND) makes one library of each NAME.cpp, and of each folder NAME/, in the current folder.
 # The folder common/ is for headers that several of them share.
 function(rql_add_bundled_plugins kind)
@@ -17,12 +27,6 @@ function(rql_add_bundled_plugins kind)
   foreach(entry IN LISTS entries)
     get_filename_component(name ${entry} NAME_WE)
     file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${entry}/*.cpp)
-    rql_add_plugin(${kind}_${name} ${sources})
-    set_target_properties(${kind}_${name} PROPERTIES
-      OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind})
-    # Each mapping of a library costs more at start-up than all of its relocations, so these have two instead of five.
-    target_link_options(${kind}_${name} PRIVATE "LINKER:-z,noseparate-code,-z,norelro")
-    install(TARGETS ${kind}_${name} LIBRARY DESTINATION ${RQL_PLUGIN_DIR}/${kind} COMPONENT runtime)
-    add_dependencies(${kind} ${kind}_${name})
+    rql_add_bundled_plugin(${kind} ${name} ${sources})
   endforeach()
 endfunction()

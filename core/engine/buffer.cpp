@@ -45,6 +45,26 @@ void Buffer::restart(std::int64_t index) {
   valid_.uniform_from = denominators_.uniform_from = -endless;
 }
 
+void Buffer::copy_from(const Buffer& newer, std::int64_t keep) {
+  keep = std::clamp(keep, newer.held_.first, newer.held_.end);
+  if (keep < held_.first || keep > held_.end) restart(keep);
+  const Range missing{held_.end, newer.held_.end};
+  if (missing.empty()) return;
+  const auto count = static_cast<std::size_t>(missing.size());
+  const Slice from = newer.slice(missing);
+  open(count, keep);
+  if (type_ == Type::string)
+    std::copy_n(from.as<std::string>(), count, values<std::string>());
+  else
+    std::memcpy(values(), from.values, count * lane_);
+  if (from.valid != nullptr) std::copy_n(from.valid, count, valid());
+  if (from.denominators != nullptr)
+    std::copy_n(from.denominators, count, denominators());
+  else
+    share_denominator(from.denominator);
+  commit();
+}
+
 void Buffer::open(std::size_t count, std::int64_t keep) {
   opened_ = count;
   valid_.share(1);

@@ -52,6 +52,9 @@ public:
   /// Forgets everything, and goes on from this index.
   void restart(std::int64_t index);
 
+  /// Brings it up to date with another buffer of the same column, at least from the index `keep` on.
+  void copy_from(const Buffer& newer, std::int64_t keep);
+
   /// Makes room for a block. Values before the index `keep` may go.
   void open(std::size_t count, std::int64_t keep);
 

@@ -4,28 +4,43 @@
 
 namespace rql::engine {
 
+struct Evaluator::Own {
+  explicit Own(Machine& machine) : thread(machine) {}
+
+  Machine::Thread thread;
+  std::vector<Outcome> outcomes;
+};
+
 Evaluator::Evaluator(const Program& program, RecordSupplier& supplier)
     : Evaluator(std::make_shared<Machine>(program.lowered(), supplier)) {}
 
-Evaluator::Evaluator(std::shared_ptr<Machine> machine) : machine_(std::move(machine)) {}
+Evaluator::Evaluator(std::shared_ptr<Machine> machine) : machine_(std::move(machine)), own_(std::make_unique<Own>(*machine_)) {}
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
 Evaluator::~Evaluator() = default;
 
 Evaluator Evaluator::sibling() const { return Evaluator(machine_); }
 
-void Evaluator::evaluate(std::span<const Range> ranges) { machine_->evaluate(ranges, outcomes_); }
+void Evaluator::help_until(const std::function<bool()>& is_over) {
+  for (int moments = 0; !is_over();)
+    if (machine_->help(own_->thread))
+      moments = 0;
+    else
+      idle(moments++);
+}
+
+void Evaluator::evaluate(std::span<const Range> ranges) { machine_->evaluate(own_->thread, ranges, own_->outcomes); }
 
 std::vector<std::int64_t> Evaluator::catch_up(std::span<const std::int64_t> next,
                                               std::span<const std::int64_t> available) {
-  return machine_->catch_up(next, available);
+  return machine_->catch_up(own_->thread, next, available);
 }
 
 value::Records Evaluator::records(StreamId stream) const {
-  return outcomes_.at(machine_->places(stream).records).records();
+  return own_->outcomes.at(machine_->places(stream).records).records();
 }
 
 std::span<const std::int64_t> Evaluator::firings(StreamId stream, std::size_t rule) const {
-  return outcomes_.at(machine_->places(stream).rules.at(rule)).firings;
+  return own_->outcomes.at(machine_->places(stream).rules.at(rule)).firings;
 }
 
 std::vector<StreamId> Evaluator::overflowed() const { return machine_->overflowed(); }

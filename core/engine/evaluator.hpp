@@ -1,6 +1,7 @@
 // Computes records of a Program's outputs.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,7 +12,6 @@
 namespace rql::engine {
 
 class Machine;
-struct Outcome;
 
 /// One for each thread. Results depend on the indices alone. A call that goes on where the last one stopped reuses
 /// its history, and so costs only its own records, however few; any other first works through Program::warm_up(),
@@ -25,6 +25,9 @@ public:
   /// Another, which shares this one's progress and supplier but has results of its own. The two must take turns to
   /// compute, but one's results may be read while the other does. That is how threads share a plan with recurrences.
   Evaluator sibling() const;
+
+  /// Takes on a share of whatever its siblings compute, until `is_over` says true.
+  void help_until(const std::function<bool()>& is_over);
 
   /// Computes a range of each output; the list is by stream, and other entries are ignored. A range may be empty, and
   /// starts at or after its stream's origin. Memory grows with the ranges, and with how far apart in time they lie.
@@ -49,8 +52,10 @@ public:
 private:
   explicit Evaluator(std::shared_ptr<Machine> machine);
 
+  struct Own;
+
   std::shared_ptr<Machine> machine_;
-  std::vector<Outcome> outcomes_;
+  std::unique_ptr<Own> own_;
 };
 
 } // namespace rql::engine

@@ -23,8 +23,11 @@
 // column would also wait until a reader wants it, while its input piles up. So catch_up() takes it as far as the
 // sources allow, and tells the caller which of their records are still needed.
 //
+// This file only plans. A BlockRunner computes each block, and the Relay lets several threads run a few at once. So a
+// block may be planned before the last one is computed, and planning never looks at a buffer.
+//
 // Invariants, checked in debug builds:
-//  1. A kept column's buffer ends at `done`.
+//  1. A block of a kept column begins where its buffer ends.
 //  2. Whatever a block reads is in its operand's buffer.
 //  3. When a call returns, every column has got to the end of what was wanted of it.
 #include "core/engine/machine.hpp"
@@ -47,26 +50,23 @@ constexpr std::int64_t last_safe_index = limits::records + limits::records / 2;
 } // namespace
 
 Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
-    : lowered_(lowered), workspace_(*lowered.kernels, supplier) {
+    : lowered_(lowered), supplier_(supplier), relay_(lowered.schedule.columns.size()) {
   const Schedule& schedule = lowered.schedule;
   std::size_t edges = 0;
   for (const Column& column : schedule.columns) edges += column.operands.size();
   // These lists point into one another, so none may move.
   edges_.reserve(edges);
   tasks_.reserve(schedule.columns.size());
-  buffers_.reserve(schedule.buffers.size());
-  for (const auto& [type, width, values] : schedule.buffers)
-    buffers_.emplace_back(type, width, values, workspace_.budget);
 
   for (const Column& column : schedule.columns) {
     const auto [buffer, is_transient, is_eager] = schedule.placements[tasks_.size()];
     for (const View& operand : column.operands) edges_.push_back({&tasks_[operand.column], operand.offset});
     const Role role = column.is<recipe::Constant>() ? Role::constant : is_transient ? Role::transient : Role::kept;
-    tasks_.push_back({&column, make_operation(column), &buffers_[buffer],
+    tasks_.push_back({&column, static_cast<ColumnId>(tasks_.size()), buffer,
                       std::span(edges_).last(column.operands.size()), column.rate * schedule.step, role,
-                      column.is_aligned(), column.has_state(), is_eager});
+                      column.is_aligned(), column.has_state(), is_eager, make_operation(column)});
     if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
-    if (column.has_state()) tasks_.back().move_to(column.start_for(0));
+    if (column.has_state()) move(tasks_.back(), column.start_for(0));
   }
 }
 
@@ -80,13 +80,13 @@ void Machine::add_outlet(Task& task, StreamId stream) {
   outlets_.push_back(&task);
 }
 
-void Machine::evaluate(std::span<const Range> ranges, std::vector<Outcome>& outcomes) {
+void Machine::evaluate(Thread& thread, std::span<const Range> ranges, std::vector<Outcome>& outcomes) {
   for (Task& task : tasks_) task.wanted = {};
   start_outlets(ranges, outcomes);
-  work();
+  work(thread);
 }
 
-std::vector<std::int64_t> Machine::catch_up(std::span<const std::int64_t> next,
+std::vector<std::int64_t> Machine::catch_up(Thread& thread, std::span<const std::int64_t> next,
                                             std::span<const std::int64_t> available) {
   const auto find_keeps = [&] {
     for (Task& task : tasks_) {
@@ -103,7 +103,7 @@ std::vector<std::int64_t> Machine::catch_up(std::span<const std::int64_t> next,
   }
   find_keeps();
   find_due(available);
-  work();
+  work(thread);
   find_keeps();
 
   std::vector<std::int64_t> oldest(available.size(), endless);
@@ -126,27 +126,29 @@ std::vector<StreamId> Machine::overflowed() const {
 
 /// The index that must be computed next, if the values from this one on are to be had. It is `done` unless the column
 /// has to go back, or does better to jump ahead.
-std::int64_t Machine::Task::next_for(std::int64_t index) const {
+std::int64_t Task::next_for(std::int64_t index) const {
   if (role == Role::outlet) return done;
   if (role == Role::transient) return index;
   const std::int64_t start = has_state ? column->start_for(index) : index;
-  const bool is_lost = index < buffer->held().first || start < started;
+  const bool is_lost = index < held_from || start < started;
   return !is_lost && (start <= done || slides_to(index)) ? done : start;
 }
 
 /// Whether a window does better to slide over the values before this one than to start afresh.
-bool Machine::Task::slides_to(std::int64_t index) const {
+bool Task::slides_to(std::int64_t index) const {
   const auto* const window = column->as<recipe::Window>();
   if (window == nullptr || window->step != 1 || index - window->rows >= done) return false;
-  const Range held = edges[0].operand->buffer->held();
+  const Task& operand = *edges[0].operand;
   const Range next = reach(edges[0], {done, done + 1});
-  return held.first <= next.first && held.end >= next.end - 1;
+  return operand.held_from <= next.first && operand.done >= next.end - 1;
 }
 
-void Machine::Task::move_to(std::int64_t index) {
-  if (index == done) return;
-  if (role == Role::kept) buffer->restart(index);
-  started = done = index;
+void Machine::move(Task& task, std::int64_t index) {
+  if (index == task.done) return;
+  task.started = task.held_from = task.done = index;
+  task.newest = nullptr;
+  if (task.role == Role::kept)
+    for (BlockRunner& runner : runners_) runner.forget(task, index);
 }
 
 void Machine::start_outlets(std::span<const Range> ranges, std::vector<Outcome>& outcomes) {
@@ -184,17 +186,21 @@ void Machine::find_due(std::span<const std::int64_t> available) {
         ends[id] = std::min(ends[id], task.column->reach(operand).first_reading(end));
 
     if (!task.is_eager || task.keep == endless || ends[id] == endless) continue;
-    task.move_to(task.next_for(task.keep));
+    move(task, task.next_for(task.keep));
     task.due = ends[id];
   }
 }
 
-void Machine::work() {
-  for (std::int64_t blocks = find_work(); blocks-- > 0;) {
-    workspace_.supplier.poll();
-    plan_block(blocks);
-    run_block();
-  }
+Relay::Progress& Machine::Thread::plan(std::int64_t blocks_after) {
+  machine_.supplier_.poll();
+  if (runner_ == nullptr) runner_ = &machine_.runners_.emplace_back(machine_.lowered_, machine_.supplier_);
+  machine_.plan_block(blocks_after);
+  machine_.take_steps(runner_->steps);
+  return runner_->progress;
+}
+
+void Machine::work(Thread& thread) {
+  relay_.lead(find_work(), thread);
   assert(std::ranges::all_of(tasks_, [](const Task& task) {
     return task.role == Role::constant || task.wanted.empty() || task.done >= task.wanted.end;
   }));
@@ -207,7 +213,7 @@ std::int64_t Machine::find_work() {
   for (std::size_t id = tasks_.size(); id-- > 0;) {
     Task& task = tasks_[id];
     if (task.role == Role::constant) continue;
-    if (!task.wanted.empty()) task.move_to(task.next_for(task.wanted.first));
+    if (!task.wanted.empty()) move(task, task.next_for(task.wanted.first));
     if (task.due > task.done) task.wanted = hull(task.wanted, {task.done, task.due});
     const Range missing{task.done, task.wanted.end};
     if (task.wanted.empty() || missing.empty()) continue;
@@ -216,7 +222,7 @@ std::int64_t Machine::find_work() {
 
     blocks = std::max(blocks, std::floor(static_cast<double>(missing.size() - 1) / task.quota) + 1);
     longest = std::max(longest, missing.size());
-    for (const Edge& edge : task.edges) edge.operand->wanted = hull(edge.operand->wanted, task.reach(edge, missing));
+    for (const Task::Edge& edge : task.edges) edge.operand->wanted = hull(edge.operand->wanted, task.reach(edge, missing));
   }
   return static_cast<std::int64_t>(std::min(blocks, static_cast<double>(longest)));
 }
@@ -241,7 +247,7 @@ void Machine::plan_block(std::int64_t blocks_after) {
 
     const bool advances = task.target > task.done;
     const Range range{next, advances ? task.target : next + 1};
-    for (const Edge& edge : task.edges) {
+    for (const Task::Edge& edge : task.edges) {
       const Range read = task.reach(edge, range);
       edge.operand->keep = std::min(edge.operand->keep, read.first);
       if (advances && !read.empty()) edge.operand->target = std::max(edge.operand->target, read.end);
@@ -249,47 +255,17 @@ void Machine::plan_block(std::int64_t blocks_after) {
   }
 }
 
-/// The Loads come first, those of each source together.
-void Machine::run_block() {
-  loadings_.clear();
+/// Lists what the planned block computes or reads, and counts it as done.
+void Machine::take_steps(std::vector<Step>& steps) {
+  steps.clear();
   for (Task& task : tasks_) {
-    if (task.target <= task.done) continue;
-    const auto* const place = task.operation ? nullptr : task.column->as<recipe::Load>();
-    if (!loadings_.empty() && (place == nullptr || place->source != loadings_.front().place.source)) finish_loads();
-    Block block = open_block(task);
-    if (place != nullptr) {
-      loadings_.push_back({*place, task.column->shape, block});
-    } else {
-      workspace_.release_scratch();
-      task.operation->run(block);
-      if (task.role != Role::outlet) block.commit();
-    }
-    task.done = task.target;
+    if (task.target == -endless) continue;
+    const Range range{task.done, std::max(task.done, task.target)};
+    if (!range.empty() || task.role == Role::kept || task.role == Role::constant)
+      steps.push_back({&task, range, task.keep});
+    if (!range.empty()) task.held_from = std::clamp(task.keep, std::min(task.held_from, task.done), task.done);
+    task.done = range.end;
   }
-  if (!loadings_.empty()) finish_loads();
-}
-
-Block Machine::open_block(Task& task) {
-  const Range range{task.done, task.target};
-  const std::size_t operands = task.edges.size();
-  if (slices_.size() < operands) slices_.resize(operands);
-  Slice* slice = slices_.data();
-  for (const Edge& edge : task.edges) {
-    const Range read = task.reach(edge, range);
-    assert(read.empty() || hull(read, edge.operand->buffer->held()) == edge.operand->buffer->held());
-    *slice++ = edge.operand->buffer->slice(read);
-  }
-
-  if (task.role == Role::transient) task.buffer->restart(range.first);
-  assert(task.role == Role::outlet || task.buffer->held().end == task.done);
-  if (task.role != Role::outlet) task.buffer->open(range.size(), task.keep);
-  return {range, static_cast<std::size_t>(range.size()), {slices_.data(), operands}, *task.buffer, workspace_};
-}
-
-void Machine::finish_loads() {
-  load(workspace_.supplier, loadings_);
-  for (Loading& loading : loadings_) loading.block.commit();
-  loadings_.clear();
 }
 
 } // namespace rql::engine

@@ -6,7 +6,7 @@
 
 namespace rql::engine {
 
-/// Each Evaluator has its own, and calls it from one thread.
+/// Each Evaluator has its own, which its siblings share. One thread at a time calls read(), but any may call poll().
 class RecordSupplier {
 public:
   virtual ~RecordSupplier() = default;

@@ -24,9 +24,8 @@ std::vector<engine::StreamId> Worker::overflowed() const {
 void Worker::poll() {
   constexpr std::chrono::milliseconds patience{250};
   if (!control_.is_stopped()) return;
-  const Control::Clock::time_point now = Control::Clock::now();
-  if (!stopped_at_) stopped_at_ = now;
-  if (now - *stopped_at_ < patience) return;
+  std::call_once(noticed_stop_, [&] { stopped_at_ = Control::Clock::now(); });
+  if (Control::Clock::now() - stopped_at_ < patience) return;
   gave_up_ = true;
   throw Error(Fault::run, "the run was interrupted");
 }

@@ -1,6 +1,8 @@
 // One thread's share of a computation.
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <optional>
 
 #include "core/run/computation.hpp"
@@ -16,6 +18,8 @@ public:
 
   /// The results last until the next call.
   Results evaluate(const Stretch& stretch);
+  /// Waits for its turn, and helps the worker whose turn it is meanwhile.
+  void help_until(const std::function<bool()>& is_turn) { evaluator().help_until(is_turn); }
   std::vector<engine::StreamId> overflowed() const;
   /// Whether it has given up an evaluation that went on for too long after a stop.
   bool gave_up() const { return gave_up_; }
@@ -33,8 +37,10 @@ private:
   /// Made by the thread that first uses it.
   std::optional<engine::Evaluator> evaluator_;
   std::vector<engine::Range> ranges_;
-  std::optional<Control::Clock::time_point> stopped_at_;
-  bool gave_up_ = false;
+  // Those who help this worker call poll() too.
+  std::once_flag noticed_stop_;
+  Control::Clock::time_point stopped_at_;
+  std::atomic<bool> gave_up_ = false;
 };
 
 } // namespace rql::run

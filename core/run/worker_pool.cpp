@@ -31,7 +31,7 @@ Division divide(const Computation& computation, const Sinks& sinks, const Option
   const std::int64_t threads = std::min(options.threads > 0 ? options.threads : usable_cores(), affordable);
   if (threads <= 1 || options.paced || computation.sources.has_live() || sinks.runs_commands()) return {};
 
-  // Threads then take turns to compute, and do the sinks' work side by side. More would only wait.
+  // Threads then share the blocks of one stretch at a time. The slowest column sets the pace, so more would only wait.
   if (computation.scheduler.is_in_order()) return {std::min<std::int64_t>(threads, 4), true, 2};
 
   const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
@@ -115,11 +115,13 @@ private:
 
   void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Sinks::Drafts& drafts) {
     if (division_.ordered) {
-      if (computation_.scheduler.is_in_order() && !await(number, [&] { return evaluated_; })) return;
+      if (computation_.scheduler.is_in_order())
+        worker.help_until([&] { return evaluated_ == number || failed_at_ < number; });
+      if (failed_at_ < number) return;
       const Results results = worker.evaluate(stretch);
-      note_evaluated();
+      ++evaluated_;
       sinks_.prepare(results, drafts);
-      if (await(number, [&] { return unfinished_.begin()->first; })) sinks_.take(results, drafts);
+      if (await_earlier(number)) sinks_.take(results, drafts);
       return;
     }
     for (Stretch stride = stretch; stride.from < stretch.to && number < failed_at_; stride.from = stride.to) {
@@ -134,17 +136,11 @@ private:
     }
   }
 
-  /// Waits until it is this stretch's turn. Gives false if an earlier one fails.
-  bool await(std::int64_t number, auto whose_turn) {
+  /// Waits until every earlier stretch is finished. Gives false if one fails.
+  bool await_earlier(std::int64_t number) {
     std::unique_lock lock(mutex_);
-    turn_.wait(lock, [&] { return whose_turn() == number || failed_at_ < number; });
+    turn_.wait(lock, [&] { return unfinished_.begin()->first == number || failed_at_ < number; });
     return number < failed_at_;
-  }
-
-  void note_evaluated() {
-    const std::lock_guard lock(mutex_);
-    ++evaluated_;
-    turn_.notify_all();
   }
 
   void finish(std::int64_t number) {
@@ -186,7 +182,7 @@ private:
   std::condition_variable turn_;
   /// The times at which they start, by number.
   std::map<std::int64_t, Fraction> unfinished_;
-  std::int64_t evaluated_ = 0;
+  std::atomic<std::int64_t> evaluated_ = 0;
   std::atomic<std::int64_t> failed_at_ = engine::endless;
   std::exception_ptr failure_;
 };

@@ -89,17 +89,31 @@ private:
     for (std::size_t field = 0; field < fields_.size(); ++field)
       columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type);
 
+    // Each field goes over the records again, so they are filled a cacheful at a time.
+    const std::size_t tile = fields_.size() == 1 ? block.count : std::max<std::size_t>(64, (16 << 10) / record_bytes_);
+    for (std::size_t row = 0; row < block.count; row += tile) {
+      const std::size_t count = std::min(tile, block.count - row);
+      pack_tile(block.kernels(), columns, records + row * record_bytes_, count);
+      for (std::size_t field = 0; field < fields_.size(); ++field) {
+        const Shape shape = fields_[field].shape;
+        const std::size_t lane = shape.type == Type::string ? sizeof(std::string) : shape.bytes();
+        columns[field] = static_cast<const std::byte*>(columns[field]) + count * lane;
+      }
+    }
+  }
+
+  void pack_tile(const Kernels& kernels, const void* const* columns, std::byte* records, std::size_t count) const {
     const auto is_word = [](const View& field) { return field.shape.type != Type::string && field.shape.bytes() == 4; };
     for (std::size_t field = 0; field < fields_.size();) {
       const Shape shape = fields_[field].shape;
       const auto words = static_cast<std::size_t>(
           std::find_if_not(&fields_[field], fields_.data() + fields_.size(), is_word) - &fields_[field]);
       if (words > 0)
-        block.kernels().zip({columns + field, words}, records, record_bytes_, block.count);
+        kernels.zip({columns + field, words}, records, record_bytes_, count);
       else if (shape.type == Type::string)
-        pack_texts(static_cast<const std::string*>(columns[field]), shape.length, records, record_bytes_, block.count);
+        pack_texts(static_cast<const std::string*>(columns[field]), shape.length, records, record_bytes_, count);
       else
-        block.kernels().scatter(shape.bytes(), columns[field], records, record_bytes_, block.count);
+        kernels.scatter(shape.bytes(), columns[field], records, record_bytes_, count);
       const std::size_t packed = std::max<std::size_t>(words, 1);
       field += packed;
       records += packed * shape.bytes();

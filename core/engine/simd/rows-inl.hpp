@@ -109,11 +109,12 @@ void refuse_zeros(const T* HWY_RESTRICT divisors, Mask* HWY_RESTRICT valid, std:
 template <class T>
 void compare_rows(Kind kind, const T* HWY_RESTRICT a, const T* HWY_RESTRICT b, std::uint8_t* HWY_RESTRICT out,
                   std::size_t count) {
-  const std::uint8_t if_less = kind != Kind::equal && kind != Kind::not_equal ? 1 : 0;
-  const std::uint8_t if_equal = kind != Kind::less ? 1 : 0;
-  const std::uint8_t inverted = kind == Kind::not_equal ? 1 : 0;
-  for (std::size_t row = 0; row < count; ++row)
-    out[row] = ((a[row] < b[row] ? if_less : 0) | (a[row] == b[row] ? if_equal : 0)) ^ inverted;
+  if (kind == Kind::less)
+    for (std::size_t row = 0; row < count; ++row) out[row] = a[row] < b[row] ? 1 : 0;
+  else if (kind == Kind::less_equal)
+    for (std::size_t row = 0; row < count; ++row) out[row] = a[row] <= b[row] ? 1 : 0;
+  else
+    for (std::size_t row = 0; row < count; ++row) out[row] = (a[row] == b[row]) == (kind == Kind::equal) ? 1 : 0;
 }
 
 template <class From, class To>
@@ -154,7 +155,10 @@ void zero_rows(void* values, const Mask* HWY_RESTRICT valid, std::size_t count) 
 template <class T>
 bool any_nan(const T* values, std::size_t count) {
   hwy::MakeUnsigned<T> found = 0;
-  for (std::size_t row = 0; row < count; ++row) found += __builtin_isnan(values[row]) ? 1 : 0;
+  // One comparison looks at two values.
+  const std::size_t half = (count + 1) / 2;
+  const T* const upper = values + (count - half);
+  for (std::size_t row = 0; row < half; ++row) found += __builtin_isunordered(values[row], upper[row]) ? 1 : 0;
   return found != 0;
 }
 

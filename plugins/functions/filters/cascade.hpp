@@ -18,7 +18,7 @@ struct Biquad {
   Number x1{}, x2{}, y1{}, y2{};
 
   Number step(Number x) {
-    const Number y = b1 * x1 + b2 * x2 - a2 * y2 + b0 * x - a1 * y1;
+    const Number y = b1 * x1 + b2 * x2 + b0 * x - a2 * y2 - a1 * y1;
     x2 = x1, x1 = x, y2 = y1, y1 = y;
     return y;
   }
@@ -76,13 +76,13 @@ private:
   }
 
   /// Four sections in the lanes of a vector, as fast as one. Each needs the results of the one before it, so it works
-  /// three values behind: by then they have had time to change lanes.
+  /// four values behind: by then they have had time to change lanes.
   ///
-  ///     step t      lane 0: value t + 9      lane 1: value t + 6      lane 2: value t + 3      lane 3: value t
+  ///     step t      lane 0: value t + 12     lane 1: value t + 8      lane 2: value t + 4      lane 3: value t
   ///
   /// The values before and after that slanted band go through the same arithmetic one at a time.
   static void run_four(Section* four, double* values, std::size_t count) {
-    constexpr std::size_t lag = 3;
+    constexpr std::size_t lag = 4;
     constexpr std::size_t lead[] = {3 * lag, 2 * lag, lag, 0};
     if (count <= lane_count * lag) {
       for (std::size_t k = 0; k < lane_count; ++k) run_one(four[k], values, values + count);
@@ -99,18 +99,18 @@ private:
     const auto inputs_at = [&](std::size_t t) {
       return Lanes{values[t + lead[0]], values[t + lead[1]], values[t + lead[2]], values[t]};
     };
-    Lanes now = inputs_at(0), next = inputs_at(1), later = inputs_at(2);
+    Lanes now = inputs_at(0), next = inputs_at(1), later = inputs_at(2), last = inputs_at(3);
     const std::size_t steps = count - lane_count * lag;
     for (std::size_t t = 0; t < steps; ++t) {
       const Lanes y = all.step(now);
       values[t] = y[3];
-      now = next, next = later;
-      later = __builtin_shufflevector(y, in_all_lanes(values[t + lane_count * lag]), 4, 0, 1, 2);
+      now = next, next = later, later = last;
+      last = __builtin_shufflevector(y, in_all_lanes(values[t + lane_count * lag]), 4, 0, 1, 2);
     }
 
     for (std::size_t k = 0; k < lane_count; ++k) {
       double* const rest = values + steps + lead[k];
-      rest[0] = now[k], rest[1] = next[k], rest[2] = later[k];
+      rest[0] = now[k], rest[1] = next[k], rest[2] = later[k], rest[3] = last[k];
       four[k].x1 = all.x1[k], four[k].x2 = all.x2[k], four[k].y1 = all.y1[k], four[k].y2 = all.y2[k];
       run_one(four[k], rest, values + count);
     }

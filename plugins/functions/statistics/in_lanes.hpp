@@ -40,16 +40,24 @@ struct StagedRows {
     }
   }
 
+  bool has_gap(std::size_t end) const { return std::find(counts.data(), &counts[end], 0) != &counts[end]; }
+
+  /// Knowing that there are no NULLs saves much of a summary's arithmetic, and changes none of its bits.
+  template <bool has_gaps>
+  Lanes counts_at(std::size_t first) const {
+    return has_gaps ? load(&counts[first]) : in_all_lanes(1);
+  }
+
   /// A summary of one row in each lane.
-  template <class Summary>
+  template <class Summary, bool has_gaps>
   Summary at(std::size_t first) const {
-    return Summary::of(load(&values[first]), load(&counts[first]));
+    return Summary::of(load(&values[first]), counts_at<has_gaps>(first));
   }
 
   /// A summary with one more row in each lane.
-  template <class Summary>
+  template <bool has_gaps, class Summary>
   Summary extend(const Summary& summary, std::size_t first) const {
-    return summary.with(load(&values[first]), load(&counts[first]));
+    return summary.with(load(&values[first]), counts_at<has_gaps>(first));
   }
 };
 
@@ -79,7 +87,8 @@ public:
     for (std::size_t first = 0, done = 0; first < in.size();) {
       const std::size_t count = std::min(in.size() - first, chunk - waiting_);
       rows_.copy(history + waiting_, in, first, count);
-      const bool has_all = slide(waiting_ + count);
+      const bool has_gaps = in.valid() != nullptr || rows_.has_gap(history + waiting_);
+      const bool has_all = has_gaps ? slide<true>(waiting_ + count) : slide<false>(waiting_ + count);
       if (done < out.size() && end < first + count) {
         const std::size_t wanted = std::min(out.size() - done, (first + count - end + step - 1) / step);
         deliver(out, done, wanted, end - first + waiting_, step, has_all);
@@ -106,6 +115,7 @@ private:
 
   /// Computes the windows that end with the staged rows, and says whether all have a result. A last group that is not
   /// whole leaves no trace, and is computed again when it has more rows.
+  template <bool has_gaps>
   bool slide(std::size_t rows) {
     Summary* const pieces = pieces_.data();
     const std::size_t quads = quads_;
@@ -117,8 +127,8 @@ private:
       Summary window{};
       if (quads != 0) {
         const std::size_t oldest = history + first - singles - 3;
-        Summary quad = rows_.template at<Summary>(oldest);
-        for (std::size_t k = 1; k < lane_count; ++k) quad = rows_.extend(quad, oldest + k);
+        Summary quad = rows_.template at<Summary, has_gaps>(oldest);
+        for (std::size_t k = 1; k < lane_count; ++k) quad = rows_.template extend<has_gaps>(quad, oldest + k);
         const Summary grown = beginning.merge(quad);
         window = pieces[position + 1].merge(grown);
         if (first + lane_count <= rows) {
@@ -131,7 +141,7 @@ private:
           }
         }
       }
-      for (std::size_t back = 0; back < singles; ++back) window = rows_.extend(window, history + first - back);
+      for (std::size_t back = 0; back < singles; ++back) window = rows_.template extend<has_gaps>(window, history + first - back);
       const Outcome outcome = finish(window);
       store(&results_[first], with_plain_nan(outcome.value));
       std::memcpy(&has_results_[first], &outcome.exists, sizeof outcome.exists);
@@ -212,7 +222,7 @@ private:
   void merge_chunk() {
     for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
     Summary summary{};
-    for (std::size_t first = 0; first < waiting_; first += lane_count) summary = rows_.extend(summary, first);
+    for (std::size_t first = 0; first < waiting_; first += lane_count) summary = rows_.template extend<true>(summary, first);
     total_ = summary.merge(total_);
     waiting_ = 0;
   }
