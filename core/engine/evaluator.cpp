@@ -14,7 +14,8 @@ struct Evaluator::Own {
 Evaluator::Evaluator(const Program& program, RecordSupplier& supplier)
     : Evaluator(std::make_shared<Machine>(program.lowered(), supplier)) {}
 
-Evaluator::Evaluator(std::shared_ptr<Machine> machine) : machine_(std::move(machine)), own_(std::make_unique<Own>(*machine_)) {}
+Evaluator::Evaluator(std::shared_ptr<Machine> machine)
+    : machine_(std::move(machine)), own_(std::make_unique<Own>(*machine_)) {}
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
 Evaluator::~Evaluator() = default;
 

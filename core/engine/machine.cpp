@@ -222,7 +222,8 @@ std::int64_t Machine::find_work() {
 
     blocks = std::max(blocks, std::floor(static_cast<double>(missing.size() - 1) / task.quota) + 1);
     longest = std::max(longest, missing.size());
-    for (const Task::Edge& edge : task.edges) edge.operand->wanted = hull(edge.operand->wanted, task.reach(edge, missing));
+    for (const Task::Edge& edge : task.edges)
+      edge.operand->wanted = hull(edge.operand->wanted, task.reach(edge, missing));
   }
   return static_cast<std::int64_t>(std::min(blocks, static_cast<double>(longest)));
 }

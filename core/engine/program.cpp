@@ -10,8 +10,8 @@
 namespace rql::engine {
 namespace {
 
-/// The records that one call reads and packs should stay in a core's cache until they are written.
-constexpr double stride_bytes = 512 << 10;
+/// The records that one call reads and packs should stay in the cache until they are written, in one large piece.
+constexpr double stride_bytes = 2 << 20;
 /// But with many outputs it matters more that each gets enough for a write to be worth its system call.
 constexpr double stride_bytes_for_each_output = 64 << 10;
 

@@ -37,6 +37,7 @@ public:
   }
 
   Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
+  double likely_length() const override { return static_cast<double>(length_); }
   std::unique_ptr<Cursor> cursor() override { return std::make_unique<BinaryCursor>(file_, schema_); }
 
 private:

@@ -20,6 +20,7 @@ public:
       : reader_(reader), reading_(reading), length_(length) {}
 
   Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
+  double likely_length() const override { return static_cast<double>(length_); }
   std::unique_ptr<Cursor> cursor() override { return std::make_unique<JumpingCursor>(reader_, reading_); }
 
 private:

@@ -153,8 +153,14 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
   if (storing_.conventions == storage::Conventions::rql && !targets_.empty())
     setup.about = provenance_json(plan_, deployment_, storing_.constants, targets_.size());
 
-  for (const Target* target : targets_)
-    setup.outputs.emplace_back(output_for(plan_, target->node, storing_)).first = target->own.first;
+  const double likely_stop = staged_ ? computation.extent.likely_stop() : 0;
+  for (const Target* target : targets_) {
+    storage::Output& output = setup.outputs.emplace_back(output_for(plan_, target->node, storing_));
+    output.first = target->own.first;
+    const double likely_end =
+        std::min(likely_stop / target->interval.to_double(), static_cast<double>(target->own.end));
+    output.likely_records = std::max(0.0, likely_end - static_cast<double>(output.first));
+  }
   for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
   if (storing_.describes_every_stream) describe_the_rest(plan_, deployment_.readers(), options_, setup);
   setup.spares_other_files = storing_.spares_other_files;

@@ -14,6 +14,9 @@ namespace {
 /// Trimming fewer bytes than this from an index frees no room on a disk.
 constexpr std::int64_t least_trimmed_bytes = 4096;
 
+constexpr std::int64_t least_reserved_bytes = 1 << 20;
+constexpr std::int64_t most_reserved_ahead = 32 << 20;
+
 File create_data_file(const Output& output, const Destination& destination, const std::string& name) {
   if (has_corrections(output.profile)) destination.create(name + corrections_suffix);
   return destination.create(name);
@@ -57,6 +60,7 @@ void ArtifactWriter::write(const value::Records& records) {
   // The index goes first: data that it did not cover would show its NULLs as zeros.
   index(position, records);
   if (output_.retention) return write_segments(position, records);
+  if (data_) reserve_through((position + static_cast<std::int64_t>(records.count)) * record_bytes_);
   File opened = data_ ? File() : destination_.open(name_);
   (data_ ? data_ : opened).write_at(position * record_bytes_, records.bytes, records.count * record_bytes_);
   opened.close();
@@ -73,6 +77,16 @@ void ArtifactWriter::index(std::int64_t position, const value::Records& records)
   totals_.nulls += runs.nulls();
   index_.add(position, std::move(runs));
   if (in_place || index_.is_worth_flushing()) flush_index();
+}
+
+/// A file system finds room for megabytes at once much faster than page by page, which it does with the file locked.
+void ArtifactWriter::reserve_through(std::int64_t byte) {
+  const auto end = static_cast<std::int64_t>(std::min(output_.likely_records * static_cast<double>(record_bytes_),
+                                                      static_cast<double>(byte + most_reserved_ahead)));
+  const std::lock_guard lock(mutex_);
+  if (byte <= reserved_bytes_ || end - reserved_bytes_ < least_reserved_bytes) return;
+  data_.reserve(reserved_bytes_, end - reserved_bytes_);
+  reserved_bytes_ = end;
 }
 
 void ArtifactWriter::flush_index() {
@@ -139,6 +153,7 @@ void ArtifactWriter::write_segments(std::int64_t position, const value::Records&
 
 void ArtifactWriter::finish() {
   if (index_.has_gap()) throw std::logic_error("some records of '" + output_.stream + "' were never stored");
+  if (const std::int64_t size = totals_.records * record_bytes_; reserved_bytes_ > size) data_.resize(size);
   flush_index();
   trim_index(true);
 }

@@ -49,6 +49,7 @@ public:
 private:
   void resume(const Contents& earlier);
   void index(std::int64_t position, const value::Records& records);
+  void reserve_through(std::int64_t byte);
   void flush_index();
   void trim_index(bool at_the_end);
   void write_segments(std::int64_t position, const value::Records& records);
@@ -69,6 +70,7 @@ private:
   File index_file_;
   NullIndexWriter index_;
   Totals totals_;
+  std::int64_t reserved_bytes_ = 0;
   std::set<std::int64_t> segments_{0};
   /// The size of the index when trimming it was last considered, and whether that has ever been done.
   std::int64_t considered_bytes_ = 0;

@@ -102,6 +102,10 @@ void File::resize(std::int64_t size) const {
   if (::ftruncate(handle_, size) != 0) throw io_error("write", name_);
 }
 
+void File::reserve(std::int64_t offset, std::int64_t size) const {
+  ::fallocate(handle_, FALLOC_FL_KEEP_SIZE, offset, size);
+}
+
 void File::allow(Access access) const {
   // What one group was allowed must not pass to another.
   if (::fchown(handle_, static_cast<uid_t>(-1), access.group) != 0)

@@ -61,6 +61,8 @@ public:
   std::size_t read_at(std::int64_t offset, void* bytes, std::size_t size) const;
   std::string read_all(std::int64_t most_bytes) const;
   void resize(std::int64_t size) const;
+  /// Sets room aside, if the file system can, and leaves the size as it is. A resize() gives back what lies beyond.
+  void reserve(std::int64_t offset, std::int64_t size) const;
   /// As far as the file system can. The owner may always read and write.
   void allow(Access access) const;
 

@@ -47,6 +47,8 @@ struct Output {
   std::int64_t first = 0;
   Fraction interval = 1;
   std::optional<Axis> axis = {};
+  /// A guess at how many records will be stored, or 0.
+  double likely_records = 0;
 };
 
 /// A declaration that gets a descriptor.

@@ -148,10 +148,12 @@ void check_everywhere(const std::string& query, const Signal& signal, Range rang
   for (std::int64_t index = range.first; index < range.end; ++index)
     for (std::size_t slot = 0; slot < width; ++slot) wanted.push_back(expected(index, slot));
 
+  using Way = std::tuple<std::int64_t, std::int64_t, int>;
   for (const std::string& simd : engine::simd_targets())
-    for (const auto& [block, stride] :
-         {std::pair<std::int64_t, std::int64_t>{0, engine::endless}, {157, 1000}, {0, 7}}) {
-      const std::vector<Scalar> got = Rig(query, signal, {block, simd}).out(range, stride);
+    for (const auto& [block, stride, helpers] :
+         {Way{0, engine::endless, 0}, Way{157, 1000, 0}, Way{0, 7, 0}, Way{13, 500, 2}}) {
+      Rig rig(query, signal, {block, simd});
+      const std::vector<Scalar> got = rig.with_helpers(helpers, [&] { return rig.out(range, stride); });
       REQUIRE(got.size() == wanted.size());
       const std::size_t at = std::mismatch(got.begin(), got.end(), wanted.begin(), same).first - got.begin();
       CHECK_MESSAGE(at == got.size(), format("{}\non {}, block {}, stride {}: slot {} of record {} is {}, not {}",

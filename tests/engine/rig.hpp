@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "core/engine/evaluator.hpp"
@@ -44,6 +45,16 @@ public:
   std::vector<Scalar> out(Range range, std::int64_t stride = engine::endless);
   std::vector<std::string> overflowed() const;
 
+  /// Does the work while so many other threads help the evaluator.
+  auto with_helpers(int count, auto work) {
+    std::vector<std::jthread> helpers;
+    while (std::ssize(helpers) < count)
+      helpers.emplace_back([sibling = evaluator_->sibling()](const std::stop_token& stop) mutable {
+        sibling.help_until([&] { return stop.stop_requested(); });
+      });
+    return work();
+  }
+
   /// How many records the engine has read, from all sources.
   std::int64_t records_read = 0;
   std::function<void()> on_poll = [] {};
@@ -66,7 +77,7 @@ private:
 std::string shown(const Scalar& value);
 
 /// Checks the slots of `out` against `expected(index, slot)` on each instruction set, in short and long blocks and
-/// calls.
+/// calls, alone and with helpers.
 void check_everywhere(const std::string& query, const Signal& signal, Range range, std::size_t width,
                       const std::function<Scalar(std::int64_t, std::size_t)>& expected);
 

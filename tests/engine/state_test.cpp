@@ -155,6 +155,17 @@ TEST_CASE("sliding sums of unlike fractions equal those added one by one") {
   }
 }
 
+TEST_CASE("threads that share the blocks of a recurrence read each record once, and report the earliest failure") {
+  const Signal faulty = [](std::int64_t index, std::size_t) -> std::optional<double> {
+    if (index >= 50'000) throw Error(Fault::run, format("record {}", index));
+    return static_cast<double>(index);
+  };
+  Rig rig(doubles + "SELECT cumsum(MAX(cumsum(1 + 0*x) : 40)) STREAM out FROM s", faulty, {16});
+  CHECK(rig.with_helpers(3, [&] { return rig.out({39'999, 40'000}); }).back() == Scalar(40'000 * 40'001 / 2 - 780.0));
+  CHECK(rig.records_read == 40'000);
+  CHECK_THROWS_WITH(rig.with_helpers(3, [&] { return rig.out({60'000, 60'001}); }), "record 50000");
+}
+
 TEST_CASE("a long evaluation can be abandoned") {
   Rig rig(doubles + "SELECT cumsum(x) STREAM out FROM s", ramp, {100});
   rig.on_poll = [&] {

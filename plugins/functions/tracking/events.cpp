@@ -32,9 +32,16 @@ struct Holdoff {
 
 template <class Condition>
 struct Latch {
-  /// Without branches, which noise around a threshold would make unpredictable.
-  std::int32_t step(std::optional<Condition> on, std::optional<Condition> off) {
-    return state = std::int32_t{on.value_or(0) != 0} | (state & std::int32_t{off.value_or(0) == 0});
+  using Conditions = rql::Input<std::optional<Condition>>;
+
+  /// The first loop runs in vectors. The second has no branch, which noise around a threshold would make unpredictable.
+  void step(rql::Output<std::int32_t> out, Conditions on, Conditions off) {
+    constexpr std::int32_t sets = 1, keeps = 2;
+    std::int32_t* const rows = out.data();
+    for (std::size_t i = 0; i < out.size(); ++i)
+      rows[i] = (on[i].value_or(0) != 0 ? sets : 0) | (off[i].value_or(0) == 0 ? keeps : 0);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < out.size(); ++i) rows[i] = state = (rows[i] & sets) | (state & (rows[i] >> 1));
   }
 
   std::int32_t state = 0;
