@@ -13,6 +13,7 @@
 #include "core/host/functions.hpp"
 #include "core/host/names.hpp"
 #include "core/host/readers.hpp"
+#include "core/host/writers.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/pipeline/installation.hpp"
 
@@ -41,20 +42,25 @@ void check_spelling(const std::string& name) {
                 {"use a letter followed by at most 63 letters, digits and underscores, as in 'rate_budget'"});
 }
 
-void check_unclaimed(const NewArguments& arguments) {
+bool is_function(const std::string& kind) { return kind != "pass" && kind != "source" && kind != "writer"; }
+
+bool is_taken(const NewArguments& arguments) {
   const pipeline::Deployment deployment;
-  const std::string& name = arguments.name;
-  const bool is_function = arguments.kind != "pass" && arguments.kind != "source";
+  const auto& [kind, name] = arguments;
+  if (kind == "pass") return std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
+  if (kind == "source") return deployment.readers().find("." + name) != nullptr;
+  if (kind == "writer") return deployment.writers().find("." + name) != nullptr;
   const host::Function* const function = deployment.functions().find(name);
-  const bool taken = is_function ? function != nullptr && !function->yields
-                     : arguments.kind == "source"
-                         ? deployment.readers().find("." + name) != nullptr
-                         : std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
-  if (is_function && !host::is_name(name))
+  return function != nullptr && !function->yields;
+}
+
+void check_unclaimed(const NewArguments& arguments) {
+  const auto& [kind, name] = arguments;
+  if (is_function(kind) && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
-  if (taken)
+  if (is_taken(arguments))
     throw Error(Fault::configuration,
-                fmt::format("there is already a {} named '{}'", is_function ? "function" : arguments.kind, name), {},
+                fmt::format("there is already a {} named '{}'", is_function(kind) ? "function" : kind, name), {},
                 {"start under another name; a manifest can then put a plugin in a bundled one's place"});
 }
 
@@ -94,7 +100,7 @@ void add_new_command(Command program) {
   const auto arguments = std::make_shared<NewArguments>();
   const Command command = program.subcommand("new", "Write a working plugin project, with a test, into NAME/");
   command.option("kind", arguments->kind, "The kind of plugin")
-      .one_of({"pass", "function", "aggregate", "recurrence", "operator", "source"})
+      .one_of({"pass", "function", "aggregate", "recurrence", "operator", "source", "writer"})
       .required();
   command.option("name", arguments->name, "Its name, and that of the new folder").value_name("NAME").required();
   command.on_run([arguments] { scaffold(*arguments); });

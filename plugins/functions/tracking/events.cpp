@@ -40,7 +40,6 @@ struct Latch {
     std::int32_t* const rows = out.data();
     for (std::size_t i = 0; i < out.size(); ++i)
       rows[i] = (on[i].value_or(0) != 0 ? sets : 0) | (off[i].value_or(0) == 0 ? keeps : 0);
-#pragma GCC unroll 8
     for (std::size_t i = 0; i < out.size(); ++i) rows[i] = state = (rows[i] & sets) | (state & (rows[i] >> 1));
   }
 
