@@ -130,7 +130,10 @@ Step Assembly::load_pass(const PassEntry& entry, const Step* succeeded) {
   declared.refuse_unknown(entry.options);
   step.options = declared.read(entry.options, mention);
   if (entry.required) step.require(mention);
-  for (const Word& consulted : entry.consults) switches.try_emplace(consulted.text, true);
+  for (const Word& consulted : entry.consults) {
+    step.consults.push_back(consulted.text);
+    switches.try_emplace(consulted.text, true);
+  }
   if (entry.switch_name) switches.try_emplace(entry.switch_name->text, true);
   return step;
 }

@@ -8,6 +8,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/log.hpp"
 #include "core/host/names.hpp"
+#include "core/host/readers.hpp"
 #include "core/pipeline/attributes.hpp"
 #include "core/pipeline/macros.hpp"
 #include "core/pipeline/newer_syntax.hpp"
@@ -32,7 +33,10 @@ public:
     begin();
     const std::size_t end = std::min(range_.end, steps_.size());
     for (std::size_t position = range_.begin; position < end; ++position) take(position);
-    if (end == steps_.size() && range_.begin < end) warn_of_unknown_attributes(steps_, plan_, report_);
+    if (end == steps_.size() && range_.begin < end) {
+      warn_of_unknown_attributes(steps_, plan_, report_);
+      deployment_.readers().check_options(plan_);
+    }
     return std::move(holding_);
   }
 

@@ -36,6 +36,10 @@ void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& set
                              plan.integer(action, Key::retention)});
 }
 
+bool arrives_during_run(const Sources::Entry& entry) {
+  return entry.is_supplied ? entry.source().may_grow() : input::is_live(entry.declaration().path);
+}
+
 /// Adds the streams that have a descriptor and no data.
 void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, const Options& options,
                        storage::Setup& setup) {
@@ -95,10 +99,10 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
 
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
-  live_ = options_.paced || std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
-            return entry.is_supplied ? entry.source().may_grow() : input::is_live(entry.declaration().path);
-          });
-  live_ |= options_.joining && options_.joining->began;
+  const bool has_live_input = (options_.joining && options_.joining->began && !options_.paced) ||
+                              std::ranges::any_of(computation.sources, arrives_during_run);
+  live_ = options_.paced || has_live_input;
+  awaits_input_ = has_live_input && !storing_.in_place;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
   staged_ = !storing_.in_place && !storing_.append && !live_ && first_system_rule(plan_) == NodeId::none;
   if (storing_.only_checks) return storage::check_setup(setup(computation));

@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Verifying,
 }
 
 TEST_CASE_FIXTURE(Verifying, "the bundled passes survive random plans, of which none is dropped and many are changed") {
-  const Outcome outcome = run("rql verify --random 150 --seed 7");
+  const Outcome outcome = run("rql verify --random 300 --seed 7");
   CHECK(outcome.code == 0);
   CHECK(outcome.err.empty());
   CHECK_CONTAINS(outcome.out, "changed  simplifyFieldExpressions: ");

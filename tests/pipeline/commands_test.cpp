@@ -77,6 +77,11 @@ TEST_CASE_FIXTURE(Project, "rql exits with 1 for a refused input and 2 for wrong
   CHECK(run("rql compile bad.rql --diagnostics json").err.starts_with("{"));
 }
 
+TEST_CASE_FIXTURE(Project, "a reader's options are checked when the query is compiled") {
+  write("w.rql", "DECLARE v DOUBLE STREAM a, 1 FILE 'absent.csv' WITH (seperator = ';')\n");
+  CHECK_CONTAINS(run("rql compile w.rql").err, "w.rql:1:54: error: the reader 'csv' has no option 'seperator'");
+}
+
 TEST_CASE_FIXTURE(Project, "colour needs a terminal, and NO_COLOR forbids it") {
   const auto on_terminal = [this](const std::string& settings) {
     return run("env -u NO_COLOR TERM=xterm " + settings + " script -qc 'rql compile absent.rql' /dev/null").out;

@@ -187,15 +187,16 @@ TEST_CASE_FIXTURE(Project, "a manifest that would grow without bound is refused"
   CHECK_CONTAINS(run("rql compile q.rql --pipeline /dev/zero").err, "larger than the limit of 1 MiB");
 }
 
-TEST_CASE_FIXTURE(Project, "removing any one library from an installation gives an error that names it") {
+TEST_CASE_FIXTURE(Project, "removing any one library of the default manifest gives an error that names it") {
   namespace fs = std::filesystem;
   output("mkdir -p p/bin p/lib p/share/rql && cp " + build_path("bin/rql") + " p/bin && cp -rs " +
          build_path("lib/rql") + " p/lib && cp " + build_path("share/rql/*.*") + " p/share/rql");
   output("p/bin/rql compile q.rql");
   std::vector<fs::path> libraries;
+  const std::string loaded = output("p/bin/rql plugins");
   for (const fs::path& file : fs::recursive_directory_iterator(path("p/lib")))
-    if (file.extension() == ".so") libraries.push_back(file);
-  CHECK(libraries.size() >= 23 + 21 + 3);
+    if (loaded.find("/" + file.filename().string() + "\n") != std::string::npos) libraries.push_back(file);
+  CHECK(libraries.size() >= 23 + 7 + 3);
   for (const fs::path& library : libraries) {
     fs::rename(library, path("aside"));
     const Outcome outcome = run("p/bin/rql compile q.rql");

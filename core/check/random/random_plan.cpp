@@ -73,6 +73,7 @@ public:
     if (dice_.percent(20)) return make_catalogue();
     for (auto count = dice_.between(1, 3); count > 0; --count) named_.push_back(declare(dice_.between(1, 3), false));
     for (auto count = dice_.between(1, 5); count > 0; --count) dice_.percent(8) ? add_filter() : add_query();
+    if (dice_.percent(10)) add_query_over_sum();
     return std::move(sketch_);
   }
 
@@ -228,8 +229,16 @@ private:
     return output;
   }
 
-  void add_query() {
-    const Flow from = random_from(dice_.one_of({0, 0, 1, 1, 2, 3}));
+  void add_query() { add_query(random_from(dice_.one_of({0, 0, 1, 1, 2, 3}))); }
+
+  /// Only sums of distinct streams can be shared, and few of the random ones are such.
+  void add_query_over_sum() {
+    const Flow a = dice_.one_of(named_);
+    const Flow b = declare(dice_.between(1, 2), false);
+    if (is_modest(b, a)) add_query(joined(a, b));
+  }
+
+  void add_query(const Flow& from) {
     const std::int64_t every =
         palette_.has_new_forms && from.is_named() && dice_.percent(30) ? dice_.one_of({1, 2, 2, 3, 4, 7}) : 0;
     const std::vector<Expression> by_stream = slots_by_stream(from.term);

@@ -4,7 +4,7 @@
 
 namespace rql::property {
 
-#define RQL_PROPERTY(name, fate) inline constexpr const char* name = #name;
+#define RQL_PROPERTY(name, fate) constexpr const char* name = #name;
 #include <rql/abi/properties.def>
 #undef RQL_PROPERTY
 
