@@ -14,9 +14,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from recordings import RATE, electrocardiogram
 
 A, B = pl.col("a"), pl.col("b")
@@ -41,7 +43,7 @@ def reading(path: str, kind: type[pl.DataType]) -> Callable[[], object]:
 
 def exporting(path: str, kind: type) -> Callable[[], object]:
     def job() -> None:
-        records = np.fromfile(path, kind).reshape(-1, 2)
+        records: NDArray[Any] = np.fromfile(path, kind).reshape(-1, 2)
         table = pl.LazyFrame({"a": records[:, 0], "b": records[:, 1]}).with_row_index()
         table.select("index", time=pl.col("index") / RATE, a=A, b=B).sink_csv("theirs")
 
@@ -91,7 +93,7 @@ def measure(rql: Path, workload: Workload, runs: int) -> str:
             seconds[name].append(time.perf_counter() - start)
     if not agree(workload):
         sys.exit(f"{workload.name}: the results differ")
-    ours, theirs = map(statistics.median, seconds.values())
+    ours, theirs = (statistics.median(times) for times in seconds.values())
     return f"| {workload.name} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.2f}x |"
 
 

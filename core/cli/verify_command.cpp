@@ -63,7 +63,8 @@ std::string options_to_reproduce(const VerifyArguments& arguments) {
   if (!choices.manifest.empty()) add("--pipeline", std::filesystem::absolute(choices.manifest).lexically_normal());
   for (const std::string& path : choices.plugins) add("--plugin", std::filesystem::absolute(path).lexically_normal());
   for (const std::string& name : choices.disabled) add("--disable", name);
-  for (const auto& [name, value] : arguments.changes.overrides().constants) add("--set", name + "=" + value);
+  for (const auto& [name, value] : arguments.changes.overrides().constants)
+    add("--set", fmt::format("{}={}", name, value));
   return options;
 }
 

@@ -35,5 +35,11 @@ foreach(release IN LISTS releases)
     set_tests_properties(released_${release}_librql PROPERTIES PASS_REGULAR_EXPRESSION "^2: 3\n3: 4\n4: 5\n5: 6\n$")
   endif()
 
+  # And one that uses the Python package, if tests/python found an interpreter that can load this build.
+  if(EXISTS ${kept}/client.py AND RQL_PYTHON)
+    add_test(NAME released_${release}_python COMMAND ${RQL_PYTHON} -B client.py ${built} WORKING_DIRECTORY ${kept})
+    set_tests_properties(released_${release}_python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endif()
+
   add_test(NAME released_${release} COMMAND ${kept}/check ${PROJECT_BINARY_DIR}/bin ${built})
 endforeach()

@@ -230,7 +230,7 @@ std::optional<Expression> ExpressionMaker::built_in_aggregate(int depth) {
   const std::optional<Expression> argument = aggregated(depth, Type::integer);
   if (!argument) return std::nullopt;
   const Term term{Term::Form::call, dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}), {argument->term}, {}, window_width()};
-  const Expression folded{term, value::aggregate_shape(Aggregate::sum, argument->shape).shape, term.number == 0};
+  Expression folded{term, value::aggregate_shape(Aggregate::sum, argument->shape).shape, term.number == 0};
   if (term.number == 0 || dice_.percent(90)) return folded;
   return infix(dice_.one_of({"*", "/"}), folded, {{Term::Form::literal, std::to_string(term.number)}, {Type::integer}});
 }

@@ -112,8 +112,10 @@ private:
   }
 
   void add(T value) {
-    if constexpr (std::is_floating_point_v<T>)
-      if ((ends_with_nan_ = std::isnan(value))) return;
+    if constexpr (std::is_floating_point_v<T>) {
+      ends_with_nan_ = std::isnan(value);
+      if (ends_with_nan_) return;
+    }
     if (!best_ || !beats(*best_, value)) best_ = value;
   }
 

@@ -141,7 +141,8 @@ private:
           }
         }
       }
-      for (std::size_t back = 0; back < singles; ++back) window = rows_.template extend<has_gaps>(window, history + first - back);
+      for (std::size_t back = 0; back < singles; ++back)
+        window = rows_.template extend<has_gaps>(window, history + first - back);
       const Outcome outcome = finish(window);
       store(&results_[first], with_plain_nan(outcome.value));
       std::memcpy(&has_results_[first], &outcome.exists, sizeof outcome.exists);
@@ -222,7 +223,8 @@ private:
   void merge_chunk() {
     for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
     Summary summary{};
-    for (std::size_t first = 0; first < waiting_; first += lane_count) summary = rows_.template extend<true>(summary, first);
+    for (std::size_t first = 0; first < waiting_; first += lane_count)
+      summary = rows_.template extend<true>(summary, first);
     total_ = summary.merge(total_);
     waiting_ = 0;
   }

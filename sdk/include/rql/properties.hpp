@@ -4,6 +4,7 @@
 
 namespace rql::property {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name being declared.
 #define RQL_PROPERTY(name, fate) constexpr const char* name = #name;
 #include <rql/abi/properties.def>
 #undef RQL_PROPERTY
