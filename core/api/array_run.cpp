@@ -40,7 +40,7 @@ run::Options run_options(const RqlRunOptions& given) {
 
 ArrayRun::ArrayRun(std::shared_ptr<const Query> query, const RqlRunOptions& options)
     : query_(std::move(query)), options_(run_options(options)) {
-  if (options_.storing) options_.storing->constants = query_->constants();
+  if (options_.storing) options_.storing->history.constants = query_->constants();
 }
 
 const Stream& ArrayRun::declared(const std::string& name, const input::Arrays& arrays, std::string_view action) const {

@@ -147,8 +147,15 @@ void Examination::blame_within(const Choice& choice, std::vector<Verdict>& verdi
   }
 }
 
+const Examination::Variant& Examination::with_every_call() {
+  const Variant& optimised = variants_.with(deployments_.all());
+  const Variant& plain = variants_.with_none();
+  const auto calls = [&](const Variant& each) { return third_party_calls(each.plan, deployments_.whole()); };
+  return std::ranges::includes(calls(optimised), calls(plain)) ? optimised : plain;
+}
+
 std::optional<Unsteadiness> Examination::unsteady_functions() {
-  if (third_party_calls(variants_.with(deployments_.all()).plan, deployments_.whole()).empty()) return std::nullopt;
+  if (third_party_calls(with_every_call().plan, deployments_.whole()).empty()) return std::nullopt;
   for (const Manner& manner : {Manner{}, Manner{.threads = 3, .block = 61}, Manner{.block = 3, .stride = 7},
                                Manner{.threads = 3, .block = 1, .stride = 4}})
     if (auto unsteadiness = unsteady_runs(manner)) return unsteadiness;
@@ -156,7 +163,7 @@ std::optional<Unsteadiness> Examination::unsteady_functions() {
 }
 
 std::optional<Unsteadiness> Examination::unsteady_runs(const Manner& manner) {
-  const Variant& usual = variants_.with(deployments_.all());
+  const Variant& usual = with_every_call();
   const std::optional<Difference> difference = compare(usual, usual, manner).difference;
   if (!difference) return std::nullopt;
   return Unsteadiness{{}, *difference, manner.block > 0, suspects(usual.plan, *difference, deployments_.whole())};

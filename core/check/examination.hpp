@@ -69,6 +69,8 @@ private:
 
   Comparison compare(const Variant& first, const Variant& second, const Manner& manner = {});
   const Comparison& outcome(const Variant& first, const Variant& second);
+  /// The optimised plan, unless a third party's function has been folded out of it.
+  const Variant& with_every_call();
   std::optional<Unsteadiness> unsteady_runs(const Manner& manner);
   std::optional<Unsteadiness> unsteady_pass();
   void blame_within(const Choice& choice, std::vector<Verdict>& verdicts);

@@ -53,6 +53,17 @@ void check_start(const CompileArguments& arguments, const pipeline::Steps& steps
                                           steps[file.range.begin - 1].name));
 }
 
+plan::Progress progress_after(const QueryFile& file, const pipeline::Steps& steps,
+                              const pipeline::Properties& holding) {
+  plan::Progress progress = file.earlier;
+  progress.properties = {holding.begin(), holding.end()};
+  for (std::size_t position = file.range.begin; position < file.range.end; ++position) {
+    progress.last_pass = steps[position].name;
+    if (steps[position].enabled) progress.passes.push_back(steps[position].name);
+  }
+  return progress;
+}
+
 void compile(const CompileArguments& arguments) {
   const pipeline::Deployment deployment = arguments.compiler.deploy();
   const pipeline::Steps& steps = deployment.passes();
@@ -69,7 +80,7 @@ void compile(const CompileArguments& arguments) {
   trace.finish();
 
   if (arguments.format == "json") {
-    plan::write_plan_json(plan, {end > 0 ? steps[end - 1].name : "", {holding.begin(), holding.end()}}, print);
+    plan::write_plan_json(plan, progress_after(file, steps, holding), print);
   } else if (arguments.format == "dot") {
     print(present::dot(plan));
   } else {

@@ -25,6 +25,7 @@ std::string label_of(const PluginDescription& plugin) {
 std::string remarks_on(const PluginDescription& plugin) {
   std::vector<std::string> remarks;
   if (plugin.kind == "function" && !plugin.summary.empty()) remarks.push_back(plugin.summary);
+  if (!plugin.macros.empty()) remarks.push_back(fmt::format("expands {}", fmt::join(plugin.macros, ", ")));
   if (plugin.required) remarks.emplace_back("required");
   if (!plugin.is_bundled && !plugin.version.empty()) remarks.push_back("version " + plugin.version);
   for (const auto& [name, value] : plugin.options)

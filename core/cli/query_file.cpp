@@ -10,10 +10,20 @@
 #include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
 #include "core/cli/console.hpp"
-#include "core/plan/json.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::cli {
+namespace {
+
+void check_required_passes_ran(std::span<const pipeline::Step> skipped, const plan::Progress& progress,
+                               const std::string& path) {
+  for (const pipeline::Step& step : skipped)
+    if (step.required && std::ranges::find(progress.passes, step.name) == progress.passes.end())
+      throw Error(Fault::plan, fmt::format("the plan was saved without the pass '{}', which is required", step.name),
+                  {path}, {"compile its query again with this manifest"});
+}
+
+} // namespace
 
 bool is_saved_plan(std::string_view text) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
@@ -43,12 +53,13 @@ SourceText read_query(const std::string& path) {
 QueryFile open_query(const std::string& path, const pipeline::Deployment& deployment,
                      const syntax::Overrides& overrides) {
   SourceText text = read_query(path);
-  if (!is_saved_plan(text.text)) return {syntax::parse(std::move(text), report, overrides)};
+  if (!is_saved_plan(text.text))
+    return {.plan = syntax::parse(std::move(text), report, overrides), .earlier = {.constants = overrides.constants}};
   plan::SavedPlan saved = plan::read_plan_json(text);
   syntax::apply_overrides(overrides, {}, saved.plan);
   const plan::Progress& progress = saved.progress;
   pipeline::PassRange range{.claimed = pipeline::Properties(progress.properties.begin(), progress.properties.end())};
-  if (progress.last_pass.empty()) return {std::move(saved.plan), range};
+  if (progress.last_pass.empty()) return {std::move(saved.plan), range, progress};
   const auto last = std::ranges::find_if(
       deployment.passes(), [&](const pipeline::Step& step) { return step.answers_to(progress.last_pass); });
   if (last == deployment.passes().end())
@@ -56,7 +67,8 @@ QueryFile open_query(const std::string& path, const pipeline::Deployment& deploy
                 fmt::format("the plan was saved after '{}', which is not loaded", abridged(progress.last_pass)),
                 {text.name}, {"resume with the manifest and the plugins that wrote the plan"});
   range.begin = last - deployment.passes().begin() + 1;
-  return {std::move(saved.plan), range};
+  check_required_passes_ran(std::span(deployment.passes()).first(range.begin), progress, text.name);
+  return {std::move(saved.plan), range, progress};
 }
 
 void require_finished(const pipeline::Properties& holding, const std::string& path) {
@@ -66,11 +78,11 @@ void require_finished(const pipeline::Properties& holding, const std::string& pa
                   {path});
 }
 
-plan::Plan compile_query(const std::string& path, const pipeline::Deployment& deployment,
-                         const syntax::Overrides& overrides) {
+QueryFile compile_query(const std::string& path, const pipeline::Deployment& deployment,
+                        const syntax::Overrides& overrides) {
   QueryFile file = open_query(path, deployment, overrides);
   require_finished(pipeline::run_passes(deployment, file.plan, file.range, report), path);
-  return std::move(file.plan);
+  return file;
 }
 
 } // namespace rql::cli

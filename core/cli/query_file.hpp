@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/pipeline/compile.hpp"
+#include "core/plan/json.hpp"
 
 namespace rql::cli {
 
@@ -15,6 +16,8 @@ struct QueryFile {
   plan::Plan plan;
   /// The passes that it still has to go through.
   pipeline::PassRange range = {};
+  /// What had been done to it when it was opened.
+  plan::Progress earlier = {};
 };
 
 QueryFile open_query(const std::string& path, const pipeline::Deployment& deployment,
@@ -24,7 +27,7 @@ QueryFile open_query(const std::string& path, const pipeline::Deployment& deploy
 void require_finished(const pipeline::Properties& holding, const std::string& path);
 
 /// Opens it and takes it through those passes.
-plan::Plan compile_query(const std::string& path, const pipeline::Deployment& deployment,
-                         const syntax::Overrides& overrides);
+QueryFile compile_query(const std::string& path, const pipeline::Deployment& deployment,
+                        const syntax::Overrides& overrides);
 
 } // namespace rql::cli

@@ -65,7 +65,6 @@ run::Options options_for(const RunArguments& arguments) {
   options.threads = arguments.threads;
   if (arguments.part) options.part = parse_part(*arguments.part);
   options.storing = arguments.storing;
-  options.storing->constants = arguments.changes.overrides().constants;
   if (arguments.served_as) {
     ipc::check_instance_name(*arguments.served_as);
     // Clients look at the files during the run, and one of them may end it.
@@ -94,8 +93,9 @@ void run_query(const RunArguments& arguments) {
   const std::vector<run::ExportOrder> orders = export_orders(arguments);
   const run::Shaping shaping = arguments.shaping.shaping(!arguments.printed.empty(), !orders.empty());
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const auto compiled =
-      std::make_shared<const plan::Plan>(compile_query(arguments.query, deployment, arguments.changes.overrides()));
+  QueryFile file = compile_query(arguments.query, deployment, arguments.changes.overrides());
+  options.storing->history = {file.earlier.constants, file.range.begin, file.earlier.passes};
+  const auto compiled = std::make_shared<const plan::Plan>(std::move(file.plan));
   const plan::Plan& plan = *compiled;
   allow_open_files_for(plan);
   run::warn_of_misleading_files(plan, deployment.writers(), report);

@@ -104,8 +104,15 @@ struct Operate {
   Prepared prepared;
   Ratio ratio;
   std::int64_t first;
+  /// The value at index n is the operator's record n * step + phase.
+  std::int64_t step = 1, phase = 0;
 
-  Reach reach() const { return {ratio, prepared->operation().oldest, prepared->operation().newest}; }
+  Reach reach() const {
+    const std::int64_t shift = phase * ratio.operand;
+    return {{ratio.operand * step, ratio.result},
+            prepared->operation().oldest + shift,
+            prepared->operation().newest + shift};
+  }
   bool operator==(const Operate&) const = default;
 };
 

@@ -213,7 +213,10 @@ std::int64_t Machine::find_work() {
   for (std::size_t id = tasks_.size(); id-- > 0;) {
     Task& task = tasks_[id];
     if (task.role == Role::constant) continue;
-    if (!task.wanted.empty()) move(task, task.next_for(task.wanted.first));
+    // A reader that lags, and that this call does not serve, needs older values. After catch_up() the sources may have
+    // let go of what they were made from, so the column must not jump ahead and drop them.
+    const std::int64_t kept = knows_ends_ && task.role == Role::kept ? task.keep : endless;
+    if (!task.wanted.empty()) move(task, task.next_for(std::min(task.wanted.first, kept)));
     if (task.due > task.done) task.wanted = hull(task.wanted, {task.done, task.due});
     const Range missing{task.done, task.wanted.end};
     if (task.wanted.empty() || missing.empty()) continue;

@@ -17,6 +17,8 @@ struct CallSite {
   Fraction interval;
   std::int64_t width = 0;
   bool covers_blocks = false;
+  /// For each setting, whether it was written as a duration. prepare() fills this in.
+  std::vector<bool> durations = {};
 
   friend auto operator<=>(const CallSite&, const CallSite&) = default;
 };

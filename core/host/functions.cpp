@@ -147,6 +147,9 @@ std::string mismatch(const Function& function, Signature arguments) {
   };
   if (!has_string(arguments) && std::ranges::all_of(overloads, only_strings, signature_of))
     return fmt::format("'{}' is defined for string operands only, not for {}", function.name, spelled(arguments));
+  if (constexpr std::size_t most_listed = 4; overloads.size() > most_listed)
+    return fmt::format("'{}' cannot take {}{}", function.name, spelled(arguments),
+                       has_string(arguments) ? ": convert the text to a number, or the number to text" : "");
   return fmt::format("'{}' takes {}, not {}", function.name, spelled(overloads), spelled(arguments));
 }
 

@@ -18,14 +18,15 @@ constexpr std::size_t whole_call = std::numeric_limits<std::size_t>::max();
 constexpr std::int64_t farthest_phase = std::int64_t{1} << 60;
 
 RqlSetting to_setting(const OptionValue& value) {
-  if (const auto* const text = std::get_if<std::string>(&value)) return {{text->data(), text->size()}, 0, 0, 0};
-  if (const auto* const real = std::get_if<double>(&value)) return {{}, *real, 0, 0};
+  if (const auto* const text = std::get_if<std::string>(&value)) return {{text->data(), text->size()}, 0, 0, 0, 0};
+  if (const auto* const real = std::get_if<double>(&value)) return {{}, *real, 0, 0, 0};
   const auto* const whole = std::get_if<std::int64_t>(&value);
   const Fraction exact = whole != nullptr ? Fraction(*whole) : std::get<Fraction>(value);
   return {{},
           exact.to_double(),
           static_cast<std::int64_t>(exact.numerator()),
-          static_cast<std::int64_t>(exact.denominator())};
+          static_cast<std::int64_t>(exact.denominator()),
+          0};
 }
 
 struct CallInPreparation : RqlCall {
@@ -79,6 +80,7 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
       prototype_(nullptr, {overload.discard, &function}) {
   std::vector<RqlSetting> settings;
   for (const OptionValue& value : site_.settings) settings.push_back(to_setting(value));
+  for (std::size_t i = 0; i < site_.durations.size(); ++i) settings[i].is_duration = site_.durations[i];
   const auto numerator = static_cast<std::int64_t>(site_.interval.numerator());
   const auto denominator = static_cast<std::int64_t>(site_.interval.denominator());
   const bool is_operator = function.form == Form::stream_operator;

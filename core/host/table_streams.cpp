@@ -9,6 +9,7 @@
 #include "core/host/operator_calls.hpp"
 #include "core/host/table.hpp"
 #include "core/plan/blocks.hpp"
+#include "core/plan/helper_streams.hpp"
 #include "core/plan/streams.hpp"
 #include "core/plan/substrates.hpp"
 
@@ -110,11 +111,14 @@ void RqlPlan::add_helper(RqlNode at, RqlNode from, const RqlNode* expressions, s
   if (!plan::is_from(plan_.kind(clause))) throw std::invalid_argument("a helper needs a FROM expression");
 
   std::string name;
-  do name = fmt::format("STREAM_HELPER_{}", ++extensions.helpers);
+  do name = plan::helper_name(++extensions.helpers);
   while (plan_.find(name) != NodeId::none);
   const Location location = plan_.location(resolve(at));
   const auto list = [this] { return plan_.create(Kind::list, {}); };
-  const NodeId helper = plan_.create(Kind::substrate, location, {list(), plan_.clone(clause), list(), list()});
+  const NodeId input = extensions.from_is_recorded
+                           ? plan_.clone(clause)
+                           : plan::without_unread_helpers(plan_, clause, resolve(expressions, count));
+  const NodeId helper = plan_.create(Kind::substrate, location, {list(), input, list(), list()});
   plan_.set(helper, Key::name, std::string_view(name));
   plan_.set(helper, Key::profile, std::int64_t{RQL_PROFILE_MEMORY});
   if (extensions.from_is_recorded) {

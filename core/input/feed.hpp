@@ -23,12 +23,16 @@ public:
 private:
   /// Adds to the held text.
   std::optional<std::size_t> gather();
+  void take(char c);
 
   File file_;
   std::optional<RawMode> raw_mode_;
   bool lines_;
   bool whole_lines_ = false;
-  enum class Joining { in_a_line, between_lines, done } joining_ = Joining::done;
+  bool after_line_end_ = false;
+  /// Whether a port's first line is still coming. It is dropped, unless it is a header with all these names.
+  bool is_joining_ = false;
+  std::vector<std::string> names_;
   /// What has been given, then whole lines, then the start of the next.
   std::string held_;
   std::size_t given_ = 0;

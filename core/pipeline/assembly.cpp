@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/host/names.hpp"
+#include "core/host/pass_traits.hpp"
 #include "core/pipeline/options.hpp"
 #include "core/pipeline/order.hpp"
 
@@ -162,6 +163,12 @@ void Assembly::insert(const PassEntry& entry) {
   if (!after && !before) {
     if (step.pass->after != nullptr) after = {step.pass->after, step.mention};
     if (step.pass->before != nullptr) before = {step.pass->before, step.mention};
+    if (const std::optional<Word>& anchor = after ? after : before;
+        anchor && std::ranges::none_of(passes, named(*anchor)))
+      throw Error(Fault::configuration,
+                  fmt::format("pass '{}' ({}) asks to go {} '{}', but no pass is named so", step.name, step.library,
+                              after ? "after" : "before", abridged(anchor->text)),
+                  step.mention, {"give it another place, with 'after' or 'before' under 'insert' in a manifest"});
   }
 
   std::size_t position = 0;
@@ -170,9 +177,13 @@ void Assembly::insert(const PassEntry& entry) {
     std::string& last = last_put_after_[passes[position - 1].name];
     if (!last.empty()) position = position_of(passes, last, Fault::configuration) + 1;
     last = step.name;
+  } else if (before) {
+    position = position_of(passes, before->text, Fault::configuration, before->place);
+    // A pass of release 1.0 gets the plan as it did then, before the passes that have been bundled since.
+    const auto is_newer = [&](const Step& other) { return libraries->yields(other.library, "pass", other.name); };
+    while (host::traits_of(*step.pass).level == 1 && position > 0 && is_newer(passes[position - 1])) --position;
   } else {
-    position =
-        before ? position_of(passes, before->text, Fault::configuration, before->place) : first_place_for(passes, step);
+    position = first_place_for(passes, step);
   }
   passes.insert(passes.begin() + static_cast<std::ptrdiff_t>(position), std::move(step));
 }

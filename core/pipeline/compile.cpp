@@ -86,7 +86,8 @@ private:
     extensions_.from_is_recorded = holding.contains(property::from_recorded);
     const host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
                                             deployment_.switches(),  report,       extensions_};
-    if (const std::optional<NewWord> word = word_newer_than(step, plan_, deployment_.functions())) {
+    const std::optional<NewWord> word = word_newer_than(step, plan_, deployment_.functions());
+    if (word && !(word->is_call && expands_the_calls(step, plan_, environment))) {
       run_old_pass(step, steps_, *word, plan_, environment);
     } else {
       host::run_pass(*step.pass, plan_, environment);

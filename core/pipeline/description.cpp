@@ -4,6 +4,7 @@
 
 #include "core/host/functions.hpp"
 #include "core/host/names.hpp"
+#include "core/host/pass_traits.hpp"
 #include "core/host/readers.hpp"
 #include "core/host/writers.hpp"
 #include "core/pipeline/libraries.hpp"
@@ -61,6 +62,12 @@ PluginDescription description_of(const Step& step) {
                                      {"needs", names_in(step.pass->needs)},
                                      {"establishes", names_in(step.pass->establishes)},
                                      {"invalidates", names_in(step.pass->invalidates)}}};
+  Names& macros = plugin.lists.emplace_back("macros", Names{}).second;
+  for (const RqlMacro* macro : host::traits_of(*step.pass).macros) {
+    macros.emplace_back(macro->name);
+    plugin.macros.push_back(macro->summary != nullptr ? fmt::format("{} ({})", macro->name, macro->summary)
+                                                      : macro->name);
+  }
   add_options(plugin, host::items_of(step.pass->options), step.options);
   return plugin;
 }

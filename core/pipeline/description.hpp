@@ -26,6 +26,8 @@ struct PluginDescription {
   bool required = false;
   /// In the order of their declaration.
   std::vector<std::pair<std::string, Value>> options = {};
+  /// Of a pass, each with its summary.
+  Names macros = {};
   /// A function's form and arguments.
   std::string form = {};
   std::string arguments = {};

@@ -25,10 +25,20 @@ std::string misfit(const Step& step, const plan::Plan& plan, plan::NodeId call) 
     arities.insert(macro->arity);
     if (macro->arity != plan.operands(call).size()) continue;
     if (macro->takes_width == 0) return has_width ? "which takes no width argument" : "";
+    if (plan.has(call, Key::duration)) return "which is a macro, and takes a number of records instead of a duration";
     return plan.integer(call, Key::length) > 0 ? "" : "which needs a number of records after a colon, as in (x : 10)";
   }
   return fmt::format("which takes {} argument{}, not {}", fmt::join(arities, " or "),
                      *arities.rbegin() == 1 && arities.size() == 1 ? "" : "s", plan.operands(call).size());
+}
+
+/// Puts back the {} for which Expr::parse has written spliced$0, spliced$1 and so on.
+std::string with_holes(std::string_view text) {
+  constexpr std::string_view prefix = "spliced$";
+  std::string shown(text);
+  for (std::size_t at = 0; (at = shown.find(prefix, at)) != std::string::npos;)
+    shown.replace(at, shown.find_first_not_of("0123456789", at + prefix.size()) - at, "{}");
+  return shown;
 }
 
 } // namespace
@@ -99,7 +109,8 @@ void require_expanded(const Step& step, const plan::Plan& plan) {
 
 plan::NodeId parse_expression(plan::Plan& plan, std::string_view text) {
   const auto refusal = [&](std::string_view why) {
-    return std::invalid_argument(fmt::format("it gave '{}' as an expression: {}", abridged(text, 200), why));
+    return std::invalid_argument(
+        fmt::format("it gave '{}' as an expression: {}", abridged(with_holes(text), 200), with_holes(why)));
   };
   try {
     const plan::Plan parsed = syntax::parse({{}, fmt::format("SELECT ({}) STREAM made FROM input", text)}, {});

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "core/plan/helper_streams.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::plan {
@@ -49,8 +50,10 @@ public:
   BlockFinder(const Plan& plan, std::vector<Part> parts) : plan_(plan), parts_(std::move(parts)) {}
 
   Blocks run() && {
-    blocks_.width = parts_.back().width;
-    pending_.push_back({parts_.size() - 1, {.span = blocks_.width}});
+    const Part* users = &parts_.back();
+    while (joins_helpers(plan_, users->node)) users = &parts_[users->operands[0]];
+    blocks_.width = users->width;
+    pending_.push_back({parts_.size() - 1, {.span = parts_.back().width}});
     while (!pending_.empty()) {
       const Descent at = pending_.back();
       pending_.pop_back();

@@ -1,6 +1,7 @@
 // A plan as one versioned JSON document, which loses nothing. docs/plan-json.md describes it.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,9 @@ struct Progress {
   /// Empty if no pass has run.
   std::string last_pass = {};
   std::vector<std::string> properties = {};
+  /// Those that have run, and the constants that the caller had changed. A plan of release 1.0 tells neither.
+  std::vector<std::string> passes = {};
+  std::map<std::string, std::string> constants = {};
 };
 
 struct SavedPlan {

@@ -47,9 +47,9 @@ public:
     source.name = text_of(member("file"));
     source.text = text_of(member("text"));
     SavedPlan saved{Plan(std::move(source)), {text_of(member("last_pass"))}};
-    const Json& properties = member("properties");
-    if (!properties.IsArray()) refuse("'properties' must be an array");
-    for (const Json& property : properties.GetArray()) saved.progress.properties.push_back(text_of(property));
+    saved.progress.properties = texts_in("properties");
+    if (outline_.members.contains("passes")) saved.progress.passes = texts_in("passes");
+    if (outline_.members.contains("set")) read_constants(saved.progress);
     declare_keys(saved.plan);
 
     at_ = start_of("nodes");
@@ -104,6 +104,20 @@ private:
       bytes += static_cast<char>(byte);
     }
     return bytes;
+  }
+
+  std::vector<std::string> texts_in(std::string_view name) {
+    const Json& list = member(name);
+    if (!list.IsArray()) refuse(fmt::format("'{}' must be an array", name));
+    std::vector<std::string> texts;
+    for (const Json& each : list.GetArray()) texts.push_back(text_of(each));
+    return texts;
+  }
+
+  void read_constants(Progress& progress) {
+    const Json& constants = member("set");
+    if (!constants.IsObject()) refuse("'set' must be an object");
+    for (const auto& [name, value] : constants.GetObject()) progress.constants[text_of(name)] = text_of(value);
   }
 
   void declare_keys(Plan& plan) {

@@ -33,6 +33,15 @@ public:
     write_text(progress.last_pass);
     start_value(",\n\"properties\":");
     write_texts(progress.properties);
+    start_value(",\n\"passes\":");
+    write_texts(progress.passes);
+    start_value(",\n\"set\":");
+    json_.StartObject();
+    for (const auto& [name, value] : progress.constants) {
+      write_string(name);
+      write_text(value);
+    }
+    json_.EndObject();
 
     start_lines("nodes");
     write_nodes();

@@ -106,7 +106,10 @@ Condition::Condition(const pipeline::Deployment& deployment, const std::string& 
                    "compute this as a field in the query, and name that field here");
   } catch (const Error& error) {
     std::vector<Diagnostic> problems;
-    for (const Diagnostic& each : error.diagnostics()) problems.push_back(within_condition(each, text));
+    const std::string made = fmt::format("Stream '{}_where'", host::name_for(stream.name, "stream"));
+    for (const Diagnostic& each : error.diagnostics())
+      if (std::string& message = problems.emplace_back(within_condition(each, text)).message; message.starts_with(made))
+        message.replace(0, made.size(), fmt::format("The condition on '{}'", abridged(stream.name)));
     throw Error(error.fault(), std::move(problems));
   }
 }

@@ -68,15 +68,16 @@ public:
 
 } // namespace
 
-std::string deployment_json(const pipeline::Deployment& deployment) {
+std::string deployment_json(const pipeline::Deployment& deployment, std::size_t skipped_passes) {
   rapidjson::StringBuffer buffer;
   DeploymentWriter json(buffer);
   json.StartObject();
   json.member("release", std::string(pipeline::release()));
-  json.mapping("switches", deployment.switches());
+  if (skipped_passes == 0) json.mapping("switches", deployment.switches());
   json.Key("plugins");
   json.StartArray();
-  for (const PluginDescription& plugin : describe_plugins(deployment, pipeline::Loading::nothing_more)) {
+  const std::vector<PluginDescription> plugins = describe_plugins(deployment, pipeline::Loading::nothing_more);
+  for (const PluginDescription& plugin : std::span(plugins).subspan(skipped_passes)) {
     if (plugin.is_bundled && plugin.kind != "pass" && plugin.options.empty()) continue;
     json.StartObject();
     json.identify(plugin);

@@ -10,8 +10,9 @@ namespace rql::run {
 /// What is kept with a stored result: {"release", "switches": {NAME: true}, "plugins": [{"kind", "name", "version",
 /// "enabled", "required", "options": {NAME: VALUE}}]}. A plugin that is not bundled also has "library" and "sha256".
 /// Bundled functions, readers and writers without options are left out, since the release says all about them.
-/// It loads nothing, so ask once the sources are open.
-std::string deployment_json(const pipeline::Deployment& deployment);
+/// It loads nothing, so ask once the sources are open. If a saved plan skipped the first passes, they and the switches
+/// are left out too.
+std::string deployment_json(const pipeline::Deployment& deployment, std::size_t skipped_passes);
 
 /// The array that `rql plugins --format json` prints.
 std::string plugins_json(const pipeline::Deployment& deployment);

@@ -71,11 +71,18 @@ void ExportSink::prepare(const Results& results, std::any& draft) {
 }
 
 void ExportSink::take(const Results& results, std::any& draft) {
+  is_intact_ = false;
   for (std::size_t each = 0; each < exports_.size(); ++each)
     exports_[each].take(results.shown_records(*targets_[each]), std::any_cast<Drafts&>(draft)[each]);
+  is_intact_ = true;
+}
+
+void ExportSink::salvage(Summary& summary) {
+  if (is_intact_) commit(summary);
 }
 
 void ExportSink::commit(Summary& summary) {
+  is_intact_ = false;
   for (Export& each : exports_) each.finish();
   for (std::size_t each = 0; each < exports_.size(); ++each) {
     exports_[each].commit();

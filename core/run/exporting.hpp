@@ -24,6 +24,7 @@ public:
   void prepare(const Results& results, std::any& draft) override;
   void take(const Results& results, std::any& draft) override;
   void commit(Summary& summary) override;
+  void salvage(Summary& summary) override;
 
 private:
   using Drafts = std::vector<Export::Draft>;
@@ -35,6 +36,8 @@ private:
   std::vector<Subscription> subscriptions_;
   std::vector<const Target*> targets_;
   std::deque<Export> exports_;
+  /// Whether no export has been left in the middle of a step.
+  bool is_intact_ = true;
 };
 
 /// Warns of each SELECT whose FILE has a writer's extension, since that file gets bare records all the same.

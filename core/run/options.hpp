@@ -13,6 +13,7 @@
 #include "core/host/recording.hpp"
 #include "core/input/bad_values.hpp"
 #include "core/input/source.hpp"
+#include "core/run/provenance.hpp"
 #include "core/storage/setup.hpp"
 
 namespace rql::run {
@@ -50,8 +51,8 @@ struct Storing {
   bool spares_other_files = false;
   /// Only sees whether the files could be made. Such a run cannot be started.
   bool only_checks = false;
-  /// The constants that the caller changed in the plan, for the labels.
-  std::map<std::string, std::string> constants = {};
+  /// For the labels.
+  PlanHistory history = {};
 
   // Policies in which front ends differ.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
@@ -13,8 +14,8 @@
 
 namespace rql::run {
 
-std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& deployment,
-                            const std::map<std::string, std::string>& constants, std::size_t labels) {
+std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& deployment, const PlanHistory& history,
+                            std::size_t labels) {
   constexpr std::size_t room_in_one = std::size_t{1} << 20;
   constexpr std::size_t room_in_all = std::size_t{64} << 20;
   const std::size_t room = std::min(room_in_one, room_in_all / 2 / std::max<std::size_t>(labels, 1));
@@ -29,8 +30,14 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
   json.StartObject();
   json.Key("set");
   json.StartObject();
-  for (const auto& [name, value] : constants) member(name.c_str(), value);
+  for (const auto& [name, value] : history.constants) member(name.c_str(), value);
   json.EndObject();
+  if (history.skipped_passes > 0) {
+    json.Key("saved_plan");
+    json.StartObject();
+    member("passes", fmt::to_string(fmt::join(history.earlier_passes, " ")));
+    json.EndObject();
+  }
 
   const std::string_view text = plan.source().text;
   bool is_abridged = text.size() > room;
@@ -57,7 +64,7 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
   json.EndObject();
 
   // The two objects become one.
-  std::string whole = deployment_json(deployment);
+  std::string whole = deployment_json(deployment, history.skipped_passes);
   whole.back() = ',';
   return whole.append(buffer.GetString() + 1);
 }

@@ -3,14 +3,24 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "core/pipeline/deployment.hpp"
 #include "core/plan/plan.hpp"
 
 namespace rql::run {
 
+/// What neither a compiled plan nor the deployment tells.
+struct PlanHistory {
+  /// The constants that the caller changed.
+  std::map<std::string, std::string> constants = {};
+  /// For a saved plan: how many of the deployment's passes it left out, and those that it had been through instead.
+  std::size_t skipped_passes = 0;
+  std::vector<std::string> earlier_passes = {};
+};
+
 /// A JSON object without white space. Each of `labels` streams gets a copy, so with many it is cut short.
-std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& deployment,
-                            const std::map<std::string, std::string>& constants, std::size_t labels);
+std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& deployment, const PlanHistory& history,
+                            std::size_t labels);
 
 } // namespace rql::run

@@ -111,10 +111,17 @@ std::vector<std::string> Run::overflowed() const {
   return names;
 }
 
-void Run::rethrow(const Error& error) const {
-  if (error.fault() != Fault::run || !has_stored_in_place()) throw;
+void Run::rethrow(const Error& error) {
+  if (error.fault() != Fault::run || now() == 0) throw;
   std::vector<Diagnostic> diagnostics = error.diagnostics();
-  diagnostics.back().help.emplace_back("the records before this are stored");
+  std::vector<std::string>& help = diagnostics.back().help;
+  if (has_stored_in_place()) help.emplace_back("the records before this are stored");
+  if (sinks_.storage() != nullptr && sinks_.storage()->has_live_input()) {
+    Summary summary;
+    for (Sink* const sink : options_.sinks) sink->salvage(summary);
+    for (const auto& [stream, records, path] : summary.exported)
+      help.push_back(fmt::format("the records of '{}' before this are exported to {}", stream, path));
+  }
   throw Error(error.fault(), std::move(diagnostics));
 }
 

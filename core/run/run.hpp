@@ -51,7 +51,7 @@ public:
   Summary finish();
 
   /// For the handler of an error that ended it: throws that again, saying whether the records so far are stored.
-  [[noreturn]] void rethrow(const Error& error) const;
+  [[noreturn]] void rethrow(const Error& error);
 
   /// Whether a failure now would leave records of this run in the files.
   bool has_stored_in_place() const { return stores_streams() && !sinks_.storage()->is_staged() && now() > 0; }

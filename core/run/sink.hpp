@@ -35,6 +35,9 @@ public:
 
   /// The clean end. A sink that is destroyed without it must leave earlier results as they were, if it can.
   virtual void commit(Summary& /*summary*/) {}
+
+  /// The end of a run that has failed on input that cannot be read again. What the sink has taken is all there is.
+  virtual void salvage(Summary& /*summary*/) {}
 };
 
 } // namespace rql::run

@@ -99,10 +99,9 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
 
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
-  const bool has_live_input = (options_.joining && options_.joining->began && !options_.paced) ||
-                              std::ranges::any_of(computation.sources, arrives_during_run);
-  live_ = options_.paced || has_live_input;
-  awaits_input_ = has_live_input && !storing_.in_place;
+  has_live_input_ = (options_.joining && options_.joining->began && !options_.paced) ||
+                    std::ranges::any_of(computation.sources, arrives_during_run);
+  live_ = options_.paced || has_live_input_;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
   staged_ = !storing_.in_place && !storing_.append && !live_ && first_system_rule(plan_) == NodeId::none;
   if (storing_.only_checks) return storage::check_setup(setup(computation));
@@ -155,7 +154,7 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
                        .sync = storing_.sync || has_disposable_source(plan_),
                        .rotation = std::string(plan::directive(plan_, ":ROTATION").value_or(""))};
   if (storing_.conventions == storage::Conventions::rql && !targets_.empty())
-    setup.about = provenance_json(plan_, deployment_, storing_.constants, targets_.size());
+    setup.about = provenance_json(plan_, deployment_, storing_.history, targets_.size());
 
   const double likely_stop = staged_ ? computation.extent.likely_stop() : 0;
   for (const Target* target : targets_) {

@@ -26,7 +26,8 @@ public:
   /// Once the sink is open: whether nothing shows in the files until the commit, and whether nothing does until the
   /// first input.
   bool is_staged() const { return staged_; }
-  bool awaits_input() const { return awaits_input_; }
+  bool has_live_input() const { return has_live_input_; }
+  bool awaits_input() const { return has_live_input_ && !storing_.in_place; }
   bool has_streams() const { return !subscriptions_.empty(); }
   /// Once the sink is open. Its dumps are the plan's DUMP rules, in order.
   storage::Session& session() const { return *session_; }
@@ -53,7 +54,7 @@ private:
   const Report& report_;
   /// Whether the run is paced or has a live source, and so cannot be repeated.
   bool live_ = false;
-  bool awaits_input_ = false;
+  bool has_live_input_ = false;
   bool staged_ = false;
   std::vector<Subscription> subscriptions_;
   /// In the order of the session's outputs.

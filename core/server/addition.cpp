@@ -131,7 +131,7 @@ Supply Supply::of(plan::NodeId stream, ServedStream& served) {
   return {stream, &served, served.history().first(), served.history().reader()};
 }
 
-Addition::Addition(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
+Addition::Addition(const std::shared_ptr<const plan::Plan>& plan, const Services& services, run::Options options,
                    std::vector<Supply> supplies, run::Control& control, Fraction start)
     : supplies_(std::move(supplies)),
       ends_with_source_(options.ending == run::Ending::first_source && supplies_.empty()),

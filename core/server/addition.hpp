@@ -42,7 +42,7 @@ struct Supply {
 class Addition {
 public:
   /// `options.joining` tells which streams of the plan are its own. It opens their sources and files.
-  Addition(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
+  Addition(const std::shared_ptr<const plan::Plan>& plan, const Services& services, run::Options options,
            std::vector<Supply> supplies, run::Control& control, Fraction start = 0);
 
   ServedRun& served() { return served_; }

@@ -71,7 +71,7 @@ Job compile_new_plan(SourceText text, const pipeline::Deployment& deployment, co
                      bool unrestricted, const Report& report) {
   Job job{nullptr, {}, for_clients(first)};
   job.options.storing->allow_system = unrestricted;
-  job.options.storing->constants.clear();
+  job.options.storing->history = {};
   if (is_empty_plan(text.text)) return job;
   try {
     job.plan = std::make_shared<plan::Plan>(pipeline::compile(deployment, std::move(text), report));

@@ -218,8 +218,9 @@ private:
   }
 
   void on_dropped(const std::string& reason) override {
+    ++dropped_;
     // No client may fill the disk with the log.
-    if (++dropped_ > most_drops_logged && dropped_ % 10'000 != 0) return;
+    if (dropped_ > most_drops_logged && dropped_ % 10'000 != 0) return;
     log_({.severity = Severity::note, .message = "Dropped a client: " + reason});
   }
 

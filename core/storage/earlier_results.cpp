@@ -42,6 +42,14 @@ std::optional<Descriptor> stored_descriptor(const std::string& path) {
   }
 }
 
+std::optional<Label> readable_label(const std::string& path) {
+  try {
+    return read_label(File::to_read(path));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 [[noreturn]] void refuse_to_append(const std::string& stream, std::string_view cause) {
   throw Error(Fault::plan, fmt::format("cannot append to '{}': {}", stream, cause), {},
               {"nothing has been changed; to start a new recording beside it, give another --storage"});
@@ -65,8 +73,13 @@ EarlierResults::EarlierResults(const Setup& setup, const OutputClaims& claims, c
   for (std::size_t output = 0; output < streams_.size(); ++output) {
     Stream& stream = streams_[output];
     examine(output);
+    const bool may_archive = careful && !setup.append && setup.rotation.empty();
+    const bool is_its_own = stream.label && label_names_data(*stream.label, output);
+    if (careful && stream.has_data && !is_its_own) check_is_no_other_recording(output);
+    if (may_archive && stream.is_recording() && !is_its_own)
+      stream.former_files = claims.unclaimed_files(home_path(stream.label->data));
     stream.is_archived =
-        careful && stream.has_data && !setup.append && setup.rotation.empty() && (setup.live || stream.is_recording());
+        !stream.former_files.empty() || (may_archive && stream.has_data && (setup.live || stream.is_recording()));
   }
   if (!setup.append && !setup.overwrite) check_schemas();
   for (std::size_t output = 0; output < streams_.size(); ++output) {
@@ -141,6 +154,30 @@ void EarlierResults::check_schemas() const {
   if (!mismatches.empty()) throw Error(Fault::plan, std::move(mismatches));
 }
 
+bool EarlierResults::label_names_data(const Label& label, std::size_t output) const {
+  const FileLocation& data = claims_.data_location(output);
+  const auto [directory, name] = split_path(home_path(label.data));
+  const auto status = name == data.name ? status_of(directory) : std::nullopt;
+  return status && status->id == status_of(data.directory).value_or(FileStatus{}).id;
+}
+
+/// A stream that was renamed, and has kept its FILE, finds its data under the label of the old name.
+void EarlierResults::check_is_no_other_recording(std::size_t output) const {
+  const Output& planned = setup_.outputs[output];
+  if (planned.file.empty()) return;
+  for (const std::string& name : names_in(setup_.directory)) {
+    if (!name.ends_with(label_suffix)) continue;
+    const std::string stream = name.substr(0, name.size() - std::string_view(label_suffix).size());
+    const std::optional<Label> label =
+        split_archive_suffix(stream).second.empty() ? readable_label(home_path(name)) : std::nullopt;
+    if (label && label->is_recording() && label_names_data(*label, output))
+      throw Error(Fault::plan,
+                  fmt::format("stream '{}' would replace '{}', which holds the recording '{}'",
+                              abridged(planned.stream), claims_.data_location(output).path(), home_path(stream)),
+                  {}, {"give the output another FILE, or let --overwrite replace the recording"});
+  }
+}
+
 void EarlierResults::check_is_artifact(std::size_t output) const {
   // The descriptor of a stream in memory replaces any other unchecked, but that must be a descriptor.
   if (const std::string path = home_path(setup_.outputs[output].stream + descriptor_suffix); status_of(path))
@@ -203,6 +240,15 @@ void EarlierResults::choose_archive() {
   std::int64_t number = 0;
   for (const DataFile& archive : claims_.archives())
     number = std::max(number, std::min(split_at_number(archive.location.name)->number, limits::records) + 1);
+  // An archive whose data had another FILE is known only by its label.
+  const auto is_taken = [&](const Stream& stream) {
+    const auto exists = [&](const FileLocation& file) {
+      return status_of(file.path() + archive_suffix(number)).has_value();
+    };
+    return std::ranges::any_of(stream.former_files, exists) ||
+           (stream.label && status_of(home_path(label_name(stream.label->stream + archive_suffix(number)))));
+  };
+  while (std::ranges::any_of(streams_, is_taken)) ++number;
   archive_suffix_ = archive_suffix(number);
   for (const Stream& stream : streams_)
     for (const FileLocation& file : stream.files)
@@ -212,7 +258,8 @@ void EarlierResults::choose_archive() {
 }
 
 bool EarlierResults::are_displaced() const {
-  return std::ranges::any_of(streams_, [](const Stream& stream) { return stream.has_data && !stream.continued; });
+  return std::ranges::any_of(
+      streams_, [](const Stream& stream) { return stream.is_archived || (stream.has_data && !stream.continued); });
 }
 
 std::int64_t EarlierResults::next_dump(const DumpRule& rule) const {
@@ -244,8 +291,10 @@ void EarlierResults::clear(Transaction& transaction, const std::string& leftover
       if (suffix.empty()) transaction.remove(file.directory, file.name);
       if (!suffix.empty()) transaction.rename(file.directory, file.name, file.name + suffix);
     }
+    for (const FileLocation& file : stream.former_files)
+      transaction.rename(file.directory, file.name, file.name + suffix);
     // RetractorDB's conventions add no label, but they must not part one from its data either.
-    if (!suffix.empty() && !stream.files.empty() && stream.label)
+    if (!suffix.empty() && (stream.is_archived || !stream.files.empty()) && stream.label)
       label_archive(transaction, *stream.label, suffix, stream.access);
     const FileLocation label{setup_.directory, label_name(name)};
     if (stream.has_label_file && (setup_.conventions == Conventions::rql || claims_.is_free(label)))

@@ -23,6 +23,8 @@ public:
   struct Stream {
     /// Its data, segment, index and correction files.
     std::vector<FileLocation> files = {};
+    /// Those of a recording that had another FILE.
+    std::vector<FileLocation> former_files = {};
     /// As found, or as far as the descriptor and the extended attributes tell.
     std::optional<Label> label = {};
     bool has_label_file = false;
@@ -54,6 +56,8 @@ private:
   void examine(std::size_t output);
   void check_schemas() const;
   void check_can_append(std::size_t output) const;
+  bool label_names_data(const Label& label, std::size_t output) const;
+  void check_is_no_other_recording(std::size_t output) const;
   void check_is_artifact(std::size_t output) const;
   Contents contents_to_continue(std::size_t output, const Report& report) const;
   void choose_archive();

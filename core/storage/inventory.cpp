@@ -78,8 +78,7 @@ Diagnostic missing_data(const Inventory& inventory, const std::string& path, con
         !suffix.empty() && (live == data || live == data + index_suffix))
       latest = std::max(latest, split_at_number(suffix)->number);
   if (latest >= 0)
-    absence.help = {
-        fmt::format("ROTATION archived it; the latest run is '{}{}'", inventory.stream, archive_suffix(latest))};
+    absence.help = {fmt::format("the latest of its archives is '{}{}'", inventory.stream, archive_suffix(latest))};
   return absence;
 }
 

@@ -199,6 +199,28 @@ std::vector<DataFile> OutputClaims::data_files() const {
   return files;
 }
 
+std::vector<FileLocation> OutputClaims::unclaimed_files(const std::string& data_path) const {
+  const auto [directory, data] = split_path(data_path);
+  const auto place = status_of(directory);
+  if (!place || !place->directory) return {};
+  const auto folder =
+      std::ranges::find(folders_, place->id, [](const Folder& each) { return each.handle.status().id; });
+  std::vector<FileLocation> files;
+  for (const std::string& name : names_in(directory)) {
+    if (!name.starts_with(data)) continue;
+    const std::string_view rest = std::string_view(name).substr(data.size());
+    const auto parts = split_at_number(name);
+    const bool is_segment = parts && parts->prefix == data + segment_infix &&
+                            (parts->suffix.empty() || parts->suffix == corrections_suffix);
+    if (!is_segment && !rest.empty() && rest != index_suffix && rest != corrections_suffix &&
+        rest != index_corrections_suffix)
+      continue;
+    const FileLocation file{folder != folders_.end() ? folder->path : directory, name};
+    if (folder != folders_.end() ? is_free(file) : input_at(file.path()) == nullptr) files.push_back(file);
+  }
+  return files;
+}
+
 std::vector<DataFile> OutputClaims::archives() const {
   std::vector<DataFile> files;
   for (const Folder& folder : folders_)

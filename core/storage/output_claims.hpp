@@ -70,6 +70,8 @@ public:
   std::vector<DataFile> archives() const;
   /// The names of the dumps that the rules have in the storage directory now, with or without RETENTION.
   std::vector<std::string> dump_files() const;
+  /// The data, segment, index and correction files under this path, of those that are neither inputs nor claimed.
+  std::vector<FileLocation> unclaimed_files(const std::string& data_path) const;
   /// Whether an existing file is neither an input nor claimed.
   bool is_free(const FileLocation& location) const;
 

@@ -184,6 +184,7 @@ plan::NodeId read_value(Tokens& tokens, plan::Plan& plan, bool may_be_setting) {
   }
   const plan::NodeId node = plan.create(Kind::number, number->location);
   plan.set(node, Key::value, value);
+  if (number->form == Number::Form::duration) plan.set(node, Key::in_seconds, std::int64_t{1});
   plan.set(node, Key::refusal, std::string_view(refusal.message + '\n' + refusal.help));
   return node;
 }

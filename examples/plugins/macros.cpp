@@ -13,10 +13,6 @@ Expr db(Plan /*plan*/, Expr call) {
 /// lag(x : n) is what x was n records ago. A helper stream computes x, and is joined to the input with a shift.
 Expr lag(Plan plan, Expr call) {
   const Stream query = Stream::holding(call);
-  if (query.from().is(Kind::every)) {
-    error(call, "'lag' cannot be used with EVERY").help("give it a SELECT of its own");
-    return {};
-  }
   const Stream values = plan.add_helper(call, query.from(), {call.operand(0)});
   query.join_with(From::shift(From::read(values.name()), call.get<std::int64_t>(Key::length)));
   // An argument such as s[_] gives the helper a field for each slot.

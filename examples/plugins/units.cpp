@@ -1,4 +1,5 @@
 // A lint that checks units. A field states one by WITH (site.unit = 'V'), and the others take that of their expression.
+#include <algorithm>
 #include <set>
 
 #include <rql/order.hpp>
@@ -30,6 +31,7 @@ std::string unit_of(Expr expression, Stream stream, Key key) {
     if (node.kind() >= Kind::equal && node.kind() <= Kind::greater_equal) agreed(node, units[0], units[1]);
     if (!node.is(Kind::multiply) && !node.is(Kind::divide)) return "";
     if (units[1].empty()) return units[0];
+    if (node.is(Kind::multiply)) std::ranges::sort(units);
     if (node.is(Kind::multiply)) return units[0].empty() ? units[1] : units[0] + "*" + units[1];
     return units[0] == units[1] ? "" : (units[0].empty() ? "1" : units[0]) + "/" + units[1];
   });

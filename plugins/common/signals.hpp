@@ -39,6 +39,11 @@ public:
     group_by_rate();
     spells_options_ = groups_.size() > 1;
     if (spells_options_ && !file.slots().empty()) keep_declared_rate(file);
+    if (const std::size_t slots = file.slots().size(); slots != 0 && slots < chosen().size())
+      throw SourceError(format("the declaration has {} slot{}, but the file has {} signals\n"
+                               "say which to read, as in: WITH ({})\n'rql declare' prints a statement for them all",
+                               slots, slots == 1 ? "" : "s", chosen().size(),
+                               option_for({chosen().begin(), chosen().begin() + static_cast<std::ptrdiff_t>(slots)})));
   }
 
   /// For each slot, the position of its signal.

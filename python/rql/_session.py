@@ -4,6 +4,7 @@ import ctypes
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ._arguments import FilePath, Seconds, items_of, mapping_of, seconds_of, text_of, whole_number
@@ -26,6 +27,14 @@ class Query:
     handle: Owned
     schemas: dict[str, Schema]
     kinds: dict[str, int]
+
+    @cached_property
+    def effort(self) -> float:
+        """A generous guess at the values computed for each value given: upsampling and windows multiply them."""
+        intervals = [schema.interval for schema in self.schemas.values() if schema.interval]
+        sources = [self.schemas[name].interval or 1 for name in self.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)]
+        widest = max((max(schema.origin, len(schema.fields)) for schema in self.schemas.values()), default=1)
+        return float(max(sources, default=1) / min(intervals, default=1)) * max(1, widest / 256)
 
     def names(self, *kinds: int) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
@@ -106,7 +115,7 @@ class Run:
 
     def compute(self, step: Any) -> Result:
         """Calls rql_run_advance or rql_run_finish, and takes the records."""
-        is_brief = self._values < _FEW_VALUES and not self._has_duration and not self.unsupplied
+        is_brief = self._values * self._query.effort < _FEW_VALUES and not self._has_duration and not self.unsupplied
         self._values, self._has_begun = 0, True
         if is_brief or threading.current_thread() is not threading.main_thread():
             self._check(step(self._handle, self._messages))

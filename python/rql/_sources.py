@@ -5,6 +5,7 @@ fits. Nothing is cut short or wrapped round, and only a FLOAT or a DOUBLE is eve
 """
 
 import numbers
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -120,13 +121,17 @@ def _values_and_nulls(source: Any) -> tuple[Array, Array | None]:
         source = np.ma.stack(source)
     if isinstance(source, np.ma.MaskedArray):
         nulls = None if source.mask is np.ma.nomask else np.asarray(source.recordmask)
-    elif hasattr(source, "isna") and not isinstance(source.dtype, np.dtype):
+    elif hasattr(source, "null_count") and hasattr(source, "fill_null") and hasattr(source, "dtype"):
+        # A Polars series, whose nulls NumPy would take for NaNs.
+        source = source.to_list() if source.null_count() else source
+    elif hasattr(source, "isna") and not isinstance(getattr(source, "dtype", np.dtype(object)), np.dtype):
         # One of pandas's own types, which mark what is missing.
         nulls = np.asarray(source.isna())
         source = source.to_numpy(getattr(source.dtype, "numpy_dtype", object), na_value=0)
     values = np.asarray(source)
     if values.dtype == object:
-        nones = np.array([value is None for value in values.flat], bool).reshape(values.shape)
+        missing = getattr(sys.modules.get("pandas"), "NA", None)
+        nones = np.array([value is None or value is missing for value in values.flat], bool).reshape(values.shape)
         nulls = nones if nulls is None else nones | nulls
     return values, nulls
 

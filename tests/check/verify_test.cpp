@@ -33,10 +33,10 @@ TEST_CASE_FIXTURE(Verifying,
                                   "share_windows", "swap_join", "fold_constant_recurrence", "shorten_dumps"}) {
     INFO(fault);
     const std::string options = planting(fault);
-    CHECK_CONTAINS(failure("rql verify --random 1000 --keep " + fault + options), "DIFFERS  plantFault: ");
+    CHECK_CONTAINS(failure(fmt::format("rql verify --random 1000 --keep {}{}", fault, options)), "DIFFERS  plantFault: ");
     CHECK(std::ranges::count(read(fault + "/query.rql"), '\n') < 5);
     CHECK(std::stoi(output("cat " + fault + "/* | wc -c")) < 400);
-    const std::string again = failure("cd " + fault + " && rql verify query.rql" + options);
+    const std::string again = failure(fmt::format("cd {} && rql verify query.rql{}", fault, options));
     CHECK_CONTAINS(again, "DIFFERS  plantFault: ");
     CHECK(again.find("DIFFERS") == again.rfind("DIFFERS"));
   }
@@ -111,6 +111,8 @@ TEST_CASE_FIXTURE(Verifying, "a function that keeps a static, or depends on its 
     CHECK_CONTAINS(said, symptom);
     CHECK_FALSE(contains(said, "DIFFERS"));
   }
+  write("f.rql", "DECLARE x INTEGER STREAM a, 1 FILE 'a.txt'\nSELECT counter(2) * x STREAM b FROM a\n");
+  CHECK_CONTAINS(failure("rql verify f.rql --plugin " + unruly), "UNSTEADY counter: ");
   CHECK_CONTAINS(failure("rql verify --random 100 --keep kept" + with_functions("counter")), "UNSTEADY batchwise: ");
   CHECK_CONTAINS(failure("cd kept; rql verify query.rql" + with_functions("counter")), "UNSTEADY batchwise: ");
   CHECK_CONTAINS(output("rql verify --random 15" + with_functions("counter, batchwise")), "called   steady: in ");

@@ -161,7 +161,7 @@ TEST_CASE("threads that share the blocks of a recurrence read each record once, 
     return static_cast<double>(index);
   };
   Rig rig(doubles + "SELECT cumsum(MAX(cumsum(1 + 0*x) : 40)) STREAM out FROM s", faulty, {16});
-  CHECK(rig.with_helpers(3, [&] { return rig.out({39'999, 40'000}); }).back() == Scalar(40'000 * 40'001 / 2 - 780.0));
+  CHECK(rig.with_helpers(3, [&] { return rig.out({39'999, 40'000}); }).back() == Scalar(20'000.0 * 40'001 - 780));
   CHECK(rig.records_read == 40'000);
   CHECK_THROWS_WITH(rig.with_helpers(3, [&] { return rig.out({60'000, 60'001}); }), "record 50000");
 }

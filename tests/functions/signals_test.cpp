@@ -63,6 +63,22 @@ TEST_CASE("a bad setting is refused at its place") {
   CHECK(refused("spectrum", {8.0, 8.0}, 2).starts_with("call: 'spectrum' needs a stream of one slot"));
 }
 
+TEST_CASE("a duration is no count and no frequency, and a setting has no name") {
+  const Sandbox box;
+  const auto said = [&](const std::string& select) {
+    box.write("q.rql", "DECLARE x DOUBLE STREAM a, 1/100\nLET T = 2s\n" + select);
+    return box.run("rql compile q.rql").err;
+  };
+  CHECK_CONTAINS(said("SELECT * STREAM q FROM spectrum(a, ?T, 1)"), "that time holds 200 records");
+  CHECK_CONTAINS(said("SELECT lowpass(x, 100ms) STREAM q FROM a"), "in hertz, not a duration");
+  CHECK(said("SELECT lowpass(x, 1 / 100ms) STREAM q FROM resample(a, 20ms)") == "");
+  CHECK_CONTAINS(said("SELECT lowpass(x, 1, order = 2) STREAM q FROM a"), "leave out 'order ='");
+}
+
+TEST_CASE("ema survives a step that is too large for a DOUBLE") {
+  CHECK(Driver(bundled(), "ema", {{0.5}, 1}).run({1.7e308, -1.7e308, 2}, cuts_of(1)) == Signal{1.7e308, 0, 1});
+}
+
 TEST_CASE("coefficients are read as people save them, or refused with the line") {
   const Sandbox box;
   const host::CallSite site{{box.path("c.txt")}, 1};
@@ -76,6 +92,7 @@ TEST_CASE("coefficients are read as people save them, or refused with the line")
     return refusal_of(bundled(), name, site);
   };
   CHECK_CONTAINS(refused("fir", "0,25\n0,5\n"), "has 2 numbers");
+  CHECK_CONTAINS(refused("fir", "0,25\n"), "one number or two");
   CHECK_CONTAINS(refused("fir", "0,25 0,5"), "has '25 0', which is not a finite number");
   CHECK_CONTAINS(refused("fir", "1\r\nnan\r\n"), "0: line 2 of");
   CHECK_CONTAINS(refused("fir", "# nothing\n"), "holds no numbers");

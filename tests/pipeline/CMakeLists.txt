@@ -18,6 +18,7 @@ add_idle_pass(claimsShapes ESTABLISHES="shapes")
 add_idle_pass(claimsOrigins ESTABLISHES="origins")
 
 rql_add_test_plugin(pipeline extender plugins/extender.cpp)
+rql_add_test_plugin(pipeline own_diff plugins/own_diff.cpp)
 rql_add_test_plugin(pipeline macros ${PROJECT_SOURCE_DIR}/examples/plugins/macros.cpp)
 rql_add_test_plugin(pipeline units ${PROJECT_SOURCE_DIR}/examples/plugins/units.cpp)
 add_dependencies(test_pipeline released_1.0_merge_shifts released_1.0_rate_budget)

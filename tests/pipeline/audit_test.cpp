@@ -50,6 +50,20 @@ TEST_CASE_FIXTURE(Site, "a required pass cannot be turned off in any way") {
       "is required");
 }
 
+TEST_CASE_FIXTURE(Site, "a saved plan cannot skip a required pass, and its results say what it went through") {
+  write("strict.yaml", "extends: default\ninsert: [{library: " + plugin("needsShapes") + ", required: true}]\n");
+  write("one.txt", "1");
+  write("one.rql", "DECLARE v INTEGER STREAM a, 1 FILE 'one.txt' LET K = 1 SELECT v * ?K STREAM b FROM a");
+  CHECK_CONTAINS(run("rql compile one.rql --format json | rql run - --pipeline strict.yaml").err,
+                 "saved without the pass 'needsShapes', which is required");
+  output("rql compile one.rql --format json --pipeline strict.yaml --set K=5 >one.json");
+  CHECK(run("rql run one.json --pipeline strict.yaml").code == 0);
+  const std::string about =
+      output("rql run one.json --disable deduplicateSubstrats && rql cat b --about --format jsonl");
+  for (const char* fact : {" needsShapes ", R"("set":{"K":"5"})"}) CHECK_CONTAINS(about, fact);
+  CHECK(about.find("false") == std::string::npos);
+}
+
 TEST_CASE_FIXTURE(Site, "a pinned library is loaded only if its digest agrees") {
   const std::string digest = output("sha256sum site/libecho.so").substr(0, 64);
   const auto pinned = [](const std::string& pin) {

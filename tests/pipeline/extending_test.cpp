@@ -56,6 +56,29 @@ TEST_CASE("a helper stream can be added after any pass") {
   }
 }
 
+TEST_CASE("helpers neither delay each other nor show in the user's record") {
+  const Extending box;
+  const std::string macros = loading("macros");
+  CHECK(box.records("SELECT lag(x : 5), lag(x : 6), lag(lag(x : 3) : 3) STREAM q FROM a", macros) ==
+        "6,2,1,1 7,4,2,2 ");
+  CHECK(box.records("SELECT lag(x : 7), q[_] STREAM q FROM a", macros) == "7,1,128 ");
+  CHECK(box.compile("SELECT lag(x : 1), q[1] STREAM q FROM a", macros).code == 1);
+  CHECK_CONTAINS(box.compile("SELECT lag(x : 1) STREAM q FROM a EVERY 2", macros).err, "a SELECT of its own");
+  CHECK_CONTAINS(box.compile("SELECT lag(x : 1s) STREAM q FROM a", macros).err, "instead of a duration");
+}
+
+TEST_CASE("numbers keep their type and their sign in a parsed expression") {
+  const Extending box;
+  CHECK(box.records("SELECT x STREAM q FROM a - 0.8", box.extender("numbers", "after: expandStreamGenerators")) ==
+        "0,103.5 ");
+}
+
+TEST_CASE("a pass of release 1.0 keeps its own meaning for a name that is now a bundled function's") {
+  const Extending box;
+  CHECK(box.records("SELECT diff(x), diff(x, y) STREAM q FROM (a>7) + b", loading("own_diff")) == "7,0,0 ");
+  CHECK_CONTAINS(box.compile("SELECT diff(x), cumsum(x) STREAM q FROM a", loading("own_diff")).err, "are dropped");
+}
+
 TEST_CASE("a substrate made by hand may come before FROM is recorded or split") {
   const Extending box;
   for (const char* pass : {"checkFunctionCalls", "snapshotNamedSourceRefs", "extractIntermediateStreams"}) {

@@ -79,7 +79,7 @@ Value scalar(const Term& term, const Values& x) {
 /// `window` is newest first.
 Value folded(const std::string& name, Values window) {
   if (std::isupper(name[0]) != 0) return aggregate(name, window, false);
-  const Value none{name == "first" || name == "last" ? window[0].shape : Shape{Type::uint}};
+  Value none{name == "first" || name == "last" ? window[0].shape : Shape{Type::uint}};
   std::erase_if(window, [](const Value& each) { return each.null; });
   std::ranges::reverse(window);
   if (name == "count") return exact(Type::integer, window.size());

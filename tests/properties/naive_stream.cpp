@@ -61,7 +61,8 @@ StreamPtr source(const std::string& name, Fraction interval, std::vector<Record>
   return searched(std::move(stream));
 }
 
-StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields, std::int64_t every) {
+StreamPtr select(const std::string& name, const StreamPtr& from, const std::vector<Expression>& fields,
+                 std::int64_t every) {
   Stream stream{name, from->interval * every, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
   std::int64_t reach = 0;
   for (const Expression& field : fields) {

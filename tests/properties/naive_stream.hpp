@@ -56,7 +56,7 @@ inline constexpr std::int64_t search_horizon = 600;
 /// It wraps around.
 StreamPtr source(const std::string& name, Fraction interval, std::vector<Record> records);
 /// With no fields, SELECT *. `every` is the k of EVERY k.
-StreamPtr select(const std::string& name, const StreamPtr& from, std::vector<Expression> fields,
+StreamPtr select(const std::string& name, const StreamPtr& from, const std::vector<Expression>& fields,
                  std::int64_t every = 1);
 
 StreamPtr sum(const StreamPtr& a, const StreamPtr& b);

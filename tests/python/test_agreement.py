@@ -26,6 +26,31 @@ SELECT AVG(y : 9) AS mean STREAM alone FROM b
 
 
 class Agreement(Case):
+    def test_a_sparse_reader_leaves_a_lagging_one_its_records(self) -> None:
+        plan = rql.compile("""DECLARE x DOUBLE STREAM a, 1/100
+                              SELECT x STREAM slow FROM a EVERY 10
+                              SELECT mean(x) AS m STREAM base FROM a EVERY 25
+                              SELECT x - ema(m, 0.5) AS y STREAM clean FROM a + base""")
+        samples = np.arange(300.0) ** 2
+        for size in (1, 7, 10):
+            session = plan.start()
+            pieces = [session.push({"a": samples[at : at + size]})["clean"]["y"] for at in range(0, 300, size)]
+            got = np.concatenate(pieces)
+            self.assertGreater(len(got), 250)
+            np.testing.assert_array_equal(got, plan.run({"a": samples})["clean"]["y"][: len(got)])
+
+    def test_an_operator_of_which_few_records_are_kept(self) -> None:
+        samples = np.ma.masked_array(np.sin(np.arange(3000.0)), np.arange(3000) % 701 == 700)
+        for operator in ("spectrum(a > 5, 16, 3)", "resample(a > 5, 2/3)", "interpolate(a, 1/7)"):
+            for step in (2, 37):
+                query = f"""DECLARE x DOUBLE STREAM a, 1
+                            SELECT * STREAM all FROM {operator} VOLATILE
+                            SELECT all[0] AS y STREAM few FROM all EVERY {step}"""
+                few = rql.run(query, {"a": samples})["few"]
+                every = rql.run(query, {"a": samples}, streams=["all"])["all"]
+                kept = next(iter(every.values()))[(few.index + 1) * step - 1 - every.origin]
+                self.assertEqual(few["y"].tolist(), kept.tolist())
+
     def test_the_heartbeat_plan_from_files_arrays_chunks_and_threads(self) -> None:
         shutil.copytree(SOURCE / "examples/heartbeat", ".", dirs_exist_ok=True)
         self.shell(f"{sys.executable} make_ecg.py && rql run heartbeat.rql --storage out")

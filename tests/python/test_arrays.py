@@ -51,6 +51,7 @@ class Inputs(Case):
             np.ma.array([1, 2**40, 3], mask=[0, 1, 0]),
             np.ma.array([1, 9, 3], np.int32, mask=[0, 1, 0]),
             [1, None, 3],
+            pd.Series([1, pd.NA, 3]),
             pd.DataFrame({"v": pd.array([1, None, 3], "Int64")}),
             [np.ma.array([1]), np.ma.array([2], mask=True), np.ma.array([3])],
         ]:
@@ -65,6 +66,7 @@ class Inputs(Case):
             ("v INTEGER, w DOUBLE", [[1.5, 1]], "it was given 1.5"),
             ("v INTEGER, w DOUBLE", [[np.nan, 1]], "it was given nan"),
             ("v INTEGER, w DOUBLE", [[np.inf, 1]], "it was given inf"),
+            ("v INTEGER", pd.DataFrame([[1, 2]], columns=["v", "v"]), "'v'"),
             ("v INTEGER", [2**31], "it was given 2147483648"),
             ("v INTEGER", [10**30], "goes from -2147483648"),
             ("v BYTE", [-1], "goes from 0 to 255"),

@@ -1,4 +1,5 @@
 // CSV files as loggers and instruments write them: odd rows, options, columns of times, and live lines.
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -22,6 +23,18 @@ std::string declared(std::string_view content) {
   const Sandbox box;
   box.write("log.csv", content);
   return declarations(box.path("log.csv"));
+}
+
+TEST_CASE("what a logger leaves unsaid is worked out, and what is passed over is told") {
+  CHECK(logged("v\n-999.00\n1\n", {{"missing", "-999"}}) == logged("v\nNA\n1\n"));
+  CHECK_CONTAINS(declared("time,v\n[ms],V\n0,1\n10,2\n20,3\n"), "1/100 FILE '' WITH (time = 'time', time_unit = 'ms')");
+  const std::string_view midnight = "Date,Time,v\n2024-01-01,23:59:58,1\n2024-01-01,23:59:59,2\n"
+                                    "2024-01-02,00:00:00,3\n2024-01-02,00:00:02,4\n";
+  CHECK(logged(midnight, {{"time", "Time"}}) == logged("v\n1\n2\n3\nNA\n4\n"));
+  CHECK_CONTAINS(declared(midnight), "WITH (time = 'Time')");
+  CHECK(logged("t,v\n0,1\n1e9,2\n1,3\n", {{"time", "t"}, {"bad_rows", "skip"}}).starts_with("1|3\nnote 3"));
+  CHECK_CONTAINS(logged("read failed\nread failed\n1,2\n3,4\n", {}, {real("a"), real("b")}), "taken for a title");
+  CHECK_CONTAINS(logged("v\n1\nread failed\nread failed\n"), "footer of 2 rows");
 }
 
 TEST_CASE("a row of units is skipped, and said to be") {
@@ -107,7 +120,7 @@ TEST_CASE("a column of times places the rows") {
 
 TEST_CASE("rql declare finds the interval") {
   std::string rounded = "t,v\n";
-  for (int i = 0; i < 2000; ++i) rounded += i % 500 == 499 ? "" : format("{},1\n", (i * 1000 + 180) / 360 / 1000.0);
+  for (int i = 0; i < 2000; ++i) rounded += i % 500 == 499 ? "" : format("{},1\n", std::round(i / 0.36) / 1000);
   CHECK_CONTAINS(declared(rounded), "1/360 FILE '' WITH (time = 't')");
   CHECK_CONTAINS(declared("millis,v\n5,1\n25,1\n46,1\n65,1\n85,1"),
                  "1/50 FILE '' WITH (time = 'millis', time_unit = 'ms')");

@@ -105,6 +105,15 @@ TEST_CASE("an export that fails leaves the earlier file, and none replaces an in
   CHECK_CONTAINS(job.run("rql run q.rql --export late=b.xlsx").err, "no writer claims");
 }
 
+TEST_CASE("an export keeps the good records of a live source that fails") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv')");
+  const Outcome outcome = box.run("printf '1\\n2\\n3x\\n' | rql run q.rql --export a=a.csv");
+  CHECK(outcome.code == 1);
+  CHECK_CONTAINS(outcome.err, "exported to a.csv");
+  CHECK(box.read("a.csv") == "index,time,v\n0,0,1\n1,1,2\n");
+}
+
 TEST_CASE("a name that promises a format gets a warning") {
   const Sandbox box;
   box.write("a.bin", std::string("\x93NUMPY\1\0", 8));

@@ -159,6 +159,20 @@ TEST_CASE("on a port each whole line is a record at once, and no part of a line 
   }
 }
 
+TEST_CASE("a port keeps a header that comes first, and no failing sensor or doubled line end goes unnoticed") {
+  const Sandbox box;
+  Pty pty(box);
+  box.write("p.rql", "DECLARE v INTEGER, w INTEGER STREAM s, 1 FILE 'port' WITH (format = 'csv', bad_rows = 'null')\n"
+                     "SELECT v STREAM x FROM s");
+  Recorder recorder(box, "");
+  recorder.await([&] { return pty.is_raw(); });
+  pty.send("w,v\n\r1,10\n\r,\n,\nread failed\nread failed\n");
+  recorder.await([&] { return size_of(box, "x") == 16; });
+  pty.hang_up();
+  CHECK(recorder.end(0) == 0);
+  CHECK(stored(box.path("x")).starts_with("10 "));
+}
+
 TEST_CASE("a recorder that is killed and restarted a hundred times loses no stored record") {
   const Sandbox box;
   const Pty pty(box);

@@ -130,6 +130,20 @@ TEST_CASE("a recording is archived with its dumps, unless it is to be overwritte
   CHECK_FALSE(box.exists("x.old2"));
 }
 
+TEST_CASE("a recording outlives a change of its stream's FILE or name") {
+  const Sandbox box;
+  Setup setup = labelled(box.path());
+  setup.live = true;
+  for (const auto& [file, value] : {std::pair{"day1.bin", 1}, {"day2.bin", 2}, {"", 3}, {"day1.bin", 4}}) {
+    setup.outputs[0].file = file;
+    store(setup, {value});
+  }
+  for (const auto& [name, value] : {std::pair{"x.old0", "1"}, {"x.old1", "2"}, {"x.old2", "3"}, {"x", "4"}})
+    CHECK(stored(box.path(name)) == value);
+  setup.outputs[0].stream = "renamed";
+  CHECK_THROWS_WITH(store(setup, {5}), doctest::Contains("which holds the recording"));
+}
+
 TEST_CASE("appending gives the bytes of one run, wherever the last was cut off") {
   const Values values{1, null, null, 4, 5, null, 7, 8};
   for (const bool segments : {false, true}) {

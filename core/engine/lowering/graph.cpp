@@ -22,7 +22,9 @@ struct Hash {
     mix(std::hash<const void*>()(call.overload), std::hash<Prepared>()(call.prepared));
   }
   void operator()(const recipe::Recur& recur) { mix(std::hash<Prepared>()(recur.prepared), recur.first); }
-  void operator()(const recipe::Operate& operate) { mix(std::hash<Prepared>()(operate.prepared)); }
+  void operator()(const recipe::Operate& operate) {
+    mix(std::hash<Prepared>()(operate.prepared), operate.step, operate.phase);
+  }
   void operator()(const recipe::Pick& pick) { mix(pick.slot); }
   void operator()(const recipe::Summarise& summarise) {
     mix(std::hash<Prepared>()(summarise.prepared), summarise.windows.step, summarise.windows.phase);

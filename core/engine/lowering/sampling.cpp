@@ -18,6 +18,14 @@ bool is_floating_sum(const Column& column) {
          (window->aggregate == Aggregate::sum || window->aggregate == Aggregate::avg);
 }
 
+/// Whether computing only every step-th value of a costly column is quicker than computing them all.
+bool is_worth_thinning(const Column& column, std::int64_t step) {
+  constexpr std::int64_t farthest = std::int64_t{1} << 60;
+  if (const auto* const operate = column.as<recipe::Operate>())
+    return (step >= windows_at_once || column.width > 1) && operate->ratio.operand < farthest / step;
+  return step >= windows_at_once || !is_floating_sum(column);
+}
+
 } // namespace
 
 View Sampler::pick(View view, const Reach& reach) {
@@ -45,8 +53,9 @@ View Sampler::every(View view, std::int64_t step, int& allowance) {
   if (step == 1 || graph_.value_of(view) != nullptr) return view;
   const std::int64_t shift = saturated(floor_quotient(view.offset, step));
   const std::int64_t phase = view.offset - shift * step;
-  const bool pays =
-      allowance > 0 && is_costly(view.column) && (step >= windows_at_once || !is_floating_sum(graph_[view]));
+  const Column& column = graph_[view];
+  const bool pays = allowance > 0 && is_costly(view.column) &&
+                    is_worth_thinning(column.is<recipe::Pick>() ? graph_[column.operands[0]] : column, step);
   const View result = pays ? recomputed(view.column, step, phase, --allowance)
                            : graph_.add(recipe::Resample{{step}, phase}, view.shape, {{view.column, view.shape}});
   return {result.column, view.shape, result.offset + shift};
@@ -65,6 +74,14 @@ View Sampler::recomputed(ColumnId id, std::int64_t step, std::int64_t phase, int
     window->step = step;
     column.operands[0].offset += phase;
     result = graph_.add(column.recipe, column.shape, column.operands);
+  } else if (auto* const operate = std::get_if<recipe::Operate>(&column.recipe)) {
+    operate->step = step;
+    operate->phase = phase;
+    result = graph_.add_wide(column.recipe, column.width, column.operands);
+  } else if (column.is<recipe::Pick>()) {
+    // The slots of one record share its computation, so they cost no allowance.
+    result =
+        graph_.derive(column.recipe, column.shape, {recomputed(column.operands[0].column, step, phase, ++allowance)});
   } else {
     for (View& operand : column.operands)
       operand = every({operand.column, operand.shape, operand.offset + phase}, step, allowance);
@@ -82,6 +99,8 @@ bool Sampler::is_costly(ColumnId id) {
     const auto* const summarise = column.as<recipe::Summarise>();
     bool costly =
         is_floating_sum(column) || (summarise != nullptr && summarise->prepared && summarise->windows.step == 1);
+    if (const auto* const operate = column.as<recipe::Operate>()) costly = operate->step == 1;
+    if (column.is<recipe::Pick>()) costly = costly_[column.operands[0].column];
     if (column.is<recipe::Convert, recipe::Apply, recipe::Call, recipe::Fold>()) {
       std::optional<std::int64_t> offset;
       bool has_one_shift = true;

@@ -10,7 +10,8 @@ namespace {
 class StreamOperator final : public Operation {
 public:
   StreamOperator(const recipe::Operate& recipe, const Column& column)
-      : kernel_(*recipe.prepared), reach_(recipe.reach()), first_(recipe.first), width_(column.width) {}
+      : kernel_(*recipe.prepared), reach_(recipe.reach()), first_(recipe.first), step_(recipe.step),
+        phase_(recipe.phase), width_(column.width) {}
 
   void run(Block& block) override {
     const Range read = reach_.of(block.range);
@@ -19,8 +20,12 @@ public:
     const std::span arguments(block.workspace.scratch<RqlColumn>(block.operands.size()), block.operands.size());
     for (std::size_t slot = 0; slot < arguments.size(); ++slot)
       arguments[slot] = {padded(block, block.operands[slot], missing, size), nullptr, nullptr, 1};
-    kernel_.call({block.count, read.first, size, block.range.first}, arguments,
-                 {block.out.values(), block.workspace.scratch<std::uint8_t>(block.count * width_)});
+    if (step_ == 1) {
+      kernel_.call({block.count, read.first, size, block.range.first}, arguments,
+                   {block.out.values(), block.workspace.scratch<std::uint8_t>(block.count * width_)});
+    } else {
+      compute_one_by_one(block, arguments, read.first);
+    }
 
     if (!block.any_nulls()) return;
     auto* const mask = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
@@ -30,6 +35,18 @@ public:
   }
 
 private:
+  /// An operator computes only consecutive records. The arguments begin at the operand's record `at`.
+  void compute_one_by_one(Block& block, std::span<RqlColumn> arguments, std::int64_t at) {
+    std::uint8_t* const valid = block.workspace.scratch<std::uint8_t>(width_);
+    double* values = block.out.values<double>();
+    for (std::int64_t index = block.range.first; index < block.range.end; ++index, values += width_) {
+      const Range read = reach_.of({index, index + 1});
+      for (RqlColumn& each : arguments) each.values = static_cast<const double*>(each.values) + (read.first - at);
+      at = read.first;
+      kernel_.call({1, at, static_cast<std::size_t>(read.size()), index * step_ + phase_}, arguments, {values, valid});
+    }
+  }
+
   /// The operand's values after so many zeros, which stand for the records before its first.
   static const void* padded(Block& block, const Slice& operand, std::size_t missing, std::size_t size) {
     if (missing == 0) return operand.values;
@@ -51,7 +68,7 @@ private:
 
   host::Kernel kernel_;
   Reach reach_;
-  std::int64_t first_;
+  std::int64_t first_, step_, phase_;
   std::size_t width_;
 };
 

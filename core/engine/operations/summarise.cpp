@@ -1,4 +1,5 @@
 // Feeds a plugin's aggregate the rows of its windows, and puts each result at the index where its window ends.
+#include <chrono>
 #include <cstring>
 #include <utility>
 
@@ -8,24 +9,52 @@
 namespace rql::engine {
 namespace {
 
+/// How many results one call may give. An aggregate that sees its whole window may take any time over each, and a run
+/// can be stopped only between calls. So the calls start small, and grow while they are quick.
+class Allowance {
+public:
+  explicit Allowance(std::int64_t width) : results_(width > 256 ? 16 : plenty) {}
+
+  std::int64_t results() const { return results_; }
+
+  void spend(std::size_t results, auto call) {
+    using namespace std::chrono;
+    if (results_ == plenty || static_cast<std::int64_t>(results) * 2 < results_) return call();
+    const auto start = steady_clock::now();
+    call();
+    const auto taken = steady_clock::now() - start;
+    if (taken < 20ms) results_ *= 2;
+    if (taken > 100ms) results_ = std::max<std::int64_t>(results_ / 2, 1);
+  }
+
+private:
+  static constexpr std::int64_t plenty = 1 << 24;
+
+  std::int64_t results_;
+};
+
 class Summaries final : public Operation {
 public:
   Summaries(const recipe::Summarise& recipe, const Column& column)
       : kernel_(*recipe.prepared), column_(column), windows_(recipe.windows), first_(recipe.first),
         covers_blocks_(recipe.prepared->site().covers_blocks),
-        skips_(windows_.step - windows_.width > windows_.width + worth_skipping) {}
+        skips_(windows_.step - windows_.width > windows_.width + worth_skipping), allowance_(windows_.width) {}
 
   void run(Block& block) override {
     if (block.range.first != std::exchange(next_block_, block.range.end)) start(block);
-    if (windows_.step == 1 && due_ == block.range.first) {
-      fill_block(block, kernel_, {block.count, next_row_}, arguments_in(block, column_, 0, block.count));
+    if (windows_.step == 1 && due_ == block.range.first && block.range.size() <= allowance_.results()) {
+      allowance_.spend(block.count, [&] {
+        fill_block(block, kernel_, {block.count, next_row_}, arguments_in(block, column_, 0, block.count));
+      });
       due_ = next_row_ = block.range.end;
       return;
     }
     mask_ = nullptr;
     if (block.out.type() == Type::rational) std::fill_n(block.out.denominators(), block.count, 1);
     while (next_row_ < block.range.end) {
-      feed(block, skips_ ? std::min(block.range.end, due_ + 1) : block.range.end);
+      const std::int64_t more = skips_ ? 0 : allowance_.results() - 1;
+      feed(block, std::min(block.range.end, saturated(Wide{more} * windows_.step + due_ + 1)));
+      block.workspace.supplier.poll();
       if (!skips_ || next_row_ >= windows_.start_of(due_)) continue;
       kernel_.reset();
       next_row_ = windows_.start_of(due_);
@@ -63,8 +92,10 @@ private:
     const auto rows = static_cast<std::size_t>(end - next_row_);
     const auto count = static_cast<std::size_t>(due_ < end ? (end - 1 - due_) / windows_.step + 1 : 0);
     const host::Kernel::Results results = room_for(block, count);
-    const bool has_nulls = kernel_.call({count, next_row_, rows, due_, windows_.step},
-                                        arguments_in(block, column_, next_row_ - block.range.first, rows), results);
+    const auto arguments = arguments_in(block, column_, next_row_ - block.range.first, rows);
+    bool has_nulls = false;
+    allowance_.spend(
+        count, [&] { has_nulls = kernel_.call({count, next_row_, rows, due_, windows_.step}, arguments, results); });
     if (has_nulls && mask_ == nullptr)
       mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
     for (std::size_t result = 0; result < count; ++result, due_ += windows_.step) {
@@ -101,6 +132,7 @@ private:
   bool covers_blocks_;
   /// Whether the windows lie so far apart that each gets an instance of its own.
   bool skips_;
+  Allowance allowance_;
 
   std::int64_t next_block_ = -endless;
   /// The row that the instance expects, and the end of the next window.

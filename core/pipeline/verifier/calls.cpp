@@ -52,7 +52,10 @@ void check_call(const plan::Plan& plan, const host::Functions& functions, NodeId
 
   const std::string_view name = plan::name(plan, call);
   const host::Function* const function = functions.find(name);
-  if (function == nullptr || function->name != name)
+  if (function == nullptr)
+    return rule_out(holds::calls_checked, call,
+                    fmt::format("it calls '{}', which no loaded plugin provides", abridged(name)));
+  if (function->name != name)
     return rule_out(holds::calls_checked, call,
                     fmt::format("'{}' is not the canonical name of a function", abridged(name)));
   if (const Kind fitting = host::kind_of_call(function->form); kind != fitting)

@@ -43,6 +43,7 @@ constexpr Domain domain_of(Key key) {
   case Key::oneshot:
   case Key::hold:
   case Key::pads:
+  case Key::in_seconds:
   case Key::interleaved: return {RQL_VALUE_INTEGER, 1, 1};
   case Key::count:
   case Key::step: return {RQL_VALUE_INTEGER, 1};

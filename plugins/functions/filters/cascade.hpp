@@ -62,7 +62,8 @@ private:
       if (k < sections_.size()) run_one(sections_[k], values, values + part);
       values += part;
       count -= part;
-      if ((until_check_ -= part) != 0) continue;
+      until_check_ -= part;
+      if (until_check_ != 0) continue;
       until_check_ = values_between_checks;
       for (Section& each : sections_)
         if (std::abs(each.y1) < silence && std::abs(each.y2) < silence) each.y1 = each.y2 = 0;

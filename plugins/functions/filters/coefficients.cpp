@@ -48,6 +48,12 @@ std::optional<double> finite_number(std::string_view word) {
   return value;
 }
 
+/// As "0,25" may be.
+bool is_one_decimal(std::string_view line) {
+  return line.find_first_not_of("-0123456789,") == std::string_view::npos && std::ranges::count(line, ',') == 1 &&
+         line.find('-', 1) == std::string_view::npos;
+}
+
 } // namespace
 
 void refuse_line(rql::Settings settings, std::size_t line, std::string_view reason) {
@@ -64,6 +70,8 @@ std::vector<CoefficientLine> read_coefficients(rql::Settings settings) {
     if (line.empty()) continue;
     // With only one kind of separator to a line, decimal commas cannot pass for two numbers each.
     const std::string_view separators = line.find(',') != std::string_view::npos ? "," : blanks;
+    if (lines.empty() && trimmed(text).find_first_not_of("\r\n") == std::string_view::npos && is_one_decimal(line))
+      refuse_line(settings, number, "may be one number or two\nwrite a decimal point, or a blank after the comma");
     lines.push_back({number, {}});
     for (; !line.empty(); line = trimmed(line)) {
       const std::string_view word = trimmed(take_until(line, separators));

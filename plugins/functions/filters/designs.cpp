@@ -20,6 +20,7 @@ enum class Band { low, high, pass, stop };
 /// A frequency setting, as a share of the rate.
 double frequency(rql::Settings settings, std::size_t i) {
   const double hz = settings.number(i);
+  if (settings.is_duration(i)) settings.refuse(i, "this setting is a frequency in hertz, not a duration");
   if (!(hz > 0 && hz < settings.rate() / 2))
     settings.refuse(i, rql::format("the frequency must be above 0 and below {} Hz, which is half the rate, not {} Hz",
                                    settings.rate() / 2, hz));

@@ -13,10 +13,12 @@ public:
       : width_(static_cast<std::size_t>(settings.width())), rate_(settings.rate()) {
     const double low = settings.number(0);
     const double high = settings.number(1);
-    for (const std::size_t i : {0, 1})
+    for (const std::size_t i : {0, 1}) {
+      if (settings.is_duration(i)) settings.refuse(i, "this setting is a frequency in hertz, not a duration");
       if (const double hz = settings.number(i); !(hz >= 0 && hz <= rate_ / 2))
         settings.refuse(
             i, rql::format("the frequency must be from 0 to {} Hz, which is half the rate, not {} Hz", rate_ / 2, hz));
+    }
     if (high < low)
       settings.refuse(
           1, rql::format("the band's high edge must not be below its low edge of {} Hz, but is {} Hz", low, high));

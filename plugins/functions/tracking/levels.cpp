@@ -21,7 +21,10 @@ struct ExponentialAverage {
       has_begun = true;
       return level = x;
     }
-    return level += alpha * (x - level);
+    const double change = x - level;
+    if (std::isinf(change)) [[unlikely]]
+      return level = (1 - alpha) * level + alpha * x;
+    return level += alpha * change;
   }
 
   double alpha;

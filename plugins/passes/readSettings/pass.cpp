@@ -24,6 +24,8 @@ void read_settings_of(Plan plan, Expr call) {
     if (const std::optional<Flaw> flaw = put_value(argument, setting)) {
       const Message message = error(flaw->at, "Stream '{}' gives '{}' a setting that {}", Stream::holding(call).name(),
                                     call.name(), flaw->why);
+      if (argument.is(Kind::equal) && argument.left().is(Kind::reference))
+        message.help("settings go by their position, so leave out '{} ='", argument.left().name());
       if (!form.arguments.empty()) message.help("it is called as {}({})", call.name(), form.arguments);
     }
     argument.replace_with(setting);

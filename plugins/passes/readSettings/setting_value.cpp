@@ -110,6 +110,7 @@ std::optional<Flaw> put_value(Expr argument, Node setting) {
   try {
     const Value value = fold<Value>(argument, step);
     if (!std::isfinite(value.real)) return Flaw{argument, "is not a finite number"};
+    if (argument.has(Key::in_seconds)) setting.set(Key::in_seconds, 1);
     if (value.text) {
       setting.set(Key::value, std::string_view(*value.text));
     } else if (value.exact && value.exact->is_small()) {

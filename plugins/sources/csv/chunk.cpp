@@ -92,7 +92,8 @@ private:
     char* const value = record() + file_.offset(slot);
     std::memset(value, 0, shape.bytes());
     const std::string_view text = cell.trimmed();
-    if (std::ranges::find(settings_.missing, text) != settings_.missing.end()) return false;
+    const auto marks = shape.type != Type::string ? std::optional(layout_.columns[column].marks) : std::nullopt;
+    if (settings_.is_missing(text, marks)) return false;
     if (shape.type == Type::string) {
       if (!cell.is_quoted && is_null_text(text)) return false;
       cell.as_written().copy(value, shape.bytes());

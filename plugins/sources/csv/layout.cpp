@@ -68,7 +68,7 @@ void settle_marks(Layout& layout, Rows data, std::span<const SourceSlot> slots, 
       layout.columns[i].marks.learn_from(row.cells[i]);
       anywhere.learn_from(row.cells[i]);
     }
-  for (auto& [label, slot, marks, is_numeric] : layout.columns) {
+  for (auto& [label, slot, marks, is_numeric, unit] : layout.columns) {
     if (!marks.point && !marks.comma) marks = anywhere;
     if (stated) {
       marks = {*stated == '.', *stated == ',', true};
@@ -159,6 +159,13 @@ void remark_on_heading(Layout& layout, const Heading& heading, Rows rows, const 
     layout.remarks.push_back(
         {false, "this row of units was skipped\nif it is data: WITH (units = 0)", {heading.units->line, 1}});
   if (settings.has_header) return;
+  const auto title = std::ranges::find_if(rows, [](const Row& row) { return !row.is_comment && row.width() != 0; });
+  if (heading.header == nullptr && title != rows.end() && title->line <= heading.lines)
+    layout.remarks.push_back({false,
+                              format("what stands above line {} was taken for a title, and skipped\n"
+                                     "if these are bad rows: WITH (header = false)",
+                                     settings.skipped_lines + heading.lines + 1),
+                              {title->line, 1}});
   if (heading.header != nullptr && counts_from_zero(*heading.header, 1) && heading.header->cells[0].empty())
     layout.remarks.push_back({false,
                               "this row numbers the columns, as pandas does, so it was taken for a header\n"
@@ -204,6 +211,8 @@ Layout find_layout(std::string_view text, std::span<const SourceSlot> slots, con
   if (header == nullptr && slots.size() > count && slots.size() <= sample.cells) count = slots.size();
   layout.columns.resize(count);
   for (std::size_t i = 0; header != nullptr && i < count; ++i) layout.columns[i].label = header->cells[i];
+  for (std::size_t i = 0; heading.units != nullptr && i < std::min(count, heading.units->cells.size()); ++i)
+    layout.columns[i].unit = heading.units->cells[i];
 
   std::optional<std::size_t> time;
   if (settings.time_column) time = stated_time_column(layout, *settings.time_column);

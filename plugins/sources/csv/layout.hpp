@@ -17,6 +17,8 @@ struct Column {
   DecimalMarks marks;
   /// Whether the first rows have numbers or dates here, rather than words.
   bool is_numeric = false;
+  /// What the row of units has here, if there is one.
+  std::string unit;
 };
 
 /// The column that places the rows if the option `time` names it, and that is only watched for gaps if not.
@@ -27,6 +29,9 @@ struct TimeColumn {
   /// In seconds, if anything says.
   std::optional<double> unit;
   DateOrder dates = DateOrder::unknown;
+
+  /// A row's time, given that of the row before. A time of day that falls by half a day or more has passed midnight.
+  Instant following(const Instant& last, Instant time) const;
 };
 
 struct Remark {

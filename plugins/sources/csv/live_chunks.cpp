@@ -27,6 +27,7 @@ public:
 
 private:
   static constexpr std::int64_t longest_heading = 100;
+  static constexpr std::int64_t longest_silent_heading = 10;
 
   /// Fails if nothing new has come.
   bool receive() {
@@ -65,6 +66,8 @@ private:
       const std::string_view line = std::string_view(text_).substr(start, judged_ - start);
       numeric_lines_ += looks_numeric(Cell{line}.trimmed()) ? 1 : 0;
       if (try_layout(line, numeric_lines_ > 2 || ++lines_ >= longest_heading)) return true;
+      if (lines_ == longest_silent_heading && !at_end_)
+        file_.note(format("no line has given a record yet, and the latest is {}", quoted(Cell{line}.trimmed())));
     }
     return at_end_ && text_.find_first_not_of(" \t\n") != std::string::npos && try_layout({}, true);
   }

@@ -31,12 +31,13 @@ std::size_t Placement::read(RecordBuffer& records) {
       break;
     }
     for (std::size_t row = 0; row < run.count; ++row, rows_.take(1)) {
-      const Instant& time = *run.stamps[row].time;
+      const Instant& stamp = *run.stamps[row].time;
+      const Instant time = first_ ? rows_.layout().time->following(last_, stamp) : stamp;
       const FilePosition position{run.lines_before + run.stamps[row].line,
                                   static_cast<std::int64_t>(rows_.layout().time->index) + 1};
       if (!first_) last_ = *(first_ = time);
       if (const std::string fault = fault_of(time); !fault.empty()) {
-        if (settings_.bad_rows == BadRows::skip && time - last_ < 0) {
+        if (settings_.bad_rows == BadRows::skip) {
           rows_.skip_bad_row(fault, position);
           continue;
         }
@@ -63,13 +64,15 @@ std::size_t Placement::read(RecordBuffer& records) {
 std::string Placement::fault_of(const Instant& time) const {
   const double leap = (time - last_) * unit();
   if (leap < 0)
-    return format(
-        "time runs backwards here, by {} s\nto leave out rows until it has caught up: WITH (bad_rows = 'skip')",
-        rounded(-leap));
+    return format("time runs backwards here, by {} s\n"
+                  "to leave out rows until it has caught up: WITH (bad_rows = 'skip')\n"
+                  "if the clock has started again, leave out the option 'time' to read the rows in order",
+                  rounded(-leap));
   const double usual = std::min(most_missing_records * interval_, std::max(ten_years, 1e4 * interval_));
   if (leap <= settings_.longest_gap.value_or(usual) && (time - *first_) * unit() / interval_ < 1e18) return {};
   return format("time leaps here by {} s, which is {} records\n"
-                "if the gap is real: WITH (longest_gap = {})\nif the times are not in seconds, give their 'time_unit'",
+                "if the gap is real: WITH (longest_gap = {})\nif the times are not in seconds, give their 'time_unit'\n"
+                "if this one time is wrong: WITH (bad_rows = 'skip')",
                 rounded(leap), std::round(leap / interval_),
                 Fraction::digits(static_cast<Fraction::Term>(std::ceil(leap))));
 }

@@ -15,7 +15,7 @@ public:
   explicit PlainRows(const Table& table) : dialect_(table.layout.dialect) {
     const Layout& layout = table.layout;
     is_possible_ = table.settings.missing.empty();
-    for (const auto& [label, slot, marks, is_numeric] : layout.columns) {
+    for (const auto& [label, slot, marks, is_numeric, unit] : layout.columns) {
       const Type type = slot ? table.file.slots()[*slot].shape.type : Type::none;
       steps_.push_back({type, marks.point ? '.' : ',', slot.value_or(0), slot ? table.file.offset(*slot) : 0});
       const bool has_mark = marks.point || (marks.comma && dialect_.separator != ',');

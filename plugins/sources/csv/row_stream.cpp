@@ -19,6 +19,7 @@ RowStream::RowStream(const SourceFile& file, const Settings& settings, std::uniq
 
 Run RowStream::peek() {
   while (nulls_ == 0) {
+    if (file_.is_live() && release_surplus()) continue;
     Event* const event = next_event_ < chunk_.events.size() ? &chunk_.events[next_event_] : nullptr;
     const std::size_t rows = (event != nullptr ? event->row : chunk_.rows) - next_row_;
     if (rows != 0 && held_.empty())
@@ -78,6 +79,15 @@ bool RowStream::meet(Event& event) {
   return true;
 }
 
+bool RowStream::release_surplus() {
+  if (held_.size() > 1) {
+    release_held();
+    return true;
+  }
+  if (!held_.empty() && held_.front().count > 1) nulls_ = std::exchange(held_.front().count, 1) - 1;
+  return nulls_ != 0;
+}
+
 void RowStream::release_held() {
   const Event event = std::move(held_.front());
   held_.pop_front();
@@ -105,7 +115,10 @@ void RowStream::skip_bad_row(std::string_view fault, const FilePosition& positio
 
 void RowStream::finish() {
   const auto footer = std::ranges::find(held_, Event::Kind::footer, &Event::kind);
-  if (footer != held_.end()) file_.note("this footer was skipped", {footer->position.line, 1});
+  const auto rows = std::ranges::count(held_, Event::Kind::footer, &Event::kind);
+  if (footer != held_.end())
+    file_.note(rows == 1 ? "this footer was skipped" : format("this footer of {} rows was skipped", rows),
+               {footer->position.line, 1});
   held_.clear();
   for (Tally* const tally : {&comments_, &headings_, &skipped_, &nulled_}) tally->finish();
 }

@@ -38,6 +38,8 @@ private:
   bool next_chunk();
   /// Tells whether the event is dealt with. If not, what was held back must come first.
   bool meet(Event& event);
+  /// A live source holds back one row at most, since a failing sensor may send nothing else. Tells whether it had more.
+  bool release_surplus();
   void release_held();
   void report_bad(const Event& event);
   void finish();

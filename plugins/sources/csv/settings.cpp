@@ -71,6 +71,9 @@ Settings::Settings(const SourceFile& file)
     SplitRow words;
     split_row(*given, {}, words);
     for (const Cell& word : words.cells) missing.push_back(word.as_written());
+    for (const std::string& word : missing)
+      if (double number = 0; parser_of(Type::float64)(word, {.point = true}, &number) == Verdict::good)
+        missing_numbers.push_back(number);
   }
   if (const auto given = text("dates")) {
     if (*given != "day_first" && *given != "month_first")
@@ -84,6 +87,13 @@ Settings::Settings(const SourceFile& file)
   }
   if (!time_column && (time_unit || longest_gap))
     throw SourceError("'time_unit' and 'longest_gap' need the option 'time', which names the column of times");
+}
+
+bool Settings::is_missing(std::string_view cell, std::optional<DecimalMarks> marks) const {
+  if (std::ranges::find(missing, cell) != missing.end()) return true;
+  double number = 0;
+  return marks && !missing_numbers.empty() && parser_of(Type::float64)(cell, *marks, &number) == Verdict::good &&
+         std::ranges::find(missing_numbers, number) != missing_numbers.end();
 }
 
 } // namespace rql::csv

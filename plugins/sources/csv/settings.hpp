@@ -16,6 +16,9 @@ struct Settings {
   /// Throws SourceError.
   explicit Settings(const SourceFile& file);
 
+  /// Whether the option `missing` lists a cell. A column of numbers has marks, and there -999 also stands for -999.0.
+  bool is_missing(std::string_view cell, std::optional<DecimalMarks> marks) const;
+
   std::optional<char> separator;
   bool has_quotes = true;
   std::optional<bool> has_header;
@@ -23,6 +26,7 @@ struct Settings {
   std::optional<std::int64_t> rows_of_units;
   std::optional<char> decimal_mark;
   std::vector<std::string> missing;
+  std::vector<double> missing_numbers;
   BadRows bad_rows = BadRows::report;
   std::optional<std::string> time_column;
   DateOrder dates = DateOrder::unknown;

@@ -42,21 +42,28 @@ public:
 
   void count(const SplitRow& row) {
     if (kind_of_row(row, layout_) != RowKind::data) return;
-    const std::vector<std::string>& missing = table_.settings.missing;
     for (std::size_t i = 0; i < columns_.size(); ++i)
-      if (std::ranges::find(missing, row.cells[i].trimmed()) == missing.end())
+      if (!table_.settings.is_missing(row.cells[i].trimmed(), layout_.columns[i].marks))
         columns_[i].count(row.cells[i], layout_.columns[i].marks);
     if (!layout_.time || times_.size() == most_times) return;
     const std::optional<Instant> time = parse_time(row.cells[layout_.time->index].trimmed(), layout_);
-    if (time && times_.empty()) first_time_ = *time;
-    time ? times_.push_back(*time - first_time_) : void(lacks_times_ = true);
+    if (!time) return void(lacks_times_ = true);
+    last_time_ = times_.empty() ? first_time_ = *time : layout_.time->following(last_time_, *time);
+    times_.push_back(last_time_ - first_time_);
   }
 
   SourceHeader header() {
     SourceHeader header;
     for (const ColumnTally& column : columns_)
       header.slots.push_back({layout_.columns[header.slots.size()].label, column.shape()});
-    if (!table_.file.slots().empty()) return header;
+    if (const std::size_t declared = table_.file.slots().size(); declared != 0) {
+      if (layout_.time && columns_.size() == declared + 1)
+        throw SourceError(format("the declaration has {} slot{}, but the file has a column of times besides\n"
+                                 "to place each row by it: WITH ({})\n'rql declare' prints a whole statement",
+                                 declared, declared == 1 ? "" : "s",
+                                 time_options(layout_, *layout_.time, time_unit())));
+      return header;
+    }
     for (const Remark& remark : layout_.remarks) table_.file.note(remark.message, remark.position);
     if (layout_.needs_separator) header.with = format("separator = '{}'", layout_.dialect.separator);
     if (times_.size() > 1) add_interval(header);
@@ -94,7 +101,7 @@ private:
   const Table& table_;
   const Layout& layout_;
   std::vector<ColumnTally> columns_;
-  Instant first_time_;
+  Instant first_time_, last_time_;
   std::vector<double> times_;
   bool lacks_times_ = false;
 };

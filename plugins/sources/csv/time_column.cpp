@@ -5,6 +5,10 @@
 namespace rql::csv {
 namespace {
 
+constexpr std::int64_t seconds_in_a_day = 86400;
+
+bool is_time_of_day(const Instant& time) { return time.whole >= 0 && time.whole <= seconds_in_a_day; }
+
 std::vector<std::string> labels_of(const Layout& layout) {
   std::vector<std::string> labels;
   for (const Column& column : layout.columns) labels.push_back(column.label);
@@ -23,15 +27,29 @@ bool rises(const Layout& layout, const TimeColumn& column, std::span<const Row> 
   Instant last;
   for (const Row& row : data) {
     if (row.is_comment || column.index >= row.cells.size()) continue;
-    const auto time = parse_time(row.cells[column.index], column, layout.columns[column.index].marks);
+    auto time = parse_time(row.cells[column.index], column, layout.columns[column.index].marks);
     if (!time) continue;
+    if (times != 0) time = column.following(last, *time);
     if (times++ != 0 && *time - last != 0) ++(*time - last > 0 ? ups : downs);
     last = *time;
   }
   return 2 * times > data.size() && (times == 1 || ups > downs);
 }
 
+bool holds_times_of_day(const Layout& layout, std::size_t index, std::span<const Row> data) {
+  if (data.empty() || index >= data.front().cells.size() || !layout.columns[index].is_numeric) return false;
+  const std::string& cell = data.front().cells[index];
+  const std::optional<Instant> time = is_number(cell) ? std::nullopt : parse_calendar_time(cell, DateOrder::unknown);
+  return time && is_time_of_day(*time);
+}
+
 } // namespace
+
+Instant TimeColumn::following(const Instant& last, Instant time) const {
+  if (is_calendar && is_time_of_day(time) && last - time > 0)
+    time.whole += (last.whole - time.whole + seconds_in_a_day / 2) / seconds_in_a_day * seconds_in_a_day;
+  return time;
+}
 
 bool is_calendar_time(std::string_view cell) {
   return parse_calendar_time(cell, DateOrder::day_first) || parse_calendar_time(cell, DateOrder::month_first);
@@ -58,7 +76,8 @@ TimeColumn describe_time_column(const Layout& layout, std::size_t index, std::sp
   };
   if (std::ranges::any_of(data.first(std::min<std::size_t>(data.size(), 5)), has_date))
     return {index, true, 1.0, settings.dates};
-  const TimeUnit* const labelled = unit_in_label(layout.columns[index].label);
+  const TimeUnit* labelled = unit_in_label(layout.columns[index].unit);
+  if (labelled == nullptr) labelled = unit_in_label(layout.columns[index].label);
   if (settings.time_unit || labelled == nullptr) return {index, false, settings.time_unit};
   return {index, false, labelled->seconds};
 }
@@ -69,6 +88,8 @@ std::optional<TimeColumn> likely_time_column(const Layout& layout, std::span<con
   constexpr std::size_t most_columns = 64;
   for (std::size_t i = 0; i < std::min(layout.columns.size(), most_columns); ++i) {
     const TimeColumn column = describe_time_column(layout, i, data, settings);
+    // A column of dates that stands before one of times of day would give one time a day.
+    if (column.is_calendar && i + 1 < layout.columns.size() && holds_times_of_day(layout, i + 1, data)) continue;
     if ((column.is_calendar || names_time(layout.columns[i].label)) && rises(layout, column, data)) return column;
   }
   return std::nullopt;

@@ -16,7 +16,8 @@ void TimeWatch::see(const Run& run, std::size_t count) {
   for (std::size_t row = 0; row < count && run.stamps != nullptr && !is_done_; ++row) {
     const auto& [time, line] = run.stamps[row];
     if (!time) continue;
-    const Sighting sighting{*time, next_ + static_cast<std::int64_t>(row), run.lines_before + line};
+    latest_ = latest_ ? rows_.layout().time->following(*latest_, *time) : *time;
+    const Sighting sighting{*latest_, next_ + static_cast<std::int64_t>(row), run.lines_before + line};
     if (is_settled_) {
       check(sighting);
     } else if (opening_.push_back(sighting); opening_.size() == opening_rows) {

@@ -29,6 +29,7 @@ private:
   /// The first rows, which show the usual step.
   std::vector<Sighting> opening_;
   bool is_settled_ = false;
+  std::optional<Instant> latest_;
   bool is_done_ = false;
   /// In seconds. If it cannot be told, as with a counter, only a step far from the usual one is a sign.
   std::optional<double> unit_;

@@ -76,6 +76,7 @@ public:
     if (count == 0 && next_ < frames().value_or(0))
       throw SourceError(
           format("the file is cut short: its header promises {} frames, but it holds {}", info_.frames, next_));
+    if (count == 0 && info_.seekable == 0) warn_of_more_in_pipe();
     for (std::size_t channel = 0; channel < channels; ++channel) store(records, channel, count);
     next_ += static_cast<std::int64_t>(count);
     return count;
@@ -126,7 +127,8 @@ private:
 
   void heed(const WavLayout& layout) {
     if (layout.stated > layout.held && !layout.is_unfinished)
-      throw SourceError(format("the file is cut short: its header promises {} bytes of samples, but it holds {}",
+      throw SourceError(format("the file is cut short: its header promises {} bytes of samples, but it holds {}\n"
+                               "copy or download it again",
                                layout.stated, layout.held));
     is_24_in_low_bits_ = layout.is_24_in_low_bits;
     const bool goes_further = layout.is_unfinished && layout.held > layout.stated;
@@ -154,6 +156,19 @@ private:
     if (next_ < info_.frames) return std::min(all, info_.frames - next_);
     open_bare(encoding());
     return all;
+  }
+
+  /// What follows the stated samples should be another chunk or a tag, either of which begins with letters.
+  void warn_of_more_in_pipe() const {
+    std::array<char, 4> next{};
+    if (frame_bytes() == 0 || is_bare_ || ::read(fileno(input_.get()), next.data(), next.size()) < std::ssize(next))
+      return;
+    // A chunk of an odd size is followed by a byte of padding.
+    const std::string_view name(next.data() + next_ * frame_bytes() % 2, 2);
+    if (std::ranges::all_of(name, [](unsigned char c) { return std::isalpha(c) != 0; })) return;
+    file_.warn(format("the header states {} frames, but more came through the pipe and were not read\n"
+                      "save the sound to a file, all of which is read",
+                      next_));
   }
 
   void store(RecordBuffer& records, std::size_t channel, std::size_t count) const {

@@ -37,7 +37,7 @@ public:
     }
   }
 
-  /// The slots in the whole input record.
+  /// The slots in the input record, without those of the helpers that passes have joined to it.
   std::int64_t width() const { return width_; }
 
   /// One block for each stream, that of its leftmost mention, from left to right.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -53,18 +54,27 @@ public:
   }
 
   /// An expression written as in a query, such as parse("20 * log10({} / {})", x, 0.5). Each {} takes the next value:
-  /// an Expr stands there as if in parentheses, and anything else is written out. It may be used at any stage, since
-  /// the host checks and resolves the result once the pass returns.
+  /// an Expr stands there as if in parentheses; a double, a float or a Fraction as a constant of that type; and text
+  /// and whole numbers are written out. It may be used at any stage, since the host checks and resolves the result once
+  /// the pass returns.
   template <class... Values>
   static Expr parse(std::string_view pattern, const Values&... values) {
     std::vector<Node> spliced;
-    [[maybe_unused]] const auto spelt = [&spliced]<class T>(const T& value) {
+    [[maybe_unused]] const auto spelt = [&]<class T>(const T& value) {
+      if (pattern.find("{}") == std::string_view::npos)
+        throw std::invalid_argument("it gave Expr::parse more values than its text has {}");
       if constexpr (std::derived_from<T, Node>) {
         spliced.push_back(value);
-        return format("spliced${}", spliced.size() - 1);
+      } else if constexpr (std::floating_point<T>) {
+        spliced.push_back(constant(value).set(Key::spelling, format("{}", value)));
+      } else if constexpr (std::same_as<T, Fraction>) {
+        spliced.push_back(create(Kind::constant).set(Key::type, Type::rational).set(Key::value, value));
+      } else if constexpr (std::signed_integral<T>) {
+        return format(value < 0 ? "({})" : "{}", value);
       } else {
         return format("{}", value);
       }
+      return format("spliced${}", spliced.size() - 1);
     };
     std::string text;
     (detail::fill_next(text, pattern, spelt(values)), ...);

@@ -59,10 +59,15 @@ public:
 
   std::int64_t whole(std::size_t i) const {
     const double value = number(i);
+    if (is_duration(i))
+      refuse(i, format("this setting is a count, not a duration\nthat time holds {} records", value * rate()));
     if (value != std::floor(value) || std::abs(value) > 0x1p53) refuse_kind(i, "a whole number of at most 15 digits");
     return static_cast<std::int64_t>(value);
   }
   std::int64_t whole(std::size_t i, std::int64_t fallback) const { return is_given(i) ? whole(i) : fallback; }
+
+  /// Whether it was written as a duration, such as 10ms. Its number is then the seconds.
+  bool is_duration(std::size_t i) const { return at(i).is_duration != 0; }
 
   /// An exact number, such as 1/3, 0.25 or 10ms.
   Fraction fraction(std::size_t i) const {

@@ -5,6 +5,7 @@
 
 #include <rql/expr.hpp>
 #include <rql/fraction.hpp>
+#include <rql/messages.hpp>
 
 namespace rql {
 
@@ -149,9 +150,15 @@ public:
   Node window_group_list() const { return operand(2); }
   Node rule_list() const { return operand(3); }
 
-  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name.
+  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name. Under EVERY,
+  /// that is reported as an error.
   void join_with(From more) const {
     const From input = from();
+    if (input.is(Kind::every)) {
+      error(input, "Stream '{}' has EVERY, but a pass must join a helper stream to its FROM", name())
+          .help("give the macro that needs the helper a SELECT of its own");
+      return;
+    }
     if (auto written = find<From>(Key::written_from)) {
       // A query whose computation is shared no longer has the input that was written.
       if (input.is(Kind::read) && input.stream().has(Key::written_from)) written = input;

@@ -51,6 +51,10 @@ void run(Plan plan) {
   if (act == "substrate") add_substrate(plan);
   if (act == "mark") mark(plan, {Kind::reference, Kind::aggregate, Kind::star, Kind::shift});
   if (act == "describe") describe(plan);
+  if (act == "numbers") {
+    const Expr x = plan.find("q").fields().front().expression();
+    x.replace_with(Expr::parse("{} / {} + {} / {} + {}^2", x, 2.0, x, Fraction(1, 3), -10));
+  }
   if (act == "nonsense") Expr::parse("1 +");
   if (act == "no tails")
     for (const Stream stream : plan.streams()) stream.set(Key::tail, 0);

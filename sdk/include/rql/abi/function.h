@@ -69,6 +69,7 @@ typedef struct RqlSetting {
   /* The same number exactly, in lowest terms. The denominator is 0 if the host has no exact form of it. */
   int64_t numerator;
   int64_t denominator;
+  uint32_t is_duration; /* Whether it was written as one, such as 10ms. The number is then its seconds. */
 } RqlSetting;
 
 /* What a stream operator declares of itself. If its interval is p/q times its operand's, in lowest terms, record n

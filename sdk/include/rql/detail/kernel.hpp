@@ -146,7 +146,7 @@ struct Scalar {
   template <class Lambda>
   static RqlOverload* overload(Lambda lambda, const RqlFunction&) {
     auto* const overload = new RqlOverload(Types::described());
-    overload->state = new Lambda(std::move(lambda));
+    overload->state = static_cast<const void*>(new Lambda(std::move(lambda)));
     overload->kernel = [](const RqlOverload* self, RqlBatch* batch) {
       return reporting_to(*batch, [&] { run_lambda<Types>(*batch, *static_cast<const Lambda*>(self->state)); });
     };
