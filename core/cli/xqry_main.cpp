@@ -106,7 +106,7 @@ private:
     action_ = options_.action();
     try {
       if (options_.gnuplot) frame_ = xqry::PlotFrame::parse(*options_.gnuplot);
-      if (options_.server) ipc::check_instance_name(*options_.server);
+      if (options_.server && *options_.server != xqry::unnamed) ipc::check_instance_name(*options_.server);
     } catch (const Error& error) {
       throw UnusableOptions(error.diagnostics());
     }
@@ -126,11 +126,12 @@ private:
     }
   }
 
-  const ipc::Instance& instance() {
+  /// Under -w, tries again for as long as a server may take to start.
+  void await(const std::function<void()>& attempt) const {
     const Clock::time_point deadline = Clock::now() + std::chrono::seconds(settings_.startup_seconds);
-    while (!instance_) {
+    while (true) {
       try {
-        instance_ = xqry::route({options_.server, options_.stream(), options_.adhoc});
+        return attempt();
       } catch (const ipc::Failure& error) {
         if (!options_.waits_for_server) throw;
         if (Clock::now() >= deadline)
@@ -140,6 +141,10 @@ private:
             std::min(Clock::now() + milliseconds(settings_.startup_poll_milliseconds), deadline));
       }
     }
+  }
+
+  const ipc::Instance& instance() {
+    if (!instance_) await([&] { instance_ = xqry::route({options_.server, options_.stream(), options_.adhoc}); });
     return *instance_;
   }
 
@@ -161,7 +166,11 @@ private:
   }
 
   void list_instances() const {
-    const std::vector<ipc::Instance> instances = ipc::live_instances();
+    std::vector<ipc::Instance> instances;
+    await([&] {
+      instances = ipc::live_instances();
+      if (instances.empty() && options_.waits_for_server) throw ipc::Failure(Problem::no_server, "no live instance");
+    });
     if (instances.empty()) complain("no live xretractor instance");
     print(options_.yaml ? xqry::instances_yaml(instances) : xqry::instances_table(instances));
   }

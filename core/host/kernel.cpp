@@ -89,7 +89,7 @@ bool Kernel::call(const Rows& span, std::span<const RqlColumn> arguments, const 
   // Only these two forms make each result from the same row of their arguments.
   const bool inherits_nulls =
       overload_->handles_nulls == 0 && (function_->form == Form::scalar || function_->form == Form::recurrence);
-  bool has_nulls = batch.wrote_valid != 0 && std::memchr(results.valid, 0, rows) != nullptr;
+  bool has_nulls = batch.wrote_valid != 0 && rows != 0 && std::memchr(results.valid, 0, rows) != nullptr;
   for (const RqlColumn& argument : arguments) {
     if (argument.valid == nullptr || !inherits_nulls) continue;
     if (has_nulls) {

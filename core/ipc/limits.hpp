@@ -21,5 +21,9 @@ inline constexpr std::chrono::seconds patience{5};
 /// Ad hoc statements since the plan was loaded, and the streams that one of them may bring.
 inline constexpr std::size_t additions = 1024;
 inline constexpr std::size_t added_streams = 1024;
+/// The highest rate of an added stream, unless one that runs is faster.
+inline constexpr int added_hertz = 1'000'000;
+/// How late one addition may make a live run.
+inline constexpr std::chrono::duration<double> delay_by_addition{2};
 
 } // namespace rql::ipc::limits

@@ -65,8 +65,8 @@ PluginDescription description_of(const Step& step) {
   Names& macros = plugin.lists.emplace_back("macros", Names{}).second;
   for (const RqlMacro* macro : host::traits_of(*step.pass).macros) {
     macros.emplace_back(macro->name);
-    plugin.macros.push_back(macro->summary != nullptr ? fmt::format("{} ({})", macro->name, macro->summary)
-                                                      : macro->name);
+    plugin.macros.push_back(!text_or_none(macro->summary).empty() ? fmt::format("{} ({})", macro->name, macro->summary)
+                                                                  : macro->name);
   }
   add_options(plugin, host::items_of(step.pass->options), step.options);
   return plugin;

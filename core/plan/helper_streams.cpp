@@ -16,7 +16,8 @@ constexpr std::string_view helper_prefix = "STREAM_HELPER_";
 /// Whether the name of some stream that a FROM expression reads passes the test.
 bool reads_any(const Plan& plan, NodeId from, auto test) {
   bool found = false;
-  plan.for_each(from, [&](NodeId node) { found |= plan.kind(node) == Kind::read && test(name(plan, node)); });
+  plan.for_each(from,
+                [&](NodeId node) { found |= plan.kind(node) == Kind::read && test(plan.text(node, Key::stream)); });
   return found;
 }
 

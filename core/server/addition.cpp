@@ -1,6 +1,7 @@
 #include "core/server/addition.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -99,6 +100,20 @@ void divide(Extension& extension, plan::Plan& plan, std::size_t statement_offset
   }
 }
 
+/// A single tick of a much faster stream would hold up the run before its cost could be seen.
+void check_rates(const plan::Plan& plan, const std::vector<bool>& foreign) {
+  const auto streams = plan.operands(plan.root());
+  Fraction shortest(1, ipc::limits::added_hertz);
+  for (const NodeId node : streams)
+    if (is_stream(plan.kind(node)) && foreign[plan.position(node)])
+      shortest = std::min(shortest, plan.fraction(node, Key::interval));
+  for (const NodeId node : streams)
+    if (is_stream(plan.kind(node)) && plan.fraction(node, Key::interval) < shortest)
+      refuse_addition(fmt::format("stream '{}' has an interval of {} s; the least that can be added is {} s",
+                                  abridged(plan::name(plan, node)), plan.fraction(node, Key::interval).to_string(),
+                                  shortest.to_string()));
+}
+
 } // namespace
 
 Extension compile_extension(const pipeline::Deployment& deployment, SourceText so_far, const std::string& statement,
@@ -122,6 +137,7 @@ Extension compile_extension(const pipeline::Deployment& deployment, SourceText s
   if (const auto added = static_cast<std::size_t>(std::ranges::count(extension.foreign, false));
       added > ipc::limits::added_streams)
     refuse_addition(fmt::format("the statement makes {} streams; the limit is {}", added, ipc::limits::added_streams));
+  check_rates(*plan, extension.foreign);
   extension.plan = std::move(plan);
   return extension;
 }
@@ -136,6 +152,14 @@ Addition::Addition(const std::shared_ptr<const plan::Plan>& plan, const Services
     : supplies_(std::move(supplies)),
       ends_with_source_(options.ending == run::Ending::first_source && supplies_.empty()),
       served_(plan, services, with_supplies(std::move(options), *plan), control, start) {}
+
+void Addition::account(const Fraction& time, double seconds) {
+  const double now = time.to_double();
+  const double before = std::exchange(accounted_time_, now).value_or(now);
+  delay_ = std::max(0.0, delay_ + seconds - (now - before));
+  if (delay_ > ipc::limits::delay_by_addition.count())
+    throw Error(Fault::run, "it takes longer to compute than its records last, and was holding up the run");
+}
 
 run::Options Addition::with_supplies(run::Options options, const plan::Plan& plan) {
   for (const Supply& supply : supplies_) options.joining->supplied[plan.position(supply.stream)] = supply.first;

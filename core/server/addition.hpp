@@ -51,6 +51,8 @@ public:
 
   /// Goes as far towards a time as its operands have come. Throws an Error if it cannot go on.
   void advance_to(const Fraction& time);
+  /// Notes what the way to a time has cost. Throws an Error if it has been slower than real time for too long.
+  void account(const Fraction& time, double seconds);
   /// The time at which its source runs out, if that ends the whole run and may come within the run's next stride.
   std::optional<Fraction> end_after(const Fraction& time, const Fraction& stride);
 
@@ -63,6 +65,9 @@ private:
   std::vector<Supply> supplies_;
   bool ends_with_source_;
   ServedRun served_;
+  /// In seconds: the time last accounted for, and how late it has made the run.
+  std::optional<double> accounted_time_;
+  double delay_ = 0;
 };
 
 } // namespace rql::server

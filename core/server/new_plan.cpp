@@ -52,6 +52,20 @@ void check_locks(const ipc::Claims& wanted, const ipc::Claims& own) {
   }
 }
 
+/// Any file of digits could pass for a counter. One that has counted has archives to show for it.
+void check_counters(const ipc::Claims& wanted, const ipc::Claims& own) {
+  const auto has_archive = [](const std::string& file) {
+    return std::ranges::any_of(storage::names_in(storage::split_path(file).first), [](const std::string& name) {
+      return !storage::split_archive_suffix(name).second.empty();
+    });
+  };
+  for (const std::string& counter : wanted.counters)
+    if (storage::status_of(counter) && std::ranges::find(own.counters, counter) == own.counters.end() &&
+        std::ranges::none_of(wanted.files, has_archive))
+      throw Error(Fault::plan, fmt::format("ROTATION would replace '{}', which has counted no archive", counter), {},
+                  {"give the counter another name"});
+}
+
 void rehearse(const plan::Plan& plan, const pipeline::Deployment& deployment, run::Options options) {
   options.storing->only_checks = true;
   options.standby = true;
@@ -83,7 +97,9 @@ Job compile_new_plan(SourceText text, const pipeline::Deployment& deployment, co
 }
 
 void check_can_start(const Job& job, const pipeline::Deployment& deployment, const ipc::Claims& own) {
-  check_locks(claims_of(*job.plan, *job.options.storing), own);
+  const ipc::Claims wanted = claims_of(*job.plan, *job.options.storing);
+  check_locks(wanted, own);
+  check_counters(wanted, own);
   rehearse(*job.plan, deployment, job.options);
 }
 

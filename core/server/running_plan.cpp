@@ -1,6 +1,7 @@
 #include "core/server/running_plan.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "core/ipc/limits.hpp"
 #include "core/plan/streams.hpp"
 #include "core/server/statements.hpp"
+#include "core/syntax/parser.hpp"
 
 namespace rql::server {
 namespace {
@@ -39,6 +41,25 @@ run::Options for_additions(run::Options options) {
 run::Options with_standby(run::Options options, bool is_worth_it) {
   options.standby = is_worth_it;
   return options;
+}
+
+/// One that names a constant can be parsed only with the plan.
+void check_syntax(const std::string& statement) try {
+  if (statement.find('?') == std::string::npos) syntax::parse({{}, statement}, [](const Diagnostic&) {});
+} catch (const Error& error) {
+  if (error.fault() == Fault::syntax) throw Error(Fault::plan, compile_failure(error, 0));
+}
+
+void check_is_not_written(const ipc::Claims& wanted, const ipc::Claims& running) {
+  for (const std::string& file : wanted.files)
+    if (std::ranges::find(running.files, file) != running.files.end())
+      throw Error(Fault::plan, fmt::format("a running stream is writing '{}'", file), {}, {"give another FILE"});
+}
+
+std::chrono::duration<double> processor_time_of_thread() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 } // namespace
@@ -110,7 +131,9 @@ void RunningPlan::advance_additions() {
   const Fraction now = computation.scheduler.now();
   for (const std::unique_ptr<Addition>& addition : additions_)
     guard(*addition, [&] {
+      const auto started = processor_time_of_thread();
       addition->advance_to(now);
+      if (is_live_) addition->account(now, (processor_time_of_thread() - started).count());
       if (const std::optional<Fraction> end = addition->end_after(now, computation.stride))
         computation.extent.stop_at(*end);
     });
@@ -153,6 +176,7 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
   if (catalog_.find(form.stream) != nullptr) {
     const std::string fact = fmt::format("stream '{}' already exists", abridged(form.stream));
     if (form.declares) throw Error(Fault::plan, fact);
+    check_syntax(statement);
     return {fact + ", so nothing was added"};
   }
   if (accepted_.size() == ipc::limits::additions)
@@ -160,6 +184,7 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
 
   Extension extension = compile_extension(services_.deployment, text_so_far(), statement, overrides_, catalog_);
   const ipc::Claims own = claims_of(*extension.plan, *addition_options_.storing, extension.foreign);
+  check_is_not_written(own, host.registration.claims());
   // Clients have half of the descriptors, and the plan itself must be left some.
   const std::size_t open_files = added_open_files_ + (own.files.size() + 1) * open_files_of_a_stream;
   if (open_files > most_open_files() / 4)

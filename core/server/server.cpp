@@ -31,7 +31,8 @@ ipc::Instance with_claims(ipc::Instance instance, const Job& job) {
 }
 
 std::string plan_path_of(const Job& job) {
-  return job.plan ? std::filesystem::absolute(job.plan->source().name).lexically_normal().string() : "";
+  if (!job.plan || job.plan->source().name == "<stdin>") return "";
+  return std::filesystem::absolute(job.plan->source().name).lexically_normal().string();
 }
 
 } // namespace

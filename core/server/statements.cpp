@@ -90,7 +90,13 @@ AdHocStatement examine_ad_hoc(std::string_view text) {
 std::string compile_failure(const Error& error, std::int64_t lines_before) {
   const Place& place = error.diagnostics().front().place;
   const std::string reason = reason_of(error);
-  if (error.fault() != Fault::syntax) return "Fail local chain compiler:" + reason;
+  if (error.fault() != Fault::syntax) {
+    const std::string where =
+        place.line > lines_before ? fmt::format("\n  at line {}:{}", place.line - lines_before, place.column)
+        : place.line > 0 ? fmt::format("\n  the running plan no longer compiles, at: {}", abridged(place.excerpt, 200))
+                         : "";
+    return fmt::format("Fail local chain compiler:{}{}", reason, where);
+  }
   return fmt::format("Fail parse:line {}:{} {}", std::max<std::int64_t>(place.line - lines_before, 1), place.column,
                      reason);
 }

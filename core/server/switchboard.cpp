@@ -277,7 +277,11 @@ void Switchboard::end_subscriptions(const std::shared_ptr<Topic>& topic) {
 
 std::string reason_of(const Error& error) {
   std::string reason = error.what();
-  for (const std::string& help : error.diagnostics().front().help) reason += "\n  help: " + help;
+  for (std::string_view help : error.diagnostics().front().help) {
+    // A client has no such option.
+    if (help.find("--overwrite") != std::string_view::npos) help = "choose another name, or move the file away";
+    reason.append("\n  help: ").append(help);
+  }
   return reason;
 }
 
@@ -287,7 +291,8 @@ ipc::Failure failure_in_flight() {
   } catch (const Failure& failure) {
     return failure;
   } catch (const Error& error) {
-    return {Problem::refused, reason_of(error)};
+    const std::string& file = error.diagnostics().front().place.file;
+    return {Problem::refused, reason_of(error) + (file.empty() ? "" : fmt::format("\n  in '{}'", file))};
   } catch (const std::exception& error) {
     return {Problem::refused, error.what()};
   }

@@ -183,6 +183,15 @@ void EarlierResults::check_is_artifact(std::size_t output) const {
   if (const std::string path = home_path(setup_.outputs[output].stream + descriptor_suffix); status_of(path))
     parse_descriptor(read_descriptor_text(path));
   const Stream& stream = streams_[output];
+  const auto refuse = [&](const std::string& path) {
+    throw Error(Fault::plan,
+                fmt::format("stream '{}' would replace '{}', which is not a stored stream",
+                            abridged(setup_.outputs[output].stream), path),
+                {}, {"give the output another name or another directory, or let --overwrite replace the file"});
+  };
+  if (const std::string path = home_path(label_name(setup_.outputs[output].stream));
+      stream.has_label_file && !readable_label(path))
+    refuse(path);
   const std::string data = claims_.data_location(output).path();
   const auto is_data = [&](const std::string& name) {
     const auto status = status_of(home_path(name));
@@ -191,11 +200,8 @@ void EarlierResults::check_is_artifact(std::size_t output) const {
   if (stream.files.empty() || (stream.label && is_data(stream.label->data)) || is_null_index(data + index_suffix))
     return;
   for (const FileLocation& file : stream.files)
-    if (status_of(file.path()).value_or(FileStatus{}).size > 0)
-      throw Error(Fault::plan,
-                  fmt::format("stream '{}' would replace '{}', which is not a stored stream",
-                              abridged(setup_.outputs[output].stream), file.path()),
-                  {}, {"give the output another name or another directory, or let --overwrite replace the file"});
+    // One without a status is a link to nothing.
+    if (const auto status = status_of(file.path()); !status || status->size > 0) refuse(file.path());
 }
 
 void EarlierResults::check_can_append(std::size_t output) const {

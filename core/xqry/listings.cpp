@@ -9,6 +9,7 @@
 
 #include "core/present/printable.hpp"
 #include "core/xqry/json_events.hpp"
+#include "core/xqry/routing.hpp"
 
 namespace rql::xqry {
 namespace {
@@ -58,7 +59,9 @@ std::string statement_of(const ipc::StreamInfo& stream) {
 }
 
 std::string modes_of(const ipc::Instance& instance) { return instance.modes.empty() ? "N" : instance.modes; }
-std::string name_shown(const ipc::Instance& instance) { return instance.name.empty() ? "(unnamed)" : instance.name; }
+std::string name_shown(const ipc::Instance& instance) {
+  return instance.name.empty() ? std::string(unnamed) : instance.name;
+}
 
 /// Its last directory and its name.
 std::string short_path(const std::string& path) {

@@ -48,8 +48,10 @@ ipc::Instance route(const Destination& destination) {
   std::vector<ipc::Instance> instances = ipc::live_instances();
   std::erase_if(instances, [](const ipc::Instance& each) { return each.socket.empty(); });
   if (const std::string wanted = destination.server.value_or(bus); !wanted.empty()) {
-    if (const auto named = std::ranges::find(instances, wanted, &ipc::Instance::name); named != instances.end())
-      return *named;
+    const auto is_wanted = [&](const ipc::Instance& each) {
+      return wanted == unnamed ? each.name.empty() && each.bus == bus : each.name == wanted;
+    };
+    if (const auto found = std::ranges::find_if(instances, is_wanted); found != instances.end()) return *found;
     if (destination.server)
       throw ipc::Failure(ipc::Problem::no_server, fmt::format("instance '{}' is not running", abridged(wanted)));
   }

@@ -71,7 +71,7 @@ TEST_CASE("a duration is no count and no frequency, and a setting has no name") 
   };
   CHECK_CONTAINS(said("SELECT * STREAM q FROM spectrum(a, ?T, 1)"), "that time holds 200 records");
   CHECK_CONTAINS(said("SELECT lowpass(x, 100ms) STREAM q FROM a"), "in hertz, not a duration");
-  CHECK(said("SELECT lowpass(x, 1 / 100ms) STREAM q FROM resample(a, 20ms)") == "");
+  CHECK(said("SELECT lowpass(x, 1 / ?T) STREAM q FROM resample(a, 20ms)") == "");
   CHECK_CONTAINS(said("SELECT lowpass(x, 1, order = 2) STREAM q FROM a"), "leave out 'order ='");
 }
 

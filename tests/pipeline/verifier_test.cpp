@@ -133,7 +133,7 @@ TEST_CASE("established properties stay true") {
   check_all({
       {"nested from", "the property 'from_split'"},
       {"indexed read", "the property 'generators_expanded'"},
-      {"unknown function", "'nothing' is not the canonical name of a function"},
+      {"unknown function", "'nothing', which no loaded plugin provides"},
       {"wrong arity", "'Abs' cannot take 2 arguments"},
       {"unwanted width", "'Abs' takes no width"},
       {"bare reducer", "the property 'reducers_checked'"},

@@ -79,6 +79,8 @@ TEST_CASE("an added rule dumps nothing older than itself, and additions are arch
 TEST_CASE("a refused statement says why and changes nothing") {
   const Station station(std::string(fed_plan) + "SELECT v STREAM brief FROM a VOLATILE\n");
   station.write("notes", "not to be lost");
+  station.write("memo.rql.json", "nor is this");
+  station.output("ln -s nowhere link");
   const std::pair<const char*, const char*> refusals[] = {
       {"SELECT v STREAM FROM a", "Fail parse:line 1:"},
       {"+ a", "Fail parse:line 1:"},
@@ -95,6 +97,11 @@ TEST_CASE("a refused statement says why and changes nothing") {
       {"DECLARE v INTEGER STREAM x, 1 FILE 'a.txt' DISPOSABLE", "cannot delete files"},
       {"DECLARE v INTEGER STREAM x, 1 FILE 'feed.txt'", "can be read only once"},
       {"SELECT v STREAM notes FROM a", "not a stored stream"},
+      {"SELECT v STREAM memo FROM a", "not a stored stream"},
+      {"SELECT v STREAM link FROM a", "not a stored stream"},
+      {"SELECT ))) STREAM q FROM a", "Fail parse:line 1:"},
+      {"SELECT lowpass(v, 500) STREAM x FROM a", "at line 1:19"},
+      {"DECLARE v INTEGER STREAM x, 1/1000000000 FILE 'a.txt'", "the least that can be added"},
       {"SELECT v STREAM x FROM a FILE 'q.rql'", "the plan"},
       {"SELECT v STREAM x FROM a FILE 'q'", "writing"},
       {"SELECT v + $ STREAM x[1025] FROM a", "the limit is 1024"},
@@ -131,6 +138,17 @@ TEST_CASE("an addition that fails is dropped with those that read it, and the ru
     values q; values d)sh") ==
         R"({"version":1,"event":"streams","streams":[{"name":"a","delta":"1/10"},{"name":"q","delta":"1/10"}]})"
         "\n0,10 1,20 2,30 3,40 4,50 5,60\n0,5 1,6\n");
+}
+
+TEST_CASE("an addition that is far slower than real time is dropped") {
+  const Station station("DECLARE v INTEGER STREAM a, 1/100 FILE 'a.txt'\nSELECT v STREAM q FROM a\n");
+  station.write("a.txt", "1 2 3");
+  CHECK(station.script(R"sh(
+    rql run q.rql --realtime --serve lab 2>said & server=$!; await is_up
+    xqry -a "DECLARE x DOUBLE STREAM fast, 1/20000 FILE 'a.txt'"
+    xqry -a 'SELECT bandpower(x, 0, 1 : 16384) STREAM costly FROM fast'
+    await grep -q "'costly' is dropped" said
+    xqry -k; wait $server; echo $?)sh") == "0\n");
 }
 
 TEST_CASE("a reset is checked while the old plan runs, and is then a clean end and a fresh start") {

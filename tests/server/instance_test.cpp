@@ -130,6 +130,16 @@ MODE: N=normal, R=realtime, F=no-clock, U=until-eof, M=llimitqry, X=xqrywait, S=
 )");
 }
 
+TEST_CASE("the instance without a name can be waited for and chosen") {
+  const Station station;
+  station.write("b.rql", "DECLARE w INTEGER STREAM b, 1 FILE 'a.txt'");
+  CHECK(station.script(R"sh(
+    xqry -w -b | grep -c unnamed & waiter=$!
+    serve q.rql; first=$server; wait $waiter
+    serve b.rql -n two
+    xqry -x '(unnamed)' -k; wait $first; xqry -k; wait $server)sh") == "1\n");
+}
+
 TEST_CASE("rql run --serve keeps its own defaults") {
   const Station station(fed_plan);
   CHECK(station.script(R"sh(

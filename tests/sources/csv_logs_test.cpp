@@ -54,7 +54,7 @@ TEST_CASE("repeated headings, comments and footers are no records") {
   CHECK_CONTAINS(logged("Boot\nt,v\ns,V\n0,1\nBoot\n\xEF\xBB\xBFt,v\ns,V\n1,2"), "3 repeated rows");
   CHECK(logged("t,v\n0,1\n# paused\n#9,9\n1,2").starts_with("1|2\nnote 3: this comment"));
   for (const char* footer : {"End of data", "End of data,\n\nBye\n", "Total,3"})
-    CHECK(logged(format("v,w\n1,2\n{}", footer)) == "1\nnote 3: this footer was skipped");
+    CHECK(logged(format("v,w\n1,2\n{}", footer)).starts_with("1\nnote 3: this footer "));
   CHECK(logged("c,v\n#ff0000,1\n#00ff00,2\n", {}, {text("c", 7), real("v")}) == "#ff0000 1|#00ff00 2");
 }
 

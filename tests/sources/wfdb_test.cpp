@@ -36,9 +36,7 @@ TEST_CASE("floating fields get physical units, and signals may lie in several fi
   const char* const header = "# A comment\r\n\r\nr 3 62.5/10(3) 2 10:00:00\r\n"
                              "r.dat 80+1 4(1)/mV 8 9\r\nr.dat 80 0 8 -100 0 0 0 Lead II\r\nother.dat 80\r\n";
   CHECK(wfdb(header, "-\x83\x80\x00\xE4"sv, {real("a"), real("b"), integer("c")}, {2, 125}) == "0.5 0.5 1|NULL 1 2");
-  CHECK_CONTAINS(wfdb(header, "-1234"),
-                 "declares 1 slot, but its file has 3\n"
-                 "write DECLARE signal_0 INTEGER, Lead_II INTEGER, signal_2 INTEGER STREAM s, 2/125 FILE");
+  CHECK_CONTAINS(wfdb(header, "-1234"), "has 3 signals\nsay which to read, as in: WITH (signals = 'signal_0')");
 }
 
 TEST_CASE("the interval must be the header's") {
@@ -117,8 +115,8 @@ TEST_CASE("a header that is malformed, or that lies, is refused") {
   CHECK_CONTAINS(wfdb("r 2000000000\nr.dat 16", ""), "promises 2000000000 signals, but describes 1");
   CHECK_CONTAINS(wfdb("r 1\nr.dat 16+9", "12"), "end before the byte offset 9");
   CHECK_CONTAINS(wfdb("r 1\nnone.dat 16", ""), "No such file");
-  CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nother.dat 80", "12"), "its files differ");
-  CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nr.dat 16", ""), "must share its format");
+  CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nother.dat 80", "12", {real("a"), real("b")}), "its files differ");
+  CHECK_CONTAINS(wfdb("r 2\nr.dat 80\nr.dat 16", "", {real("a"), real("b")}), "must share its format");
   CHECK_CONTAINS(wfdb("r 1 0\nr.dat 16", ""), "1:5: '0' cannot be the sampling rate");
   CHECK_CONTAINS(wfdb("r 1 1e300\nr.dat 16", ""), "the sampling rate is out of range");
   CHECK_CONTAINS(wfdb("r 1 62,5\nr.dat 16", ""), "',5' is not expected here");

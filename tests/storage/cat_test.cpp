@@ -80,7 +80,7 @@ TEST_CASE("segments keep their positions, in archives too") {
   box.write("x_segment_11.old3", raw({1}));
   box.write("x.meta.old4", raw64(0) + index_entry(20, 2, 0) + index_entry(1, 2, 1));
   CHECK(rows(box, "x.old4") == "18,18 19,-19 20, ");
-  CHECK_CONTAINS(failure(box, "x"), "the latest run is 'x.old4'");
+  CHECK_CONTAINS(failure(box, "x"), "the latest of its archives is 'x.old4'");
   CHECK_CONTAINS(box.run("rql cat x.old3").err, "no NULL index");
   box.write("x_segment_7.old4", raw({14, 15}));
   CHECK_CONTAINS(box.run("rql cat x.old4").err, "records 16 to 17 of 'x' are in no segment");

@@ -101,8 +101,8 @@ private:
 
   /// The slots of the input record that a name stands for.
   std::optional<Slots> slots_of(std::string_view name, Expr at) {
-    if (name == stream_.name()) return Slots{0, stream_.from().width()};
     if (!blocks_) blocks_.emplace(stream_);
+    if (name == stream_.name()) return Slots{0, blocks_->width()};
     const Block* const block = blocks_->find(plan_.find(name));
     if (block != nullptr && block->span) return Slots{block->offset, *block->span};
     error(at, "Stream '{}' expands '{}', which contributes no contiguous block of fields to its FROM clause",
