@@ -86,6 +86,9 @@ PIN(RqlHost, parse, 304);
 PIN(RqlHost, add_helper, 312);
 PIN(RqlHost, is_expanded, 320);
 PIN(RqlHost, unknown_roles, 328);
+PIN(RqlHost, form, 336);
+PIN(RqlHost, set_kind, 344);
+PIN(RqlHost, check_call, 352);
 
 static_assert(sizeof(RqlRatio) == 16);
 PIN(RqlRatio, denominator, 8);
@@ -148,6 +151,11 @@ PIN(RqlBatch, valid, 40);
 PIN(RqlBatch, wrote_valid, 48);
 PIN(RqlBatch, allocate, 56);
 PIN(RqlBatch, fail, 64);
+PIN(RqlBatch, instance, 72);
+PIN(RqlBatch, first_input, 80);
+PIN(RqlBatch, input_rows, 88);
+PIN(RqlBatch, first_result, 96);
+PIN(RqlBatch, step, 104);
 
 PIN(RqlOverload, size, 0);
 PIN(RqlOverload, arity, 8);
@@ -157,6 +165,46 @@ PIN(RqlOverload, handles_nulls, 28);
 PIN(RqlOverload, length, 32);
 PIN(RqlOverload, kernel, 40);
 PIN(RqlOverload, state, 48);
+PIN(RqlOverload, prepare, 56);
+PIN(RqlOverload, start, 64);
+PIN(RqlOverload, finish, 72);
+PIN(RqlOverload, discard, 80);
+
+static_assert(sizeof(RqlSetting) == 48);
+PIN(RqlSetting, text, 0);
+PIN(RqlSetting, number, 16);
+PIN(RqlSetting, numerator, 24);
+PIN(RqlSetting, denominator, 32);
+PIN(RqlSetting, is_duration, 40);
+
+PIN(RqlOperation, size, 0);
+PIN(RqlOperation, interval_numerator, 8);
+PIN(RqlOperation, interval_denominator, 16);
+PIN(RqlOperation, oldest, 24);
+PIN(RqlOperation, newest, 32);
+PIN(RqlOperation, pads, 40);
+PIN(RqlOperation, slots, 48);
+PIN(RqlOperation, axis_unit, 56);
+PIN(RqlOperation, axis_step, 64);
+
+PIN(RqlCall, size, 0);
+PIN(RqlCall, settings, 8);
+PIN(RqlCall, setting_count, 16);
+PIN(RqlCall, interval_numerator, 24);
+PIN(RqlCall, interval_denominator, 32);
+PIN(RqlCall, width, 40);
+PIN(RqlCall, covers_blocks, 48);
+PIN(RqlCall, operation, 56);
+PIN(RqlCall, option, 64);
+PIN(RqlCall, refuse, 72);
+PIN(RqlCall, instance_bytes, 80);
+
+static_assert(sizeof(RqlCallForm) == 40);
+PIN(RqlCallForm, kind, 0);
+PIN(RqlCallForm, takes_index, 4);
+PIN(RqlCallForm, takes_settings, 8);
+PIN(RqlCallForm, parameters, 16);
+PIN(RqlCallForm, arguments, 24);
 
 PIN(RqlRefusal, size, 0);
 PIN(RqlRefusal, type, 8);
@@ -169,6 +217,10 @@ PIN(RqlFunction, aliases, 24);
 PIN(RqlFunction, takes_width, 32);
 PIN(RqlFunction, overloads, 40);
 PIN(RqlFunction, refusals, 48);
+PIN(RqlFunction, form, 56);
+PIN(RqlFunction, takes_index, 60);
+PIN(RqlFunction, arguments, 64);
+PIN(RqlFunction, options, 72);
 
 static_assert(sizeof(RqlSlot) == 32);
 PIN(RqlSlot, name, 0);
