@@ -20,7 +20,8 @@ function(rql_add_test name)
   # One level down, like the programs, a test finds the plugins as they do.
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  # These take longest, so they start first.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 COST 10)
 endfunction()
 
 # rql_add_test_plugin(TEST NAME SOURCE DEFINITION...) builds tests/TEST/libNAME.so for the test of that name.

@@ -123,6 +123,8 @@ struct Options {
   bool standby = false;
   /// Told now and then the stream time that has been reached, and the share of the run that this is, if it is known.
   std::function<void(double seconds, std::optional<double> share)> on_progress = {};
+  /// Called often during a long evaluation, by any of the threads. It may throw to end the run.
+  std::function<void()> on_poll = {};
 
   bool is_foreign(engine::StreamId stream) const { return joining && joining->foreign[stream]; }
 };

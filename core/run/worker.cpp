@@ -23,6 +23,7 @@ std::vector<engine::StreamId> Worker::overflowed() const {
 /// A stop usually lets the stretch in hand finish, since its input may be gone for good. But not at any price.
 void Worker::poll() {
   constexpr std::chrono::milliseconds patience{250};
+  if (options_.on_poll) options_.on_poll();
   if (!control_.is_stopped()) return;
   std::call_once(noticed_stop_, [&] { stopped_at_ = Control::Clock::now(); });
   if (Control::Clock::now() - stopped_at_ < patience) return;

@@ -13,8 +13,9 @@ class Worker final : engine::RecordSupplier {
 public:
   /// If the computation is in order, all its workers but the first have that one as their `leader`. They then share its
   /// evaluator's progress, and must take turns to evaluate, in time order.
-  Worker(Computation& computation, const Control& control, Worker* leader)
-      : computation_(computation), control_(control), leader_(leader), cursors_(computation.sources) {}
+  Worker(Computation& computation, const Options& options, const Control& control, Worker* leader)
+      : computation_(computation), options_(options), control_(control), leader_(leader),
+        cursors_(computation.sources) {}
 
   /// The results last until the next call.
   Results evaluate(const Stretch& stretch);
@@ -31,6 +32,7 @@ private:
   void catch_up(const Stretch& stretch);
 
   Computation& computation_;
+  const Options& options_;
   const Control& control_;
   Worker* leader_;
   Sources::Cursors cursors_;

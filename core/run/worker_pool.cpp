@@ -190,7 +190,8 @@ private:
 Worker& WorkerPool::worker(std::size_t thread) {
   const bool is_in_order = computation_.scheduler.is_in_order();
   while (workers_.size() <= thread)
-    workers_.emplace_back(computation_, control_, is_in_order && !workers_.empty() ? &workers_.front() : nullptr);
+    workers_.emplace_back(computation_, options_, control_,
+                          is_in_order && !workers_.empty() ? &workers_.front() : nullptr);
   return workers_[thread];
 }
 

@@ -1,7 +1,6 @@
 #include "core/server/addition.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -153,15 +152,8 @@ Addition::Addition(const std::shared_ptr<const plan::Plan>& plan, const Services
       ends_with_source_(options.ending == run::Ending::first_source && supplies_.empty()),
       served_(plan, services, with_supplies(std::move(options), *plan), control, start) {}
 
-void Addition::account(const Fraction& time, double seconds) {
-  const double now = time.to_double();
-  const double before = std::exchange(accounted_time_, now).value_or(now);
-  delay_ = std::max(0.0, delay_ + seconds - (now - before));
-  if (delay_ > ipc::limits::delay_by_addition.count())
-    throw Error(Fault::run, "it takes longer to compute than its records last, and was holding up the run");
-}
-
 run::Options Addition::with_supplies(run::Options options, const plan::Plan& plan) {
+  options.on_poll = [this] { budget_.check(); };
   for (const Supply& supply : supplies_) options.joining->supplied[plan.position(supply.stream)] = supply.first;
   options.supply = [this, &plan](const host::Declaration& declaration) -> std::unique_ptr<input::Source> {
     const auto supply = std::ranges::find(supplies_, plan.find(declaration.stream), &Supply::stream);

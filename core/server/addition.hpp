@@ -9,6 +9,7 @@
 #pragma once
 
 #include "core/server/catalog.hpp"
+#include "core/server/time_budget.hpp"
 #include "core/syntax/overrides.hpp"
 
 namespace rql::server {
@@ -46,13 +47,12 @@ public:
            std::vector<Supply> supplies, run::Control& control, Fraction start = 0);
 
   ServedRun& served() { return served_; }
+  TimeBudget& budget() { return budget_; }
   /// Of everything that it emits or looks at.
   std::vector<Fraction> intervals();
 
   /// Goes as far towards a time as its operands have come. Throws an Error if it cannot go on.
   void advance_to(const Fraction& time);
-  /// Notes what the way to a time has cost. Throws an Error if it has been slower than real time for too long.
-  void account(const Fraction& time, double seconds);
   /// The time at which its source runs out, if that ends the whole run and may come within the run's next stride.
   std::optional<Fraction> end_after(const Fraction& time, const Fraction& stride);
 
@@ -64,10 +64,8 @@ private:
 
   std::vector<Supply> supplies_;
   bool ends_with_source_;
+  TimeBudget budget_;
   ServedRun served_;
-  /// In seconds: the time last accounted for, and how late it has made the run.
-  std::optional<double> accounted_time_;
-  double delay_ = 0;
 };
 
 } // namespace rql::server

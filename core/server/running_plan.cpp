@@ -1,7 +1,6 @@
 #include "core/server/running_plan.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <filesystem>
 #include <utility>
 
@@ -54,12 +53,6 @@ void check_is_not_written(const ipc::Claims& wanted, const ipc::Claims& running)
   for (const std::string& file : wanted.files)
     if (std::ranges::find(running.files, file) != running.files.end())
       throw Error(Fault::plan, fmt::format("a running stream is writing '{}'", file), {}, {"give another FILE"});
-}
-
-std::chrono::duration<double> processor_time_of_thread() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 } // namespace
@@ -131,9 +124,9 @@ void RunningPlan::advance_additions() {
   const Fraction now = computation.scheduler.now();
   for (const std::unique_ptr<Addition>& addition : additions_)
     guard(*addition, [&] {
-      const auto started = processor_time_of_thread();
+      if (is_live_) addition->budget().open(now.to_double());
       addition->advance_to(now);
-      if (is_live_) addition->account(now, (processor_time_of_thread() - started).count());
+      addition->budget().close();
       if (const std::optional<Fraction> end = addition->end_after(now, computation.stride))
         computation.extent.stop_at(*end);
     });
