@@ -1,0 +1,102 @@
+/* The C interface of source readers. One file may be open several times at once, each used by one thread at a time. */
+#ifndef RQL_ABI_SOURCE_H
+#define RQL_ABI_SOURCE_H
+
+#include <rql/abi/value.h>
+
+/* One value of a record. An array `a` of two or more is the slots a_0, a_1 and so on. A reader is
+ * never given a RATIONAL. */
+typedef struct RqlSlot {
+  RqlText name;
+  RqlType type;
+  size_t length; /* The width of a STRING, and 0 for a number. */
+} RqlSlot;
+
+/* What is wrong, and where. Lines of `message` after the first are advice. Where advice to a reader's user says
+ * "WITH (name = value)", the host adds the options that the declaration has already. */
+typedef struct RqlProblem {
+  RqlText message;
+  RqlText file; /* Empty for the file that was opened. */
+  int64_t line; /* From 1, as is the column; 0 if there is none. */
+  int64_t column;
+} RqlProblem;
+
+/* The host's side of an open file, valid until it is closed. Call it only from the thread that the host called. */
+typedef struct RqlRequest RqlRequest;
+struct RqlRequest {
+  size_t size; /* sizeof(RqlRequest) in the host */
+  const char* path;
+  /* What the query declares. There are none if the host only wants the header, to write a declaration. */
+  const RqlSlot* slots;
+  size_t slot_count;
+  /* Reports a value that cannot be read. On RQL_OK the user wants to go on, so make it NULL. */
+  RqlStatus (*bad_value)(RqlRequest*, const RqlProblem*);
+  /* Ends the run. Always gives RQL_STOP. */
+  RqlStatus (*fail)(RqlRequest*, const RqlProblem*);
+
+  /* Since table version 2. */
+  /* The declared seconds between records. The numerator is 0 if nothing is declared. */
+  RqlFraction interval;
+  /* How many threads the reader may keep busy. With 1 it starts none. */
+  size_t threads;
+  /* An option's value, from the declaration's WITH clause or its default. Text lasts until the file is closed. */
+  RqlValue (*option)(RqlRequest*, RqlText name);
+  /* These tell the user something, and the run goes on: a warning of a likely mistake, or a note of what was done. */
+  RqlStatus (*warn)(RqlRequest*, const RqlProblem*);
+  RqlStatus (*note)(RqlRequest*, const RqlProblem*);
+  /* NULL unless the source is live and the reader `reads_lines`. Takes bytes that have arrived, and never waits. Gives
+   * their number, 0 at the end, or -1 if there are none yet. */
+  int64_t (*receive)(RqlRequest*, void* bytes, size_t room);
+};
+
+/* What a file says of itself. The host refuses a declaration with another interval or number of slots. */
+typedef struct RqlHeader {
+  size_t size; /* sizeof(RqlHeader) in the host */
+  /* The slots that `read` would fill, with the names and types that suit them best; valid until the file is closed. */
+  const RqlSlot* slots;
+  size_t slot_count;
+  /* Seconds between records. The numerator stays 0 if the file does not say. */
+  int64_t interval_numerator;
+  int64_t interval_denominator;
+  int64_t records; /* Stays -1 if only reading the file would tell. */
+  /* The paths of any other files that are read, so that no output replaces one. Ends with NULL, and lasts as `slots`.
+   */
+  const char* const* other_files;
+
+  /* Since table version 2. Both are for writing declarations, and last as `slots`. */
+  /* The options that give these slots and this interval, as between the brackets of WITH; NULL if none is needed. */
+  const char* with;
+  /* One more declaration, for what this one cannot hold, such as signals of another rate. The reader sets its size. */
+  const struct RqlHeader* next;
+} RqlHeader;
+
+/* Room for records in the declared types. Slots lie one after another, little-endian and without padding. */
+typedef struct RqlRecords {
+  size_t size; /* sizeof(RqlRecords) in the host */
+  size_t capacity;
+  void* bytes;    /* All zero to begin with, which is how a NULL and the end of a short STRING stay. */
+  uint8_t* valid; /* A byte for each slot, record by record. All 1 to begin with; 0 marks a NULL. */
+  size_t count;   /* How many the reader wrote. It is 0 only at the end, or once `receive` has given -1. */
+} RqlRecords;
+
+typedef struct RqlSource {
+  size_t size; /* sizeof(RqlSource) */
+  const char* name;
+  const char* summary;
+  const char* const* extensions; /* As in ".csv". Ends with NULL. */
+  /* `close` is called once for each `open` that gave RQL_OK. */
+  RqlStatus (*open)(RqlRequest*, RqlHeader*, void** reader);
+  RqlStatus (*read)(RqlRequest*, void* reader, RqlRecords*);
+  /* May be NULL. Called only if the header gave the number of records, and with an index below that. */
+  RqlStatus (*seek)(RqlRequest*, void* reader, int64_t record);
+  void (*close)(void* reader);
+
+  /* Since table version 2. */
+  /* What WITH may give. Ends with NULL. One whose default is "" may be left out, and then has no value. */
+  const RqlOption* const* options;
+  /* Whether the format is lines of text, which the reader can take from `receive` when the source is a port or a FIFO.
+   * Then `open` gives the declared slots without reading, and `read` gives each record as soon as its line is whole. */
+  uint32_t reads_lines;
+} RqlSource;
+
+#endif

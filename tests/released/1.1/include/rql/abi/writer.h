@@ -1,0 +1,59 @@
+/* The C interface of writers, which export a stream to a file. Since table version 2. */
+#ifndef RQL_ABI_WRITER_H
+#define RQL_ABI_WRITER_H
+
+#include <rql/abi/source.h>
+
+/* The host's side of an export. What it points to lasts until `close`, but each call of the writer may be given
+ * another copy: call its functions only through the one that this call was given. */
+typedef struct RqlExport RqlExport;
+struct RqlExport {
+  size_t size; /* sizeof(RqlExport) in the host */
+  /* The file that the user named. It is there for its extension: do not open it. */
+  const char* destination;
+  /* An empty file, which takes the destination's place if `finish` succeeds. Either open this or use `append`. */
+  const char* path;
+  /* A RATIONAL is two 32-bit terms, the numerator first. */
+  const RqlSlot* slots;
+  size_t slot_count;
+  /* The time of a record is its index times this many seconds. */
+  RqlFraction interval;
+  uint32_t wants_time;  /* The user asked for the times, with --time. */
+  uint32_t is_filtered; /* Some records may be left out, by --where. */
+  /* An option's value, from the command line or its default. */
+  RqlValue (*option)(RqlExport*, RqlText name);
+  /* Adds bytes to the end of the file. */
+  RqlStatus (*append)(RqlExport*, RqlText bytes);
+  /* Says what the file cannot hold. The same words are shown only once. Lines after the first are advice. */
+  RqlStatus (*warn)(RqlExport*, RqlText message);
+  /* Ends the run, and leaves the destination as it was. Always gives RQL_STOP. */
+  RqlStatus (*fail)(RqlExport*, RqlText message);
+};
+
+/* Some records, in the order of their indices. Slots lie one after another, little-endian and without padding. */
+typedef struct RqlRows {
+  size_t size;  /* sizeof(RqlRows) in the host */
+  size_t count; /* At least 1. */
+  const int64_t* indices;
+  const void* bytes;    /* A NULL is zero, or 0/1. A short STRING ends with zeros. */
+  const uint8_t* valid; /* A byte for each slot, record by record, 0 for NULL. It is NULL if no slot is. */
+} RqlRows;
+
+typedef struct RqlWriter {
+  size_t size; /* sizeof(RqlWriter) */
+  const char* name;
+  const char* summary;
+  const char* const* extensions; /* As in ".csv". Ends with NULL. */
+  /* Ends with NULL. One whose default is "" may be left out, and then has no value. */
+  const RqlOption* const* options;
+  /* `close` is called once for each `open` that gave RQL_OK. `finish` comes before it, unless the export has failed. */
+  RqlStatus (*open)(RqlExport*, void** writer);
+  RqlStatus (*write)(RqlExport*, void* writer, const RqlRows*);
+  RqlStatus (*finish)(RqlExport*, void* writer);
+  void (*close)(void* writer);
+  /* Whether `write` only appends, and does so whatever came before. It is then called on several threads at once, in
+   * any order, and the host puts the bytes in order. Otherwise the calls come one at a time, in order. */
+  uint32_t is_parallel;
+} RqlWriter;
+
+#endif

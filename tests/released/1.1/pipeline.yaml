@@ -1,0 +1,58 @@
+# The default deployment of rql. To change it, write an overlay that says `extends: default`: see docs/manifest.md.
+# Each name stands for the bundled library lib/rql/{passes,functions,sources,writers}/libNAME.so.
+
+optimisations:
+  RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES: true
+  RDB_OPT_DEDUP_SUBSTRATES: true
+  RDB_OPT_SIMPLIFY_EXPRESSIONS: true
+  RDB_OPT_SHARE_EQUIVALENT_SELECTS: true
+  RDB_OPT_COMMUTATIVE_ADD: true
+
+passes:
+  # Check the text, and expand its shorthands.
+  - resolveCallForms
+  - checkFunctionCalls
+  - checkStreamReducerFieldRefs
+  - expandStreamGenerators
+  - readSettings
+  - snapshotNamedSourceRefs
+  - extractIntermediateStreams
+  - expandSchemaWildcards
+  # Settle the graph of streams.
+  - resolveStreamIntervals
+  - resolveDurations
+  - {name: factorMatchedHashTimeMoves, switch: RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES}
+  - {name: deduplicateSubstrats, switch: RDB_OPT_DEDUP_SUBSTRATES}
+  - validateSubstratNameUniqueness
+  # Resolve, type and improve the expressions.
+  - resolveFieldReferences
+  - resolveWindowAggregates
+  - inferFieldShapes
+  - checkRuleConditionShapes
+  - checkCallSettings
+  - {name: simplifyFieldExpressions, switch: RDB_OPT_SIMPLIFY_EXPRESSIONS}
+  - {name: shareEquivalentSelectComputations, switch: RDB_OPT_SHARE_EQUIVALENT_SELECTS, consults: [RDB_OPT_COMMUTATIVE_ADD]}
+  - localizeFieldOffsets
+  # Work out time and memory, and the order of execution.
+  - computeLogicalOrigin
+  - computeStartupLatency
+  - computeRequiredCapacities
+  - validateConstraints
+  - applyCapacitiesToStreams
+  - topologicalSort
+
+# Each of these libraries holds a family of functions: see docs/functions.md.
+functions: [basics, values, statistics, filters, tracking, resampling, spectra]
+
+sources:
+  - {name: csv, extensions: [.csv, .tsv]}
+  - {name: sound, extensions: [.wav, .flac]}
+  - {name: wfdb, extensions: [.hea]}
+  - {name: edf, extensions: [.edf, .bdf]}
+  - {name: npy, extensions: [.npy]}
+
+writers:
+  - {name: csv, extensions: [.csv, .tsv]}
+  - {name: jsonl, extensions: [.jsonl, .ndjson]}
+  - {name: sound, extensions: [.wav, .flac]}
+  - {name: npy, extensions: [.npy]}
