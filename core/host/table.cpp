@@ -30,19 +30,6 @@ RqlPlan::RqlPlan(plan::Plan& plan, const host::PassEnvironment& environment)
     : messages(plan.source()), turn_(turn_of_passes), plan_(plan), environment_(environment), layouts_(plan),
       serial_(next_serial()) {}
 
-// A handle is the run's serial number, the node's generation and its id: 16, 16 and 32 bits.
-
-RqlNode RqlPlan::handle(NodeId id) const {
-  if (id == NodeId::none) return 0;
-  return RqlNode{serial_} << 48 | RqlNode{plan_.generation(id)} << 32 | static_cast<RqlNode>(id);
-}
-
-plan::NodeId RqlPlan::resolve(RqlNode given) const {
-  const auto id = static_cast<NodeId>(given);
-  if (!plan_.contains(id) || handle(id) != given) refuse(given);
-  return id;
-}
-
 void RqlPlan::refuse(RqlNode given) const {
   if (given == 0) throw std::invalid_argument("it used an empty handle, such as that of a stream that was not found");
   if (given >> 48 != serial_)

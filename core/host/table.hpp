@@ -75,10 +75,19 @@ struct RqlPlan {
 private:
   using NodeId = rql::plan::NodeId;
 
-  NodeId resolve(RqlNode handle) const;
-  [[noreturn, gnu::cold]] void refuse(RqlNode handle) const;
+  // A handle is the run's serial number, the node's generation and its id: 16, 16 and 32 bits. Nearly every call of a
+  // pass comes through these two.
+  [[gnu::always_inline]] RqlNode handle(NodeId id) const {
+    if (id == NodeId::none) return 0;
+    return RqlNode{serial_} << 48 | RqlNode{plan_.generation(id)} << 32 | static_cast<RqlNode>(id);
+  }
+  [[gnu::always_inline]] NodeId resolve(RqlNode given) const {
+    const auto id = static_cast<NodeId>(given);
+    if (!plan_.contains(id) || handle(id) != given) refuse(given);
+    return id;
+  }
+  [[noreturn, gnu::cold]] void refuse(RqlNode given) const;
   std::span<const NodeId> resolve(const RqlNode* handles, size_t count);
-  RqlNode handle(NodeId id) const;
   RqlNode handle_of_new(NodeId id);
   RqlText keep(std::string text);
   RqlShape to_abi(rql::value::Typing typing);

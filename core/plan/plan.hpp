@@ -54,7 +54,7 @@ public:
   std::size_t rough_position(NodeId id) const { return node(id).position; }
   /// The directive or stream that a node is, or lies in; none if it floats.
   NodeId owner(NodeId id) const { return node(id).owner; }
-  std::span<const NodeId> operands(NodeId id) const {
+  [[gnu::always_inline]] std::span<const NodeId> operands(NodeId id) const {
     if (node(id).has_holes) close_holes(id);
     return node(id).operands.items();
   }
