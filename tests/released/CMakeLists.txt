@@ -31,6 +31,8 @@ foreach(release IN LISTS releases)
     add_executable(released_${release}_smooth ${kept}/smooth.c)
     target_include_directories(released_${release}_smooth PRIVATE ${kept}/include)
     target_link_libraries(released_${release}_smooth PRIVATE librql)
+    # A sanitized librql needs the C++ half of the sanitizers' run-time library.
+    set_target_properties(released_${release}_smooth PROPERTIES LINKER_LANGUAGE CXX)
     add_dependencies(released released_${release}_smooth)
     add_test(NAME released_${release}_librql COMMAND released_${release}_smooth)
     set_tests_properties(released_${release}_librql PROPERTIES PASS_REGULAR_EXPRESSION "^2: 3\n3: 4\n4: 5\n5: 6\n$")
