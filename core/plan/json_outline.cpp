@@ -79,7 +79,9 @@ JsonOutline outline_json(const SourceText& document, std::string_view long_list,
   rapidjson::MemoryStream stream(text.data(), text.size());
   while (text.starts_with(byte_order_mark) && stream.Tell() < byte_order_mark.size()) stream.Take();
   Outliner outliner(text, stream, long_list, ignored);
-  rapidjson::ParseResult result = rapidjson::Reader().Parse<rapidjson::kParseValidateEncodingFlag>(stream, outliner);
+  // Numbers stay digits, for the reason given at JsonDocument.
+  constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
+  rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, outliner);
   // The parser takes a zero byte for the end of the text.
   if (result && stream.Tell() != text.size()) result.Set(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
   if (result) return std::move(outliner.outline);

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <rapidjson/document.h>
 
+#include "core/base/json_document.hpp"
 #include "core/plan/json.hpp"
 #include "core/plan/json_outline.hpp"
 
@@ -77,8 +77,10 @@ private:
     at_ = start;
     part_.SetNull();
     pool_.Clear();
-    rapidjson::MemoryStream stream(document_.text.data() + start, document_.text.size() - start);
-    return part_.ParseStream<rapidjson::kParseStopWhenDoneFlag>(stream);
+    // The outline has found any other fault in the JSON.
+    if (part_.read<rapidjson::kParseStopWhenDoneFlag>(std::string_view(document_.text).substr(start)).IsError())
+      refuse("a number is too large");
+    return part_;
   }
 
   const Json& member(std::string_view name) { return load(start_of(name)); }
@@ -213,7 +215,7 @@ private:
   /// Where the part being read starts.
   std::uint32_t at_ = 0;
   rapidjson::MemoryPoolAllocator<> pool_{1024};
-  rapidjson::Document part_{&pool_};
+  JsonDocument part_{&pool_};
   /// The trees that no node has taken yet.
   std::vector<NodeId> finished_;
 };

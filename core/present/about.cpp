@@ -4,10 +4,10 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include "core/base/json_document.hpp"
 #include "core/present/printable.hpp"
 
 namespace rql::present {
@@ -18,8 +18,8 @@ using Fact = rapidjson::Value;
 rapidjson::Document facts_of(const storage::Artifact& artifact) {
   storage::Label label = artifact.label().value_or(storage::Label{artifact.stream()});
   label.timing = artifact.timing();
-  rapidjson::Document whole;
-  whole.Parse<rapidjson::kParseFullPrecisionFlag>(storage::text_of(label).c_str());
+  JsonDocument whole;
+  whole.read(storage::text_of(label));
 
   rapidjson::Document facts(rapidjson::kObjectType);
   auto& memory = facts.GetAllocator();

@@ -7,11 +7,11 @@
 #include <span>
 
 #include <fmt/core.h>
-#include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include "core/base/json_document.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
 
@@ -73,11 +73,11 @@ public:
 
   Label read() const {
     const std::size_t start = source_.text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-    rapidjson::Document root;
-    root.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag>(source_.text.c_str() + start);
-    if (root.HasParseError())
-      refuse(rapidjson::GetParseError_En(root.GetParseError()),
-             source_.place({static_cast<std::uint32_t>(start + root.GetErrorOffset()), 1}));
+    JsonDocument root;
+    const auto parsed = root.read<rapidjson::kParseIterativeFlag>(std::string_view(source_.text).substr(start));
+    if (parsed.IsError())
+      refuse(rapidjson::GetParseError_En(parsed.Code()),
+             source_.place({static_cast<std::uint32_t>(start + parsed.Offset()), 1}));
     if (text(root, "format") != label_format) refuse(fmt::format("'format' must be \"{}\"", label_format));
     if (const std::int64_t version = number(root, "version", 1); version > label_version)
       refuse(fmt::format("it has version {}, from a later release; this one reads version {}", version, label_version));

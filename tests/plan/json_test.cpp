@@ -88,6 +88,8 @@ TEST_CASE("a damaged document is refused, with its line") {
            {R"({"kind":"list","a.b":1})", "neither standard nor listed"},
            {R"({"kind":"list","slot":1,"slot":2})", "given twice"},
            {R"({"kind":"list","slot":1.5})", "the value of 'slot'"},
+           {R"({"kind":"list","slot":0.0000000001e-2147483639})", "the value of 'slot'"},
+           {R"({"kind":"list","slot":9e308})", "2: the saved plan cannot be read: a number is too large"},
            {R"({"kind":"list","slot":{"fraction":"1/0"}})", "the value of 'slot'"},
            {R"({"kind":"list","slot":{"real":"1x"}})", "the value of 'slot'"},
            {R"({"kind":"list","slot":{"bytes":"abc"}})", "pairs of hexadecimal"},

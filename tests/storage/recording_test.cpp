@@ -60,6 +60,7 @@ TEST_CASE("a label carries the timing, the axis and the data file through a plai
     for (const auto& [edit, cause] : {std::pair("s/version\":1/version\":2/", "later release"),
                                       {"s,1/360,0/1,", "'interval' must be"},
                                       {"s/INTEGER/INT/", "is not a type"},
+                                      {"s/step\":0.1/step\":9e308/", "Number too big"},
                                       {"$d", "the label cannot be read"}}) {
       box.write("copy/x.rql.json", good);
       box.output(std::string("sed -i '") + edit + "' copy/x.rql.json");
@@ -67,6 +68,17 @@ TEST_CASE("a label carries the timing, the axis and the data file through a plai
     }
     box.write("copy/x.rql.json", "\xEF\xBB\xBF{\"new\":[1],\r\n" + good.substr(1));
     CHECK(stored(box.path("copy/x")) == "3 -");
+  }
+  SUBCASE("and its numbers are read exactly, however they are written") {
+    const std::string good = box.read("copy/x.rql.json");
+    for (const auto& [digits, step] : {std::pair<std::string, double>("0.00000000000000000000000000000000", 0),
+                                       {"0.0000000001e-2147483639", 0},
+                                       {"4.9e-324", 4.9e-324},
+                                       {"-1.7976931348623157E+308", -1.7976931348623157e308},
+                                       {"18446744073709551616", 0x1p64}}) {
+      box.write("copy/x.rql.json", std::string(good).replace(good.find("0.1}"), 3, digits));
+      CHECK(label_of(box.path("copy/x.rql.json")).axis->step == step);
+    }
   }
 }
 
