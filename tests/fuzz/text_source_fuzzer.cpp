@@ -8,6 +8,7 @@
 
 #include <rql/format.hpp>
 
+#include "core/input/live.hpp"
 #include "core/input/sources.hpp"
 
 namespace {
@@ -39,6 +40,7 @@ std::string read_all(int descriptor, const value::Schema& schema, input::AtEnd a
       for (std::size_t slot = 0; slot < value::slot_count(schema); ++slot)
         all += record.valid == nullptr || record.valid[slot] != 0 ? 'v' : 'n';
     }
+    if (const input::Live* live = source->live()) live->raise_fault();
     source->check_end();
   } catch (const Error&) {
     return "refused";
