@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rql VERSION 1.1.0 DESCRIPTION "A compiler and engine for RQL, a query language for regular time series"
+project(rql VERSION 2.0.0 DESCRIPTION "A compiler and engine for RQL, a query language for regular time series"
         LANGUAGES C CXX)
 
 option(RQL_BUILD_TESTS "Build the tests" ON)
@@ -16,6 +16,7 @@ include(cmake/Layout.cmake)
 
 add_subdirectory(sdk)
 add_subdirectory(core)
+add_subdirectory(apps)
 add_subdirectory(plugins)
 add_subdirectory(python)
 add_subdirectory(bench)

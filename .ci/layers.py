@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that includes point one way: within core as docs/architecture.md draws it, and never from a plugin to core."""
+"""Checks that includes point one way: within core and apps as docs/architecture.md draws it, and never from a plugin to core."""
 
 import re
 import sys
@@ -7,26 +7,29 @@ from collections.abc import Iterator
 from pathlib import Path
 
 USES: dict[str, list[str]] = {
-    "base": [],
-    "value": ["base"],
-    "plan": ["value"],
-    "syntax": ["plan"],
-    "host": ["plan"],
-    "pipeline": ["syntax", "host"],
-    "engine": ["host"],
-    "input": ["engine"],
-    "storage": ["value"],
-    "present": ["plan", "storage"],
-    "run": ["pipeline", "input", "present"],
-    "ipc": ["storage"],
-    "server": ["run", "ipc"],
-    "xqry": ["ipc", "present", "syntax"],
-    "xtrdb": ["input", "present"],
-    "check": ["run"],
-    "api": ["run"],
-    "cli": ["check", "server", "xqry", "xtrdb"],
+    "core/base": [],
+    "core/value": ["core/base"],
+    "core/plan": ["core/value"],
+    "core/syntax": ["core/plan"],
+    "core/host": ["core/plan"],
+    "core/pipeline": ["core/syntax", "core/host"],
+    "core/engine": ["core/host"],
+    "core/input": ["core/engine"],
+    "core/storage": ["core/value"],
+    "core/present": ["core/plan", "core/storage"],
+    "core/run": ["core/pipeline", "core/input", "core/present"],
+    "apps/librql": ["core/run"],
+    "apps/verify": ["core/run"],
+    "apps/server": ["core/run"],
+    "apps/common": ["core/run"],
+    "apps/rql": ["apps/common", "apps/server", "apps/verify"],
+    "apps/retractordb": ["apps/common", "apps/server"],
 }
-BEYOND_THE_SDK = ("core/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")
+BEYOND_THE_SDK = ("core/", "apps/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")
+
+
+def folder_of(path: str) -> str:
+    return "/".join(path.split("/")[:2])
 
 
 def reachable(folder: str) -> set[str]:
@@ -40,8 +43,8 @@ def includes(root: str) -> Iterator[tuple[Path, str]]:
 
 
 def wrong_includes() -> Iterator[tuple[Path, str]]:
-    for path, name in includes("core"):
-        if name.startswith("core/") and name.split("/")[1] not in reachable(path.parts[1]):
+    for path, name in (*includes("core"), *includes("apps")):
+        if folder_of(name) in USES and folder_of(name) not in reachable(folder_of(str(path))):
             yield path, name
     for root in ("sdk", "plugins", "examples"):
         yield from ((path, name) for path, name in includes(root) if name.startswith(BEYOND_THE_SDK))

@@ -30,3 +30,38 @@ function(rql_add_bundled_plugins kind)
     rql_add_bundled_plugin(${kind} ${name} ${sources})
   endforeach()
 endfunction()
+
+# rql_add_library(NAME DEPENDENCY...) builds the current folder as the static library rql_NAME. It leaves out a program's
+# main.cpp, and any folder below that has a CMakeLists.txt of its own.
+function(rql_add_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX "(^|/)main\\.cpp$")
+  file(GLOB others RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(other IN LISTS others)
+    cmake_path(GET other PARENT_PATH folder)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
+  add_library(rql_${name} STATIC ${sources})
+  # One build serves both librql and the programs, which link it statically so as to start quickly.
+  set_target_properties(rql_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(rql_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+  target_include_directories(rql_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(rql_${name} PUBLIC rql::sdk ${ARGN})
+endfunction()
+
+# rql_add_program(NAME MAIN LIBRARY...) builds and installs bin/NAME.
+function(rql_add_program name main)
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  install(TARGETS ${name} RUNTIME DESTINATION bin)
+endfunction()
+
+# rql_add_subdirectories() adds each folder of the current one that has a CMakeLists.txt.
+function(rql_add_subdirectories)
+  file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(folder IN LISTS folders)
+    cmake_path(GET folder PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

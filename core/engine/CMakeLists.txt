@@ -1,4 +1,4 @@
-rql_add_core_library(engine rql_host)
+rql_add_library(engine rql_host)
 
 # Only Highway's headers are used: loading its library calibrates a timer, which adds 5 ms to every start.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)

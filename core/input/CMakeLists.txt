@@ -1,3 +1,3 @@
 find_package(FastFloat REQUIRED)
-rql_add_core_library(input rql_host)
+rql_add_library(input rql_host)
 target_link_libraries(rql_input PRIVATE FastFloat::fast_float)

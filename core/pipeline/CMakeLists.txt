@@ -1,5 +1,5 @@
 find_package(yaml-cpp REQUIRED)
-rql_add_core_library(pipeline rql_syntax rql_host)
+rql_add_library(pipeline rql_syntax rql_host)
 target_link_libraries(rql_pipeline PRIVATE yaml-cpp md)
 target_compile_definitions(rql_pipeline PRIVATE RQL_RELEASE="${PROJECT_VERSION}")
 set_source_files_properties(installation.cpp PROPERTIES

@@ -1,4 +1,4 @@
-rql_add_core_library(plan rql_value)
+rql_add_library(plan rql_value)
 
 # RapidJSON has a broken member that nothing uses, and clang 19 looks into it unless told to wait.
 set_source_files_properties(json_reader.cpp PROPERTIES COMPILE_OPTIONS

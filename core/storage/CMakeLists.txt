@@ -1,4 +1,4 @@
-rql_add_core_library(storage rql_value rql_base)
+rql_add_library(storage rql_value rql_base)
 
 # RapidJSON has a broken member that nothing uses, and clang 19 looks into it unless told to wait.
 set_source_files_properties(label.cpp PROPERTIES COMPILE_OPTIONS

@@ -1,1 +1,1 @@
-rql_add_core_library(syntax rql_plan)
+rql_add_library(syntax rql_plan)

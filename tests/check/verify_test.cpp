@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "core/check/comparison.hpp"
+#include "apps/verify/comparison.hpp"
 #include "core/pipeline/compile.hpp"
 #include "tests/check/support.hpp"
 

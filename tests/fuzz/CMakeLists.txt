@@ -12,7 +12,7 @@ foreach(source IN LISTS targets)
   add_executable(fuzz_${name} ${source})
   # Beside the programs, a target finds the plugins as they do.
   set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
-  target_link_libraries(fuzz_${name} PRIVATE rql_cli test_installation $<IF:$<BOOL:${RQL_FUZZ}>,-fsanitize=fuzzer,fuzz_replay>)
+  target_link_libraries(fuzz_${name} PRIVATE rql_verify rql_retractordb test_installation $<IF:$<BOOL:${RQL_FUZZ}>,-fsanitize=fuzzer,fuzz_replay>)
   add_dependencies(fuzzers fuzz_${name})
 
   file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)

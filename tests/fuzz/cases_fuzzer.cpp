@@ -1,8 +1,8 @@
 // A file of cases for `rql test`, and the values on its lines. What its statements mean is for the query's fuzzer.
 #include <cstdint>
 
-#include "core/check/cases.hpp"
-#include "core/check/expected_records.hpp"
+#include "apps/verify/cases.hpp"
+#include "apps/verify/expected_records.hpp"
 #include "core/present/diagnostics.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,9 +1,9 @@
 // Any bytes are refused as messages, or give the same ones however they are cut up, and those read back the same.
 #include <cstdlib>
 
-#include "core/ipc/stream_info.hpp"
-#include "core/server/statements.hpp"
-#include "core/xqry/json_events.hpp"
+#include "apps/retractordb/xqry/json_events.hpp"
+#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/statements.hpp"
 
 namespace {
 

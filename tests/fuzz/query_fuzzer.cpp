@@ -2,13 +2,13 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "apps/retractordb/xretractor/diagram.hpp"
+#include "apps/retractordb/xretractor/tables.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/plan/json.hpp"
 #include "core/present/diagnostics.hpp"
-#include "core/present/diagram.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
-#include "core/present/tables.hpp"
 #include "core/syntax/parser.hpp"
 #include "tests/fuzz/plan_size.hpp"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "core/xtrdb/shell.hpp"
+#include "apps/retractordb/xtrdb/shell.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::string folder = std::filesystem::temp_directory_path() / "rql-fuzz-XXXXXX";

@@ -1,4 +1,4 @@
-rql_add_test(properties rql_check)
+rql_add_test(properties rql_verify)
 # Unlike other tests, this one spends its time in its own code.
 set_source_files_properties(naive_expression.cpp naive_stream.cpp naive_value.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

@@ -1,7 +1,7 @@
 // The product held against the oracle. Each comparison describes the first difference, or gives "" if there is none.
 #pragma once
 
-#include "core/check/random/dice.hpp"
+#include "apps/verify/random/dice.hpp"
 #include "core/engine/program.hpp"
 #include "core/pipeline/deployment.hpp"
 #include "tests/properties/model.hpp"

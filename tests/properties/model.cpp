@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/check/random/random_plan.hpp"
-#include "core/check/random/trial.hpp"
+#include "apps/verify/random/random_plan.hpp"
+#include "apps/verify/random/trial.hpp"
 #include "tests/properties/naive_expression.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "core/check/random/sketch.hpp"
+#include "apps/verify/random/sketch.hpp"
 #include "tests/properties/naive_stream.hpp"
 
 namespace rql::naive {

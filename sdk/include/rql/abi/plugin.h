@@ -5,10 +5,10 @@
 #include <rql/abi/base.h>
 
 /* Rises whenever a slot is appended to the host's table, or a member to a struct whose `size` the host sets. */
-#define RQL_TABLE_VERSION 2
+#define RQL_TABLE_VERSION 3
 
 /* Rises whenever a kind, a key or a type is added. */
-#define RQL_VOCABULARY_LEVEL 2
+#define RQL_VOCABULARY_LEVEL 3
 
 struct RqlPass;
 struct RqlFunction;

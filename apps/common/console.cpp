@@ -1,0 +1,65 @@
+#include "apps/common/console.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+#include <unistd.h>
+
+#include "apps/common/process.hpp"
+#include "core/present/diagnostics.hpp"
+
+namespace rql::cli {
+namespace {
+
+std::string& diagnostics_form() {
+  static std::string form = "text";
+  return form;
+}
+
+std::string_view environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+} // namespace
+
+void add_diagnostics_option(Command command) {
+  command.option("--diagnostics", diagnostics_form(), "The form of errors and warnings").one_of({"text", "json"});
+}
+
+bool diagnostics_are_json() { return diagnostics_form() == "json"; }
+
+bool colour_is_wanted() {
+  return isatty(STDERR_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+void report(const Diagnostic& diagnostic) {
+  print_aside(diagnostics_are_json() ? present::render_json(diagnostic)
+                                     : present::render(diagnostic, colour_is_wanted()));
+}
+
+void print(std::string_view text) {
+  if ((!text.empty() && std::fwrite(text.data(), text.size(), 1, stdout) != 1) || std::fflush(stdout) != 0)
+    throw io_error("write to", "standard output");
+}
+
+void print_aside(std::string_view text) {
+  if (!text.empty()) std::fwrite(text.data(), text.size(), 1, stderr);
+}
+
+int exit_code_of(const std::function<void()>& body, const std::function<int(const Error&)>& on_error) {
+  try {
+    set_up_process();
+    body();
+    return 0;
+  } catch (const Error& error) {
+    return on_error(error);
+  } catch (const std::bad_alloc&) {
+    return on_error(Error(Fault::run, "out of memory"));
+  } catch (const std::exception& error) {
+    return on_error(Error(Fault::run, std::string("internal error: ") + error.what()));
+  }
+}
+
+} // namespace rql::cli

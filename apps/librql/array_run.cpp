@@ -1,0 +1,171 @@
+#include "apps/librql/array_run.hpp"
+
+#include <fmt/core.h>
+
+#include "apps/librql/boundary.hpp"
+
+namespace rql::api {
+namespace {
+
+constexpr std::int64_t most_threads = 1024;
+
+run::Options run_options(const RqlRunOptions& given) {
+  if (given.threads < 0 || given.threads > most_threads)
+    throw Error(Fault::usage, fmt::format("{} threads cannot be; give 1 to {}", given.threads, most_threads));
+  run::Options options{.on_bad_value = given.null_bad_values != 0 ? input::OnBadValue::count : input::OnBadValue::stop,
+                       .threads = given.threads};
+  if (const auto [numerator, denominator] = given.duration; denominator != 0) {
+    if (numerator < 0 || denominator < 0) throw Error(Fault::usage, "the duration is negative");
+    options.duration = Fraction(numerator, denominator);
+    options.ending = run::Ending::limit;
+  }
+  if (given.parts != 0) {
+    if (given.part < 1 || given.part > given.parts)
+      throw Error(Fault::usage, fmt::format("there is no part {} of {}; they count from 1", given.part, given.parts));
+    options.part = {given.part, given.parts};
+  }
+  if (given.storage != nullptr) {
+    if (*given.storage == '\0') throw Error(Fault::usage, "the name of the storage directory is empty");
+    if (given.overwrite != 0 && given.append != 0) throw Error(Fault::usage, "a run cannot both overwrite and append");
+    options.storing.emplace();
+    options.storing->directory = given.storage;
+    options.storing->overwrite = given.overwrite != 0;
+    options.storing->append = given.append != 0;
+    options.storing->allow_system = given.allow_system != 0;
+  }
+  return options;
+}
+
+} // namespace
+
+ArrayRun::ArrayRun(std::shared_ptr<const Query> query, const RqlRunOptions& options)
+    : query_(std::move(query)), options_(run_options(options)) {
+  if (options_.storing) options_.storing->history.constants = query_->constants();
+}
+
+const Stream& ArrayRun::declared(const std::string& name, const input::Arrays& arrays, std::string_view action) const {
+  const Stream& stream = *query_->stream(name, action);
+  const auto refusal = [&](std::string_view reason) {
+    return Error(Fault::usage, fmt::format("cannot {} '{}': {}", action, abridged(name), reason));
+  };
+  if (!stream.is_declared()) throw refusal("it is computed, not declared");
+  if (fed_.contains(name)) throw refusal("it has been given all its records");
+  if (const std::size_t slots = value::slot_count(stream.schema()); arrays.columns.size() != slots)
+    throw refusal(fmt::format("it needs an array for each slot, so {} and not {}", slots, arrays.columns.size()));
+  if (arrays.records < 0) throw refusal("the number of records is negative");
+  for (const input::Arrays::Column& column : arrays.columns)
+    if (column.values == nullptr && arrays.records > 0) throw refusal("an array is NULL");
+  return stream;
+}
+
+void ArrayRun::require_preparing(std::string_view action, const std::string& stream) const {
+  if (state_ != State::preparing)
+    throw Error(Fault::usage, fmt::format("cannot {} '{}': the run has begun", action, abridged(stream)));
+}
+
+void ArrayRun::require_unfinished() const {
+  if (state_ == State::finished) throw Error(Fault::usage, "the run is finished");
+  if (state_ == State::failed) throw Error(Fault::usage, "the run has failed or was stopped, and cannot go on");
+}
+
+void ArrayRun::feed(const std::string& stream, input::Arrays arrays) {
+  declared(stream, arrays, "feed");
+  require_preparing("feed", stream);
+  if (pushed_.contains(stream))
+    throw Error(Fault::usage, fmt::format("cannot feed '{}': it has been pushed to", abridged(stream)));
+  fed_.emplace(stream, std::move(arrays));
+}
+
+void ArrayRun::push(const std::string& stream, const input::Arrays& arrays) {
+  const value::Schema& schema = declared(stream, arrays, "push to").schema();
+  require_unfinished();
+  if (options_.duration || options_.part)
+    throw Error(Fault::usage, "records cannot be pushed to a run that has a duration or is a part");
+  if (!pushed_.contains(stream)) {
+    if (state_ != State::preparing)
+      throw Error(Fault::usage, fmt::format("cannot push to '{}': the run is reading its FILE", abridged(stream)), {},
+                  {"name it in the first push, if need be with no records"});
+    pushed_[stream] = (unopened_[stream] = std::make_unique<input::PushedSource>(schema)).get();
+  }
+  pushed_[stream]->push(arrays);
+}
+
+void ArrayRun::want(const std::string& stream) {
+  const std::shared_ptr<const Stream>& wanted = query_->stream(stream, "keep");
+  require_preparing("keep", stream);
+  tables_.want(query_->plan().find(stream), wanted);
+}
+
+std::unique_ptr<input::Source> ArrayRun::source_for(const host::Declaration& declaration) {
+  if (const auto fed = fed_.find(declaration.stream); fed != fed_.end())
+    return input::array_source(declaration.schema, fed->second);
+  const auto pushed = unopened_.find(declaration.stream);
+  return pushed != unopened_.end() ? std::move(pushed->second) : nullptr;
+}
+
+void ArrayRun::open() {
+  options_.supply = [this](const host::Declaration& declaration) { return source_for(declaration); };
+  options_.sinks = {&tables_};
+  run_.emplace(
+      query_->plan(), query_->deployment(), options_,
+      [this](const Diagnostic& diagnostic) { add_message(messages_, diagnostic); }, control_);
+}
+
+void ArrayRun::compute() {
+  if (!run_) open();
+  if (pushed_.empty())
+    run_->proceed();
+  else
+    run_->catch_up();
+  if (control_.is_stopped()) throw Error(Fault::run, "the run was stopped");
+  warn_of_overflows();
+}
+
+void ArrayRun::step(State next, RqlMessages* messages, const std::function<void()>& work) {
+  require_unfinished();
+  messages_ = messages;
+  const auto enter = [&](State state) {
+    // A run that is over gives up its files and their locks at once, however long the caller keeps it.
+    if (state != State::running) run_.reset();
+    state_ = state;
+    messages_ = nullptr;
+  };
+  try {
+    work();
+  } catch (...) {
+    enter(State::failed);
+    throw;
+  }
+  enter(next);
+}
+
+void ArrayRun::advance(RqlMessages* messages) {
+  step(State::running, messages, [&] { compute(); });
+}
+
+void ArrayRun::finish(RqlMessages* messages) {
+  step(State::finished, messages, [&] {
+    compute();
+    const run::Summary summary = run_->finish();
+    for (const auto& [source, count] : summary.bad_values)
+      add_message(messages, {.severity = Severity::warning,
+                             .message = fmt::format("bad values in '{}' were read as NULL: {} in all", source, count)});
+  });
+}
+
+void ArrayRun::warn_of_overflows() {
+  for (const std::string& stream : run_->overflowed())
+    if (overflowed_.insert(stream).second)
+      add_message(messages_, {.severity = Severity::warning,
+                              .message = fmt::format("arithmetic overflowed to NULL in '{}'", abridged(stream))});
+}
+
+std::unique_ptr<Table> ArrayRun::take(const std::string& stream) {
+  query_->stream(stream, "take");
+  if (state_ == State::failed) require_unfinished();
+  std::unique_ptr<Table> table = tables_.hand_over(query_->plan().find(stream));
+  if (!table) throw Error(Fault::usage, fmt::format("cannot take '{}': it was not wanted", abridged(stream)));
+  return table;
+}
+
+} // namespace rql::api

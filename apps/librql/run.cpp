@@ -1,0 +1,77 @@
+// The functions of the C interface that work on a run.
+#include <span>
+
+#include "apps/librql/array_run.hpp"
+#include "apps/librql/boundary.hpp"
+
+struct RqlRun : rql::api::ArrayRun {
+  using ArrayRun::ArrayRun;
+};
+
+namespace rql::api {
+namespace {
+
+input::Arrays arrays_of(std::int64_t count, const RqlArray* slots, std::size_t slot_count) {
+  input::Arrays arrays{count};
+  for (const RqlArray& slot : std::span(required(slots, "the arrays"), slot_count))
+    arrays.columns.push_back({static_cast<const std::byte*>(slot.values), slot.stride, slot.nulls, slot.nulls_stride});
+  return arrays;
+}
+
+template <class Work>
+RqlStatus with_run(RqlRun* run, RqlMessages* messages, Work work) {
+  return attempt<RqlStatus>(messages, RQL_STOP, [&] {
+    work(*required(run, "the run"));
+    return RQL_OK;
+  });
+}
+
+} // namespace
+} // namespace rql::api
+
+using rql::api::arrays_of;
+using rql::api::attempt;
+using rql::api::required;
+using rql::api::with_run;
+
+RqlRun* rql_run_new(const RqlQuery* query, const RqlRunOptions* options, RqlMessages* messages) {
+  return attempt<RqlRun*>(
+      messages, nullptr, [&] { return new RqlRun(required(query, "the query")->query, rql::api::completed(options)); });
+}
+
+void rql_run_free(RqlRun* run) { delete run; }
+
+RqlStatus rql_run_feed(RqlRun* run, const char* stream, std::int64_t count, const RqlArray* slots,
+                       std::size_t slot_count, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) {
+    self.feed(required(stream, "the stream"), arrays_of(count, slots, slot_count));
+  });
+}
+
+RqlStatus rql_run_push(RqlRun* run, const char* stream, std::int64_t count, const RqlArray* slots,
+                       std::size_t slot_count, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) {
+    self.push(required(stream, "the stream"), arrays_of(count, slots, slot_count));
+  });
+}
+
+RqlStatus rql_run_want(RqlRun* run, const char* stream, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) { self.want(required(stream, "the stream")); });
+}
+
+RqlStatus rql_run_advance(RqlRun* run, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) { self.advance(messages); });
+}
+
+RqlStatus rql_run_finish(RqlRun* run, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) { self.finish(messages); });
+}
+
+void rql_run_stop(RqlRun* run) {
+  if (run != nullptr) run->stop();
+}
+
+RqlTable* rql_run_take(RqlRun* run, const char* stream, RqlMessages* messages) {
+  return attempt<RqlTable*>(messages, nullptr,
+                            [&] { return required(run, "the run")->take(required(stream, "the stream")).release(); });
+}

@@ -1,0 +1,24 @@
+#include "apps/librql/stream.hpp"
+
+namespace rql::api {
+
+Stream::Stream(std::string stream_name, RqlStreamKind stream_kind, value::Schema schema, const Fraction& seconds,
+               std::int64_t first_index, std::optional<storage::Axis> axis)
+    : RqlStream{}, name_(std::move(stream_name)), schema_(std::move(schema)), axis_(std::move(axis)) {
+  for (const value::Field& field : schema_)
+    fields_.push_back({field.name.c_str(), static_cast<RqlType>(field.shape.type),
+                       static_cast<std::size_t>(field.shape.bytes()), static_cast<std::size_t>(field.count)});
+  for (const RqlField& field : fields_) field_list_.push_back(&field);
+
+  name = name_.c_str();
+  kind = stream_kind;
+  interval = {static_cast<std::int64_t>(seconds.numerator()), static_cast<std::int64_t>(seconds.denominator())};
+  origin = first_index;
+  field_count = field_list_.size();
+  fields = field_list_.data();
+  if (!axis_) return;
+  axis_unit = axis_->unit.c_str();
+  axis_step = axis_->step;
+}
+
+} // namespace rql::api

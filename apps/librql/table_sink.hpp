@@ -1,0 +1,33 @@
+// The sink that keeps streams in tables until the caller takes them.
+#pragma once
+
+#include <map>
+
+#include "apps/librql/table.hpp"
+#include "core/run/computation.hpp"
+
+namespace rql::api {
+
+class TableSink final : public run::Sink {
+public:
+  /// Only before the sink is opened.
+  void want(plan::NodeId node, std::shared_ptr<const Stream> stream);
+  /// The records since the last call, or null if the stream is not wanted. Only between the steps of the run.
+  std::unique_ptr<Table> hand_over(plan::NodeId node);
+
+  std::vector<run::Subscription> subscriptions() const override;
+  void open(const run::Computation& computation) override;
+  bool needs_order() const override { return false; }
+  void prepare(const run::Results& results, std::any& draft) override;
+
+private:
+  struct Wanted {
+    std::shared_ptr<const Stream> stream;
+    std::unique_ptr<Table> table;
+    const run::Target* target = nullptr;
+  };
+
+  std::map<plan::NodeId, Wanted> wanted_;
+};
+
+} // namespace rql::api

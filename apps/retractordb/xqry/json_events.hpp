@@ -1,0 +1,22 @@
+// What xqry --jsonl prints: a line of JSON for each event.
+#pragma once
+
+#include <span>
+
+#include "apps/retractordb/xqry/record_formats.hpp"
+
+namespace rql::xqry {
+
+/// In double quotes, with the escapes that JSON and YAML share.
+std::string json_string(std::string_view text);
+
+std::string pong_event();
+std::string streams_event(std::span<const ipc::StreamInfo> streams);
+std::string schema_event(const ipc::StreamInfo& stream);
+std::string end_event(std::string_view reason);
+std::string error_event(std::string_view code, std::string_view message);
+
+/// It opens with the schema.
+Printer json_printer(const ipc::StreamInfo& stream);
+
+} // namespace rql::xqry

@@ -1,0 +1,118 @@
+#include "apps/retractordb/xretractor/diagram.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "core/plan/streams.hpp"
+#include "core/present/programs.hpp"
+
+namespace rql::present {
+
+using plan::NodeId;
+using plan::Plan;
+
+namespace {
+
+constexpr std::size_t most_columns = 500;
+constexpr std::size_t longest_name = 40;
+
+/// The instants at which any stream is due, from the first.
+struct Timeline {
+  std::vector<Fraction> instants;
+  /// The instants in one cycle; empty if even one is too long to draw.
+  std::optional<std::size_t> cycle_columns;
+  bool is_cut = false;
+};
+
+Timeline timeline_of(std::vector<Fraction> intervals, std::int64_t cycles) {
+  std::ranges::sort(intervals);
+  intervals.erase(std::unique(intervals.begin(), intervals.end()), intervals.end());
+  std::vector<Fraction> next = intervals;
+  Timeline timeline;
+  for (std::int64_t done = 0; done < cycles && !next.empty();) {
+    timeline.is_cut = timeline.instants.size() == most_columns;
+    if (timeline.is_cut) break;
+    const Fraction now = timeline.instants.emplace_back(std::ranges::min(next));
+    const bool ends_cycle = std::ranges::count(next, now) == std::ssize(next);
+    if (ends_cycle && ++done == 1) timeline.cycle_columns = timeline.instants.size();
+    for (std::size_t i = 0; i < next.size(); ++i)
+      if (next[i] == now) next[i] = now + intervals[i];
+  }
+  return timeline;
+}
+
+char marble(const Plan& plan, NodeId stream, const Fraction& instant) {
+  const Fraction ticks = instant / plan.fraction(stream, Key::interval);
+  if (ticks.denominator() != 1) return '-';
+  const Fraction::Term record = ticks.numerator() - 1 - plan.integer(stream, Key::tail);
+  return record < plan.integer(stream, Key::origin) ? '.' : static_cast<char>('0' + record % 10);
+}
+
+bool starts_cycle(const Timeline& timeline, std::size_t column) {
+  return column % timeline.cycle_columns.value_or(most_columns) == 0;
+}
+
+/// The time at the start of each cycle, where there is room for it.
+std::string time_axis(const Timeline& timeline, std::size_t margin) {
+  std::string axis;
+  for (std::size_t column = 0; column < timeline.instants.size(); ++column) {
+    const std::size_t place = margin + 1 + 2 * column;
+    if (!starts_cycle(timeline, column) || axis.size() >= place) continue;
+    axis.resize(place, ' ');
+    axis += seconds(column == 0 ? Fraction() : timeline.instants[column - 1]);
+  }
+  return axis + '\n';
+}
+
+std::string legend(const Timeline& timeline) {
+  std::string text =
+      "\nEach column is an instant at which some stream is due. A digit is the last of a record's index;\n"
+      "'.' is a tick before the stream's first record.\n";
+  if (timeline.cycle_columns)
+    text += fmt::format("A cycle lasts {}.\n", seconds(timeline.instants[*timeline.cycle_columns - 1]));
+  if (timeline.is_cut)
+    text += fmt::format("Cut short after {} columns, at {}.\n", most_columns, seconds(timeline.instants.back()));
+  return text;
+}
+
+} // namespace
+
+DiagramOptions diagram_options(std::string_view text) {
+  DiagramOptions options{.grid = text.starts_with('1'), .cycles = 0};
+  const char* const end = text.data() + text.size();
+  if ((text.starts_with("0:") || text.starts_with("1:")) &&
+      std::from_chars(text.data() + 2, end, options.cycles).ptr == end && options.cycles > 0)
+    return options;
+  throw Error(Fault::usage, fmt::format("'{}' does not describe a diagram", abridged(text)), {},
+              {"write G:C, where G is 1 for a time grid or 0 for none, and C is the number of cycles, as in 1:2"});
+}
+
+std::string diagram(const Plan& plan, const DiagramOptions& options) {
+  std::vector<NodeId> streams;
+  std::vector<Fraction> intervals;
+  std::size_t margin = 0;
+  for (const NodeId node : plan.operands(plan.root())) {
+    if (!is_stream(plan.kind(node))) continue;
+    streams.push_back(node);
+    intervals.push_back(plan.fraction(node, Key::interval));
+    margin = std::max(margin, abridged(plan::name(plan, node), longest_name).size());
+  }
+  const Timeline timeline = timeline_of(std::move(intervals), options.cycles);
+
+  TextOutput out;
+  if (options.grid) out.write(time_axis(timeline, margin));
+  for (const NodeId stream : streams) {
+    std::string row = fmt::format("{:{}} ", abridged(plan::name(plan, stream), longest_name), margin);
+    for (std::size_t column = 0; column < timeline.instants.size(); ++column) {
+      row += options.grid && starts_cycle(timeline, column) ? '|' : '-';
+      row += marble(plan, stream, timeline.instants[column]);
+    }
+    out.write(row, "-> every ", seconds(plan.fraction(stream, Key::interval)), "\n");
+  }
+  return out.finish() + legend(timeline);
+}
+
+} // namespace rql::present

@@ -1,0 +1,75 @@
+#include "apps/rql/artifact_options.hpp"
+
+#include <fmt/core.h>
+
+#include "apps/rql/seconds.hpp"
+#include "core/base/limits.hpp"
+
+namespace rql::cli {
+
+void ArtifactOptions::add_to(Command command) {
+  const auto count = [&](const char* name, std::optional<std::int64_t>& target, const char* help) {
+    return command.option(name, target, help).value_name("N").between(0, limits::records - 1);
+  };
+  command.option("stream", stream_, "A stored stream, as in result, out/result or the archive result.old0")
+      .value_name("STREAM")
+      .required();
+  command.option("--storage", directory_, "The directory that holds it").value_name("DIR");
+  command.option("--data", data_, "Read this data file, such as a dump, with the stream's schema").value_name("FILE");
+  command.option("--from", from_, "Start at this record, or at a time such as 2.5s or 10min").value_name("WHERE");
+  command.option("--to", to_, "Stop before this record or time").value_name("WHERE");
+  const Option first = count("--first", first_, "Only the first N records");
+  count("--last", last_, "Only the last N records").excludes(first);
+  command.option("--interval", interval_, "The time between records, as in 1/360, if the files do not tell")
+      .value_name("T");
+  count("--origin", origin_, "Number the records from N instead of 0");
+}
+
+storage::Address ArtifactOptions::address() const { return {storage::joined(directory_, stream_), data_}; }
+
+std::optional<Fraction> ArtifactOptions::interval(const storage::Artifact& artifact) const {
+  if (!interval_) return artifact.timing() ? std::optional(artifact.timing()->interval) : std::nullopt;
+  const std::optional<Fraction> given = parse_seconds(*interval_);
+  if (!given || *given == 0 || !given->is_small())
+    throw Error(Fault::usage, fmt::format("--interval: '{}' is not an interval", abridged(*interval_)), {},
+                {"write it as in DECLARE, such as 1/360 or 0.01"});
+  return given;
+}
+
+std::int64_t ArtifactOptions::origin_in_time(const storage::Artifact& artifact) const {
+  return origin_.value_or(artifact.timing().value_or(storage::Timing{}).first);
+}
+
+std::int64_t ArtifactOptions::position_of(const char* option, const std::string& text,
+                                          const storage::Artifact& artifact) const {
+  const std::optional<Fraction> value = parse_seconds(text);
+  const bool numbered = text.find_first_not_of("0123456789") == std::string::npos;
+  if (!value || (!numbered && text.find_first_not_of("0123456789./") == std::string::npos))
+    throw Error(Fault::usage, fmt::format("{}: '{}' is neither a record's number nor a time", option, abridged(text)),
+                {}, {"a time has a unit, as in 250ms, 2.5s, 10min or 1h"});
+  const std::optional<Fraction> step = interval(artifact);
+  if (!numbered && !step)
+    throw Error(Fault::run, fmt::format("{}: the files of '{}' do not tell its interval", option, artifact.stream()),
+                {}, {"give it, as in --interval 1/360, or count in records"});
+  const Fraction::Term position =
+      numbered ? value->floor() - origin() : (*value / *step).ceil() - origin_in_time(artifact);
+  return static_cast<std::int64_t>(std::clamp<Fraction::Term>(position, -limits::records, limits::records));
+}
+
+storage::Positions ArtifactOptions::open_range(const storage::Artifact& artifact) const {
+  const std::int64_t from = from_ ? position_of("--from", *from_, artifact) : -limits::records;
+  const std::int64_t to = to_ ? position_of("--to", *to_, artifact) : limits::records;
+  if (to < from) throw Error(Fault::usage, fmt::format("--to {} lies before --from {}", *to_, *from_));
+  const storage::Positions stored = artifact.positions();
+  storage::Positions range{std::max(stored.begin, from), to};
+  if (first_) range.end = range.begin + std::min(*first_, range.size());
+  if (last_) range.begin = std::max(range.begin, std::min(stored.end, to) - *last_);
+  return range;
+}
+
+storage::Positions ArtifactOptions::range(const storage::Artifact& artifact) const {
+  const storage::Positions range = open_range(artifact);
+  return {range.begin, std::min(range.end, artifact.positions().end)};
+}
+
+} // namespace rql::cli

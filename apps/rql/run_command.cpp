@@ -1,0 +1,180 @@
+// rql run: runs a query, and stores or prints its streams.
+#include <charconv>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "apps/common/compiler_options.hpp"
+#include "apps/common/process.hpp"
+#include "apps/common/query_options.hpp"
+#include "apps/common/standard_output.hpp"
+#include "apps/common/stop_signals.hpp"
+#include "apps/rql/commands.hpp"
+#include "apps/rql/input_options.hpp"
+#include "apps/rql/progress_bar.hpp"
+#include "apps/rql/query_file.hpp"
+#include "apps/rql/run_summary.hpp"
+#include "apps/rql/shaping_options.hpp"
+#include "apps/rql/unblocked_output.hpp"
+#include "apps/server/server.hpp"
+#include "core/run/exporting.hpp"
+#include "core/run/run.hpp"
+
+namespace rql::cli {
+namespace {
+
+struct RunArguments {
+  std::string query;
+  CompilerOptions compiler;
+  QueryOptions changes;
+  InputOptions input;
+  run::Storing storing;
+  std::vector<std::string> printed;
+  std::vector<std::string> exported;
+  ShapingOptions shaping;
+  std::string format = "table";
+  bool exact = false;
+  bool realtime = false;
+  std::int64_t threads = 0;
+  std::optional<std::string> part;
+  std::optional<std::string> served_as;
+};
+
+/// Gives 0 for anything but a whole number.
+std::int64_t parse_count(std::string_view digits) {
+  std::int64_t count = 0;
+  return std::from_chars(digits.begin(), digits.end(), count).ptr == digits.end() ? count : 0;
+}
+
+run::Part parse_part(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const std::int64_t index = parse_count(text.substr(0, slash));
+  const std::int64_t count = slash == std::string_view::npos ? 0 : parse_count(text.substr(slash + 1));
+  if (index < 1 || index > count)
+    throw Error(Fault::usage, fmt::format("--part: '{}' is not a part", abridged(text)), {},
+                {"give I/N with I from 1 to N, as in 2/4"});
+  return {index, count};
+}
+
+run::Options options_for(const RunArguments& arguments) {
+  run::Options options = arguments.input.to_run_options();
+  if (arguments.realtime) options.ending = run::Ending::limit;
+  options.paced = options.stopping_is_normal = options.warns_of_backlog = arguments.realtime;
+  if (arguments.realtime) options.device_timeout = 0;
+  options.waits_for_writers = !arguments.realtime;
+  options.threads = arguments.threads;
+  if (arguments.part) options.part = parse_part(*arguments.part);
+  options.storing = arguments.storing;
+  if (arguments.served_as) {
+    ipc::check_instance_name(*arguments.served_as);
+    // Clients look at the files during the run, and one of them may end it.
+    options.storing->in_place = options.stopping_is_normal = true;
+  }
+  return options;
+}
+
+run::Summary serve(const RunArguments& arguments, const pipeline::Deployment& deployment, server::Job job,
+                   run::Control& control) {
+  allow_many_open_files();
+  const ipc::Instance instance{*arguments.served_as, ipc::current_bus(), arguments.realtime ? "" : "FU"};
+  return server::Server({instance}, deployment, std::move(job), control, report, [](const Diagnostic&) {}).serve();
+}
+
+std::vector<run::ExportOrder> export_orders(const RunArguments& arguments) {
+  std::vector<run::ExportOrder> orders;
+  for (const host::WrittenOption& pair :
+       parse_pairs(arguments.exported, "--export", "STREAM=FILE, as in result=out.csv"))
+    orders.push_back({pair.name, pair.text});
+  return orders;
+}
+
+void run_query(const RunArguments& arguments) {
+  run::Options options = options_for(arguments);
+  const std::vector<run::ExportOrder> orders = export_orders(arguments);
+  const run::Shaping shaping = arguments.shaping.shaping(!arguments.printed.empty(), !orders.empty());
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  QueryFile file = compile_query(arguments.query, deployment, arguments.changes.overrides());
+  options.storing->history = {file.earlier.constants, file.range.begin, file.earlier.passes};
+  const auto compiled = std::make_shared<const plan::Plan>(std::move(file.plan));
+  const plan::Plan& plan = *compiled;
+  allow_open_files_for(plan);
+  run::warn_of_misleading_files(plan, deployment.writers(), report);
+
+  run::Control control;
+  std::unique_ptr<run::TextDestination> output;
+  std::optional<run::PrintSink> printer;
+  const bool printing = !arguments.printed.empty();
+  if (printing && options.paced) output = std::make_unique<UnblockedOutput>(control);
+  if (printing && !options.paced) output = std::make_unique<StandardOutput>(control);
+  if (printing)
+    options.sinks.push_back(&printer.emplace(
+        plan, arguments.printed, present::RecordStyle{present::record_format(arguments.format), arguments.exact},
+        options.paced, *output));
+  if (printing) printer->shape(plan, deployment, shaping, report);
+  ProgressBar bar;
+  if (ProgressBar::is_possible(printing) && !arguments.served_as)
+    options.on_progress = [&](double seconds, std::optional<double> share) { bar.show(seconds, share); };
+  const auto report_beside_bar = [&](const Diagnostic& diagnostic) {
+    bar.clear();
+    report(diagnostic);
+  };
+  const StopSignals signals(control);
+  std::optional<run::ExportSink> exporter;
+  if (!orders.empty()) {
+    options.sinks.push_back(
+        &exporter.emplace(plan, deployment, orders, shaping, arguments.storing.directory, report_beside_bar));
+    if (options.ending == run::Ending::input && run::first_live_source(plan) == plan::NodeId::none)
+      control.outlive_reader();
+  }
+  const run::Summary summary =
+      arguments.served_as ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options}, control)
+                          : run::run(plan, deployment, options, report_beside_bar, control);
+  bar.clear();
+  show_summary(summary, options);
+}
+
+} // namespace
+
+void add_run_command(Command program) {
+  const auto arguments = std::make_shared<RunArguments>();
+  const Command command = program.subcommand("run", "Run a query, and store or print its streams");
+  command.option("query", arguments->query, "The query or a saved plan; - for standard input")
+      .value_name("FILE")
+      .required();
+  command.option("--storage", arguments->storing.directory, "Where to store the artifacts; created if missing")
+      .value_name("DIR");
+  const Option overwrite = command.flag("--overwrite", arguments->storing.overwrite,
+                                        "Replace whatever is there: a recording, another schema or another file");
+  const Option append =
+      command.flag("--append", arguments->storing.append, "Write after the records that are already stored")
+          .excludes(overwrite);
+  command.flag("--sync", arguments->storing.sync, "End only once the results are on the disk");
+  command.option("--print", arguments->printed, "Print this stream's records; may be repeated").value_name("STREAM");
+  command.option("--format", arguments->format, "How to print; a table by default")
+      .one_of(present::record_format_names());
+  command.flag("--exact", arguments->exact, "Print a RATIONAL as n/d");
+  command
+      .option("--export", arguments->exported, "Write a stream in the format of the file's extension; may be repeated")
+      .value_name("STREAM=FILE");
+  arguments->shaping.add_to(command);
+  arguments->input.add_to(command);
+  const Option realtime =
+      command.flag("--realtime", arguments->realtime, "Keep pace with the clock, until --duration or a signal");
+  command.flag("--allow-system", arguments->storing.allow_system, "Let rules run shell commands with DO SYSTEM");
+  command.option("--threads", arguments->threads, "The most threads to use; by default, one for each core")
+      .value_name("N")
+      .between(1, 1024);
+  const Option serve =
+      command.option("--serve", arguments->served_as, "Let xqry follow and add to the run, under this name")
+          .value_name("NAME");
+  command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
+      .value_name("I/N")
+      .excludes(realtime)
+      .excludes(serve)
+      .excludes(append);
+  arguments->changes.add_to(command);
+  arguments->compiler.add_to(command);
+  command.on_run([arguments] { run_query(*arguments); });
+}
+
+} // namespace rql::cli

@@ -1,0 +1,36 @@
+#include "apps/rql/shaping_options.hpp"
+
+#include <fmt/core.h>
+
+namespace rql::cli {
+
+void ShapingOptions::add_to(Command command) {
+  command.flag("--time", shaping_.time, "Add a column with each record's time, in seconds");
+  command.option("--where", shaping_.where, "Keep only the records that meet this condition, as in 'x > 3'")
+      .value_name("CONDITION");
+  command.option("--with", writer_options_, "An option of the writer, as in bits=24; may be repeated")
+      .value_name("NAME=VALUE");
+}
+
+run::Shaping ShapingOptions::shaping(bool prints, bool exports) const {
+  if (!exports && !writer_options_.empty())
+    throw Error(Fault::usage, "--with gives options to a writer, and nothing is exported");
+  if (!exports && !prints && (shaping_.time || shaping_.where))
+    throw Error(Fault::usage, fmt::format("{} acts on printed or exported records, and there are none",
+                                          shaping_.time ? "--time" : "--where"));
+  return {shaping_.time, shaping_.where, parse_pairs(writer_options_, "--with", "NAME=VALUE, as in bits=24")};
+}
+
+host::WrittenOptions parse_pairs(const std::vector<std::string>& pairs, std::string_view option,
+                                 std::string_view form) {
+  host::WrittenOptions options;
+  for (const std::string& pair : pairs) {
+    const std::size_t sign = pair.find('=');
+    if (sign == 0 || sign == std::string::npos || sign + 1 == pair.size())
+      throw Error(Fault::usage, fmt::format("{} takes {}, not '{}'", option, form, abridged(pair)));
+    options.push_back({pair.substr(0, sign), pair.substr(sign + 1)});
+  }
+  return options;
+}
+
+} // namespace rql::cli

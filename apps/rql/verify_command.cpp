@@ -1,0 +1,111 @@
+// `rql verify`: runs a query, or many random ones, with and without each optional pass, and names the one at fault.
+#include <filesystem>
+#include <limits>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "apps/common/compiler_options.hpp"
+#include "apps/common/process.hpp"
+#include "apps/common/query_options.hpp"
+#include "apps/rql/commands.hpp"
+#include "apps/rql/input_options.hpp"
+#include "apps/rql/query_file.hpp"
+#include "apps/rql/verify_random.hpp"
+#include "apps/rql/verify_report.hpp"
+#include "core/plan/streams.hpp"
+#include "core/run/sources.hpp"
+
+namespace rql::cli {
+namespace {
+
+struct VerifyArguments {
+  std::optional<std::string> query;
+  std::optional<std::int64_t> random;
+  std::int64_t seed = 1;
+  std::optional<std::string> keep;
+  QueryOptions changes;
+  CompilerOptions compiler;
+  InputOptions input;
+};
+
+check::Query query_to_verify(const VerifyArguments& arguments) {
+  check::Query query{read_query(*arguments.query), arguments.changes.overrides()};
+  if (is_saved_plan(query.source.text))
+    throw Error(Fault::plan, "a saved plan cannot be verified, since that means compiling it in several ways",
+                {query.source.name}, {"give the query itself"});
+  return query;
+}
+
+void verify_on_its_data(check::Deployments& deployments, const check::Query& query, const run::Options& options) {
+  check::Variants variants(deployments, query, report);
+  const plan::Plan& plan = variants.with(deployments.all()).plan;
+  if (const plan::NodeId live = run::first_live_source(plan); live != plan::NodeId::none)
+    throw Error(Fault::plan,
+                fmt::format("'{}' is a live source, and verifying reads its input many times",
+                            abridged(plan::name(plan, live))),
+                plan.source().place(plan.location(live)),
+                {"record some of it in a file and declare that, or add --random N for generated data"});
+  allow_open_files_for(plan);
+  const check::Findings findings = check::Examination(variants, options, report).findings(true);
+  if (std::vector<Diagnostic> faults = show_findings(findings, deployments, plan, false); !faults.empty())
+    throw Error(Fault::run, std::move(faults));
+  show_success(deployments);
+}
+
+/// Those that load the same plugins and give the same constants in any folder.
+std::string options_to_reproduce(const VerifyArguments& arguments) {
+  std::string options;
+  const auto add = [&](std::string_view option, const std::string& value) {
+    options += fmt::format(" {} {}", option, shell_word(value));
+  };
+  const pipeline::Choices& choices = arguments.compiler.choices();
+  if (!choices.manifest.empty()) add("--pipeline", std::filesystem::absolute(choices.manifest).lexically_normal());
+  for (const std::string& path : choices.plugins) add("--plugin", std::filesystem::absolute(path).lexically_normal());
+  for (const std::string& name : choices.disabled) add("--disable", name);
+  for (const auto& [name, value] : arguments.changes.overrides().constants)
+    add("--set", fmt::format("{}={}", name, value));
+  return options;
+}
+
+void verify(const VerifyArguments& arguments) {
+  if (!arguments.query && !arguments.random)
+    throw Error(Fault::usage, "give a query, or --random N, or both", {}, {"see 'rql verify --help'"});
+  const run::Options options = arguments.input.to_run_options();
+  if (arguments.random && options.duration)
+    throw Error(Fault::usage, "--duration does not go with --random, which chooses the length of its data itself");
+  const syntax::Overrides overrides = arguments.changes.overrides();
+  if (!arguments.query && !(overrides.constants.empty() && overrides.sources.empty()))
+    throw Error(Fault::usage, "--set and --source need a query");
+
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  const std::optional<check::Query> query = arguments.query ? std::optional(query_to_verify(arguments)) : std::nullopt;
+  check::Deployments deployments(deployment, query ? check::calls_in(*query) : std::set<std::string>());
+  if (!arguments.random) return verify_on_its_data(deployments, *query, options);
+  verify_at_random(deployments, {*arguments.random, static_cast<std::uint64_t>(arguments.seed), query}, arguments.keep,
+                   options_to_reproduce(arguments));
+}
+
+} // namespace
+
+void add_verify_command(Command program) {
+  const auto arguments = std::make_shared<VerifyArguments>();
+  const Command command = program.subcommand("verify", "Check that no optional pass changes a value");
+  command.option("query", arguments->query, "The query; - for standard input").value_name("FILE");
+  const Option random =
+      command.option("--random", arguments->random, "Try N random plans; with a query, N random sets of data")
+          .value_name("N")
+          .between(1, std::numeric_limits<std::int32_t>::max());
+  command.option("--seed", arguments->seed, "Where the random choices start; 1 by default")
+      .value_name("S")
+      .needs(random);
+  command.option("--keep", arguments->keep, "Write a counterexample here, as query.rql and its data")
+      .value_name("DIR")
+      .needs(random);
+  arguments->input.add_to(command);
+  arguments->changes.add_to(command);
+  arguments->compiler.add_to(command);
+  command.on_run([arguments] { verify(*arguments); });
+}
+
+} // namespace rql::cli

@@ -1,0 +1,6 @@
+add_subdirectory(ipc)
+
+# Linked statically, it adds nothing to the start-up of programs that do not serve.
+find_library(LIBEVENT_CORE libevent_core.a REQUIRED)
+rql_add_library(server rql_ipc rql_run)
+target_link_libraries(rql_server PRIVATE ${LIBEVENT_CORE})

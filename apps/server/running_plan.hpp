@@ -1,0 +1,86 @@
+// A plan from its start to its end or its replacement, with the statements that clients add to it meanwhile.
+#pragma once
+
+#include <functional>
+
+#include "apps/server/addition.hpp"
+#include "apps/server/ipc/bus.hpp"
+
+namespace rql::server {
+
+/// What a plan's streams take on the bus, leaving out those that are `foreign`.
+ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing, const std::vector<bool>& foreign = {});
+
+/// The options for what a client sends: none of the user's sinks or permissions.
+run::Options for_clients(run::Options options);
+
+class RunningPlan {
+public:
+  /// Opens its sources and files, and enters its streams in the catalog. `is_expected` says that clients are sure to
+  /// come.
+  RunningPlan(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
+              syntax::Overrides overrides, run::Control& control, Catalog& catalog, bool is_expected);
+  RunningPlan(const RunningPlan&) = delete;
+  /// Ends the subscriptions.
+  ~RunningPlan();
+
+  // For the thread of the ticks.
+
+  /// Gives true once the run is over, and false if it was paused.
+  bool proceed();
+  /// Commits the plan's own streams.
+  run::Summary finish();
+  /// Commits the additions. None may be in the making.
+  void finish_additions(run::Summary& summary);
+
+  /// What these two need of the server.
+  struct Host {
+    /// Has the thread of the ticks do this, and waits for that.
+    std::function<void(const std::function<void()>&)> between_ticks;
+    ipc::Registration& registration;
+  };
+
+  /// For one other thread, on which all that takes time is done. Gives warnings, or throws an Error and changes
+  /// nothing.
+  std::vector<std::string> add(const std::string& statement, const Host& host);
+
+  /// For the same thread. Sees to it that the stream's records are computed and sent from now on, and gives the sink
+  /// that has them.
+  ServedStream& make_available(ServedStream& stream, const Host& host);
+
+private:
+  struct Accepted {
+    std::string statement;
+    const Addition* addition;
+  };
+
+  SourceText text_so_far() const;
+  std::vector<std::unique_ptr<Addition>> open_additions(const Extension& extension, const Host& host);
+  /// The options of a run that computes one stream and stores nothing.
+  run::Options options_to_compute(const plan::Plan& plan, plan::NodeId stream) const;
+  void hand_over(std::unique_ptr<Addition> addition);
+  void adopt_arrivals();
+  void advance_additions();
+  /// An addition that fails is dropped, and the rest goes on.
+  void guard(Addition& addition, const std::function<void()>& work);
+
+  const Services& services_;
+  const run::Options addition_options_;
+  const syntax::Overrides overrides_;
+  run::Control& control_;
+  Catalog& catalog_;
+  /// Whether the clock or a live source sets its pace.
+  const bool is_live_;
+  ServedRun main_;
+  /// Additions are never stopped or paused; they are just not driven.
+  run::Control additions_control_;
+  std::vector<Accepted> accepted_;
+  std::size_t added_open_files_ = 0;
+
+  /// Each comes after those that it reads.
+  std::vector<std::unique_ptr<Addition>> additions_;
+  std::mutex arrivals_mutex_;
+  std::vector<std::unique_ptr<Addition>> arrivals_;
+};
+
+} // namespace rql::server

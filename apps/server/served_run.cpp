@@ -1,0 +1,103 @@
+#include "apps/server/served_run.hpp"
+
+#include <algorithm>
+
+#include "apps/server/statements.hpp"
+#include "core/plan/streams.hpp"
+
+namespace rql::server {
+namespace {
+
+// The records that are kept for statements that have yet to be added: of one stream, and of a whole run.
+constexpr std::size_t history_bytes = std::size_t{256} << 10;
+constexpr std::size_t total_history_bytes = std::size_t{16} << 20;
+
+} // namespace
+
+ServedStream::ServedStream(ServedRun& owner, plan::NodeId stream) : run(owner), node(stream) {}
+
+std::string_view ServedStream::name() const { return plan::name(run.plan(), node); }
+Fraction ServedStream::interval() const { return run.plan().fraction(node, Key::interval); }
+bool ServedStream::is_held() const { return run::is_held(run.plan(), node); }
+
+ipc::StreamInfo ServedStream::info() const {
+  const plan::Plan& plan = run.plan();
+  const Fraction step = interval();
+  const std::int64_t next = run::ticks_until(run.reached() - run.start(), step) - plan.integer(node, Key::tail);
+  return {.name = std::string(name()),
+          .interval = step.denominator() == 1 ? Fraction::digits(step.numerator()) : step.to_string(),
+          .schema = plan::schema(plan, node),
+          .declared = plan.kind(node) == Kind::source,
+          .count = is_held() ? 0 : std::max<std::int64_t>(next - run.first_index(node), 0),
+          .capacity = plan.integer(node, Key::capacity),
+          .location = std::string(plan.text(node, Key::path))};
+}
+
+void ServedStream::open(const run::Computation& computation) {
+  target_ = &computation.target(node);
+  schema_ = plan::schema(run.plan(), node);
+  shift_ = run::ticks_until(run.start(), interval());
+  const std::int64_t next = std::max(target_->emitted_by(computation.scheduler.now()), target_->own.first);
+  history_.emplace(schema_, next + shift_, std::min(history_bytes, total_history_bytes / run.streams().size()));
+  is_attached_ = true;
+}
+
+void ServedStream::take(const run::Results& results, std::any& /*draft*/) {
+  value::Records records = results.own_records(*target_);
+  records.first += shift_;
+  const std::int64_t end = results.ends[target_->stream];
+  history_->append(records, end == engine::endless ? end : end + shift_);
+  if (records.count > 0 && topic->subscribers > 0)
+    run.services_.switchboard.publish(topic, ipc::encoded(ipc::records_message(records, schema_)),
+                                      static_cast<std::int64_t>(records.count));
+}
+
+void ServedRun::Clock::take(const run::Results& results, std::any& /*draft*/) {
+  const std::lock_guard lock(mutex);
+  time = results.time;
+}
+
+ServedRun::ServedRun(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
+                     run::Control& control, Fraction start)
+    : plan_(std::move(plan)), services_(services), start_(start) {
+  for (const plan::NodeId node : plan_->operands(plan_->root()))
+    if (is_stream(plan_->kind(node)) && !options.is_foreign(plan_->position(node))) streams_.emplace_back(*this, node);
+  // An addition is there to be used, whereas a plan may be served and never asked for anything.
+  for (ServedStream& stream : streams_)
+    if (options.joining && !stream.is_held()) options.sinks.push_back(&stream);
+  options.sinks.push_back(&clock_);
+  const bool stores = options.storing.has_value();
+  run_.emplace(*plan_, services.deployment, std::move(options), services.report, control);
+  for (const run::Target& target : run_->computation().targets)
+    if (stores && target.own.first != target.origin) late_starts_[target.node] = target.own.first;
+}
+
+Fraction ServedRun::reached() const {
+  const std::lock_guard lock(clock_.mutex);
+  return start_ + clock_.time;
+}
+
+std::int64_t ServedRun::first_index(plan::NodeId stream) const {
+  const auto late = late_starts_.find(stream);
+  return late != late_starts_.end() ? late->second : plan_->integer(stream, Key::origin);
+}
+
+std::string ServedRun::statement_of(plan::NodeId stream) const {
+  if (plan_->kind(stream) == Kind::substrate) return "";
+  const std::string& text = plan_->source().text;
+  std::call_once(statements_are_found_, [&] { statements_ = statements_in(text); });
+  const auto after = std::ranges::lower_bound(statements_, plan_->location(stream).offset, {}, &Location::offset);
+  return after == statements_.begin() ? "" : text.substr(after[-1].offset, after[-1].size);
+}
+
+void ServedRun::abandon() {
+  is_abandoned_ = true;
+  run_.reset();
+}
+
+void ServedRun::attach(ServedStream& stream) {
+  const run::Target* const target = run::find_target(run_->computation().targets, plan_->position(stream.node));
+  if (target != nullptr && target->records) run_->attach(stream);
+}
+
+} // namespace rql::server

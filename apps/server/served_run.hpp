@@ -1,0 +1,110 @@
+// A run whose streams clients can follow and ad hoc statements can read. The plan has one, and so has each addition.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "apps/server/history.hpp"
+#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/switchboard.hpp"
+#include "core/run/run.hpp"
+
+namespace rql::server {
+
+class ServedRun;
+
+/// The sink for one stream: it keeps the latest records and sends them to subscribers. It is attached on demand.
+class ServedStream final : public run::Sink {
+public:
+  ServedStream(ServedRun& owner, plan::NodeId stream);
+
+  std::string_view name() const;
+  Fraction interval() const;
+  /// Whether it is a HOLD source that nothing reads yet.
+  bool is_held() const;
+  /// Without the statement, which takes a search.
+  ipc::StreamInfo info() const;
+  bool is_attached() const { return is_attached_; }
+  /// Once it is attached.
+  History& history() { return *history_; }
+
+  std::vector<run::Subscription> subscriptions() const override { return {{node}}; }
+  void open(const run::Computation& computation) override;
+  void take(const run::Results& results, std::any& draft) override;
+
+  ServedRun& run;
+  const plan::NodeId node;
+  std::shared_ptr<Topic> topic = std::make_shared<Topic>();
+
+private:
+  const run::Target* target_ = nullptr;
+  value::Schema schema_;
+  /// From an index in its run to the one that clients know.
+  std::int64_t shift_ = 0;
+  std::optional<History> history_;
+  std::atomic<bool> is_attached_ = false;
+};
+
+/// What all the runs of a server share.
+struct Services {
+  const pipeline::Deployment& deployment;
+  Switchboard& switchboard;
+  /// For the user, and for the log. Any thread may call them.
+  Report report;
+  Report log;
+};
+
+/// Only the const members are for other threads than that of the ticks.
+class ServedRun {
+public:
+  /// `start` is the server's time at this run's time 0. It must be a tick of all the run's own streams.
+  ServedRun(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
+            run::Control& control, Fraction start = 0);
+
+  const plan::Plan& plan() const { return *plan_; }
+  const std::shared_ptr<const plan::Plan>& shared_plan() const { return plan_; }
+  const Fraction& start() const { return start_; }
+  /// The server's time up to which it has emitted its records.
+  Fraction reached() const;
+  /// The index, in this run, of the first record that a stream has.
+  std::int64_t first_index(plan::NodeId stream) const;
+  /// The statement that made a stream, as it was written; empty for a substrate.
+  std::string statement_of(plan::NodeId stream) const;
+
+  bool is_abandoned() const { return is_abandoned_; }
+
+  /// Its own, in the plan's order.
+  std::deque<ServedStream>& streams() { return streams_; }
+  run::Run& run() { return *run_; }
+  /// Does nothing if the run cannot compute the stream.
+  void attach(ServedStream& stream);
+  /// Lets go of its files, with no commit. Nothing may drive it afterwards.
+  void abandon();
+
+private:
+  friend ServedStream;
+
+  struct Clock final : run::Sink {
+    std::vector<run::Subscription> subscriptions() const override { return {}; }
+    void take(const run::Results& results, std::any& draft) override;
+
+    mutable std::mutex mutex;
+    Fraction time;
+  };
+
+  std::shared_ptr<const plan::Plan> plan_;
+  const Services& services_;
+  const Fraction start_;
+  Clock clock_;
+  std::deque<ServedStream> streams_;
+  /// Of the stored streams that do not start at their origins.
+  std::map<plan::NodeId, std::int64_t> late_starts_;
+  mutable std::once_flag statements_are_found_;
+  mutable std::vector<Location> statements_;
+  std::optional<run::Run> run_;
+  std::atomic<bool> is_abandoned_ = false;
+};
+
+} // namespace rql::server

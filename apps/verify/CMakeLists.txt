@@ -1,0 +1,1 @@
+rql_add_library(verify rql_run)

@@ -1,0 +1,51 @@
+// Running two compilations of one query side by side, to find where they first disagree.
+#pragma once
+
+#include "apps/verify/difference.hpp"
+#include "core/pipeline/deployment.hpp"
+#include "core/run/options.hpp"
+
+namespace rql::check {
+
+/// How the second run differs from the first, and how strictly they are held together.
+struct Manner {
+  std::int64_t threads = 1;
+  /// As in engine::Tuning and run::Options; 0 for the usual.
+  std::int64_t block = 0;
+  std::int64_t stride = 0;
+  /// Whether unequal numbers and firings are measured, rather than taken for a difference.
+  bool tolerates_values = false;
+};
+
+/// How far the results of an inexact rewrite stray.
+struct Deviation {
+  /// The values that are not the same. Of those, `incomparable` are NULL or not finite on one side.
+  std::int64_t values = 0;
+  std::int64_t incomparable = 0;
+  /// Whether some rule fires at other records.
+  bool changes_firings = false;
+  /// The largest absolute difference, where it is, and its share of the greater of those two values.
+  double largest = 0;
+  Difference where = {};
+  double share = 0;
+
+  void add(const Deviation& other);
+};
+
+struct Comparison {
+  std::optional<Difference> difference = {};
+  /// The records, over all SELECTs, that were compared.
+  std::int64_t records = 0;
+  Deviation deviation = {};
+};
+
+/// Compares the outlines, and then every SELECT's records and rule firings. It stores, deletes and executes nothing,
+/// and its memory does not grow with the input. The options say what the input is and where it ends.
+Comparison compare_runs(const plan::Plan& first, const plan::Plan& second, const pipeline::Deployment& deployment,
+                        const run::Options& options, const Manner& manner, const Report& report);
+
+/// A stored value as text. Unequal values get unequal texts, except that all NaNs are one: their sign and payload are
+/// unspecified.
+std::string shown(Shape shape, const std::byte* bytes, bool valid);
+
+} // namespace rql::check

@@ -1,1 +1,0 @@
-rql_add_core_library(ipc rql_storage)

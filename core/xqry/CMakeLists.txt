@@ -1,1 +1,0 @@
-rql_add_core_library(xqry rql_ipc rql_present rql_syntax)

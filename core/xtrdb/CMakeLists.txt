@@ -1,1 +1,0 @@
-rql_add_core_library(xtrdb rql_input rql_present)
