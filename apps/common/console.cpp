@@ -17,6 +17,11 @@ std::string& diagnostics_form() {
   return form;
 }
 
+Wording& program_wording() {
+  static Wording wording;
+  return wording;
+}
+
 std::string_view environment(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -34,9 +39,11 @@ bool colour_is_wanted() {
   return isatty(STDERR_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
 
+void set_wording(Wording wording) { program_wording() = wording; }
+
 void report(const Diagnostic& diagnostic) {
-  print_aside(diagnostics_are_json() ? present::render_json(diagnostic)
-                                     : present::render(diagnostic, colour_is_wanted()));
+  const Diagnostic shown = worded(diagnostic, program_wording());
+  print_aside(diagnostics_are_json() ? present::render_json(shown) : present::render(shown, colour_is_wanted()));
 }
 
 void print(std::string_view text) {

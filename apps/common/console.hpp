@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "apps/common/command_line.hpp"
-#include "core/base/diagnostic.hpp"
+#include "core/base/remedy.hpp"
 
 namespace rql::cli {
 
@@ -16,6 +16,9 @@ bool diagnostics_are_json();
 
 /// Whether standard error is a terminal, and NO_COLOR and TERM allow colour on it.
 bool colour_is_wanted();
+
+/// Says how this program spells the remedies in all that report() shows. The table must last as long as the process.
+void set_wording(Wording wording);
 
 /// Shows a message on standard error. It serves as a Report.
 void report(const Diagnostic& diagnostic);

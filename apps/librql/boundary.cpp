@@ -2,10 +2,23 @@
 
 #include <new>
 
+#include "core/base/remedy.hpp"
 #include "core/present/diagnostics.hpp"
 
 namespace rql::api {
 namespace {
+
+/// As Python spells them. The members of the C options have much the same names.
+constexpr OptionName parameter_names[] = {
+    {Request::overwrite, "overwrite=True"},
+    {Request::append, "append=True"},
+    {Request::storage_directory, "storage="},
+    {Request::source_file, "files={{'{}': PATH}}"},
+    {Request::bad_values_as_null, "on_bad_value='null'"},
+    {Request::allow_system, "allow_system=True"},
+    {Request::duration, "duration="},
+    {Request::plugin, "plugins="},
+};
 
 const char* severity_name(Severity severity) {
   switch (severity) {
@@ -33,7 +46,7 @@ Error current_error() {
 void add_message(RqlMessages* messages, const Diagnostic& diagnostic) {
   if (messages == nullptr) return;
   const std::lock_guard lock(messages->mutex);
-  messages->waiting.push_back(diagnostic);
+  messages->waiting.push_back(worded(diagnostic, parameter_names));
 }
 
 Report report_to(RqlMessages* messages) {

@@ -5,7 +5,24 @@
 namespace rql::cli {
 namespace {
 
+constexpr OptionName option_names[] = {
+    {Request::overwrite, "--overwrite"},
+    {Request::append, "--append"},
+    {Request::storage_directory, "--storage"},
+    {Request::data_file, "--data '{}'"},
+    {Request::source_file, "--source {}=PATH"},
+    {Request::export_file, "--export {}"},
+    {Request::bad_values_as_null, "--on-bad-value null"},
+    {Request::allow_system, "--allow-system"},
+    {Request::realtime, "--realtime"},
+    {Request::duration, "--duration"},
+    {Request::plugin, "--plugin"},
+    {Request::list_plugins, "'rql plugins --format json'"},
+    {Request::save_plan, "'rql compile QUERY --stop-after PASS'"},
+};
+
 void run(int argc, const char* const* argv) {
+  set_wording(option_names);
   CommandLine line("rql", "Compiles and runs RQL, a query language for regular time series.");
   const Command program = line.top();
   program.require_subcommand();

@@ -277,11 +277,7 @@ void Switchboard::end_subscriptions(const std::shared_ptr<Topic>& topic) {
 
 std::string reason_of(const Error& error) {
   std::string reason = error.what();
-  for (std::string_view help : error.diagnostics().front().help) {
-    // A client has no such option.
-    if (help.find("--overwrite") != std::string_view::npos) help = "choose another name, or move the file away";
-    reason.append("\n  help: ").append(help);
-  }
+  for (const std::string& help : error.diagnostics().front().help) reason += "\n  help: " + help;
   return reason;
 }
 

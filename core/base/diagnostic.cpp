@@ -12,8 +12,9 @@ namespace rql {
 
 Error::Error(Fault fault, std::vector<Diagnostic> diagnostics) : fault_(fault), diagnostics_(std::move(diagnostics)) {}
 
-Error::Error(Fault fault, std::string message, Place place, std::vector<std::string> help)
-    : fault_(fault), diagnostics_{{Severity::error, std::move(place), std::move(message), std::move(help)}} {}
+Error::Error(Fault fault, std::string message, Place place, std::vector<std::string> help, std::vector<Remedy> remedies)
+    : fault_(fault),
+      diagnostics_{{Severity::error, std::move(place), std::move(message), std::move(help), std::move(remedies)}} {}
 
 Error io_error(std::string_view action, std::string_view path) {
   const std::string reason = std::generic_category().message(errno);

@@ -24,11 +24,22 @@ struct Place {
   std::size_t mark_size = 0;
 };
 
+enum class Request : std::uint8_t;
+
+/// A line of help that names an option or a parameter, which only a front end can spell: see remedy.hpp.
+struct Remedy {
+  Request request;
+  /// A literal such as "let {} replace the file", where "{}" stands for the front end's spelling.
+  const char* sentence;
+  std::string subject = {};
+};
+
 struct Diagnostic {
   Severity severity = Severity::error;
   Place place = {};
   std::string message = {};
   std::vector<std::string> help = {};
+  std::vector<Remedy> remedies = {};
 };
 
 /// Where warnings and notes go.
@@ -48,7 +59,8 @@ enum class Fault {
 class Error : public std::exception {
 public:
   Error(Fault fault, std::vector<Diagnostic> diagnostics);
-  Error(Fault fault, std::string message, Place place = {}, std::vector<std::string> help = {});
+  Error(Fault fault, std::string message, Place place = {}, std::vector<std::string> help = {},
+        std::vector<Remedy> remedies = {});
 
   Fault fault() const { return fault_; }
   const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }

@@ -25,6 +25,12 @@ enum ExitCode {
   plan_refused = 71
 };
 
+constexpr OptionName option_names[] = {
+    {Request::source_file, "--source {}=PATH"},
+    {Request::plugin, "--plugin"},
+    {Request::list_plugins, "'rql plugins --format json'"},
+};
+
 /// -c changes the meaning of other letters, so it has to be found before they are declared.
 bool asks_only_to_compile(std::span<const char* const> arguments) {
   for (const std::string_view argument : arguments) {
@@ -73,7 +79,7 @@ public:
       print_aside(fmt::format("Input file:{}\n{} result:{}\n", path(),
                               error.fault() == Fault::syntax ? "Parse" : "Check", present::printable(error.what())));
     // RetractorDB's two lines have no room for a place, advice or further errors.
-    const Diagnostic& first = error.diagnostics().front();
+    const Diagnostic first = worded(error.diagnostics().front(), option_names);
     if (!is_refusal || diagnostics_are_json() || first.place.line > 0 || !first.help.empty() ||
         error.diagnostics().size() > 1)
       for (const Diagnostic& each : error.diagnostics()) report(each);
@@ -154,6 +160,7 @@ private:
 } // namespace rql::cli
 
 int main(int argc, char** argv) {
+  rql::cli::set_wording(rql::cli::option_names);
   rql::cli::Program program;
   const int code = rql::cli::exit_code_of([&] { program.run(argc, argv); },
                                           [&](const rql::Error& error) { return program.explain(error); });
