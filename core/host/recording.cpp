@@ -67,7 +67,10 @@ public:
     if (is_open_) surroundings_.on_remark = {};
     close();
     if (!is_live() && ::access(path, R_OK) != 0) throw io_error("open", path);
-    header_ = {sizeof(RqlHeader), nullptr, 0, 0, 1, -1, nullptr, nullptr, nullptr};
+    header_ = {};
+    header_.size = sizeof(RqlHeader);
+    header_.interval_denominator = 1;
+    header_.records = -1;
     const PluginCall call = calling();
     const RqlStatus status = source_.open(this, &header_, &state_);
     is_open_ = status == RQL_OK;

@@ -2,6 +2,8 @@
 
 #include <exception>
 
+#include <rql/option.hpp>
+
 #include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
 
@@ -28,6 +30,9 @@ public:
     append = guard<&Call::take_bytes>;
     warn = guard<&Call::take_warning>;
     fail = guard<&Call::take_failure>;
+    has_clock = task.clock != nullptr && *task.clock ? 1 : 0;
+    clock = guard<&Call::give_clock>;
+    clock_text = guard<&Call::give_clock_text>;
   }
 
   void check(RqlStatus status) const {
@@ -40,11 +45,11 @@ public:
   }
 
 private:
-  template <void (Call::*take)(RqlText)>
-  static RqlStatus guard(RqlExport* call, RqlText text) noexcept {
+  template <auto take, class... Arguments>
+  static RqlStatus guard(RqlExport* call, Arguments... arguments) noexcept {
     Call& self = *static_cast<Call*>(call);
     try {
-      if (!self.stopped_) (self.*take)(text);
+      if (!self.stopped_) (self.*take)(arguments...);
     } catch (...) {
       self.stopped_ = std::current_exception();
     }
@@ -59,7 +64,18 @@ private:
     throw Error(Fault::run, {failure});
   }
 
+  const Clock& stream_clock() {
+    if (has_clock == 0) take_failure(detail::to_abi("it asked for the clock of a stream that has none"));
+    return *writing_.task_.clock;
+  }
+  void give_clock(std::int64_t index, RqlTime* time) { *time = detail::time_to_abi(stream_clock().at(index)); }
+  void give_clock_text(std::int64_t index, char* text, std::size_t* length) {
+    if (!decimals_) decimals_ = decimals_of(stream_clock());
+    *length = time_text(stream_clock().at(index), decimals_).copy(text, RQL_TIME_TEXT_BYTES);
+  }
+
   Writing& writing_;
+  std::optional<int> decimals_;
   std::string& out_;
   PluginCall mark_;
   std::exception_ptr stopped_;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/base/clock.hpp"
 #include "core/host/file_plugins.hpp"
 #include "core/host/writers.hpp"
 #include "core/host/written_options.hpp"
@@ -19,6 +20,8 @@ struct WritingTask {
   bool wants_time = false;
   bool is_filtered = false;
   WrittenOptions options = {};
+  /// Null or empty if the records have no dates. It outlives the writing, and may be set right until the first write.
+  const Clock* clock = nullptr;
 };
 
 /// Each call adds what the writer appends to `out`, and throws Error if the writer fails.

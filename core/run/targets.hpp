@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/clock.hpp"
 #include "core/engine/evaluator.hpp"
 
 namespace rql::run {
@@ -45,6 +46,9 @@ struct Target {
 
   /// Add it to an index before showing that to the user. It is 0 unless the stream is appended to an artifact.
   std::int64_t index_offset = 0;
+  /// The dates of the indices that the user is shown, or empty. Whether it is empty is settled before the sinks open,
+  /// but a live run knows the times only when the first records come.
+  Clock clock = {};
 
   Fraction emission_time(std::int64_t index) const { return (Fraction(index) + 1 + tail) * interval; }
   /// The index of the first record that is emitted later than this.

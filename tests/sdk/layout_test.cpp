@@ -255,6 +255,18 @@ PIN(RqlHeader, records, 40);
 PIN(RqlHeader, other_files, 48);
 PIN(RqlHeader, with, 56);
 PIN(RqlHeader, next, 64);
+PIN(RqlHeader, start, 72);
+PIN(RqlHeader, first_index, 96);
+PIN(RqlHeader, stretches, 104);
+PIN(RqlHeader, stretch_count, 112);
+
+PIN(RqlTime, seconds, 0);
+PIN(RqlTime, nanoseconds, 8);
+PIN(RqlTime, kind, 16);
+PIN(RqlTime, utc_offset, 20);
+PIN(RqlStretch, index, 0);
+PIN(RqlStretch, time, 8);
+static_assert(sizeof(RqlTime) == 24 && sizeof(RqlStretch) == 32);
 
 PIN(RqlRecords, size, 0);
 PIN(RqlRecords, capacity, 8);
@@ -285,6 +297,9 @@ PIN(RqlExport, option, 56);
 PIN(RqlExport, append, 64);
 PIN(RqlExport, warn, 72);
 PIN(RqlExport, fail, 80);
+PIN(RqlExport, has_clock, 88);
+PIN(RqlExport, clock, 96);
+PIN(RqlExport, clock_text, 104);
 
 PIN(RqlRows, size, 0);
 PIN(RqlRows, count, 8);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <rql/abi/writer.h>
+#include <rql/clock.hpp>
 #include <rql/option.hpp>
 #include <rql/types.hpp>
 
@@ -33,7 +34,7 @@ public:
   explicit ExportFile(RqlExport& request)
       : destination_(request.destination), path_(request.path),
         interval_(request.interval.numerator, request.interval.denominator), wants_time_(request.wants_time != 0),
-        is_filtered_(request.is_filtered != 0) {
+        is_filtered_(request.is_filtered != 0), has_clock_(request.has_clock != 0) {
     for (std::size_t i = 0; i < request.slot_count; ++i) {
       const RqlSlot& slot = request.slots[i];
       const Shape shape{Type{slot.type}, static_cast<std::int64_t>(slot.length)};
@@ -66,6 +67,9 @@ public:
   /// Whether some records may be left out, by --where.
   bool is_filtered() const { return is_filtered_; }
 
+  /// Whether the records have dates, which ExportOutput gives.
+  bool has_clock() const { return has_clock_; }
+
 private:
   std::string destination_;
   std::string path_;
@@ -74,6 +78,7 @@ private:
   Fraction interval_;
   bool wants_time_;
   bool is_filtered_;
+  bool has_clock_;
 };
 
 /// Where a writer's bytes and warnings go. It lasts for one call, so do not keep it.
@@ -87,6 +92,20 @@ public:
   /// Says what the file cannot hold. The same words are shown only once. Lines after the first are advice.
   void warn(std::string_view message) { check(request_.warn(&request_, detail::to_abi(message))); }
 
+  /// When a record was taken, if the file has a clock. A live run knows it only once there are records.
+  Time clock(std::int64_t index) const {
+    RqlTime time{};
+    check(request_.clock(&request_, index, &time));
+    return detail::time_from_abi(time).value_or(Time{});
+  }
+
+  /// The same in ISO 8601, as in "2024-03-01T09:00:00.250Z". It lasts until the next call.
+  std::string_view clock_text(std::int64_t index) {
+    std::size_t size = 0;
+    check(request_.clock_text(&request_, index, clock_text_, &size));
+    return {clock_text_, size};
+  }
+
   /// The value of an option of this type. It is empty only if the default is "" and the user gave no other.
   template <class T>
   std::optional<T> option(std::string_view name) const {
@@ -99,6 +118,7 @@ private:
   }
 
   RqlExport& request_;
+  char clock_text_[RQL_TIME_TEXT_BYTES] = {};
 };
 
 /// Some records, in the order of their indices. Rows count from 0 in each batch.

@@ -12,6 +12,7 @@
 
 #include <memory>
 
+#include <rql/clock.hpp>
 #include <rql/detail/entry.hpp>
 #include <rql/fraction.hpp>
 #include <rql/source_file.hpp>
@@ -31,6 +32,12 @@ struct SourceHeader {
   std::string with = {};
   /// For `rql declare`: further declarations, for what this one cannot hold, such as signals of other rates.
   std::vector<SourceHeader> others = {};
+  /// When the first record was taken, if the file says.
+  std::optional<Time> start = {};
+  /// The index that the first record had in the stream that was stored. `seek` and `records` still count from 0.
+  std::int64_t first_index = 0;
+  /// The stretches that follow a pause in the recording, in order, by such indices.
+  std::vector<ClockStretch> stretches = {};
 };
 
 /// The members that RQL_SOURCE takes after the class, in this order.
@@ -74,6 +81,7 @@ public:
     for (const auto& [name, shape] : header.slots)
       slots_.push_back({to_abi(name), static_cast<RqlType>(shape.type), static_cast<size_t>(shape.length)});
     for (const std::string& path : header.other_files) other_files_.add(path.c_str());
+    for (const auto& [index, time] : header.stretches) stretches_.push_back({index, time_to_abi(time)});
     if (!header.interval.is_small())
       throw SourceError(format("its interval of {} s has a term that does not fit 32 bits", header.interval));
   }
@@ -87,12 +95,17 @@ public:
     header.other_files = other_files_.data();
     header.with = header_.with.c_str();
     header.next = next;
+    header.start = time_to_abi(header_.start);
+    header.first_index = header_.first_index;
+    header.stretches = stretches_.data();
+    header.stretch_count = stretches_.size();
   }
 
 private:
   const SourceHeader& header_;
   std::vector<RqlSlot> slots_;
   TerminatedList<char> other_files_;
+  std::vector<RqlStretch> stretches_;
 };
 
 /// An author's reader behind the functions of the C interface.

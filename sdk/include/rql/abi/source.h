@@ -2,6 +2,7 @@
 #ifndef RQL_ABI_SOURCE_H
 #define RQL_ABI_SOURCE_H
 
+#include <rql/abi/clock.h>
 #include <rql/abi/value.h>
 
 /* One value of a record. An array `a` of two or more is the slots a_0, a_1 and so on. A reader is
@@ -68,6 +69,15 @@ typedef struct RqlHeader {
   const char* with;
   /* One more declaration, for what this one cannot hold, such as signals of another rate. The reader sets its size. */
   const struct RqlHeader* next;
+
+  /* Since table version 3. */
+  /* When the first record was taken. Its kind stays RQL_TIME_NONE if the file does not say. */
+  RqlTime start;
+  /* The index that the first record had in the stream that was stored. `seek` and `records` still count from 0. */
+  int64_t first_index;
+  /* The stretches that follow a pause in the recording, in order, by such indices. They last as `slots`. */
+  const RqlStretch* stretches;
+  size_t stretch_count;
 } RqlHeader;
 
 /* Room for records in the declared types. Slots lie one after another, little-endian and without padding. */

@@ -28,6 +28,14 @@ struct RqlExport {
   RqlStatus (*warn)(RqlExport*, RqlText message);
   /* Ends the run, and leaves the destination as it was. Always gives RQL_STOP. */
   RqlStatus (*fail)(RqlExport*, RqlText message);
+
+  /* Since table version 3. */
+  /* Whether the records have dates. Only then may the next two be called, and only from `write` and `finish`. */
+  uint32_t has_clock;
+  /* When the record at an index was taken, which is true across the pauses of a recording. */
+  RqlStatus (*clock)(RqlExport*, int64_t index, RqlTime* time);
+  /* The same in ISO 8601, of one length throughout. `text` has room for RQL_TIME_TEXT_BYTES, and gets no terminator. */
+  RqlStatus (*clock_text)(RqlExport*, int64_t index, char* text, size_t* size);
 };
 
 /* Some records, in the order of their indices. Slots lie one after another, little-endian and without padding. */
