@@ -39,7 +39,8 @@ run::Options run_options(const RqlRunOptions& given) {
 } // namespace
 
 ArrayRun::ArrayRun(std::shared_ptr<const Query> query, const RqlRunOptions& options)
-    : query_(std::move(query)), options_(run_options(options)) {
+    : query_(std::move(query)), options_(run_options(options)),
+      tables_(options.only_matrices != 0 ? Table::Form::matrices : Table::Form::fields) {
   if (options_.storing) options_.storing->history.constants = query_->constants();
 }
 
@@ -50,11 +51,19 @@ const Stream& ArrayRun::declared(const std::string& name, const input::Arrays& a
   };
   if (!stream.is_declared()) throw refusal("it is computed, not declared");
   if (fed_.contains(name)) throw refusal("it has been given all its records");
-  if (const std::size_t slots = value::slot_count(stream.schema()); arrays.columns.size() != slots)
-    throw refusal(fmt::format("it needs an array for each slot, so {} and not {}", slots, arrays.columns.size()));
+  const std::vector<value::SlotGroup> groups = value::slot_groups(stream.schema());
+  const std::int64_t slots = groups.front().record_slots;
+  const std::int64_t given =
+      arrays.matrices.empty() ? 0 : arrays.matrices.back().first_slot + arrays.matrices.back().slots;
+  if (given != slots) throw refusal(fmt::format("it needs an array for each slot, so {} and not {}", slots, given));
   if (arrays.records < 0) throw refusal("the number of records is negative");
-  for (const input::Arrays::Column& column : arrays.columns)
-    if (column.values == nullptr && arrays.records > 0) throw refusal("an array is NULL");
+  auto group = groups.begin();
+  for (const value::Matrix& matrix : arrays.matrices) {
+    if (matrix.values.data == nullptr && arrays.records > 0) throw refusal("an array is NULL");
+    if (matrix.first_slot == group->first_slot + group->slots) ++group;
+    if (const std::int64_t end = group->first_slot + group->slots; matrix.first_slot + matrix.slots > end)
+      throw refusal(fmt::format("one matrix holds the slots {} and {}, whose types differ", end - 1, end));
+  }
   return stream;
 }
 

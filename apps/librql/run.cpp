@@ -1,5 +1,6 @@
 // The functions of the C interface that work on a run.
 #include <span>
+#include <utility>
 
 #include "apps/librql/array_run.hpp"
 #include "apps/librql/boundary.hpp"
@@ -11,10 +12,27 @@ struct RqlRun : rql::api::ArrayRun {
 namespace rql::api {
 namespace {
 
-input::Arrays arrays_of(std::int64_t count, const RqlArray* slots, std::size_t slot_count) {
-  input::Arrays arrays{count};
-  for (const RqlArray& slot : std::span(required(slots, "the arrays"), slot_count))
-    arrays.columns.push_back({static_cast<const std::byte*>(slot.values), slot.stride, slot.nulls, slot.nulls_stride});
+value::Matrix matrix_of(const RqlMatrix& given) {
+  return {.slots = static_cast<std::int64_t>(given.slots),
+          .values = {static_cast<const std::byte*>(given.values), given.record_stride, given.slot_stride},
+          .marks = {given.nulls, given.nulls_record_stride, given.nulls_slot_stride},
+          .marks_nulls = true};
+}
+
+value::Matrix matrix_of(const RqlArray& slot) {
+  return matrix_of(RqlMatrix{1, slot.values, slot.stride, 0, slot.nulls, slot.nulls_stride, 0});
+}
+
+template <class Given>
+input::Arrays arrays_of(std::int64_t records, const Given* given, std::size_t count) {
+  input::Arrays arrays{records};
+  std::int64_t slot = 0;
+  for (const Given& each : std::span(required(given, "the arrays"), count)) {
+    value::Matrix& matrix = arrays.matrices.emplace_back(matrix_of(each));
+    if (matrix.slots < 1 || matrix.slots > INT32_MAX)
+      throw Error(Fault::usage, "a matrix has no slots, or more than any stream has");
+    matrix.first_slot = std::exchange(slot, slot + matrix.slots);
+  }
   return arrays;
 }
 
@@ -52,6 +70,20 @@ RqlStatus rql_run_push(RqlRun* run, const char* stream, std::int64_t count, cons
                        std::size_t slot_count, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) {
     self.push(required(stream, "the stream"), arrays_of(count, slots, slot_count));
+  });
+}
+
+RqlStatus rql_run_feed_matrices(RqlRun* run, const char* stream, std::int64_t count, const RqlMatrix* matrices,
+                                std::size_t matrix_count, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) {
+    self.feed(required(stream, "the stream"), arrays_of(count, matrices, matrix_count));
+  });
+}
+
+RqlStatus rql_run_push_matrices(RqlRun* run, const char* stream, std::int64_t count, const RqlMatrix* matrices,
+                                std::size_t matrix_count, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) {
+    self.push(required(stream, "the stream"), arrays_of(count, matrices, matrix_count));
   });
 }
 

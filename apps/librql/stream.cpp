@@ -16,9 +16,33 @@ Stream::Stream(std::string stream_name, RqlStreamKind stream_kind, value::Schema
   origin = first_index;
   field_count = field_list_.size();
   fields = field_list_.data();
+  find_groups();
   if (!axis_) return;
   axis_unit = axis_->unit.c_str();
   axis_step = axis_->step;
+}
+
+void Stream::find_groups() {
+  value::SlotGroup next{{},
+                        0,
+                        0,
+                        0,
+                        static_cast<std::int64_t>(value::slot_count(schema_)),
+                        static_cast<std::int64_t>(value::record_bytes(schema_))};
+  for (std::size_t position = 0; position < schema_.size(); ++position) {
+    const value::Field& field = schema_[position];
+    if (position == 0 || field.shape != next.shape || field.count > 1 || schema_[position - 1].count > 1) {
+      next.shape = field.shape;
+      groups_.push_back(next);
+      group_ends_.emplace_back();
+    }
+    groups_.back().slots += field.count;
+    group_ends_.back() = position + 1;
+    next.first_slot += field.count;
+    next.byte += field.count * field.shape.bytes();
+  }
+  group_count = group_ends_.size();
+  group_ends = group_ends_.data();
 }
 
 } // namespace rql::api

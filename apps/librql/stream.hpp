@@ -9,7 +9,7 @@
 #include <rql/librql.h>
 
 #include "core/storage/setup.hpp"
-#include "core/value/records.hpp"
+#include "core/value/columns.hpp"
 
 namespace rql::api {
 
@@ -22,14 +22,20 @@ public:
   Stream& operator=(const Stream&) = delete;
 
   const value::Schema& schema() const { return schema_; }
+  /// As `group_ends` divides the fields.
+  const std::vector<value::SlotGroup>& groups() const { return groups_; }
   bool is_declared() const { return kind == RQL_DECLARED_WITH_FILE || kind == RQL_DECLARED_WITHOUT_FILE; }
 
 private:
+  void find_groups();
+
   std::string name_;
   value::Schema schema_;
   std::optional<storage::Axis> axis_;
   std::vector<RqlField> fields_;
   std::vector<const RqlField*> field_list_;
+  std::vector<value::SlotGroup> groups_;
+  std::vector<std::size_t> group_ends_;
 };
 
 } // namespace rql::api

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <new>
 
 #include <sys/mman.h>
@@ -10,14 +11,9 @@
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
-#include "core/value/strided.hpp"
 
 namespace rql::api {
 namespace {
-
-/// So much of the records stays in the nearest cache while each field is copied out of them.
-constexpr std::size_t tile_bytes = 16 << 10;
-constexpr std::size_t least_tile_records = 64;
 
 /// Filling fresh memory is mostly page faults, and huge pages take away nearly all of them.
 void ask_for_huge_pages(void* block, std::size_t bytes) {
@@ -28,58 +24,148 @@ void ask_for_huge_pages(void* block, std::size_t bytes) {
   ::madvise(static_cast<std::byte*>(block) - into_page, bytes + into_page, MADV_HUGEPAGE);
 }
 
-template <class T>
-void reallocate(T*& block, std::size_t bytes) {
-  void* const moved = std::realloc(block, std::max<std::size_t>(bytes, 1));
-  if (moved == nullptr) throw std::bad_alloc();
-  block = static_cast<T*>(moved);
-  ask_for_huge_pages(block, bytes);
-}
-
 std::int64_t memory_bytes() {
   static const std::int64_t bytes = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
   return bytes;
 }
 
-/// Whether any of `slots` marks, which come every `stride` bytes, is that of a NULL.
-bool has_null(const std::uint8_t* valid, std::size_t slots, std::size_t stride, std::size_t records) {
-  for (std::size_t record = 0; record < records; ++record, valid += stride)
-    if (std::find(valid, valid + slots, 0) != valid + slots) return true;
-  return false;
+/// Records by slots of equal elements, in one allocation from malloc, which can grow a large one without copying it.
+class Grid {
+public:
+  /// If `by_slot`, all of one slot comes before the next slot; otherwise all of one record before the next record.
+  Grid(std::int64_t element_bytes, std::int64_t slots, bool by_slot)
+      : element_bytes_(element_bytes), lines_(by_slot ? slots : 1), step_(element_bytes * slots / lines_) {}
+
+  template <class Byte>
+  value::Strided<Byte> view() const {
+    return {reinterpret_cast<Byte*>(data_.get()), step_, lines_ > 1 ? capacity_ * step_ : element_bytes_};
+  }
+
+  /// Keeps what it holds. New room is left as it comes, unless it is to be `zeroed`.
+  void grow(std::int64_t records, bool zeroed) {
+    const std::int64_t before = capacity_ * step_;
+    const std::int64_t after = records * step_;
+    if (records <= capacity_) return;
+    reallocate(lines_ * after);
+    for (std::int64_t line = lines_; line-- > 0;) {
+      if (line > 0) std::memmove(data_.get() + line * after, data_.get() + line * before, before);
+      if (zeroed) std::memset(data_.get() + line * after + before, 0, after - before);
+    }
+    capacity_ = records;
+  }
+
+  /// Room between the slots stays, because closing it up would copy them all, and its pages were never touched.
+  void cut_to(std::int64_t records) {
+    if (records < capacity_ || data_ == nullptr) reallocate(((lines_ - 1) * capacity_ + records) * step_);
+  }
+
+private:
+  struct Free {
+    void operator()(std::byte* bytes) const { std::free(bytes); }
+  };
+
+  void reallocate(std::int64_t bytes) {
+    std::byte* const old = data_.release();
+    void* const moved = std::realloc(old, std::max<std::size_t>(bytes, 1));
+    data_.reset(moved != nullptr ? static_cast<std::byte*>(moved) : old);
+    if (moved == nullptr) throw std::bad_alloc();
+    ask_for_huge_pages(moved, bytes);
+  }
+
+  std::int64_t element_bytes_;
+  std::int64_t lines_;
+  /// The bytes that a record takes in each line.
+  std::int64_t step_;
+  std::int64_t capacity_ = 0;
+  std::unique_ptr<std::byte, Free> data_;
+};
+
+void mark_nulls(const value::Matrix& matrix, std::int64_t records, value::Strided<std::uint8_t> nulls) {
+  for (std::int64_t record = 0; record < records; ++record)
+    for (std::int64_t slot = 0; slot < matrix.slots; ++slot)
+      *nulls.at(record, slot) = matrix.is_null(record, slot) ? 1 : 0;
 }
 
 } // namespace
 
-Table::Table(std::shared_ptr<const Stream> of_stream, std::int64_t first_index)
-    : RqlTable{}, stream_(std::move(of_stream)), record_bytes_(value::record_bytes(stream_->schema())),
-      slots_(value::slot_count(stream_->schema())), values_(stream_->field_count), nulls_(stream_->field_count) {
+struct Table::Group {
+  Group(const value::SlotGroup& slots, bool is_by_slot)
+      : place(&slots), by_slot(is_by_slot), values(slots.shape.bytes(), slots.slots, by_slot) {}
+
+  const value::SlotGroup* place;
+  bool by_slot;
+  Grid values;
+  /// Made at the first NULL.
+  std::optional<Grid> nulls;
+};
+
+Table::Table(std::shared_ptr<const Stream> of_stream, std::int64_t first_index, Form form)
+    : RqlTable{}, stream_(std::move(of_stream)), form_(form) {
   stream = stream_.get();
   first = first_index;
-  values = values_.data();
-  nulls = nulls_.data();
+  for (std::size_t group = 0; const value::SlotGroup& slots : stream_->groups())
+    groups_.emplace_back(slots, stream->fields[stream->group_ends[group++] - 1]->slots == 1);
 }
 
-Table::~Table() {
-  for (void* block : values_) std::free(block);
-  for (std::uint8_t* block : nulls_) std::free(block);
-}
+Table::~Table() = default;
 
-void Table::reserve(std::int64_t records) {
-  if (const std::shared_lock lock(mutex_); records <= capacity_) return;
-  const std::unique_lock lock(mutex_);
-  if (records > capacity_) resize(records);
-}
-
-void Table::put(const value::Records& records) {
-  std::shared_lock lock(mutex_);
-  if (!has_room_for(records)) {
-    lock.unlock();
-    make_room_for(records);
-    lock.lock();
+void Table::put(const value::Columns& records) {
+  if (records.count == 0) return;
+  while (!try_to_copy(records)) make_room_for(records);
+  const std::int64_t reached = records.first + static_cast<std::int64_t>(records.count) - first;
+  const std::atomic_ref shared(count);
+  for (std::int64_t seen = shared.load(); seen < reached && !shared.compare_exchange_weak(seen, reached);) {
   }
-  copy(records);
-  const std::lock_guard counting(count_mutex_);
-  count = std::max(count, records.first + static_cast<std::int64_t>(records.count) - first);
+}
+
+bool Table::try_to_copy(const value::Columns& records) {
+  const std::shared_lock lock(mutex_);
+  const std::int64_t row = records.first - first;
+  const auto rows = static_cast<std::int64_t>(records.count);
+  if (row + rows > capacity_) return false;
+  bool has_room = true;
+  for (const Group& group : groups_)
+    records.for_each_matrix(*group.place, [&](const value::Matrix& matrix) {
+      const std::int64_t slot = matrix.first_slot - group.place->first_slot;
+      value::copy_strided(matrix.values, group.values.view<std::byte>().from(row, slot), group.place->shape.bytes(),
+                          rows, matrix.slots);
+      if (!matrix.has_null(rows)) return;
+      if (group.nulls)
+        mark_nulls(matrix, rows, group.nulls->view<std::uint8_t>().from(row, slot));
+      else
+        has_room = false;
+    });
+  return has_room;
+}
+
+void Table::make_room_for(const value::Columns& records) {
+  const std::unique_lock lock(mutex_);
+  const auto rows = static_cast<std::int64_t>(records.count);
+  const std::int64_t needed = records.first + rows - first;
+  const std::int64_t expected = expected_;
+  std::int64_t capacity = capacity_;
+  if (needed > capacity) capacity = expected >= needed ? expected : std::max(needed, capacity + capacity / 2);
+  // The system promises more memory than it has, and then kills the process that uses it.
+  if (capacity > memory_bytes() / std::max<std::int64_t>(1, groups_.front().place->record_bytes))
+    throw Error(
+        Fault::run,
+        fmt::format("{} records of '{}' would not fit in this machine's memory", capacity, abridged(stream->name)), {},
+        {"make the stream VOLATILE if you do not need it, or run the input in parts"});
+
+  for (Group& group : groups_) {
+    bool has_null = false;
+    bool comes_by_record = false;
+    records.for_each_matrix(*group.place, [&](const value::Matrix& matrix) {
+      has_null = has_null || matrix.has_null(rows);
+      comes_by_record |= 2 * matrix.slots > group.place->slots && matrix.slots > 1 &&
+                         matrix.values.slot_stride == group.place->shape.bytes();
+    });
+    if (capacity_ == 0 && form_ == Form::matrices) group = Group(*group.place, !comes_by_record);
+    if (has_null && !group.nulls) group.nulls.emplace(1, group.place->slots, group.by_slot);
+    group.values.grow(capacity, false);
+    if (group.nulls) group.nulls->grow(capacity, true);
+  }
+  capacity_ = capacity;
 }
 
 void Table::set_indices(std::vector<std::int64_t> all) {
@@ -88,69 +174,30 @@ void Table::set_indices(std::vector<std::int64_t> all) {
 }
 
 void Table::trim() {
-  if (count < capacity_ || capacity_ == 0) resize(count);
-}
-
-bool Table::has_room_for(const value::Records& records) const {
-  if (records.first + static_cast<std::int64_t>(records.count) - first > capacity_) return false;
-  if (records.valid == nullptr) return true;
-  for (std::size_t field = 0, slot = 0; field < stream->field_count; slot += stream->fields[field++]->slots)
-    if (nulls_[field] == nullptr && has_null(records.valid + slot, stream->fields[field]->slots, slots_, records.count))
-      return false;
-  return true;
-}
-
-void Table::make_room_for(const value::Records& records) {
-  const std::unique_lock lock(mutex_);
-  if (const std::int64_t needed = records.first + static_cast<std::int64_t>(records.count) - first; needed > capacity_)
-    resize(std::max(needed, capacity_ + capacity_ / 2));
-  if (records.valid == nullptr) return;
-  for (std::size_t field = 0, slot = 0; field < stream->field_count; slot += stream->fields[field++]->slots) {
-    const std::size_t width = stream->fields[field]->slots;
-    if (nulls_[field] != nullptr || !has_null(records.valid + slot, width, slots_, records.count)) continue;
-    nulls_[field] = static_cast<std::uint8_t*>(std::calloc(capacity_, width));
-    if (nulls_[field] == nullptr) throw std::bad_alloc();
+  for (Group& group : groups_) {
+    group.values.cut_to(count);
+    if (group.nulls) group.nulls->cut_to(count);
+    const auto numbers = group.values.view<const std::byte>();
+    const auto marks = group.nulls ? group.nulls->view<const std::uint8_t>() : value::Strided<const std::uint8_t>();
+    matrices_.push_back({static_cast<std::size_t>(group.place->slots), numbers.data, numbers.record_stride,
+                         numbers.slot_stride, marks.data, marks.record_stride, marks.slot_stride});
   }
+  matrix_count = matrices_.size();
+  matrices = matrices_.data();
+  if (form_ == Form::fields) list_fields();
 }
 
-void Table::resize(std::int64_t records) {
-  // The system promises more memory than it has, and then kills the process that uses it.
-  if (records > memory_bytes() / static_cast<std::int64_t>(std::max<std::size_t>(1, record_bytes_)))
-    throw Error(
-        Fault::run,
-        fmt::format("{} records of '{}' would not fit in this machine's memory", records, abridged(stream->name)), {},
-        {"make the stream VOLATILE if you do not need it, or run the input in parts"});
-  for (std::size_t field = 0; field < stream->field_count; ++field) {
-    const RqlField& shape = *stream->fields[field];
-    reallocate(values_[field], records * shape.slots * shape.bytes);
-    if (nulls_[field] == nullptr) continue;
-    reallocate(nulls_[field], records * shape.slots);
-    if (records > capacity_)
-      std::fill(nulls_[field] + capacity_ * shape.slots, nulls_[field] + records * shape.slots, 0);
-  }
-  capacity_ = records;
-}
-
-void Table::copy(const value::Records& records) const {
-  const std::size_t tile = std::max(least_tile_records, tile_bytes / std::max<std::size_t>(1, record_bytes_));
-  for (std::size_t done = 0; done < records.count; done += tile) {
-    const std::size_t rows = std::min(tile, records.count - done);
-    const std::size_t row = records.first - first + done;
-    const std::byte* from = records.bytes + done * record_bytes_;
-    for (std::size_t field = 0, slot = 0; field < stream->field_count; ++field) {
-      const std::size_t width = stream->fields[field]->slots;
-      const std::size_t bytes = width * stream->fields[field]->bytes;
-      value::copy_strided(from, static_cast<std::ptrdiff_t>(record_bytes_),
-                          static_cast<std::byte*>(values_[field]) + row * bytes, static_cast<std::ptrdiff_t>(bytes),
-                          bytes, rows);
-      if (std::uint8_t* const marks = nulls_[field]; marks != nullptr && records.valid != nullptr)
-        for (std::size_t each = 0; each < rows; ++each)
-          for (std::size_t element = 0; element < width; ++element)
-            marks[(row + each) * width + element] = records.valid[(done + each) * slots_ + slot + element] == 0 ? 1 : 0;
-      from += bytes;
-      slot += width;
+void Table::list_fields() {
+  for (const Group& group : groups_)
+    for (std::int64_t slot = 0; slot < group.place->slots;) {
+      const std::size_t slots = stream->fields[values_.size()]->slots;
+      values_.push_back(group.values.view<std::byte>().at(0, slot));
+      std::uint8_t* const marks = group.nulls ? group.nulls->view<std::uint8_t>().at(0, slot) : nullptr;
+      nulls_.push_back(marks != nullptr && std::memchr(marks, 1, count * slots) != nullptr ? marks : nullptr);
+      slot += static_cast<std::int64_t>(slots);
     }
-  }
+  values = values_.data();
+  nulls = nulls_.data();
 }
 
 } // namespace rql::api

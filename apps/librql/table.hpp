@@ -1,8 +1,8 @@
-// Records taken apart into an array for each field, for the caller to keep.
+// Records in arrays of their own, for the caller to keep.
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <shared_mutex>
 #include <vector>
 
@@ -12,8 +12,15 @@ namespace rql::api {
 
 class Table : public RqlTable {
 public:
+  enum class Form {
+    /// Each field is one array.
+    fields,
+    /// Each group of fields lies in the order in which its first records come, so that they need no transposing.
+    matrices
+  };
+
   /// An empty one, whose first record is to have this index.
-  Table(std::shared_ptr<const Stream> of_stream, std::int64_t first_index);
+  Table(std::shared_ptr<const Stream> of_stream, std::int64_t first_index, Form form = Form::fields);
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
   ~Table();
@@ -21,33 +28,36 @@ public:
   /// The index after the last record. Not while records are being put.
   std::int64_t end() const { return first + count; }
 
-  /// Makes room for so many records in all, which spares growing step by step.
-  void reserve(std::int64_t records);
+  /// Says how many records there will be in all, which spares growing step by step. Any thread may call it.
+  void expect(std::int64_t records) { expected_ = records; }
   /// Threads may put records at once and in any order, so long as no gap is left in the end.
-  void put(const value::Records& records);
+  void put(const value::Columns& records);
   /// For records that are not consecutive.
   void set_indices(std::vector<std::int64_t> all);
-  /// Gives back the room that was not needed.
+  /// Gives back room that was not needed, and fills in what the caller reads. Nothing may be put after it.
   void trim();
 
 private:
-  /// Whether the arrays can take these records as they are.
-  bool has_room_for(const value::Records& records) const;
-  void make_room_for(const value::Records& records);
-  void resize(std::int64_t records);
-  void copy(const value::Records& records) const;
+  struct Group;
+
+  /// Copies the records, unless an array must first be made or moved.
+  bool try_to_copy(const value::Columns& records);
+  void make_room_for(const value::Columns& records);
+  void list_fields();
 
   std::shared_ptr<const Stream> stream_;
-  std::size_t record_bytes_;
-  std::size_t slots_;
+  Form form_;
   /// Shared while records are copied in, and exclusive while arrays are made or moved.
   std::shared_mutex mutex_;
-  std::mutex count_mutex_;
+  std::atomic<std::int64_t> expected_ = 0;
   std::int64_t capacity_ = 0;
-  /// By field, from malloc, which can grow a large block without copying it.
+  std::vector<Group> groups_;
+  std::vector<std::int64_t> indices_;
+
+  // What the members of RqlTable point to.
+  std::vector<RqlMatrix> matrices_;
   std::vector<void*> values_;
   std::vector<std::uint8_t*> nulls_;
-  std::vector<std::int64_t> indices_;
 };
 
 } // namespace rql::api

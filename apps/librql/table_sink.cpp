@@ -5,40 +5,42 @@
 namespace rql::api {
 
 void TableSink::want(plan::NodeId node, std::shared_ptr<const Stream> stream) {
-  auto table = std::make_unique<Table>(stream, stream->origin);
-  wanted_[node] = {std::move(stream), std::move(table)};
+  Wanted& wanted = *(wanted_[node] = std::make_unique<Wanted>());
+  wanted.table = std::make_unique<Table>(stream, stream->origin, form_);
+  wanted.stream = std::move(stream);
 }
 
 std::unique_ptr<Table> TableSink::hand_over(plan::NodeId node) {
   const auto found = wanted_.find(node);
   if (found == wanted_.end()) return nullptr;
-  Wanted& wanted = found->second;
+  Wanted& wanted = *found->second;
   wanted.table->trim();
-  return std::exchange(wanted.table, std::make_unique<Table>(wanted.stream, wanted.table->end()));
+  return std::exchange(wanted.table, std::make_unique<Table>(wanted.stream, wanted.table->end(), form_));
 }
 
 std::vector<run::Subscription> TableSink::subscriptions() const {
   std::vector<run::Subscription> all;
   all.reserve(wanted_.size());
-  for (const auto& [node, wanted] : wanted_) all.push_back({node});
+  for (const auto& [node, wanted] : wanted_)
+    all.push_back({.stream = node, .records = false, .receiver = wanted.get()});
   return all;
 }
 
 void TableSink::open(const run::Computation& computation) {
   for (auto& [node, wanted] : wanted_) {
-    wanted.target = &computation.target(node);
-    wanted.table->first = wanted.target->own.first;
+    wanted->target = &computation.target(node);
+    wanted->table->first = wanted->target->own.first;
   }
 }
 
-void TableSink::prepare(const run::Results& results, std::any& /*draft*/) {
-  for (const auto& [node, wanted] : wanted_) {
-    const value::Records records = results.own_records(*wanted.target);
-    if (records.count == 0) continue;
-    if (const std::int64_t end = results.ends[wanted.target->stream]; end != engine::endless)
-      wanted.table->reserve(std::min(end, wanted.target->own.end) - wanted.table->first);
-    wanted.table->put(records);
-  }
+void TableSink::Wanted::expect_end(std::int64_t index) {
+  table->expect(std::min(index, target->own.end) - table->first);
+}
+
+void TableSink::Wanted::put(const value::Columns& columns) {
+  const engine::Range own =
+      run::overlap({columns.first, columns.first + static_cast<std::int64_t>(columns.count)}, target->own);
+  if (!own.empty()) table->put(columns.part(own.first, own.size()));
 }
 
 } // namespace rql::api

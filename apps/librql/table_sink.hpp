@@ -10,6 +10,8 @@ namespace rql::api {
 
 class TableSink final : public run::Sink {
 public:
+  explicit TableSink(Table::Form form) : form_(form) {}
+
   /// Only before the sink is opened.
   void want(plan::NodeId node, std::shared_ptr<const Stream> stream);
   /// The records since the last call, or null if the stream is not wanted. Only between the steps of the run.
@@ -18,16 +20,19 @@ public:
   std::vector<run::Subscription> subscriptions() const override;
   void open(const run::Computation& computation) override;
   bool needs_order() const override { return false; }
-  void prepare(const run::Results& results, std::any& draft) override;
 
 private:
-  struct Wanted {
+  struct Wanted final : value::ColumnReceiver {
+    void expect_end(std::int64_t index) override;
+    void put(const value::Columns& columns) override;
+
     std::shared_ptr<const Stream> stream;
     std::unique_ptr<Table> table;
     const run::Target* target = nullptr;
   };
 
-  std::map<plan::NodeId, Wanted> wanted_;
+  Table::Form form_;
+  std::map<plan::NodeId, std::unique_ptr<Wanted>> wanted_;
 };
 
 } // namespace rql::api

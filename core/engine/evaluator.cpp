@@ -29,6 +29,13 @@ void Evaluator::help_until(const std::function<bool()>& is_over) {
       idle(moments++);
 }
 
+void Evaluator::send_to(StreamId stream, value::ColumnReceiver& receiver, bool keeps_rows) {
+  const std::size_t place = machine_->places(stream).records;
+  own_->outcomes.resize(std::max(own_->outcomes.size(), place + 1));
+  own_->outcomes[place].receiver = &receiver;
+  own_->outcomes[place].wants_rows = keeps_rows;
+}
+
 void Evaluator::evaluate(std::span<const Range> ranges) { machine_->evaluate(own_->thread, ranges, own_->outcomes); }
 
 std::vector<std::int64_t> Evaluator::catch_up(std::span<const std::int64_t> next,

@@ -29,6 +29,10 @@ public:
   /// Takes on a share of whatever its siblings compute, until `is_over` says true.
   void help_until(const std::function<bool()>& is_over);
 
+  /// From now on hands the records of an output that has `records` to a receiver, block by block, on whichever thread
+  /// computes them. Unless `keeps_rows`, they are then never packed, and records() must not be asked for them.
+  void send_to(StreamId stream, value::ColumnReceiver& receiver, bool keeps_rows);
+
   /// Computes a range of each output; the list is by stream, and other entries are ignored. A range may be empty, and
   /// starts at or after its stream's origin. Memory grows with the ranges, and with how far apart in time they lie.
   /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the RecordSupplier throws;

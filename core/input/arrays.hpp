@@ -9,19 +9,13 @@
 
 namespace rql::input {
 
-/// Records given as an array for each slot. It owns nothing.
+/// Records in the caller's arrays. It owns nothing.
 struct Arrays {
-  struct Column {
-    /// The first value, in the slot's stored form, and the bytes from each value to the next.
-    const std::byte* values = nullptr;
-    std::ptrdiff_t stride = 0;
-    /// A byte for each value, which is not 0 for a NULL; absent if there is none.
-    const std::uint8_t* nulls = nullptr;
-    std::ptrdiff_t nulls_stride = 0;
-  };
-
   std::int64_t records = 0;
-  std::vector<Column> columns = {};
+  /// They hold every slot, in order.
+  std::vector<value::Matrix> matrices = {};
+
+  value::Columns view() const { return {0, static_cast<std::size_t>(records), matrices}; }
 };
 
 /// Reads the arrays where they lie, so they must outlive it.

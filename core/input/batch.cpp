@@ -25,6 +25,23 @@ void Batch::append(const value::Records& records) {
     std::copy_n(records.valid, records.count * slots_, marks(size_ - records.count));
 }
 
+void Batch::pack(const value::Columns& columns) {
+  const std::size_t start = size_;
+  const auto count = static_cast<std::int64_t>(columns.count);
+  std::byte* const records = grow(columns.count);
+  for (const value::SlotGroup& group : groups_)
+    columns.for_each_matrix(group, [&](const value::Matrix& matrix) {
+      const std::int64_t size = group.shape.bytes();
+      const std::int64_t byte = group.byte + (matrix.first_slot - group.first_slot) * size;
+      value::copy_strided(matrix.values, {records + byte, group.record_bytes, size}, size, count, matrix.slots);
+      if (matrix.marks.data == nullptr) return;
+      for (std::int64_t record = 0; record < count; ++record)
+        for (std::int64_t slot = 0; slot < matrix.slots; ++slot)
+          if (matrix.is_null(record, slot))
+            set_null(start + record, matrix.first_slot + slot, 1, byte + slot * size, size);
+    });
+}
+
 void Batch::repeat_to(std::size_t count) {
   while (size_ < count) {
     const std::size_t more = std::min(size_, count - size_);

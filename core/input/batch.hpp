@@ -3,14 +3,15 @@
 
 #include <vector>
 
-#include "core/value/records.hpp"
+#include "core/value/columns.hpp"
 
 namespace rql::input {
 
 class Batch {
 public:
   explicit Batch(const value::Schema& schema)
-      : record_bytes_(value::record_bytes(schema)), slots_(value::slot_count(schema)) {}
+      : record_bytes_(value::record_bytes(schema)), slots_(value::slot_count(schema)),
+        groups_(value::slot_groups(schema)) {}
 
   std::size_t size() const { return size_; }
   std::size_t record_bytes() const { return record_bytes_; }
@@ -20,6 +21,8 @@ public:
   std::byte* grow(std::size_t count);
   void shrink_to(std::size_t count);
   void append(const value::Records& records);
+  /// Appends records that lie in any form.
+  void pack(const value::Columns& columns);
   /// Repeats the records, which must not be none, until there are `count`.
   void repeat_to(std::size_t count);
   void append_nulls(std::size_t count);
@@ -36,6 +39,7 @@ private:
 
   std::size_t record_bytes_;
   std::size_t slots_;
+  std::vector<value::SlotGroup> groups_;
   std::size_t size_ = 0;
   /// Never shrinks, so that a reused batch is not cleared again.
   std::vector<std::byte> bytes_;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/value/records.hpp"
+#include "core/value/columns.hpp"
 
 namespace rql::input {
 
@@ -25,6 +25,9 @@ public:
 
   /// Records that the source has reached and not released. They last until the next call.
   virtual value::Records read(std::int64_t first, std::size_t count) = 0;
+  /// The same records where they lie, which is what the engine asks for. A source that holds no packed rows overrides
+  /// it.
+  virtual value::Columns view(std::int64_t first, std::size_t count) { return read(first, count); }
 };
 
 /// One thread at a time moves a source along, while any number read from it through their cursors.

@@ -66,7 +66,7 @@ StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream) {
 struct Condition::Tester final : engine::RecordSupplier {
   explicit Tester(const Condition& owner) : condition(owner), evaluator(*owner.program_, *this) {}
 
-  value::Records read(engine::StreamId /*source*/, engine::Range range) override {
+  value::Columns read(engine::StreamId /*source*/, engine::Range range) override {
     return part(range.first, range.size());
   }
 

@@ -133,12 +133,12 @@ void Sources::finish(bool check_ends) {
   }
 }
 
-value::Records Sources::Cursors::read(engine::StreamId source, engine::Range range) {
+value::Columns Sources::Cursors::read(engine::StreamId source, engine::Range range) {
   const auto entry = std::ranges::lower_bound(sources_.entries_, source, {}, &Entry::stream);
   std::unique_ptr<input::Cursor>& cursor = cursors_[entry - sources_.begin()];
   if (!cursor) cursor = entry->source().cursor();
   const std::size_t most = std::max<std::size_t>(1, read_bytes / value::record_bytes(entry->declaration().schema));
-  return cursor->read(range.first, std::min<std::size_t>(range.size(), most));
+  return cursor->view(range.first, std::min<std::size_t>(range.size(), most));
 }
 
 } // namespace rql::run

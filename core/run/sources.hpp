@@ -48,7 +48,7 @@ public:
   class Cursors final : public engine::RecordSupplier {
   public:
     explicit Cursors(Sources& sources) : sources_(sources), cursors_(sources.entries_.size()) {}
-    value::Records read(engine::StreamId source, engine::Range range) override;
+    value::Columns read(engine::StreamId source, engine::Range range) override;
 
   private:
     Sources& sources_;

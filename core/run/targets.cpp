@@ -59,6 +59,7 @@ std::vector<Target> choose_targets(const plan::Plan& plan, std::span<const Subsc
       target.records |= next->records;
       target.rules |= next->firings;
       target.around_firings = hull(target.around_firings, next->around_firings);
+      if (next->receiver != nullptr) target.receiver = next->receiver;
       target.on_standby = false;
       ++target.subscriptions;
     }
@@ -78,7 +79,8 @@ const Target* find_target(std::span<const Target> targets, engine::StreamId stre
 std::vector<engine::Output> engine_outputs(const std::vector<Target>& targets) {
   std::vector<engine::Output> outputs;
   outputs.reserve(targets.size());
-  for (const Target& target : targets) outputs.push_back({target.stream, target.records, target.rules});
+  for (const Target& target : targets)
+    outputs.push_back({target.stream, target.records || target.receiver != nullptr, target.rules});
   return outputs;
 }
 

@@ -18,6 +18,9 @@ struct Subscription {
   bool firings = false;
   /// The records that it needs around a firing, counted from there, even where they belong to another part of the run.
   engine::Range around_firings = {};
+  /// Gets the records as columns, at no cost of packing if no subscription wants `records`. A stream can have only one,
+  /// which must be among the run's first sinks. Under Options::part it may be given records outside Target::own.
+  value::ColumnReceiver* receiver = nullptr;
 };
 
 /// A stream that sinks subscribe to.
@@ -31,10 +34,11 @@ struct Target {
   std::size_t record_bytes;
   std::size_t slot_count;
 
-  /// These three add up its subscriptions.
+  /// These four add up its subscriptions.
   bool records = false;
   bool rules = false;
   engine::Range around_firings = {};
+  value::ColumnReceiver* receiver = nullptr;
   /// Nothing is computed for it while there are none.
   std::int64_t subscriptions = 0;
   /// Whether it is here only for sinks that may be attached later. It then has no say in when the run ends.

@@ -10,6 +10,9 @@ Results Worker::evaluate(const Stretch& stretch) {
     const engine::Range emitted{target.emitted_by(stretch.from),
                                 std::min(target.emitted_by(stretch.to), ends[target.stream])};
     ranges_[target.stream] = overlap(emitted, target.computed);
+    if (target.receiver == nullptr) continue;
+    evaluator().send_to(target.stream, *target.receiver, target.records);
+    if (ends[target.stream] != engine::endless) target.receiver->expect_end(ends[target.stream]);
   }
   evaluator().evaluate(ranges_);
   if (computation_.scheduler.is_in_order()) catch_up(stretch);

@@ -26,7 +26,7 @@ public:
   bool gave_up() const { return gave_up_; }
 
 private:
-  value::Records read(engine::StreamId source, engine::Range range) override { return cursors_.read(source, range); }
+  value::Columns read(engine::StreamId source, engine::Range range) override { return cursors_.read(source, range); }
   void poll() override;
   engine::Evaluator& evaluator();
   void catch_up(const Stretch& stretch);

@@ -5,8 +5,8 @@
 
 #define PIN(Struct, member, offset) static_assert(offsetof(Struct, member) == (offset))
 
-// These two are passed by value or lie in arrays, so they can never grow.
-static_assert(sizeof(RqlSeconds) == 16 && sizeof(RqlArray) == 32);
+// These are passed by value or lie in arrays, so they can never grow.
+static_assert(sizeof(RqlSeconds) == 16 && sizeof(RqlArray) == 32 && sizeof(RqlMatrix) == 56);
 
 static_assert(RQL_DECLARED_WITHOUT_FILE == 1 && RQL_DECLARED_WITH_FILE == 2 && RQL_SELECTED_VOLATILE == 3 &&
               RQL_SELECTED == 4 && RQL_LOADED == 5);
@@ -31,6 +31,8 @@ PIN(RqlStream, field_count, 40);
 PIN(RqlStream, fields, 48);
 PIN(RqlStream, axis_unit, 56);
 PIN(RqlStream, axis_step, 64);
+PIN(RqlStream, group_count, 72);
+PIN(RqlStream, group_ends, 80);
 
 PIN(RqlTable, stream, 0);
 PIN(RqlTable, first, 8);
@@ -38,6 +40,16 @@ PIN(RqlTable, count, 16);
 PIN(RqlTable, values, 24);
 PIN(RqlTable, nulls, 32);
 PIN(RqlTable, indices, 40);
+PIN(RqlTable, matrix_count, 48);
+PIN(RqlTable, matrices, 56);
+
+PIN(RqlMatrix, slots, 0);
+PIN(RqlMatrix, values, 8);
+PIN(RqlMatrix, record_stride, 16);
+PIN(RqlMatrix, slot_stride, 24);
+PIN(RqlMatrix, nulls, 32);
+PIN(RqlMatrix, nulls_record_stride, 40);
+PIN(RqlMatrix, nulls_slot_stride, 48);
 
 PIN(RqlCompileOptions, size, 0);
 PIN(RqlCompileOptions, name, 8);
@@ -57,6 +69,7 @@ PIN(RqlRunOptions, overwrite, 56);
 PIN(RqlRunOptions, append, 60);
 PIN(RqlRunOptions, allow_system, 64);
 PIN(RqlRunOptions, null_bad_values, 68);
+PIN(RqlRunOptions, only_matrices, 72);
 
 PIN(RqlArray, values, 0);
 PIN(RqlArray, stride, 8);

@@ -125,6 +125,46 @@ TEST_CASE("the threads of one run fill one table") {
   }
 }
 
+TEST_CASE("like slots go in and come out as one matrix, in any order, and keep their places as the table grows") {
+  constexpr std::int64_t count = 40'000;
+  std::vector<double> values(3 * count);
+  std::iota(values.begin(), values.end(), 0);
+  std::vector<std::uint8_t> nulls(values.size());
+  nulls[30'001] = 255;
+  for (const std::int64_t only_matrices : {0, 1})
+    for (const auto& [by_record, by_slot] : {std::pair<std::int64_t, std::int64_t>{3, 1}, {1, count}, {3, -1}}) {
+      RqlRunOptions options{};
+      options.size = sizeof options;
+      options.only_matrices = only_matrices;
+      options.duration = {count, 1};
+      const Client client("DECLARE v DOUBLE[3] STREAM a, 1\nSELECT * STREAM x FROM a", &options);
+      const std::int64_t start = by_slot < 0 ? 2 : 0;
+      const RqlMatrix given{3, &values[start], 8 * by_record, 8 * by_slot, &nulls[start], by_record, by_slot};
+      REQUIRE(rql_run_feed_matrices(client.run.get(), "a", count, &given, 1, nullptr) == RQL_OK);
+      REQUIRE(rql_run_finish(client.run.get(), nullptr) == RQL_OK);
+      const Owner<RqlTable> table = client.take();
+      REQUIRE(table->count == count);
+      REQUIRE(table->matrix_count == 1);
+      CHECK((table->values == nullptr) == (only_matrices == 1));
+      const RqlMatrix& got = table->matrices[0];
+      std::int64_t wrong = 0;
+      for (std::int64_t record = 0; record < count; ++record)
+        for (std::int64_t slot = 0; slot < 3; ++slot) {
+          const std::int64_t at = start + record * by_record + slot * by_slot;
+          const double value =
+              static_cast<const double*>(got.values)[(record * got.record_stride + slot * got.slot_stride) / 8];
+          const bool is_null = got.nulls[record * got.nulls_record_stride + slot * got.nulls_slot_stride] != 0;
+          if (is_null != (nulls[at] != 0) || value != (is_null ? 0 : values[at])) ++wrong;
+        }
+      CHECK(wrong == 0);
+    }
+
+  const Client mixed("DECLARE v DOUBLE, w FLOAT STREAM a, 1\nSELECT * STREAM x FROM a");
+  const RqlMatrix both{2, values.data(), 16, 8, nullptr, 0, 0};
+  CHECK(rql_run_feed_matrices(mixed.run.get(), "a", 1, &both, 1, mixed.messages.get()) == RQL_STOP);
+  CHECK_CONTAINS(mixed.said(), "whose types differ");
+}
+
 TEST_CASE("another thread stops a run that would not end") {
   const Sandbox box;
   box.output("mkfifo feed");

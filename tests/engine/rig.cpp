@@ -104,7 +104,7 @@ std::vector<std::string> Rig::overflowed() const {
   return names;
 }
 
-value::Records Rig::read(engine::StreamId source, Range range) {
+value::Columns Rig::read(engine::StreamId source, Range range) {
   if (hull(range, announced_[source]) != announced_[source]) FAIL("the engine read records that it had not announced");
   // Like a reader with a small buffer, it gives less than it is asked for.
   range.end = range.first + std::min<std::int64_t>(range.size(), 1500);

@@ -60,7 +60,7 @@ public:
   std::function<void()> on_poll = [] {};
 
 private:
-  value::Records read(engine::StreamId source, Range range) override;
+  value::Columns read(engine::StreamId source, Range range) override;
   void poll() override { on_poll(); }
   value::Records generate(engine::StreamId source, Range range);
 

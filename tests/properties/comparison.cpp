@@ -78,7 +78,7 @@ public:
     return "";
   }
 
-  value::Records read(StreamId source, Range range) override {
+  value::Columns read(StreamId source, Range range) override {
     if (range.first < needs_[source].first || range.end > needs_[source].end)
       throw std::logic_error("the engine read records that it had not announced");
     range.end = std::min(range.end, range.first + dice_.between(1, 200));

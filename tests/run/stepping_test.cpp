@@ -33,7 +33,7 @@ struct Stepping {
   Stepping() {
     options.supply = [this](const host::Declaration& declaration) {
       const auto* const bytes = reinterpret_cast<const std::byte*>(samples.data());
-      return input::array_source(declaration.schema, {std::ssize(samples), {{bytes, sizeof samples[0]}}});
+      return input::array_source(declaration.schema, {std::ssize(samples), {{.values = {bytes, sizeof samples[0]}}}});
     };
   }
 

@@ -9,12 +9,13 @@ namespace {
 struct PackedTable {
   explicit PackedTable(const Table& table) : records(table.packed()), arrays{std::ssize(records)} {
     for (const value::Scalar& each : table.values) nulls.push_back(value::is_null(each) ? 1 : 0);
-    const auto record_bytes = static_cast<std::ptrdiff_t>(records.record_bytes());
-    const auto width = static_cast<std::ptrdiff_t>(table.width());
-    const std::byte* values = records.data();
-    for (const value::Field& field : table.schema)
-      for (std::int64_t element = 0; element < field.count; ++element, values += field.shape.bytes())
-        arrays.columns.push_back({values, record_bytes, &nulls[arrays.columns.size()], width});
+    for (const value::SlotGroup& group : value::slot_groups(table.schema))
+      arrays.matrices.push_back(
+          {group.first_slot,
+           group.slots,
+           {records.data() + group.byte, group.record_bytes, group.shape.bytes()},
+           value::Strided<const std::uint8_t>{nulls.data(), group.record_slots, 1}.from(0, group.first_slot),
+           true});
   }
 
   input::Batch records;

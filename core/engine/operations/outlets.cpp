@@ -45,10 +45,10 @@ const Rational* in_lowest_terms(Block& block, const Slice field) {
 }
 
 /// A field's values, each as it is stored. A STRING stays as it is.
-const void* stored_form(Block& block, const Slice& field, Type type) {
+const void* stored_form(Block& block, const Slice& field, Type type, std::size_t count) {
   switch (type) {
-  case Type::float32: return with_one_nan<float>(block, field, block.count);
-  case Type::float64: return with_one_nan<double>(block, field, block.count);
+  case Type::float32: return with_one_nan<float>(block, field, count);
+  case Type::float64: return with_one_nan<double>(block, field, count);
   case Type::rational: return in_lowest_terms(block, field);
   default: return field.values;
   }
@@ -62,7 +62,7 @@ void pack_texts(const std::string* texts, std::size_t length, std::byte* slot, s
   }
 }
 
-/// Packs fields into records as they are stored.
+/// Shows fields to the stream's receiver as they lie, or packs them into records as they are stored, or both.
 class Packer final : public Outlet {
 public:
   Packer(const recipe::Pack& recipe, const Column& column) : fields_(column.operands), width_(recipe.width) {
@@ -70,25 +70,46 @@ public:
   }
 
   void run(Block& block) override {
+    auto* const columns = block.workspace.scratch<const void*>(fields_.size());
+    for (std::size_t field = 0; field < fields_.size(); ++field)
+      columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type, block.count * width_);
+    if (outcome_->receiver != nullptr) hand_over(block, columns);
+    if (outcome_->wants_rows) pack(block, columns);
+  }
+
+private:
+  void hand_over(Block& block, const void* const* columns) {
+    matrices_.clear();
+    const auto width = static_cast<std::int64_t>(width_);
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      const Shape shape = fields_[field].shape;
+      const std::int64_t size = shape.bytes();
+      const auto* values = static_cast<const std::byte*>(columns[field]);
+      if (shape.type == Type::string) {
+        auto* const padded = block.workspace.scratch<std::byte>(block.count * size);
+        pack_texts(block.operands[field].as<std::string>(), size, padded, size, block.count);
+        values = padded;
+      }
+      matrices_.push_back(
+          {std::ssize(matrices_) * width, width, {values, size * width, size}, {block.operands[field].valid, 1, 0}});
+    }
+    outcome_->receiver->put({block.range.first, block.count, matrices_});
+  }
+
+  void pack(Block& block, const void** columns) {
     const Range whole = outcome_->range;
     const auto row = static_cast<std::size_t>(block.range.first - whole.first);
     require_within_limit(static_cast<double>(whole.size()) * static_cast<double>(record_bytes_));
     std::byte* const records =
         outcome_->bytes.reserve(whole.size() * record_bytes_, block.workspace.budget) + row * record_bytes_;
     if (width_ == 1)
-      pack_values(block, records);
+      pack_values(block, columns, records);
     else
-      std::memcpy(records, with_one_nan<double>(block, block.operands[0], block.count * width_),
-                  block.count * record_bytes_);
+      std::memcpy(records, columns[0], block.count * record_bytes_);
     pack_masks(block, row);
   }
 
-private:
-  void pack_values(Block& block, std::byte* records) const {
-    auto* const columns = block.workspace.scratch<const void*>(fields_.size());
-    for (std::size_t field = 0; field < fields_.size(); ++field)
-      columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type);
-
+  void pack_values(Block& block, const void** columns, std::byte* records) const {
     // Each field goes over the records again, so they are filled a cacheful at a time.
     const std::size_t tile = fields_.size() == 1 ? block.count : std::max<std::size_t>(64, (16 << 10) / record_bytes_);
     for (std::size_t row = 0; row < block.count; row += tile) {
@@ -135,6 +156,7 @@ private:
   std::span<const View> fields_;
   std::size_t width_;
   std::size_t record_bytes_ = 0;
+  std::vector<value::Matrix> matrices_;
 };
 
 /// Lists the records at which a rule fires.

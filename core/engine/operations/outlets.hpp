@@ -4,12 +4,16 @@
 #include <vector>
 
 #include "core/engine/operations/operation.hpp"
-#include "core/value/records.hpp"
+#include "core/value/columns.hpp"
 
 namespace rql::engine {
 
 /// What one outlet has made in one call.
 struct Outcome {
+  /// These two say what is wanted of a Pack, and last from call to call.
+  value::ColumnReceiver* receiver = nullptr;
+  bool wants_rows = true;
+
   Range range;
   Bytes bytes;
   Bytes valid;

@@ -74,7 +74,23 @@ typedef struct RqlStream {
   /* If slot i stands for i * axis_step of some unit, as in a spectrum, that unit; otherwise NULL. */
   const char* axis_unit;
   double axis_step;
+  /* The fields in groups: group g ends before field group_ends[g]. A group is one array field, or all the neighbouring
+   * fields of one slot, type and size. A table has a matrix for each group. */
+  size_t group_count;
+  const size_t* group_ends;
 } RqlStream;
+
+/* The values of neighbouring slots of one type, as records by slots: one entry, however many slots. Strides are the
+ * bytes from one element to the next, and may be 0 or negative. */
+typedef struct RqlMatrix {
+  size_t slots;
+  const void* values; /* Of the slots' own type. They need no alignment. */
+  ptrdiff_t record_stride;
+  ptrdiff_t slot_stride;
+  const uint8_t* nulls; /* Not 0 for a NULL. May itself be NULL. */
+  ptrdiff_t nulls_record_stride;
+  ptrdiff_t nulls_slot_stride;
+} RqlMatrix;
 
 /* Records of one stream, with an array for each field. The caller may write to the arrays. */
 typedef struct RqlTable {
@@ -87,6 +103,10 @@ typedef struct RqlTable {
   uint8_t* const* nulls;
   /* The index of each record if some are missing in between, as when a segment was deleted; otherwise NULL. */
   const int64_t* indices;
+  /* The same memory, as matrices that hold every slot, in order. Under `only_matrices`, `values` and `nulls` are NULL.
+   */
+  size_t matrix_count;
+  const RqlMatrix* matrices;
 } RqlTable;
 
 /* A table does not depend on the query or the run that it came from. */
@@ -138,6 +158,8 @@ typedef struct RqlRunOptions {
   int32_t append;          /* As --append. */
   int32_t allow_system;    /* As --allow-system. */
   int32_t null_bad_values; /* As --on-bad-value null. */
+  /* Lets a table's matrices lie in whichever order the engine computes them, which spares transposing a wide stream. */
+  int64_t only_matrices;
 } RqlRunOptions;
 
 /* The values of one slot. Strides are the bytes from one element to the next, and may be 0 or negative. */
@@ -159,6 +181,11 @@ RqlStatus rql_run_feed(RqlRun* run, const char* stream, int64_t count, const Rql
 /* Adds a copy of some records, perhaps none, to a declared stream. */
 RqlStatus rql_run_push(RqlRun* run, const char* stream, int64_t count, const RqlArray* slots, size_t slot_count,
                        RqlMessages* messages);
+/* The same two, with matrices that hold every slot, in order. */
+RqlStatus rql_run_feed_matrices(RqlRun* run, const char* stream, int64_t count, const RqlMatrix* matrices,
+                                size_t matrix_count, RqlMessages* messages);
+RqlStatus rql_run_push_matrices(RqlRun* run, const char* stream, int64_t count, const RqlMatrix* matrices,
+                                size_t matrix_count, RqlMessages* messages);
 /* Has the run keep a stream's records for rql_run_take. Only what is wanted or stored is computed. */
 RqlStatus rql_run_want(RqlRun* run, const char* stream, RqlMessages* messages);
 
