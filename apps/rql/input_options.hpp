@@ -8,14 +8,15 @@ namespace rql::cli {
 
 class InputOptions {
 public:
-  /// Adds --duration and --on-bad-value. This object must outlive the parsing.
+  /// Adds --duration, --loop and --on-bad-value. This object must outlive the parsing.
   void add_to(Command command);
 
   /// Throws Error(Fault::usage).
-  run::Options to_run_options() const;
+  run::Options to_run_options(bool is_paced = false) const;
 
 private:
   std::optional<std::string> duration_;
+  bool loop_ = false;
   std::string on_bad_value_ = "stop";
 };
 

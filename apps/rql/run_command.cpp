@@ -57,8 +57,7 @@ run::Part parse_part(std::string_view text) {
 }
 
 run::Options options_for(const RunArguments& arguments) {
-  run::Options options = arguments.input.to_run_options();
-  if (arguments.realtime) options.ending = run::Ending::limit;
+  run::Options options = arguments.input.to_run_options(arguments.realtime);
   options.paced = options.stopping_is_normal = options.warns_of_backlog = arguments.realtime;
   if (arguments.realtime) options.device_timeout = 0;
   options.waits_for_writers = !arguments.realtime;
@@ -123,7 +122,7 @@ void run_query(const RunArguments& arguments) {
   if (!orders.empty()) {
     options.sinks.push_back(
         &exporter.emplace(plan, deployment, orders, shaping, arguments.storing.directory, report_beside_bar));
-    if (options.ending == run::Ending::input && run::first_live_source(plan) == plan::NodeId::none)
+    if (options.ending == run::Ending::input && !options.paced && run::first_live_source(plan) == plan::NodeId::none)
       control.outlive_reader();
   }
   const run::Summary summary =
@@ -158,8 +157,7 @@ void add_run_command(Command program) {
       .value_name("STREAM=FILE");
   arguments->shaping.add_to(command);
   arguments->input.add_to(command);
-  const Option realtime =
-      command.flag("--realtime", arguments->realtime, "Keep pace with the clock, until --duration or a signal");
+  const Option realtime = command.flag("--realtime", arguments->realtime, "Keep pace with the clock");
   command.flag("--allow-system", arguments->storing.allow_system, "Let rules run shell commands with DO SYSTEM");
   command.option("--threads", arguments->threads, "The most threads to use; by default, one for each core")
       .value_name("N")

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t most_digits = 19;
 
 constexpr std::pair<std::string_view, Fraction> units[] = {
-    {"", 1}, {"us", {1, 1'000'000}}, {"ms", {1, 1000}}, {"s", 1}, {"min", 60}, {"h", 3600}};
+    {"", 1}, {"us", {1, 1'000'000}}, {"ms", {1, 1000}}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86'400}};
 
 std::optional<Fraction> parse_number(std::string_view text) {
   Fraction::Term numerator = 0;

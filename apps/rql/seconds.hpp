@@ -8,7 +8,7 @@
 
 namespace rql::cli {
 
-/// Reads "90", "1.5" or "1/360", exactly, with an optional unit: us, ms, s, min or h. None for any other text.
+/// Reads "90", "1.5" or "1/360", exactly, with an optional unit: us, ms, s, min, h or d. None for any other text.
 std::optional<Fraction> parse_seconds(std::string_view text);
 
 } // namespace rql::cli

@@ -69,7 +69,9 @@ ServedRun::ServedRun(std::shared_ptr<const plan::Plan> plan, const Services& ser
   const bool stores = options.storing.has_value();
   run_.emplace(*plan_, services.deployment, std::move(options), services.report, control);
   for (const run::Target& target : run_->computation().targets)
-    if (stores && target.own.first != target.origin) late_starts_[target.node] = target.own.first;
+    if (const std::int64_t first = stores ? target.own.first : target.origin;
+        first != plan_->integer(target.node, Key::origin))
+      late_starts_[target.node] = first;
 }
 
 Fraction ServedRun::reached() const {

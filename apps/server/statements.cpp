@@ -29,6 +29,11 @@ std::string_view directive_at(std::string_view text, const Token& token, syntax:
   case Symbol::default_: return ahead.next().symbol == Symbol::volatile_ ? "DEFAULT VOLATILE" : "";
   default: break;
   }
+  if (syntax::equal_ignoring_case(spelling(text, token), "START")) {
+    const Token next = ahead.next();
+    return next.symbol == Symbol::string || syntax::equal_ignoring_case(spelling(text, next), "MIDNIGHT") ? "START"
+                                                                                                          : "";
+  }
   for (const std::string_view word : {"LET", "VAR"})
     if (syntax::equal_ignoring_case(spelling(text, token), word) && ahead.next().symbol == Symbol::name &&
         (ahead.next().symbol == Symbol::equal || token.starts_line))

@@ -17,7 +17,7 @@ struct Declaration {
   std::string path;
   /// What follows the path, as in " ONESHOT".
   std::string options = {};
-  /// The options of its WITH clause. `format` and `baud` are the host's, and the rest are the reader's.
+  /// The options of its WITH clause. `format`, `baud` and `start` are the host's, and the rest are the reader's.
   WrittenOptions with = {};
   /// More of that clause, as a reader spelt it.
   std::string suggested = {};

@@ -25,13 +25,19 @@ bool has_options(const RqlSource& source) { return source.size > offsetof(RqlSou
 
 constexpr RqlOption baud{sizeof(RqlOption), "baud", RQL_VALUE_INTEGER, "", "a serial port's speed, in bits a second"};
 
+std::span<const RqlOption* const> own_options(const Reader& reader) {
+  const RqlSource& source = reader.descriptor();
+  return items_of(has_options(source) ? source.options : nullptr);
+}
+
 /// Leaves out those that are the host's, once they are checked.
-WrittenOptions options_for_reader(const Declaration& declaration) {
+WrittenOptions options_for_reader(const Declaration& declaration, const Reader* reader) {
+  const bool states_start = stated_start(declaration, reader).has_value();
   WrittenOptions rest;
   for (const WrittenOption& each : declaration.with) {
     if (each.name == baud.name) {
       typed_options("a port", std::array{&baud}, {each}, {});
-    } else if (each.name != "format") {
+    } else if (each.name != "format" && !(each.name == "start" && states_start)) {
       rest.push_back(each);
     }
   }
@@ -54,10 +60,18 @@ bool Reader::takes_live_bytes() const {
 }
 
 Options Reader::options_in(const Declaration& declaration) const {
-  const RqlSource& source = descriptor();
-  return typed_options(fmt::format("the reader '{}'", source.name),
-                       items_of(has_options(source) ? source.options : nullptr), options_for_reader(declaration),
-                       {declaration.path});
+  return typed_options(fmt::format("the reader '{}'", descriptor().name), own_options(*this),
+                       options_for_reader(declaration, this), {declaration.path});
+}
+
+std::optional<Time> stated_start(const Declaration& declaration, const Reader* reader) {
+  const WrittenOption* const option = declaration.find("start");
+  const auto is_start = [&](const RqlOption* own) { return own->name == option->name; };
+  if (option == nullptr || (reader != nullptr && std::ranges::any_of(own_options(*reader), is_start)))
+    return std::nullopt;
+  if (const std::optional<Time> start = parse_time(option->text)) return start;
+  throw Error(Fault::plan, fmt::format("the start '{}' is not a time", abridged(option->text)), option->place,
+              {"give a date in ISO 8601, as in '2024-03-01T09:00' or '2024-03-01T09:00+01:00', or seconds, as in 2.5"});
 }
 
 Reader reader_of(const RqlSource& descriptor, const std::string& library) {
@@ -73,9 +87,10 @@ const Reader* Readers::choose(const Declaration& declaration) const {
   if (declaration.with.empty()) return reader;
   if (reader != nullptr) {
     reader->options_in(declaration);
-  } else if (const WrittenOptions rest = options_for_reader(declaration); !rest.empty()) {
+  } else if (const WrittenOptions rest = options_for_reader(declaration, nullptr); !rest.empty()) {
     throw Error(Fault::plan, fmt::format("a plain text or binary source has no option '{}'", abridged(rest[0].name)),
-                rest[0].place, {"it takes 'format' and 'baud'; format = 'csv' reads a table, whatever its name"});
+                rest[0].place,
+                {"it takes 'format', 'baud' and 'start'; format = 'csv' reads a table, whatever its name"});
   }
   return reader;
 }

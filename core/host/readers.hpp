@@ -8,6 +8,7 @@
 
 #include <rql/abi/source.h>
 
+#include "core/base/clock.hpp"
 #include "core/host/declaration.hpp"
 #include "core/host/format_table.hpp"
 
@@ -30,6 +31,10 @@ struct Reader {
   /// A value for each of its options that has one. Throws Error(Fault::plan) at one that is unknown or ill-typed.
   Options options_in(const Declaration& declaration) const;
 };
+
+/// What the `start` option says, unless the reader, which may be null, has one of its own by that name. Throws
+/// Error(Fault::plan) if it is no time.
+std::optional<Time> stated_start(const Declaration& declaration, const Reader* reader);
 
 /// The entry of a library that is already loaded, with the name and extensions that it claims itself.
 Reader reader_of(const RqlSource& descriptor, const std::string& library);

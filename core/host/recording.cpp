@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 #include <rql/limits.hpp>
 
+#include "core/base/limits.hpp"
 #include "core/host/file_plugins.hpp"
 #include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
@@ -104,6 +105,19 @@ public:
   std::span<const char* const> other_files() const { return items_of(header_.other_files); }
   const Declaration& declared() const { return declared_; }
 
+  Timing timing() const {
+    Timing timing{checked(header_.start), header_.first_index};
+    if (timing.first_index < 0 || timing.first_index > limits::records) blame("its first index is out of range");
+    if (header_.stretches == nullptr || !timing.start) return timing;
+    for (const RqlStretch& stretch : std::span(header_.stretches, header_.stretch_count)) {
+      const std::int64_t least = timing.stretches.empty() ? timing.first_index : timing.stretches.back().index;
+      if (stretch.index < least || stretch.index > limits::records || stretch.time.kind == RQL_TIME_NONE)
+        blame("its stretches are out of order, or lack a time");
+      timing.stretches.push_back({stretch.index, *checked(stretch.time)});
+    }
+    return timing;
+  }
+
   std::vector<Declaration> suggestions() const {
     std::vector<Declaration> all;
     for (const RqlHeader* header = &header_; header != nullptr; header = header->next) {
@@ -134,6 +148,14 @@ public:
   }
 
 private:
+  std::optional<Time> checked(const RqlTime& time) const {
+    constexpr std::int32_t day = 86'400;
+    if (time.kind > RQL_TIME_ZONED || time.nanoseconds < 0 || time.nanoseconds >= Time::nanoseconds_per_second ||
+        time.utc_offset <= -day || time.utc_offset >= day)
+      blame("its header has a malformed time");
+    return detail::time_from_abi(time);
+  }
+
   void check_header(const RqlHeader& header) const {
     if (header.slots == nullptr || header.slot_count == 0) blame("its header has no slots");
     for (const RqlSlot& slot : std::span(header.slots, header.slot_count))
@@ -258,6 +280,8 @@ Recording::Recording(Recording&&) noexcept = default;
 Recording::~Recording() = default;
 
 std::optional<std::int64_t> Recording::size() const { return file_->records(); }
+
+Timing Recording::timing() const { return file_->timing(); }
 
 std::vector<std::string> Recording::other_files() const {
   return {file_->other_files().begin(), file_->other_files().end()};

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "core/base/clock.hpp"
 #include "core/base/diagnostic.hpp"
 #include "core/host/readers.hpp"
 #include "core/value/records.hpp"
@@ -29,6 +30,13 @@ struct Surroundings {
   Receive receive = {};
 };
 
+/// When a source's records were taken. RqlHeader explains the members.
+struct Timing {
+  std::optional<Time> start = {};
+  std::int64_t first_index = 0;
+  std::vector<ClockStretch> stretches = {};
+};
+
 /// One thread uses it at a time. Threads that want different stretches each open their own.
 class Recording {
 public:
@@ -39,6 +47,8 @@ public:
 
   /// The number of records, if the header gives it.
   std::optional<std::int64_t> size() const;
+
+  Timing timing() const;
 
   /// The paths of the files that the reader uses besides the declared one.
   std::vector<std::string> other_files() const;

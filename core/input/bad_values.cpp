@@ -35,6 +35,7 @@ void BadValues::warn(Diagnostic doubt) const {
 
 void BadValues::settle(std::int64_t before) {
   const std::lock_guard lock(mutex_);
+  before -= shift_;
   if (unsettled_.size() > 2 * kept_when_last_settled_) {
     std::erase_if(unsettled_, [&](const auto& entry) { return entry.second < before; });
     kept_when_last_settled_ = unsettled_.size();

@@ -30,6 +30,8 @@ public:
   void warn(Diagnostic doubt) const;
   /// No record below this index will be read again, so a bad value before it that is the first can be reported.
   void settle(std::int64_t before);
+  /// Says that the indices given to settle() are so much higher than the records' numbers in their file.
+  void set_shift(std::int64_t shift) { shift_ = shift; }
 
   /// Where warnings and notes go.
   const Report& report() const { return report_; }
@@ -46,6 +48,7 @@ private:
   Report report_;
   std::mutex mutex_;
   std::int64_t count_ = 0;
+  std::int64_t shift_ = 0;
   /// The record of each value that might be met again.
   std::unordered_map<std::int64_t, std::int64_t> unsettled_;
   std::size_t kept_when_last_settled_ = 0;

@@ -52,6 +52,9 @@ DeclaredSource::DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBa
     : bad_values_(on_bad_value, report), reading_{std::move(declaration), at_end, on_bad_value, bad_values_, threads},
       source_(supplied ? std::move(supplied) : open(readers)),
       only_record_(read_only_record(*source_, reading_.declaration.schema)), repeats_(at_end == AtEnd::wrap) {
+  if (const std::optional<Time> start = source_->start()) timing_ = {start};
+  if (const host::Declaration& declared = reading_.declaration; declared.find("start") != nullptr)
+    if (const std::optional<Time> start = host::stated_start(declared, readers.choose(declared))) timing_ = {start};
   // Taps with one value too many must not be used for a whole run before that is noticed.
   if (only_record_ && on_bad_value == OnBadValue::stop) source_->check_end();
   if (at_end != AtEnd::stop) source_ = continued(std::move(source_), reading_.declaration.schema, at_end);
@@ -69,7 +72,7 @@ std::unique_ptr<Source> DeclaredSource::open(const host::Readers& readers) {
     // Such a reader opens the path itself, but a port must still be made raw for it.
     if (struct stat status{}; ::stat(declared.path.c_str(), &status) == 0 && S_ISCHR(status.st_mode))
       device_.emplace(File(declared.path), declared, false);
-    return recorded(*reader, reading_, other_files_);
+    return recorded(*reader, reading_, other_files_, timing_);
   }
   File file(declared.path);
   if (reader != nullptr) return live_lines(*reader, std::move(file), reading_);
@@ -81,6 +84,15 @@ std::optional<std::int64_t> DeclaredSource::file_length() const {
   if (const std::optional<std::int64_t> length = source_->file_length()) return length;
   const Supply supply = source_->reach(0);
   return supply.ended ? std::optional(supply.count) : std::nullopt;
+}
+
+void DeclaredSource::place(const Placement& placement) {
+  if (placement.shift == 0 && placement.origin == 0 && placement.meeting < 0) return;
+  shift_ = placement.shift;
+  bad_values_.set_shift(shift_);
+  source_ = placed(std::move(source_), placement);
+  // If it ends too soon, the run had better not begin. One that is read in order can tell only when it gets there.
+  if (placement.meeting >= 0 && !source_->is_sequential()) source_->reach(placement.meeting + 1);
 }
 
 void DeclaredSource::repeat() {

@@ -25,7 +25,13 @@ public:
   Source& source() const { return *source_; }
   BadValues& bad_values() { return bad_values_; }
 
-  /// The records in its file, once the end of that has been met.
+  const host::Timing& timing() const { return timing_; }
+  /// Gives its records other indices. It comes before any is read for the run.
+  void place(const Placement& placement);
+  /// The index of its file's first record.
+  std::int64_t shift() const { return shift_; }
+
+  /// The index at which its file ends, once that end has been met.
   std::optional<std::int64_t> file_length() const;
   /// The record of a file that has exactly one.
   const std::optional<Batch>& only_record() const { return only_record_; }
@@ -40,6 +46,8 @@ private:
   BadValues bad_values_;
   Reading reading_;
   std::vector<std::string> other_files_;
+  host::Timing timing_;
+  std::int64_t shift_ = 0;
   /// Kept open for a reader that opens it by its path.
   std::optional<Feed> device_;
   std::unique_ptr<Source> source_;

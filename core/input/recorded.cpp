@@ -89,6 +89,7 @@ public:
   }
 
   std::vector<std::string> other_files() const { return recording_.other_files(); }
+  host::Timing timing() const { return recording_.timing(); }
 
   std::optional<std::int64_t> file_length() const override { return file_length_; }
 
@@ -134,9 +135,10 @@ private:
 } // namespace
 
 std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
-                                 std::vector<std::string>& other_files) {
+                                 std::vector<std::string>& other_files, host::Timing& timing) {
   auto in_order = std::make_unique<InOrder>(reader, reading);
   other_files = in_order->other_files();
+  timing = in_order->timing();
   std::unique_ptr<Source> source;
   if (const std::optional<std::int64_t> length = in_order->length_if_it_jumps())
     source = std::make_unique<Jumping>(reader, reading, *length);

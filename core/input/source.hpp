@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include <rql/clock.hpp>
+
 #include "core/value/columns.hpp"
 
 namespace rql::input {
@@ -39,6 +41,8 @@ public:
   virtual Supply reach(std::int64_t wanted) = 0;
   virtual std::unique_ptr<Cursor> cursor() = 0;
 
+  /// When the first record was taken, if the caller who supplies the records knows.
+  virtual std::optional<Time> start() const { return std::nullopt; }
   /// A guess at its length, for showing progress; 0 if there is none.
   virtual double likely_length() const { return 0; }
   /// Whether it holds in memory what lies between release() and reach(), because it cannot be read again.

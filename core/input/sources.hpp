@@ -43,11 +43,24 @@ std::unique_ptr<Source> live_binary(File file, const Reading& reading);
 std::unique_ptr<Source> live_text(File file, const Reading& reading);
 /// The reader must take live bytes.
 std::unique_ptr<Source> live_lines(const host::Reader& reader, File file, const Reading& reading);
-/// Also tells which files the reader uses besides the declared one.
+/// Also tells which files the reader uses besides the declared one, and when the records were taken.
 std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
-                                 std::vector<std::string>& other_files);
+                                 std::vector<std::string>& other_files, host::Timing& timing);
 
 /// The source without an end: it wraps, or goes on with NULL records.
 std::unique_ptr<Source> continued(std::unique_ptr<Source> source, const value::Schema& schema, AtEnd at_end);
+
+/// Where a source lies among those that it is lined up with.
+struct Placement {
+  /// The file's record n has the index n + shift.
+  std::int64_t shift = 0;
+  /// The index of the first record that is not left out.
+  std::int64_t origin = 0;
+  /// An index that the source must have a record at, or -1, and the error if it ends before.
+  std::int64_t meeting = -1;
+  Diagnostic if_never_met = {};
+};
+
+std::unique_ptr<Source> placed(std::unique_ptr<Source> source, Placement placement);
 
 } // namespace rql::input

@@ -32,6 +32,8 @@ struct Computation {
   const plan::Plan& plan;
   std::vector<Target> targets;
   Sources sources;
+  /// The plan that the engine is given, if lining up the sources has moved some origins.
+  std::optional<plan::Plan> lined_up;
   engine::Program program;
   Extent extent;
   LiveInput live_input;

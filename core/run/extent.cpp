@@ -125,7 +125,7 @@ void Extent::update_ends() {
     for (const NodeId node : plan_.operands(plan_.root())) {
       const engine::StreamId stream = plan_.position(node);
       if (!is_stream(plan_.kind(node)) || plan_.kind(node) == Kind::substrate || is_held(plan_, node)) continue;
-      if (fed_by_constants_[stream] || ends[stream] == plan_.integer(node, Key::origin)) continue;
+      if (fed_by_constants_[stream] || ends[stream] == program_.first(stream)) continue;
       if (ends[stream] == endless) last.reset();
       if (last) last = std::max(*last, ends[stream] * plan_.fraction(node, Key::interval));
     }

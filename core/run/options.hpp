@@ -21,7 +21,7 @@ namespace rql::run {
 class Sink;
 
 enum class Ending {
-  /// Sources are read once, and each stream ends before its first record that needs a missing one.
+  /// Sources are read once, and each stream ends before its first record that needs a missing one, or at a limit.
   input,
   /// Sources go on for ever, as RQL says, so only a limit or a stop ends the run.
   limit,

@@ -4,6 +4,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/lining_up.hpp"
 #include "core/run/observer.hpp"
 
 namespace rql::run {
@@ -58,9 +59,10 @@ Fraction end_of_whole_run(const plan::Plan& plan, const pipeline::Deployment& de
                       .ticks = options.ticks,
                       .on_bad_value = options.on_bad_value,
                       .supply = options.supply};
-  const std::vector<Target> targets = choose_targets(plan, every_query(plan));
+  std::vector<Target> targets = choose_targets(plan, every_query(plan));
   Sources sources(plan, deployment.readers(), whole, targets, silence);
-  const engine::Program program(plan, deployment.functions(), {}, sources.constants());
+  const std::optional<plan::Plan> lined_up = line_up(plan, whole, sources, targets);
+  const engine::Program program(lined_up ? *lined_up : plan, deployment.functions(), {}, sources.constants());
   Extent extent(plan, whole, targets, sources, program);
   if (extent.stop() && options.ending == Ending::limit) return *extent.stop();
   for (Sources::Entry& entry : sources) entry.source().release(engine::endless);

@@ -133,8 +133,9 @@ std::vector<Summary::Count> Run::wrapped_sources() const {
   const std::vector<engine::Range> used = computation_.records_used();
   for (const Sources::Entry& entry : computation_.sources) {
     if (used[entry.stream].empty() || plan_.has(plan_.operands(plan_.root())[entry.stream], Key::oneshot)) continue;
-    if (const std::int64_t length = entry.file_length().value_or(0); length > 0 && used[entry.stream].end > length)
-      wrapped.push_back({entry.declaration().stream, length});
+    if (const std::int64_t end = entry.file_length().value_or(entry.shift());
+        end > entry.shift() && used[entry.stream].end > end)
+      wrapped.push_back({entry.declaration().stream, end - entry.shift()});
   }
   return wrapped;
 }

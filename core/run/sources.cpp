@@ -16,9 +16,13 @@ using plan::NodeId;
 /// What one read hands to the engine, which is small enough to stay in the cache while the engine takes it apart.
 constexpr std::size_t read_bytes = 128 << 10;
 
-input::AtEnd at_end(const plan::Plan& plan, NodeId source, Ending ending) {
-  if (ending != Ending::limit) return input::AtEnd::stop;
-  return plan.has(source, Key::oneshot) ? input::AtEnd::nulls : input::AtEnd::wrap;
+input::AtEnd at_end(const plan::Plan& plan, NodeId source, const Options& options) {
+  const bool is_oneshot = plan.has(source, Key::oneshot);
+  if (options.ending == Ending::limit) return is_oneshot ? input::AtEnd::nulls : input::AtEnd::wrap;
+  if (options.ending != Ending::input || !options.paced || is_oneshot) return input::AtEnd::stop;
+  // By the clock, the time in which a FIFO has no writer is a gap, and another writer may come.
+  const std::string path = host::declaration_of(plan, source).path;
+  return input::is_live(path) && !input::is_standard_input(path) ? input::AtEnd::wrap : input::AtEnd::stop;
 }
 
 /// Points an error that has no place of its own at the declaration.
@@ -79,7 +83,7 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
     return;
   }
   Entry& entry =
-      entries_.emplace_back(std::move(declaration), at_end(plan, source, options.ending), options.on_bad_value, readers,
+      entries_.emplace_back(std::move(declaration), at_end(plan, source, options), options.on_bad_value, readers,
                             report, options.threads > 0 ? options.threads : usable_cores(), std::move(supplied));
   entry.stream = plan.position(source);
   entry.is_supplied = is_supplied;

@@ -34,7 +34,7 @@ constexpr auto word_habits = std::to_array<Habit>({
     {"RATIONAL", "a RATIONAL can be computed but not declared"},
     {"HZ KHZ", "a frequency is a plain number of hertz, and an interval is its inverse: 360 Hz is 1/360"},
     {"SEC SECS SECOND SECONDS MSEC NS MINS MINUTE MINUTES HR HOUR HOURS",
-     "the units of a duration are us, ms, s, min and h, as in 20ms"},
+     "the units of a duration are us, ms, s, min, h and d, as in 20ms"},
     {"IS", "to test for a missing value, write isnull(x) = 1"},
     {"BETWEEN", "write two comparisons, as in x >= 0 AND x <= 9"},
 });

@@ -1,6 +1,7 @@
-// STORAGE, SUBSTRAT, ROTATION and DEFAULT VOLATILE.
+// STORAGE, SUBSTRAT, ROTATION, START and DEFAULT VOLATILE.
 #include <fmt/core.h>
 
+#include "core/base/clock.hpp"
 #include "core/syntax/literals.hpp"
 #include "core/syntax/statements.hpp"
 
@@ -43,6 +44,22 @@ void StatementParser::parse_default_volatile() {
     error(whole, "DEFAULT VOLATILE must precede DECLARE, SELECT and RULE", {"move it to the top of the file"});
   }
   add_directive(whole, ":DEFAULT", "VOLATILE");
+}
+
+void StatementParser::parse_start() {
+  const Help help = {
+      "write START '2024-03-01T09:00', with Z or an offset such as +01:00 if need be, or START MIDNIGHT"};
+  const Location keyword = tokens_.take().location;
+  std::string value = "MIDNIGHT";
+  if (!tokens_.accept_word(value)) {
+    if (!tokens_.at(Symbol::string)) tokens_.fail("a date in single quotes, or MIDNIGHT", {}, help);
+    value = read_string(tokens_, "date");
+    if (!parse_date(value))
+      error(tokens_.previous().location, fmt::format("'{}' is not a date in ISO 8601", abridged(value, 40)), help);
+  }
+  const Location whole = tokens_.since(keyword);
+  if (directives_.contains(":START")) error(whole, "START may occur only once");
+  add_directive(whole, ":START", value);
 }
 
 void StatementParser::add_directive(Location location, std::string_view name, std::string_view value) {

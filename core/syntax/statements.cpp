@@ -57,6 +57,7 @@ void StatementParser::dispatch() {
   default: break;
   }
   if (tokens_.at_word("LET")) return parse_let();
+  if (tokens_.at_word("START")) return parse_start();
   if (tokens_.at_word("VAR"))
     tokens_.fail_at(tokens_.current().location, "VAR is not supported", {variable_help, "for a constant, write LET"});
   tokens_.fail("DECLARE, SELECT, RULE, LET or a directive", statement_keywords, explain_leftover(tokens_));

@@ -32,6 +32,7 @@ private:
   // directives.cpp
   void parse_directive();
   void parse_default_volatile();
+  void parse_start();
   void add_directive(Location location, std::string_view name, std::string_view value);
   Profile profile_named(std::string_view name, bool in_any_case) const;
 

@@ -63,6 +63,7 @@ std::optional<Fraction> unit_of_time(std::string_view word) {
   if (word == "s") return Fraction(1);
   if (word == "min") return Fraction(60);
   if (word == "h") return Fraction(3600);
+  if (word == "d") return Fraction(86'400);
   return std::nullopt;
 }
 

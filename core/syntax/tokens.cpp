@@ -34,6 +34,10 @@ bool Tokens::at_statement() const {
   case Symbol::default_: return ahead().next().symbol == Symbol::volatile_;
   default: break;
   }
+  if (at_word("START")) {
+    const Token next = ahead().next();
+    return next.symbol == Symbol::string || equal_ignoring_case(text(next), "MIDNIGHT");
+  }
   if (!at_word("LET") && !at_word("VAR")) return false;
   Lexer lexer = ahead();
   if (lexer.next().symbol != Symbol::name) return false;

@@ -6,6 +6,7 @@
 #include <rql/limits.hpp>
 #include <rql/names.hpp>
 
+#include "core/base/clock.hpp"
 #include "core/host/constants.hpp"
 #include "core/pipeline/verifier/calls.hpp"
 #include "core/pipeline/verifier/signatures.hpp"
@@ -265,8 +266,11 @@ private:
 void check_directive(const plan::Plan& plan, NodeId directive) {
   require_text_value(plan, directive);
   const std::string_view name = plan::name(plan, directive);
-  if (name != ":STORAGE" && name != ":SUBSTRAT" && name != ":ROTATION" && name != ":DEFAULT")
+  if (name != ":STORAGE" && name != ":SUBSTRAT" && name != ":ROTATION" && name != ":DEFAULT" && name != ":START")
     fail(plan, directive, always, "there is no directive '{}'", abridged(name));
+  if (const std::string_view value = plan.text(directive, Key::value);
+      name == ":START" && value != "MIDNIGHT" && !parse_date(value))
+    fail(plan, directive, always, "START has '{}', which is no date", abridged(value));
 }
 
 } // namespace
