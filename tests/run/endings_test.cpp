@@ -41,10 +41,18 @@ TEST_CASE("a file of one record is a constant") {
   }
 }
 
-TEST_CASE("with a duration sources wrap, unless they are ONESHOT") {
+TEST_CASE("a file ends, however long the run may last") {
+  const Bench bench("DECLARE v INTEGER STREAM a, 1/1000 FILE 'a.txt'\nSELECT v STREAM x FROM a\n");
+  for (const char* mode : {"--duration 1d", "--realtime", "--realtime --duration 1h"})
+    CHECK(bench.printed("x", mode) == "0:1 1:2 2:3 3:4 4:5 5:6");
+  CHECK(bench.printed("x", "--duration 2ms") == "0:1 1:2");
+  CHECK(bench.run("rql run q.rql --loop").code == 2);
+}
+
+TEST_CASE("under --loop sources wrap, unless they are ONESHOT") {
   const Bench bench(copy + "DECLARE v INTEGER STREAM once, 1/2 FILE 'a.txt' ONESHOT\nSELECT v STREAM y FROM once");
-  CHECK(bench.printed("x", "--duration 4.25") == "0:1 1:2 2:3 3:4 4:5 5:6 6:1 7:2");
-  CHECK(bench.printed("y", "--duration 7/2") == "0:1 1:2 2:3 3:4 4:5 5:6 6:");
+  CHECK(bench.printed("x", "--loop --duration 4.25") == "0:1 1:2 2:3 3:4 4:5 5:6 6:1 7:2");
+  CHECK(bench.printed("y", "--loop --duration 7/2") == "0:1 1:2 2:3 3:4 4:5 5:6 6:");
   CHECK(bench.printed("x", "--duration 0").empty());
   for (const char* bad : {"1/0", "abc", "=-1", "5x", "1.2.3", "99999999999999999999", "''", "."})
     CHECK(bench.run(format("rql run q.rql --duration{}{}", bad[0] == '=' ? "" : " ", bad)).code == 2);
@@ -52,7 +60,7 @@ TEST_CASE("with a duration sources wrap, unless they are ONESHOT") {
 
 TEST_CASE("time stays exact far beyond 2^31 seconds") {
   const Bench bench("DECLARE v INTEGER STREAM a, 1/3 FILE 'a.txt'\nSELECT v STREAM x FROM a\n");
-  CHECK(bench.printed("x", "--duration 1000000000000 --part 1000000000000/1000000000000") ==
+  CHECK(bench.printed("x", "--loop --duration 1000000000000 --part 1000000000000/1000000000000") ==
         "2999999999997:4 2999999999998:5 2999999999999:6");
   CHECK_CONTAINS(bench.run("rql run q.rql --duration 9000000000000000000").err, "2^62");
 }

@@ -14,8 +14,8 @@ TEST_CASE("paced and unpaced runs store the same bytes") {
                                 "SELECT * STREAM mixed FROM a#b\n"
                                 "RULE peak ON x WHEN x[0] = 6 DO DUMP -2 TO 3 RETENTION 4\n");
   bench.write("b.txt", "0.1 NULL 2.5 -7 1e10 3 4");
-  bench.output(
-      "rql run q.rql --duration 1/5 --storage unpaced && rql run q.rql --duration 1/5 --realtime --storage paced");
+  bench.output("rql run q.rql --loop --duration 1/5 --storage unpaced && rql run q.rql --loop --duration 1/5 "
+               "--realtime --storage paced");
   CHECK(bench.output("diff -r -x '*.json' unpaced paced").empty());
   CHECK(bench.read("paced/x").size() == 200 * 4);
 }
@@ -23,15 +23,15 @@ TEST_CASE("paced and unpaced runs store the same bytes") {
 TEST_CASE("a paced run shows a record when it is due, and not the next one") {
   const Bench bench(fast_copy +
                     "DECLARE v INTEGER STREAM yearly, 31536000 FILE 'a.txt'\nSELECT v STREAM y FROM yearly\n");
-  bench.output("rql run q.rql --realtime --print x --format jsonl >lines & " + until("grep -q '\"index\":20,' lines") +
-               "kill $!; wait $!");
+  bench.output("rql run q.rql --loop --realtime --print x --format jsonl >lines & " +
+               until("grep -q '\"index\":20,' lines") + "kill $!; wait $!");
   CHECK(bench.read("x").size() == 4 * std::stoul(bench.output("wc -l <lines")));
   CHECK(bench.read("y").empty());
 }
 
 TEST_CASE("a signal ends a run cleanly while a source blocks") {
   for (const char* signal : {"INT", "TERM", "HUP"})
-    for (const char* command : {"rql run q.rql --print x >lines", "rql run q.rql --realtime --print x >lines"}) {
+    for (const char* command : {"rql run q.rql --print x >lines", "rql run q.rql --loop --realtime --print x >lines"}) {
       const Bench bench("DECLARE v BYTE STREAM a, 1/1000 FILE 'feed'\nSELECT v+0 STREAM x FROM a\n");
       bench.output(
           format("mkfifo feed; exec 3<>feed; printf abc >&3; env --default-signal {} & {} kill -{} $!; wait $!",
@@ -43,7 +43,7 @@ TEST_CASE("a signal ends a run cleanly while a source blocks") {
 TEST_CASE("a signal ends a run whose output is not being read") {
   const Bench bench(fast_copy);
   CHECK(bench
-            .run("mkfifo out; exec 3<>out; rql run q.rql --duration 1000000000 --print x >out & " +
+            .run("mkfifo out; exec 3<>out; rql run q.rql --loop --duration 1000000000 --print x >out & " +
                  std::string("read -n1 <&3; kill $!; wait $!"))
             .code == 1);
 }
@@ -51,7 +51,7 @@ TEST_CASE("a signal ends a run whose output is not being read") {
 TEST_CASE("interrupting a run on files leaves the last results") {
   const Bench bench(fast_copy);
   bench.output("rql run q.rql");
-  const Outcome outcome = bench.run("mkfifo out; rql run q.rql --duration 1000000000 --print x >out & run=$!; "
+  const Outcome outcome = bench.run("mkfifo out; rql run q.rql --loop --duration 1000000000 --print x >out & run=$!; "
                                     "{ read; kill $run; cat >/dev/null; } <out; wait $run");
   CHECK(outcome.code == 1);
   CHECK_CONTAINS(outcome.err, "interrupted");
@@ -74,19 +74,19 @@ TEST_CASE("a signal before a FIFO's first record leaves the last results") {
 
 TEST_CASE("a closed output pipe ends a run cleanly") {
   const Bench bench(fast_copy);
-  for (const char* mode : {"--realtime", "--duration 1000000000"})
+  for (const char* mode : {"--loop --realtime", "--loop --duration 1000000000"})
     CHECK(bench.output(format("set -o pipefail; rql run q.rql {} --print x --format csv | head -2", mode)) ==
           "index,x_0\n0,1\n");
 
   SUBCASE("with the summary in the same pipe") {
-    CHECK(bench.run("set -o pipefail; rql run q.rql --realtime --print x 2>&1 | head -2").code == 0);
+    CHECK(bench.run("set -o pipefail; rql run q.rql --loop --realtime --print x 2>&1 | head -2").code == 0);
   }
   SUBCASE("and a fragment neither replaces whole results nor costs a DISPOSABLE source") {
-    bench.output(
-        "rql run q.rql; sed -i '1s/$/ DISPOSABLE/' q.rql; rql run q.rql --duration 1000000000 --print x | head -1");
+    bench.output("rql run q.rql; sed -i '1s/$/ DISPOSABLE/' q.rql; rql run q.rql --loop --duration 1000000000 --print "
+                 "x | head -1");
     CHECK(bench.integers("x") == "1 2 3 4 5 6");
     bench.output("echo \"RULE r ON x WHEN x[0] = 9 DO SYSTEM 'true'\" >>q.rql; "
-                 "rql run q.rql --duration 1000000000 --allow-system --print x | head -1");
+                 "rql run q.rql --loop --duration 1000000000 --allow-system --print x | head -1");
     CHECK(bench.read("a.txt") == "1 2 3 4 5 6\n");
   }
   SUBCASE("but a run on files still stores everything") {

@@ -115,7 +115,7 @@ TEST_CASE("verifying a sound plan finds nothing and writes nothing") {
   const Bench bench("");
   bench.write("q.rql", prepare(bench, "a.txt", 1'000));
   CHECK_CONTAINS(bench.output("rql verify q.rql"), "same     deduplicateSubstrats");
-  CHECK_CONTAINS(bench.output("rql verify q.rql --duration 10"), "no optional pass changes a value");
+  CHECK_CONTAINS(bench.output("rql verify q.rql --loop --duration 10"), "no optional pass changes a value");
   CHECK(bench.output("ls -A | xargs") == "a.txt b.txt q.rql\n");
 }
 

@@ -144,7 +144,7 @@ TEST_CASE("an addition that is far slower than real time is dropped") {
   const Station station("DECLARE v INTEGER STREAM a, 1/100 FILE 'a.txt'\nSELECT v STREAM q FROM a\n");
   station.write("a.txt", "1 2 3");
   CHECK(station.script(R"sh(
-    rql run q.rql --realtime --serve lab 2>said & server=$!; await is_up
+    rql run q.rql --loop --realtime --serve lab 2>said & server=$!; await is_up
     xqry -a "DECLARE x DOUBLE STREAM fast, 1/20000 FILE 'a.txt'"
     xqry -a 'SELECT bandpower(x, 0, 1 : 16384) STREAM costly FROM fast'
     await grep -q "'costly' is dropped" said

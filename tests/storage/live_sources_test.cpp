@@ -320,7 +320,7 @@ TEST_CASE("a paced run goes on while nothing reads what it prints") {
   box.write("a.txt", "1 2 3");
   box.write("p.rql", copy_of("FILE 'a.txt'", "1/200000"));
   const Outcome outcome =
-      box.run("mkfifo out; exec 3<>out; rql run p.rql --realtime --duration 1/2 --print x --format jsonl >out");
+      box.run("mkfifo out; exec 3<>out; rql run p.rql --loop --realtime --duration 1/2 --print x --format jsonl >out");
   CHECK(outcome.code == 0);
   CHECK(box.read("x").size() == 400'000);
   CHECK_CONTAINS(outcome.err, "printing dropped");
@@ -357,7 +357,7 @@ TEST_CASE("a live run whose directory is deleted ends with an error") {
   box.write("a.txt", "1 2 3");
   box.write("p.rql", copy_of("FILE 'a.txt'"));
   const Outcome outcome =
-      box.run("rql run p.rql --realtime --storage out & " + until_true("test -s out/x") + "rm -r out; wait $!");
+      box.run("rql run p.rql --loop --realtime --storage out & " + until_true("test -s out/x") + "rm -r out; wait $!");
   CHECK(outcome.code == 1);
   CHECK_CONTAINS(outcome.err, "deleted or moved");
 }
@@ -377,9 +377,9 @@ TEST_CASE("a DISPOSABLE file goes only if it is the one that was read, to its en
   };
   const std::string copy = "SELECT v STREAM x FROM a\n";
   CHECK_FALSE(is_kept(copy, ""));
-  CHECK_FALSE(is_kept(copy, "--duration 5"));
+  CHECK_FALSE(is_kept(copy, "--loop --duration 5"));
   CHECK_FALSE(is_kept("SELECT * STREAM x FROM a@(2,2)", ""));
-  CHECK(is_kept(copy, "--duration 4"));
+  CHECK(is_kept(copy, "--loop --duration 4"));
   CHECK(is_kept("SELECT v+w STREAM x FROM a+b", ""));
   CHECK(is_kept("SELECT w STREAM x FROM b", ""));
   CHECK(is_kept(copy + "RULE r ON x WHEN x[0] = 2 DO SYSTEM 'cp b.txt new; mv new a.txt'", ""));
@@ -391,8 +391,8 @@ TEST_CASE("the summary says which sources started again") {
   box.write("p.rql", copy_of("FILE 'a.txt'", "1") +
                          "DECLARE k INTEGER STREAM taps, 1 FILE 'k.txt'\nSELECT k STREAM y FROM taps");
   box.output("echo 1 2 3 >a.txt; echo 5 >k.txt");
-  CHECK_FALSE(contains(box.run("rql run p.rql --duration 3").err, "started again"));
-  const std::string summary = box.run("rql run p.rql --duration 4").err;
+  CHECK_FALSE(contains(box.run("rql run p.rql --loop --duration 3").err, "started again"));
+  const std::string summary = box.run("rql run p.rql --loop --duration 4").err;
   CHECK_CONTAINS(summary, "s: the source ended after 3 records, and started again");
   CHECK_FALSE(contains(summary, "taps:"));
 }

@@ -29,11 +29,12 @@ TEST_CASE("after kill -9 a staged run has left the old results, and the next one
   const Sandbox box;
   write_plan(box);
   box.output("rql run p.rql");
-  box.run("rql run p.rql --duration 1000000 & until test -s out/.rql-*/z.bin || ! kill -0 $!; do :; done; kill -9 $!; "
+  box.run("rql run p.rql --loop --duration 1000000 & until test -s out/.rql-*/z.bin || ! kill -0 $!; do :; done; kill "
+          "-9 $!; "
           "wait");
   CHECK_CONTAINS(listing(box.path("out")), ".journal");
   CHECK(box.output("rql cat z --storage out --data out/z.bin --format csv") == "index,z_0\n0,2\n1,\n2,6\n");
-  box.output("rql run p.rql --duration 1");
+  box.output("rql run p.rql --loop --duration 1");
   CHECK(listing(box.path("out")) ==
         "y y.desc y.meta y.rql.json y.shadow z.bin z.bin.meta z.bin.shadow z.desc z.rql.json");
   CHECK(checked_count(box) == 1000);
@@ -43,7 +44,7 @@ TEST_CASE("a live run keeps a second one out, can be read meanwhile, and leaves 
   const Sandbox box;
   write_plan(box);
   const Outcome outcome =
-      box.run("rql run p.rql --realtime & until test -s out/y || ! kill -0 $!; do sleep 0.01; done\n"
+      box.run("rql run p.rql --loop --realtime & until test -s out/y || ! kill -0 $!; do sleep 0.01; done\n"
               "rql run p.rql; echo $?; xretractor p.rql -k -m 2; echo $?\n"
               "rql cat out/y --first 1 --format csv; kill -9 $!; wait");
   CHECK(outcome.out == "1\n71\nindex,y_0\n0,1\n");
@@ -55,7 +56,7 @@ TEST_CASE("a write that the system refuses is reported, and costs a staged run n
   const Sandbox box;
   write_plan(box);
   box.output("rql run p.rql");
-  const Outcome staged = box.run("ulimit -f 64; rql run p.rql --duration 100");
+  const Outcome staged = box.run("ulimit -f 64; rql run p.rql --loop --duration 100");
   CHECK(staged.code == 1);
   CHECK_CONTAINS(staged.err, "cannot write 'out/");
   CHECK_FALSE(contains(listing(box.path("out")), ".rql-"));
@@ -77,7 +78,7 @@ TEST_CASE("on a real disk that fills up, the old results stay" * doctest::skip()
     return;
   }
   const Outcome outcome =
-      box.run(on_small_disk + "rql run p.rql; rql run p.rql --duration 2000; echo $?; ls -A out | wc -l;"
+      box.run(on_small_disk + "rql run p.rql; rql run p.rql --loop --duration 2000; echo $?; ls -A out | wc -l;"
                               "rql cat out/y --format csv'");
   CHECK(outcome.out == "1\n10\nindex,y_0\n0,1\n1,\n2,3\n");
   CHECK_CONTAINS(outcome.err, "No space left on device");
@@ -87,9 +88,9 @@ TEST_CASE("a large file has the same bytes on a memory file system as on any oth
   const Sandbox box;
   box.write("in.txt", "1 2 3 4 5 6 7");
   box.write("p.rql", "DECLARE v INTEGER STREAM x, 1/1000 FILE 'in.txt'\nSELECT v, v+1, v+2 STREAM y FROM x\n");
-  box.output("rql run p.rql --duration 601 --storage here --threads 1");
+  box.output("rql run p.rql --loop --duration 601 --storage here --threads 1");
   box.output("there=$(mktemp -dp /dev/shm) && trap 'rm -r $there' EXIT &&"
-             "rql run p.rql --duration 601 --storage $there --threads 3 && diff -r here $there");
+             "rql run p.rql --loop --duration 601 --storage $there --threads 3 && diff -r here $there");
   CHECK(box.read("here/y").size() == 601'000 * 12);
 }
 
