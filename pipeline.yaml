@@ -41,8 +41,15 @@ passes:
   - applyCapacitiesToStreams
   - topologicalSort
 
-# Each of these libraries holds a family of functions: see docs/functions.md.
-functions: [basics, values, statistics, filters, tracking, resampling, spectra]
+# A library is loaded when a query first calls a function that it provides: see docs/functions.md.
+functions:
+  - basics
+  - {name: values, provides: [mod, log10, asin, acos, atan, atan2, hypot, pi, if, coalesce, least, greatest, index, time]}
+  - {name: statistics, provides: [count, first, last, sum, mean, rms, variance, stddev, skewness, kurtosis, median, quantile]}
+  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt]}
+  - {name: tracking, provides: [rising, holdoff, latch, ema, cumsum, previous, diff, ffill]}
+  - {name: resampling, provides: [interpolate, resample]}
+  - {name: spectra, provides: [bandpower, spectrum]}
 
 sources:
   - {name: csv, extensions: [.csv, .tsv]}

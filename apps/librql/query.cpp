@@ -38,6 +38,13 @@ std::map<std::string, std::string> pairs_in(const char* const* list) {
   return pairs;
 }
 
+pipeline::Choices choices_in(const RqlCompileOptions& options) {
+  pipeline::Choices choices{texts_in(options.overlays), texts_in(options.plugins), texts_in(options.disabled),
+                            texts_in(options.enabled), options.warnings_are_errors != 0};
+  if (options.manifest != nullptr) choices.manifests.insert(choices.manifests.begin(), options.manifest);
+  return choices;
+}
+
 SourceText source_text(std::string_view text, const char* name) {
   if (std::ssize(text) > limits::query_bytes)
     throw Error(Fault::syntax, fmt::format("the query is longer than the limit of {} MiB", limits::query_bytes >> 20));
@@ -53,11 +60,8 @@ RqlStreamKind kind_of(const plan::Plan& plan, plan::NodeId stream) {
 } // namespace
 
 Query::Query(std::string_view text, const RqlCompileOptions& options, const Report& report)
-    : constants_(pairs_in(options.constants)),
-      deployment_({.manifest = options.manifest != nullptr ? options.manifest : "",
-                   .plugins = texts_in(options.plugins),
-                   .disabled = texts_in(options.disabled)}),
-      plan_(pipeline::compile(deployment_, source_text(text, options.name), report,
+    : constants_(pairs_in(options.constants)), deployment_(pipeline::shared_deployment(choices_in(options))),
+      plan_(pipeline::compile(*deployment_, source_text(text, options.name), report,
                               {constants_, pairs_in(options.sources)})) {
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
     if (plan_.kind(node) != Kind::source && plan_.kind(node) != Kind::query) continue;

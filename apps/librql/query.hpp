@@ -17,7 +17,7 @@ class Query {
 public:
   Query(std::string_view text, const RqlCompileOptions& options, const Report& report);
 
-  const pipeline::Deployment& deployment() const { return deployment_; }
+  const pipeline::Deployment& deployment() const { return *deployment_; }
   const plan::Plan& plan() const { return plan_; }
   /// Those that the caller set.
   const std::map<std::string, std::string>& constants() const { return constants_; }
@@ -29,7 +29,7 @@ public:
 
 private:
   std::map<std::string, std::string> constants_;
-  pipeline::Deployment deployment_;
+  std::shared_ptr<const pipeline::Deployment> deployment_;
   plan::Plan plan_;
   std::vector<std::shared_ptr<const Stream>> streams_;
   std::unordered_map<std::string_view, std::size_t> positions_;

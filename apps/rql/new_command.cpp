@@ -51,7 +51,7 @@ bool is_taken(const NewArguments& arguments) {
   if (kind == "source") return deployment.readers().find("." + name) != nullptr;
   if (kind == "writer") return deployment.writers().find("." + name) != nullptr;
   const host::Function* const function = deployment.functions().find(name);
-  return function != nullptr && !function->yields;
+  return function != nullptr && !function->is_bundled;
 }
 
 void check_unclaimed(const NewArguments& arguments) {

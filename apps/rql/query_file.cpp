@@ -10,7 +10,6 @@
 #include "apps/common/console.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
-#include "core/syntax/parser.hpp"
 
 namespace rql::cli {
 namespace {
@@ -54,7 +53,8 @@ QueryFile open_query(const std::string& path, const pipeline::Deployment& deploy
                      const syntax::Overrides& overrides) {
   SourceText text = read_query(path);
   if (!is_saved_plan(text.text))
-    return {.plan = syntax::parse(std::move(text), report, overrides), .earlier = {.constants = overrides.constants}};
+    return {.plan = pipeline::parse(deployment, std::move(text), report, overrides),
+            .earlier = {.constants = overrides.constants}};
   plan::SavedPlan saved = plan::read_plan_json(text);
   syntax::apply_overrides(overrides, {}, saved.plan);
   const plan::Progress& progress = saved.progress;

@@ -13,6 +13,7 @@
 #include "apps/rql/query_file.hpp"
 #include "apps/rql/verify_random.hpp"
 #include "apps/rql/verify_report.hpp"
+#include "core/pipeline/manifest.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/sources.hpp"
 
@@ -60,8 +61,10 @@ std::string options_to_reproduce(const VerifyArguments& arguments) {
     options += fmt::format(" {} {}", option, shell_word(value));
   };
   const pipeline::Choices& choices = arguments.compiler.choices();
-  if (!choices.manifest.empty()) add("--pipeline", std::filesystem::absolute(choices.manifest).lexically_normal());
+  for (const std::string& name : choices.manifests)
+    add("--pipeline", std::filesystem::absolute(pipeline::manifest_path(name)).lexically_normal());
   for (const std::string& path : choices.plugins) add("--plugin", std::filesystem::absolute(path).lexically_normal());
+  for (const std::string& name : choices.enabled) add("--enable", name);
   for (const std::string& name : choices.disabled) add("--disable", name);
   for (const auto& [name, value] : arguments.changes.overrides().constants)
     add("--set", fmt::format("{}={}", name, value));

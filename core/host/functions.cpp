@@ -1,6 +1,9 @@
 #include "core/host/functions.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -203,43 +206,103 @@ Function checked_function(const RqlFunction& descriptor, const std::string& libr
 
 void Functions::add(const RqlFunction& descriptor, const std::string& library, Registration registration) {
   Function function = checked_function(descriptor, library);
-  const std::vector<std::string_view> names = names_of(descriptor);
   function.options = std::move(registration.options);
-  function.yields = registration.yields;
+  function.is_bundled = registration.is_bundled;
+  enter({descriptor.name, library, registration.is_bundled, std::move(function)}, names_of(descriptor),
+        registration.replace);
+}
 
-  if (function.yields && std::ranges::any_of(names, [&](std::string_view name) { return find(name) != nullptr; }))
-    return;
-  for (const std::string_view name : names)
-    if (const Function* const holder = find(name); holder != nullptr && holder->yields) remove(name);
-  const Function* const replaced = registration.replace ? find(descriptor.name) : nullptr;
-  for (const std::string_view name : names)
-    if (const Function* const holder = find(name); holder != nullptr && holder != replaced)
-      throw Error(Fault::configuration,
-                  fmt::format("function '{}' is registered twice: by '{}' and by '{}'", name, holder->library, library),
-                  {}, {"rename it, or ask for the replacement in a manifest"});
+void Functions::add_lazily(const std::vector<std::string>& names, const std::string& library, Registration registration,
+                           std::function<Function()> load) {
+  enter({names.front(), library, registration.is_bundled, {}, std::move(load), false},
+        std::vector<std::string_view>(names.begin(), names.end()), registration.replace);
+}
 
-  const std::size_t position = replaced != nullptr ? replaced - functions_.data() : functions_.size();
-  functions_.resize(std::max(functions_.size(), position + 1));
-  functions_[position] = std::move(function);
-  for (const std::string_view name : names) positions_[lower_case(name)] = position;
+void Functions::enter(Entry entry, std::span<const std::string_view> names, bool replace) {
+  const std::size_t position = entries_.size();
+  entries_.push_back(std::move(entry));
+  const Entry& added = entries_.back();
+  if (added.is_bundled) positions_[lower_case(std::string(bundled_prefix) + added.name)] = position;
+
+  if (const auto replaced = positions_.find(lower_case(added.name)); replace && replaced != positions_.end()) {
+    const std::size_t old = replaced->second;
+    give_up_name(old);
+    for (auto& [name, holder] : positions_)
+      if (holder == old && !name.starts_with(bundled_prefix)) holder = position;
+  }
+  for (const std::string_view name : names) {
+    std::size_t& holder = positions_.try_emplace(lower_case(name), position).first->second;
+    if (holder == position) continue;
+    const Entry& other = entries_[holder];
+    if (other.is_bundled == added.is_bundled)
+      throw Error(
+          Fault::configuration,
+          fmt::format("function '{}' is registered twice: by '{}' and by '{}'", name, other.library, added.library), {},
+          {"rename it, or ask for the replacement in a manifest"});
+    const std::size_t yielding = added.is_bundled ? position : std::exchange(holder, position);
+    if (lower_case(entries_[yielding].name) == lower_case(name)) give_up_name(yielding);
+  }
+}
+
+/// Calls are spelt with the function's `name`, which must therefore always lead back to it.
+void Functions::give_up_name(std::size_t position) {
+  Entry& entry = entries_[position];
+  if (entry.is_bundled && !entry.name.starts_with(bundled_prefix))
+    entry.function.name = entry.name.insert(0, bundled_prefix);
 }
 
 void Functions::remove(std::string_view name) {
-  const Function* const function = find(name);
-  if (function == nullptr) return;
-  const std::ptrdiff_t removed = function - functions_.data();
-  functions_.erase(functions_.begin() + removed);
-  std::erase_if(positions_, [&](const auto& entry) { return std::cmp_equal(entry.second, removed); });
-  for (auto& [other, position] : positions_) position -= std::cmp_greater(position, removed) ? 1 : 0;
+  const auto found = positions_.find(lower_case(name));
+  if (found == positions_.end()) return;
+  const std::size_t removed = found->second;
+  give_up_name(removed);
+  std::erase_if(positions_,
+                [&](const auto& each) { return each.second == removed && !each.first.starts_with(bundled_prefix); });
 }
 
 void Functions::set_options(std::string_view name, Options options) {
-  functions_[positions_.at(lower_case(name))].options = std::move(options);
+  if (find(name) == nullptr) return;
+  Entry& entry = entries_[positions_.at(lower_case(name))];
+  entry.function.options = std::move(options);
+  entry.load = nullptr;
+}
+
+bool Functions::is_bundled_lazily(std::string_view name) const {
+  const Entry& entry = entries_[positions_.at(lower_case(name))];
+  return entry.is_bundled && entry.load != nullptr;
 }
 
 const Function* Functions::find(std::string_view name) const {
   const auto found = positions_.find(lower_case(name));
-  return found == positions_.end() ? nullptr : &functions_[found->second];
+  if (found == positions_.end()) return nullptr;
+  const Entry& entry = entries_[found->second];
+  if (const std::atomic_ref is_loaded(entry.is_loaded); !is_loaded.load(std::memory_order_acquire)) {
+    static std::mutex loading;
+    const std::scoped_lock lock(loading);
+    if (!is_loaded) {
+      entry.function = entry.load();
+      entry.function.is_bundled = entry.is_bundled;
+      if (entry.name.starts_with(bundled_prefix)) entry.function.name = entry.name;
+    }
+    is_loaded.store(true, std::memory_order_release);
+  }
+  return &entry.function;
+}
+
+std::vector<std::string_view> Functions::names() const {
+  std::set<std::size_t> callable;
+  for (const auto& [name, position] : positions_)
+    if (!name.starts_with(bundled_prefix)) callable.insert(position);
+  std::vector<std::string_view> names;
+  names.reserve(callable.size());
+  for (const std::size_t position : callable) names.emplace_back(entries_[position].name);
+  return names;
+}
+
+std::vector<std::reference_wrapper<const Function>> Functions::all() const {
+  std::vector<std::reference_wrapper<const Function>> functions;
+  for (const std::string_view name : names()) functions.emplace_back(*find(name));
+  return functions;
 }
 
 Resolution resolve(const Function& function, std::span<const Shape> arguments, std::int64_t width) {

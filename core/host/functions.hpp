@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -42,7 +43,7 @@ struct Function {
   /// For people, as in "x, hz, order = 4"; may be empty.
   std::string arguments = {};
   Options options = {};
-  bool yields = false;
+  bool is_bundled = false;
 };
 
 /// Hands a prototype or an instance back to its function.
@@ -63,30 +64,58 @@ Function checked_function(const RqlFunction& descriptor, const std::string& libr
 struct Registration {
   /// It succeeds the function of the same name, if there is one, and inherits that one's aliases.
   bool replace = false;
-  /// It gives way to any other function that bears one of its names, whichever is added first.
-  bool yields = false;
+  /// It leaves each of its names to any function that is not bundled, whichever is added first.
+  bool is_bundled = false;
   /// Every option that it declares, with defaults filled in.
   Options options = {};
 };
 
+/// A bundled function answers to this prefix and its name, even if a site has taken that name or removed it.
+inline constexpr std::string_view bundled_prefix = "rql.";
+
+/// Names are in any letter case. Threads may share a table that is no longer added to.
 class Functions {
 public:
   /// Throws Error(Fault::configuration) if the descriptor is malformed, or if its name or an alias is taken.
   void add(const RqlFunction& descriptor, const std::string& library, Registration registration = {});
+
+  /// Adds a function whose library is loaded when it is first found. `names` are its name and then its aliases. `load`
+  /// gives what checked_function() does, with its options.
+  void add_lazily(const std::vector<std::string>& names, const std::string& library, Registration registration,
+                  std::function<Function()> load);
 
   /// By name or alias. Does nothing if there is none.
   void remove(std::string_view name);
 
   void set_options(std::string_view name, Options options);
 
-  /// By name or alias, in any letter case; null if there is none. Valid until the next add().
+  /// By name or alias; null if there is none. Valid until the next add(). It may load a library, and so throw.
   const Function* find(std::string_view name) const;
 
-  /// In the order in which they were added.
-  const std::vector<Function>& all() const { return functions_; }
+  /// Whether the name is that of a bundled function that is loaded only on first use.
+  bool is_bundled_lazily(std::string_view name) const;
+
+  /// Of those that a query can call, in the order in which they were added. Nothing is loaded.
+  std::vector<std::string_view> names() const;
+
+  /// Those functions themselves, all loaded.
+  std::vector<std::reference_wrapper<const Function>> all() const;
 
 private:
-  std::vector<Function> functions_;
+  struct Entry {
+    std::string name;
+    std::string library;
+    bool is_bundled = false;
+    /// If there is a `load`, this is empty until `is_loaded`.
+    mutable Function function = {};
+    std::function<Function()> load = {};
+    mutable bool is_loaded = true;
+  };
+
+  void enter(Entry entry, std::span<const std::string_view> names, bool replace);
+  void give_up_name(std::size_t position);
+
+  std::vector<Entry> entries_;
   std::map<std::string, std::size_t> positions_;
 };
 

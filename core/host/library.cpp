@@ -1,5 +1,6 @@
 #include "core/host/library.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -86,14 +87,30 @@ void check_plugin(const RqlPlugin* plugin) {
   if (plugin->failure != nullptr) throw Refusal{fmt::format("it failed to start: {}", abridged(plugin->failure, 400))};
 }
 
-Library contents_of(const RqlPlugin& plugin, const std::string& path) {
-  Library library{path, plugin.pass, items_of(plugin.functions), plugin.source};
-  if (plugin.size >= offsetof(RqlPlugin, version) + sizeof plugin.version) {
-    library.writer = plugin.writer;
-    if (plugin.version != nullptr) library.version = plugin.version;
-  }
-  if (library.pass == nullptr && library.source == nullptr && library.writer == nullptr && library.functions.empty())
+/// A descriptor has room for one of a kind, and for a list of more.
+template <class T>
+std::vector<const T*> gathered(const T* one, const T* const* more) {
+  std::vector<const T*> all;
+  if (one != nullptr) all.push_back(one);
+  for (const T* each : items_of(more)) all.push_back(each);
+  return all;
+}
+
+Library contents_of(const RqlPlugin& given, const std::string& path) {
+  RqlPlugin plugin{};
+  std::memcpy(&plugin, &given, std::min(given.size, sizeof plugin));
+  Library library{.path = path,
+                  .passes = gathered(plugin.pass, plugin.passes),
+                  .functions = items_of(plugin.functions),
+                  .sources = gathered(plugin.source, plugin.sources),
+                  .writers = gathered(plugin.writer, plugin.writers),
+                  .is_reentrant = plugin.table_version >= 3,
+                  .version = plugin.version != nullptr ? plugin.version : ""};
+  if (library.passes.empty() && library.functions.empty() && library.sources.empty() && library.writers.empty())
     throw Refusal{"it holds no pass, function or source reader, and no writer"};
+  // Such a pass counts on meeting the plan before the passes that tell a filter's call from a pure function's.
+  if (!library.passes.empty() && plugin.table_version < 2)
+    throw Refusal{"its pass was built for release 1.0", {"rebuild it against this release's SDK"}};
   return library;
 }
 
@@ -144,8 +161,9 @@ Library load_library(const std::string& path, const Place& mention) {
     const PluginCall call("plugin", "", path);
     const RqlPlugin* const plugin = start(open(path));
     check_plugin(plugin);
-    if (plugin->pass != nullptr) check_pass(*plugin->pass);
-    return contents_of(*plugin, path);
+    Library library = contents_of(*plugin, path);
+    for (const RqlPass* pass : library.passes) check_pass(*pass);
+    return library;
   } catch (const Refusal& refusal) {
     throw to_error(refusal, path, mention);
   }

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include <rql/abi/plugin.h>
 
@@ -13,10 +14,12 @@ namespace rql::host {
 /// What a library offers. It is never unloaded, so the descriptors stay valid for good.
 struct Library {
   std::string path;
-  const RqlPass* pass = nullptr;
+  std::vector<const RqlPass*> passes = {};
   std::span<const RqlFunction* const> functions = {};
-  const RqlSource* source = nullptr;
-  const RqlWriter* writer = nullptr;
+  std::vector<const RqlSource*> sources = {};
+  std::vector<const RqlWriter*> writers = {};
+  /// Whether its passes may run in several threads at once. Before table version 3 they were promised that none would.
+  bool is_reentrant = true;
   /// Empty if it states none.
   std::string version = {};
 };

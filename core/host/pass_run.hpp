@@ -31,7 +31,7 @@ struct PassEnvironment {
 };
 
 /// Throws an Error with all the errors that the pass reported, or with one that names the pass if it threw or misused
-/// the table. Passes must be run one at a time.
+/// the table.
 void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& environment);
 
 } // namespace rql::host

@@ -15,11 +15,16 @@ struct PassTraits {
   bool inexact = false;
   std::span<const RqlMacro* const> macros = {};
   std::span<const RqlOption* const> attributes = {};
+  /// How far it may move a floating result; 0 unless it is inexact.
+  double tolerance = 0;
 };
 
 inline PassTraits traits_of(const RqlPass& pass) {
   if (pass.size < offsetof(RqlPass, attributes) + sizeof(void*)) return {};
-  return {pass.level > 0 ? pass.level : 1, pass.inexact != 0, items_of(pass.macros), items_of(pass.attributes)};
+  const bool states_tolerance = pass.size >= offsetof(RqlPass, tolerance) + sizeof(double) && pass.tolerance > 0;
+  const double tolerance = states_tolerance ? pass.tolerance : 1e-6;
+  return {pass.level > 0 ? pass.level : 1, pass.inexact != 0, items_of(pass.macros), items_of(pass.attributes),
+          pass.inexact != 0 ? tolerance : 0};
 }
 
 } // namespace rql::host

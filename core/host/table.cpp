@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <atomic>
+
 #include <fmt/core.h>
 #include <rql/spelling.hpp>
 
@@ -17,18 +19,15 @@ using host::from_abi;
 
 namespace {
 
-std::mutex turn_of_passes;
-
 std::uint16_t next_serial() {
-  static std::uint16_t last = 0;
-  return ++last == 0 ? ++last : last;
+  static std::atomic<std::uint32_t> runs = 0;
+  return static_cast<std::uint16_t>(runs.fetch_add(1, std::memory_order_relaxed) % 0xFFFF + 1);
 }
 
 } // namespace
 
 RqlPlan::RqlPlan(plan::Plan& plan, const host::PassEnvironment& environment)
-    : messages(plan.source()), turn_(turn_of_passes), plan_(plan), environment_(environment), layouts_(plan),
-      serial_(next_serial()) {}
+    : messages(plan.source()), plan_(plan), environment_(environment), layouts_(plan), serial_(next_serial()) {}
 
 void RqlPlan::refuse(RqlNode given) const {
   if (given == 0) throw std::invalid_argument("it used an empty handle, such as that of a stream that was not found");
@@ -215,7 +214,7 @@ void RqlPlan::callee(RqlText name, RqlCallee* callee) {
     return;
   }
   NearestName nearest(from_abi(name));
-  for (const host::Function& each : environment_.functions.all()) nearest.consider(each.name);
+  for (const std::string_view each : environment_.functions.names()) nearest.consider(each);
   *callee = {keep(nearest.best()), 0, 0, 0};
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <exception>
-#include <mutex>
 #include <set>
 #include <vector>
 
@@ -99,8 +98,6 @@ private:
   /// A plugin's refusal of a call, whose lines after the first are advice.
   void report_refusal(NodeId at, std::string_view lines);
 
-  /// The SDK keeps a pass's plan in a static, so only one pass runs at a time in the whole process.
-  std::scoped_lock<std::mutex> turn_;
   rql::plan::Plan& plan_;
   const rql::host::PassEnvironment& environment_;
   rql::plan::Layouts layouts_;

@@ -6,7 +6,5 @@ set_source_files_properties(installation.cpp PROPERTIES
   COMPILE_DEFINITIONS "RQL_PLUGIN_DIR=\"${RQL_PLUGIN_DIR}\";RQL_DATA_DIR=\"${RQL_DATA_DIR}\"")
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR})
-foreach(file IN ITEMS ${PROJECT_SOURCE_DIR}/pipeline.yaml reserved-names.txt)
-  configure_file(${file} ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR}/ COPYONLY)
-  install(FILES ${file} DESTINATION ${RQL_DATA_DIR} COMPONENT runtime)
-endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/pipeline.yaml ${PROJECT_BINARY_DIR}/${RQL_DATA_DIR}/ COPYONLY)
+install(FILES ${PROJECT_SOURCE_DIR}/pipeline.yaml DESTINATION ${RQL_DATA_DIR} COMPONENT runtime)

@@ -1,7 +1,8 @@
-// Loads what manifests and --plugin name, and puts each thing in its place.
+// Loads what manifests and the user name, and puts each thing in its place.
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "core/host/functions.hpp"
 #include "core/host/readers.hpp"
@@ -15,10 +16,11 @@ namespace rql::pipeline {
 /// The order of the passes is not checked here. Errors are Error(Fault::configuration).
 class Assembly {
 public:
-  /// Lays a manifest over what is here already.
-  void apply(const Manifest& manifest);
+  /// Lays each manifest over those before it.
+  explicit Assembly(const std::vector<Manifest>& manifests);
 
-  /// Adds all that a library holds. Its pass goes to the place that it declares.
+  /// Adds all that a library holds. Each thing takes the place of what the manifests deployed under its name; any other
+  /// pass goes to the place that it declares.
   void add_plugin(const std::string& path);
 
   /// The tables of the readers and the writers that were added and not removed.
@@ -40,13 +42,23 @@ private:
     FormatEntry entry;
   };
 
-  Step load_pass(const PassEntry& entry, const Step* succeeded = nullptr);
+  void apply(const Manifest& manifest);
+  const host::Library& load(const LibraryEntry& entry, std::string_view kind, const yaml::Node& options);
+  void add_the_rest(const LibraryEntry& entry, const yaml::Node& options, bool replace);
+
+  Step make_step(const RqlPass& pass, const PassEntry& entry, const Step* succeeded = nullptr,
+                 host::Options earlier = {});
   void settle_name(Step& added, const Step* succeeded);
-  void insert(const PassEntry& entry);
+  std::size_t place_for(const Step& step, const PassEntry& entry);
+  void insert(const RqlPass& pass, const PassEntry& entry);
   void replace(const Word& name, const PassEntry& entry);
+  void succeed(Step& old, const RqlPass& pass, const PassEntry& entry, host::Options earlier = {});
+
   void add_functions(const FunctionEntry& entry);
-  void add_source(const FormatEntry& entry);
-  void add_writer(const FormatEntry& entry);
+  void promise_functions(const FunctionEntry& entry);
+  void add_sources(const FormatEntry& entry);
+  void add_writers(const FormatEntry& entry);
+
   void remove(const Removal& removal);
   bool remove_pass(const Word& name);
   void set_options(const Word& name, const yaml::Node& given);
@@ -57,6 +69,12 @@ private:
   std::vector<Offer<host::Writer>> writers_;
   /// For each pass, the last one that was put after it, so that several keep the order in which they were given.
   std::map<std::string, std::string> last_put_after_;
+  /// For each removed pass, the one that stood before it, or nothing if it was the first.
+  std::map<std::string, std::string> stood_after_;
+  /// The kinds of plugin, with their libraries, that some entry lists or that have come along with another kind.
+  std::set<std::pair<std::string_view, std::string>> spoken_for_;
+  /// The libraries that add_plugin() was given.
+  std::set<std::string> extras_;
 };
 
 } // namespace rql::pipeline

@@ -1,6 +1,7 @@
 #include "core/pipeline/compile.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include <fmt/core.h>
 #include <rql/properties.hpp>
@@ -8,10 +9,10 @@
 #include "core/base/limits.hpp"
 #include "core/base/log.hpp"
 #include "core/host/names.hpp"
+#include "core/host/pass_traits.hpp"
 #include "core/host/readers.hpp"
 #include "core/pipeline/attributes.hpp"
 #include "core/pipeline/macros.hpp"
-#include "core/pipeline/newer_syntax.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
 #include "core/syntax/parser.hpp"
@@ -46,10 +47,22 @@ private:
     check_macro_places(steps_);
     extensions_.pending_macros = macro_names(ahead);
     verify(holding_, [&] { return range_.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
-    require_passes_for_syntax(deployment_, plan_);
+    if (range_.claimed) assume_vacuous_properties();
     for (const Step& step : ahead) check_macro_calls(step, plan_, macro_calls(step, plan_));
     if (!range_.claimed && type_attributes(steps_, plan_)) verify(holding_, [] { return "a WITH clause is broken"; });
     if (range_.on_start) range_.on_start(plan_);
+  }
+
+  /// These properties concern only words of level 2, so they hold of a saved plan that has none. Release 1.0 had not
+  /// the passes that establish them, and its plans do not claim them.
+  void assume_vacuous_properties() {
+    Properties before = initial_properties();
+    for (const Step& step : std::span(steps_).first(std::min(range_.begin, steps_.size()))) step.apply_to(before);
+    for (const char* vacuous :
+         {property::forms_resolved, property::settings_read, property::durations_resolved, property::settings_checked})
+      if (before.contains(vacuous) && !holding_.contains(vacuous) &&
+          !word_newer_than(1, plan_, deployment_.functions()))
+        holding_.emplace(vacuous);
   }
 
   void take(std::size_t position) {
@@ -86,8 +99,10 @@ private:
     extensions_.from_is_recorded = holding.contains(property::from_recorded);
     const host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
                                             deployment_.switches(),  report,       extensions_};
-    const std::optional<NewWord> word = word_newer_than(step, plan_, deployment_.functions());
-    if (word && !(word->is_call && expands_the_calls(step, plan_, environment))) {
+    static std::mutex one_at_a_time;
+    std::unique_lock turn(one_at_a_time, std::defer_lock);
+    if (!step.is_reentrant) turn.lock();
+    if (const auto word = word_newer_than(host::traits_of(*step.pass).level, plan_, deployment_.functions())) {
       run_old_pass(step, steps_, *word, plan_, environment);
     } else {
       host::run_pass(*step.pass, plan_, environment);
@@ -98,7 +113,6 @@ private:
   /// this far leave alone what they have done, so running them again brings just those along. Their warnings have been
   /// given, and a pass whose stage is over, such as one that needs each FROM whole, is left out.
   void catch_up(std::size_t position) {
-    require_passes_for_syntax(deployment_, plan_);
     Properties holding = holding_;
     const Report quiet = [](const Diagnostic&) {};
     const auto holds = [&](std::string_view property) { return holding.contains(property); };
@@ -141,15 +155,42 @@ private:
   verifier::Verifier verifier_;
 };
 
+/// Calls `work` with where to report. If the deployment makes warnings errors, it fails at the end with all of them.
+template <class Work>
+auto with_report(const Deployment& deployment, const Report& report, Work work) {
+  if (!deployment.warnings_are_errors()) return work(report);
+  std::vector<Diagnostic> errors;
+  const Report strict = [&](const Diagnostic& diagnostic) {
+    if (diagnostic.severity != Severity::warning) return report(diagnostic);
+    errors.emplace_back(diagnostic).severity = Severity::error;
+  };
+  Fault fault = Fault::plan;
+  try {
+    auto result = work(strict);
+    if (errors.empty()) return result;
+    errors.back().help.emplace_back("warnings have been made errors");
+  } catch (const Error& error) {
+    fault = error.fault();
+    errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+  }
+  throw Error(fault, std::move(errors));
+}
+
 } // namespace
 
 Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report) {
-  return Runner(deployment, plan, range, report).run();
+  return with_report(deployment, report, [&](const Report& to) { return Runner(deployment, plan, range, to).run(); });
+}
+
+plan::Plan parse(const Deployment& deployment, SourceText query, const Report& report,
+                 const syntax::Overrides& overrides) {
+  return with_report(deployment, report,
+                     [&](const Report& to) { return syntax::parse(std::move(query), to, overrides); });
 }
 
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
                    const syntax::Overrides& overrides) {
-  plan::Plan plan = syntax::parse(std::move(query), report, overrides);
+  plan::Plan plan = parse(deployment, std::move(query), report, overrides);
   run_passes(deployment, plan, {}, report);
   return plan;
 }

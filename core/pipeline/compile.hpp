@@ -11,6 +11,11 @@
 
 namespace rql::pipeline {
 
+/// The plan as the first pass gets it. Throws Error(Fault::syntax), or Error(Fault::plan) for a warning that the
+/// deployment makes an error.
+plan::Plan parse(const Deployment& deployment, SourceText query, const Report& report,
+                 const syntax::Overrides& overrides = {});
+
 /// Parses a query and runs every pass that is on. Throws Error(Fault::syntax) or Error(Fault::plan).
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
                    const syntax::Overrides& overrides = {});

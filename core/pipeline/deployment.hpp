@@ -17,12 +17,17 @@ namespace rql::pipeline {
 class Libraries;
 
 struct Choices {
-  /// A manifest's path. If empty, that in RQL_PIPELINE; failing that, the default manifest.
-  std::string manifest = {};
-  /// Libraries to load besides the manifest's.
+  /// Paths of manifests or names of bundles, which apply in order. With none, RQL_PIPELINE, or else the default.
+  std::vector<std::string> manifests = {};
+  /// Libraries to load besides the manifests'. What they hold stands in for what is deployed under its name.
   std::vector<std::string> plugins = {};
-  /// Passes and switches to turn off.
+  /// Passes and switches to turn off, and to turn on.
   std::vector<std::string> disabled = {};
+  std::vector<std::string> enabled = {};
+  /// Whether a warning fails a compilation.
+  bool warnings_are_errors = false;
+
+  bool operator==(const Choices&) const = default;
 };
 
 /// Cheap to copy. The order of its passes is always one that satisfies their needs.
@@ -41,6 +46,10 @@ public:
   const host::Readers& readers() const { return *readers_; }
   const host::Writers& writers() const { return *writers_; }
   const Libraries& libraries() const { return *libraries_; }
+  bool warnings_are_errors() const { return warnings_are_errors_; }
+
+  /// Whether its manifests and its own libraries are still as they were when it was made.
+  bool is_current() const;
 
   /// The passes that are on, not required and not needed by another; then the switches that are on and belong to no one
   /// pass.
@@ -50,9 +59,11 @@ public:
   Deployment without(const std::vector<std::string>& parts) const;
 
 private:
-  void disable(const std::string& part);
+  void turn(const std::string& part, bool on);
 
   std::vector<std::string> manifests_;
+  std::shared_ptr<const std::vector<std::string>> manifest_texts_;
+  bool warnings_are_errors_;
   Steps passes_;
   host::Switches switches_;
   std::shared_ptr<const host::Functions> functions_;
@@ -60,5 +71,8 @@ private:
   std::shared_ptr<const host::Writers> writers_;
   std::shared_ptr<const Libraries> libraries_;
 };
+
+/// For a process that compiles often: gives a deployment that this thread made before, if it is still current.
+std::shared_ptr<const Deployment> shared_deployment(const Choices& choices);
 
 } // namespace rql::pipeline

@@ -103,7 +103,10 @@ PluginDescription description_of(const char* kind, const Format& format, Loading
 std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Loading loading) {
   std::vector<PluginDescription> plugins;
   for (const Step& step : deployment.passes()) plugins.push_back(description_of(step));
-  for (const host::Function& function : deployment.functions().all()) plugins.push_back(description_of(function));
+  const host::Functions& functions = deployment.functions();
+  for (const std::string_view name : functions.names())
+    if (loading == Loading::everything || !functions.is_bundled_lazily(name))
+      plugins.push_back(description_of(*functions.find(name)));
   for (const host::Reader& reader : deployment.readers().all())
     plugins.push_back(description_of("source", reader, loading));
   for (const host::Writer& writer : deployment.writers().all())
@@ -111,6 +114,7 @@ std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Lo
   for (PluginDescription& plugin : plugins) {
     plugin.is_bundled = deployment.libraries().is_bundled(plugin.library);
     plugin.version = deployment.libraries().version_of(plugin.library);
+    if (!plugin.is_bundled) plugin.sha256 = deployment.libraries().digest_of(plugin.library);
   }
   return plugins;
 }

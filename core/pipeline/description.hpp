@@ -22,6 +22,8 @@ struct PluginDescription {
   /// Empty if it is not known.
   std::string version = {};
   bool is_bundled = false;
+  /// Of a library that is not bundled.
+  std::string sha256 = {};
   bool enabled = true;
   bool required = false;
   /// In the order of their declaration.
@@ -35,7 +37,8 @@ struct PluginDescription {
   std::vector<std::pair<std::string, Names>> lists = {};
 };
 
-/// Readers and writers are loaded only when a file needs them. Until then their summaries and versions are not known.
+/// Unless everything is loaded, readers and writers lack their summaries and versions, and the bundled functions that
+/// wait for their first use are left out.
 enum class Loading { nothing_more, everything };
 
 std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Loading loading);

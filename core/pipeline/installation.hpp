@@ -19,4 +19,12 @@ std::string bundled_library(std::string_view folder, std::string_view name);
 /// The bundled plugins that are present in one of those folders.
 std::vector<std::string> bundled_names(std::string_view folder);
 
+/// The folders in which a bundle is looked for: those of RQL_PLUGIN_PATH, and last the installation's.
+std::vector<std::string> bundle_folders();
+
+/// The manifest NAME.yaml or NAME/NAME.yaml in the first of the folders that has one; empty if none has.
+std::string find_bundle(std::string_view name, const std::vector<std::string>& folders = bundle_folders());
+
+std::vector<std::string> bundle_names();
+
 } // namespace rql::pipeline

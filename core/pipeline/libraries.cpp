@@ -1,61 +1,105 @@
 #include "core/pipeline/libraries.hpp"
 
+#include <algorithm>
 #include <array>
+#include <filesystem>
+
+#include <sys/stat.h>
 
 #include <fmt/core.h>
 #include <sha2.h>
 
-#include "core/base/limits.hpp"
 #include "core/pipeline/installation.hpp"
 
 namespace rql::pipeline {
+namespace {
+
+std::string stamp_of(const std::string& path) {
+  struct stat file{};
+  if (::stat(path.c_str(), &file) != 0) return "absent";
+  return fmt::format("{} {} {} {}.{}", file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                     file.st_ctim.tv_nsec);
+}
+
+void check_pin(const LibraryEntry& entry, const std::string& digest) {
+  if (!entry.sha256 || digest == entry.sha256->text) return;
+  throw Error(Fault::configuration,
+              fmt::format("the plugin '{}' is not the file that 'sha256' pins, so it was not loaded", entry.path),
+              entry.sha256->place, {digest.empty() ? "it cannot be read" : "its SHA-256 is " + digest});
+}
+
+/// Asked for a path that it has loaded before, the system's loader gives the old code without a look at the file. So
+/// the process remembers the digest of each path. It is empty for a bundled library that nobody has pinned.
+host::Library load_unless_replaced(const std::string& path, const Place& mention, const std::string& digest) {
+  // A plugin's entry point may fill in static descriptors, whichever deployment calls it.
+  static std::mutex loading;
+  static auto& digests = *new std::map<std::string, std::string>;
+  const std::scoped_lock one_at_a_time(loading);
+  const std::string absolute = std::filesystem::absolute(path);
+  if (const auto earlier = digests.find(absolute);
+      !digest.empty() && earlier != digests.end() && earlier->second != digest)
+    throw Error(
+        Fault::configuration,
+        fmt::format("the plugin '{}' has changed since this process loaded it, and the old code would run", path),
+        mention, {"start a new process, or give the new library another name"});
+  host::Library library = host::load_library(path, mention);
+  if (!digest.empty()) digests.emplace(absolute, digest);
+  return library;
+}
+
+} // namespace
 
 std::string sha256_of(const std::string& path) {
   std::array<char, SHA256_DIGEST_STRING_LENGTH> digest{};
   return SHA256File(path.c_str(), digest.data()) != nullptr ? digest.data() : "";
 }
 
-std::string Libraries::read_reserved_names() {
-  return SourceText::read(data_path("reserved-names.txt"), limits::manifest_bytes).text;
-}
-
 void Libraries::admit(const LibraryEntry& entry) {
-  host::require_library_file(entry.path, entry.mention);
-  if (entry.sha256)
-    if (const std::string digest = sha256_of(entry.path); digest != entry.sha256->text)
-      throw Error(Fault::configuration,
-                  fmt::format("the plugin '{}' is not the file that 'sha256' pins, so it was not loaded", entry.path),
-                  entry.sha256->place, {digest.empty() ? "it cannot be read" : "its SHA-256 is " + digest});
   const std::scoped_lock lock(mutex_);
-  facts_[entry.path].is_bundled |= entry.is_bundled;
+  const auto [found, is_new] = facts_.try_emplace(entry.path, Facts{std::filesystem::absolute(entry.path)});
+  Facts& facts = found->second;
+  facts.is_bundled |= entry.is_bundled;
+  if (is_new) host::require_library_file(entry.path, entry.mention);
+  if (facts.stamp.empty() && (entry.sha256 || !entry.is_bundled)) facts.stamp = stamp_of(facts.absolute);
+  if (entry.sha256) check_pin(entry, facts.digest.empty() ? sha256_of(facts.absolute) : facts.digest);
 }
 
-host::Library Libraries::load(const LibraryEntry& entry) {
+const host::Library& Libraries::load(const LibraryEntry& entry) {
   admit(entry);
-  // A plugin's entry point may fill in static descriptors, whichever deployment calls it.
-  static std::mutex loading;
-  const std::scoped_lock one_at_a_time(loading);
-  host::Library library = host::load_library(entry.path, entry.mention);
   const std::scoped_lock lock(mutex_);
-  facts_[entry.path].version = library.version;
-  return library;
+  Facts& facts = facts_.at(entry.path);
+  if (facts.library) return *facts.library;
+  const std::string digest = facts.stamp.empty() ? "" : sha256_of(facts.absolute);
+  const bool has_moved = std::filesystem::absolute(entry.path) != facts.absolute;
+  facts.library = load_unless_replaced(has_moved ? facts.absolute : entry.path, entry.mention, digest);
+  facts.library->path = entry.path;
+  facts.digest = digest;
+  return *facts.library;
 }
 
-Libraries::Facts Libraries::facts_of(const std::string& path) const {
+bool Libraries::is_bundled(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = facts_.find(path);
-  return found != facts_.end() ? found->second : Facts{};
+  return facts_.at(path).is_bundled;
 }
-
-bool Libraries::is_bundled(const std::string& path) const { return facts_of(path).is_bundled; }
 
 std::string Libraries::version_of(const std::string& path) const {
-  const Facts facts = facts_of(path);
-  return facts.is_bundled ? std::string(release()) : facts.version;
+  const std::scoped_lock lock(mutex_);
+  const Facts& facts = facts_.at(path);
+  if (facts.is_bundled) return std::string(release());
+  return facts.library ? facts.library->version : "";
 }
 
-bool Libraries::yields(const std::string& path, std::string_view kind, std::string_view name) const {
-  return is_bundled(path) && reserved_names_.find(fmt::format("\n{} {}\n", kind, name)) == std::string::npos;
+std::string Libraries::digest_of(const std::string& path) const {
+  const std::scoped_lock lock(mutex_);
+  const Facts& facts = facts_.at(path);
+  return facts.digest.empty() ? sha256_of(facts.absolute) : facts.digest;
+}
+
+bool Libraries::are_unchanged() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(facts_, [](const auto& each) {
+    return each.second.stamp.empty() || each.second.stamp == stamp_of(each.second.absolute);
+  });
 }
 
 } // namespace rql::pipeline

@@ -31,11 +31,13 @@ std::optional<Word> optional_word(const Node& mapping, std::string_view key, std
   return found != nullptr ? std::optional(word(*found, what)) : std::nullopt;
 }
 
+std::string folder_of(const Node& node) { return std::filesystem::path(node.place.file).parent_path(); }
+
 /// A relative path starts at the manifest's folder.
 Word path(const Node& node) {
   std::string written = word(node, "a path").text;
   if (written.starts_with("./") && !written.starts_with(".//")) written.erase(0, 2);
-  return {(std::filesystem::path(node.place.file).parent_path() / written).string(), node.place};
+  return {std::filesystem::path(folder_of(node)) / written, node.place};
 }
 
 std::string bundled(const Node& node, std::string_view folder) {
@@ -97,8 +99,26 @@ PassEntry pass_entry(const Node& node, bool may_be_placed) {
   return entry;
 }
 
-FunctionEntry function_entry(const Node& node) {
-  return {library_of(node, "functions", {"replace", "options"}), is_set(node, "replace"), section(node, "options")};
+Manifest read_manifest(const Word& path);
+
+/// The name of an installed bundle stands for the functions that it lists.
+void add_function_entries(const Node& node, std::vector<FunctionEntry>& entries) {
+  const Node& name = node.form == Node::Form::mapping ? section(node, "name") : node;
+  const std::string bundle = name.text.empty() ? "" : find_bundle(name.text, {bundle_folders().back()});
+  if (!bundle.empty() && bundle != node.place.file) {
+    if (node.form == Node::Form::mapping) node.allow_only({"name", "replace"});
+    for (FunctionEntry& entry : read_manifest({bundle, name.place}).functions)
+      entries.emplace_back(std::move(entry)).replace = is_set(node, "replace");
+    return;
+  }
+  FunctionEntry entry{library_of(node, "functions", {"replace", "options", "provides"}), is_set(node, "replace"),
+                      section(node, "options")};
+  for (const Node& function : one_or_more(section(node, "provides"))) {
+    std::vector<std::string>& names = entry.provides.emplace_back();
+    for (const Node& each : one_or_more(function)) names.push_back(word(each, "the name of a function").text);
+    if (names.empty()) function.refuse("expected the name of a function, or a list of that and its aliases");
+  }
+  entries.push_back(std::move(entry));
 }
 
 FormatEntry format_entry(const Node& node, std::string_view folder) {
@@ -122,9 +142,8 @@ Manifest interpret(const Node& top) {
                   "writers", "options", "required"});
   Manifest manifest;
   for (const Node& each : one_or_more(section(top, "extends")))
-    manifest.extends.push_back(each.text == "default" ? Word{default_manifest_path(), each.place} : path(each));
-  if (manifest.extends.empty() && top.find("passes") == nullptr)
-    top.refuse("the manifest has neither 'extends' nor 'passes'", {"an overlay begins with 'extends: default'"});
+    manifest.extends.push_back({manifest_path(word(each, "a path or a name").text, folder_of(each)), each.place});
+  manifest.is_whole = top.find("passes") != nullptr;
   if (!manifest.extends.empty() && top.find("passes") != nullptr)
     top.find("passes")->refuse("an overlay cannot list 'passes'",
                                {"use 'insert' and 'replace', or drop 'extends' and list every pass"});
@@ -134,7 +153,7 @@ Manifest interpret(const Node& top) {
   for (const auto& [key, value] : section(top, "replace").entries())
     manifest.replace.emplace_back(word(key, "the name of a pass"), pass_entry(value, false));
   for (const Node& each : section(top, "insert").items()) manifest.insert.push_back(pass_entry(each, true));
-  for (const Node& each : section(top, "functions").items()) manifest.functions.push_back(function_entry(each));
+  for (const Node& each : section(top, "functions").items()) add_function_entries(each, manifest.functions);
   for (const Node& each : section(top, "sources").items()) manifest.sources.push_back(format_entry(each, "sources"));
   for (const Node& each : section(top, "writers").items()) manifest.writers.push_back(format_entry(each, "writers"));
   for (const auto& [key, value] : section(top, "options").entries())
@@ -151,19 +170,39 @@ SourceText read_text(const Word& path) {
     return SourceText::read(path.text, limits::manifest_bytes);
   } catch (const Error& error) {
     const Place& own = error.diagnostics().front().place;
-    const bool is_extended = path.place.line > 0;
+    std::vector<std::string> known = bundle_names();
+    known.emplace_back("default");
     const std::string name = std::filesystem::path(path.text).filename();
+    std::vector<std::string> help = did_you_mean(name, {known.begin(), known.end()});
+    if (help.empty() && name.find('.') == std::string::npos)
+      help.emplace_back("nor is a bundle of that name installed, or in a folder of RQL_PLUGIN_PATH");
     throw Error(Fault::configuration, fmt::format("cannot read the manifest: {}", error.what()),
-                own.file.empty() ? path.place : own,
-                is_extended ? did_you_mean(name, {"default"}) : std::vector<std::string>{});
+                own.file.empty() ? path.place : own, std::move(help));
   }
+}
+
+Manifest read_manifest(const Word& path) {
+  SourceText file = read_text(path);
+  Manifest manifest = interpret(yaml::parse(file));
+  manifest.path = path.text;
+  manifest.text = std::move(file.text);
+  return manifest;
 }
 
 } // namespace
 
 std::string default_manifest_path() { return data_path("pipeline.yaml"); }
 
-std::vector<Manifest> read_manifests(const std::string& path) {
+std::string manifest_path(const std::string& name, const std::string& folder) {
+  if (name == "default") return default_manifest_path();
+  const bool is_here = name.starts_with("./") && !name.starts_with(".//");
+  const std::filesystem::path file = std::filesystem::path(folder) / name.substr(is_here ? 2 : 0);
+  if (std::error_code ignored; !std::filesystem::exists(file, ignored) || std::filesystem::is_directory(file, ignored))
+    if (std::string bundle = find_bundle(name); !bundle.empty()) return bundle;
+  return file;
+}
+
+std::vector<Manifest> read_manifests(const std::vector<std::string>& names) {
   // A search in depth. A manifest is open until all that it extends are done.
   struct Open {
     Manifest manifest;
@@ -179,21 +218,28 @@ std::vector<Manifest> read_manifests(const std::string& path) {
     if (std::ranges::any_of(done, is_wanted)) return;
     if (std::ranges::any_of(open, is_wanted, &Open::manifest))
       throw Error(Fault::configuration, fmt::format("the manifest '{}' extends itself", wanted.text), wanted.place);
-    Manifest manifest = interpret(yaml::parse(read_text(wanted)));
-    manifest.path = wanted.text;
-    if (manifest.extends.empty() && !done.empty())
+    Manifest manifest = read_manifest(wanted);
+    if (done.empty() && manifest.extends.empty() && !manifest.is_whole) {
+      // A bundle need not say what it is laid over.
+      if (find_bundle(std::filesystem::path(wanted.text).stem().string()) != wanted.text)
+        throw Error(Fault::configuration, "the manifest has neither 'extends' nor 'passes'", {wanted.text},
+                    {"an overlay begins with 'extends: default'"});
+      manifest.extends.push_back({default_manifest_path()});
+    }
+    if (manifest.is_whole && !done.empty())
       throw Error(Fault::configuration, fmt::format("'{}' and '{}' both list 'passes'", done.front().path, wanted.text),
                   wanted.place, {"manifests that are extended together must be overlays of the same one"});
     open.push_back({std::move(manifest)});
   };
-  for (visit({path}); !open.empty();) {
-    if (Open& top = open.back(); top.next < top.manifest.extends.size()) {
-      visit(Word(top.manifest.extends[top.next++]));
-    } else {
-      done.push_back(std::move(top.manifest));
-      open.pop_back();
+  for (const std::string& name : names)
+    for (visit({manifest_path(name)}); !open.empty();) {
+      if (Open& top = open.back(); top.next < top.manifest.extends.size()) {
+        visit(Word(top.manifest.extends[top.next++]));
+      } else {
+        done.push_back(std::move(top.manifest));
+        open.pop_back();
+      }
     }
-  }
   return done;
 }
 

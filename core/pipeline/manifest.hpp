@@ -42,6 +42,8 @@ struct FunctionEntry {
   bool replace = false;
   /// Each goes to those of the library's functions that declare it.
   yaml::Node options = {};
+  /// Each is a name and its aliases. If any are given, the library is loaded only when a query calls one.
+  std::vector<std::vector<std::string>> provides = {};
 };
 
 /// A reader or writer of some formats of file.
@@ -61,8 +63,11 @@ struct Removal {
 /// The members are in the order in which they apply.
 struct Manifest {
   std::string path;
+  std::string text;
   /// The paths of the manifests that this one is an overlay of.
   std::vector<Word> extends;
+  /// Whether it lists all the passes, as opposed to being an overlay.
+  bool is_whole = false;
   std::vector<PassEntry> passes;
   std::vector<Removal> remove;
   std::vector<std::pair<Word, PassEntry>> replace;
@@ -78,8 +83,11 @@ struct Manifest {
 
 std::string default_manifest_path();
 
-/// The manifest and all that it extends, each once, and each after those that it extends. Throws
+/// What "default", a file's path or a bundle's name stands for. A path starts at `folder`, and goes before a bundle.
+std::string manifest_path(const std::string& name, const std::string& folder = {});
+
+/// The manifests of these names and all that they extend, each once, and each after those that it extends. Throws
 /// Error(Fault::configuration).
-std::vector<Manifest> read_manifests(const std::string& path);
+std::vector<Manifest> read_manifests(const std::vector<std::string>& names);
 
 } // namespace rql::pipeline

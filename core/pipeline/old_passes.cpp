@@ -29,36 +29,24 @@ std::string reason_to_need(const Step& step, const Steps& steps, const plan::Pla
 
 } // namespace
 
-std::optional<NewWord> word_newer_than(const Step& step, const plan::Plan& plan, const host::Functions& functions) {
-  const std::uint32_t level = host::traits_of(*step.pass).level;
+std::optional<NewWord> word_newer_than(std::uint32_t level, const plan::Plan& plan, const host::Functions& functions) {
   std::optional<NewWord> found;
   if (level >= RQL_VOCABULARY_LEVEL) return found;
   plan.for_each(plan.root(), [&](plan::NodeId node) {
-    if (found && !found->is_call) return;
+    if (found) return;
     const Kind kind = plan.kind(node);
     if (plan::level_of(kind) > level) found = {node, std::string(plan::name_of(kind))};
     // An annotation is only carried along, so no pass has to know it.
     for (const plan::Attribute& each : plan.attributes(node))
       if (plan::level_of(each.key) > level && plan.keys().role(each.key) == Role::semantic)
         found = {node, std::string(plan.keys().name(each.key))};
-    // Until a pass gives such a call its own kind, it would pass for a pure function of its arguments.
-    const host::Function* const function = kind == Kind::call ? functions.find(plan::name(plan, node)) : nullptr;
+    // Until a pass gives such a call its own kind, level 1 would take it for a pure function of its arguments.
+    const host::Function* const function =
+        level == 1 && kind == Kind::call ? functions.find(plan::name(plan, node)) : nullptr;
     if (!found && function != nullptr && (function->has_life_cycle || function->takes_index))
-      found = {node, function->name, true};
+      found = {node, function->name};
   });
   return found;
-}
-
-bool expands_the_calls(const Step& step, const plan::Plan& plan, const host::PassEnvironment& environment) {
-  plan::Plan copy = plan::copy_of(plan);
-  std::string fault;
-  const Report quiet = [](const Diagnostic&) {};
-  host::Extensions extensions = environment.extensions;
-  host::PassEnvironment trial{environment.functions, step.library, step.options,
-                              environment.switches,  quiet,        extensions};
-  trial.fault = &fault;
-  host::run_pass(*step.pass, copy, trial);
-  return fault.empty() && !word_newer_than(step, copy, environment.functions);
 }
 
 void run_old_pass(const Step& step, const Steps& steps, const NewWord& word, plan::Plan& plan,

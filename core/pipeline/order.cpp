@@ -52,19 +52,6 @@ std::vector<Lack> lacks_of(const Order& order) {
   return lacks;
 }
 
-/// A manifest may leave out the passes for newer syntax, but one that it lists is no optimisation to switch off.
-std::vector<Lack> lacks_of(const Steps& steps) {
-  const Order order = enabled(steps);
-  std::vector<Lack> lacks = lacks_of(order);
-  for (const std::string& property : on_demand_properties()) {
-    const auto makes = [&](const Step& step) { return lists(step.pass->establishes, property); };
-    if (std::ranges::any_of(steps, makes) &&
-        std::ranges::none_of(order, [&](const Step* step) { return makes(*step); }))
-      lacks.push_back({property, nullptr, nullptr});
-  }
-  return lacks;
-}
-
 std::vector<Lack> lacks_with(Order order, const Step& added, std::size_t position) {
   order.insert(order.begin() + static_cast<std::ptrdiff_t>(position), &added);
   return lacks_of(order);
@@ -108,12 +95,13 @@ std::string name_of_needer(const Lack& lack) {
   for (const Step& step : steps)
     for (const char* property : host::items_of(step.pass->establishes)) known.emplace_back(property);
   const bool is_standard = final_properties().contains(lack.property);
-  throw Error(Fault::configuration,
-              fmt::format("{} needs '{}', which no pass establishes", name_of_needer(lack), lack.property),
-              lack.needer != nullptr ? lack.needer->mention : Place{},
-              is_standard
-                  ? std::vector<std::string>{"'rql plugins --format json' shows what each bundled pass establishes"}
-                  : did_you_mean(lack.property, known));
+  throw Error(
+      Fault::configuration,
+      fmt::format("{} needs '{}', which no pass establishes", name_of_needer(lack), lack.property),
+      lack.needer != nullptr ? lack.needer->mention : Place{},
+      is_standard
+          ? std::vector<std::string>{"a manifest that says 'extends: default' gets the passes of each new release"}
+          : did_you_mean(lack.property, known));
 }
 
 /// Blames the first suspect that can be moved to a sound place, trying those that an overlay added before the rest.
@@ -136,13 +124,13 @@ std::string name_of_needer(const Lack& lack) {
 
 } // namespace
 
-bool is_sound(const Steps& steps) { return lacks_of(steps).empty(); }
+bool is_sound(const Steps& steps) { return lacks_of(enabled(steps)).empty(); }
 
 void check_order(const Steps& steps, const Steps& removed) {
   for (const Step& step : steps)
     if (step.required && !step.enabled) step.refuse_to_go("disabled", step.disabled_at);
   const Order order = enabled(steps);
-  const std::vector<Lack> lacks = lacks_of(steps);
+  const std::vector<Lack> lacks = lacks_of(order);
   if (lacks.empty()) return;
   const Lack& lack = lacks.front();
   const Step* maker = nullptr;

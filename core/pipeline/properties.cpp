@@ -5,7 +5,7 @@
 namespace rql::pipeline {
 namespace {
 
-enum class Fate { FINAL, PASSING, ON_DEMAND };
+enum class Fate { FINAL, PASSING };
 
 Properties properties_with(Fate wanted) {
   Properties properties;
@@ -28,13 +28,6 @@ const Properties& final_properties() {
   return properties;
 }
 
-const Properties& on_demand_properties() {
-  static const Properties properties = properties_with(Fate::ON_DEMAND);
-  return properties;
-}
-
-bool is_needed_by_engine(std::string_view property) {
-  return final_properties().contains(property) || on_demand_properties().contains(property);
-}
+bool is_needed_by_engine(std::string_view property) { return final_properties().contains(property); }
 
 } // namespace rql::pipeline

@@ -14,10 +14,6 @@ const Properties& initial_properties();
 /// What must hold after the last pass, because the engine and the printers rely on it.
 const Properties& final_properties();
 
-/// What must hold as well, if the plan has syntax that release 1.0 had not.
-const Properties& on_demand_properties();
-
-/// Whether it is one of those two kinds.
 bool is_needed_by_engine(std::string_view property);
 
 } // namespace rql::pipeline

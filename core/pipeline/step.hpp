@@ -21,6 +21,8 @@ struct Step {
   std::vector<std::string> consults = {};
   host::Options options = {};
   bool enabled = true;
+  /// Whether several threads may run it at once.
+  bool is_reentrant = true;
   /// Whether a manifest forbids turning it off, and the line that does.
   bool required = false;
   Place required_at = {};

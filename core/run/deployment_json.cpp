@@ -62,7 +62,7 @@ public:
     }
     member("enabled", plugin.enabled);
     if (plugin.kind == "pass") member("required", plugin.required);
-    if (!plugin.is_bundled) member("sha256", pipeline::sha256_of(plugin.library));
+    if (!plugin.is_bundled) member("sha256", plugin.sha256);
   }
 };
 

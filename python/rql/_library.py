@@ -54,6 +54,9 @@ class RqlCompileOptions(ctypes.Structure):
         ("disabled", POINTER(c_char_p)),
         ("constants", POINTER(c_char_p)),
         ("sources", POINTER(c_char_p)),
+        ("overlays", POINTER(c_char_p)),
+        ("enabled", POINTER(c_char_p)),
+        ("warnings_are_errors", ctypes.c_uint64),
     ]
 
 

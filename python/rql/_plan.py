@@ -114,8 +114,8 @@ def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
     return None, query.encode(errors="surrogatepass")
 
 
-def _compile(name: bytes | None, text: bytes, pipeline: bytes | None, lists: dict[str, list[Any]]) -> Plan:
-    options = RqlCompileOptions(size=ctypes.sizeof(RqlCompileOptions), name=name, manifest=pipeline)
+def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, list[Any]]) -> Plan:
+    options = RqlCompileOptions(size=ctypes.sizeof(RqlCompileOptions), name=name, warnings_are_errors=werror)
     for member, values in lists.items():
         setattr(options, member, c_list(values, f"each of the {member}"))
     messages = Messages()
@@ -126,7 +126,7 @@ def _compile(name: bytes | None, text: bytes, pipeline: bytes | None, lists: dic
             break
         schema = schema_of(stream.contents)
         query.schemas[schema.name], query.kinds[schema.name] = schema, stream.contents.kind
-    return Plan(query, diagnostics, partial(_compile, name, text, pipeline, lists))
+    return Plan(query, diagnostics, partial(_compile, name, text, werror, lists))
 
 
 def compile(
@@ -135,8 +135,10 @@ def compile(
     set: Constants | None = None,
     files: Mapping[str, FilePath] | None = None,
     plugins: Iterable[FilePath] = (),
-    pipeline: FilePath | None = None,
+    pipeline: FilePath | Iterable[FilePath] | None = None,
+    enable: Iterable[str] = (),
     disable: Iterable[str] = (),
+    werror: bool = False,
 ) -> Plan:
     """Compiles a query. A refusal raises `rql.Error`, and warnings go to the `warnings` module.
 
@@ -145,17 +147,21 @@ def compile(
         set: Values for the query's LET constants, by name: numbers, or text such as "20ms".
         files: Files for declared streams to read instead of their own, by stream.
         plugins: Libraries to load besides the manifest's.
-        pipeline: The manifest, instead of $RQL_PIPELINE or the default one.
+        pipeline: A manifest or a bundle's name, or a list of them, instead of $RQL_PIPELINE or the default.
+        enable: Passes and switches to turn on.
         disable: Passes and switches to turn off.
+        werror: Whether a warning of the compiler's is an error.
     """
     constants = mapping_of(set, "set", '{"HZ": 30}')
     lists = {
         "plugins": items_of(plugins or (), "plugins"),
+        "overlays": items_of(pipeline or (), "pipeline"),
+        "enabled": items_of(enable or (), "enable"),
         "disabled": items_of(disable or (), "disable"),
         "constants": [each for name, value in constants.items() for each in (name, literal_of(value, name))],
         "sources": [each for pair in mapping_of(files, "files", '{"ecg": "100.hea"}').items() for each in pair],
     }
-    return _compile(*_name_and_text(query), None if pipeline is None else text_of(pipeline, "pipeline"), lists)
+    return _compile(*_name_and_text(query), bool(werror), lists)
 
 
 def run(
@@ -165,8 +171,10 @@ def run(
     set: Constants | None = None,
     files: Mapping[str, FilePath] | None = None,
     plugins: Iterable[FilePath] = (),
-    pipeline: FilePath | None = None,
+    pipeline: FilePath | Iterable[FilePath] | None = None,
+    enable: Iterable[str] = (),
     disable: Iterable[str] = (),
+    werror: bool = False,
     streams: Iterable[str] | None = None,
     storage: FilePath | None = None,
     overwrite: bool = False,
@@ -179,12 +187,14 @@ def run(
 ) -> Result:
     """Compiles a query, unless it is a `Plan` already, runs it, and gives its streams by name.
 
-    `rql.compile` explains the arguments from `set` to `disable`, and `Plan.run` the others.
+    `rql.compile` explains the arguments from `set` to `werror`, and `Plan.run` the others.
     """
     if not isinstance(query, Plan):
-        query = compile(query, set=set, files=files, plugins=plugins, pipeline=pipeline, disable=disable)
-    elif set or files or plugins or pipeline or disable:
-        raise refusal("the plan is compiled already", "give set, files, plugins, pipeline and disable to rql.compile")
+        query = compile(
+            query, set=set, files=files, plugins=plugins, pipeline=pipeline, enable=enable, disable=disable, werror=werror
+        )
+    elif set or files or plugins or pipeline or enable or disable or werror:
+        raise refusal("the plan is compiled already", "give the arguments from set to werror to rql.compile")
     return query.run(
         sources,
         streams=streams,

@@ -36,7 +36,7 @@ std::string verdict(const std::string& manifest) {
   const Sandbox box;
   box.write("m.yaml", manifest);
   try {
-    pipeline::compile(pipeline::Deployment({.manifest = box.path("m.yaml")}), {"q.rql", victim}, [](const auto&) {});
+    pipeline::compile(pipeline::Deployment({.manifests = {box.path("m.yaml")}}), {"q.rql", victim}, [](const auto&) {});
     return "";
   } catch (const Error& error) {
     std::string text = error.what();

@@ -100,7 +100,7 @@ TEST_CASE("planted faults are caught") {
   const test::Sandbox sandbox;
   const auto catches = [&](const std::string& overlay, const std::string& symptom) {
     sandbox.write("faulty.yaml", "extends: default\n" + overlay);
-    const Deployment deployment(with_probes({.manifest = sandbox.path("faulty.yaml")}));
+    const Deployment deployment(with_probes({.manifests = {sandbox.path("faulty.yaml")}}));
     std::string found;
     for (std::uint64_t seed = 0; seed < 2000 && found.empty(); ++seed)
       found = difference(deployment, random_model(seed), seed);

@@ -5,6 +5,7 @@ foreach(fault NO_ENTRY NO_DESCRIPTOR SHORT_DESCRIPTOR SHORT_PASS NEWER_TABLE NEW
 endforeach()
 target_link_options(sdk_IMPORTS PRIVATE "LINKER:-z,undefs")
 
-rql_add_test_plugin(sdk short_table plugins/short_table.c)
+rql_add_test_plugin(sdk short_table plugins/short_table.c TABLE_VERSION=2)
+rql_add_test_plugin(sdk first_table plugins/short_table.c TABLE_VERSION=1)
 rql_add_test_plugin(sdk throws_at_start plugins/throws_at_start.cpp)
 rql_add_test_plugin(sdk tagger plugins/tagger.cpp)

@@ -24,6 +24,9 @@ PIN(RqlPlugin, functions, 32);
 PIN(RqlPlugin, source, 40);
 PIN(RqlPlugin, writer, 48);
 PIN(RqlPlugin, version, 56);
+PIN(RqlPlugin, passes, 64);
+PIN(RqlPlugin, sources, 72);
+PIN(RqlPlugin, writers, 80);
 
 static_assert(sizeof(RqlFraction) == 8);
 PIN(RqlFraction, numerator, 0);
@@ -135,6 +138,7 @@ PIN(RqlPass, level, 80);
 PIN(RqlPass, inexact, 84);
 PIN(RqlPass, macros, 88);
 PIN(RqlPass, attributes, 96);
+PIN(RqlPass, tolerance, 104);
 
 static_assert(sizeof(RqlColumn) == 32);
 PIN(RqlColumn, values, 0);

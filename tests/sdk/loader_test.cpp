@@ -51,8 +51,7 @@ TEST_CASE_FIXTURE(Project, "a faulty descriptor is refused") {
   check_refused(plugin("EMPTY"), "holds no pass, function or source reader");
   check_refused(plugin("NAMELESS"), "its pass has no name");
   check_refused(plugin("throws_at_start"), "it failed to start: the licence has run out");
-  check_refused(build_path("lib/rql/passes/libtopologicalSort.so"), "registered twice");
-  CHECK_CONTAINS(run("rql plugins --plugin " + build_path("lib/rql/functions/libAbs.so")).err, "'Abs'");
+  check_refused(plugin("first_table"), "rebuild it");
 }
 
 TEST_CASE_FIXTURE(Project, "a plugin that needs a newer host is refused, with both versions") {

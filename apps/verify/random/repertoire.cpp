@@ -11,9 +11,7 @@ namespace {
 constexpr int tries_for_settings = 150;
 
 /// Whether a query for release 1.0 could have called it.
-bool is_classic(const host::Function& function) {
-  return !function.has_life_cycle && !function.takes_index && !function.yields;
-}
+bool is_classic(const host::Function& function) { return !function.has_life_cycle && !function.takes_index; }
 
 /// What a setting commonly is.
 enum class Meaning { count, share, hertz, seconds };

@@ -129,6 +129,9 @@ typedef struct RqlCompileOptions {
   const char* const* disabled;  /* As --disable. */
   const char* const* constants; /* As --set: a name, its value, the next name, and so on. */
   const char* const* sources;   /* As --source: a stream, its file, the next stream, and so on. */
+  const char* const* overlays;  /* As --pipeline given again, after `manifest`. */
+  const char* const* enabled;   /* As --enable. */
+  uint64_t warnings_are_errors; /* As --Werror, unless it is 0. */
 } RqlCompileOptions;
 
 RqlQuery* rql_compile(const char* text, size_t size, const RqlCompileOptions* options, RqlMessages* messages);

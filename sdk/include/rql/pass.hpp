@@ -1,8 +1,8 @@
-// Everything that a pass needs. A library holds one pass:
+// Everything that a pass needs. A library may hold several:
 //
 //   void run(rql::Plan plan) { ... }
 //   RQL_PASS(.name = "myPass", .summary = "Says what it does.", .needs = {rql::property::intervals}, .run = run,
-//            .level = 2)
+//            .level = 3)
 #pragma once
 
 #include <algorithm>
@@ -55,6 +55,8 @@ struct Pass {
   std::uint32_t level = 1;
   /// Whether its rewrites may change the last bits of floating results.
   bool inexact = false;
+  /// If so, how far a result may move, relative to the scale of its field. `rql verify` holds the pass to it.
+  double tolerance = 1e-6;
   /// They are expanded before `run`. Unless the pass says where it goes, that is just after generators are expanded.
   std::vector<Macro> macros = {};
   std::vector<Option> attributes = {};
@@ -77,8 +79,9 @@ inline void expand_macros(Plan plan, const std::vector<Macro>& macros) {
   }
 }
 
-[[gnu::visibility("hidden")]] inline void describe_pass(Library& library, Pass described) {
-  if (library.descriptor.pass != nullptr) throw std::logic_error("a library can hold only one RQL_PASS");
+/// Each use of RQL_PASS has a Tag of its own, and so statics of its own.
+template <class Tag>
+[[gnu::visibility("hidden")]] void describe_pass(Library& library, Tag, Pass described) {
   if (described.run == nullptr && described.macros.empty()) throw std::logic_error("its RQL_PASS has no .run");
   static Pass pass = std::move(described);
   static TerminatedList<RqlOption> options;
@@ -98,15 +101,14 @@ inline void expand_macros(Plan plan, const std::vector<Macro>& macros) {
     return names.data();
   };
   const auto run = [](const RqlHost* host, RqlPlan* plan) {
-    PassRun::host = host;
-    PassRun::plan = plan;
+    current_run = {host, plan};
     const auto body = []() -> RqlStatus {
       expand_macros(Plan(), pass.macros);
       if (pass.run != nullptr) pass.run(Plan());
       return RQL_OK;
     };
     const RqlStatus status = guarded(body, [&](const char* reason) { return host->fail(plan, to_abi(reason)); });
-    PassRun::host = nullptr;
+    current_run = {};
     return status;
   };
   static const RqlPass descriptor{sizeof(RqlPass),
@@ -122,12 +124,14 @@ inline void expand_macros(Plan plan, const std::vector<Macro>& macros) {
                                   pass.level,
                                   pass.inexact,
                                   macros.data(),
-                                  attributes.data()};
-  library.descriptor.pass = &descriptor;
+                                  attributes.data(),
+                                  pass.tolerance};
+  library.passes.add(&descriptor);
 }
 
 } // namespace detail
 } // namespace rql
 
 #define RQL_PASS(...)                                                                                                  \
-  RQL_DETAIL_CONTRIBUTE([](::rql::detail::Library& library) { ::rql::detail::describe_pass(library, {__VA_ARGS__}); })
+  RQL_DETAIL_CONTRIBUTE(                                                                                               \
+      [](::rql::detail::Library& library) { ::rql::detail::describe_pass(library, [] {}, {__VA_ARGS__}); })

@@ -155,9 +155,8 @@ private:
   std::int64_t next_ = 0;
 };
 
-template <class Reader>
-[[gnu::visibility("hidden")]] void describe_source(Library& library, SourceFormat described) {
-  if (library.descriptor.source != nullptr) throw std::logic_error("a library can hold only one RQL_SOURCE");
+template <class Reader, class Tag>
+[[gnu::visibility("hidden")]] void describe_source(Library& library, Tag, SourceFormat described) {
   using Open = OpenSource<Reader>;
   static std::vector<const char*> extensions = std::move(described.extensions);
   extensions.push_back(nullptr);
@@ -168,7 +167,7 @@ template <class Reader>
       sizeof(RqlSource), described.name, described.summary, extensions.data(), Open::open,
       Open::read,        nullptr,        Open::close,       options.data(),    described.reads_lines ? 1U : 0U};
   if constexpr (requires(Reader& reader) { reader.seek(std::int64_t{}); }) descriptor.seek = Open::seek;
-  library.descriptor.source = &descriptor;
+  library.sources.add(&descriptor);
 }
 
 } // namespace detail
@@ -176,4 +175,4 @@ template <class Reader>
 
 #define RQL_SOURCE(Reader, ...)                                                                                        \
   RQL_DETAIL_CONTRIBUTE(                                                                                               \
-      [](::rql::detail::Library& library) { ::rql::detail::describe_source<Reader>(library, {__VA_ARGS__}); })
+      [](::rql::detail::Library& library) { ::rql::detail::describe_source<Reader>(library, [] {}, {__VA_ARGS__}); })

@@ -78,9 +78,8 @@ private:
   Writer writer_;
 };
 
-template <class Writer>
-[[gnu::visibility("hidden")]] void describe_writer(Library& library, WriterFormat described) {
-  if (library.descriptor.writer != nullptr) throw std::logic_error("a library can hold only one RQL_WRITER");
+template <class Writer, class Tag>
+[[gnu::visibility("hidden")]] void describe_writer(Library& library, Tag, WriterFormat described) {
   constexpr bool is_const =
       requires(const Writer& writer, const RecordBatch& records, ExportOutput& out) { writer.write(records, out); };
   if (described.is_parallel && !is_const) throw std::logic_error("its writer is parallel, but its write is not const");
@@ -92,7 +91,7 @@ template <class Writer>
   static const RqlWriter descriptor{
       sizeof(RqlWriter), kept.name,    kept.summary, kept.extensions.data(),    options.data(), Open::open,
       Open::write,       Open::finish, Open::close,  kept.is_parallel ? 1U : 0U};
-  library.descriptor.writer = &descriptor;
+  library.writers.add(&descriptor);
 }
 
 } // namespace detail
@@ -100,4 +99,4 @@ template <class Writer>
 
 #define RQL_WRITER(Writer, ...)                                                                                        \
   RQL_DETAIL_CONTRIBUTE(                                                                                               \
-      [](::rql::detail::Library& library) { ::rql::detail::describe_writer<Writer>(library, {__VA_ARGS__}); })
+      [](::rql::detail::Library& library) { ::rql::detail::describe_writer<Writer>(library, [] {}, {__VA_ARGS__}); })

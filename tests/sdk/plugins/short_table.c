@@ -38,6 +38,6 @@ static const struct {
   const void* pass;
   const void* functions;
   const void* source;
-} plugin = {sizeof plugin, 0, 1, NULL, &pass, NULL, NULL};
+} plugin = {sizeof plugin, TABLE_VERSION, 1, NULL, &pass, NULL, NULL};
 
 __attribute__((visibility("default"))) const void* rql_plugin(void) { return &plugin; }

@@ -4,7 +4,8 @@
 
 #include <rql/abi/value.h>
 
-/* One run of one pass over one plan. Only one is in progress in a process, and only its own thread may use it. */
+/* One run of one pass over one plan. Only its own thread may use it. From table version 3, other
+ * threads may be running the same pass over other plans. */
 typedef struct RqlPlan RqlPlan;
 
 typedef uint32_t RqlKind;
@@ -229,6 +230,9 @@ typedef struct RqlPass {
   const RqlMacro* const* macros;
   /* The attributes that it reads from WITH clauses. Each has a dot in its name, and no fallback. */
   const RqlOption* const* attributes;
+
+  /* If it is inexact, how far a floating result may move, relative to the scale of its field; 0 stands for 1e-6. */
+  double tolerance;
 } RqlPass;
 
 #endif

@@ -27,6 +27,11 @@ typedef struct RqlPlugin {
 
   const struct RqlWriter* writer;
   const char* version; /* The author's own, as in "1.2.0", which is recorded with each stored result; may be NULL. */
+
+  /* From table version 3: any number of each, besides the one above. A list ends with NULL, and may itself be NULL. */
+  const struct RqlPass* const* passes;
+  const struct RqlSource* const* sources;
+  const struct RqlWriter* const* writers;
 } RqlPlugin;
 
 /* The first three members of every descriptor. */

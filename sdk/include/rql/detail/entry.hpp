@@ -37,8 +37,12 @@ private:
 };
 
 struct Library {
-  RqlPlugin descriptor{RQL_PLUGIN_HEADER, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
+  RqlPlugin descriptor{RQL_PLUGIN_HEADER, nullptr, nullptr, nullptr, nullptr,
+                       nullptr,           nullptr, nullptr, nullptr, nullptr};
+  TerminatedList<RqlPass> passes;
   TerminatedList<RqlFunction> functions;
+  TerminatedList<RqlSource> sources;
+  TerminatedList<RqlWriter> writers;
   std::string failure;
   bool has_started = false;
 };
@@ -64,7 +68,10 @@ struct Contribution {
       [] {
         for (const Contribution* each = Contribution::first; each != nullptr; each = each->next)
           each->describe(library);
+        library.descriptor.passes = library.passes.data();
         library.descriptor.functions = library.functions.data();
+        library.descriptor.sources = library.sources.data();
+        library.descriptor.writers = library.writers.data();
       },
       [](const char* reason) { library.descriptor.failure = library.failure.assign(reason).c_str(); });
   return &library.descriptor;

@@ -10,15 +10,18 @@ namespace rql::detail {
 /// Unwinds a pass that the host has stopped. It is no std::exception, so that an author's handlers let it by.
 struct Stopped {};
 
-/// The run in progress. The host runs one pass at a time, so a node needs to be no more than its handle.
 struct PassRun {
-  [[gnu::visibility("hidden")]] static inline const RqlHost* host = nullptr;
-  [[gnu::visibility("hidden")]] static inline RqlPlan* plan = nullptr;
+  const RqlHost* host = nullptr;
+  RqlPlan* plan = nullptr;
 };
+
+/// A thread runs one pass at a time, so a node needs to be no more than its handle.
+[[gnu::visibility("hidden")]] inline constinit thread_local PassRun current_run;
 
 template <class Slot, class... Arguments>
 void call(Slot RqlHost::* slot, Arguments... arguments) {
-  if (PassRun::host == nullptr || (PassRun::host->*slot)(PassRun::plan, arguments...) != RQL_OK) throw Stopped{};
+  const PassRun run = current_run;
+  if (run.host == nullptr || (run.host->*slot)(run.plan, arguments...) != RQL_OK) throw Stopped{};
 }
 
 /// Calls a slot whose last parameter receives the result.

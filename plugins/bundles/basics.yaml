@@ -1,0 +1,23 @@
+# RetractorDB's own functions. Each has a library to itself, which is loaded when a query first calls it.
+functions:
+  - {name: Sqrt, provides: Sqrt}
+  - {name: tan, provides: tan}
+  - {name: log, provides: log}
+  - {name: log2, provides: log2}
+  - {name: sin, provides: sin}
+  - {name: cos, provides: cos}
+  - {name: exp, provides: exp}
+  - {name: Floor, provides: Floor}
+  - {name: Ceil, provides: Ceil}
+  - {name: round, provides: round}
+  - {name: trunc, provides: trunc}
+  - {name: Abs, provides: Abs}
+  - {name: IsZero, provides: IsZero}
+  - {name: IsNonZero, provides: IsNonZero}
+  - {name: isnull, provides: isnull}
+  - {name: null2zero, provides: null2zero}
+  - {name: Length, provides: Length}
+  - {name: to_integer, provides: [[to_integer, int]]}
+  - {name: to_float, provides: [[to_float, float]]}
+  - {name: to_double, provides: [[to_double, real]]}
+  - {name: to_string, provides: [[to_string, str]]}
