@@ -7,7 +7,7 @@ _rql() {
   local help
   help=$("$program" "${command[@]}" --help 2>/dev/null)
 
-  if [[ $previous =~ ^--(disable|print-before|print-after|stop-before|stop-after|start-after)$ ]]; then
+  if [[ $previous =~ ^--(enable|disable|print-before|print-after|stop-before|stop-after|start-after)$ ]]; then
     words=$("$program" plugins 2>/dev/null | awk '$1 == "pass" { print $2 }')
   elif [[ $previous == --* && $help =~ $previous\ ([a-z]+\|[a-z|]+) ]]; then
     words=${BASH_REMATCH[1]//|/ }

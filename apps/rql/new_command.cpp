@@ -49,9 +49,7 @@ bool is_taken(const NewArguments& arguments) {
   const auto& [kind, name] = arguments;
   if (kind == "pass") return std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
   if (kind == "source") return deployment.readers().find("." + name) != nullptr;
-  if (kind == "writer") return deployment.writers().find("." + name) != nullptr;
-  const host::Function* const function = deployment.functions().find(name);
-  return function != nullptr && !function->is_bundled;
+  return kind == "writer" && deployment.writers().find("." + name) != nullptr;
 }
 
 void check_unclaimed(const NewArguments& arguments) {
@@ -59,8 +57,7 @@ void check_unclaimed(const NewArguments& arguments) {
   if (is_function(kind) && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
   if (is_taken(arguments))
-    throw Error(Fault::configuration,
-                fmt::format("there is already a {} named '{}'", is_function(kind) ? "function" : kind, name), {},
+    throw Error(Fault::configuration, fmt::format("there is already a {} named '{}'", kind, name), {},
                 {"start under another name; a manifest can then put a plugin in a bundled one's place"});
 }
 

@@ -24,4 +24,4 @@ void use_fast_means(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "fastMeans", .summary = "Turns floating AVG and SUMC into mean and sum.", .needs = {property::shapes},
-         .after = "simplifyFieldExpressions", .run = use_fast_means, .level = 2, .inexact = true)
+         .after = "simplifyFieldExpressions", .run = use_fast_means, .level = 3, .inexact = true)

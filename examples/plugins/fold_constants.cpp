@@ -22,4 +22,4 @@ void fold_constants(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "foldConstants", .summary = "Folds constants, and changes nothing else.",
-         .needs = {property::shapes, property::conditions_typed}, .run = fold_constants, .level = 2)
+         .needs = {property::shapes, property::conditions_typed}, .run = fold_constants, .level = 3)

@@ -21,6 +21,6 @@ Expr lag(Plan plan, Expr call) {
 
 } // namespace
 
-RQL_PASS(.name = "expandMacros", .summary = "Expands db(x, reference) and lag(x : n).", .level = 2,
+RQL_PASS(.name = "expandMacros", .summary = "Expands db(x, reference) and lag(x : n).", .level = 3,
          .macros = {{.name = "db", .arity = 2, .expand = db},
                     {.name = "lag", .arity = 1, .expand = lag, .takes_width = true}})

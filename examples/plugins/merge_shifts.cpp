@@ -32,4 +32,4 @@ void merge_shifts(Plan plan) {
 
 RQL_PASS(.name = "mergeShifts", .summary = "Rewrites (a>i)>k to a>(i+k).",
          .needs = {property::intervals, property::names_unambiguous},
-         .invalidates = {property::demands, property::capacities}, .run = merge_shifts, .level = 2)
+         .invalidates = {property::demands, property::capacities}, .run = merge_shifts, .level = 3)

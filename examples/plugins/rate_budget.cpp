@@ -24,4 +24,4 @@ RQL_PASS(.name = "rateBudget", .summary = "Refuses streams that run faster than 
          .needs = {property::intervals},
          .options = {option<Fraction>("max_hz", "the most records that a stream may give in a second", "1000"),
                      option<bool>("fatal", "whether a faster stream is an error, rather than a warning", "true")},
-         .run = check_rates, .level = 2)
+         .run = check_rates, .level = 3)

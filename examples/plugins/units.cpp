@@ -50,5 +50,5 @@ void check_units(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "checkUnits", .summary = "Refuses to add or compare values of different units.",
-         .needs = {property::offsets_local}, .run = check_units, .level = 2,
+         .needs = {property::offsets_local}, .run = check_units, .level = 3,
          .attributes = {attribute<std::string_view>("site.unit", "the unit of a field, such as 'V'")})

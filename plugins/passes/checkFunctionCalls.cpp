@@ -104,4 +104,4 @@ void check_function_calls(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "checkFunctionCalls", .summary = "Checks the names and arities of functions.",
-         .establishes = {property::calls_checked}, .run = check_function_calls, .level = 2)
+         .establishes = {property::calls_checked}, .run = check_function_calls, .level = 3)

@@ -16,4 +16,4 @@ void check_conditions(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "checkRuleConditionShapes", .summary = "Checks that every rule condition can be evaluated.",
-         .needs = {property::shapes}, .establishes = {property::conditions_typed}, .run = check_conditions, .level = 2)
+         .needs = {property::shapes}, .establishes = {property::conditions_typed}, .run = check_conditions, .level = 3)

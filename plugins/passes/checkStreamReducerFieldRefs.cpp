@@ -20,4 +20,4 @@ void check_reducers(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "checkStreamReducerFieldRefs", .summary = "Keeps stream reducers out of expressions.",
-         .establishes = {property::reducers_checked}, .run = check_reducers, .level = 2)
+         .establishes = {property::reducers_checked}, .run = check_reducers, .level = 3)

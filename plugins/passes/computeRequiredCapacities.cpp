@@ -75,4 +75,4 @@ void compute_demands(Plan plan) {
 
 RQL_PASS(.name = "computeRequiredCapacities", .summary = "Works out the history that each stream's readers need.",
          .needs = {property::origins, property::tails}, .establishes = {property::demands}, .run = compute_demands,
-         .level = 2)
+         .level = 3)

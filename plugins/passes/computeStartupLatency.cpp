@@ -75,4 +75,4 @@ void compute_tails(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "computeStartupLatency", .summary = "Finds by how many ticks each stream's records are late.",
-         .needs = {property::origins}, .establishes = {property::tails}, .run = compute_tails, .level = 2)
+         .needs = {property::origins}, .establishes = {property::tails}, .run = compute_tails, .level = 3)

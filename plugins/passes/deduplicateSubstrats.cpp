@@ -108,4 +108,4 @@ void deduplicate(Plan plan) {
 
 RQL_PASS(.name = "deduplicateSubstrats", .summary = "Removes substrates that repeat another stream's work.",
          .needs = {property::intervals}, .invalidates = {property::demands, property::capacities, property::sorted},
-         .run = deduplicate, .level = 2)
+         .run = deduplicate, .level = 3)

@@ -53,4 +53,4 @@ void extract_intermediates(Plan plan) {
 
 RQL_PASS(.name = "extractIntermediateStreams", .summary = "Splits compound FROM expressions into substrates.",
          .needs = {property::from_recorded}, .establishes = {property::from_split},
-         .invalidates = {property::whole_from}, .run = extract_intermediates, .level = 2)
+         .invalidates = {property::whole_from}, .run = extract_intermediates, .level = 3)

@@ -57,4 +57,4 @@ void localize_offsets(Plan plan) {
 
 RQL_PASS(.name = "localizeFieldOffsets", .summary = "Turns references into positions in the input record.",
          .needs = {property::references_named, property::windows_grouped}, .establishes = {property::offsets_local},
-         .invalidates = {property::references_named}, .run = localize_offsets, .level = 2)
+         .invalidates = {property::references_named}, .run = localize_offsets, .level = 3)

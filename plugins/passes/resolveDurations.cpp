@@ -66,4 +66,4 @@ void resolve_durations(Plan plan) {
 
 RQL_PASS(.name = "resolveDurations", .summary = "Turns durations into numbers of records.",
          .needs = {property::forms_resolved, property::intervals}, .establishes = {property::durations_resolved},
-         .run = resolve_durations, .level = 2)
+         .run = resolve_durations, .level = 3)

@@ -192,4 +192,4 @@ void resolve_references(Plan plan) {
 RQL_PASS(.name = "resolveFieldReferences", .summary = "Resolves each reference to a stream and a slot.",
          .needs = {property::from_recorded, property::names_unambiguous},
          .establishes = {property::references_resolved, property::references_named}, .run = resolve_references,
-         .level = 2)
+         .level = 3)

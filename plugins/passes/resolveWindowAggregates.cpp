@@ -84,4 +84,4 @@ void resolve_aggregates(Plan plan) {
 
 RQL_PASS(.name = "resolveWindowAggregates", .summary = "Gathers window aggregates into shared groups.",
          .needs = {property::intervals, property::references_named}, .establishes = {property::windows_grouped},
-         .run = resolve_aggregates, .level = 2)
+         .run = resolve_aggregates, .level = 3)

@@ -147,4 +147,4 @@ void simplify(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "simplifyFieldExpressions", .summary = "Folds constants and simplifies exact arithmetic.",
-         .needs = {property::shapes, property::conditions_typed}, .run = simplify, .level = 2)
+         .needs = {property::shapes, property::conditions_typed}, .run = simplify, .level = 3)

@@ -18,4 +18,4 @@ void snapshot(Plan plan) {
 
 RQL_PASS(.name = "snapshotNamedSourceRefs", .summary = "Records each FROM as it was written.",
          .needs = {property::whole_from, property::generators_expanded}, .establishes = {property::from_recorded},
-         .run = snapshot, .level = 2)
+         .run = snapshot, .level = 3)

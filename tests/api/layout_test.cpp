@@ -58,6 +58,9 @@ PIN(RqlCompileOptions, plugins, 24);
 PIN(RqlCompileOptions, disabled, 32);
 PIN(RqlCompileOptions, constants, 40);
 PIN(RqlCompileOptions, sources, 48);
+PIN(RqlCompileOptions, overlays, 56);
+PIN(RqlCompileOptions, enabled, 64);
+PIN(RqlCompileOptions, warnings_are_errors, 72);
 
 PIN(RqlRunOptions, size, 0);
 PIN(RqlRunOptions, threads, 8);

@@ -1,6 +1,8 @@
 // What makes a deployment auditable: required passes, pinned libraries, versions, and overlays that change little.
 #include <fmt/core.h>
 
+#include "core/pipeline/deployment.hpp"
+#include "core/pipeline/libraries.hpp"
 #include "tests/pipeline/support.hpp"
 
 namespace rql::test {
@@ -99,18 +101,40 @@ TEST_CASE_FIXTURE(Site, "several manifests apply in order, and what they share a
   CHECK_CONTAINS(refusal("extends: [one.yaml, " + source_path("pipeline.yaml") + "]"), "both list 'passes'");
 }
 
-TEST_CASE_FIXTURE(Site, "only the names that the first release bundled are defended against a user's plugins") {
-  const std::string lib = build_path("lib/rql/");
-  output("mkdir -p p/bin p/lib p/share/rql && cp " + build_path("bin/rql") + " p/bin && cp -rs " + lib +
-         ". p/lib/rql && cp " + build_path("share/rql/*.*") + " p/share/rql");
-  for (const char* library : {"functions/libsin.so", "passes/libvalidateConstraints.so", "sources/libwfdb.so"}) {
-    output("cp " + lib + library + " .");
-    CHECK_CONTAINS(run("p/bin/rql plugins --plugin ./$(basename " + std::string(library) + ")").err, "twice");
-  }
-  output("sed -i '/ sin$/d; /validateConstraints/d; /hea$/d' p/share/rql/reserved-names.txt");
-  CHECK(output("p/bin/rql plugins --plugin ./libsin.so --plugin ./libwfdb.so --plugin ./libvalidateConstraints.so | "
-               "awk '/libsin.so|libwfdb|validateConstraints/ { print $2, $NF ~ /^[.]/ }' | LC_ALL=C sort") ==
-        "rql.validateConstraints 0\nsin 1\nvalidateConstraints 1\nwfdb 1\n");
+TEST_CASE_FIXTURE(Site, "a user's plugin goes before a bundled one of its name") {
+  for (const char* library : {"functions/libto_integer.so", "passes/libvalidateConstraints.so", "sources/libwfdb.so"})
+    output("cp " + build_path("lib/rql/") + library + " .");
+  write("m.yaml", "extends: default\ninsert: [{library: libvalidateConstraints.so}]\n"
+                  "functions: [{library: libto_integer.so}]\nsources: [{library: libwfdb.so}]");
+  CHECK(ask("--pipeline m.yaml",
+            "[p[k]['bundled'] for k in ('pass rql.validateConstraints', "
+            "'pass validateConstraints', 'function to_integer', 'source wfdb')]") == "[True, False, False, False]\n");
+}
+
+TEST_CASE_FIXTURE(Site, "--plugin stands in for a deployed pass, with its place, switch and options") {
+  output("cp site/libecho.so libnew.so");
+  write("m.yaml", "extends: default\n"
+                  "insert: [{library: site/libecho.so, after: topologicalSort, switch: ECHO, options: {count: 3}}]");
+  const std::string options = "--pipeline m.yaml --plugin libnew.so";
+  CHECK(order(options) == order("--pipeline m.yaml"));
+  CHECK(ask(options, "[p['pass echoOptions'][k] for k in ('library', 'switches')]") == "['libnew.so', ['ECHO']]\n");
+  CHECK_CONTAINS(run("rql compile q.rql " + options).err, "count=3 ");
+  CHECK_CONTAINS(refusal("extends: site/base.yaml\nrequired: echoOptions", "--plugin libnew.so"), "is required");
+  CHECK_CONTAINS(run("rql plugins --plugin " + plugin("makesOwn") + " --plugin " + plugin("makesOwn")).err, "twice");
+}
+
+TEST_CASE_FIXTURE(Site, "a library that is replaced while a process has it loaded is refused") {
+  const auto pin = [&] {
+    write("m.yaml", "extends: default\ninsert: [{library: site/libecho.so, options: {count: 1}, sha256: " +
+                        output("sha256sum site/libecho.so").substr(0, 64) + "}]");
+    return pipeline::shared_deployment({.manifests = {path("m.yaml")}});
+  };
+  const auto first = pin();
+  CHECK(pin() == first);
+  const std::string digest = pipeline::sha256_of(path("site/libecho.so"));
+  output("cp site/libecho.so new && echo >>new && mv new site/libecho.so");
+  CHECK_THROWS_WITH(pin(), doctest::Contains("has changed since this process loaded it"));
+  CHECK(first->libraries().digest_of(path("site/libecho.so")) == digest);
 }
 
 } // namespace

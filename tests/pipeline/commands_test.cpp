@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Project, "rql exits with 1 for a refused input and 2 for wrong
   CHECK_CONTAINS(run("rql compile").err, "see 'rql compile --help'");
   CHECK(run("cp q.rql run && rql compile run").code == 0);
   CHECK_CONTAINS(output("rql --help"), "compile");
-  CHECK(output("rql --version").starts_with("rql 1."));
+  CHECK(output("rql --version").starts_with("rql 2."));
   CHECK(run("rql compile bad.rql --diagnostics json").err.starts_with("{"));
 }
 
@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(Project, "rql new refuses what could not work, and overwrites 
   CHECK(output("ls mine") == "notes.txt\n");
   for (const std::string name : {"rate-budget", "../up", "9lives", "''"}) CHECK(run("rql new pass " + name).code == 2);
   CHECK_CONTAINS(run("rql new function SELECT").err, "keyword");
-  CHECK_CONTAINS(run("rql new function sqrt").err, "there is already a function named 'sqrt'");
+  CHECK_CONTAINS(run("rql new pass topologicalSort").err, "there is already a pass named 'topologicalSort'");
   CHECK(output("ls") == "mine\nq.rql\n");
 }
 

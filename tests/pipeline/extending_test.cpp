@@ -41,7 +41,7 @@ private:
 };
 
 std::string loading(const std::string& name) { return " --plugin " + plugin(name); }
-std::string released(const std::string& name) { return build_path("tests/released/1.0/lib" + name + ".so"); }
+std::string released(const std::string& name) { return build_path("tests/released/1.1/lib" + name + ".so"); }
 
 } // namespace
 
@@ -71,12 +71,6 @@ TEST_CASE("numbers keep their type and their sign in a parsed expression") {
   const Extending box;
   CHECK(box.records("SELECT x STREAM q FROM a - 0.8", box.extender("numbers", "after: expandStreamGenerators")) ==
         "0,103.5 ");
-}
-
-TEST_CASE("a pass of release 1.0 keeps its own meaning for a name that is now a bundled function's") {
-  const Extending box;
-  CHECK(box.records("SELECT diff(x), diff(x, y) STREAM q FROM (a>7) + b", loading("own_diff")) == "7,0,0 ");
-  CHECK_CONTAINS(box.compile("SELECT diff(x), cumsum(x) STREAM q FROM a", loading("own_diff")).err, "are dropped");
 }
 
 TEST_CASE("a substrate made by hand may come before FROM is recorded or split") {
@@ -179,32 +173,32 @@ TEST_CASE("attributes from WITH are typed, followed through FROM, and warned of 
   CHECK_CONTAINS(box.compile(meter, "--stop-after topologicalSort").err, "knows the attribute 'site.unit'");
 }
 
-TEST_CASE("a pass of release 1.0 cannot change a plan that uses newer vocabulary") {
+TEST_CASE("a pass of release 1.1 acts on any plan that keeps to its vocabulary") {
   const Extending box;
-  const std::string shifts = "SELECT * STREAM q FROM (a>1)>2\n";
-  const std::string merging = "--plugin " + released("merge_shifts");
-  const Outcome old_plan = box.compile(shifts, merging);
-  CHECK_CONTAINS(old_plan.out, "TIMEMOVE(3)");
+  const Outcome outcome = box.compile("SELECT * STREAM q FROM (a>1)>2\nSELECT cumsum(mean(x)) STREAM n FROM a EVERY 2",
+                                      "--plugin " + released("merge_shifts"));
+  CHECK_CONTAINS(outcome.out, "TIMEMOVE(3)");
+  CHECK(outcome.err == "");
+}
+
+TEST_CASE("a pass cannot change a plan whose vocabulary is newer than its level") {
+  const Extending box;
+  const std::string asks = "SELECT answer(x) STREAM q FROM a\n";
+  const Outcome old_plan = box.compile(asks, loading("kit"));
+  CHECK_CONTAINS(old_plan.out, "VAL(42)");
   CHECK(old_plan.err == "");
 
   for (const char* newer : {"SELECT x STREAM n FROM a EVERY 2", "SELECT cumsum(x) STREAM n FROM a"}) {
-    const Outcome new_plan = box.compile(shifts + newer, merging);
-    CHECK(new_plan.out == box.compile(shifts + newer, "").out);
-    CHECK_CONTAINS(new_plan.err, "warning: pass 'mergeShifts'");
+    const Outcome new_plan = box.compile(asks + newer, loading("kit"));
+    CHECK(new_plan.out == box.compile(asks + newer, loading("kit") + " --disable inlineAnswers").out);
+    CHECK_CONTAINS(new_plan.err, "warning: pass 'inlineAnswers'");
     CHECK_CONTAINS(new_plan.err, "its rewrites are dropped");
   }
 
   const std::string newer = "SELECT cumsum(x) STREAM n FROM a";
-  CHECK(box.compile(newer, merging).err == "");
+  CHECK(box.compile(newer, loading("kit")).err == "");
   box.write("required.yaml",
-            fmt::format("extends: default\ninsert: [{{library: {}, required: true}}]\n", released("merge_shifts")));
-  const Outcome required = box.compile(shifts + newer, "--pipeline required.yaml");
-  CHECK(required.code == 1);
-  CHECK_CONTAINS(required.err, "but it is required");
-
-  box.write("lint.yaml", fmt::format("extends: default\ninsert: [{{library: {}, options: {{max_hz: 5}}}}]\n",
-                                     released("rate_budget")));
-  const Outcome linted = box.compile(newer, "--pipeline lint.yaml");
-  CHECK(linted.code == 1);
-  CHECK_CONTAINS(linted.err, "stream 'n' runs at 10 Hz");
+            fmt::format("extends: default\ninsert: [{{library: {}, required: true}}]\n", plugin("kit")));
+  CHECK_CONTAINS(box.compile(asks + newer, "--pipeline required.yaml").err, "but it is required");
+  CHECK_CONTAINS(box.compile(newer + "\nRULE r ON n WHEN n[0] > 1 DO DUMP 0 TO 1", loading("kit")).err, "no rules");
 }

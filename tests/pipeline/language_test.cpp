@@ -1,4 +1,4 @@
-// The syntax that release 1.0 had not, as the commands meet it.
+// Constants, durations and the forms of function, as the commands meet it.
 #include "tests/support/sandbox.hpp"
 
 using namespace rql::test;
@@ -28,15 +28,7 @@ TEST_CASE_FIXTURE(Signal, "every command that compiles takes --set and --source"
   CHECK_CONTAINS(run("rql compile q.rql --set J=1").err, "the plan has no constant of that name");
 }
 
-TEST_CASE_FIXTURE(Signal, "a manifest of release 1.0 refuses newer syntax at its place") {
-  const std::string old = "--pipeline " + source_path("tests/released/1.0/pipeline.yaml");
-  CHECK(compile("LET N = 2 SELECT AVG(x : ?N) > 1 STREAM q FROM a", old).code == 0);
-  CHECK_CONTAINS(compile("SELECT x STREAM q FROM a EVERY 2", old).err, "q.rql:2:26: error: EVERY needs passes");
-  CHECK_CONTAINS(compile("SELECT AVG(x : 1s) STREAM q FROM a", old).err, "a duration needs passes");
-  CHECK_CONTAINS(compile("SELECT mean(x : 2) STREAM q FROM a", old).err, "not a known RQL function");
-}
-
-TEST_CASE_FIXTURE(Signal, "the passes for newer syntax cannot be switched off") {
+TEST_CASE_FIXTURE(Signal, "the passes for calls and durations cannot be switched off") {
   for (const char* const pass : {"resolveCallForms", "readSettings", "resolveDurations", "checkCallSettings"})
     CHECK_CONTAINS(compile("", std::string("--disable ") + pass).err, "cannot be disabled");
 }

@@ -1,5 +1,6 @@
 # Each numbered folder is a release as scripts/freeze kept it, and is never edited. Its plugins are built against its own
-# copy of the SDK, and its checks run in the current host. next/ holds the query and the checks for the next freeze.
+# copy of the SDK, and its checks run in the current host. Of 1.0, only the stored data is still supported.
+# next/ holds the query and the checks for the next freeze.
 add_custom_target(released ALL)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
 set(CMAKE_UNITY_BUILD OFF)
@@ -8,6 +9,17 @@ file(GLOB releases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [0-9]*
 foreach(release IN LISTS releases)
   set(kept ${CMAKE_CURRENT_SOURCE_DIR}/${release})
   set(built ${CMAKE_CURRENT_BINARY_DIR}/${release})
+
+  # The current vocabulary must give each of that release's words the same number.
+  add_library(released_${release}_vocabulary OBJECT vocabulary.c)
+  target_link_libraries(released_${release}_vocabulary PRIVATE rql::sdk)
+  target_include_directories(released_${release}_vocabulary PRIVATE ${kept})
+  add_dependencies(released released_${release}_vocabulary)
+
+  if(release STREQUAL 1.0)
+    add_test(NAME released_${release} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_stored ${PROJECT_BINARY_DIR}/bin ${kept})
+    continue()
+  endif()
 
   file(GLOB sources CONFIGURE_DEPENDS ${kept}/plugins/*)
   foreach(source IN LISTS sources)
@@ -20,13 +32,7 @@ foreach(release IN LISTS releases)
     add_dependencies(released ${target})
   endforeach()
 
-  # The current vocabulary must give each of that release's words the same number.
-  add_library(released_${release}_vocabulary OBJECT vocabulary.c)
-  target_link_libraries(released_${release}_vocabulary PRIVATE rql::sdk)
-  target_include_directories(released_${release}_vocabulary PRIVATE ${kept})
-  add_dependencies(released released_${release}_vocabulary)
-
-  # From 1.1 on there is a program that uses librql through that release's header.
+  # A program that uses librql through that release's header.
   if(EXISTS ${kept}/smooth.c)
     add_executable(released_${release}_smooth ${kept}/smooth.c)
     target_include_directories(released_${release}_smooth PRIVATE ${kept}/include)

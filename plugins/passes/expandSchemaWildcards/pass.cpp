@@ -174,4 +174,4 @@ void expand_wildcards(Plan plan) {
 
 RQL_PASS(.name = "expandSchemaWildcards", .summary = "Expands * and [_], and names every field.",
          .needs = {property::from_split, property::from_recorded}, .establishes = {property::names_fixed},
-         .run = expand_wildcards, .level = 2)
+         .run = expand_wildcards, .level = 3)

@@ -153,4 +153,4 @@ void expand_generators(Plan plan) { Expander(plan).run(); }
 
 RQL_PASS(.name = "expandStreamGenerators", .summary = "Expands each STREAM g[N] into N queries.",
          .needs = {property::whole_from, property::calls_checked, property::reducers_checked},
-         .establishes = {property::generators_expanded}, .run = expand_generators, .level = 2)
+         .establishes = {property::generators_expanded}, .run = expand_generators, .level = 3)

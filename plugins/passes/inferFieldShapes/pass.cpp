@@ -103,4 +103,4 @@ void infer_shapes(Plan plan) {
 
 RQL_PASS(.name = "inferFieldShapes", .summary = "Infers the type and length of every field.",
          .needs = {property::calls_checked, property::references_resolved, property::windows_grouped},
-         .establishes = {property::shapes}, .run = infer_shapes, .level = 2)
+         .establishes = {property::shapes}, .run = infer_shapes, .level = 3)

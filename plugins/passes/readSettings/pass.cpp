@@ -62,4 +62,4 @@ void read_settings(Plan plan) {
 
 RQL_PASS(.name = "readSettings", .summary = "Works out the constant arguments of functions, exactly.",
          .needs = {property::forms_resolved, property::calls_checked, property::generators_expanded},
-         .establishes = {property::settings_read}, .run = read_settings, .level = 2)
+         .establishes = {property::settings_read}, .run = read_settings, .level = 3)

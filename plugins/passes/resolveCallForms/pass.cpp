@@ -52,4 +52,4 @@ void resolve_call_forms(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "resolveCallForms", .summary = "Tells aggregates and recurrences from scalar functions.",
-         .establishes = {property::forms_resolved}, .run = resolve_call_forms, .level = 2)
+         .establishes = {property::forms_resolved}, .run = resolve_call_forms, .level = 3)

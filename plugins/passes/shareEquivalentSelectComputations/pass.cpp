@@ -119,4 +119,4 @@ void share_computations(Plan plan) {
 RQL_PASS(.name = "shareEquivalentSelectComputations", .summary = "Computes equivalent queries over a sum once.",
          .needs = {property::shapes, property::references_named},
          .invalidates = {property::origins, property::tails, property::demands, property::capacities},
-         .run = share_computations, .level = 2)
+         .run = share_computations, .level = 3)

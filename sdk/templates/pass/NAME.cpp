@@ -17,4 +17,4 @@ void run(Plan plan) {
 // .after = "simplifyFieldExpressions". The level is that of the vocabulary which you have considered; on a plan with
 // newer words, the pass's rewrites are dropped.
 RQL_PASS(.name = "@NAME@", .summary = "Names each public stream.", .needs = {property::intervals}, .run = run,
-         .level = 2)
+         .level = 3)

@@ -36,7 +36,7 @@ static RqlStatus run(const RqlHost* host, RqlPlan* plan) {
   return misbehave_in("pass");
 }
 
-static const RqlPass pass = {.size = sizeof(RqlPass), .name = "unrulyPass", .run = run, .level = 2};
+static const RqlPass pass = {.size = sizeof(RqlPass), .name = "unrulyPass", .run = run, .level = 3};
 
 /* The overload's state tells the functions apart. Only `steady` and `wayward` give a result of the row alone. */
 static RqlStatus kernel(const RqlOverload* overload, RqlBatch* batch) {

@@ -62,4 +62,4 @@ void run(Plan plan) {
 
 } // namespace
 
-RQL_PASS(.name = "extender", .options = {option<std::string_view>("act", "what to do")}, .run = run, .level = 2)
+RQL_PASS(.name = "extender", .options = {option<std::string_view>("act", "what to do")}, .run = run, .level = 3)
