@@ -4,8 +4,8 @@ usage: run_page.py PAGE BIN_DIR
 
 A fenced block marked `file=NAME` is written to that file. An `rql` block must compile, unless it is marked `fragment`,
 or must be refused if it is marked `refused`. In a `console` block each `$ ` line must succeed, and print the lines
-below it, in which `...` stands for anything. In one marked `fails`, the last line must fail and the others may. One
-shell runs the whole page.
+below it and no others; `...` stands for anything. In one marked `fails`, the last line must fail and the others may.
+One shell runs the whole page.
 """
 
 import os
@@ -28,7 +28,7 @@ END_OF_STEP = "\x1e"
 class Step:
     line: int
     command: str
-    output: str = ""
+    output: str = "..."
     exits: range = range(1)
 
 
@@ -59,7 +59,7 @@ def matches(shown: str, printed: str) -> bool:
         return "\n".join(line.rstrip() for line in text.strip("\n").splitlines())
 
     pattern = ".*".join(re.escape(part.strip("\n")) for part in tidy(shown).split("..."))
-    return not shown.strip() or re.fullmatch(pattern, tidy(printed), re.DOTALL) is not None
+    return re.fullmatch(pattern, tidy(printed), re.DOTALL) is not None
 
 
 def run(steps: list[Step], programs: Path) -> Iterator[str]:

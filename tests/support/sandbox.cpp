@@ -67,7 +67,10 @@ Outcome Sandbox::run(std::string_view command) const {
 }
 
 std::string Sandbox::output(std::string_view command) const {
-  Outcome outcome = run(command);
+  // The trap ends a subshell too, and says which command it was.
+  const std::string strict = "set -o pipefail -o errtrace\n"
+                             "trap 'status=$?; echo \"status $status from: $BASH_COMMAND\" >&2; exit $status' ERR\n";
+  Outcome outcome = run(strict + std::string(command));
   REQUIRE_MESSAGE(outcome.code == 0, std::string(command), "\n", outcome.err);
   return std::move(outcome.out);
 }
