@@ -29,8 +29,8 @@ run::Options run_options(const RqlRunOptions& given) {
     if (given.overwrite != 0 && given.append != 0) throw Error(Fault::usage, "a run cannot both overwrite and append");
     options.storing.emplace();
     options.storing->directory = given.storage;
-    options.storing->overwrite = given.overwrite != 0;
-    options.storing->append = given.append != 0;
+    if (given.overwrite != 0) options.storing->mode = storage::Mode::overwrite;
+    if (given.append != 0) options.storing->mode = storage::Mode::append;
     options.storing->allow_system = given.allow_system != 0;
   }
   return options;

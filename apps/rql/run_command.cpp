@@ -29,6 +29,8 @@ struct RunArguments {
   QueryOptions changes;
   InputOptions input;
   run::Storing storing;
+  bool overwrite = false;
+  bool append = false;
   std::vector<std::string> printed;
   std::vector<std::string> exported;
   ShapingOptions shaping;
@@ -64,10 +66,13 @@ run::Options options_for(const RunArguments& arguments) {
   options.threads = arguments.threads;
   if (arguments.part) options.part = parse_part(*arguments.part);
   options.storing = arguments.storing;
+  if (arguments.overwrite) options.storing->mode = storage::Mode::overwrite;
+  if (arguments.append) options.storing->mode = storage::Mode::append;
   if (arguments.served_as) {
     ipc::check_instance_name(*arguments.served_as);
     // Clients look at the files during the run, and one of them may end it.
-    options.storing->in_place = options.stopping_is_normal = true;
+    options.storing->publishing = storage::Publishing::in_place;
+    options.stopping_is_normal = true;
   }
   return options;
 }
@@ -142,11 +147,10 @@ void add_run_command(Command program) {
       .required();
   command.option("--storage", arguments->storing.directory, "Where to store the artifacts; created if missing")
       .value_name("DIR");
-  const Option overwrite = command.flag("--overwrite", arguments->storing.overwrite,
+  const Option overwrite = command.flag("--overwrite", arguments->overwrite,
                                         "Replace whatever is there: a recording, another schema or another file");
-  const Option append =
-      command.flag("--append", arguments->storing.append, "Write after the records that are already stored")
-          .excludes(overwrite);
+  const Option append = command.flag("--append", arguments->append, "Write after the records that are already stored")
+                            .excludes(overwrite);
   command.flag("--sync", arguments->storing.sync, "End only once the results are on the disk");
   command.option("--print", arguments->printed, "Print this stream's records; may be repeated").value_name("STREAM");
   command.option("--format", arguments->format, "How to print; a table by default")

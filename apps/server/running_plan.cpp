@@ -29,6 +29,7 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
 
 run::Options for_additions(run::Options options) {
   options = for_clients(std::move(options));
+  options.storing->mode = storage::Mode::protect;
   options.duration.reset();
   options.ticks.reset();
   options.paced = false;
@@ -75,8 +76,8 @@ ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing, const
 run::Options for_clients(run::Options options) {
   options.sinks.clear();
   options.on_progress = nullptr;
-  options.storing->overwrite = options.storing->append = options.storing->allow_system = false;
-  options.storing->spares_other_files = true;
+  options.storing->allow_system = false;
+  if (options.storing->mode == storage::Mode::overwrite) options.storing->mode = storage::Mode::protect;
   return options;
 }
 

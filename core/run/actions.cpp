@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/remedy.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/shell_command.hpp"
 
@@ -29,8 +30,8 @@ ActionSink::ActionSink(const plan::Plan& plan, const Options& options, const Sto
   if (runs_commands_ && !options.storing->allow_system)
     throw Error(Fault::plan,
                 fmt::format("rule '{}' runs a shell command with DO SYSTEM", abridged(plan::name(plan, rule))),
-                plan.source().place(plan.location(plan::RuleView(plan, rule).action)),
-                {"if you trust the plan, add --allow-system"});
+                plan.source().place(plan.location(plan::RuleView(plan, rule).action)), {},
+                {{Request::allow_system, "if you trust the plan, add {}"}});
 }
 
 std::vector<Subscription> ActionSink::subscriptions() const {

@@ -30,7 +30,8 @@ bool was_read_to_its_end(const Computation& computation, const Sources::Entry& s
 
 } // namespace
 
-Disposal::Disposal(const plan::Plan& plan) {
+Disposal::Disposal(const plan::Plan& plan, const Options& options, const Report& report)
+    : options_(options), report_(report) {
   for (const plan::NodeId source : declarations(plan)) {
     if (!plan.has(source, Key::disposable)) continue;
     std::string path(plan.text(source, Key::path));
@@ -39,8 +40,9 @@ Disposal::Disposal(const plan::Plan& plan) {
   }
 }
 
-void Disposal::delete_those_read(const Computation& computation, const Report& report) const {
-  if (files_.empty()) return;
+void Disposal::commit(Summary& summary) {
+  if (files_.empty() || (summary.cut_short && !options_.stopping_is_normal)) return;
+  const Computation& computation = *computation_;
   const std::vector<engine::Range> used = computation.records_used();
   for (const auto& [stream, path, before] : files_) {
     const std::optional<storage::FileStatus> now = storage::status_of(path);
@@ -54,18 +56,9 @@ void Disposal::delete_those_read(const Computation& computation, const Report& r
     if (obstacle == nullptr) {
       storage::remove_file(path);
     } else {
-      report({.severity = Severity::note,
-              .message = fmt::format("the DISPOSABLE source '{}' was not deleted, because {}", path, obstacle)});
+      report_({.severity = Severity::note,
+               .message = fmt::format("the DISPOSABLE source '{}' was not deleted, because {}", path, obstacle)});
     }
-  }
-}
-
-void Disposal::delete_all(const Sources& sources) const {
-  for (const Disposable& file : files_) {
-    const Sources::Entry* const source = sources.find(file.stream);
-    if ((source == nullptr || !source->is_supplied) &&
-        storage::status_of(file.path).value_or(storage::FileStatus{}).regular)
-      storage::remove_file(file.path);
   }
 }
 

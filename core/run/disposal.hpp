@@ -1,4 +1,4 @@
-// Deleting the files of DISPOSABLE sources.
+// The sink that takes no records, and at a clean end deletes the files of DISPOSABLE sources.
 #pragma once
 
 #include <vector>
@@ -8,15 +8,17 @@
 
 namespace rql::run {
 
-class Disposal {
+class Disposal final : public Sink {
 public:
-  /// Notes which files they are, so it must come before they are opened.
-  explicit Disposal(const plan::Plan& plan);
+  /// Notes which files they are, so it must come before they are opened. Keeps references to the options and the
+  /// report.
+  Disposal(const plan::Plan& plan, const Options& options, const Report& report);
 
+  std::vector<Subscription> subscriptions() const override { return {}; }
+  void open(const Computation& computation) override { computation_ = &computation; }
+  bool needs_order() const override { return false; }
   /// Deletes each that the run has read to its end, if its path still leads to what was read. Tells of the others.
-  void delete_those_read(const Computation& computation, const Report& report) const;
-  /// Deletes whatever regular file is at each path, as RetractorDB does.
-  void delete_all(const Sources& sources) const;
+  void commit(Summary& summary) override;
 
 private:
   struct Disposable {
@@ -25,6 +27,9 @@ private:
     storage::FileStatus status;
   };
 
+  const Options& options_;
+  const Report& report_;
+  const Computation* computation_ = nullptr;
   std::vector<Disposable> files_;
 };
 

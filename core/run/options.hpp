@@ -41,32 +41,17 @@ struct Storing {
   std::string default_directory = {};
   /// For streams that may have segments and have no RETENTION.
   std::optional<storage::Retention> default_retention = {};
-  /// At most one of these two. See storage::Setup.
-  bool overwrite = false;
-  bool append = false;
+  storage::Mode mode = storage::Mode::protect;
+  storage::Layout layout = storage::Layout::labelled;
+  /// A run that cannot be staged, such as a live one, writes in place whatever this says.
+  storage::Publishing publishing = storage::Publishing::staged;
   /// Whether the end waits until the results are on the disk.
   bool sync = false;
   bool allow_system = false;
-  /// For a plan that is not the user's own: no file that is no artifact gives way, whatever the policies below.
-  bool spares_other_files = false;
   /// Only sees whether the files could be made. Such a run cannot be started.
   bool only_checks = false;
   /// For the labels.
   PlanHistory history = {};
-
-  // Policies in which front ends differ.
-
-  storage::Conventions conventions = storage::Conventions::rql;
-  /// Whether a DISPOSABLE source is deleted even if the run has not read all of it.
-  bool disposes_of_unread = false;
-  /// Whether a missing directory is created, rather than an error.
-  bool creates_directory = true;
-  /// Whether declarations and streams in memory get a descriptor too.
-  bool describes_every_stream = false;
-  /// Whether substrates are stored even without a SUBSTRAT directive.
-  bool stores_substrates = false;
-  /// Whether records show in the files as they come, even where the run could publish them all at its end.
-  bool in_place = false;
 };
 
 /// Gives the caller's own records for a declaration, or null to have its file read.

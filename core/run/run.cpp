@@ -32,13 +32,6 @@ Summary nothing_stored(const Options& options, const Control& control) {
   return summary;
 }
 
-void flush_exports(const Summary& summary) {
-  for (const auto& [stream, records, path] : summary.exported) {
-    storage::flush_to_disk(path);
-    storage::flush_to_disk(storage::split_path(path).first);
-  }
-}
-
 Options checked(const plan::Plan& plan, Options options) {
   if (options.part) check_splittable(plan);
   return options;
@@ -49,13 +42,11 @@ Options checked(const plan::Plan& plan, Options options) {
 Run::Run(const plan::Plan& plan, const pipeline::Deployment& deployment, Options options, Report report,
          Control& control) try
     : plan_(plan), options_(checked(plan, std::move(options))), report_(std::move(report)), control_(control),
-      disposal_(plan), sinks_(plan, deployment, options_, report_, control),
+      sinks_(plan, deployment, options_, report_, control),
       computation_(plan, deployment, options_, sinks_.subscriptions(), report_, control),
       pool_(computation_, sinks_, options_, control) {
   if (options_.part) computation_.narrow(*options_.part, end_of_whole_run(plan, deployment, options_));
   sinks_.open(computation_);
-  if (sinks_.storage() != nullptr) sinks_.storage()->mark_offsets(computation_.targets);
-  if (is_repeatable() && stores_streams() && options_.ending == Ending::input) control.outlive_reader();
 } catch (const std::overflow_error& overflow) {
   throw as_error(overflow);
 }
@@ -115,17 +106,12 @@ void Run::rethrow(const Error& error) {
   if (error.fault() != Fault::run || now() == 0) throw;
   std::vector<Diagnostic> diagnostics = error.diagnostics();
   std::vector<std::string>& help = diagnostics.back().help;
-  if (has_stored_in_place()) help.emplace_back("the records before this are stored");
-  if (sinks_.storage() != nullptr && sinks_.storage()->has_live_input()) {
-    Summary summary;
-    for (Sink* const sink : options_.sinks) sink->salvage(summary);
-    for (const auto& [stream, records, path] : summary.exported)
-      help.push_back(fmt::format("the records of '{}' before this are exported to {}", stream, path));
-  }
+  const Summary kept = sinks_.salvage(computation_);
+  if (!kept.stored.empty()) help.emplace_back("the records before this are stored");
+  for (const auto& [stream, records, path] : kept.exported)
+    help.push_back(fmt::format("the records of '{}' before this are exported to {}", stream, path));
   throw Error(error.fault(), std::move(diagnostics));
 }
-
-bool Run::is_repeatable() const { return sinks_.storage() != nullptr && sinks_.storage()->is_staged(); }
 
 std::vector<Summary::Count> Run::wrapped_sources() const {
   if (options_.ending != Ending::limit) return {};
@@ -141,24 +127,14 @@ std::vector<Summary::Count> Run::wrapped_sources() const {
 }
 
 Summary Run::finish() {
-  // Whole results are never replaced with a fragment, unless the input is gone and the fragment is all there is.
   const bool cut_short = !is_finished() || pool_.left_gaps();
-  const bool is_fragment =
-      cut_short && stores_streams() && (is_repeatable() || (now() == 0 && sinks_.storage()->awaits_input()));
-  if ((is_repeatable() && control_.is_stopped()) || is_fragment) return nothing_stored(options_, control_);
+  const bool stopped = control_.is_stopped();
+  if ((cut_short || stopped) && !sinks_.accept_fragment(stopped)) return nothing_stored(options_, control_);
   computation_.sources.finish(!cut_short);
 
   Summary summary;
   summary.cut_short = cut_short;
   sinks_.commit(summary);
-  if (options_.storing && (options_.storing->sync || has_disposable_source(plan_))) flush_exports(summary);
-  if (options_.storing && !options_.joining && (!cut_short || options_.stopping_is_normal)) {
-    if (options_.storing->disposes_of_unread) {
-      disposal_.delete_all(computation_.sources);
-    } else {
-      disposal_.delete_those_read(computation_, report_);
-    }
-  }
   summary.wrapped = wrapped_sources();
   summary.overflowed = overflowed();
   for (Sources::Entry& entry : computation_.sources)

@@ -1,7 +1,6 @@
 // A run connects the sources of a compiled plan to sinks.
 #pragma once
 
-#include "core/run/disposal.hpp"
 #include "core/run/worker_pool.hpp"
 
 namespace rql::run {
@@ -22,9 +21,7 @@ public:
   std::vector<std::string> overflowed() const;
   Computation& computation() { return computation_; }
   /// Its number under ROTATION.
-  std::optional<std::int64_t> archive_number() const {
-    return sinks_.storage() != nullptr ? sinks_.storage()->session().archive_number() : std::nullopt;
-  }
+  std::optional<std::int64_t> archive_number() const { return sinks_.archive_number(); }
 
   /// Goes on, with the threads and the pace that the options ask for. The clock starts at the first call.
   /// Gives true once the run is finished or stopped, and false if it was paused.
@@ -53,20 +50,13 @@ public:
   /// For the handler of an error that ended it: throws that again, saying whether the records so far are stored.
   [[noreturn]] void rethrow(const Error& error);
 
-  /// Whether a failure now would leave records of this run in the files.
-  bool has_stored_in_place() const { return stores_streams() && !sinks_.storage()->is_staged() && now() > 0; }
-
 private:
   std::vector<Summary::Count> wrapped_sources() const;
-  /// Whether it can be run again to the same effect, and has replaced nothing so far.
-  bool is_repeatable() const;
-  bool stores_streams() const { return sinks_.storage() != nullptr && sinks_.storage()->has_streams(); }
 
   const plan::Plan& plan_;
   const Options options_;
   const Report report_;
   Control& control_;
-  Disposal disposal_;
   Sinks sinks_;
   Computation computation_;
   WorkerPool pool_;

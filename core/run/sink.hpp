@@ -33,6 +33,9 @@ public:
   /// One thread at a time, in time order, even for a stretch without records.
   virtual void take(const Results& /*results*/, std::any& /*draft*/) {}
 
+  /// Asked when the run was stopped or cut short. If any sink would rather keep what it had before, none commits.
+  virtual bool accepts_fragment(bool /*was_stopped*/) const { return true; }
+
   /// The clean end. A sink that is destroyed without it must leave earlier results as they were, if it can.
   virtual void commit(Summary& /*summary*/) {}
 

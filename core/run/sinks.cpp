@@ -6,7 +6,8 @@ namespace rql::run {
 
 Sinks::Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
              const Report& report, Control& control) {
-  if (options.storing) add(storage_.emplace(plan, deployment, options, report));
+  if (options.storing && !options.joining) add(disposal_.emplace(plan, options, report));
+  if (options.storing) add(storage_.emplace(plan, deployment, options, report, control));
   for (Sink* sink : options.sinks) add(*sink);
   if (storage_) add(actions_.emplace(plan, options, *storage_, report, control));
 }
@@ -18,8 +19,13 @@ std::vector<Subscription> Sinks::subscriptions() const {
   return all;
 }
 
-void Sinks::open(const Computation& computation) {
+void Sinks::open(Computation& computation) {
   std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) { sink->open(computation); });
+  if (storage_) storage_->mark_offsets(computation.targets);
+}
+
+std::optional<std::int64_t> Sinks::archive_number() const {
+  return storage_ ? storage_->session().archive_number() : std::nullopt;
 }
 
 bool Sinks::needs_order() const { return std::ranges::any_of(sinks_, &Sink::needs_order); }
@@ -44,8 +50,21 @@ void Sinks::take(const Results& results, Drafts& drafts) {
   });
 }
 
+bool Sinks::accept_fragment(bool was_stopped) const {
+  return std::ranges::all_of(sinks_, [&](const Sink* sink) { return sink->accepts_fragment(was_stopped); });
+}
+
 void Sinks::commit(Summary& summary) {
   std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) { sink->commit(summary); });
+}
+
+Summary Sinks::salvage(const Computation& computation) {
+  // With input that can be read again, the sinks that still have their earlier results keep those.
+  const bool is_input_gone = has_live_input(computation);
+  Summary kept;
+  for (Sink* const sink : sinks_)
+    if (is_input_gone || (storage_ && sink == &*storage_)) sink->salvage(kept);
+  return kept;
 }
 
 } // namespace rql::run

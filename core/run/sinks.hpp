@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/run/actions.hpp"
+#include "core/run/disposal.hpp"
 #include "core/run/storing.hpp"
 
 namespace rql::run {
@@ -20,24 +21,28 @@ public:
   Sinks& operator=(const Sinks&) = delete;
 
   std::vector<Subscription> subscriptions() const;
-  void open(const Computation& computation);
+  void open(Computation& computation);
   void add(Sink& sink) { sinks_.push_back(&sink); }
   void remove(Sink& sink) { std::erase(sinks_, &sink); }
 
-  /// Null if the run stores nothing.
-  const StorageSink* storage() const { return storage_ ? &*storage_ : nullptr; }
+  /// The run's number under ROTATION.
+  std::optional<std::int64_t> archive_number() const;
   bool runs_commands() const { return actions_ && actions_->runs_commands(); }
   bool needs_order() const;
 
   void prepare(const Results& results, Drafts& drafts);
   void take(const Results& results, Drafts& drafts);
+  bool accept_fragment(bool was_stopped) const;
   void commit(Summary& summary);
+  /// Ends a run that has failed, and tells what is kept of it.
+  Summary salvage(const Computation& computation);
 
 private:
+  std::optional<Disposal> disposal_;
   std::optional<StorageSink> storage_;
   std::optional<ActionSink> actions_;
-  /// Storage is the first to get records, so that they are safe before anyone hears of them. It is the last to open and
-  /// to commit, so that it replaces nothing if another sink fails to.
+  /// Records go to the sinks in this order, and they open and commit in reverse. So records are stored before anyone
+  /// hears of them, storage replaces nothing if another sink fails, and a source is deleted only once all else is done.
   std::vector<Sink*> sinks_;
 };
 

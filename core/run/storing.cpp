@@ -33,11 +33,7 @@ void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& set
     if (const NodeId action = plan::RuleView(plan, rule).action; plan.kind(action) == Kind::dump)
       setup.dumps.push_back({std::string(target.name), std::string(plan::name(plan, rule)), target.record_bytes,
                              plan.integer(action, Key::start), plan.integer(action, Key::stop),
-                             plan.integer(action, Key::retention)});
-}
-
-bool arrives_during_run(const Sources::Entry& entry) {
-  return entry.is_supplied ? entry.source().may_grow() : input::is_live(entry.declaration().path);
+                             plan.integer(action, Key::retention), setup.live});
 }
 
 /// Adds the streams that have a descriptor and no data.
@@ -70,7 +66,7 @@ std::optional<storage::Retention> retention(const plan::Plan& plan, NodeId strea
 }
 
 std::vector<NodeId> stored_streams(const plan::Plan& plan, const Storing& storing) {
-  const bool substrates = storing.stores_substrates || plan::directive(plan, ":SUBSTRAT");
+  const bool substrates = storing.layout == storage::Layout::classic || plan::directive(plan, ":SUBSTRAT");
   std::vector<NodeId> streams;
   for (const NodeId node : plan.operands(plan.root()))
     if (plan.kind(node) == Kind::query || (plan.kind(node) == Kind::substrate && substrates))
@@ -90,22 +86,32 @@ NodeId first_system_rule(const plan::Plan& plan) {
   return NodeId::none;
 }
 
+bool has_live_input(const Computation& computation) {
+  return std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
+    return entry.is_supplied ? entry.source().may_grow() : input::is_live(entry.declaration().path);
+  });
+}
+
 StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-                         const Report& report)
-    : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report) {
+                         const Report& report, Control& control)
+    : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report),
+      control_(control) {
   for (const NodeId node : stored_streams(plan, storing_))
     if (!options.is_foreign(plan.position(node))) subscriptions_.push_back({node});
 }
 
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
-  has_live_input_ = (options_.joining && options_.joining->began && !options_.paced) ||
-                    std::ranges::any_of(computation.sources, arrives_during_run);
-  live_ = options_.paced || has_live_input_;
+  const bool is_input_live = (options_.joining && options_.joining->began) || has_live_input(computation);
+  // Classic runs keep pace with the clock as a rule, so there a pace alone is no sign of a recording.
+  live_ = is_input_live || (options_.paced && storing_.layout == storage::Layout::labelled);
+  const bool may_stage = storing_.publishing == storage::Publishing::staged;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
-  staged_ = !storing_.in_place && !storing_.append && !live_ && first_system_rule(plan_) == NodeId::none;
+  staged_ = may_stage && storing_.mode != storage::Mode::append && !live_ && first_system_rule(plan_) == NodeId::none;
+  awaits_input_ = may_stage && is_input_live;
   if (storing_.only_checks) return storage::check_setup(setup(computation));
   session_ = std::make_unique<storage::Session>(setup(computation), report_);
+  if (staged_ && !targets_.empty() && options_.ending == Ending::input) control_.outlive_reader();
 }
 
 void StorageSink::mark_offsets(std::span<Target> targets) const {
@@ -119,6 +125,7 @@ void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {
   if (staged_) return;
+  awaits_input_ = false;
   if (options_.joining && options_.joining->began) session_->begin(*options_.joining->began);
   // The first results of a paced run come when they are due. Those of any other come with its first input.
   const std::chrono::duration<double> elapsed(options_.paced ? results.time.to_double() : 0);
@@ -132,8 +139,30 @@ void StorageSink::write(const Results& results) const {
       session_->write(output, records);
 }
 
+// Whole results are never replaced with a fragment, unless the input is gone and the fragment is all there is.
+bool StorageSink::accepts_fragment(bool was_stopped) const {
+  if (staged_ && was_stopped) return false;
+  return targets_.empty() || (!staged_ && !awaits_input_);
+}
+
+// A source is deleted only once the results that stand for it are safe.
+bool StorageSink::must_sync() const { return storing_.sync || has_disposable_source(plan_); }
+
 void StorageSink::commit(Summary& summary) {
   session_->commit();
+  summarize(summary);
+  if (!must_sync()) return;
+  for (const auto& [stream, records, path] : summary.exported) {
+    storage::flush_to_disk(path);
+    storage::flush_to_disk(storage::split_path(path).first);
+  }
+}
+
+void StorageSink::salvage(Summary& summary) {
+  if (!staged_) summarize(summary);
+}
+
+void StorageSink::summarize(Summary& summary) const {
   for (std::size_t output = 0; output < targets_.size(); ++output) {
     const storage::Totals totals = session_->totals(output);
     summary.stored.push_back({std::string(targets_[output]->name), totals.records, totals.nulls,
@@ -143,17 +172,14 @@ void StorageSink::commit(Summary& summary) {
 
 storage::Setup StorageSink::setup(const Computation& computation) const {
   storage::Setup setup{.directory = storage_directory(plan_, storing_),
-                       .create_directory = storing_.creates_directory,
                        .publishing = staged_ ? storage::Publishing::staged : storage::Publishing::in_place,
-                       .conventions = storing_.conventions,
-                       .overwrite = storing_.overwrite,
-                       .append = storing_.append,
+                       .layout = storing_.layout,
+                       .mode = storing_.mode,
                        .live = live_,
-                       .awaits_input = awaits_input(),
-                       // A source is deleted only once the results that stand for it are safe.
-                       .sync = storing_.sync || has_disposable_source(plan_),
+                       .awaits_input = awaits_input_,
+                       .sync = must_sync() || live_ || options_.paced,
                        .rotation = std::string(plan::directive(plan_, ":ROTATION").value_or(""))};
-  if (storing_.conventions == storage::Conventions::rql && !targets_.empty())
+  if (setup.writes_labels() && !targets_.empty())
     setup.about = provenance_json(plan_, deployment_, storing_.history, targets_.size());
 
   const double likely_stop = staged_ ? computation.extent.likely_stop() : 0;
@@ -165,8 +191,7 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
     output.likely_records = std::max(0.0, likely_end - static_cast<double>(output.first));
   }
   for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
-  if (storing_.describes_every_stream) describe_the_rest(plan_, deployment_.readers(), options_, setup);
-  setup.spares_other_files = storing_.spares_other_files;
+  if (storing_.layout == storage::Layout::classic) describe_the_rest(plan_, deployment_.readers(), options_, setup);
   if (options_.joining) setup.archive_number = options_.joining->archive_number;
 
   setup.inputs.push_back({plan_.source().name, "the plan"});

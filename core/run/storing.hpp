@@ -17,18 +17,15 @@ std::string storage_directory(const plan::Plan& plan, const Storing& storing);
 /// The first rule whose action is SYSTEM, or none.
 plan::NodeId first_system_rule(const plan::Plan& plan);
 
+/// Whether the records of some source arrive during the run, and so cannot be read again.
+bool has_live_input(const Computation& computation);
+
 class StorageSink final : public Sink {
 public:
   /// Keeps references to all its arguments. The options must ask for storing.
   StorageSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
-              const Report& report);
+              const Report& report, Control& control);
 
-  /// Once the sink is open: whether nothing shows in the files until the commit, and whether nothing does until the
-  /// first input.
-  bool is_staged() const { return staged_; }
-  bool has_live_input() const { return has_live_input_; }
-  bool awaits_input() const { return has_live_input_ && !storing_.in_place; }
-  bool has_streams() const { return !subscriptions_.empty(); }
   /// Once the sink is open. Its dumps are the plan's DUMP rules, in order.
   storage::Session& session() const { return *session_; }
 
@@ -41,21 +38,27 @@ public:
   bool needs_order() const override { return !staged_; }
   void prepare(const Results& results, std::any& draft) override;
   void take(const Results& results, std::any& draft) override;
+  bool accepts_fragment(bool was_stopped) const override;
   void commit(Summary& summary) override;
+  void salvage(Summary& summary) override;
 
 private:
   storage::Setup setup(const Computation& computation) const;
   void write(const Results& results) const;
+  void summarize(Summary& summary) const;
+  bool must_sync() const;
 
   const plan::Plan& plan_;
   const pipeline::Deployment& deployment_;
   const Options& options_;
   const Storing& storing_;
   const Report& report_;
-  /// Whether the run is paced or has a live source, and so cannot be repeated.
+  Control& control_;
+  /// Whether the results are a recording.
   bool live_ = false;
-  bool has_live_input_ = false;
   bool staged_ = false;
+  /// Whether the earlier results still wait for the first live input to displace them.
+  bool awaits_input_ = false;
   std::vector<Subscription> subscriptions_;
   /// In the order of the session's outputs.
   std::vector<const Target*> targets_;

@@ -32,13 +32,13 @@ void create_empty_artifact(const Output& output, const Destination& destination,
   index.close();
 }
 
-ArtifactWriter::ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode,
-                               const std::optional<Contents>& earlier)
+ArtifactWriter::ArtifactWriter(const Output& output, Destination destination, std::string name, Publishing publishing,
+                               bool keep_open, const std::optional<Contents>& earlier)
     : output_(output), destination_(std::move(destination)), name_(std::move(name)), index_name_(name_ + index_suffix),
-      mode_(mode), record_bytes_(static_cast<std::int64_t>(value::record_bytes(output.schema))),
+      publishing_(publishing), record_bytes_(static_cast<std::int64_t>(value::record_bytes(output.schema))),
       flags_(describe(output).flags), index_(flags_) {
   if (earlier) resume(*earlier);
-  if (!mode.keep_open) return;
+  if (!keep_open) return;
   index_file_ = destination_.open(index_name_);
   if (!output.retention) data_ = destination_.open(name_);
 }
@@ -69,7 +69,7 @@ void ArtifactWriter::write(const value::Records& records) {
 
 void ArtifactWriter::index(std::int64_t position, const value::Records& records) {
   NullRuns runs(flags_, output_.schema.size(), records);
-  const bool in_place = mode_.publishing == Publishing::in_place;
+  const bool in_place = publishing_ == Publishing::in_place;
   const std::lock_guard lock(mutex_);
   if (position < index_.records() || (in_place && position > index_.records()))
     throw std::logic_error("records of '" + output_.stream + "' were stored out of order");
@@ -100,7 +100,7 @@ void ArtifactWriter::flush_index() {
 // the file has doubled keeps the cost of a record constant. The last look leaves bytes that do not depend on when the
 // others were.
 void ArtifactWriter::trim_index(bool at_the_end) {
-  if (!mode_.trims_index || !output_.retention || output_.retention->segments == 0) return;
+  if (!output_.retention || output_.retention->segments == 0) return;
   if (!at_the_end && index_.bytes() < 2 * considered_bytes_ + least_trimmed_bytes) return;
   flush_index();
   const File old = destination_.open(index_name_);

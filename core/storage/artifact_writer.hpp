@@ -23,17 +23,10 @@ struct Contents {
 
 class ArtifactWriter {
 public:
-  struct Mode {
-    Publishing publishing = Publishing::staged;
-    /// Otherwise each write opens its files, so that a plan may have more outputs than a process has handles.
-    bool keep_open = true;
-    /// Whether the index forgets the NULLs of deleted segments, which RetractorDB's does not.
-    bool trims_index = false;
-  };
-
   /// Writes after `earlier`, cutting off whatever a killed run left beyond it. Without that, the empty artifact must be
-  /// there.
-  ArtifactWriter(const Output& output, Destination destination, std::string name, Mode mode,
+  /// there. Without `keep_open` each write opens its files, so that a plan may have more outputs than a process has
+  /// handles.
+  ArtifactWriter(const Output& output, Destination destination, std::string name, Publishing publishing, bool keep_open,
                  const std::optional<Contents>& earlier);
 
   void write(const value::Records& records);
@@ -60,7 +53,7 @@ private:
   Destination destination_;
   std::string name_;
   std::string index_name_;
-  Mode mode_;
+  Publishing publishing_;
   std::int64_t record_bytes_;
   std::size_t flags_;
   File data_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/storage/extended_attributes.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::storage {
@@ -36,6 +37,7 @@ void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
   const Dump dump{firings_, trigger + rule_.from, trigger + rule_.to};
   const std::string name = dump_name(rule_, dump.firing);
   File file = destination_.create(name);
+  set_dump_attribute(file, rule_.live);
 
   const std::size_t remembered = history_.size() / std::max<std::size_t>(rule_.record_bytes, 1);
   const value::Records past{records.first - static_cast<std::int64_t>(remembered), remembered, history_.data()};

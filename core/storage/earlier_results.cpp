@@ -1,17 +1,66 @@
+// What becomes of the files that lie under a stream's names when a run starts. They are in one of six states.
+//
+//   empty             No records: no files at all, or an artifact that holds none.
+//   derived           An artifact that was computed from files, and so can be made again.
+//   misfit            One of those two that the plan does not fit. To be replaced it must have the same types; to be
+//                     appended to, the same names, interval, retention and FILE as well.
+//   recording         An artifact with records of a live run, which cannot be made again.
+//   misfit_recording  A recording that the plan does not fit.
+//   foreign           Anything else: a file that no run wrote, or the data of another stream's recording.
+//
+// The state and the way in which the run writes give the files their fate, in `fates` below and nowhere else.
+//
+// Invariants:
+//
+//   1. Only Mode::overwrite deletes a recording or a foreign file, in either layout and whoever sent the plan.
+//   2. Judging changes no file, and every stream is judged before any is touched. One refusal stops the whole run.
+//   3. The changes go into the transaction that brings the new files, so a kill leaves all of them or none.
+//   4. An archive is never overwritten or deleted. The streams that a run archives share one number, above any of
+//   theirs.
+//   5. An archive keeps its schema: it has a label of its own before the stream's descriptor changes.
+//
+// ROTATION only adds to this. It archives, under the number of the run before, whatever would be replaced.
+//
+// Dumps have the states derived, recording and foreign, and the same table. They differ in three ways. A foreign one is
+// archived rather than refused, because a dump that was copied has lost its mark. They follow a stream into its
+// archive. And the classic layout leaves a dump to be replaced by the next firing.
 #include "core/storage/earlier_results.hpp"
 
 #include <algorithm>
 #include <climits>
 
+#include <fcntl.h>
+
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
+#include "core/base/remedy.hpp"
 #include "core/storage/extended_attributes.hpp"
 #include "core/storage/names.hpp"
 #include "core/storage/schema_check.hpp"
 
 namespace rql::storage {
 namespace {
+
+using State = EarlierResults::State;
+using Fate = EarlierResults::Fate;
+
+Fate fate_of(State state, const Setup& setup) {
+  using enum EarlierResults::Fate;
+  // A live run archives even derived results, since it may end at once with nothing to put in their place.
+  // clang-format off
+  constexpr Fate fates[6][4] = {
+      //                       protect  append   overwrite  protect, live
+      /* empty            */ {replace, replace, replace,   replace},
+      /* derived          */ {replace, extend,  replace,   archive},
+      /* misfit           */ {refuse,  refuse,  replace,   refuse},
+      /* recording        */ {archive, extend,  replace,   archive},
+      /* misfit_recording */ {archive, refuse,  replace,   archive},
+      /* foreign          */ {refuse,  refuse,  replace,   refuse},
+  };
+  // clang-format on
+  return fates[static_cast<int>(state)][setup.mode == Mode::protect && setup.live ? 3 : static_cast<int>(setup.mode)];
+}
 
 /// Which segment of this data file a file is; 0 for the data file itself, and none for any other.
 std::optional<std::int64_t> piece_number(const std::string& file, const std::string& data) {
@@ -31,17 +80,6 @@ bool is_null_index(const std::string& path) {
          flags <= limits::fields + most_settings;
 }
 
-/// None unless it is that of a stream on disk. What is wrong with a bad one is for the check of schemas to say.
-std::optional<Descriptor> stored_descriptor(const std::string& path) {
-  try {
-    Descriptor descriptor = parse_descriptor(read_descriptor_text(path));
-    if (descriptor.in_memory() || descriptor.reference) return std::nullopt;
-    return descriptor;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 std::optional<Label> readable_label(const std::string& path) {
   try {
     return read_label(File::to_read(path));
@@ -50,9 +88,45 @@ std::optional<Label> readable_label(const std::string& path) {
   }
 }
 
-[[noreturn]] void refuse_to_append(const std::string& stream, std::string_view cause) {
-  throw Error(Fault::plan, fmt::format("cannot append to '{}': {}", stream, cause), {},
-              {"nothing has been changed; to start a new recording beside it, give another --storage"});
+/// Whether a directory has the descriptor of a declaration that was read from a port or a FIFO, or may have been.
+bool declares_device(const std::string& directory) {
+  return std::ranges::any_of(names_in(directory), [&](const std::string& name) {
+    if (!name.ends_with(descriptor_suffix)) return false;
+    try {
+      const Descriptor descriptor = parse_descriptor(read_descriptor_text(joined(directory, name)));
+      if (!descriptor.reference) return false;
+      const auto source = status_of(*descriptor.reference);
+      return source ? !source->regular : descriptor.type == "DEVICE";
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
+
+State state_of_dump(const std::string& path, const DumpRule& rule) {
+  const File file = File::attempt(path, O_RDONLY | O_NONBLOCK);
+  if (!file) return State::foreign;
+  const std::int64_t size = file.status().size;
+  if (size == 0) return State::empty;
+  const DumpMark mark = dump_attribute(file);
+  if (mark == DumpMark::live) return State::recording;
+  // Where no file can have the mark, the size is all that there is to go by.
+  const auto record = std::max<std::int64_t>(static_cast<std::int64_t>(rule.record_bytes), 1);
+  const bool fits = size % record == 0 && size / record <= rule.to - rule.from;
+  return mark == DumpMark::from_files || (mark == DumpMark::unsupported && fits) ? State::derived : State::foreign;
+}
+
+Diagnostic cannot_append(const std::string& stream, std::string_view cause) {
+  return {.message = fmt::format("cannot append to '{}': {}", stream, cause),
+          .help = {"nothing has been changed"},
+          .remedies = {{Request::storage_directory, "to start a new recording beside it, give another {}"}}};
+}
+
+Diagnostic not_stored(const Output& output, const std::string& path) {
+  return {.message = fmt::format("stream '{}' would replace '{}', which is not a stored stream",
+                                 abridged(output.stream), path),
+          .help = {"give the output another name or another directory, or move the file away"},
+          .remedies = {{Request::overwrite, "{} would replace the file"}}};
 }
 
 } // namespace
@@ -68,90 +142,136 @@ Label new_label(const Output& output, const std::string& about) {
 
 EarlierResults::EarlierResults(const Setup& setup, const OutputClaims& claims, const Report& report)
     : setup_(setup), claims_(claims), streams_(setup.outputs.size()) {
+  if (setup.mode == Mode::append && !setup.rotation.empty())
+    throw Error(Fault::plan, "cannot append under ROTATION, which gives each run files of its own", {},
+                {"leave out the ROTATION directive"}, {{Request::append, "or leave out {}"}});
   for (DataFile& file : claims.data_files()) streams_[file.output].files.push_back(std::move(file.location));
-  const bool careful = setup.conventions == Conventions::rql && !setup.overwrite;
+
+  std::vector<Diagnostic> objections;
+  const auto judge = [&](Finding finding) {
+    const Fate fate = fate_of(finding.state, setup);
+    if (fate == Fate::refuse && std::ssize(objections) < limits::messages)
+      objections.push_back(std::move(finding.objection));
+    return fate;
+  };
+  for (const Declaration& declaration : setup.declarations)
+    if (auto mismatch =
+            schema_mismatch(home_path(declaration.stream + descriptor_suffix), describe(declaration), false))
+      judge({State::misfit, std::move(*mismatch)});
   for (std::size_t output = 0; output < streams_.size(); ++output) {
-    Stream& stream = streams_[output];
-    examine(output);
-    const bool may_archive = careful && !setup.append && setup.rotation.empty();
-    const bool is_its_own = stream.label && label_names_data(*stream.label, output);
-    if (careful && stream.has_data && !is_its_own) check_is_no_other_recording(output);
-    if (may_archive && stream.is_recording() && !is_its_own)
-      stream.former_files = claims.unclaimed_files(home_path(stream.label->data));
-    stream.is_archived =
-        !stream.former_files.empty() || (may_archive && stream.has_data && (setup.live || stream.is_recording()));
+    Finding finding = examine(output);
+    streams_[output].state = finding.state;
+    streams_[output].fate = judge(std::move(finding));
   }
-  if (!setup.append && !setup.overwrite) check_schemas();
-  for (std::size_t output = 0; output < streams_.size(); ++output) {
-    Stream& stream = streams_[output];
-    if (careful || setup.spares_other_files) check_is_artifact(output);
-    if (setup.append) check_can_append(output);
-    if (setup.append && stream.has_data) stream.continued = contents_to_continue(output, report);
-  }
-  choose_archive();
-  for (const DumpRule& rule : setup.dumps)
-    if (const auto status = status_of(home_path(dump_name(rule, 0)))) dump_access_[dump_stem(rule)] = status->access;
+  if (!objections.empty()) throw Error(Fault::plan, std::move(objections));
+
+  for (std::size_t output = 0; output < streams_.size(); ++output)
+    if (streams_[output].fate == Fate::extend) streams_[output].continued = contents_to_continue(output, report);
+  if (setup.rotation.empty()) choose_archive();
+  judge_dumps();
 }
 
-void EarlierResults::examine(std::size_t output) {
+EarlierResults::Finding EarlierResults::examine(std::size_t output) {
   Stream& stream = streams_[output];
   const Output& planned = setup_.outputs[output];
-  const FileLocation& data = claims_.data_location(output);
-  for (const FileLocation& file : stream.files) {
-    const auto status = piece_number(file.name, data.name) ? status_of(file.path()) : std::nullopt;
-    if (!status) continue;
-    stream.access = status->access;
-    stream.has_data |= status->size > 0;
+  bool has_data = false;
+  const auto look_at = [&](const std::vector<FileLocation>& files, const std::string& data) {
+    for (const FileLocation& file : files) {
+      const auto status = piece_number(file.name, data) ? status_of(file.path()) : std::nullopt;
+      if (!status) continue;
+      stream.access = status->access;
+      has_data |= status->size > 0;
+    }
+  };
+  look_at(stream.files, claims_.data_location(output).name);
+  if (auto unreadable = read_description(output)) return {State::foreign, std::move(*unreadable)};
+
+  const bool in_memory = planned.profile == Profile::memory;
+  const bool is_own = stream.label && !in_memory && label_names_data(*stream.label, output);
+  if (auto other = has_data && !is_own ? other_recording(output) : std::nullopt)
+    return {State::foreign, std::move(*other)};
+  const bool recorded = is_recording(stream);
+  // Data that the plan has moved away from would lose its label. Derived data under a FILE of its own can do without.
+  if (stream.label && !is_own && (recorded || (in_memory && stream.label->data == planned.stream))) {
+    stream.former_files = claims_.unclaimed_files(home_path(stream.label->data));
+    look_at(stream.former_files, split_path(stream.label->data).second);
   }
-  const std::string descriptor_path = home_path(planned.stream + descriptor_suffix);
-  const std::string label_path = home_path(label_name(planned.stream));
-  stream.has_label_file = status_of(label_path).has_value();
-  const bool wants_label = stream.has_label_file || setup_.conventions == Conventions::rql;
-  if (!wants_label || planned.profile == Profile::memory || !status_of(descriptor_path)) return;
-  const std::optional<Descriptor> descriptor = stored_descriptor(descriptor_path);
-  if (!descriptor) return;
-  const std::string index = data.path() + index_suffix;
-  const bool has_index = is_null_index(index);
-  Label label{.stream = planned.stream,
-              .data = data_file_attribute(File::to_read(descriptor_path))
-                          .value_or(has_index && !planned.file.empty() ? planned.file : planned.stream),
-              .timing = has_index ? timing_attribute(File::to_read(index)) : std::nullopt};
-  try {
-    if (stream.has_label_file)
-      if (Label found = read_label(File::to_read(label_path)); have_same_layout(found.descriptor, *descriptor))
-        label = std::move(found);
-  } catch (const Error& error) {
-    std::vector<Diagnostic> diagnostics = error.diagnostics();
-    diagnostics.front().help.emplace_back("move it away, or let --overwrite replace the stream's files");
-    if (setup_.conventions == Conventions::rql && !setup_.overwrite) throw Error(Fault::plan, std::move(diagnostics));
-  }
-  if (label.data == label.stream) label.data = planned.stream;
-  label.stream = planned.stream;
-  label.descriptor = *descriptor;
-  stream.label = std::move(label);
+
+  std::optional<Diagnostic> unfit = misfit(output, has_data);
+  if (unfit && !(recorded && has_data)) return {State::misfit, std::move(*unfit)};
+  if (auto other = other_file(output)) return {State::foreign, std::move(*other)};
+  if (unfit) return {State::misfit_recording, std::move(*unfit)};
+  return {!has_data ? State::empty : recorded ? State::recording : State::derived};
 }
 
-void EarlierResults::check_schemas() const {
-  std::vector<Diagnostic> mismatches;
-  const auto check = [&](const auto& stream, const std::string& path) {
-    if (std::ssize(mismatches) == limits::messages) return;
-    if (auto found = schema_mismatch(path, describe(stream), !setup_.rotation.empty()))
-      mismatches.push_back(std::move(*found));
-  };
-  for (const Declaration& declaration : setup_.declarations)
-    check(declaration, home_path(declaration.stream + descriptor_suffix));
-  for (std::size_t i = 0; i < setup_.outputs.size(); ++i) {
-    const Output& output = setup_.outputs[i];
-    // Refusing here would leave --overwrite, and so the loss of the recording, as the only way on.
-    if (streams_[i].is_archived && streams_[i].is_recording()) continue;
-    check(output, home_path(output.stream + descriptor_suffix));
-    if (output.file.empty() || output.profile == Profile::memory) continue;
-    // A FILE clause may name the data of a stream that another plan stored.
-    const FileLocation data = claims_.data_location(i);
-    const FileLocation foreign{data.directory, data.name + descriptor_suffix};
-    if (status_of(data.path()) && claims_.is_free(foreign)) check(output, foreign.path());
+/// Sets the stream's label, if it was stored on disk. Objects to a descriptor or a label that cannot be read.
+std::optional<Diagnostic> EarlierResults::read_description(std::size_t output) {
+  const Output& planned = setup_.outputs[output];
+  const std::string descriptor_path = home_path(planned.stream + descriptor_suffix);
+  const std::string label_path = home_path(label_name(planned.stream));
+  const bool has_label = planned.profile != Profile::memory
+                             ? status_of(label_path).has_value()
+                             : claims_.is_free({setup_.directory, label_name(planned.stream)});
+  if (!status_of(descriptor_path))
+    return has_label && !readable_label(label_path) ? std::optional(not_stored(planned, label_path)) : std::nullopt;
+
+  std::optional<Descriptor> descriptor;
+  try {
+    descriptor = parse_descriptor(read_descriptor_text(descriptor_path));
+    if (descriptor->in_memory() || descriptor->reference) return std::nullopt;
+    std::optional<Label> label = has_label ? std::optional(read_label(File::to_read(label_path))) : std::nullopt;
+    if (!label || !have_same_layout(label->descriptor, *descriptor)) {
+      const std::string index = claims_.data_location(output).path() + index_suffix;
+      const bool has_index = is_null_index(index);
+      label = Label{.stream = planned.stream,
+                    .data = data_file_attribute(File::to_read(descriptor_path))
+                                .value_or(has_index && !planned.file.empty() ? planned.file : planned.stream),
+                    .timing = has_index ? timing_attribute(File::to_read(index)) : std::nullopt};
+    }
+    // Files that were renamed together still belong together.
+    if (label->data == label->stream) label->data = planned.stream;
+    label->stream = planned.stream;
+    label->descriptor = *descriptor;
+    streams_[output].label = std::move(label);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (auto mismatch = descriptor ? std::nullopt : schema_mismatch(descriptor_path, describe(planned), false))
+      return mismatch;
+    Diagnostic objection = error.diagnostics().front();
+    objection.help.emplace_back("move it away");
+    objection.remedies.push_back({Request::overwrite, "{} would replace the stream's files"});
+    return objection;
   }
-  if (!mismatches.empty()) throw Error(Fault::plan, std::move(mismatches));
+}
+
+// Recordings were once stored without labels, and only the declarations beside them tell. A run that writes no label
+// itself must not go by those, or it would take its own results for a recording ever after.
+bool EarlierResults::is_recording(const Stream& stream) {
+  if (!stream.label) return false;
+  if (stream.label->is_recording()) return true;
+  if (!setup_.writes_labels() || status_of(home_path(label_name(stream.label->stream)))) return false;
+  if (!has_declared_device_) has_declared_device_ = declares_device(setup_.directory);
+  return *has_declared_device_;
+}
+
+std::optional<Diagnostic> EarlierResults::misfit(std::size_t output, bool has_data) const {
+  const Output& planned = setup_.outputs[output];
+  const std::optional<Label>& label = streams_[output].label;
+  if (setup_.mode == Mode::append) {
+    const std::string cause = label      ? obstacle_to_appending(*label, new_label(planned, {}))
+                              : has_data ? "it has no descriptor to tell its schema"
+                                         : "";
+    return cause.empty() ? std::nullopt : std::optional(cannot_append(home_path(planned.stream), cause));
+  }
+  const auto mismatch_in = [&](const std::string& path) {
+    return schema_mismatch(path, describe(planned), !setup_.rotation.empty());
+  };
+  if (auto mismatch = mismatch_in(home_path(planned.stream + descriptor_suffix))) return mismatch;
+  // A FILE clause may name the data of a stream that another plan stored.
+  const FileLocation& data = claims_.data_location(output);
+  const FileLocation other{data.directory, data.name + descriptor_suffix};
+  if (planned.file.empty() || !status_of(data.path()) || !claims_.is_free(other)) return std::nullopt;
+  return mismatch_in(other.path());
 }
 
 bool EarlierResults::label_names_data(const Label& label, std::size_t output) const {
@@ -162,62 +282,48 @@ bool EarlierResults::label_names_data(const Label& label, std::size_t output) co
 }
 
 /// A stream that was renamed, and has kept its FILE, finds its data under the label of the old name.
-void EarlierResults::check_is_no_other_recording(std::size_t output) const {
+std::optional<Diagnostic> EarlierResults::other_recording(std::size_t output) const {
   const Output& planned = setup_.outputs[output];
-  if (planned.file.empty()) return;
+  if (planned.file.empty()) return std::nullopt;
   for (const std::string& name : names_in(setup_.directory)) {
     if (!name.ends_with(label_suffix)) continue;
     const std::string stream = name.substr(0, name.size() - std::string_view(label_suffix).size());
     const std::optional<Label> label =
         split_archive_suffix(stream).second.empty() ? readable_label(home_path(name)) : std::nullopt;
     if (label && label->is_recording() && label_names_data(*label, output))
-      throw Error(Fault::plan,
-                  fmt::format("stream '{}' would replace '{}', which holds the recording '{}'",
-                              abridged(planned.stream), claims_.data_location(output).path(), home_path(stream)),
-                  {}, {"give the output another FILE, or let --overwrite replace the recording"});
+      return Diagnostic{.message = fmt::format("stream '{}' would replace '{}', which holds the recording '{}'",
+                                               abridged(planned.stream), claims_.data_location(output).path(),
+                                               home_path(stream)),
+                        .help = {"give the output another FILE"},
+                        .remedies = {{Request::overwrite, "{} would replace the recording"}}};
   }
+  return std::nullopt;
 }
 
-void EarlierResults::check_is_artifact(std::size_t output) const {
-  // The descriptor of a stream in memory replaces any other unchecked, but that must be a descriptor.
-  if (const std::string path = home_path(setup_.outputs[output].stream + descriptor_suffix); status_of(path))
-    parse_descriptor(read_descriptor_text(path));
+/// Files are an artifact's if the descriptor leads to them, or if they have a NULL index.
+std::optional<Diagnostic> EarlierResults::other_file(std::size_t output) const {
   const Stream& stream = streams_[output];
-  const auto refuse = [&](const std::string& path) {
-    throw Error(Fault::plan,
-                fmt::format("stream '{}' would replace '{}', which is not a stored stream",
-                            abridged(setup_.outputs[output].stream), path),
-                {}, {"give the output another name or another directory, or let --overwrite replace the file"});
-  };
-  if (const std::string path = home_path(label_name(setup_.outputs[output].stream));
-      stream.has_label_file && !readable_label(path))
-    refuse(path);
   const std::string data = claims_.data_location(output).path();
   const auto is_data = [&](const std::string& name) {
     const auto status = status_of(home_path(name));
     return status && status->id == status_of(data).value_or(FileStatus{}).id;
   };
   if (stream.files.empty() || (stream.label && is_data(stream.label->data)) || is_null_index(data + index_suffix))
-    return;
+    return std::nullopt;
   for (const FileLocation& file : stream.files)
     // One without a status is a link to nothing.
-    if (const auto status = status_of(file.path()); !status || status->size > 0) refuse(file.path());
-}
-
-void EarlierResults::check_can_append(std::size_t output) const {
-  const Stream& stream = streams_[output];
-  const std::string path = home_path(setup_.outputs[output].stream);
-  if (!stream.label && stream.has_data) refuse_to_append(path, "it has no descriptor to tell its schema");
-  if (!stream.label) return;
-  const std::string cause = obstacle_to_appending(*stream.label, new_label(setup_.outputs[output], {}));
-  if (!cause.empty()) refuse_to_append(path, cause);
+    if (const auto status = status_of(file.path()); !status || status->size > 0)
+      return not_stored(setup_.outputs[output], file.path());
+  return std::nullopt;
 }
 
 Contents EarlierResults::contents_to_continue(std::size_t output, const Report& report) const {
   const Stream& stream = streams_[output];
   const Output& planned = setup_.outputs[output];
   const FileLocation& data = claims_.data_location(output);
-  const auto refuse = [&](std::string_view cause) { refuse_to_append(home_path(planned.stream), cause); };
+  const auto refuse = [&](std::string_view cause) {
+    throw Error(Fault::plan, {cannot_append(home_path(planned.stream), cause)});
+  };
   if (!stream.label->timing)
     report({.severity = Severity::warning,
             .message = fmt::format("the files of '{}' do not tell its interval, so it is taken to be the plan's",
@@ -242,7 +348,7 @@ Contents EarlierResults::contents_to_continue(std::size_t output, const Report& 
 
 /// All the streams of a recording get one number, which is above that of any archive of theirs.
 void EarlierResults::choose_archive() {
-  if (std::ranges::none_of(streams_, &Stream::is_archived)) return;
+  if (std::ranges::count(streams_, Fate::archive, &Stream::fate) == 0) return;
   std::int64_t number = 0;
   for (const DataFile& archive : claims_.archives())
     number = std::max(number, std::min(split_at_number(archive.location.name)->number, limits::records) + 1);
@@ -258,19 +364,44 @@ void EarlierResults::choose_archive() {
   archive_suffix_ = archive_suffix(number);
   for (const Stream& stream : streams_)
     for (const FileLocation& file : stream.files)
-      if (stream.is_archived && file.name.size() + archive_suffix_.size() > NAME_MAX)
+      if (stream.fate == Fate::archive && file.name.size() + archive_suffix_.size() > NAME_MAX)
         throw Error(Fault::plan, fmt::format("cannot keep '{}' as an archive: the name is too long", file.path()), {},
-                    {"move the stream's files away, or give --append or --overwrite"});
+                    {"move the stream's files away"},
+                    {{Request::append, "{} would continue them"}, {Request::overwrite, "{} would replace them"}});
+}
+
+void EarlierResults::judge_dumps() {
+  for (const auto& [name, rule, is_reused] : claims_.dump_files()) {
+    const std::string path = home_path(name);
+    if (const auto status = name == dump_name(*rule, 0) ? status_of(path) : std::nullopt)
+      dump_access_[dump_stem(*rule)] = status->access;
+    const State state = state_of_dump(path, *rule);
+    Fate fate = fate_of(state, setup_);
+    if (fate == Fate::replace && state != State::empty && !archive_suffix_.empty()) fate = Fate::archive;
+    if (fate == Fate::extend || (fate == Fate::refuse && !is_reused && archive_suffix_.empty())) continue;
+    if (fate == Fate::replace) {
+      // An old dump would pass for one of this run.
+      if (setup_.layout == Layout::labelled && setup_.mode != Mode::append) dumps_.push_back({name, ""});
+      continue;
+    }
+    std::string suffix = archive_suffix_;
+    for (std::int64_t number = 0; suffix.empty() || status_of(path + suffix); ++number) suffix = archive_suffix(number);
+    if (name.size() + suffix.size() > NAME_MAX)
+      throw Error(Fault::plan, fmt::format("cannot keep '{}' as an archive: the name is too long", path), {},
+                  {"move the file away"});
+    dumps_.push_back({name, suffix});
+  }
 }
 
 bool EarlierResults::are_displaced() const {
-  return std::ranges::any_of(
-      streams_, [](const Stream& stream) { return stream.is_archived || (stream.has_data && !stream.continued); });
+  return !dumps_.empty() || std::ranges::any_of(streams_, [](const Stream& stream) {
+    return stream.state != State::empty && stream.fate != Fate::extend;
+  });
 }
 
 std::int64_t EarlierResults::next_dump(const DumpRule& rule) const {
   std::pair<std::int64_t, std::int64_t> latest{INT64_MIN, -1};
-  for (std::int64_t number = 0; setup_.append && number < rule.retention; ++number) {
+  for (std::int64_t number = 0; setup_.mode == Mode::append && number < rule.retention; ++number) {
     const auto status = status_of(home_path(dump_name(rule, number)));
     if (!status) break;
     latest = std::max(latest, {status->modified, number});
@@ -284,34 +415,28 @@ std::optional<Access> EarlierResults::dump_access(const DumpRule& rule) const {
 }
 
 void EarlierResults::clear(Transaction& transaction, const std::string& leftover_suffix) const {
-  if (setup_.conventions == Conventions::rql && !setup_.append) {
-    label_old_archives(transaction);
-    clear_dumps(transaction);
+  const auto clear_file = [&](const FileLocation& file, const std::string& suffix) {
+    if (suffix.empty()) transaction.remove(file.directory, file.name);
+    if (!suffix.empty()) transaction.rename(file.directory, file.name, file.name + suffix);
+  };
+  if (setup_.writes_labels() && setup_.mode != Mode::append) label_old_archives(transaction);
+  for (const auto& [name, suffix] : dumps_) {
+    clear_file({setup_.directory, name}, suffix);
+    if (is_null_index(home_path(name + index_suffix))) clear_file({setup_.directory, name + index_suffix}, suffix);
   }
   for (std::size_t output = 0; output < streams_.size(); ++output) {
     const Stream& stream = streams_[output];
-    const std::string& name = setup_.outputs[output].stream;
-    if (stream.continued) continue;
-    const std::string& suffix = stream.is_archived ? archive_suffix_ : leftover_suffix;
-    for (const FileLocation& file : stream.files) {
-      if (suffix.empty()) transaction.remove(file.directory, file.name);
-      if (!suffix.empty()) transaction.rename(file.directory, file.name, file.name + suffix);
-    }
-    for (const FileLocation& file : stream.former_files)
-      transaction.rename(file.directory, file.name, file.name + suffix);
-    // RetractorDB's conventions add no label, but they must not part one from its data either.
-    if (!suffix.empty() && (stream.is_archived || !stream.files.empty()) && stream.label)
+    if (stream.fate == Fate::extend) continue;
+    const std::string& suffix =
+        stream.fate == Fate::archive && setup_.rotation.empty() ? archive_suffix_ : leftover_suffix;
+    for (const FileLocation& file : stream.files) clear_file(file, suffix);
+    for (const FileLocation& file : stream.former_files) clear_file(file, suffix);
+    if (!suffix.empty() && stream.label && !(stream.files.empty() && stream.former_files.empty()))
       label_archive(transaction, *stream.label, suffix, stream.access);
-    const FileLocation label{setup_.directory, label_name(name)};
-    if (stream.has_label_file && (setup_.conventions == Conventions::rql || claims_.is_free(label)))
-      transaction.remove(label.directory, label.name);
-
-    if (setup_.outputs[output].profile != Profile::memory || !setup_.rotation.empty()) continue;
-    if (!status_of(home_path(name + descriptor_suffix))) continue;
-    if (setup_.spares_other_files && !is_null_index(home_path(name + index_suffix))) continue;
-    for (const char* ending : {"", index_suffix, corrections_suffix, index_corrections_suffix})
-      if (const FileLocation file{setup_.directory, name + ending}; claims_.is_free(file))
-        transaction.remove(file.directory, file.name);
+    const FileLocation label{setup_.directory, label_name(setup_.outputs[output].stream)};
+    if (setup_.outputs[output].profile == Profile::memory ? stream.label && claims_.is_free(label)
+                                                          : status_of(label.path()).has_value())
+      clear_file(label, "");
   }
 }
 
@@ -339,26 +464,22 @@ void EarlierResults::label_old_archives(Transaction& transaction) const {
   }
 }
 
-/// An old dump would pass for one of this run. Those of a recording go into its archive.
-void EarlierResults::clear_dumps(Transaction& transaction) const {
-  for (const std::string& name : claims_.dump_files()) {
-    const std::string archive = name + archive_suffix_;
-    if (archive_suffix_.empty() || archive.size() > NAME_MAX || status_of(home_path(archive))) {
-      transaction.remove(setup_.directory, name);
-    } else {
-      transaction.rename(setup_.directory, name, archive);
-    }
-  }
-}
-
 std::vector<Diagnostic> EarlierResults::notes() const {
   std::vector<Diagnostic> notes;
-  for (std::size_t output = 0; output < streams_.size() && std::ssize(notes) < limits::messages; ++output)
-    if (const std::string& name = setup_.outputs[output].stream; streams_[output].is_archived)
-      notes.push_back({.severity = Severity::note,
-                       .message = fmt::format("the earlier recording of '{}' is kept as the archive '{}'", name,
-                                              home_path(name + archive_suffix_))});
-  if (!notes.empty()) notes.back().help = {"--append would continue a recording, and --overwrite replace it"};
+  const auto note = [&](std::string message) {
+    if (std::ssize(notes) < limits::messages)
+      notes.push_back({.severity = Severity::note, .message = std::move(message)});
+  };
+  for (const auto& [name, suffix] : dumps_)
+    if (!suffix.empty() && suffix != archive_suffix_)
+      note(fmt::format("the earlier '{}' is kept as '{}'", home_path(name), home_path(name + suffix)));
+  if (archive_suffix_.empty()) return notes;
+  for (std::size_t output = 0; output < streams_.size(); ++output)
+    if (const std::string& name = setup_.outputs[output].stream; streams_[output].fate == Fate::archive)
+      note(fmt::format("the earlier recording of '{}' is kept as the archive '{}'", name,
+                       home_path(name + archive_suffix_)));
+  notes.back().remedies = {{Request::append, "{} would continue a recording"},
+                           {Request::overwrite, "{} would replace it"}};
   return notes;
 }
 

@@ -1,5 +1,6 @@
 #include "core/storage/extended_attributes.hpp"
 
+#include <cerrno>
 #include <charconv>
 #include <climits>
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr const char* timing_key = "user.rql.timing";
 constexpr const char* data_file_key = "user.rql.file";
+constexpr const char* dump_key = "user.rql.dump";
 
 void set_attribute(const File& file, const char* key, const std::string& text) {
   ::fsetxattr(file.handle(), key, text.data(), text.size(), 0);
@@ -53,5 +55,13 @@ void set_data_file_attribute(const File& descriptor, const std::string& file) {
   set_attribute(descriptor, data_file_key, file);
 }
 std::optional<std::string> data_file_attribute(const File& descriptor) { return attribute(descriptor, data_file_key); }
+
+void set_dump_attribute(const File& dump, bool live) { set_attribute(dump, dump_key, live ? "live" : "files"); }
+
+DumpMark dump_attribute(const File& file) {
+  errno = 0;
+  if (const auto text = attribute(file, dump_key)) return *text == "live" ? DumpMark::live : DumpMark::from_files;
+  return errno == ENOTSUP ? DumpMark::unsupported : DumpMark::none;
+}
 
 } // namespace rql::storage

@@ -16,4 +16,9 @@ std::optional<Timing> timing_attribute(const File& index);
 void set_data_file_attribute(const File& descriptor, const std::string& file);
 std::optional<std::string> data_file_attribute(const File& descriptor);
 
+/// A dump is bare records, so only this tells it from any other file of its name.
+enum class DumpMark { none, from_files, live, unsupported };
+void set_dump_attribute(const File& dump, bool live);
+DumpMark dump_attribute(const File& file);
+
 } // namespace rql::storage

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/remedy.hpp"
 #include "core/storage/extended_attributes.hpp"
 #include "core/storage/journal.hpp"
 #include "core/storage/names.hpp"
@@ -41,10 +42,12 @@ std::vector<std::string_view> dumpers_of(const std::string& name, const Files& f
 [[noreturn]] void refuse_unknown(const std::string& home, const std::string& name, const Files& files) {
   const std::string path = abridged(joined(home, name), 400);
   std::vector<std::string> help = did_you_mean(name, streams_among(files));
-  if (help.empty() && files.contains(name)) help = {fmt::format("name its stream, and add --data '{}'", path)};
-  if (help.empty()) help = {"for a stream stored elsewhere, give its path or --storage DIR"};
+  std::vector<Remedy> remedies;
+  if (help.empty() && files.contains(name)) remedies = {{Request::data_file, "name its stream, and add {}", path}};
+  if (help.empty() && remedies.empty())
+    remedies = {{Request::storage_directory, "for a stream stored elsewhere, give its path or {}"}};
   throw Error(Fault::io, fmt::format("no stream is stored as '{0}': there is no '{0}{1}'", path, descriptor_suffix), {},
-              std::move(help));
+              std::move(help), std::move(remedies));
 }
 
 /// Why a descriptor of this kind has no data of its own, if it has none.
@@ -56,18 +59,20 @@ std::optional<Diagnostic> never_stored(const Inventory& inventory) {
   const std::string source = abridged(descriptor.reference.value_or(""), 400);
   Diagnostic absence{.message = fmt::format("stream '{}' is a declaration, and stored nothing: it was read from '{}'",
                                             inventory.stream, source)};
-  if (descriptor.kind() == "DEVICE") absence.help = {fmt::format("if that holds raw records, add --data '{}'", source)};
+  if (descriptor.kind() == "DEVICE")
+    absence.remedies = {{Request::data_file, "if that holds raw records, add {}", source}};
   return absence;
 }
 
 Diagnostic missing_data(const Inventory& inventory, const std::string& path, const Files& files) {
-  Diagnostic absence{.message = fmt::format("the data of stream '{}' is not at '{}'", inventory.stream, path),
-                     .help = {"if the query has a FILE clause, name that file with --data"}};
+  Diagnostic absence{
+      .message = fmt::format("the data of stream '{}' is not at '{}'", inventory.stream, path),
+      .remedies = {{Request::data_file, "if the query has a FILE clause, name that file with {}", "PATH"}}};
   const auto [directory, sought] = split_path(path);
   for (const auto& [name, _] : files) {
     const std::string indexed(without(name, index_suffix));
     if (indexed == name || !files.contains(indexed) || files.contains(indexed + descriptor_suffix)) continue;
-    if (absence.help.size() <= most_suggestions)
+    if (absence.help.size() < most_suggestions)
       absence.help.push_back(
           fmt::format("'{}' is a data file with no descriptor of its own", joined(directory, indexed)));
   }
@@ -77,8 +82,9 @@ Diagnostic missing_data(const Inventory& inventory, const std::string& path, con
     if (const auto [live, suffix] = split_archive_suffix(name);
         !suffix.empty() && (live == data || live == data + index_suffix))
       latest = std::max(latest, split_at_number(suffix)->number);
-  if (latest >= 0)
-    absence.help = {fmt::format("the latest of its archives is '{}{}'", inventory.stream, archive_suffix(latest))};
+  if (latest < 0) return absence;
+  absence.help = {fmt::format("the latest of its archives is '{}{}'", inventory.stream, archive_suffix(latest))};
+  absence.remedies.clear();
   return absence;
 }
 

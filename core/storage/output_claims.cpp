@@ -1,5 +1,6 @@
 #include "core/storage/output_claims.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <filesystem>
 #include <set>
@@ -54,6 +55,41 @@ const Claim* former_claim_on(const Folder& folder, const std::string& name) {
   return stream_of_its_own ? nullptr : data_claim_on(folder, data + index_suffix);
 }
 
+/// Names that any file system could take for one have the same outline. Whether one does is for it to say, since each
+/// folds the letters beyond ASCII in its own way.
+std::string outline_of(std::string_view name) {
+  std::string outline;
+  for (const unsigned char letter : name)
+    if (letter < 0x80) outline += static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+  return outline;
+}
+
+/// The claimed names, with one to stand for each series, by their outlines.
+std::multimap<std::string, std::string> by_outline(const Folder& folder) {
+  std::multimap<std::string, std::string> names;
+  for (const auto& [name, _] : folder.names) names.emplace(outline_of(name), name);
+  for (const auto& [prefix, claim] : folder.series) {
+    const std::string first = prefix + (claim.use == Use::data ? "0" : std::string("0") + dump_suffix);
+    names.emplace(outline_of(first), first);
+  }
+  return names;
+}
+
+/// Refuses a claimed name that is not in the directory, and yet leads to a file that is.
+void check_spellings(const Folder& folder, const std::vector<std::string>& present) {
+  const auto claimed = by_outline(folder);
+  for (const std::string& name : present) {
+    for (auto [each, end] = claimed.equal_range(outline_of(name)); each != end; ++each) {
+      const std::string path = joined(folder.path, each->second);
+      if (std::ranges::binary_search(present, each->second) || !status_of(path)) continue;
+      throw Error(Fault::plan,
+                  fmt::format("{} would replace '{}', which on this file system is the same name as '{}'",
+                              folder.claim_on(each->second)->owner, joined(folder.path, name), each->second),
+                  {}, {"give the output another name, or another directory"});
+    }
+  }
+}
+
 } // namespace
 
 const Claim* Folder::claim_on(const std::string& name) const {
@@ -84,7 +120,7 @@ Folder& OutputClaims::folder_at(const std::string& path) {
   Folder*& known = folder_by_spelling_[path];
   if (known) return *known;
   std::error_code failure;
-  if (setup_.create_directory && !status_of(path)) std::filesystem::create_directories(path, failure);
+  if (setup_.layout == Layout::labelled && !status_of(path)) std::filesystem::create_directories(path, failure);
   if (failure) throw Error(Fault::io, fmt::format("cannot create the directory '{}': {}", path, failure.message()));
   const auto status = status_of(path);
   if (!status || !status->directory)
@@ -130,7 +166,7 @@ void OutputClaims::claim_output(const Output& output) {
   const Claim on_data{Use::data, owner, data_locations_.size()};
   data_locations_.push_back(data);
   if (in_memory) return;
-  if (setup_.conventions == Conventions::rql) claim({setup_.directory, label_name(output.stream)}, {Use::label, owner});
+  claim({setup_.directory, label_name(output.stream)}, {Use::label, owner});
   for (const char* suffix : {"", index_suffix, corrections_suffix, index_corrections_suffix})
     claim({data.directory, data.name + suffix}, on_data);
   if (output.retention) claim_series({data.directory, data.name + segment_infix}, on_data);
@@ -165,7 +201,9 @@ const ProtectedFile* OutputClaims::input_at(const std::string& path) const {
 
 void OutputClaims::check_replaceable() const {
   for (const Folder& folder : folders_) {
-    for (const std::string& name : names_in(folder.path)) {
+    const std::vector<std::string> present = names_in(folder.path);
+    check_spellings(folder, present);
+    for (const std::string& name : present) {
       const Claim* claim = folder.claim_on(name);
       if (!claim) continue;
       const std::string path = joined(folder.path, name);
@@ -177,6 +215,27 @@ void OutputClaims::check_replaceable() const {
       if (const auto status = status_of(path); status && !status->regular)
         refuse(status->directory ? "a directory" : "not a regular file");
     }
+  }
+}
+
+void OutputClaims::check_distinct(Transaction& transaction) const {
+  for (const Folder& folder : folders_) {
+    const auto claimed = by_outline(folder);
+    // Each name that has a look-alike is made for a moment, and so meets any that the file system takes it for.
+    std::map<FileId, std::string> made;
+    for (const auto& [outline, name] : claimed) {
+      if (std::next(claimed.lower_bound(outline)) == claimed.upper_bound(outline)) continue;
+      const std::string path = joined(transaction.staging(folder.path), name);
+      if (const auto status = status_of(path)) {
+        const std::string& other = made.contains(status->id) ? made[status->id] : claimed.lower_bound(outline)->second;
+        throw Error(Fault::plan,
+                    fmt::format("{} and {} would write one file: on this file system '{}' and '{}' are the same name",
+                                folder.claim_on(other)->owner, folder.claim_on(name)->owner, other, name),
+                    {}, {"rename one of them, or store the run on a file system that tells them apart"});
+      }
+      made.emplace(File(path, O_WRONLY | O_CREAT).status().id, name);
+    }
+    for (const auto& [_, name] : made) remove_file(joined(transaction.staging(folder.path), name));
   }
 }
 
@@ -230,21 +289,22 @@ std::vector<DataFile> OutputClaims::archives() const {
   return files;
 }
 
-std::vector<std::string> OutputClaims::dump_files() const {
+std::vector<DumpFile> OutputClaims::dump_files() const {
   if (setup_.dumps.empty()) return {};
-  std::set<std::string> stems;
-  for (const DumpRule& rule : setup_.dumps) stems.insert(dump_stem(rule));
+  std::map<std::string, const DumpRule*> rules;
+  for (const DumpRule& rule : setup_.dumps) rules.emplace(dump_stem(rule), &rule);
   const Folder& home = folders_.front();
-  std::vector<std::string> names = names_in(home.path);
-  std::erase_if(names, [&](const std::string& name) {
-    if (!name.ends_with(dump_suffix)) return true;
+  std::vector<DumpFile> files;
+  for (const std::string& name : names_in(home.path)) {
+    if (!name.ends_with(dump_suffix)) continue;
     const auto parts = split_at_number(name);
     const bool numbered = parts && parts->suffix == dump_suffix && parts->prefix.ends_with('_');
-    if (!stems.contains(name.substr(0, numbered ? parts->prefix.size() - 1 : name.rfind(dump_suffix)))) return true;
+    const auto rule = rules.find(name.substr(0, numbered ? parts->prefix.size() - 1 : name.rfind(dump_suffix)));
     const Claim* claim = home.claim_on(name);
-    return claim ? claim->use != Use::other : !is_free({home.path, name});
-  });
-  return names;
+    if (rule != rules.end() && (claim ? claim->use == Use::other : is_free({home.path, name})))
+      files.push_back({name, rule->second, name == dump_name(*rule->second, numbered ? parts->number : 0)});
+  }
+  return files;
 }
 
 } // namespace rql::storage

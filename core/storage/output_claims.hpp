@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/storage/file.hpp"
+#include "core/storage/journal.hpp"
 #include "core/storage/setup.hpp"
 
 namespace rql::storage {
@@ -51,6 +51,14 @@ struct DataFile {
   std::size_t output = 0;
 };
 
+struct DumpFile {
+  /// In the storage directory.
+  std::string name;
+  const DumpRule* rule = nullptr;
+  /// Whether the rule, with the RETENTION that it has now, may write this name again.
+  bool is_reused = false;
+};
+
 class OutputClaims {
 public:
   /// Refuses a setup in which two owners would write one file.
@@ -58,8 +66,11 @@ public:
 
   /// Refuses to go on while another run has any of the names. The locks last as long as this object.
   void lock() const;
-  /// Refuses to go on if a name belongs to an input, or to something other than a regular file.
+  /// Refuses to go on if a name belongs to an input, to something other than a regular file, or to a file that is
+  /// spelt in another case.
   void check_replaceable() const;
+  /// Refuses names that the file system takes for one, such as "v" and "V" on exFAT. Nothing may be staged yet.
+  void check_distinct(Transaction& transaction) const;
 
   const FileLocation& data_location(std::size_t output) const { return data_locations_[output]; }
   const FileLocation& counter_location() const { return counter_location_; }
@@ -68,8 +79,8 @@ public:
   std::vector<DataFile> data_files() const;
   /// The archives of such files.
   std::vector<DataFile> archives() const;
-  /// The names of the dumps that the rules have in the storage directory now, with or without RETENTION.
-  std::vector<std::string> dump_files() const;
+  /// The files that have the names of the rules' dumps, with or without RETENTION.
+  std::vector<DumpFile> dump_files() const;
   /// The data, segment, index and correction files under this path, of those that are neither inputs nor claimed.
   std::vector<FileLocation> unclaimed_files(const std::string& data_path) const;
   /// Whether an existing file is neither an input nor claimed.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/remedy.hpp"
 #include "core/storage/file.hpp"
 
 namespace rql::storage {
@@ -55,7 +56,8 @@ std::optional<Diagnostic> schema_mismatch(const std::string& path, const Descrip
   if (cause.empty()) return std::nullopt;
   return Diagnostic{.message = fmt::format("descriptor schema mismatch in '{}': {}", path, cause),
                     .help = {"stored:  " + on_one_line(source.text), "planned: " + on_one_line(planned_text),
-                             "remove the stream's files, or let 'rql run --overwrite' replace them"}};
+                             "remove the stream's files, or store the run in another directory"},
+                    .remedies = {{Request::overwrite, "{} would replace them"}}};
 }
 
 std::string obstacle_to_appending(const Label& stored, const Label& planned) {

@@ -57,9 +57,6 @@ class Session::State {
 public:
   State(Setup given, Report to)
       : setup(without_idle_retention(std::move(given))), claims(setup), report_(std::move(to)) {
-    if (setup.append && !setup.rotation.empty())
-      throw Error(Fault::plan, "cannot append under ROTATION, which gives each run files of its own", {},
-                  {"leave out --append, or the ROTATION directive"});
     claims.lock();
     recover(setup.directory);
     claims.check_replaceable();
@@ -70,6 +67,7 @@ public:
     // A run in place starts with a transaction too, so that old data is never seen with a new descriptor or index.
     if (setup.outputs.empty() && setup.declarations.empty() && setup.dumps.empty() && !rotation) return;
     start_transaction();
+    claims.check_distinct(*transaction_);
     if (rotation) rotation->begin(*transaction_);
     earlier_->clear(*transaction_, rotation ? rotation->leftover_suffix() : "");
     create_files();
@@ -126,12 +124,12 @@ public:
 
 private:
   bool is_in_place() const { return setup.publishing == Publishing::in_place; }
-  bool is_durable() const { return setup.sync || setup.live; }
-  bool is_labelled(const Output& output) const {
-    return setup.conventions == Conventions::rql && output.profile != Profile::memory;
-  }
+  bool is_labelled(const Output& output) const { return setup.writes_labels() && output.profile != Profile::memory; }
 
-  void start_transaction() { transaction_.emplace(setup.directory, is_durable()); }
+  /// Staged results replace earlier ones only once they are on the disk, or a power cut could take both.
+  void start_transaction() {
+    transaction_.emplace(setup.directory, setup.sync || (!is_in_place() && earlier_->are_displaced()));
+  }
 
   void create_files() {
     for (const Declaration& declaration : setup.declarations)
@@ -173,13 +171,12 @@ private:
 
   void open_writers() {
     if (is_in_place()) publish();
-    if (is_in_place() && is_durable()) flusher_.emplace([this] { check_presence(); });
-    const ArtifactWriter::Mode mode{setup.publishing, setup.outputs.size() <= most_outputs_kept_open,
-                                    setup.conventions == Conventions::rql};
+    if (is_in_place() && setup.sync) flusher_.emplace([this] { check_presence(); });
+    const bool keep_open = setup.outputs.size() <= most_outputs_kept_open;
     for (std::size_t i = 0; i < streams.size(); ++i)
       if (const Output& output = setup.outputs[i]; output.profile != Profile::memory)
         streams[i].writer = std::make_unique<ArtifactWriter>(output, data_destination(i), claims.data_location(i).name,
-                                                             mode, (*earlier_)[i].continued);
+                                                             setup.publishing, keep_open, (*earlier_)[i].continued);
     writers_are_open_ = true;
     for (const DumpRule& rule : setup.dumps) {
       Destination home = destination(setup.directory);
@@ -192,8 +189,8 @@ private:
     if (!status_of(setup.directory).value_or(FileStatus{}).linked)
       throw Error(Fault::io, fmt::format("the directory '{}' was deleted or moved while the run was writing in it",
                                          setup.directory.empty() ? "." : setup.directory));
-    // Under RetractorDB's conventions a rule's command, or xtrdb, may take single files away.
-    if (setup.conventions != Conventions::rql || !writers_are_open_) return;
+    // Without labels a rule's command, or a tool that corrects records, may take single files away.
+    if (setup.layout == Layout::classic || !writers_are_open_) return;
     for (const Stream& stream : streams)
       if (stream.writer) stream.writer->check_presence();
   }
@@ -273,7 +270,7 @@ std::optional<std::int64_t> Session::archive_number() const {
 
 void check_setup(Setup setup) {
   setup = without_idle_retention(std::move(setup));
-  if (setup.create_directory && !status_of(setup.directory)) return;
+  if (setup.layout == Layout::labelled && !status_of(setup.directory)) return;
   const OutputClaims claims(setup);
   claims.check_replaceable();
   const EarlierResults earlier(setup, claims, [](const Diagnostic&) {});

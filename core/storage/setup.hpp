@@ -72,6 +72,8 @@ struct DumpRule {
   std::int64_t from = 0;
   std::int64_t to = 0;
   std::int64_t retention = 0;
+  /// As in the Setup.
+  bool live = false;
 };
 
 /// A file that the run reads, and that no output may replace.
@@ -86,31 +88,33 @@ enum class Publishing {
   in_place, ///< The old results go at the start, and each record shows as soon as it is written.
 };
 
-enum class Conventions {
-  /// RetractorDB's files and no others. Earlier results give way, whatever they are.
-  retractordb,
-  /// Each stream gets a label. A recording is archived, a file that is no artifact is left alone, old dumps go, and
-  /// RETENTION bounds the NULL index too.
-  rql,
+/// How the run was asked to write. earlier_results.cpp has the table of what each does to the files that are there.
+enum class Mode {
+  protect,   ///< Replaces only what could be made again.
+  append,    ///< Writes after the records that are there. Only in place.
+  overwrite, ///< Replaces whatever is there.
+};
+
+/// The two forms of a storage directory.
+enum class Layout {
+  /// Each stored stream has a label, and no other stream has any file. A missing directory is created.
+  labelled,
+  /// The form from before labels: a directory that exists already has a descriptor for every stream and declaration,
+  /// and the data of substrates too. Only a recording has a label, which marks it as one.
+  classic,
 };
 
 struct Setup {
   /// Empty for the working directory.
   std::string directory = {};
-  bool create_directory = false;
   Publishing publishing = Publishing::staged;
-  Conventions conventions = Conventions::retractordb;
-  /// Replaces what would otherwise be refused or archived.
-  bool overwrite = false;
-  /// Leaves alone a file that is no artifact, even under RetractorDB's conventions.
-  bool spares_other_files = false;
-  /// Writes after the records that are there. Only in place.
-  bool append = false;
-  /// The run cannot be repeated. Its records reach the disk within a second, and its labels have the clock time.
+  Layout layout = Layout::labelled;
+  Mode mode = Mode::protect;
+  /// The run cannot be repeated, so its results are a recording, whose labels have the clock time.
   bool live = false;
   /// In place, earlier results stay until `Session::begin`, so a run that never gets any input leaves them.
   bool awaits_input = false;
-  /// The commit waits until everything is on the disk.
+  /// The commit waits until everything is on the disk. In place, each record gets there within a second.
   bool sync = false;
   /// For the labels: what produced the records, as the text of a JSON object without white space.
   std::string about = {};
@@ -123,6 +127,8 @@ struct Setup {
   std::vector<Declaration> declarations = {};
   std::vector<DumpRule> dumps = {};
   std::vector<ProtectedFile> inputs = {};
+
+  bool writes_labels() const { return layout == Layout::labelled || live; }
 };
 
 } // namespace rql::storage

@@ -13,9 +13,7 @@ namespace {
 
 Setup labelled(const std::string& directory, Publishing publishing = Publishing::in_place) {
   return {.directory = directory,
-          .create_directory = true,
           .publishing = publishing,
-          .conventions = Conventions::rql,
           .about = R"({"plan":"first"})",
           .outputs = {integers_called("x")}};
 }
@@ -51,7 +49,7 @@ TEST_CASE("a label carries the timing, the axis and the data file through a plai
   CHECK_FALSE(label.is_recording());
 
   SUBCASE("and is not left to describe a stream that was stored without one") {
-    setup.conventions = Conventions::retractordb;
+    setup.layout = Layout::classic;
     store(setup, {5});
     CHECK_FALSE(box.exists("out/x.rql.json"));
   }
@@ -87,13 +85,13 @@ TEST_CASE("each archive keeps its own schema") {
     const Sandbox box;
     Setup setup = labelled(box.path(), publishing);
     setup.rotation = box.path("count");
-    setup.conventions = Conventions::retractordb;
+    setup.layout = Layout::classic;
     store(setup, {1, null});
-    setup.conventions = Conventions::rql;
+    setup.layout = Layout::labelled;
     setup.outputs[0].schema[0].name = "renamed";
     store(setup, {2, null});
     setup.outputs[0].schema = {{"a", {Type::integer}}, {"b", {Type::float64}}};
-    setup.overwrite = true;
+    setup.mode = Mode::overwrite;
     store(setup, {});
     CHECK(Artifact({box.path("x.old0")}, ignore).schema()[0].name == "x_0");
     CHECK(Artifact({box.path("x.old1")}, ignore).schema()[0].name == "renamed");
@@ -125,7 +123,7 @@ TEST_CASE("a recording is archived with its dumps, unless it is to be overwritte
     CHECK(Artifact({box.path("x.old1")}, ignore).schema()[0].shape.type == Type::integer);
   }
   SUBCASE("overwritten") {
-    setup.overwrite = true;
+    setup.mode = Mode::overwrite;
     store(setup, {4});
     CHECK_FALSE(box.exists("x.old1"));
   }
@@ -161,7 +159,7 @@ TEST_CASE("appending gives the bytes of one run, wherever the last was cut off")
   for (const bool segments : {false, true}) {
     const Sandbox box;
     Setup setup = labelled(box.path("whole"));
-    setup.append = true;
+    setup.mode = Mode::append;
     if (segments) setup.outputs[0].retention = {3, 0};
     store(setup, values);
     std::set<std::size_t> counts;
@@ -192,7 +190,7 @@ TEST_CASE("appending mends a torn record and an index that is too long, too shor
     Setup setup = labelled(box.path());
     store(setup, {1, null, null, 4});
     box.output(damage);
-    setup.append = true;
+    setup.mode = Mode::append;
     store(setup, {9, null});
     CHECK(stored(box.path("x")) == expected);
   }
@@ -202,7 +200,7 @@ TEST_CASE("appending refuses another schema, interval, retention or file, and ch
   const Sandbox box;
   Setup setup = labelled(box.path());
   store(setup, {1, 2});
-  setup.append = true;
+  setup.mode = Mode::append;
   const std::string before = box.output("cksum *");
   const auto refusal_after = [&](const std::function<void(Setup&)>& change) {
     Setup changed = setup;
@@ -221,7 +219,8 @@ TEST_CASE("appending refuses another schema, interval, retention or file, and ch
 TEST_CASE("each stretch has its first index, its clock time and what produced it") {
   const Sandbox box;
   Setup setup = labelled(box.path());
-  setup.append = setup.live = true;
+  setup.mode = Mode::append;
+  setup.live = true;
   setup.outputs[0].first = 3;
   setup.outputs[0].interval = {1, 2};
   const auto record = [&](int day, const Values& values) {
@@ -263,7 +262,7 @@ TEST_CASE("retention bounds the index and the list of stretches") {
 
   Setup setup = labelled(box.path());
   setup.outputs[0].retention = {100, 2};
-  setup.append = true;
+  setup.mode = Mode::append;
   for (int run = 0; run < 12; ++run) store(setup, gappy(100));
   CHECK(stored(box.path("x")) == spelt(gappy(100)) + " " + spelt(gappy(100)));
   CHECK(label_of(box.path("x")).stretches.size() == 3);
@@ -279,7 +278,7 @@ TEST_CASE("a file that is no artifact is replaced only on request") {
     box.write(name, "Nothing that a run could have written.\n");
     CHECK_CONTAINS(refusal(setup), "which is not a stored stream");
     CHECK(box.read(name).starts_with("Nothing"));
-    setup.overwrite = true;
+    setup.mode = Mode::overwrite;
     store(setup, {2});
     CHECK(stored(box.path("x")) == "2");
   }

@@ -19,7 +19,7 @@ const Values new_values{null, 20, 30, null, null};
 
 /// A plain stream, one in segments, and one whose data is in another directory.
 Setup three_streams(const std::string& directory, Publishing publishing) {
-  Setup setup{.directory = directory, .create_directory = true, .publishing = publishing};
+  Setup setup{.directory = directory, .publishing = publishing};
   setup.outputs = {integers_called("a"), integers_called("b"), integers_called("c")};
   setup.outputs[1].retention = {3, 0};
   setup.outputs[2].file = "sub/c";

@@ -13,7 +13,8 @@ using namespace rql::storage;
 namespace {
 
 Setup setup_in(const Sandbox& box, Publishing publishing = Publishing::staged) {
-  return {.directory = box.path(), .publishing = publishing, .outputs = {integers_called("x")}};
+  return {
+      .directory = box.path(), .publishing = publishing, .layout = Layout::classic, .outputs = {integers_called("x")}};
 }
 
 constexpr Publishing both_ways[] = {Publishing::staged, Publishing::in_place};
@@ -49,7 +50,7 @@ TEST_CASE("the ninth field's flag is in the second byte") {
 
 TEST_CASE("each profile has its files, and a substrate or a memory stream its settings") {
   const Sandbox box;
-  Setup setup{.directory = box.path()};
+  Setup setup{.directory = box.path(), .layout = Layout::classic};
   for (const Profile profile :
        {Profile::direct, Profile::generic, Profile::memory, Profile::posix, Profile::posix_shadowed}) {
     setup.outputs.push_back(integers_called(std::string(name_of(profile))));
@@ -95,7 +96,7 @@ TEST_CASE("threads that write stretches in any order leave the bytes that one wr
     if (i / 1000 % 3 == 0 || random() % 3 != 0) values[i] = static_cast<std::int32_t>(i);
   const Integers integers(values);
   const Sandbox box;
-  Setup setup{.directory = box.path("one"), .create_directory = true, .publishing = Publishing::in_place};
+  Setup setup{.directory = box.path("one"), .publishing = Publishing::in_place};
   setup.outputs = {integers_called("x"), integers_called("y")};
   setup.outputs[0].first = 5;
   setup.outputs[1].retention = {700, 5};
@@ -167,9 +168,10 @@ TEST_CASE("dumps are what a record-by-record run gives, in blocks of any size") 
 TEST_CASE("rotation archives each run, and what an unfinished one left") {
   for (const Publishing publishing : both_ways) {
     const Sandbox box;
+    box.output("mkdir out");
     Setup setup{.directory = box.path("out"),
-                .create_directory = true,
                 .publishing = Publishing::in_place,
+                .layout = Layout::classic,
                 .rotation = box.path("count"),
                 .outputs = {integers_called("x")}};
     store(setup, {1, null});
@@ -212,7 +214,7 @@ TEST_CASE("another schema is refused and nothing changes, unless it is to be ove
     CHECK(refusal(setup).empty());
   }
   box.write("x.desc", "{ DOUBLE x_0 }");
-  setup.overwrite = true;
+  setup.mode = Mode::overwrite;
   store(setup, {3});
   CHECK(stored(box.path("x")) == "3");
 }
@@ -271,7 +273,7 @@ TEST_CASE("a second run is refused while the first has any of its files, and not
 
     Setup second = first;
     second.directory = box.path("sub");
-    second.create_directory = true;
+    second.layout = Layout::labelled;
     second.outputs[0].file = "../x";
     CHECK_CONTAINS(refusal(second), "another run is writing");
     second = first;

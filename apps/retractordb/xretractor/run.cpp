@@ -31,12 +31,8 @@ void ask_for_real_time() {
 
 run::Storing as_retractordb(run::Storing storing) {
   storing.allow_system = true;
-  storing.conventions = storage::Conventions::retractordb;
-  storing.disposes_of_unread = true;
-  storing.creates_directory = false;
-  storing.describes_every_stream = true;
-  storing.stores_substrates = true;
-  storing.in_place = true;
+  storing.layout = storage::Layout::classic;
+  storing.publishing = storage::Publishing::in_place;
   return storing;
 }
 
