@@ -19,11 +19,12 @@
 //   theirs.
 //   5. An archive keeps its schema: it has a label of its own before the stream's descriptor changes.
 //
-// ROTATION only adds to this. It archives, under the number of the run before, whatever would be replaced.
+// Under ROTATION a clean end archives everything, so the files that a run finds are those of one that did not end well.
+// They get that run's number, and even Mode::overwrite does not delete them.
 //
-// Dumps have the states derived, recording and foreign, and the same table. They differ in three ways. A foreign one is
-// archived rather than refused, because a dump that was copied has lost its mark. They follow a stream into its
-// archive. And the classic layout leaves a dump to be replaced by the next firing.
+// Dumps have the states derived, recording and foreign, and the first three columns. They differ in three ways. A
+// foreign one is archived rather than refused, because a dump that was copied has lost its mark. They follow a stream
+// into its archive. And the classic layout leaves a dump to be replaced by the next firing.
 #include "core/storage/earlier_results.hpp"
 
 #include <algorithm>
@@ -45,21 +46,29 @@ namespace {
 using State = EarlierResults::State;
 using Fate = EarlierResults::Fate;
 
-Fate fate_of(State state, const Setup& setup) {
+/// The columns of the table. The first three are the modes, and the others are special cases of Mode::protect.
+enum class Way { protect, append, overwrite, live, rotation };
+
+Way way_of(const Setup& setup) {
+  if (setup.mode != Mode::protect) return setup.mode == Mode::append ? Way::append : Way::overwrite;
+  return !setup.rotation.empty() ? Way::rotation : setup.live ? Way::live : Way::protect;
+}
+
+// A live run archives even derived results, since it may end at once with nothing to put in their place.
+Fate fate_of(State state, Way way) {
   using enum EarlierResults::Fate;
-  // A live run archives even derived results, since it may end at once with nothing to put in their place.
   // clang-format off
-  constexpr Fate fates[6][4] = {
-      //                       protect  append   overwrite  protect, live
-      /* empty            */ {replace, replace, replace,   replace},
-      /* derived          */ {replace, extend,  replace,   archive},
-      /* misfit           */ {refuse,  refuse,  replace,   refuse},
-      /* recording        */ {archive, extend,  replace,   archive},
-      /* misfit_recording */ {archive, refuse,  replace,   archive},
-      /* foreign          */ {refuse,  refuse,  replace,   refuse},
+  constexpr Fate fates[6][5] = {
+      //                       protect  append   overwrite  live     rotation
+      /* empty            */ {replace, replace, replace,   replace, replace},
+      /* derived          */ {replace, extend,  replace,   archive, archive},
+      /* misfit           */ {refuse,  refuse,  replace,   refuse,  refuse},
+      /* recording        */ {archive, extend,  replace,   archive, archive},
+      /* misfit_recording */ {archive, refuse,  replace,   archive, refuse},
+      /* foreign          */ {refuse,  refuse,  replace,   refuse,  refuse},
   };
   // clang-format on
-  return fates[static_cast<int>(state)][setup.mode == Mode::protect && setup.live ? 3 : static_cast<int>(setup.mode)];
+  return fates[static_cast<int>(state)][static_cast<int>(way)];
 }
 
 /// Which segment of this data file a file is; 0 for the data file itself, and none for any other.
@@ -149,7 +158,7 @@ EarlierResults::EarlierResults(const Setup& setup, const OutputClaims& claims, c
 
   std::vector<Diagnostic> objections;
   const auto judge = [&](Finding finding) {
-    const Fate fate = fate_of(finding.state, setup);
+    const Fate fate = fate_of(finding.state, way_of(setup));
     if (fate == Fate::refuse && std::ssize(objections) < limits::messages)
       objections.push_back(std::move(finding.objection));
     return fate;
@@ -376,7 +385,7 @@ void EarlierResults::judge_dumps() {
     if (const auto status = name == dump_name(*rule, 0) ? status_of(path) : std::nullopt)
       dump_access_[dump_stem(*rule)] = status->access;
     const State state = state_of_dump(path, *rule);
-    Fate fate = fate_of(state, setup_);
+    Fate fate = fate_of(state, setup_.mode == Mode::protect ? Way::protect : way_of(setup_));
     if (fate == Fate::replace && state != State::empty && !archive_suffix_.empty()) fate = Fate::archive;
     if (fate == Fate::extend || (fate == Fate::refuse && !is_reused && archive_suffix_.empty())) continue;
     if (fate == Fate::replace) {

@@ -30,7 +30,7 @@ TEST_CASE("added streams of every kind equal those of a plan that had them, and 
     feed() { (cd $1; open_feed; serve ../$2 -f -u; seq 20 >&3; await has_count a 20; $3; seq 21 90 >&3; close_feed; wait $server); }
     add_all() { while read -r statement; do xqry -a "$statement"; done <../more.rql; }
     feed alone q.rql; feed whole whole.rql; feed added q.rql add_all
-    for file in alone/*; do [ -p $file ] || cmp $file added/${file#*/}; done
+    for file in alone/*; do [[ -p $file || $file = *.rql.json ]] || cmp $file added/${file#*/}; done
     for stream in window joined slower mixed left right shifted reduced sliding blocks twin faster 'bank$1'; do
       [ -s added/$stream ] || echo $stream is empty
       tail -c $(wc -c <added/$stream) whole/$stream | cmp - added/$stream

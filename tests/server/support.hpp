@@ -19,7 +19,7 @@ struct Station : Sandbox {
   /// Runs a script that must succeed at every step, and gives its output.
   std::string script(std::string_view commands) const { return output(std::string(functions).append(commands)); }
 
-  static constexpr std::string_view functions = R"sh(set -e
+  static constexpr std::string_view functions = R"sh(
     trap 'kill -9 $(jobs -p) 2>/dev/null || true' EXIT
     await() { for _ in $(seq 10000); do "$@" && return; sleep 0.02; done; echo "never true: $*" >&2; return 1; }
     is_up() { grep -qsx "PID: $server" "$TMPDIR"/xretractor_service*.lock || { kill -0 $server || exit; false; }; }

@@ -25,7 +25,7 @@ std::string line_of(const std::string& svg) {
 }
 
 void store_at_100_hz(const Sandbox& box, const Values& values, std::int64_t origin = 0) {
-  storage::Setup setup{.directory = box.path(), .outputs = {integers_called("x")}};
+  storage::Setup setup{.directory = box.path(), .layout = storage::Layout::classic, .outputs = {integers_called("x")}};
   setup.outputs[0].interval = {1, 100};
   setup.outputs[0].first = origin;
   store(setup, values, 50'000);

@@ -67,10 +67,12 @@ Outcome Sandbox::run(std::string_view command) const {
 }
 
 std::string Sandbox::output(std::string_view command) const {
-  // The trap ends a subshell too, and says which command it was.
-  const std::string strict = "set -o pipefail -o errtrace\n"
-                             "trap 'status=$?; echo \"status $status from: $BASH_COMMAND\" >&2; exit $status' ERR\n";
-  Outcome outcome = run(strict + std::string(command));
+  // The trap ends a subshell too, and says which command it was. 141 is SIGPIPE, from a reader that has had enough.
+  const std::string strict = R"(set -o pipefail -o errtrace
+    give_up() { [ $1 = 0 ] || [ $1 = 141 ] || { echo "status $1 from: $2" >&2; exit $1; }; }
+    trap 'give_up $? "$BASH_COMMAND"' ERR
+  )";
+  Outcome outcome = run(strict + std::string(command) + "\ngive_up $? 'the last command'");
   REQUIRE_MESSAGE(outcome.code == 0, std::string(command), "\n", outcome.err);
   return std::move(outcome.out);
 }

@@ -36,7 +36,7 @@ public:
   /// Runs a bash command here, with the programs on the PATH, a TMPDIR of its own and nothing on standard input.
   Outcome run(std::string_view command) const;
   /// Requires every command of the script and of its pipelines to succeed, and gives its standard output. Bash exempts
-  /// what `if`, `!`, `&&` or `||` tests, so write `a; b` for steps, and `! a` or `a || echo $?` for a failure.
+  /// what `if`, `!`, `&&` or `||` tests, so write `a; b` for steps, and `a || echo $?` for a failure.
   std::string output(std::string_view command) const;
 
 private:
