@@ -100,7 +100,7 @@ Refusal refusal_of(const Number& number) {
   case Form::decimal:
     return {subject + " is out of range for a FLOAT",
             number.constant.empty()
-                ? fmt::format("a decimal literal is a FLOAT; for a DOUBLE, write to_double('{}')", shown)
+                ? fmt::format("a decimal is a FLOAT unless it stands beside a DOUBLE; write to_double({})", shown)
                 : fmt::format("a decimal is a FLOAT; write LET {} : DOUBLE = {}", number.constant.substr(1), shown)};
   case Form::fraction:
     return {subject + " is a fraction, which an expression has no literal for",
@@ -176,6 +176,14 @@ plan::NodeId read_value(Tokens& tokens, plan::Plan& plan, bool may_be_setting) {
   }
 
   const Refusal refusal = refusal_of(*number);
+  const std::string refusal_text = refusal.message + '\n' + refusal.help;
+  // Only the types can tell whether a decimal stands beside a DOUBLE, and so need not fit a FLOAT.
+  if (const plan::Value wide = number->as(Type::float64); type == Type::float32 && wide != plan::Value()) {
+    const plan::NodeId constant = make_constant(plan, number->location, Type::float64, wide);
+    plan.set(constant, Key::spelling, std::string_view(number->text));
+    plan.set(constant, Key::refusal, std::string_view(refusal_text));
+    return constant;
+  }
   plan::Value value = number->as(Type::rational);
   if (value == plan::Value()) value = number->as(Type::float64);
   if (!may_be_setting || value == plan::Value()) {
@@ -185,7 +193,7 @@ plan::NodeId read_value(Tokens& tokens, plan::Plan& plan, bool may_be_setting) {
   const plan::NodeId node = plan.create(Kind::number, number->location);
   plan.set(node, Key::value, value);
   if (number->form == Number::Form::duration) plan.set(node, Key::in_seconds, std::int64_t{1});
-  plan.set(node, Key::refusal, std::string_view(refusal.message + '\n' + refusal.help));
+  plan.set(node, Key::refusal, std::string_view(refusal_text));
   return node;
 }
 

@@ -188,10 +188,15 @@ Scalar logic(Kind kind, const Scalar& a, const Scalar& b) {
   return is_null(a) || is_null(b) ? Scalar() : truth(!decisive, type);
 }
 
+Scalar complemented(const Scalar& value) {
+  if (const auto* const byte = std::get_if<std::uint8_t>(&value)) return static_cast<std::uint8_t>(~*byte);
+  return ~std::get<std::uint32_t>(value);
+}
+
 Scalar negated(const Scalar& value) {
   switch (type_of(value)) {
-  case Type::byte: return static_cast<std::uint8_t>(~std::get<std::uint8_t>(value));
-  case Type::uint: return ~std::get<std::uint32_t>(value);
+  case Type::byte:
+  case Type::uint: return is_true(value) ? Scalar() : value;
   case Type::integer: return narrowed(-true_value(value), Type::integer);
   case Type::rational: return in_lowest_terms(subtract({}, std::get<Rational>(value)));
   case Type::float32: return -std::get<float>(value);
@@ -229,7 +234,8 @@ Scalar apply(Kind kind, std::span<const Scalar> operands) {
   if (kind == Kind::logical_and || kind == Kind::logical_or) return logic(kind, operands[0], operands[1]);
   if (std::ranges::any_of(operands, is_null)) return {};
   if (kind == Kind::logical_not) return truth(!is_true(operands[0]), type_of(operands[0]));
-  if (is_unary_operator(kind)) return negated(operands[0]);
+  if (kind == Kind::negate) return negated(operands[0]);
+  if (kind == Kind::complement) return complemented(operands[0]);
   if (is_arithmetic(kind)) return arithmetic(kind, operands[0], operands[1]);
   const std::optional<std::partial_ordering> ordering = order(operands[0], operands[1]);
   if (!ordering) return {};

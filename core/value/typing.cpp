@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/value/text.hpp"
+
 namespace rql::value {
 namespace {
 
@@ -24,7 +26,7 @@ Typing unary_shape(Kind kind, Shape operand) {
 Typing arithmetic_shape(Kind kind, Shape a, Shape b) {
   const Type type = std::max(a.type, b.type);
   if (type != Type::string) return {{std::max(type, Type::integer)}};
-  if (kind == Kind::add) return {{Type::string, a.length + b.length}};
+  if (kind == Kind::add) return {{Type::string, text_width(a) + text_width(b)}};
   return refuse_strings(kind == Kind::subtract ? "-" : kind == Kind::multiply ? "*" : kind == Kind::divide ? "/" : "^");
 }
 

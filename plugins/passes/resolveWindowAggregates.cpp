@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <rql/convert.hpp>
 #include <rql/pass.hpp>
 
 namespace {
@@ -46,8 +47,20 @@ bool is_valid(Expr aggregate, Stream query) {
   return true;
 }
 
+/// Two decimals that are one FLOAT may yet be read as different DOUBLEs, once the types are known.
+struct SameGroup {
+  bool operator()(Node a, Node b) const {
+    const auto as_double = [](Node constant) {
+      const auto spelling = constant.find<std::string_view>(Key::spelling);
+      return spelling ? convert<double>(*spelling) : constant.find<double>(Key::value);
+    };
+    return SameTree()(a, b) &&
+           std::ranges::equal(a.walk(Kind::constant), b.walk(Kind::constant), {}, as_double, as_double);
+  }
+};
+
 void group_aggregates(Stream query) {
-  std::unordered_map<Node, std::size_t, SameTree, SameTree> numbers;
+  std::unordered_map<Node, std::size_t, SameTree, SameGroup> numbers;
   for (const WindowGroup group : query.window_groups()) numbers.emplace(group, group.position());
   for (const Field field : query.fields()) {
     // The listing numbers a field's groups from right to left. This order also meets an outer aggregate first.

@@ -186,7 +186,9 @@ TEST_CASE("single values follow the language") {
   CHECK(result(Kind::less, std::string("ab"), std::string("a\xff")) == "INTEGER 1");
   CHECK(result(Kind::logical_and, {}, 0) == "INTEGER 0");
   CHECK(result(Kind::logical_or, {}, 0) == "NULL");
-  CHECK(shown(value::apply(Kind::negate, std::array<Scalar, 1>{std::uint8_t{5}})) == "BYTE 250");
+  CHECK(shown(value::apply(Kind::negate, std::array<Scalar, 1>{std::uint8_t{5}})) == "NULL");
+  CHECK(shown(value::apply(Kind::negate, std::array<Scalar, 1>{0U})) == "UINT 0");
+  CHECK(shown(value::apply(Kind::complement, std::array<Scalar, 1>{std::uint8_t{5}})) == "BYTE 250");
 }
 
 } // namespace

@@ -47,9 +47,10 @@ Expression row_by_row(const Operands& operands, const std::function<Value(const 
               [=](std::int64_t n) { return compute(values_at(operands, n)); });
 }
 
-Value literal(const std::string& spelling) {
+Value literal(const std::string& spelling, Type decimals) {
   if (spelling.starts_with('\'')) return text(spelling.substr(1, spelling.size() - 2), std::ssize(spelling) - 2);
-  if (spelling.find('.') != std::string::npos) return floating(Type::float32, std::stof(spelling));
+  if (spelling.find('.') != std::string::npos)
+    return floating(decimals, decimals == Type::float32 ? std::stof(spelling) : std::stod(spelling));
   return exact(Type::integer, std::stoll(spelling));
 }
 
@@ -162,13 +163,22 @@ Expression position(const std::string& name, const Fraction& interval) {
           }};
 }
 
-} // namespace
+bool is_literals_alone(const Term& term) {
+  if (term.form == Term::Form::literal) return !term.name.starts_with('\'');
+  return (term.form == Term::Form::prefix || term.form == Term::Form::infix) && term.name.find_first_of("+-*/^") == 0 &&
+         std::ranges::all_of(term.operands, is_literals_alone);
+}
 
-Expression interpret(const Term& term, const Context& context) {
-  Operands operands;
-  for (const Term& operand : term.operands) operands.push_back(interpret(operand, context));
+Value with_doubles(const Term& term) {
+  if (term.form == Term::Form::literal) return literal(term.name, Type::float64);
+  const Value first = with_doubles(term.operands[0]);
+  return term.operands.size() == 1 ? unary(term.name, first) : binary(term.name, first, with_doubles(term.operands[1]));
+}
+
+Expression combined(const Term& term, const Operands& operands, const Context& context) {
   switch (term.form) {
-  case Term::Form::literal: return row_by_row({}, [value = literal(term.name)](const Values&) { return value; });
+  case Term::Form::literal:
+    return row_by_row({}, [value = literal(term.name, Type::float32)](const Values&) { return value; });
   case Term::Form::prefix:
     return row_by_row(operands, [name = term.name](const Values& x) { return unary(name, x[0]); });
   case Term::Form::infix:
@@ -184,6 +194,19 @@ Expression interpret(const Term& term, const Context& context) {
   if (recurrences.contains(term.name)) return recurring(term, operands, context);
   if (operands.empty()) return position(term.name, context.input->interval);
   return row_by_row(operands, [term](const Values& x) { return scalar(term, x); });
+}
+
+} // namespace
+
+Expression interpret(const Term& term, const Context& context) {
+  Operands operands;
+  for (const Term& operand : term.operands) operands.push_back(interpret(operand, context));
+  Expression made = combined(term, operands, context);
+  if (made.shape.type != Type::float64) return made;
+  for (std::size_t i = 0; i < operands.size(); ++i)
+    if (is_literals_alone(term.operands[i]))
+      operands[i] = row_by_row({}, [value = with_doubles(term.operands[i])](const Values&) { return value; });
+  return combined(term, operands, context);
 }
 
 const std::set<std::string>& modelled_functions() {

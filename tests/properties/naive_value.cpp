@@ -27,6 +27,17 @@ std::string as_text(const Value& value) {
   return std::isnan(value.real) ? "nan" : fmt::format("{:f}", value.real);
 }
 
+/// The length of the longest text that a value of its shape can have.
+std::int64_t room_for(const Value& value) {
+  if (value.type() == Type::string) return value.shape.length;
+  const Type type = value.type();
+  return std::ssize(as_text(type == Type::byte      ? exact(type, 255)
+                            : type == Type::uint    ? exact(type, 2 * int_most + 1)
+                            : type == Type::integer ? exact(type, -int_most - 1)
+                            : is_exact(type)        ? exact(type, -int_most - 1, int_most)
+                                                    : floating(type, type == Type::float32 ? -3e38 : -1e308)));
+}
+
 Value parse(const std::string& whole_text, Type type) {
   // The C library would read "0x1" as hexadecimal.
   const std::string text = whole_text.substr(0, whole_text.find('x'));
@@ -170,8 +181,7 @@ Value unary(const std::string& name, const Value& operand) {
   const Type type = name == "NOT" && operand.type() == Type::string ? Type::integer : operand.type();
   if (operand.null) return null(type);
   if (name == "NOT") return truth(type, !is_true(operand));
-  if (type == Type::byte || type == Type::uint)
-    return exact(type, (type == Type::byte ? 255 : 2 * int_most + 1) - operand.numerator);
+  if (name == "~") return exact(type, (type == Type::byte ? 255 : 2 * int_most + 1) - operand.numerator);
   return is_exact(type) ? exact(type, -operand.numerator, operand.denominator) : floating(type, -operand.real);
 }
 
@@ -190,7 +200,7 @@ Value binary(const std::string& name, const Value& a, const Value& b) {
     return missing ? null(type_of_test(a, b)) : truth(type_of_test(a, b), holds);
   }
   if (type == Type::string) {
-    const std::int64_t width = a.shape.length + b.shape.length;
+    const std::int64_t width = room_for(a) + room_for(b);
     return missing ? Value{{type, width}} : text(left.text + right.text, width);
   }
   const Type result = std::max(type, Type::integer);

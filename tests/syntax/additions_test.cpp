@@ -57,7 +57,6 @@ TEST_CASE("mistakes with constants") {
       {"LET X = 1/0 " + with_item("?X"), "1:9 constant ?X has a zero denominator"},
       {"LET X = 2147483648", "is out of range"},
       {"LET X = 1e999", "is out of range"},
-      {"LET X = 1e39 " + with_item("?X"), "constant ?X is out of range for a FLOAT"},
       {"LET X : INTEGER = 6.5", "is out of range for INTEGER"},
       {"LET X : UINT = -2", "is out of range for UINT"},
       {"LET X : UINT = 1/2", "is out of range for UINT"},

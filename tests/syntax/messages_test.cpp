@@ -18,8 +18,8 @@ TEST_CASE("values that cannot be") {
   check_all({
       {with_item("2147483648"), "1:8 The number 2147483648 is out of range"},
       {with_item("-2147483649"), "is out of range"},
-      {with_item("1e39"), "is out of range for a FLOAT"},
-      {with_item("1e-60"), "is out of range for a FLOAT"},
+      {with_item("1e309"), "is out of range for a FLOAT"},
+      {with_item("1e-600"), "is out of range for a FLOAT"},
       {with_item("a[99999999999999999999999]"), "is out of range"},
       {with_interval("1/0"), "1:26 The interval 1/0 has a zero denominator"},
       {with_interval("0.000"), "must be greater than zero"},

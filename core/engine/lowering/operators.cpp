@@ -7,6 +7,7 @@
 #include "core/base/diagnostic.hpp"
 #include "core/engine/operations/scalars.hpp"
 #include "core/value/rational.hpp"
+#include "core/value/text.hpp"
 #include "core/value/typing.hpp"
 
 namespace rql::engine {
@@ -79,9 +80,14 @@ View arithmetic(Graph& graph, Kind kind, Shape shape, View a, View b) {
 View negate(Graph& graph, View operand) {
   const Shape shape = operand.shape;
   if (!is_exact(shape.type)) return arithmetic(graph, Kind::multiply, shape, operand, integer(graph, -1));
-  const View minuend = shape.type == Type::uint ? graph.constant(std::numeric_limits<std::uint32_t>::max(), shape)
-                                                : integer(graph, shape.type == Type::byte ? 255 : 0);
-  return arithmetic(graph, Kind::subtract, shape, minuend, operand);
+  return arithmetic(graph, Kind::subtract, shape, integer(graph, 0), operand);
+}
+
+View complement(Graph& graph, View operand) {
+  const Shape shape = operand.shape;
+  const View ones =
+      shape.type == Type::uint ? graph.constant(std::numeric_limits<std::uint32_t>::max(), shape) : integer(graph, 255);
+  return arithmetic(graph, Kind::subtract, shape, ones, operand);
 }
 
 /// Whether the column holds only 0 and 1 by construction.
@@ -116,7 +122,7 @@ View stored(Graph& graph, View operand, Shape shape) {
   operand = convert(graph, operand, shape);
   if (shape.type != Type::string) return operand;
   if (const auto text = constant_as<std::string>(graph, operand))
-    return graph.constant(text->substr(0, std::min<std::size_t>(text->find('\0'), shape.length)), shape);
+    return graph.constant(std::string(value::stored_text(*text, shape.length)), shape);
   // Only these can make a text that is longer than its static width.
   const Column& column = graph[operand];
   const bool is_cut = column.is<recipe::Convert>() && column.operands[0].shape.type == Type::string;
@@ -156,8 +162,8 @@ View apply(Graph& graph, Kind kind, std::span<const View> operands) {
     const View left = truth(graph, a);
     return convert(graph, binary(graph, kind, truth_shape, left, truth(graph, b)), shape);
   }
-  case Kind::negate:
-  case Kind::complement: return negate(graph, a);
+  case Kind::negate: return negate(graph, a);
+  case Kind::complement: return complement(graph, a);
   case Kind::power: return power(graph, shape, a, b);
   default: return arithmetic(graph, kind, shape, a, b);
   }

@@ -2,6 +2,7 @@
 #include <rql/convert.hpp>
 
 #include "core/engine/operations/scalars.hpp"
+#include "core/value/text.hpp"
 
 namespace rql::engine {
 namespace {
@@ -46,7 +47,7 @@ private:
   void cut(Block& block) const {
     const auto* const in = block.operands[0].as<std::string>();
     for (std::size_t row = 0; row < block.count; ++row)
-      block.out.values<std::string>()[row].assign(in[row], 0, std::min<std::size_t>(in[row].find('\0'), to_.length));
+      block.out.values<std::string>()[row] = value::stored_text(in[row], to_.length);
     block.inherit_nulls();
   }
 

@@ -1,26 +1,13 @@
 #include "likely_mistakes.hpp"
 
-#include <algorithm>
 #include <set>
 #include <unordered_set>
 
-#include <rql/convert.hpp>
 #include <rql/messages.hpp>
 
 namespace {
 
 using namespace rql;
-
-struct Typed {
-  Expr node;
-  Shape shape;
-};
-
-/// Whether a decimal literal, being a FLOAT, is further from its text than a DOUBLE would be.
-bool loses_digits(Expr node) {
-  const auto spelling = node.find<std::string_view>(Key::spelling);
-  return spelling && node.is(Kind::constant) && convert<double>(*spelling) != node.find<double>(Key::value);
-}
 
 /// The parser gives a division its spelling if it is of two whole numbers, as written, and leaves a remainder.
 void check_division(Expr division) {
@@ -32,19 +19,14 @@ void check_division(Expr division) {
       .help("write {}.0/{} for a FLOAT", *dividend, *divisor);
 }
 
-void check(Typed operation, std::span<const Typed> operands) {
-  const Type type = operation.shape.type;
-  if (operation.node.is(Kind::negate) && (type == Type::byte || type == Type::uint))
-    warning(operation.node, "'-' on a {} gives the bitwise complement, not a negative number", type)
-        .help("convert the operand to INTEGER to negate it, or write '~' for the complement");
-  if (type != Type::float64) return;
-  for (const Typed operand : operands) {
-    if (!loses_digits(operand.node)) continue;
-    const auto spelling = operand.node.get<std::string_view>(Key::spelling);
-    warning(operand.node, "the literal {} is a FLOAT, so as a DOUBLE it is {}", spelling,
-            operand.node.get<double>(Key::value))
-        .help("write to_double('{}') for full precision", spelling);
-  }
+void check_negations(Expr expression) {
+  fold<Shape>(expression, [](Expr node, std::span<const Shape> operands) {
+    const Shape shape = node.result_shape(operands).shape;
+    if (node.is(Kind::negate) && (shape.type == Type::byte || shape.type == Type::uint))
+      warning(node, "'-' on a {} gives NULL for any value but 0, since that type has no negative numbers", shape.type)
+          .help("write -int(b) for the negative number, or ~b for the bitwise complement");
+    return shape;
+  });
 }
 
 /// To keep its bits, a floating AVG or SUMC adds up its whole window for every record.
@@ -74,24 +56,9 @@ void warn_of_likely_mistakes(Plan plan) {
   for (const Expr division : plan.expressions(Kind::divide)) check_division(division);
   note_costly_sums(plan);
 
-  // Few streams hold anything suspect, and only those are typed a second time.
-  std::unordered_set<Stream> suspects;
-  for (const Expr negation : plan.expressions(Kind::negate)) suspects.insert(Stream::holding(negation));
-  for (const Expr constant : plan.expressions(Kind::constant))
-    if (loses_digits(constant)) suspects.insert(Stream::holding(constant));
-  if (suspects.empty()) return;
-
-  std::vector<Shape> shapes;
-  for (const Stream stream : plan.streams()) {
-    if (!suspects.contains(stream)) continue;
-    for (const Expr expression : stream.expressions()) {
-      fold<Typed>(expression, [&](Expr node, std::span<const Typed> operands) {
-        shapes.resize(operands.size());
-        std::ranges::transform(operands, shapes.begin(), &Typed::shape);
-        const Typed typed{node, node.result_shape(shapes).shape};
-        check(typed, operands);
-        return typed;
-      });
-    }
-  }
+  // Few streams hold a negation, and only those are typed a second time.
+  std::unordered_set<Stream> checked;
+  for (const Expr negation : plan.expressions(Kind::negate))
+    if (const Stream stream = Stream::holding(negation); checked.insert(stream).second)
+      for (const Expr expression : stream.expressions()) check_negations(expression);
 }

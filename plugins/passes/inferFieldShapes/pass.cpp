@@ -8,6 +8,7 @@
 #include <rql/pass.hpp>
 
 #include "likely_mistakes.hpp"
+#include "literals.hpp"
 
 namespace {
 
@@ -96,7 +97,9 @@ void infer_shapes(Plan plan) {
     failed[stream.position()] = true;
     all_typed = false;
   }
-  if (all_typed) warn_of_likely_mistakes(plan);
+  if (!all_typed) return;
+  widen_decimals(plan);
+  warn_of_likely_mistakes(plan);
 }
 
 } // namespace
