@@ -48,6 +48,12 @@ private:
       return records;
     }
 
+    value::Columns view(std::int64_t first, std::size_t count) override {
+      value::Columns columns = cursor_->view(position(first), count);
+      columns.first = first;
+      return columns;
+    }
+
   private:
     std::int64_t position(std::int64_t index) const {
       if (index < placement_.origin) throw std::logic_error("a record was read before its source's origin");

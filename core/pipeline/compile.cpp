@@ -12,6 +12,7 @@
 #include "core/host/pass_traits.hpp"
 #include "core/host/readers.hpp"
 #include "core/pipeline/attributes.hpp"
+#include "core/pipeline/declarations.hpp"
 #include "core/pipeline/macros.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
@@ -45,6 +46,7 @@ private:
   void begin() {
     const std::span<const Step> ahead = std::span(steps_).subspan(std::min(range_.begin, steps_.size()));
     check_macro_places(steps_);
+    if (!range_.claimed) complete_declarations(deployment_.readers(), plan_, report_);
     extensions_.pending_macros = macro_names(ahead);
     verify(holding_, [&] { return range_.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
     if (range_.claimed) assume_vacuous_properties();

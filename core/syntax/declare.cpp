@@ -1,4 +1,4 @@
-// DECLARE columns STREAM name, interval [(FILE | BINFILE | TEXTFILE | DEVICE) 'path'] [TIMEOUT seconds]
+// DECLARE (columns | *) STREAM name [, interval] [(FILE | BINFILE | TEXTFILE | DEVICE) 'path'] [TIMEOUT seconds]
 //   [DISPOSABLE] [ONESHOT] [HOLD] [WITH (...)]
 #include <algorithm>
 
@@ -14,16 +14,28 @@ namespace rql::syntax {
 
 using plan::NodeId;
 
+namespace {
+
+bool at_interval(const Tokens& tokens) {
+  return tokens.at(Symbol::integer) || tokens.at(Symbol::decimal) || tokens.at(Symbol::duration) ||
+         tokens.at(Symbol::constant);
+}
+
+} // namespace
+
 void StatementParser::parse_declare() {
   tokens_.take();
-  const NodeId columns = parse_columns();
-  if (!tokens_.accept(Symbol::stream)) tokens_.fail("',' or STREAM", {Symbol::stream});
+  // What a declaration leaves out is filled in before the first pass.
+  const bool has_star = tokens_.accept(Symbol::star);
+  const NodeId columns = has_star ? plan_.create(Kind::list, tokens_.previous().location) : parse_columns();
+  if (!tokens_.accept(Symbol::stream)) tokens_.fail(has_star ? "STREAM" : "',' or STREAM", {Symbol::stream});
   const Token name = tokens_.expect_name("the stream's name");
   const NodeId source = plan_.create(Kind::source, name.location, {columns});
-  if (!tokens_.accept(Symbol::comma))
+  if (tokens_.accept(Symbol::comma))
+    plan_.set(source, Key::interval, read_interval(tokens_));
+  else if (at_interval(tokens_))
     tokens_.fail("',' and the stream's interval", {},
                  {fmt::format("for 360 records a second, write STREAM {}, 1/360", abridged(tokens_.text(name), 40))});
-  plan_.set(source, Key::interval, read_interval(tokens_));
   parse_location(source);
   parse_timeout(source);
   parse_flags(source);
@@ -62,7 +74,7 @@ void StatementParser::parse_timeout(NodeId source) {
                                : fmt::format("a {} is a regular file, which is never waited for", kind)});
   if (!timeout) return;
   plan_.set(source, Key::timeout, *timeout);
-  if (*timeout > interval)
+  if (interval != 0 && *timeout > interval)
     tokens_.messages().warning(
         tokens_.since(start),
         fmt::format("TIMEOUT {} is longer than the interval {}", timeout->to_string(), interval.to_string()),

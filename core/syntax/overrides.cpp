@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "core/plan/copy.hpp"
 #include "core/plan/streams.hpp"
+#include "core/syntax/parser.hpp"
 
 namespace rql::syntax {
 namespace {
@@ -39,6 +41,32 @@ void apply_overrides(const Overrides& overrides, const std::vector<std::string_v
                   {plan.source().name});
     plan.set(source, Key::path, std::string_view(path));
   }
+  for (const auto& [name, statement] : overrides.declarations)
+    if (const plan::NodeId source = plan.find(name); source != plan::NodeId::none && plan.kind(source) == Kind::source)
+      complete_from(plan, source, {fmt::format("<the records of {}>", abridged(name)), statement});
+}
+
+void complete_from(plan::Plan& plan, plan::NodeId source, SourceText statement) {
+  const plan::Plan other = parse(std::move(statement), [](const Diagnostic&) {});
+  const std::span<const plan::NodeId> statements = other.operands(other.root());
+  if (statements.size() != 1 || other.kind(statements[0]) != Kind::source ||
+      other.keys().contains(Key{plan::first_invented}))
+    throw Error(Fault::plan, "this is not one plain DECLARE", {other.source().name});
+  const plan::NodeId model = statements[0];
+  if (!plan.has(source, Key::interval) && other.has(model, Key::interval))
+    plan.set(source, Key::interval, other.fraction(model, Key::interval));
+  if (!plan::fields(plan, source).empty()) return;
+
+  const plan::NodeId star = plan.operands(source)[0];
+  const Location location = plan.location(star);
+  const auto copy = [&](plan::NodeId tree) {
+    const plan::NodeId copied = plan::import_tree(plan, other, tree);
+    plan.for_each(copied, [&](plan::NodeId node) { plan.set_location(node, location); });
+    return copied;
+  };
+  for (const plan::NodeId field : plan::fields(other, model)) plan.append(star, copy(field));
+  if (const plan::Attribute* const with = other.attribute(model, Key::with))
+    plan.set(source, Key::with, copy(with->node));
 }
 
 } // namespace rql::syntax
