@@ -19,7 +19,7 @@ TEST_CASE("a star takes what rql declare would write, for whichever file is read
     bench.write("spelt.rql", bench.output("rql declare " + file + " | sed 's/STREAM [a-z]*/STREAM s/'") + rest);
     CHECK(bench.output("rql compile q.rql --source s=" + file) == bench.output("rql compile spelt.rql"));
   }
-  CHECK(bench.printed("x") == "0:1.5 1:2.5 2:3.5");
+  CHECK(Files("DECLARE * STREAM s FILE 'slow.csv'\nSELECT v STREAM x FROM s").printed("x") == "0:1.5 1:2.5 2:3.5");
   CHECK(bench.output("rql compile q.rql --format json >saved.json; rql run saved.json --print x") ==
         bench.output("rql run q.rql --print x"));
 }
