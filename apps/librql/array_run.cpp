@@ -17,6 +17,9 @@ run::Options run_options(const RqlRunOptions& given) {
   if (const auto [numerator, denominator] = given.duration; denominator != 0) {
     if (numerator < 0 || denominator < 0) throw Error(Fault::usage, "the duration is negative");
     options.duration = Fraction(numerator, denominator);
+  }
+  if (given.loop != 0) {
+    if (!options.duration) throw Error(Fault::usage, "a run that loops needs a duration");
     options.ending = run::Ending::limit;
   }
   if (given.parts != 0) {
@@ -99,6 +102,18 @@ void ArrayRun::push(const std::string& stream, const input::Arrays& arrays) {
   pushed_[stream]->push(arrays);
 }
 
+void ArrayRun::set_start(const std::string& stream, const Time& start) {
+  query_->stream(stream, "set the start of");
+  require_preparing("set the start of", stream);
+  if (const auto fed = fed_.find(stream); fed != fed_.end())
+    fed->second.start = start;
+  else if (const auto pushed = pushed_.find(stream); pushed != pushed_.end())
+    pushed->second->set_start(start);
+  else
+    throw Error(Fault::usage,
+                fmt::format("cannot set the start of '{}': it has been given no records", abridged(stream)));
+}
+
 void ArrayRun::want(const std::string& stream) {
   const std::shared_ptr<const Stream>& wanted = query_->stream(stream, "keep");
   require_preparing("keep", stream);
@@ -127,7 +142,19 @@ void ArrayRun::compute() {
   else
     run_->catch_up();
   if (control_.is_stopped()) throw Error(Fault::run, "the run was stopped");
+  tables_.note_clocks();
   warn_of_overflows();
+}
+
+/// A source of one record is a constant beside a longer one. Of a pushed source that can be told only at its end.
+void ArrayRun::repeat_single_records() {
+  const auto is_longer = [](const run::Sources::Entry& entry) {
+    return !entry.is_constant() && (entry.source().is_sequential() || entry.source().reach(2).count > 1);
+  };
+  if (pushed_.empty() || std::ranges::none_of(run_->computation().sources, is_longer)) return;
+  for (const auto& [name, source] : pushed_)
+    if (source->reach(2).count == 1 && !source->start() && !query_->plan().has(query_->plan().find(name), Key::oneshot))
+      source->repeat();
 }
 
 void ArrayRun::step(State next, RqlMessages* messages, const std::function<void()>& work) {
@@ -154,6 +181,8 @@ void ArrayRun::advance(RqlMessages* messages) {
 
 void ArrayRun::finish(RqlMessages* messages) {
   step(State::finished, messages, [&] {
+    if (!run_) open();
+    repeat_single_records();
     compute();
     const run::Summary summary = run_->finish();
     for (const auto& [source, count] : summary.bad_values)

@@ -20,6 +20,7 @@ public:
 
   void feed(const std::string& stream, input::Arrays arrays);
   void push(const std::string& stream, const input::Arrays& arrays);
+  void set_start(const std::string& stream, const Time& start);
   void want(const std::string& stream);
   void advance(RqlMessages* messages);
   void finish(RqlMessages* messages);
@@ -34,6 +35,7 @@ private:
   void require_unfinished() const;
   void open();
   void compute();
+  void repeat_single_records();
   /// Does a step that ends in this state, or else in failure.
   void step(State next, RqlMessages* messages, const std::function<void()>& work);
   std::unique_ptr<input::Source> source_for(const host::Declaration& declaration);

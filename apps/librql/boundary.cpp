@@ -13,10 +13,12 @@ constexpr OptionName parameter_names[] = {
     {Request::overwrite, "overwrite=True"},
     {Request::append, "append=True"},
     {Request::storage_directory, "storage="},
+    {Request::data_file, "data='{}'"},
     {Request::source_file, "files={{'{}': PATH}}"},
     {Request::bad_values_as_null, "on_bad_value='null'"},
     {Request::allow_system, "allow_system=True"},
     {Request::duration, "duration="},
+    {Request::loop, "loop=True"},
     {Request::plugin, "plugins="},
 };
 

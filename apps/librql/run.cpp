@@ -36,6 +36,13 @@ input::Arrays arrays_of(std::int64_t records, const Given* given, std::size_t co
   return arrays;
 }
 
+Time time_of(const RqlTime& given) {
+  const std::optional<Time> time = detail::time_from_abi(given);
+  if (!time || given.kind > RQL_TIME_ZONED)
+    throw Error(Fault::usage, "the time's 'kind' is not set to one that exists");
+  return *time;
+}
+
 template <class Work>
 RqlStatus with_run(RqlRun* run, RqlMessages* messages, Work work) {
   return attempt<RqlStatus>(messages, RQL_STOP, [&] {
@@ -84,6 +91,12 @@ RqlStatus rql_run_push_matrices(RqlRun* run, const char* stream, std::int64_t co
                                 std::size_t matrix_count, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) {
     self.push(required(stream, "the stream"), arrays_of(count, matrices, matrix_count));
+  });
+}
+
+RqlStatus rql_run_set_start(RqlRun* run, const char* stream, const RqlTime* start, RqlMessages* messages) {
+  return with_run(run, messages, [&](RqlRun& self) {
+    self.set_start(required(stream, "the stream"), rql::api::time_of(*required(start, "the start")));
   });
 }
 

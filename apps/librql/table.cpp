@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <new>
+#include <optional>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -102,6 +103,7 @@ struct Table::Group {
 Table::Table(std::shared_ptr<const Stream> of_stream, std::int64_t first_index, Form form)
     : RqlTable{}, stream_(std::move(of_stream)), form_(form) {
   stream = stream_.get();
+  origin = stream->origin;
   first = first_index;
   for (std::size_t group = 0; const value::SlotGroup& slots : stream_->groups())
     groups_.emplace_back(slots, stream->fields[stream->group_ends[group++] - 1]->slots == 1);
@@ -171,6 +173,13 @@ void Table::make_room_for(const value::Columns& records) {
 void Table::set_indices(std::vector<std::int64_t> all) {
   indices_ = std::move(all);
   indices = indices_.data();
+}
+
+void Table::set_clock(const Clock& clock, std::int64_t offset) {
+  stretches_.clear();
+  for (const auto& [index, time] : clock.stretches) stretches_.push_back({index - offset, detail::time_to_abi(time)});
+  stretch_count = stretches_.size();
+  stretches = stretches_.data();
 }
 
 void Table::trim() {

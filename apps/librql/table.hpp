@@ -6,6 +6,8 @@
 #include <shared_mutex>
 #include <vector>
 
+#include <rql/clock.hpp>
+
 #include "apps/librql/stream.hpp"
 
 namespace rql::api {
@@ -34,6 +36,8 @@ public:
   void put(const value::Columns& records);
   /// For records that are not consecutive.
   void set_indices(std::vector<std::int64_t> all);
+  /// The clock is for indices that are `offset` higher than the table's.
+  void set_clock(const Clock& clock, std::int64_t offset = 0);
   /// Gives back room that was not needed, and fills in what the caller reads. Nothing may be put after it.
   void trim();
 
@@ -55,6 +59,7 @@ private:
   std::vector<std::int64_t> indices_;
 
   // What the members of RqlTable point to.
+  std::vector<RqlStretch> stretches_;
   std::vector<RqlMatrix> matrices_;
   std::vector<void*> values_;
   std::vector<std::uint8_t*> nulls_;

@@ -7,6 +7,7 @@ namespace rql::api {
 void TableSink::want(plan::NodeId node, std::shared_ptr<const Stream> stream) {
   Wanted& wanted = *(wanted_[node] = std::make_unique<Wanted>());
   wanted.table = std::make_unique<Table>(stream, stream->origin, form_);
+  wanted.origin = stream->origin;
   wanted.stream = std::move(stream);
 }
 
@@ -14,8 +15,14 @@ std::unique_ptr<Table> TableSink::hand_over(plan::NodeId node) {
   const auto found = wanted_.find(node);
   if (found == wanted_.end()) return nullptr;
   Wanted& wanted = *found->second;
+  wanted.table->origin = wanted.origin;
   wanted.table->trim();
   return std::exchange(wanted.table, std::make_unique<Table>(wanted.stream, wanted.table->end(), form_));
+}
+
+void TableSink::note_clocks() {
+  for (const auto& [node, wanted] : wanted_)
+    wanted->table->set_clock(wanted->target->clock, wanted->target->index_offset);
 }
 
 std::vector<run::Subscription> TableSink::subscriptions() const {
@@ -29,6 +36,7 @@ std::vector<run::Subscription> TableSink::subscriptions() const {
 void TableSink::open(const run::Computation& computation) {
   for (auto& [node, wanted] : wanted_) {
     wanted->target = &computation.target(node);
+    wanted->origin = wanted->target->origin;
     wanted->table->first = wanted->target->own.first;
   }
 }

@@ -16,6 +16,8 @@ public:
   void want(plan::NodeId node, std::shared_ptr<const Stream> stream);
   /// The records since the last call, or null if the stream is not wanted. Only between the steps of the run.
   std::unique_ptr<Table> hand_over(plan::NodeId node);
+  /// Notes the dates of the records so far. It comes after each step, while the run is still there.
+  void note_clocks();
 
   std::vector<run::Subscription> subscriptions() const override;
   void open(const run::Computation& computation) override;
@@ -29,6 +31,7 @@ private:
     std::shared_ptr<const Stream> stream;
     std::unique_ptr<Table> table;
     const run::Target* target = nullptr;
+    std::int64_t origin = 0;
   };
 
   Table::Form form_;

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/base/limits.hpp"
+
 namespace rql::input {
 namespace {
 
@@ -12,6 +14,7 @@ public:
   ArraySource(value::Schema schema, Arrays arrays) : schema_(std::move(schema)), arrays_(std::move(arrays)) {}
 
   Supply reach(std::int64_t /*wanted*/) override { return {arrays_.records, true}; }
+  std::optional<Time> start() const override { return arrays_.start; }
   std::unique_ptr<Cursor> cursor() override { return std::make_unique<ArrayCursor>(*this); }
 
 private:
@@ -44,9 +47,15 @@ std::unique_ptr<Source> array_source(value::Schema schema, Arrays arrays) {
 
 class PushedSource::KeptCursor final : public Cursor {
 public:
-  explicit KeptCursor(const PushedSource& source) : source_(source) {}
+  explicit KeptCursor(const PushedSource& source) : source_(source), copies_(source.schema_) {}
 
   value::Records read(std::int64_t first, std::size_t count) override {
+    if (source_.repeats_) {
+      copies_.clear();
+      copies_.append(source_.kept_.view(0));
+      copies_.repeat_to(count);
+      return copies_.view(first, 0, count);
+    }
     if (first < source_.first_kept_ || first - source_.first_kept_ + count > source_.kept_.size())
       throw std::logic_error("a record was read outside those that its source keeps");
     return source_.kept_.view(first, first - source_.first_kept_, count);
@@ -54,20 +63,26 @@ public:
 
 private:
   const PushedSource& source_;
+  Batch copies_;
 };
+
+Supply PushedSource::reach(std::int64_t /*wanted*/) {
+  return repeats_ ? Supply{limits::records, false} : Supply{first_kept_ + std::ssize(kept_), true};
+}
 
 std::unique_ptr<Cursor> PushedSource::cursor() { return std::make_unique<KeptCursor>(*this); }
 
 void PushedSource::push(const Arrays& chunk) {
   // Copying only when half is dead takes constant time for each record.
   const std::size_t dead = std::min<std::size_t>(released_ - first_kept_, kept_.size());
+  if (chunk.records == 0) return;
   if (dead > 0 && 2 * dead >= kept_.size()) {
     Batch rest(schema_);
     rest.append(kept_.view(0, dead, kept_.size() - dead));
     kept_ = std::move(rest);
     first_kept_ += static_cast<std::int64_t>(dead);
   }
-  if (chunk.records > 0) kept_.pack(chunk.view());
+  kept_.pack(chunk.view());
 }
 
 } // namespace rql::input

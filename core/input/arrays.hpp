@@ -14,6 +14,8 @@ struct Arrays {
   std::int64_t records = 0;
   /// They hold every slot, in order.
   std::vector<value::Matrix> matrices = {};
+  /// When the first was taken, if that is known.
+  std::optional<Time> start = {};
 
   value::Columns view() const { return {0, static_cast<std::size_t>(records), matrices}; }
 };
@@ -28,8 +30,12 @@ public:
 
   /// Copies the records. No cursor may be reading meanwhile.
   void push(const Arrays& chunk);
+  void set_start(const Time& start) { start_ = start; }
+  /// Makes its only record follow itself for ever. Nothing may be pushed after that.
+  void repeat() { repeats_ = true; }
 
-  Supply reach(std::int64_t /*wanted*/) override { return {first_kept_ + std::ssize(kept_), true}; }
+  Supply reach(std::int64_t wanted) override;
+  std::optional<Time> start() const override { return start_; }
   std::unique_ptr<Cursor> cursor() override;
   bool may_grow() const override { return true; }
   void release(std::int64_t before) override { released_ = std::max(released_, before); }
@@ -41,6 +47,8 @@ private:
   Batch kept_;
   std::int64_t first_kept_ = 0;
   std::int64_t released_ = 0;
+  std::optional<Time> start_;
+  bool repeats_ = false;
 };
 
 } // namespace rql::input

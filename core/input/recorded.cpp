@@ -1,5 +1,9 @@
 // A file that a source reader decodes: by each thread for itself if the reader can jump, and otherwise once for all.
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
+
+#include <pthread.h>
 
 #include "core/input/sources.hpp"
 #include "core/input/spool.hpp"
@@ -14,20 +18,37 @@ Error shorter_than_promised(const Reading& reading) {
   return {Fault::io, "the file has fewer records than its header says", {reading.declaration.path}};
 }
 
+/// Readers open their files one at a time. A forked child gets a new lock, as it lacks the thread that may hold this.
+std::mutex turn_to_open;
+[[maybe_unused]] const int renewed_in_child =
+    ::pthread_atfork(nullptr, nullptr, [] { std::construct_at(&turn_to_open); });
+
+/// Empty if it has been deleted.
+std::filesystem::path working_directory() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored);
+}
+
 class Jumping final : public Source {
 public:
   Jumping(const host::Reader& reader, const Reading& reading, std::int64_t length)
-      : reader_(reader), reading_(reading), length_(length) {}
+      : reader_(reader), reading_(reading), length_(length), directory_(working_directory()) {}
 
   Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
   double likely_length() const override { return static_cast<double>(length_); }
-  std::unique_ptr<Cursor> cursor() override { return std::make_unique<JumpingCursor>(reader_, reading_); }
+  std::unique_ptr<Cursor> cursor() override {
+    // A thread may join the run long after it began, when the program that embeds it has moved to another directory.
+    host::Declaration declaration = reading_.declaration;
+    if (working_directory() != directory_) declaration.path = directory_ / declaration.path;
+    return std::make_unique<JumpingCursor>(reader_, reading_, std::move(declaration));
+  }
 
 private:
   class JumpingCursor final : public Cursor {
   public:
-    JumpingCursor(const host::Reader& reader, const Reading& reading)
-        : reading_(reading), recording_(open(reader, reading, [this](const Diagnostic& fault) { report(fault); })) {}
+    JumpingCursor(const host::Reader& reader, const Reading& reading, host::Declaration declaration)
+        : reading_(reading), declaration_(std::move(declaration)),
+          recording_(open(reader, declaration_, [this](const Diagnostic& fault) { report(fault); })) {}
 
     value::Records read(std::int64_t first, std::size_t count) override {
       if (first != end_) recording_.seek(first);
@@ -38,10 +59,9 @@ private:
     }
 
   private:
-    static host::Recording open(const host::Reader& reader, const Reading& reading, Report report) {
-      static std::mutex one_at_a_time;
-      const std::lock_guard lock(one_at_a_time);
-      return {reader, reading.declaration, {.on_bad_value = std::move(report)}};
+    static host::Recording open(const host::Reader& reader, const host::Declaration& declaration, Report report) {
+      const std::lock_guard lock(turn_to_open);
+      return {reader, declaration, {.on_bad_value = std::move(report)}};
     }
 
     void report(const Diagnostic& fault) const {
@@ -50,6 +70,7 @@ private:
     }
 
     const Reading& reading_;
+    host::Declaration declaration_;
     std::int64_t end_ = 0;
     host::Recording recording_;
   };
@@ -57,6 +78,7 @@ private:
   const host::Reader& reader_;
   const Reading& reading_;
   std::int64_t length_;
+  std::filesystem::path directory_;
 };
 
 class Whole final : public Source {

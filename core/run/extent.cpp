@@ -13,6 +13,11 @@ namespace {
 using engine::endless;
 using plan::NodeId;
 
+/// A source that the caller adds to turns out to be a constant if it ends after one record.
+bool has_become_constant(const Sources::Entry* entry) {
+  return entry->source().may_grow() && entry->source().reach(0).count >= limits::records;
+}
+
 Ticks ticks_of(const plan::Plan& plan) {
   std::vector<Fraction> intervals;
   for (const NodeId node : plan.operands(plan.root())) {
@@ -29,8 +34,8 @@ bool is_live(const Sources::Entry& entry) { return entry.source().descriptor() >
 
 Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Sources& sources,
                const engine::Program& program)
-    : plan_(plan), ending_(options.ending), targets_(targets), program_(program), ticks_(ticks_of(plan)),
-      lengths_(plan.operands(plan.root()).size(), endless),
+    : plan_(plan), ending_(options.ending), targets_(targets), sources_(sources), program_(program),
+      ticks_(ticks_of(plan)), lengths_(plan.operands(plan.root()).size(), endless),
       ends_(std::make_shared<std::vector<std::int64_t>>(lengths_)), final_ends_(ends_) {
   if (options.duration) {
     if ((*options.duration / ticks_.shortest()).floor() > limits::records)
@@ -39,18 +44,25 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
     stop_at(ticks_.last_until(*options.duration));
   }
   if (options.ticks) tick_limit_.emplace(ticks_, *options.ticks);
+  follow_sources();
+}
 
+void Extent::follow_sources() {
   if (ending_ == Ending::input) {
-    for (const std::int64_t end : program.ends(std::vector<std::int64_t>(lengths_.size(), 0)))
-      fed_by_constants_.push_back(end == endless);
+    std::vector<std::int64_t> lengths(lengths_.size(), 0);
+    for (const Sources::Entry* entry : followed_)
+      if (has_become_constant(entry)) lengths[entry->stream] = endless;
+    fed_by_constants_.clear();
+    for (const std::int64_t end : program_.ends(lengths)) fed_by_constants_.push_back(end == endless);
     awaits_last_stream_ = std::ranges::any_of(
-        targets, [&](const Target& each) { return !each.on_standby && fed_by_constants_[each.stream]; });
+        targets_, [&](const Target& each) { return !each.on_standby && fed_by_constants_[each.stream]; });
     ends_are_stale_ = true;
   }
-  for (Sources::Entry& entry : sources) {
+  followed_.clear();
+  for (Sources::Entry& entry : sources_) {
     const bool bears_on_end = ending_ == Ending::first_source || awaits_last_stream_;
     if (entry.consumed || bears_on_end || (ending_ == Ending::limit && is_live(entry))) followed_.push_back(&entry);
-    if (!entry.consumed && !bears_on_end) lengths_[entry.stream] = 0;
+    if (!entry.consumed) lengths_[entry.stream] = bears_on_end ? endless : 0;
   }
 }
 
@@ -68,6 +80,7 @@ void Extent::stop_at(const Fraction& time) {
 }
 
 void Extent::reopen() {
+  if (std::ranges::any_of(followed_, has_become_constant)) follow_sources();
   stop_ = limit_;
   ends_are_stale_ = true;
   for (const Sources::Entry* entry : followed_)

@@ -43,6 +43,7 @@ public:
   void reopen();
 
 private:
+  void follow_sources();
   bool falls_short(Sources::Entry& entry, Fraction& time);
   void note_length(const Sources::Entry& entry, std::int64_t length, bool live);
   void update_ends();
@@ -51,6 +52,7 @@ private:
   const plan::Plan& plan_;
   Ending ending_;
   const std::vector<Target>& targets_;
+  Sources& sources_;
   const engine::Program& program_;
   Ticks ticks_;
   std::optional<TickLimit> tick_limit_;

@@ -1,4 +1,4 @@
-"""Run RQL, a query language for regular time series, on NumPy arrays.
+"""Run RQL, a query language for regular time series, on NumPy arrays and on tables.
 
 >>> import rql
 >>> plan = '''DECLARE v DOUBLE STREAM probe, 1/10

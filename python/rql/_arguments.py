@@ -26,6 +26,11 @@ def text_of(value: object, what: str) -> bytes:
     return encoded
 
 
+def absolute(path: bytes) -> bytes:
+    """The path as it leads now, wherever the process goes later. An empty one is left for the library to refuse."""
+    return path if not path or os.path.isabs(path) else os.path.join(os.getcwdb(), path)
+
+
 def items_of(value: Any, what: str) -> list[Any]:
     """A list, for which a single name or path may stand."""
     if isinstance(value, str | os.PathLike):

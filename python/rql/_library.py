@@ -1,11 +1,22 @@
 """The declarations of <rql/librql.h>. ctypes releases the GIL for every call."""
 
+import contextlib
 import ctypes
+import os
+import sys
+import threading
+from collections.abc import Iterator
 from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_ssize_t, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
 DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE, SELECTED_VOLATILE, SELECTED = 1, 2, 3, 4
+PLAIN, LOCAL, ZONED = 1, 2, 3
 TYPE_NAMES = dict(enumerate(["BYTE", "INTEGER", "UINT", "RATIONAL", "FLOAT", "DOUBLE", "STRING"], start=1))
 
 
@@ -31,7 +42,29 @@ class RqlStream(ctypes.Structure):
         ("fields", POINTER(POINTER(RqlField))),
         ("axis_unit", c_char_p),
         ("axis_step", c_double),
+        ("group_count", c_size_t),
+        ("group_ends", POINTER(c_size_t)),
     ]
+
+
+class RqlMatrix(ctypes.Structure):
+    _fields_ = [
+        ("slots", c_size_t),
+        ("values", c_void_p),
+        ("record_stride", c_ssize_t),
+        ("slot_stride", c_ssize_t),
+        ("nulls", c_void_p),
+        ("nulls_record_stride", c_ssize_t),
+        ("nulls_slot_stride", c_ssize_t),
+    ]
+
+
+class RqlTime(ctypes.Structure):
+    _fields_ = [("seconds", c_int64), ("nanoseconds", c_int64), ("kind", c_uint32), ("utc_offset", c_int32)]
+
+
+class RqlStretch(ctypes.Structure):
+    _fields_ = [("index", c_int64), ("time", RqlTime)]
 
 
 class RqlTable(ctypes.Structure):
@@ -42,6 +75,11 @@ class RqlTable(ctypes.Structure):
         ("values", POINTER(c_void_p)),
         ("nulls", POINTER(c_void_p)),
         ("indices", c_void_p),
+        ("matrix_count", c_size_t),
+        ("matrices", POINTER(RqlMatrix)),
+        ("stretch_count", c_size_t),
+        ("stretches", POINTER(RqlStretch)),
+        ("origin", c_int64),
     ]
 
 
@@ -72,14 +110,25 @@ class RqlRunOptions(ctypes.Structure):
         ("append", c_int32),
         ("allow_system", c_int32),
         ("null_bad_values", c_int32),
+        ("only_matrices", c_int32),
+        ("loop", c_int32),
     ]
 
 
-class RqlArray(ctypes.Structure):
-    _fields_ = [("values", c_void_p), ("stride", c_ssize_t), ("nulls", c_void_p), ("nulls_stride", c_ssize_t)]
+class ArrowColumn(ctypes.Structure):
+    """As in apps/librql/python_arrow.cpp."""
+
+    _fields_ = [
+        ("name", c_char_p),
+        ("format", c_char_p),
+        ("null_count", c_int64),
+        ("buffer_count", c_size_t),
+        ("buffers", c_void_p * 3),
+        ("sizes", c_size_t * 3),
+    ]
 
 
-_RECORDS = [c_void_p, c_char_p, c_int64, POINTER(RqlArray), c_size_t, c_void_p]
+_RECORDS = [c_void_p, c_char_p, c_int64, POINTER(RqlMatrix), c_size_t, c_void_p]
 # The result of each function, and its parameters.
 _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "rql_release": (c_char_p, []),
@@ -93,25 +142,32 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "rql_query_stream": (POINTER(RqlStream), [c_void_p, c_size_t]),
     "rql_run_new": (c_void_p, [c_void_p, POINTER(RqlRunOptions), c_void_p]),
     "rql_run_free": (None, [c_void_p]),
-    "rql_run_feed": (c_int32, _RECORDS),
-    "rql_run_push": (c_int32, _RECORDS),
+    "rql_run_feed_matrices": (c_int32, _RECORDS),
+    "rql_run_push_matrices": (c_int32, _RECORDS),
+    "rql_run_set_start": (c_int32, [c_void_p, c_char_p, POINTER(RqlTime), c_void_p]),
     "rql_run_want": (c_int32, [c_void_p, c_char_p, c_void_p]),
     "rql_run_advance": (c_int32, [c_void_p, c_void_p]),
     "rql_run_finish": (c_int32, [c_void_p, c_void_p]),
     "rql_run_stop": (None, [c_void_p]),
     "rql_run_take": (POINTER(RqlTable), [c_void_p, c_char_p, c_void_p]),
+    "rql_python_arrow_stream": (c_void_p, [c_int64, POINTER(ArrowColumn), c_size_t, c_void_p]),
 }
 
 
-def _load() -> ctypes.CDLL:
+def _find() -> Path:
     here = Path(__file__).resolve().parent
     # In a wheel; in a build tree, from python/rql; and in a prefix, from lib/python3/dist-packages/rql.
-    for folder in ("native/lib", "../../lib", "../../.."):
-        if (path := here / folder / "librql.so.1").exists():
-            break
-    else:
-        raise ImportError(f"{here} has no librql.so.1 near it; build the project, and import rql from build/python")
-    loaded = ctypes.CDLL(str(path))
+    folders = [here / "native/lib", here / "../../lib", here / "../../.."]
+    # `pip install -e` leaves this file in the checkout, and puts the library among the installed packages.
+    folders += [Path(entry, "rql/native/lib") for entry in sys.path]
+    for folder in folders:
+        if (path := folder / "librql.so.1").exists():
+            return path
+    raise ImportError(f"{here} has no librql.so.1 near it; build the project, and import rql from build/python")
+
+
+def _load() -> ctypes.CDLL:
+    loaded = ctypes.CDLL(str(_find()))
     for name, (result, parameters) in _SIGNATURES.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, parameters
@@ -122,7 +178,7 @@ library = _load()
 
 
 class Owned:
-    """Something of the library's, which is freed when the last reference to this object goes."""
+    """Something of a C library's, which is freed when the last reference to this object goes."""
 
     def __init__(self, pointer: Any, free: Any) -> None:
         self.pointer = pointer
@@ -134,3 +190,68 @@ class Owned:
 
     def __del__(self) -> None:
         self._free(self.pointer)
+
+
+class _Memory:
+    def __init__(self, owner: object, interface: dict[str, Any]) -> None:
+        self.owner = owner
+        self.__array_interface__ = interface
+
+
+def array_at(
+    owner: object, address: int, dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...] | None = None
+) -> Array:
+    """Shows NumPy some memory without copying it. The array keeps the owner alive."""
+    dtype = np.dtype(dtype)
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    interface = {"version": 3, "data": (address, False), "shape": shape, "strides": strides, "typestr": dtype.str}
+    array = np.asarray(_Memory(owner, interface))
+    return array.view(dtype) if dtype.names else array
+
+
+def address_of(array: Array) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+class _ForkGate:
+    """Makes a fork wait for other threads to finish compiling.
+
+    A child gets only the thread that forked. If another was loading a plugin or running a pass, the locks that it held
+    would stay locked in the child for ever. The waiting is done here and not in C, so that it releases the GIL.
+    """
+
+    def __init__(self) -> None:
+        self._reset()
+        os.register_at_fork(before=self._close, after_in_parent=self._open, after_in_child=self._reset)
+
+    def _reset(self) -> None:
+        self._changed = threading.Condition()
+        self._inside: list[int] = []
+        self._forks = 0
+
+    def _close(self) -> None:
+        with self._changed:
+            self._forks += 1
+            self._changed.wait_for(lambda: {*self._inside} <= {threading.get_ident()})
+
+    def _open(self) -> None:
+        with self._changed:
+            self._forks -= 1
+            self._changed.notify_all()
+
+    @contextlib.contextmanager
+    def holding_off_forks(self) -> Iterator[None]:
+        changed, inside, thread = self._changed, self._inside, threading.get_ident()
+        with changed:
+            changed.wait_for(lambda: self._forks == 0 or thread in inside)
+            inside.append(thread)
+        try:
+            yield
+        finally:
+            with changed:
+                inside.remove(thread)
+                changed.notify_all()
+
+
+holding_off_forks = _ForkGate().holding_off_forks

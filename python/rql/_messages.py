@@ -55,8 +55,12 @@ class Messages(Owned):
             raise Error("\n".join(texts), diagnostics)
         for text, diagnostic in zip(texts, diagnostics, strict=True):
             if diagnostic["severity"] == "warning":
-                warnings.warn(text, Warning, stacklevel=_depth_in_package())
+                warn(text)
         return diagnostics
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, Warning, stacklevel=_depth_in_package())
 
 
 def _depth_in_package() -> int:

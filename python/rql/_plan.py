@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import Any
 
 from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping_of, text_of
-from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, library
+from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, holding_off_forks, library
 from ._messages import Messages, refusal
 from ._schema import Schema, schema_of
 from ._session import Query, Run, Session, Sources, run_options
@@ -50,26 +50,28 @@ class Plan:
         on_bad_value: str = "stop",
         threads: int | None = None,
         duration: Seconds | None = None,
+        loop: bool = False,
         part: tuple[int, int] | None = None,
     ) -> Result:
         """Runs the plan on whole inputs, and gives its streams by name.
 
         Args:
             sources: Records by the name of a declared stream: a 1-D array, a 2-D array with a column for each slot, or
-                a mapping such as a DataFrame with a column for each field. A masked value is NULL. A declaration that
-                is not named here reads its FILE.
+                a table with a column for each field. A table with times is placed by them. A masked value is NULL.
+                A declaration that is not named here reads its FILE.
             streams: Those to give. By default, every SELECT that is not VOLATILE.
             storage: A directory in which to store streams and dumps, as `rql run` does. Without it, nothing is stored,
                 deleted or executed.
             overwrite: Replace what is stored, even a recording or a stream of another schema.
             append: Add to what is stored.
             allow_system: Let the rules of a run that stores execute shell commands.
-            on_bad_value: What a bad value in a file does: "stop" the run, or read as "null".
+            on_bad_value: What a value that does not fit its field does: "stop" the run, or read as "null".
             threads: The most to use. By default, one for each core.
-            duration: End after so many seconds of stream time. Sources start again at their ends.
+            duration: End after so many seconds of stream time.
+            loop: Start sources again at their ends. It needs a duration.
             part: `(i, n)` computes only the i-th of n stretches of time, counted from 1.
         """
-        options = run_options(storage, overwrite, append, allow_system, on_bad_value, threads, duration, part)
+        options = run_options(storage, overwrite, append, allow_system, on_bad_value, threads, duration, part, loop)
         run = Run(self._query, options, sources, streams)
         for name in self._query.names(DECLARED_WITHOUT_FILE):
             if name in run.unsupplied:
@@ -119,12 +121,13 @@ def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, lis
     for member, values in lists.items():
         setattr(options, member, c_list(values, f"each of the {member}"))
     messages = Messages()
-    query = Query(Owned(library.rql_compile(text, len(text), options, messages), library.rql_query_free), {}, {})
+    with holding_off_forks():
+        query = Query(Owned(library.rql_compile(text, len(text), options, messages), library.rql_query_free), {}, {})
     diagnostics = messages.check(query.handle.pointer)
     for position in itertools.count():
         if not (stream := library.rql_query_stream(query.handle, position)):
             break
-        schema = schema_of(stream.contents)
+        schema = schema_of(query.handle, stream.contents)
         query.schemas[schema.name], query.kinds[schema.name] = schema, stream.contents.kind
     return Plan(query, diagnostics, partial(_compile, name, text, werror, lists))
 
@@ -183,6 +186,7 @@ def run(
     on_bad_value: str = "stop",
     threads: int | None = None,
     duration: Seconds | None = None,
+    loop: bool = False,
     part: tuple[int, int] | None = None,
 ) -> Result:
     """Compiles a query, unless it is a `Plan` already, runs it, and gives its streams by name.
@@ -205,5 +209,6 @@ def run(
         on_bad_value=on_bad_value,
         threads=threads,
         duration=duration,
+        loop=loop,
         part=part,
     )

@@ -1,13 +1,15 @@
 """What is known of a stream without its records."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from operator import getitem
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._library import TYPE_NAMES, RqlStream
+from ._library import TYPE_NAMES, Owned, RqlStream
 
 _DTYPES: dict[str, Any] = {
     "BYTE": "u1",
@@ -37,12 +39,55 @@ class Field:
         return np.dtype(_DTYPES.get(self.type, f"S{self.bytes}"))
 
 
+class Group(NamedTuple):
+    """One array field, or neighbouring fields of one type. Their values cross to and from the library as one matrix."""
+
+    first: Field
+    positions: range
+    slots: int
+
+
+class Fields(Sequence[Field]):
+    """A stream's fields. Each is read when it is asked for, so a spectrum costs nothing for its thousands of bins."""
+
+    def __init__(self, field_at: Callable[[int], Field], group_ends: list[int]) -> None:
+        self._field_at = field_at
+        self._group_ends = group_ends
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        spans = map(range, [0, *self._group_ends], self._group_ends)
+        return [Group(first := self._field_at(span.start), span, len(span) * first.slots) for span in spans]
+
+    @cached_property
+    def _all(self) -> tuple[Field, ...]:
+        return tuple(map(self._field_at, range(len(self))))
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._all[position]
+
+    def __len__(self) -> int:
+        return self._group_ends[-1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._all == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(self._all)
+
+    def __repr__(self) -> str:
+        return repr(self._all)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fields, (partial(getitem, self._all), self._group_ends)
+
+
 @dataclass(frozen=True)
 class Schema:
     """A stream's name, fields and timing. Record n belongs to the time `n * interval`."""
 
     name: str
-    fields: tuple[Field, ...]
+    fields: Fields
     interval: Fraction | None
     """In seconds. None only for a stored stream whose files do not tell it."""
     origin: int
@@ -51,13 +96,16 @@ class Schema:
     """If the fields stand for the steps of a scale, as a spectrum's do, that step and its unit."""
 
 
-def schema_of(stream: RqlStream) -> Schema:
-    fields = (field.contents for field in stream.fields[: stream.field_count])
+def _field_at(_owner: Owned, stream: RqlStream, position: int) -> Field:
+    field = stream.fields[position].contents
+    return Field(field.name.decode(errors="replace"), TYPE_NAMES[field.type], field.bytes, field.slots)
+
+
+def schema_of(owner: Owned, stream: RqlStream) -> Schema:
+    """The schema keeps alive the query or the table that the stream belongs to."""
     return Schema(
         stream.name.decode(errors="replace"),
-        tuple(
-            Field(each.name.decode(errors="replace"), TYPE_NAMES[each.type], each.bytes, each.slots) for each in fields
-        ),
+        Fields(partial(_field_at, owner, stream), stream.group_ends[: stream.group_count]),
         Fraction(stream.interval.numerator, stream.interval.denominator) or None,
         stream.origin,
         (stream.axis_step, stream.axis_unit.decode()) if stream.axis_unit else None,

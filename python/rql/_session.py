@@ -1,15 +1,17 @@
 """A run of a compiled plan: all at once, or chunk by chunk."""
 
 import ctypes
+import os
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from ._arguments import FilePath, Seconds, items_of, mapping_of, seconds_of, text_of, whole_number
+from ._arguments import FilePath, Seconds, absolute, items_of, mapping_of, seconds_of, text_of, whole_number
+from ._clock import Timeline
 from ._library import DECLARED_WITH_FILE, DECLARED_WITHOUT_FILE, SELECTED, Owned, RqlRunOptions, RqlSeconds, library
-from ._messages import Messages, did_you_mean, refusal
+from ._messages import Messages, did_you_mean, refusal, warn
 from ._schema import Schema
 from ._sources import Records
 from ._stream import Result, stream_of
@@ -49,17 +51,20 @@ def run_options(
     threads: int | None,
     duration: Seconds | None = None,
     part: tuple[int, int] | None = None,
+    loop: bool = False,
 ) -> RqlRunOptions:
     if on_bad_value not in ("stop", "null"):
         raise refusal(f"on_bad_value must be 'stop' or 'null', not {on_bad_value!r}")
     options = RqlRunOptions(
         size=ctypes.sizeof(RqlRunOptions),
         threads=0 if threads is None else whole_number(threads, "threads", 1),
-        storage=None if storage is None else text_of(storage, "storage"),
+        storage=None if storage is None else absolute(text_of(storage, "storage")),
         overwrite=bool(overwrite),
         append=bool(append),
         allow_system=bool(allow_system),
         null_bad_values=on_bad_value == "null",
+        only_matrices=True,
+        loop=bool(loop),
     )
     if duration is not None:
         options.duration = RqlSeconds(*seconds_of(duration, "duration").as_integer_ratio())
@@ -70,24 +75,36 @@ def run_options(
     return options
 
 
+def _free_run(process: int, run: int) -> None:
+    """A run that was never finished clears away its drafts, and in a forked child those are still the parent's."""
+    if os.getpid() == process:
+        library.rql_run_free(run)
+
+
 class Run:
     """A run of the library's, and the arrays that it reads."""
 
     def __init__(self, query: Query, options: RqlRunOptions, sources: Sources | None, streams: Iterable[str] | None):
         self._query = query
         self._messages = Messages()
+        self._nulls_bad_values = bool(options.null_bad_values)
+        # By source, from its first record on: where its times have got to, or None if it has none.
+        self._timelines: dict[str, Timeline | None] = {}
+        self._has_begun = self._has_times = False
         self._fed = self.records_of(sources)
-        self._handle = Owned(library.rql_run_new(query.handle, options, self._messages), library.rql_run_free)
+        self._handle = Owned(
+            library.rql_run_new(query.handle, options, self._messages), partial(_free_run, os.getpid())
+        )
         self._messages.check(self._handle.pointer)
         self._wanted = query.names(SELECTED) if streams is None else items_of(streams, "streams")
         for name in self._wanted:
             self._check(library.rql_run_want(self._handle, text_of(name, "a stream's name"), self._messages))
         for name, records in self._fed.items():
-            self._give(library.rql_run_feed, name, records)
+            self._give(library.rql_run_feed_matrices, name, records)
         self.unsupplied = {*query.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)} - {*self._fed}
         self._has_duration = options.duration.denominator != 0
-        self._values = sum(records.count * len(records.slots) for records in self._fed.values())
-        self._has_begun = False
+        self._values = sum(records.size for records in self._fed.values())
+        self._pushed: set[str] = set()
 
     def records_of(self, sources: Sources | None) -> dict[str, Records]:
         records = {}
@@ -95,12 +112,13 @@ class Run:
             if self._query.kinds.get(name) not in (DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE):
                 declared = self._query.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)
                 raise refusal(f"the plan declares no stream {name!r}", did_you_mean(name, declared))
-            records[name] = Records(self._query.schemas[name], source)
+            timeline = self._timelines.get(name)
+            records[name] = Records(self._query.schemas[name], source, timeline, self._nulls_bad_values)
         return records
 
     def push(self, chunks: dict[str, Records]) -> None:
         # These are checked first, so that a refusal leaves every source as it was.
-        for name in chunks:
+        for name, records in chunks.items():
             if name in self._fed:
                 raise refusal(f"cannot push to '{name}': start() was given all its records")
             if self._has_begun and name in self.unsupplied:
@@ -108,10 +126,24 @@ class Run:
                     f"cannot push to '{name}': the session is reading its FILE",
                     "name it in the first push, if need be with an empty list",
                 )
+            if records.count == 0 or records.has_times == (self._timelines.get(name) is not None):
+                continue
+            if name in self._timelines:
+                raise refusal(f"cannot push to '{name}': some of its chunks have times, and some have none")
+            if self._has_begun:
+                raise refusal(
+                    f"cannot push to '{name}': it has times, and the other sources were lined up without it",
+                    "name it in the first push, if need be with a table of no rows",
+                )
         for name, records in chunks.items():
-            self._give(library.rql_run_push, name, records)
-            self._values += records.count * len(records.slots)
+            self._give(library.rql_run_push_matrices, name, records)
+            self._values += records.size
         self.unsupplied -= {*chunks}
+        self._pushed |= {*chunks}
+
+    def awaits_starts(self) -> bool:
+        """Sources with times can be lined up only when each source has shown its first record."""
+        return self._has_times and not self._pushed <= {*self._timelines}
 
     def compute(self, step: Any) -> Result:
         """Calls rql_run_advance or rql_run_finish, and takes the records."""
@@ -121,6 +153,9 @@ class Run:
             self._check(step(self._handle, self._messages))
         else:
             self._check(self._interruptibly(step))
+        return self.take()
+
+    def take(self) -> Result:
         result = Result()
         for name in dict.fromkeys(self._wanted):
             table = Owned(library.rql_run_take(self._handle, name.encode(), self._messages), library.rql_table_free)
@@ -151,9 +186,15 @@ class Run:
         return statuses[0]
 
     def _give(self, function: Any, name: str, records: Records) -> None:
-        self._check(
-            function(self._handle, name.encode(), records.count, records.slots, len(records.slots), self._messages)
-        )
+        matrices = records.matrices
+        self._check(function(self._handle, name.encode(), records.count, matrices, len(matrices), self._messages))
+        if records.timeline is not None and name not in self._timelines:
+            self._check(library.rql_run_set_start(self._handle, name.encode(), records.timeline.start, self._messages))
+        if records.count > 0:
+            self._timelines[name] = records.timeline
+        self._has_times |= records.has_times
+        if records.bad_values > 0:
+            warn(f"warning: bad values in '{name}' were read as NULL: {records.bad_values} in all")
 
     def _check(self, status: int) -> None:
         self._messages.check(status == 0)
@@ -163,13 +204,13 @@ class Session:
     """A run that gets its input chunk by chunk. `Plan.start` makes one.
 
     It keeps the state of windows and filters from one push to the next, and only as much input as they need. However
-    the input is cut, the records are those of one run on all of it. Use it in a `with` block, or call `close`, if it
-    stores anything.
+    the input is cut, the records that the pushes and `close` give are those of one run on all of it.
     """
 
     def __init__(self, query: Query, run: Run) -> None:
         self._run: Run | None = run
         self._lock = threading.Lock()
+        self._process = os.getpid()
         self._has_pushed = False
         run.push(run.records_of({name: [] for name in query.names(DECLARED_WITHOUT_FILE) if name in run.unsupplied}))
 
@@ -179,21 +220,26 @@ class Session:
         A declaration with a FILE reads that file, unless the first push names it. If a chunk is refused, the session is
         as it was. If the run fails or is interrupted, the session is closed.
         """
+        if os.getpid() != self._process:
+            raise refusal("the session belongs to the process that started it", "start another one after the fork")
         with self._lock:
             if self._run is None:
                 raise refusal("the session is closed")
             self._run.push(self._run.records_of(sources))
             run, self._run = self._run, None
-            result = run.compute(library.rql_run_advance)
+            result = run.take() if run.awaits_starts() else run.compute(library.rql_run_advance)
             self._run, self._has_pushed = run, True
             return result
 
-    def close(self) -> None:
-        """Ends the run cleanly and lets go of its files. Every record has already come out of `push`."""
+    def close(self) -> Result:
+        """Ends the input, and lets go of the run's files. Gives the records that were waiting for that end."""
+        if os.getpid() != self._process:
+            return Result()
         with self._lock:
             run, self._run = self._run, None
-            if run is not None and self._has_pushed:
-                run.compute(library.rql_run_finish)
+            if run is None:
+                return Result()
+            return run.compute(library.rql_run_finish) if self._has_pushed else run.take()
 
     def __enter__(self) -> "Session":
         return self

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _arrow, _pandas
 from ._arguments import FilePath, Seconds, seconds_of, text_of, whole_number
-from ._library import Owned, library
+from ._clock import Clock, clock_of
+from ._column import Column
+from ._library import Array, Owned, array_at, library
 from ._messages import Error, Messages, did_you_mean, refusal
 from ._schema import Schema, schema_of
-
-_MARK = np.dtype(bool)
-_INDEX = np.dtype(np.int64)
 
 
 class UnknownName(Error, KeyError):
@@ -34,21 +34,32 @@ class Stream(Mapping[str, NDArray[Any]]):
     """Records of one stream, as a mapping from each field's name to a NumPy array.
 
     A field that has NULLs gives a masked array. A RATIONAL gives float64 and a STRING gives str; `raw` has them as they
-    are stored. `pandas.DataFrame(dict(stream), index=stream.time)` makes a table.
+    are stored.
     """
 
-    def __init__(self, schema: Schema, columns: list[NDArray[Any]], indices: range | NDArray[np.int64]) -> None:
+    def __init__(
+        self, schema: Schema, matrices: list[Column], indices: range | NDArray[np.int64], clock: Clock | None
+    ) -> None:
         self.schema = schema
+        self._matrices = matrices
         self._indices = indices
-        self._converted: dict[str, NDArray[Any]] = {}
-        self._columns: dict[str, NDArray[Any]] = {}
-        for field, column in zip(schema.fields, columns, strict=True):
-            # A stored stream may have two fields of one name.
-            name, repeats = field.name, 0
-            while name in self._columns:
-                repeats += 1
-                name = f"{field.name}.{repeats}"
-            self._columns[name] = column
+        self._clock = clock
+        self._converted: dict[str, Array] = {}
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[int, int | slice]]:
+        """By the name of a field: its matrix, and its column there."""
+        places: dict[str, tuple[int, int | slice]] = {}
+        for matrix, group in enumerate(self.schema.fields.groups):
+            for column, position in enumerate(group.positions):
+                # A stored stream may have two fields of one name.
+                field = self.schema.fields[position]
+                name, repeats = field.name, 0
+                while name in places:
+                    repeats += 1
+                    name = f"{field.name}.{repeats}"
+                places[name] = matrix, column if field.slots == 1 else slice(None)
+        return places
 
     @property
     def name(self) -> str:
@@ -81,26 +92,93 @@ class Stream(Mapping[str, NDArray[Any]]):
             )
         return self.index * float(self.interval.numerator) / self.interval.denominator
 
-    def raw(self, field: str) -> NDArray[Any]:
-        """A field as it is stored: a RATIONAL as exact pairs, "numerator" and "denominator", and a STRING as bytes."""
-        if field not in self._columns:
-            raise _unknown_name(f"'{self.name}' has no field '{field}'", did_you_mean(field, self._columns))
-        return self._columns[field]
+    @cached_property
+    def clock(self) -> NDArray[np.datetime64] | None:
+        """The date and time of each record, or None if the stream has no date. If its zone is known, they are in UTC."""
+        return None if self._clock is None else self._clock.dates(self.index)
 
-    def __getitem__(self, field: str) -> NDArray[Any]:
+    @cached_property
+    def axis(self) -> NDArray[np.float64] | None:
+        """What each slot stands for, such as a spectrum's frequencies, or None. `schema.axis` has the unit."""
+        if self.schema.axis is None:
+            return None
+        return np.arange(sum(group.slots for group in self.schema.fields.groups)) * self.schema.axis[0]
+
+    @cached_property
+    def array(self) -> Array:
+        """All the values, as records by slots, masked if there are NULLs. If they have one type, it is not a copy."""
+        matrices = [_for_use(matrix) for matrix in self._matrices]
+        if len(matrices) == 1:
+            return _masked(matrices[0])
+        kinds = {matrix.values.dtype.kind for matrix in matrices}
+        dtype = object if "U" in kinds and len(kinds) > 1 else None
+        values = np.concatenate([matrix.values for matrix in matrices], axis=1, dtype=dtype)
+        if all(matrix.nulls is None for matrix in matrices):
+            return values
+        nulls = [np.zeros(each.values.shape, bool) if each.nulls is None else each.nulls for each in matrices]
+        return _masked(Column(_with_nans(values, mask := np.concatenate(nulls, axis=1)), mask))
+
+    def raw(self, field: str) -> Array:
+        """A field as it is stored: a RATIONAL as exact pairs, "numerator" and "denominator", and a STRING as bytes."""
+        return _masked(self._column(field))
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a column for each slot. Its index is the clock if there is one, and otherwise the time."""
+        name, times = [*self._times().items()][-1]
+        return _pandas.frame(self._slots(), name, times)
+
+    def to_polars(self) -> Any:
+        """A Polars DataFrame with the columns of the Arrow stream."""
+        import polars
+
+        return polars.DataFrame(_arrow.Table(self._table()))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """A copy in Arrow's form: `time`, then `clock` if there is one, then a column for each slot."""
+        return _arrow.Table(self._table()).__arrow_c_stream__()
+
+    def _column(self, field: str) -> Column:
+        if field not in self._places:
+            raise _unknown_name(f"'{self.name}' has no field '{field}'", did_you_mean(field, self._places))
+        matrix, column = self._places[field]
+        return self._matrices[matrix].part(column)
+
+    def _times(self) -> dict[str, Column]:
+        """The most telling comes last."""
+        if self.interval is None:
+            return {"index": Column(self.index)}
+        times = {"time": Column(self.time)}
+        if self._clock is not None and self.clock is not None:
+            times["clock"] = Column(self.clock, zone=self._clock.zone)
+        return times
+
+    def _slots(self) -> dict[str, Column]:
+        slots = {}
+        for name in self:
+            column = _for_use(self._column(name))
+            if column.values.ndim == 1:
+                slots[name] = column
+            else:
+                slots |= {f"{name}[{slot}]": column.part(slot) for slot in range(column.values.shape[1])}
+        return slots
+
+    def _table(self) -> dict[str, Column]:
+        return {name: times for name, times in self._times().items() if name not in self} | self._slots()
+
+    def __getitem__(self, field: str) -> Array:
         if field not in self._converted:
-            self._converted[field] = _for_use(self.raw(field))
+            self._converted[field] = _masked(_for_use(self._column(field)))
         return self._converted[field]
 
     def __contains__(self, field: object) -> bool:
-        return field in self._columns
+        return field in self._places
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
+        return iter(self._places)
 
     def __len__(self) -> int:
         """The number of fields, as for any mapping. That of records is `len(stream.index)`."""
-        return len(self._columns)
+        return len(self.schema.fields)
 
     def __repr__(self) -> str:
         names = ", ".join(list(self)[:8] + ["..."] * (len(self) > 8))
@@ -118,47 +196,44 @@ class Result(dict[str, Stream]):
         )
 
 
-def _for_use(column: NDArray[Any]) -> NDArray[Any]:
-    if column.dtype.kind not in "SV":
-        return column
-    stored = np.asarray(column)
+def _with_nans(values: Array, nulls: Array | None) -> Array:
+    """Puts NaN under the mask of floats, so that whatever drops the mask does not take a NULL for 0."""
+    if nulls is not None and values.dtype.kind == "f":
+        np.copyto(values, np.nan, where=nulls)
+    return values
+
+
+def _masked(column: Column) -> Array:
+    return column.values if column.nulls is None else np.ma.MaskedArray(column.values, column.nulls)
+
+
+def _for_use(column: Column) -> Column:
+    stored = column.values
     if stored.dtype.kind == "S":
         texts = [text.partition(b"\0")[0].decode(errors="replace") for text in stored.ravel().tolist()]
-        values = np.array(texts, dtype=str).reshape(stored.shape)
-    else:
+        return Column(np.array(texts, dtype=str).reshape(stored.shape), column.nulls)
+    if stored.dtype.kind == "V":
         with np.errstate(all="ignore"):
-            values = stored["numerator"] / stored["denominator"]
-    if not isinstance(column, np.ma.MaskedArray):
-        return values
-    return np.ma.MaskedArray(values, column.recordmask)
-
-
-class _Memory:
-    """Shows NumPy an array of a table, which it then keeps alive."""
-
-    def __init__(self, table: Owned, address: int, shape: tuple[int, ...], dtype: "np.dtype[Any]") -> None:
-        self.table = table
-        self.__array_interface__ = {"version": 3, "data": (address, False), "shape": shape, "typestr": dtype.str}
-
-
-def _array(table: Owned, address: int, shape: tuple[int, ...], dtype: "np.dtype[Any]") -> NDArray[Any]:
-    array = np.asarray(_Memory(table, address, shape, dtype))
-    return array.view(dtype) if dtype.names else array
+            return Column(_with_nans(stored["numerator"] / stored["denominator"], column.nulls), column.nulls)
+    return column
 
 
 def stream_of(owned: Owned, schema: Schema, shift: int = 0) -> Stream:
     """Wraps a table of the library's, with `shift` added to its indices."""
     table = owned.pointer.contents
-    columns = []
-    for position, field in enumerate(schema.fields):
-        shape = (table.count,) if field.slots == 1 else (table.count, field.slots)
-        column = _array(owned, table.values[position], shape, field.dtype)
-        if nulls := table.nulls[position]:
-            column = np.ma.MaskedArray(column, _array(owned, nulls, shape, _MARK))
-        columns.append(column)
+    if table.origin + shift != schema.origin:
+        schema = replace(schema, origin=table.origin + shift)
+    matrices = []
+    for group, matrix in zip(schema.fields.groups, table.matrices[: table.matrix_count], strict=True):
+        shape, nulls = (table.count, matrix.slots), None
+        if matrix.nulls:
+            nulls = array_at(owned, matrix.nulls, bool, shape, (matrix.nulls_record_stride, matrix.nulls_slot_stride))
+        values = array_at(owned, matrix.values, group.first.dtype, shape, (matrix.record_stride, matrix.slot_stride))
+        matrices.append(Column(_with_nans(values, nulls), nulls))
+    clock = clock_of(table.stretches[: table.stretch_count], schema.interval, shift)
     if table.indices:
-        return Stream(schema, columns, _array(owned, table.indices, (table.count,), _INDEX) + shift)
-    return Stream(schema, columns, range(table.first + shift, table.first + shift + table.count))
+        return Stream(schema, matrices, array_at(owned, table.indices, np.int64, (table.count,)) + shift, clock)
+    return Stream(schema, matrices, range(table.first + shift, table.first + shift + table.count), clock)
 
 
 def load(
@@ -176,7 +251,7 @@ def load(
     data_path = None if data is None else text_of(data, "data")
     table = Owned(library.rql_load(text_of(path, "the path"), data_path, messages), library.rql_table_free)
     messages.check(table.pointer)
-    stored = schema = schema_of(table.pointer.contents.stream.contents)
+    stored = schema = schema_of(table, table.pointer.contents.stream.contents)
     if interval is not None:
         schema = replace(schema, interval=seconds_of(interval, "interval") or None)
     if origin is not None:

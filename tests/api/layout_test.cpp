@@ -42,6 +42,9 @@ PIN(RqlTable, nulls, 32);
 PIN(RqlTable, indices, 40);
 PIN(RqlTable, matrix_count, 48);
 PIN(RqlTable, matrices, 56);
+PIN(RqlTable, stretch_count, 64);
+PIN(RqlTable, stretches, 72);
+PIN(RqlTable, origin, 80);
 
 PIN(RqlMatrix, slots, 0);
 PIN(RqlMatrix, values, 8);
@@ -73,6 +76,7 @@ PIN(RqlRunOptions, append, 60);
 PIN(RqlRunOptions, allow_system, 64);
 PIN(RqlRunOptions, null_bad_values, 68);
 PIN(RqlRunOptions, only_matrices, 72);
+PIN(RqlRunOptions, loop, 76);
 
 PIN(RqlArray, values, 0);
 PIN(RqlArray, stride, 8);

@@ -108,11 +108,12 @@ TEST_CASE("the threads of one run fill one table") {
   std::iota(values.begin(), values.end(), 0);
   std::vector<std::uint8_t> nulls(values.size());
   nulls[250'000] = 1;
-  // With a duration the length is not known beforehand, so the table grows while they write.
+  // In a loop the length is not known beforehand, so the table grows while they write.
   RqlRunOptions options{};
   options.size = sizeof options;
   options.threads = 3;
   options.duration = {600'000, 1};
+  options.loop = 1;
   const Client client("DECLARE v INTEGER STREAM a, 1\nSELECT v STREAM x FROM a", &options);
   client.give(rql_run_feed, values.data(), std::ssize(values), nulls.data());
   REQUIRE(rql_run_finish(client.run.get(), nullptr) == RQL_OK);
@@ -131,12 +132,13 @@ TEST_CASE("like slots go in and come out as one matrix, in any order, and keep t
   std::iota(values.begin(), values.end(), 0);
   std::vector<std::uint8_t> nulls(values.size());
   nulls[30'001] = 255;
-  for (const std::int64_t only_matrices : {0, 1})
+  for (const std::int32_t only_matrices : {0, 1})
     for (const auto& [by_record, by_slot] : {std::pair<std::int64_t, std::int64_t>{3, 1}, {1, count}, {3, -1}}) {
       RqlRunOptions options{};
       options.size = sizeof options;
       options.only_matrices = only_matrices;
       options.duration = {count, 1};
+      options.loop = 1;
       const Client client("DECLARE v DOUBLE[3] STREAM a, 1\nSELECT * STREAM x FROM a", &options);
       const std::int64_t start = by_slot < 0 ? 2 : 0;
       const RqlMatrix given{3, &values[start], 8 * by_record, 8 * by_slot, &nulls[start], by_record, by_slot};

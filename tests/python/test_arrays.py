@@ -1,6 +1,7 @@
 """What goes in, and what comes out."""
 
 import gc
+import io
 import os
 import tracemalloc
 from fractions import Fraction
@@ -52,12 +53,18 @@ class Inputs(Case):
             np.ma.array([1, 9, 3], np.int32, mask=[0, 1, 0]),
             [1, None, 3],
             pd.Series([1, pd.NA, 3]),
+            pd.Series([1, np.nan, 3]),
+            pd.Series([1, np.nan, 3], dtype=object),
+            pd.Series([1, None, 3], dtype="category"),
+            pd.read_csv(io.StringIO("v,w\n1,0\n,0\n3,0")),
             pd.DataFrame({"v": pd.array([1, None, 3], "Int64")}),
             [np.ma.array([1]), np.ma.array([2], mask=True), np.ma.array([3])],
         ]:
             self.assertEqual(through("v INTEGER", source), [[1, None, 3]])
         self.assertEqual(through("v DOUBLE, w DOUBLE", np.ma.masked_equal([[1, 2], [3, 4]], 3)), [[1, None], [2, 4]])
-        self.assertEqual(through("s STRING[2]", pd.Series(["a", None], dtype="string")), [["a", None]])
+        for dtype in (None, "string", "category"):
+            self.assertEqual(through("s STRING[2]", pd.Series(["a", np.nan], dtype=dtype)), [["a", None]])
+        self.assertEqual(through("v DOUBLE", {"v": pd.Series([0.5, np.nan])}), [[0.5, None]])
         self.assertTrue(np.isnan(through("v DOUBLE", [np.nan])[0][0]))
 
     def test_what_does_not_fit_is_refused(self) -> None:
@@ -71,6 +78,14 @@ class Inputs(Case):
             ("v INTEGER", [10**30], "goes from -2147483648"),
             ("v BYTE", [-1], "goes from 0 to 255"),
             ("v FLOAT", [1e300], "too large"),
+            ("v INTEGER", pd.Series([1.5, np.nan]), "it was given 1.5"),
+            ("v DOUBLE", np.array([0, 1767225600000000001]), "cannot hold the integer 1767225600000000001"),
+            ("v DOUBLE", np.array([2**64 - 1], np.uint64), "cannot hold the integer 18446744073709551615"),
+            ("v DOUBLE", [0.5, -(2**53) - 1], "cannot hold the integer -9007199254740993"),
+            ("v DOUBLE", [10**30, None], "cannot hold the integer"),
+            ("v FLOAT, w FLOAT", np.array([[0, 2**24 + 1]], np.int32), "field 'w' is FLOAT, which cannot hold"),
+            ("v STRING[3]", np.array([b"abcdefgh"]), "takes 8 bytes"),
+            ("v STRING[3]", ["a\0b"], "holds a zero byte"),
             ("v DOUBLE", ["1"], "the array is of <U1"),
             ("v DOUBLE", [1j], "complex128"),
             ("v DOUBLE", [1, object()], "the object"),
@@ -86,6 +101,16 @@ class Inputs(Case):
         ]:
             with self.refused(reason):
                 through(fields, source)
+
+    def test_large_integers_that_a_float_holds_are_taken(self) -> None:
+        self.assertEqual(through("v DOUBLE", np.array([2**53, 2**62, -(2**63)])), [[2**53, 2**62, -(2**63)]])
+
+    def test_bad_values_are_null_if_that_is_asked_for(self) -> None:
+        query = "DECLARE b BYTE, v DOUBLE, s STRING[3] STREAM a, 1\nSELECT * STREAM x FROM a"
+        source = {"b": [None, 256, 1], "v": [2**53 + 1, 10**400, 2], "s": ["żółć", "abc", None]}
+        with self.assertWarnsRegex(rql.Warning, "4 in all"):
+            stream = rql.run(query, {"a": source}, on_bad_value="null")["x"]
+        self.assertEqual(stream.array.tolist(), [[None, None, None], [None, None, "abc"], [1, 2, None]])
 
     def test_an_input_of_the_right_type_is_not_copied(self) -> None:
         plan = rql.compile("DECLARE v DOUBLE, w DOUBLE STREAM a, 1\nSELECT * STREAM x FROM a - 1000")
@@ -103,7 +128,8 @@ class Inputs(Case):
         query = "DECLARE v INTEGER STREAM a, 1 FILE 'a.txt' DISPOSABLE\nSELECT v AS v STREAM x FROM a"
         self.assertEqual(rql.run(query, {"a": [9]}, storage="out")["x"]["v"].tolist(), [9])
         self.assertEqual(rql.run(query)["x"]["v"].tolist(), [1, 2, 3])
-        self.assertEqual(rql.run(query, duration=4)["x"]["v"].tolist(), [1, 2, 3, 1])
+        self.assertEqual(rql.run(query, duration=4)["x"]["v"].tolist(), [1, 2, 3])
+        self.assertEqual(rql.run(query, duration=4, loop=True)["x"]["v"].tolist(), [1, 2, 3, 1])
         self.assertEqual(rql.run(query, files={"a": Path("b.txt")})["x"]["v"].tolist(), [4])
         self.assertEqual(sorted(os.listdir()), ["a.txt", "b.txt", "out"])
 
@@ -133,6 +159,29 @@ class Outputs(Case):
         self.assertEqual(stream["odd"].tolist(), [-4, None])
         self.assertEqual(pd.DataFrame(dict(stream)).isna().sum().to_dict(), {"mean": 0, "odd": 1})
         self.assertEqual(os.listdir(), [])
+
+    def test_nan_lies_under_the_mask_of_floats(self) -> None:
+        query = "DECLARE v FLOAT, n INTEGER STREAM a, 1\nSELECT v, AVG(n : 1), n STREAM x FROM a"
+        stream = rql.run(query, {"a": [[None, None], [1, 2]]})["x"]
+        np.testing.assert_array_equal(
+            [np.asarray(each) for each in stream.values()], [[np.nan, 1], [np.nan, 2], [0, 2]]
+        )
+        np.testing.assert_array_equal(np.asarray(stream.array), [[np.nan, np.nan, np.nan], [1, 2, 2]])
+        self.assertEqual(stream.array.tolist(), [[None, None, None], [1, 2, 2]])
+
+    def test_a_wide_stream_is_one_array_at_no_cost_for_each_slot(self) -> None:
+        plan = rql.compile("DECLARE v DOUBLE STREAM a, 1/1024\nSELECT * STREAM s FROM spectrum(a, 16384, 8192)")
+        tone = np.sin(2 * np.pi * 100 * np.arange(32768) / 1024)
+        tracemalloc.start()
+        stream = plan.run({"a": tone})["s"]
+        self.assertEqual(stream.array.shape, (3, 8193))
+        self.assertLess(tracemalloc.get_traced_memory()[1], 8 * 8193)
+        tracemalloc.stop()
+        self.assertIs(type(stream.array), np.ndarray)
+        self.assertEqual(stream.axis[stream.array.argmax(1)].tolist(), [100] * 3)
+        peak = stream[list(stream)[1600]]
+        self.assertTrue(np.shares_memory(peak, stream.array))
+        self.assertEqual(peak.tolist(), stream.array[:, 1600].tolist())
 
     def test_any_stream_can_be_asked_for(self) -> None:
         self.assertEqual(list(rql.run(self.query, {"a": [1]}, streams=["hidden", "a", "a"])), ["hidden", "a"])

@@ -1,7 +1,10 @@
 """Options, messages, sessions, stored streams, and being a good guest in the process."""
 
 import json
+import multiprocessing
 import os
+import pickle
+import shutil
 import signal
 import threading
 import warnings
@@ -15,6 +18,10 @@ from support import SOURCE, Case
 import rql
 
 SCALED = "DECLARE v INTEGER STREAM a, 1/4\nLET K = 1\nSELECT v * ?K AS y STREAM x FROM a"
+
+
+def forked_pool() -> Any:
+    return multiprocessing.get_context("fork").Pool(1)
 
 
 class Compiling(Case):
@@ -79,6 +86,18 @@ class Sessions(Case):
         self.assertEqual([first["most"].index.tolist(), second["most"].index.tolist()], [[], [2, 3]])
         self.assertEqual([first["late"].index.tolist(), second["late"].index.tolist()], [[5, 6], [7, 8]])
 
+    def test_a_source_that_ends_after_one_record_is_a_constant(self) -> None:
+        plan = rql.compile("""DECLARE v INTEGER STREAM a, 1
+                              DECLARE k INTEGER STREAM b, 2/3
+                              SELECT cumsum(v * k) AS y STREAM x FROM a + b
+                              SELECT k AS y STREAM alone FROM b""")
+        whole = plan.run({"a": [1, 2, 3], "b": [10]})
+        for chunks in [{"a": [1, 2, 3], "b": [10]}], [{"b": [10]}, {"a": [1, 2]}, {"a": [3], "b": []}]:
+            session = plan.start()
+            results = [*map(session.push, chunks), session.close()]
+            for name in whole:
+                self.assert_same_records([result[name] for result in results], whole[name])
+
     def test_a_refused_push_changes_nothing(self) -> None:
         Path("c.txt").write_text("1 2 3")
         session = rql.compile(
@@ -137,6 +156,9 @@ class Stored(Case):
         self.assertEqual(rql.load("x", interval=0.1, origin=3).time.tolist(), [0.3])
         with self.refused("none"):
             rql.load("none")
+        Path("bare").write_bytes(b"1234")
+        with self.refused("data='bare'"):
+            rql.load("bare")
 
     def test_commands_need_storage_and_leave(self) -> None:
         query = f"{SCALED}\nRULE r ON x WHEN x[0] > 0 DO SYSTEM 'touch fired'"
@@ -168,6 +190,58 @@ class Process(Case):
         except KeyboardInterrupt:
             # The traceback still holds that run, as a notebook's would, but its files are free.
             self.assertEqual(rql.run(SCALED, {"a": [1]}, storage="out", overwrite=True)["x"]["y"].tolist(), [1])
+
+    def test_a_fork_while_another_thread_compiles(self) -> None:
+        def compile_until_done() -> None:
+            while not done.is_set():
+                rql.compile(many)
+
+        many = SCALED + "".join(f"\nSELECT v + {n} STREAM y{n} FROM a" for n in range(100))
+        done = threading.Event()
+        compiler = threading.Thread(target=compile_until_done)
+        compiler.start()
+        self.addCleanup(compiler.join)
+        self.addCleanup(done.set)
+        for _ in range(5):
+            with forked_pool() as pool:
+                self.assertEqual(pool.apply_async(rql.run, (SCALED, {"a": [7]})).get(300)["x"]["y"].tolist(), [7])
+
+    def test_a_stored_session_outlasts_a_fork_and_a_change_of_directory(self) -> None:
+        session = rql.compile(SCALED).start(storage="out")
+        session.push({"a": [1]})
+        with forked_pool():
+            os.mkdir("elsewhere")
+            os.chdir("elsewhere")
+            session.push({"a": [2]})
+            session.close()
+            self.assertEqual(os.listdir(), [])
+            # The pool's process still has the descriptors that it inherited.
+            rql.run(SCALED, {"a": [3]}, storage="../out", append=True)
+        self.assertEqual(rql.load("../out/x")["y"].tolist(), [1, 2, 3])
+
+    def test_a_forked_child_leaves_its_parents_session_alone(self) -> None:
+        def use() -> None:
+            with self.assertRaisesRegex(rql.Error, "belongs to the process"):
+                session.push({"a": [9]})
+            session.close()
+
+        with rql.compile(SCALED).start(storage="out") as session:
+            session.push({"a": [1]})
+            child = multiprocessing.get_context("fork").Process(target=use)
+            child.start()
+            child.join()
+            self.assertEqual(child.exitcode, 0)
+            session.push({"a": [2]})
+        self.assertEqual(rql.load("out/x")["y"].tolist(), [1, 2])
+
+    def test_a_pickled_plan_finds_its_plugin_and_manifest_from_another_directory(self) -> None:
+        bundled = Path(shutil.which("rql") or "").resolve().parents[1] / "lib/rql/functions"
+        shutil.copy(bundled / "libAbs.so", "libmine.so")
+        Path("site.yaml").write_text("extends: default\n")
+        pickled = pickle.dumps(rql.compile(SCALED, plugins=["./libmine.so"], pipeline="site.yaml"))
+        os.mkdir("elsewhere")
+        os.chdir("elsewhere")
+        self.assertEqual(pickle.loads(pickled).run({"a": [4]})["x"]["y"].tolist(), [4])
 
     def test_signal_handlers_and_limits_are_left_alone(self) -> None:
         def state() -> list[str]:

@@ -13,7 +13,7 @@
 #ifndef RQL_LIBRQL_H
 #define RQL_LIBRQL_H
 
-#include <rql/abi/base.h>
+#include <rql/abi/clock.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -107,6 +107,11 @@ typedef struct RqlTable {
    */
   size_t matrix_count;
   const RqlMatrix* matrices;
+  /* The dates of the indices, in order; none if the stream has no date. The first also covers the indices before it. */
+  size_t stretch_count;
+  const RqlStretch* stretches;
+  /* The stream's origin in this run: later than stream->origin if its sources were lined up by their starts. */
+  int64_t origin;
 } RqlTable;
 
 /* A table does not depend on the query or the run that it came from. */
@@ -162,7 +167,8 @@ typedef struct RqlRunOptions {
   int32_t allow_system;    /* As --allow-system. */
   int32_t null_bad_values; /* As --on-bad-value null. */
   /* Lets a table's matrices lie in whichever order the engine computes them, which spares transposing a wide stream. */
-  int64_t only_matrices;
+  int32_t only_matrices;
+  int32_t loop; /* As --loop. It needs a duration. */
 } RqlRunOptions;
 
 /* The values of one slot. Strides are the bytes from one element to the next, and may be 0 or negative. */
@@ -189,12 +195,16 @@ RqlStatus rql_run_feed_matrices(RqlRun* run, const char* stream, int64_t count, 
                                 size_t matrix_count, RqlMessages* messages);
 RqlStatus rql_run_push_matrices(RqlRun* run, const char* stream, int64_t count, const RqlMatrix* matrices,
                                 size_t matrix_count, RqlMessages* messages);
+/* Says when the first record was taken of a stream that has been fed or pushed to, so that it is lined up with the
+ * sources that it meets. It must come before the first advance or finish. */
+RqlStatus rql_run_set_start(RqlRun* run, const char* stream, const RqlTime* start, RqlMessages* messages);
 /* Has the run keep a stream's records for rql_run_take. Only what is wanted or stored is computed. */
 RqlStatus rql_run_want(RqlRun* run, const char* stream, RqlMessages* messages);
 
 /* Computes every record whose input is there. */
 RqlStatus rql_run_advance(RqlRun* run, RqlMessages* messages);
-/* The same for the last time. It also publishes what is stored. */
+/* Ends the input, computes what was waiting for that, and publishes what is stored. A source of exactly one record,
+ * beside a longer one, is a constant; if it was pushed, that is known only now. */
 RqlStatus rql_run_finish(RqlRun* run, RqlMessages* messages);
 /* Makes advancing or finishing fail soon, now or when next called. Any thread or signal handler may call it. */
 void rql_run_stop(RqlRun* run);

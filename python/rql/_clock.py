@@ -1,0 +1,133 @@
+"""Clock time: from a table's times to a start and indices, and from indices back to dates."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone, tzinfo
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ._column import Column
+from ._library import LOCAL, PLAIN, ZONED, Array, RqlStretch, RqlTime
+
+_BILLION = 10**9
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": _BILLION}
+# Rows that would be spread over more records than this have a wild time among them, or the wrong interval.
+_MOST_MISSING = 1 << 28
+
+
+class Misplaced(Exception):
+    """Why times give no indices, and then any help."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Where the times of a source have got to."""
+
+    first: Fraction
+    """The time of record 0, in seconds."""
+    kind: int
+    utc_offset: int
+    records: int
+
+    @property
+    def start(self) -> RqlTime:
+        return RqlTime(*divmod(round(self.first * _BILLION), _BILLION), self.kind, self.utc_offset)
+
+
+def place(times: Column, interval: Fraction, earlier: Timeline | None) -> tuple[Timeline, Array | None]:
+    """Gives each of some rows the index nearest to its time, counted from the end of the `earlier` ones.
+
+    There are no indices if the rows follow those and each other without a gap.
+    """
+    ticks, unit, kind = _ticks(times)
+    first = Fraction(str(ticks[0])) * unit
+    line = earlier or Timeline(first, kind, _utc_offset(first, times.zone), 0)
+    if kind != line.kind:
+        raise Misplaced("is not of the same kind as in the earlier chunks")
+    if (back := np.flatnonzero(ticks[1:] <= ticks[:-1])).size:
+        raise Misplaced(
+            f"does not go forward at row {back[0] + 1}", "sort the rows by time, and keep one row for each time"
+        )
+
+    # The first time is taken off while it is still exact, since a float cannot hold the nanoseconds of a date.
+    exact = (ticks - ticks[0]) * float(unit / interval) + float((first - line.first) / interval - line.records)
+    if exact[-1] - len(exact) > _MOST_MISSING:
+        raise Misplaced(
+            f"spreads {len(exact)} rows over {exact[-1]:.3g} intervals of {interval} s", "check the interval"
+        )
+    indices = np.floor(exact + 0.5).astype(np.int64)
+    steps = np.diff(indices, prepend=-1)
+    if steps.min() < 1:
+        # A steady clock whose readings jitter can round two rows to one index, but never strays by a whole interval.
+        if np.abs(exact - np.arange(len(exact))).max() > 0.99:
+            raise Misplaced(
+                f"puts row {np.argmax(steps < 1)} at or before the index of the row before it",
+                f"declare an interval shorter than {interval} s, or resample the rows to it",
+            )
+        indices = np.arange(len(exact))
+    elif (
+        times.values.dtype.kind in "iuf" and kind == PLAIN and len(steps) > 2 and steps[1:].min() == steps[1:].max() > 1
+    ):
+        raise Misplaced(
+            f"has a row only every {steps[1]} intervals, so it may not be in seconds",
+            "give the times a unit, as timedelta64 or with pandas.to_timedelta, or declare their interval",
+        )
+    count = int(indices[-1]) + 1
+    line = Timeline(line.first, line.kind, line.utc_offset, line.records + count)
+    return line, None if count == len(indices) else indices
+
+
+def _ticks(times: Column) -> tuple[Array, Fraction, int]:
+    """Times as numbers, with the seconds that 1 stands for, and the kind of time."""
+    values, kind = times.values, times.values.dtype.kind
+    if values.ndim != 1 or kind not in "Mmiuf":
+        raise Misplaced("holds no dates or seconds", "convert it, as with pandas.to_datetime")
+    missing = ~np.isfinite(values) if times.nulls is None else ~np.isfinite(values) | times.nulls
+    if missing.any():
+        raise Misplaced(f"has no time at row {np.argmax(missing)}", "drop such rows")
+    if kind in "Mm":
+        unit = own if (own := np.datetime_data(values.dtype)[0]) in _PER_SECOND else "s"
+        ticks = values.astype(f"{kind}8[{unit}]", copy=False).view(np.int64)
+        return ticks, Fraction(1, _PER_SECOND[unit]), PLAIN if kind == "m" else LOCAL if times.zone is None else ZONED
+    ticks = values.astype(np.float64 if kind == "f" else np.int64, copy=False)
+    # Unix times from 2001 to 2286 have ten digits, and three more for each finer unit.
+    for per_second in _PER_SECOND.values():
+        if _BILLION * per_second <= ticks[0].item() < 10 * _BILLION * per_second:
+            return ticks, Fraction(1, per_second), ZONED
+    return ticks, Fraction(1), PLAIN
+
+
+def _utc_offset(seconds: Fraction, zone: tzinfo | None) -> int:
+    offset = None if zone is None else datetime.fromtimestamp(int(seconds), zone).utcoffset()
+    return 0 if offset is None else int(offset.total_seconds())
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The dates of a stream's indices. A recording that has paused has several stretches."""
+
+    indices: list[int]
+    """Where each stretch begins."""
+    nanoseconds: list[int]
+    interval: Fraction
+    zone: tzinfo | None
+
+    def dates(self, index: Array) -> Any:
+        stretch = np.maximum(np.searchsorted(self.indices, index, side="right") - 1, 0)
+        steps = index - np.array(self.indices)[stretch]
+        whole, rest = divmod(self.interval * _BILLION, 1)
+        later = steps * whole + np.floor(steps * float(rest) + 0.5).astype(np.int64)
+        return (np.array(self.nanoseconds, np.int64)[stretch] + later).view("M8[ns]")
+
+
+def clock_of(stretches: list[RqlStretch], interval: Fraction | None, shift: int) -> Clock | None:
+    if not stretches or interval is None:
+        return None
+    first = stretches[0].time
+    return Clock(
+        [each.index + shift for each in stretches],
+        [each.time.seconds * _BILLION + each.time.nanoseconds for each in stretches],
+        interval,
+        timezone(timedelta(seconds=first.utc_offset)) if first.kind == ZONED else None,
+    )

@@ -1,0 +1,26 @@
+"""Values with their NULLs: the one form into which every kind of table is read, and from which every kind is made."""
+
+from datetime import tzinfo
+from typing import NamedTuple
+
+from ._library import Array
+
+
+class Column(NamedTuple):
+    values: Array
+    """A row for each record. Several slots make it 2-D."""
+    nulls: Array | None = None
+    """Of the same shape, and true for a NULL. None if there is none."""
+    zone: tzinfo | None = None
+    """Of dates whose zone is known. The values are then in UTC."""
+    floats_may_be_integers: bool = False
+    """Whether integers may have become floats only to make room for something else, such as a NaN."""
+
+    def part(self, slots: int | slice) -> "Column":
+        """Some slots of a 2-D column."""
+        nulls = None if self.nulls is None or not self.nulls[:, slots].any() else self.nulls[:, slots]
+        return self._replace(values=self.values[:, slots], nulls=nulls)
+
+
+def either(nulls: Array | None, more: Array | None) -> Array | None:
+    return nulls if more is None else more if nulls is None else nulls | more

@@ -1,0 +1,125 @@
+"""Reads whatever a caller gives for a source as columns, and finds the times that a table has."""
+
+import numbers
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, timezone
+from typing import Any
+
+import numpy as np
+
+from . import _arrow, _pandas
+from ._column import Column, either
+from ._stream import Stream
+
+_TIME_NAMES = ["clock", "datetime", "timestamp", "time", "t", "date"]
+# From here on, a float no longer holds every integer.
+_FIRST_INEXACT = 2**53
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns by name."""
+
+    names: list[Any]
+    column: Callable[[Any], Column]
+    dated: list[Any]
+    """The names of those whose type is a date."""
+
+
+def opened(source: Any) -> Any:
+    """A source that can be looked at more than once, which an Arrow stream cannot."""
+    is_arrow = _arrow.is_arrow(source) and not _pandas.is_pandas(source) and not isinstance(source, Mapping)
+    return _arrow.Data(source) if is_arrow else source
+
+
+def table_of(source: Any) -> Table | None:
+    """Of an opened source, unless it is a bare array."""
+    if isinstance(source, _arrow.Data):
+        if source.formats is None:
+            return None
+        dated = [name for name, code in source.formats.items() if code.startswith(("ts", "td"))]
+        return Table(list(source.formats), source.column, dated)
+    if isinstance(source, np.ndarray):
+        types = {name: source.dtype[name] for name in source.dtype.names or ()}
+        if not types:
+            return None
+    elif isinstance(source, Mapping):
+        types = {name: getattr(values, "dtype", None) for name, values in source.items()}
+    elif hasattr(type(source), "columns"):
+        types = dict(zip(source.columns, getattr(source, "dtypes", source.columns), strict=True))
+    else:
+        return None
+    dated = [name for name, dtype in types.items() if getattr(dtype, "kind", None) == "M"]
+    return Table(list(types), lambda name: column_of(opened(source[name])), dated)
+
+
+def column_of(source: Any) -> Column:
+    """Of an opened source. Raises TypeError or ValueError if it is no array."""
+    if isinstance(source, _arrow.Data):
+        return source.column()
+    if _pandas.is_pandas(source):
+        return _pandas.column_of(source)
+    nulls = None
+    if isinstance(source, list | tuple) and any(issubclass(kind, np.ma.MaskedArray) for kind in {*map(type, source)}):
+        source = np.ma.stack(source)
+    if isinstance(source, np.ma.MaskedArray):
+        nulls = None if source.mask is np.ma.nomask else np.asarray(source.recordmask)
+    values = np.asarray(source)
+    # NumPy rounds the integers of a list that has floats too.
+    if isinstance(source, list | tuple) and values.dtype.kind == "f":
+        if (large := np.abs(values.astype(float, copy=False)) >= _FIRST_INEXACT).any():
+            exact = np.array(source, object)
+            values = exact if any(isinstance(each, numbers.Integral) for each in exact[large]) else values
+    if values.dtype == object:
+        missing = getattr(sys.modules.get("pandas"), "NA", None)
+        nones = np.array([value is None or value is missing for value in values.flat], bool).reshape(values.shape)
+        nulls = either(nulls, nones)
+    return Column(values, nulls)
+
+
+def times_of(source: Any, table: Table | None, fields: Callable[[], set[str]]) -> tuple[str, Column] | None:
+    """The times of an opened source's rows, and what to call them. A column that is one of the `fields` is only data."""
+    if isinstance(source, Stream):
+        name, times = [*source._times().items()][-1]
+        return None if source.interval is None else (f"its {name}", times)
+    found = [] if table is None else _time_columns(table, fields())
+    holders = [source[name] for name in fields() if name in source] if isinstance(source, Mapping) else [source]
+    indices = [index for index in map(_pandas.index_of, holders) if index is not None and _holds_times(index)]
+    if any(not index.equals(indices[0]) for index in indices[1:]):
+        raise ValueError("its columns have different times; join them in one DataFrame first")
+    if indices:
+        return "its index", _as_dates(_pandas.column_of(indices[0]))
+    if table is None or not found:
+        return None
+    return f"column '{found[0]}'", _as_dates(table.column(found[0]))
+
+
+def _holds_times(index: Any) -> bool:
+    return index.dtype.kind in "Mm" or str(index.name).lower() in _TIME_NAMES
+
+
+def _time_columns(table: Table, fields: set[str]) -> list[Any]:
+    """The likeliest first: a date says more than a number, and a name decides between several."""
+
+    def rank(name: Any) -> int:
+        return _TIME_NAMES.index(word) if (word := str(name).lower()) in _TIME_NAMES else len(_TIME_NAMES)
+
+    dated = sorted((name for name in table.dated if name not in fields), key=rank)
+    if len(dated) > 1 and rank(dated[0]) == rank(dated[1]):
+        raise ValueError(f"both '{dated[0]}' and '{dated[1]}' could be its times; drop one, or rename one to 'time'")
+    return dated or sorted(
+        (name for name in table.names if name not in fields and rank(name) < len(_TIME_NAMES)), key=rank
+    )
+
+
+def _as_dates(column: Column) -> Column:
+    """Turns Python's own dates into NumPy's."""
+    objects = column.values.tolist() if column.values.dtype == object and column.values.ndim == 1 else []
+    if not objects or not all(isinstance(each, date) for each in objects):
+        return column
+    zone = objects[0].tzinfo if isinstance(objects[0], datetime) else None
+    if zone is not None:
+        objects = [each.astimezone(timezone.utc).replace(tzinfo=None) for each in objects]
+    return Column(np.array(objects, "M8[us]"), column.nulls, zone)
