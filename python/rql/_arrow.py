@@ -1,4 +1,4 @@
-"""Columns from and to Arrow, through its C data interface and the PyCapsule protocol, so that no Arrow library is needed.
+"""Columns from and to Arrow, through its C data interface and PyCapsules, so that no Arrow library is needed.
 
 The structs and the format strings are those of Arrow's specification, "The Arrow C data interface".
 """

@@ -129,7 +129,17 @@ def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, lis
             break
         schema = schema_of(query.handle, stream.contents)
         query.schemas[schema.name], query.kinds[schema.name] = schema, stream.contents.kind
-    return Plan(query, diagnostics, partial(_compile, name, text, werror, lists))
+    return Plan(query, diagnostics, partial(_compile, name, text, werror, _with_absolute_paths(lists)))
+
+
+def _with_absolute_paths(lists: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """For compiling again in another directory. What is no file here, such as the name of a bundle, stays as it is."""
+
+    def anchored(path: FilePath) -> FilePath:
+        return Path(path).absolute() if os.path.isfile(path) else path
+
+    sources = [anchored(each) if position % 2 else each for position, each in enumerate(lists["sources"])]
+    return lists | {"sources": sources} | {key: [*map(anchored, lists[key])] for key in ("plugins", "overlays")}
 
 
 def compile(
@@ -195,7 +205,14 @@ def run(
     """
     if not isinstance(query, Plan):
         query = compile(
-            query, set=set, files=files, plugins=plugins, pipeline=pipeline, enable=enable, disable=disable, werror=werror
+            query,
+            set=set,
+            files=files,
+            plugins=plugins,
+            pipeline=pipeline,
+            enable=enable,
+            disable=disable,
+            werror=werror,
         )
     elif set or files or plugins or pipeline or enable or disable or werror:
         raise refusal("the plan is compiled already", "give the arguments from set to werror to rql.compile")

@@ -94,7 +94,7 @@ class Stream(Mapping[str, NDArray[Any]]):
 
     @cached_property
     def clock(self) -> NDArray[np.datetime64] | None:
-        """The date and time of each record, or None if the stream has no date. If its zone is known, they are in UTC."""
+        """The date and time of each record, in UTC if its zone is known; or None if the stream has no date."""
         return None if self._clock is None else self._clock.dates(self.index)
 
     @cached_property

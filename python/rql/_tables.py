@@ -80,7 +80,7 @@ def column_of(source: Any) -> Column:
 
 
 def times_of(source: Any, table: Table | None, fields: Callable[[], set[str]]) -> tuple[str, Column] | None:
-    """The times of an opened source's rows, and what to call them. A column that is one of the `fields` is only data."""
+    """The times of an opened source's rows, and what to call them. A column among the `fields` is only data."""
     if isinstance(source, Stream):
         name, times = [*source._times().items()][-1]
         return None if source.interval is None else (f"its {name}", times)
