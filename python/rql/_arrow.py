@@ -241,7 +241,7 @@ def _lists(chunk: _Chunk, code: str, nulls: Array | None) -> Column:
         every = Column(own.values.reshape(shape), None if own.nulls is None else own.nulls.reshape(shape))
         return _rows(every, slice(None), nulls)
     offsets = chunk.values("i4" if code == "+l" else "i8", more=1)
-    present = slice(None) if nulls is None else ~nulls
+    present: Any = slice(None) if nulls is None else ~nulls
     widths = np.unique(np.diff(offsets)[present])
     if len(widths) != 1:
         raise ValueError("its lists have no one length")
@@ -267,7 +267,7 @@ class Table:
             code, buffers = _encode(column)
             entry.name, entry.format, entry.buffer_count = name.encode(), code.encode(), 1 + len(buffers)
             entry.null_count = 0 if column.nulls is None else np.count_nonzero(column.nulls)
-            valid = np.empty(0) if column.nulls is None else np.packbits(~column.nulls, bitorder="little")
+            valid: Array = np.empty(0) if column.nulls is None else np.packbits(~column.nulls, bitorder="little")
             for position, buffer in enumerate([valid, *buffers]):
                 entry.buffers[position], entry.sizes[position] = address_of(buffer), buffer.nbytes
                 kept.append(buffer)

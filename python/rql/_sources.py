@@ -38,7 +38,7 @@ class Records:
         self._schema = schema
         self._nulls_bad_values = nulls_bad_values
         self.bad_values = 0
-        source = self._read("the Arrow data", lambda: opened(given))
+        source: object = self._read("the Arrow data", partial(opened, given))
         table = table_of(source)
         groups = self._by_position(source) if table is None else self._by_name(table)
 
@@ -223,7 +223,7 @@ def _floats(values: Array, dtype: "np.dtype[Any]") -> Array:
             converted = values.astype(dtype)
     except (FloatingPointError, OverflowError):
         most = float(np.finfo(dtype).max)
-        bad = _each(lambda value: most < abs(value) < math.inf, values)
+        bad = _each(lambda value: bool(most < abs(value) < math.inf), values)
         raise _Unfit("and a value is too large for that", where=bad if bad.any() else None) from None
 
     exact_up_to = 2 ** (np.finfo(dtype).nmant + 1)

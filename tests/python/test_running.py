@@ -215,8 +215,7 @@ class Process(Case):
             session.push({"a": [2]})
             session.close()
             self.assertEqual(os.listdir(), [])
-            # The pool's process still has the descriptors that it inherited.
-            rql.run(SCALED, {"a": [3]}, storage="../out", append=True)
+        rql.run(SCALED, {"a": [3]}, storage="../out", append=True)
         self.assertEqual(rql.load("../out/x")["y"].tolist(), [1, 2, 3])
 
     def test_a_forked_child_leaves_its_parents_session_alone(self) -> None:
