@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Checks that includes point one way: within core and apps as docs/architecture.md draws it, and never from a plugin to core."""
+"""Checks that includes point one way: within core and apps as docs/architecture.md draws it, and never from a plugin to core.
+
+Checks too that the core names no option of a command line: core/base/remedy.hpp is for that.
+"""
 
 import re
 import sys
@@ -26,6 +29,9 @@ USES: dict[str, list[str]] = {
     "apps/retractordb": ["apps/common", "apps/server"],
 }
 BEYOND_THE_SDK = ("core/", "apps/", "boost/", "spdlog/", "yaml-cpp/", "fmt/")
+# A decrement is outside any string or comment.
+TEXT = re.compile(r'"(?:[^"\\\n]|\\.)*"|//.*')
+OPTION = re.compile(r"(?<![\w-])--[a-zA-Z][\w-]+")
 
 
 def folder_of(path: str) -> str:
@@ -50,5 +56,13 @@ def wrong_includes() -> Iterator[tuple[Path, str]]:
         yield from ((path, name) for path, name in includes(root) if name.startswith(BEYOND_THE_SDK))
 
 
+def options_in_core() -> Iterator[str]:
+    for path in sorted(Path("core").rglob("*.?pp")):
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            for option in OPTION.findall(" ".join(TEXT.findall(line))):
+                yield f"{path}:{number}: may not name the option {option}"
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(f"{path}: may not include {name}" for path, name in wrong_includes()) or None)
+    faults = [f"{path}: may not include {name}" for path, name in wrong_includes()]
+    sys.exit("\n".join([*faults, *options_in_core()]) or None)

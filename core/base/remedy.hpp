@@ -29,7 +29,7 @@ enum class Request : std::uint8_t {
 
 struct OptionName {
   Request request;
-  /// As in "--source {}=PATH", where "{}" stands for the subject.
+  /// A format string, in which "{}" stands for the subject.
   std::string_view text;
 };
 

@@ -57,7 +57,6 @@ std::string as_phrase(const Fact& fact) {
   }
   if (!fact.IsObject()) return as_word(fact);
   for (const auto& [name, value] : fact.GetObject()) {
-    if (name == "about") parts.emplace_back("produced differently from the next (see --format jsonl)");
     if (name == "about" || says_nothing(value)) continue;
     const std::string phrase = value.IsObject() ? "(" + as_phrase(value) + ")" : as_phrase(value);
     parts.push_back(name == "name" ? phrase : as_word(name) + " " + phrase);
@@ -81,12 +80,7 @@ std::vector<std::string> as_lines(const Fact& fact) {
   return lines;
 }
 
-} // namespace
-
-std::string about_json(const storage::Artifact& artifact) { return as_json(facts_of(artifact)) + "\n"; }
-
-std::string about_text(const storage::Artifact& artifact) {
-  const rapidjson::Document facts = facts_of(artifact);
+std::string as_table(const Fact& facts) {
   std::string text;
   for (const auto& [name, fact] : facts.GetObject()) {
     if (says_nothing(fact)) continue;
@@ -96,6 +90,24 @@ std::string about_text(const storage::Artifact& artifact) {
       if (!line.empty()) heading.clear();
     }
   }
+  return text;
+}
+
+} // namespace
+
+std::string about_json(const storage::Artifact& artifact) { return as_json(facts_of(artifact)) + "\n"; }
+
+// What produced the last records comes first. Each earlier run that differed from the next then has a part of its own.
+std::string about_text(const storage::Artifact& artifact) {
+  const rapidjson::Document facts = facts_of(artifact);
+  std::string text = as_table(facts);
+  const auto stretches = facts.FindMember("stretches");
+  if (stretches == facts.MemberEnd()) return text;
+  const auto all = stretches->value.GetArray();
+  for (auto next = all.End() - 1; next != all.Begin(); --next)
+    if (const auto about = next[-1].FindMember("about"); about != next[-1].MemberEnd())
+      text += fmt::format("\nBefore index {}:\n{}", as_word((*next)["index"]),
+                          about->value.ObjectEmpty() ? "not known\n" : as_table(about->value));
   return text;
 }
 

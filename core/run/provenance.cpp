@@ -1,18 +1,39 @@
 #include "core/run/provenance.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include "core/base/utf8.hpp"
+#include "core/pipeline/libraries.hpp"
 #include "core/plan/streams.hpp"
 #include "core/present/printable.hpp"
 #include "core/run/deployment_json.hpp"
 #include "core/run/sources.hpp"
+#include "core/storage/file.hpp"
 
 namespace rql::run {
+namespace {
+
+/// A function reads its own files, such as those of taps, so any setting that names a file is taken to be one of them.
+std::set<std::string> files_in_settings(const plan::Plan& plan) {
+  constexpr std::int64_t largest_digested = std::int64_t{256} << 20;
+  std::set<std::string> paths;
+  if (!plan.has_any(Kind::setting)) return paths;
+  plan.for_each(plan.root(), [&](plan::NodeId node) {
+    if (plan.kind(node) == Kind::setting) paths.emplace(plan.text(node, Key::value));
+  });
+  std::erase_if(paths, [](const std::string& path) {
+    const auto status = path.empty() ? std::nullopt : storage::status_of(path);
+    return !status || !status->regular || status->size > largest_digested;
+  });
+  return paths;
+}
+
+} // namespace
 
 std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& deployment, const PlanHistory& history,
                             std::size_t labels) {
@@ -54,6 +75,18 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
     json.EndObject();
   }
   json.EndArray();
+
+  if (const std::set<std::string> files = files_in_settings(plan); !files.empty()) {
+    json.Key("files");
+    json.StartArray();
+    for (const std::string& path : files) {
+      json.StartObject();
+      member("path", path);
+      member("sha256", pipeline::sha256_of(path));
+      json.EndObject();
+    }
+    json.EndArray();
+  }
 
   member("plan_file", plan.source().name);
   member("plan", text.substr(0, character_start(text, room)));

@@ -20,6 +20,7 @@ std::vector<Subscription> Sinks::subscriptions() const {
 }
 
 void Sinks::open(Computation& computation) {
+  if (storage_) storage_->give_clocks(computation);
   std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) { sink->open(computation); });
   if (storage_) storage_->mark_offsets(computation.targets);
 }

@@ -100,36 +100,56 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
     if (!options.is_foreign(plan.position(node))) subscriptions_.push_back({node});
 }
 
+void StorageSink::give_clocks(Computation& computation) {
+  is_input_live_ = (options_.joining && options_.joining->began) || has_live_input(computation);
+  // Classic runs keep pace with the clock as a rule, so there a pace alone is no sign of a recording.
+  live_ = is_input_live_ || (options_.paced && storing_.layout == storage::Layout::labelled);
+  for (Target& target : computation.targets) {
+    if (!live_ || target.clock) continue;
+    target.clock = {target.interval, {{0, Time::zoned(0)}}};
+    timed_.push_back(&target);
+  }
+}
+
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
-  const bool is_input_live = (options_.joining && options_.joining->began) || has_live_input(computation);
-  // Classic runs keep pace with the clock as a rule, so there a pace alone is no sign of a recording.
-  live_ = is_input_live || (options_.paced && storing_.layout == storage::Layout::labelled);
   const bool may_stage = storing_.publishing == storage::Publishing::staged;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
   staged_ = may_stage && storing_.mode != storage::Mode::append && !live_ && first_system_rule(plan_) == NodeId::none;
-  awaits_input_ = may_stage && is_input_live;
+  awaits_input_ = may_stage && is_input_live_;
   if (storing_.only_checks) return storage::check_setup(setup(computation));
   session_ = std::make_unique<storage::Session>(setup(computation), report_);
   if (staged_ && !targets_.empty() && options_.ending == Ending::input) control_.outlive_reader();
 }
 
 void StorageSink::mark_offsets(std::span<Target> targets) const {
-  for (std::size_t output = 0; session_ && output < targets_.size(); ++output)
-    targets[targets_[output] - targets.data()].index_offset = session_->index_offset(output);
+  for (std::size_t output = 0; session_ && output < targets_.size(); ++output) {
+    Target& target = targets[targets_[output] - targets.data()];
+    target.index_offset = session_->index_offset(output);
+    for (ClockStretch& stretch : target.clock.stretches) stretch.index += target.index_offset;
+  }
 }
 
+// The first results of a paced run come when they are due. Those of any other come with its first input.
+void StorageSink::start_clocks(const Results& first) {
+  using namespace std::chrono;
+  const duration<double> elapsed(options_.paced ? first.time.to_double() : 0);
+  began_ = system_clock::now() - duration_cast<microseconds>(elapsed);
+  if (options_.joining && options_.joining->began) began_ = options_.joining->began;
+  const Fraction seconds(floor<microseconds>(began_->time_since_epoch()).count(), std::micro::den);
+  for (Target* const target : timed_) target->clock.stretches.front().time = Time::zoned(seconds);
+}
+
+// In place it needs order, so its first results are alone here, and it has them before any other sink.
 void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
   if (staged_) write(results);
+  if (!staged_ && !began_) start_clocks(results);
 }
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {
   if (staged_) return;
   awaits_input_ = false;
-  if (options_.joining && options_.joining->began) session_->begin(*options_.joining->began);
-  // The first results of a paced run come when they are due. Those of any other come with its first input.
-  const std::chrono::duration<double> elapsed(options_.paced ? results.time.to_double() : 0);
-  session_->begin(std::chrono::system_clock::now() - std::chrono::duration_cast<std::chrono::microseconds>(elapsed));
+  session_->begin(*began_);
   write(results);
 }
 
@@ -186,6 +206,7 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
   for (const Target* target : targets_) {
     storage::Output& output = setup.outputs.emplace_back(output_for(plan_, target->node, storing_));
     output.first = target->own.first;
+    if (!std::ranges::binary_search(timed_, target)) output.clock = target->clock;
     const double likely_end =
         std::min(likely_stop / target->interval.to_double(), static_cast<double>(target->own.end));
     output.likely_records = std::max(0.0, likely_end - static_cast<double>(output.first));

@@ -29,7 +29,9 @@ public:
   /// Once the sink is open. Its dumps are the plan's DUMP rules, in order.
   storage::Session& session() const { return *session_; }
 
-  /// Once it is open: sets Target::index_offset.
+  /// Before any sink opens: gives a recording's targets their clocks, whose times it sets when the first records come.
+  void give_clocks(Computation& computation);
+  /// Once it is open: numbers the targets that it appends after the records that are there.
   void mark_offsets(std::span<Target> targets) const;
 
   std::vector<Subscription> subscriptions() const override { return subscriptions_; }
@@ -45,6 +47,7 @@ public:
 private:
   storage::Setup setup(const Computation& computation) const;
   void write(const Results& results) const;
+  void start_clocks(const Results& first);
   void summarize(Summary& summary) const;
   bool must_sync() const;
 
@@ -56,12 +59,17 @@ private:
   Control& control_;
   /// Whether the results are a recording.
   bool live_ = false;
+  bool is_input_live_ = false;
   bool staged_ = false;
   /// Whether the earlier results still wait for the first live input to displace them.
   bool awaits_input_ = false;
   std::vector<Subscription> subscriptions_;
   /// In the order of the session's outputs.
   std::vector<const Target*> targets_;
+  /// Those whose dates are the clock times of the run.
+  std::vector<Target*> timed_;
+  /// The clock time of stream time 0, once a run in place has its first results.
+  std::optional<std::chrono::system_clock::time_point> began_;
   std::unique_ptr<storage::Session> session_;
 };
 

@@ -75,7 +75,7 @@ void Artifact::warn_of_damage(const Report& report) const {
   const auto warn = [&](std::string message) {
     report({.severity = Severity::warning, .message = std::move(message)});
   };
-  if (inventory_.archive && has_data() && inventory_.index.path.empty())
+  if (inventory_.archive && has_data() && inventory_.index.path.empty() && !timing_)
     warn(fmt::format("this archive of '{}' has no NULL index, so any NULLs read as zeros", stream()));
   for (std::size_t i = 1; i < pieces_.size(); ++i)
     if (const Positions gap{pieces_[i - 1].positions.end, pieces_[i].positions.begin}; gap.size() > 0)
@@ -115,7 +115,8 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
       for (auto fix = corrections.lower_bound(offset); fix != corrections.end() && fix->first < offset + bytes.size();
            ++fix)
         std::memcpy(&bytes[fix->first - offset], fix->second.data(), fix->second.size());
-      visit({at, count, bytes.data(), nulls_->validity(at, count)});
+      // Only our own files tell their timing, and only of those is it known that the index should cover them.
+      visit({at, count, bytes.data(), nulls_->validity(at, count, timing_ ? bytes.data() : nullptr)});
     }
   }
 }

@@ -52,6 +52,28 @@ void ArtifactWriter::resume(const Contents& earlier) {
   destination_.open(name).resize((earlier.records - before_newest) * record_bytes_);
   const bool has_index = status_of(destination_.path(index_name_)).has_value();
   index_.resume(has_index ? destination_.open(index_name_) : destination_.create(index_name_), earlier.records);
+  index_the_rest(earlier);
+  flush_index();
+}
+
+void ArtifactWriter::index_the_rest(const Contents& earlier) {
+  const std::size_t fields = output_.schema.size();
+  const std::int64_t capacity = output_.retention ? output_.retention->capacity : INT64_MAX;
+  const std::int64_t block = (std::int64_t{1} << 20) / std::max<std::int64_t>(record_bytes_, 1) + 1;
+  for (std::int64_t at = index_.records(); at < earlier.records; at = index_.records()) {
+    const std::int64_t count = std::min({block, earlier.records - at, capacity - at % capacity});
+    if (!earlier.is_indexed_first || !segments_.contains(at / capacity)) {
+      index_.add(at, NullRuns(flags_, count, {}));
+      continue;
+    }
+    std::vector<std::byte> bytes(count * record_bytes_);
+    std::vector<std::uint8_t> valid(count * fields, 1);
+    destination_.open(output_.retention ? segment_name(name_, at / capacity) : name_)
+        .read_at(at % capacity * record_bytes_, bytes.data(), bytes.size());
+    for (std::int64_t row = 0; row < count; ++row)
+      doubt_zeros(output_.schema, bytes.data() + row * record_bytes_, &valid[row * fields]);
+    index_.add(at, NullRuns(flags_, fields, {at, static_cast<std::size_t>(count), bytes.data(), valid.data()}));
+  }
 }
 
 void ArtifactWriter::write(const value::Records& records) {

@@ -19,6 +19,8 @@ struct Contents {
   std::int64_t records = 0;
   /// The numbers of its segments, if it has any.
   std::set<std::int64_t> segments{0};
+  /// Whether its index was written ahead of its data, as ours are. Records beyond it may then hold NULLs.
+  bool is_indexed_first = false;
 };
 
 class ArtifactWriter {
@@ -41,6 +43,7 @@ public:
 
 private:
   void resume(const Contents& earlier);
+  void index_the_rest(const Contents& earlier);
   void index(std::int64_t position, const value::Records& records);
   void reserve_through(std::int64_t byte);
   void flush_index();

@@ -8,15 +8,14 @@
 //   misfit_recording  A recording that the plan does not fit.
 //   foreign           Anything else: a file that no run wrote, or the data of another stream's recording.
 //
-// The state and the way in which the run writes give the files their fate, in `fates` below and nowhere else.
+// The state and the way in which the run writes give the files their fate, in `fate_of` below and nowhere else.
 //
 // Invariants:
 //
 //   1. Only Mode::overwrite deletes a recording or a foreign file, in either layout and whoever sent the plan.
 //   2. Judging changes no file, and every stream is judged before any is touched. One refusal stops the whole run.
 //   3. The changes go into the transaction that brings the new files, so a kill leaves all of them or none.
-//   4. An archive is never overwritten or deleted. The streams that a run archives share one number, above any of
-//   theirs.
+//   4. An archive is never overwritten or deleted. The streams that a run archives share one new number.
 //   5. An archive keeps its schema: it has a label of its own before the stream's descriptor changes.
 //
 // Under ROTATION a clean end archives everything, so the files that a run finds are those of one that did not end well.
@@ -338,7 +337,7 @@ Contents EarlierResults::contents_to_continue(std::size_t output, const Report& 
             .message = fmt::format("the files of '{}' do not tell its interval, so it is taken to be the plan's",
                                    home_path(planned.stream))});
 
-  Contents contents{.segments = {}};
+  Contents contents{.segments = {}, .is_indexed_first = stream.label->timing.has_value()};
   for (const FileLocation& file : stream.files) {
     const auto number = piece_number(file.name, data.name);
     if (number && (file.name != data.name) == planned.retention.has_value()) contents.segments.insert(*number);

@@ -1,14 +1,10 @@
-// Gets what a live run writes onto the disk within a second. It waits for the disk on a thread of its own, so that no
-// tick does.
+// Gets what a live run writes onto the disk within a second. One thread waits for the disk on behalf of all the runs of
+// the process, so that no tick does.
 #pragma once
 
-#include <condition_variable>
-#include <exception>
 #include <functional>
-#include <mutex>
-#include <set>
+#include <memory>
 #include <string>
-#include <thread>
 
 namespace rql::storage {
 
@@ -25,17 +21,11 @@ public:
   void finish();
 
 private:
-  void work();
-  void stop();
+  struct Backlog;
+  class Thread;
 
-  std::function<void()> inspect_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::set<std::string> changed_;
-  std::exception_ptr failure_;
-  bool stopping_ = false;
-  /// Last, because it uses the rest.
-  std::thread thread_;
+  std::shared_ptr<Backlog> backlog_;
+  std::shared_ptr<Thread> thread_;
 };
 
 } // namespace rql::storage

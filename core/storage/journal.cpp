@@ -172,12 +172,13 @@ Transaction::Transaction(std::string home, bool durable) : home_(std::move(home)
 }
 
 Transaction::~Transaction() {
-  if (committed_) return;
   try {
-    settle(parse_journal(home_, id_, written_), false);
+    if (!committed_) settle(parse_journal(home_, id_, written_), false);
   } catch (const Error& error) {
     log::debug("left for the next run to clear: {}", error.what());
   }
+  // A forked process may still have it open.
+  ::flock(journal_.handle(), LOCK_UN);
 }
 
 void Transaction::append(const std::string& entries) {

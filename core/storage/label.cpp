@@ -53,6 +53,7 @@ std::string field_text(const value::Field& field) {
 std::string stretch_text(const RecordedStretch& stretch) {
   std::string text = fmt::format(R"({{"index":{})", stretch.index);
   if (!stretch.about.empty()) text += R"(,"about":)" + stretch.about;
+  if (!stretch.date.empty()) text += R"(,"date":)" + json_string(stretch.date);
   if (!stretch.began.empty()) text += R"(,"began":)" + json_string(stretch.began);
   return text + "}";
 }
@@ -91,8 +92,8 @@ public:
     }
     label.about = about(root);
     for (const Json& stretch : list(root, "stretches"))
-      label.stretches.push_back(
-          {number(stretch, "index", 0), find(stretch, "began") ? text(stretch, "began") : "", about(stretch)});
+      label.stretches.push_back({number(stretch, "index", 0), optional_text(stretch, "began"), about(stretch),
+                                 optional_text(stretch, "date")});
     return label;
   }
 
@@ -112,6 +113,10 @@ private:
     const Json* value = find(object, name);
     if (!value || !value->IsString()) refuse(fmt::format("'{}' must be a string", name));
     return {value->GetString(), value->GetStringLength()};
+  }
+
+  std::string optional_text(const Json& object, const char* name) const {
+    return find(object, name) ? text(object, name) : "";
   }
 
   std::int64_t number(const Json& object, const char* name, std::int64_t least,
@@ -182,6 +187,17 @@ private:
 
 bool Label::is_recording() const {
   return std::ranges::any_of(stretches, [](const RecordedStretch& stretch) { return !stretch.began.empty(); });
+}
+
+Clock clock_of(const Label& label) {
+  if (!label.timing) return {};
+  Clock clock{label.timing->interval};
+  for (const RecordedStretch& stretch : label.stretches) {
+    const std::optional<Time> time = parse_date(stretch.date.empty() ? stretch.began : stretch.date);
+    if (!time || (clock && stretch.index < clock.stretches.back().index)) return {};
+    clock.stretches.push_back({stretch.index, *time});
+  }
+  return clock;
 }
 
 std::string text_of(const Label& label) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/clock.hpp"
 #include "core/storage/descriptor.hpp"
 #include "core/storage/file.hpp"
 
@@ -17,7 +18,7 @@ struct Timing {
   std::int64_t first = 0;
 };
 
-/// The records that one run of a recording added.
+/// Records that one run added, with no pause between them.
 struct RecordedStretch {
   /// The index of the first.
   std::int64_t index = 0;
@@ -25,6 +26,8 @@ struct RecordedStretch {
   std::string began = {};
   /// What produced this stretch and those before it that do not say, if that is not the label's `about`.
   std::string about = {};
+  /// That record's date by its sources, as `time_text` writes it. Empty if they have none.
+  std::string date = {};
 };
 
 struct Label {
@@ -38,14 +41,17 @@ struct Label {
   std::optional<Axis> axis = {};
   /// What produced the records, as the text of a JSON object; empty if that is not known.
   std::string about = {};
-  /// In order. A run on files that appended nothing leaves none.
+  /// In order. A run on files without dates that appended nothing leaves none.
   std::vector<RecordedStretch> stretches = {};
 
   /// Whether some of the records came from a live run, and so cannot be made again.
   bool is_recording() const;
 };
 
-/// The written form. A last stretch's `began` is the last string in it.
+/// The dates of its records, by index. It is empty unless every stretch has one.
+Clock clock_of(const Label& label);
+
+/// The written form.
 std::string text_of(const Label& label);
 
 /// Throws an Error that says what is wrong.

@@ -44,6 +44,12 @@ bool is_locked_by_another(const File& directory, const std::string& name) {
   return request(directory, F_OFD_GETLK, F_WRLCK, byte_of(name)) != F_UNLCK;
 }
 
+void unlock_names(const File& directory) noexcept {
+  struct flock everything{};
+  everything.l_type = F_UNLCK;
+  ::fcntl(directory.handle(), F_OFD_SETLK, &everything);
+}
+
 // A directory cannot be opened for writing, and so takes only shared locks. Each run therefore locks first and looks
 // for other holders second. Two that start together both step back, and then try again at different times.
 std::optional<std::string> lock_names(const File& directory, const std::vector<std::string>& names) {
@@ -56,7 +62,7 @@ std::optional<std::string> lock_names(const File& directory, const std::vector<s
     }
     const auto taken = std::find_if(names.begin(), names.end(), contested);
     if (taken == names.end()) return std::nullopt;
-    request(directory, F_OFD_SETLK, F_UNLCK, {});
+    unlock_names(directory);
     if (attempt == lock_attempts) return *taken;
     ::usleep(500 * attempt * (1 + ::getpid() % 7));
   }

@@ -15,6 +15,9 @@ namespace rql::storage {
 /// Locks the names for as long as `directory` stays open. If another run has one, locks none and gives that name.
 std::optional<std::string> lock_names(const File& directory, const std::vector<std::string>& names);
 
+/// Closing the directory is not enough if a forked process still has it open.
+void unlock_names(const File& directory) noexcept;
+
 bool is_locked_by_another(const File& directory, const std::string& name);
 
 } // namespace rql::storage

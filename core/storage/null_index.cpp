@@ -8,6 +8,18 @@ namespace rql::storage {
 
 using namespace index_layout;
 
+void doubt_zeros(const value::Schema& schema, const std::byte* record, std::uint8_t* valid) {
+  for (const value::Field& field : schema) {
+    const std::size_t bytes = field.count * field.shape.bytes();
+    // Only the numerator of a RATIONAL is zero.
+    const std::size_t telling = field.shape.type == Type::rational && field.count == 1 ? bytes / 2 : bytes;
+    if (std::all_of(record, record + telling, [](std::byte each) { return each == std::byte{0}; }))
+      std::fill_n(valid, field.count, 0);
+    record += bytes;
+    valid += field.count;
+  }
+}
+
 NullRuns::NullRuns(std::size_t flags, std::size_t fields, const value::Records& records)
     : flags_(flags), records_(static_cast<std::int64_t>(records.count)) {
   for (std::size_t start = 0, end = 0; start < records.count; start = end) {
@@ -72,7 +84,6 @@ void NullIndexWriter::resume(const File& file, std::int64_t records) {
     offset_ = entries.offset() - static_cast<std::int64_t>(entry_bytes(flags_));
   }
   file.resize(bytes());
-  joined_.append(NullRuns(flags_, records - this->records(), {}));
   file.write_at(offset_, joined_.entries());
   offset_ += joined_.keep_last();
 }

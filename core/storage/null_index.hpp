@@ -30,6 +30,10 @@ inline constexpr std::size_t flags_at = 17;
 constexpr std::size_t entry_bytes(std::size_t flags) { return flags_at + (flags + 7) / 8; }
 } // namespace index_layout
 
+/// For a record that a power cut has left without its entry: clears the validity of each field that holds what a NULL
+/// is stored as. A true zero then reads as unknown, but no NULL reads as a value.
+void doubt_zeros(const value::Schema& schema, const std::byte* record, std::uint8_t* valid);
+
 /// The entries for a stretch of records, as the file holds them. Neighbouring entries always differ.
 class NullRuns {
 public:
@@ -64,7 +68,7 @@ class NullIndexWriter {
 public:
   explicit NullIndexWriter(std::size_t flags) : flags_(flags), joined_(flags) {}
 
-  /// Starts after the first `records` of an existing index, and makes the file cover just those.
+  /// Starts after the first `records` of an existing index, or after all if it has fewer, and cuts off the rest.
   void resume(const File& file, std::int64_t records);
 
   void add(std::int64_t position, NullRuns runs);

@@ -51,7 +51,7 @@ NullIndexReader::NullIndexReader(const Descriptor& descriptor, File index, const
   while (const auto entry = corrected.next()) corrections_[entry->number] = entry->flags;
 }
 
-const std::uint8_t* NullIndexReader::validity(std::int64_t position, std::size_t count) {
+const std::uint8_t* NullIndexReader::validity(std::int64_t position, std::size_t count, const std::byte* bytes) {
   if (position < begin_) {
     entries_ = IndexEntries(file_, header_bytes, descriptor_.flags);
     begin_ = end_ = 0;
@@ -62,7 +62,6 @@ const std::uint8_t* NullIndexReader::validity(std::int64_t position, std::size_t
     if (const std::int64_t from = std::max(begin_, position); from < std::min(end_, stop))
       mark(flags_, from - position, std::min(end_, stop) - from, count);
     if (end_ >= stop) break;
-    // Records beyond the index have no NULLs.
     const auto run = entries_.next().value_or(IndexEntries::Entry{limits::records, {}});
     begin_ = end_;
     if (!run.flags.empty()) {
@@ -71,6 +70,12 @@ const std::uint8_t* NullIndexReader::validity(std::int64_t position, std::size_t
     }
     end_ += std::min(run.number, INT64_MAX - end_);
     flags_ = run.flags;
+  }
+  if (bytes != nullptr && flags_.empty()) {
+    valid_.resize(count * slots_, 1);
+    const std::size_t record_bytes = value::record_bytes(descriptor_.fields);
+    for (std::size_t row = std::max(begin_, position) - position; row < count; ++row)
+      doubt_zeros(descriptor_.fields, bytes + row * record_bytes, &valid_[row * slots_]);
   }
   for (auto fix = corrections_.lower_bound(position); fix != corrections_.end() && fix->first < stop; ++fix)
     mark(fix->second, fix->first - position, 1, count);

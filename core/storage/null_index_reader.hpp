@@ -49,7 +49,8 @@ public:
   NullIndexReader& operator=(const NullIndexReader&) = delete;
 
   /// Gives a stretch's validity, as value::Records has it. Quickest when stretches ascend.
-  const std::uint8_t* validity(std::int64_t position, std::size_t count);
+  /// Records beyond the index have no NULLs, unless their `bytes` are given for `doubt_zeros`.
+  const std::uint8_t* validity(std::int64_t position, std::size_t count, const std::byte* bytes = nullptr);
 
   /// Takes in what a run has added to the index since it was read. False if the run has moved on to another file.
   bool catch_up();

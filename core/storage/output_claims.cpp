@@ -116,6 +116,10 @@ OutputClaims::OutputClaims(const Setup& setup) : setup_(setup) {
   for (const Folder& folder : folders_) check_overlaps(folder);
 }
 
+OutputClaims::~OutputClaims() {
+  for (const Folder& folder : folders_) unlock_names(folder.handle);
+}
+
 Folder& OutputClaims::folder_at(const std::string& path) {
   Folder*& known = folder_by_spelling_[path];
   if (known) return *known;

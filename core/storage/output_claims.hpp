@@ -63,6 +63,7 @@ class OutputClaims {
 public:
   /// Refuses a setup in which two owners would write one file.
   explicit OutputClaims(const Setup& setup);
+  ~OutputClaims();
 
   /// Refuses to go on while another run has any of the names. The locks last as long as this object.
   void lock() const;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <deque>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -16,12 +18,16 @@
 namespace rql::storage {
 namespace {
 
-using Clock = std::chrono::system_clock;
+using std::chrono::system_clock;
 
+constexpr const char* began_key = R"("began":")";
 /// Each takes two handles, of the 1,024 that a process commonly gets.
 constexpr std::size_t most_outputs_kept_open = 128;
 
-Setup without_idle_retention(Setup setup) {
+Setup normalized(Setup setup) {
+  // A caller that gives an absolute directory may mean to change its working directory during the run.
+  if (setup.directory.starts_with('/') && !setup.rotation.empty())
+    setup.rotation = std::filesystem::absolute(setup.rotation);
   for (Output& output : setup.outputs)
     if (!has_segments(output.profile)) output.retention.reset();
   return setup;
@@ -45,18 +51,25 @@ void inherit(Label& label, const Label& earlier, const Contents& contents) {
     if (!stretch->about.empty()) about = stretch->about;
     if (stretch->index >= next) continue;
     next = stretch->index;
-    label.stretches.push_back({next, stretch->began, about == told ? "" : told = about});
+    label.stretches.push_back({next, stretch->began, about == told ? "" : told = about, stretch->date});
   }
   std::ranges::reverse(label.stretches);
   label.stretches.push_back({end});
+}
+
+/// Dates the label's last stretch, which is the run's own, and adds one after each pause in its sources.
+void add_dates(Label& label, const Output& output) {
+  const std::int64_t offset = label.stretches.back().index - output.first;
+  label.stretches.back().date = time_text(output.clock.at(output.first));
+  for (const auto& [index, time] : std::span(output.clock.stretches).subspan(1))
+    if (index > output.first) label.stretches.push_back({.index = index + offset, .date = time_text(time)});
 }
 
 } // namespace
 
 class Session::State {
 public:
-  State(Setup given, Report to)
-      : setup(without_idle_retention(std::move(given))), claims(setup), report_(std::move(to)) {
+  State(Setup given, Report to) : setup(normalized(std::move(given))), claims(setup), report_(std::move(to)) {
     claims.lock();
     recover(setup.directory);
     claims.check_replaceable();
@@ -74,7 +87,7 @@ public:
     if (!is_in_place() || !setup.awaits_input || !earlier_->are_displaced()) open_writers();
   }
 
-  void begin(Clock::time_point time) {
+  void begin(system_clock::time_point time) {
     if (!is_in_place() || std::exchange(begun_, true)) return;
     if (transaction_) open_writers();
     for (std::size_t i = 0; i < streams.size(); ++i) {
@@ -88,7 +101,7 @@ public:
   }
 
   void begin_now() {
-    if (is_in_place() && !begun_) begin(Clock::now());
+    if (is_in_place() && !begun_) begin(system_clock::now());
   }
 
   void commit() {
@@ -157,11 +170,12 @@ private:
     Label label = new_label(output, setup.about);
     if (earlier.continued) inherit(label, *earlier.label, *earlier.continued);
     if (earlier.continued) streams[i].index_offset = label.stretches.back().index - output.first;
-    if (setup.live && label.stretches.empty()) label.stretches.push_back({output.first});
-    if (setup.live) label.stretches.back().began = clock_text(Clock::now());
+    if ((setup.live || output.clock) && label.stretches.empty()) label.stretches.push_back({output.first});
+    const std::string began = setup.live ? label.stretches.back().began = clock_text(system_clock::now()) : "";
+    if (output.clock) add_dates(label, output);
     const std::string text = text_of(label);
     if (setup.live && is_in_place())
-      streams[i].clock_at = static_cast<std::int64_t>(text.rfind(label.stretches.back().began));
+      streams[i].clock_at = static_cast<std::int64_t>(text.rfind(began_key + began) + std::strlen(began_key));
     Destination home = destination(setup.directory);
     home.access = earlier.access;
     File file = home.create(label_name(output.stream + data_destination(i).suffix));
@@ -238,7 +252,7 @@ Session::Session(Setup setup, Report report) : state_(std::make_unique<State>(st
 
 Session::~Session() = default;
 
-void Session::begin(Clock::time_point time) { state_->begin(time); }
+void Session::begin(system_clock::time_point time) { state_->begin(time); }
 
 void Session::write(std::size_t output, const value::Records& records) {
   state_->begin_now();
@@ -269,7 +283,7 @@ std::optional<std::int64_t> Session::archive_number() const {
 }
 
 void check_setup(Setup setup) {
-  setup = without_idle_retention(std::move(setup));
+  setup = normalized(std::move(setup));
   if (setup.layout == Layout::labelled && !status_of(setup.directory)) return;
   const OutputClaims claims(setup);
   claims.check_replaceable();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <rql/clock.hpp>
 #include <rql/fraction.hpp>
 #include <rql/vocabulary.hpp>
 
@@ -47,6 +48,8 @@ struct Output {
   std::int64_t first = 0;
   Fraction interval = 1;
   std::optional<Axis> axis = {};
+  /// The dates that its sources give it, if any.
+  Clock clock = {};
   /// A guess at how many records will be stored, or 0.
   double likely_records = 0;
 };

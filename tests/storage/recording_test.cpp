@@ -1,4 +1,5 @@
-// Labels, archives and appending: what `rql run` adds to RetractorDB's conventions.
+// Labels, archives and appending: what becomes of earlier results.
+#include <array>
 #include <set>
 
 #include "core/storage/artifact.hpp"
@@ -184,8 +185,9 @@ TEST_CASE("appending gives the bytes of one run, wherever the last was cut off")
 
 TEST_CASE("appending mends a torn record and an index that is too long, too short or missing") {
   for (const auto& [damage, expected] : {std::pair("truncate -s 11 x", "1 - 9 -"),
+                                         {"truncate -s 30 x.meta", "1 - - 4 9 -"},
                                          {"truncate -s 50 x.meta", "1 - - 4 9 -"},
-                                         {"rm x.meta", "1 0 0 4 9 -"}}) {
+                                         {"rm x.meta", "1 - - 4 9 -"}}) {
     const Sandbox box;
     Setup setup = labelled(box.path());
     store(setup, {1, null, null, 4});
@@ -194,6 +196,41 @@ TEST_CASE("appending mends a torn record and an index that is too long, too shor
     store(setup, {9, null});
     CHECK(stored(box.path("x")) == expected);
   }
+}
+
+TEST_CASE("no NULL reads as zero where a power cut has left the data longer than the index") {
+  for (const Layout layout : {Layout::labelled, Layout::classic}) {
+    const Sandbox box;
+    Setup setup = labelled(box.path());
+    setup.layout = layout;
+    setup.outputs[0].retention = {2, 0};
+    store(setup, {0, 1, null, 4, null});
+    box.output("truncate -s 26 x.meta");
+    CHECK(stored(box.path("x")) == "0 1 - 4 -");
+    setup.mode = Mode::append;
+    store(setup, {0});
+    CHECK(stored(box.path("x")) == "0 1 - 4 - 0");
+  }
+}
+
+TEST_CASE("a label keeps the dates of its sources, through pauses and appending, without becoming a recording") {
+  const Sandbox box;
+  Setup setup = labelled(box.path());
+  setup.mode = Mode::append;
+  setup.outputs[0].first = 1;
+  setup.outputs[0].clock = {1,
+                            {{0, *parse_date("2024-03-01T09:00+01:00")}, {2, *parse_date("2024-03-01T10:00+01:00")}}};
+  store(setup, {1, 2});
+  setup.outputs[0].clock = {1, {{0, *parse_date("2024-03-02T09:00+01:00")}}};
+  store(setup, {3});
+  const Clock clock = clock_of(label_of(box.path("x")));
+  CHECK(time_text(clock.at(1)) == "2024-03-01T09:00:01+01:00");
+  CHECK(time_text(clock.at(2)) == "2024-03-01T10:00:00+01:00");
+  CHECK(time_text(clock.at(3)) == "2024-03-02T09:00:01+01:00");
+  CHECK_FALSE(label_of(box.path("x")).is_recording());
+  setup.outputs[0].clock = {};
+  store(setup, {4});
+  CHECK_FALSE(clock_of(label_of(box.path("x"))));
 }
 
 TEST_CASE("appending refuses another schema, interval, retention or file, and changes nothing") {
@@ -251,6 +288,7 @@ TEST_CASE("retention bounds the index and the list of stretches") {
   for (const Publishing publishing : {Publishing::staged, Publishing::in_place}) {
     for (const std::size_t step : {7, 5000}) {
       Setup setup = labelled(box.path(), publishing);
+      if (step == 7) setup.layout = Layout::classic;
       setup.outputs[0].retention = {100, 2};
       store(setup, values, step);
       CHECK(stored(box.path("x")) == spelt({values.end() - 200, values.end()}));
@@ -281,6 +319,26 @@ TEST_CASE("a file that is no artifact is replaced only on request") {
     setup.mode = Mode::overwrite;
     store(setup, {2});
     CHECK(stored(box.path("x")) == "2");
+  }
+}
+
+TEST_CASE("a file with a dump's name is deleted only if it is a dump that could be made again") {
+  for (const Layout layout : {Layout::labelled, Layout::classic}) {
+    const Sandbox box;
+    Setup setup{.directory = box.path(), .layout = layout, .dumps = {{"x", "r", 4, 0, 1}}};
+    const auto fire = [&](std::int32_t value, bool live) {
+      setup.dumps[0].live = live;
+      Session session(setup, ignore);
+      session.dump(0, Integers({value}).all(), std::array<std::int64_t, 1>{0});
+      session.commit();
+    };
+    box.write("x_r_dump.tmp", "mine");
+    fire(1, false);
+    fire(2, true);
+    fire(3, false);
+    CHECK(listing(box.path()) == "x_r_dump.tmp x_r_dump.tmp.old0 x_r_dump.tmp.old1");
+    CHECK(box.read("x_r_dump.tmp.old0") == "mine");
+    CHECK(box.read("x_r_dump.tmp.old1") == raw({2}));
   }
 }
 

@@ -104,3 +104,73 @@ TEST_CASE("an output never replaces the plan") {
   CHECK(box.read("p.rql") == plan);
   CHECK(listing(box.path()) == "in.txt p.rql");
 }
+
+TEST_CASE("neither program erases a recording or a plain file") {
+  const Sandbox box;
+  box.write("in.txt", "7");
+  box.write("live.rql", "DECLARE v INTEGER STREAM port, 1 FILE 'feed.txt'\nSELECT v STREAM y FROM port\n");
+  box.write("file.rql", "DECLARE v INTEGER STREAM x, 1 FILE 'in.txt'\nSELECT v STREAM y FROM x\n");
+  box.output("mkfifo feed.txt");
+  const auto record = [&](const std::string& command) { box.output("echo 1 NULL 3 >feed.txt & " + command); };
+  const std::string xretractor = "xretractor -k -f -u ";
+
+  SUBCASE("xretractor, over that of rql run") {
+    record("rql run live.rql");
+    box.output(xretractor + "file.rql; " + xretractor + "file.rql");
+    CHECK_FALSE(box.exists("y.old1"));
+  }
+  SUBCASE("xretractor, over its own") {
+    record(xretractor + "live.rql");
+    record(xretractor + "live.rql");
+  }
+  SUBCASE("xretractor, with the stream now in memory") {
+    record("rql run live.rql");
+    box.output("sed -i '2s/$/ VOLATILE/' file.rql; " + xretractor + "file.rql");
+  }
+  SUBCASE("rql run, over that of xretractor") {
+    record(xretractor + "live.rql");
+    box.output("rql run file.rql");
+  }
+  SUBCASE("rql run, over one from before recordings had labels") {
+    record(xretractor + "live.rql");
+    box.output("rm y.rql.json; rql run file.rql; rql run file.rql");
+    CHECK_FALSE(box.exists("y.old1"));
+  }
+  CHECK(stored(box.path("y.old0")) == "1 - 3");
+
+  box.write("notes", "Buy milk");
+  const Outcome refused =
+      box.run("sed 's/STREAM y/STREAM notes/; s/VOLATILE//' file.rql >notes.rql; " + xretractor + "notes.rql");
+  CHECK(refused.code == 71);
+  CHECK_FALSE(contains(refused.err, "--overwrite"));
+  CHECK_CONTAINS(box.run("rql run notes.rql").err, "--overwrite would replace the file");
+  CHECK(box.read("notes") == "Buy milk");
+}
+
+TEST_CASE("xretractor deletes a DISPOSABLE source only once it has read it") {
+  const Sandbox box;
+  box.write("in.txt", "1 2 3 4 5");
+  box.write("p.rql", "DECLARE v INTEGER STREAM x, 1 FILE 'in.txt' DISPOSABLE\nSELECT v STREAM y FROM x\n");
+  box.output("xretractor p.rql -k -f -m 3");
+  CHECK(box.exists("in.txt"));
+  for (const char* ending : {"-u", "-m 6", "-m 20"}) {
+    box.write("in.txt", "1 2 3 4 5");
+    box.output(std::string("xretractor p.rql -k -f ") + ending);
+    CHECK_FALSE(box.exists("in.txt"));
+  }
+}
+
+TEST_CASE("each stretch tells the digests of the files that its functions read") {
+  const Sandbox box;
+  box.write("in.txt", "1 2 3");
+  box.write("p.rql", "DECLARE v DOUBLE STREAM x, 1 FILE 'in.txt'\nSELECT fir(v, 'taps.txt') STREAM y FROM x\n");
+  const auto digest_after = [&](const std::string& taps) {
+    box.write("taps.txt", taps);
+    return box.output("rql run p.rql --append; sha256sum taps.txt").substr(0, 64);
+  };
+  const std::string first = digest_after("2");
+  const std::string second = digest_after("3");
+  CHECK(box.output("rql cat y --about | grep '^files\\|^Before'") ==
+        "files      path taps.txt, sha256 " + second + "\nBefore index 3:\nfiles      path taps.txt, sha256 " + first +
+            "\n");
+}

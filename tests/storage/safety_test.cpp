@@ -1,4 +1,5 @@
 // Runs that are killed, or find the disk full, at every one of their system calls in turn.
+#include <csignal>
 #include <cstdio>
 #include <set>
 
@@ -99,6 +100,40 @@ TEST_CASE("no interrupted rotation harms an archive or keeps the next run from s
         CHECK((values == spelt(old_values) || spelt(new_values).starts_with(values)));
     });
   }
+}
+
+TEST_CASE("earlier results go only once the new ones are on the disk, and a first run does not wait for it") {
+  const Sandbox box;
+  const Setup setup{.directory = box.path(), .outputs = {integers_called("a")}};
+  CHECK(calls_on("a", [&] { store(setup, old_values); }) == "dr");
+  CHECK(calls_on("a", [&] { store(setup, new_values); }) == "fdr");
+}
+
+TEST_CASE("names that differ in case are refused just where the file system takes them for one") {
+  const Sandbox box;
+  box.write("ECG", "precious");
+  const Setup over_file{.directory = box.path(), .mode = Mode::overwrite, .outputs = {integers_called("ecg")}};
+  const Setup streams{.directory = box.path(), .outputs = {integers_called("v"), integers_called("V")}};
+  const Setup dumps{.directory = box.path(), .dumps = {{"x", "r", 4, 0, 1, 2}, {"x", "R", 4, 0, 1, 2}}};
+  ignoring_case([&] {
+    for (const Setup& setup : {over_file, streams, dumps}) CHECK_CONTAINS(refusal(setup), "the same name");
+  });
+  CHECK(listing(box.path()) == "ECG");
+  for (const Setup& setup : {over_file, streams, dumps}) store(setup, {1});
+  CHECK(box.read("ECG") == "precious");
+  CHECK(stored(box.path("v")) + stored(box.path("V")) == "11");
+}
+
+TEST_CASE("a forked process does not keep the locks of a run that has ended") {
+  const Sandbox box;
+  const Setup setup{.directory = box.path(), .outputs = {integers_called("a")}};
+  std::optional<Session> session(std::in_place, setup, ignore);
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(::pause());
+  session.reset();
+  CHECK(refusal(setup) == "");
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
 }
 
 TEST_CASE("a recovery may itself be killed, and its directory moved") {
