@@ -61,5 +61,6 @@ sources:
 writers:
   - {name: csv, extensions: [.csv, .tsv]}
   - {name: jsonl, extensions: [.jsonl, .ndjson]}
+  - {name: svg, extensions: [.svg]}
   - {name: sound, extensions: [.wav, .flac]}
   - {name: npy, extensions: [.npy]}

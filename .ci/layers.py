@@ -14,7 +14,7 @@ USES: dict[str, list[str]] = {
     "core/value": ["core/base"],
     "core/plan": ["core/value"],
     "core/syntax": ["core/plan"],
-    "core/host": ["core/plan"],
+    "core/host": ["core/plan", "core/storage"],
     "core/pipeline": ["core/syntax", "core/host"],
     "core/engine": ["core/host"],
     "core/input": ["core/engine"],

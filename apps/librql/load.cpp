@@ -28,6 +28,7 @@ std::unique_ptr<Table> load_table(const storage::Address& address, const Report&
     table->put(records);
   });
   if (!indices.empty()) table->set_indices(std::move(indices));
+  table->set_clock(artifact.clock());
   table->trim();
   return table;
 }

@@ -8,7 +8,7 @@
 
 #include "core/value/scalar.hpp"
 
-namespace rql::present {
+namespace rql::retractordb {
 
 /// A decimal integer, a real as "%g", "n/d", a string as it is, or "null".
 inline std::string plain_text(const value::Scalar& value) {
@@ -27,4 +27,4 @@ inline std::string plain_text(const value::Scalar& value) {
       value);
 }
 
-} // namespace rql::present
+} // namespace rql::retractordb

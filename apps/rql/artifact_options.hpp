@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/common/command_line.hpp"
-#include "core/storage/artifact.hpp"
+#include "core/run/output.hpp"
 
 namespace rql::cli {
 
@@ -16,14 +16,23 @@ public:
   /// The same, but taking in records that have yet to be stored.
   storage::Positions open_range(const storage::Artifact& artifact) const;
 
-  /// The number shown for the record at position 0.
-  std::int64_t origin() const { return origin_.value_or(0); }
-  /// From the options, or else as the run noted them. A stream's origin moves its times, if not its numbers.
+  // These are from the options, or else as the run noted them.
+
+  /// The index of the record at position 0.
+  std::int64_t origin(const storage::Artifact& artifact) const;
   std::optional<Fraction> interval(const storage::Artifact& artifact) const;
-  std::int64_t origin_in_time(const storage::Artifact& artifact) const;
+  Clock clock(const storage::Artifact& artifact) const;
+
+  /// For a writer of the records in a range. Throws Error if it `needs_interval`, and nothing tells that.
+  host::StreamFacts facts(const storage::Artifact& artifact, storage::Positions range, const Clock& clock,
+                          bool needs_interval) const;
+
+  /// Takes the chosen records through an output, from its opening to its commit. A signal leaves its file as it was.
+  void write(storage::Artifact& artifact, run::Output& output) const;
 
 private:
   std::int64_t position_of(const char* option, const std::string& text, const storage::Artifact& artifact) const;
+  std::int64_t index_at(const char* option, const Time& date, const storage::Artifact& artifact) const;
 
   std::string stream_;
   std::string directory_;
@@ -35,5 +44,8 @@ private:
   std::optional<std::string> interval_;
   std::optional<std::int64_t> origin_;
 };
+
+/// Throws Error if the path names one of the artifact's files. `what` is as in "the export".
+void protect_files(const storage::Artifact& artifact, const std::string& path, std::string_view what);
 
 } // namespace rql::cli

@@ -6,11 +6,10 @@
 #include "apps/common/console.hpp"
 #include "apps/rql/artifact_options.hpp"
 #include "apps/rql/commands.hpp"
-#include "apps/rql/export_artifact.hpp"
 #include "apps/rql/follow.hpp"
 #include "apps/rql/shaping_options.hpp"
 #include "core/present/about.hpp"
-#include "core/present/records.hpp"
+#include "core/run/printing.hpp"
 
 namespace rql::cli {
 namespace {
@@ -20,64 +19,43 @@ struct CatArguments {
   ShapingOptions shaping;
   CompilerOptions compiler;
   std::optional<std::string> output;
-  std::string format = "table";
-  bool exact = false;
+  run::PrintStyle style;
   bool schema = false;
   bool about = false;
   bool follow = false;
-
-  present::RecordStyle style() const { return {present::record_format(format), exact}; }
 };
 
-/// Prints an artifact's records under one heading, however many calls they take.
-class RecordListing {
-public:
-  RecordListing(const storage::Artifact& artifact, const CatArguments& arguments)
-      : shaping_(arguments.shaping.shaping(true, false)), facts_(facts_of(artifact, arguments.artifact, shaping_.time)),
-        origin_(arguments.artifact.origin()), origin_in_time_(arguments.artifact.origin_in_time(artifact)),
-        printer_(artifact.stream(), artifact.schema(), arguments.style(),
-                 shaping_.time ? std::optional(present::TimeColumn{facts_.interval, origin_in_time_ - origin_})
-                               : std::nullopt) {
-    if (shaping_.where)
-      condition_.emplace(deployment_.emplace(arguments.compiler.deploy()), *shaping_.where, facts_, report);
-  }
+void print_records(const CatArguments& arguments) {
+  const ArtifactOptions& options = arguments.artifact;
+  const run::Shaping shaping = arguments.style.applied_to(arguments.shaping.shaping(true, false));
+  const auto deployment =
+      shaping.where ? std::make_unique<pipeline::Deployment>(arguments.compiler.choices()) : nullptr;
+  Clock clock;
+  std::optional<run::Output> output;
+  const auto show = [&](storage::Artifact& artifact, storage::Positions range, bool is_new) {
+    clock = options.clock(artifact);
+    if (is_new)
+      output
+          .emplace(run::bundled_writer(arguments.style.format), options.facts(artifact, range, clock, shaping.time),
+                   shaping, deployment.get(), report)
+          .print_to(print);
+    output->copy(artifact, range, options.origin(artifact));
+  };
+  if (arguments.follow) return follow(options, show);
+  storage::Artifact artifact(options.address(), report);
+  show(artifact, options.range(artifact), true);
+}
 
-  void add(storage::Artifact& artifact, storage::Positions range) {
-    const auto show = [&](value::Records records) {
-      text_.clear();
-      if (!std::exchange(started_, true)) {
-        printer_.fit(records, origin_ + range.end - 1);
-        text_ = printer_.header();
-      }
-      records.first += origin_in_time_;
-      for (value::Records kept : condition_ ? condition_->select(records) : std::vector{records}) {
-        kept.first += origin_ - origin_in_time_;
-        printer_.append(text_, kept);
-      }
-      print(text_);
-    };
-    artifact.read(range, show);
-    if (!started_) show({});
-  }
-
-private:
-  run::Shaping shaping_;
-  run::StreamFacts facts_;
-  std::int64_t origin_;
-  std::int64_t origin_in_time_;
-  present::RecordPrinter printer_;
-  std::optional<pipeline::Deployment> deployment_;
-  std::optional<run::Condition> condition_;
-  bool started_ = false;
-  std::string text_;
-};
-
-void follow_records(const CatArguments& arguments) {
-  std::optional<RecordListing> listing;
-  follow(arguments.artifact, [&](storage::Artifact& artifact, storage::Positions range, bool is_new) {
-    if (is_new) listing.emplace(artifact, arguments);
-    listing->add(artifact, range);
-  });
+void export_records(storage::Artifact& artifact, const CatArguments& arguments) {
+  const ArtifactOptions& options = arguments.artifact;
+  const std::string& path = *arguments.output;
+  protect_files(artifact, path, "the export");
+  const pipeline::Deployment deployment = arguments.compiler.deploy();
+  const Clock clock = options.clock(artifact);
+  run::Output output(deployment.writers().choose(path), options.facts(artifact, options.range(artifact), clock, true),
+                     arguments.shaping.shaping(false, true), &deployment, report);
+  output.write_to(path);
+  options.write(artifact, output);
 }
 
 void print_about(const storage::Artifact& artifact, const CatArguments& arguments) {
@@ -85,12 +63,11 @@ void print_about(const storage::Artifact& artifact, const CatArguments& argument
     report({.severity = Severity::note,
             .message = fmt::format("the files of '{}' do not tell what produced it", artifact.stream()),
             .help = {"only 'rql run' keeps that, and release 1.0 did not"}});
-  print(arguments.style().format == present::RecordFormat::jsonl ? present::about_json(artifact)
-                                                                 : present::about_text(artifact));
+  print(arguments.style.format == "jsonl" ? present::about_json(artifact) : present::about_text(artifact));
 }
 
 /// The fields are themselves shown as records, and so come in every format.
-void print_fields(const storage::Artifact& artifact, present::RecordStyle style) {
+void print_fields(const storage::Artifact& artifact, const run::PrintStyle& style) {
   std::size_t longest = 0;
   for (const value::Field& field : artifact.schema()) longest = std::max(longest, field.name.size());
   constexpr std::int64_t type_width = 8;
@@ -113,16 +90,20 @@ void print_fields(const storage::Artifact& artifact, present::RecordStyle style)
     offset += field.count * field.shape.bytes();
   }
   const value::Records records{0, artifact.schema().size(), reinterpret_cast<const std::byte*>(rows.data())};
-  present::RecordPrinter printer(artifact.stream(), columns, style);
-  printer.fit(records, std::ssize(artifact.schema()));
-  std::string text = printer.header();
-  printer.append(text, records);
-  print(text);
+  run::Output output(
+      run::bundled_writer(style.format),
+      {.name = artifact.stream(), .schema = columns, .interval = 0, .end = std::ssize(artifact.schema())}, {}, nullptr,
+      report);
+  run::Output::Draft draft(columns);
+  output.print_to(print);
+  output.open(records);
+  output.prepare(records, draft);
+  output.take(records, draft);
 }
 
-void print_schema(const storage::Artifact& artifact, present::RecordStyle style) {
+void print_schema(const storage::Artifact& artifact, const run::PrintStyle& style) {
   print_fields(artifact, style);
-  if (style.format != present::RecordFormat::table || !artifact.has_data()) return;
+  if (style.format != "table" || !artifact.has_data()) return;
   print(fmt::format("\nrecords   {}\nbytes     {} each\n", artifact.positions().size(),
                     value::record_bytes(artifact.schema())));
   if (const auto& timing = artifact.timing())
@@ -136,8 +117,9 @@ void add_cat_command(Command program) {
   const Command command = program.subcommand("cat", "Print or export a stored stream");
   arguments->artifact.add_to(command);
   const Option format =
-      command.option("--format", arguments->format, "The form of the records").one_of(present::record_format_names());
-  const Option exact = command.flag("--exact", arguments->exact, "Show a RATIONAL as n/d instead of as a decimal");
+      command.option("--format", arguments->style.format, "The form of the records").one_of(run::PrintStyle::formats);
+  const Option exact =
+      command.flag("--exact", arguments->style.exact, "Show a RATIONAL as n/d instead of as a decimal");
   const Option schema = command.flag("--schema", arguments->schema, "Print the fields instead of the records");
   const Option about =
       command.flag("--about", arguments->about, "Say what produced the stream instead").excludes(schema);
@@ -150,16 +132,13 @@ void add_cat_command(Command program) {
   arguments->shaping.add_to(command);
   arguments->compiler.add_to(command);
   command.on_run([arguments] {
-    if (arguments->about && arguments->style().format == present::RecordFormat::csv)
+    if (arguments->about && arguments->style.format == "csv")
       throw Error(Fault::usage, "--about has no CSV form", {}, {"use --format jsonl"});
-    if (arguments->follow) return follow_records(*arguments);
+    if (!arguments->schema && !arguments->about && !arguments->output) return print_records(*arguments);
     storage::Artifact artifact(arguments->artifact.address(), report);
-    if (arguments->schema) return print_schema(artifact, arguments->style());
+    if (arguments->schema) return print_schema(artifact, arguments->style);
     if (arguments->about) return print_about(artifact, *arguments);
-    if (arguments->output)
-      return export_artifact(arguments->compiler.deploy(), artifact, arguments->artifact,
-                             arguments->shaping.shaping(false, true), *arguments->output);
-    RecordListing(artifact, *arguments).add(artifact, arguments->artifact.range(artifact));
+    export_records(artifact, *arguments);
   });
 }
 

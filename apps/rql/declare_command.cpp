@@ -50,7 +50,7 @@ void declare(const DeclareArguments& arguments) {
 void add_declare_command(Command program) {
   const auto arguments = std::make_shared<DeclareArguments>();
   const Command command = program.subcommand("declare", "Print the DECLARE statement for a recording");
-  command.option("file", arguments->path, "A CSV, TSV, WAV, FLAC, EDF or .npy file, or a WFDB header")
+  command.option("file", arguments->path, "A CSV, TSV, WAV, FLAC, EDF or .npy file, a WFDB header, or a stored stream")
       .value_name("FILE")
       .required();
   command.option("--with", arguments->options, "An option of the reader, as in skip=2; may be repeated")

@@ -33,14 +33,27 @@ std::unique_ptr<storage::Artifact> open_when_there(const storage::Address& addre
   }
 }
 
-/// Files that a run is just moving cannot be listed; opening them again waits for that, or tells what is wrong.
-bool needs_opening_again(const storage::Artifact& artifact) {
-  try {
-    return artifact.is_outdated();
-  } catch (const Error&) {
-    return true;
+/// Tells when an artifact must be opened again. Listing thousands of segments takes long, so it does that only after
+/// their directory has changed.
+class FileWatch {
+public:
+  bool is_outdated(const storage::Artifact& artifact) {
+    if (const std::int64_t stamp = artifact.directory_stamp(); std::exchange(stamp_, stamp) != stamp) quiet_pauses_ = 0;
+    // A second change may leave the stamp as it was, for up to two seconds on some file systems.
+    const std::int64_t quiet = quiet_pauses_++;
+    if (quiet != 0 && quiet != 1 && quiet != 2000 / pause_milliseconds + 1) return false;
+    try {
+      return artifact.is_outdated();
+    } catch (const Error&) {
+      // Files that a run is just moving cannot be listed; opening them again waits for that, or tells what is wrong.
+      return true;
+    }
   }
-}
+
+private:
+  std::int64_t stamp_ = 0;
+  std::int64_t quiet_pauses_ = 0;
+};
 
 } // namespace
 
@@ -48,6 +61,7 @@ void follow(const ArtifactOptions& options, const ShowRecords& show) {
   std::unique_ptr<storage::Artifact> artifact = open_when_there(options.address());
   storage::Positions wanted = options.open_range(*artifact);
   bool is_new = true;
+  FileWatch watch;
   const auto show_the_rest = [&] {
     if (!artifact->has_data()) return;
     const storage::Positions stored = artifact->positions();
@@ -55,12 +69,13 @@ void follow(const ArtifactOptions& options, const ShowRecords& show) {
       report({.severity = Severity::warning,
               .message = fmt::format("RETENTION deleted {} records of '{}' before they could be shown",
                                      stored.begin - wanted.begin, artifact->stream())});
-    show(*artifact, {wanted.begin, std::min(stored.end, wanted.end)}, std::exchange(is_new, false));
+    const storage::Positions range{wanted.begin, std::min(stored.end, wanted.end)};
+    if (is_new || range.size() > 0) show(*artifact, range, std::exchange(is_new, false));
     wanted.begin = std::max(wanted.begin, stored.end);
   };
   for (show_the_rest(); wanted.size() > 0 && pause_a_moment(); show_the_rest()) {
     // Looking for other files first means that none of the last records of these is missed.
-    const bool is_outdated = needs_opening_again(*artifact);
+    const bool is_outdated = watch.is_outdated(*artifact);
     if (artifact->grow()) show_the_rest();
     if (!is_outdated || wanted.size() == 0) continue;
 

@@ -34,8 +34,7 @@ struct RunArguments {
   std::vector<std::string> printed;
   std::vector<std::string> exported;
   ShapingOptions shaping;
-  std::string format = "table";
-  bool exact = false;
+  run::PrintStyle style;
   bool realtime = false;
   std::int64_t threads = 0;
   std::optional<std::string> part;
@@ -111,10 +110,8 @@ void run_query(const RunArguments& arguments) {
   if (printing && options.paced) output = std::make_unique<UnblockedOutput>(control);
   if (printing && !options.paced) output = std::make_unique<StandardOutput>(control);
   if (printing)
-    options.sinks.push_back(&printer.emplace(
-        plan, arguments.printed, present::RecordStyle{present::record_format(arguments.format), arguments.exact},
-        options.paced, *output));
-  if (printing) printer->shape(plan, deployment, shaping, report);
+    options.sinks.push_back(&printer.emplace(plan, deployment, arguments.printed, arguments.style, shaping,
+                                             options.paced, *output, report));
   ProgressBar bar;
   if (ProgressBar::is_possible(printing) && !arguments.served_as)
     options.on_progress = [&](double seconds, std::optional<double> share) { bar.show(seconds, share); };
@@ -125,16 +122,17 @@ void run_query(const RunArguments& arguments) {
   const StopSignals signals(control);
   std::optional<run::ExportSink> exporter;
   if (!orders.empty()) {
-    options.sinks.push_back(
-        &exporter.emplace(plan, deployment, orders, shaping, arguments.storing.directory, report_beside_bar));
-    if (options.ending == run::Ending::input && !options.paced && run::first_live_source(plan) == plan::NodeId::none)
-      control.outlive_reader();
+    const bool is_live = options.paced || run::first_live_source(plan) != plan::NodeId::none;
+    const run::Exporting exporting{orders, shaping, arguments.storing.directory, arguments.append, is_live};
+    options.sinks.push_back(&exporter.emplace(plan, deployment, exporting, report_beside_bar));
+    if (options.ending == run::Ending::input && !is_live) control.outlive_reader();
   }
   const run::Summary summary =
       arguments.served_as ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options}, control)
                           : run::run(plan, deployment, options, report_beside_bar, control);
   bar.clear();
   show_summary(summary, options);
+  if (exporter) exporter->raise_failure();
 }
 
 } // namespace
@@ -153,9 +151,9 @@ void add_run_command(Command program) {
                             .excludes(overwrite);
   command.flag("--sync", arguments->storing.sync, "End only once the results are on the disk");
   command.option("--print", arguments->printed, "Print this stream's records; may be repeated").value_name("STREAM");
-  command.option("--format", arguments->format, "How to print; a table by default")
-      .one_of(present::record_format_names());
-  command.flag("--exact", arguments->exact, "Print a RATIONAL as n/d");
+  command.option("--format", arguments->style.format, "How to print; a table by default")
+      .one_of(run::PrintStyle::formats);
+  command.flag("--exact", arguments->style.exact, "Print a RATIONAL as n/d");
   command
       .option("--export", arguments->exported, "Write a stream in the format of the file's extension; may be repeated")
       .value_name("STREAM=FILE");

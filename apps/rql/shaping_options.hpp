@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/common/command_line.hpp"
-#include "core/run/export.hpp"
+#include "core/run/output.hpp"
 
 namespace rql::cli {
 

@@ -6,8 +6,10 @@
 #include <fmt/format.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/host/artifact_reader.hpp"
 #include "core/host/least_sizes.hpp"
 #include "core/host/names.hpp"
+#include "core/storage/artifact.hpp"
 
 namespace rql::host {
 namespace {
@@ -82,7 +84,7 @@ Reader reader_of(const RqlSource& descriptor, const std::string& library) {
 
 const Reader* Readers::choose(const Declaration& declaration) const {
   const WrittenOption* const format = declaration.find("format");
-  const Reader* const by_path = declaration.format().empty() ? find(declaration.path) : nullptr;
+  const Reader* const by_path = declaration.format().empty() ? of_path(declaration.path) : nullptr;
   const Reader* const reader = format != nullptr ? named(*format) : by_path;
   if (declaration.with.empty()) return reader;
   if (reader != nullptr) {
@@ -102,6 +104,11 @@ void Readers::check_options(const plan::Plan& plan) const {
     if (plan.has(node, Key::with) && plan.has(node, Key::path)) choose(declaration_of(plan, node));
 }
 
+const Reader* Readers::of_path(const std::string& path) const {
+  if (const Reader* const reader = find(path)) return reader;
+  return storage::is_artifact(path) ? &artifact_reader() : nullptr;
+}
+
 const Reader* Readers::named(const WrittenOption& format) const {
   const std::string name = lower_case(format.text);
   if (name == "text" || name == "binary") return nullptr;
@@ -109,8 +116,9 @@ const Reader* Readers::named(const WrittenOption& format) const {
   for (auto reader = all().rbegin(); reader != all().rend(); ++reader)
     if (lower_case(reader->name) == name) return &*reader;
   if (const Reader* const reader = find("." + name)) return reader;
+  if (name == artifact_reader().name) return &artifact_reader();
 
-  std::vector<std::string_view> names{"text", "binary"};
+  std::vector<std::string_view> names{"text", "binary", "artifact"};
   for (const Reader& reader : all()) names.emplace_back(reader.name);
   std::vector<std::string> help = did_you_mean(format.text, names);
   help.push_back(fmt::format("the formats are {}", fmt::join(names, ", ")));

@@ -49,6 +49,8 @@ public:
   void check_options(const plan::Plan& plan) const;
 
 private:
+  /// By its extension, or else by its being a stored stream.
+  const Reader* of_path(const std::string& path) const;
   const Reader* named(const WrittenOption& format) const;
 };
 

@@ -11,6 +11,7 @@
 #include <rql/limits.hpp>
 
 #include "core/base/limits.hpp"
+#include "core/host/artifact_reader.hpp"
 #include "core/host/file_plugins.hpp"
 #include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
@@ -67,7 +68,9 @@ public:
   void open() {
     if (is_open_) surroundings_.on_remark = {};
     close();
-    if (!is_live() && ::access(path, R_OK) != 0) throw io_error("open", path);
+    // A stream in segments has no file of its own name.
+    if (!is_live() && ::access(path, R_OK) != 0 && &source_ != &artifact_reader().descriptor())
+      throw io_error("open", path);
     header_ = {};
     header_.size = sizeof(RqlHeader);
     header_.interval_denominator = 1;

@@ -4,6 +4,7 @@
 
 #include <rql/option.hpp>
 
+#include "core/host/clock_texts.hpp"
 #include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
 
@@ -20,8 +21,8 @@ public:
     path = task.path.c_str();
     slots = writing.slots_.data();
     slot_count = writing.slots_.size();
-    interval = {static_cast<std::int32_t>(task.interval.numerator()),
-                static_cast<std::int32_t>(task.interval.denominator())};
+    interval = {static_cast<std::int32_t>(task.stream.interval.numerator()),
+                static_cast<std::int32_t>(task.stream.interval.denominator())};
     wants_time = task.wants_time ? 1 : 0;
     is_filtered = task.is_filtered ? 1 : 0;
     option = [](RqlExport* call, RqlText name) {
@@ -30,9 +31,14 @@ public:
     append = guard<&Call::take_bytes>;
     warn = guard<&Call::take_warning>;
     fail = guard<&Call::take_failure>;
-    has_clock = task.clock != nullptr && *task.clock ? 1 : 0;
+    has_clock = task.stream.clock != nullptr && *task.stream.clock ? 1 : 0;
     clock = guard<&Call::give_clock>;
     clock_text = guard<&Call::give_clock_text>;
+    stream = task.stream.name.c_str();
+    first_index = task.stream.first;
+    end_index = task.stream.end.value_or(-1);
+    axis_unit = task.stream.axis ? task.stream.axis->unit.c_str() : nullptr;
+    axis_step = task.stream.axis ? task.stream.axis->step : 0;
   }
 
   void check(RqlStatus status) const {
@@ -66,27 +72,30 @@ private:
 
   const Clock& stream_clock() {
     if (has_clock == 0) take_failure(detail::to_abi("it asked for the clock of a stream that has none"));
-    return *writing_.task_.clock;
+    return *writing_.task_.stream.clock;
   }
   void give_clock(std::int64_t index, RqlTime* time) { *time = detail::time_to_abi(stream_clock().at(index)); }
   void give_clock_text(std::int64_t index, char* text, std::size_t* length) {
-    if (!decimals_) decimals_ = decimals_of(stream_clock());
-    *length = time_text(stream_clock().at(index), decimals_).copy(text, RQL_TIME_TEXT_BYTES);
+    if (!texts_) texts_.emplace(stream_clock());
+    *length = texts_->at(index).copy(text, RQL_TIME_TEXT_BYTES);
   }
 
   Writing& writing_;
-  std::optional<int> decimals_;
+  std::optional<ClockTexts> texts_;
   std::string& out_;
   PluginCall mark_;
   std::exception_ptr stopped_;
 };
 
-Writing::Writing(const Writer& writer, WritingTask task, Report report, std::string& out)
-    : writer_(writer.descriptor()), library_(writer.library), task_(std::move(task)), slots_(task_.schema),
+Writing::Writing(const Writer& writer, const WritingTask& task, const value::Records& sample,
+                 const std::int64_t* indices, Report report, std::string& out)
+    : writer_(writer.descriptor()), library_(writer.library), task_(task), slots_(task_.stream.schema),
       options_(typed_options(fmt::format("the writer '{}'", writer_.name), items_of(writer_.options), task_.options,
                              {task_.destination})),
       report_(std::move(report)) {
+  const RqlRows rows{sizeof(RqlRows), sample.count, indices, sample.bytes, sample.valid};
   Call call(*this, out);
+  if (sample.count > 0) call.sample = &rows;
   const RqlStatus status = writer_.open(&call, &state_);
   try {
     call.check(status);

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <set>
 
+#include <rql/export_file.hpp>
+
 #include "core/base/clock.hpp"
 #include "core/host/file_plugins.hpp"
 #include "core/host/writers.hpp"
@@ -11,23 +13,36 @@
 
 namespace rql::host {
 
-struct WritingTask {
-  /// The file that the user named, and the one that is written in its stead.
-  std::string destination;
-  std::string path;
+/// What is known of a stream, whether it is being computed or was stored.
+struct StreamFacts {
+  std::string name;
   value::Schema schema;
+  /// 0 if an artifact does not tell it.
   Fraction interval;
+  std::optional<SlotAxis> axis = {};
+  /// Null or empty if the records have no dates. It outlives the writing, and may be set right until the first records.
+  const Clock* clock = nullptr;
+  /// The index of the first record, and if it is known the one after the last.
+  std::int64_t first = 0;
+  std::optional<std::int64_t> end = {};
+};
+
+struct WritingTask {
+  /// The file that the user named, and the one that is written in its stead. Both are empty for printing.
+  std::string destination = {};
+  std::string path = {};
+  StreamFacts stream;
   bool wants_time = false;
   bool is_filtered = false;
   WrittenOptions options = {};
-  /// Null or empty if the records have no dates. It outlives the writing, and may be set right until the first write.
-  const Clock* clock = nullptr;
 };
 
 /// Each call adds what the writer appends to `out`, and throws Error if the writer fails.
 class Writing {
 public:
-  Writing(const Writer& writer, WritingTask task, Report report, std::string& out);
+  /// The task must outlive it. The sample is some of the first records, or none, and `indices` has one for each.
+  Writing(const Writer& writer, const WritingTask& task, const value::Records& sample, const std::int64_t* indices,
+          Report report, std::string& out);
   Writing(const Writing&) = delete;
   Writing& operator=(const Writing&) = delete;
   ~Writing();
@@ -46,7 +61,7 @@ private:
 
   const RqlWriter& writer_;
   std::string library_;
-  WritingTask task_;
+  const WritingTask& task_;
   SlotList slots_;
   Options options_;
   Report report_;

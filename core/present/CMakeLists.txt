@@ -1,6 +1,4 @@
-find_package(dragonbox REQUIRED)
 rql_add_library(present rql_plan rql_storage)
-target_link_libraries(rql_present PRIVATE dragonbox::dragonbox)
 
 # dtl and RapidJSON each have a broken member that nothing uses, and clang 19 looks into it unless told to wait.
 set_source_files_properties(about.cpp diff.cpp PROPERTIES COMPILE_OPTIONS

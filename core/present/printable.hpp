@@ -1,16 +1,20 @@
-// Users' text, which may hold any bytes, made safe to show.
+// Values and users' text, made fit to show.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <rql/printable.hpp>
+
+#include "core/value/scalar.hpp"
 
 namespace rql::present {
 
-/// Valid UTF-8 in which control characters, invisible ones and stray bytes are spelt out, as in "\x1b" or "\u{200b}".
-/// The characters in `kept` stay as they are.
-std::string printable(std::string_view text, std::string_view kept = {});
+using rql::display_width;
+using rql::printable;
 
-/// The columns that printable text takes on a terminal.
-std::size_t display_width(std::string_view text);
+/// A number in the fewest digits that read back as the same value, a RATIONAL as a decimal, and a STRING as it is.
+/// NULL is empty.
+std::string decimal_text(const value::Scalar& value);
+
+/// In double quotes, with the escapes that JSON and YAML share. Bytes that are not UTF-8 are spelt out.
+std::string json_string(std::string_view text);
 
 } // namespace rql::present

@@ -2,20 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include <fmt/core.h>
 
 #include "core/host/declaration.hpp"
 #include "core/host/names.hpp"
 #include "core/pipeline/compile.hpp"
+#include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
-#include "core/present/cells.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::run {
 namespace {
 
-constexpr const char* condition_option = "--where";
+constexpr const char* condition_option = "<condition>";
 constexpr std::int64_t line_of_condition = 3;
 
 /// The user sees the condition alone, and never the plan around it.
@@ -27,8 +28,9 @@ Diagnostic within_condition(Diagnostic problem, const std::string& text) {
 }
 
 /// A stored stream may have what no DECLARE can say: any name, two fields of one name, or a RATIONAL.
-plan::Plan plan_around(const std::string& text, const StreamFacts& stream, const Report& report) {
-  host::Declaration source{host::name_for(stream.name, "stream"), stream.schema, stream.interval, condition_option};
+plan::Plan plan_around(const std::string& text, const host::StreamFacts& stream, const Report& report) {
+  host::Declaration source{host::name_for(stream.name, "stream"), stream.schema,
+                           stream.interval != 0 ? stream.interval : 1, condition_option};
   std::vector<std::string> names;
   for (const value::Field& field : stream.schema) names.push_back(field.name);
   if (!std::ranges::all_of(names, host::is_name)) names = field_names(names);
@@ -47,20 +49,29 @@ plan::Plan plan_around(const std::string& text, const StreamFacts& stream, const
   return plan;
 }
 
+template <class T>
+bool is_not_zero(const std::byte* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value != 0;
+}
+
 bool is_true(Type type, const std::byte* value) {
   switch (type) {
-  case Type::byte: return *value != std::byte{0};
-  case Type::float32: return present::load<float>(value) != 0;
-  case Type::float64: return present::load<double>(value) != 0;
+  case Type::byte: return is_not_zero<std::uint8_t>(value);
+  case Type::float32: return is_not_zero<float>(value);
+  case Type::float64: return is_not_zero<double>(value);
   // A RATIONAL starts with its numerator.
-  default: return present::load<std::int32_t>(value) != 0;
+  default: return is_not_zero<std::int32_t>(value);
   }
 }
 
 } // namespace
 
-StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream) {
-  return {std::string(plan::name(plan, stream)), plan::schema(plan, stream), plan.fraction(stream, Key::interval)};
+host::StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream) {
+  const std::optional<plan::Axis> axis = plan::axis_of(plan, stream);
+  return {std::string(plan::name(plan, stream)), plan::schema(plan, stream), plan.fraction(stream, Key::interval),
+          axis ? std::optional(SlotAxis{std::string(axis->unit), axis->step}) : std::nullopt};
 }
 
 struct Condition::Tester final : engine::RecordSupplier {
@@ -81,11 +92,10 @@ struct Condition::Tester final : engine::RecordSupplier {
   engine::Evaluator evaluator;
 };
 
-Condition::Condition(const pipeline::Deployment& deployment, const std::string& text, const StreamFacts& stream,
+Condition::Condition(const pipeline::Deployment& deployment, const std::string& text, const host::StreamFacts& stream,
                      const Report& report)
     : record_bytes_(value::record_bytes(stream.schema)), slots_(value::slot_count(stream.schema)) {
-  if (text.find_first_of("\r\n") != std::string::npos)
-    throw Error(Fault::usage, "--where takes a condition on one line");
+  if (text.find_first_of("\r\n") != std::string::npos) throw Error(Fault::usage, "the condition must be on one line");
   const Report relay = [&](const Diagnostic& remark) { report(within_condition(remark, text)); };
   const auto refuse = [&](std::string message, std::string help) {
     return Error(Fault::plan, std::move(message), {condition_option, line_of_condition, 1, text, 0, text.size()},

@@ -1,27 +1,22 @@
-// The condition of --where. It becomes a small plan of its own, whose source is whatever records it is shown.
+// The condition that printed or exported records must meet. It becomes a small plan of its own, whose source is
+// whatever records it is shown.
 #pragma once
 
 #include <memory>
 #include <mutex>
 
 #include "core/engine/evaluator.hpp"
+#include "core/host/writing.hpp"
 #include "core/pipeline/deployment.hpp"
 
 namespace rql::run {
 
-/// What is known of a stream, whether it is being computed or was stored.
-struct StreamFacts {
-  std::string name;
-  value::Schema schema;
-  Fraction interval;
-};
-
-StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream);
+host::StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream);
 
 class Condition {
 public:
   /// Throws Error if the text is no condition on one record of the stream. The deployment must outlive it.
-  Condition(const pipeline::Deployment& deployment, const std::string& text, const StreamFacts& stream,
+  Condition(const pipeline::Deployment& deployment, const std::string& text, const host::StreamFacts& stream,
             const Report& report);
   ~Condition();
 

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "core/base/remedy.hpp"
 #include "core/host/names.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/storing.hpp"
 
 namespace rql::run {
 namespace {
@@ -23,57 +25,121 @@ Shaping shaping_for(const ExportOrder& order, std::span<const ExportOrder> all, 
   return shaping;
 }
 
+/// Whether its artifact keeps every record of every run.
+bool is_stored_whole(const plan::Plan& plan, plan::NodeId stream) {
+  return plan.kind(stream) == Kind::query && profile(plan, stream) != Profile::memory &&
+         plan.integer(stream, Key::segments) == 0;
+}
+
 } // namespace
 
-ExportSink::ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, std::vector<ExportOrder> orders,
-                       const Shaping& shaping, const std::optional<std::string>& directory, const Report& report)
-    : orders_(std::move(orders)) {
+ExportSink::ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Exporting& exporting,
+                       Report report)
+    : exporting_(exporting),
+      directory_(exporting.directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or("")))),
+      report_(std::move(report)) {
   protect(plan.source().name, "the plan");
   for (const std::string& path : deployment.manifests()) protect(path, "a manifest");
-  const std::string storage = directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or("")));
   for (const plan::NodeId node : plan.operands(plan.root())) {
     const std::string_view path = plan.text(node, Key::path);
     const bool is_source = plan.kind(node) == Kind::source;
     if (!path.empty())
-      protect(storage::joined(is_source ? "" : storage, path),
+      protect(storage::joined(is_source ? "" : directory_, path),
               fmt::format("the {} of '{}'", is_source ? "source" : "FILE", abridged(plan::name(plan, node))));
   }
-  for (const ExportOrder& order : orders_) {
-    for (const ExportOrder& earlier : std::span(orders_).first(exports_.size()))
-      if (storage::is_same_place(earlier.path, order.path))
+  for (const ExportOrder& order : exporting.orders) {
+    for (const Export& earlier : exports_)
+      if (storage::is_same_place(earlier.order.path, order.path))
         throw Error(Fault::usage, fmt::format("two exports would write '{}'", order.path));
     const plan::NodeId stream = stream_named(plan, order.stream, "export");
     subscriptions_.push_back({stream});
-    exports_.emplace_back(deployment, order.path, facts_of(plan, stream),
-                          shaping_for(order, orders_, deployment.writers(), shaping), report);
+    auto output = std::make_unique<Output>(
+        deployment.writers().choose(order.path), facts_of(plan, stream),
+        shaping_for(order, exporting.orders, deployment.writers(), exporting.shaping), &deployment, report_);
+    output->write_to(order.path);
+    exports_.push_back({order, std::move(output), nullptr, exporting.appends && is_stored_whole(plan, stream)});
   }
 }
 
 void ExportSink::protect(const std::string& path, std::string_view role) const {
-  for (const ExportOrder& order : orders_)
+  for (const ExportOrder& order : exporting_.orders)
     if (storage::is_same_place(order.path, path))
       throw Error(Fault::run, fmt::format("the export would replace '{}', which is {}", order.path, role));
 }
 
 void ExportSink::open(const Computation& computation) {
-  targets_ = computation.targets_of(*this);
   for (const Sources::Entry& entry : computation.sources)
     for (const std::string& path : entry.other_files())
       protect(path, fmt::format("a part of the source of '{}'", abridged(entry.declaration().stream)));
+  std::int64_t all_subscriptions = 0;
+  for (const Target& target : computation.targets) all_subscriptions += target.subscriptions;
+  has_other_sinks_ = all_subscriptions > std::ssize(exports_);
+
+  for (Export& each : exports_) {
+    each.target = &computation.target(subscriptions_[&each - exports_.data()].stream);
+    add_timing(each.output->stream(), *each.target, computation.extent);
+    if (each.lacks_stored_records) each.output->stream().clock = &(each.clock = each.target->clock);
+    each.output->open();
+    if (exporting_.appends && !each.lacks_stored_records && !each.output->continue_earlier_file())
+      throw Error(Fault::run,
+                  fmt::format("cannot add to '{}', and replacing it would lose its records", each.order.path), {},
+                  {"only a table with the same columns can be added to, unless the stream is stored without RETENTION",
+                   "export this run under another name"});
+  }
+}
+
+void ExportSink::attempt(Export& each, const std::function<void(Output&)>& step) {
+  try {
+    if (each.output) step(*each.output);
+  } catch (const Error& error) {
+    const auto goes_on = [&](const Export& other) { return &other != &each && other.output != nullptr; };
+    if (!exporting_.is_live || (!has_other_sinks_ && std::ranges::none_of(exports_, goes_on))) throw;
+    // Its draft goes at once, since the room may be what the recording needs.
+    each.output.reset();
+    Diagnostic failure = error.diagnostics().front();
+    failure.help.emplace_back("the run goes on without this export");
+    report_(failure);
+  }
+}
+
+// The file is written afresh from the artifact, which suits every format, and also mends what a killed run left out.
+void ExportSink::add_stored_records(Export& each) const {
+  if (!each.lacks_stored_records) return;
+  each.lacks_stored_records = false;
+  const Target& target = *each.target;
+  each.clock = target.clock;
+  if (target.index_offset == 0) return;
+  storage::Artifact artifact({storage::joined(directory_, target.name)}, report_);
+  const std::int64_t own_first = target.origin + target.index_offset;
+  if (Clock earlier = artifact.clock(); earlier && each.clock) {
+    std::erase_if(earlier.stretches, [&](const ClockStretch& stretch) { return stretch.index >= own_first; });
+    earlier.stretches.push_back({own_first, target.clock.at(own_first)});
+    for (const ClockStretch& stretch : target.clock.stretches)
+      if (stretch.index > own_first) earlier.stretches.push_back(stretch);
+    each.clock = std::move(earlier);
+  }
+  const std::int64_t origin = artifact.timing().value_or(storage::Timing{}).first;
+  each.output->copy(artifact, {0, own_first - origin}, origin);
 }
 
 void ExportSink::prepare(const Results& results, std::any& draft) {
   Drafts& drafts = draft.has_value() ? std::any_cast<Drafts&>(draft) : draft.emplace<Drafts>();
-  for (std::size_t each = 0; each < exports_.size(); ++each) {
-    if (drafts.size() == each) drafts.emplace_back(exports_[each].stream().schema);
-    exports_[each].prepare(results.shown_records(*targets_[each]), drafts[each]);
+  for (std::size_t number = 0; number < exports_.size(); ++number) {
+    Export& each = exports_[number];
+    if (drafts.size() == number) drafts.emplace_back(each.output ? each.output->stream().schema : value::Schema{});
+    attempt(each, [&](Output& output) {
+      add_stored_records(each);
+      output.prepare(results.shown_records(*each.target), drafts[number]);
+    });
   }
 }
 
 void ExportSink::take(const Results& results, std::any& draft) {
   is_intact_ = false;
-  for (std::size_t each = 0; each < exports_.size(); ++each)
-    exports_[each].take(results.shown_records(*targets_[each]), std::any_cast<Drafts&>(draft)[each]);
+  for (std::size_t number = 0; number < exports_.size(); ++number)
+    attempt(exports_[number], [&, &each = exports_[number]](Output& output) {
+      output.take(results.shown_records(*each.target), std::any_cast<Drafts&>(draft)[number]);
+    });
   is_intact_ = true;
 }
 
@@ -83,11 +149,22 @@ void ExportSink::salvage(Summary& summary) {
 
 void ExportSink::commit(Summary& summary) {
   is_intact_ = false;
-  for (Export& each : exports_) each.finish();
-  for (std::size_t each = 0; each < exports_.size(); ++each) {
-    exports_[each].commit();
-    summary.exported.push_back({orders_[each].stream, exports_[each].records(), orders_[each].path});
-  }
+  for (Export& each : exports_)
+    attempt(each, [&](Output& output) {
+      add_stored_records(each);
+      output.finish();
+    });
+  for (Export& each : exports_)
+    attempt(each, [&](Output& output) {
+      output.commit();
+      summary.exported.push_back({each.order.stream, output.records(), each.order.path});
+    });
+}
+
+void ExportSink::raise_failure() const {
+  for (const Export& each : exports_)
+    if (!each.output)
+      throw Error(Fault::io, fmt::format("the export of '{}' to '{}' failed", each.order.stream, each.order.path));
 }
 
 void warn_of_misleading_files(const plan::Plan& plan, const host::Writers& writers, const Report& report) {
@@ -98,8 +175,9 @@ void warn_of_misleading_files(const plan::Plan& plan, const host::Writers& write
             plan.source().place(plan.location(node)),
             fmt::format("FILE only names the artifact, so '{}' will hold bare records, whatever its extension",
                         abridged(path)),
-            {fmt::format("for a file in that format, leave out FILE and run with --export {}={}",
-                         plan::name(plan, node), path)}});
+            {},
+            {{Request::export_file, "for a file in that format, leave out FILE and run with {}",
+              fmt::format("{}={}", plan::name(plan, node), path)}}});
   }
 }
 

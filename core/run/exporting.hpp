@@ -1,10 +1,8 @@
 // The sink that exports streams.
 #pragma once
 
-#include <deque>
-
 #include "core/run/computation.hpp"
-#include "core/run/export.hpp"
+#include "core/run/output.hpp"
 
 namespace rql::run {
 
@@ -13,11 +11,21 @@ struct ExportOrder {
   std::string path;
 };
 
+struct Exporting {
+  std::vector<ExportOrder> orders;
+  Shaping shaping = {};
+  /// Where streams are stored, if the plan is overruled.
+  std::optional<std::string> directory = {};
+  /// Whether the run adds to earlier results. The exports then hold those too.
+  bool appends = false;
+  /// Whether the run cannot be repeated. It then outlasts an export that fails, if it has anything else to do.
+  bool is_live = false;
+};
+
 class ExportSink final : public Sink {
 public:
-  /// Throws Error if a stream does not exist, or if a writer cannot hold it. `directory` is where streams are stored.
-  ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, std::vector<ExportOrder> orders,
-             const Shaping& shaping, const std::optional<std::string>& directory, const Report& report);
+  /// Throws Error if a stream does not exist, or if no writer claims its file.
+  ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Exporting& exporting, Report report);
 
   std::vector<Subscription> subscriptions() const override { return subscriptions_; }
   void open(const Computation& computation) override;
@@ -26,16 +34,35 @@ public:
   void commit(Summary& summary) override;
   void salvage(Summary& summary) override;
 
+  /// After the run: throws Error if it went on without an export.
+  void raise_failure() const;
+
 private:
-  using Drafts = std::vector<Export::Draft>;
+  using Drafts = std::vector<Output::Draft>;
+
+  struct Export {
+    ExportOrder order;
+    /// Null once it has failed.
+    std::unique_ptr<Output> output;
+    const Target* target = nullptr;
+    /// Whether it is to begin with the records that earlier runs have stored.
+    bool lacks_stored_records = false;
+    /// If so, the dates of those and of this run.
+    Clock clock = {};
+  };
 
   /// Throws Error if an export would replace a file that has this role.
   void protect(const std::string& path, std::string_view role) const;
+  /// Does a step of an export that has not failed, and gives it up if the run is to outlast it.
+  void attempt(Export& each, const std::function<void(Output&)>& step);
+  void add_stored_records(Export& each) const;
 
-  std::vector<ExportOrder> orders_;
+  Exporting exporting_;
+  std::string directory_;
+  Report report_;
   std::vector<Subscription> subscriptions_;
-  std::vector<const Target*> targets_;
-  std::deque<Export> exports_;
+  std::vector<Export> exports_;
+  bool has_other_sinks_ = false;
   /// Whether no export has been left in the middle of a step.
   bool is_intact_ = true;
 };

@@ -13,11 +13,7 @@
 namespace rql::run {
 namespace {
 
-using present::RecordFormat;
-
-constexpr std::int64_t sample_records = 256;
-/// What a table makes room for if it is not known how long the run is.
-constexpr std::int64_t likely_last_index = 99'999;
+constexpr std::size_t sample_records = 256;
 
 /// Whether a's record comes before b's in a record-by-record run.
 bool precedes(const Target& a, std::int64_t in_a, const Target& b, std::int64_t in_b) {
@@ -39,120 +35,121 @@ std::FILE* temporary_file() {
   return file;
 }
 
+/// Takes the first record's text. In CSV that goes on over any line breaks within quotes.
+std::string_view take_line(std::string_view& text, bool is_csv) {
+  std::size_t size = 0;
+  bool is_quoted = false;
+  do {
+    const std::string_view part = text.substr(size, text.find('\n', size) + 1 - size);
+    is_quoted ^= is_csv && std::ranges::count(part, '"') % 2 != 0;
+    size += part.size();
+  } while (is_quoted);
+  return std::exchange(text, text.substr(size)).substr(0, size);
+}
+
 } // namespace
 
-PrintSink::PrintSink(const plan::Plan& plan, const std::vector<std::string>& streams, const present::RecordStyle& style,
-                     bool is_live, TextDestination& destination)
-    : style_(style), destination_(destination), mixed_(style.format == RecordFormat::jsonl || is_live) {
-  for (const std::string& name : streams)
-    if (const plan::NodeId node = stream_named(plan, name, "print"); std::ranges::count(nodes_, node) == 0)
-      nodes_.push_back(node);
+Shaping PrintStyle::applied_to(Shaping shaping) const {
+  shaping.writer_options.clear();
+  if (exact && format != "jsonl") shaping.writer_options.push_back({"exact", "true"});
+  return shaping;
 }
 
-void PrintSink::shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping,
-                      const Report& report) {
-  shows_time_ = shaping.time;
-  if (!shaping.where) return;
-  for (const plan::NodeId node : nodes_)
-    conditions_.push_back(std::make_unique<Condition>(deployment, *shaping.where, facts_of(plan, node), report));
-}
-
-std::vector<Subscription> PrintSink::subscriptions() const {
-  std::vector<Subscription> all;
-  all.reserve(nodes_.size());
-  for (const plan::NodeId node : nodes_) all.push_back({node});
-  return all;
+PrintSink::PrintSink(const plan::Plan& plan, const pipeline::Deployment& deployment,
+                     const std::vector<std::string>& streams, const PrintStyle& style, const Shaping& shaping,
+                     bool is_live, TextDestination& destination, const Report& report)
+    : format_(style.format), destination_(destination) {
+  const host::Writer writer = bundled_writer(format_);
+  std::size_t longest = 0;
+  for (const std::string& name : streams) {
+    const plan::NodeId node = stream_named(plan, name, "print");
+    if (std::ranges::count(subscriptions_, node, &Subscription::stream) > 0) continue;
+    subscriptions_.push_back({node});
+    outputs_.emplace_back(writer, facts_of(plan, node), style.applied_to(shaping), &deployment, report)
+        .print_to([this, each = labels_.size()](std::string_view text) { print(each, text); });
+    longest = std::max(longest, labels_.emplace_back(plan::name(plan, node)).size());
+  }
+  mixed_ = (format_ == "jsonl" || is_live) && outputs_.size() > 1;
+  for (std::string& label : labels_) {
+    if (!mixed_ || format_ == "jsonl") label.clear();
+    if (mixed_ && format_ == "table") label.resize(longest + 2, ' ');
+    if (mixed_ && format_ == "csv") label += ',';
+  }
 }
 
 void PrintSink::open(const Computation& computation) {
   extent_ = &computation.extent;
-  std::size_t longest = 0;
-  for (const Target* target : computation.targets_of(*this)) {
-    const auto time = shows_time_ ? std::optional(present::TimeColumn{target->interval}) : std::nullopt;
-    streams_.push_back(
-        {target, {std::string(target->name), plan::schema(computation.plan, target->node), style_, time}});
-    longest = std::max(longest, target->name.size());
-  }
-  mixed_ &= streams_.size() > 1;
-  for (Stream& stream : streams_) {
-    if (mixed_ && style_.format != RecordFormat::jsonl) stream.label = stream.target->name;
-    if (mixed_ && style_.format == RecordFormat::table) stream.label.resize(longest + 2, ' ');
-    if (mixed_ && style_.format == RecordFormat::csv) stream.label += ',';
-    if (!mixed_ && &stream != streams_.data()) waiting_.emplace_back(temporary_file(), std::fclose);
-  }
+  targets_ = computation.targets_of(*this);
+  while (!mixed_ && waiting_.size() + 1 < targets_.size()) waiting_.emplace_back(temporary_file(), std::fclose);
 }
 
 void PrintSink::start(const Results* results) {
-  if (started_) return;
-  started_ = true;
-  Text headers(waiting_.size() + 1);
-  for (std::size_t each = 0; each < streams_.size(); ++each) {
-    auto& [target, printer, label] = streams_[each];
-    value::Records sample;
-    if (results != nullptr) sample = results->own_records(*target);
-    sample.count = std::min<std::size_t>(sample.count, sample_records);
-    printer.fit(sample, target->index_offset +
-                            (extent_->stop() ? std::max<std::int64_t>(0, target->emitted_by(*extent_->stop()) - 1)
-                                             : likely_last_index));
-    std::string& header = headers[mixed_ ? 0 : each];
-    if (!mixed_ && each > 0) header += '\n';
-    if (!waiting_.empty() && style_.format == RecordFormat::table) header.append(target->name).append(":\n");
-    header += label + printer.header();
+  for (std::size_t each = 0; each < outputs_.size() && !outputs_[each].is_open(); ++each) {
+    const Target& target = *targets_[each];
+    value::Records sample = results != nullptr ? results->shown_records(target) : value::Records{};
+    sample.count = std::min(sample.count, sample_records);
+    if (!mixed_ && each > 0) print(each, "\n");
+    if (!waiting_.empty() && format_ == "table") print(each, std::string(target.name) + ":\n");
+    print(each, labels_[each]);
+    add_timing(outputs_[each].stream(), target, *extent_);
+    outputs_[each].open(sample);
   }
-  print(headers);
 }
 
 void PrintSink::prepare(const Results& results, std::any& draft) {
-  if (is_active()) start(&results);
-  Text& text = draft.has_value() ? std::any_cast<Text&>(draft) : draft.emplace<Text>();
-  text.resize(waiting_.size() + 1);
-  for (std::string& lines : text) lines.clear();
   if (!is_active()) return;
-  if (mixed_) return format_in_time_order(results, text[0]);
-  for (std::size_t each = 0; each < streams_.size(); ++each)
-    for (const value::Records& records : shown(each, results)) streams_[each].printer.append(text[each], records);
+  start(&results);
+  Drafts& drafts = draft.has_value() ? std::any_cast<Drafts&>(draft) : draft.emplace<Drafts>();
+  for (std::size_t each = 0; each < outputs_.size(); ++each) {
+    if (drafts.by_stream.size() == each) drafts.by_stream.emplace_back(outputs_[each].stream().schema);
+    outputs_[each].prepare(results.shown_records(*targets_[each]), drafts.by_stream[each]);
+  }
+  if (mixed_) mix_in_time_order(drafts);
 }
 
-std::vector<value::Records> PrintSink::shown(std::size_t stream, const Results& results) const {
-  const value::Records records = results.shown_records(*streams_[stream].target);
-  if (records.count == 0) return {};
-  return conditions_.empty() ? std::vector{records} : conditions_[stream]->select(records);
-}
-
-void PrintSink::format_in_time_order(const Results& results, std::string& text) const {
-  using Pending = std::pair<const Stream*, engine::Range>;
-  const auto later = [](const Pending& a, const Pending& b) {
-    return precedes(*b.first->target, b.second.first, *a.first->target, a.second.first);
+void PrintSink::mix_in_time_order(Drafts& drafts) const {
+  struct Pending {
+    std::size_t stream;
+    std::span<const std::int64_t> indices;
+    std::string_view lines;
+  };
+  const auto later = [&](const Pending& a, const Pending& b) {
+    const Target& of_a = *targets_[a.stream];
+    const Target& of_b = *targets_[b.stream];
+    return precedes(of_b, b.indices[0] - of_b.index_offset, of_a, a.indices[0] - of_a.index_offset);
   };
   std::vector<Pending> heap;
-  for (std::size_t each = 0; each < streams_.size(); ++each)
-    for (const value::Records& records : shown(each, results)) {
-      const std::int64_t first = records.first - streams_[each].target->index_offset;
-      heap.emplace_back(&streams_[each], engine::Range{first, first + static_cast<std::int64_t>(records.count)});
-    }
+  for (std::size_t each = 0; each < outputs_.size(); ++each)
+    if (const Output::Draft& draft = drafts.by_stream[each]; !draft.indices.empty())
+      heap.push_back({each, draft.indices, draft.bytes});
   std::ranges::make_heap(heap, later);
-  while (!heap.empty()) {
+  const bool is_csv = format_ == "csv";
+  for (drafts.mixed.clear(); !heap.empty();) {
     std::ranges::pop_heap(heap, later);
-    auto& [stream, range] = heap.back();
-    value::Records record = results.records(*stream->target, {range.first, range.first + 1});
-    record.first += stream->target->index_offset;
-    text += stream->label;
-    stream->printer.append(text, record);
-    if (++range.first == range.end)
+    Pending& next = heap.back();
+    drafts.mixed.append(labels_[next.stream]).append(take_line(next.lines, is_csv));
+    next.indices = next.indices.subspan(1);
+    if (next.indices.empty())
       heap.pop_back();
     else
       std::ranges::push_heap(heap, later);
   }
 }
 
-void PrintSink::take(const Results& /*results*/, std::any& draft) { print(std::any_cast<Text&>(draft)); }
-
-void PrintSink::print(const Text& text) {
+// A reader that has left does not come back, so whenever it is still there, the results have been prepared.
+void PrintSink::take(const Results& results, std::any& draft) {
   if (!is_active()) return;
-  destination_.write(text[0]);
-  for (std::size_t each = 1; each < text.size(); ++each)
-    if (std::fwrite(text[each].data(), 1, text[each].size(), waiting_[each - 1].get()) != text[each].size())
-      throw io_error("write the temporary file for", streams_[each].target->name);
+  auto& drafts = std::any_cast<Drafts&>(draft);
+  if (mixed_) return print(0, drafts.mixed);
+  for (std::size_t each = 0; each < outputs_.size(); ++each)
+    outputs_[each].take(results.shown_records(*targets_[each]), drafts.by_stream[each]);
+}
+
+void PrintSink::print(std::size_t stream, std::string_view text) {
+  if (!is_active()) return;
+  if (mixed_ || stream == 0) return destination_.write(text);
+  if (std::fwrite(text.data(), 1, text.size(), waiting_[stream - 1].get()) != text.size())
+    throw io_error("write the temporary file for", targets_[stream]->name);
 }
 
 void PrintSink::commit(Summary& summary) {
@@ -160,11 +157,10 @@ void PrintSink::commit(Summary& summary) {
   std::array<char, 1 << 16> buffer;
   for (std::size_t each = 0; each < waiting_.size(); ++each) {
     std::FILE* file = waiting_[each].get();
-    if (std::fseek(file, 0, SEEK_SET) != 0)
-      throw io_error("write the temporary file for", streams_[each + 1].target->name);
+    if (std::fseek(file, 0, SEEK_SET) != 0) throw io_error("write the temporary file for", targets_[each + 1]->name);
     while (is_active() && std::feof(file) == 0) {
       destination_.write({buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file)});
-      if (std::ferror(file) != 0) throw io_error("read the temporary file for", streams_[each + 1].target->name);
+      if (std::ferror(file) != 0) throw io_error("read the temporary file for", targets_[each + 1]->name);
     }
   }
   summary.unprinted = destination_.finish();

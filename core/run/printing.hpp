@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdio>
+#include <deque>
 
-#include "core/present/records.hpp"
 #include "core/run/computation.hpp"
-#include "core/run/export.hpp"
+#include "core/run/output.hpp"
 
 namespace rql::run {
 
@@ -21,19 +21,27 @@ public:
   virtual bool is_closed() const = 0;
 };
 
+struct PrintStyle {
+  /// The name of a bundled writer: one of these.
+  static inline const std::vector<std::string> formats{"table", "csv", "jsonl"};
+  std::string format = "table";
+  /// Shows a RATIONAL as n/d, as JSON Lines always does.
+  bool exact = false;
+
+  /// The shaping, with this style's options for the writer in place of an export's.
+  Shaping applied_to(Shaping shaping) const;
+};
+
 /// JSON Lines, and any live run, show several streams in time order. Otherwise each has a table to itself, and the
 /// later ones wait in temporary files.
 class PrintSink final : public Sink {
 public:
-  /// Throws Error if a stream does not exist.
-  PrintSink(const plan::Plan& plan, const std::vector<std::string>& streams, const present::RecordStyle& style,
-            bool is_live, TextDestination& destination);
+  /// Throws Error if a stream does not exist, or if the condition does not suit it.
+  PrintSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const std::vector<std::string>& streams,
+            const PrintStyle& style, const Shaping& shaping, bool is_live, TextDestination& destination,
+            const Report& report);
 
-  /// Adds the time column, and leaves out records, as asked. It comes before the run starts.
-  void shape(const plan::Plan& plan, const pipeline::Deployment& deployment, const Shaping& shaping,
-             const Report& report);
-
-  std::vector<Subscription> subscriptions() const override;
+  std::vector<Subscription> subscriptions() const override { return subscriptions_; }
   void open(const Computation& computation) override;
   bool needs_order() const override { return is_active(); }
   void prepare(const Results& results, std::any& draft) override;
@@ -41,34 +49,31 @@ public:
   void commit(Summary& summary) override;
 
 private:
-  /// The lines of some results, for each table.
-  using Text = std::vector<std::string>;
-
-  struct Stream {
-    const Target* target;
-    present::RecordPrinter printer;
-    /// What starts each line, where streams are mixed and the format does not name them.
-    std::string label = {};
+  struct Drafts {
+    std::vector<Output::Draft> by_stream;
+    /// Where streams are mixed, all their lines.
+    std::string mixed;
   };
 
-  bool is_active() const { return !streams_.empty() && !destination_.is_closed(); }
-  /// Sizes the columns for the first results and prints the headers. Later calls do nothing.
+  bool is_active() const { return !outputs_.empty() && !destination_.is_closed(); }
+  /// Has the writers size their columns for the first results, and prints the headers. Later calls do nothing.
   void start(const Results* results);
-  /// The stretches of a stream's results that are to be printed, with the indices that are shown.
-  std::vector<value::Records> shown(std::size_t stream, const Results& results) const;
-  void format_in_time_order(const Results& results, std::string& text) const;
-  void print(const Text& text);
+  void mix_in_time_order(Drafts& drafts) const;
+  void print(std::size_t stream, std::string_view text);
 
-  std::vector<plan::NodeId> nodes_;
-  /// One for each, or none.
-  std::vector<std::unique_ptr<Condition>> conditions_;
-  present::RecordStyle style_;
-  bool shows_time_ = false;
+  std::string format_;
   TextDestination& destination_;
   const Extent* extent_ = nullptr;
-  bool mixed_;
-  bool started_ = false;
-  std::vector<Stream> streams_;
+  bool mixed_ = false;
+
+  // These are by stream.
+
+  std::vector<Subscription> subscriptions_;
+  std::vector<const Target*> targets_;
+  std::deque<Output> outputs_;
+  /// What starts each line, where streams are mixed and the format does not name them.
+  std::vector<std::string> labels_;
+  /// From the second stream on, unless they are mixed.
   std::vector<std::unique_ptr<std::FILE, int (*)(std::FILE*)>> waiting_;
 };
 

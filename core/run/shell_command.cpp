@@ -13,7 +13,7 @@
 
 #include <fmt/core.h>
 
-#include "core/present/cells.hpp"
+#include "core/present/printable.hpp"
 
 namespace rql::run {
 namespace {
@@ -22,13 +22,6 @@ constexpr std::string_view field_prefix = "RQL_FIELD_";
 /// The system refuses to start a command whose environment is too large.
 constexpr std::size_t most_fields_given = 1024;
 constexpr std::size_t most_bytes_given = std::size_t{64} << 10;
-
-std::string value_text(const std::byte* bytes, Shape shape) {
-  const auto* text = reinterpret_cast<const char*>(bytes);
-  if (shape.type == Type::string) return {text, ::strnlen(text, shape.length)};
-  std::array<char, present::longest_number> digits{};
-  return {digits.data(), present::put_cell(digits.data(), bytes, shape, {present::RecordFormat::csv})};
-}
 
 std::vector<std::string> variables_of(const Firing& firing) {
   std::vector<std::string> variables{
@@ -39,7 +32,7 @@ std::vector<std::string> variables_of(const Firing& firing) {
   for (std::size_t slot = 0; slot < std::min(firing.schema.size(), most_fields_given); ++slot) {
     const value::Field& field = firing.schema[slot];
     const bool is_null = firing.record.valid != nullptr && firing.record.valid[slot] == 0;
-    const std::string text = is_null ? "" : value_text(bytes, field.shape);
+    const std::string text = is_null ? "" : present::decimal_text(value::load(bytes, field.shape));
     bytes += field.shape.bytes();
     if (field.name.size() + text.size() > room) continue;
     room -= field.name.size() + text.size();

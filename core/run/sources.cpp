@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/cores.hpp"
+#include "core/host/artifact_reader.hpp"
 #include "core/input/live.hpp"
 #include "core/plan/streams.hpp"
 
@@ -70,6 +71,10 @@ Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Opt
 void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& readers, const Options& options,
                    bool is_target, const Report& report) {
   host::Declaration declaration = host::declaration_of(plan, source);
+  // RetractorDB reads a stored stream as it reads any file of bare records.
+  if (options.storing && options.storing->layout == storage::Layout::classic &&
+      readers.choose(declaration) == &host::artifact_reader() && declaration.format().empty())
+    declaration.with.push_back({"format", "binary"});
   std::unique_ptr<input::Source> supplied = options.supply ? options.supply(declaration) : nullptr;
   const bool is_supplied = supplied != nullptr;
   if (!is_supplied && !plan.has(source, Key::path))

@@ -1,10 +1,13 @@
 #include "core/storage/artifact.hpp"
 
+#include <span>
+
 #include <unistd.h>
 
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
+#include "core/storage/names.hpp"
 #include "core/storage/null_index.hpp"
 
 namespace rql::storage {
@@ -68,6 +71,10 @@ void Artifact::open() {
   }
   File index = inventory_.index.open();
   timing_ = label() ? label()->timing : timing_attribute(index);
+  // Only our own files tell their timing, and only of those is it known that the index should cover them.
+  is_index_whole_ = timing_.has_value();
+  // A dump may have no index, so it bears its timing itself.
+  if (!timing_ && !pieces_.empty()) timing_ = timing_attribute(pieces_.back().data);
   nulls_.emplace(inventory_.descriptor, std::move(index), inventory_.index_corrections.open());
 }
 
@@ -82,13 +89,12 @@ void Artifact::warn_of_damage(const Report& report) const {
       return warn(fmt::format("records {} to {} of '{}' are in no segment", gap.begin, gap.end - 1, stream()));
 }
 
-bool Artifact::uses(const std::string& path) const {
-  const auto status = status_of(path);
-  const auto is = [&](const Found& found) { return status && !found.path.empty() && found.id == status->id; };
-  return is(inventory_.descriptor_file) || is(inventory_.label_file) || is(inventory_.index) ||
-         is(inventory_.index_corrections) || std::any_of(pieces_.begin(), pieces_.end(), [&](const Piece& piece) {
-           return is(piece.found->data) || is(piece.found->corrections);
-         });
+std::vector<std::string> Artifact::files() const {
+  std::vector<std::string> paths{inventory_.descriptor_file.path, inventory_.label_file.path, inventory_.index.path,
+                                 inventory_.index_corrections.path};
+  for (const Piece& piece : pieces_) paths.insert(paths.end(), {piece.found->data.path, piece.found->corrections.path});
+  std::erase(paths, "");
+  return paths;
 }
 
 Positions Artifact::positions() const {
@@ -99,7 +105,9 @@ Positions Artifact::positions() const {
 void Artifact::read(Positions range, const std::function<void(const value::Records&)>& visit) {
   const std::int64_t block = std::max<std::int64_t>(block_bytes / (record_bytes_ + value::slot_count(schema())), 1);
   std::vector<std::byte> bytes;
-  for (const Piece& piece : pieces_) {
+  const auto is_before = [&](const Piece& piece) { return piece.positions.end <= range.begin; };
+  for (const Piece& piece : std::span(std::ranges::partition_point(pieces_, is_before), pieces_.end())) {
+    if (piece.positions.begin >= range.end) break;
     const Positions wanted{std::max(range.begin, piece.positions.begin), std::min(range.end, piece.positions.end)};
     if (wanted.size() == 0) continue;
     const File reopened = piece.data ? File() : piece.found->data.open();
@@ -115,8 +123,7 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
       for (auto fix = corrections.lower_bound(offset); fix != corrections.end() && fix->first < offset + bytes.size();
            ++fix)
         std::memcpy(&bytes[fix->first - offset], fix->second.data(), fix->second.size());
-      // Only our own files tell their timing, and only of those is it known that the index should cover them.
-      visit({at, count, bytes.data(), nulls_->validity(at, count, timing_ ? bytes.data() : nullptr)});
+      visit({at, count, bytes.data(), nulls_->validity(at, count, is_index_whole_ ? bytes.data() : nullptr)});
     }
   }
 }
@@ -133,8 +140,35 @@ bool Artifact::grow() {
 
 bool Artifact::is_outdated() const { return !take_inventory(address_).has_same_files(inventory_); }
 
+std::int64_t Artifact::directory_stamp() const {
+  const auto modified = [](const std::string& file) {
+    return status_of(joined(split_path(file).first, ".")).value_or(FileStatus{}).modified;
+  };
+  return modified(address_.stream) + modified(inventory_.data_path);
+}
+
 bool Artifact::continues(const Artifact& earlier) const {
   return inventory_.descriptor_file.id == earlier.inventory_.descriptor_file.id;
+}
+
+bool is_artifact(const std::string& path) {
+  // Most sources are plain files, which are known as such without listing their directory.
+  const std::string stream = split_archive_suffix(path).first;
+  const bool is_likely = status_of(stream + descriptor_suffix) || status_of(label_name(path)) ||
+                         path.ends_with(descriptor_suffix) || path.ends_with(label_suffix) ||
+                         path.ends_with(dump_suffix);
+  if (!is_likely) return false;
+  try {
+    const Inventory inventory = take_inventory({path});
+    // Another file may bear the name of a stream whose data is elsewhere.
+    const bool is_other_file =
+        path == joined(split_path(path).first, inventory.stream) && status_of(path) &&
+        (inventory.pieces.empty() || inventory.pieces.begin()->second.data.id != status_of(path)->id);
+    return !inventory.absence && !is_other_file;
+  } catch (const Error&) {
+    // With a NULL index beside it, it is a damaged artifact, and reading it will say how.
+    return status_of(path + index_suffix) && status_of(path + descriptor_suffix);
+  }
 }
 
 } // namespace rql::storage

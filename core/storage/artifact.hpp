@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/base/clock.hpp"
 #include "core/storage/extended_attributes.hpp"
 #include "core/storage/inventory.hpp"
 #include "core/storage/null_index_reader.hpp"
@@ -30,8 +31,10 @@ public:
   /// Only `rql run` writes one, and none comes with a dump or with data of another stream.
   const std::optional<Label>& label() const { return inventory_.label; }
   bool has_data() const { return !inventory_.absence; }
-  /// Whether a path names one of the files read.
-  bool uses(const std::string& path) const;
+  /// By index. It is empty unless the label has dates.
+  Clock clock() const { return label() ? clock_of(*label()) : Clock{}; }
+  /// The paths of the files read.
+  std::vector<std::string> files() const;
 
   /// From the first record to the last. Throws, with the reason, if there is no data.
   Positions positions() const;
@@ -43,6 +46,8 @@ public:
   bool grow();
   /// Whether opening it again would find other files: a new segment, say, or those of another run.
   bool is_outdated() const;
+  /// Changes whenever a file comes or goes beside its own. Unlike is_outdated(), it costs the same among any number.
+  std::int64_t directory_stamp() const;
   /// Whether this holds the records of an artifact that was opened earlier, and perhaps more.
   bool continues(const Artifact& earlier) const;
 
@@ -65,6 +70,10 @@ private:
   std::vector<Piece> pieces_;
   std::optional<NullIndexReader> nulls_;
   std::optional<Timing> timing_;
+  bool is_index_whole_ = false;
 };
+
+/// Whether a path names a stored stream that has records: its data or its descriptor, an archive or a dump.
+bool is_artifact(const std::string& path);
 
 } // namespace rql::storage

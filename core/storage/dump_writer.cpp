@@ -18,7 +18,7 @@ void DumpWriter::feed(const value::Records& records, std::span<const std::int64_
   const std::int64_t first_lasting = firings_ + std::ssize(firings) - names;
   while (!unfinished_.empty() && unfinished_.front().firing < first_lasting) unfinished_.pop_front();
 
-  for (const Dump& dump : unfinished_) {
+  for (Dump& dump : unfinished_) {
     if (dump.begin >= end_of(records)) break;
     File file = destination_.open(dump_name(rule_, dump.firing));
     copy(file, dump, records);
@@ -34,13 +34,16 @@ void DumpWriter::feed(const value::Records& records, std::span<const std::int64_
 }
 
 void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
-  const Dump dump{firings_, trigger + rule_.from, trigger + rule_.to};
+  Dump dump{firings_, trigger + rule_.from, trigger + rule_.to, NullRuns(notes_ ? notes_->flags : 0)};
   const std::string name = dump_name(rule_, dump.firing);
+  if (notes_) remove_file(destination_.path(name + index_suffix));
   File file = destination_.create(name);
   set_dump_attribute(file, rule_.live);
+  if (notes_) set_timing_attribute(file, {notes_->interval, dump.begin + notes_->index_offset});
 
   const std::size_t remembered = history_.size() / std::max<std::size_t>(rule_.record_bytes, 1);
-  const value::Records past{records.first - static_cast<std::int64_t>(remembered), remembered, history_.data()};
+  const value::Records past{records.first - static_cast<std::int64_t>(remembered), remembered, history_.data(),
+                            history_valid_.data()};
   if (dump.begin < past.first) file.resize((std::min(dump.end, past.first) - dump.begin) * rule_.record_bytes);
   copy(file, dump, past);
   copy(file, dump, records);
@@ -49,23 +52,47 @@ void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
   unfinished_.push_back(dump);
 }
 
-void DumpWriter::copy(const File& file, const Dump& dump, const value::Records& records) const {
+void DumpWriter::copy(const File& file, Dump& dump, const value::Records& records) const {
   const std::int64_t begin = std::max(dump.begin, records.first);
   const std::int64_t end = std::min(dump.end, end_of(records));
   if (begin >= end) return;
   const std::size_t size = rule_.record_bytes;
   file.write_at((begin - dump.begin) * size, records.bytes + (begin - records.first) * size, (end - begin) * size);
+  if (!notes_ || records.valid == nullptr) return;
+
+  // The index is made at the first NULL, and need not reach beyond the last.
+  const value::Records part{begin, static_cast<std::size_t>(end - begin), nullptr,
+                            records.valid + (begin - records.first) * notes_->slots};
+  const NullRuns runs(notes_->flags, notes_->slots, part);
+  if (runs.nulls() == 0) return;
+  const std::string name = dump_name(rule_, dump.firing) + index_suffix;
+  File index = dump.nulls.records() == 0 ? destination_.create(name) : destination_.open(name);
+  const std::int64_t offset =
+      std::max<std::int64_t>(index_layout::header_bytes, index.status().size - std::ssize(dump.nulls.entries()));
+  if (const std::int64_t skipped = begin - dump.begin - dump.nulls.records(); skipped > 0)
+    dump.nulls.append(NullRuns(notes_->flags, skipped, {}));
+  dump.nulls.append(runs);
+  index.write_at(offset, dump.nulls.entries());
+  dump.nulls.keep_last();
+  index.close();
+  destination_.wrote(name);
 }
 
 void DumpWriter::remember(const value::Records& records) {
   if (rule_.from >= 0) return;
-  const std::size_t needed = -rule_.from * rule_.record_bytes;
-  const std::size_t shown = records.count * rule_.record_bytes;
-  const std::size_t added = std::min(shown, needed);
-  // Trimming only at twice the need keeps the cost per record constant when records come one at a time.
-  if (added == needed || history_.size() + added > 2 * needed)
-    history_.erase(history_.begin(), history_.end() - static_cast<std::ptrdiff_t>(needed - added));
-  history_.insert(history_.end(), records.bytes + shown - added, records.bytes + shown);
+  const std::size_t needed = -rule_.from;
+  const std::size_t added = std::min(records.count, needed);
+  const auto add_to = [&](auto& history, const auto* values, std::size_t width) {
+    // Trimming only at twice the need keeps the cost per record constant when records come one at a time.
+    if (added == needed || history.size() + added * width > 2 * needed * width)
+      history.erase(history.begin(), history.end() - static_cast<std::ptrdiff_t>((needed - added) * width));
+    if (values != nullptr)
+      history.insert(history.end(), values + (records.count - added) * width, values + records.count * width);
+  };
+  add_to(history_, records.bytes, rule_.record_bytes);
+  if (!notes_) return;
+  add_to(history_valid_, records.valid, notes_->slots);
+  history_valid_.resize(history_.size() / rule_.record_bytes * notes_->slots, 1);
 }
 
 } // namespace rql::storage

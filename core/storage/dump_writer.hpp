@@ -6,15 +6,26 @@
 #include <vector>
 
 #include "core/storage/destination.hpp"
+#include "core/storage/null_index.hpp"
 #include "core/storage/setup.hpp"
 
 namespace rql::storage {
 
+/// What it takes to keep a dump's NULLs and times beside its bare records.
+struct DumpNotes {
+  /// Of the stream's NULL index, and how many of those are for slots.
+  std::size_t flags = 0;
+  std::size_t slots = 0;
+  Fraction interval = 1;
+  /// Add it to an index to get the one that the user is shown.
+  std::int64_t index_offset = 0;
+};
+
 class DumpWriter {
 public:
   /// `firings` is the number of those that earlier runs had.
-  DumpWriter(const DumpRule& rule, Destination destination, std::int64_t firings)
-      : rule_(rule), destination_(std::move(destination)), firings_(firings) {}
+  DumpWriter(const DumpRule& rule, Destination destination, std::int64_t firings, std::optional<DumpNotes> notes)
+      : rule_(rule), destination_(std::move(destination)), firings_(firings), notes_(notes) {}
 
   /// Takes the stream's next records, and the ascending indexes of those on which the rule fired.
   void feed(const value::Records& records, std::span<const std::int64_t> firings);
@@ -27,20 +38,25 @@ private:
     /// The indexes of its first record, and of the one after its last.
     std::int64_t begin = 0;
     std::int64_t end = 0;
+    /// Those of the records that it has so far.
+    NullRuns nulls;
   };
 
   void start(std::int64_t trigger, const value::Records& records);
   /// Writes those of the records that belong in the dump.
-  void copy(const File& file, const Dump& dump, const value::Records& records) const;
+  void copy(const File& file, Dump& dump, const value::Records& records) const;
   void remember(const value::Records& records);
 
   const DumpRule& rule_;
   Destination destination_;
   std::int64_t firings_;
+  std::optional<DumpNotes> notes_;
   /// Oldest first.
   std::deque<Dump> unfinished_;
   /// The latest records shown: at least as many as a dump reaches back, if there were that many.
   std::vector<std::byte> history_;
+  /// Their validity, if there are notes.
+  std::vector<std::uint8_t> history_valid_;
 };
 
 } // namespace rql::storage

@@ -9,7 +9,7 @@
 
 namespace rql::storage {
 
-/// The timing is on the NULL index, which follows its data into an archive.
+/// The timing is on the NULL index, which follows its data into an archive. That of a dump is on the dump.
 void set_timing_attribute(const File& index, const Timing& timing);
 std::optional<Timing> timing_attribute(const File& index);
 

@@ -49,6 +49,12 @@ void Replacement::append(std::string_view bytes) {
   size_ += std::ssize(bytes);
 }
 
+// Closing a second descriptor has that effect, and the first keeps the lock.
+void Replacement::check() const {
+  const int second = ::fcntl(draft_.handle(), F_DUPFD_CLOEXEC, 0);
+  if (second < 0 || ::close(second) != 0) throw io_error("write", draft_.name());
+}
+
 void Replacement::commit() {
   rename_file(draft_path_, destination_);
   draft_.close();

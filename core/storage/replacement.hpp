@@ -17,6 +17,8 @@ public:
   const std::string& draft_path() const { return draft_path_; }
 
   void append(std::string_view bytes);
+  /// Reports the failed writes that some file systems hold back until a file is closed.
+  void check() const;
   void commit();
 
 private:

@@ -195,8 +195,16 @@ private:
     for (const DumpRule& rule : setup.dumps) {
       Destination home = destination(setup.directory);
       home.access = earlier_->dump_access(rule);
-      dumps.emplace_back(rule, std::move(home), earlier_->next_dump(rule));
+      dumps.emplace_back(rule, std::move(home), earlier_->next_dump(rule), dump_notes(rule));
     }
+  }
+
+  /// None for a stream without a descriptor, by which its dumps could be read.
+  std::optional<DumpNotes> dump_notes(const DumpRule& rule) const {
+    const auto output = std::ranges::find(setup.outputs, rule.stream, &Output::stream);
+    if (setup.layout != Layout::labelled || output == setup.outputs.end()) return std::nullopt;
+    return DumpNotes{describe(*output).flags, value::slot_count(output->schema), output->interval,
+                     streams[output - setup.outputs.begin()].index_offset};
   }
 
   void check_presence() const {

@@ -11,12 +11,21 @@
 
 namespace rql {
 
-/// "index", "time" and the slots' names, no two alike.
-inline std::vector<std::string> table_headings(const ExportFile& file) {
-  std::vector<std::string> names{"index", "time"};
+inline std::vector<std::string> slot_names(const ExportFile& file) {
+  std::vector<std::string> names;
   for (const ExportSlot& slot : file.slots()) names.push_back(slot.name);
+  return names;
+}
+
+/// "index", perhaps "time" and "clock", and the slots' names, no two alike. Printing shows times only if asked to.
+inline std::vector<std::string> table_headings(const ExportFile& file) {
+  std::vector<std::string> names{"index", "time", "clock"};
+  names.resize(file.is_printed() && !file.wants_time() ? 1 : file.has_clock() ? 3 : 2);
+  std::ranges::move(slot_names(file), std::back_inserter(names));
   return distinct_names(names);
 }
+
+inline Option exact_option() { return option<bool>("exact", "whether a RATIONAL is written as n/d", "false"); }
 
 inline char* put_text(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
@@ -31,19 +40,23 @@ template <std::floating_point Real>
     return put_decimal(out + (value < 0), static_cast<std::int64_t>(size), decimal.significand, decimal.exponent);
   }
   if (value == 0) return put_text(out, std::signbit(value) ? "-0.0" : "0");
-  return std::isnan(value) ? put_text(out, "nan") : std::to_chars(out, out + longest_number, value).ptr;
+  if (std::isnan(value)) return put_text(out, "nan");
+  return std::to_chars(out, out + longest_number, value, std::chars_format::scientific).ptr;
 }
 
-/// Writes a slot that is neither NULL nor a STRING.
+/// Writes a slot that is neither NULL nor a STRING. A RATIONAL is a decimal, or if `is_exact` n/d.
 [[gnu::always_inline]] inline char* put_number(char* out, const RecordBatch& records, std::size_t row, std::size_t slot,
-                                               Type type) {
+                                               Type type, bool is_exact) {
   switch (type) {
   case Type::byte: return put_unsigned(out, records.get<std::uint8_t>(row, slot));
   case Type::integer: return put_signed(out, records.get<std::int32_t>(row, slot));
   case Type::uint: return put_unsigned(out, records.get<std::uint32_t>(row, slot));
   case Type::float32: return put_real(out, records.get<float>(row, slot));
   case Type::float64: return put_real(out, records.get<double>(row, slot));
-  default: return put_real(out, records.number(row, slot));
+  default:
+    if (!is_exact) return put_real(out, records.number(row, slot));
+    const auto ratio = records.get<Rational>(row, slot);
+    return put_signed(put_text(put_signed(out, ratio.numerator), "/"), ratio.denominator);
   }
 }
 

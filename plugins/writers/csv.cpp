@@ -1,4 +1,4 @@
-// CSV and TSV: a header, then a line for each record with its index, its time and its slots. A NULL is an empty cell.
+// CSV and TSV: a header, then a line for each record with its index, its times and its slots. A NULL is an empty cell.
 #include "../common/table_text.hpp"
 
 namespace {
@@ -15,9 +15,12 @@ bool is_formula(std::string_view text) {
 class Csv {
 public:
   Csv(const ExportFile& file, ExportOutput& out)
-      : file_(file), separator_(lower_case(file.destination()).ends_with(".tsv") ? '\t' : ',') {
+      : file_(file), separator_(lower_case(file.destination()).ends_with(".tsv") ? '\t' : ','),
+        is_exact_(*out.option<bool>("exact")) {
+    const std::vector<std::string> names = table_headings(file);
+    first_slot_ = names.size() - file.slots().size();
     std::string header;
-    for (const std::string& name : table_headings(file)) {
+    for (const std::string& name : names) {
       std::string cell(room_for(name.size()), '\0');
       header.append(cell.data(), put_string(cell.data(), name, out)).push_back(separator_);
     }
@@ -27,22 +30,30 @@ public:
   }
 
   void write(const RecordBatch& records, ExportOutput& out) const {
-    append_lines(records, longest_line_, out, [&, separator = separator_](char* at, std::size_t row) {
-      at = put_unsigned(at, records.index(row));
-      *at++ = separator;
-      at = put_real(at, file_.time_of(records.index(row)));
-      std::size_t slot = 0;
-      for (const ExportSlot& each : file_.slots()) {
-        *at++ = separator;
-        const Type type = each.shape.type;
-        if (!records.is_null(row, slot))
-          at = type == Type::string ? put_string(at, records.text(row, slot), out)
-                                    : put_number(at, records, row, slot, type);
-        ++slot;
-      }
-      *at++ = '\n';
-      return at;
-    });
+    append_lines(
+        records, longest_line_, out,
+        [&, separator = separator_, first_slot = first_slot_, is_exact = is_exact_](char* at, std::size_t row) {
+          at = put_unsigned(at, records.index(row));
+          if (first_slot > 1) {
+            *at++ = separator;
+            at = put_real(at, file_.time_of(records.index(row)));
+          }
+          if (first_slot > 2) {
+            *at++ = separator;
+            at = put_text(at, out.clock_text(records.index(row)));
+          }
+          std::size_t slot = 0;
+          for (const ExportSlot& each : file_.slots()) {
+            *at++ = separator;
+            const Type type = each.shape.type;
+            if (!records.is_null(row, slot))
+              at = type == Type::string ? put_string(at, records.text(row, slot), out)
+                                        : put_number(at, records, row, slot, type, is_exact);
+            ++slot;
+          }
+          *at++ = '\n';
+          return at;
+        });
   }
 
 private:
@@ -69,10 +80,13 @@ private:
 
   const ExportFile& file_;
   char separator_;
-  std::size_t longest_line_ = 2 * longest_number;
+  bool is_exact_;
+  /// The columns before it are the index, and perhaps the time and the clock.
+  std::size_t first_slot_ = 0;
+  std::size_t longest_line_ = 3 * longest_number;
 };
 
 } // namespace
 
 RQL_WRITER(Csv, .name = "csv", .summary = "Writes CSV and TSV files.", .extensions = {".csv", ".tsv"},
-           .is_parallel = true)
+           .options = {exact_option()}, .is_parallel = true)

@@ -40,9 +40,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (test::asks_for_much(plan)) return 0;
     pipeline::run_passes(deployment, plan, {}, show);
     present::listing(plan);
-    present::tables(plan);
+    xretractor::tables(plan);
     present::dot(plan, {.fields = true, .field_programs = true, .stream_programs = true, .rules = true});
-    present::diagram(plan, {.grid = true});
+    xretractor::diagram(plan, {.grid = true});
     require_round_trip(plan);
   } catch (const Error& error) {
     for (const Diagnostic& diagnostic : error.diagnostics()) show(diagnostic);

@@ -50,5 +50,10 @@ foreach(release IN LISTS releases)
     set_tests_properties(released_${release}_python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   endif()
 
-  add_test(NAME released_${release} COMMAND ${kept}/check ${PROJECT_BINARY_DIR}/bin ${built})
+  if(release STREQUAL 1.1)
+    add_test(NAME released_${release}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_renumbered ${PROJECT_BINARY_DIR}/bin ${kept} ${built})
+  else()
+    add_test(NAME released_${release} COMMAND ${kept}/check ${PROJECT_BINARY_DIR}/bin ${built})
+  endif()
 endforeach()

@@ -304,6 +304,12 @@ PIN(RqlExport, fail, 80);
 PIN(RqlExport, has_clock, 88);
 PIN(RqlExport, clock, 96);
 PIN(RqlExport, clock_text, 104);
+PIN(RqlExport, stream, 112);
+PIN(RqlExport, first_index, 120);
+PIN(RqlExport, end_index, 128);
+PIN(RqlExport, axis_unit, 136);
+PIN(RqlExport, axis_step, 144);
+PIN(RqlExport, sample, 152);
 
 PIN(RqlRows, size, 0);
 PIN(RqlRows, count, 8);

@@ -29,6 +29,31 @@ TEST_CASE("each format is exact, and a string cannot break out of it") {
 )");
 }
 
+TEST_CASE("each consumer gets numbers that it can read, with all their digits") {
+  const Station station("DECLARE n INTEGER[2], v DOUBLE[2] STREAM a, 1/10 FILE 'a.txt'\n"
+                        "SELECT * STREAM m FROM AVG(b)\nDECLARE n INTEGER[2] STREAM b, 1/10 FILE 'b.txt'\n"
+                        "SELECT m[0] AS r, a[2] AS x, a[3] * a[3] - a[3] * a[3] AS y STREAM q FROM m + a");
+  station.write("a.txt", "0 0 1234567.891 1e200");
+  station.write("b.txt", "1 2");
+  const auto shown = [&](const std::string& options) {
+    return station.script("serve q.rql -x -f -u; xqry q " + options + " | sed -E 's/ [0-9]{10,}$//'; wait");
+  };
+  CHECK(shown("-f") == "q r=1.5,x=1234567.891\n");
+  CHECK(shown("-g") == "q.r 1.5\nq.x 1234567.891\n");
+  CHECK_CONTAINS(shown("-p 5,5"), "0 1.5\r\ne\r\n0 1234567.891\r\ne\r\n0 NaN\r\ne\r\n");
+  CHECK_CONTAINS(shown("-j"), R"(["3/2","1234567.891","nan"])");
+}
+
+TEST_CASE("the time until the next record of a slow stream is no silence") {
+  const Station station("DECLARE v INTEGER STREAM a, 3600 FILE 'feed.txt'");
+  CHECK(station.script(R"sh(
+    open_feed; serve q.rql -f
+    printf 'timing.query_no_data_timeout_ms = 1\nipc.client_response_max_fails = 20000' >quiet.toml
+    xqry -e quiet.toml -s a -m 1 >out & follower=$!
+    until test -s out || ! kill -0 $follower; do sleep 0.2; echo 7 >&3; done
+    wait $follower; cat out; xqry -k; wait $server)sh") == "7 \r\n");
+}
+
 TEST_CASE("gnuplot gets a frame of the last records for each one") {
   const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'a.txt'\nSELECT v, 6 / (v - 3) STREAM q FROM a");
   const std::string plot =
@@ -133,5 +158,5 @@ TEST_CASE("a stream that nothing else wants is computed from when it is followed
     # Requests are seen to in order, so once this one is answered the subscription has been.
     xqry -a 'SELECT * STREAM other FROM a'
     echo 1 >&3; close_feed; wait $server $follower
-    grep record out | cut -d, -f4,5)sh") == "\"values\":[\"2.001e+06\",\"2.001e+06\"\n");
+    grep record out | cut -d, -f4,5)sh") == "\"values\":[\"2001000\",\"2001000\"\n");
 }

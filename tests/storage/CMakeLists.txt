@@ -1,4 +1,5 @@
-rql_add_test(storage rql_present)
+rql_add_test(storage rql_run)
+target_sources(test_storage PRIVATE ${PROJECT_SOURCE_DIR}/plugins/writers/svg/axis.cpp)
 # faults.cpp stands between storage and the calls that change files.
 foreach(call open pwrite ftruncate rename unlink mkdir rmdir stat fdatasync)
   target_link_options(test_storage PRIVATE LINKER:--wrap=${call})

@@ -1,7 +1,7 @@
 #include "fixtures.hpp"
 
-#include "core/present/cells.hpp"
 #include "core/storage/artifact.hpp"
+#include "core/value/scalar.hpp"
 
 namespace rql::test {
 
@@ -43,7 +43,7 @@ std::string stored(const std::string& stream, const std::optional<std::string>& 
     Values values;
     artifact.read(artifact.positions(), [&](const value::Records& records) {
       for (std::size_t i = 0; i < records.count; ++i) {
-        values.emplace_back(present::load<std::int32_t>(records.bytes + i * bytes));
+        values.emplace_back(std::get<std::int32_t>(value::load(records.bytes + i * bytes, {Type::integer})));
         if (records.valid && records.valid[i * slots] == 0) values.back().reset();
       }
     });

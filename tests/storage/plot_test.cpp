@@ -2,17 +2,16 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "core/present/axis.hpp"
-#include "core/present/envelope.hpp"
 #include "fixtures.hpp"
+#include "plugins/writers/svg/axis.hpp"
 
 using namespace rql;
-using namespace rql::present;
+using namespace rql::svg;
 using namespace rql::test;
 
 namespace {
 
-std::string labels(const Axis& axis, bool whole = false) {
+std::string labels(const svg::Axis& axis, bool whole = false) {
   std::string text;
   for (const Tick& tick : axis.ticks(50, whole)) text += tick.label + " ";
   return text;
@@ -33,23 +32,28 @@ void store_at_100_hz(const Sandbox& box, const Values& values, std::int64_t orig
 
 } // namespace
 
-TEST_CASE("the envelope keeps a single peak, and counts NULLs without drawing their zeros") {
-  Values values(10'001, 5);
-  values[4321] = 900;
-  values[4322] = -7;
-  std::fill(values.begin() + 100, values.begin() + 250, null);
-  const Integers integers(values);
-  const value::Schema schema = integers_called("x").schema;
-  Envelope envelope(schema, traces_of(schema), 30, 10'001, 101);
-  for (std::size_t at = 0; at < values.size(); at += 73) envelope.add(integers.stretch(at, at + 73, 30));
+TEST_CASE("an export of unknown length keeps a single peak, and counts NULLs without drawing their zeros") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1/100 FILE '-' WITH (format = 'text')\n"
+                     "SELECT * STREAM power FROM spectrum(a, 16, 16) VOLATILE");
+  box.output("seq 0 100000 | sed '4321s/.*/9000/; 100,249s/.*/NULL/; /^9000$/!s/^[0-9].*/5005/' | "
+             "rql run q.rql --export a=a.svg --export power=p.svg --with width=500");
+  for (const char* text : {">100,001 records at", ">9000<", ">150 without a value<", "min/max envelope"})
+    CHECK_CONTAINS(box.read("a.svg"), text);
+  CHECK_FALSE(contains(box.read("a.svg"), ">2000<"));
+  CHECK(box.read("a.svg").size() < 40'000);
+  CHECK_CONTAINS(box.read("p.svg"), ">frequency (Hz)<");
+}
 
-  const std::vector<Bucket>& buckets = envelope.traces()[0].buckets;
-  REQUIRE(envelope.bucket_size() == 100);
-  REQUIRE(buckets.size() == 101);
-  CHECK((buckets[43].low == -7 && buckets[43].high == 900));
-  CHECK((!buckets[1].has_values() && buckets[1].missing == 100));
-  CHECK((buckets[2].low == 5 && buckets[2].missing == 50));
-  CHECK(buckets[100].high == 5);
+TEST_CASE("a picture that cannot be written whole leaves the earlier one") {
+  const Sandbox box;
+  Values values(5000, 1);
+  store_at_100_hz(box, values);
+  box.write("x.svg", "earlier");
+  CHECK(box.run("trap '' XFSZ; ulimit -f 1; rql plot x -o x.svg").code == 1);
+  CHECK(box.read("x.svg") == "earlier");
+  CHECK(box.run("rql plot x -o /dev/full").code == 1);
+  CHECK_CONTAINS(box.output("rql plot x -o /dev/stdout | cat"), "</svg>");
 }
 
 TEST_CASE("an axis has round labels at any scale") {

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "apps/retractordb/plain_value.hpp"
-#include "core/present/cells.hpp"
+#include "core/present/printable.hpp"
 
 namespace rql::xqry {
 namespace {
@@ -12,13 +11,13 @@ std::string event(std::string_view name, std::string_view members = {}) {
   return fmt::format(R"({{"version":1,"event":"{}"{}{}}})", name, members.empty() ? "" : ",", members) + '\n';
 }
 
-} // namespace
-
-std::string json_string(std::string_view text) {
-  std::string json(present::longest_text(text.size()), '\0');
-  json.resize(present::put_text(json.data(), text, present::RecordFormat::jsonl) - json.data());
-  return json;
+/// A RATIONAL is n/d, since a program is to read it.
+std::string exact_text(const value::Scalar& value) {
+  const auto* const ratio = std::get_if<Rational>(&value);
+  return ratio != nullptr ? fmt::format("{}/{}", ratio->numerator, ratio->denominator) : present::decimal_text(value);
 }
+
+} // namespace
 
 std::string pong_event() { return event("pong"); }
 
@@ -49,7 +48,7 @@ Printer json_printer(const ipc::StreamInfo& stream) {
   return {schema_event(stream), [name = json_string(stream.name)](const value::Row& row) {
             std::vector<std::string> values;
             for (const value::Scalar& each : row)
-              values.push_back(value::is_null(each) ? "null" : json_string(present::plain_text(each)));
+              values.push_back(value::is_null(each) ? "null" : json_string(exact_text(each)));
             return event("record", fmt::format(R"("stream":{},"values":[{}])", name, fmt::join(values, ",")));
           }};
 }

@@ -4,11 +4,11 @@
 #include <span>
 
 #include "apps/retractordb/xqry/record_formats.hpp"
+#include "core/present/printable.hpp"
 
 namespace rql::xqry {
 
-/// In double quotes, with the escapes that JSON and YAML share.
-std::string json_string(std::string_view text);
+using present::json_string;
 
 std::string pong_event();
 std::string streams_event(std::span<const ipc::StreamInfo> streams);

@@ -16,6 +16,7 @@
 #include "apps/retractordb/xretractor/config.hpp"
 #include "apps/server/ipc/connection.hpp"
 #include "apps/server/ipc/limits.hpp"
+#include "core/base/clock.hpp"
 #include "core/present/printable.hpp"
 
 namespace rql::cli {
@@ -236,11 +237,18 @@ private:
     }
   }
 
+  /// In milliseconds, or 0 for no limit. The time until the stream's next record is due is no silence.
+  std::int64_t longest_silence(const ipc::StreamInfo& stream) const {
+    const std::optional<Time> interval = parse_time(stream.interval);
+    if (settings_.silence_milliseconds == 0 || !interval) return settings_.silence_milliseconds;
+    return settings_.silence_milliseconds + static_cast<std::int64_t>((interval->seconds * 1000).ceil());
+  }
+
   Ending receive() {
     ipc::Connection connection = ask({"follow", {*options_.stream()}});
     const ipc::StreamInfo stream = ipc::stream_in(connection.reply());
     const xqry::Printer printer = printer_for(stream);
-    const milliseconds silence(options_.jsonl ? options_.idle_timeout.value_or(0) : settings_.silence_milliseconds);
+    const milliseconds silence(options_.jsonl ? options_.idle_timeout.value_or(0) : longest_silence(stream));
 
     run::Control control;
     const StopSignals signals(control);

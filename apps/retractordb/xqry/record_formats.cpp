@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <deque>
 
 #include <fmt/format.h>
@@ -40,6 +41,13 @@ std::string with_backslashes(const std::string& text, std::string_view special) 
   return present::printable(escaped, "\t");
 }
 
+/// Graphite, InfluxDB and gnuplot have no NaN and no infinity to store or draw, so to them those are as NULL.
+bool is_missing(const value::Scalar& value) {
+  if (const auto* const number = std::get_if<double>(&value)) return !std::isfinite(*number);
+  if (const auto* const number = std::get_if<float>(&value)) return !std::isfinite(*number);
+  return value::is_null(value);
+}
+
 template <class Unit>
 std::int64_t unix_time() {
   return std::chrono::duration_cast<Unit>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -61,7 +69,7 @@ Printer raw_printer(bool hide_null_records) {
   return {"", [=](const value::Row& row) {
             std::string line;
             if (hide_null_records && std::ranges::all_of(row, value::is_null)) return line;
-            for (const value::Scalar& each : row) line += present::printable(present::plain_text(each), "\t") + ' ';
+            for (const value::Scalar& each : row) line += present::printable(retractordb::plain_text(each), "\t") + ' ';
             return line + "\r\n";
           }};
 }
@@ -72,8 +80,8 @@ Printer graphite_printer(const ipc::StreamInfo& stream) {
             const std::int64_t now = unix_time<std::chrono::seconds>();
             std::string lines;
             for (std::size_t slot = 0; slot < row.size(); ++slot)
-              if (const std::string word = one_word(present::plain_text(row[slot]));
-                  !value::is_null(row[slot]) && !word.empty())
+              if (const std::string word = one_word(present::decimal_text(row[slot]));
+                  !is_missing(row[slot]) && !word.empty())
                 lines += fmt::format("{}.{} {} {}\n", prefix, names[slot], word, now);
             return lines;
           }};
@@ -86,8 +94,8 @@ Printer influxdb_printer(const ipc::StreamInfo& stream) {
             for (std::size_t slot = 0; slot < row.size(); ++slot) {
               if (const auto* text = std::get_if<std::string>(&row[slot]))
                 fields.push_back(fmt::format("{}=\"{}\"", names[slot], with_backslashes(*text, "\"\\")));
-              else if (!value::is_null(row[slot]))
-                fields.push_back(fmt::format("{}={}", names[slot], present::plain_text(row[slot])));
+              else if (!is_missing(row[slot]))
+                fields.push_back(fmt::format("{}={}", names[slot], present::decimal_text(row[slot])));
             }
             if (fields.empty()) return std::string();
             return fmt::format("{} {} {}\n", measurement, fmt::join(fields, ","),
@@ -123,8 +131,8 @@ Printer gnuplot_printer(const ipc::StreamInfo& stream, const PlotFrame& frame) {
             std::string text = command;
             for (std::size_t slot = 0; slot < row.size(); ++slot) {
               std::deque<std::string>& column = columns[slot];
-              const std::string word = one_word(present::plain_text(row[slot]));
-              column.push_front(value::is_null(row[slot]) || word.empty() ? "NaN" : word);
+              const std::string word = one_word(present::decimal_text(row[slot]));
+              column.push_front(is_missing(row[slot]) || word.empty() ? "NaN" : word);
               if (std::ssize(column) > width) column.pop_back();
               for (std::size_t age = 0; age < column.size(); ++age) text += fmt::format("{} {}\r\n", age, column[age]);
               text += "e\r\n";

@@ -9,8 +9,9 @@
 #include "core/plan/streams.hpp"
 #include "core/present/programs.hpp"
 
-namespace rql::present {
+namespace rql::xretractor {
 
+using namespace present;
 using plan::NodeId;
 using plan::Plan;
 
@@ -115,4 +116,4 @@ std::string diagram(const Plan& plan, const DiagramOptions& options) {
   return out.finish() + legend(timeline);
 }
 
-} // namespace rql::present
+} // namespace rql::xretractor

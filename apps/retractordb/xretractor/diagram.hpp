@@ -7,7 +7,7 @@
 
 #include "core/plan/plan.hpp"
 
-namespace rql::present {
+namespace rql::xretractor {
 
 struct DiagramOptions {
   bool grid = false;
@@ -21,4 +21,4 @@ DiagramOptions diagram_options(std::string_view text);
 /// A diagram too wide to read is cut short, and says so.
 std::string diagram(const plan::Plan& plan, const DiagramOptions& options);
 
-} // namespace rql::present
+} // namespace rql::xretractor

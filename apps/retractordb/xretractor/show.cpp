@@ -24,7 +24,7 @@ void XretractorShow::check_options() const {
   if (graph_.field_programs && !graph_.fields) throw UnusableOptions("--tags needs --fields");
   if (int{dot_} + int{tables_} + int{diagram_.has_value()} > 1)
     throw UnusableOptions("give only one of --dot, --csv and --diagram");
-  if (diagram_) present::diagram_options(*diagram_);
+  if (diagram_) xretractor::diagram_options(*diagram_);
 }
 
 void XretractorShow::show(const plan::Plan& plan, bool quiet) const {
@@ -35,9 +35,9 @@ void XretractorShow::show(const plan::Plan& plan, bool quiet) const {
     options.rule_conditions = !hide_conditions_;
     print(present::dot(plan, options));
   } else if (tables_) {
-    print(present::tables(plan));
+    print(xretractor::tables(plan));
   } else if (diagram_) {
-    print(present::diagram(plan, present::diagram_options(*diagram_)));
+    print(xretractor::diagram(plan, xretractor::diagram_options(*diagram_)));
   } else if (!quiet) {
     present::write_listing(plan, print);
   }

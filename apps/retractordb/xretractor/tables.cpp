@@ -9,8 +9,9 @@
 #include "core/present/printable.hpp"
 #include "core/present/programs.hpp"
 
-namespace rql::present {
+namespace rql::xretractor {
 
+using namespace present;
 using plan::NodeId;
 using plan::Plan;
 
@@ -65,4 +66,4 @@ std::string tables(const Plan& plan) {
   return fmt::format("{}\n{}\n{}\n{}", streams.text(), programs.text(), fields.text(), rules.text());
 }
 
-} // namespace rql::present
+} // namespace rql::xretractor

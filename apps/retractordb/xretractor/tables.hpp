@@ -5,9 +5,9 @@
 
 #include "core/plan/plan.hpp"
 
-namespace rql::present {
+namespace rql::xretractor {
 
 /// Four tables, of streams, programs, fields and rules. Each has a header row, and an empty line parts them.
 std::string tables(const plan::Plan& plan);
 
-} // namespace rql::present
+} // namespace rql::xretractor

@@ -11,7 +11,10 @@
 #include "core/storage/names.hpp"
 #include "core/storage/null_index.hpp"
 
-namespace rql::storage {
+namespace rql::xtrdb {
+
+using namespace storage;
+
 namespace {
 
 /// The path of one of an artifact's files: the suffix goes before that of an archive.
@@ -192,4 +195,4 @@ void Editor::remove() const {
   if (!inventory.archive) remove_found(inventory.descriptor_file);
 }
 
-} // namespace rql::storage
+} // namespace rql::xtrdb

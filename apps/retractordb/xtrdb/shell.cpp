@@ -99,7 +99,7 @@ private:
     }
     table_ = open_table(path, profile_, world_.report);
 
-    const std::string zeros = storage::packed(value::Row(value::slot_count(table_->schema())), table_->schema());
+    const std::string zeros = packed(value::Row(value::slot_count(table_->schema())), table_->schema());
     buffer_ = value::row_of({0, 1, reinterpret_cast<const std::byte*>(zeros.data())}, table_->schema(), 0);
     status_ = "clean";
   }
@@ -246,7 +246,7 @@ private:
 
   void show_bytes() {
     std::string text;
-    for (const unsigned char byte : storage::packed(buffer_, table_->schema())) text += fmt::format("{:02x} ", byte);
+    for (const unsigned char byte : packed(buffer_, table_->schema())) text += fmt::format("{:02x} ", byte);
     say(text + '\n');
   }
 

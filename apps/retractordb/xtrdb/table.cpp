@@ -47,7 +47,7 @@ private:
     return {editor_.address(), report_};
   }
 
-  storage::Editor editor_;
+  Editor editor_;
   bool with_corrections_;
   Report report_;
 };
@@ -114,7 +114,7 @@ private:
 } // namespace
 
 std::string Table::index_path() const {
-  if (!inventory_.data_path.empty()) return storage::index_path(inventory_);
+  if (!inventory_.data_path.empty()) return xtrdb::index_path(inventory_);
   return storage::joined(storage::split_path(inventory_.descriptor_file.path).first,
                          inventory_.stream + storage::index_suffix);
 }
@@ -137,7 +137,7 @@ std::unique_ptr<Table> open_table(const std::string& path, Profile profile, cons
 
   // An archive that is not there is a slip, and making it would stand in the way of the run that is to bear its number.
   if (inventory.archive && inventory.absence) throw Error(Fault::io, {*inventory.absence});
-  if (!inventory.archive) storage::Editor(path).create_missing_files(storage::has_corrections(profile));
+  if (!inventory.archive) Editor(path).create_missing_files(storage::has_corrections(profile));
   return std::make_unique<StoredTable>(std::move(inventory), path, storage::has_corrections(profile), report);
 }
 

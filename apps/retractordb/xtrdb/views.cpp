@@ -13,8 +13,6 @@
 namespace rql::xtrdb {
 namespace {
 
-using storage::IndexRun;
-
 std::vector<std::string> field_texts(const value::Row& row, const value::Schema& schema, Base base) {
   std::vector<std::string> fields;
   auto slot = row.begin();
@@ -27,7 +25,7 @@ std::vector<std::string> field_texts(const value::Row& row, const value::Schema&
 }
 
 std::vector<IndexRun> runs_at(const std::string& path, const storage::Descriptor& descriptor) {
-  return storage::read_index_runs(storage::File::to_read(path), descriptor);
+  return read_index_runs(storage::File::to_read(path), descriptor);
 }
 
 std::string missing_index(const std::string& path) { return fmt::format("meta file not found: {}\n", path); }
@@ -87,7 +85,7 @@ std::string value_text(const value::Scalar& value, Base base) {
       return fmt::format("{:08x}", static_cast<std::uint32_t>(*whole));
     if (const auto* whole = std::get_if<std::uint32_t>(&value)) return fmt::format("{:08x}", *whole);
   }
-  return present::printable(present::plain_text(value), "\t");
+  return present::printable(retractordb::plain_text(value), "\t");
 }
 
 std::string record_text(const value::Row& row, const value::Schema& schema, Base base) {
@@ -143,7 +141,7 @@ std::string storage_map(const std::string& stream) {
   text += file_line("DESCRIPTOR", inventory.descriptor_file.path);
   text +=
       "  " + descriptor_line(inventory.descriptor) + data_lines(inventory) + file_line("META", inventory.index.path);
-  for (const IndexRun& run : storage::read_index_runs(inventory.index.open(), inventory.descriptor))
+  for (const IndexRun& run : read_index_runs(inventory.index.open(), inventory.descriptor))
     text += map_line(run, inventory.descriptor);
   text += file_line("META SHADOW", inventory.index_corrections.path);
   return inventory.data_path.empty() ? text : text + archive_lines(inventory.data_path);

@@ -21,6 +21,14 @@ struct ExportSlot {
   std::size_t offset = 0;
 };
 
+/// What the slots of a record stand for, as those of a spectrum do: slot k is at k times the step.
+struct SlotAxis {
+  std::string unit;
+  double step = 1;
+};
+
+class RecordBatch;
+
 namespace detail {
 
 /// Unwinds a writer that the host has stopped. It is no std::exception, so that an author's handlers let it by.
@@ -34,7 +42,9 @@ public:
   explicit ExportFile(RqlExport& request)
       : destination_(request.destination), path_(request.path),
         interval_(request.interval.numerator, request.interval.denominator), wants_time_(request.wants_time != 0),
-        is_filtered_(request.is_filtered != 0), has_clock_(request.has_clock != 0) {
+        is_filtered_(request.is_filtered != 0), has_clock_(request.has_clock != 0), stream_(request.stream),
+        first_index_(request.first_index), end_index_(request.end_index) {
+    if (request.axis_unit != nullptr) axis_ = SlotAxis{request.axis_unit, request.axis_step};
     for (std::size_t i = 0; i < request.slot_count; ++i) {
       const RqlSlot& slot = request.slots[i];
       const Shape shape{Type{slot.type}, static_cast<std::int64_t>(slot.length)};
@@ -48,6 +58,16 @@ public:
 
   /// An empty file that will take the destination's place, for a writer that does not use ExportOutput::append.
   const std::string& path() const { return path_; }
+
+  /// Whether the bytes are printed, so that there is no file. Only a bundled writer is asked for that.
+  bool is_printed() const { return path_.empty(); }
+
+  const std::string& stream() const { return stream_; }
+  const std::optional<SlotAxis>& axis() const { return axis_; }
+
+  /// The index of the first record, and if it is known the one after the last. They serve for layout, and may be wrong.
+  std::int64_t first_index() const { return first_index_; }
+  std::optional<std::int64_t> end_index() const { return end_index_ >= 0 ? std::optional(end_index_) : std::nullopt; }
 
   const std::vector<ExportSlot>& slots() const { return slots_; }
   std::size_t record_bytes() const { return record_bytes_; }
@@ -79,6 +99,10 @@ private:
   bool wants_time_;
   bool is_filtered_;
   bool has_clock_;
+  std::string stream_;
+  std::int64_t first_index_;
+  std::int64_t end_index_;
+  std::optional<SlotAxis> axis_;
 };
 
 /// Where a writer's bytes and warnings go. It lasts for one call, so do not keep it.
@@ -105,6 +129,9 @@ public:
     check(request_.clock_text(&request_, index, clock_text_, &size));
     return {clock_text_, size};
   }
+
+  /// In the writer's constructor, perhaps some of the first records, for layout. They will come again.
+  std::optional<RecordBatch> sample(const ExportFile& file) const;
 
   /// The value of an option of this type. It is empty only if the default is "" and the user gave no other.
   template <class T>
@@ -175,5 +202,9 @@ private:
   const ExportFile& file_;
   RqlRows rows_;
 };
+
+inline std::optional<RecordBatch> ExportOutput::sample(const ExportFile& file) const {
+  return request_.sample != nullptr ? std::optional(RecordBatch(file, *request_.sample)) : std::nullopt;
+}
 
 } // namespace rql

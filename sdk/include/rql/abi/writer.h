@@ -11,15 +11,17 @@ struct RqlExport {
   size_t size; /* sizeof(RqlExport) in the host */
   /* The file that the user named. It is there for its extension: do not open it. */
   const char* destination;
-  /* An empty file, which takes the destination's place if `finish` succeeds. Either open this or use `append`. */
+  /* An empty file, which takes the destination's place if `finish` succeeds. Either open this or use `append`.
+   * Only a bundled writer is ever asked to print, and then both of these are "". */
   const char* path;
   /* A RATIONAL is two 32-bit terms, the numerator first. */
   const RqlSlot* slots;
   size_t slot_count;
-  /* The time of a record is its index times this many seconds. */
+  /* The time of a record is its index times this many seconds. It is 0 only for a bundled writer, which is to print
+   * or draw an artifact that does not tell it. */
   RqlFraction interval;
   uint32_t wants_time;  /* The user asked for the times, with --time. */
-  uint32_t is_filtered; /* Some records may be left out, by --where. */
+  uint32_t is_filtered; /* Some records may be left out, by a condition. */
   /* An option's value, from the command line or its default. */
   RqlValue (*option)(RqlExport*, RqlText name);
   /* Adds bytes to the end of the file. */
@@ -30,12 +32,21 @@ struct RqlExport {
   RqlStatus (*fail)(RqlExport*, RqlText message);
 
   /* Since table version 3. */
-  /* Whether the records have dates. Only then may the next two be called, and only from `write` and `finish`. */
+  /* Whether the records have dates. Only then may the next two be called, and only once it has been given some. */
   uint32_t has_clock;
   /* When the record at an index was taken, which is true across the pauses of a recording. */
   RqlStatus (*clock)(RqlExport*, int64_t index, RqlTime* time);
   /* The same in ISO 8601, of one length throughout. `text` has room for RQL_TIME_TEXT_BYTES, and gets no terminator. */
   RqlStatus (*clock_text)(RqlExport*, int64_t index, char* text, size_t* size);
+  const char* stream; /* Its name. */
+  /* The index of the first record, and the one after the last, or -1. They serve for layout, and may be wrong. */
+  int64_t first_index;
+  int64_t end_index;
+  /* Slot k stands for k times the step, as in a spectrum. The unit is NULL if the slots lie along no axis. */
+  const char* axis_unit;
+  double axis_step;
+  /* Some of the first records, for layout. They will come again. It is NULL but in `open`, and may be there too. */
+  const struct RqlRows* sample;
 };
 
 /* Some records, in the order of their indices. Slots lie one after another, little-endian and without padding. */

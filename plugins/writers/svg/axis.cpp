@@ -1,17 +1,17 @@
-#include "core/present/axis.hpp"
+#include "axis.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
-
-namespace rql::present {
+namespace rql::svg {
 namespace {
 
 /// Keeps rounding from losing a value that lies exactly on a boundary.
 constexpr Coordinate slack = 1e-9L;
 
 int exponent_of(Coordinate value) { return static_cast<int>(std::floor(std::log10(value) + slack)); }
+
+} // namespace
 
 Coordinate round_step(Coordinate least) {
   const Coordinate power = std::pow(10.0L, exponent_of(least));
@@ -20,7 +20,10 @@ Coordinate round_step(Coordinate least) {
   return 10 * power;
 }
 
-} // namespace
+std::string rounded(Coordinate value, std::chars_format form, int precision) {
+  char digits[400];
+  return {digits, std::to_chars(digits, digits + sizeof digits, value, form, precision).ptr};
+}
 
 std::vector<Tick> Axis::ticks(double spacing, bool whole) const {
   // A scale needs two labels, and a fifth of the range, rounded up, always gives them.
@@ -36,12 +39,12 @@ std::vector<Tick> Axis::ticks(double spacing, bool whole) const {
   for (int i = 0; i <= (high - low) / step + slack; ++i) {
     const Coordinate value = (std::ceil(low / step) + i) * step;
     if (value > high + step * slack) break;
-    std::string label = plain ? fmt::format("{:.{}f}", value, std::max(-last_digit, 0))
-                              : fmt::format("{:.{}g}", value, std::max(first_digit - last_digit + 1, 1));
+    std::string label = plain ? rounded(value, std::chars_format::fixed, std::max(-last_digit, 0))
+                              : rounded(value, std::chars_format::general, std::max(first_digit - last_digit + 1, 1));
     if (label.starts_with('-')) label.replace(0, 1, "\u2212");
     ticks.push_back({value, std::move(label)});
   }
   return ticks;
 }
 
-} // namespace rql::present
+} // namespace rql::svg

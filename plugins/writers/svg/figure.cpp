@@ -1,14 +1,11 @@
-#include "core/present/figure.hpp"
+#include "figure.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <rql/printable.hpp>
 
-#include "core/base/diagnostic.hpp"
-#include "core/present/printable.hpp"
-
-namespace rql::present {
+namespace rql::svg {
 namespace {
 
 constexpr double margin = 24;
@@ -39,23 +36,36 @@ TimeUnit unit_for(Coordinate span, Coordinate end) {
 
 } // namespace
 
+std::string shortened(std::string_view text, std::size_t most) {
+  std::string_view rest = text;
+  for (std::size_t taken = 0; taken < most && !rest.empty(); ++taken) take_character(rest);
+  return std::string(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "...");
+}
+
 std::string Figure::with_commas(std::int64_t number) {
   std::string digits = std::to_string(number);
   for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
   return digits;
 }
 
-void Figure::lay_out_time(std::int64_t first, std::int64_t count, double left_room, double right_room) {
-  count_ = count;
+void Figure::lay_out_time(double left_room, double right_room) {
+  const std::int64_t first = timeline_.first;
+  const std::int64_t count = timeline_.length;
   // Running on to the end of the last interval, where that cannot be seen, puts a label at a round end such as 5 s.
   const std::int64_t end = count - (count < style_.width / 4 ? 1 : 0);
   records_ = {0, std::max<Coordinate>(end, 1), std::round(margin + left_room), style_.width - margin - right_room};
+  if (!timeline_.clock.stretches.empty()) {
+    time_ = records_;
+    time_ticks_ = timeline_.clock.ticks(records_, style_.interval->to_double());
+    time_title_ = timeline_.clock.title();
+    return;
+  }
   Coordinate per_record = 1;
   if (style_.interval) {
     per_record = Coordinate(style_.interval->numerator()) / Coordinate(style_.interval->denominator());
     const TimeUnit unit = unit_for(records_.high * per_record, (first + records_.high) * per_record);
     per_record /= unit.seconds;
-    time_title_ = fmt::format("time ({})", unit.name);
+    time_title_ = format("time ({})", unit.name);
   }
   time_ = {first * per_record, (first + records_.high) * per_record, records_.from, records_.to};
   time_ticks_ = time_.ticks(70, !style_.interval);
@@ -64,46 +74,62 @@ void Figure::lay_out_time(std::int64_t first, std::int64_t count, double left_ro
 }
 
 void Figure::draw_title(std::string_view method) {
-  std::string facts = with_commas(count_) + (count_ == 1 ? " record" : " records");
+  std::string facts = with_commas(timeline_.records) + (timeline_.records == 1 ? " record" : " records");
   if (const auto& interval = style_.interval)
-    facts += *interval <= 1 ? fmt::format(" at {:.7g} Hz", 1 / interval->to_double())
-                            : fmt::format(", one every {:.7g} s", interval->to_double());
-  if (!method.empty()) facts += fmt::format(" \u00b7 {}", method);
+    facts += *interval <= 1 ? format(" at {} Hz", rounded(1 / interval->to_double(), std::chars_format::general, 7))
+                            : format(", one every {} s", rounded(interval->to_double(), std::chars_format::general, 7));
+  if (!method.empty()) facts += format(" \u00b7 {}", method);
   const double room = records_.to - records_.from - facts.size() * letter_width;
-  text(records_.from, 32, abridged(style_.title, std::max(room / 9.5, 12.0)), ink,
+  text(records_.from, 32, shortened(style_.title, std::max(room / 9.5, 12.0)), ink,
        R"(font-size="17" font-weight="600")");
   text(records_.to, 32, facts, faint_ink, R"(text-anchor="end")");
   y_ = title_height;
 }
 
+void Figure::mark_pauses() {
+  std::string lines;
+  double last = 0;
+  for (const Stretch& stretch : timeline_.clock.stretches)
+    if (const double x = std::floor(records_.pixel(stretch.position - 0.5L)) + 0.5; stretch.position > 0 && x > last)
+      lines += format("M{} {}V{}", last = x, title_height + 28, y_ + 5);
+  if (lines.empty()) return;
+  body_ += "<g stroke-dasharray=\"2 5\">\n";
+  path(lines, ink, 1);
+  body_ += "</g>\n";
+}
+
 std::string Figure::finish() {
+  mark_pauses();
   constexpr const char* centred = R"(text-anchor="middle")";
   for (const Tick& tick : time_ticks_) {
     const double half = tick.label.size() * letter_width / 2;
-    text(std::min(time_.pixel(tick.value), style_.width - half), y_ + 19, tick.label, faint_ink, centred);
+    text(std::max(half, std::min(time_.pixel(tick.value), style_.width - half)), y_ + 19, tick.label, faint_ink,
+         centred);
   }
   text((records_.from + records_.to) / 2, y_ + 40, time_title_, ink, centred);
-  return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
-                     R"(font-family="Inter, 'Helvetica Neue', Arial, sans-serif" font-size="12" )"
-                     R"(stroke-linejoin="round" stroke-linecap="round">)"
-                     "\n<title>{2}</title>\n"
-                     R"(<rect width="{0}" height="{1}" fill="#fff"/>)"
-                     "\n{3}</svg>\n",
-                     style_.width, y_ + time_axis_height, xml_text(style_.title), body_);
+  const std::int64_t width = style_.width;
+  const double height = y_ + time_axis_height;
+  return format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" viewBox="0 0 {} {}" )"
+                R"(font-family="Inter, 'Helvetica Neue', Arial, sans-serif" font-size="12" )"
+                R"(stroke-linejoin="round" stroke-linecap="round">)"
+                "\n<title>{}</title>\n"
+                R"(<rect width="{}" height="{}" fill="#fff"/>)"
+                "\n{}</svg>\n",
+                width, height, width, height, xml_text(style_.title), width, height, body_);
 }
 
 void Figure::text(double x, double y, std::string_view content, const char* colour, std::string_view attributes) {
-  body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" fill=\"{}\" {}>{}</text>\n", x, y, colour, attributes,
-                       xml_text(content));
+  body_ += format("<text x=\"{}\" y=\"{}\" fill=\"{}\" {}>{}</text>\n", tenths(x), tenths(y), colour, attributes,
+                  xml_text(content));
 }
 
 void Figure::path(const std::string& steps, const char* stroke, double width, const char* fill) {
   if (steps.empty()) return;
-  body_ += fmt::format("<path stroke=\"{}\" stroke-width=\"{}\" fill=\"{}\" d=\"{}\"/>\n", stroke, width, fill, steps);
+  body_ += format("<path stroke=\"{}\" stroke-width=\"{}\" fill=\"{}\" d=\"{}\"/>\n", stroke, width, fill, steps);
 }
 
 std::string Figure::box(double left, double top, double right, double bottom) {
-  return fmt::format("M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}Z", left, top, right, bottom);
+  return format("M{} {}H{}V{}H{}Z", tenths(left), tenths(top), tenths(right), tenths(bottom), tenths(left));
 }
 
-} // namespace rql::present
+} // namespace rql::svg

@@ -1,13 +1,20 @@
 // An axis of a plot: where values fall on it, and which round ones to label.
 #pragma once
 
+#include <charconv>
 #include <string>
 #include <vector>
 
-namespace rql::present {
+namespace rql::svg {
 
 /// Wide enough for the distance between any two doubles.
 using Coordinate = long double;
+
+/// The least of 1, 2 or 5 times a power of ten that is no smaller.
+Coordinate round_step(Coordinate least);
+
+/// As printf's %.Nf or %.Ng.
+std::string rounded(Coordinate value, std::chars_format form, int precision);
 
 struct Tick {
   Coordinate value = 0;
@@ -30,4 +37,4 @@ struct Axis {
   std::vector<Tick> ticks(double spacing, bool whole) const;
 };
 
-} // namespace rql::present
+} // namespace rql::svg

@@ -1,14 +1,16 @@
 // What every picture of a stream has: a title, a time axis, and the SVG around them.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 
+#include <rql/format.hpp>
 #include <rql/fraction.hpp>
 
-#include "core/present/axis.hpp"
+#include "clock_axis.hpp"
 
-namespace rql::present {
+namespace rql::svg {
 
 struct PlotStyle {
   std::string title;
@@ -22,6 +24,22 @@ struct PlotStyle {
   std::int64_t buckets() const { return 2 * width; }
 };
 
+/// The records that a picture shows.
+struct Timeline {
+  /// The index of the first, and the intervals from there to the end of the last.
+  std::int64_t first = 0;
+  std::int64_t length = 0;
+  /// Fewer than that if some are left out.
+  std::int64_t records = 0;
+  WallClock clock = {};
+};
+
+/// A tenth of a pixel is as fine as a picture needs.
+inline double tenths(double pixels) { return std::round(pixels * 10) / 10; }
+
+/// The text, cut to about so many characters.
+std::string shortened(std::string_view text, std::size_t most);
+
 /// It is drawn from the top down. Lengths are in pixels.
 class Figure {
 protected:
@@ -30,10 +48,10 @@ protected:
   static constexpr const char* frame = "#c4cbd3";
   static constexpr double letter_width = 7.2;
 
-  explicit Figure(const PlotStyle& style) : style_(style) {}
+  Figure(const PlotStyle& style, const Timeline& timeline) : style_(style), timeline_(timeline) {}
 
-  /// For `count` records from index `first`, leaving so much room on either side.
-  void lay_out_time(std::int64_t first, std::int64_t count, double left_room, double right_room);
+  /// Leaves so much room on either side.
+  void lay_out_time(double left_room, double right_room);
 
   /// `method` says how records were reduced, if they were.
   void draw_title(std::string_view method);
@@ -46,6 +64,7 @@ protected:
   static std::string with_commas(std::int64_t number);
 
   const PlotStyle& style_;
+  const Timeline& timeline_;
   /// The horizontal axis, in records from the first one shown and in the units of its labels.
   Axis records_;
   Axis time_;
@@ -56,8 +75,9 @@ protected:
   double y_ = 0;
 
 private:
-  std::int64_t count_ = 0;
+  void mark_pauses();
+
   std::string time_title_ = "record";
 };
 
-} // namespace rql::present
+} // namespace rql::svg

@@ -1,15 +1,12 @@
-#include "core/present/plot.hpp"
+#include "plot.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
-#include <fmt/core.h>
+#include <rql/printable.hpp>
 
-#include "core/base/diagnostic.hpp"
-#include "core/present/printable.hpp"
-
-namespace rql::present {
+namespace rql::svg {
 namespace {
 
 /// Told apart with the common kinds of colour blindness.
@@ -32,7 +29,7 @@ struct Lane {
 Lane lane_of(std::span<const Trace> traces, double height) {
   Bucket all;
   for (const Trace& trace : traces)
-    for (const Bucket& bucket : trace.buckets) all = {std::min(all.low, bucket.low), std::max(all.high, bucket.high)};
+    for (const Bucket& bucket : trace.buckets) all = all.with(bucket);
   if (!all.has_values()) return {traces, {0, 1, height, 0}};
   const Coordinate span = Coordinate{all.high} - all.low;
   const Coordinate room = span > 0 ? span * 0.07L : std::max(std::abs(all.low) * 0.1, 1.0);
@@ -53,7 +50,8 @@ void for_stretches(const std::vector<Bucket>& buckets, const auto& test, const a
 
 class Picture : Figure {
 public:
-  Picture(const Envelope& envelope, const PlotStyle& style) : Figure(style), envelope_(envelope) {
+  Picture(const Envelope& envelope, const PlotStyle& style, const Timeline& timeline)
+      : Figure(style, timeline), envelope_(envelope) {
     const std::span traces(envelope.traces());
     const std::size_t per_lane = style.overlay ? traces.size() : 1;
     const double height = std::round(std::max(330 / std::pow(traces.size() / per_lane, 0.72), 84.0));
@@ -63,7 +61,7 @@ public:
     std::size_t longest_label = 2;
     for (const Lane& lane : lanes_)
       for (const Tick& tick : lane.ticks) longest_label = std::max(longest_label, display_width(tick.label));
-    lay_out_time(envelope.first(), envelope.count(), longest_label * letter_width, 0);
+    lay_out_time(longest_label * letter_width, 0);
   }
 
   std::string svg() {
@@ -104,12 +102,12 @@ private:
     std::int64_t missing = 0;
     for (const Trace& trace : lane.traces) {
       if (is_scattered(trace)) {
-        item(fmt::format("{}: {} of {}", abridged(trace.name, 48), with_commas(marks_of(trace)),
-                         with_commas(envelope_.count())),
+        item(format("{}: {} of {}", shortened(trace.name, 48), with_commas(marks_of(trace)),
+                    with_commas(envelope_.count())),
              colour_of(trace), 0, ink);
         continue;
       }
-      item(abridged(trace.name, 48), colour_of(trace), 1, ink);
+      item(shortened(trace.name, 48), colour_of(trace), 1, ink);
       for (const Bucket& bucket : trace.buckets) missing += bucket.missing;
     }
     if (missing > 0) item(with_commas(missing) + " without a value", gap_shade, 7, faint_ink);
@@ -126,14 +124,14 @@ private:
       if (!is_mostly_null(trace)) shade_gaps(trace, top);
     std::string lines;
     for (const Tick& tick : time_ticks_)
-      lines += fmt::format("M{} {}V{}", std::floor(time_.pixel(tick.value)) + 0.5, top, y_);
+      lines += format("M{} {}V{}", std::floor(time_.pixel(tick.value)) + 0.5, top, y_);
     for (const Tick& tick : lane.ticks) {
       const double y = std::floor(lane.axis.pixel(tick.value)) + 0.5;
-      lines += fmt::format("M{} {}H{}", records_.from, y, records_.to);
+      lines += format("M{} {}H{}", records_.from, y, records_.to);
       text(records_.from - 8, y + 4, tick.label, faint_ink, R"(text-anchor="end")");
     }
     path(lines, grid, 1);
-    path(fmt::format("M{} {}H{}", records_.from, y_ + 0.5, records_.to), frame, 1);
+    path(format("M{} {}H{}", records_.from, y_ + 0.5, records_.to), frame, 1);
     for (const Trace& trace : lane.traces)
       if (!is_scattered(trace)) draw_trace(trace, lane);
     for (const Trace& trace : lane.traces)
@@ -163,14 +161,14 @@ private:
   }
 
   static std::string mark(double x, double y, double radius, const char* colour) {
-    return fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{}\" fill=\"{}\"/>\n", x, y, radius, colour);
+    return format("<circle cx=\"{}\" cy=\"{}\" r=\"{}\" fill=\"{}\"/>\n", tenths(x), tenths(y), radius, colour);
   }
 
   /// Where a bucket has several values, its least and its greatest are marked. A flag is marked where it is 1.
   void draw_marks(const Trace& trace, const Lane& lane) {
     const double radius = marks_of(trace) > style_.width / 4 ? 2 : 3.5;
     if (is_rare_flag(trace))
-      path(fmt::format("M{} {:.1f}H{}", records_.from, lane.axis.pixel(0), records_.to), colour_of(trace), 1.4);
+      path(format("M{} {}H{}", records_.from, tenths(lane.axis.pixel(0)), records_.to), colour_of(trace), 1.4);
     for (std::size_t i = 0; i < trace.buckets.size(); ++i) {
       const Bucket& bucket = trace.buckets[i];
       const double x = x_of(static_cast<double>(i));
@@ -187,7 +185,7 @@ private:
     std::string outline;
     std::string dots;
     const auto point = [&](char step, std::size_t i, double value) {
-      return fmt::format("{}{:.1f} {:.1f}", step, x_of(static_cast<double>(i)), lane.axis.pixel(value));
+      return format("{}{} {}", step, tenths(x_of(static_cast<double>(i))), tenths(lane.axis.pixel(value)));
     };
     const auto draw = [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
@@ -211,6 +209,8 @@ private:
 
 } // namespace
 
-std::string plot_svg(const Envelope& envelope, const PlotStyle& style) { return Picture(envelope, style).svg(); }
+std::string plot_svg(const Envelope& envelope, const PlotStyle& style, const Timeline& timeline) {
+  return Picture(envelope, style, timeline).svg();
+}
 
-} // namespace rql::present
+} // namespace rql::svg

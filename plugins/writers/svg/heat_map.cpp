@@ -1,15 +1,12 @@
-#include "core/present/heat_map.hpp"
+#include "heat_map.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <rql/printable.hpp>
 
-#include "core/present/cells.hpp"
-#include "core/present/printable.hpp"
-
-namespace rql::present {
+namespace rql::svg {
 namespace {
 
 constexpr double map_height = 400;
@@ -28,46 +25,49 @@ std::string colour_of_shade(int shade) {
   const auto part = [&](int i) {
     return std::lround(std::lerp(stops[below][i], stops[below + 1][i], position - below));
   };
-  return fmt::format("#{:02x}{:02x}{:02x}", part(0), part(1), part(2));
-}
-
-double number_at(const std::byte* bytes, Type type) {
-  switch (type) {
-  case Type::byte: return load<std::uint8_t>(bytes);
-  case Type::integer: return load<std::int32_t>(bytes);
-  case Type::uint: return load<std::uint32_t>(bytes);
-  case Type::rational: return static_cast<double>(load<Rational>(bytes).numerator) / load<Rational>(bytes).denominator;
-  case Type::float32: return load<float>(bytes);
-  default: return load<double>(bytes);
-  }
+  // The leading 1 keeps the zeros that follow it, and gives way to the sign.
+  char digits[7];
+  std::to_chars(digits, digits + sizeof digits, 1 << 24 | part(0) << 16 | part(1) << 8 | part(2), 16);
+  return "#" + std::string(digits + 1, 6);
 }
 
 } // namespace
 
-HeatMap::HeatMap(const value::Schema& schema, std::vector<Trace> slots, std::int64_t first, std::int64_t count,
-                 const PlotStyle& style)
-    : Figure(style), slots_(std::move(slots)), record_bytes_(value::record_bytes(schema)),
-      slot_count_(value::slot_count(schema)), first_(first), count_(count),
-      records_per_cell_((count - 1) / (style.width / 2) + 1), slots_per_cell_((slots_.size() - 1) / most_rows + 1),
-      columns_((count - 1) / records_per_cell_ + 1), rows_((slots_.size() - 1) / slots_per_cell_ + 1),
-      cells_(columns_ * rows_, no_value) {}
+HeatMap::HeatMap(std::vector<std::size_t> slots, std::int64_t expected, const PlotStyle& style,
+                 const Timeline& timeline)
+    : Figure(style, timeline), slots_(std::move(slots)), records_per_cell_(span_for(expected, style.width / 2)),
+      slots_per_cell_((slots_.size() - 1) / most_rows + 1), rows_((slots_.size() - 1) / slots_per_cell_ + 1) {}
 
-void HeatMap::add(const value::Records& records) {
-  for (std::size_t record = 0; record < records.count; ++record) {
-    double* const column = &cells_[(records.first - first_ + record) / records_per_cell_ * rows_];
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      const Trace& slot = slots_[i];
-      const double value = number_at(records.bytes + record * record_bytes_ + slot.offset, slot.type);
-      if (std::isfinite(value) && (records.valid == nullptr || records.valid[record * slot_count_ + slot.slot] != 0))
-        column[i / slots_per_cell_] = std::max(column[i / slots_per_cell_], value);
-    }
+void HeatMap::merge_columns() {
+  columns_ = (columns_ + 1) / 2;
+  cells_.resize(2 * columns_ * rows_, no_value);
+  for (std::size_t column = 0; column < columns_; ++column)
+    for (std::size_t row = 0; row < rows_; ++row)
+      cells_[column * rows_ + row] = std::max(cells_[2 * column * rows_ + row], cells_[(2 * column + 1) * rows_ + row]);
+  cells_.resize(columns_ * rows_);
+  records_per_cell_ *= 2;
+}
+
+void HeatMap::add(const Rows& rows) {
+  const std::int64_t count = rows.position + static_cast<std::int64_t>(rows.end - rows.begin);
+  while (span_for(count, records_per_cell_) > style_.width / 2) merge_columns();
+  columns_ = span_for(count, records_per_cell_);
+  cells_.resize(columns_ * rows_, no_value);
+
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    double* cell = &cells_[(rows.position + (row - rows.begin)) / records_per_cell_ * rows_];
+    for (std::size_t first = 0; first < slots_.size(); first += slots_per_cell_, ++cell)
+      for (std::size_t i = first; i < std::min(first + slots_per_cell_, slots_.size()); ++i)
+        if (const double value = rows.batch.number(row, slots_[i]);
+            std::isfinite(value) && !rows.batch.is_null(row, slots_[i]))
+          *cell = std::max(*cell, value);
   }
 }
 
 Axis HeatMap::choose_levels() {
   Bucket all;
   for (const double cell : cells_)
-    if (cell != no_value) all = {std::min(all.low, cell), std::max(all.high, cell)};
+    if (cell != no_value) all = all.with({cell, cell});
   if (!all.has_values()) return {};
   // Values below zero are no powers: most likely the query has taken their logarithm already.
   is_in_decibels_ = all.low >= 0 && all.high > 0;
@@ -80,7 +80,7 @@ Axis HeatMap::choose_levels() {
   return {all.low, all.low < all.high ? Coordinate{all.high} : all.low + std::max(std::abs(all.low) * 0.1L, 1.0L)};
 }
 
-std::string HeatMap::svg(const storage::Axis& axis) {
+std::string HeatMap::svg(const SlotAxis& axis) {
   const bool is_frequency = axis.unit == "Hz";
   const bool is_in_thousands = is_frequency && axis.step * static_cast<double>(slots_.size()) > 5000;
   const double step = (std::isnormal(axis.step) ? std::abs(axis.step) : 1) / (is_in_thousands ? 1000 : 1);
@@ -88,7 +88,7 @@ std::string HeatMap::svg(const storage::Axis& axis) {
   const std::vector<Tick> ticks = height.ticks(34, false);
   std::size_t longest_label = 2;
   for (const Tick& tick : ticks) longest_label = std::max(longest_label, display_width(tick.label));
-  lay_out_time(first_, count_, 22 + static_cast<double>(longest_label) * letter_width, 64);
+  lay_out_time(22 + static_cast<double>(longest_label) * letter_width, 64);
   draw_title(records_per_cell_ > 1 || slots_per_cell_ > 1 ? "greatest value of each cell" : "");
 
   height.to = y_ += 12;
@@ -100,17 +100,16 @@ std::string HeatMap::svg(const storage::Axis& axis) {
   draw_colour_bar(levels);
 
   std::string notches;
-  for (const Tick& tick : time_ticks_)
-    notches += fmt::format("M{} {}v5", std::floor(time_.pixel(tick.value)) + 0.5, y_);
+  for (const Tick& tick : time_ticks_) notches += format("M{} {}v5", std::floor(time_.pixel(tick.value)) + 0.5, y_);
   for (const Tick& tick : ticks) {
     const double y = std::floor(height.pixel(tick.value)) + 0.5;
-    notches += fmt::format("M{} {}h-5", records_.from, y);
+    notches += format("M{} {}h-5", records_.from, y);
     text(records_.from - 9, y + 4, tick.label, faint_ink, R"(text-anchor="end")");
   }
   path(notches, faint_ink, 1);
   const double middle = y_ - map_height / 2;
-  text(26, middle, is_frequency ? fmt::format("frequency ({})", is_in_thousands ? "kHz" : "Hz") : axis.unit, ink,
-       fmt::format(R"svg(text-anchor="middle" transform="rotate(-90 26 {})")svg", middle));
+  text(26, middle, is_frequency ? format("frequency ({})", is_in_thousands ? "kHz" : "Hz") : axis.unit, ink,
+       format(R"svg(text-anchor="middle" transform="rotate(-90 26 {})")svg", middle));
   return finish();
 }
 
@@ -126,21 +125,21 @@ void HeatMap::draw_cells(const Axis& levels, const Axis& height, double step) {
     for (std::size_t start = 0, end = 0; start < columns_; start = end) {
       const int shade = shade_at(start, row);
       while (end < columns_ && shade_at(end, row) == shade) ++end;
-      if (shade >= 0) strokes[shade] += fmt::format("M{} {}h{}", start, row, end - start);
+      if (shade >= 0) strokes[shade] += format("M{} {}h{}", start, row, end - start);
     }
 
   // A record and a slot each lie in the middle of their share of a cell. An inner picture clips what sticks out.
   const double width = records_.to - records_.from;
-  const double per_record = count_ > 1 ? records_.pixel(1) - records_.from : 2 * width;
+  const double per_record = timeline_.length > 1 ? records_.pixel(1) - records_.from : 2 * width;
   const double per_slot = height.from - height.pixel(step);
   const auto slots_per_cell = static_cast<double>(slots_per_cell_);
-  body_ += fmt::format("<svg x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\">\n"
-                       "<rect width=\"100%\" height=\"100%\" fill=\"#e6e9ed\"/>\n"
-                       "<g transform=\"translate({:.6g} {:.6g}) scale({:.6g} {:.6g})\" stroke-linecap=\"butt\" "
-                       "shape-rendering=\"crispEdges\">\n",
-                       records_.from, height.to, width, map_height, -per_record / 2,
-                       map_height - per_slot * (slots_per_cell - 1) / 2,
-                       per_record * static_cast<double>(records_per_cell_), -per_slot * slots_per_cell);
+  body_ += format("<svg x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\">\n"
+                  "<rect width=\"100%\" height=\"100%\" fill=\"#e6e9ed\"/>\n"
+                  "<g transform=\"translate({} {}) scale({} {})\" stroke-linecap=\"butt\" "
+                  "shape-rendering=\"crispEdges\">\n",
+                  records_.from, height.to, width, map_height, -per_record / 2,
+                  map_height - per_slot * (slots_per_cell - 1) / 2, per_record * static_cast<double>(records_per_cell_),
+                  -per_slot * slots_per_cell);
   for (int shade = 0; shade < shades; ++shade) path(strokes[shade], colour_of_shade(shade).c_str(), 1.02);
   body_ += "</g>\n</svg>\n";
 }
@@ -156,4 +155,4 @@ void HeatMap::draw_colour_bar(const Axis& levels) {
   if (is_in_decibels_) text(left, levels.to - 8, "dB", ink);
 }
 
-} // namespace rql::present
+} // namespace rql::svg

@@ -1,13 +1,23 @@
-// Any number of records, reduced to what a picture can show: the least and the greatest value in each stretch of time.
+// Any number of records, reduced to what a picture can show: the least and the greatest value in each span of time.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <string>
 #include <vector>
 
-#include "core/value/records.hpp"
+#include <rql/export_file.hpp>
 
-namespace rql::present {
+namespace rql::svg {
+
+/// The rows from `begin` to `end` of a batch, which have consecutive indices.
+struct Rows {
+  const RecordBatch& batch;
+  std::size_t begin;
+  std::size_t end;
+  /// Of the first, in intervals from the first record of the picture.
+  std::int64_t position;
+};
 
 struct Bucket {
   double low = std::numeric_limits<double>::infinity();
@@ -16,6 +26,9 @@ struct Bucket {
   std::int64_t missing = 0;
 
   bool has_values() const { return low <= high; }
+  Bucket with(const Bucket& other) const {
+    return {std::min(low, other.low), std::max(high, other.high), missing + other.missing};
+  }
 };
 
 /// How many records have some property, and how many unbroken runs they make.
@@ -41,8 +54,6 @@ struct Trace {
   std::string name;
   Type type = Type::none;
   std::size_t slot = 0;
-  /// In the record, in bytes.
-  std::size_t offset = 0;
   std::vector<Bucket> buckets = {};
   Occurrences values = {};
   Occurrences ones = {};
@@ -50,33 +61,31 @@ struct Trace {
   bool is_flag = true;
 };
 
-/// A trace without buckets for each numeric slot.
-std::vector<Trace> traces_of(const value::Schema& schema);
+/// The records in each of at most `most` equal spans that cover `count`.
+inline std::int64_t span_for(std::int64_t count, std::int64_t most) { return (count - 1) / most + 1; }
 
 class Envelope {
 public:
-  /// For `count` records from index `first`, of which there is at least one.
-  Envelope(const value::Schema& schema, std::vector<Trace> traces, std::int64_t first, std::int64_t count,
-           std::int64_t most_buckets);
+  /// If more records come than are `expected`, neighbouring buckets are merged as often as it takes.
+  Envelope(std::vector<Trace> traces, std::int64_t expected, std::int64_t most_buckets)
+      : traces_(std::move(traces)), most_buckets_(most_buckets), bucket_size_(span_for(expected, most_buckets)) {}
 
-  void add(const value::Records& records);
+  void add(const Rows& rows);
 
   const std::vector<Trace>& traces() const { return traces_; }
-  std::int64_t first() const { return first_; }
+  /// The intervals that it covers.
   std::int64_t count() const { return count_; }
   /// The records in each bucket but the last, which may have fewer.
   std::int64_t bucket_size() const { return bucket_size_; }
 
 private:
   template <class T>
-  void add_as(Trace& trace, const value::Records& records) const;
+  void add_as(Trace& trace, const Rows& rows) const;
 
   std::vector<Trace> traces_;
-  std::size_t record_bytes_;
-  std::size_t slots_;
-  std::int64_t first_;
-  std::int64_t count_;
+  std::int64_t most_buckets_;
   std::int64_t bucket_size_;
+  std::int64_t count_ = 0;
 };
 
-} // namespace rql::present
+} // namespace rql::svg

@@ -1,0 +1,161 @@
+#include "core/run/output.hpp"
+
+#include <deque>
+#include <future>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/base/cores.hpp"
+#include "core/host/library.hpp"
+#include "core/pipeline/installation.hpp"
+
+namespace rql::run {
+namespace {
+
+void add_indices(std::vector<std::int64_t>& indices, const value::Records& records) {
+  indices.resize(indices.size() + records.count);
+  std::iota(indices.end() - static_cast<std::ptrdiff_t>(records.count), indices.end(), records.first);
+}
+
+/// A copy of some stored records, which another thread prepares while the next are read.
+struct StoredBlock {
+  explicit StoredBlock(const value::Schema& schema) : copy(schema), draft(schema) {}
+
+  input::Batch copy;
+  value::Records records;
+  Output::Draft draft;
+  /// Last, so that its thread is joined first.
+  std::future<void> prepared;
+};
+
+} // namespace
+
+host::Writer bundled_writer(std::string_view name) {
+  const host::Library library = host::load_library(pipeline::bundled_library("writers", name));
+  if (library.writers.empty())
+    throw Error(Fault::configuration, fmt::format("the plugin '{}' holds no writer", library.path));
+  return host::writer_of(*library.writers.front(), library.path);
+}
+
+void add_timing(host::StreamFacts& stream, const Target& target, const Extent& extent) {
+  stream.clock = &target.clock;
+  stream.first = std::max(target.origin, target.own.first) + target.index_offset;
+  if (extent.stop()) stream.end = std::min(target.emitted_by(*extent.stop()), target.own.end) + target.index_offset;
+}
+
+Output::Output(host::Writer writer, host::StreamFacts stream, const Shaping& shaping,
+               const pipeline::Deployment* deployment, const Report& report)
+    : writer_(std::move(writer)), task_{.stream = std::move(stream),
+                                        .wants_time = shaping.time,
+                                        .is_filtered = shaping.where.has_value(),
+                                        .options = shaping.writer_options},
+      report_(report),
+      condition_(shaping.where ? std::make_unique<Condition>(*deployment, *shaping.where, task_.stream, report)
+                               : nullptr) {}
+
+void Output::write_to(const std::string& path) {
+  task_.destination = path;
+  task_.path = file_.emplace(path).draft_path();
+  emit_ = [this](std::string_view bytes) { file_->append(bytes); };
+}
+
+void Output::print_to(Emit emit) {
+  emit_ = std::move(emit);
+  name_elements_by_subscript();
+}
+
+void Output::name_elements_by_subscript() {
+  value::Schema slots;
+  for (const value::Field& field : task_.stream.schema)
+    for (std::int64_t element = 0; element < field.count; ++element)
+      slots.push_back({field.count == 1 ? field.name : fmt::format("{}[{}]", field.name, element), field.shape});
+  task_.stream.schema = std::move(slots);
+}
+
+void Output::open(const value::Records& sample) {
+  std::vector<std::int64_t> indices;
+  add_indices(indices, sample);
+  writing_.emplace(writer_, task_, sample, indices.data(), report_, heading_);
+  emit_(heading_);
+}
+
+bool Output::continue_earlier_file() {
+  if (storage::status_of(task_.destination).value_or(storage::FileStatus{}).size == 0) return true;
+  const storage::File earlier = storage::File::to_read(task_.destination);
+  const auto text_at = [&](std::int64_t offset, std::size_t size) {
+    std::string text(size, '\0');
+    text.resize(earlier.read_at(offset, text.data(), size));
+    return text;
+  };
+  const std::int64_t size = earlier.status().size;
+  if (!writing_->is_parallel() || text_at(0, heading_.size()) != heading_ || text_at(size - 1, 1) != "\n") return false;
+  constexpr std::int64_t block_bytes = 1 << 20;
+  for (std::int64_t at = std::ssize(heading_); at < size; at += block_bytes) emit_(text_at(at, block_bytes));
+  return true;
+}
+
+void Output::prepare(const value::Records& records, Draft& draft) {
+  draft.indices.clear();
+  draft.selected.clear();
+  draft.bytes.clear();
+  for (const value::Records& run : condition_ ? condition_->select(records) : std::vector{records}) {
+    add_indices(draft.indices, run);
+    if (condition_) draft.selected.append(run);
+  }
+  if (writing_->is_parallel()) writing_->write(chosen(records, draft), draft.indices.data(), draft.bytes);
+}
+
+void Output::take(const value::Records& records, Draft& draft) {
+  if (!writing_->is_parallel()) writing_->write(chosen(records, draft), draft.indices.data(), draft.bytes);
+  emit_(draft.bytes);
+  records_ += std::ssize(draft.indices);
+}
+
+// There is nothing to compute here, and a run would only take each record apart into columns and put it together again.
+void Output::copy(storage::Artifact& artifact, storage::Positions range, std::int64_t origin,
+                  const std::function<void()>& on_block) {
+  // The blocks are used in turn, so the next to be filled is the oldest that is still at work.
+  std::deque<StoredBlock> blocks;
+  while (std::ssize(blocks) < std::min<std::int64_t>(usable_cores() + 1, 8)) blocks.emplace_back(artifact.schema());
+  std::size_t turn = 0;
+  const auto free_block = [&]() -> StoredBlock& {
+    StoredBlock& block = blocks[turn++ % blocks.size()];
+    if (on_block) on_block();
+    if (!block.prepared.valid()) return block;
+    block.prepared.get();
+    take(block.records, block.draft);
+    return block;
+  };
+  artifact.read(range, [&](value::Records records) {
+    const bool is_all = static_cast<std::int64_t>(records.count) == range.size();
+    records.first += origin;
+    if (!is_open()) open(records);
+    if (is_all || (!writing_->is_parallel() && !condition_)) {
+      if (on_block) on_block();
+      prepare(records, blocks[0].draft);
+      return take(records, blocks[0].draft);
+    }
+    StoredBlock& block = free_block();
+    block.copy.clear();
+    block.copy.append(records);
+    block.records = block.copy.view(records.first);
+    block.prepared = std::async([this, &block] { prepare(block.records, block.draft); });
+  });
+  for (std::size_t i = 0; i < blocks.size(); ++i) free_block();
+  if (!is_open()) open();
+}
+
+void Output::finish() {
+  std::string ending;
+  writing_->finish(ending);
+  emit_(ending);
+  writing_.reset();
+  if (file_) file_->check();
+}
+
+void Output::commit() {
+  if (file_) file_->commit();
+}
+
+} // namespace rql::run

@@ -1,0 +1,97 @@
+// Stored streams as the sources of other plans, and what `rql cat` and exports make of their indices and clocks.
+#include "fixtures.hpp"
+
+using namespace rql::test;
+
+namespace {
+
+/// Stores `x`, which is 1 NULL 3 4 from index 2, and has a RATIONAL beside that.
+struct Stored : Sandbox {
+  explicit Stored(const std::string& rest = "", const std::string& with = "") {
+    write("a.txt", "0 0 1 NULL 3 4");
+    write("q.rql", "DECLARE v INTEGER STREAM a, 1/4 FILE 'a.txt' " + with +
+                       "\nSELECT v AS v, AVG(v : 3) AS mean STREAM x FROM a " + rest);
+    output("rql run q.rql");
+  }
+
+  /// The rows of CSV after its header, on one line.
+  std::string rows(const std::string& command) const {
+    return output("rql " + command + " --format csv >rows; tail -n +2 rows | paste -sd ' '");
+  }
+
+  std::string read_back(const std::string& path) const {
+    output("rql declare " + path + " | sed 's/STREAM [^,]*/STREAM s/' >next.rql");
+    return rows("run next.rql --print s");
+  }
+};
+
+constexpr const char* all_rows = "2,1,0.3333333333333333 3,,0.5 4,3,2 5,4,3.5\n";
+
+} // namespace
+
+TEST_CASE("cat shows and takes true indices") {
+  const Stored box;
+  CHECK(box.rows("cat x") == all_rows);
+  CHECK(box.rows("cat x --from 3 --to 5") == "3,,0.5 4,3,2\n");
+  CHECK(box.rows("cat x --where 'index() = 4' --time") == "4,1,3,2\n");
+  CHECK(box.rows("cat x --origin 0 --last 1") == "3,4,3.5\n");
+}
+
+TEST_CASE("an artifact is a source with its NULLs and its origin, and BINFILE gives its bare bytes") {
+  const Stored box;
+  CHECK(box.output("rql declare x") == "DECLARE v INTEGER, mean DOUBLE STREAM x, 1/4 FILE 'x'\n");
+  CHECK(box.read_back("x") == all_rows);
+  box.write("bare.rql", "DECLARE v INTEGER[3] STREAM s, 1 BINFILE 'x'");
+  CHECK(box.rows("run bare.rql --print s") == "0,1,1,3 1,0,1,2 2,3,2,1 3,4,7,2\n");
+  CHECK_CONTAINS(box.run("sed -i s/BINFILE/FILE/ bare.rql; rql run bare.rql --print s").err, "BINFILE");
+  box.write("over.rql", "DECLARE v INTEGER, m DOUBLE STREAM s, 1/4 FILE 'x'\nSELECT v STREAM x FROM s");
+  CHECK(box.run("rql run over.rql --overwrite").code == 1);
+  CHECK(box.rows("cat x") == all_rows);
+}
+
+TEST_CASE("segments are a source from the oldest that is kept") {
+  CHECK(Stored("RETENTION 1 3").read_back("x") == "3,,0.5 4,3,2 5,4,3.5\n");
+}
+
+TEST_CASE("a dump keeps its NULLs and its indices, until a later one takes its name") {
+  const Stored box("\nRULE r ON x WHEN x[0] = 3 DO DUMP -2 TO 1");
+  const std::string dumped = "2,1,0.3333333333333333 3,,0.5 4,3,2\n";
+  CHECK(box.rows("cat x_r_dump.tmp") == dumped);
+  CHECK(box.read_back("x_r_dump.tmp") == dumped);
+  box.output("echo 0 0 1 NULL 3 3 3 3 >a.txt; rql run q.rql");
+  CHECK(box.rows("cat x_r_dump.tmp") == "5,3,3 6,3,3 7,3,3\n");
+}
+
+TEST_CASE("an export under --append holds the earlier runs too") {
+  for (const char* keeping : {"", "VOLATILE"}) {
+    const Stored box(keeping);
+    box.output("rql run q.rql --export x=x.csv; rql run q.rql --append --export x=x.csv");
+    CHECK(box.output("cut -d, -f3 x.csv | paste -sd ' '") == "v 1  3 4 1  3 4\n");
+  }
+  const Stored box;
+  box.output("rql run q.rql --append --export x=x.npy; rql cat x -o whole.npy; cmp x.npy whole.npy");
+  box.output("rql run q.rql --export a=a.npy; cp a.npy kept.npy");
+  CHECK_CONTAINS(box.run("rql run q.rql --append --export a=a.npy").err, "cannot add to 'a.npy'");
+  box.output("cmp a.npy kept.npy");
+}
+
+TEST_CASE("a live recording outlasts an export that fails") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v BYTE STREAM a, 1/4 FILE '-' WITH (format = 'text')\nSELECT v STREAM x FROM a");
+  box.write("x.csv", "earlier");
+  const Outcome outcome = box.run("trap '' XFSZ; ulimit -f 32; yes 7 | head -20000 | rql run q.rql --export x=x.csv");
+  CHECK(outcome.code == 1);
+  CHECK_CONTAINS(outcome.err, "the run goes on without this export");
+  CHECK(box.read("x").size() == 20'000);
+  CHECK(box.read("x.csv") == "earlier");
+}
+
+TEST_CASE("dated records have a clock in tables and in pictures") {
+  const Stored box("", "WITH (start = '2024-03-01T23:59:59+01:00')");
+  box.output("rql run q.rql --export x=x.csv --export x=x.jsonl --export x=x.svg");
+  CHECK(box.read("x.csv").starts_with("index,time,clock,v,mean\n2,0.5,2024-03-01T23:59:59.500+01:00,1,"));
+  CHECK_CONTAINS(box.read("x.jsonl"), R"({"index":4,"time":1,"clock":"2024-03-02T00:00:00.000+01:00","v":3,)");
+  CHECK_CONTAINS(box.read("x.svg"), ">clock time (UTC+01:00), from 2024-03-01<");
+  CHECK_CONTAINS(box.read("x.svg"), ">03-02 00:00:00.0<");
+  CHECK(box.output("rql run q.rql --print x --time --format csv") == box.read("x.csv"));
+}
