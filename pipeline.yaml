@@ -41,6 +41,16 @@ passes:
   - applyCapacitiesToStreams
   - topologicalSort
 
+# A run lowers the streams that its sinks want to columns, one for each operation. These passes make those quick.
+column_passes:
+  - {name: foldConstants, switch: RQL_OPT_FOLD_CONSTANTS}
+  - {name: shareColumns, switch: RQL_OPT_SHARE_COLUMNS}
+  - {name: dropUnusedColumns, switch: RQL_OPT_DROP_UNUSED}
+  - {name: computeKeptRecords, switch: RQL_OPT_KEPT_RECORDS}
+  - {name: expandWholePowers, switch: RQL_OPT_WHOLE_POWERS}
+  - {name: foldProducts, switch: RQL_OPT_FOLD_PRODUCTS}
+  - {name: fuseArithmetic, switch: RQL_OPT_FUSE_ARITHMETIC}
+
 # A library is loaded when a query first calls a function that it provides: see docs/functions.md.
 functions:
   - basics

@@ -47,7 +47,7 @@ bool is_function(const std::string& kind) { return kind != "pass" && kind != "so
 bool is_taken(const NewArguments& arguments) {
   const pipeline::Deployment deployment;
   const auto& [kind, name] = arguments;
-  if (kind == "pass") return std::ranges::count(deployment.passes(), name, &pipeline::Step::name) > 0;
+  if (kind == "pass") return std::ranges::count(deployment.all_passes(), name, &pipeline::Step::name) > 0;
   if (kind == "source") return deployment.readers().find("." + name) != nullptr;
   return kind == "writer" && deployment.writers().find("." + name) != nullptr;
 }

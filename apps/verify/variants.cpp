@@ -14,6 +14,7 @@ namespace rql::check {
 
 Deployments::Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls) : whole_(whole) {
   for (const std::string& name : whole.optional_parts()) {
+    if (std::ranges::count(whole.column_passes(), name, &pipeline::Step::name) > 0) continue;
     const auto step = std::ranges::find(whole.passes(), name, &pipeline::Step::name);
     if (step == whole.passes().end()) {
       parts_.push_back({name});

@@ -81,7 +81,11 @@ Block BlockRunner::open_block(const Step& step, Range range) {
   Buffer& buffer = buffers_[task.buffer];
   assert(task.role == Role::outlet || buffer.held().end == range.first);
   if (task.role != Role::outlet) buffer.open(range.size(), step.keep);
-  return {range, static_cast<std::size_t>(range.size()), {slices_.data(), operands}, buffer, workspace_};
+  return {range,
+          static_cast<std::size_t>(range.size() * task.column->width),
+          {slices_.data(), operands},
+          buffer,
+          workspace_};
 }
 
 } // namespace rql::engine

@@ -8,7 +8,8 @@ namespace rql::engine {
 template <class T>
 T* Buffer::Side<T>::write(Buffer& buffer) {
   opened = 0;
-  entries.reserve<T>(buffer.capacity_, *buffer.budget_, buffer.position(buffer.held_.end));
+  entries.reserve<T>(buffer.capacity_ * buffer.width_, *buffer.budget_,
+                     buffer.position(buffer.held_.end) * buffer.width_);
   return at(buffer, buffer.held_.end);
 }
 
@@ -22,12 +23,12 @@ void Buffer::Side<T>::commit(Buffer& buffer) {
     return;
   }
   T* const block = write(buffer);
-  if (!was_in_use) std::fill(block - held.size(), block, common);
+  if (!was_in_use) std::fill(block - held.size() * buffer.width_, block, common);
   if (shared == 0) {
     uniform_from = held.end + static_cast<std::int64_t>(buffer.opened_);
     return;
   }
-  std::fill_n(block, buffer.opened_, shared);
+  std::fill_n(block, buffer.opened_ * buffer.width_, shared);
   if (shared != common) uniform_from = held.end;
   common = shared;
 }
@@ -35,8 +36,9 @@ void Buffer::Side<T>::commit(Buffer& buffer) {
 template <class T>
 void Buffer::Side<T>::move(Buffer& buffer, std::size_t from, std::size_t to, std::size_t count) {
   if (!in_use(buffer)) return;
-  T* const all = entries.reserve<T>(buffer.capacity_, *buffer.budget_, from + count);
-  std::memmove(all + to, all + from, count * sizeof(T));
+  const std::size_t width = buffer.width_;
+  T* const all = entries.reserve<T>(buffer.capacity_ * width, *buffer.budget_, (from + count) * width);
+  std::memmove(all + to * width, all + from * width, count * width * sizeof(T));
 }
 
 void Buffer::restart(std::int64_t index) {
@@ -49,14 +51,16 @@ void Buffer::copy_from(const Buffer& newer, std::int64_t keep) {
   keep = std::clamp(keep, newer.held_.first, newer.held_.end);
   if (keep < held_.first || keep > held_.end) restart(keep);
   const Range missing{held_.end, newer.held_.end};
-  if (missing.empty()) return;
-  const auto count = static_cast<std::size_t>(missing.size());
-  const Slice from = newer.slice(missing);
-  open(count, keep);
+  if (!missing.empty()) append(newer.slice(missing), missing.size(), keep);
+}
+
+void Buffer::append(const Slice& from, std::size_t rows, std::int64_t keep) {
+  const std::size_t count = rows * width_;
+  open(rows, keep);
   if (type_ == Type::string)
     std::copy_n(from.as<std::string>(), count, values<std::string>());
   else
-    std::memcpy(values(), from.values, count * lane_);
+    std::memcpy(values(), from.values, rows * lane_);
   if (from.valid != nullptr) std::copy_n(from.valid, count, valid());
   if (from.denominators != nullptr)
     std::copy_n(from.denominators, count, denominators());
@@ -80,16 +84,16 @@ void Buffer::rearrange(std::int64_t keep) {
   const auto kept = static_cast<std::size_t>(held_.end - keep);
   const bool is_text = type_ == Type::string;
   // The next block starts on a cache line.
-  const std::size_t to = is_text || lane_ > sizeof(double) ? 0 : -kept % (Bytes::line / lane_);
+  const std::size_t to = is_text || width_ > 1 ? 0 : -kept % (Bytes::line / lane_);
   const std::size_t needed = to + kept + kept / 2 + opened_;
   const std::size_t old_capacity = capacity_;
   if (needed > capacity_) capacity_ = std::max(needed + needed / 8, static_cast<std::size_t>(expected_));
 
   if (is_text) {
     budget_->spend(static_cast<std::int64_t>((capacity_ - old_capacity) * lane_));
-    strings_.resize(capacity_);
+    strings_.resize(capacity_ * width_);
     // Swapping keeps each string's allocation for reuse.
-    for (std::size_t row = 0; from != 0 && row < kept; ++row) strings_[row].swap(strings_[from + row]);
+    for (std::size_t at = 0; from != 0 && at < kept * width_; ++at) strings_[at].swap(strings_[from * width_ + at]);
     base_ = reinterpret_cast<std::byte*>(strings_.data());
   } else {
     base_ = numbers_.reserve(capacity_ * lane_, *budget_, (from + kept) * lane_);
@@ -104,7 +108,7 @@ void Buffer::rearrange(std::int64_t keep) {
 const std::uint8_t* Buffer::nulls() {
   if (valid_.opened != 0) return nullptr;
   const std::uint8_t* const mask = valid_.at(*this, held_.end);
-  if (std::memchr(mask, 0, opened_) != nullptr) return mask;
+  if (std::memchr(mask, 0, opened_ * width_) != nullptr) return mask;
   drop_valid();
   return nullptr;
 }

@@ -12,7 +12,7 @@
 
 namespace rql::engine {
 
-/// Consecutive values of a column, as a function sees them, except that a STRING is a std::string.
+/// Consecutive rows of a column, slot after slot, as a function sees them, except that a STRING is a std::string.
 /// A NULL row always holds zero, so sums and bounds can ignore the mask.
 struct Slice : RqlColumn {
   template <class T>
@@ -36,11 +36,10 @@ class Buffer {
 public:
   /// `width` is as in Column. `expected` is how many indices it is likely to hold at once.
   Buffer(Type type, std::int64_t width, std::int64_t expected, Budget& budget)
-      : type_(type), lane_(lane_bytes(type) * width), expected_(expected), budget_(&budget) {}
+      : type_(type), width_(width), lane_(lane_bytes(type) * width), expected_(expected), budget_(&budget) {}
 
   Type type() const { return type_; }
-  /// The bytes at each index.
-  std::size_t lane() const { return lane_; }
+  std::size_t width() const { return width_; }
   Range held() const { return held_; }
   Slice slice(Range range) const {
     if (range.empty()) return {{nullptr, nullptr, nullptr, denominators_.common}};
@@ -55,7 +54,10 @@ public:
   /// Brings it up to date with another buffer of the same column, at least from the index `keep` on.
   void copy_from(const Buffer& newer, std::int64_t keep);
 
-  /// Makes room for a block. Values before the index `keep` may go.
+  /// Adds so many rows as one block. Values before the index `keep` may go.
+  void append(const Slice& rows, std::size_t count, std::int64_t keep);
+
+  /// Makes room for a block of so many rows. Values before the index `keep` may go.
   void open(std::size_t count, std::int64_t keep);
 
   // The open block. It has no NULL, and denominators of 1, unless the writer asks for that array and fills it.
@@ -86,7 +88,9 @@ private:
     T opened = 1;
 
     bool in_use(const Buffer& buffer) const { return uniform_from > buffer.held_.first; }
-    T* at(const Buffer& buffer, std::int64_t index) const { return entries.data<T>() + buffer.position(index); }
+    T* at(const Buffer& buffer, std::int64_t index) const {
+      return entries.data<T>() + buffer.position(index) * buffer.width_;
+    }
     void share(T value) { opened = value; }
     T* write(Buffer& buffer);
     void commit(Buffer& buffer);
@@ -98,6 +102,8 @@ private:
   void rearrange(std::int64_t keep);
 
   Type type_;
+  std::size_t width_;
+  /// The bytes at each index.
   std::size_t lane_;
   std::int64_t expected_;
   Budget* budget_;

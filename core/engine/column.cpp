@@ -11,9 +11,9 @@ Reach Column::reach(std::size_t operand) const {
   else if (const auto* const window = as<recipe::Window>())
     result = {{window->step}, 1 - window->rows};
   else if (const auto* const operate = as<recipe::Operate>())
-    result = operate->reach();
+    result = operate->reach;
   else if (is<recipe::Flatten>())
-    result.ratio.result = std::ssize(operands);
+    result.ratio.result = std::ssize(operands) * operands[0].width;
   result.offset = operands[operand].offset;
   return result;
 }

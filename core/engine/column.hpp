@@ -1,9 +1,11 @@
-// What a plan is lowered to: columns, each a sequence of values of one type, made from views of earlier columns.
+// The engine's own columns, which are selected for those of a plan. Each is made by one kernel from views of earlier
+// ones.
 #pragma once
 
 #include <variant>
 #include <vector>
 
+#include "core/engine/instruction.hpp"
 #include "core/engine/window_ends.hpp"
 #include "core/host/calls.hpp"
 #include "core/value/scalar.hpp"
@@ -18,7 +20,10 @@ struct View {
   ColumnId column = 0;
   Shape shape = {};
   std::int64_t offset = 0;
+  /// That of the column.
+  std::int64_t width = 1;
 
+  View shifted(std::int64_t rows) const { return {column, shape, offset + rows, width}; }
   friend bool operator==(const View&, const View&) = default;
 };
 
@@ -26,50 +31,49 @@ struct View {
 namespace recipe {
 
 struct Constant {
-  value::Scalar value;
-  bool operator==(const Constant&) const = default;
+  /// A value for each slot, or one for all.
+  std::vector<value::Scalar> row;
 };
 
-/// One slot of a source.
+/// A source's slots from this one on.
 struct Load {
   StreamId source;
   std::int64_t slot, slots;
   std::int64_t byte, record_bytes;
-  bool operator==(const Load&) const = default;
+
+  Load skipping(std::int64_t count, Shape shape) const {
+    return {source, slot + count, slots, byte + count * shape.bytes(), record_bytes};
+  }
 };
 
 /// Value n is n, as a DOUBLE.
-struct Index {
-  bool operator==(const Index&) const = default;
-};
+struct Index {};
 
 /// Value n is the operand's value (n * ratio.operand + phase) / ratio.result, rounded down.
 struct Resample {
   Ratio ratio;
   std::int64_t phase;
-  bool operator==(const Resample&) const = default;
 };
 
 struct Interleave {
   Ratio left;
-  bool operator==(const Interleave&) const = default;
 };
 
-/// One value of each operand in turn: the slots of a stream, laid end to end.
-struct Flatten {
-  bool operator==(const Flatten&) const = default;
-};
+/// The slots of a stream laid end to end: a value of each operand in turn, or the values of one wide operand.
+struct Flatten {};
 
 /// To the column's type. From STRING to STRING it cuts to the column's width.
-struct Convert {
-  bool operator==(const Convert&) const = default;
-};
+struct Convert {};
 
 /// A binary operator. But for a power, both operands have one type. Comparisons and logic give a BYTE, 0 or 1.
 struct Apply {
   Kind kind;
   bool by_constant;
-  bool operator==(const Apply&) const = default;
+};
+
+/// Several floating operators in one pass over the operands, which have the column's type.
+struct Fuse {
+  std::vector<Instruction> program;
 };
 
 /// A scalar function.
@@ -78,14 +82,12 @@ struct Call {
   const RqlOverload* overload;
   /// Null unless it has a life cycle.
   Prepared prepared = {};
-  bool operator==(const Call&) const = default;
 };
 
 /// A recurrence, which starts from rest at the index `first`.
 struct Recur {
   Prepared prepared;
   std::int64_t first;
-  bool operator==(const Recur&) const = default;
 };
 
 /// An aggregate that takes its arguments as they come, from the index `first` on, and so needs no history of them. It
@@ -96,37 +98,33 @@ struct Summarise {
   Aggregate aggregate;
   WindowEnds windows;
   std::int64_t first;
-  bool operator==(const Summarise&) const = default;
 };
 
 /// A plugin's stream operator. Its operands begin at the index `first`, and read as 0 before that.
 struct Operate {
   Prepared prepared;
-  Ratio ratio;
+  Reach reach;
   std::int64_t first;
   /// The value at index n is the operator's record n * step + phase.
   std::int64_t step = 1, phase = 0;
-
-  Reach reach() const {
-    const std::int64_t shift = phase * ratio.operand;
-    return {{ratio.operand * step, ratio.result},
-            prepared->operation().oldest + shift,
-            prepared->operation().newest + shift};
-  }
-  bool operator==(const Operate&) const = default;
 };
 
-/// One slot of a wide column.
+/// The slots of a wide column from this one on.
 struct Pick {
-  std::int64_t slot, slots;
-  bool operator==(const Pick&) const = default;
+  std::int64_t slot;
 };
 
-/// An aggregate across the operands. A sum first multiplies each by its weight, which is what makes a FIR filter.
+/// The slots of all operands, side by side.
+struct Stack {};
+
+/// The operand's one slot, in every slot.
+struct Spread {};
+
+/// An aggregate across the operands, or across the slots of one that is wide. A sum first multiplies each term by its
+/// weight, which is what makes a FIR filter.
 struct Fold {
   Aggregate aggregate;
   std::vector<double> weights;
-  bool operator==(const Fold&) const = default;
 };
 
 /// A built-in aggregate over the operand's values up to number n * step. Only a floating sum has another step than 1.
@@ -134,38 +132,33 @@ struct Window {
   Aggregate aggregate;
   std::int64_t rows;
   std::int64_t step = 1;
-  bool operator==(const Window&) const = default;
 };
 
 /// Keeps no values: it packs its operands into a stream's records.
 struct Pack {
   StreamId stream;
-  /// The slots that each operand fills: above 1 only if there is one operand, a wide column.
-  std::int64_t width = 1;
-  bool operator==(const Pack&) const = default;
 };
 
 /// Keeps no values: it lists the indices at which its operand, a BYTE, is 1.
 struct Fire {
   StreamId stream;
   std::size_t rule;
-  bool operator==(const Fire&) const = default;
 };
 
 } // namespace recipe
 
-using Recipe =
-    std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave, recipe::Flatten,
-                 recipe::Convert, recipe::Apply, recipe::Call, recipe::Recur, recipe::Summarise, recipe::Operate,
-                 recipe::Pick, recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
+using Recipe = std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave,
+                            recipe::Flatten, recipe::Convert, recipe::Apply, recipe::Fuse, recipe::Call, recipe::Recur,
+                            recipe::Summarise, recipe::Operate, recipe::Pick, recipe::Stack, recipe::Spread,
+                            recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
 
 struct Column {
   Recipe recipe;
   Shape shape = {};
   std::vector<View> operands = {};
-  /// Values a second. It only sizes blocks, so it need not be exact.
+  /// Rows a second. It only sizes blocks, so it need not be exact.
   double rate = 0;
-  /// A wide column has several DOUBLEs at each index, which are NULL together. Only an Operate makes one.
+  /// The values at each index, which lie side by side. Each may be NULL by itself.
   std::int64_t width = 1;
 
   template <class... Recipes>
@@ -185,6 +178,11 @@ struct Column {
   }
   /// Whether a value depends on the values that were made before it.
   bool has_state() const { return is<recipe::Recur, recipe::Summarise>(); }
+  /// Whether it has a wide operand, but a kernel that takes each slot as an array of its own.
+  bool takes_slots_apart() const {
+    return is<recipe::Recur, recipe::Summarise, recipe::Operate, recipe::Fold, recipe::Window>() && !operands.empty() &&
+           operands[0].width > 1;
+  }
   /// The index from which it must be computed, without a break, for the values from this one on to be right.
   std::int64_t start_for(std::int64_t index) const;
 
@@ -192,8 +190,6 @@ struct Column {
   Reach reach(std::size_t operand) const;
   /// The part of that reach that exists.
   Range reads(std::size_t operand, Range range) const;
-
-  friend bool operator==(const Column&, const Column&) = default;
 };
 
 /// Says that a column does arithmetic for a stream, so that an overflow in it can be reported. A fold that has absorbed

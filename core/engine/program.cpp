@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/engine/lowered.hpp"
 #include "core/engine/lowering/streams.hpp"
+#include "core/engine/selection/selection.hpp"
 #include "core/engine/simd/kernels.hpp"
 
 namespace rql::engine {
@@ -23,11 +25,11 @@ double most_stride_bytes(std::size_t outputs) {
 /// The bytes that a column moves between records and its values, for each value.
 double traffic(const Column& column) {
   if (const auto* const load = std::get_if<recipe::Load>(&column.recipe))
-    return static_cast<double>(load->record_bytes) / static_cast<double>(load->slots);
+    return static_cast<double>(load->record_bytes * column.width) / static_cast<double>(load->slots);
   if (column.is<recipe::Fire>()) return 1;
   double bytes = 0;
-  if (const auto* const pack = column.as<recipe::Pack>())
-    for (const View& field : column.operands) bytes += static_cast<double>(field.shape.bytes() * pack->width);
+  if (column.is<recipe::Pack>())
+    for (const View& field : column.operands) bytes += static_cast<double>(field.shape.bytes() * field.width);
   return bytes;
 }
 
@@ -52,16 +54,22 @@ Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::
 }
 
 std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::Functions& functions,
-                                            std::span<const Output> outputs, std::span<const ConstantSource> constants,
-                                            const Tuning& tuning, std::span<const SuppliedStream> supplied) {
+                                            const ColumnPasses& passes, std::span<const Output> outputs,
+                                            std::span<const ConstantSource> constants, const Tuning& tuning,
+                                            std::span<const SuppliedStream> supplied) {
   std::vector<StreamId> constant_streams;
   for (const ConstantSource& constant : constants) constant_streams.push_back(constant.stream);
   std::vector<StreamId> output_streams;
   for (const Output& output : outputs) output_streams.push_back(output.stream);
 
   Timeline timeline(plan, constant_streams, supplied);
-  Graph graph = lower(plan, functions, timeline, outputs, constants);
-  Schedule schedule = make_schedule(graph.take_columns(), graph.blames(), tuning.block);
+  host::ColumnCalls calls(functions);
+  std::optional columns = lower(plan, calls, timeline, outputs, constants, tuning.is_live);
+  if (passes) passes(*columns, calls);
+  const BlockSize block{tuning.block, columns->integer(columns->operands(columns->root())[0], Key::block_bytes)};
+  Graph graph = select_kernels(*columns, plan, calls);
+  columns.reset();
+  Schedule schedule = make_schedule(graph.take_columns(), graph.blames(), block);
   const Fraction stride = choose_stride(timeline, schedule, output_streams);
   return std::make_unique<Lowered>(Lowered{std::move(timeline), std::move(schedule), std::move(output_streams),
                                            graph.always_overflowing(), stride, &kernels_for(tuning.simd)});
@@ -69,10 +77,10 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
 
 } // namespace
 
-Program::Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
-                 std::span<const ConstantSource> constants, const Tuning& tuning,
+Program::Program(const plan::Plan& plan, const host::Functions& functions, const ColumnPasses& passes,
+                 std::span<const Output> outputs, std::span<const ConstantSource> constants, const Tuning& tuning,
                  std::span<const SuppliedStream> supplied)
-    : lowered_(make_lowered(plan, functions, outputs, constants, tuning, supplied)) {}
+    : lowered_(make_lowered(plan, functions, passes, outputs, constants, tuning, supplied)) {}
 
 Program::Program(Program&&) noexcept = default;
 Program::~Program() = default;

@@ -1,6 +1,7 @@
 // A compiled plan, lowered for evaluation.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,8 +14,9 @@
 #include "core/value/records.hpp"
 
 namespace rql::host {
+class ColumnCalls;
 class Functions;
-}
+} // namespace rql::host
 
 namespace rql::engine {
 
@@ -46,7 +48,12 @@ struct Tuning {
   std::int64_t block = 0;
   /// One of simd_targets(); empty for the best.
   std::string simd = {};
+  /// Whether records will be asked for as they come, or as a clock says. Column passes can read it.
+  bool is_live = false;
 };
+
+/// Rewrites a plan of columns, and leaves it verified and in order. It may be empty.
+using ColumnPasses = std::function<void(plan::Plan& columns, host::ColumnCalls& calls)>;
 
 /// The instruction sets that this build has kernels for and this processor runs, best first.
 std::vector<std::string> simd_targets();
@@ -55,8 +62,8 @@ std::vector<std::string> simd_targets();
 class Program {
 public:
   /// Throws an Error if one Evaluator would need more than limits::run_bytes.
-  Program(const plan::Plan& plan, const host::Functions& functions, std::span<const Output> outputs,
-          std::span<const ConstantSource> constants = {}, const Tuning& tuning = {},
+  Program(const plan::Plan& plan, const host::Functions& functions, const ColumnPasses& passes,
+          std::span<const Output> outputs, std::span<const ConstantSource> constants = {}, const Tuning& tuning = {},
           std::span<const SuppliedStream> supplied = {});
   Program(Program&&) noexcept;
   ~Program();

@@ -1,9 +1,9 @@
 #include "core/engine/schedule.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "core/engine/buffer.hpp"
 
@@ -16,8 +16,10 @@ constexpr ColumnId no_column = std::numeric_limits<ColumnId>::max();
 constexpr double cache_bytes = 256 << 10;
 /// ...unless columns would then average fewer values than this, too few to be worth a call...
 constexpr double worthwhile_values = 1024;
-/// ...but never takes more than this.
-constexpr double most_block_bytes = 8 << 20;
+/// ...or the slots of a wide column that are taken apart would each have fewer than this...
+constexpr double worthwhile_rows = 128;
+/// ...but never takes more than so many times that.
+constexpr double most_growth = 32;
 constexpr double most_block_values = 1 << 20;
 /// What an Evaluator keeps for a column besides its values.
 constexpr double bookkeeping_bytes = 256;
@@ -32,13 +34,19 @@ void keep_needed(std::vector<Column>& columns, const std::vector<Blame>& blames,
   }
   schedule.columns.reserve(std::count(needed.begin(), needed.end(), true));
   std::vector<ColumnId> places(columns.size(), no_column);
-  for (const bool loads : {true, false})
-    for (std::size_t id = 0; id < columns.size(); ++id) {
-      if (!needed[id] || places[id] != no_column || (loads && !columns[id].is<recipe::Load>())) continue;
-      places[id] = static_cast<ColumnId>(schedule.columns.size());
-      for (View& operand : columns[id].operands) operand.column = places[operand.column];
-      schedule.columns.push_back(std::move(columns[id]));
-    }
+  std::vector<std::size_t> order;
+  for (std::size_t id = 0; id < columns.size(); ++id)
+    if (needed[id]) order.push_back(id);
+  const auto others =
+      std::ranges::stable_partition(order, [&](std::size_t id) { return columns[id].is<recipe::Load>(); });
+  std::ranges::sort(order.begin(), others.begin(), {}, [&](std::size_t id) {
+    return std::pair(columns[id].as<recipe::Load>()->source, columns[id].as<recipe::Load>()->slot);
+  });
+  for (const std::size_t id : order) {
+    places[id] = static_cast<ColumnId>(schedule.columns.size());
+    for (View& operand : columns[id].operands) operand.column = places[operand.column];
+    schedule.columns.push_back(std::move(columns[id]));
+  }
   for (const Blame& blame : blames)
     if (places[blame.column] != no_column)
       schedule.blames.push_back({places[blame.column], blame.stream, blame.for_products});
@@ -93,7 +101,7 @@ struct Demand {
   double history = 0;
   std::int64_t width = 1;
 
-  double value_bytes() const { return static_cast<double>(lane_bytes(shape.type) * width + shape.length); }
+  double value_bytes() const { return static_cast<double>((lane_bytes(shape.type) + shape.length) * width); }
 };
 
 /// A column that keeps one value in thousands is read long after it could be made: record 0 of `a - 3600` is the first
@@ -107,10 +115,8 @@ bool is_sparse(const std::vector<Column>& columns, const Column& column, double 
 std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   const std::vector<Column>& columns = schedule.columns;
   std::vector<Demand> demands;
-  std::array<std::vector<std::uint32_t>, static_cast<std::size_t>(Type::string) + 1> vacant;
-  const auto vacant_for = [&](const Column& column) -> auto& {
-    return vacant[static_cast<std::size_t>(column.shape.type)];
-  };
+  std::map<std::pair<Type, std::int64_t>, std::vector<std::uint32_t>> vacant;
+  const auto vacant_for = [&](const Column& column) -> auto& { return vacant[{column.shape.type, column.width}]; };
   std::vector<bool> released(columns.size());
   double fastest_rate = 0;
   for (const Column& column : columns) fastest_rate = std::max(fastest_rate, column.rate);
@@ -145,27 +151,30 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   return demands;
 }
 
-double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, std::int64_t block) {
+double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, BlockSize size) {
   double fastest = 0;
   double values_a_second = 0;
+  double worthwhile = 0;
   for (const Column& column : columns) {
+    const auto slots = static_cast<double>(column.takes_slots_apart() ? column.operands[0].width : 0);
     fastest = std::max(fastest, column.rate);
-    values_a_second += column.rate;
+    values_a_second += column.rate * std::max(slots, static_cast<double>(column.width));
+    worthwhile += std::max(worthwhile_values, worthwhile_rows * slots);
   }
   if (fastest == 0) return 1;
-  if (block > 0) return static_cast<double>(block) / fastest;
+  if (size.rows > 0) return static_cast<double>(size.rows) / fastest;
 
   double bytes_a_second = 0;
   for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes();
-  const double worthwhile = worthwhile_values * static_cast<double>(columns.size()) / values_a_second;
-  const double step = std::clamp(worthwhile, cache_bytes / bytes_a_second, most_block_bytes / bytes_a_second);
+  const double least = (size.bytes > 0 ? static_cast<double>(size.bytes) : cache_bytes) / bytes_a_second;
+  const double step = std::clamp(worthwhile / values_a_second, least, most_growth * least);
   // A power of two leaves no part of a vector over.
   return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_block_values)))) / fastest;
 }
 
 /// What a column's operation holds besides its buffer.
 double state_bytes(const Column& column) {
-  return std::visit(
+  const double of_one_slot = std::visit(
       [&]<class Recipe>(const Recipe& recipe) -> double {
         if constexpr (requires { recipe.prepared; })
           return recipe.prepared ? recipe.prepared->instance_bytes() : 0;
@@ -175,11 +184,17 @@ double state_bytes(const Column& column) {
         return 0;
       },
       column.recipe);
+  if (!column.takes_slots_apart()) return of_one_slot;
+  const Reach reach = column.reach(0);
+  const double history =
+      static_cast<double>(reach.newest_phase - reach.oldest_phase) / static_cast<double>(reach.ratio.result);
+  return static_cast<double>(column.operands[0].width) *
+         (bookkeeping_bytes + of_one_slot + 1.5 * history * sizeof(double));
 }
 
 } // namespace
 
-Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, std::int64_t block) {
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block) {
   Schedule schedule;
   keep_needed(columns, blames, schedule);
   columns = {};

@@ -38,7 +38,15 @@ struct Schedule {
   bool has_recurrences = false;
 };
 
-/// Drops every column that no Pack or Fire depends on. `block` is as in Tuning.
-Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, std::int64_t block);
+/// What is 0 here is left to the schedule.
+struct BlockSize {
+  /// Of the fastest column.
+  std::int64_t rows = 0;
+  /// Of all columns together, unless that makes their blocks too short to be worth a call.
+  std::int64_t bytes = 0;
+};
+
+/// Only the columns that a Pack or a Fire depends on are given a place.
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block);
 
 } // namespace rql::engine

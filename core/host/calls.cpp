@@ -63,6 +63,7 @@ std::vector<OptionValue> settings_of(const plan::Plan& plan, NodeId call) {
 Preparation prepare(const plan::Plan& plan, NodeId call, const Function& function, const RqlOverload& overload,
                     CallSite site) {
   const std::span<const NodeId> settings = plan.operands(call).last(site.settings.size());
+  site.durations.clear();
   for (const NodeId setting : settings) site.durations.push_back(plan.has(setting, Key::in_seconds));
   try {
     return {std::make_shared<const PreparedCall>(function, overload, std::move(site))};

@@ -49,9 +49,10 @@ Scalar call_once(const Function& function, const RqlOverload& overload, std::vec
 
 NodeId fold_constants(plan::Plan& plan, plan::Layouts& layouts, const Functions& functions, NodeId node) {
   const Kind kind = plan.kind(node);
-  if (kind != Kind::call && !value::is_binary_operator(kind) && !value::is_unary_operator(kind)) return NodeId::none;
-  if (!std::ranges::all_of(plan.operands(node), [&](NodeId each) { return plan.kind(each) == Kind::constant; }))
-    return NodeId::none;
+  const bool is_operator = value::is_binary_operator(kind) || value::is_unary_operator(kind);
+  const auto is_value = [&](NodeId each) { return plan.kind(each) == Kind::constant && plan.has(each, Key::value); };
+  if (kind != Kind::call && kind != Kind::convert && !is_operator) return NodeId::none;
+  if (!std::ranges::all_of(plan.operands(node), is_value)) return NodeId::none;
 
   std::vector<Shape> shapes;
   std::vector<Scalar> operands;
@@ -61,8 +62,10 @@ NodeId fold_constants(plan::Plan& plan, plan::Layouts& layouts, const Functions&
   }
   const Shape shape = result_shape(plan, layouts, functions, node, shapes).shape;
   if (shape.type == Type::none) return NodeId::none;
-  if (kind != Kind::call)
-    return make_constant(plan, value::convert(value::apply(kind, operands), shape), plan.location(node));
+  if (kind == Kind::convert)
+    return shape.type == Type::string ? NodeId::none
+                                      : make_constant(plan, value::convert(operands[0], shape), plan.location(node));
+  if (is_operator) return make_constant(plan, value::convert(value::apply(kind, operands), shape), plan.location(node));
 
   const Function& function = *functions.find(plan::name(plan, node));
   if (function.has_life_cycle) return NodeId::none;

@@ -67,6 +67,7 @@ constexpr RqlHost table{
     .form = slot<&RqlPlan::form>,
     .set_kind = slot<&RqlPlan::set_kind>,
     .check_call = slot<&RqlPlan::check_call>,
+    .add_column = slot<&RqlPlan::add_column>,
 };
 
 } // namespace

@@ -13,6 +13,7 @@
 
 namespace rql::host {
 
+class ColumnCalls;
 class Functions;
 
 using Switches = std::map<std::string, bool, std::less<>>;
@@ -26,6 +27,10 @@ struct PassEnvironment {
   const Switches& switches;
   Report report;
   Extensions& extensions;
+  /// Null unless the plan is one of columns.
+  ColumnCalls* column_calls = nullptr;
+  /// Takes the pass's remarks, if anyone wants them.
+  std::function<void(Location, std::string_view)> on_remark = {};
   /// If set, a fault of the pass itself is put here instead of failing the compilation.
   std::string* fault = nullptr;
 };

@@ -1,11 +1,13 @@
 #include "core/host/shapes.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
 #include "core/host/calls.hpp"
+#include "core/plan/columns.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::host {
@@ -58,13 +60,24 @@ value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const
   const auto aggregate = [&](Shape input) {
     return value::aggregate_shape(static_cast<Aggregate>(plan.integer(node, Key::aggregate)), input);
   };
+  const auto highest = [&] { return std::accumulate(operands.begin(), operands.end(), Shape{}, value::higher); };
   switch (kind) {
   case Kind::constant: return {plan::shape(plan, node)};
   case Kind::input_slot:
   case Kind::output_slot:
   case Kind::stream_slot: return slot_shape(plan, layouts, node);
   case Kind::window_result: return aggregate(group_shape(plan, node));
-  case Kind::record_index: return {{Type::float64}};
+  case Kind::record_index:
+  case Kind::operate: return {{Type::float64}};
+  case Kind::view: return {plan::shape(plan, plan::viewed(plan, node))};
+  case Kind::load: return {plan::shape(plan, plan::column_holding(plan, node))};
+  case Kind::convert: return {plan::shape(plan, node)};
+  case Kind::fold: return aggregate(highest());
+  case Kind::sample:
+  case Kind::alternate:
+  case Kind::flatten:
+  case Kind::stack:
+  case Kind::finite: return {highest()};
   case Kind::setting: {
     const bool is_text = std::holds_alternative<std::string_view>(plan.get(node, Key::value));
     return {{is_text ? Type::string : Type::float64, std::ssize(plan.text(node, Key::value))}};

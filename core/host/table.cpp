@@ -233,6 +233,9 @@ void RqlPlan::diagnose(RqlSeverity severity, RqlNode at, RqlText message) {
   case RQL_ERROR: return report(Severity::error, location, from_abi(message));
   case RQL_WARNING: return report(Severity::warning, location, from_abi(message));
   case RQL_NOTE: return report(Severity::note, location, from_abi(message));
+  case RQL_REMARK:
+    if (environment_.on_remark) environment_.on_remark(location, from_abi(message));
+    return;
   case RQL_HELP: return messages.add_help(in_users_terms(from_abi(message)));
   default: throw std::invalid_argument(fmt::format("no severity has the number {}", severity));
   }

@@ -65,6 +65,8 @@ struct RqlPlan {
   void set_kind(RqlNode node, RqlKind kind);
   void check_call(RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted);
 
+  void add_column(RqlNode like, RqlNode operation, RqlNode* column);
+
   void erase_floating_nodes();
 
   /// Why the pass was stopped, if it was.

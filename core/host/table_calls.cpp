@@ -1,7 +1,9 @@
-// The slots of the table that concern the forms of function.
+// The slots of the table that concern the forms of function, and columns.
 #include "core/host/abi_text.hpp"
 #include "core/host/calls.hpp"
+#include "core/host/columns.hpp"
 #include "core/host/table.hpp"
+#include "core/plan/columns.hpp"
 
 using namespace rql;
 
@@ -21,4 +23,14 @@ void RqlPlan::check_call(RqlNode call, const RqlShape* operands, size_t count, u
   const host::Preparation prepared = host::prepare_call(plan_, environment_.functions, resolve(call), shapes_);
   *accepted = prepared.refused_at == NodeId::none;
   if (*accepted == 0) report_refusal(prepared.refused_at, prepared.refusal);
+}
+
+void RqlPlan::add_column(RqlNode like, RqlNode operation, RqlNode* column) {
+  const NodeId model = resolve(like);
+  if (plan_.kind(model) != Kind::column) throw std::invalid_argument("a column can be added only beside another");
+  const NodeId top = resolve(operation);
+  const host::Row row = host::row_of(plan_, environment_.functions, top);
+  *column = handle(plan::add_column(plan_, top,
+                                    {row.shape, row.width, plan_.fraction(model, Key::interval),
+                                     plan_.text(model, Key::stream), plan_.location(model)}));
 }

@@ -131,6 +131,7 @@ Assembly::Assembly(const std::vector<Manifest>& manifests) {
       for (const auto& entry : entries) spoken_for_.emplace(kind, identity_of(entry.library));
     };
     note("pass", manifest.passes);
+    if (manifest.column_passes) note("pass", *manifest.column_passes);
     note("pass", manifest.insert);
     note("function", manifest.functions);
     note("source", manifest.sources);
@@ -144,6 +145,7 @@ void Assembly::apply(const Manifest& manifest) {
   for (const PassEntry& entry : manifest.passes)
     for (const RqlPass* pass : load(entry.library, "pass", entry.options).passes)
       passes.push_back(make_step(*pass, entry));
+  if (manifest.column_passes) set_column_passes(*manifest.column_passes);
   for (const Removal& removal : manifest.remove) remove(removal);
   for (const auto& [name, entry] : manifest.replace) replace(name, entry);
   for (const PassEntry& entry : manifest.insert)
@@ -166,6 +168,20 @@ void Assembly::apply(const Manifest& manifest) {
   for (const Word& name : manifest.required)
     passes[position_of(passes, name.text, Fault::configuration, name.place)].require(name.place);
   for (const auto& [name, on] : manifest.optimisations) set_switch(name, on);
+}
+
+void Assembly::set_column_passes(const std::vector<PassEntry>& entries) {
+  std::vector<Word> earlier;
+  for (const Step& step : passes)
+    if (step.works_on_columns()) earlier.push_back({step.name, step.mention});
+  for (const Word& name : earlier) remove_pass(name);
+  for (const PassEntry& entry : entries)
+    for (const RqlPass* pass : load(entry.library, "pass", entry.options).passes) {
+      if (entry.switch_name) switches[entry.switch_name->text] = true;
+      if (!passes.emplace_back(make_step(*pass, entry)).works_on_columns())
+        throw Error(Fault::configuration, fmt::format("pass '{}' works on streams, not on columns", pass->name),
+                    entry.library.mention, {"list it under 'passes' or 'insert'"});
+    }
 }
 
 /// Loads a library that must hold a "pass" or a "function". Each of the options must be known to something in it.

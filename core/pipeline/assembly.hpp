@@ -43,6 +43,7 @@ private:
   };
 
   void apply(const Manifest& manifest);
+  void set_column_passes(const std::vector<PassEntry>& entries);
   const host::Library& load(const LibraryEntry& entry, std::string_view kind, const yaml::Node& options);
   void add_the_rest(const LibraryEntry& entry, const yaml::Node& options, bool replace);
 

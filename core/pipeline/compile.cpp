@@ -1,7 +1,6 @@
 #include "core/pipeline/compile.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include <fmt/core.h>
 #include <rql/properties.hpp>
@@ -101,14 +100,7 @@ private:
     extensions_.from_is_recorded = holding.contains(property::from_recorded);
     const host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
                                             deployment_.switches(),  report,       extensions_};
-    static std::mutex one_at_a_time;
-    std::unique_lock turn(one_at_a_time, std::defer_lock);
-    if (!step.is_reentrant) turn.lock();
-    if (const auto word = word_newer_than(host::traits_of(*step.pass).level, plan_, deployment_.functions())) {
-      run_old_pass(step, steps_, *word, plan_, environment);
-    } else {
-      host::run_pass(*step.pass, plan_, environment);
-    }
+    run_step(step, steps_, plan_, environment);
   }
 
   /// A pass has made expressions or streams as a user would write them. The passes that brought the rest of the plan
@@ -134,9 +126,7 @@ private:
     try {
       return verifier_.check(holding);
     } catch (const verifier::Violation& violation) {
-      const SourceText& source = plan_.source();
-      throw Error(Fault::plan, fmt::format("{}: {}", blame(), violation.message),
-                  violation.location.size > 0 ? source.place(violation.location) : Place{source.name}, violation.help);
+      throw verifier::as_error(violation, blame(), plan_.source());
     }
   }
 

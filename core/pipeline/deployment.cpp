@@ -57,7 +57,14 @@ Deployment::Deployment(const Choices& choices) : warnings_are_errors_(choices.wa
     turn(part, true);
   }
   for (const std::string& part : choices.disabled) turn(part, false);
-  check_order(passes_, assembly.removed);
+  settle_passes(assembly.removed);
+}
+
+void Deployment::settle_passes(const Steps& removed) {
+  check_order(passes_, removed);
+  const auto lowered = std::ranges::find_if(passes_, &Step::works_on_columns);
+  stream_passes_.assign(passes_.begin(), lowered);
+  column_passes_.assign(lowered, passes_.end());
 }
 
 bool Deployment::is_current() const {
@@ -86,7 +93,7 @@ std::vector<std::string> Deployment::optional_parts() const {
 Deployment Deployment::without(const std::vector<std::string>& parts) const {
   Deployment reduced = *this;
   for (const std::string& part : parts) reduced.turn(part, false);
-  check_order(reduced.passes_);
+  reduced.settle_passes();
   return reduced;
 }
 

@@ -39,8 +39,10 @@ public:
   /// The paths of the manifests that were read.
   const std::vector<std::string>& manifests() const { return manifests_; }
 
-  /// Those that are switched off too.
-  const Steps& passes() const { return passes_; }
+  /// Those that work on streams, those that work on columns, and both. Each list has those that are switched off too.
+  const Steps& passes() const { return stream_passes_; }
+  const Steps& column_passes() const { return column_passes_; }
+  const Steps& all_passes() const { return passes_; }
   const host::Switches& switches() const { return switches_; }
   const host::Functions& functions() const { return *functions_; }
   const host::Readers& readers() const { return *readers_; }
@@ -60,11 +62,14 @@ public:
 
 private:
   void turn(const std::string& part, bool on);
+  void settle_passes(const Steps& removed = {});
 
   std::vector<std::string> manifests_;
   std::shared_ptr<const std::vector<std::string>> manifest_texts_;
   bool warnings_are_errors_;
   Steps passes_;
+  Steps stream_passes_;
+  Steps column_passes_;
   host::Switches switches_;
   std::shared_ptr<const host::Functions> functions_;
   std::shared_ptr<const host::Readers> readers_;

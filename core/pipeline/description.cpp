@@ -102,7 +102,7 @@ PluginDescription description_of(const char* kind, const Format& format, Loading
 
 std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Loading loading) {
   std::vector<PluginDescription> plugins;
-  for (const Step& step : deployment.passes()) plugins.push_back(description_of(step));
+  for (const Step& step : deployment.all_passes()) plugins.push_back(description_of(step));
   const host::Functions& functions = deployment.functions();
   for (const std::string_view name : functions.names())
     if (loading == Loading::everything || !functions.is_bundled_lazily(name))

@@ -138,8 +138,8 @@ Removal removal(const Node& node) {
 }
 
 Manifest interpret(const Node& top) {
-  top.allow_only({"extends", "optimisations", "passes", "remove", "replace", "insert", "functions", "sources",
-                  "writers", "options", "required"});
+  top.allow_only({"extends", "optimisations", "passes", "column_passes", "remove", "replace", "insert", "functions",
+                  "sources", "writers", "options", "required"});
   Manifest manifest;
   for (const Node& each : one_or_more(section(top, "extends")))
     manifest.extends.push_back({manifest_path(word(each, "a path or a name").text, folder_of(each)), each.place});
@@ -149,6 +149,9 @@ Manifest interpret(const Node& top) {
                                {"use 'insert' and 'replace', or drop 'extends' and list every pass"});
 
   for (const Node& each : section(top, "passes").items()) manifest.passes.push_back(pass_entry(each, false));
+  if (top.find("column_passes") != nullptr) manifest.column_passes.emplace();
+  for (const Node& each : section(top, "column_passes").items())
+    manifest.column_passes->push_back(pass_entry(each, false));
   for (const Node& each : one_or_more(section(top, "remove"))) manifest.remove.push_back(removal(each));
   for (const auto& [key, value] : section(top, "replace").entries())
     manifest.replace.emplace_back(word(key, "the name of a pass"), pass_entry(value, false));
@@ -229,6 +232,8 @@ std::vector<Manifest> read_manifests(const std::vector<std::string>& names) {
     if (manifest.is_whole && !done.empty())
       throw Error(Fault::configuration, fmt::format("'{}' and '{}' both list 'passes'", done.front().path, wanted.text),
                   wanted.place, {"manifests that are extended together must be overlays of the same one"});
+    if (manifest.is_whole && !manifest.column_passes && manifest.path != default_manifest_path())
+      manifest.column_passes = read_manifest({default_manifest_path()}).column_passes;
     open.push_back({std::move(manifest)});
   };
   for (const std::string& name : names)

@@ -69,6 +69,8 @@ struct Manifest {
   /// Whether it lists all the passes, as opposed to being an overlay.
   bool is_whole = false;
   std::vector<PassEntry> passes;
+  /// They take the place of all earlier ones. A whole manifest that lists none has those of the default.
+  std::optional<std::vector<PassEntry>> column_passes;
   std::vector<Removal> remove;
   std::vector<std::pair<Word, PassEntry>> replace;
   std::vector<PassEntry> insert;

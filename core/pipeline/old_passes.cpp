@@ -1,6 +1,7 @@
 #include "core/pipeline/old_passes.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include <fmt/core.h>
 
@@ -49,6 +50,8 @@ std::optional<NewWord> word_newer_than(std::uint32_t level, const plan::Plan& pl
   return found;
 }
 
+namespace {
+
 void run_old_pass(const Step& step, const Steps& steps, const NewWord& word, plan::Plan& plan,
                   host::PassEnvironment environment) {
   const std::string subject = fmt::format("pass '{}' ({}) was written for vocabulary level {}, which has no '{}'",
@@ -76,6 +79,18 @@ void run_old_pass(const Step& step, const Steps& steps, const NewWord& word, pla
   } else if (changes.order || !changes.touched.empty() || !changes.relabelled.empty()) {
     environment.report({Severity::warning, place, fmt::format("{}, so its rewrites are dropped", subject), {advice}});
   }
+}
+
+} // namespace
+
+void run_step(const Step& step, const Steps& steps, plan::Plan& plan, const host::PassEnvironment& environment) {
+  static std::mutex one_at_a_time;
+  std::unique_lock turn(one_at_a_time, std::defer_lock);
+  if (!step.is_reentrant) turn.lock();
+  if (const auto word = word_newer_than(host::traits_of(*step.pass).level, plan, environment.functions))
+    run_old_pass(step, steps, *word, plan, environment);
+  else
+    host::run_pass(*step.pass, plan, environment);
 }
 
 } // namespace rql::pipeline

@@ -16,9 +16,8 @@ struct NewWord {
 /// The first kind, semantic attribute or form of function in the plan that is newer than this level, if any.
 std::optional<NewWord> word_newer_than(std::uint32_t level, const plan::Plan& plan, const host::Functions& functions);
 
-/// Runs the pass on a copy of the plan, for its messages alone, and warns if it would have changed something. Throws
-/// Error(Fault::plan) if the plan cannot do without its work. `steps` are all those of its pipeline.
-void run_old_pass(const Step& step, const Steps& steps, const NewWord& word, plan::Plan& plan,
-                  host::PassEnvironment environment);
+/// Runs a pass of this pipeline. One that is too old for the plan runs on a copy, for its messages alone, with a
+/// warning if it would have changed something; or throws Error(Fault::plan) if the plan cannot do without its work.
+void run_step(const Step& step, const Steps& steps, plan::Plan& plan, const host::PassEnvironment& environment);
 
 } // namespace rql::pipeline

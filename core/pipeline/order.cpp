@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <rql/properties.hpp>
 
 #include "core/host/names.hpp"
 
@@ -42,7 +43,10 @@ std::vector<Lack> lacks_of(const Order& order) {
     const auto spoiler = spoilers.find(property);
     lacks.push_back({property, needer, spoiler != spoilers.end() ? spoiler->second : nullptr});
   };
-  for (const Step* step : order) {
+  // Lowering comes after the last pass over streams.
+  const auto before_lowering = std::ranges::find_if_not(order.rbegin(), order.rend(), &Step::works_on_columns).base();
+  for (const Step* const& step : order) {
+    if (&step == std::to_address(before_lowering)) holding.emplace(property::columns);
     for (const char* property : host::items_of(step->pass->needs)) require(property, step);
     for (const char* property : host::items_of(step->pass->invalidates))
       if (holding.contains(property)) spoilers[property] = step;
@@ -129,6 +133,16 @@ bool is_sound(const Steps& steps) { return lacks_of(enabled(steps)).empty(); }
 void check_order(const Steps& steps, const Steps& removed) {
   for (const Step& step : steps)
     if (step.required && !step.enabled) step.refuse_to_go("disabled", step.disabled_at);
+  const auto lowered = std::ranges::find_if(steps, &Step::works_on_columns);
+  if (const auto late = std::find_if_not(lowered, steps.end(), std::mem_fn(&Step::works_on_columns));
+      late != steps.end()) {
+    const Step& misplaced = lowered->inserted || !late->inserted ? *lowered : *late;
+    throw Error(
+        Fault::configuration,
+        fmt::format("pass '{}' is misplaced: '{}' works on columns, so it must come after '{}', which works on streams",
+                    misplaced.name, lowered->name, late->name),
+        misplaced.mention, {"a pass works on columns if it needs the property 'columns'"});
+  }
   const Order order = enabled(steps);
   const std::vector<Lack> lacks = lacks_of(order);
   if (lacks.empty()) return;
@@ -149,8 +163,10 @@ std::size_t first_place_for(const Steps& steps, const Step& added) {
   // Passes that are off count too, so that a pass's place does not depend on the switches.
   Order order;
   for (const Step& step : steps) order.push_back(&step);
-  std::size_t fallback = order.size();
-  for (std::size_t position = 0; position <= order.size(); ++position) {
+  const auto streams = static_cast<std::size_t>(std::ranges::find_if(order, &Step::works_on_columns) - order.begin());
+  const std::size_t last = added.works_on_columns() ? order.size() : streams;
+  std::size_t fallback = last;
+  for (std::size_t position = 0; position <= last; ++position) {
     const std::vector<Lack> lacks = lacks_with(order, added, position);
     if (lacks.empty()) return position;
     if (std::ranges::count(lacks, &added, &Lack::needer) == 0) fallback = std::min(fallback, position);

@@ -3,10 +3,15 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <rql/properties.hpp>
 
 #include "core/host/names.hpp"
 
 namespace rql::pipeline {
+
+bool Step::works_on_columns() const {
+  return std::ranges::count(host::items_of(pass->needs), std::string_view(property::columns)) > 0;
+}
 
 bool Step::answers_to(std::string_view wanted) const {
   return name == wanted || std::ranges::find(replaces, wanted) != replaces.end();

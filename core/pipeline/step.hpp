@@ -32,6 +32,7 @@ struct Step {
   Place mention = {};
   Place disabled_at = {};
 
+  bool works_on_columns() const;
   bool answers_to(std::string_view wanted) const;
   void require(const Place& line);
   /// Throws the error for a required pass that was to be "disabled" or "removed".

@@ -1,5 +1,6 @@
 #include "core/plan/compare.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <functional>
 #include <utility>
@@ -72,6 +73,18 @@ bool equal(const Plan& plan, NodeId a, NodeId b) {
     if (word != right.next()) return false;
     if (word.label == 0) return true;
   }
+}
+
+bool same_attributes(const Plan& plan, NodeId a, NodeId b) {
+  const auto is_in = [&](NodeId node, const Attribute& each) {
+    if (plan.keys().role(each.key) != Role::semantic) return true;
+    const Attribute* const other = plan.attribute(node, each.key);
+    if (other == nullptr || other->type != each.type) return false;
+    return each.type == RQL_VALUE_TEXT ? each.text->view() == other->text->view()
+                                       : each.type != RQL_VALUE_NODE && each.integer == other->integer;
+  };
+  return std::ranges::all_of(plan.attributes(a), [&](const Attribute& each) { return is_in(b, each); }) &&
+         std::ranges::all_of(plan.attributes(b), [&](const Attribute& each) { return is_in(a, each); });
 }
 
 std::uint64_t hash(const Plan& plan, NodeId node) {

@@ -12,4 +12,7 @@ bool equal(const Plan& plan, NodeId a, NodeId b);
 /// Equal trees have equal hashes.
 std::uint64_t hash(const Plan& plan, NodeId node);
 
+/// Whether two nodes have the same semantic attributes, whatever their operands. It says no if one of those is a node.
+bool same_attributes(const Plan& plan, NodeId a, NodeId b);
+
 } // namespace rql::plan

@@ -41,9 +41,9 @@ Plan copy_of(const Plan& plan) {
   return copy;
 }
 
-NodeId import_tree(Plan& plan, const Plan& other, NodeId top) {
-  const NodeId copy = plan.create(other.kind(top), {});
-  copy_into(plan, copy, other, top, false);
+NodeId import_tree(Plan& plan, const Plan& other, NodeId top, bool with_locations) {
+  const NodeId copy = plan.create(other.kind(top), with_locations ? other.location(top) : Location{});
+  copy_into(plan, copy, other, top, with_locations);
   return copy;
 }
 

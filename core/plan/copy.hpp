@@ -8,7 +8,8 @@ namespace rql::plan {
 /// An equal plan, with no changes on record.
 Plan copy_of(const Plan& plan);
 
-/// A floating copy, with no locations, of a tree of another plan. The tree may have only standard attributes.
-NodeId import_tree(Plan& plan, const Plan& other, NodeId top);
+/// A floating copy of a tree of another plan, which has no keys that this one lacks. Locations mean something only if
+/// the two have the same source.
+NodeId import_tree(Plan& plan, const Plan& other, NodeId top, bool with_locations = false);
 
 } // namespace rql::plan

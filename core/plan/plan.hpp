@@ -108,9 +108,9 @@ public:
   NodeId find(std::string_view name) const;
   /// All the streams that bear this stream's name, itself included.
   std::span<const NodeId> twins(NodeId stream) const;
-  /// The stream that a node's `stream` attribute names, or none.
+  /// The stream that a node's `stream` attribute names, or the column that a view shows; none if there is none.
   NodeId referent(NodeId id) const;
-  /// The `read` nodes in the plan that give this name.
+  /// The `read` or `view` nodes in the plan that give this name.
   std::span<const NodeId> readers(std::string_view name) const;
   std::span<const NodeId> readers(NodeId stream) const;
 

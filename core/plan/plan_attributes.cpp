@@ -5,6 +5,14 @@
 #include "core/plan/plan.hpp"
 
 namespace rql::plan {
+namespace {
+
+/// The attribute by which a node of this kind names a stream or a column.
+Key referring_key(Kind kind) { return kind == Kind::view ? Key::column : Key::stream; }
+
+bool is_reader(Kind kind) { return kind == Kind::read || kind == Kind::view; }
+
+} // namespace
 
 Value Attribute::value() const {
   switch (type) {
@@ -28,7 +36,8 @@ Fraction Plan::fraction(NodeId id, Key key) const {
 }
 
 void Plan::set(NodeId id, Key key, const Value& value) {
-  const bool is_name = key == Key::stream || (key == Key::name && is_stream(kind(id)));
+  const bool is_name =
+      key == referring_key(kind(id)) || (key == Key::name && (is_stream(kind(id)) || kind(id) == Kind::column));
   Attribute made{.key = key, .type = RQL_VALUE_NONE, .integer = 0};
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
     made = {.key = key, .type = RQL_VALUE_INTEGER, .integer = *integer};
@@ -74,7 +83,7 @@ std::span<const NodeId> Plan::twins(NodeId stream) const {
 }
 
 NodeId Plan::referent(NodeId id) const {
-  const Name* const name = name_in(id, Key::stream);
+  const Name* const name = name_in(id, referring_key(kind(id)));
   return name != nullptr && !name->streams.items().empty() ? name->streams.items().front() : NodeId::none;
 }
 
@@ -107,8 +116,8 @@ inline Name* Plan::name_in(NodeId id, Key key) const {
 
 void Plan::enter_name(NodeId id) {
   if (owner(id) == NodeId::none) return;
-  if (kind(id) == Kind::read) {
-    Name* const name = name_in(id, Key::stream);
+  if (is_reader(kind(id))) {
+    Name* const name = name_in(id, referring_key(kind(id)));
     if (name == nullptr) return;
     node(id).reader_position = static_cast<std::uint32_t>(name->readers.items().size());
     name->readers.insert(arena_, node(id).reader_position, id);
@@ -121,8 +130,8 @@ void Plan::enter_name(NodeId id) {
 
 void Plan::withdraw_name(NodeId id) {
   if (owner(id) == NodeId::none) return;
-  if (kind(id) == Kind::read) {
-    Name* const name = name_in(id, Key::stream);
+  if (is_reader(kind(id))) {
+    Name* const name = name_in(id, referring_key(kind(id)));
     if (name == nullptr) return;
     const std::span<NodeId> readers = name->readers.items();
     node(readers.back()).reader_position = node(id).reader_position;

@@ -1,6 +1,7 @@
 #include "core/run/computation.hpp"
 
 #include "core/base/limits.hpp"
+#include "core/pipeline/column_passes.hpp"
 #include "core/run/lining_up.hpp"
 
 namespace rql::run {
@@ -13,14 +14,20 @@ std::vector<engine::SuppliedStream> supplied_streams(const Options& options) {
   return streams;
 }
 
+engine::Tuning tuning_for(const Options& options, const Sources& sources) {
+  engine::Tuning tuning = options.tuning;
+  tuning.is_live = options.paced || sources.has_live();
+  return tuning;
+}
+
 } // namespace
 
 Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment& deployment, const Options& options,
                          std::span<const Subscription> subscriptions, const Report& report, Control& control)
     : plan(compiled), targets(choose_targets(plan, subscriptions, options.standby)),
       sources(plan, deployment.readers(), options, targets, report), lined_up(line_up(plan, options, sources, targets)),
-      program(lined_up ? *lined_up : plan, deployment.functions(), engine_outputs(targets), sources.constants(),
-              options.tuning, supplied_streams(options)),
+      program(lined_up ? *lined_up : plan, deployment.functions(), pipeline::column_passes(deployment, report),
+              engine_outputs(targets), sources.constants(), tuning_for(options, sources), supplied_streams(options)),
       extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
       scheduler(extent, live_input, targets, program, options, control),
       stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {

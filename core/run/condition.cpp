@@ -110,7 +110,7 @@ Condition::Condition(const pipeline::Deployment& deployment, const std::string& 
       throw refuse("the condition must give one number", "compare it with something, as in x > 0");
     verdicts_ = plan.position(query);
     verdict_type_ = result[0].shape.type;
-    program_.emplace(plan, deployment.functions(), std::array{engine::Output{verdicts_}});
+    program_.emplace(plan, deployment.functions(), engine::ColumnPasses(), std::array{engine::Output{verdicts_}});
     if (program_->has_recurrences() || plan.integer(query, Key::origin) != 0)
       throw refuse("the condition sees one record at a time, so it cannot look back",
                    "compute this as a field in the query, and name that field here");

@@ -43,7 +43,7 @@ void check_splittable(const plan::Plan& plan) {
     if (std::ssize(reasons) == limits::messages) return;
     if (const std::string reason = obstacle(plan, node); !reason.empty())
       reasons.push_back({.place = plan.source().place(plan.location(node)),
-                         .message = "the plan cannot be split with --part: " + reason});
+                         .message = "the plan cannot be split into parts: " + reason});
   };
   for (const NodeId node : plan.operands(plan.root())) {
     check(node);
@@ -62,7 +62,7 @@ Fraction end_of_whole_run(const plan::Plan& plan, const pipeline::Deployment& de
   std::vector<Target> targets = choose_targets(plan, every_query(plan));
   Sources sources(plan, deployment.readers(), whole, targets, silence);
   const std::optional<plan::Plan> lined_up = line_up(plan, whole, sources, targets);
-  const engine::Program program(lined_up ? *lined_up : plan, deployment.functions(), {}, sources.constants());
+  const engine::Program program(lined_up ? *lined_up : plan, deployment.functions(), {}, {}, sources.constants());
   Extent extent(plan, whole, targets, sources, program);
   if (extent.stop() && options.ending == Ending::limit) return *extent.stop();
   for (Sources::Entry& entry : sources) entry.source().release(engine::endless);

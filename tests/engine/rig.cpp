@@ -6,7 +6,8 @@
 
 #include <rql/format.hpp>
 
-#include "core/pipeline/compile.hpp"
+#include "core/engine/lowered.hpp"
+#include "core/pipeline/column_passes.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::test {
@@ -53,11 +54,14 @@ Rig::Rig(const std::string& query, Signal signal, const engine::Tuning& tuning)
     if (plan_.kind(node) == Kind::query && static_cast<Profile>(plan_.integer(node, Key::profile)) != Profile::memory)
       outputs.push_back({stream, true, true});
   }
-  program_.emplace(plan_, deployment().functions(), outputs, constants, tuning);
+  program_.emplace(plan_, deployment().functions(), pipeline::column_passes(deployment(), {}), outputs, constants,
+                   tuning);
   evaluator_.emplace(*program_, static_cast<RecordSupplier&>(*this));
 }
 
 engine::StreamId Rig::id(std::string_view stream) const { return plan_.position(plan_.find(stream)); }
+
+std::size_t Rig::column_count() const { return program_->lowered().schedule.columns.size(); }
 
 void Rig::evaluate(const std::map<std::string, Range>& ranges) {
   std::vector<Range> by_stream(plan_.operands(plan_.root()).size());

@@ -33,6 +33,8 @@ public:
 
   engine::StreamId id(std::string_view stream) const;
   const engine::Program& program() const { return *program_; }
+  /// The engine's own columns.
+  std::size_t column_count() const;
   engine::Evaluator& evaluator() { return *evaluator_; }
 
   /// One call of the evaluator. It fails the test if the engine reads what Program::needs() did not announce.

@@ -191,5 +191,22 @@ TEST_CASE("single values follow the language") {
   CHECK(shown(value::apply(Kind::complement, std::array<Scalar, 1>{std::uint8_t{5}})) == "BYTE 250");
 }
 
+TEST_CASE("fused arithmetic and whole powers are NULL just where each step alone would be") {
+  const Signal signal = [](std::int64_t index, std::size_t slot) -> std::optional<double> {
+    if (index % 41 == 7 && slot == 1) return std::nullopt;
+    return index % 29 == 3 && slot == 0 ? 1e200 : static_cast<double>(scrambled(2 * index + slot, 9) - 4);
+  };
+  const std::string query = "DECLARE x DOUBLE, y DOUBLE STREAM a, 1 FILE 'a' "
+                            "SELECT 1 / (2 - x / (y + 1)) + (x - y) * (3 - y), 1 / x^2, y^5 - 1 STREAM out FROM a";
+  check_everywhere(query, signal, {0, 700}, 3, [&](std::int64_t index, std::size_t slot) -> Scalar {
+    const double x = *signal(index, 0);
+    const std::optional<double> y = signal(index, 1);
+    if (slot == 1) return x == 0 || x == 1e200 ? Scalar() : 1 / (x * x);
+    if (!y) return {};
+    if (slot == 2) return *y * *y * *y * *y * *y - 1;
+    return *y == -1 || x / (*y + 1) == 2 ? Scalar() : 1 / (2 - x / (*y + 1)) + (x - *y) * (3 - *y);
+  });
+}
+
 } // namespace
 } // namespace rql::test

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/engine/evaluator.hpp"
+#include "core/pipeline/column_passes.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/plan/streams.hpp"
 
@@ -56,14 +57,15 @@ public:
     }
   }
 
-  std::string run(const host::Functions& functions) {
+  std::string run(const pipeline::Deployment& deployment) {
     std::vector<Packed> constant_records;
     std::vector<engine::ConstantSource> constants;
     constant_records.reserve(model_.constants.size());
     for (const StreamPtr& source : model_.constants)
       constants.push_back({id(source), constant_records.emplace_back(*source, Range{0, 1}).view()});
     const engine::Tuning tuning{dice_.one_of({0, 0, 1, 3, 16, 50}), dice_.one_of(engine::simd_targets())};
-    const engine::Program program(plan_, functions, outputs_, constants, tuning);
+    const engine::Program program(plan_, deployment.functions(), pipeline::column_passes(deployment, {}), outputs_,
+                                  constants, tuning);
     engine::Evaluator evaluator(program, *this);
 
     // Stream time in seconds. It mostly goes on from where it stopped, as in a run, but may jump either way.
@@ -171,8 +173,9 @@ std::string compare_streams(const Model& model, const plan::Plan& plan, bool exa
   return "";
 }
 
-std::string compare_records(const Model& model, const plan::Plan& plan, const host::Functions& functions, Dice dice) {
-  return Comparison(model, plan, dice).run(functions);
+std::string compare_records(const Model& model, const plan::Plan& plan, const pipeline::Deployment& deployment,
+                            Dice dice) {
+  return Comparison(model, plan, dice).run(deployment);
 }
 
 } // namespace rql::naive

@@ -20,6 +20,7 @@ std::string compare_values(Stream& stream, engine::Range range, value::Records g
 std::string compare_firings(const Model::Rule& rule, engine::Range range, std::span<const std::int64_t> given);
 
 /// Values, NULLs and rule firings, for a random choice of outputs, stretches of time, block size and instruction set.
-std::string compare_records(const Model& model, const plan::Plan& plan, const host::Functions& functions, Dice dice);
+std::string compare_records(const Model& model, const plan::Plan& plan, const pipeline::Deployment& deployment,
+                            Dice dice);
 
 } // namespace rql::naive

@@ -108,6 +108,8 @@ private:
 
 pipeline::Choices with_probes(pipeline::Choices choices) {
   choices.plugins.push_back(test::build_path("tests/properties/libprobes.so"));
+  // The model asks for the very bits of pow(), which this pass may change.
+  choices.disabled.emplace_back("expandWholePowers");
   return choices;
 }
 

@@ -19,7 +19,7 @@ constexpr const char* factoring = "RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES";
 std::string difference(const Deployment& deployment, const Model& model, std::uint64_t seed) try {
   const plan::Plan plan = compile(deployment, model.text);
   const std::string found = compare_streams(model, plan, !deployment.switches().at(factoring));
-  return found.empty() ? compare_records(model, plan, deployment.functions(), Dice(seed)) : found;
+  return found.empty() ? compare_records(model, plan, deployment, Dice(seed)) : found;
 } catch (const Error& error) {
   return fmt::format("refused: {}", error.what());
 }
@@ -41,10 +41,21 @@ TEST_CASE("the engine equals the naive evaluator, and types, origins and tails a
   }
 }
 
-TEST_CASE("every combination of switches keeps fields and values") {
+TEST_CASE("any choice of column passes keeps the values") {
+  const Deployment all(with_probes());
+  for (std::uint64_t seed = 2'000'000; seed < 2'000'000 + seeds(150); ++seed) {
+    Dice dice(seed);
+    std::vector<std::string> off;
+    for (const pipeline::Step& step : all.column_passes())
+      if (dice.percent(40)) off.push_back(step.name);
+    check_against_oracle(all.without(off), random_model(seed), seed);
+  }
+}
+
+TEST_CASE("every combination of RetractorDB's switches keeps fields and values") {
   std::vector<Deployment> combinations{Deployment(with_probes())};
   for (const auto& [name, on] : host::Switches(combinations.front().switches()))
-    for (std::size_t i = 0, count = combinations.size(); i < count; ++i)
+    for (std::size_t i = 0, count = combinations.size(); i < count && name.starts_with("RDB_"); ++i)
       combinations.push_back(combinations[i].without({name}));
   REQUIRE(combinations.size() == 32);
 
@@ -75,7 +86,7 @@ TEST_CASE("de-interleaving an interleave returns its inputs") {
     }
     model.text += fmt::format("SELECT * STREAM a_again FROM (a#b)&{}\nSELECT * STREAM b_again FROM (a#b)%{}\n",
                               model.sources[1]->interval.to_string(), model.sources[0]->interval.to_string());
-    const std::string found = compare_records(model, compile(deployment, model.text), deployment.functions(), dice);
+    const std::string found = compare_records(model, compile(deployment, model.text), deployment, dice);
     CHECK_MESSAGE(found.empty(), found, "\n", model.text);
   }
 }

@@ -3,115 +3,172 @@
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
-#include "core/engine/lowering/aggregates.hpp"
-#include "core/engine/lowering/operators.hpp"
 #include "core/host/constants.hpp"
+#include "core/host/shapes.hpp"
+#include "core/plan/compare.hpp"
+#include "core/plan/copy.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::engine {
+namespace {
 
 using plan::NodeId;
 
-Expressions::Expressions(const plan::Plan& plan, Graph& graph, Sampler& sampler, Calls& calls, Scope scope)
-    : plan_(plan), graph_(graph), sampler_(sampler), calls_(calls), scope_(std::move(scope)),
-      groups_(plan::window_groups(plan, scope_.stream).size()) {}
+bool is_slot(Kind kind) { return kind == Kind::input_slot || kind == Kind::output_slot; }
 
-View Expressions::lower(NodeId top) {
-  const View view = by_block(term_of(top)).view;
-  set_rate(true);
-  return view;
-}
+bool is_call(Kind kind) { return kind >= Kind::call && kind <= Kind::aggregate_call; }
 
-Expressions::Term Expressions::term_of(NodeId top) {
+} // namespace
+
+Slots Expressions::lower(std::span<const NodeId> holders) {
+  const std::int64_t width = find_like(holders);
   std::vector<Term> stack;
-  plan_.for_each(top, [&](NodeId node) {
-    if (plan_.kind(node) == Kind::setting) return;
-    const std::size_t arity = host::arguments_of(plan_, node).size();
-    const Term result = evaluate(node, std::span(stack).last(arity));
+  for (const Step& step : steps_) {
+    const Kind kind = plan_.kind(step.node);
+    if (kind == Kind::setting) continue;
+    const std::size_t arity = kind == Kind::window_result ? 1 : host::arguments_of(plan_, step.node).size();
+    builder_.location = plan_.location(step.node);
+    const Term result = evaluate(step, width, std::span(stack).last(arity));
     stack.resize(stack.size() - arity);
     stack.push_back(result);
-  });
-  return stack.back();
+  }
+  const Slots slots = by_block(stack.back()).slots;
+  set_rate(true);
+  return slots;
 }
 
-Expressions::Term Expressions::evaluate(NodeId node, std::span<const Term> operands) {
+/// Each node comes after its operands, and the argument of a window group counts as the operand of its result.
+void Expressions::list_nodes(NodeId holder, std::vector<NodeId>& nodes) const {
+  plan_.for_each(plan::expression_in(plan_, holder), [&](NodeId node) {
+    if (plan_.kind(node) == Kind::window_result)
+      list_nodes(plan::window_groups(plan_, stream_)[plan_.integer(node, Key::group)], nodes);
+    nodes.push_back(node);
+  });
+}
+
+/// Lists the steps of the first holder's expression, and gives the number of holders that they stand for. The second
+/// shows which slots advance. Going wide pays only as far as one of those lies in a wide column already.
+std::int64_t Expressions::find_like(std::span<const NodeId> holders) {
+  const auto nodes_of = [&](std::int64_t holder) {
+    nodes_.clear();
+    list_nodes(holders[holder], nodes_);
+    return std::span<const NodeId>(nodes_);
+  };
+  steps_.clear();
+  for (const NodeId node : nodes_of(0)) steps_.push_back({node});
+  if (std::ssize(holders) < least_wide || nodes_of(1).size() != steps_.size()) return 1;
+
+  std::int64_t most = 0;
+  for (std::size_t at = 0; at < steps_.size(); ++at) {
+    Step& step = steps_[at];
+    const std::int64_t slot = plan_.integer(step.node, Key::slot);
+    step.advances = is_slot(plan_.kind(step.node)) && plan_.integer(nodes_[at], Key::slot) == slot + 1;
+    if (step.advances) most = std::max(most, std::min(input_.extent(slot), std::ssize(holders)));
+  }
+
+  std::int64_t width = 1;
+  for (; most >= least_wide && width < most; ++width) {
+    const auto like = [&](const Step& step, NodeId other) { return is_like(step, other, width); };
+    if (plan::shape(plan_, holders[width]) != plan::shape(plan_, holders[0])) break;
+    if (!std::ranges::equal(steps_, nodes_of(width), like)) break;
+    for (std::size_t at = 0; at < steps_.size(); ++at) {
+      auto& [node, advances, constants] = steps_[at];
+      if (plan_.kind(node) != Kind::constant || (constants.empty() && plan::equal(plan_, node, nodes_[at]))) continue;
+      constants.resize(width, node);
+      constants.push_back(nodes_[at]);
+    }
+  }
+  return width >= least_wide ? width : 1;
+}
+
+bool Expressions::is_like(const Step& step, NodeId other, std::int64_t distance) const {
+  const NodeId node = step.node;
+  const Kind kind = plan_.kind(node);
+  if (plan_.kind(other) != kind || plan_.operands(other).size() != plan_.operands(node).size()) return false;
+  if (kind == Kind::constant) return plan::shape(plan_, other) == plan::shape(plan_, node);
+  if (is_slot(kind)) {
+    const std::int64_t slot = plan_.integer(node, Key::slot);
+    const std::int64_t other_slot = plan_.integer(other, Key::slot);
+    return other_slot == slot + (step.advances ? distance : 0) && input_.shape(other_slot) == input_.shape(slot);
+  }
+  if (kind != Kind::window_result) return plan::same_attributes(plan_, node, other);
+  const auto rows = [&](NodeId result) {
+    return plan_.integer(plan::window_groups(plan_, stream_)[plan_.integer(result, Key::group)], Key::rows);
+  };
+  return rows(other) == rows(node) && plan_.integer(other, Key::aggregate) == plan_.integer(node, Key::aggregate);
+}
+
+Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, std::span<const Term> operands) {
   set_rate(false);
-  const std::int64_t first = scope_.input.first;
-  switch (plan_.kind(node)) {
-  case Kind::constant: return {graph_.constant(host::constant_value(plan_, node), plan::shape(plan_, node)), first};
-  case Kind::input_slot:
-  case Kind::output_slot: return {scope_.slot(node), first};
-  case Kind::record_index: return {graph_.add(recipe::Index{}, {Type::float64}, {}), first};
-  case Kind::window_result: {
-    const std::int64_t number = plan_.integer(node, Key::group);
-    const NodeId group = plan::window_groups(plan_, scope_.stream)[number];
-    if (!groups_.at(number)) groups_[number] = term_of(plan::WindowGroupView(plan_, group).argument);
-    const std::int64_t rows = plan_.integer(group, Key::rows);
-    const auto aggregate = static_cast<Aggregate>(plan_.integer(node, Key::aggregate));
-    return {window(graph_, aggregate, groups_[number]->view, rows), groups_[number]->first + rows - 1};
-  }
-  default: return combine(node, operands);
-  }
+  const NodeId node = step.node;
+  const auto constant = [&](NodeId each) {
+    return builder_.constant(host::constant_value(plan_, each), plan::shape(plan_, each));
+  };
+  if (is_slot(plan_.kind(node)))
+    return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first()};
+  if (plan_.kind(node) != Kind::constant) return combine(node, operands);
+  if (width == 1 || step.constants.empty()) return {constant(node), input_.first()};
+  std::vector<Slots> parts;
+  for (const NodeId each : step.constants) parts.push_back(constant(each));
+  return {builder_.stack(parts), input_.first()};
 }
 
 /// An operator or a call. It works by the block if any of its operands does.
 Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operands) {
-  Term result{{}, operands.empty() ? scope_.input.first : 0, std::ranges::any_of(operands, &Term::is_by_block)};
-  std::vector<View> views;
+  Term result{{}, operands.empty() ? input_.first() : 0, std::ranges::any_of(operands, &Term::is_by_block)};
+  std::vector<Slots> arguments;
+  std::vector<Shape> shapes;
+  std::int64_t width = 1;
   for (const Term& operand : operands) {
     const Term term = result.is_by_block ? by_block(operand) : operand;
-    views.push_back(term.view);
+    arguments.push_back(term.slots);
+    shapes.push_back(term.slots.shape);
+    width = std::max(width, term.slots.count);
     result.first = std::max(result.first, term.first);
   }
   set_rate(result.is_by_block);
-  const Calls::Rows rows{scope_.input.interval * (result.is_by_block ? scope_.step : 1), result.first};
 
-  const Kind kind = plan_.kind(node);
-  if (value::is_unary_operator(kind) || value::is_binary_operator(kind))
-    result.view = apply(graph_, kind, views);
-  else if (kind == Kind::call)
-    result.view = calls_.scalar(node, views, rows);
-  else if (kind == Kind::recurrence_call)
-    result.view = calls_.recurrence(node, views, rows);
-  else if (kind == Kind::aggregate_call && !result.is_by_block)
-    result = aggregate(node, views, result.first);
-  else
+  const bool is_window = plan_.kind(node) == Kind::window_result;
+  const Kind kind = is_window ? Kind::aggregate_call : plan_.kind(node);
+  if (kind < Kind::constant || (kind == Kind::aggregate_call && result.is_by_block))
     throw Error(Fault::plan, fmt::format("stream '{}' holds a '{}' node, which cannot be evaluated",
-                                         abridged(plan::name(plan_, scope_.stream)), plan::name_of(kind)));
-  return result;
-}
+                                         abridged(plan::name(plan_, stream_)), plan::name_of(kind)));
+  const value::Typing typing = host::result_shape(plan_, lowering_.layouts, lowering_.calls.functions(), node, shapes);
+  if (!typing) throw Error(Fault::plan, typing.refusal, plan_.source().place(plan_.location(node)));
 
-Expressions::Term Expressions::aggregate(NodeId node, std::span<const View> arguments, std::int64_t first) {
-  const bool is_built_in = plan_.has(node, Key::aggregate);
-  const auto built_in = static_cast<Aggregate>(plan_.integer(node, Key::aggregate));
-  const Calls::Rows rows{scope_.input.interval, first};
-  if (const std::int64_t width = plan_.integer(node, Key::rows); width > 0)
-    return {is_built_in ? window(graph_, built_in, arguments[0], width)
-                        : calls_.aggregate(node, arguments, rows, {width}),
-            first + width - 1};
+  plan::Plan& columns = builder_.plan;
+  const NodeId operation = builder_.operation(kind, arguments);
+  for (const plan::Attribute& each : plan_.attributes(node))
+    if (each.type != RQL_VALUE_NODE && each.key != Key::group) columns.set(operation, each.key, each.value());
+  if (is_window)
+    columns.set(operation, Key::rows,
+                plan_.integer(plan::window_groups(plan_, stream_)[plan_.integer(node, Key::group)], Key::rows));
+  for (const NodeId setting : plan_.operands(node).subspan(is_window ? 0 : arguments.size()))
+    columns.append(operation, plan::import_tree(columns, plan_, setting, true));
+  if (is_call(kind)) columns.set(operation, Key::interval, builder_.interval);
 
-  const WindowEnds blocks{scope_.step, scope_.step, scope_.step - 1};
-  const auto at_ends = [&](View sparse) {
+  // A built-in window is the same wherever its argument begins.
+  const std::int64_t rows = columns.integer(operation, Key::rows);
+  if (kind == Kind::recurrence_call ||
+      (kind == Kind::aggregate_call && (rows == 0 || !plan_.has(node, Key::aggregate))))
+    columns.set(operation, Key::origin, result.first);
+  if (kind == Kind::aggregate_call && rows > 0) result.first += rows - 1;
+  if (kind == Kind::aggregate_call && rows == 0) {
+    columns.set(operation, Key::step, input_.step());
+    result.first /= input_.step();
+    result.is_by_block = true;
     set_rate(true);
-    return sampler_.pick(sparse, {{blocks.step}, blocks.phase, blocks.phase});
-  };
-  const auto fold = [&](Aggregate aggregate, View term) {
-    set_rate(false);
-    return at_ends(graph_.blamed(graph_.add(recipe::Summarise{nullptr, aggregate, blocks, first}, term.shape, {term})));
-  };
-  return {is_built_in ? fold_with(graph_, built_in, arguments[0], fold)
-                      : at_ends(calls_.aggregate(node, arguments, rows, blocks)),
-          first / scope_.step, true};
+  }
+  result.slots = builder_.column(operation, typing.shape, width);
+  return result;
 }
 
 /// The term at the last input record of each block.
 Expressions::Term Expressions::by_block(const Term& term) {
-  if (term.is_by_block || scope_.step == 1) return term;
+  const std::int64_t step = input_.step();
+  if (term.is_by_block || step == 1) return term;
   set_rate(true);
-  const std::int64_t last = scope_.step - 1;
-  return {sampler_.thin(term.view, {{scope_.step}, last, last}), term.first / scope_.step, true};
+  return {builder_.sample(term.slots, {{step}, step - 1, step - 1}), term.first / step, true};
 }
-
-void Expressions::set_rate(bool is_by_block) { graph_.set_speed(is_by_block ? 1 : static_cast<double>(scope_.step)); }
 
 } // namespace rql::engine

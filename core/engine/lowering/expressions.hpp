@@ -1,56 +1,61 @@
-// The expressions of one stream, as columns.
+// The expressions of one stream, as columns: one for each operation.
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "core/engine/lowering/calls.hpp"
-#include "core/engine/lowering/sampling.hpp"
+#include "core/engine/lowering/inputs.hpp"
 
 namespace rql::engine {
 
+/// Fewer like slots than this are quicker as columns of their own.
+inline constexpr std::int64_t least_wide = 16;
+
+/// Neighbouring fields that do the same work on neighbouring slots, as those of `f(a[_])` do, are lowered once, to wide
+/// columns.
+///
 /// Under EVERY an expression has two rates. It is worked out for every input record, up to where it meets an aggregate
 /// over a block; from there on, and at the latest when it is whole, it has one value for each block.
 class Expressions {
 public:
-  /// What a stream's expressions read.
-  struct Scope {
-    plan::NodeId stream;
-    /// Of the input record: its interval, and the first index at which it exists.
-    Calls::Rows input;
-    /// The input records for each of the stream's own.
-    std::int64_t step;
-    /// The column of an input_slot or an output_slot.
-    std::function<View(plan::NodeId)> slot;
-  };
+  Expressions(Lowering& lowering, plan::NodeId stream, Input input)
+      : lowering_(lowering), plan_(lowering.streams), builder_(lowering.builder), stream_(stream),
+        input_(std::move(input)) {}
 
-  Expressions(const plan::Plan& plan, Graph& graph, Sampler& sampler, Calls& calls, Scope scope);
-
-  /// At the stream's own rate.
-  View lower(plan::NodeId top);
+  /// Lowers the first of these fields or rules, and as many more as are like it, at the stream's own rate.
+  Slots lower(std::span<const plan::NodeId> holders);
 
 private:
   struct Term {
-    View view;
+    Slots slots;
     /// The first index at which it exists.
     std::int64_t first;
     bool is_by_block = false;
   };
 
-  Term term_of(plan::NodeId top);
-  Term evaluate(plan::NodeId node, std::span<const Term> operands);
-  Term combine(plan::NodeId node, std::span<const Term> operands);
-  Term aggregate(plan::NodeId node, std::span<const View> arguments, std::int64_t first);
-  Term by_block(const Term& term);
-  void set_rate(bool is_by_block);
+  /// One node of the first expression, and how its counterparts in the others differ from it.
+  struct Step {
+    plan::NodeId node;
+    /// Of a slot: whether each expression reads the next one.
+    bool advances = false;
+    /// Of a constant that is not the same in all: that of each.
+    std::vector<plan::NodeId> constants = {};
+  };
 
+  void list_nodes(plan::NodeId holder, std::vector<plan::NodeId>& nodes) const;
+  std::int64_t find_like(std::span<const plan::NodeId> holders);
+  bool is_like(const Step& step, plan::NodeId other, std::int64_t distance) const;
+
+  Term evaluate(const Step& step, std::int64_t width, std::span<const Term> operands);
+  Term combine(plan::NodeId node, std::span<const Term> operands);
+  Term by_block(const Term& term);
+  void set_rate(bool is_by_block) { builder_.interval = input_.interval() * (is_by_block ? input_.step() : 1); }
+
+  Lowering& lowering_;
   const plan::Plan& plan_;
-  Graph& graph_;
-  Sampler& sampler_;
-  Calls& calls_;
-  Scope scope_;
-  /// The arguments of the stream's window groups, each once it is first needed.
-  std::vector<std::optional<Term>> groups_;
+  Builder& builder_;
+  plan::NodeId stream_;
+  Input input_;
+  /// Each comes after its operands.
+  std::vector<Step> steps_;
+  std::vector<plan::NodeId> nodes_;
 };
 
 } // namespace rql::engine

@@ -21,52 +21,66 @@ Range next_stretch(std::span<const Loading> loadings) {
   return stretch;
 }
 
-/// The kernels know only strides that go forward.
-void gather(const Kernels& kernels, std::size_t lane, const void* from, std::ptrdiff_t stride, void* to,
-            std::size_t count) {
-  if (stride > 0)
-    kernels.gather(lane, from, stride, to, count);
+/// Copies values of `lane` bytes from a matrix into rows that have `width` of them.
+void gather(const Kernels& kernels, std::int64_t lane, value::Strided<const std::byte> from, void* to,
+            std::int64_t width, std::int64_t rows, std::int64_t slots) {
+  // The kernels know only strides that go forward.
+  if (width == 1 && from.record_stride > 0)
+    kernels.gather(lane, from.data, from.record_stride, to, rows);
   else
-    value::copy_strided(static_cast<const std::byte*>(from), stride, static_cast<std::byte*>(to),
-                        static_cast<std::ptrdiff_t>(lane), lane, count);
+    value::copy_strided(from, {static_cast<std::byte*>(to), width * lane, lane}, lane, rows, slots);
 }
 
-/// Copies a slot's values and marks into its block, from this row on.
-void copy_slot(Loading& loading, const value::Matrix& slot, std::int64_t row, std::size_t count) {
+/// Copies the values and marks of some slots into their block, from this row on.
+void copy_slots(Loading& loading, const value::Matrix& matrix, std::int64_t row, std::int64_t rows) {
   Block& block = loading.block;
-  const Kernels& kernels = block.kernels();
-  const std::byte* const values = slot.values.data;
-  const std::ptrdiff_t stride = slot.values.record_stride;
+  const auto width = static_cast<std::int64_t>(block.out.width());
+  const std::int64_t start = row * width + matrix.first_slot - loading.place.slot;
+  const auto copy = [&](std::int64_t lane, value::Strided<const std::byte> from, void* to) {
+    gather(block.kernels(), lane, from, static_cast<std::byte*>(to) + start * lane, width, rows, matrix.slots);
+  };
+  const auto each_value = [&](auto visit) {
+    for (std::int64_t record = 0; record < rows; ++record)
+      for (std::int64_t slot = 0; slot < matrix.slots; ++slot) visit(record, slot, start + record * width + slot);
+  };
+
+  const auto& [values, record_stride, slot_stride] = matrix.values;
   if (loading.shape.type == Type::string) {
-    for (std::int64_t record = 0; std::string & text : std::span(block.out.values<std::string>() + row, count)) {
-      const auto* const padded = reinterpret_cast<const char*>(slot.values.at(record++, 0));
-      text.assign(padded, strnlen(padded, loading.shape.length));
-    }
+    each_value([&](std::int64_t record, std::int64_t slot, std::int64_t at) {
+      const auto* const padded = reinterpret_cast<const char*>(matrix.values.at(record, slot));
+      block.out.values<std::string>()[at].assign(padded, strnlen(padded, loading.shape.length));
+    });
   } else {
     if (loading.shape.type == Type::rational)
-      gather(kernels, sizeof(std::int32_t), values + offsetof(Rational, denominator), stride,
-             block.out.denominators() + row, count);
-    const std::size_t lane = lane_bytes(loading.shape.type);
-    gather(kernels, lane, values, stride, block.out.values<std::byte>() + row * lane, count);
+      copy(sizeof(std::int32_t), {values + offsetof(Rational, denominator), record_stride, slot_stride},
+           block.out.denominators());
+    copy(static_cast<std::int64_t>(lane_bytes(loading.shape.type)), matrix.values, block.out.values());
   }
-  if (slot.marks.data == nullptr) return;
+  if (matrix.marks.data == nullptr) return;
   if (loading.mask == nullptr) loading.mask = block.inherited_mask();
-  gather(kernels, 1, slot.marks.data, slot.marks.record_stride, loading.mask + row, count);
-  if (slot.marks_nulls)
-    for (std::uint8_t& mark : std::span(loading.mask + row, count)) mark = mark == 0 ? 1 : 0;
+  std::uint8_t* const mask = loading.mask;
+  copy(1, {reinterpret_cast<const std::byte*>(matrix.marks.data), matrix.marks.record_stride, matrix.marks.slot_stride},
+       mask);
+  if (!matrix.marks_nulls) return;
+  if (matrix.slots == width)
+    for (std::uint8_t& mark : std::span(mask + start, rows * width)) mark = mark == 0 ? 1 : 0;
+  else
+    each_value([&](std::int64_t, std::int64_t, std::int64_t at) { mask[at] = mask[at] == 0 ? 1 : 0; });
 }
 
-/// Copies the slot from those of the records that it lacks. It stops at the index `tile_end`, unless the slot is an
-/// array of its own, which shares no cache line with the others and is best read in one sweep.
+/// Copies the slots from those of the records that they lack. It stops at the index `tile_end`, unless they are an
+/// array of their own, which shares no cache line with the others and is best read in one sweep.
 void take(Loading& loading, const value::Columns& records, std::int64_t tile_end) {
   const recipe::Load& place = loading.place;
   Range range{loading.next,
               std::min(records.first + static_cast<std::int64_t>(records.count), loading.block.range.end)};
   if (range.empty() || range.first >= tile_end) return;
-  const value::SlotGroup group{loading.shape, place.slot, 1, place.byte, place.slots, place.record_bytes};
-  records.part(range.first, range.size()).for_each_matrix(group, [&](const value::Matrix& slot) {
-    if (slot.values.record_stride != loading.shape.bytes()) range.end = std::min(range.end, tile_end);
-    copy_slot(loading, slot, range.first - loading.block.range.first, range.size());
+  const auto width = static_cast<std::int64_t>(loading.block.out.width());
+  const value::SlotGroup group{loading.shape, place.slot, width, place.byte, place.slots, place.record_bytes};
+  records.part(range.first, range.size()).for_each_matrix(group, [&](const value::Matrix& matrix) {
+    if (matrix.first_slot == place.slot && matrix.values.record_stride != loading.shape.bytes() * width)
+      range.end = std::min(range.end, tile_end);
+    copy_slots(loading, matrix, range.first - loading.block.range.first, range.size());
   });
   loading.next = range.end;
 }

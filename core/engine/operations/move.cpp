@@ -1,6 +1,7 @@
-// The operations that change a rate. They only move values, with their masks and denominators.
+// The operations that change a rate or a width. They only move values, with their masks and denominators.
 #include <cstring>
 
+#include "core/engine/operations/grid.hpp"
 #include "core/engine/operations/operation.hpp"
 
 namespace rql::engine {
@@ -13,12 +14,10 @@ public:
   Move(Map map, Type type) : map_(map), type_(type) {}
 
   void run(Block& block) override {
-    switch (lane_bytes(type_)) {
-    case 1: move_values<std::uint8_t>(block); break;
-    case 4: move_values<std::uint32_t>(block); break;
-    case 8: move_values<double>(block); break;
-    default: move_values<std::string>(block);
-    }
+    with_lane_type(type_, [&]<class T>(T* /*tag*/) {
+      map_.move(block, block.out.values<T>(),
+                [&](std::size_t operand, std::size_t) { return block.operands[operand].as<T>(); });
+    });
     Workspace& workspace = block.workspace;
     if (block.any_nulls())
       map_.move(block, block.out.valid(), [&](std::size_t operand, std::size_t size) {
@@ -35,61 +34,66 @@ public:
   }
 
 private:
-  template <class T>
-  void move_values(Block& block) {
-    map_.move(block, block.out.values<T>(),
-              [&](std::size_t operand, std::size_t) { return block.operands[operand].as<T>(); });
-  }
-
   Map map_;
   Type type_;
 };
 
 struct Resampling {
   Reach reach;
+  std::size_t width;
 
   template <class T>
   void move(Block& block, T* out, auto operand) const {
-    const T* const in = operand(0, reach.of(block.range).size());
+    const T* const in = operand(0, reach.of(block.range).size() * width);
     if constexpr (std::is_arithmetic_v<T>)
-      if (reach.ratio.result == 1)
+      if (reach.ratio.result == 1 && width == 1)
         return block.kernels().gather(sizeof(T), in, reach.ratio.operand * sizeof(T), out, block.count);
     const std::uint32_t* const steps = block.workspace.steps(reach.ratio, reach.newest_phase, block.range);
     const std::uint32_t start = steps[0];
-    for (std::size_t row = 0, count = block.count; row < count; ++row) out[row] = in[steps[row] - start];
+    const std::size_t rows = block.range.size();
+    if (width == 1)
+      for (std::size_t row = 0; row < rows; ++row) out[row] = in[steps[row] - start];
+    else
+      for (std::size_t row = 0; row < rows; ++row)
+        std::copy_n(in + (steps[row] - start) * width, width, out + row * width);
   }
 };
 
 struct Interleaving {
   Ratio left;
+  std::size_t width;
 
   template <class T>
   void move(Block& block, T* out, auto operand) const {
     const std::uint32_t* const steps = block.workspace.steps(left, 0, block.range);
-    const std::size_t count = block.count;
+    const std::size_t count = block.range.size();
     const std::uint32_t start = steps[0];
     const std::size_t from_left = steps[count] - start;
-    const T* const a = operand(0, from_left);
-    const T* const b = operand(1, count - from_left);
-    if (from_left == 0 || from_left == count) {
-      std::copy_n(from_left == 0 ? b : a, count, out);
-    } else if constexpr (sizeof(T) == 4) {
+    const T* const a = operand(0, from_left * width);
+    const T* const b = operand(1, (count - from_left) * width);
+    const auto source = [&](std::size_t row, std::size_t slots) {
+      const std::size_t taken = steps[row] - start;
+      return steps[row + 1] != steps[row] ? a + taken * slots : b + (row - taken) * slots;
+    };
+    if (from_left == 0 || from_left == count)
+      std::copy_n(from_left == 0 ? b : a, block.count, out);
+    else if (width > 1)
+      for (std::size_t row = 0; row < count; ++row) std::copy_n(source(row, width), width, out + row * width);
+    else if (sizeof(T) == 4)
       block.kernels().interleave(a, b, steps, out, count);
-    } else {
-      for (std::size_t row = 0; row < count; ++row) {
-        const std::size_t taken = steps[row] - start;
-        out[row] = *(steps[row + 1] != steps[row] ? a + taken : b + (row - taken));
-      }
-    }
+    else
+      for (std::size_t row = 0; row < count; ++row) out[row] = *source(row, 1);
   }
 };
 
 struct Flattening {
+  std::size_t width;
+
   template <class T>
   void move(Block& block, T* out, auto operand) const {
-    const std::size_t width = block.operands.size();
     const std::size_t phase = block.range.first % width;
     const std::size_t records = (phase + block.count + width - 1) / width;
+    if (block.operands.size() == 1) return void(std::copy_n(operand(0, records * width) + phase, block.count, out));
     for (std::size_t first = 0; first < std::min(width, block.count); ++first) {
       const T* const in = operand((phase + first) % width, records) + (phase + first) / width;
       const std::size_t count = (block.count - first + width - 1) / width;
@@ -98,18 +102,74 @@ struct Flattening {
   }
 };
 
+struct Picking {
+  std::size_t first, width, operand_width;
+
+  template <class T>
+  void move(Block& block, T* out, auto operand) const {
+    const std::size_t rows = block.range.size();
+    copy_grid(operand(0, rows * operand_width) + first, {operand_width, 1}, out, {width, 1}, rows, width);
+  }
+};
+
+struct Stacking {
+  std::span<const View> parts;
+  std::size_t width;
+
+  template <class T>
+  void move(Block& block, T* out, auto operand) const {
+    const std::size_t rows = block.range.size();
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      const auto slots = static_cast<std::size_t>(parts[part].width);
+      copy_grid(operand(part, rows * slots), {slots, 1}, out, {width, 1}, rows, slots);
+      out += slots;
+    }
+  }
+};
+
+struct Spreading {
+  std::size_t width;
+
+  template <class T>
+  void move(Block& block, T* out, auto operand) const {
+    const std::size_t rows = block.range.size();
+    const T* const in = operand(0, rows);
+    for (std::size_t row = 0; row < rows; ++row) std::fill_n(out + row * width, width, in[row]);
+  }
+};
+
+template <class Map>
+OperationPointer make_move(Map map, const Column& column) {
+  return std::make_unique<Move<Map>>(map, column.shape.type);
+}
+
+std::size_t slots_in(const auto& column_or_view) { return static_cast<std::size_t>(column_or_view.width); }
+
 } // namespace
 
 OperationPointer make_operation(const recipe::Resample& /*recipe*/, const Column& column) {
-  return std::make_unique<Move<Resampling>>(Resampling{column.reach(0)}, column.shape.type);
+  return make_move(Resampling{column.reach(0), slots_in(column)}, column);
 }
 
 OperationPointer make_operation(const recipe::Interleave& recipe, const Column& column) {
-  return std::make_unique<Move<Interleaving>>(Interleaving{recipe.left}, column.shape.type);
+  return make_move(Interleaving{recipe.left, slots_in(column)}, column);
 }
 
 OperationPointer make_operation(const recipe::Flatten& /*recipe*/, const Column& column) {
-  return std::make_unique<Move<Flattening>>(Flattening{}, column.shape.type);
+  return make_move(Flattening{column.operands.size() * slots_in(column.operands[0])}, column);
+}
+
+OperationPointer make_operation(const recipe::Pick& recipe, const Column& column) {
+  return make_move(Picking{static_cast<std::size_t>(recipe.slot), slots_in(column), slots_in(column.operands[0])},
+                   column);
+}
+
+OperationPointer make_operation(const recipe::Stack& /*recipe*/, const Column& column) {
+  return make_move(Stacking{column.operands, slots_in(column)}, column);
+}
+
+OperationPointer make_operation(const recipe::Spread& /*recipe*/, const Column& column) {
+  return make_move(Spreading{slots_in(column)}, column);
 }
 
 } // namespace rql::engine

@@ -1,4 +1,4 @@
-// A plugin's stream operator, and the slots of its records.
+// A plugin's stream operator.
 #include <cstring>
 
 #include "core/engine/operations/operation.hpp"
@@ -10,8 +10,8 @@ namespace {
 class StreamOperator final : public Operation {
 public:
   StreamOperator(const recipe::Operate& recipe, const Column& column)
-      : kernel_(*recipe.prepared), reach_(recipe.reach()), first_(recipe.first), step_(recipe.step),
-        phase_(recipe.phase), width_(column.width) {}
+      : kernel_(*recipe.prepared), reach_(recipe.reach), first_(recipe.first), step_(recipe.step), phase_(recipe.phase),
+        width_(column.width) {}
 
   void run(Block& block) override {
     const Range read = reach_.of(block.range);
@@ -21,8 +21,8 @@ public:
     for (std::size_t slot = 0; slot < arguments.size(); ++slot)
       arguments[slot] = {padded(block, block.operands[slot], missing, size), nullptr, nullptr, 1};
     if (step_ == 1) {
-      kernel_.call({block.count, read.first, size, block.range.first}, arguments,
-                   {block.out.values(), block.workspace.scratch<std::uint8_t>(block.count * width_)});
+      kernel_.call({block.count / width_, read.first, size, block.range.first}, arguments,
+                   {block.out.values(), block.workspace.scratch<std::uint8_t>(block.count)});
     } else {
       compute_one_by_one(block, arguments, read.first);
     }
@@ -62,7 +62,7 @@ private:
       const std::int64_t from = std::max(done, reach_.first_reading(first + (gap - valid.begin())));
       gap = std::find(gap, valid.end(), 1);
       done = std::min(records.end, by_oldest(reach_).first_reading(first + (gap - valid.begin())));
-      if (from < done) std::fill(mask + (from - records.first), mask + (done - records.first), 0);
+      if (from < done) std::memset(mask + (from - records.first) * width_, 0, (done - from) * width_);
     }
   }
 
@@ -72,28 +72,10 @@ private:
   std::size_t width_;
 };
 
-class PickedSlot final : public Operation {
-public:
-  explicit PickedSlot(const recipe::Pick& recipe) : recipe_(recipe) {}
-
-  void run(Block& block) override {
-    block.kernels().gather(sizeof(double), block.operands[0].as<double>() + recipe_.slot,
-                           recipe_.slots * sizeof(double), block.out.values(), block.count);
-    block.inherit_nulls();
-  }
-
-private:
-  recipe::Pick recipe_;
-};
-
 } // namespace
 
 OperationPointer make_operation(const recipe::Operate& recipe, const Column& column) {
   return std::make_unique<StreamOperator>(recipe, column);
-}
-
-OperationPointer make_operation(const recipe::Pick& recipe, const Column& /*column*/) {
-  return std::make_unique<PickedSlot>(recipe);
 }
 
 } // namespace rql::engine

@@ -25,11 +25,8 @@ void Block::commit() {
     if (out.type() == Type::string) {
       for (std::size_t row = 0; row < count; ++row)
         if (mask[row] == 0) out.values<std::string>()[row].clear();
-    } else if (out.lane() > sizeof(double)) {
-      for (std::size_t row = 0; row < count; ++row)
-        if (mask[row] == 0) std::memset(out.values<std::byte>() + row * out.lane(), 0, out.lane());
     } else {
-      kernels().zero_nulls(out.lane(), out.values(), mask, count);
+      kernels().zero_nulls(lane_bytes(out.type()), out.values(), mask, count);
     }
   }
   out.commit();

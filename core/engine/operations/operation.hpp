@@ -12,6 +12,7 @@ namespace rql::engine {
 
 struct Block {
   Range range;
+  /// Its values: the rows of the range times the column's width.
   std::size_t count;
   /// Each holds just what the column's reads() gives for the range.
   std::span<const Slice> operands;
@@ -60,18 +61,25 @@ OperationPointer make_operation(const recipe::Interleave& recipe, const Column& 
 OperationPointer make_operation(const recipe::Flatten& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Convert& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Apply& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Fuse& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Call& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Index& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Recur& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Summarise& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Operate& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pick& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Stack& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Spread& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Fold& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Window& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pack& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Fire& recipe, const Column& column);
 
+/// For a column that takes_slots_apart().
+OperationPointer make_slot_by_slot(const Column& column);
+
 inline OperationPointer make_operation(const Column& column) {
+  if (column.takes_slots_apart()) return make_slot_by_slot(column);
   return std::visit([&](const auto& recipe) { return make_operation(recipe, column); }, column.recipe);
 }
 

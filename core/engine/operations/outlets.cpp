@@ -19,14 +19,14 @@ const void* with_one_nan(Block& block, const Slice& field, std::size_t count) {
   return values;
 }
 
-const Rational* in_lowest_terms(Block& block, const Slice field) {
-  auto* const values = block.workspace.scratch<Rational>(block.count);
+const Rational* in_lowest_terms(Block& block, const Slice field, std::size_t count) {
+  auto* const values = block.workspace.scratch<Rational>(count);
   const auto* const numerators = field.as<std::int32_t>();
   const std::int32_t denominator = field.denominator;
-  if (field.denominators != nullptr || static_cast<std::size_t>(denominator) > block.count) {
-    for (std::size_t row = 0; row < block.count; ++row) values[row] = field.rational(row).reduced();
+  if (field.denominators != nullptr || static_cast<std::size_t>(denominator) > count) {
+    for (std::size_t row = 0; row < count; ++row) values[row] = field.rational(row).reduced();
   } else if (denominator == 1) {
-    for (std::size_t row = 0; row < block.count; ++row) values[row] = {numerators[row], 1};
+    for (std::size_t row = 0; row < count; ++row) values[row] = {numerators[row], 1};
   } else {
     // The common factor depends only on the remainder. It is the greatest divisor that has it as a multiple.
     struct Cancelled {
@@ -36,7 +36,7 @@ const Rational* in_lowest_terms(Block& block, const Slice field) {
     for (std::int32_t factor = 1; factor <= denominator; ++factor)
       for (std::int32_t multiple = 0; denominator % factor == 0 && multiple < denominator; multiple += factor)
         table[multiple] = {factor, denominator / factor};
-    for (std::size_t row = 0; row < block.count; ++row) {
+    for (std::size_t row = 0; row < count; ++row) {
       const Cancelled cancelled = table[std::abs(numerators[row] % denominator)];
       values[row] = {numerators[row] / cancelled.factor, cancelled.denominator};
     }
@@ -49,30 +49,47 @@ const void* stored_form(Block& block, const Slice& field, Type type, std::size_t
   switch (type) {
   case Type::float32: return with_one_nan<float>(block, field, count);
   case Type::float64: return with_one_nan<double>(block, field, count);
-  case Type::rational: return in_lowest_terms(block, field);
+  case Type::rational: return in_lowest_terms(block, field, count);
   default: return field.values;
   }
 }
 
-void pack_texts(const std::string* texts, std::size_t length, std::byte* slot, std::size_t stride, std::size_t count) {
-  for (const std::string& text : std::span(texts, count)) {
-    const std::size_t copied = text.copy(reinterpret_cast<char*>(slot), length);
-    std::memset(slot + copied, 0, length - copied);
-    slot += stride;
-  }
+/// `stride` is the bytes from each record to the next.
+void pack_texts(const std::string* texts, std::size_t width, std::size_t length, std::byte* records, std::size_t stride,
+                std::size_t rows) {
+  for (std::size_t row = 0; row < rows; ++row)
+    for (std::size_t slot = 0; slot < width; ++slot) {
+      std::byte* const place = records + row * stride + slot * length;
+      const std::size_t copied = texts[row * width + slot].copy(reinterpret_cast<char*>(place), length);
+      std::memset(place + copied, 0, length - copied);
+    }
+}
+
+/// Lays rows of `size` bytes, which lie end to end, `stride` bytes apart.
+void scatter(const Kernels& kernels, std::size_t size, const void* from, std::byte* to, std::size_t stride,
+             std::size_t rows) {
+  if (size == 1 || size == 4 || size == 8)
+    kernels.scatter(size, from, to, stride, rows);
+  else
+    value::copy_strided(static_cast<const std::byte*>(from), static_cast<std::ptrdiff_t>(size), to,
+                        static_cast<std::ptrdiff_t>(stride), size, rows);
 }
 
 /// Shows fields to the stream's receiver as they lie, or packs them into records as they are stored, or both.
 class Packer final : public Outlet {
 public:
-  Packer(const recipe::Pack& recipe, const Column& column) : fields_(column.operands), width_(recipe.width) {
-    for (const View& field : fields_) record_bytes_ += field.shape.bytes() * width_;
+  explicit Packer(const Column& column) : fields_(column.operands) {
+    for (const View& field : fields_) {
+      record_bytes_ += field.shape.bytes() * field.width;
+      slots_ += field.width;
+    }
   }
 
   void run(Block& block) override {
     auto* const columns = block.workspace.scratch<const void*>(fields_.size());
     for (std::size_t field = 0; field < fields_.size(); ++field)
-      columns[field] = stored_form(block, block.operands[field], fields_[field].shape.type, block.count * width_);
+      columns[field] =
+          stored_form(block, block.operands[field], fields_[field].shape.type, block.count * fields_[field].width);
     if (outcome_->receiver != nullptr) hand_over(block, columns);
     if (outcome_->wants_rows) pack(block, columns);
   }
@@ -80,18 +97,18 @@ public:
 private:
   void hand_over(Block& block, const void* const* columns) {
     matrices_.clear();
-    const auto width = static_cast<std::int64_t>(width_);
+    std::int64_t slot = 0;
     for (std::size_t field = 0; field < fields_.size(); ++field) {
-      const Shape shape = fields_[field].shape;
-      const std::int64_t size = shape.bytes();
+      const std::int64_t width = fields_[field].width;
+      const std::int64_t size = fields_[field].shape.bytes();
       const auto* values = static_cast<const std::byte*>(columns[field]);
-      if (shape.type == Type::string) {
-        auto* const padded = block.workspace.scratch<std::byte>(block.count * size);
-        pack_texts(block.operands[field].as<std::string>(), size, padded, size, block.count);
+      if (fields_[field].shape.type == Type::string) {
+        auto* const padded = block.workspace.scratch<std::byte>(block.count * width * size);
+        pack_texts(block.operands[field].as<std::string>(), 1, size, padded, size, block.count * width);
         values = padded;
       }
-      matrices_.push_back(
-          {std::ssize(matrices_) * width, width, {values, size * width, size}, {block.operands[field].valid, 1, 0}});
+      matrices_.push_back({slot, width, {values, size * width, size}, {block.operands[field].valid, width, 1}});
+      slot += width;
     }
     outcome_->receiver->put({block.range.first, block.count, matrices_});
   }
@@ -102,10 +119,7 @@ private:
     require_within_limit(static_cast<double>(whole.size()) * static_cast<double>(record_bytes_));
     std::byte* const records =
         outcome_->bytes.reserve(whole.size() * record_bytes_, block.workspace.budget) + row * record_bytes_;
-    if (width_ == 1)
-      pack_values(block, columns, records);
-    else
-      std::memcpy(records, columns[0], block.count * record_bytes_);
+    pack_values(block, columns, records);
     pack_masks(block, row);
   }
 
@@ -118,43 +132,46 @@ private:
       for (std::size_t field = 0; field < fields_.size(); ++field) {
         const Shape shape = fields_[field].shape;
         const std::size_t lane = shape.type == Type::string ? sizeof(std::string) : shape.bytes();
-        columns[field] = static_cast<const std::byte*>(columns[field]) + count * lane;
+        columns[field] = static_cast<const std::byte*>(columns[field]) + count * lane * fields_[field].width;
       }
     }
   }
 
   void pack_tile(const Kernels& kernels, const void* const* columns, std::byte* records, std::size_t count) const {
-    const auto is_word = [](const View& field) { return field.shape.type != Type::string && field.shape.bytes() == 4; };
+    const auto is_word = [](const View& field) {
+      return field.shape.type != Type::string && field.shape.bytes() == 4 && field.width == 1;
+    };
     for (std::size_t field = 0; field < fields_.size();) {
       const Shape shape = fields_[field].shape;
+      const std::size_t width = fields_[field].width;
       const auto words = static_cast<std::size_t>(
           std::find_if_not(&fields_[field], fields_.data() + fields_.size(), is_word) - &fields_[field]);
       if (words > 0)
         kernels.zip({columns + field, words}, records, record_bytes_, count);
       else if (shape.type == Type::string)
-        pack_texts(static_cast<const std::string*>(columns[field]), shape.length, records, record_bytes_, count);
+        pack_texts(static_cast<const std::string*>(columns[field]), width, shape.length, records, record_bytes_, count);
       else
-        kernels.scatter(shape.bytes(), columns[field], records, record_bytes_, count);
+        scatter(kernels, shape.bytes() * width, columns[field], records, record_bytes_, count);
       const std::size_t packed = std::max<std::size_t>(words, 1);
       field += packed;
-      records += packed * shape.bytes();
+      records += packed * shape.bytes() * width;
     }
   }
 
   void pack_masks(Block& block, std::size_t row) {
-    const std::size_t slots = fields_.size() * width_;
-    const std::size_t size = outcome_->range.size() * slots;
-    for (std::size_t slot = 0; slot < slots; ++slot) {
-      const std::uint8_t* const mask = block.operands[width_ == 1 ? slot : 0].valid;
-      if (mask == nullptr || std::memchr(mask, 0, block.count) == nullptr) continue;
+    const std::size_t size = outcome_->range.size() * slots_;
+    for (std::size_t field = 0, slot = 0; field < fields_.size(); slot += fields_[field++].width) {
+      const std::size_t width = fields_[field].width;
+      const std::uint8_t* const mask = block.operands[field].valid;
+      if (mask == nullptr || std::memchr(mask, 0, block.count * width) == nullptr) continue;
       if (!std::exchange(outcome_->has_nulls, true))
         std::memset(outcome_->valid.reserve(size, block.workspace.budget), 1, size);
-      block.kernels().scatter(1, mask, outcome_->valid.data() + row * slots + slot, slots, block.count);
+      scatter(block.kernels(), width, mask, outcome_->valid.data() + row * slots_ + slot, slots_, block.count);
     }
   }
 
   std::span<const View> fields_;
-  std::size_t width_;
+  std::size_t slots_ = 0;
   std::size_t record_bytes_ = 0;
   std::vector<value::Matrix> matrices_;
 };
@@ -173,8 +190,8 @@ public:
 
 } // namespace
 
-OperationPointer make_operation(const recipe::Pack& recipe, const Column& column) {
-  return std::make_unique<Packer>(recipe, column);
+OperationPointer make_operation(const recipe::Pack& /*recipe*/, const Column& column) {
+  return std::make_unique<Packer>(column);
 }
 
 OperationPointer make_operation(const recipe::Fire& /*recipe*/, const Column& /*column*/) {

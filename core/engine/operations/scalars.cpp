@@ -10,10 +10,17 @@ namespace {
 
 class Constant final : public Operation {
 public:
-  explicit Constant(const value::Scalar& value) : value_(value) {}
+  explicit Constant(const recipe::Constant& recipe) : row_(recipe.row) {}
 
   void run(Block& block) override {
-    if (value::is_null(value_)) std::memset(block.out.valid(), 0, block.count);
+    if (row_.size() == 1) return fill(block, row_[0]);
+    ScalarWriter writer(block.out);
+    for (std::size_t value = 0; value < block.count; ++value) writer.write(value, row_[value % row_.size()]);
+  }
+
+private:
+  static void fill(Block& block, const value::Scalar& value) {
+    if (value::is_null(value)) std::memset(block.out.valid(), 0, block.count);
     std::visit(
         [&]<class T>(const T& held) {
           if constexpr (std::is_same_v<T, Rational>) {
@@ -23,17 +30,16 @@ public:
             std::fill_n(block.out.values<T>(), block.count, held);
           }
         },
-        value_);
+        value);
   }
 
-private:
-  const value::Scalar& value_;
+  std::span<const value::Scalar> row_;
 };
 
 } // namespace
 
 OperationPointer make_operation(const recipe::Constant& recipe, const Column& /*column*/) {
-  return std::make_unique<Constant>(recipe.value);
+  return std::make_unique<Constant>(recipe);
 }
 
 value::Scalar scalar_at(const Slice& slice, Type type, std::size_t row) {

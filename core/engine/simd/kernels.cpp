@@ -22,6 +22,7 @@
 
 #include <hwy/highway.h>
 
+#include "core/engine/simd/fused-inl.hpp"
 #include "core/engine/simd/moves-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -49,6 +50,11 @@ public:
                       : kind == Kind::multiply ? checked_rows<Kind::multiply>
                                                : checked_rows<Kind::divide>;
     return loop(as<std::int32_t>(a), as<std::int32_t>(b), static_cast<std::int32_t*>(out), valid, count);
+  }
+
+  bool fused(Type type, std::span<const Instruction> program, const void* const* operands, void* out,
+             std::size_t count) const override {
+    return (type == Type::float32 ? fused_rows<float> : fused_rows<double>)(program, operands, out, count);
   }
 
   void compare(Kind kind, Type type, const void* a, const void* b, std::uint8_t* out,

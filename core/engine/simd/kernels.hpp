@@ -9,6 +9,8 @@
 #include <rql/types.hpp>
 #include <rql/vocabulary.hpp>
 
+#include "core/engine/instruction.hpp"
+
 namespace rql::engine {
 
 /// A mask has a byte for each row, 1 for a value and 0 for NULL. `lane` is the size of a value: 1, 4 or 8 bytes. Unless
@@ -32,6 +34,9 @@ public:
   /// Clears the mask where the result is NULL. Gives whether a row that had a value overflowed.
   virtual bool checked(Kind kind, Type type, const void* a, const void* b, void* out, Mask* valid,
                        std::size_t count) const = 0;
+  /// FLOAT or DOUBLE. Gives false if a row may be NULL.
+  virtual bool fused(Type type, std::span<const Instruction> program, const void* const* operands, void* out,
+                     std::size_t count) const = 0;
   /// = != < or <=.
   virtual void compare(Kind kind, Type type, const void* a, const void* b, std::uint8_t* out,
                        std::size_t count) const = 0;

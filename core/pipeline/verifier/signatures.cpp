@@ -65,8 +65,8 @@ constexpr Domain domain_of(Key key) {
   case Key::distance:
   case Key::rows:
   case Key::group: return {RQL_VALUE_INTEGER};
+  default: return {};
   }
-  return {};
 }
 
 struct Signature {

@@ -38,4 +38,9 @@ void fail_with(const plan::Plan& plan, NodeId at, Holds broken, std::string_view
   throw violation;
 }
 
+Error as_error(const Violation& violation, std::string_view blame, const SourceText& source) {
+  return {Fault::plan, fmt::format("{}: {}", blame, violation.message),
+          violation.location.size > 0 ? source.place(violation.location) : Place{source.name}, violation.help};
+}
+
 } // namespace rql::pipeline::verifier

@@ -20,6 +20,9 @@ struct Violation {
   std::vector<std::string> help = {};
 };
 
+/// `blame` begins the message, as in "pass 'x' broke the plan".
+Error as_error(const Violation& violation, std::string_view blame, const SourceText& source);
+
 /// A set of standard properties.
 using Holds = std::uint32_t;
 

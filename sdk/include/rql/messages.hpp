@@ -38,4 +38,10 @@ Message note(Node at, std::string_view pattern, const Values&... values) {
   return {RQL_NOTE, at, format(pattern, values...)};
 }
 
+/// Says what an optimisation did, or why it did not act. `rql explain` shows it.
+template <class... Values>
+void remark(Node at, std::string_view pattern, const Values&... values) {
+  Message(RQL_REMARK, at, format(pattern, values...));
+}
+
 } // namespace rql

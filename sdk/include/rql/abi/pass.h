@@ -38,9 +38,10 @@ enum {
   RQL_PROFILE_GENERIC = 6
 };
 
-/* RQL_HELP adds a line of advice to the message before it. */
+/* RQL_HELP adds a line of advice to the message before it. RQL_REMARK says what an optimisation did or why it did not,
+ * and is shown only to a user who asks. */
 typedef uint32_t RqlSeverity;
-enum { RQL_ERROR = 1, RQL_WARNING = 2, RQL_NOTE = 3, RQL_HELP = 4 };
+enum { RQL_ERROR = 1, RQL_WARNING = 2, RQL_NOTE = 3, RQL_HELP = 4, RQL_REMARK = 5 };
 
 /* A static type. `length` is the width of a STRING and 0 otherwise. If there is no type, `refusal` says why. */
 typedef struct RqlShape {
@@ -198,6 +199,11 @@ typedef struct RqlHost {
   /* Has the function of a call in an expression check its settings, for operands of the given shapes. The call's stream
    * needs its interval. If the function refuses, that is reported as an error. */
   RqlStatus (*check_call)(RqlPlan*, RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted);
+
+  /* From table version 3. */
+  /* Adds a column that computes an operation, with the type and the slots that this gives. It takes its interval, its
+   * stream and its place in the query from the column `like`. The host puts it in order once the pass returns. */
+  RqlStatus (*add_column)(RqlPlan*, RqlNode like, RqlNode operation, RqlNode* column);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */

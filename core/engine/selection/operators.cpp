@@ -1,4 +1,4 @@
-#include "core/engine/lowering/operators.hpp"
+#include "core/engine/selection/operators.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -47,14 +47,6 @@ View compare(Graph& graph, Kind kind, View a, View b) {
 }
 
 View power(Graph& graph, Shape shape, View base, View exponent) {
-  constexpr std::int32_t most_factors = 8;
-  const std::int32_t factors = constant_as<std::int32_t>(graph, exponent).value_or(0);
-  // No smaller power overflows unless the whole one does.
-  if (is_exact(shape.type) && factors >= 1 && factors <= most_factors) {
-    View result = convert(graph, base, shape);
-    for (std::int32_t done = 1; done < factors; ++done) result = apply(graph, Kind::multiply, result, base);
-    return result;
-  }
   if (is_exact(shape.type)) return graph.blamed(binary(graph, Kind::power, shape, base, exponent));
   base = convert(graph, base, shape);
   return graph.blamed(binary(graph, Kind::power, shape, base, convert(graph, exponent, shape)));
@@ -105,14 +97,18 @@ std::optional<std::vector<value::Scalar>> constants(const Graph& graph, std::spa
   return values;
 }
 
+std::int64_t widest(std::span<const View> views) {
+  return views.empty() ? 1 : std::ranges::max(views, {}, &View::width).width;
+}
+
 View convert(Graph& graph, View operand, Shape shape) {
   if (const value::Scalar* const held = graph.value_of(operand))
-    return graph.constant(value::convert(*held, shape), shape);
+    return graph.constant(value::convert(*held, shape), shape, operand.width);
   if (operand.shape.type == Type::byte && shape.type == Type::rational)
     operand = convert(graph, operand, {Type::integer});
   const Type from = operand.shape.type;
   if (from == shape.type || (from == Type::integer && shape.type == Type::rational))
-    return {operand.column, shape, operand.offset};
+    return {operand.column, shape, operand.offset, operand.width};
   const View result = graph.derive(recipe::Convert{}, shape, {operand});
   return from == Type::uint && shape.type == Type::rational ? graph.blamed(result) : result;
 }
@@ -122,7 +118,7 @@ View stored(Graph& graph, View operand, Shape shape) {
   operand = convert(graph, operand, shape);
   if (shape.type != Type::string) return operand;
   if (const auto text = constant_as<std::string>(graph, operand))
-    return graph.constant(std::string(value::stored_text(*text, shape.length)), shape);
+    return graph.constant(std::string(value::stored_text(*text, shape.length)), shape, operand.width);
   // Only these can make a text that is longer than its static width.
   const Column& column = graph[operand];
   const bool is_cut = column.is<recipe::Convert>() && column.operands[0].shape.type == Type::string;
@@ -136,7 +132,7 @@ View truth(Graph& graph, View operand) {
     const Column& column = graph[inner];
     if (is_test(column)) return inner;
     if (!column.is<recipe::Convert>()) break;
-    inner = {column.operands[0].column, column.operands[0].shape, column.operands[0].offset + inner.offset};
+    inner = column.operands[0].shifted(inner.offset);
   }
   return compare(graph, Kind::not_equal, operand, zero(graph, operand.shape.type));
 }
@@ -152,7 +148,7 @@ View apply(Graph& graph, Kind kind, std::span<const View> operands) {
   if (const auto values = constants(graph, operands)) {
     const value::Scalar result = value::convert(value::apply(kind, *values), shape);
     if (is_overflow(kind, *values, result)) graph.note_overflow();
-    return graph.constant(result, shape);
+    return graph.constant(result, shape, widest(operands));
   }
   if (value::is_comparison(kind)) return convert(graph, compare(graph, kind, a, b), shape);
   switch (kind) {

@@ -4,12 +4,14 @@
 #include <optional>
 #include <span>
 
-#include "core/engine/lowering/graph.hpp"
+#include "core/engine/selection/graph.hpp"
 
 namespace rql::engine {
 
 /// Empty unless every view is a constant.
 std::optional<std::vector<value::Scalar>> constants(const Graph& graph, std::span<const View> views);
+
+std::int64_t widest(std::span<const View> views);
 
 /// A STRING is not cut.
 View convert(Graph& graph, View operand, Shape shape);

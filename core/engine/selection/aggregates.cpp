@@ -1,4 +1,4 @@
-#include "core/engine/lowering/aggregates.hpp"
+#include "core/engine/selection/aggregates.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/base/diagnostic.hpp"
-#include "core/engine/lowering/operators.hpp"
+#include "core/engine/selection/operators.hpp"
 #include "core/value/typing.hpp"
 
 namespace rql::engine {
@@ -35,22 +35,33 @@ std::optional<double> weight_in(const Graph& graph, View term) {
   return weight != nullptr && std::isfinite(*weight) ? std::optional(*weight) : std::nullopt;
 }
 
-View fold(Graph& graph, Aggregate aggregate, Shape shape, std::vector<View> terms) {
+/// The terms have one slot each.
+View fold(Graph& graph, Aggregate aggregate, Shape shape, std::vector<View> terms,
+          const std::vector<bool>& may_be_weighted = {}) {
   recipe::Fold recipe{aggregate, {}};
   std::vector<View> products;
   if (adds(aggregate))
     for (View& term : terms) {
-      const std::optional<double> weight = weight_in(graph, term);
+      const bool may_be = !may_be_weighted.empty() && may_be_weighted[recipe.weights.size()];
+      const std::optional<double> weight = may_be ? weight_in(graph, term) : std::nullopt;
       recipe.weights.push_back(weight.value_or(1));
       if (!weight) continue;
       products.push_back(term);
-      const View factor = graph[term].operands[0];
-      term = {factor.column, shape, factor.offset + term.offset};
+      term = graph[term].operands[0].shifted(term.offset);
+      term.shape = shape;
     }
   const View result = graph.blamed(graph.derive(std::move(recipe), shape, std::move(terms)));
   if (shape.type == Type::rational)
     for (const View product : products) graph.absorb(result, product);
   return result;
+}
+
+View fold_all_slots(Graph& graph, Aggregate aggregate, Shape shape, std::vector<View> terms,
+                    const std::vector<bool>& may_be_weighted = {}) {
+  if (widest(terms) == 1) return fold(graph, aggregate, shape, std::move(terms), may_be_weighted);
+  const View all = graph.stack(std::move(terms));
+  const recipe::Fold recipe{aggregate, std::vector<double>(adds(aggregate) ? all.width : 0, 1)};
+  return graph.blamed(graph.add_with_width(recipe, shape, {all}, 1));
 }
 
 // An aggregate skips a NULL, but a UINT that is no RATIONAL makes it NULL. So those are found separately.
@@ -68,16 +79,16 @@ View unless(Graph& graph, View excess, View result) {
 }
 
 View slide(Graph& graph, Aggregate aggregate, View term, std::int64_t rows) {
-  if (adds(aggregate) || rows > narrow_window)
+  if (adds(aggregate) || rows > narrow_window || term.width > 1)
     return graph.blamed(graph.derive(recipe::Window{aggregate, rows}, term.shape, {term}));
   std::vector<View> newest_first;
-  for (std::int64_t age = 0; age < rows; ++age) newest_first.push_back({term.column, term.shape, term.offset - age});
+  for (std::int64_t age = 0; age < rows; ++age) newest_first.push_back(term.shifted(-age));
   return fold(graph, aggregate, term.shape, std::move(newest_first));
 }
 
 } // namespace
 
-View reduce(Graph& graph, Aggregate aggregate, std::span<const View> slots) {
+View reduce(Graph& graph, Aggregate aggregate, std::span<const View> slots, const std::vector<bool>& are_within) {
   Shape highest;
   for (const View slot : slots) highest = value::higher(highest, slot.shape);
   const Shape shape = result_shape(aggregate, highest);
@@ -89,10 +100,10 @@ View reduce(Graph& graph, Aggregate aggregate, std::span<const View> slots) {
     if (slot.shape.type == Type::uint && shape.type == Type::rational)
       excesses.push_back(as_term(graph, exceeds_rational(graph, slot)));
   }
-  const View result = fold(graph, aggregate, shape, std::move(terms));
+  const View result = fold_all_slots(graph, aggregate, shape, std::move(terms), are_within);
   if (excesses.empty()) return result;
   excesses.push_back(graph.constant(Rational{}, shape));
-  return unless(graph, fold(graph, Aggregate::max, shape, std::move(excesses)), result);
+  return unless(graph, fold_all_slots(graph, Aggregate::max, shape, std::move(excesses)), result);
 }
 
 View fold_with(Graph& graph, Aggregate aggregate, View argument, const std::function<View(Aggregate, View)>& fold) {

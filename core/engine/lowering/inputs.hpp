@@ -1,0 +1,81 @@
+// The record that a stream's FROM yields, as columns.
+#pragma once
+
+#include <map>
+
+#include "core/engine/lowering/builder.hpp"
+#include "core/engine/timeline.hpp"
+#include "core/host/columns.hpp"
+#include "core/plan/layouts.hpp"
+
+namespace rql::engine {
+
+/// The columns that hold the slots of one record, in order.
+class Record {
+public:
+  void append(const Slots& slots) {
+    parts_.push_back(slots);
+    ends_.push_back(width() + slots.count);
+  }
+
+  std::int64_t width() const { return ends_.empty() ? 0 : ends_.back(); }
+  const std::vector<Slots>& parts() const { return parts_; }
+  /// This slot, and those after it that lie in the same column.
+  Slots from(std::int64_t slot) const;
+
+private:
+  std::vector<Slots> parts_;
+  std::vector<std::int64_t> ends_;
+};
+
+/// What the lowering of every stream shares.
+struct Lowering {
+  const plan::Plan& streams;
+  const Timeline& timeline;
+  host::ColumnCalls& calls;
+  Builder builder;
+  plan::Layouts layouts;
+  /// By stream.
+  std::vector<Record> records;
+};
+
+/// The slots that a list or a rule reads. Each is lowered when it is first asked for.
+class Input {
+public:
+  /// Reads the record that the stream's FROM yields; or for its rules, its own.
+  Input(Lowering& lowering, StreamId stream, bool for_rules);
+
+  const Fraction& interval() const { return lowering_.timeline[rows_].interval; }
+  /// The first index at which it exists.
+  std::int64_t first() const { return lowering_.timeline[rows_].first; }
+  /// Its records for each of the stream's own.
+  std::int64_t step() const { return is_direct_ && rows_ != stream_ ? operand(0).reach.ratio.operand : 1; }
+
+  Shape shape(std::int64_t slot) const;
+  /// How many slots, from this one on, lie side by side in one column.
+  std::int64_t extent(std::int64_t slot) const;
+  /// They must have one shape.
+  Slots slots(std::int64_t first, std::int64_t count);
+
+private:
+  const Timeline::Operand& operand(std::size_t side) const { return lowering_.timeline[stream_].operands[side]; }
+  const Record& record(std::size_t side) const { return lowering_.records[operand(side).stream]; }
+
+  /// No more than extent() allows.
+  Slots lower(std::int64_t slot, std::int64_t count);
+  Slots slid(std::int64_t slot);
+  Slots operate(std::span<const Slots> operands);
+
+  Lowering& lowering_;
+  StreamId stream_;
+  plan::NodeId from_;
+  /// Whether it is some stream's record as that stands, and the stream whose rows it has.
+  bool is_direct_;
+  StreamId rows_;
+  /// By first slot and count.
+  std::map<std::pair<std::int64_t, std::int64_t>, Slots> lowered_;
+  /// The one column from which all its slots come, for the operators that make one.
+  std::optional<Slots> whole_;
+};
+
+} // namespace rql::engine
