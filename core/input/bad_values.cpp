@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "core/base/remedy.hpp"
+
 namespace rql::input {
 namespace {
 
 Error refusal(Diagnostic fault) {
   fault.severity = Severity::error;
-  fault.help.emplace_back("to go on regardless, use --on-bad-value null");
+  fault.remedies.push_back({Request::bad_values_as_null, "to go on regardless, use {}"});
   return {Fault::run, {std::move(fault)}};
 }
 

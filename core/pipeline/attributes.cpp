@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
+#include "core/base/remedy.hpp"
 #include "core/host/pass_traits.hpp"
 #include "core/plan/streams.hpp"
 #include "core/plan/value_text.hpp"
@@ -67,10 +68,14 @@ void warn_of_unknown_attributes(const Steps& steps, const plan::Plan& plan, cons
     const std::optional<Location> mention = plan.keys().undeclared_mention(Key{number});
     if (!mention || std::ranges::find(known, name) != known.end() || ++warnings > limits::messages) continue;
     std::vector<std::string> help = did_you_mean(name, known);
-    if (help.empty())
-      help.emplace_back("it has no effect; name the pass that reads it in the manifest, or with --plugin");
+    std::vector<Remedy> remedies;
+    if (help.empty()) {
+      help = {"it has no effect; name the pass that reads it in the manifest"};
+      remedies = {{Request::plugin, "or load that pass with {}"}};
+    }
     report({Severity::warning, mention->size > 0 ? plan.source().place(*mention) : Place{plan.source().name},
-            fmt::format("no loaded pass knows the attribute '{}'", abridged(name)), std::move(help)});
+            fmt::format("no loaded pass knows the attribute '{}'", abridged(name)), std::move(help),
+            std::move(remedies)});
   }
 }
 

@@ -8,6 +8,7 @@
 #include <rapidjson/reader.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/base/remedy.hpp"
 #include "core/base/utf8.hpp"
 
 namespace rql::plan {
@@ -88,8 +89,8 @@ JsonOutline outline_json(const SourceText& document, std::string_view long_list,
   throw Error(Fault::syntax,
               fmt::format("this is not the JSON of a plan: {}",
                           outliner.complaint.empty() ? rapidjson::GetParseError_En(result.Code()) : outliner.complaint),
-              document.place({static_cast<std::uint32_t>(result.Offset()), 1}),
-              {"'rql compile QUERY --stop-after PASS' writes a plan that can be resumed"});
+              document.place({static_cast<std::uint32_t>(result.Offset()), 1}), {},
+              {{Request::save_plan, "{} writes a plan that can be resumed"}});
 }
 
 } // namespace rql::plan

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/json_document.hpp"
+#include "core/base/remedy.hpp"
 #include "core/plan/json.hpp"
 #include "core/plan/json_outline.hpp"
 
@@ -59,17 +60,17 @@ public:
   }
 
 private:
-  [[noreturn]] void refuse(std::string_view why, std::vector<std::string> help = {}) const {
+  [[noreturn]] void refuse(std::string_view why, std::vector<std::string> help = {},
+                           std::vector<Remedy> remedies = {}) const {
     throw Error(Fault::syntax, fmt::format("the saved plan cannot be read: {}", why), document_.place({at_, 1}),
-                std::move(help));
+                std::move(help), std::move(remedies));
   }
 
   std::uint32_t start_of(std::string_view name) {
     const auto found = outline_.members.find(name);
     if (found != outline_.members.end()) return found->second;
     at_ = 0;
-    refuse(fmt::format("it has no '{}'", name),
-           {"'rql compile QUERY --stop-after PASS' writes a plan that can be resumed"});
+    refuse(fmt::format("it has no '{}'", name), {}, {{Request::save_plan, "{} writes a plan that can be resumed"}});
   }
 
   /// Valid until the next load.

@@ -14,7 +14,7 @@ namespace rql::run {
 /// are left out too.
 std::string deployment_json(const pipeline::Deployment& deployment, std::size_t skipped_passes);
 
-/// The array that `rql plugins --format json` prints.
+/// An array that describes every plugin in full.
 std::string plugins_json(const pipeline::Deployment& deployment);
 
 } // namespace rql::run

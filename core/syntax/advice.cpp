@@ -23,7 +23,7 @@ constexpr auto word_habits = std::to_array<Habit>({
     {"CASE", "write if(condition, a, b)"},
     {"JOIN INNER", "to put two streams side by side, write FROM a + b"},
     {"UNION", "to interleave the records of two streams, write FROM a # b"},
-    {"LIMIT", "the length of a run is set on the command line, as in rql run --duration 10"},
+    {"LIMIT", "a query has no length of its own; give the run a duration"},
     {"INTO", "the result is named by STREAM, as in SELECT * STREAM result FROM a"},
     {"CREATE", "a source is introduced by DECLARE, and a computed stream by SELECT"},
     {"SET CONST DEFINE", "a constant is declared as in LET N = 10, and used as ?N"},
