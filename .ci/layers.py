@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that includes point one way: within core and apps as docs/architecture.md draws it, and never from a plugin to core.
+"""Checks that includes point one way, as docs/architecture.md draws it, and never from a plugin to core.
 
 Checks too that the core names no option of a command line: core/base/remedy.hpp is for that.
 """
