@@ -1,4 +1,6 @@
 // `rql declare`: prints the DECLARE statements that suit a recording.
+#include <algorithm>
+
 #include "apps/common/compiler_options.hpp"
 #include "apps/rql/commands.hpp"
 #include "apps/rql/shaping_options.hpp"
@@ -20,6 +22,20 @@ struct DeclareArguments {
                "a plain text or binary source says nothing of its fields, so write its DECLARE by hand"});
 }
 
+/// A reader offers its options as a query spells them, which is not how this command takes them.
+std::vector<host::Declaration> describe(const host::Reader& reader, const std::string& path,
+                                        const host::WrittenOptions& with, const Report& on_remark) {
+  try {
+    return host::describe(reader, path, with, on_remark);
+  } catch (const Error& error) {
+    std::vector<Diagnostic> problems = error.diagnostics();
+    std::vector<std::string>& help = problems.front().help;
+    if (std::ranges::any_of(help, [](const std::string& line) { return line.find("WITH (") != std::string::npos; }))
+      help.emplace_back("to choose here, ask again with each option as --with NAME=VALUE");
+    throw Error(error.fault(), std::move(problems));
+  }
+}
+
 void declare(const DeclareArguments& arguments) {
   const std::string& path = arguments.path;
   if (path.find_first_of("\r\n") != std::string::npos)
@@ -32,7 +48,7 @@ void declare(const DeclareArguments& arguments) {
   std::vector<Diagnostic> remarks;
   bool has_interval = true;
   for (host::Declaration& declaration :
-       host::describe(*reader, path, with, [&](const Diagnostic& remark) { remarks.push_back(remark); })) {
+       cli::describe(*reader, path, with, [&](const Diagnostic& remark) { remarks.push_back(remark); })) {
     has_interval &= declaration.interval != 0;
     if (declaration.interval == 0) declaration.interval = 1;
     print(declaration.to_string() + "\n");
@@ -41,7 +57,7 @@ void declare(const DeclareArguments& arguments) {
   if (!has_interval)
     report({.severity = Severity::note,
             .place = {path},
-            .message = "the file does not give its sampling rate, so the interval is written as 1 second",
+            .message = "no sampling rate was found in the file, so the interval is written as 1 second",
             .help = {"put in the true one, such as 1/100 for 100 records a second"}});
 }
 

@@ -25,10 +25,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const fuzz::Folder folder;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   const std::string path = folder.write("input.csv", bytes);
-  const std::vector<host::WrittenOptions> options = {{},
-                                                     {{"separator", " "}, {"bad_rows", "skip"}},
-                                                     {{"time", "1"}, {"header", "true"}},
-                                                     {{"skip", "1"}, {"units", "1"}, {"decimal", ","}}};
+  const std::vector<host::WrittenOptions> options = {
+      {},
+      {{"separator", " "}, {"bad_rows", "skip"}},
+      {{"time", "1"}, {"header", "true"}},
+      {{"time", "1"}, {"duplicates", "mean"}, {"bad_rows", "skip"}, {"zone", "Europe/Warsaw"}},
+      {{"series", "2=a"}, {"short_rows", "true"}, {"row_names", "true"}},
+      {{"skip", "1"}, {"units", "1"}, {"decimal", ","}}};
   const std::vector<value::Schema> schemas = {
       {}, {{"x", {Type::float32}}}, {{"x", {Type::byte}}, {"y", {Type::string, 3}}}, {{"x", {Type::integer}, 2}}};
   const host::WrittenOptions& with = options[size % options.size()];

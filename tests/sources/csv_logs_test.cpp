@@ -60,7 +60,7 @@ TEST_CASE("repeated headings, comments and footers are no records") {
 
 TEST_CASE("a bad row stops the run, is NULL, or is skipped") {
   for (const auto content :
-       {"t,u,v\n0,1,5\n[read failed]\n2,3,7"sv, "t,u,v\n0,1,5\n1,2\n2,3,7"sv, "t,u,v\n0,1,5\n\0\0\0\n2,3,7"sv}) {
+       {"t,u,v\n0,1,5\n[read failed]\n2,3,7"sv, "n,u,v\n0,1,5\n1,2\n2,3,7"sv, "t,u,v\n0,1,5\n\0\0\0\n2,3,7"sv}) {
     CHECK_CONTAINS(logged(content, {{"separator", ","}}), "WITH (separator = ',', bad_rows = 'skip')");
     CHECK(logged(content, {{"bad_rows", "null"}}).starts_with("5|NULL|7\nnote 3"));
     CHECK(logged(content, {{"bad_rows", "skip"}}).starts_with("5|7\nnote 3"));
@@ -80,7 +80,7 @@ TEST_CASE("text is as written, and a missing number has many spellings") {
 TEST_CASE("options say what guessing cannot") {
   const value::Schema two{real("x"), real("y")};
   CHECK_CONTAINS(logged("# x y\n1.0 nan\n3.0 4.0\n", {}, two), "WITH (separator = ' ')");
-  CHECK(logged("# y x\n1.0 nan\n  3.0 \t 4.0 \n", {{"separator", " "}}, two) == "nan 1|4 3");
+  CHECK(logged("# y x\n1.0 nan\n  3.0 \t 4.0 \n", {{"separator", " "}}, two) == "NULL 1|4 3");
   CHECK(declared("# x y\n1.0 nan\n3.0 4.0\n") ==
         "DECLARE x DOUBLE, y DOUBLE STREAM log, 0 FILE '' WITH (separator = ' ')");
   CHECK(logged("7,8\n9\n1,2\n", {{"skip", "2"}}, two) == "1 2");
@@ -100,20 +100,16 @@ TEST_CASE("a column of times places the rows") {
   const host::WrittenOptions timed{{"time", "time"}};
   for (const char* content : {"time,v\n0,1\n1,2\n5,3",
                               "time,v\n2024-02-29T23:59:59Z,1\n2024-03-01 01:00:00+01:00,2\n2024-03-01T00:00:04,3"}) {
-    CHECK(logged(content).starts_with("1|2|3\nwarning 4: this row's time is 5 s after the first row's"));
+    CHECK(logged(content).starts_with("4:1: this row's time is 5 s after the first row's"));
+    CHECK(logged(content, {{"time", "false"}}) == "1|2|3");
     CHECK_CONTAINS(logged(content), "WITH (time = 'time')");
     CHECK(logged(content, timed) == "1|2|NULL|NULL|NULL|3");
   }
   CHECK(logged("time,v\n1000,1\n1010,2\n1020,3", {}, {real("v")}, {1, 100}) == "1|2|3");
   CHECK(logged("1000,1\n1014,2\n1025,3", {{"time", "1"}, {"time_unit", "ms"}}, {real("v")}, {1, 100}) == "1|2|NULL|3");
-  CHECK_CONTAINS(logged("time,v\n0,1\n0.9,2\n1.1,3\n1.2,4\n2,5", timed), "1|4|5\nnote 4");
-  CHECK_CONTAINS(logged("time,v\n0,1\n0.9,2\n1.1,3\n1.2,4\n2,5", timed), "2 rows in all were replaced");
   CHECK_CONTAINS(logged("time,v\n0,1\n2,2\n1,3", timed), "4:1: time runs backwards");
   CHECK_CONTAINS(logged("time,v\n0,1\n1700000000,2", timed), "3:1: time leaps");
   CHECK(logged("time,v\n29.02.2024 23:59:59,1\n1 Mar 2024 12:00:01 AM,2", timed) == "1|NULL|2");
-  const char* const slashed = "time,v\n02/29/2024 11:59:59 PM,1\n03/01/2024 00:00:01,2";
-  CHECK_CONTAINS(logged(slashed, timed), "WITH (time = 'time', dates = 'month_first')");
-  CHECK(logged(slashed, {{"time", "time"}, {"dates", "month_first"}}) == "1|NULL|2");
   CHECK_CONTAINS(logged("time,v\n0,1\nsoon,2", timed), "which is no time");
   CHECK(logged("time,v\n0,1\n3000,2", timed).size() == 3 + 5 * 2999);
 }
@@ -126,7 +122,89 @@ TEST_CASE("rql declare finds the interval") {
                  "1/50 FILE '' WITH (time = 'millis', time_unit = 'ms')");
   CHECK_CONTAINS(declared("at,v\n2024-01-01 10:00,1\n2024-01-01 10:15,1\n2024-01-01 11:00,1"),
                  "900 FILE '' WITH (time = 'at')");
-  CHECK(declared("t,v\n0,1\n1,1\n2,1\n3,1\n0,1").ends_with(" 0 FILE ''"));
+  CHECK_THROWS_WITH(declared("t,v\n0,1\n1,1\n2,1\n3,1\n0,1"), "time runs backwards here, by 3 s");
+  CHECK_CONTAINS(declared("# Sampling rate (kHz): 2.5\nv\n1\n2\n"), "1/2500 FILE");
+  CHECK_CONTAINS(declared("onset,v\n2,1\n4.05,1\n6.1,1\n8,1\n10,1\n"), "1/20 FILE '' WITH (time = 'onset')");
+  CHECK(declared("v\n1.5\noffline\n2.5\n") == "DECLARE v DOUBLE STREAM log, 0 FILE '' WITH (missing = 'offline')");
+  CHECK_THROWS_AS(declared("nm,400,500\n1,2,3\n4,5,6\n7,8,9\n"), Error);
+}
+
+TEST_CASE("times are read however they are written") {
+  const host::WrittenOptions timed{{"time", "time"}};
+  for (const auto& times : std::initializer_list<std::pair<std::string, std::string>>{
+           {"02/29/2024 11:59:59 PM", "03/01/2024 00:00:01"},
+           {"12/31/25 11:59:59 PM", "01/01/26 12:00:01 AM"},
+           {"20240301095959", "20240301100001"},
+           {"20240301T095959Z", "20240301T100001Z"},
+           {"2016-12-31T23:59:58.5Z", "2016-12-31T23:59:60.5Z"},
+           {"2024-03-01 09:59:59 UTC", "2024-03-01 11:00:01 +0100"},
+           {"00:59.5", "01:01.5"},
+           {"23:59:59", "00:00:01"},
+           {"1767225600000000001", "1767225602000000001"}}) {
+    CAPTURE(times.first);
+    CHECK(logged(format("time,v\n{},1\n{},2", times.first, times.second), timed) == "1|NULL|2");
+  }
+  CHECK(logged("time,v\n1767225600000000001,1\n1767225600000000003,2", timed, {real("v")}, {1, 1'000'000'000}) ==
+        "1|NULL|2");
+  CHECK(logged("time,v\nFri Mar 1 09:59:59 2024,1\nFri Mar 1 10:00:01 2024,2",
+               {{"time", "time"}, {"time_format", "%a %b %d %H:%M:%S %Y"}}) == "1|NULL|2");
+  CHECK(logged("day,time,v\n2024-03-01,12:00,1\n2024-03-03,12:00,2", timed, {real("v")}, 86400) == "1|NULL|2");
+}
+
+TEST_CASE("where two readings of the times remain, each is offered") {
+  const host::WrittenOptions timed{{"time", "time"}};
+  const char* const slashed = "time,v\n01/03/2024,1\n03/03/2024,2";
+  CHECK_CONTAINS(logged(slashed, timed), "WITH (time = 'time', dates = 'month_first')");
+  CHECK(logged(slashed, {{"time", "time"}, {"dates", "day_first"}}, {real("v")}, 86400) == "1|NULL|2");
+
+  const char* const clock = "time,v\n00:00,1\n00:10,2\n00:30,3";
+  CHECK_THROWS_AS(declared(clock), Error);
+  for (const int interval : {10, 600}) CHECK(logged(clock, timed, {real("v")}, interval) == "1|2|NULL|3");
+
+  for (const char* const change :
+       {"time,v\n2025-10-26 02:00,1\n2025-10-26 02:30,2\n2025-10-26 02:00,3\n2025-10-26 02:30,4\n2025-10-26 03:00,5",
+        "time,v\n2025-03-30 01:00,1\n2025-03-30 01:30,2\n2025-03-30 03:00,3\n2025-03-30 03:30,4\n2025-03-30 04:00,5"}) {
+    CHECK_CONTAINS(logged(change, timed, {real("v")}, 1800), "daylight saving");
+    CHECK(logged(change, {{"time", "time"}, {"zone", "Europe/Berlin"}}, {real("v")}, 1800) == "1|2|3|4|5");
+  }
+
+  const char* const newest_first = "time,v\n3,4\n1,2\n0,1";
+  CHECK_CONTAINS(logged(newest_first), "the newest row is first");
+  CHECK(logged(newest_first, timed) == "1|2|NULL|4");
+
+  const char* const mixed = "time,room,v\n0,a,1\n0,b,7\n1,a,2\n1,b,8\n";
+  CHECK_CONTAINS(logged(mixed), "WITH (time = 'time', series = 'room=b')");
+  CHECK(logged(mixed, {{"series", "room=b"}}) == "7|8");
+}
+
+TEST_CASE("no row is lost to another, or to one wild time") {
+  const char* const crowded = "time,v\n0,1\n0.9,2\n1.1,3\n1.2,7\n2,5";
+  CHECK_CONTAINS(logged(crowded, {{"time", "time"}}), "duplicates = 'mean'");
+  for (const auto& [kept, records] : {std::pair("first", "1|2|5"), {"last", "1|7|5"}, {"mean", "1|4|5"}})
+    CHECK(logged(crowded, {{"time", "time"}, {"duplicates", kept}}) == records);
+  CHECK(logged("time,v\n0,1\n1,2\n1.1,\n2,3\n2,3", {{"time", "time"}}) == "1|2|3");
+  CHECK(logged("time,v\n0.3,1\n0.7,2\n2.3,3\n2.7,4\n4,5\n5.7,7", {{"time", "time"}}) == "1|2|3|4|5|NULL|7");
+  for (const char* content : {"t,v\n0,1\n500,9\n1,2\n2,3", "t,v\n500,9\n0,1\n1,2\n2,3", "t,v\n5,1\n6,2\n0,9\n7,3"})
+    CHECK(logged(content, {{"time", "t"}, {"bad_rows", "skip"}}).starts_with("1|2|3\nnote"));
+}
+
+TEST_CASE("a column of times gives the start, and an export reads back") {
+  const Sandbox box;
+  box.write("a.csv", "time,v\n2024-03-01T09:00+01:00,1\n2024-03-01T10:00+01:00,2\n2024-03-01T11:00+01:00,3\n");
+  box.write("b.csv", "time,w\n1709283600,2\n1709287200,3\n1709290800,4\n");
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 3600 FILE 'a.csv'\nDECLARE w INTEGER STREAM b, 3600 FILE 'b.csv'\n"
+                     "SELECT v - w AS d STREAM r FROM a + b VOLATILE");
+  box.output("rql run q.rql --export r=r.csv");
+  CHECK(box.output("cut -d, -f1 r.csv") == "index\n1\n2\n");
+  CHECK(contents(box.path("r.csv"), {integer("d")}, 3600) == "0|0");
+
+  box.write("x.csv", "x\n0\n1\n2\n3\n4\n5\n");
+  box.write("e.csv", "onset,code\n2.4,7\n4.8,9\n");
+  box.write("q.rql", "DECLARE x INTEGER STREAM a, 1 FILE 'x.csv'\n"
+                     "DECLARE code INTEGER STREAM e, 1 FILE 'e.csv' WITH (time = 'onset')\n"
+                     "SELECT x * code AS p STREAM r FROM a + e VOLATILE");
+  box.output("rql run q.rql --export r=r.csv");
+  CHECK(contents(box.path("r.csv"), {integer("p")}) == "14|NULL|NULL|45");
 }
 
 TEST_CASE("a file that shrinks while it is read is an error") {
@@ -171,6 +249,15 @@ TEST_CASE("a live line is a record as soon as it is whole") {
   pending = "4;5;6\n7;x;9\n";
   CHECK(headed.read(10).count == 1);
   CHECK_THROWS_AS(headed.read(10), Error);
+
+  std::string bad_lines;
+  host::Recording timed(bundled_reader(".csv"), {"s", schema, 1, "port", "", {{"time", "t"}}},
+                        {.on_bad_value = [&](const Diagnostic& each) { bad_lines += format("{} ", each.place.line); },
+                         .receive = receive});
+  CHECK(send(timed, "\0\xFFrst:0x1 (RESET),boot:0x13\nload:0x3f,len:1184\nt,a,b\n5,1,2\n"sv) == "2 1");
+  CHECK(send(timed, "6,3,4\n90000,0,0\n8,5,6\n") == "4 3|NULL NULL|6 5");
+  CHECK(send(timed, "booting\nt,b,a\n0,7,8\n1,9,10\n") == "7 8|9 10");
+  CHECK(bad_lines == "6 8 ");
 }
 
 } // namespace

@@ -76,7 +76,7 @@ TEST_CASE("a first row that may be data is not dropped as a header or a title") 
 }
 
 TEST_CASE("fields of every kind") {
-  CHECK(csv("v[1],name,v[0]\n1,abcdef,2\n3,\"a,b\",4\n", {{"v", {Type::uint}, 2}, text("name", 4)}) ==
+  CHECK(csv("v[1],name,v[0]\n1,abcd,2\n3,\"a,b\",4\n", {{"v", {Type::uint}, 2}, text("name", 4)}) ==
         "2 1 abcd|4 3 a,b");
   CHECK(csv("red\ngreen, or blue\npink\n", {text("colour", 20)}) == "red|green, or blue|pink");
   CHECK(csv("colour\nred\n", {text("colour", 8)}) == "red");
@@ -84,7 +84,15 @@ TEST_CASE("fields of every kind") {
   CHECK(csv("x\n1,5\n2,25\n", {real("x")}) == "1.5|2.25");
   CHECK_CONTAINS(csv("A title\n\n1,5\n2,25\n", {real("x")}), "declares 1 slot, but its file has 2");
   CHECK(csv("a,A\n1,2\n", {integer("A"), integer("a")}) == "2 1");
-  CHECK(csv("x\nnan\n-inf\n0.1\n", {{"x", {Type::float32}}}) == "nan|-inf|0.1");
+  CHECK(csv("x\nnan\n-inf\n0.1\n", {{"x", {Type::float32}}}) == "NULL|-inf|0.1");
+  CHECK(csv("x,y\nNaN,-nan\n1,2\n") == "NULL NULL|1 2");
+}
+
+TEST_CASE("no cell is cut or rounded in silence") {
+  for (const std::string word : {"abcdefgh", "żółć", "\"abcd\""})
+    CHECK_CONTAINS(csv("s,y\nab,1\n" + word + ",2\n", {text("s", 3), integer("y")}), "is too long for STRING[3]");
+  CHECK_CONTAINS(csv("x,y\n1767225600000000001,1\n"), "WITH (round = true)");
+  CHECK(csv("x,y\n9007199254740992,1\n1e23,2\n") == "9007199254740992 1|1e+23 2");
 }
 
 TEST_CASE("a mark before three digits is decimal only if something says so") {
@@ -94,6 +102,8 @@ TEST_CASE("a mark before three digits is decimal only if something says so") {
   CHECK_CONTAINS(csv("x,y\n\"1,234\",1\n"), "2:1: column 1 (field 'x') holds '1,234', which is ambiguous");
   CHECK_CONTAINS(csv("x;y\n0,5;1\n1.234;1\n"), "3:1: column 1 (field 'x') holds '1.234', which is ambiguous");
   CHECK_CONTAINS(csv("x;y\n1;1.000\n"), "2:2: column 2 (field 'y') holds '1.000', which is ambiguous");
+  CHECK_CONTAINS(csv("x;y\n940;1\n1.025;1\n"), "holds '1.025', which is ambiguous");
+  CHECK_CONTAINS(csv("x\ty\n940\t1\n1.180\t1\n"), "holds '1.180', which is ambiguous");
   CHECK_CONTAINS(csv("x;y\n1.234,5;1\n"), "which is not a number");
 }
 
@@ -111,6 +121,19 @@ TEST_CASE("a fault has a line, a column and a cause") {
   CHECK_CONTAINS(csv("x,y\n1,2\n3,4\"\n"), "3:2: column 2 (field 'y') holds '4\"', which is not a number");
   CHECK_CONTAINS(csv(""), "the file is empty");
   CHECK_CONTAINS(csv("x,y\n\0\1"sv), "zero bytes");
+}
+
+TEST_CASE("the table decides what its heading is") {
+  CHECK(csv("x,y,remark\n1.5,2\n-3,4\n") == "1.5 2|-3 4");
+  CHECK(csv("n,x,y\n0,1,9\n1,2\n2,3\n3,4,8\n") == "1 9|2 NULL|3 NULL|4 8");
+  CHECK(csv("\"x\",\"y\"\n\"1\",1.5,2\n\"2\",-3,4\n") == "1.5 2|-3 4");
+  CHECK_CONTAINS(csv("x,y\nA,1.5,2\nB,-3,4\n"), "WITH (row_names = true)");
+  CHECK(csv("Shed\n#,x,y,note\n1,1.5,2,\n2,-3,4,\n") == "1.5 2|-3 4");
+  CHECK(csv("Meter\nRange:,V,A\nGain:,10,20\n\n7,1.5,2\n8,-3,4\n", {real("V"), real("A")}) == "1.5 2|-3 4");
+  CHECK(csv("name,x,y\na,1.5,2\nb,-3,4\nTotal,-1.5,6\n") == "1.5 2|-3 4");
+  CHECK(csv("name,x,y\ntotal,1.5,2\ntotal,-3,4\n") == "1.5 2|-3 4");
+  CHECK_CONTAINS(csv("1700000000.0\n64.0\n1.5\n2.5\n", {real("x")}), "WITH (skip = 2)");
+  CHECK_CONTAINS(csv("0,1\n1.5,2.5\n3.5,4.5\n", {real("x"), real("y")}), "WITH (header = true)");
 }
 
 TEST_CASE("a damaged first row is not taken for a header") {

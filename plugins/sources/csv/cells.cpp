@@ -6,7 +6,8 @@
 #include <fast_float/fast_float.h>
 #include <rql/convert.hpp>
 #include <rql/names.hpp>
-#include <rql/source_file.hpp>
+
+#include "settings.hpp"
 
 namespace rql::csv {
 namespace {
@@ -83,12 +84,21 @@ template <std::integral Whole>
   return whole ? Verdict::good : Verdict::out_of_range;
 }
 
+/// Whether a cell is a 64-bit whole number, such as a time in nanoseconds, that has lost digits as a DOUBLE.
+[[gnu::noinline]] bool was_rounded(std::string_view cell, double value) {
+  std::uint64_t whole = 0;
+  return parse_plain(without_sign(cell), whole) && static_cast<long double>(whole) != std::abs(value);
+}
+
 template <class T>
 [[gnu::flatten]] Verdict parse_as(std::string_view cell, DecimalMarks marks, void* target) {
   T value{};
   const bool is_plain = parse_plain(cell, value) && (std::integral<T> || (marks.point && !std::isinf(value)));
   const Verdict verdict = is_plain ? Verdict::good : parse_freely(cell, marks, value);
-  if (verdict == Verdict::good) std::memcpy(target, &value, sizeof value);
+  if (verdict != Verdict::good) return verdict;
+  std::memcpy(target, &value, sizeof value);
+  if constexpr (std::same_as<T, double>)
+    if (std::abs(value) >= largest_exact_whole && was_rounded(cell, value)) return Verdict::rounded;
   return verdict;
 }
 
@@ -99,7 +109,9 @@ bool is_among(std::string_view word, std::string_view list) {
 }
 
 bool is_null(std::string_view cell) {
-  return is_null_text(cell) || cell == "N/A" || cell == "#N/A" || cell == "n/a" || cell == "<NA>" || cell == "None";
+  if (looks_numeric(cell)) return false;
+  return is_null_text(cell) || cell == "N/A" || cell == "#N/A" || cell == "n/a" || cell == "<NA>" || cell == "None" ||
+         lower_case(without_sign(cell)) == "nan";
 }
 
 bool is_placeholder(std::string_view cell) {
@@ -137,21 +149,28 @@ bool is_number(std::string_view cell) {
   return parse_freely(cell, {}, value) != Verdict::not_a_number;
 }
 
+char decimal_mark_if_grouped(std::string_view cell, DecimalMarks marks) {
+  for (const bool point : {!marks.comma, marks.comma})
+    if (double value = 0; parse_freely(cell, {point, !point, true}, value) == Verdict::good) return point ? '.' : ',';
+  return 0;
+}
+
 std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMarks marks) {
   if (verdict == Verdict::not_whole)
     return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
   if (verdict == Verdict::out_of_range) return format("is out of range for {}", type);
+  if (verdict == Verdict::rounded)
+    return offer("has more digits than a DOUBLE holds\nas a column of times it is exact, and needs no field",
+                 {{"to round it", "round = true"}});
   if (verdict == Verdict::ambiguous)
-    return "is ambiguous: its mark may be decimal or may set off thousands\n"
-           "say which mark is decimal: WITH (decimal = '.')\nor else: WITH (decimal = ',')";
-  for (const bool point : {!marks.comma, marks.comma})
-    if (double value = 0; parse_freely(cell, {point, !point, true}, value) == Verdict::good)
-      return format("is not a number\nif it sets off thousands, say which mark is decimal: WITH (decimal = '{}')",
-                    point ? '.' : ',');
+    return offer("is ambiguous: its mark may be decimal or may set off thousands",
+                 {{"if a point is decimal", "decimal = '.'"}, {"if a comma is", "decimal = ','"}});
+  if (const char mark = decimal_mark_if_grouped(cell, marks))
+    return offer("is not a number", {{"if it sets off thousands", format("decimal = '{}'", mark)}});
   if (looks_numeric(cell) || cell.size() > 20 || cell.find_first_of(",\"\r\n") != std::string_view::npos)
     return "is not a number\nwrite numbers with their sign in front and without units, or declare the field as a "
            "STRING";
-  return format("is not a number\nif it stands for a missing value: WITH (missing = {})", string_literal(cell));
+  return offer("is not a number", {{"if it stands for a missing value", "missing = " + string_literal(cell)}});
 }
 
 std::string quoted(std::string_view cell) {

@@ -38,15 +38,21 @@ struct DecimalMarks {
   void learn_from(std::string_view cell);
 };
 
-enum class Verdict { good, not_a_number, not_whole, out_of_range, ambiguous };
+enum class Verdict { good, not_a_number, not_whole, out_of_range, ambiguous, rounded };
 
-/// Stores a number at `value`, but only if the verdict is good.
+/// Past this, a DOUBLE cannot hold every whole number.
+inline constexpr double largest_exact_whole = 0x1p53;
+
+/// Stores a number at `value`, but only if the verdict is good or rounded.
 using NumberParser = Verdict (*)(std::string_view cell, DecimalMarks marks, void* value);
 
 /// Null for a STRING.
 NumberParser parser_of(Type type);
 
 bool is_number(std::string_view cell);
+
+/// The decimal mark under which a cell is a number with its thousands set off, or 0.
+char decimal_mark_if_grouped(std::string_view cell, DecimalMarks marks);
 
 /// Why a cell was refused, to follow "which".
 std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMarks marks);

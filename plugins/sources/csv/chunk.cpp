@@ -1,20 +1,20 @@
 #include "chunk.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "plain_rows.hpp"
-#include "row_kinds.hpp"
 #include "text_input.hpp"
-#include "time_column.hpp"
 
 namespace rql::csv {
 namespace {
 
 class ChunkBuilder {
 public:
-  ChunkBuilder(Chunk& chunk, const Table& table)
-      : chunk_(chunk), file_(table.file), settings_(table.settings), layout_(table.layout), plain_(table),
-        slots_(file_.slots().size()), record_bytes_(file_.record_bytes()) {
+  ChunkBuilder(Chunk& chunk, const Layout& layout, const Settings& settings)
+      : chunk_(chunk), settings_(settings), layout_(layout), plain_(layout, settings), slots_(settings.slots.size()),
+        record_bytes_(settings.record_bytes()) {
+    if (layout.time) times_.emplace(*layout.time, settings);
     chunk_.rows = 0;
     chunk_.lines = 0;
     chunk_.stamps.clear();
@@ -43,9 +43,9 @@ private:
     char* record = this->record();
     std::uint8_t* valid = this->valid();
     std::size_t rows = 0;
-    for (std::string_view time; rows < room; ++rows, record += record_bytes, valid += slots) {
+    for (TimeCells time; rows < room; ++rows, record += record_bytes, valid += slots) {
       const char* const next = plain_.parse(at, end, record, valid, time);
-      if (next == nullptr || (has_times && !add_stamp(Cell{time}.trimmed(), rows))) break;
+      if (next == nullptr || (has_times && !add_stamp(time, rows))) break;
       at = next;
     }
     chunk_.rows += rows;
@@ -56,7 +56,7 @@ private:
   /// Gives the row's length.
   [[gnu::noinline]] std::size_t parse_other_row(std::string_view text) {
     const std::size_t length = split_row(text, layout_.dialect, row_);
-    switch (kind_of_row(row_, layout_)) {
+    switch (classify(row_, layout_, settings_)) {
     case RowKind::data: add_record(); break;
     case RowKind::nothing: break;
     case RowKind::blank: add_blank_row(); break;
@@ -78,9 +78,14 @@ private:
       chunk_.events.back().kind = Event::Kind::bad_row;
       return;
     }
-    if (layout_.time && !add_stamp(row_.cells[layout_.time->index].trimmed(), 0)) {
-      chunk_.events.erase(chunk_.events.begin() + static_cast<std::ptrdiff_t>(events), chunk_.events.end());
-      return add_bad_time();
+    if (const auto& time = layout_.time) {
+      const std::string_view cell = row_.cells[time->index].trimmed();
+      if (!settings_.time_column && is_null(cell)) {
+        chunk_.stamps.push_back({std::nan(""), 0, static_cast<std::int32_t>(chunk_.lines) + 1});
+      } else if (!add_stamp({cell, row_.cells[time->date_index.value_or(0)].trimmed()}, 0)) {
+        chunk_.events.erase(chunk_.events.begin() + static_cast<std::ptrdiff_t>(events), chunk_.events.end());
+        return add_bad_time();
+      }
     }
     ++chunk_.rows;
   }
@@ -88,48 +93,50 @@ private:
   /// Tells whether the cell has a value.
   bool store(std::size_t column, std::size_t slot) {
     const Cell& cell = row_.cells[column];
-    const auto& [name, shape] = file_.slots()[slot];
-    char* const value = record() + file_.offset(slot);
+    const auto& [name, shape] = settings_.slots[slot];
+    const DecimalMarks marks = layout_.columns[column].marks;
+    char* const value = record() + settings_.offsets[slot];
     std::memset(value, 0, shape.bytes());
     const std::string_view text = cell.trimmed();
-    const auto marks = shape.type != Type::string ? std::optional(layout_.columns[column].marks) : std::nullopt;
-    if (settings_.is_missing(text, marks)) return false;
+    std::string fault;
     if (shape.type == Type::string) {
-      if (!cell.is_quoted && is_null_text(text)) return false;
-      cell.as_written().copy(value, shape.bytes());
-      return true;
+      if (settings_.is_missing(text, {}) || (!cell.is_quoted && is_null_text(text))) return false;
+      const std::string written = cell.as_written();
+      if (std::ssize(written) <= shape.length) return written.copy(value, written.size()), true;
+      fault = format("is too long for STRING[{}]\ndeclare the field as STRING[{}]", shape.length, written.size());
+    } else {
+      if (settings_.is_missing(text, marks) || is_null(text)) return false;
+      const Verdict verdict = parser_of(shape.type)(text, marks, value);
+      if (verdict == Verdict::good || (verdict == Verdict::rounded && settings_.may_round)) return true;
+      std::memset(value, 0, shape.bytes());
+      fault = explain(verdict, shape.type, text, marks);
     }
-    const Verdict verdict = parser_of(shape.type)(text, layout_.columns[column].marks, value);
-    if (verdict != Verdict::good && !is_null(text))
-      add(Event::Kind::bad_value,
-          format("column {} (field '{}') holds {}, which {}", column + 1, name, quoted(text),
-                 explain(verdict, shape.type, text, layout_.columns[column].marks)),
-          column);
-    return verdict == Verdict::good;
+    add(Event::Kind::bad_value,
+        format("column {} (field '{}') holds {}, which {}", column + 1, name, quoted(text), fault), column);
+    return false;
   }
 
-  /// Fails if the row must have a time, and has none. `ahead` rows are not yet counted in the chunk's lines.
-  bool add_stamp(std::string_view cell, std::size_t ahead) {
-    const std::optional<Instant> time = parse_time(cell, layout_);
-    if (!time && settings_.time_column) return false;
-    chunk_.stamps.push_back({time, chunk_.lines + static_cast<std::int64_t>(ahead) + 1});
+  /// Fails if the cells give no time. `ahead` rows are not yet counted in the chunk's lines.
+  bool add_stamp(const TimeCells& cells, std::size_t ahead) {
+    Stamp stamp{.line = static_cast<std::int32_t>(chunk_.lines + static_cast<std::int64_t>(ahead) + 1)};
+    if (!times_->parse(cells[0], cells[1], stamp)) return false;
+    chunk_.stamps.push_back(stamp);
     return true;
   }
 
   void add_bad_time() {
-    const std::size_t column = layout_.time->index;
-    if (settings_.dates == DateOrder::unknown && layout_.time->is_calendar &&
-        is_calendar_time(row_.cells[column].trimmed()))
-      return add(Event::Kind::failure,
-                 format("column {} holds {}, and only you can say whether its day or its month comes first\n"
-                        "if the day does: WITH (dates = 'day_first')\nif the month does: WITH (dates = 'month_first')",
-                        column + 1, quoted(row_.cells[column].text)),
-                 column);
+    const TimeColumn& time = *layout_.time;
+    std::string cell(row_.cells[time.index].text);
+    if (time.date_index) cell = format("{} {}", row_.cells[*time.date_index].text, cell);
+    std::vector<Reading> readings;
+    if (time.calendar && settings_.calendar.format.empty())
+      readings.push_back({"say how times are written, as in", time.options + ", time_format = '%d.%m.%Y %H:%M'"});
+    if (!settings_.time_column) readings.push_back({"to go by the rows' positions alone", "time = false"});
     add(Event::Kind::bad_row,
-        format("column {} holds {}, which is no time\n"
-               "a column of times holds numbers, or follows ISO 8601, as 2024-03-01T09:30:00.25 and 09:30:00 do",
-               column + 1, quoted(row_.cells[column].text)),
-        column);
+        offer(format("column {} holds {}, which is no time{}", time.index + 1, csv::quoted(cell),
+                     settings_.zone != nullptr ? " in that zone" : ""),
+              readings),
+        time.index);
   }
 
   void add_blank_row() {
@@ -141,8 +148,8 @@ private:
   }
 
   void add_fault(Event::Kind kind) {
-    RowFault fault = fault_of_row(row_, layout_);
-    add(kind, std::move(fault.message), fault.column - 1);
+    Remark fault = fault_of_row(row_, layout_);
+    add(kind, std::move(fault.message), fault.position.column - 1);
   }
 
   void add(Event::Kind kind, std::string message = {}, std::size_t column = 0) {
@@ -165,10 +172,10 @@ private:
   }
 
   Chunk& chunk_;
-  const SourceFile& file_;
   const Settings& settings_;
   const Layout& layout_;
   PlainRows plain_;
+  std::optional<TimeParser> times_;
   SplitRow row_;
   std::size_t slots_;
   std::size_t record_bytes_;
@@ -177,8 +184,8 @@ private:
 
 } // namespace
 
-Chunk parse_chunk(Chunk chunk, const Table& table) {
-  ChunkBuilder(chunk, table).parse();
+Chunk parse_chunk(Chunk chunk, const Layout& layout, const Settings& settings) {
+  ChunkBuilder(chunk, layout, settings).parse();
   return chunk;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "layout.hpp"
-#include "times.hpp"
 
 namespace rql::csv {
 
@@ -28,13 +27,6 @@ struct Event {
   bool is_among_words = false;
 };
 
-/// When a row says that it was taken.
-struct Stamp {
-  /// Empty only if the column is merely watched.
-  std::optional<Instant> time;
-  std::int64_t line = 0;
-};
-
 struct Chunk {
   std::string text;
   std::size_t rows = 0;
@@ -44,16 +36,11 @@ struct Chunk {
   std::vector<Stamp> stamps;
   std::vector<Event> events;
   std::int64_t lines = 0;
-};
-
-/// What is known of a file before its rows are read.
-struct Table {
-  const SourceFile& file;
-  const Settings& settings;
-  const Layout& layout;
+  /// The lines of the source above it, which its ChunkSource counts.
+  std::int64_t lines_before = 0;
 };
 
 /// Fills in all but the text, reusing whatever memory the chunk already has.
-Chunk parse_chunk(Chunk chunk, const Table& table);
+Chunk parse_chunk(Chunk chunk, const Layout& layout, const Settings& settings);
 
 } // namespace rql::csv

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "chunk.hpp"
-#include "text_input.hpp"
 
 namespace rql::csv {
 
@@ -16,17 +15,11 @@ public:
   virtual bool next(Chunk& chunk) = 0;
   virtual bool has_ended() const = 0;
 
-  /// Known once there has been a chunk. Its lines count from the start of the file.
+  /// That of a live source is known once there has been a chunk. Its lines count from the start of the file.
   virtual const Layout& layout() const = 0;
 };
 
-/// Judges a file's layout, and passes over all that lies above its data.
-Layout read_heading(TextInput& input, const SourceFile& file, const Settings& settings);
-
-std::unique_ptr<ChunkSource> file_chunks(TextInput& input, const Table& table);
-std::unique_ptr<ChunkSource> live_chunks(const SourceFile& file, const Settings& settings);
-
-/// find_layout, for text from which the skipped lines are gone.
-Layout layout_after_skipping(std::string_view text, const SourceFile& file, const Settings& settings);
+/// Throws SourceError.
+std::unique_ptr<ChunkSource> open_chunks(const SourceFile& file, const Settings& settings);
 
 } // namespace rql::csv

@@ -1,192 +1,249 @@
 #include "heading.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <cmath>
 
-#include "cells.hpp"
-#include "units.hpp"
+#include <rql/names.hpp>
 
 namespace rql::csv {
 namespace {
 
-using Rows = std::span<const Row>;
+constexpr std::string_view unit_symbols = " s m g l L A V W J N K C F T G H S B Pa Hz Wh Ah VA bar rad mol Ohm ohm ";
 
-bool is_data_cell(std::string_view cell) { return looks_numeric(cell) || is_number(cell); }
+/// In lower case and in the singular. The last few are what data loggers and oscilloscopes put in the same rows.
+constexpr std::string_view unit_words =
+    " % db dbm dbfs rh rpm bpm ppm ppb psi hpa mmhg mph kph kmh ft in lb lbf lx lux h hr d min sec msec usec deg degc "
+    "degf dps degree celsius kelvin percent volt millivolt amp ampere watt joule newton pascal hertz gauss tesla meter "
+    "metre gram liter litre second millisecond microsecond minute hour count lsb adc raw au strain utc iso hh mm ss "
+    "yyyy dd v unit sample sequence ts rn avg smp max tot ";
 
-/// A heading such as "100 Hz" may start as a number does; a number or a date has no two letters in a row.
-bool cannot_be_heading(std::string_view cell) {
-  const auto are_letters = [](unsigned char a, unsigned char b) {
-    return std::isalpha(a) != 0 && std::isalpha(b) != 0;
-  };
-  return is_number(cell) || (looks_numeric(cell) && std::ranges::adjacent_find(cell, are_letters) == cell.end());
+bool is_one_unit(std::string_view word) {
+  // The degree sign, micro and ohm, in any encoding.
+  if (std::ranges::any_of(word, [](char c) { return (c & 0x80) != 0; })) return word.size() <= 5;
+  const bool has_prefix = word.size() > 1 && std::string_view("pnumcdkMG").find(word[0]) != std::string_view::npos;
+  if (is_among(word, unit_symbols) || (has_prefix && is_among(word.substr(1), unit_symbols))) return true;
+  const std::string lower = lower_case(word);
+  return is_among(lower, unit_words) ||
+         (lower.ends_with('s') && is_among(lower.substr(0, word.size() - 1), unit_words));
 }
 
-bool has_only_words(const Row& row) {
-  return row.count(is_placeholder) < row.cells.size() && row.count(is_data_cell) == 0;
-}
-
-/// The first full row with a number, or a NULL, in every column that has numbers further down; else the end.
-Rows::iterator first_sure_data(const Sample& sample) {
-  const Rows rows = sample.rows;
-  std::vector<int> lead_of_numbers(sample.cells);
-  for (const Row& row : rows.subspan(rows.size() / 2))
-    for (std::size_t i = 0; !row.is_comment && row.cells.size() == sample.cells && i < sample.cells; ++i)
-      if (!is_null(row.cells[i])) lead_of_numbers[i] += is_data_cell(row.cells[i]) ? 2 : -1;
-  return std::ranges::find_if(rows, [&](const Row& row) {
-    if (row.is_comment || row.cells.size() != sample.cells || row.count(is_data_cell) == 0) return false;
-    for (std::size_t i = 0; i < sample.cells; ++i)
-      if (lead_of_numbers[i] > 0 && !is_data_cell(row.cells[i]) && !is_null(row.cells[i])) return false;
-    // A title such as "2024 run", alone in its row.
-    return row.count(is_number) != 0 || row.width() > 1 || &row == &rows.back() || (&row + 1)->count(is_data_cell) != 0;
-  });
-}
-
-/// The rows among which a header may be. Lines such as "Rate,360" look like data, so only a full row without a word
-/// ends the search; and a row far down a table of words is data that happens to spell a name.
-Rows possible_headers(const Sample& sample, std::size_t rows_above_data) {
-  constexpr std::size_t most_among_words = 10;
-  constexpr std::size_t most_notes = 50;
-  const Rows rows = sample.rows;
-  if (rows_above_data == rows.size()) return rows.first(std::min(rows.size(), most_among_words));
-  std::size_t end = rows_above_data + 1;
-  for (std::size_t i = rows_above_data; i + 1 < rows.size() && i < rows_above_data + most_notes; ++i) {
-    const Row& row = rows[i];
-    if (row.width() == sample.cells && row.count(cannot_be_heading) + row.count(is_null) == row.cells.size()) break;
-    if (row.count(is_number) == 0) end = i + 1;
+/// Whether a cell is in brackets, or is made of known units, as "mV", "deg C" and "m/s^2" are.
+bool is_unit(std::string_view cell) {
+  const bool is_bracketed =
+      (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
+  if (is_bracketed && cell.size() <= 8 && !looks_numeric(cell)) return true;
+  if (cell.starts_with("1/")) cell.remove_prefix(2);
+  if (looks_numeric(cell)) return false;
+  constexpr std::string_view joints = " /*^.:-_()[]0123456789";
+  std::size_t words = 0;
+  for (std::size_t at = cell.find_first_not_of(joints); at != std::string_view::npos; ++words) {
+    const std::size_t end = cell.find_first_of(joints, at);
+    if (!is_one_unit(cell.substr(at, end - at))) return false;
+    at = cell.find_first_not_of(joints, end);
   }
-  return rows.first(end);
+  return words != 0;
 }
 
-/// The row that spells the most declared names, if any does. Names among numbers count only if all are there.
-const Row* header_by_names(Rows candidates, const DeclaredNames& names) {
-  const Row* best = nullptr;
-  std::pair<std::size_t, std::size_t> best_score{1, 0};
-  for (const Row& row : candidates) {
-    const std::pair score{names.matches(row), row.width()};
-    if (score > best_score && (score.first == names.size() || row.count(is_number) == 0)) {
-      best = &row;
-      best_score = score;
-    }
-  }
-  return best;
-}
-
-/// Only a word where the data has a number shows that a row is not data itself.
-bool looks_like_header(const Row& row, const Row& data) {
-  if (row.cells.size() < data.width() || row.count(cannot_be_heading) != 0) return false;
-  if (row.is_comment && row.width() != data.width()) return false;
-  for (std::size_t i = 0; i < data.width(); ++i)
-    if (is_data_cell(data.cells[i]) && !is_placeholder(row.cells[i])) return true;
-  return false;
-}
-
-bool spells_null(std::string_view cell) { return !cell.empty() && is_null(cell); }
-bool is_phrase(std::string_view cell) { return cell.find(' ') != std::string_view::npos; }
-
-/// The first row that looks like a header and is plainly no title. Taking a later one could drop damaged data, so a
-/// title is guessed from its phrases only for `rql declare`, whose answer the user reads.
-const Row* header_by_looks(Rows above_data, const Row& data, bool may_guess) {
-  const Row* header = nullptr;
-  const Row* previous = nullptr;
-  for (const Row& row : above_data) {
-    if (row.width() == 0) continue;
-    if (!looks_like_header(row, data)) {
-      if (header != nullptr && row.count(spells_null) != 0) break;
-      continue;
-    }
-    const bool follows_title =
-        header != nullptr &&
-        (header->is_comment || header->width() < row.width() || row.line != previous->last_line + 1 ||
-         (may_guess && header->count(is_phrase) == header->width() && row.count(is_phrase) == 0));
-    if (header == nullptr || follows_title) header = &row;
-    previous = &row;
-  }
-  // One word over several columns is a title.
-  const bool is_title = header != nullptr && header->width() == 1 && data.width() > 1;
-  return is_title ? nullptr : header;
-}
-
-/// With no number to go by, the first full row is a header, unless the fields could hold it and do not name it.
-const Row* header_of_words(const Sample& sample, std::span<const SourceSlot> slots) {
-  const auto is_text = [](const SourceSlot& slot) { return slot.shape.type == Type::string; };
-  if (!slots.empty() && std::ranges::all_of(slots, is_text)) return nullptr;
-  for (const Row& row : sample.rows)
-    if (row.cells.size() == sample.cells && row.width() != 0) return has_only_words(row) ? &row : nullptr;
-  return nullptr;
-}
-
-/// Without a header, only comments, and rows of words that are too short to be data, are passed over.
-std::int64_t lines_of_title(const Sample& sample, bool has_numbers) {
-  std::int64_t lines = 0;
-  bool follows_title = false;
-  for (const Row& row : sample.rows) {
-    const bool is_lone_word = has_only_words(row) && row.width() == 1 && sample.cells > 1;
-    const bool is_title =
-        is_lone_word && (row.cells.size() < sample.cells || is_data_cell(sample.rows.back().cells.front()));
-    lines = row.line - 1;
-    if (!is_title && !(row.is_comment && has_numbers) && !(follows_title && row.width() == 0)) break;
-    follows_title = true;
-  }
-  return lines;
-}
-
-/// Whether a row has no number where the data has one, and over at least one such column something known as a unit.
-bool gives_units(const Row& row, const Row& data) {
-  bool has_unit = false;
-  for (std::size_t i = 0; i < std::min(row.cells.size(), data.cells.size()); ++i) {
-    if (!is_data_cell(data.cells[i]) || is_placeholder(row.cells[i])) continue;
-    const bool is_known = is_unit(row.cells[i]);
-    if (!is_known && cannot_be_heading(row.cells[i])) return false;
-    has_unit |= is_known;
-  }
-  return has_unit;
-}
-
-/// The last row of units, among those between the header and the data.
-const Row* find_units(Rows below_header, const Row* data, std::optional<std::int64_t> stated) {
-  if (stated) {
-    const auto count = std::min(static_cast<std::size_t>(*stated), below_header.size());
-    return count != 0 ? &below_header[count - 1] : nullptr;
-  }
-  const Row* units = nullptr;
-  for (const Row& row : below_header) {
-    if (data == nullptr || &row >= data || !gives_units(row, *data)) break;
-    units = &row;
-  }
-  return units;
-}
-
-} // namespace
-
+/// Whether the cells from `first` on are 0, 1, 2 and so on, as pandas calls columns that have no names.
 bool counts_from_zero(const Row& row, std::size_t first) {
   for (std::size_t i = first; i < row.cells.size(); ++i)
     if (row.cells[i] != std::to_string(i - first)) return false;
   return row.cells.size() > 1;
 }
 
-Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span<const SourceSlot> slots,
-                     const Settings& settings) {
-  if (settings.has_header == false) return {};
-  const Rows rows = sample.rows;
-  // The index of a pandas table has no name, and no gap either.
-  if (rows.size() > 1 && rows[0].cells[0].empty() && counts_from_zero(rows[0], 1) && !rows[1].cells[0].empty())
-    return {rows.data(), false, nullptr, rows[0].last_line};
+bool is_word(std::string_view cell) { return !is_value(cell) && !is_placeholder(cell); }
+bool is_phrase(std::string_view cell) { return cell.find(' ') != std::string_view::npos; }
 
-  const Rows above_data(rows.begin(), first_sure_data(sample));
-  const Row* const data = above_data.size() < rows.size() ? &rows[above_data.size()] : nullptr;
-  const Row* const named = header_by_names(possible_headers(sample, above_data.size()), names);
-  const Row* header = named;
-  if (header == nullptr)
-    header = data != nullptr ? header_by_looks(above_data, *data, slots.empty()) : header_of_words(sample, slots);
-  if (header == nullptr && settings.has_header) {
-    const auto first_full = std::ranges::find(rows, sample.cells, [](const Row& row) { return row.cells.size(); });
-    header = &*first_full;
+class HeadingFinder {
+public:
+  HeadingFinder(const Sample& sample, const Settings& settings)
+      : rows_(sample.rows), cells_(sample.cells), settings_(settings), names_(settings.slots),
+        holds_values_(columns_of_values(rows_.subspan(rows_.size() / 2), cells_)) {
+    auto data = std::ranges::find_if(rows_, [&](const Row& row) { return fits(row); });
+    // Settings such as "Rate,360" fit a table whose rows start with a word. Its header then follows an empty line.
+    for (auto row = data; row != rows_.end() && row - data < most_notes && is_word(row->cell(0)); ++row)
+      if (row > data && row->line > row[-1].last_line + 1 && may_be_header(*row) && row + 1 != rows_.end())
+        if (fits(row[1])) data = row + 1;
+    above_ = Rows(rows_.begin(), data);
   }
-  if (header == nullptr) return {.lines = lines_of_title(sample, data != nullptr)};
 
-  const Row* const units = find_units(rows.subspan(header - rows.data() + 1), data, settings.rows_of_units);
-  return {header, named != nullptr || names.matches(*header) == std::max<std::size_t>(names.size(), 1), units,
-          (units != nullptr ? units : header)->last_line};
+  Heading find() const {
+    // The index of a pandas table has no name, and no gap either.
+    if (rows_.size() > 1 && rows_[0].cells[0].empty() && counts_from_zero(rows_[0], 1) && !rows_[1].cells[0].empty())
+      return {rows_.data(), false, nullptr, rows_[0].last_line};
+    const Row* const named = header_by_names();
+    const Row* header = named != nullptr ? named : has_data() ? header_by_looks() : header_of_words();
+    if (header == nullptr && settings_.has_header)
+      header = &*std::ranges::find(rows_, cells_, [](const Row& row) { return row.cells.size(); });
+    if (header == nullptr) {
+      check_first_row();
+      return {.last_line = last_line_of_title()};
+    }
+    const Row* const units = last_row_of_units(rows_.subspan(header - rows_.data() + 1));
+    return {header, named != nullptr || names_.matches(*header) == std::max<std::size_t>(names_.size(), 1), units,
+            (units != nullptr ? units : header)->last_line};
+  }
+
+private:
+  static constexpr std::ptrdiff_t most_notes = 50;
+
+  bool has_data() const { return above_.size() < rows_.size(); }
+
+  /// Whether a row has such a cell in a column of values.
+  bool has_over_values(const Row& row, bool (*predicate)(std::string_view)) const {
+    for (std::size_t i = 0; i < cells_; ++i)
+      if (holds_values_[i] && predicate(row.cell(i))) return true;
+    return false;
+  }
+
+  bool fits(const Row& row) const {
+    return !row.is_comment && row.cells.size() >= cells_ && has_over_values(row, is_value) &&
+           !has_over_values(row, [](std::string_view cell) { return !is_value(cell) && !is_null(cell); });
+  }
+
+  /// One word over several columns is a title. R leaves out the name of the first column.
+  bool may_be_header(const Row& row) const {
+    const std::size_t width = rows_.back().cells.size() == cells_ ? rows_.back().width() : cells_;
+    const bool may_lack_one = !row.is_comment && (settings_.has_row_names || row.starts_with_quote);
+    if (row.cells.size() + (may_lack_one ? 1 : 0) < width || (row.width() == 1 && width > 1)) return false;
+    if (row.is_comment && row.width() != width && row.cells.size() != cells_) return false;
+    return row.count(is_value) == 0 && has_over_values(row, is_word);
+  }
+
+  /// The row that spells the most declared names. Names among values count only if all are there. The search ends
+  /// with the first row of nothing but values; and a row far down a table of words is data that spells a name.
+  const Row* header_by_names() const {
+    const Row* best = nullptr;
+    std::pair<std::size_t, std::size_t> best_score{1, 0};
+    for (const Row& row : rows_.first(std::min(rows_.size(), has_data() ? above_.size() + most_notes : 10))) {
+      const bool is_below = &row > rows_.data() + above_.size();
+      const std::pair score{names_.matches(row), row.width()};
+      if (score > best_score && (row.count(is_number) == 0 || (score.first == names_.size() && !is_below))) {
+        best = &row;
+        best_score = score;
+      }
+      if (fits(row) && row.width() >= cells_ && row.count(is_word) == 0) break;
+    }
+    return best;
+  }
+
+  /// The first possible header that is plainly no title. Taking a later one could drop damaged data, so a title is
+  /// told by its phrases only for `rql declare`, whose answer the user reads.
+  const Row* header_by_looks() const {
+    const Row* header = nullptr;
+    const Row* previous = nullptr;
+    for (const Row& row : above_) {
+      if (header != nullptr && row.width() != 0 && row.count(is_null) == row.cells.size()) break;
+      if (!may_be_header(row)) continue;
+      const bool has_names =
+          has_over_values(row, [](std::string_view cell) { return is_word(cell) && !is_unit(cell); });
+      const auto follows_title = [&] {
+        const bool has_phrases = header->count(is_phrase) == header->width() && row.count(is_phrase) == 0;
+        return header->count(is_word) < row.count(is_word) || (settings_.slots.empty() && has_phrases);
+      };
+      if (header == nullptr || header->is_comment || row.line != previous->last_line + 1 ||
+          (has_names && follows_title()))
+        header = &row;
+      previous = &row;
+    }
+    return header;
+  }
+
+  /// With no value to go by, the first full row is a header, unless the fields could hold it and do not name it.
+  const Row* header_of_words() const {
+    const auto is_text = [](const SourceSlot& slot) { return slot.shape.type == Type::string; };
+    if (!settings_.slots.empty() && std::ranges::all_of(settings_.slots, is_text)) return nullptr;
+    for (const Row& row : rows_)
+      if (row.cells.size() == cells_ && row.width() != 0)
+        return row.count(is_word) != 0 && row.count(is_value) + row.count(looks_numeric) == 0 ? &row : nullptr;
+    return nullptr;
+  }
+
+  /// Without a header, only comments, settings, and lone words that cannot be data are passed over.
+  std::int64_t last_line_of_title() const {
+    std::int64_t line = 0;
+    for (const Row& row : rows_) {
+      const bool is_lone_word =
+          row.width() == 1 && is_word(row.cells[0]) && cells_ > 1 && (row.cells.size() < cells_ || holds_values_[0]);
+      const bool is_title = is_lone_word || (row.is_comment && has_data()) || is_setting(row);
+      const bool follows_title = &row != rows_.data();
+      line = row.line - 1;
+      if (!is_title && !(follows_title && row.width() == 0)) break;
+    }
+    return line;
+  }
+
+  bool is_setting(const Row& row) const { return holds_values_[0] && row.cells[0].ends_with(':'); }
+
+  bool gives_units(const Row& row) const {
+    return has_over_values(row, is_unit) &&
+           !has_over_values(row, [](std::string_view cell) { return is_value(cell) && !is_unit(cell); });
+  }
+
+  const Row* last_row_of_units(Rows below_header) const {
+    std::size_t count = 0;
+    if (settings_.rows_of_units) count = std::min<std::size_t>(*settings_.rows_of_units, below_header.size());
+    while (!settings_.rows_of_units && has_data() && below_header.data() + count < above_.data() + above_.size() &&
+           (gives_units(below_header[count]) || is_setting(below_header[count])))
+      ++count;
+    return count != 0 ? &below_header[count - 1] : nullptr;
+  }
+
+  /// Two kinds of file have numbers above their data, and no word to show it.
+  void check_first_row() const {
+    if (rows_.size() < 3 || !above_.empty() || settings_.is_live) return;
+    const Row& first = rows_[0];
+    const auto has_point = [](std::string_view cell) { return cell.find('.') != std::string_view::npos; };
+    const auto is_unix_time = [](std::string_view cell) {
+      const auto time = parse_number_time(cell, {.point = true});
+      return time && time->whole > 1'000'000'000 && time->whole < 2'200'000'000;
+    };
+    const auto is_small = [](std::string_view cell) { return cell.find('.') < 8 || cell.size() < 8; };
+    const auto stop = [&](const char* problem, Reading reading) {
+      throw SourceError(offer(problem, {std::move(reading), {"if it is data", "header = false"}}), {first.line, 1});
+    };
+    if (counts_from_zero(first, 0) && rows_[1].count(has_point) == cells_ && rows_[2].count(has_point) == cells_)
+      stop("this row may be data, or may only number the columns, as pandas does",
+           {"if it is a header", "header = true"});
+    if (first.count(is_unix_time) == cells_ &&
+        std::ranges::all_of(rows_.subspan(1), [&](const Row& row) { return row.count(is_small) == row.cells.size(); }))
+      stop("this row may be data, or the time at which the recording began",
+           {format("if it is that, and the next row is a rate of {} a second", csv::quoted(rows_[1].cells[0])),
+            format("skip = {}", rows_[1].last_line)});
+  }
+
+  Rows rows_;
+  std::size_t cells_;
+  const Settings& settings_;
+  DeclaredNames names_;
+  std::vector<bool> holds_values_;
+  /// The rows above the first that fits the table; all of them if none does.
+  Rows above_;
+};
+
+} // namespace
+
+Heading find_heading(const Sample& sample, const Settings& settings) {
+  return settings.has_header == false ? Heading{} : HeadingFinder(sample, settings).find();
+}
+
+Fraction interval_in_title(const Row& row) {
+  std::string text;
+  for (const std::string& cell : row.cells) text += lower_case(cell) + ' ';
+  std::erase_if(text, [](char c) { return c == ' ' || c == '_' || c == '(' || c == ')' || c == '[' || c == ']'; });
+  for (const std::string_view key : {"samplerate", "samplingrate", "samplingfrequency", "samplefrequency"}) {
+    const std::size_t at = text.find(key);
+    if (at == std::string::npos) continue;
+    const std::size_t first = std::min(text.find_first_of("0123456789", at), text.size());
+    const std::size_t last = std::min(text.find_first_not_of("0123456789.", first), text.size());
+    std::string unit = text.substr(at + key.size(), first - at - key.size()) + text.substr(last, 3);
+    std::erase_if(unit, [](char c) { return c == ':' || c == '='; });
+    const auto number = parse_number_time(text.substr(first, last - first), {.point = true});
+    const double rate = number ? (*number - Instant{}) * (unit.starts_with("khz") ? 1000 : 1) : 0;
+    if (rate < 1e-3 || rate > 1e6 || !(unit.starts_with("hz") || unit.starts_with("khz"))) continue;
+    return {1000, std::llround(1000 * rate)};
+  }
+  return 0;
 }
 
 } // namespace rql::csv

@@ -1,4 +1,5 @@
-// What stands above a file's data: titles, and perhaps a header and a row of units.
+// The one rule for finding the table. Its lower rows show which columns hold values: numbers or times. The data starts
+// with the first row that has no word in those columns, and the header is the row of words above it.
 #pragma once
 
 #include "sample.hpp"
@@ -10,16 +11,17 @@ struct Heading {
   const Row* header = nullptr;
   /// Whether the header spells any declared name.
   bool is_named = false;
-  /// The last of the rows of units; null if there is none.
+  /// The last of the rows of units or settings below the header; null if there is none.
   const Row* units = nullptr;
-  std::int64_t lines = 0;
+  /// The last line above the data.
+  std::int64_t last_line = 0;
 };
 
 /// When in doubt a row counts as data, where it causes an error, rather than as heading, where it would vanish.
-Heading find_heading(const Sample& sample, const DeclaredNames& names, std::span<const SourceSlot> slots,
-                     const Settings& settings);
+/// Throws SourceError if the first row would be good data, but may as well be a heading.
+Heading find_heading(const Sample& sample, const Settings& settings);
 
-/// Whether the cells from `first` on are 0, 1, 2 and so on, as pandas calls columns that have no names.
-bool counts_from_zero(const Row& row, std::size_t first);
+/// The interval that a title such as "Sample rate: 200 Hz" states, or 0.
+Fraction interval_in_title(const Row& row);
 
 } // namespace rql::csv

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "time_column.hpp"
 
 namespace rql::csv {
 namespace {
@@ -15,56 +18,131 @@ Fraction with_digits(double number, int digits) {
   return places >= 0 ? Fraction(kept, scale) : Fraction(kept * scale);
 }
 
-/// People choose a round interval, such as 0.004 s, or a round rate, such as 360 Hz.
+/// People choose a round interval, such as 0.004 s, whole minutes, or a round rate, such as 360 Hz.
 std::optional<Fraction> roundest(double step, double tolerance) {
+  if (!(step > 1e-9 && step < 1e9)) return std::nullopt;
+  const auto error = [&](const Fraction& interval) { return std::abs(interval.to_double() - step); };
+  for (const int unit : {86400, 3600, 60})
+    if (const Fraction whole = Fraction(std::llround(step / unit)) * unit; whole != 0 && error(whole) <= tolerance)
+      return whole;
   std::optional<Fraction> best;
-  for (int digits = 1; digits <= 9 && step > 1e-9 && step < 1e9; ++digits) {
-    const auto error = [&](const Fraction& interval) { return std::abs(interval.to_double() - step); };
-    const Fraction interval = with_digits(step, digits);
-    const Fraction of_rate = Fraction(1) / with_digits(1 / step, digits);
-    for (const Fraction& each : {interval, of_rate})
-      if (each.is_small() && (!best || error(each) < error(*best))) best = each;
-    if (best && error(*best) <= tolerance) break;
-  }
+  for (int digits = 1; digits <= 9 && !(best && error(*best) <= tolerance); ++digits)
+    for (const Fraction& each : {with_digits(step, digits), Fraction(1) / with_digits(1 / step, digits)})
+      if (each.is_small() && (step < 1 || each == with_digits(step, digits)) && (!best || error(each) < error(*best)))
+        best = each;
   return best;
 }
 
-/// The mean of the steps that are about the median, and so neither gaps nor repeats.
-double usual_step(std::vector<double> steps) {
-  std::erase(steps, 0.0);
-  std::ranges::sort(steps);
-  const double median = steps[(steps.size() - 1) / 2];
+/// The line through times and their indices.
+struct Line {
+  double step = 0;
+  /// The distance in steps that nine in ten of the times keep within.
+  double jitter = 0;
+  /// How far the step may be off.
+  double tolerance = 0;
+};
+
+Line fit_line(std::span<const double> times, std::span<const double> indices) {
+  const auto count = static_cast<double>(times.size());
+  const double mean_time = std::accumulate(times.begin(), times.end(), 0.0) / count;
+  const double mean_index = std::accumulate(indices.begin(), indices.end(), 0.0) / count;
+  double products = 0;
+  double squares = 0;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    products += (indices[i] - mean_index) * (times[i] - mean_time);
+    squares += (indices[i] - mean_index) * (indices[i] - mean_index);
+  }
+  if (!(products > 0)) return {.jitter = 1};
+  const double step = products / squares;
+  std::vector<double> distances;
+  for (std::size_t i = 0; i < times.size(); ++i)
+    distances.push_back(std::abs((times[i] - mean_time) / step - (indices[i] - mean_index)));
+  const auto most = distances.begin() + std::ssize(distances) * 9 / 10;
+  std::ranges::nth_element(distances, most);
+  // Over the whole file, a rounder step must not move the rows much further than their jitter does.
+  return {step, *most, step * (std::min(3 * *most, 0.5) / (indices.back() - indices.front()) + 1e-9)};
+}
+
+/// Follows the beat as a listener does, so that one early or late row does not put the next one out.
+std::vector<double> count_beats(std::span<const double> times, double step) {
+  std::vector<double> indices{0};
+  double beat = times.front();
+  for (const double time : times.subspan(1)) {
+    const double beats = std::round((time - beat) / step);
+    indices.push_back(indices.back() + beats);
+    beat += beats * step;
+    beat += (time - beat) / 3;
+  }
+  return indices;
+}
+
+/// The mean of the steps that are about the median, and so neither gaps nor repeats, and their share of all steps.
+std::pair<double, double> single_steps(std::span<const double> times) {
+  const double median = usual_step(times);
   double sum = 0;
   double count = 0;
-  for (const double step : steps)
-    if (step > 0.45 * median && step < 1.55 * median) {
+  for (std::size_t i = 1; i < times.size(); ++i)
+    if (const double step = times[i] - times[i - 1]; step > 0.45 * median && step < 1.55 * median) {
       sum += step;
       ++count;
     }
-  return sum / count;
+  return {sum / count, count / static_cast<double>(times.size() - 1)};
+}
+
+/// The rows between the first and the last tick of a coarse clock fill those ticks, apart from the gaps.
+std::optional<Fraction> coarse_interval(std::span<const double> times, double tick) {
+  double rows = 0;
+  double seconds = 0;
+  double spans = 1;
+  const auto second = std::ranges::find_if(times, [&](double time) { return time != times.front(); });
+  const bool has_two_ticks = *second == times.back();
+  for (auto first = has_two_ticks ? times.begin() : second; first != times.end();) {
+    const auto next = std::find_if(first, times.end(), [&](double time) { return time != *first; });
+    const bool is_whole = next != times.end() && *next > *first && *next - *first < 1.5 * tick;
+    rows += is_whole ? static_cast<double>(next - first) : 0;
+    seconds += is_whole ? *next - *first : 0;
+    spans += is_whole || next == times.end() ? 0 : 1;
+    first = next;
+  }
+  return rows != 0 ? roundest(seconds / rows, seconds / rows * std::min(spans / rows, 0.03)) : std::nullopt;
 }
 
 } // namespace
 
-std::optional<Fraction> likely_interval(const std::vector<double>& times) {
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < times.size(); ++i) steps.push_back(times[i] - times[i - 1]);
-  if (steps.empty() || std::ranges::min(steps) < 0 || times.back() <= 0) return std::nullopt;
-  const double usual = usual_step(steps);
+std::optional<Fraction> steady_interval(const std::vector<double>& all_times, bool may_be_coarse) {
+  const double median = usual_step(all_times);
+  if (median == 0) return std::nullopt;
+  if (may_be_coarse && all_times.size() >= 8 && rows_per_stamp(all_times) > 1.3)
+    return coarse_interval(all_times, median);
+  std::vector<double> times = all_times;
+  times.erase(std::unique(times.begin(), times.end()), times.end());
 
-  std::vector<double> indices{0};
-  std::size_t repeats = 0;
-  for (const double step : steps) {
-    indices.push_back(indices.back() + std::round(step / usual));
-    repeats += step < usual / 2 ? 1 : 0;
+  // Either no row is missing, however wild the steps look, or the steps show where some are.
+  std::vector<double> positions(times.size());
+  std::iota(positions.begin(), positions.end(), 0.0);
+  const auto [step, share] = single_steps(times);
+  const Line unbroken = fit_line(times, positions);
+  const Line broken = fit_line(times, count_beats(times, step));
+  const Line line = unbroken.jitter < broken.jitter ? unbroken : broken;
+  const bool is_exact = line.jitter < 0.01;
+  if (!is_exact && (times.size() < 5 || line.jitter > 0.42 || (share < 0.6 && broken.jitter < unbroken.jitter)))
+    return std::nullopt;
+  return roundest(line.step, line.tolerance);
+}
+
+std::optional<Fraction> common_interval(const std::vector<double>& times, const std::optional<Time>& start) {
+  const double offset = start && !start->is_dated() ? start->seconds.to_double() : 0;
+  for (std::int64_t scale = 1; scale <= 1'000'000'000; scale *= 10) {
+    std::int64_t common = 0;
+    const bool is_whole = std::ranges::all_of(times, [&](double time) {
+      const double ticks = (time + offset) * static_cast<double>(scale);
+      if (!(std::abs(ticks) < 1e15)) return false;
+      common = std::gcd(common, static_cast<std::int64_t>(std::llround(ticks)));
+      return std::abs(ticks - std::round(ticks)) < 1e-5 + 1e-15 * std::abs(ticks);
+    });
+    if (is_whole && common != 0 && Fraction(common, scale).is_small()) return Fraction(common, scale);
   }
-  if (repeats > 1 + steps.size() / 20 || indices.back() > 1e3 * static_cast<double>(times.size())) return std::nullopt;
-
-  // The first and the last time may each be off by as much as any other is.
-  const double step = times.back() / indices.back();
-  double jitter = 0;
-  for (std::size_t i = 0; i < times.size(); ++i) jitter = std::max(jitter, std::abs(times[i] - indices[i] * step));
-  return roundest(step, std::min(2 * jitter, step / 3) / indices.back() + 1e-9 * step);
+  return std::nullopt;
 }
 
 } // namespace rql::csv

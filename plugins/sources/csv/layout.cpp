@@ -1,15 +1,14 @@
 #include "layout.hpp"
 
+#include <utility>
+
 #include <rql/names.hpp>
 #include <rql/spelling.hpp>
 
 #include "heading.hpp"
-#include "time_column.hpp"
 
 namespace rql::csv {
 namespace {
-
-using Rows = std::span<const Row>;
 
 [[noreturn]] void fail_to_find(const SourceSlot& slot, const Row& header) {
   NearestName nearest(slot.name);
@@ -61,57 +60,71 @@ bool match_by_position(Layout& layout, std::size_t slots, std::optional<std::siz
 }
 
 /// A mark is decimal if the column shows it to be, or failing that the other columns, or failing that the separator.
-void settle_marks(Layout& layout, Rows data, std::span<const SourceSlot> slots, std::optional<char> stated) {
+void settle_marks(Layout& layout, Rows data, const Settings& settings) {
   DecimalMarks anywhere;
   for (const Row& row : data)
-    for (std::size_t i = 0; !row.is_comment && i < std::min(row.cells.size(), layout.columns.size()); ++i) {
+    for (std::size_t i = 0; i < std::min(row.cells.size(), layout.columns.size()); ++i) {
       layout.columns[i].marks.learn_from(row.cells[i]);
       anywhere.learn_from(row.cells[i]);
     }
-  for (auto& [label, slot, marks, is_numeric, unit] : layout.columns) {
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    DecimalMarks& marks = layout.columns[i].marks;
     if (!marks.point && !marks.comma) marks = anywhere;
-    if (stated) {
+    if (const auto stated = settings.decimal_mark) {
       marks = {*stated == '.', *stated == ',', true};
     } else if (marks.point && marks.comma) {
       marks = {};
-    } else if (!marks.point && !marks.comma && layout.dialect.separator != ';') {
-      marks.point = true;
-    } else if (!marks.point && !marks.comma && !(slot && is_whole(slots[*slot].shape.type))) {
-      marks = {.point = true, .comma = true};
+    } else if (!marks.point && !marks.comma) {
+      // Nobody who writes 940 without decimals writes 1.18 as 1.180.
+      const auto has = [&](auto test) {
+        return std::ranges::any_of(data, test, [&](auto& row) { return row.cell(i); });
+      };
+      const bool may_be_grouped =
+          has([](std::string_view cell) { return cell.size() > 1 && std::ranges::all_of(cell, is_digit); }) &&
+          has([](std::string_view cell) { return cell.ends_with('0') && cell.find_first_of(".,") < cell.size(); });
+      const auto slot = layout.columns[i].slot;
+      marks.point = layout.dialect.separator != ';' && !may_be_grouped;
+      marks.comma =
+          layout.dialect.separator == ';' && !may_be_grouped && !(slot && is_whole(settings.slots[*slot].shape.type));
     }
   }
 }
 
-void find_numeric_columns(Layout& layout, Rows data, std::span<const SourceSlot> slots) {
-  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    Column& column = layout.columns[i];
-    std::int64_t lead = 0;
-    for (const Row& row : data)
-      if (!row.is_comment && i < row.cells.size() && !is_null(row.cells[i]))
-        lead += looks_numeric(row.cells[i]) ? 2 : -1;
-    column.is_numeric = column.slot ? slots[*column.slot].shape.type != Type::string : lead > 0;
-  }
+/// Columns that have neither a heading nor a value, as a separator at the end of each row makes, do not count.
+std::size_t count_columns(const Row* header, Rows data, std::size_t cells, std::size_t slots) {
+  std::size_t width = 1;
+  for (const Row& row : data)
+    width = std::max(width, std::min(row.width(), header != nullptr ? header->cells.size() : cells));
+  if (header == nullptr) return slots > width && slots <= cells ? slots : width;
+  return slots == width && cells < header->width() ? width : std::max(width, header->width());
 }
 
-/// Columns that have neither a heading nor a value, as a separator at the end of each row makes, do not count. Nor do
-/// those that end with the row of units, where an oscilloscope keeps its settings.
-std::size_t count_columns(const Heading& heading, Rows data, std::size_t cells) {
-  const Row* const header = heading.header;
-  std::size_t width = header != nullptr ? header->width() : 0;
-  if (heading.units != nullptr && cells < width && heading.units->width() == width) width = 0;
-  const std::size_t most = header != nullptr ? header->cells.size() : cells;
+/// One short row may be damaged. Where many are, their writer leaves out the last cells when they are empty.
+std::size_t count_least_cells(Rows data, std::size_t columns) {
+  std::map<std::size_t, std::size_t> rows_by_cells;
   for (const Row& row : data)
-    if (!row.is_comment) width = std::max(width, std::min(row.width(), most));
-  return std::max<std::size_t>(width, 1);
+    if (row.cells.size() > 1 && row.count(is_value) != 0) ++rows_by_cells[row.cells.size()];
+  for (const auto& [cells, rows] : rows_by_cells)
+    if (rows >= 2 && 4 * rows >= data.size()) return std::min(cells, columns);
+  return columns;
+}
+
+/// R numbers its rows in quotes, in a first column that its header leaves out.
+bool has_row_names(const Row& header, Rows data) {
+  return !data.empty() && std::ranges::all_of(data, [&](const Row& row) {
+    return row.cells.size() == header.cells.size() + 1 && row.starts_with_quote &&
+           row.cells[0] == std::to_string(&row - data.data() + 1);
+  });
 }
 
 /// Below a header, a blank in the only column is a NULL; below a title it is nothing. Only the name tells them apart.
-void check_is_no_title(const Row& header, Rows data, std::int64_t skipped) {
+void check_is_no_title(const Row& header, Rows data) {
   if (data.empty() || (data.front().line == header.last_line + 1 && data.front().width() != 0)) return;
   throw SourceError(
-      format("this blank line is ambiguous: it is a NULL if {} is a header, and nothing if that is a title\n"
-             "if it is a header: WITH (header = true)\nif it is a title: WITH (skip = {})",
-             csv::quoted(header.cells.front()), skipped + data.front().line - (data.front().width() != 0 ? 1 : 0)),
+      offer(format("this blank line is ambiguous: it is a NULL if {} is a header, and nothing if that is a title",
+                   csv::quoted(header.cells.front())),
+            {{"if it is a header", "header = true"},
+             {"if it is a title", format("skip = {}", data.front().line - (data.front().width() != 0 ? 1 : 0))}}),
       {header.last_line + 1, 1});
 }
 
@@ -123,61 +136,42 @@ void refuse_binary(std::string_view text) {
     throw SourceError("this is not CSV: it holds zero bytes, as a binary file does\nif it is text, save it as UTF-8");
 }
 
-/// A separator that is never guessed, but that would make a table of numbers of what seems to be one column.
-std::optional<Sample> sample_by_rare_separator(std::string_view text, std::size_t slots, const Settings& settings) {
-  for (const char separator : {'|', ' '}) {
-    Sample sample = split_sample(text, {separator, settings.has_quotes});
-    const auto is_table_row = [&](const Row& row) {
-      return !row.is_comment && row.cells.size() == sample.cells && row.count(is_number) >= (slots > 1 ? 1 : 2);
-    };
-    const auto rows = static_cast<std::size_t>(std::ranges::count_if(sample.rows, is_table_row));
-    if (sample.cells > 1 && rows != 0 &&
-        2 * rows >= sample.rows.size() - std::ranges::count(sample.rows, true, &Row::is_comment))
-      return sample;
-  }
-  return std::nullopt;
-}
-
-Sample choose_sample(std::string_view text, std::span<const SourceSlot> slots, const Settings& settings,
-                     Layout& layout) {
-  Sample sample = best_sample(text, DeclaredNames(slots), settings);
-  if (sample.cells == 0)
-    throw SourceError("the file is empty, or does not start with a table: no header or row was found");
-  const bool may_be_one_column = slots.size() == 1 && (slots[0].shape.type == Type::string || settings.decimal_mark);
-  if (sample.cells > 1 || settings.separator || may_be_one_column) return sample;
-  std::optional<Sample> other = sample_by_rare_separator(text, slots.size(), settings);
-  if (!other) return sample;
-  if (!slots.empty())
-    throw SourceError(format("no comma, semicolon or tab separates the cells\nsay what does: WITH (separator = '{}')",
-                             other->dialect.separator));
-  layout.needs_separator = true;
-  return *std::move(other);
-}
-
-void remark_on_heading(Layout& layout, const Heading& heading, Rows rows, const Settings& settings) {
+void remark_on_heading(Layout& layout, const Heading& heading, Rows above_data, const Settings& settings) {
+  const auto remark = [&](const Row& row, std::string what, Reading otherwise) {
+    layout.remarks.push_back({offer(std::move(what), {std::move(otherwise)}), {row.line, 1}});
+  };
+  for (const Row& row : above_data)
+    if (layout.stated_interval == 0) layout.stated_interval = interval_in_title(row);
   if (heading.units != nullptr && !settings.rows_of_units)
-    layout.remarks.push_back(
-        {false, "this row of units was skipped\nif it is data: WITH (units = 0)", {heading.units->line, 1}});
+    remark(*heading.units, "this row of units was skipped", {"if it is data", "units = 0"});
   if (settings.has_header) return;
-  const auto title = std::ranges::find_if(rows, [](const Row& row) { return !row.is_comment && row.width() != 0; });
-  if (heading.header == nullptr && title != rows.end() && title->line <= heading.lines)
-    layout.remarks.push_back({false,
-                              format("what stands above line {} was taken for a title, and skipped\n"
-                                     "if these are bad rows: WITH (header = false)",
-                                     settings.skipped_lines + heading.lines + 1),
-                              {title->line, 1}});
-  if (heading.header != nullptr && counts_from_zero(*heading.header, 1) && heading.header->cells[0].empty())
-    layout.remarks.push_back({false,
-                              "this row numbers the columns, as pandas does, so it was taken for a header\n"
-                              "if it is data: WITH (header = false)",
-                              {heading.header->line, 1}});
-  const auto has_point = [](std::string_view cell) { return cell.find('.') != std::string_view::npos; };
-  if (heading.header == nullptr && rows.size() > 1 && counts_from_zero(rows[0], 0) &&
-      rows[1].count(has_point) == rows[0].cells.size())
-    layout.remarks.push_back({true,
-                              "this row was read as data, but it may only number the columns, as pandas does\n"
-                              "if it is a header: WITH (header = true)",
-                              {rows[0].line, 1}});
+  const auto title =
+      std::ranges::find_if(above_data, [](const Row& row) { return !row.is_comment && row.width() != 0; });
+  if (heading.header == nullptr && title != above_data.end())
+    remark(*title, format("what stands above line {} was taken for a title, and skipped", heading.last_line + 1),
+           {"if these are bad rows", "header = false"});
+  if (heading.header != nullptr && heading.header->cells[0].empty() && heading.header->cell(1) == "0")
+    remark(*heading.header, "this row numbers the columns, as pandas does, so it was taken for a header",
+           {"if it is data", "header = false"});
+}
+
+/// The first rows of the series that the option names, which need not be among the first of the file.
+std::vector<Row> rows_of_series(const Layout& layout, std::vector<Row> data, const Settings& settings) {
+  constexpr std::size_t most_rows = 1000;
+  std::erase_if(data, [&](const Row& row) { return row.cell(*layout.series_column) != settings.series->value; });
+  if (settings.is_live || data.size() > 1) return data;
+  data.clear();
+  for_each_row(layout, settings, [&](const SplitRow& row) { return data.emplace_back(row), data.size() < most_rows; });
+  if (data.empty())
+    throw SourceError(format("no row has {} in the column {}", csv::quoted(settings.series->value),
+                             csv::quoted(settings.series->column)));
+  return data;
+}
+
+std::vector<std::string> labels_of(const Layout& layout) {
+  std::vector<std::string> labels;
+  for (const Column& column : layout.columns) labels.push_back(column.label);
+  return labels;
 }
 
 /// Among words alone, a row that spells the header again is data.
@@ -194,37 +188,82 @@ void keep_heading(Layout& layout, Rows above_data, std::span<const SourceSlot> s
 
 } // namespace
 
-Layout find_layout(std::string_view text, std::span<const SourceSlot> slots, const Settings& settings) {
-  refuse_binary(text);
-  Layout layout;
-  const Sample sample = choose_sample(text, slots, settings, layout);
-  const Rows rows = sample.rows;
-  const Heading heading = find_heading(sample, DeclaredNames(slots), slots, settings);
-  const Row* const header = heading.header;
-  layout.dialect = sample.dialect;
-  layout.lines_before_data = std::max(heading.lines, text.starts_with("sep=") ? rows[0].line - 1 : 0);
-  layout.ends_with_header = header != nullptr && heading.units == nullptr;
-  remark_on_heading(layout, heading, rows, settings);
+std::size_t Layout::find_column(std::string_view option, const std::string& name) const {
+  const std::vector<std::string> labels = labels_of(*this);
+  const std::vector<std::string> written = field_names(labels);
+  if (const auto exact = std::ranges::find(labels, name); exact != labels.end()) return exact - labels.begin();
+  std::string all;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    for (const std::string& spelling : {labels[i], written[i], std::to_string(i + 1)})
+      if (lower_case(spelling) == lower_case(name)) return i;
+    all += (all.empty() ? "" : ", ") + written[i];
+  }
+  throw SourceError(format("the option '{}' names {}, but there is no such column\nthe columns are {}", option,
+                           csv::quoted(name), all));
+}
 
-  const Rows data(std::ranges::upper_bound(rows, layout.lines_before_data, {}, &Row::line), rows.end());
-  std::size_t count = count_columns(heading, data, sample.cells);
-  if (header == nullptr && slots.size() > count && slots.size() <= sample.cells) count = slots.size();
-  layout.columns.resize(count);
-  for (std::size_t i = 0; header != nullptr && i < count; ++i) layout.columns[i].label = header->cells[i];
-  for (std::size_t i = 0; heading.units != nullptr && i < std::min(count, heading.units->cells.size()); ++i)
-    layout.columns[i].unit = heading.units->cells[i];
+std::string Layout::name_of(std::size_t column) const {
+  const std::vector<std::string> labels = labels_of(*this);
+  const std::string& label = labels[column];
+  const auto is_plain = [](char c) { return c >= ' ' && c < '\x7F' && c != '(' && c != ')' && c != '='; };
+  const bool is_clear =
+      !label.empty() && std::ranges::all_of(label, is_plain) && std::ranges::count(labels, label) == 1;
+  return is_clear ? label : field_names(labels)[column];
+}
+
+Layout find_layout(std::string_view text, std::int64_t skipped_lines, const Settings& settings) {
+  refuse_binary(text);
+  const Sample sample = best_sample(text, skipped_lines, settings);
+  if (sample.cells == 0)
+    throw SourceError("the file is empty, or does not start with a table: no header or row was found");
+  const Rows rows = sample.rows;
+  const std::span<const SourceSlot> slots = settings.slots;
+  const Heading heading = find_heading(sample, settings);
+  Layout layout;
+  layout.dialect = sample.dialect;
+  layout.needs_separator = sample.is_rare;
+  layout.lines_before_data = std::max(heading.last_line, text.starts_with("sep=") ? rows[0].line - 1 : skipped_lines);
+  layout.ends_with_header = heading.header != nullptr && heading.units == nullptr;
+  const Rows above_data(rows.begin(), std::ranges::upper_bound(rows, layout.lines_before_data, {}, &Row::line));
+  remark_on_heading(layout, heading, above_data, settings);
+
+  std::vector<Row> data(above_data.end(), rows.end());
+  std::erase_if(data, [](const Row& row) { return row.is_comment; });
+  std::optional<Row> header;
+  if (heading.header != nullptr) header = *heading.header;
+  if (header && (settings.has_row_names || has_row_names(*header, data))) header->cells.emplace(header->cells.begin());
+  const std::size_t named = header ? DeclaredNames(slots).matches(*header) : 0;
+  const std::size_t count =
+      count_columns(header ? &*header : nullptr, data, sample.cells, named == 0 ? slots.size() : 0);
+  layout.least_cells = settings.has_short_rows ? 1 : count_least_cells(data, count);
+  const std::vector<bool> holds_values = columns_of_values(data, count);
+  for (std::size_t i = 0; i < count; ++i)
+    layout.columns.push_back({std::string(header ? header->cell(i) : ""),
+                              std::string(heading.units != nullptr ? heading.units->cell(i) : ""),
+                              {},
+                              {},
+                              holds_values[i]});
 
   std::optional<std::size_t> time;
-  if (settings.time_column) time = stated_time_column(layout, *settings.time_column);
+  if (settings.time_column) time = layout.find_column("time", *settings.time_column);
   if (heading.is_named) match_by_name(layout.columns, *header, slots);
   layout.feeds_slots = heading.is_named || match_by_position(layout, slots.size(), time);
-  if (layout.feeds_slots && !heading.is_named && header != nullptr && count == 1 && !settings.has_header)
-    check_is_no_title(heading.units != nullptr ? *heading.units : *header, data, settings.skipped_lines);
+  if (layout.feeds_slots && !heading.is_named && header && count == 1 && !settings.has_header)
+    check_is_no_title(heading.units != nullptr ? *heading.units : *header, data);
 
-  settle_marks(layout, data, slots, settings.decimal_mark);
-  find_numeric_columns(layout, data, slots);
-  keep_heading(layout, Rows(rows.begin(), data.begin()), slots);
-  layout.time = time ? describe_time_column(layout, *time, data, settings) : likely_time_column(layout, data, settings);
+  settle_marks(layout, data, settings);
+  for (Column& column : layout.columns)
+    column.is_numeric = column.slot ? slots[*column.slot].shape.type != Type::string : column.holds_values;
+  layout.has_rows_of_totals = !data.empty() && std::any_of(data.begin(), data.end() - 1,
+                                                           [](const Row& row) { return names_total(row.cells[0]); });
+  if (settings.series) {
+    layout.series_column = layout.find_column("series", settings.series->column);
+    data = rows_of_series(layout, std::move(data), settings);
+  }
+  layout.time = find_time_column(layout, data, settings);
+  if (layout.time) layout.columns[layout.time->index].is_numeric = true;
+  if (layout.time && layout.time->date_index) layout.columns[*layout.time->date_index].is_numeric = true;
+  keep_heading(layout, above_data, slots);
   return layout;
 }
 

@@ -1,38 +1,95 @@
-// The option `time`: each row goes to the index nearest to its time, counted from that of the first row.
+// Gives each row its index. With the option `time` that is the index nearest to its time. Without it, it is the row's
+// position, and a column of times that says otherwise stops the run.
 #pragma once
 
 #include "row_stream.hpp"
 
 namespace rql::csv {
 
+/// The instants at which the records lie, as the earliest rows show them.
+struct Grid {
+  Grid(const TimeColumn& column, const Settings& settings);
+
+  /// A time as an index with a fraction.
+  double position(double time) const { return time * rate - phase; }
+
+  double rate;
+  double phase = 0;
+  /// A row takes the next index if its position is less than this far before or after it.
+  double early = 0.5;
+  double late = 0.5;
+  /// Whether the clock ticks more slowly than the rows come, so that several in turn have one time.
+  bool is_coarse = false;
+  /// The time of index 0.
+  std::optional<Time> start;
+};
+
 class Placement {
 public:
-  Placement(const SourceFile& file, const Settings& settings, RowStream& rows);
+  /// Throws SourceError, as does read().
+  Placement(const SourceFile& file, const Settings& settings);
 
-  std::size_t read(RecordBuffer& records);
+  const Layout& layout() const { return rows_.layout(); }
+  std::optional<Time> start() const { return grid_ ? grid_->start : std::nullopt; }
+
+  /// Writes the next records, and gives their number: 0 at the end, or while a live source has none.
+  std::size_t read(char* bytes, std::uint8_t* valid, std::size_t capacity);
 
 private:
-  /// Why a row cannot follow the one that is held, or "".
-  std::string fault_of(const Instant& time) const;
-  std::int64_t index_of(const Instant& time) const;
-  double unit() const { return rows_.layout().time->unit.value_or(1); }
+  /// One row on its way to an index.
+  struct TimedRow {
+    std::vector<char> bytes;
+    std::vector<std::uint8_t> valid;
+    double time = 0;
+    FilePosition position;
+  };
 
-  /// Writes the records below `index`, as far as there is room, and tells whether that was all.
-  bool give_until(std::int64_t index, RecordBuffer& records, std::size_t& count);
+  /// Placed records that are consecutive.
+  struct Span {
+    std::int64_t index;
+    std::size_t count;
+  };
+
+  std::size_t give(char* bytes, std::uint8_t* valid, std::size_t capacity);
+  /// Places some more rows. Fails if there are none.
+  bool advance();
+  /// How many of a run's first rows simply take the next indices.
+  std::size_t count_steady(const Run& run);
+  void place(const TimedRow& row);
+  void settle_suspect(std::optional<double> next_time);
+  void merge(const TimedRow& row);
+  void append(const char* bytes, const std::uint8_t* valid, std::size_t count, std::int64_t index);
+
+  /// Why a row cannot follow the last, or "".
+  std::string fault_of(double time) const;
+  void contradict_position(const TimedRow& row);
+  void refuse(const std::string& fault, const TimedRow& row);
+  const TimeColumn& column() const { return *layout().time; }
 
   const SourceFile& file_;
   const Settings& settings_;
-  RowStream& rows_;
-  double interval_;
-  std::optional<Instant> first_;
-  Instant last_;
-  /// The latest row, which waits because another may yet have its index.
-  std::vector<char> held_bytes_;
-  std::vector<std::uint8_t> held_valid_;
-  std::int64_t held_index_ = -1;
-  /// The index of the next record to be given.
+  RowStream rows_;
+  std::optional<Grid> grid_;
+  bool has_begun_ = false;
+  bool has_ended_ = false;
+  /// Whether a live source has been told that its times and positions differ.
+  bool has_warned_ = false;
+  double last_time_ = 0;
+  /// Rows without values since the last that had a time. They stand for records only as far as the times leave room.
+  std::int64_t blank_rows_ = 0;
+  /// A row whose time is out of line. The next shows whether it is wild, or the clock has really moved.
+  std::optional<TimedRow> suspect_;
+
+  /// The records that are placed. The first `given_` are spent.
+  std::vector<char> bytes_;
+  std::vector<std::uint8_t> valid_;
+  std::deque<Span> spans_;
+  std::size_t given_ = 0;
+  /// The index of the next record to give, and the one after the last that is placed.
   std::int64_t next_ = 0;
-  Tally replaced_;
+  std::int64_t end_ = 0;
+  /// For the mean: how many values each slot of the last record has had, and their sum.
+  std::vector<std::pair<double, double>> sums_;
 };
 
 } // namespace rql::csv

@@ -1,57 +1,29 @@
-// CSV and TSV. The first lines give the layout, chunks of rows become records, and a RowStream puts those in order.
-#include <algorithm>
-
+// CSV and TSV. The first lines give the layout, chunks of rows become records, a RowStream puts those in order, and a
+// Placement gives them their indices. No row is dropped, moved or retyped unless the file leaves one reading or the
+// user has said so: wherever two remain, the reader stops and offers the options for each.
 #include <rql/source.hpp>
 
 #include "placement.hpp"
 #include "survey.hpp"
-#include "time_watch.hpp"
 
 namespace rql::csv {
 namespace {
 
 class Reader {
 public:
-  explicit Reader(const SourceFile& file)
-      : file_(file), settings_(file), rows_(file, settings_, open()), placement_(file, settings_, rows_),
-        watch_(file, rows_) {}
+  explicit Reader(const SourceFile& file) : file_(file), settings_(file), records_(file, settings_) {}
 
   SourceHeader header() {
-    return !input_ || layout_.feeds_slots ? SourceHeader{file_.slots()} : survey(*input_, {file_, settings_, layout_});
+    if (!settings_.is_live && !records_.layout().feeds_slots) return survey(file_, records_.layout(), settings_);
+    return {.slots = settings_.slots, .start = records_.start()};
   }
 
-  std::size_t read(RecordBuffer& records) {
-    if (settings_.time_column) return placement_.read(records);
-    const Run run = rows_.peek();
-    const std::size_t count = std::min(run.count, records.capacity());
-    const std::size_t slots = file_.slots().size();
-    if (run.bytes != nullptr) {
-      std::memcpy(records.bytes(), run.bytes, count * file_.record_bytes());
-      std::memcpy(records.valid(), run.valid, count * slots);
-    } else {
-      std::memset(records.valid(), 0, count * slots);
-    }
-    watch_.see(run, count);
-    rows_.take(count);
-    if (count == 0 && rows_.has_ended()) watch_.finish();
-    return count;
-  }
+  std::size_t read(RecordBuffer& buffer) { return records_.read(buffer.bytes(), buffer.valid(), buffer.capacity()); }
 
 private:
-  std::unique_ptr<ChunkSource> open() {
-    if (file_.is_live()) return live_chunks(file_, settings_);
-    layout_ = read_heading(input_.emplace(file_.path()), file_, settings_);
-    return file_chunks(*input_, {file_, settings_, layout_});
-  }
-
   const SourceFile& file_;
   Settings settings_;
-  /// Of a file; a live source has its own.
-  std::optional<TextInput> input_;
-  Layout layout_;
-  RowStream rows_;
-  Placement placement_;
-  TimeWatch watch_;
+  Placement records_;
 };
 
 } // namespace

@@ -1,8 +1,10 @@
-#include "row_kinds.hpp"
-
+// What a row below the heading is: data, or one of the other things that loggers and people put there.
 #include <algorithm>
 
 #include <rql/names.hpp>
+
+#include "layout.hpp"
+#include "text_input.hpp"
 
 namespace rql::csv {
 namespace {
@@ -47,14 +49,21 @@ bool may_be_footer(const SplitRow& row, const Layout& layout, std::size_t width,
     return false;
   const bool is_phrase = first.find(' ') != std::string_view::npos;
   // Where rows start with a word, a lone word may be a row that was cut short.
-  if (!layout.columns.front().is_numeric) return is_phrase && width == 1 && !is_well_shaped;
+  if (!layout.columns.front().is_numeric)
+    return width == 1 ? is_phrase && !is_well_shaped : names_total(first) && !layout.has_rows_of_totals;
   if (width == 1 && (is_phrase || !is_well_shaped)) return true;
-  return is_among(lower_case(first.substr(0, first.find_first_of(" :"))), " total totals sum mean average summary ");
+  return names_total(first) ||
+         is_among(lower_case(first.substr(0, first.find_first_of(" :"))), " total totals sum mean average summary ");
 }
 
 } // namespace
 
-RowKind kind_of_row(const SplitRow& row, const Layout& layout) {
+bool names_total(std::string_view cell) {
+  const std::string lower = lower_case(cell.substr(0, cell.find(':')));
+  return lower == "total" || lower == "totals" || lower == "grand total";
+}
+
+RowKind classify(SplitRow& row, const Layout& layout, const Settings& settings) {
   const std::size_t columns = layout.columns.size();
   const std::size_t width = width_of(row, layout);
   if (width == 0) {
@@ -62,26 +71,47 @@ RowKind kind_of_row(const SplitRow& row, const Layout& layout) {
     // In one column, "" is how a writer makes sure that a NULL is not taken for an empty line.
     return row.cells.size() == 1 ? RowKind::data : RowKind::blank;
   }
-  const bool is_well_shaped = row.cells.size() >= columns && width <= columns && !row.has_open_quote;
-  if (is_comment(row, layout, is_well_shaped)) return RowKind::comment;
+  const bool is_well_shaped = row.cells.size() >= layout.least_cells && width <= columns && !row.has_open_quote;
   if (repeats_heading(row, layout)) return RowKind::heading;
+  if (is_well_shaped && row.cells.size() < columns) row.cells.resize(columns);
+  if (is_comment(row, layout, is_well_shaped)) return RowKind::comment;
   if (may_be_footer(row, layout, width, is_well_shaped)) return RowKind::footer;
-  return is_well_shaped ? RowKind::data : RowKind::misshapen;
+  if (!is_well_shaped) return RowKind::misshapen;
+  const bool is_other = layout.series_column && row.cells[*layout.series_column].trimmed() != settings.series->value;
+  return is_other ? RowKind::nothing : RowKind::data;
 }
 
-RowFault fault_of_row(const SplitRow& row, const Layout& layout) {
+Remark fault_of_row(const SplitRow& row, const Layout& layout) {
   const std::size_t columns = layout.columns.size();
   if (row.has_open_quote)
-    return {"the quote that opens this cell is never closed\nif quotes are plain text here: WITH (quotes = false)",
-            std::ssize(row.cells)};
+    return {offer("the quote that opens this cell is never closed", {{"if quotes are plain text", "quotes = false"}}),
+            {0, std::ssize(row.cells)}};
   const bool is_short = row.cells.size() < columns;
   const std::size_t cells = is_short ? row.cells.size() : width_of(row, layout);
   if (!is_short && cells <= columns)
-    return {format("column 1 holds {}, which is not a number", quoted(row.cells.front().text))};
-  return {format("this row is too {}: it has {} cell{}, but the table has {} column{}{}", is_short ? "short" : "long",
-                 cells, cells == 1 ? "" : "s", columns, columns == 1 ? "" : "s",
-                 is_short ? "" : "\na cell that holds the separator, as a decimal comma may be, must be in quotes"),
-          static_cast<std::int64_t>(std::min(cells, columns)) + 1};
+    return {format("column 1 holds {}, as a footer does, but data follows", quoted(row.cells.front().text)), {0, 1}};
+  std::string problem =
+      format("this row is too {}: it has {} cell{}, but the table has {} column{}", is_short ? "short" : "long", cells,
+             cells == 1 ? "" : "s", columns, columns == 1 ? "" : "s");
+  std::vector<Reading> readings;
+  if (is_short) readings.push_back({"if its last cells are empty", "short_rows = true"});
+  if (!is_short) problem += "\na cell that holds the separator, as a decimal comma may be, must be in quotes";
+  if (cells == columns + 1 && !layout.columns[0].label.empty())
+    readings.push_back({"if the header leaves out the first column", "row_names = true"});
+  return {offer(problem, readings), {0, static_cast<std::int64_t>(std::min(cells, columns)) + 1}};
+}
+
+void for_each_row(const Layout& layout, const Settings& settings, const std::function<bool(const SplitRow&)>& visit) {
+  constexpr std::size_t piece_bytes = 256 << 10;
+  if (settings.is_live) return;
+  TextInput input(settings.path);
+  input.skip_lines(layout.lines_before_data);
+  SplitRow row;
+  while (!input.is_exhausted())
+    for (std::string_view text = input.next_rows(piece_bytes, layout.dialect); !text.empty();) {
+      text.remove_prefix(split_row(text, layout.dialect, row));
+      if (classify(row, layout, settings) == RowKind::data && !visit(row)) return;
+    }
 }
 
 } // namespace rql::csv

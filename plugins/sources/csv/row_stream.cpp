@@ -11,8 +11,9 @@ std::string_view first_line(std::string_view message) { return message.substr(0,
 
 } // namespace
 
-RowStream::RowStream(const SourceFile& file, const Settings& settings, std::unique_ptr<ChunkSource> chunks)
-    : file_(file), settings_(settings), chunks_(std::move(chunks)), comments_(file, "{} comments were skipped in all"),
+RowStream::RowStream(const SourceFile& file, const Settings& settings)
+    : file_(file), settings_(settings), chunks_(open_chunks(file, settings)),
+      comments_(file, "{} comments were skipped in all"),
       headings_(file, "{} repeated rows of the heading were skipped in all"),
       skipped_(file, "{} bad rows were skipped in all"),
       nulled_(file, "{} bad rows and values were read as NULL in all") {}
@@ -23,8 +24,9 @@ Run RowStream::peek() {
     Event* const event = next_event_ < chunk_.events.size() ? &chunk_.events[next_event_] : nullptr;
     const std::size_t rows = (event != nullptr ? event->row : chunk_.rows) - next_row_;
     if (rows != 0 && held_.empty())
-      return {rows, &chunk_.bytes[next_row_ * file_.record_bytes()], &chunk_.valid[next_row_ * file_.slots().size()],
-              chunk_.stamps.empty() ? nullptr : &chunk_.stamps[next_row_], *lines_before_chunk_};
+      return {rows, &chunk_.bytes[next_row_ * settings_.record_bytes()],
+              &chunk_.valid[next_row_ * settings_.slots.size()],
+              chunk_.stamps.empty() ? nullptr : &chunk_.stamps[next_row_], chunk_.lines_before};
     if (rows == 0 && event == nullptr) {
       if (!next_chunk()) return {};
     } else if (rows == 0 && meet(*event)) {
@@ -36,19 +38,34 @@ Run RowStream::peek() {
   return {.count = nulls_};
 }
 
+void RowStream::reverse() {
+  const std::size_t record_bytes = settings_.record_bytes();
+  const std::size_t slots = settings_.slots.size();
+  // Each record goes in backwards, so that turning the whole round puts its bytes right again.
+  Chunk all;
+  for (Run run; (run = peek()).count != 0; take(run.count))
+    for (std::size_t row = 0; row < run.count; ++row, ++all.rows) {
+      std::reverse_copy(run.bytes + row * record_bytes, run.bytes + (row + 1) * record_bytes,
+                        std::back_inserter(all.bytes));
+      std::reverse_copy(run.valid + row * slots, run.valid + (row + 1) * slots, std::back_inserter(all.valid));
+      all.stamps.push_back(run.stamps[row]);
+      all.stamps.back().line += static_cast<std::int32_t>(run.lines_before);
+    }
+  std::ranges::reverse(all.bytes);
+  std::ranges::reverse(all.valid);
+  std::ranges::reverse(all.stamps);
+  chunk_ = std::move(all);
+  next_row_ = next_event_ = 0;
+}
+
 bool RowStream::next_chunk() {
-  const std::int64_t lines = std::exchange(chunk_.lines, 0);
-  if (lines_before_chunk_) *lines_before_chunk_ += lines;
   if (!chunks_->next(chunk_)) {
     if (has_ended()) finish();
     return false;
   }
-  if (!lines_before_chunk_) {
-    lines_before_chunk_ = layout().lines_before_data;
-    for (const auto& [is_warning, message, position] : layout().remarks)
-      is_warning ? file_.warn(message, position) : file_.note(message, position);
-  }
-  for (Event& event : chunk_.events) event.position.line += *lines_before_chunk_;
+  if (!std::exchange(has_begun_, true))
+    for (const auto& [message, position] : layout().remarks) file_.note(message, position);
+  for (Event& event : chunk_.events) event.position.line += chunk_.lines_before;
   next_row_ = next_event_ = 0;
   return true;
 }
@@ -95,22 +112,21 @@ void RowStream::release_held() {
 }
 
 void RowStream::report_bad(const Event& event) {
-  if (settings_.bad_rows == BadRows::skip) return skip_bad_row(event.message, event.position);
+  if (settings_.bad_rows == BadRows::skip)
+    return skipped_.add(format("{}; the row was skipped", first_line(event.message)), event.position);
   const bool is_row = event.kind != Event::Kind::bad_value;
   if (is_row && !settings_.time_column) nulls_ = 1;
   if (settings_.bad_rows == BadRows::null)
     return nulled_.add(format("{}; it was read as NULL", first_line(event.message)), event.position);
 
-  std::string message = event.message;
+  std::vector<Reading> readings;
   if (event.is_among_words && layout().ends_with_header && event.position.line == layout().lines_before_data + 1)
-    message.insert(first_line(message).size(), "\nif this is a row of units: WITH (units = 1)");
-  if (is_row) message += "\nto leave such rows out: WITH (bad_rows = 'skip')";
+    readings = {{"if this is a row of units", "units = 1"},
+                {"if this is the header", format("skip = {}", layout().lines_before_data)}};
+  if (is_row) readings.push_back({"to leave such rows out", "bad_rows = 'skip'"});
+  const std::string message = offer(event.message, readings);
   if (settings_.bad_rows == BadRows::stop) throw SourceError(message, event.position);
   file_.bad_value(message, event.position);
-}
-
-void RowStream::skip_bad_row(std::string_view fault, const FilePosition& position) {
-  skipped_.add(format("{}; the row was skipped", first_line(fault)), position);
 }
 
 void RowStream::finish() {

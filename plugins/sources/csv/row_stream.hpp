@@ -2,11 +2,31 @@
 #pragma once
 
 #include <deque>
+#include <utility>
 
 #include "chunk_source.hpp"
-#include "tally.hpp"
 
 namespace rql::csv {
+
+/// Something that may happen to many rows. The user hears of the first at once, and of their number at the end.
+class Tally {
+public:
+  /// `total` has a {} for the number.
+  Tally(const SourceFile& file, std::string_view total) : file_(file), total_(total) {}
+
+  void add(std::string_view first, const FilePosition& position) {
+    if (count_++ == 0) file_.note(first, position);
+  }
+
+  void finish() {
+    if (const std::int64_t count = std::exchange(count_, 0); count > 1) file_.note(format(total_, count));
+  }
+
+private:
+  const SourceFile& file_;
+  std::string_view total_;
+  std::int64_t count_ = 0;
+};
 
 /// Consecutive records.
 struct Run {
@@ -21,18 +41,20 @@ struct Run {
 
 class RowStream {
 public:
-  RowStream(const SourceFile& file, const Settings& settings, std::unique_ptr<ChunkSource> chunks);
+  RowStream(const SourceFile& file, const Settings& settings);
 
   /// The next records: none at the end, or while a live source has none. Whatever precedes them is reported now.
   Run peek();
   void take(std::size_t count) { nulls_ != 0 ? nulls_ -= count : next_row_ += count; }
 
   bool has_ended() const { return chunks_->has_ended(); }
-  /// Known once there has been a record.
+  /// That of a live source is known once there has been a record.
   const Layout& layout() const { return chunks_->layout(); }
 
-  /// Leaves out a row that is bad in itself or for where it stands.
-  void skip_bad_row(std::string_view fault, const FilePosition& position);
+  /// Reads all the records, which then come last to first.
+  void reverse();
+  /// Deals with a bad row or value as the user has asked. Throws if that is to stop.
+  void report_bad(const Event& event);
 
 private:
   bool next_chunk();
@@ -41,14 +63,13 @@ private:
   /// A live source holds back one row at most, since a failing sensor may send nothing else. Tells whether it had more.
   bool release_surplus();
   void release_held();
-  void report_bad(const Event& event);
   void finish();
 
   const SourceFile& file_;
   const Settings& settings_;
   std::unique_ptr<ChunkSource> chunks_;
   Chunk chunk_;
-  std::optional<std::int64_t> lines_before_chunk_;
+  bool has_begun_ = false;
   std::size_t next_row_ = 0;
   std::size_t next_event_ = 0;
   /// Blank rows and footers, held back until it is known that something else follows.

@@ -1,5 +1,7 @@
 #include "sample.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <set>
 
 #include <rql/names.hpp>
@@ -74,7 +76,37 @@ bool could_be_one_column(const Sample& whole_lines, const DeclaredNames& names) 
   return adjoins && heading.cells.front().find_first_of(",;\t") == std::string::npos;
 }
 
+Sample split_sample(std::string_view text, std::int64_t skipped_lines, Dialect dialect) {
+  Sample sample{dialect, {}};
+  SplitRow split;
+  std::size_t cells = 0;
+  for (std::int64_t line = skipped_lines + 1; !text.empty() && sample.rows.size() < most_rows; line += split.lines) {
+    text.remove_prefix(split_row(text, dialect, split));
+    if (split.cells.empty()) continue;
+    cells += split.cells.size();
+    if (cells > most_cells && sample.rows.empty())
+      throw SourceError(format("this row has more than {} cells", most_cells), {line, 1});
+    if (cells > most_cells) break;
+    mark_comment(sample.rows.emplace_back(split, line), split.cells.front(), dialect);
+  }
+  sample.cells = usual_cells(sample.rows);
+  return sample;
+}
+
+/// Whether most rows of a sample are several cells with numbers among them.
+bool is_table_of_numbers(const Sample& sample, std::size_t slots) {
+  const auto rows = std::ranges::count_if(sample.rows, [&](const Row& row) {
+    return !row.is_comment && row.cells.size() == sample.cells && row.count(is_number) >= (slots > 1 ? 1 : 2);
+  });
+  return sample.cells > 1 && rows != 0 && 2 * rows >= std::ranges::count(sample.rows, false, &Row::is_comment);
+}
+
 } // namespace
+
+Row::Row(const SplitRow& split, std::int64_t first_line)
+    : line(first_line), last_line(first_line + split.lines - 1), starts_with_quote(split.cells.front().is_quoted) {
+  for (const Cell& cell : split.cells) cells.push_back(Cell{cell.trimmed(), cell.is_quoted}.as_written());
+}
 
 std::size_t Row::width() const {
   std::size_t width = cells.size();
@@ -83,6 +115,37 @@ std::size_t Row::width() const {
 }
 
 std::size_t Row::count(bool (*predicate)(std::string_view)) const { return std::ranges::count_if(cells, predicate); }
+
+bool is_value(std::string_view cell) {
+  const auto are_letters = [](unsigned char a, unsigned char b) {
+    return std::isalpha(a) != 0 && std::isalpha(b) != 0;
+  };
+  if (looks_numeric(cell) && std::ranges::adjacent_find(cell, are_letters) == cell.end()) return true;
+  return is_number(cell) || (std::ranges::any_of(cell, is_digit) && is_calendar_time(cell));
+}
+
+std::vector<bool> columns_of_values(Rows rows, std::size_t columns) {
+  constexpr std::size_t enough = 100;
+  // Where numbers are common, a row without any is a message or a heading, and says nothing of the columns.
+  const auto has_number = [](const Row& row) { return std::ranges::any_of(row.cells, looks_numeric); };
+  const bool skips_words = columns > 1 && 4 * std::ranges::count_if(rows, has_number) >= std::ssize(rows);
+  std::vector<const Row*> voters;
+  for (const Row& row : rows)
+    if (!row.is_comment && (row.cells.size() > 1 || columns == 1) && (!skips_words || has_number(row)))
+      voters.push_back(&row);
+  std::vector<bool> holds_values;
+  for (std::size_t i = 0; i < columns; ++i) {
+    std::int64_t lead = 0;
+    std::size_t seen = 0;
+    for (auto row = voters.rbegin(); row != voters.rend() && seen < enough; ++row) {
+      if (is_null((*row)->cell(i))) continue;
+      lead += is_value((*row)->cell(i)) ? 2 : -1;
+      ++seen;
+    }
+    holds_values.push_back(lead > 0);
+  }
+  return holds_values;
+}
 
 DeclaredNames::DeclaredNames(std::span<const SourceSlot> slots) : size_(slots.size()) {
   for (const SourceSlot& slot : slots) ++uses_[lower_case(slot.name)];
@@ -104,27 +167,11 @@ std::size_t DeclaredNames::matches(const Row& row) const {
   return found;
 }
 
-Sample split_sample(std::string_view text, Dialect dialect) {
-  Sample sample{dialect, {}};
-  SplitRow split;
-  std::size_t cells = 0;
-  for (std::int64_t line = 1; !text.empty() && sample.rows.size() < most_rows; line += split.lines) {
-    text.remove_prefix(split_row(text, dialect, split));
-    if (split.cells.empty()) continue;
-    cells += split.cells.size();
-    if (cells > most_cells && sample.rows.empty())
-      throw SourceError(format("this row has more than {} cells", most_cells), {line, 1});
-    if (cells > most_cells) break;
-    Row& row = sample.rows.emplace_back(Row{{}, line, line + split.lines - 1});
-    for (const Cell& cell : split.cells) row.cells.push_back(Cell{cell.trimmed(), cell.is_quoted}.as_written());
-    mark_comment(row, split.cells.front(), dialect);
-  }
-  sample.cells = usual_cells(sample.rows);
-  return sample;
-}
-
-Sample best_sample(std::string_view text, const DeclaredNames& names, const Settings& settings) {
-  const auto split_by = [&](char separator) { return split_sample(text, {separator, settings.has_quotes}); };
+Sample best_sample(std::string_view text, std::int64_t skipped_lines, const Settings& settings) {
+  const DeclaredNames names(settings.slots);
+  const auto split_by = [&](char separator) {
+    return split_sample(text, skipped_lines, {separator, settings.has_quotes});
+  };
   // Excel's way to state the separator.
   if (text.size() > 5 && text.starts_with("sep=") && (text[5] == '\n' || text[5] == '\r')) {
     Sample stated = split_by(settings.separator.value_or(text[4]));
@@ -147,6 +194,17 @@ Sample best_sample(std::string_view text, const DeclaredNames& names, const Sett
       best = std::move(sample);
       best_fit = fit;
     }
+  }
+  if (best.cells > 1 || (names.size() == 1 && (settings.slots[0].shape.type == Type::string || settings.decimal_mark)))
+    return best;
+  for (const char separator : {'|', ' '}) {
+    Sample sample = split_by(separator);
+    if (!is_table_of_numbers(sample, names.size())) continue;
+    if (names.size() != 0)
+      throw SourceError(offer("no comma, semicolon or tab separates the cells",
+                              {{"say what does", format("separator = '{}'", separator)}}));
+    sample.is_rare = true;
+    return sample;
   }
   return best;
 }

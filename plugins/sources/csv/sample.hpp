@@ -10,16 +10,29 @@
 namespace rql::csv {
 
 struct Row {
+  explicit Row(const SplitRow& split, std::int64_t first_line = 0);
+
   std::vector<std::string> cells;
   std::int64_t line = 0;
   std::int64_t last_line = 0;
   /// Whether it started with a #, which is left out. Such a row is never data, but may be the header.
   bool is_comment = false;
+  bool starts_with_quote = false;
 
+  /// Empty if the row is too short.
+  std::string_view cell(std::size_t index) const { return index < cells.size() ? cells[index] : std::string_view(); }
   /// The number of cells, without the empty ones at the end.
   std::size_t width() const;
   std::size_t count(bool (*predicate)(std::string_view)) const;
 };
+
+using Rows = std::span<const Row>;
+
+/// Whether a cell is a number or a time, however damaged. A heading such as "100 Hz" is neither.
+bool is_value(std::string_view cell);
+
+/// Which of the first columns hold values in more than a third of the cells that are not NULL.
+std::vector<bool> columns_of_values(Rows rows, std::size_t columns);
 
 /// The names of the declared slots, to look for in a row.
 class DeclaredNames {
@@ -42,11 +55,11 @@ struct Sample {
   std::vector<Row> rows;
   /// The number of cells that most rows have.
   std::size_t cells = 0;
+  /// Whether the separator is one that a run never guesses.
+  bool is_rare = false;
 };
 
-Sample split_sample(std::string_view text, Dialect dialect);
-
-/// Splits by the stated separator, or else by a comma, a semicolon or a tab.
-Sample best_sample(std::string_view text, const DeclaredNames& names, const Settings& settings);
+/// Splits by the stated separator, or else by the one that makes the best table. Throws SourceError.
+Sample best_sample(std::string_view text, std::int64_t skipped_lines, const Settings& settings);
 
 } // namespace rql::csv

@@ -2,9 +2,7 @@
 
 #include <rql/names.hpp>
 
-#include "cells.hpp"
 #include "splitter.hpp"
-#include "times.hpp"
 
 namespace rql::csv {
 namespace {
@@ -22,12 +20,14 @@ char to_separator(std::string_view text) {
   return text[0];
 }
 
-BadRows to_bad_rows(std::string_view text) {
-  const std::string word = lower_case(text);
-  if (word == "skip") return BadRows::skip;
-  if (word == "null") return BadRows::null;
-  if (word != "stop") refuse_option("bad_rows", "'skip', 'null' or 'stop'", text);
-  return BadRows::stop;
+/// The words name the values of the enumeration from the second on. The first stands for an option that is left out.
+template <class Enum>
+Enum word_option(const SourceFile& file, std::string_view name, const std::array<std::string_view, 3>& words) {
+  const auto given = file.option<std::string_view>(name);
+  if (!given) return {};
+  const auto found = std::ranges::find(words, lower_case(*given));
+  if (found == words.end()) refuse_option(name, format("'{}', '{}' or '{}'", words[0], words[1], words[2]), *given);
+  return static_cast<Enum>(found - words.begin() + 1);
 }
 
 std::optional<std::int64_t> count_option(const SourceFile& file, std::string_view name) {
@@ -46,47 +46,74 @@ std::vector<Option> declared_options() {
       option<bool>("header", "whether a row of names comes first", ""),
       option<std::int64_t>("skip", "how many lines to pass over at the top of the file", "0"),
       option<std::int64_t>("units", "how many rows, such as one of units, lie between the header and the data", ""),
+      option<bool>("row_names", "whether the header leaves out the first column, as R writes it", "false"),
+      option<bool>("short_rows", "whether a row may leave out its last cells, which are then NULL", "false"),
+      option<Text>("series", "the only rows to read, as in 'sensor=north'", ""),
       option<Text>("decimal", "the decimal mark, '.' or ','; the other may then set off thousands", ""),
+      option<bool>("round", "whether to round a whole number that a DOUBLE cannot hold exactly", "false"),
       option<Text>("missing", "more spellings of NULL, as in '-999, ERR'", ""),
       option<Text>("bad_rows", "'skip', 'null' or 'stop'; without it, --on-bad-value decides", ""),
-      option<Text>("time", "the column that gives each row's time", ""),
+      option<Text>("time", "the column that gives each row's time, or false to go by position", ""),
       option<Text>("time_unit", "the unit of that column: 's', 'ms', 'us', 'ns', 'min', 'h' or 'd'", ""),
-      option<Text>("dates", "'day_first' or 'month_first', for dates such as 01/03/2024", ""),
+      option<Text>("time_format", "how that column is written, as in '%d.%m.%Y %H:%M'", ""),
+      option<Text>("dates", "'day_first', 'month_first' or 'year_first', for dates such as 01/03/24", ""),
+      option<Text>("zone", "the time zone of times that state none, as in 'Europe/Warsaw'", ""),
+      option<Text>("duplicates", "what to keep of rows that have one index: 'first', 'last' or 'mean'", ""),
       option<double>("longest_gap", "the seconds by which time may leap from one row to the next", ""),
   };
 }
 
+std::string offer(std::string problem, const std::vector<Reading>& readings) {
+  for (const auto& [when, options] : readings) problem += format("\n{}: WITH ({})", when, options);
+  return problem;
+}
+
 Settings::Settings(const SourceFile& file)
-    : has_quotes(file.option<bool>("quotes").value_or(true)), has_header(file.option<bool>("header")),
+    : path(file.path()), is_live(file.is_live()), interval(file.interval()),
+      has_quotes(file.option<bool>("quotes").value_or(true)), has_header(file.option<bool>("header")),
       skipped_lines(count_option(file, "skip").value_or(0)), rows_of_units(count_option(file, "units")),
-      time_column(file.option<std::string>("time")), longest_gap(file.option<double>("longest_gap")) {
+      has_row_names(file.option<bool>("row_names") == true), has_short_rows(file.option<bool>("short_rows") == true),
+      may_round(file.option<bool>("round") == true),
+      bad_rows(word_option<BadRows>(file, "bad_rows", {"stop", "null", "skip"})),
+      time_column(file.option<std::string>("time")), longest_gap(file.option<double>("longest_gap")),
+      duplicates(word_option<Duplicates>(file, "duplicates", {"first", "last", "mean"})) {
+  declare(file.slots());
   const auto text = [&](std::string_view name) { return file.option<std::string_view>(name); };
   if (const auto given = text("separator")) separator = to_separator(*given);
-  if (const auto given = text("bad_rows")) bad_rows = to_bad_rows(*given);
+  if (const auto given = text("series")) {
+    const std::size_t sign = given->find('=');
+    if (sign == std::string_view::npos) refuse_option("series", "a column and a value, as in 'sensor=north'", *given);
+    series = {std::string(Cell{given->substr(0, sign)}.trimmed()),
+              std::string(Cell{given->substr(sign + 1)}.trimmed())};
+  }
   if (const auto given = text("decimal")) {
     if (*given != "." && *given != ",") refuse_option("decimal", "'.' or ','", *given);
     decimal_mark = given->front();
   }
-  if (const auto given = text("missing")) {
-    SplitRow words;
-    split_row(*given, {}, words);
-    for (const Cell& word : words.cells) missing.push_back(word.as_written());
-    for (const std::string& word : missing)
-      if (double number = 0; parser_of(Type::float64)(word, {.point = true}, &number) == Verdict::good)
-        missing_numbers.push_back(number);
-  }
-  if (const auto given = text("dates")) {
-    if (*given != "day_first" && *given != "month_first")
-      refuse_option("dates", "'day_first' or 'month_first'", *given);
-    dates = *given == "day_first" ? DateOrder::day_first : DateOrder::month_first;
-  }
+  SplitRow words;
+  split_row(text("missing").value_or(""), {}, words);
+  for (const Cell& word : words.cells) missing.push_back(word.as_written());
+  for (const std::string& word : missing)
+    if (double number = 0; parser_of(Type::float64)(word, {.point = true}, &number) == Verdict::good)
+      missing_numbers.push_back(number);
+
+  ignores_times = time_column && lower_case(*time_column) == "false";
+  if (ignores_times) time_column.reset();
+  calendar = style_of(text("time_format").value_or(""));
+  calendar.dates = word_option<DateOrder>(file, "dates", date_orders);
+  if (const auto given = text("zone"); given && (zone = find_zone(*given)) == nullptr)
+    refuse_option("zone", "the name of a time zone, such as 'Europe/Warsaw' or 'UTC'", *given);
   if (const auto given = text("time_unit")) {
     const TimeUnit* const unit = find_time_unit(*given);
     if (unit == nullptr) refuse_option("time_unit", "'s', 'ms', 'us', 'ns', 'min', 'h' or 'd'", *given);
     time_unit = unit->seconds;
   }
-  if (!time_column && (time_unit || longest_gap))
-    throw SourceError("'time_unit' and 'longest_gap' need the option 'time', which names the column of times");
+}
+
+void Settings::declare(std::vector<SourceSlot> declared) {
+  slots = std::move(declared);
+  offsets = {0};
+  for (const SourceSlot& slot : slots) offsets.push_back(offsets.back() + static_cast<std::size_t>(slot.shape.bytes()));
 }
 
 bool Settings::is_missing(std::string_view cell, std::optional<DecimalMarks> marks) const {
@@ -94,6 +121,15 @@ bool Settings::is_missing(std::string_view cell, std::optional<DecimalMarks> mar
   double number = 0;
   return marks && !missing_numbers.empty() && parser_of(Type::float64)(cell, *marks, &number) == Verdict::good &&
          std::ranges::find(missing_numbers, number) != missing_numbers.end();
+}
+
+double Settings::longest_leap() const {
+  // Beyond these a leap is likelier a clock that was set, or the wrong unit, than a pause in the recording.
+  constexpr double most_missing_records = 1e7;
+  constexpr double ten_years = 10 * 365 * 86400.0;
+  const double step = interval.to_double();
+  return longest_gap.value_or(step == 0 ? ten_years
+                                        : std::min(most_missing_records * step, std::max(ten_years, 1e4 * step)));
 }
 
 } // namespace rql::csv

@@ -1,6 +1,7 @@
-// The options of a declaration's WITH clause. Each says what would otherwise be guessed.
+// What a declaration says of its file. Each option of its WITH clause states what the file might leave open.
 #pragma once
 
+#include <rql/fraction.hpp>
 #include <rql/source_file.hpp>
 
 #include "times.hpp"
@@ -9,30 +10,72 @@ namespace rql::csv {
 
 std::vector<Option> declared_options();
 
+/// One way to read a file, and the options that choose it.
+struct Reading {
+  std::string when;
+  std::string options;
+};
+
+/// The one way in which the reader stops: the problem, and a WITH clause for each reading that remains.
+std::string offer(std::string problem, const std::vector<Reading>& readings);
+
 /// What becomes of a row with a bad value or the wrong number of cells.
 enum class BadRows { report, stop, null, skip };
+
+/// What becomes of rows that have one index and different values.
+enum class Duplicates { stop, first, last, mean };
+
+/// The rows that have this value in this column.
+struct Series {
+  std::string column;
+  std::string value;
+};
 
 struct Settings {
   /// Throws SourceError.
   explicit Settings(const SourceFile& file);
 
+  void declare(std::vector<SourceSlot> declared);
+  std::size_t record_bytes() const { return offsets.back(); }
+
   /// Whether the option `missing` lists a cell. A column of numbers has marks, and there -999 also stands for -999.0.
   bool is_missing(std::string_view cell, std::optional<DecimalMarks> marks) const;
 
+  /// The seconds by which time may leap from one row to the next.
+  double longest_leap() const;
+
+  std::string path;
+  bool is_live;
+  /// There are none, and the interval is 0, while a declaration is being written.
+  std::vector<SourceSlot> slots;
+  /// Where each slot starts in a record, and where the last ends.
+  std::vector<std::size_t> offsets;
+  Fraction interval;
+
   std::optional<char> separator;
-  bool has_quotes = true;
+  bool has_quotes;
   std::optional<bool> has_header;
-  std::int64_t skipped_lines = 0;
+  std::int64_t skipped_lines;
   std::optional<std::int64_t> rows_of_units;
+  bool has_row_names;
+  bool has_short_rows;
+  std::optional<Series> series;
+
   std::optional<char> decimal_mark;
+  bool may_round;
   std::vector<std::string> missing;
   std::vector<double> missing_numbers;
-  BadRows bad_rows = BadRows::report;
+  BadRows bad_rows;
+
+  /// The column that places the rows. Without one, a column of times is only checked against the rows' positions.
   std::optional<std::string> time_column;
-  DateOrder dates = DateOrder::unknown;
+  bool ignores_times = false;
+  CalendarStyle calendar;
+  const date::time_zone* zone = nullptr;
   /// In seconds, as is the next.
   std::optional<double> time_unit;
   std::optional<double> longest_gap;
+  Duplicates duplicates;
 };
 
 } // namespace rql::csv
