@@ -62,7 +62,7 @@ RqlStreamKind kind_of(const plan::Plan& plan, plan::NodeId stream) {
 Query::Query(std::string_view text, const RqlCompileOptions& options, const Report& report)
     : constants_(pairs_in(options.constants)), deployment_(pipeline::shared_deployment(choices_in(options))),
       plan_(pipeline::compile(*deployment_, source_text(text, options.name), report,
-                              {constants_, pairs_in(options.sources)})) {
+                              {constants_, pairs_in(options.sources), pairs_in(options.declarations)})) {
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
     if (plan_.kind(node) != Kind::source && plan_.kind(node) != Kind::query) continue;
     std::optional<storage::Axis> axis;

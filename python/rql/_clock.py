@@ -78,6 +78,26 @@ def place(times: Column, interval: Fraction, earlier: Timeline | None) -> tuple[
     return line, None if count == len(indices) else indices
 
 
+def interval_of(times: Column) -> Fraction:
+    """The simplest interval that suits the times, within their own jitter. They may have gaps."""
+    if len(times.values) < 2:
+        raise Misplaced("it takes two times to give an interval", "declare the interval")
+    ticks, unit, _ = _ticks(times)
+    elapsed = (ticks - ticks[0]).astype(np.float64)
+    gaps = np.diff(elapsed)
+    if gaps.min() <= 0:
+        raise Misplaced("its times do not go forward", "sort the rows by time, and keep one row for each time")
+    usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+    indices = np.r_[0, np.cumsum(np.maximum(np.round(gaps / usual), 1))]
+    mean = Fraction(elapsed[-1]) / int(indices[-1])
+    jitter = np.abs(elapsed - indices * float(mean)).max()
+    if jitter > mean / 2:
+        raise Misplaced("its times are not evenly spaced", "declare the interval")
+    slack = Fraction(2 * jitter + 1e-12 * elapsed[-1]) * unit / int(indices[-1])
+    candidates = [(mean * unit).limit_denominator(10**digits) for digits in range(10)]
+    return next((each for each in candidates if each > 0 and abs(each - mean * unit) <= slack), candidates[-1])
+
+
 def _ticks(times: Column) -> tuple[Array, Fraction, int]:
     """Times as numbers, with the seconds that 1 stands for, and the kind of time."""
     values, kind = times.values, times.values.dtype.kind

@@ -95,6 +95,7 @@ class RqlCompileOptions(ctypes.Structure):
         ("overlays", POINTER(c_char_p)),
         ("enabled", POINTER(c_char_p)),
         ("warnings_are_errors", ctypes.c_uint64),
+        ("declarations", POINTER(c_char_p)),
     ]
 
 

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import Any
 
 from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping_of, text_of
+from ._declarations import declarations_for, rereadable
 from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, holding_off_forks, library
 from ._messages import Messages, refusal
 from ._schema import Schema, schema_of
@@ -152,6 +153,7 @@ def compile(
     enable: Iterable[str] = (),
     disable: Iterable[str] = (),
     werror: bool = False,
+    like: Sources | None = None,
 ) -> Plan:
     """Compiles a query. A refusal raises `rql.Error`, and warnings go to the `warnings` module.
 
@@ -164,7 +166,11 @@ def compile(
         enable: Passes and switches to turn on.
         disable: Passes and switches to turn off.
         werror: Whether a warning of the compiler's is an error.
+        like: Records like those that the plan will be run on, by stream. `DECLARE *` takes their columns, and a
+            declaration without an interval that of their times.
     """
+    name, text = _name_and_text(query)
+    declarations = declarations_for(text.decode(errors="replace"), mapping_of(like, "like", '{"ecg": table}'))
     constants = mapping_of(set, "set", '{"HZ": 30}')
     lists = {
         "plugins": items_of(plugins or (), "plugins"),
@@ -173,8 +179,9 @@ def compile(
         "disabled": items_of(disable or (), "disable"),
         "constants": [each for name, value in constants.items() for each in (name, literal_of(value, name))],
         "sources": [each for pair in mapping_of(files, "files", '{"ecg": "100.hea"}').items() for each in pair],
+        "declarations": [each for pair in declarations.items() for each in pair],
     }
-    return _compile(*_name_and_text(query), bool(werror), lists)
+    return _compile(name, text, bool(werror), lists)
 
 
 def run(
@@ -204,6 +211,8 @@ def run(
     `rql.compile` explains the arguments from `set` to `werror`, and `Plan.run` the others.
     """
     if not isinstance(query, Plan):
+        text = _name_and_text(query)[1].decode(errors="replace")
+        sources = rereadable(text, mapping_of(sources, "the sources", '{"ecg": samples}'))
         query = compile(
             query,
             set=set,
@@ -213,6 +222,7 @@ def run(
             enable=enable,
             disable=disable,
             werror=werror,
+            like=sources,
         )
     elif set or files or plugins or pipeline or enable or disable or werror:
         raise refusal("the plan is compiled already", "give the arguments from set to werror to rql.compile")

@@ -64,6 +64,7 @@ PIN(RqlCompileOptions, sources, 48);
 PIN(RqlCompileOptions, overlays, 56);
 PIN(RqlCompileOptions, enabled, 64);
 PIN(RqlCompileOptions, warnings_are_errors, 72);
+PIN(RqlCompileOptions, declarations, 80);
 
 PIN(RqlRunOptions, size, 0);
 PIN(RqlRunOptions, threads, 8);

@@ -137,6 +137,9 @@ typedef struct RqlCompileOptions {
   const char* const* overlays;  /* As --pipeline given again, after `manifest`. */
   const char* const* enabled;   /* As --enable. */
   uint64_t warnings_are_errors; /* As --Werror, unless it is 0. */
+  /* A stream, a DECLARE that suits the records that will be given for it, the next stream, and so on. The query's own
+   * declaration takes from that the fields or the interval that it leaves out. */
+  const char* const* declarations;
 } RqlCompileOptions;
 
 RqlQuery* rql_compile(const char* text, size_t size, const RqlCompileOptions* options, RqlMessages* messages);

@@ -1,0 +1,81 @@
+"""What a declaration with `*`, or without an interval, takes from the records that are given for it."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ._clock import Misplaced, interval_of
+from ._column import Column
+from ._messages import refusal
+from ._stream import Stream
+from ._tables import column_of, opened, table_of, times_of
+
+
+def declarations_for(query: str, sources: Mapping[str, Any]) -> dict[str, str]:
+    """By stream, for those that leave something out. Only their records are looked at, since that takes time."""
+    return {name: _declaration(query, name, source) for name, source in sources.items() if _is_open(query, name)}
+
+
+def rereadable(query: str, sources: Mapping[str, Any]) -> dict[str, Any]:
+    """The same sources, in a form that still has its records after `declarations_for` has seen them."""
+    try:
+        return {name: opened(source) if _is_open(query, name) else source for name, source in sources.items()}
+    except (TypeError, ValueError) as error:
+        raise refusal(f"the Arrow data cannot be read ({error})") from None
+
+
+def _is_open(query: str, stream: object) -> bool:
+    return isinstance(stream, str) and (_has_star(query, stream) or _lacks_interval(query, stream))
+
+
+def _has_star(query: str, stream: str) -> bool:
+    return re.search(rf"\b(?i:DECLARE\s*\*\s*STREAM)\s+{re.escape(stream)}\b", query) is not None
+
+
+def _lacks_interval(query: str, stream: str) -> bool:
+    # The words may stand in a comment too, so the question is whether they ever come with an interval.
+    named = rf"\b(?i:STREAM)\s+{re.escape(stream)}\b"
+    return re.search(rf"\b(?i:DECLARE)\b(?:(?!\b(?i:STREAM)\b)[\s\S])*{named}", query) is not None and not re.search(
+        rf"{named}\s*,", query
+    )
+
+
+def _declaration(query: str, stream: str, source: Any) -> str:
+    try:
+        source = opened(source)
+        table = table_of(source)
+        times = times_of(source, table, set)
+        fields = "*"
+        if _has_star(query, stream) and table is None:
+            fields = _field("value", column_of(source))
+        elif _has_star(query, stream) and table is not None:
+            names = [name for name in table.names if times is None or times[0] != f"column '{name}'"]
+            fields = ", ".join(_field(name, table.column(name)) for name in names if name not in table.dated)
+        if not fields:
+            raise ValueError("it has no column but its times")
+        if not _lacks_interval(query, stream):
+            return f"DECLARE {fields} STREAM s"
+        if times is None:
+            raise Misplaced("it has no times", f"for 360 records a second, write STREAM {stream}, 1/360")
+        interval: Fraction = (
+            source.interval if isinstance(source, Stream) and source.interval else interval_of(times[1])
+        )
+        return f"DECLARE {fields} STREAM s, {interval}"
+    except (Misplaced, TypeError, ValueError) as error:
+        reason, *help = error.args if isinstance(error, Misplaced) else [error]
+        raise refusal(f"'{stream}' cannot be declared from its records: {reason}", *help) from None
+
+
+def _field(name: object, column: Column) -> str:
+    """Whole numbers are DOUBLE too, so that dividing them does what it does in NumPy."""
+    if not isinstance(name, str) or not (name.isascii() and name.isidentifier()):
+        raise ValueError(f"the column {name!r} needs a name of letters, digits and underscores")
+    values = column.values
+    present = values.ravel() if values.dtype.kind in "OSUT" else np.empty(0)
+    if texts := [each for each in present.tolist() if isinstance(each, str | bytes)]:
+        return f"{name} STRING[{max(1, *(len(text.encode() if isinstance(text, str) else text) for text in texts))}]"
+    count = f"[{values.shape[1]}]" if values.ndim == 2 else ""
+    return f"{name} {'FLOAT' if values.dtype == np.float32 else 'DOUBLE'}{count}"
