@@ -54,7 +54,7 @@ class TwoLoggers(Case):
 class Declaring(Case):
     def test_a_star_takes_the_columns_and_the_interval_of_a_table(self):
         table = {"time": np.arange(900) / 360, "n": np.arange(900), "name": np.array(["żó"] * 900)}
-        result = rql.run("DECLARE * STREAM s\nSELECT n / 2 AS half, name STREAM x FROM s", {"s": table})["x"]
+        result = rql.run("DECLARE * STREAM s\nSELECT n / 2 AS half, name AS name STREAM x FROM s", {"s": table})["x"]
         self.assertEqual((result.interval, result["half"][1], result["name"][0]), (Fraction(1, 360), 0.5, "żó"))
 
     def test_a_plan_is_compiled_for_records_like_some(self):
