@@ -44,7 +44,7 @@ class TwoLoggers(Case):
         self.shell("rql run q.rql --export both=run.csv && rql cat both -o stored.csv")
         for path in ("run.csv", "stored.csv"):
             table = pd.read_csv(path, parse_dates=["clock"])
-            self.check(table["clock"].values, table.iloc[:, 2:].to_numpy())
+            self.check(table["clock"].values, table.iloc[:, -2:].to_numpy())
 
     def test_so_do_tables(self):
         both = rql.run(HOURLY.format("", ""), {"air": self.air, "soil": self.soil.reset_index()})["both"]
