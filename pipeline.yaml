@@ -64,7 +64,7 @@ functions:
 sources:
   - {name: csv, extensions: [.csv, .tsv]}
   - {name: sound, extensions: [.wav, .flac]}
-  - {name: wfdb, extensions: [.hea]}
+  - {name: wfdb, extensions: [.hea, .atr]}
   - {name: edf, extensions: [.edf, .bdf]}
   - {name: npy, extensions: [.npy]}
 

@@ -35,7 +35,7 @@ def read(rql: Path, declaration: str) -> list[Samples]:
 def signals_of(rql: Path, header: Path, field_type: str) -> list[Samples]:
     """Those of each rate in turn, as the rates first appear in the header."""
     declarations = subprocess.check_output([rql, "declare", header], text=True).splitlines()
-    return [signal for each in declarations for signal in read(rql, each.replace(" INTEGER", f" {field_type}"))]
+    return [signal for each in declarations for signal in read(rql, each.replace(" DOUBLE", f" {field_type}"))]
 
 
 def per_frame(words: list[str]) -> int:
@@ -74,7 +74,7 @@ def faults_of(rql: Path, header: Path) -> list[str]:
 def faults_of_skew(rql: Path, folder: Path) -> list[str]:
     plain = signals_of(rql, folder / "test01_00s.hea", "INTEGER")[0]
     skewed = signals_of(rql, folder / "test01_00s_skewframe.hea", "INTEGER")[0]
-    return [] if skewed == (*plain[3:], None, None, None) else ["the skewed signal is not moved by three frames"]
+    return [] if skewed == (*plain[3:], None, None, None) else ["the skewed signal is not moved by three samples"]
 
 
 def main() -> int:

@@ -30,7 +30,10 @@ public:
     length_ = file_.size() / record_bytes;
     std::string opening(std::min<std::size_t>(opening_bytes, file_.size()), '\0');
     file_.read_at(0, std::as_writable_bytes(std::span(opening)));
-    if (const auto doubt = doubt_of_binary(opening, reading.declaration)) reading.bad_values.warn(*doubt);
+    if (std::optional<Diagnostic> doubt = doubt_of_binary(opening, reading.declaration)) {
+      doubt->help.emplace_back("if it does hold bare records, write BINFILE in place of FILE");
+      throw Error(Fault::run, {*std::move(doubt)});
+    }
     if (file_.size() % record_bytes != 0 && (reading.at_end == AtEnd::stop || length_ == 0))
       reading.bad_values.add_bad_end(unfinished_binary_record(file_.path(), file_.size(), record_bytes));
     if (file_.size() == 0) reading.bad_values.add_bad_end(empty_source(file_.path()));
@@ -63,6 +66,21 @@ constexpr Signature signatures[] = {
      "BIOSEMI",
      "BDF", "edf"},
     {"OggS", "Ogg"},
+    {"ID3\x03", "MP3"},
+    {"ID3\x04", "MP3"},
+    {"FORM", "AIFF"},
+    {"ARROW1", "Arrow"},
+    {"CDF\x01", "NetCDF"},
+    {"CDF\x02", "NetCDF"},
+    {"\xD0\xCF\x11\xE0", "Excel"},
+    {"%PDF-", "PDF"},
+    {"\x89PNG", "PNG"},
+    {"\xFD"
+     "7zXZ",
+     "xz"},
+    {"7z\xBC\xAF", "7z"},
+    {"\x28\xB5\x2F\xFD", "Zstandard"},
+    {"BZh91AY&", "bzip2"},
     {"\x89HDF\r\n", "HDF5"},
     {"MATLAB ", "MATLAB"},
     {"PAR1", "Parquet"},
@@ -78,8 +96,7 @@ std::optional<Diagnostic> known_signature(std::string_view opening, const host::
     if (!opening.starts_with(bytes)) continue;
     return Diagnostic{
         .place = {declaration.path},
-        .message =
-            fmt::format("this starts as a file in {} format does, but it is read as raw binary, header and all", kind),
+        .message = fmt::format("this starts as a file in {} format does, and not as bare binary records", kind),
         .help = {format.empty() ? "convert it first, or write a source reader for it"
                                 : declaration.completed(
                                       fmt::format("to read it in its format, write WITH (format = '{}')", format))}};
@@ -90,18 +107,18 @@ std::optional<Diagnostic> known_signature(std::string_view opening, const host::
 } // namespace
 
 std::optional<Diagnostic> doubt_of_binary(std::string_view opening, const host::Declaration& declaration) {
+  if (declaration.find("format") != nullptr || declaration.kind == "BINFILE") return std::nullopt;
   if (std::optional<Diagnostic> doubt = known_signature(opening, declaration)) return doubt;
   // Numbers wider than a byte all but never spell lines of ASCII.
   const auto may_hold_text = [](const value::Field& field) {
     return field.shape.type == Type::byte || field.shape.type == Type::string;
   };
   const auto is_textual = [](char c) { return (c >= ' ' && c <= '~') || c == '\t' || c == '\r' || c == '\n'; };
-  const bool is_meant = declaration.find("format") != nullptr || declaration.kind == "BINFILE";
-  if (is_meant || std::ranges::all_of(declaration.schema, may_hold_text) || !std::ranges::all_of(opening, is_textual) ||
+  if (std::ranges::all_of(declaration.schema, may_hold_text) || !std::ranges::all_of(opening, is_textual) ||
       opening.find('\n') == std::string_view::npos)
     return std::nullopt;
   return Diagnostic{.place = {declaration.path},
-                    .message = "this looks like text, but it is read as raw binary",
+                    .message = "this looks like text, and not like bare binary records",
                     .help = {declaration.completed("for a table, write WITH (format = 'csv')"),
                              declaration.completed("for values between white space, write WITH (format = 'text')")}};
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <ctime>
 #include <map>
 
 #include <rql/names.hpp>
@@ -14,6 +16,25 @@ inline Option signals_option() {
   return option<std::string_view>("signals", "the signals to read, in order, as in 'II, V'", "");
 }
 
+/// The interval itself if its terms fit 32 bits, and otherwise the last convergent of its continued fraction that does.
+/// That is off by less than one part in 2^31 times its own numerator.
+inline Fraction nearest_interval(const Fraction& interval) {
+  std::array<Fraction::Term, 2> above{0, 1};
+  std::array<Fraction::Term, 2> below{1, 0};
+  Fraction best = 0;
+  for (Fraction rest = interval; best != interval; rest = best == interval ? rest : 1 / (rest - rest.floor())) {
+    above = {above[1], rest.floor() * above[1] + above[0]};
+    below = {below[1], rest.floor() * below[1] + below[0]};
+    if (!Fraction(above[1], below[1]).is_small()) break;
+    best = {above[1], below[1]};
+  }
+  if (best == 0) throw SourceError(format("an interval of {} s is out of range", interval));
+  return best;
+}
+
+/// A date and time as a header gives them, in no known zone.
+inline Time local_time(std::tm parts) { return Time::local(::timegm(&parts)); }
+
 struct SignalInfo {
   std::string label;
   Fraction interval;
@@ -23,7 +44,8 @@ struct SignalInfo {
 
 class SignalChoice {
 public:
-  /// Without the option it takes all signals of the declared rate. Throws SourceError.
+  /// Without the option it takes the signals that the fields name, or else all of the declared rate. Throws
+  /// SourceError.
   SignalChoice(const SourceFile& file, std::vector<SignalInfo> signals) : signals_(std::move(signals)) {
     for (const SourceSlot& slot : file.slots())
       if (slot.shape.type == Type::string)
@@ -36,6 +58,10 @@ public:
       groups_.push_back(listed(*list));
       return;
     }
+    if (Group group = named(file.slots()); !group.empty()) {
+      groups_.push_back(std::move(group));
+      return;
+    }
     group_by_rate();
     spells_options_ = groups_.size() > 1;
     if (spells_options_ && !file.slots().empty()) keep_declared_rate(file);
@@ -44,6 +70,11 @@ public:
                                "say which to read, as in: WITH ({})\n'rql declare' prints a statement for them all",
                                slots, slots == 1 ? "" : "s", chosen().size(),
                                option_for({chosen().begin(), chosen().begin() + static_cast<std::ptrdiff_t>(slots)})));
+    for (std::size_t slot = 0; slot < std::min(file.slots().size(), chosen().size()); ++slot)
+      if (const auto other = find(file.slots()[slot].name); other && other != chosen()[slot])
+        throw SourceError(format("the field '{}' is named after one signal, but its place is that of '{}'\n"
+                                 "name every field after its signal, or list the signals, as in: WITH ({})",
+                                 file.slots()[slot].name, labels_[chosen()[slot]], option_for(chosen())));
   }
 
   /// For each slot, the position of its signal.
@@ -112,6 +143,19 @@ private:
       if (std::ranges::count_if(*spellings, is_alike) == 1)
         return std::ranges::find_if(*spellings, is_alike) - spellings->begin();
     return std::nullopt;
+  }
+
+  /// Empty unless each slot has the name of a signal, and all those have one rate.
+  Group named(const std::vector<SourceSlot>& slots) const {
+    Group group;
+    for (const SourceSlot& slot : slots) {
+      // Most often the slots are the signals in order, of which there may be thousands.
+      const bool is_in_place = group.size() < names_.size() && names_[group.size()] == slot.name;
+      const std::optional<std::size_t> signal = is_in_place ? group.size() : find(slot.name);
+      if (!signal || (!group.empty() && signals_[*signal].interval != signals_[group.front()].interval)) return {};
+      group.push_back(*signal);
+    }
+    return group;
   }
 
   Group listed(std::string_view list) {

@@ -112,12 +112,15 @@ AGGREGATES: dict[str, Callable[[Array], Value]] = {
 }
 
 
-def band_power(window: Array) -> Value:
+def band_power(window: Array, low: float) -> Value:
     if window.mask.any():
         return None
-    density = signal.periodogram(window.data, RATE, "hann", detrend=False)[1]
+    if not np.isfinite(window.data).all():
+        return math.nan
+    values = window.data - (window.data[0] if low else 0)
+    density = signal.periodogram(values, RATE, "hann", detrend="constant" if low else False)[1]
     hertz = np.arange(len(density)) * RATE / len(window)
-    return float(density[(hertz >= 0) & (hertz <= 250)].sum() * RATE / len(window))
+    return float(density[(hertz >= low) & (hertz <= 250)].sum() * RATE / len(window))
 
 
 def aggregates(x: Array, width: int, step: int, slides: bool) -> Stream:
@@ -130,7 +133,8 @@ def aggregates(x: Array, width: int, step: int, slides: bool) -> Stream:
         for call, model in AGGREGATES.items()
     }
     items["count(x" + close] = masked([window.count() for window in windows])
-    items["bandpower(x, 0, 250" + close] = masked([band_power(window) for window in windows])
+    for low in (0, 1):
+        items[f"bandpower(x, {low}, 250" + close] = masked([band_power(window, low) for window in windows])
     return Stream(f"a EVERY {step}", items)
 
 
@@ -158,6 +162,7 @@ def filters(x: Array) -> Stream:
     reads_bad = np.convolve(~good, np.ones(len(TAPS)))[:SIZE] > 0
     items["fir(x, 'taps.txt')"] = np.ma.array(signal.lfilter(TAPS, 1, np.where(good, x.data, 0)), mask=reads_bad)
     items["ema(x, 0.1)"] = over_kept(x, good, lambda v: signal.lfilter([0.1], [1, -0.9], v, zi=[0.9 * v[0]])[0])
+    items[f"ema(x, 2 * {-500 / RATE / math.log(0.9):.14f}ms)"] = items["ema(x, 0.1)"]
     items["cumsum(x)"] = over_kept(x, good, np.cumsum)
     return Stream("a", items)
 

@@ -42,6 +42,11 @@ TEST_CASE("equal values have a variance of exactly 0") {
   CHECK(Signal(variances.begin() + 1, variances.end()) == Signal(27, 0.0));
 }
 
+TEST_CASE("an offset is no power, and finite values give no NaN") {
+  CHECK(records_of("x DOUBLE", "100 100 100 100", "bandpower(x, 0.25, 0.5 : 4)") == "0");
+  CHECK(records_of("x DOUBLE", "1e200 3e200 -1e200", "stddev(x : 3), skewness(x : 3), kurtosis(x : 3)") == "inf,,");
+}
+
 TEST_CASE("a bad setting is refused at its place") {
   const auto refused = [](std::string_view name, std::vector<host::OptionValue> settings, std::int64_t width = 1) {
     return refusal_of(bundled(), name, {std::move(settings), {1, 100}, width});
@@ -71,6 +76,8 @@ TEST_CASE("a duration is no count and no frequency, and a setting has no name") 
   };
   CHECK_CONTAINS(said("SELECT * STREAM q FROM spectrum(a, ?T, 1)"), "that time holds 200 records");
   CHECK_CONTAINS(said("SELECT lowpass(x, 100ms) STREAM q FROM a"), "in hertz, not a duration");
+  for (const std::string call : {"notch(x, 5, 30s)", "quantile(x, 500ms : 3)", "lowpass(x, 2 * ?T)"})
+    CHECK_CONTAINS(said("SELECT " + call + " STREAM q FROM a"), "not a duration");
   CHECK(said("SELECT lowpass(x, 1 / ?T) STREAM q FROM resample(a, 20ms)") == "");
   CHECK_CONTAINS(said("SELECT lowpass(x, 1, order = 2) STREAM q FROM a"), "leave out 'order ='");
 }
@@ -92,6 +99,8 @@ TEST_CASE("coefficients are read as people save them, or refused with the line")
     return refusal_of(bundled(), name, site);
   };
   CHECK_CONTAINS(refused("fir", "0,25\n0,5\n"), "has 2 numbers");
+  for (const char* text : {"0.2\n#DIV/0!\n0.6", "0.2,#N/A,0.6", "0.2 #NAME? 0.6"})
+    CHECK_CONTAINS(refused("fir", text), "is not a finite number");
   CHECK_CONTAINS(refused("fir", "0,25\n"), "one number or two");
   CHECK_CONTAINS(refused("fir", "0,25 0,5"), "has '25 0', which is not a finite number");
   CHECK_CONTAINS(refused("fir", "1\r\nnan\r\n"), "0: line 2 of");

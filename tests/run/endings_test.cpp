@@ -167,16 +167,18 @@ TEST_CASE("xretractor's configuration and server flags") {
 
 TEST_CASE("a likely mistake in the input is pointed out") {
   const Bench bench("DECLARE x INTEGER STREAM a, 1 FILE 'a.log'\nSELECT AVG(x : 9) STREAM q FROM a");
-  const std::string text = bench.run("cp a.txt a.log; rql run q.rql").err;
-  CHECK_CONTAINS(text, "a.log: warning: this looks like text");
-  CHECK_CONTAINS(text, "q: the run ended before its first record");
+  CHECK_CONTAINS(bench.run("cp a.txt a.log; rql run q.rql").err, "a.log: error: this looks like text");
+  CHECK_CONTAINS(bench.run("head -c 8 /dev/zero >a.log; rql run q.rql").err,
+                 "q: the run ended before its first record");
   CHECK(bench.run("printf '\\n\\0\\0\\0%.0s' {1..9} >a.log; rql run q.rql").err ==
         "q: 1 record, 0 NULLs, stored in q\n");
 
   bench.write("r.hea", "r 2 1 1\nr.dat 16 200 16 0 0 0 0 I\nr.dat 16 200 16 0 0 0 0 II\n");
   bench.write("r.dat", "abcd");
   bench.write("q.rql", "DECLARE II INTEGER, I INTEGER STREAM r, 1 FILE 'r.hea'");
-  CHECK_CONTAINS(bench.run("rql run q.rql --print r").err, "warning: field 'II' reads slot 0 of the file");
+  CHECK_CONTAINS(bench.output("rql run q.rql --print r --format csv"), "0,25699,25185");
+  bench.write("q.rql", "DECLARE II INTEGER, other INTEGER STREAM r, 1 FILE 'r.hea'");
+  CHECK_CONTAINS(bench.run("rql run q.rql --print r").err, "the field 'II' is named after one signal");
 }
 
 TEST_CASE("a FILE clause does not put other types under an earlier stream's descriptor") {

@@ -3,3 +3,5 @@ pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 
 rql_add_test(sources rql_pipeline PkgConfig::sndfile)
 add_dependencies(test_sources product)
+
+add_test(NAME sources_against_numpy COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/against_numpy.py $<TARGET_FILE:rql>)

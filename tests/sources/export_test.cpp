@@ -77,17 +77,18 @@ TEST_CASE("sound and arrays read back, and their writers say what was lost") {
   const auto back = [&](const char* file, const value::Schema& schema) {
     return contents(box.path(file), schema, {1, 8000});
   };
-  CHECK_CONTAINS(warnings("--export raw=a.wav"), "1 samples do not fit 16 bits, and were clipped");
+  CHECK_CONTAINS(warnings("--export raw=a.wav"), "-40000 in 'raw_0', which does not fit a sample of 16 bits");
+  CHECK_CONTAINS(warnings("--export raw=a.wav --with clip=true"), "1 samples do not fit 16 bits, and were clipped");
   CHECK_CONTAINS(warnings("--export raw=a.flac --export raw=a.csv --with bits=24"), "cannot hold a NULL");
   CHECK(back("a.wav", {integer("n")}) == "1|-32768|0");
   CHECK(back("a.flac", {integer("n")}) == "1|-40000|0");
-  CHECK_CONTAINS(warnings("--export unit=b.wav --export unit=b.flac"), "a player will clip them");
+  CHECK_CONTAINS(warnings("--export unit=b.wav --export unit=b.flac --with clip=true"), "a player will clip them");
   CHECK(back("b.wav", {real("v")}) == "0.5|-2|1");
   CHECK(back("b.flac", {integer("v")}) == "4194304|-8388608|8388607");
   CHECK_CONTAINS(warnings("--export slow=c.wav"), "needs a whole number of records a second");
   CHECK_CONTAINS(warnings("--export raw=c.wav --with bit=8"), "did you mean 'bits'?");
   CHECK_CONTAINS(warnings("--export a=a.npy --export unit=b.npy"), "cannot hold a NULL");
-  CHECK(back("a.npy", {real("v"), integer("n")}) == "0.5 1|-2 -40000|1 0");
+  CHECK(back("a.npy", {real("v"), real("n")}) == "0.5 1|-2 -40000|1 nan");
   CHECK(back("b.npy", {real("v")}) == "0.5|-2|1");
 }
 
@@ -118,9 +119,8 @@ TEST_CASE("a name that promises a format gets a warning") {
   const Sandbox box;
   box.write("a.bin", std::string("\x93NUMPY\1\0", 8));
   box.write("q.rql", "DECLARE x INTEGER STREAM a, 1 FILE 'a.bin'\nSELECT x STREAM s FROM a FILE 'out.wav'");
-  const Outcome outcome = box.run("rql run q.rql");
-  CHECK_CONTAINS(outcome.err, "--export s=out.wav");
-  CHECK_CONTAINS(outcome.err, "WITH (format = 'npy')");
+  CHECK_CONTAINS(box.run("rql run q.rql").err, "WITH (format = 'npy')");
+  CHECK_CONTAINS(box.run("sed -i '1s/FILE/BINFILE/' q.rql; rql run q.rql").err, "--export s=out.wav");
   CHECK(box.read("out.wav") == box.read("a.bin"));
 }
 

@@ -34,7 +34,7 @@ TEST_CASE("whole fields get raw samples, and floating ones -1 to 1") {
   CHECK(read("a.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_16) == "16384 0.5|-32768 -1");
   CHECK(read("a.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_24) == "4194304 0.5|-8388608 -1");
   CHECK(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, real("left")) == "0.5 0.5|-1 -1");
-  CHECK_CONTAINS(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT), "declare it as FLOAT");
+  CHECK_CONTAINS(read("a.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT), "declare it as DOUBLE");
 }
 
 TEST_CASE("a long file can be entered anywhere, and is refused if cut short") {

@@ -76,8 +76,8 @@ TEST_CASE("signals of two rates, and skew") {
             "r 3 100\nr.dat 80x2 1 8 0 0 0 0 II\nr.dat 80:1 1 8 0 0 0 0 sig 1, late\nr.dat 80x2 1 8 0 0 0 0 V");
   box.write("r.dat", "\x81\x82\x83\x84\x85\x86\x87\x88\x89\x8A");
   const std::string path = box.path("r.hea");
-  CHECK(declarations(path) == "DECLARE II INTEGER, V INTEGER STREAM r, 1/200 FILE '' WITH (signals = 'II, V')\n"
-                              "DECLARE sig_1_late INTEGER STREAM r_2, 1/100 FILE '' WITH (signals = 'sig_1_late')");
+  CHECK(declarations(path) == "DECLARE II DOUBLE, V DOUBLE STREAM r, 1/200 FILE '' WITH (signals = 'II, V')\n"
+                              "DECLARE sig_1_late DOUBLE STREAM r_2, 1/100 FILE '' WITH (signals = 'sig_1_late')");
   const value::Schema two{integer("a"), integer("b")};
   CHECK(contents_with({{"signals", "v, II"}}, path, two, {1, 200}) == "4 1|5 2|9 6|10 7");
   CHECK(contents(path, two, {1, 200}, 1) == "2 5|6 9|7 10");
@@ -96,11 +96,10 @@ TEST_CASE("segments, each with some of the layout's signals") {
   box.write("one.dat", "\x81\x82\x83\x84");
   box.write("two.dat", "\x85\x89");
   const std::string path = box.path("r.hea");
-  CHECK(declarations(path) == "DECLARE A INTEGER, B DOUBLE STREAM r, 1/250 FILE ''");
+  CHECK(declarations(path) == "DECLARE A DOUBLE, B DOUBLE STREAM r, 1/250 FILE ''");
   CHECK(contents(path, {integer("A"), real("B")}, {1, 250}) == "2 0.5|4 1.5|NULL NULL|NULL 1|NULL 2");
   CHECK(contents(path, {integer("A"), real("B")}, {1, 250}, 4) == "NULL 2");
-  CHECK_CONTAINS(contents_with({}, path, {integer("A"), integer("B")}, {1, 250}),
-                 "warning 0: field 'B' gets raw samples");
+  CHECK_CONTAINS(contents_with({}, path, {integer("A"), integer("B")}, {1, 250}), "field 'B' would get raw samples");
   CHECK_CONTAINS(wfdb("r/1 1\nr 5", ""), "2:1: a segment cannot have segments");
 }
 

@@ -54,6 +54,16 @@ bool is_one_decimal(std::string_view line) {
          line.find('-', 1) == std::string_view::npos;
 }
 
+/// Where the line's comment begins. A spreadsheet's error, such as #DIV/0!, #N/A or the German #NV, is no comment.
+std::size_t comment_in(std::string_view line) {
+  const std::size_t mark = line.find('#');
+  if (mark == std::string_view::npos) return mark;
+  const std::string_view word = line.substr(mark, line.find_first_of(" \t,;", mark) - mark);
+  const bool is_capitals = word.size() > 2 && std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+  const bool is_error = is_capitals && (word.find_first_of("!?/") != std::string_view::npos || word == "#NV");
+  return is_error ? std::string_view::npos : mark;
+}
+
 } // namespace
 
 void refuse_line(rql::Settings settings, std::size_t line, std::string_view reason) {
@@ -66,7 +76,7 @@ std::vector<CoefficientLine> read_coefficients(rql::Settings settings) {
   std::string_view text = file;
   for (std::size_t number = 1; !text.empty(); ++number) {
     std::string_view line = take_until(text, "\r\n");
-    line = trimmed(line.substr(0, line.find('#')));
+    line = trimmed(line.substr(0, comment_in(line)));
     if (line.empty()) continue;
     // With only one kind of separator to a line, decimal commas cannot pass for two numbers each.
     const std::string_view separators = line.find(',') != std::string_view::npos ? "," : blanks;

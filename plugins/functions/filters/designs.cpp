@@ -7,6 +7,7 @@
 
 #include <rql/recurrence.hpp>
 
+#include "../common/settings.hpp"
 #include "cascade.hpp"
 
 namespace {
@@ -19,8 +20,7 @@ enum class Band { low, high, pass, stop };
 
 /// A frequency setting, as a share of the rate.
 double frequency(rql::Settings settings, std::size_t i) {
-  const double hz = settings.number(i);
-  if (settings.is_duration(i)) settings.refuse(i, "this setting is a frequency in hertz, not a duration");
+  const double hz = hertz(settings, i);
   if (!(hz > 0 && hz < settings.rate() / 2))
     settings.refuse(i, rql::format("the frequency must be above 0 and below {} Hz, which is half the rate, not {} Hz",
                                    settings.rate() / 2, hz));
@@ -95,7 +95,7 @@ std::vector<Section> butterworth(rql::Settings settings) {
 
 std::vector<Section> notch(rql::Settings settings) {
   const double centre = frequency(settings, 0);
-  const double q = settings.number(1, 30);
+  const double q = settings.size() > 1 ? plain_number(settings, 1, "a ratio") : 30;
   if (!(q > 2 * centre))
     settings.refuse(
         1, rql::format("q must be above {}, or the notch would be wider than half the rate; it is {}", 2 * centre, q));

@@ -1,8 +1,11 @@
-// bandpower(x, low, high : w): the power of a window's frequencies from low to high, both included.
+// bandpower(x, low, high : w): the power of a window's frequencies from low to high, both included. The mean is
+// taken off first, unless low is 0: the window would spread it into the lowest bins.
 #include <numeric>
 
 #include <rql/aggregate.hpp>
 
+#include "../common/lanes.hpp"
+#include "../common/settings.hpp"
 #include "periodogram.hpp"
 
 namespace {
@@ -14,8 +17,7 @@ public:
     const double low = settings.number(0);
     const double high = settings.number(1);
     for (const std::size_t i : {0, 1}) {
-      if (settings.is_duration(i)) settings.refuse(i, "this setting is a frequency in hertz, not a duration");
-      if (const double hz = settings.number(i); !(hz >= 0 && hz <= rate_ / 2))
+      if (const double hz = hertz(settings, i); !(hz >= 0 && hz <= rate_ / 2))
         settings.refuse(
             i, rql::format("the frequency must be from 0 to {} Hz, which is half the rate, not {} Hz", rate_ / 2, hz));
     }
@@ -26,7 +28,8 @@ public:
     constexpr double slack = 1e-14;
     first_bin_ = static_cast<std::size_t>(std::ceil(low / bin_width() * (1 - slack)));
     end_bin_ = static_cast<std::size_t>(high / bin_width() * (1 + slack)) + 1;
-    settings.will_hold(Periodogram::bytes(width_));
+    removes_mean_ = low > 0;
+    settings.will_hold(Periodogram::bytes(width_) + width_ * sizeof(double));
   }
 
   void start() {
@@ -36,17 +39,34 @@ public:
 
   std::optional<double> result(std::span<const double> values) {
     if (values.size() < width_) return std::nullopt;
+    if (removes_mean_) values = centred(values);
     periodogram_->compute(values.data(), values.data(), density_.data(), density_.data());
     return std::accumulate(density_.data() + first_bin_, density_.data() + end_bin_, 0.0) * bin_width();
   }
 
 private:
+  /// Taking off one of the values first loses nothing to a large offset, and leaves a constant at exactly 0.
+  std::span<const double> centred(std::span<const double> values) {
+    centred_.resize(values.size());
+    std::ranges::transform(values, centred_.begin(), [pivot = values[0]](double x) { return x - pivot; });
+    Lanes sums{};
+    std::size_t i = 0;
+    for (; i + lane_count <= width_; i += lane_count) sums += load(&centred_[i]);
+    const double sum =
+        std::accumulate(centred_.data() + i, centred_.data() + width_, sums[0] + sums[1] + sums[2] + sums[3]);
+    const double mean = sum / static_cast<double>(width_);
+    for (double& x : centred_) x -= mean;
+    return centred_;
+  }
+
   double bin_width() const { return rate_ / static_cast<double>(width_); }
 
   std::size_t width_;
   double rate_;
   std::size_t first_bin_ = 0;
   std::size_t end_bin_ = 0;
+  bool removes_mean_ = false;
+  std::vector<double> centred_;
   std::optional<Periodogram> periodogram_;
   std::vector<double> density_;
 };

@@ -77,8 +77,13 @@ Outcome sum_of(const Total& total) { return {total.sum, total.n > 0}; }
 Outcome mean_of(const Total& total) { return {total.sum / total.n, total.n > 0}; }
 Outcome rms_of(const Squares& squares) { return {square_root(squares.sum / squares.n), squares.n > 0}; }
 
+Mask is_finite(Lanes x) { return (x < infinity) & (x > -infinity); }
+
+/// Of finite values, whose squares may yet overflow, the result is then infinite and not inf - inf.
 Outcome variance_of(const Spread& spread) {
-  const Lanes scaled = spread.n * spread.s2 - spread.s1 * spread.s1;
+  const Lanes squares = spread.n * spread.s2;
+  const Lanes scaled =
+      is_finite(spread.s1) & ~is_finite(squares) ? in_all_lanes(infinity) : squares - spread.s1 * spread.s1;
   return {(scaled < 0 ? Lanes{} : scaled) / (spread.n * (spread.n - 1)), spread.n > 1};
 }
 
@@ -87,16 +92,21 @@ Outcome stddev_of(const Spread& spread) {
   return {square_root(variance.value), variance.exists};
 }
 
-Mask differ(const Moments& moments) { return (moments.s1 != 0) | (moments.s2 != 0); }
+/// NULL for equal values, and for finite ones whose powers are too large or too small for a DOUBLE.
+Outcome ratio_of(const Moments& moments, Lanes above, Lanes below) {
+  const Mask is_in_range = is_finite(above) & is_finite(below) & (below >= std::numeric_limits<double>::min());
+  return {above / below, is_in_range | ~is_finite(moments.s1)};
+}
 
 Outcome skewness_of(const Moments& moments) {
   const Moments m = moments.central();
-  return {m.s3 / (m.s2 * square_root(m.s2 / m.n)), differ(moments)};
+  return ratio_of(moments, m.s3, m.s2 * square_root(m.s2 / m.n));
 }
 
 Outcome kurtosis_of(const Moments& moments) {
   const Moments m = moments.central();
-  return {m.n * m.s4 / (m.s2 * m.s2) - 3, differ(moments)};
+  const Outcome ratio = ratio_of(moments, m.n * m.s4, m.s2 * m.s2);
+  return {ratio.value - 3, ratio.exists};
 }
 
 using Sum = InLanes<Total, sum_of>;

@@ -6,6 +6,7 @@
 
 #include <rql/aggregate.hpp>
 
+#include "../common/settings.hpp"
 #include "ranking.hpp"
 #include "ranks_in_lanes.hpp"
 
@@ -62,7 +63,7 @@ private:
 
 class Quantile {
 public:
-  explicit Quantile(rql::Settings settings) : Quantile(settings, settings.number(0)) {
+  explicit Quantile(rql::Settings settings) : Quantile(settings, plain_number(settings, 0, "a share of the values")) {
     if (!(q_ >= 0 && q_ <= 1))
       settings.refuse(
           0, rql::format("a quantile must be from 0 to 1, not {}\nthe 95th percentile is the quantile 0.95", q_));

@@ -9,10 +9,15 @@ namespace {
 
 struct ExponentialAverage {
   explicit ExponentialAverage(rql::Settings settings) : alpha(settings.number(0)) {
+    if (settings.is_duration(0)) {
+      const double seconds = settings.number(0);
+      if (!(seconds > 0)) settings.refuse(0, rql::format("a time constant must be above 0, not {} s", seconds));
+      alpha = -std::expm1(-settings.interval().to_double() / seconds);
+    }
     if (!(alpha > 0 && alpha <= 1))
-      settings.refuse(
-          0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, write 1/N",
-                         alpha));
+      settings.refuse(0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, "
+                                     "write 1/N, or give a time constant such as 500ms",
+                                     alpha));
   }
 
   std::optional<double> step(double x) {

@@ -16,6 +16,8 @@ struct Value {
   double real = 0;
   std::optional<Fraction> exact = {};
   std::optional<std::string> text = {};
+  /// The power of the second in its unit: 1 for 2 * 10ms, -1 for 1 / 10ms, and 0 for 1s / 10ms.
+  double time_power = 0;
 };
 
 Value exactly(const Fraction& fraction) { return {fraction.to_double(), fraction}; }
@@ -79,7 +81,7 @@ std::optional<Value> evaluated(Expr node, std::span<const Value> operands, bool 
 
 bool is_computable(Kind kind) { return kind == Kind::call || kind >= Kind::add; }
 
-Value step(Expr node, std::span<const Value> operands) {
+Value computed(Expr node, std::span<const Value> operands) {
   const Kind kind = node.kind();
   if (kind == Kind::constant || kind == Kind::number || kind == Kind::setting) return value_of_literal(node);
   if (std::ranges::none_of(operands, [](const Value& each) { return each.text.has_value(); })) {
@@ -99,6 +101,29 @@ Value step(Expr node, std::span<const Value> operands) {
   throw Flaw{node, "has no value that the compiler can work out"};
 }
 
+double time_power_of(Expr node, std::span<const Value> operands) {
+  switch (node.kind()) {
+  case Kind::multiply: return operands[0].time_power + operands[1].time_power;
+  case Kind::divide: return operands[0].time_power - operands[1].time_power;
+  case Kind::power: return operands[0].time_power * operands[1].real;
+  case Kind::negate:
+  case Kind::add:
+  case Kind::subtract:
+  case Kind::call:
+    // A call is taken for a choice among its arguments, as `least` and `if` are, or for a rounding.
+    for (const Value& operand : operands)
+      if (operand.time_power != 0) return operand.time_power;
+    return 0;
+  default: return node.has(Key::in_seconds) ? 1 : 0;
+  }
+}
+
+Value step(Expr node, std::span<const Value> operands) {
+  Value value = computed(node, operands);
+  value.time_power = time_power_of(node, operands);
+  return value;
+}
+
 } // namespace
 
 std::optional<Flaw> put_value(Expr argument, Node setting) {
@@ -110,7 +135,7 @@ std::optional<Flaw> put_value(Expr argument, Node setting) {
   try {
     const Value value = fold<Value>(argument, step);
     if (!std::isfinite(value.real)) return Flaw{argument, "is not a finite number"};
-    if (argument.has(Key::in_seconds)) setting.set(Key::in_seconds, 1);
+    if (value.time_power == 1 && !value.text) setting.set(Key::in_seconds, 1);
     if (value.text) {
       setting.set(Key::value, std::string_view(*value.text));
     } else if (value.exact && value.exact->is_small()) {

@@ -1,7 +1,7 @@
 // The header of an EDF, EDF+ or BDF file. Data records of equal size follow it, each with a stretch of every signal.
 #pragma once
 
-#include <rql/fraction.hpp>
+#include <rql/clock.hpp>
 
 #include "../../common/binary_file.hpp"
 
@@ -29,17 +29,31 @@ struct Header {
   int sample_bytes = 2;
   /// Whether there may be gaps between data records, as in EDF+D.
   bool has_gaps = false;
+  /// Whether the duration of a data record was 0, and has been replaced.
+  bool has_instants = false;
   std::int64_t data_start = 0;
   std::int64_t record_bytes = 0;
+  /// As the header states it, until count_records() has checked it.
   std::int64_t records = 0;
-  /// The seconds in one data record.
+  /// The seconds in one data record. With 0, each is an instant with one sample of each signal.
   Fraction duration;
+  /// To the second. In EDF+, the first data record may start a fraction later.
+  std::optional<Time> start;
   std::vector<Signal> signals;
-  /// The first signal of annotations, which starts with the time of each data record.
-  std::optional<Signal> annotations;
+  /// The signals of annotations. The first starts with the time of each data record.
+  std::vector<Signal> annotations;
+
+  /// Where a data record's part of a signal starts in the file.
+  std::int64_t position(std::int64_t record, const Signal& signal) const {
+    return data_start + record * record_bytes + signal.offset;
+  }
 };
 
-/// Throws SourceError.
-Header read_header(const BinaryFile& bytes, const SourceFile& file);
+/// These two throw SourceError.
+Header read_header(const BinaryFile& bytes);
+void count_records(Header& header, const BinaryFile& bytes, const SourceFile& file);
+
+/// The standard allows only ASCII in a header. Recorders write Latin-1, and a few UTF-8.
+std::string to_utf8(std::string_view text);
 
 } // namespace rql::edf

@@ -1,27 +1,43 @@
 // EDF, EDF+ and BDF files: a slot for each signal, with raw samples in whole fields and physical units in floating
 // ones. The gaps of a discontinuous recording are NULL.
-#include <charconv>
-#include <cmath>
-
+#include "../../common/length.hpp"
 #include "../../common/signals.hpp"
-#include "header.hpp"
+#include "annotations.hpp"
 
 namespace rql::edf {
 namespace {
+
+/// Data records that are instants are given a duration, so that they can be placed like any others: the declared
+/// interval, or else the longest that suits their times.
+Header signal_header(const BinaryFile& bytes, const SourceFile& file) {
+  Header header = read_header(bytes);
+  if (header.signals.empty()) throw SourceError("the file holds no signal, only annotations");
+  count_records(header, bytes, file);
+  if (header.duration != 0) return header;
+  header.has_gaps = header.has_instants = true;
+  header.duration = file.interval();
+  if (header.duration != 0) return header;
+  std::vector<Fraction> onsets;
+  for (std::int64_t record = 0; record < header.records; ++record)
+    onsets.push_back(onset_of_record(bytes, header, record) - onset_of_record(bytes, header, 0));
+  header.duration = common_interval(onsets);
+  return header;
+}
 
 std::vector<SignalInfo> describe_signals(const Header& header) {
   std::vector<SignalInfo> all;
   for (const Signal& signal : header.signals)
     all.push_back({signal.label.empty() ? format("signal_{}", all.size()) : signal.label,
-                   header.duration / signal.samples, signal.has_scale() ? Type::float64 : Type::integer});
+                   nearest_interval(header.duration / signal.samples),
+                   signal.has_scale() ? Type::float64 : Type::integer});
   return all;
 }
 
 class Reader {
 public:
   explicit Reader(const SourceFile& file)
-      : file_(file), bytes_(file.path()), header_(read_header(bytes_, file)), choice_(file, describe_signals(header_)),
-        per_record_(signal(0).samples) {
+      : file_(file), bytes_(file.path()), header_(signal_header(bytes_, file)),
+        choice_(file, describe_signals(header_)), per_record_(signal(0).samples) {
     for (std::size_t slot = 0; slot < std::min(file.slots().size(), choice_.chosen().size()); ++slot)
       if (!is_whole(file.slots()[slot].shape.type) && !signal(slot).has_scale())
         throw SourceError(format("the header gives no range for the signal '{}', so it has no physical units\n"
@@ -33,6 +49,9 @@ public:
   SourceHeader header() const {
     SourceHeader described = choice_.header();
     described.records = stretches_.back().end;
+    described.start = header_.start;
+    if (header_.start && header_.records > 0 && !header_.annotations.empty())
+      described.start = *header_.start + onset_of_record(bytes_, header_, 0);
     return described;
   }
 
@@ -48,9 +67,10 @@ public:
       const std::int64_t record = stretch->first_record + (next_ - stretch->start) / per_record_;
       count = std::min<std::size_t>(count, per_record_ - within);
       for (std::size_t slot = 0; slot < file_.slots().size(); ++slot)
-        store(records, slot,
-              fetch(start_of(record, signal(slot)) + within * header_.sample_bytes, count * header_.sample_bytes),
-              count);
+        store(
+            records, slot,
+            fetch(header_.position(record, signal(slot)) + within * header_.sample_bytes, count * header_.sample_bytes),
+            count);
     }
     next_ += static_cast<std::int64_t>(count);
     return count;
@@ -67,10 +87,6 @@ private:
   };
 
   const Signal& signal(std::size_t slot) const { return header_.signals[choice_.chosen()[slot]]; }
-
-  std::int64_t start_of(std::int64_t record, const Signal& signal) const {
-    return header_.data_start + record * header_.record_bytes + signal.offset;
-  }
 
   /// Reads ahead, since a data record may have only a few samples of each signal.
   const char* fetch(std::int64_t offset, std::size_t size) {
@@ -92,33 +108,23 @@ private:
     }
   }
 
-  /// Each data record's annotations start with its time, as in "+12.5" and the byte 20.
-  double onset_of(std::int64_t record) const {
-    constexpr std::int64_t longest = 64;
-    const std::string text = bytes_.text(start_of(record, *header_.annotations),
-                                         std::min(longest, header_.annotations->samples * header_.sample_bytes));
-    double seconds = 0;
-    const auto [end, failure] =
-        std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), text.data() + text.size(), seconds);
-    if (failure != std::errc{} || *end != '\x14' || !(std::abs(seconds) < 1e9))
-      throw SourceError(format("data record {} does not start with its time, as EDF+D requires", record));
-    return seconds;
-  }
-
   void find_stretches() {
     stretches_.push_back({0, 0, header_.records * per_record_});
     if (!header_.has_gaps || header_.records == 0) return;
-    if (!header_.annotations)
+    if (header_.annotations.empty())
       throw SourceError("the file is EDF+D, but has no annotations that give the times of its data");
-    const double origin = onset_of(0);
-    const double rate = (per_record_ / header_.duration).to_double();
+    const Fraction origin = onset_of_record(bytes_, header_, 0);
+    const Fraction rate = per_record_ / header_.duration;
+    // A time that was rounded may put a data record one sample early.
+    const std::int64_t slack = header_.has_instants ? 0 : 1;
     stretches_.back().end = per_record_;
     for (std::int64_t record = 1; record < header_.records; ++record) {
-      const double start = std::round((onset_of(record) - origin) * rate);
-      const auto end = static_cast<double>(stretches_.back().end);
-      if (start < end - 1 || start > 1e15)
-        throw SourceError(format("data record {} starts {}", record,
-                                 start < end ? "before the one before it ends" : "absurdly late"));
+      const auto start = ((onset_of_record(bytes_, header_, record) - origin) * rate + Fraction(1, 2)).floor();
+      const std::int64_t end = stretches_.back().end;
+      if (start < end - slack || start > std::int64_t{1} << 60)
+        throw SourceError(format("data record {} starts {}{}", record,
+                                 start < end ? "before the one before it ends" : "absurdly late",
+                                 header_.has_instants ? "\ndeclare the interval that 'rql declare' prints" : ""));
       if (start > end)
         stretches_.push_back({record, static_cast<std::int64_t>(start), static_cast<std::int64_t>(start)});
       stretches_.back().end += per_record_;
@@ -136,8 +142,13 @@ private:
   std::int64_t window_start_ = 0;
 };
 
+using AnyReader = SignalsOrEvents<Reader, find_annotations>;
+
 } // namespace
 } // namespace rql::edf
 
-RQL_SOURCE(rql::edf::Reader, .name = "edf", .summary = "Reads EDF, EDF+ and BDF recordings.",
-           .extensions = {".edf", ".bdf"}, .options = {rql::signals_option()})
+RQL_SOURCE(rql::edf::AnyReader, .name = "edf", .summary = "Reads EDF, EDF+ and BDF recordings.",
+           .extensions = {".edf", ".bdf"},
+           .options = {rql::signals_option(),
+                       rql::option<bool>("annotations", "whether to read the annotations instead of the signals", ""),
+                       rql::nth_option(), rql::length_option()})

@@ -54,6 +54,24 @@ private:
   std::string_view rest_;
 };
 
+/// From the end of a type such as "<M8[ns]" or "<m8[15m]".
+Fraction unit_of(std::string_view type) {
+  constexpr std::pair<std::string_view, Fraction> units[] = {{"W]", 604'800},
+                                                             {"D]", 86'400},
+                                                             {"h]", 3600},
+                                                             {"m]", 60},
+                                                             {"s]", 1},
+                                                             {"ms]", {1, 1000}},
+                                                             {"us]", {1, 1'000'000}},
+                                                             {"ns]", {1, 1'000'000'000}}};
+  type.remove_prefix(type.find('[') + 1);
+  std::uint32_t count = 1;
+  type.remove_prefix(std::from_chars(type.data(), type.data() + type.size(), count).ptr - type.data());
+  for (const auto& [name, seconds] : units)
+    if (type == name) return count * seconds;
+  return 0;
+}
+
 /// As in "<f8", "|S12" or "|V4", which is padding.
 Element parse_type(std::string_view type) {
   Element element;
@@ -66,7 +84,9 @@ Element parse_type(std::string_view type) {
   const bool is_number = std::string_view("biuf").find(element.kind) != std::string_view::npos && is_sized;
   const bool is_bytes =
       std::string_view("SUV").find(element.kind) != std::string_view::npos && size > 0 && size <= 1 << 20;
-  if (!is_number && !is_bytes)
+  if (size == 8 && (element.kind == 'M' || element.kind == 'm')) element.unit = unit_of(type);
+  const bool is_time = size == 8 && (element.kind == 'M' || element.unit != 0);
+  if (!is_number && !is_bytes && !is_time)
     throw SourceError(format("the array's type '{}' is neither a real number nor a string\n"
                              "convert it before saving, with astype(float), or with .real and .imag",
                              type.substr(0, 20)));

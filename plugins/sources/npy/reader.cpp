@@ -8,18 +8,12 @@
 #include <rql/names.hpp>
 #include <rql/source.hpp>
 
-#include "header.hpp"
+#include "dates.hpp"
 
 namespace rql::npy {
 namespace {
 
 constexpr std::int64_t bytes_at_once = 128 << 10;
-
-std::uint64_t load(const char* bytes, std::int64_t size, bool is_big_endian) {
-  std::uint64_t raw = 0;
-  std::memcpy(&raw, bytes, size);
-  return is_big_endian ? __builtin_bswap64(raw) >> (64 - 8 * size) : raw;
-}
 
 double from_half(std::uint64_t raw) {
   const int exponent = static_cast<int>(raw >> 10 & 31);
@@ -49,6 +43,8 @@ void decode(const Element& element, const char* bytes, auto use) {
   const std::uint64_t raw = load(bytes, element.size, element.is_big_endian);
   const std::int64_t unused = 64 - 8 * element.size;
   if (element.kind == 'i') return use(static_cast<std::int64_t>(raw << unused) >> unused);
+  if (const auto count = static_cast<std::int64_t>(raw); element.kind == 'm')
+    return use(count == not_a_time ? NAN : (count * element.unit).to_double());
   if (element.kind != 'f') return use(raw);
   if (element.size == 8) return use(std::bit_cast<double>(raw));
   use(element.size == 4 ? double{std::bit_cast<float>(static_cast<std::uint32_t>(raw))} : from_half(raw));
@@ -56,31 +52,56 @@ void decode(const Element& element, const char* bytes, auto use) {
 
 Shape natural_shape(const Element& element) {
   if (element.kind == 'S' || element.kind == 'U') return {Type::string, element.size};
-  if (element.kind == 'f') return {element.size == 8 ? Type::float64 : Type::float32};
+  if (element.kind == 'f' || element.kind == 'm') return {element.size == 8 ? Type::float64 : Type::float32};
   if (element.kind != 'i' && element.size == 1) return {Type::byte};
   return {element.kind == 'u' && element.size == 4 ? Type::uint : Type::integer};
+}
+
+/// Whether a DOUBLE has all the digits of a whole number.
+template <std::integral T>
+bool fits_a_double(T value) {
+  const std::uint64_t size =
+      std::cmp_less(value, 0) ? -static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(value);
+  return size >> std::numeric_limits<double>::digits == 0 ||
+         std::countl_zero(size) + std::countr_zero(size) >= 64 - std::numeric_limits<double>::digits;
 }
 
 class Reader {
 public:
   explicit Reader(const SourceFile& file) : file_(file), bytes_(file.path()), header_(read_header(bytes_)) {
     lay_out_columns(file.option<bool>("transpose").value_or(false));
+    take_out_dates();
     pick_fields_by_name();
   }
 
   SourceHeader header() {
-    SourceHeader described{.slots = {}, .records = rows_};
+    SourceHeader described{
+        .slots = {}, .interval = timing_.interval, .records = timing_.stretches.back().end, .start = timing_.start};
     for (const Element& column : columns_) described.slots.push_back({column.name, natural_shape(column)});
-    if (file_.slots().size() != columns_.size()) widen_large_integers(described.slots);
+    if (file_.slots().size() != columns_.size()) widen_large_integers(described);
     return described;
   }
 
   std::size_t read(RecordBuffer& records) {
-    const std::size_t count = batch_from(next_, records.capacity());
-    if (is_as_declared()) {
-      bytes_.read(header_.data_start + next_ * row_step_, {records.bytes(), count * row_step_});
+    const auto stretch = std::ranges::upper_bound(timing_.stretches, next_, {}, &Timing::Stretch::end);
+    if (stretch == timing_.stretches.end()) return 0;
+    const std::int64_t first = stretch->first_row + next_ - stretch->start;
+    const bool is_gap = next_ < stretch->start;
+    std::size_t count = std::min<std::size_t>(records.capacity(), (is_gap ? stretch->start : stretch->end) - next_);
+    if (!is_gap) count = batch_from(first, count);
+    if (is_gap) {
+      std::memset(records.valid(), 0, count * columns_.size());
+    } else if (is_as_declared()) {
+      bytes_.read(header_.data_start + first * row_step_, {records.bytes(), count * row_step_});
     } else {
-      visit(next_, count, [&](std::size_t row, std::size_t slot, auto value) { records.set(row, slot, value); });
+      visit(first, count, [&]<class T>(std::size_t row, std::size_t slot, T value) {
+        if constexpr (std::integral<T>)
+          if (!fits_a_double(value) && !may_round_ && !is_whole(file_.slots()[slot].shape.type)) {
+            file_.bad_value(too_many_digits(first + static_cast<std::int64_t>(row), slot, value));
+            return records.set_null(row, slot);
+          }
+        records.set(row, slot, value);
+      });
     }
     next_ += static_cast<std::int64_t>(count);
     return count;
@@ -121,6 +142,35 @@ private:
       }
   }
 
+  /// Dates are no values. The first field of them places the rows in time, if it can.
+  void take_out_dates() {
+    timing_.stretches = {{0, 0, rows_}};
+    const auto found = std::ranges::find(columns_, 'M', &Element::kind);
+    if (found == columns_.end()) return;
+    Element dates = *found;
+    dates.offset += header_.data_start;
+    std::erase_if(columns_, [](const Element& column) { return column.kind == 'M'; });
+    if (columns_.empty() || std::ranges::count(file_.slots(), dates.name, &SourceSlot::name) != 0)
+      throw SourceError(format("no field can hold the dates in '{}'\ndeclare only the array's other fields, which the "
+                               "dates then place in time",
+                               dates.name));
+    if (file_.option<bool>("time") == false) return;
+    if (std::optional<Timing> timing = timing_of(bytes_, dates, row_step_, rows_, file_.interval())) {
+      timing_ = *std::move(timing);
+    } else {
+      file_.warn(format("the dates in '{}' do not rise by {}, so the rows are read by position\n"
+                        "if that is meant: WITH (time = false)",
+                        dates.name, file_.interval() != 0 ? "the declared interval" : "one interval"));
+    }
+  }
+
+  std::string too_many_digits(std::int64_t row, std::size_t slot, auto value) const {
+    return format("row {} holds {} in '{}', which has more digits than a DOUBLE\n"
+                  "to round such numbers: WITH (round = true)\n"
+                  "to keep times exact, save them as datetime64",
+                  row, value, columns_[slot].name);
+  }
+
   /// The fields of a structured array match by name if every declared one does, and otherwise by position.
   void pick_fields_by_name() {
     if (header_.elements.front().name.empty() || file_.slots().empty()) return;
@@ -138,14 +188,18 @@ private:
   }
 
   /// NumPy's usual integers have 64 bits, and seldom need them.
-  void widen_large_integers(std::vector<SourceSlot>& slots) {
+  void widen_large_integers(SourceHeader& described) {
     const auto is_wide = [](const Element& each) { return (each.kind == 'i' || each.kind == 'u') && each.size == 8; };
     if (std::ranges::none_of(columns_, is_wide)) return;
     for (std::int64_t first = 0, count = 0; first < rows_; first += count) {
       count = static_cast<std::int64_t>(batch_from(first, SIZE_MAX));
-      visit(first, count, [&]<class T>(std::size_t /*row*/, std::size_t slot, T value) {
-        if constexpr (std::integral<T>)
-          if (is_wide(columns_[slot]) && !std::in_range<std::int32_t>(value)) slots[slot].shape = {Type::float64};
+      visit(first, count, [&]<class T>(std::size_t row, std::size_t slot, T value) {
+        if constexpr (std::integral<T>) {
+          if (is_wide(columns_[slot]) && !std::in_range<std::int32_t>(value))
+            described.slots[slot].shape = {Type::float64};
+          if (!may_round_ && file_.slots().empty() && !fits_a_double(value))
+            throw SourceError(too_many_digits(first + static_cast<std::int64_t>(row), slot, value));
+        }
       });
     }
   }
@@ -160,7 +214,7 @@ private:
     for (std::size_t slot = 0; slot < columns_.size(); ++slot) {
       const Element& column = columns_[slot];
       const Shape shape = file_.slots()[slot].shape;
-      if (column.is_big_endian || shape.type == Type::string || shape != natural_shape(column) ||
+      if (column.is_big_endian || column.kind == 'm' || shape.type == Type::string || shape != natural_shape(column) ||
           shape.bytes() != column.size || static_cast<std::size_t>(column.offset) != file_.offset(slot))
         return false;
     }
@@ -184,6 +238,8 @@ private:
   Header header_;
   std::vector<Element> columns_;
   std::int64_t rows_ = 0;
+  Timing timing_;
+  bool may_round_ = file_.option<bool>("round") == true;
   /// Whether each column lies in one piece, and the bytes from a value to the one below it.
   bool is_by_column_ = false;
   std::int64_t row_step_ = 0;
@@ -196,4 +252,6 @@ private:
 
 RQL_SOURCE(rql::npy::Reader, .name = "npy", .summary = "Reads NumPy arrays.", .extensions = {".npy"},
            .options = {
-               rql::option<bool>("transpose", "whether each row of the array is a signal, not a record", "false")})
+               rql::option<bool>("transpose", "whether each row of the array is a signal, not a record", "false"),
+               rql::option<bool>("round", "whether to round a whole number that a DOUBLE cannot hold exactly", "false"),
+               rql::option<bool>("time", "whether a field of dates places the rows in time", "true")})

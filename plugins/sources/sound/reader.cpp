@@ -5,9 +5,11 @@
 
 #include <sndfile.h>
 
+#include <rql/names.hpp>
 #include <rql/source.hpp>
 
 #include "../../common/binary_file.hpp"
+#include "../../common/length.hpp"
 #include "wav_layout.hpp"
 
 namespace rql::sound {
@@ -53,14 +55,17 @@ public:
     if (const std::optional<WavLayout> layout = find_wav_layout(file.path())) heed(*layout);
     for (const SourceSlot& slot : file.slots())
       if (slot.shape.type == Type::string || (is_whole(slot.shape.type) && bits_of(encoding()) == 0))
-        throw SourceError(format("the {} field '{}' cannot hold this file's samples\ndeclare it as {}", slot.shape.type,
-                                 slot.name, natural_type()));
+        throw SourceError(format("the {} field '{}' cannot hold this file's samples\ndeclare it as DOUBLE",
+                                 slot.shape.type, slot.name));
+    const std::vector<SourceSlot>& slots = file.slots();
+    is_swapped_ = info_.channels == 2 && slots.size() == 2 &&
+                  (lower_case(slots[0].name) == "right" || lower_case(slots[1].name) == "left");
   }
 
   SourceHeader header() const {
     SourceHeader header{.slots = {}, .interval = Fraction(1, info_.samplerate), .records = frames()};
     for (int channel = 0; channel < info_.channels; ++channel)
-      header.slots.push_back({channel_name(channel), {natural_type()}});
+      header.slots.push_back({channel_name(channel_of(channel)), {Type::float64}});
     return header;
   }
 
@@ -68,16 +73,17 @@ public:
     const std::size_t channels = info_.channels;
     const std::size_t wanted = std::min(records.capacity(), samples_at_once / channels + 1);
     samples_.assign(wanted * channels, 0);
-    const std::size_t count = sf_readf_double(sound_.get(), samples_.data(), frames_before_placeholder(wanted));
+    if (has_ended_) return 0;
+    const sf_count_t frames_now = frames_before_placeholder(wanted);
+    const std::size_t count = sf_readf_double(sound_.get(), samples_.data(), frames_now);
     if (is_24_in_low_bits_)
       for (double& sample : samples_)
         sample = std::ldexp(with_sign<24>(static_cast<std::int32_t>(std::ldexp(sample, 31))), -23);
-    if (sf_error(sound_.get()) != SF_ERR_NO_ERROR) damaged();
-    if (count == 0 && next_ < frames().value_or(0))
-      throw SourceError(
-          format("the file is cut short: its header promises {} frames, but it holds {}", info_.frames, next_));
-    if (count == 0 && info_.seekable == 0) warn_of_more_in_pipe();
-    for (std::size_t channel = 0; channel < channels; ++channel) store(records, channel, count);
+    has_ended_ = sf_error(sound_.get()) != SF_ERR_NO_ERROR;
+    if (has_ended_ && !may_end_early()) damaged();
+    if (count == 0 && next_ < frames().value_or(0)) refuse_cut_file(info_.frames, next_, "frames");
+    if (count == 0 && info_.seekable == 0 && believed_ != Length::header) refuse_more_in_pipe();
+    for (std::size_t slot = 0; slot < channels; ++slot) store(records, slot, count);
     next_ += static_cast<std::int64_t>(count);
     return count;
   }
@@ -94,13 +100,16 @@ private:
 
   /// An encoder that wrote to a pipe could not go back to fill the number in.
   std::optional<std::int64_t> frames() const {
-    return info_.seekable != 0 && info_.frames != SF_COUNT_MAX ? std::optional(info_.frames) : std::nullopt;
+    return info_.seekable != 0 && info_.frames != SF_COUNT_MAX && !may_end_early() ? std::optional(info_.frames)
+                                                                                   : std::nullopt;
   }
 
-  Type natural_type() const {
-    if (bits_of(encoding()) != 0) return Type::integer;
-    return encoding() == SF_FORMAT_DOUBLE ? Type::float64 : Type::float32;
+  /// The length of a FLAC file that was cut shows only in decoding it.
+  bool may_end_early() const {
+    return believed_ == Length::file && (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
   }
+
+  int channel_of(int slot) const { return is_swapped_ ? 1 - slot : slot; }
 
   std::string channel_name(int channel) const {
     if (info_.channels == 1) return "sample";
@@ -114,7 +123,23 @@ private:
     sound_.reset();
     // libsndfile closes a descriptor that it cannot read, whatever it is told, so it gets one of its own.
     sound_.reset(sf_open_fd(::dup(fileno(input_.get())), SFM_READ, &info_, SF_TRUE));
-    if (!sound_) throw SourceError(format("this cannot be read as sound: {}", sf_strerror(nullptr)));
+    if (!sound_) refuse_to_open(sf_strerror(nullptr));
+  }
+
+  /// Names the limits of FLAC, for which the library's own words are no help.
+  [[noreturn]] void refuse_to_open(const std::string& reason) const {
+    std::array<char, 22> head{};
+    const bool is_pipe = ::pread(fileno(input_.get()), head.data(), head.size(), 0) < 0 && errno == ESPIPE;
+    if (is_pipe &&
+        (lower_case(reason).find("flac") != std::string::npos || lower_case(file_.path()).ends_with(".flac")))
+      throw SourceError(
+          "FLAC cannot be read through a pipe or a FIFO\nname the file, or decode it to WAV with flac -dc");
+    const int bits = ((head[20] & 1) << 4 | (head[21] & 0xF0) >> 4) + 1;
+    if (std::string_view(head.data(), 4) == "fLaC" && bits != 8 && bits != 16 && bits != 24)
+      throw SourceError(format("FLAC is read with samples of 8, 16 or 24 bits, and this file's have {}\n"
+                               "decode it to WAV first, with flac -d",
+                               bits));
+    throw SourceError(format("this cannot be read as sound: {}", reason));
   }
 
   /// Reads on to the end of the input, as samples without a header.
@@ -126,12 +151,11 @@ private:
   }
 
   void heed(const WavLayout& layout) {
-    if (layout.stated > layout.held && !layout.is_unfinished)
-      throw SourceError(format("the file is cut short: its header promises {} bytes of samples, but it holds {}\n"
-                               "copy or download it again",
-                               layout.stated, layout.held));
+    if (layout.stated > layout.held && !layout.is_unfinished && believed_ != Length::file)
+      refuse_cut_file(layout.stated, layout.held, "bytes of samples");
+    is_24_in_32_ = layout.is_24_in_32;
     is_24_in_low_bits_ = layout.is_24_in_low_bits;
-    const bool goes_further = layout.is_unfinished && layout.held > layout.stated;
+    const bool goes_further = layout.is_unfinished && layout.held > layout.stated && believed_ != Length::header;
     if (!goes_further && !layout.is_24_in_32) return;
     if (frame_bytes() == 0)
       throw SourceError(
@@ -140,9 +164,9 @@ private:
     open_bare(layout.is_24_in_32 ? int{SF_FORMAT_PCM_32} : encoding());
     sf_count_t start = layout.start;
     sf_command(sound_.get(), SFC_SET_RAW_START_OFFSET, &start, sizeof start);
-    info_.frames = (layout.is_unfinished ? layout.held : layout.stated) / frame_bytes();
+    info_.frames = (goes_further ? layout.held : std::min(layout.held, layout.stated)) / frame_bytes();
     seek(0);
-    if (goes_further && !is_placeholder(layout.stated))
+    if (goes_further && !is_placeholder(layout.stated) && believed_ != Length::file)
       file_.warn(format("the file's header was never finished, as when a recorder dies: it states {} frames, and all "
                         "{} that the file holds are read",
                         layout.stated / frame_bytes(), info_.frames));
@@ -152,41 +176,45 @@ private:
   sf_count_t frames_before_placeholder(std::size_t wanted) {
     const auto all = static_cast<sf_count_t>(wanted);
     if (is_bare_ || info_.seekable != 0 || frame_bytes() == 0 || info_.frames > UINT32_MAX) return all;
-    if (info_.frames != 0 && !is_placeholder(info_.frames * frame_bytes())) return all;
+    if (believed_ != Length::file && info_.frames != 0 && !is_placeholder(info_.frames * frame_bytes())) return all;
     if (next_ < info_.frames) return std::min(all, info_.frames - next_);
     open_bare(encoding());
     return all;
   }
 
   /// What follows the stated samples should be another chunk or a tag, either of which begins with letters.
-  void warn_of_more_in_pipe() const {
+  void refuse_more_in_pipe() const {
     std::array<char, 4> next{};
     if (frame_bytes() == 0 || is_bare_ || ::read(fileno(input_.get()), next.data(), next.size()) < std::ssize(next))
       return;
     // A chunk of an odd size is followed by a byte of padding.
     const std::string_view name(next.data() + next_ * frame_bytes() % 2, 2);
     if (std::ranges::all_of(name, [](unsigned char c) { return std::isalpha(c) != 0; })) return;
-    file_.warn(format("the header states {} frames, but more came through the pipe and were not read\n"
-                      "save the sound to a file, all of which is read",
-                      next_));
+    throw SourceError(format("the header states {} frames, but more came through the pipe\n"
+                             "to read them all: WITH (length = 'file')\n"
+                             "to read only those stated: WITH (length = 'header')",
+                             next_));
   }
 
-  void store(RecordBuffer& records, std::size_t channel, std::size_t count) const {
+  void store(RecordBuffer& records, std::size_t slot, std::size_t count) const {
+    const int channel = channel_of(static_cast<int>(slot));
     const auto sample = [&](std::size_t row) { return samples_[row * info_.channels + channel]; };
-    const Type type = file_.slots()[channel].shape.type;
+    const Type type = file_.slots()[slot].shape.type;
     if (!is_whole(type)) {
-      for (std::size_t row = 0; row < count; ++row) records.set(row, channel, sample(row));
+      for (std::size_t row = 0; row < count; ++row) records.set(row, slot, sample(row));
       return;
     }
     // libsndfile has divided by this power of two, so nothing was rounded.
-    const double full_scale = std::ldexp(1.0, (is_24_in_low_bits_ ? 24 : bits_of(encoding())) - 1);
+    const double full_scale = std::ldexp(1.0, (is_24_in_32_ ? 24 : bits_of(encoding())) - 1);
     const std::int64_t silence = encoding() == SF_FORMAT_PCM_U8 && type != Type::integer ? 128 : 0;
     for (std::size_t row = 0; row < count; ++row)
-      records.set(row, channel, static_cast<std::int64_t>(sample(row) * full_scale) + silence);
+      records.set(row, slot, static_cast<std::int64_t>(sample(row) * full_scale) + silence);
   }
 
   [[noreturn]] void damaged() const {
-    throw SourceError(format("the file is damaged or cut short near frame {}: {}", next_, sf_strerror(sound_.get())));
+    throw SourceError(format("the file is damaged or cut short near frame {}: {}\n"
+                             "to read as much as can be decoded: WITH (length = 'file')",
+                             next_, sf_strerror(sound_.get())));
   }
 
   const SourceFile& file_;
@@ -194,6 +222,12 @@ private:
   SF_INFO info_{};
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
   bool is_bare_ = false;
+  /// Whether the decoder has met damage, after which its samples would be out of place.
+  bool has_ended_ = false;
+  Length believed_ = length_to_believe(file_);
+  /// Whether the fields are declared as right and left.
+  bool is_swapped_ = false;
+  bool is_24_in_32_ = false;
   bool is_24_in_low_bits_ = false;
   std::vector<double> samples_;
   std::int64_t next_ = 0;
@@ -202,4 +236,5 @@ private:
 } // namespace
 } // namespace rql::sound
 
-RQL_SOURCE(rql::sound::Sound, .name = "sound", .summary = "Reads WAV and FLAC files.", .extensions = {".wav", ".flac"})
+RQL_SOURCE(rql::sound::Sound, .name = "sound", .summary = "Reads WAV and FLAC files.", .extensions = {".wav", ".flac"},
+           .options = {rql::length_option()})

@@ -18,7 +18,8 @@ bool has_trailer_at(const BinaryFile& file, std::int64_t offset) {
          little_endian<4>(&next[4]) <= file.size() - offset - 8;
 }
 
-/// The header cannot be trusted to say at which end the 24 bits are, but the first sound shows it.
+/// The header cannot be trusted to say at which end the 24 bits are, but the first sound shows it. If the low bytes
+/// are all 0, they are padding.
 bool is_in_low_bits(const BinaryFile& file, const WavLayout& layout) {
   constexpr std::int64_t block = 64 << 10;
   const std::int64_t size = layout.is_unfinished ? layout.held : std::min(layout.held, layout.stated);
@@ -29,7 +30,7 @@ bool is_in_low_bits(const BinaryFile& file, const WavLayout& layout) {
       if (bytes[i] != 0) return true;
     }
   }
-  return true;
+  return false;
 }
 
 /// Whether a chunk "fmt " describes whole samples of 24 bits that each take 4 bytes.

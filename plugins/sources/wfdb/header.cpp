@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include <rql/decimal.hpp>
+
 #include "../../common/binary_file.hpp"
+#include "../../common/signals.hpp"
 
 namespace rql::wfdb {
 namespace {
@@ -80,21 +83,16 @@ private:
   std::size_t word_start_ = 0;
 };
 
-/// The simplest interval that agrees with a rate to eleven digits. Headers hold twelve at most, and have rounded rates
-/// such as 1/60 to those. It is 0 if the terms would not fit.
-Fraction interval_of(double rate) {
-  constexpr double tolerance = 5e-12;
-  constexpr double largest = std::numeric_limits<std::int32_t>::max();
-  // The convergents of the rate's continued fraction.
-  std::array<double, 2> samples{0, 1};
-  std::array<double, 2> seconds{1, 0};
-  for (double rest = rate;; rest = 1 / (rest - std::floor(rest))) {
-    samples = {samples[1], std::floor(rest) * samples[1] + samples[0]};
-    seconds = {seconds[1], std::floor(rest) * seconds[1] + seconds[0]};
-    if (!(samples[1] <= largest && seconds[1] <= largest)) return 0;
-    if (std::abs(samples[1] / seconds[1] - rate) <= rate * tolerance)
-      return {static_cast<std::int32_t>(seconds[1]), static_cast<std::int32_t>(samples[1])};
-  }
+/// From "time date", as in "13:05:00.250 25/04/1989". A time may leave out its hours, and is no start without a date.
+std::optional<Time> parse_start(const std::string& text) {
+  const std::size_t gap = std::min(text.find_first_of(blanks), text.size());
+  std::string time = text.substr(0, gap);
+  while (std::ranges::count(time, ':') < 2) time.insert(0, "0:");
+  std::tm parts{};
+  const char* const fraction = ::strptime(time.c_str(), "%H:%M:%S", &parts);
+  if (fraction == nullptr || ::strptime(text.c_str() + gap, " %d/%m/%Y", &parts) == nullptr) return std::nullopt;
+  const std::size_t digits = *fraction == '.' ? std::min<std::size_t>(std::strspn(fraction + 1, "0123456789"), 9) : 0;
+  return local_time(parts) + *exact_value({fraction, digits == 0 ? 0 : digits + 1});
 }
 
 struct Promise {
@@ -120,7 +118,7 @@ Promise parse_record_line(Line& line, Header& header) {
   // The counter's rate and base place annotations, not samples.
   if (line.take('/') || line.take('(')) line.take_word();
   if (line.next_word()) header.frames = line.take_number<std::int64_t>("the number of samples", 0);
-  line.next_word();
+  if (line.next_word()) header.start = parse_start(std::string(line.rest().substr(0, 80)));
   return promise;
 }
 
@@ -197,6 +195,21 @@ void parse_header(std::string_view text, Header& header) {
 }
 
 } // namespace
+
+Fraction interval_of(double rate) {
+  constexpr double tolerance = 5e-12;
+  constexpr double largest = std::numeric_limits<std::int32_t>::max();
+  // The convergents of the rate's continued fraction.
+  std::array<double, 2> samples{0, 1};
+  std::array<double, 2> seconds{1, 0};
+  for (double rest = rate;; rest = 1 / (rest - std::floor(rest))) {
+    samples = {samples[1], std::floor(rest) * samples[1] + samples[0]};
+    seconds = {seconds[1], std::floor(rest) * seconds[1] + seconds[0]};
+    if (!(samples[1] <= largest && seconds[1] <= largest)) return 0;
+    if (std::abs(samples[1] / seconds[1] - rate) <= rate * tolerance)
+      return {static_cast<std::int32_t>(seconds[1]), static_cast<std::int32_t>(samples[1])};
+  }
+}
 
 Header read_header(const std::string& path, const FilePosition& mention) {
   const BinaryFile file(path, mention);

@@ -1,7 +1,7 @@
 // The text of a WFDB header, a .hea file.
 #pragma once
 
-#include <rql/fraction.hpp>
+#include <rql/clock.hpp>
 #include <rql/source_file.hpp>
 
 namespace rql::wfdb {
@@ -10,7 +10,7 @@ struct Signal {
   std::string file;
   /// 0 for a signal that is missing throughout.
   int format = 0;
-  /// Its samples in each frame, and the frames by which they are stored late.
+  /// Its samples in each frame, and the samples by which they are stored late.
   std::int64_t per_frame = 1;
   std::int64_t skew = 0;
   /// What precedes the samples in the file: bytes, or in FLAC samples.
@@ -38,6 +38,7 @@ struct Header {
   Fraction interval{1, 250};
   /// 0 if the header does not say.
   std::int64_t frames = 0;
+  std::optional<Time> start;
   /// It has one or the other.
   std::vector<Signal> signals;
   std::vector<SegmentLine> segments;
@@ -47,6 +48,10 @@ struct Header {
     return name.starts_with('/') ? name : path.substr(0, path.rfind('/') + 1) + name;
   }
 };
+
+/// The simplest interval that agrees with a rate to eleven digits. Headers hold twelve at most, and have rounded rates
+/// such as 1/60 to those. It is 0 if the terms would not fit.
+Fraction interval_of(double rate);
 
 /// `mention` is where another header names it. Throws SourceError.
 Header read_header(const std::string& path, const FilePosition& mention = {});

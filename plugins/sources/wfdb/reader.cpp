@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../../common/signals.hpp"
+#include "annotations.hpp"
 #include "record.hpp"
 #include "segment.hpp"
 
@@ -13,7 +14,7 @@ std::vector<SignalInfo> describe_signals(const Record& record) {
   std::vector<SignalInfo> all;
   for (const Signal& signal : record.signals())
     all.push_back({signal.description.empty() ? format("signal_{}", all.size()) : signal.description,
-                   record.interval_of(signal), record.changes_scale(all.size()) ? Type::float64 : Type::integer});
+                   record.interval_of(signal), Type::float64});
   return all;
 }
 
@@ -24,30 +25,36 @@ public:
         per_frame_(record_.signals()[choice_.chosen().front()].per_frame) {
     for (std::size_t slot = 0; slot < std::min(file.slots().size(), choice_.chosen().size()); ++slot)
       if (is_whole(file.slots()[slot].shape.type) && record_.changes_scale(choice_.chosen()[slot]))
-        file.warn(format("field '{}' gets raw samples, whose gain or baseline changes from segment to segment\n"
-                         "declare it as DOUBLE, for physical units",
-                         file.slots()[slot].name));
+        throw SourceError(
+            format("field '{}' would get raw samples, whose gain or baseline changes from segment to segment\n"
+                   "declare it as DOUBLE, for physical units",
+                   file.slots()[slot].name));
     if (record_.stretches().empty()) return;
     const Record::Stretch& last = record_.stretches().back();
-    enter(record_.stretches().front());
-    const std::int64_t frames = record_.has_segments() ? last.first_frame + last.frames : segment_->frames();
+    enter(current_, 0);
+    const std::int64_t frames = record_.has_segments() ? last.first_frame + last.frames : current_.segment->frames();
     if (__builtin_mul_overflow(frames, per_frame_, &records_)) throw SourceError("the record is too long");
   }
 
   SourceHeader header() const {
     SourceHeader described = choice_.header();
     described.records = records_;
+    described.start = record_.start();
     described.other_files = record_.other_files();
     return described;
   }
 
   std::size_t read(RecordBuffer& records) {
     if (next_ == records_) return 0;
-    enter(*std::prev(
-        std::ranges::upper_bound(record_.stretches(), next_ / per_frame_, {}, &Record::Stretch::first_frame)));
-    const std::int64_t first = next_ - stretch_->first_frame * per_frame_;
-    const std::size_t most = std::min<std::size_t>(records.capacity(), segment_->frames() * per_frame_ - first);
-    const std::size_t count = segment_->read(file_, first, most, records);
+    const std::int64_t first = enter(current_, next_);
+    const std::int64_t left = current_.segment->frames() * per_frame_ - first;
+    const std::size_t count =
+        current_.segment->read(file_, first, std::min<std::size_t>(records.capacity(), left), records);
+    for (std::size_t slot = 0; slot < file_.slots().size(); ++slot) {
+      const std::int64_t skew = current_.segment->skew(slot);
+      for (auto row = static_cast<std::size_t>(std::max<std::int64_t>(left - skew, 0)); row < count; ++row)
+        read_from_later_segment(slot, next_ + static_cast<std::int64_t>(row) + skew, row, records);
+    }
     next_ += static_cast<std::int64_t>(count);
     return count;
   }
@@ -55,12 +62,30 @@ public:
   void seek(std::int64_t record) { next_ = record; }
 
 private:
-  void enter(const Record::Stretch& stretch) {
-    if (stretch_ == &stretch) return;
-    std::vector<const Signal*> signals;
-    for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(stretch.header, signal));
-    segment_.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, stretch.frames);
-    stretch_ = &stretch;
+  struct OpenSegment {
+    const Record::Stretch* stretch = nullptr;
+    std::optional<Segment> segment;
+  };
+
+  /// Opens the segment that stores a sample of the record, and gives its place there.
+  std::int64_t enter(OpenSegment& open, std::int64_t sample) {
+    const Record::Stretch& stretch = *std::prev(
+        std::ranges::upper_bound(record_.stretches(), sample / per_frame_, {}, &Record::Stretch::first_frame));
+    if (open.stretch != &stretch) {
+      std::vector<const Signal*> signals;
+      for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(stretch.header, signal));
+      open.segment.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, stretch.frames);
+      open.stretch = &stretch;
+    }
+    return sample - stretch.first_frame * per_frame_;
+  }
+
+  /// The last samples of a skewed signal are the first that the next segment stores, if that has the same skew.
+  void read_from_later_segment(std::size_t slot, std::int64_t sample, std::size_t row, RecordBuffer& records) {
+    if (sample >= records_) return;
+    const std::int64_t place = enter(later_, sample);
+    if (later_.segment->skew(slot) == current_.segment->skew(slot))
+      later_.segment->read_stored(file_, slot, place, row, records);
   }
 
   const SourceFile& file_;
@@ -70,12 +95,18 @@ private:
   std::int64_t records_ = 0;
   std::int64_t next_ = 0;
   Header no_header_;
-  const Record::Stretch* stretch_ = nullptr;
-  std::optional<Segment> segment_;
+  OpenSegment current_;
+  OpenSegment later_;
 };
+
+using AnyReader = SignalsOrEvents<Reader, find_annotations>;
 
 } // namespace
 } // namespace rql::wfdb
 
-RQL_SOURCE(rql::wfdb::Reader, .name = "wfdb", .summary = "Reads PhysioNet's WFDB records.", .extensions = {".hea"},
-           .options = {rql::signals_option()})
+RQL_SOURCE(rql::wfdb::AnyReader, .name = "wfdb", .summary = "Reads PhysioNet's WFDB records and their annotations.",
+           .extensions = {".hea", ".atr"},
+           .options = {rql::signals_option(),
+                       rql::option<std::string_view>("annotations",
+                                                     "the extension of the annotations to read, as in 'qrs'", ""),
+                       rql::nth_option()})

@@ -25,6 +25,7 @@ public:
   bool has_segments() const { return !own_.segments.empty(); }
   const std::vector<Signal>& signals() const { return layout_->signals; }
   Fraction interval_of(const Signal& signal) const { return own_.interval / signal.per_frame; }
+  const std::optional<Time>& start() const { return own_.start; }
   const std::vector<Stretch>& stretches() const { return stretches_; }
 
   /// A stretch's line for one of the record's signals; null if it lacks that one.

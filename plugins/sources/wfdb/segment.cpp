@@ -56,9 +56,9 @@ void Segment::count_frames() {
   }
 }
 
-std::span<const std::int32_t> Segment::samples_of(const Feed& feed, std::int64_t first) const {
+std::span<const std::int32_t> Segment::samples_of(const Feed& feed, std::int64_t place) const {
   if (feed.file == nullptr) return {};
-  const std::int64_t frame = first / feed.signal->per_frame + feed.signal->skew;
+  const std::int64_t frame = place / feed.signal->per_frame;
   if (frame >= frames_) return {};
   const std::span<const std::int32_t> samples = feed.file->frames_from(frame);
   return samples.first(std::min(std::ssize(samples) / feed.file->frame_size(), frames_ - frame) *
@@ -67,39 +67,51 @@ std::span<const std::int32_t> Segment::samples_of(const Feed& feed, std::int64_t
 
 std::size_t Segment::read(const SourceFile& file, std::int64_t first, std::size_t most, RecordBuffer& records) {
   std::size_t count = most;
-  for (const Feed& feed : feeds_)
-    if (const auto samples = samples_of(feed, first); !samples.empty())
-      count = std::min<std::size_t>(count, std::ssize(samples) / feed.file->frame_size() * feed.signal->per_frame -
-                                               first % feed.signal->per_frame);
-
   for (std::size_t slot = 0; slot < feeds_.size(); ++slot) {
     const Feed& feed = feeds_[slot];
-    const std::span<const std::int32_t> samples = samples_of(feed, first);
-    for (std::size_t row = 0; samples.empty() && row < count; ++row) records.set_null(row, slot);
-    if (samples.empty()) continue;
-
-    const Signal& signal = *feed.signal;
-    const bool is_raw = is_whole(file.slots()[slot].shape.type);
-    const std::optional<std::int32_t> missing = missing_mark(signal.format);
-    const std::int64_t frame_size = feed.file->frame_size();
-    const std::int64_t per_frame = signal.per_frame;
-    std::int64_t start = feed.position;
-    std::int64_t within = first % per_frame;
-    for (std::size_t row = 0; row < count; ++row) {
-      const std::int32_t sample = samples[start + within];
-      if (sample == missing) {
-        records.set_null(row, slot);
-      } else if (is_raw) {
-        records.set(row, slot, sample);
-      } else {
-        records.set(row, slot, (static_cast<double>(sample) - signal.baseline) / signal.gain);
-      }
-      if (++within < per_frame) continue;
-      within = 0;
-      start += frame_size;
-    }
+    const std::int64_t place = first + skew(slot);
+    if (const auto samples = samples_of(feed, place); !samples.empty())
+      count = std::min<std::size_t>(count, std::ssize(samples) / feed.file->frame_size() * feed.signal->per_frame -
+                                               place % feed.signal->per_frame);
   }
+  for (std::size_t slot = 0; slot < feeds_.size(); ++slot) store(file, slot, first + skew(slot), 0, count, records);
   return count;
+}
+
+void Segment::read_stored(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t row,
+                          RecordBuffer& records) {
+  store(file, slot, place, row, 1, records);
+}
+
+/// The samples must lie in one block.
+void Segment::store(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t first_row,
+                    std::size_t count, RecordBuffer& records) const {
+  const Feed& feed = feeds_[slot];
+  const std::span<const std::int32_t> samples = samples_of(feed, place);
+  const std::size_t end_row = first_row + count;
+  for (std::size_t row = first_row; samples.empty() && row < end_row; ++row) records.set_null(row, slot);
+  if (samples.empty()) return;
+
+  const Signal& signal = *feed.signal;
+  const bool is_raw = is_whole(file.slots()[slot].shape.type);
+  const std::optional<std::int32_t> missing = missing_mark(signal.format);
+  const std::int64_t frame_size = feed.file->frame_size();
+  const std::int64_t per_frame = signal.per_frame;
+  std::int64_t start = feed.position;
+  std::int64_t within = place % per_frame;
+  for (std::size_t row = first_row; row < end_row; ++row) {
+    const std::int32_t sample = samples[start + within];
+    if (sample == missing) {
+      records.set_null(row, slot);
+    } else if (is_raw) {
+      records.set(row, slot, sample);
+    } else {
+      records.set(row, slot, (static_cast<double>(sample) - signal.baseline) / signal.gain);
+    }
+    if (++within < per_frame) continue;
+    within = 0;
+    start += frame_size;
+  }
 }
 
 } // namespace rql::wfdb

@@ -15,7 +15,15 @@ public:
 
   std::int64_t frames() const { return frames_; }
 
-  /// Writes the samples from the segment's `first` on: at least one, and at most `most`.
+  /// The samples by which a slot's signal is stored late.
+  std::int64_t skew(std::size_t slot) const { return feeds_[slot].file != nullptr ? feeds_[slot].signal->skew : 0; }
+
+  /// Writes one sample of a slot, by its place in the files.
+  void read_stored(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t row,
+                   RecordBuffer& records);
+
+  /// Writes the samples from the segment's `first` on: at least one, and at most `most`. Those that skew has put past
+  /// its end are NULL.
   std::size_t read(const SourceFile& file, std::int64_t first, std::size_t most, RecordBuffer& records);
 
 private:
@@ -29,8 +37,10 @@ private:
 
   Feed open(const Header& header, const Signal& signal);
   void count_frames();
-  /// The samples from a signal's `first` to the end of their block; none once its skew has run past the end.
-  std::span<const std::int32_t> samples_of(const Feed& feed, std::int64_t first) const;
+  /// The frames from the one that stores a signal's sample to the end of their block; none past the segment's end.
+  std::span<const std::int32_t> samples_of(const Feed& feed, std::int64_t place) const;
+  void store(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t first_row, std::size_t count,
+             RecordBuffer& records) const;
 
   /// By a file's first signal and a skew, so that each is read straight through.
   std::map<std::pair<const Signal*, std::int64_t>, SignalFile> files_;

@@ -148,11 +148,15 @@ public:
     }
   }
 
-  /// Stores text, cut to the width of a STRING. In a slot of another type it is a bad value.
+  /// Stores text. It is a bad value if it is wider than a STRING, and in a slot of another type.
   void set(std::size_t row, std::size_t slot, std::string_view text) {
     const Shape shape = shape_at(row, slot);
     if (shape.type != Type::string) return refuse(row, slot, text.substr(0, 80));
     set_null(row, slot);
+    if (std::ssize(text) > shape.length)
+      return file_.bad_value(format("record {} holds a text of {} bytes, which the STRING[{}] field '{}' cannot",
+                                    first_ + static_cast<std::int64_t>(row), text.size(), shape.length,
+                                    file_.slots()[slot].name));
     validity(row, slot) = 1;
     text.copy(address(row, slot), static_cast<std::size_t>(shape.length));
   }

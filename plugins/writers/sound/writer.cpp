@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include <sndfile.h>
-
 #include <rql/names.hpp>
 #include <rql/writer.hpp>
+
+#include "encoders.hpp"
 
 namespace {
 
@@ -21,24 +21,12 @@ int sampling_rate(const Fraction& interval) {
 
 class Sound {
 public:
-  Sound(const ExportFile& file, ExportOutput& out) : file_(file) {
+  Sound(const ExportFile& file, ExportOutput& out) : file_(file), may_clip_(out.option<bool>("clip") == true) {
     const bool is_flac = lower_case(file.destination()).ends_with(".flac");
     choose_depth(is_flac, out.option<std::int64_t>("bits"));
-    SF_INFO info{.frames = 0,
-                 .samplerate = sampling_rate(file.interval()),
-                 .channels = static_cast<int>(file.slots().size()),
-                 .format = (is_flac ? SF_FORMAT_FLAC : SF_FORMAT_WAV) | encoding(is_flac),
-                 .sections = 0,
-                 .seekable = 0};
-    if (sf_format_check(&info) == 0)
-      throw std::runtime_error(format("a {} file cannot have {} channels", is_flac ? "FLAC" : "WAV", info.channels));
-    sound_.reset(sf_open(file.path().c_str(), SFM_WRITE, &info));
-    if (!sound_) fail();
-    // That chunk holds the time of day, so no two files would be equal.
-    sf_command(sound_.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
-    sf_command(sound_.get(), SFC_SET_NORM_DOUBLE, nullptr, SF_FALSE);
-    if (is_flac) sf_command(sound_.get(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
-    if (!is_flac) room_ = (std::int64_t{UINT32_MAX} - 65536) / (bits_ / 8);
+    const sound::Encoding encoding{sampling_rate(file.interval()), static_cast<int>(file.slots().size()), bits_,
+                                   is_floating_};
+    encoder_ = (is_flac ? sound::flac_encoder : sound::wav_encoder)(file.path(), encoding);
     if (file.is_filtered())
       out.warn("a sound file cannot hold gaps, so the records that --where keeps follow one another");
   }
@@ -47,23 +35,18 @@ public:
     samples_.clear();
     for (std::size_t row = 0; row < records.size(); ++row)
       for (std::size_t slot = 0; slot < file_.slots().size(); ++slot) samples_.push_back(sample(records, row, slot));
-    room_ -= std::ssize(samples_);
-    if (room_ < 0) throw std::runtime_error("a WAV file cannot pass 4 GiB\nexport it as .flac, or in parts");
-    if (sf_write_double(sound_.get(), samples_.data(), std::ssize(samples_)) != std::ssize(samples_)) fail();
+    encoder_->write(samples_);
   }
 
   void finish(ExportOutput& out) {
-    if (const int failure = sf_close(sound_.release())) throw std::runtime_error(sf_error_number(failure));
+    encoder_->finish();
     if (silenced_ != 0)
       out.warn(format("a sound file cannot hold a NULL or a NaN, so {} of them are written as silence", silenced_));
     if (clipped_ == 0) return;
-    const char* const advice = has_floating_
-                                   ? "scale the signal in the query, so that it stays within -1 and 1"
-                                   : "scale the signal in the query, or ask for more bits, as in --with bits=24";
-    out.warn(is_floating_
-                 ? format("{} samples lie outside -1 to 1; the file holds them, but a player will clip them\n{}",
-                          clipped_, advice)
-                 : format("{} samples do not fit {} bits, and were clipped\n{}", clipped_, bits_, advice));
+    out.warn(is_floating_ ? format("{} samples lie outside -1 to 1; the file holds them, but a player will clip them\n"
+                                   "declare the source's fields as DOUBLE, or scale the signal in the query",
+                                   clipped_)
+                          : format("{} samples do not fit {} bits, and were clipped", clipped_, bits_));
   }
 
 private:
@@ -85,12 +68,6 @@ private:
     exact_scale_ = has_floating_ && !bits ? full_scale_ / 32768 : 1;
   }
 
-  int encoding(bool is_flac) const {
-    if (is_floating_) return SF_FORMAT_FLOAT;
-    if (bits_ == 8) return is_flac ? SF_FORMAT_PCM_S8 : SF_FORMAT_PCM_U8;
-    return bits_ == 16 ? SF_FORMAT_PCM_16 : bits_ == 24 ? SF_FORMAT_PCM_24 : SF_FORMAT_PCM_32;
-  }
-
   /// In the file's own scale.
   double sample(const RecordBatch& records, std::size_t row, std::size_t slot) {
     const Type type = file_.slots()[slot].shape.type;
@@ -103,24 +80,34 @@ private:
     const double scaled = is_exact(type) ? (number - silence) * exact_scale_ : number * full_scale_;
     // Exactly 1 is full scale, though whole samples stop one short of it.
     const double highest = is_exact(type) && !is_floating_ ? full_scale_ - 1 : full_scale_;
-    clipped_ += scaled > highest || scaled < -full_scale_ ? 1 : 0;
+    if (scaled > highest || scaled < -full_scale_) {
+      if (!is_floating_ && !may_clip_) refuse_sample(records.index(row), slot, number);
+      ++clipped_;
+    }
     return is_floating_ ? scaled : std::clamp(std::nearbyint(scaled), -full_scale_, full_scale_ - 1);
   }
 
-  [[noreturn]] void fail() const {
-    throw std::runtime_error(format("cannot write the sound: {}", sf_strerror(sound_.get())));
+  [[noreturn]] void refuse_sample(std::int64_t index, std::size_t slot, double number) const {
+    const auto& [name, shape, offset] = file_.slots()[slot];
+    const bool is_raw = is_exact(shape.type);
+    throw std::runtime_error(
+        format("record {} has {} in '{}', which {}\nscale the signal in the query, or {}\nto clip such samples: --with "
+               "clip=true",
+               index, number, name,
+               is_raw ? format("does not fit a sample of {} bits", has_floating_ && exact_scale_ != 1 ? 16 : bits_)
+                      : "lies outside -1 to 1",
+               is_raw ? "ask for more bits, as in --with bits=24" : "export it as .wav without the option 'bits'"));
   }
 
   const ExportFile& file_;
-  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
+  bool may_clip_;
+  std::unique_ptr<sound::Encoder> encoder_;
   /// Whether any field is floating, and whether the file's samples are.
   bool has_floating_ = false;
   bool is_floating_ = false;
   int bits_ = 16;
   double full_scale_ = 1;
   double exact_scale_ = 1;
-  /// The samples that the file can still take.
-  std::int64_t room_ = INT64_MAX;
   std::vector<double> samples_;
   std::int64_t silenced_ = 0;
   std::int64_t clipped_ = 0;
@@ -129,4 +116,6 @@ private:
 } // namespace
 
 RQL_WRITER(Sound, .name = "sound", .summary = "Writes WAV and FLAC files.", .extensions = {".wav", ".flac"},
-           .options = {rql::option<std::int64_t>("bits", "write whole samples of 8, 16, 24 or 32 bits", "")})
+           .options = {
+               rql::option<std::int64_t>("bits", "write whole samples of 8, 16, 24 or 32 bits", ""),
+               rql::option<bool>("clip", "whether to clip a sample that does not fit, instead of stopping", "false")})
