@@ -61,6 +61,7 @@ void follow(const ArtifactOptions& options, const ShowRecords& show) {
   std::unique_ptr<storage::Artifact> artifact = open_when_there(options.address());
   storage::Positions wanted = options.open_range(*artifact);
   bool is_new = true;
+  bool may_await_input = true;
   FileWatch watch;
   const auto show_the_rest = [&] {
     if (!artifact->has_data()) return;
@@ -76,8 +77,12 @@ void follow(const ArtifactOptions& options, const ShowRecords& show) {
   for (show_the_rest(); wanted.size() > 0 && pause_a_moment(); show_the_rest()) {
     // Looking for other files first means that none of the last records of these is missed.
     const bool is_outdated = watch.is_outdated(*artifact);
-    if (artifact->grow()) show_the_rest();
-    if (!is_outdated || wanted.size() == 0) continue;
+    const bool has_grown = artifact->grow();
+    // A live run puts its clock time in the label only when its first records come, so that is read again then.
+    const bool has_begun = has_grown && !is_outdated && std::exchange(may_await_input, false);
+    if (has_grown && !has_begun) show_the_rest();
+    if (!(is_outdated || has_begun) || wanted.size() == 0) continue;
+    may_await_input = is_outdated;
 
     const auto earlier = std::exchange(artifact, open_when_there(options.address()));
     if (artifact->continues(*earlier)) continue;

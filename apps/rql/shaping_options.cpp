@@ -5,8 +5,8 @@
 namespace rql::cli {
 
 void ShapingOptions::add_to(Command command) {
-  command.flag("--time", shaping_.time, "Add a column with each record's time, in seconds");
-  command.option("--where", shaping_.where, "Keep only the records that meet this condition, as in 'x > 3'")
+  command.flag("--time", time_, "Add a column with each record's time, in seconds");
+  command.option("--where", where_, "Keep only the records that meet this condition, as in 'x > 3'")
       .value_name("CONDITION");
   command.option("--with", writer_options_, "An option of the writer, as in bits=24; may be repeated")
       .value_name("NAME=VALUE");
@@ -15,10 +15,11 @@ void ShapingOptions::add_to(Command command) {
 run::Shaping ShapingOptions::shaping(bool prints, bool exports) const {
   if (!exports && !writer_options_.empty())
     throw Error(Fault::usage, "--with gives options to a writer, and nothing is exported");
-  if (!exports && !prints && (shaping_.time || shaping_.where))
+  if (!exports && !prints && (time_ || where_))
     throw Error(Fault::usage, fmt::format("{} acts on printed or exported records, and there are none",
-                                          shaping_.time ? "--time" : "--where"));
-  return {shaping_.time, shaping_.where, parse_pairs(writer_options_, "--with", "NAME=VALUE, as in bits=24")};
+                                          time_ ? "--time" : "--where"));
+  return {time_, where_ ? std::optional(SourceText{"--where", *where_}) : std::nullopt,
+          parse_pairs(writer_options_, "--with", "NAME=VALUE, as in bits=24")};
 }
 
 host::WrittenOptions parse_pairs(const std::vector<std::string>& pairs, std::string_view option,

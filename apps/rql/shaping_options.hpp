@@ -15,7 +15,8 @@ public:
   run::Shaping shaping(bool prints, bool exports) const;
 
 private:
-  run::Shaping shaping_;
+  bool time_ = false;
+  std::optional<std::string> where_;
   std::vector<std::string> writer_options_;
 };
 

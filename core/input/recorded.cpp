@@ -31,8 +31,9 @@ std::filesystem::path working_directory() {
 
 class Jumping final : public Source {
 public:
-  Jumping(const host::Reader& reader, const Reading& reading, std::int64_t length)
-      : reader_(reader), reading_(reading), length_(length), directory_(working_directory()) {}
+  Jumping(const host::Reader& reader, const Reading& reading, std::int64_t length, std::int64_t first_index)
+      : reader_(reader), reading_(reading), length_(length), first_index_(first_index),
+        directory_(working_directory()) {}
 
   Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
   double likely_length() const override { return static_cast<double>(length_); }
@@ -40,7 +41,10 @@ public:
     // A thread may join the run long after it began, when the program that embeds it has moved to another directory.
     host::Declaration declaration = reading_.declaration;
     if (working_directory() != directory_) declaration.path = directory_ / declaration.path;
-    return std::make_unique<JumpingCursor>(reader_, reading_, std::move(declaration));
+    auto cursor = std::make_unique<JumpingCursor>(reader_, reading_, std::move(declaration));
+    if (cursor->first_index() != first_index_)
+      throw Error(Fault::io, "the oldest records were deleted while they were being read", {reading_.declaration.path});
+    return cursor;
   }
 
 private:
@@ -49,6 +53,8 @@ private:
     JumpingCursor(const host::Reader& reader, const Reading& reading, host::Declaration declaration)
         : reading_(reading), declaration_(std::move(declaration)),
           recording_(open(reader, declaration_, [this](const Diagnostic& fault) { report(fault); })) {}
+
+    std::int64_t first_index() const { return recording_.timing().first_index; }
 
     value::Records read(std::int64_t first, std::size_t count) override {
       if (first != end_) recording_.seek(first);
@@ -78,6 +84,8 @@ private:
   const host::Reader& reader_;
   const Reading& reading_;
   std::int64_t length_;
+  /// Each thread opens the file anew, and must find it beginning at the same record.
+  std::int64_t first_index_;
   std::filesystem::path directory_;
 };
 
@@ -163,7 +171,7 @@ std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& read
   timing = in_order->timing();
   std::unique_ptr<Source> source;
   if (const std::optional<std::int64_t> length = in_order->length_if_it_jumps())
-    source = std::make_unique<Jumping>(reader, reading, *length);
+    source = std::make_unique<Jumping>(reader, reading, *length, in_order->timing().first_index);
   else if (std::optional<Batch> records = in_order->whole_if_small())
     source = std::make_unique<Whole>(std::move(*records));
   else

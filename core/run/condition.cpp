@@ -16,21 +16,21 @@
 namespace rql::run {
 namespace {
 
-constexpr const char* condition_option = "<condition>";
 constexpr std::int64_t line_of_condition = 3;
 
 /// The user sees the condition alone, and never the plan around it.
-Diagnostic within_condition(Diagnostic problem, const std::string& text) {
+Diagnostic within_condition(Diagnostic problem, const SourceText& condition) {
+  const std::string& text = condition.text;
   if (problem.place.line != line_of_condition)
-    problem.place = {condition_option, 0, std::ssize(text) + 1, text, text.size(), 1};
+    problem.place = {condition.name, 0, std::ssize(text) + 1, text, text.size(), 1};
   problem.place.line = 1;
   return problem;
 }
 
 /// A stored stream may have what no DECLARE can say: any name, two fields of one name, or a RATIONAL.
-plan::Plan plan_around(const std::string& text, const host::StreamFacts& stream, const Report& report) {
+plan::Plan plan_around(const SourceText& condition, const host::StreamFacts& stream, const Report& report) {
   host::Declaration source{host::name_for(stream.name, "stream"), stream.schema,
-                           stream.interval != 0 ? stream.interval : 1, condition_option};
+                           stream.interval != 0 ? stream.interval : 1, condition.name};
   std::vector<std::string> names;
   for (const value::Field& field : stream.schema) names.push_back(field.name);
   if (!std::ranges::all_of(names, host::is_name)) names = field_names(names);
@@ -40,8 +40,8 @@ plan::Plan plan_around(const std::string& text, const host::StreamFacts& stream,
     if (source.schema[i].shape.type == Type::rational) source.schema[i].shape = {Type::float64};
   }
   plan::Plan plan =
-      syntax::parse({condition_option, fmt::format("{0}\nSELECT (\n{1}\n) STREAM {2}_where FROM {2} VOLATILE\n",
-                                                   source.to_string(), text, source.stream)},
+      syntax::parse({condition.name, fmt::format("{0}\nSELECT (\n{1}\n) STREAM {2}_where FROM {2} VOLATILE\n",
+                                                 source.to_string(), condition.text, source.stream)},
                     report);
   for (std::size_t i = 0; i < names.size(); ++i)
     if (stream.schema[i].shape.type == Type::rational)
@@ -92,17 +92,18 @@ struct Condition::Tester final : engine::RecordSupplier {
   engine::Evaluator evaluator;
 };
 
-Condition::Condition(const pipeline::Deployment& deployment, const std::string& text, const host::StreamFacts& stream,
-                     const Report& report)
+Condition::Condition(const pipeline::Deployment& deployment, const SourceText& condition,
+                     const host::StreamFacts& stream, const Report& report)
     : record_bytes_(value::record_bytes(stream.schema)), slots_(value::slot_count(stream.schema)) {
+  const std::string& text = condition.text;
   if (text.find_first_of("\r\n") != std::string::npos) throw Error(Fault::usage, "the condition must be on one line");
-  const Report relay = [&](const Diagnostic& remark) { report(within_condition(remark, text)); };
+  const Report relay = [&](const Diagnostic& remark) { report(within_condition(remark, condition)); };
   const auto refuse = [&](std::string message, std::string help) {
-    return Error(Fault::plan, std::move(message), {condition_option, line_of_condition, 1, text, 0, text.size()},
+    return Error(Fault::plan, std::move(message), {condition.name, line_of_condition, 1, text, 0, text.size()},
                  {std::move(help)});
   };
   try {
-    plan::Plan plan = plan_around(text, stream, relay);
+    plan::Plan plan = plan_around(condition, stream, relay);
     pipeline::run_passes(deployment, plan, {}, relay);
     const plan::NodeId query = plan.find(host::name_for(stream.name, "stream") + "_where");
     const value::Schema result = plan::schema(plan, query);
@@ -118,7 +119,8 @@ Condition::Condition(const pipeline::Deployment& deployment, const std::string& 
     std::vector<Diagnostic> problems;
     const std::string made = fmt::format("Stream '{}_where'", host::name_for(stream.name, "stream"));
     for (const Diagnostic& each : error.diagnostics())
-      if (std::string& message = problems.emplace_back(within_condition(each, text)).message; message.starts_with(made))
+      if (std::string& message = problems.emplace_back(within_condition(each, condition)).message;
+          message.starts_with(made))
         message.replace(0, made.size(), fmt::format("The condition on '{}'", abridged(stream.name)));
     throw Error(error.fault(), std::move(problems));
   }

@@ -16,7 +16,7 @@ host::StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream);
 class Condition {
 public:
   /// Throws Error if the text is no condition on one record of the stream. The deployment must outlive it.
-  Condition(const pipeline::Deployment& deployment, const std::string& text, const host::StreamFacts& stream,
+  Condition(const pipeline::Deployment& deployment, const SourceText& condition, const host::StreamFacts& stream,
             const Report& report);
   ~Condition();
 

@@ -13,7 +13,8 @@ namespace rql::run {
 /// What the user asks of printed and exported records.
 struct Shaping {
   bool time = false;
-  std::optional<std::string> where = {};
+  /// The condition, under the name that messages are to call it by.
+  std::optional<SourceText> where = {};
   host::WrittenOptions writer_options = {};
 };
 

@@ -38,7 +38,7 @@ TEST_CASE("added streams of every kind equal those of a plan that had them, and 
     done
     rql cat added/shifted --format csv | sed -n 2p)sh");
   // The first tick after the addition is at 2.1 s, and so emits record 20, which is the 20th number fed.
-  CHECK(said == "0,20\n");
+  CHECK(said == "20,20\n");
 }
 
 TEST_CASE("an added statement goes through the passes of the server's plugins") {

@@ -35,7 +35,7 @@ TEST_CASE("--time and --where shape what is printed") {
   CHECK(job.output("rql run q.rql --print late --format csv --time --where 'x > 0 AND mean != 7'") ==
         "index,time,x,mean\n1,0.25,3,2\n3,0.75,8,8\n");
   CHECK(job.output("rql cat late --time --where 'time() >= 1'") ==
-        "index  time     x  mean\n    3     1    -5   1.5\n");
+        "index  time     x  mean\n    4     1    -5   1.5\n");
   CHECK(job.output("rql run q.rql --print a --print late --format jsonl --time --where 'x = 8'") ==
         "{\"stream\":\"a\",\"index\":3,\"time\":0.75,\"fields\":{\"x\":8}}\n"
         "{\"stream\":\"late\",\"index\":3,\"time\":0.75,\"fields\":{\"x\":8,\"mean\":\"8/1\"}}\n");

@@ -95,3 +95,15 @@ TEST_CASE("dated records have a clock in tables and in pictures") {
   CHECK_CONTAINS(box.read("x.svg"), ">03-02 00:00:00.0<");
   CHECK(box.output("rql run q.rql --print x --time --format csv") == box.read("x.csv"));
 }
+
+TEST_CASE("clock times are true across the pauses of a recording, and choose its records") {
+  const Stored box("", "WITH (start = '2024-03-01T09:00')");
+  box.output("sed -i s/03-01T09/03-02T12/ q.rql; rql run q.rql --append --export x=x.csv; rql cat x -o again.csv");
+  CHECK_CONTAINS(box.read("x.csv"), "5,1.25,2024-03-01T09:00:01.250,4,3.5\n6,1.5,2024-03-02T12:00:00.500,1,");
+  CHECK(box.read("again.csv") == box.read("x.csv"));
+  CHECK(box.rows("cat x --from 2024-03-01T09:00:01.25 --to 2024-03-02") == "5,4,3.5\n");
+  CHECK_CONTAINS(box.run("rql cat x --from 2024-03-02T00:00Z").err, "in no known zone");
+  CHECK_CONTAINS(box.output("rql plot x -o -"), "a dotted line is a pause");
+  box.output("rql declare x >next.rql; rql run next.rql --export x=next.csv");
+  CHECK(box.read("next.csv") == box.read("x.csv"));
+}
