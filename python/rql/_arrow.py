@@ -267,7 +267,7 @@ class Table:
             code, buffers = _encode(column)
             entry.name, entry.format, entry.buffer_count = name.encode(), code.encode(), 1 + len(buffers)
             entry.null_count = 0 if column.nulls is None else np.count_nonzero(column.nulls)
-            valid: Array = np.empty(0) if column.nulls is None else np.packbits(~column.nulls, bitorder="little")
+            valid = np.packbits(np.empty(0, bool) if column.nulls is None else ~column.nulls, bitorder="little")
             for position, buffer in enumerate([valid, *buffers]):
                 entry.buffers[position], entry.sizes[position] = address_of(buffer), buffer.nbytes
                 kept.append(buffer)

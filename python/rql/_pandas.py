@@ -35,9 +35,12 @@ def column_of(source: Any) -> Column:
     return Column(values, nulls, floats_may_be_integers=True)
 
 
-def index_of(source: Any) -> Any:
-    """The index of a DataFrame or a Series, or else None."""
-    return source.index if is_pandas(source) and hasattr(source, "iloc") else None
+def indices_of(source: Any) -> list[Any]:
+    """Each level of the index of a DataFrame or a Series. A period stands for its beginning."""
+    if not is_pandas(source) or not hasattr(source, "iloc"):
+        return []
+    levels = map(source.index.get_level_values, range(source.index.nlevels))
+    return [level.to_timestamp() if hasattr(level, "to_timestamp") else level for level in levels]
 
 
 def frame(columns: dict[str, Column], index_name: str, times: Column) -> Any:

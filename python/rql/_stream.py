@@ -93,12 +93,12 @@ class Stream(Mapping[str, NDArray[Any]]):
         return self.index * float(self.interval.numerator) / self.interval.denominator
 
     @cached_property
-    def clock(self) -> NDArray[np.datetime64] | None:
+    def clock(self) -> Any:
         """The date and time of each record, in UTC if its zone is known; or None if the stream has no date."""
         return None if self._clock is None else self._clock.dates(self.index)
 
     @cached_property
-    def axis(self) -> NDArray[np.float64] | None:
+    def axis(self) -> Any:
         """What each slot stands for, such as a spectrum's frequencies, or None. `schema.axis` has the unit."""
         if self.schema.axis is None:
             return None

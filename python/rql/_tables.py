@@ -86,7 +86,7 @@ def times_of(source: Any, table: Table | None, fields: Callable[[], set[str]]) -
         return None if source.interval is None else (f"its {name}", times)
     found = [] if table is None else _time_columns(table, fields())
     holders = [source[name] for name in fields() if name in source] if isinstance(source, Mapping) else [source]
-    indices = [index for index in map(_pandas.index_of, holders) if index is not None and _holds_times(index)]
+    indices = [index for holder in holders for index in _pandas.indices_of(holder) if _holds_times(index)]
     if any(not index.equals(indices[0]) for index in indices[1:]):
         raise ValueError("its columns have different times; join them in one DataFrame first")
     if indices:

@@ -5,6 +5,7 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from support import SOURCE, Case, push_at_random
@@ -40,7 +41,7 @@ class Agreement(Case):
             np.testing.assert_array_equal(got, plan.run({"a": samples})["clean"]["y"][: len(got)])
 
     def test_an_operator_of_which_few_records_are_kept(self) -> None:
-        samples = np.ma.masked_array(np.sin(np.arange(3000.0)), np.arange(3000) % 701 == 700)
+        samples: Any = np.ma.masked_array(np.sin(np.arange(3000.0)), np.arange(3000) % 701 == 700)
         for operator in ("spectrum(a > 5, 16, 3)", "resample(a > 5, 2/3)", "interpolate(a, 1/7)"):
             for step in (2, 37):
                 query = f"""DECLARE x DOUBLE STREAM a, 1

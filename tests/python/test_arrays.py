@@ -163,10 +163,8 @@ class Outputs(Case):
     def test_nan_lies_under_the_mask_of_floats(self) -> None:
         query = "DECLARE v FLOAT, n INTEGER STREAM a, 1\nSELECT v, AVG(n : 1), n STREAM x FROM a"
         stream = rql.run(query, {"a": [[None, None], [1, 2]]})["x"]
-        np.testing.assert_array_equal(
-            [np.asarray(each) for each in stream.values()], [[np.nan, 1], [np.nan, 2], [0, 2]]
-        )
-        np.testing.assert_array_equal(np.asarray(stream.array), [[np.nan, np.nan, np.nan], [1, 2, 2]])
+        self.assertEqual([np.isnan(np.asarray(each)).tolist() for each in stream.values()], [[1, 0], [1, 0], [0, 0]])
+        self.assertEqual(np.isnan(np.asarray(stream.array)).tolist(), [[1, 1, 1], [0, 0, 0]])
         self.assertEqual(stream.array.tolist(), [[None, None, None], [1, 2, 2]])
 
     def test_a_wide_stream_is_one_array_at_no_cost_for_each_slot(self) -> None:

@@ -92,7 +92,8 @@ class Sessions(Case):
                               SELECT cumsum(v * k) AS y STREAM x FROM a + b
                               SELECT k AS y STREAM alone FROM b""")
         whole = plan.run({"a": [1, 2, 3], "b": [10]})
-        for chunks in [{"a": [1, 2, 3], "b": [10]}], [{"b": [10]}, {"a": [1, 2]}, {"a": [3], "b": []}]:
+        cuts: list[Any] = [[{"a": [1, 2, 3], "b": [10]}], [{"b": [10]}, {"a": [1, 2]}, {"a": [3], "b": []}]]
+        for chunks in cuts:
             session = plan.start()
             results = [*map(session.push, chunks), session.close()]
             for name in whole:
@@ -215,7 +216,8 @@ class Process(Case):
             session.push({"a": [2]})
             session.close()
             self.assertEqual(os.listdir(), [])
-        rql.run(SCALED, {"a": [3]}, storage="../out", append=True)
+            # The pool's process still has the descriptors that it inherited.
+            rql.run(SCALED, {"a": [3]}, storage="../out", append=True)
         self.assertEqual(rql.load("../out/x")["y"].tolist(), [1, 2, 3])
 
     def test_a_forked_child_leaves_its_parents_session_alone(self) -> None:

@@ -3,6 +3,7 @@
 import gc
 import importlib.util
 import unittest
+from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
@@ -19,11 +20,11 @@ HOURLY = """DECLARE v DOUBLE STREAM a, 1h
             SELECT v - w AS d STREAM x FROM a + b"""
 MIXED = """DECLARE n INTEGER, v DOUBLE, s STRING[20] STREAM a, 1/2
            SELECT n AS n, v AS v, s AS s, AVG(n : 1) AS r STREAM x FROM a"""
-RECORDS = {"n": [1, None, 3], "v": [None, 0.5, 1.5], "s": ["żółw", "more than 12 bytes", None]}
+RECORDS: dict[str, Any] = {"n": [1, None, 3], "v": [None, 0.5, 1.5], "s": ["żółw", "more than 12 bytes", None]}
 RESULT = {"time": [0, 0.5, 1], **RECORDS, "r": [1, None, 3]}
 
 
-def needs(module: str) -> Any:
+def needs(module: str) -> Callable[[Any], Any]:
     return unittest.skipUnless(importlib.util.find_spec(module), f"{module} is not installed")
 
 
@@ -36,10 +37,14 @@ class Times(Case):
         forms: list[Any] = [
             lambda name, values, at: pd.DataFrame({name: values}, index=at),
             lambda name, values, at: pd.Series(values, index=at),
+            lambda name, values, at: pd.Series(values, index=at.to_period("60min")),
+            lambda name, values, at: pd.Series(values, index=pd.MultiIndex.from_product([["probe"], at])),
             lambda name, values, at: {name: pd.Series(values, index=at)},
             lambda name, values, at: pd.DataFrame({name: values, "when": at}),
             lambda name, values, at: {name: values, "time": list(at.to_pydatetime())},
-            lambda name, values, at: np.rec.fromarrays([values, at.values.astype("M8[m]")], names=[name, "taken"]),
+            lambda name, values, at: np.rec.fromarrays(
+                [values, at.values.astype("M8[m]")], dtype=[(name, "f8"), ("taken", "M8[m]")]
+            ),
         ]
         for form in forms:
             sources = {"a": form("v", [1, 2, 3], hours(9, 10, 11)), "b": form("w", [2, 3, 4], hours(10, 11, 12))}
@@ -51,6 +56,7 @@ class Times(Case):
     def test_zones_unix_times_and_seconds(self) -> None:
         a = pd.Series([1, 2, 3], hours(10, 11, 12, zone="Europe/Warsaw"))
         unix = int(hours(10, zone="UTC")[0].timestamp()) + 3600 * np.arange(3)
+        times: Any
         for times in unix, unix * 1e3, unix * 10**9 + 1:
             stream = rql.run(HOURLY, {"a": a, "b": {"w": [2, 3, 4], "timestamp": times}})["x"]
             self.assertEqual(stream["d"].tolist(), [0, 0])
