@@ -125,6 +125,11 @@ def excessive() -> list[Case]:
     primes = [999_983, 999_979, 999_961]
     return [
         refused("a file of 257 MiB", lambda: " " * (257 * MIB), "limit of 256 MiB", slow=True),
+        refused(
+            "a hundred huge spectra",
+            lambda: source() + numbered("SELECT * STREAM s{i} FROM spectrum(a, 1048576, {j})", 100),
+            too_large,
+        ),
         refused("parentheses", lambda: select("(" * huge), too_deep),
         refused("signs", lambda: select("-" * huge + "x"), too_deep),
         refused("powers", lambda: select("x^" * huge + "x"), too_deep),

@@ -8,6 +8,7 @@
 #include <rql/order.hpp>
 #include <rql/pass.hpp>
 
+#include "forecast.hpp"
 #include "input_names.hpp"
 
 namespace {
@@ -154,6 +155,8 @@ void expand_wildcards(Plan plan) {
   const bool has_operator_calls = !plan.root().walk(Kind::operator_call).empty();
   std::vector<bool> expanded(plan.root().operand_count());
   const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
+  constexpr std::int64_t many_slots = 4096;
+  bool has_forecast = false;
   for (const Stream stream : plan.streams()) {
     if (stream.is(Kind::source)) {
       expanded[stream.position()] = true;
@@ -161,6 +164,10 @@ void expand_wildcards(Plan plan) {
     }
     refuse_wildcards_in_rules(stream);
     if (std::ranges::all_of(stream.from().reads(), is_expanded) && (!has_operator_calls || settle_interval(stream))) {
+      if (!has_forecast && stream.from().width() >= many_slots) {
+        has_forecast = true;
+        refuse_hopeless_plan(plan, expanded);
+      }
       expanded[stream.position()] = Expander(plan, stream).run();
     } else {
       // No width is known, as on or behind a cycle. One field keeps the plan well formed until that is reported.
