@@ -6,3 +6,5 @@ target_include_directories(rql_engine SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 
 # Neither flag changes a value. The second lets a comparison of floats become a mask instead of a branch.
 set_source_files_properties(simd/kernels.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
+
+rql_add_for_instruction_sets(rql_engine simd/powers.c)

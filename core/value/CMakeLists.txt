@@ -1,1 +1,1 @@
-rql_add_library(value rql_base)
+rql_add_library(value rql_base sleef)

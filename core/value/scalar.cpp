@@ -9,6 +9,7 @@
 
 #include <rql/convert.hpp>
 
+#include "core/value/floating_power.hpp"
 #include "core/value/rational.hpp"
 #include "core/value/typing.hpp"
 
@@ -103,7 +104,7 @@ std::optional<Rational> approximate(double x) {
 
 std::optional<Rational> rational_power(Rational base, Rational exponent) {
   if (exponent.denominator != 1)
-    return approximate(std::pow(*rql::convert<double>(base), *rql::convert<double>(exponent)));
+    return approximate(floating_power(*rql::convert<double>(base), *rql::convert<double>(exponent)));
   const std::int64_t times = std::abs(std::int64_t{exponent.numerator});
   const std::optional<std::int64_t> above = whole_power(base.numerator, times);
   const std::optional<std::int64_t> below = whole_power(base.denominator, times);
@@ -131,7 +132,7 @@ Scalar floating_arithmetic(Kind kind, T a, T b) {
   case Kind::divide: return b == 0 ? Scalar() : Scalar(a / b);
   default: break;
   }
-  const auto power = static_cast<T>(std::pow(double{a}, double{b}));
+  const auto power = static_cast<T>(floating_power(double{a}, double{b}));
   return std::isfinite(power) ? Scalar(power) : Scalar();
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <sleef.h>
 
 namespace rql::naive {
 namespace {
@@ -67,7 +68,7 @@ Value approximate(double x) {
 
 Value power(Type type, const Value& a, const Value& b) {
   if (!is_exact(type) || b.denominator != 1) {
-    const double result = std::pow(convert(a, Type::float64).real, convert(b, Type::float64).real);
+    const double result = Sleef_cinz_powd1_u10purec(convert(a, Type::float64).real, convert(b, Type::float64).real);
     return is_exact(type) ? approximate(result) : finite(floating(type, result));
   }
   // Only 0, 1 and -1 survive more factors than these, and for them the parity decides.
@@ -211,7 +212,13 @@ Value call(const std::string& name, const Value& argument) {
   static const std::map<std::string, Type> conversions{
       {"to_integer", Type::integer}, {"to_float", Type::float32}, {"to_double", Type::float64}};
   static const std::map<std::string, double (*)(double)> through_double{
-      {"Sqrt", sqrt}, {"tan", tan}, {"log", log}, {"log2", log2}, {"sin", sin}, {"cos", cos}, {"exp", exp}};
+      {"Sqrt", sqrt},
+      {"tan", [](double x) { return Sleef_cinz_tand1_u10purec(x); }},
+      {"log", [](double x) { return Sleef_cinz_logd1_u10purec(x); }},
+      {"log2", [](double x) { return Sleef_cinz_log2d1_u10purec(x); }},
+      {"sin", [](double x) { return Sleef_cinz_sind1_u10purec(x); }},
+      {"cos", [](double x) { return Sleef_cinz_cosd1_u10purec(x); }},
+      {"exp", [](double x) { return Sleef_cinz_expd1_u10purec(x); }}};
 
   if (conversions.contains(name)) return convert(argument, conversions.at(name));
   if (name == "isnull") return truth(Type::integer, argument.null);

@@ -113,17 +113,23 @@ private:
 
   template <class T>
   void floating(Block& block) {
-    const T* const bases = block.operands[0].as<T>();
-    const T* const exponents = block.operands[1].as<T>();
+    const std::size_t count = block.count;
     T* const out = block.out.values<T>();
-    std::uint8_t* const mask = block.inherited_mask();
-    for (std::size_t row = 0, count = block.count; row < count; ++row) {
-      const double base = bases[row];
-      // The square of a FLOAT is exact in a double, so pow() could give nothing else.
-      const bool is_exact = std::is_same_v<T, float> && exponents[row] == 2;
-      out[row] = static_cast<T>(is_exact ? base * base : std::pow(base, double{exponents[row]}));
-      if (!std::isfinite(out[row])) mask[row] = value::is_null(one(block, row)) ? 0 : 1;
+    if constexpr (std::is_same_v<T, double>) {
+      block.kernels().power(block.operands[0].as<double>(), block.operands[1].as<double>(), out, count);
+    } else {
+      const auto widened = [&](const Slice& operand) {
+        auto* const values = block.workspace.scratch<double>(count);
+        block.kernels().widen(Type::float32, Type::float64, operand.values, values, count);
+        return values;
+      };
+      auto* const powers = block.workspace.scratch<double>(count);
+      block.kernels().power(widened(block.operands[0]), widened(block.operands[1]), powers, count);
+      std::copy_n(powers, count, out);
     }
+    std::uint8_t* const mask = block.inherited_mask();
+    for (std::size_t row = 0; row < count; ++row)
+      if (!std::isfinite(out[row])) mask[row] = value::is_null(one(block, row)) ? 0 : 1;
   }
 
   Type base_;

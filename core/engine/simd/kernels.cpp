@@ -6,6 +6,8 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/engine/program.hpp"
+#include "core/engine/simd/powers.h"
+#include "core/value/floating_power.hpp"
 
 // On x86 the targets are AVX-512, AVX2 and the compiler's baseline; elsewhere, the baseline alone.
 #ifdef __x86_64__
@@ -55,6 +57,16 @@ public:
   bool fused(Type type, std::span<const Instruction> program, const void* const* operands, void* out,
              std::size_t count) const override {
     return (type == Type::float32 ? fused_rows<float> : fused_rows<double>)(program, operands, out, count);
+  }
+
+  void power(const double* bases, const double* exponents, double* out, std::size_t count) const override {
+    std::size_t row = 0;
+#if HWY_TARGET == HWY_AVX3
+    row = rql_powers_for_avx512f(bases, exponents, out, count);
+#elif HWY_TARGET == HWY_AVX2
+    row = rql_powers_for_avx(bases, exponents, out, count);
+#endif
+    for (; row < count; ++row) out[row] = value::floating_power(bases[row], exponents[row]);
   }
 
   void compare(Kind kind, Type type, const void* a, const void* b, std::uint8_t* out,

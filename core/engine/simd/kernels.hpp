@@ -37,6 +37,8 @@ public:
   /// FLOAT or DOUBLE. Gives false if a row may be NULL.
   virtual bool fused(Type type, std::span<const Instruction> program, const void* const* operands, void* out,
                      std::size_t count) const = 0;
+  /// With the bits of floating_power().
+  virtual void power(const double* bases, const double* exponents, double* out, std::size_t count) const = 0;
   /// = != < or <=.
   virtual void compare(Kind kind, Type type, const void* a, const void* b, std::uint8_t* out,
                        std::size_t count) const = 0;

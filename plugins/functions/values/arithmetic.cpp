@@ -4,11 +4,10 @@
 
 #include <rql/function.hpp>
 
+#include "../common/elementary.hpp"
 #include "../common/exact.hpp"
 
 namespace {
-
-std::optional<double> if_finite(double x) { return std::isfinite(x) ? std::optional(x) : std::nullopt; }
 
 template <class T>
 std::optional<T> remainder_of(T a, T b) {
@@ -29,21 +28,21 @@ RQL_FUNCTION(mod, rql::arguments("a, b"), rql::summary("The remainder of a / b, 
              rql::for_numbers([]<class T>(T a, T b) { return remainder_of(a, b); }))
 
 RQL_FUNCTION(log10, rql::arguments("x"), rql::summary("The logarithm to base 10."),
-             [](double x) { return if_finite(std::log10(x)); })
+             elementary::if_finite<double>(elementary::loops().log10))
 
 RQL_FUNCTION(asin, rql::arguments("x"), rql::summary("The arc sine, in radians."),
-             [](double x) { return if_finite(std::asin(x)); })
+             elementary::if_finite<double>(elementary::loops().asin))
 
 RQL_FUNCTION(acos, rql::arguments("x"), rql::summary("The arc cosine, in radians."),
-             [](double x) { return if_finite(std::acos(x)); })
+             elementary::if_finite<double>(elementary::loops().acos))
 
 RQL_FUNCTION(atan, rql::arguments("x"), rql::summary("The arc tangent, in radians."),
-             [](double x) { return if_finite(std::atan(x)); })
+             elementary::if_finite<double>(elementary::loops().atan))
 
 RQL_FUNCTION(atan2, rql::arguments("y, x"), rql::summary("The angle of the point (x, y), from -pi to pi."),
-             [](double y, double x) { return if_finite(std::atan2(y, x)); })
+             elementary::if_finite<double, double>(elementary::loops().atan2))
 
 RQL_FUNCTION(hypot, rql::arguments("x, y"), rql::summary("The distance of the point (x, y) from the origin."),
-             [](double x, double y) { return if_finite(std::hypot(x, y)); })
+             elementary::if_finite<double, double>(elementary::loops().hypot))
 
 RQL_FUNCTION(pi, rql::arguments(""), rql::summary("The number pi."), [] { return std::numbers::pi; })
