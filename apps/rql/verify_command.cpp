@@ -1,7 +1,9 @@
 // `rql verify`: runs a query, or many random ones, with and without each optional pass, and names the one at fault.
+#include <algorithm>
 #include <filesystem>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -11,8 +13,10 @@
 #include "apps/rql/commands.hpp"
 #include "apps/rql/input_options.hpp"
 #include "apps/rql/query_file.hpp"
+#include "apps/rql/seconds.hpp"
 #include "apps/rql/verify_random.hpp"
 #include "apps/rql/verify_report.hpp"
+#include "apps/verify/cases.hpp"
 #include "core/pipeline/manifest.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/sources.hpp"
@@ -23,11 +27,15 @@ namespace {
 struct VerifyArguments {
   std::optional<std::string> query;
   std::optional<std::int64_t> random;
-  std::int64_t seed = 1;
+  std::optional<std::string> seconds;
+  std::vector<std::string> from;
+  std::optional<std::int64_t> seed;
   std::optional<std::string> keep;
   QueryOptions changes;
   CompilerOptions compiler;
   InputOptions input;
+
+  bool searches() const { return random || seconds || !from.empty(); }
 };
 
 check::Query query_to_verify(const VerifyArguments& arguments) {
@@ -51,7 +59,40 @@ void verify_on_its_data(check::Deployments& deployments, const check::Query& que
   const check::Findings findings = check::Examination(variants, options, report).findings(true);
   if (std::vector<Diagnostic> faults = show_findings(findings, deployments, plan, false); !faults.empty())
     throw Error(Fault::run, std::move(faults));
+  check_laws(deployments.whole(), check::third_party_calls(plan, deployments.whole()));
   show_success(deployments);
+}
+
+/// A file of cases gives the query of each. Those that expect an error are left out.
+std::vector<check::Query> queries_in(const std::vector<std::string>& paths, const pipeline::Deployment& deployment) {
+  std::vector<check::Query> queries;
+  for (const std::string& path : paths) {
+    SourceText file = read_query(path);
+    if (!path.ends_with(".cases")) {
+      pipeline::compile(deployment, file, report);
+      queries.push_back({std::move(file)});
+      continue;
+    }
+    for (const check::Case& each : check::read_cases(std::move(file)))
+      if (std::ranges::count(each.lines, "error", &check::CaseLine::word) == 0)
+        queries.push_back({{path, each.shared_statements + each.statements}});
+  }
+  return queries;
+}
+
+check::Search search_for(const VerifyArguments& arguments, const pipeline::Deployment& deployment) {
+  constexpr std::int64_t usual_trials = 1000;
+  check::Search search{
+      .trials = arguments.random.value_or(arguments.seconds ? std::numeric_limits<std::int32_t>::max() : usual_trials),
+      .seed = static_cast<std::uint64_t>(arguments.seed.value_or(1)),
+      .query = arguments.query ? std::optional(query_to_verify(arguments)) : std::nullopt,
+      .starts = queries_in(arguments.from, deployment)};
+  if (!arguments.seconds) return search;
+  const std::optional<Fraction> seconds = parse_seconds(*arguments.seconds);
+  if (!seconds || *seconds <= 0)
+    throw Error(Fault::usage, fmt::format("--seconds takes a length of time, not '{}'", abridged(*arguments.seconds)));
+  search.time.emplace(seconds->to_double());
+  return search;
 }
 
 /// Those that load the same plugins and give the same constants in any folder.
@@ -72,21 +113,30 @@ std::string options_to_reproduce(const VerifyArguments& arguments) {
 }
 
 void verify(const VerifyArguments& arguments) {
-  if (!arguments.query && !arguments.random)
+  if (!arguments.query && !arguments.searches())
     throw Error(Fault::usage, "give a query, or --random N, or both", {}, {"see 'rql verify --help'"});
+  if (!arguments.searches() && (arguments.seed || arguments.keep))
+    throw Error(Fault::usage, "--seed and --keep need --random, --seconds or --from");
+  if (arguments.query && !arguments.from.empty())
+    throw Error(Fault::usage, "--from does not go with a query, of which only the data varies", {},
+                {"list the query after --from too"});
   const run::Options options = arguments.input.to_run_options();
-  if (arguments.random && options.duration)
+  if (arguments.searches() && options.duration)
     throw Error(Fault::usage, "--duration does not go with --random, which chooses the length of its data itself");
   const syntax::Overrides overrides = arguments.changes.overrides();
   if (!arguments.query && !(overrides.constants.empty() && overrides.sources.empty()))
     throw Error(Fault::usage, "--set and --source need a query");
 
-  const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const std::optional<check::Query> query = arguments.query ? std::optional(query_to_verify(arguments)) : std::nullopt;
-  check::Deployments deployments(deployment, query ? check::calls_in(*query) : std::set<std::string>());
-  if (!arguments.random) return verify_on_its_data(deployments, *query, options);
-  verify_at_random(deployments, {*arguments.random, static_cast<std::uint64_t>(arguments.seed), query}, arguments.keep,
-                   options_to_reproduce(arguments));
+  // Random plans earn many warnings, so in a search it is the search's own that become errors.
+  pipeline::Choices choices = arguments.compiler.choices();
+  const bool is_strict = arguments.searches() && std::exchange(choices.warnings_are_errors, false);
+  const pipeline::Deployment deployment(choices);
+  const check::Search search = search_for(arguments, deployment);
+  std::set<std::string> calls = search.query ? check::calls_in(*search.query) : std::set<std::string>();
+  for (const check::Query& start : search.starts) calls.merge(check::calls_in(start));
+  check::Deployments deployments(deployment, calls);
+  if (!arguments.searches()) return verify_on_its_data(deployments, *search.query, options);
+  verify_at_random(deployments, search, arguments.keep, options_to_reproduce(arguments), is_strict);
 }
 
 } // namespace
@@ -95,16 +145,14 @@ void add_verify_command(Command program) {
   const auto arguments = std::make_shared<VerifyArguments>();
   const Command command = program.subcommand("verify", "Check that no optional pass changes a value");
   command.option("query", arguments->query, "The query; - for standard input").value_name("FILE");
-  const Option random =
-      command.option("--random", arguments->random, "Try N random plans; with a query, N random sets of data")
-          .value_name("N")
-          .between(1, std::numeric_limits<std::int32_t>::max());
-  command.option("--seed", arguments->seed, "Where the random choices start; 1 by default")
-      .value_name("S")
-      .needs(random);
-  command.option("--keep", arguments->keep, "Write a counterexample here, as query.rql and its data")
-      .value_name("DIR")
-      .needs(random);
+  command.option("--random", arguments->random, "Try N random plans; with a query, N random sets of data")
+      .value_name("N")
+      .between(1, std::numeric_limits<std::int32_t>::max());
+  command.option("--seconds", arguments->seconds, "Search for this long at most").value_name("S");
+  command.list("--from", arguments->from, "Also try these queries or files of cases, and mutations of them")
+      .value_name("FILE");
+  command.option("--seed", arguments->seed, "Where the random choices start; 1 by default").value_name("S");
+  command.option("--keep", arguments->keep, "Write a counterexample here, as query.rql and its data").value_name("DIR");
   arguments->input.add_to(command);
   arguments->changes.add_to(command);
   arguments->compiler.add_to(command);

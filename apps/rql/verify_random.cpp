@@ -23,32 +23,33 @@ using Files = std::map<std::string, std::string>;
 
 constexpr std::size_t most_values_shown = 100;
 
-void warn_of(std::string message, std::string help) {
-  report({Severity::warning, {}, std::move(message), {std::move(help)}});
-}
-
 void show_coverage(const check::SearchResult& result, const check::Deployments& deployments, std::string_view unit) {
   for (std::size_t at = 0; const check::PartTally& tally : result.parts) {
     const check::Deployments::Part& part = deployments.parts()[at++];
     print_line(fmt::format("changed  {}: {} of {}{}", part.name, tally.changed, counted(result.trials, unit),
                            tally.refused > 0 ? fmt::format(", and refused {} more", tally.refused) : ""));
-    if (part.is_inexact && tally.changed > 0) show_deviation(part.name, tally.deviation);
+    if (part.is_inexact && tally.changed > 0 && !result.counterexample) show_deviation(part.name, tally.deviation);
   }
   for (const auto& [function, trials] : result.calls)
     print_line(fmt::format("called   {}: in {} of {}", function, trials, counted(result.trials, unit)));
 }
 
-void warn_of_gaps(const check::SearchResult& result, const check::Deployments& deployments,
-                  const check::Search& wanted) {
+std::vector<Diagnostic> gaps_in(const check::SearchResult& result, const check::Deployments& deployments,
+                                const check::Search& wanted) {
+  std::vector<Diagnostic> gaps;
+  const auto warn_of = [&](std::string message, std::string help) {
+    gaps.push_back({Severity::warning, {}, std::move(message), {std::move(help)}});
+  };
+  // One query can hardly wake all the bundled passes, and beside a user's plugin they are not what is being checked.
+  const bool concerns_bundled = !wanted.query && result.calls.empty() &&
+                                std::ranges::none_of(deployments.parts(), &check::Deployments::Part::is_third_party);
   for (std::size_t at = 0; const check::PartTally& tally : result.parts) {
     const check::Deployments::Part& part = deployments.parts()[at++];
-    // One query can hardly wake all the bundled passes.
-    if (tally.changed > 0 || (wanted.query && !part.is_third_party)) continue;
+    if (tally.changed > 0 || !(concerns_bundled || part.is_third_party)) continue;
     const bool has_macros = part.step != nullptr && !host::traits_of(*part.step->pass).macros.empty();
     warn_of(fmt::format("'{}' was never triggered: it changed no plan, so nothing is known of its rewrites", part.name),
-            has_macros
-                ? "random plans hold none of the calls that it expands; check those with 'rql test'"
-                : "if it does rewrite, try more plans, or 'rql verify QUERY --random N' on a query that it changes");
+            has_macros ? "random plans hold none of the calls that it expands; check those with 'rql test'"
+                       : "if it does rewrite, try more plans, or give --from a query that it changes");
   }
   for (const auto& [function, trials] : result.calls)
     if (trials == 0)
@@ -57,10 +58,11 @@ void warn_of_gaps(const check::SearchResult& result, const check::Deployments& d
   if (result.dropped * 10 > result.trials && result.first_drop)
     warn_of(fmt::format("{} more could not be compiled or run, with or without the optional passes", result.dropped),
             "the first gave: " + result.first_drop->message);
+  return gaps;
 }
 
-void show_counterexample(const check::Counterexample& example, const Files& files) {
-  if (example.sketch) print("\n" + present::printable(files.at("query.rql"), "\n"));
+void show_counterexample(const check::Counterexample& example, const Files& files, bool with_query) {
+  if (with_query) print("\n" + present::printable(files.at("query.rql"), "\n"));
   print("\n");
   for (const auto& [name, table] : example.data) {
     std::string values = table.text();
@@ -122,7 +124,7 @@ std::string shell_word(const std::string& text) {
 }
 
 void verify_at_random(check::Deployments& deployments, check::Search wanted, const std::optional<std::string>& keep,
-                      const std::string& options) {
+                      const std::string& options, bool is_strict) {
   wanted.on_query = [](const std::string& query) {
     set_crash_circumstances(query.empty() ? "" : "the query was:\n" + query.substr(0, query.size() - 1));
   };
@@ -134,13 +136,18 @@ void verify_at_random(check::Deployments& deployments, check::Search wanted, con
       throw Error(
           Fault::run, "nothing was verified, since every try was refused", {},
           {result.first_drop ? "the first gave: " + result.first_drop->message : "--disable the pass that refuses"});
-    warn_of_gaps(result, deployments, wanted);
+    std::set<std::string> functions;
+    for (const auto& [function, trials] : result.calls) functions.insert(function);
+    check_laws(deployments.whole(), functions);
+    std::vector<Diagnostic> gaps = gaps_in(result, deployments, wanted);
+    for (Diagnostic& gap : gaps) is_strict ? void(gap.severity = Severity::error) : report(gap);
+    if (is_strict && !gaps.empty()) throw Error(Fault::run, std::move(gaps));
     return show_success(deployments);
   }
 
   const check::Counterexample& example = *result.counterexample;
   const Files files = files_of(example);
-  show_counterexample(example, files);
+  show_counterexample(example, files, !wanted.query);
   const plan::Plan parsed = syntax::parse(
       example.sketch ? SourceText{"query.rql", files.at("query.rql")} : example.query.source, [](const Diagnostic&) {},
       example.query.overrides);

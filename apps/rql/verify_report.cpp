@@ -4,6 +4,7 @@
 
 #include "apps/common/console.hpp"
 #include "apps/rql/run_summary.hpp"
+#include "apps/verify/laws.hpp"
 #include "apps/verify/random/search.hpp"
 #include "core/host/functions.hpp"
 #include "core/present/printable.hpp"
@@ -47,34 +48,51 @@ Diagnostic show_unsteadiness(const check::Unsteadiness& unsteadiness, check::Dep
   return fault;
 }
 
-Diagnostic show_difference(const std::string& part, const Verdict& verdict, const plan::Plan& plan) {
+Diagnostic show_difference(const check::Deployments::Part& guilty, const Verdict& verdict, const plan::Plan& plan) {
+  const std::string& part = guilty.name;
   const check::Difference& difference = *verdict.comparison.difference;
   const std::string condition =
       verdict.only_without.empty() ? "" : fmt::format(", when {} is off", fmt::join(verdict.only_without, " and "));
   print_line(fmt::format("DIFFERS  {}: {}: {} with it, {} without{}", part, difference.place(),
                          abridged(difference.first), abridged(difference.second), condition));
+  std::vector<std::string> help{fmt::format("--disable {} turns it off", part)};
+  if (guilty.is_inexact)
+    help.insert(help.begin(),
+                fmt::format("it may move a floating value by {:g} of its field's scale, and change nothing else",
+                            guilty.tolerance));
   return {.place = place_of_stream(plan, difference.stream),
           .message = fmt::format("the result changes with {}, first at {}", part, difference.place()),
-          .help = {fmt::format("--disable {} turns it off", part)}};
+          .help = std::move(help)};
 }
 
 } // namespace
 
 void print_line(const std::string& text) { print(present::printable(text) + '\n'); }
 
+void check_laws(const pipeline::Deployment& deployment, const std::set<std::string>& functions) {
+  std::vector<Diagnostic> faults;
+  for (const std::string& name : functions) {
+    const host::Function& function = *deployment.functions().find(name);
+    const std::optional<check::Breach> breach = check::broken_law(function, deployment);
+    if (!breach) continue;
+    print_line(fmt::format("WRONG    {}: {}", name, breach->evidence));
+    faults.push_back({.message = fmt::format("function '{}' ({}) is wrong: {}", name, function.library, breach->law),
+                      .help = {breach->advice}});
+  }
+  if (!faults.empty()) throw Error(Fault::run, std::move(faults));
+}
+
 void show_success(const check::Deployments& deployments) {
   const bool all_are_exact = deployments.exact_ones() == deployments.all();
-  print_line(fmt::format("no optional pass changes a value{}", all_are_exact ? "" : ", except as an inexact one may"));
+  print_line(fmt::format("no optional pass changes a value{}", all_are_exact ? "" : ", except within its tolerance"));
 }
 
 void show_deviation(const std::string& part, const check::Deviation& deviation) {
   std::string line = fmt::format("inexact  {}: {} changed; the largest difference is {:.3g}", part,
                                  counted(deviation.values, "value"), deviation.largest);
   if (deviation.largest > 0)
-    line += fmt::format(" ({:.3g} of the value), at {}: {} with it, {} without", deviation.share,
+    line += fmt::format(" ({:.3g} of its field's scale), at {}: {} with it, {} without", deviation.share,
                         deviation.where.place(), deviation.where.first, deviation.where.second);
-  if (deviation.incomparable > 0)
-    line += fmt::format("; {} of them NULL or not finite on one side", deviation.incomparable);
   print_line(deviation.changes_firings ? line + "; a rule fires at other records" : line);
 }
 
@@ -83,7 +101,8 @@ std::vector<Diagnostic> show_findings(const check::Findings& findings, check::De
   if (findings.unsteadiness) return {show_unsteadiness(*findings.unsteadiness, deployments, plan)};
   std::vector<Diagnostic> faults;
   for (std::size_t part = 0; const Verdict& verdict : findings.verdicts) {
-    const std::string& name = deployments.parts()[part++].name;
+    const check::Deployments::Part& judged = deployments.parts()[part++];
+    const std::string& name = judged.name;
     const std::string records = counted(verdict.comparison.records, "record");
     if (only_faults && verdict.kind != Verdict::Kind::differs) continue;
     switch (verdict.kind) {
@@ -95,7 +114,7 @@ std::vector<Diagnostic> show_findings(const check::Findings& findings, check::De
     case Verdict::Kind::cleared:
       print_line(fmt::format("cleared  {}: it only decides whether another's fault shows", name));
       break;
-    case Verdict::Kind::differs: faults.push_back(show_difference(name, verdict, plan)); break;
+    case Verdict::Kind::differs: faults.push_back(show_difference(judged, verdict, plan)); break;
     }
   }
   if (faults.empty() && findings.witness)

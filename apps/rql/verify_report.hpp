@@ -18,4 +18,7 @@ void show_success(const check::Deployments& deployments);
 /// Prints users' text as one harmless line.
 void print_line(const std::string& text);
 
+/// Throws an Error if one of these functions breaks a law of its form.
+void check_laws(const pipeline::Deployment& deployment, const std::set<std::string>& functions);
+
 } // namespace rql::cli

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <rql/convert.hpp>
 
+#include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/observer.hpp"
 #include "core/run/run.hpp"
@@ -17,6 +18,13 @@
 
 namespace rql::check {
 namespace {
+
+/// How far one floating field strays. Whether that is too far is known only at the end, with its scale.
+struct Drift {
+  double scale = 0;
+  double largest = 0;
+  Difference where = {};
+};
 
 /// What one side has computed of a stream and the other has not yet.
 struct Backlog {
@@ -26,6 +34,8 @@ struct Backlog {
   std::int64_t first = target.origin;
   /// The index, and the position of the rule.
   std::vector<std::pair<std::int64_t, std::size_t>> firings = {};
+  /// By field, if there is a tolerance.
+  std::vector<Drift> drifts = {};
 
   std::int64_t end() const { return first + static_cast<std::int64_t>(records.size()); }
 
@@ -81,16 +91,10 @@ struct Side final : run::Sink {
   std::optional<run::Run> running;
 };
 
-/// Not finite for a NULL or a text.
-double as_number(Shape shape, const std::byte* bytes, bool valid) {
-  if (!valid || shape.type == Type::string) return NAN;
+/// Not finite unless it is a floating number.
+double as_real(Shape shape, const std::byte* bytes, bool valid) {
+  if (!valid || (shape.type != Type::float32 && shape.type != Type::float64)) return NAN;
   return std::get<double>(value::convert(value::load(bytes, shape), {Type::float64}));
-}
-
-Deviation deviation_between(double a, double b, Difference where) {
-  if (!std::isfinite(a) || !std::isfinite(b)) return {.values = 1, .incomparable = 1};
-  const double gap = std::abs(a - b);
-  return {1, 0, false, gap, std::move(where), gap > 0 ? gap / std::max(std::abs(a), std::abs(b)) : 0};
 }
 
 run::Options divided(run::Options options, const Manner& manner) {
@@ -106,8 +110,7 @@ public:
            const run::Options& options, const Manner& manner, const Report& report)
       : first_(first, deployment, divided(options, {}), report),
         second_(second, deployment, divided(options, manner), [](const Diagnostic&) {}),
-        lengths_must_agree_(options.ending == run::Ending::input && !options.ticks),
-        tolerates_values_(manner.tolerates_values) {}
+        lengths_must_agree_(options.ending == run::Ending::input && !options.ticks), tolerance_(manner.tolerance) {}
 
   Comparison compare() {
     second_.after_taking = [this](const Fraction& time) {
@@ -118,10 +121,24 @@ public:
     second_.is_finished = second_.running->proceed();
     while (!result_.difference && !first_.is_finished) step_first();
     compare_backlogs();
+    for (Backlog& stream : first_.backlogs) judge_drifts(stream);
     return std::move(result_);
   }
 
 private:
+  void judge_drifts(Backlog& stream) {
+    if (stream.drifts.empty()) return;
+    // The slots of a spectrum are one result, in which a weak bin is only as exact as the strongest allows.
+    const bool is_one_result = plan::axis_of(first_.plan, stream.target.node).has_value();
+    const double greatest = std::ranges::max(stream.drifts, {}, &Drift::scale).scale;
+    for (Drift& drift : stream.drifts) {
+      if (drift.largest == 0) continue;
+      const double share = drift.largest / (is_one_result ? greatest : drift.scale);
+      result_.deviation.add({.largest = drift.largest, .where = drift.where, .share = share});
+      if (share > tolerance_ && !result_.difference) result_.difference = drift.where;
+    }
+  }
+
   void step_first() {
     first_.is_finished = !first_.running->step();
     if (first_.is_finished) first_.running->finish();
@@ -147,8 +164,9 @@ private:
     }
   }
 
-  void compare_records(const Backlog& stream, value::Records a, value::Records b) {
-    if (a.valid == nullptr && b.valid == nullptr &&
+  void compare_records(Backlog& stream, value::Records a, value::Records b) {
+    if (tolerance_ > 0) stream.drifts.resize(stream.schema.size());
+    if (tolerance_ == 0 && a.valid == nullptr && b.valid == nullptr &&
         std::memcmp(a.bytes, b.bytes, a.count * stream.records.record_bytes()) == 0)
       return;
     for (std::size_t slot = 0, at = 0; slot < a.count * stream.schema.size() && !result_.difference; ++slot) {
@@ -159,17 +177,20 @@ private:
       const bool a_valid = a.valid == nullptr || a.valid[slot] != 0;
       const bool b_valid = b.valid == nullptr || b.valid[slot] != 0;
       at += shape.bytes();
+      const double reference = tolerance_ > 0 ? as_real(shape, in_b, b_valid) : NAN;
+      if (std::isfinite(reference))
+        stream.drifts[field].scale = std::max(stream.drifts[field].scale, std::abs(reference));
       if (a_valid == b_valid && std::memcmp(in_a, in_b, shape.bytes()) == 0) continue;
       Difference difference{
           std::string(stream.target.name),
           fmt::format("record {}, field '{}'", a.first + slot / stream.schema.size(), stream.schema[field].name),
           shown(shape, in_a, a_valid), shown(shape, in_b, b_valid), field};
       if (difference.first == difference.second) continue;
-      if (tolerates_values_) {
-        result_.deviation.add(
-            deviation_between(as_number(shape, in_a, a_valid), as_number(shape, in_b, b_valid), std::move(difference)));
-      } else {
+      ++result_.deviation.values;
+      if (const double gap = std::abs(as_real(shape, in_a, a_valid) - reference); !std::isfinite(gap)) {
         result_.difference = std::move(difference);
+      } else if (Drift& drift = stream.drifts[field]; gap > drift.largest) {
+        drift = {drift.scale, gap, std::move(difference)};
       }
     }
   }
@@ -181,7 +202,9 @@ private:
     const auto next_b = in_b == b.firings.end() ? none : *in_b;
     const auto [index, rule] = std::min(next_a, next_b);
     if (index >= none.first) return;
-    if (tolerates_values_) return result_.deviation.add({.changes_firings = true});
+    // A value that has moved within its tolerance may have crossed a threshold.
+    if (std::ranges::any_of(a.drifts, [](const Drift& drift) { return drift.largest > 0; }))
+      return result_.deviation.add({.changes_firings = true});
     const plan::Plan& plan = first_.plan;
     result_.difference = {
         std::string(a.target.name),
@@ -192,7 +215,7 @@ private:
   Side first_;
   Side second_;
   bool lengths_must_agree_;
-  bool tolerates_values_;
+  double tolerance_;
   Comparison result_;
 };
 
@@ -200,9 +223,8 @@ private:
 
 void Deviation::add(const Deviation& other) {
   values += other.values;
-  incomparable += other.incomparable;
   changes_firings |= other.changes_firings;
-  if (other.largest <= largest) return;
+  if (other.share <= share) return;
   largest = other.largest;
   where = other.where;
   share = other.share;

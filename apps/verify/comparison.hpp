@@ -13,18 +13,18 @@ struct Manner {
   /// As in engine::Tuning and run::Options; 0 for the usual.
   std::int64_t block = 0;
   std::int64_t stride = 0;
-  /// Whether unequal numbers and firings are measured, rather than taken for a difference.
-  bool tolerates_values = false;
+  /// How far floating values may lie apart, as a share of the largest magnitude that their field has in the second run.
+  /// With 0 they must be the same.
+  double tolerance = 0;
 };
 
 /// How far the results of an inexact rewrite stray.
 struct Deviation {
-  /// The values that are not the same. Of those, `incomparable` are NULL or not finite on one side.
+  /// The values that are not the same.
   std::int64_t values = 0;
-  std::int64_t incomparable = 0;
   /// Whether some rule fires at other records.
   bool changes_firings = false;
-  /// The largest absolute difference, where it is, and its share of the greater of those two values.
+  /// The difference that is the largest share of its field's scale, where it is, and that share.
   double largest = 0;
   Difference where = {};
   double share = 0;

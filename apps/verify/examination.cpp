@@ -82,12 +82,20 @@ const Comparison& Examination::outcome(const Variant& first, const Variant& seco
   return outcomes_[key] = compare(first, second);
 }
 
+Comparison Examination::deviation_with(std::size_t part) {
+  const Choice exact = deployments_.exact_ones();
+  const Variant& with = variants_.with(flipped(exact, part));
+  const Variant& without = variants_.with(exact);
+  if (with.hash == without.hash) return {};
+  return compare(with, without, {.tolerance = deployments_.parts()[part].tolerance});
+}
+
 bool Examination::disagree(const Choice& first, const Choice& second) {
   const Variant& a = variants_.with(first);
   const Variant& b = variants_.with(second);
   for (std::size_t part = 0; part < first.size(); ++part)
     if (first[part] != second[part] && deployments_.parts()[part].is_inexact)
-      return compare_outlines(a.plan, b.plan).has_value();
+      return deviation_with(part).difference.has_value();
   return a.hash != b.hash && outcome(a, b).difference;
 }
 
@@ -109,7 +117,7 @@ Findings Examination::findings(bool is_thorough) {
     } else if (exact[part]) {
       verdict = {Verdict::Kind::same, outcome(usual, variant)};
     } else {
-      verdict = {Verdict::Kind::inexact, compare(variant, usual, {.tolerates_values = true})};
+      verdict = {Verdict::Kind::inexact, deviation_with(part)};
     }
     if (!verdict.comparison.difference) continue;
     verdict.kind = exact[part] ? Verdict::Kind::cleared : Verdict::Kind::differs;

@@ -14,7 +14,7 @@ struct Verdict {
   enum class Kind {
     idle,    ///< The plan is the same without the part.
     same,    ///< The plan is another, and the results are the same.
-    inexact, ///< The part declares itself so, and only values differ.
+    inexact, ///< The part declares itself so, and keeps to its tolerance.
     cleared, ///< The results change without it, but through another's fault.
     differs,
   };
@@ -58,6 +58,9 @@ public:
 
   /// Whether the third-party functions in the query give the same bits twice, and under other blocks and threads.
   std::optional<Unsteadiness> unsteady_functions();
+
+  /// Holds an inexact part to its tolerance, with no other such part on.
+  Comparison deviation_with(std::size_t part);
 
   bool disagree(const Choice& first, const Choice& second);
 

@@ -23,7 +23,7 @@ Deployments::Deployments(const pipeline::Deployment& whole, const std::set<std::
     const host::PassTraits traits = host::traits_of(*step->pass);
     const auto is_called = [&](const RqlMacro* macro) { return calls.contains(lower_case(macro->name)); };
     if (std::ranges::none_of(traits.macros, is_called))
-      parts_.push_back({name, &*step, traits.inexact, !whole.libraries().is_bundled(step->library)});
+      parts_.push_back({name, &*step, traits.inexact, !whole.libraries().is_bundled(step->library), traits.tolerance});
   }
 }
 

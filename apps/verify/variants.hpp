@@ -20,6 +20,7 @@ public:
     const pipeline::Step* step = nullptr;
     bool is_inexact = false;
     bool is_third_party = false;
+    double tolerance = 0;
   };
 
   /// A pass that expands one of the `calls`, given in lower case, is not optional. It keeps a reference to `whole`.

@@ -11,6 +11,7 @@
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
 #include "core/host/least_sizes.hpp"
+#include "core/host/library.hpp"
 #include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
 
@@ -277,8 +278,7 @@ const Function* Functions::find(std::string_view name) const {
   if (found == positions_.end()) return nullptr;
   const Entry& entry = entries_[found->second];
   if (const std::atomic_ref is_loaded(entry.is_loaded); !is_loaded.load(std::memory_order_acquire)) {
-    static std::mutex loading;
-    const std::scoped_lock lock(loading);
+    const std::scoped_lock lock(loading_mutex());
     if (!is_loaded) {
       entry.function = entry.load();
       entry.function.is_bundled = entry.is_bundled;

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include <link.h>
+#include <pthread.h>
 
 #include <boost/dll/shared_library.hpp>
 #include <fmt/core.h>
@@ -147,6 +148,14 @@ const RqlPlugin* start(RqlEntryPoint entry) {
 }
 
 } // namespace
+
+std::recursive_mutex& loading_mutex() {
+  static std::recursive_mutex mutex;
+  // The child's thread has another id than the one that took the lock, so it cannot unlock it and starts afresh.
+  [[maybe_unused]] static const int registered =
+      ::pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { std::construct_at(&mutex); });
+  return mutex;
+}
 
 void require_library_file(const std::string& path, const Place& mention) {
   std::error_code failure;

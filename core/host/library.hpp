@@ -1,6 +1,7 @@
 // Loading a plugin's shared library, and checking what it says about itself.
 #pragma once
 
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ struct Library {
 /// Throws Error(Fault::configuration), naming the file, unless it is a plugin that this host can run. `mention` is
 /// where the user asked for it. The path is never searched for: a relative one starts at the working directory.
 Library load_library(const std::string& path, const Place& mention = {});
+
+/// Held by whoever loads a library or looks at what has been loaded. A fork waits for it, so no child finds it taken.
+std::recursive_mutex& loading_mutex();
 
 /// The first of load_library's checks alone, for a library that is loaded later if at all.
 void require_library_file(const std::string& path, const Place& mention = {});

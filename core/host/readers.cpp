@@ -1,7 +1,6 @@
 #include "core/host/readers.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include <fmt/format.h>
 
@@ -49,8 +48,6 @@ WrittenOptions options_for_reader(const Declaration& declaration, const Reader* 
 } // namespace
 
 const RqlSource& Reader::descriptor() const {
-  static std::mutex loading;
-  const std::scoped_lock lock(loading);
   const RqlSource& source = load();
   check_source(source, library);
   return source;

@@ -21,7 +21,7 @@ struct Reader {
   std::string library;
   /// As in ".csv", in any letter case.
   std::vector<std::string> extensions;
-  /// Gives the descriptor, loading the library if need be. Called whenever a file is opened, by one thread at a time.
+  /// Gives the descriptor, loading the library if need be. Called whenever a file is opened, by any thread.
   std::function<const RqlSource&()> load;
 
   /// Loads the descriptor and checks it. Throws Error(Fault::configuration).

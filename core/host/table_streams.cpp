@@ -44,6 +44,24 @@ plan::NodeId transplanted(plan::Plan& plan, plan::NodeId expression, plan::NodeI
   return field;
 }
 
+/// Whether an expression has a value only for each block of an EVERY.
+bool is_of_blocks(const plan::Plan& plan, const host::Functions& functions, plan::NodeId expression) {
+  bool found = false;
+  plan.for_each(expression, [&](plan::NodeId node) {
+    const Kind kind = plan.kind(node);
+    if (kind == Kind::reference) {
+      const plan::NodeId read = plan.find(plan::name(plan, node));
+      found |= read != plan::NodeId::none && plan.kind(read) == Kind::substrate &&
+               plan.kind(plan::from(plan, read)) == Kind::every;
+    }
+    if (plan.has(node, Key::rows) || plan.has(node, Key::length) || plan.has(node, Key::duration)) return;
+    const host::Function* const function = kind == Kind::call ? functions.find(plan::name(plan, node)) : nullptr;
+    found |= kind == Kind::aggregate_call || kind == Kind::bare_reducer ||
+             (function != nullptr && function->form == host::Form::aggregate);
+  });
+  return found;
+}
+
 } // namespace
 
 void RqlPlan::from_interval(RqlNode from, RqlRatio* interval) {
@@ -106,9 +124,33 @@ void RqlPlan::parse(RqlText text, RqlNode* expression) {
 void RqlPlan::add_helper(RqlNode at, RqlNode from, const RqlNode* expressions, size_t count, RqlNode* stream) {
   host::Extensions& extensions = environment_.extensions;
   const NodeId query = plan_.owner(resolve(at));
-  const NodeId clause = resolve(from);
+  NodeId clause = resolve(from);
   if (query == NodeId::none) throw std::invalid_argument("a helper must be added at a node that is in the plan");
   if (!plan::is_from(plan_.kind(clause))) throw std::invalid_argument("a helper needs a FROM expression");
+
+  if (const NodeId call = resolve(at); plan_.kind(call) == Kind::call && plan::is_computed(plan_, query) &&
+                                       extensions.pending_macros.contains(lower_case(plan::name(plan_, call)))) {
+    NodeId part = call;
+    while (plan_.parent(part) != query) part = plan_.parent(part);
+    if (part == plan::ComputedView(plan_, query).rule_list)
+      throw Error(Fault::plan,
+                  fmt::format("A rule on '{}' calls '{}', which needs a stream of its own", plan::name(plan_, query),
+                              plan::name(plan_, call)),
+                  plan_.source().place(plan_.location(call)),
+                  {"a rule reads only its stream's record, so compute the value as a field and test that"});
+  }
+
+  // A stream's own FROM comes with the names by which its expressions refer to the input.
+  const NodeId holder = plan_.parent(clause);
+  const plan::Attribute* const recorded = holder != NodeId::none ? plan_.attribute(holder, Key::written_from) : nullptr;
+  NodeId written = recorded != nullptr ? recorded->node : clause;
+  // Under EVERY, an expression without a block's aggregate has a value for each input record, and so must its helper.
+  const auto has_blocks = [&](NodeId each) { return is_of_blocks(plan_, environment_.functions, each); };
+  if (plan_.kind(clause) == Kind::every && holder == query && count > 0 &&
+      std::ranges::none_of(resolve(expressions, count), has_blocks)) {
+    clause = plan_.operands(clause).front();
+    written = plan_.operands(written).front();
+  }
 
   std::string name;
   do name = plan::helper_name(++extensions.helpers);
@@ -121,12 +163,7 @@ void RqlPlan::add_helper(RqlNode at, RqlNode from, const RqlNode* expressions, s
   const NodeId helper = plan_.create(Kind::substrate, location, {list(), input, list(), list()});
   plan_.set(helper, Key::name, std::string_view(name));
   plan_.set(helper, Key::profile, std::int64_t{RQL_PROFILE_MEMORY});
-  if (extensions.from_is_recorded) {
-    // A stream's own FROM comes with the names by which its expressions refer to the input.
-    const NodeId holder = plan_.parent(clause);
-    const bool is_whole = holder != NodeId::none && plan_.has(holder, Key::written_from);
-    plan_.set(helper, Key::written_from, is_whole ? plan_.get(holder, Key::written_from) : plan_.clone(clause));
-  }
+  if (extensions.from_is_recorded) plan_.set(helper, Key::written_from, plan_.clone(written));
 
   const NodeId fields = plan::ComputedView(plan_, helper).field_list;
   if (count == 0) plan_.append(fields, plan_.create(Kind::field, {}, {plan_.create(Kind::star, {})}));

@@ -1,7 +1,5 @@
 #include "core/host/writers.hpp"
 
-#include <mutex>
-
 #include "core/host/names.hpp"
 
 namespace rql::host {
@@ -18,8 +16,6 @@ void check_writer(const RqlWriter& writer, std::string_view library) {
 } // namespace
 
 const RqlWriter& Writer::descriptor() const {
-  static std::mutex loading;
-  const std::scoped_lock lock(loading);
   const RqlWriter& writer = load();
   check_writer(writer, library);
   return writer;

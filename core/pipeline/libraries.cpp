@@ -31,10 +31,7 @@ void check_pin(const LibraryEntry& entry, const std::string& digest) {
 /// Asked for a path that it has loaded before, the system's loader gives the old code without a look at the file. So
 /// the process remembers the digest of each path. It is empty for a bundled library that nobody has pinned.
 host::Library load_unless_replaced(const std::string& path, const Place& mention, const std::string& digest) {
-  // A plugin's entry point may fill in static descriptors, whichever deployment calls it.
-  static std::mutex loading;
   static auto& digests = *new std::map<std::string, std::string>;
-  const std::scoped_lock one_at_a_time(loading);
   const std::string absolute = std::filesystem::absolute(path);
   if (const auto earlier = digests.find(absolute);
       !digest.empty() && earlier != digests.end() && earlier->second != digest)
@@ -55,7 +52,7 @@ std::string sha256_of(const std::string& path) {
 }
 
 void Libraries::admit(const LibraryEntry& entry) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(host::loading_mutex());
   const auto [found, is_new] = facts_.try_emplace(entry.path, Facts{std::filesystem::absolute(entry.path)});
   Facts& facts = found->second;
   facts.is_bundled |= entry.is_bundled;
@@ -66,7 +63,7 @@ void Libraries::admit(const LibraryEntry& entry) {
 
 const host::Library& Libraries::load(const LibraryEntry& entry) {
   admit(entry);
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(host::loading_mutex());
   Facts& facts = facts_.at(entry.path);
   if (facts.library) return *facts.library;
   const std::string digest = facts.stamp.empty() ? "" : sha256_of(facts.absolute);
@@ -78,25 +75,25 @@ const host::Library& Libraries::load(const LibraryEntry& entry) {
 }
 
 bool Libraries::is_bundled(const std::string& path) const {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(host::loading_mutex());
   return facts_.at(path).is_bundled;
 }
 
 std::string Libraries::version_of(const std::string& path) const {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(host::loading_mutex());
   const Facts& facts = facts_.at(path);
   if (facts.is_bundled) return std::string(release());
   return facts.library ? facts.library->version : "";
 }
 
 std::string Libraries::digest_of(const std::string& path) const {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(host::loading_mutex());
   const Facts& facts = facts_.at(path);
   return facts.digest.empty() ? sha256_of(facts.absolute) : facts.digest;
 }
 
 bool Libraries::are_unchanged() const {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(host::loading_mutex());
   return std::ranges::all_of(facts_, [](const auto& each) {
     return each.second.stamp.empty() || each.second.stamp == stamp_of(each.second.absolute);
   });

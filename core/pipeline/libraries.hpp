@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 
@@ -42,7 +41,6 @@ private:
     std::string digest = {};
   };
 
-  mutable std::mutex mutex_;
   std::map<std::string, Facts> facts_;
 };
 

@@ -7,9 +7,11 @@
 #include <rql/properties.hpp>
 
 #include "core/base/limits.hpp"
+#include "core/host/functions.hpp"
 #include "core/host/pass_traits.hpp"
 #include "core/plan/copy.hpp"
 #include "core/plan/streams.hpp"
+#include "core/syntax/lexer.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::pipeline {
@@ -39,6 +41,22 @@ std::string with_holes(std::string_view text) {
   for (std::size_t at = 0; (at = shown.find(prefix, at)) != std::string::npos;)
     shown.replace(at, shown.find_first_not_of("0123456789", at + prefix.size()) - at, "{}");
   return shown;
+}
+
+/// The grammar has no dot in a function's name, so rql.mean(x) goes through the parser as rql$mean(x).
+constexpr std::string_view bundled_stand_in = "rql$";
+
+std::string with_stand_ins(std::string text) {
+  const std::string original = text;
+  syntax::Lexer lexer(original, {0, static_cast<std::uint32_t>(original.size())});
+  std::vector<syntax::Token> tokens;
+  for (syntax::Token token = lexer.next(); token.symbol != syntax::Symbol::end; token = lexer.next())
+    tokens.push_back(token);
+  for (std::size_t at = 0; at + 3 < tokens.size(); ++at)
+    if (std::string_view(original).substr(tokens[at].location.offset).starts_with(host::bundled_prefix) &&
+        tokens[at + 3].symbol == syntax::Symbol::open)
+      text.replace(tokens[at].location.offset, bundled_stand_in.size(), bundled_stand_in);
+  return text;
 }
 
 } // namespace
@@ -113,7 +131,14 @@ plan::NodeId parse_expression(plan::Plan& plan, std::string_view text) {
         fmt::format("it gave '{}' as an expression: {}", abridged(with_holes(text), 200), with_holes(why)));
   };
   try {
-    const plan::Plan parsed = syntax::parse({{}, fmt::format("SELECT ({}) STREAM made FROM input", text)}, {});
+    plan::Plan parsed =
+        syntax::parse({{}, with_stand_ins(fmt::format("SELECT ({}) STREAM made FROM input", text))}, {});
+    parsed.for_each(parsed.root(), [&](plan::NodeId node) {
+      if (parsed.kind(node) != Kind::call || !plan::name(parsed, node).starts_with(bundled_stand_in)) return;
+      const std::string name =
+          fmt::format("{}{}", host::bundled_prefix, plan::name(parsed, node).substr(bundled_stand_in.size()));
+      parsed.set(node, Key::name, std::string_view(name));
+    });
     const std::span<const plan::NodeId> statements = parsed.operands(parsed.root());
     const std::span<const plan::NodeId> fields = plan::fields(parsed, statements.front());
     if (statements.size() != 1 || fields.size() != 1) throw refusal("that is more than one");

@@ -49,9 +49,11 @@ class BlockFinder {
 public:
   BlockFinder(const Plan& plan, std::vector<Part> parts) : plan_(plan), parts_(std::move(parts)) {}
 
-  Blocks run() && {
+  /// A substrate that stands for a piece of some FROM must pass on the slots of helpers too, so it does not hide them.
+  Blocks run(bool hides_helpers) && {
     const Part* users = &parts_.back();
-    while (joins_helpers(plan_, users->node)) users = &parts_[users->operands[0]];
+    while (hides_helpers && (plan_.kind(users->node) == Kind::every || joins_helpers(plan_, users->node)))
+      users = &parts_[users->operands[0]];
     blocks_.width = users->width;
     pending_.push_back({parts_.size() - 1, {.span = parts_.back().width}});
     while (!pending_.empty()) {
@@ -130,7 +132,7 @@ Blocks blocks_of(const Plan& plan, Layouts& layouts, NodeId stream) {
   if (!is_computed(plan, stream)) throw std::invalid_argument("only a query or a substrate has blocks");
   const Attribute* const written = plan.attribute(stream, Key::written_from);
   const NodeId top = written != nullptr && written->type == RQL_VALUE_NODE ? written->node : from(plan, stream);
-  return BlockFinder(plan, measure_parts(plan, layouts, top)).run();
+  return BlockFinder(plan, measure_parts(plan, layouts, top)).run(written != nullptr);
 }
 
 } // namespace rql::plan

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -44,6 +45,7 @@ NodeId without_unread_helpers(Plan& plan, NodeId from, std::span<const NodeId> e
     });
   if (counts_slots) return plan.clone(from);
 
+  const NodeId every = plan.kind(from) == Kind::every ? std::exchange(from, plan.operands(from).front()) : NodeId::none;
   std::vector<NodeId> needed;
   for (; joins_helpers(plan, from); from = plan.operands(from).front())
     if (const NodeId more = plan.operands(from).back();
@@ -52,7 +54,10 @@ NodeId without_unread_helpers(Plan& plan, NodeId from, std::span<const NodeId> e
   NodeId copy = plan.clone(from);
   for (const NodeId more : needed | std::views::reverse)
     copy = plan.create(Kind::join, plan.location(from), {copy, plan.clone(more)});
-  return copy;
+  if (every == NodeId::none) return copy;
+  const NodeId blocks = plan.clone(every);
+  plan.replace(plan.operands(blocks).front(), copy);
+  return blocks;
 }
 
 } // namespace rql::plan

@@ -14,10 +14,11 @@ void use_fast_means(Plan plan) {
 
     const auto group =
         Stream::holding(result).window_group_list().operand<WindowGroup>(result.get<std::size_t>(Key::group));
+    // With "rql." before it, a name is the bundled function's even where a site has one of its own.
     const Expr fast =
-        Expr::parse("{}({} : {})", aggregate == Aggregate::avg ? "mean" : "sum", group.argument(), group.rows());
+        Expr::parse("rql.{}({} : {})", aggregate == Aggregate::avg ? "mean" : "sum", group.argument(), group.rows());
     // Both give a DOUBLE, and a field must keep its type.
-    result.replace_with(type == Type::float32 ? Expr::parse("to_float({})", fast) : fast);
+    result.replace_with(type == Type::float32 ? Expr::parse("rql.to_float({})", fast) : fast);
   }
 }
 

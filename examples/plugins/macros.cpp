@@ -7,7 +7,7 @@ using namespace rql;
 
 /// db(x, reference) is a level in decibels.
 Expr db(Plan /*plan*/, Expr call) {
-  return Expr::parse("20 * log10(Abs(to_double({}) / {}))", call.operand(0), call.operand(1));
+  return Expr::parse("20 * rql.log10(rql.Abs(rql.to_double({}) / {}))", call.operand(0), call.operand(1));
 }
 
 /// lag(x : n) is what x was n records ago. A helper stream computes x, and is joined to the input with a shift.

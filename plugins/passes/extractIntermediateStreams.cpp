@@ -31,6 +31,16 @@ bool all_streams_exist(Plan plan) {
   return unknown.empty();
 }
 
+/// An aggregate reads the history of one stream, so a sum that some pass has made by joining a helper moves out whole.
+bool aggregates_over_helper(Stream query) {
+  const auto is_helper = [](From read) { return read.stream().is(Kind::substrate) && !is_anonymous(read.stream()); };
+  if (!query.from().is(Kind::join) || std::ranges::none_of(query.from().walk<From>(Kind::read), is_helper))
+    return false;
+  return std::ranges::any_of(query.field_list().walk(), [](Node node) {
+    return node.is(Kind::aggregate) || node.is(Kind::aggregate_call) || node.is(Kind::window_result);
+  });
+}
+
 void extract_intermediates(Plan plan) {
   if (!all_streams_exist(plan)) return;
   sort_by_interval(plan);
@@ -38,8 +48,9 @@ void extract_intermediates(Plan plan) {
   for (const Stream query : plan.streams()) {
     if (query.is(Kind::source)) continue;
     const From outermost = query.from();
+    const bool keeps_one = !aggregates_over_helper(query);
     for (const From part : outermost.walk<From>()) {
-      if (part == outermost || part.is(Kind::read) || part.is(Kind::setting)) continue;
+      if ((part == outermost && keeps_one) || part.is(Kind::read) || part.is(Kind::setting)) continue;
       const std::string name = substrate_name(part);
       const Stream existing = plan.find(name);
       if (!existing || !existing.is(Kind::substrate) || !existing.from().same_as(part))

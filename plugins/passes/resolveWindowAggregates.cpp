@@ -12,13 +12,13 @@ using namespace rql;
 
 bool is_text(Expr constant) { return constant.get<Type>(Key::type) == Type::string; }
 
-/// The streams that an aggregate reads, each once. A query's own name, like the index, stands for its FROM stream.
+/// The streams that an aggregate reads, each once. Whatever lies in the input record counts as the FROM stream.
 std::vector<std::string_view> streams_read(Expr aggregate, Stream query) {
   std::vector<std::string_view> names;
   for (const Expr node : aggregate.walk<Expr>()) {
     if (!node.is(Kind::stream_slot) && !node.is(Kind::input_slot) && !node.is(Kind::record_index)) continue;
     std::string_view name = node.find<std::string_view>(Key::stream).value_or(query.name());
-    if (name == query.name()) name = query.from().input().name();
+    if (name == query.name() || node.has(Key::offset)) name = query.from().input().name();
     if (names.empty() || (names.size() == 1 && names.front() != name)) names.push_back(name);
   }
   return names;
@@ -70,7 +70,8 @@ void group_aggregates(Stream query) {
       if (!is_valid(aggregate, query)) break;
       const Node group = Node::create(Kind::window_group, {aggregate.operand(0)}, aggregate);
       group.set(Key::rows, aggregate.get<std::int64_t>(Key::rows));
-      for (const Expr slot : group.walk<Expr>(Kind::stream_slot)) slot.replace_with(Expr::input_slot(slot.slot()));
+      for (const Expr slot : group.walk<Expr>(Kind::stream_slot))
+        slot.replace_with(Expr::input_slot(slot.find<std::int64_t>(Key::offset).value_or(0) + slot.slot()));
 
       const auto [numbered, is_new] = numbers.emplace(group, query.window_group_list().operand_count());
       if (is_new) query.window_group_list().append(group);

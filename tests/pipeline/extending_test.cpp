@@ -63,8 +63,27 @@ TEST_CASE("helpers neither delay each other nor show in the user's record") {
         "6,2,1,1 7,4,2,2 ");
   CHECK(box.records("SELECT lag(x : 7), q[_] STREAM q FROM a", macros) == "7,1,128 ");
   CHECK(box.compile("SELECT lag(x : 1), q[1] STREAM q FROM a", macros).code == 1);
-  CHECK_CONTAINS(box.compile("SELECT lag(x : 1) STREAM q FROM a EVERY 2", macros).err, "a SELECT of its own");
+  CHECK(box.records("SELECT sum(lag(x : 2)), lag(sum(x) : 1) STREAM q FROM a EVERY 2", macros) ==
+        "1,3,3 2,12,12 3,48,48 ");
+  CHECK_CONTAINS(box.compile("SELECT x STREAM q FROM a RULE r ON q WHEN lag(q[0] : 1) > 1 DO DUMP 0 TO 1", macros).err,
+                 "calls 'lag', which needs a stream of its own");
   CHECK_CONTAINS(box.compile("SELECT lag(x : 1s) STREAM q FROM a", macros).err, "instead of a duration");
+}
+
+TEST_CASE("a helper gives the value of its argument, any number of times, under EVERY and beside aggregates") {
+  const Extending box;
+  for (const char* pattern :
+       {"SELECT {0}(x * 10), {0}(x * 100), {0}({0}(x) + {0}(-x)) + x STREAM q FROM a",
+        "SELECT {0}(y), {0}(a[_] * 100), {0}(q[1]) STREAM q FROM a + (b>1)",
+        "SELECT {0}(x + 1), AVG(x : 2), mean({0}(x * 2) - x : 3), MAX({0}(-x) + x * 3 : 2) STREAM q FROM a",
+        "SELECT {0}(mean(x : 2)), {0}(SUMC(x : 3)), x STREAM q FROM a",
+        "SELECT {0}(x), sum({0}(x * 2)), MAX(x), {0}(cumsum(x)) STREAM q FROM a EVERY 2",
+        "SELECT diff({0}({0}(sum(x)))), {0}(MIN(x)) + 1, mean({0}(x)) STREAM q FROM a EVERY 0.2s"}) {
+    INFO(pattern);
+    const std::string plain = box.records(fmt::format(fmt::runtime(pattern), ""), "");
+    CHECK(!contains(plain, "error"));
+    CHECK(box.records(fmt::format(fmt::runtime(pattern), "via"), loading("via")) == plain);
+  }
 }
 
 TEST_CASE("numbers keep their type and their sign in a parsed expression") {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int tries_for_settings = 150;
 
-/// Whether a query for release 1.0 could have called it.
+/// Whether its calls are words of level 1.
 bool is_classic(const host::Function& function) { return !function.has_life_cycle && !function.takes_index; }
 
 /// What a setting commonly is.
@@ -90,7 +90,7 @@ std::optional<Repertoire::Accepted> Repertoire::find_settings(Dice& dice, const 
       }
     }
     try {
-      return Accepted{spellings, host::PreparedCall(function, overload, site).operation()};
+      return Accepted{spellings, host::PreparedCall(function, overload, site).operation(), site};
     } catch (const host::PreparedCall::Refusal&) {
       continue;
     }

@@ -17,7 +17,7 @@ bool is_third_party(const host::Function& function, const pipeline::Deployment& 
 /// What one plan may use.
 struct Palette {
   std::vector<const host::Function*> functions;
-  /// If not, it keeps to what release 1.0 had. The rewrites of passes written for that are dropped on any other plan.
+  /// If not, it keeps to vocabulary level 1. The rewrites of passes of that level are dropped on any other plan.
   bool has_new_forms = true;
 };
 
@@ -39,6 +39,7 @@ public:
     /// As a query spells them.
     std::vector<std::string> settings;
     host::PreparedCall::Operation operation = {};
+    host::CallSite site = {};
   };
 
   /// Nothing declares what a function's settings mean, so this offers it plausible ones until it accepts some.

@@ -1,6 +1,8 @@
 // The search for a counterexample among random plans, or among random data for one query.
 #pragma once
 
+#include <chrono>
+
 #include "apps/verify/random/trial.hpp"
 
 namespace rql::check {
@@ -10,6 +12,10 @@ struct Search {
   std::uint64_t seed = 0;
   /// If there is one, only the data is random.
   std::optional<Query> query = {};
+  /// Queries to try first, and then to mutate. Those that do not compile are passed over.
+  std::vector<Query> starts = {};
+  /// It stops after this time, however few trials it has made.
+  std::optional<std::chrono::duration<double>> time = {};
   /// Told each query before it is compiled.
   std::function<void(const std::string& query)> on_query = {};
 };
@@ -35,8 +41,8 @@ struct SearchResult {
   std::optional<Counterexample> counterexample = {};
 };
 
-/// The same seed gives the same search. A plan that is dropped or refused is no trial, and others are made in its place
-/// for a while.
+/// The same seed gives the same search, for as long as it lasts. A plan that is dropped or refused is no trial, and
+/// others are made in its place for a while.
 SearchResult search(Deployments& deployments, const Search& wanted);
 
 /// Those of the third-party functions that prove unsteady when each is tried alone; all of them if none does.

@@ -179,7 +179,8 @@ private:
       std::vector<Term> replacements = term.operands;
       for (const std::int64_t slot : {0, 1, 2}) replacements.push_back({Term::Form::slot, input, {}, {}, slot});
       replacements.push_back({Term::Form::literal, "1"});
-      for (const std::int64_t width : {std::int64_t{1}, std::int64_t{2}, term.number / 2, term.number - 1})
+      for (const std::int64_t width :
+           {std::int64_t{1}, std::int64_t{2}, term.number / 2, term.number - term.number / 8, term.number - 1})
         if (term.form == Term::Form::call && width > 0) replacements.emplace_back(term).number = width;
       // Equal operands must often stay equal, so a term is replaced both everywhere and only here.
       const bool recurs = std::ranges::count_if(parts, [&](const Term* other) { return *other == term; }) > 1;

@@ -43,7 +43,7 @@ std::string text_of(const Term& term) {
   switch (term.form) {
   case Term::Form::literal:
   case Term::Form::stream: return term.name;
-  case Term::Form::slot: return fmt::format("{}[{}]", term.name, term.number);
+  case Term::Form::slot: return term.number < 0 ? term.name + "[_]" : fmt::format("{}[{}]", term.name, term.number);
   case Term::Form::prefix:
     // A minus directly before a number would be part of it.
     if (term.operands[0].form == Term::Form::literal) return fmt::format("{}({})", term.name, term.operands[0].name);

@@ -14,7 +14,7 @@ namespace rql::check {
 struct Term {
   enum class Form {
     literal, ///< name
-    slot,    ///< name[number]
+    slot,    ///< name[number], or name[_] if the number is -1
     stream,  ///< name
     prefix,  ///< name operand
     infix,   ///< operand name operand

@@ -103,7 +103,7 @@ private:
 
   void check_window_group(NodeId group, NodeId from) {
     if (plan_.kind(from) != Kind::read && plan_.kind(from) != Kind::every)
-      fail(plan_, group, always, "there is a window group, but FROM has an operator");
+      rules_out(holds::from_split | holds::windows_grouped, group, "there is a window group, but FROM has an operator");
     if (plan_.integer(group, Key::rows) < 1) fail(plan_, group, always, "a window group has no rows");
     if (!plan_.has(group, Key::type)) rules_out(holds::shapes, group, "a window group has no type");
     check_tree(plan::WindowGroupView(plan_, group).argument, Site::window);

@@ -41,7 +41,26 @@ void resolve(Plan plan, Expr call) {
   }
 }
 
+/// A helper that has a record for each block is joined to the query's input, where it repeats that record throughout
+/// the block. Read through an aggregate, it comes at the rate of the blocks again, as a filter over it must see it.
+void read_helpers_by_block(Plan plan) {
+  const auto has_blocks = [](Stream stream) {
+    return stream && !stream.is(Kind::source) && stream.from().is(Kind::every);
+  };
+  if (std::ranges::none_of(plan.streams(Kind::substrate), has_blocks)) return;
+  const std::string last(plan.callee("rql.last").name);
+  for (const Expr reference : plan.expressions(Kind::reference)) {
+    const Stream read = plan.find(reference.name());
+    const Stream reader = Stream::holding(reference);
+    if (!has_blocks(read) || !read.is(Kind::substrate) || read == reader || !has_blocks(reader)) continue;
+    if (const Node user = reference.parent();
+        !user.is(Kind::aggregate_call) || user.find<std::string_view>(Key::name) != last)
+      reference.replace_with(Expr::call(last, {reference.clone()}));
+  }
+}
+
 void resolve_call_forms(Plan plan) {
+  read_helpers_by_block(plan);
   for (const Expr call : plan.expressions(Kind::call)) resolve(plan, call);
   for (const Expr reducer : plan.expressions(Kind::bare_reducer))
     if (reducer.operand_count() == 1 && Stream::holding(reducer).from().is(Kind::every))

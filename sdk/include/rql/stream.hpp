@@ -150,19 +150,21 @@ public:
   Node window_group_list() const { return operand(2); }
   Node rule_list() const { return operand(3); }
 
-  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name. Under EVERY,
-  /// that is reported as an error.
+  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name. An EVERY stays
+  /// outermost.
   void join_with(From more) const {
-    const From input = from();
-    if (input.is(Kind::every)) {
-      error(input, "Stream '{}' has EVERY, but a pass must join a helper stream to its FROM", name())
-          .help("give the macro that needs the helper a SELECT of its own");
-      return;
-    }
-    if (auto written = find<From>(Key::written_from)) {
+    const auto under_every = [](From clause) {
+      return clause.is(Kind::every) ? clause.Node::operand<From>(0) : clause;
+    };
+    const From input = under_every(from());
+    if (const auto written = find<From>(Key::written_from)) {
+      // A floating top could not be replaced.
+      const Node holder = Node::create(Kind::list, {written->clone()});
+      const From old = under_every(holder.operand<From>(0));
       // A query whose computation is shared no longer has the input that was written.
-      if (input.is(Kind::read) && input.stream().has(Key::written_from)) written = input;
-      set(Key::written_from, From::join(*written, more.clone()));
+      const bool is_shared = input.is(Kind::read) && input.stream().has(Key::written_from);
+      old.replace_with(From::join(is_shared ? input : old, more.clone()));
+      set(Key::written_from, holder.operand<From>(0).clone());
     }
     input.replace_with(From::join(input, more));
   }

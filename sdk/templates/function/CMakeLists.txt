@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(@NAME@ LANGUAGES CXX)
 
-find_package(rql 1.0 REQUIRED HINTS "@PREFIX@")
+find_package(rql 2.0 REQUIRED HINTS "@PREFIX@")
 rql_add_plugin(plugin @NAME@.cpp)
 set_target_properties(plugin PROPERTIES OUTPUT_NAME @NAME@)
 

@@ -1,4 +1,4 @@
-// Prints a note that names each public stream. Changes nothing.
+// Prints a note that names each public stream, and turns -(-x) into x.
 #include <rql/pass.hpp>
 
 namespace {
@@ -8,13 +8,16 @@ using namespace rql;
 void run(Plan plan) {
   for (const Stream stream : plan.streams(Kind::query))
     note(stream, "public stream '{}' has a record every {} s", stream.name(), stream.interval());
+
+  // Only for a DOUBLE: negating a whole number can overflow, which gives NULL.
+  for (const Expr outer : plan.expressions(Kind::negate))
+    if (const Expr inner = outer.operand(0); inner.is(Kind::negate) && inner.operand(0).shape().type == Type::float64)
+      outer.replace_with(inner.operand(0));
 }
 
 } // namespace
 
-// The pass goes to the first place where its needs are met; <rql/properties.hpp> lists what it can need. One that
-// rewrites expressions usually needs property::shapes and property::conditions_typed, and goes
-// .after = "simplifyFieldExpressions". The level is that of the vocabulary which you have considered; on a plan with
-// newer words, the pass's rewrites are dropped.
-RQL_PASS(.name = "@NAME@", .summary = "Names each public stream.", .needs = {property::intervals}, .run = run,
-         .level = 3)
+// The pass goes to the first place where its needs are met; <rql/properties.hpp> lists what it can need. The level is
+// that of the vocabulary which you have considered; on a plan with newer words, the pass's rewrites are dropped.
+RQL_PASS(.name = "@NAME@", .summary = "Names each public stream, and drops double negations.",
+         .needs = {property::shapes, property::conditions_typed}, .run = run, .level = 3)

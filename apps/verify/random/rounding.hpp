@@ -1,0 +1,13 @@
+// Telling a wrong inexact pass from a plan that magnifies rounding.
+#pragma once
+
+#include "apps/verify/random/trial.hpp"
+
+namespace rql::check {
+
+/// For a trial in which an inexact part has strayed past its tolerance: a trial that shows this to be the part's own
+/// fault, or nothing if it is the plan's or the data's.
+std::optional<Counterexample> own_fault(const Counterexample& trial, std::size_t part, Deployments& deployments,
+                                        const Repertoire& repertoire);
+
+} // namespace rql::check
