@@ -4,6 +4,7 @@ install(FILES rql.1 xretractor.1 xqry.1 xtrdb.1 DESTINATION share/man/man1)
 foreach(program IN ITEMS rql xretractor xqry xtrdb)
   install(FILES rql.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
+install(FILES manifest.schema.json rql.tmLanguage.json DESTINATION ${RQL_DATA_DIR})
 install(FILES ../README.md DESTINATION share/doc/rql)
 # The manual links to the SDK's headers and to the bundled plugins' sources.
 install(DIRECTORY ../docs ../examples ../plugins DESTINATION share/doc/rql PATTERN __pycache__ EXCLUDE)
