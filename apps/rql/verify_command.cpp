@@ -60,7 +60,8 @@ void verify_on_its_data(check::Deployments& deployments, const check::Query& que
   if (std::vector<Diagnostic> faults = show_findings(findings, deployments, plan, false); !faults.empty())
     throw Error(Fault::run, std::move(faults));
   check_laws(deployments.whole(), check::third_party_calls(plan, deployments.whole()));
-  show_success(deployments);
+  show_success(std::ranges::any_of(
+      findings.verdicts, [](const check::Verdict& verdict) { return verdict.comparison.deviation.values > 0; }));
 }
 
 /// A file of cases gives the query of each. Those that expect an error are left out.
@@ -134,7 +135,8 @@ void verify(const VerifyArguments& arguments) {
   const check::Search search = search_for(arguments, deployment);
   std::set<std::string> calls = search.query ? check::calls_in(*search.query) : std::set<std::string>();
   for (const check::Query& start : search.starts) calls.merge(check::calls_in(start));
-  check::Deployments deployments(deployment, calls);
+  check::Deployments deployments(
+      deployment, calls, arguments.searches() ? check::Deployments::Input::generated : check::Deployments::Input::own);
   if (!arguments.searches()) return verify_on_its_data(deployments, *search.query, options);
   verify_at_random(deployments, search, arguments.keep, options_to_reproduce(arguments), is_strict);
 }

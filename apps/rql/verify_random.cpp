@@ -142,7 +142,8 @@ void verify_at_random(check::Deployments& deployments, check::Search wanted, con
     std::vector<Diagnostic> gaps = gaps_in(result, deployments, wanted);
     for (Diagnostic& gap : gaps) is_strict ? void(gap.severity = Severity::error) : report(gap);
     if (is_strict && !gaps.empty()) throw Error(Fault::run, std::move(gaps));
-    return show_success(deployments);
+    return show_success(
+        std::ranges::any_of(result.parts, [](const check::PartTally& tally) { return tally.deviation.values > 0; }));
   }
 
   const check::Counterexample& example = *result.counterexample;

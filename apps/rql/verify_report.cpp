@@ -82,9 +82,9 @@ void check_laws(const pipeline::Deployment& deployment, const std::set<std::stri
   if (!faults.empty()) throw Error(Fault::run, std::move(faults));
 }
 
-void show_success(const check::Deployments& deployments) {
-  const bool all_are_exact = deployments.exact_ones() == deployments.all();
-  print_line(fmt::format("no optional pass changes a value{}", all_are_exact ? "" : ", except within its tolerance"));
+void show_success(bool some_values_moved) {
+  print_line(
+      fmt::format("no optional pass changes a value{}", some_values_moved ? ", except within its tolerance" : ""));
 }
 
 void show_deviation(const std::string& part, const check::Deviation& deviation) {

@@ -13,7 +13,7 @@ std::vector<Diagnostic> show_findings(const check::Findings& findings, check::De
 void show_deviation(const std::string& part, const check::Deviation& deviation);
 
 /// The closing line, if there was no fault.
-void show_success(const check::Deployments& deployments);
+void show_success(bool some_values_moved);
 
 /// Prints users' text as one harmless line.
 void print_line(const std::string& text);

@@ -109,7 +109,8 @@ public:
   Comparer(const plan::Plan& first, const plan::Plan& second, const pipeline::Deployment& deployment,
            const run::Options& options, const Manner& manner, const Report& report)
       : first_(first, deployment, divided(options, {}), report),
-        second_(second, deployment, divided(options, manner), [](const Diagnostic&) {}),
+        second_(second, manner.deployment != nullptr ? *manner.deployment : deployment, divided(options, manner),
+                [](const Diagnostic&) {}),
         lengths_must_agree_(options.ending == run::Ending::input && !options.ticks), tolerance_(manner.tolerance) {}
 
   Comparison compare() {

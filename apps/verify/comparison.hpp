@@ -16,6 +16,8 @@ struct Manner {
   /// How far floating values may lie apart, as a share of the largest magnitude that their field has in the second run.
   /// With 0 they must be the same.
   double tolerance = 0;
+  /// That of the second run, if it is not that of the first.
+  const pipeline::Deployment* deployment = nullptr;
 };
 
 /// How far the results of an inexact rewrite stray.

@@ -69,10 +69,11 @@ Examination::Examination(Variants& variants, run::Options options, Report report
     : variants_(variants), deployments_(variants.deployments()), options_(std::move(options)),
       report_(report ? std::move(report) : ignore_message) {}
 
-Comparison Examination::compare(const Variant& first, const Variant& second, const Manner& manner) {
+Comparison Examination::compare(const Variant& first, const Variant& second, Manner manner) {
+  manner.deployment = second.deployment;
   run::Options options = options_;
   if (manner.stride > 0) options.ticks = ticks_in_tiny_blocks;
-  return compare_runs(first.plan, second.plan, deployments_.whole(), options, manner,
+  return compare_runs(first.plan, second.plan, *first.deployment, options, manner,
                       std::exchange(report_, ignore_message));
 }
 

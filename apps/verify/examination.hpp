@@ -70,7 +70,7 @@ public:
 private:
   using Variant = Variants::Variant;
 
-  Comparison compare(const Variant& first, const Variant& second, const Manner& manner = {});
+  Comparison compare(const Variant& first, const Variant& second, Manner manner = {});
   const Comparison& outcome(const Variant& first, const Variant& second);
   /// The optimised plan, unless a third party's function has been folded out of it.
   const Variant& with_every_call();

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "core/engine/program.hpp"
 #include "core/host/pass_traits.hpp"
+#include "core/pipeline/column_passes.hpp"
 #include "core/pipeline/libraries.hpp"
 #include "core/plan/compare.hpp"
 #include "core/plan/streams.hpp"
@@ -12,18 +14,54 @@
 
 namespace rql::check {
 
-Deployments::Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls) : whole_(whole) {
+namespace {
+
+/// A hash of what the column passes make of a plan. Those that have a hand in it are added to `editors`.
+std::uint64_t hash_of_columns(const plan::Plan& plan, const pipeline::Deployment& deployment, Deployments::Input input,
+                              std::set<std::string>& editors) {
+  std::uint64_t hash = 0;
+  if (input == Deployments::Input::own) {
+    // What a pass does depends on which files turn out to be constants, so each is taken to act.
+    for (const pipeline::Step& step : deployment.column_passes())
+      if (step.enabled) hash = 31 * hash + std::hash<std::string>()(*editors.insert(step.name).first);
+    return hash;
+  }
+  std::vector<engine::Output> outputs;
+  for (const plan::NodeId stream : plan.operands(plan.root()))
+    if (plan.kind(stream) == Kind::query)
+      outputs.push_back(
+          {static_cast<engine::StreamId>(plan.position(stream)), true, !plan::rules(plan, stream).empty()});
+  const auto passes = [&](plan::Plan& columns, host::ColumnCalls& calls) {
+    const auto note_editor = [&](const plan::Plan&, const pipeline::Outcome& outcome) {
+      if (outcome.edited) editors.insert(outcome.step.name);
+    };
+    pipeline::run_column_passes(deployment, columns, calls, [](const Diagnostic&) {}, {.after_pass = note_editor});
+    hash = plan::hash(columns, columns.root());
+  };
+  const engine::Program program(plan, deployment.functions(), passes, outputs);
+  return hash;
+}
+
+} // namespace
+
+Deployments::Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls, Input input)
+    : whole_(whole), input_(input) {
+  const pipeline::Steps& steps = whole.all_passes();
+  const auto is_bundled = [&](const pipeline::Step& step) { return whole.libraries().is_bundled(step.library); };
+  // Most bundled column passes act on every plan, so trying each would take most of the time of a search that is meant
+  // for a user's pass.
+  const bool skips_bundled_columns = input == Input::generated && !std::ranges::all_of(steps, is_bundled);
   for (const std::string& name : whole.optional_parts()) {
-    if (std::ranges::count(whole.column_passes(), name, &pipeline::Step::name) > 0) continue;
-    const auto step = std::ranges::find(whole.passes(), name, &pipeline::Step::name);
-    if (step == whole.passes().end()) {
+    const auto step = std::ranges::find(steps, name, &pipeline::Step::name);
+    if (step == steps.end()) {
       parts_.push_back({name});
       continue;
     }
     const host::PassTraits traits = host::traits_of(*step->pass);
+    if (skips_bundled_columns && step->works_on_columns() && is_bundled(*step) && !traits.inexact) continue;
     const auto is_called = [&](const RqlMacro* macro) { return calls.contains(lower_case(macro->name)); };
     if (std::ranges::none_of(traits.macros, is_called))
-      parts_.push_back({name, &*step, traits.inexact, !whole.libraries().is_bundled(step->library), traits.tolerance});
+      parts_.push_back({name, &*step, traits.inexact, !is_bundled(*step), traits.tolerance});
   }
 }
 
@@ -68,8 +106,10 @@ const Variants::Variant& Variants::with(const Choice& choice) try {
     editors.insert(outcome.step.consults.begin(), outcome.step.consults.end());
   };
   pipeline::run_passes(deployments_.with(choice), plan, {.after_pass = note_editor}, report);
-  const std::uint64_t hash = plan::hash(plan, plan.root());
-  return made_.emplace(choice, Variant{std::move(plan), hash, std::move(editors)}).first->second;
+  const pipeline::Deployment& deployment = deployments_.with(choice);
+  const std::uint64_t hash =
+      31 * plan::hash(plan, plan.root()) + hash_of_columns(plan, deployment, deployments_.input(), editors);
+  return made_.emplace(choice, Variant{std::move(plan), &deployment, hash, std::move(editors)}).first->second;
 } catch (const Error& error) {
   if (!made_.contains(deployments_.all())) throw;
   std::vector<Diagnostic> diagnostics = error.diagnostics();

@@ -23,9 +23,13 @@ public:
     double tolerance = 0;
   };
 
-  /// A pass that expands one of the `calls`, given in lower case, is not optional. It keeps a reference to `whole`.
-  explicit Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls = {});
+  enum class Input { own, generated };
 
+  /// A pass that expands one of the `calls`, given in lower case, is not optional. It keeps a reference to `whole`.
+  explicit Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls = {},
+                       Input input = Input::generated);
+
+  Input input() const { return input_; }
   const pipeline::Deployment& whole() const { return whole_; }
   /// The passes in their order, then the switches.
   const std::vector<Part>& parts() const { return parts_; }
@@ -39,6 +43,7 @@ public:
 
 private:
   const pipeline::Deployment& whole_;
+  Input input_;
   std::vector<Part> parts_;
   std::map<Choice, pipeline::Deployment> made_;
 };
@@ -61,6 +66,9 @@ class Variants {
 public:
   struct Variant {
     plan::Plan plan;
+    /// Its column passes take part in running the plan.
+    const pipeline::Deployment* deployment;
+    /// Equal for two variants that compute alike, on streams and on columns.
     std::uint64_t hash;
     /// The passes that edited the plan on its way, and the switches that those consult.
     std::set<std::string> editors;

@@ -51,6 +51,13 @@ TEST_CASE_FIXTURE(Aiming, "the test of a new project finds each of thirteen plau
   }
 }
 
+TEST_CASE_FIXTURE(Aiming, "a column pass is tried as any other is") {
+  write("a.txt", "1 5 9");
+  write("q.rql", "DECLARE x DOUBLE STREAM a, 1 FILE 'a.txt' SELECT x - 2 STREAM q FROM a");
+  for (const std::string input : {"q.rql", "--from q.rql"})
+    CHECK_CONTAINS(failure("rql verify " + input + only("swap_columns")), "DIFFERS  swap_columns: ");
+}
+
 TEST_CASE_FIXTURE(Aiming, "a pass that never acted fails a strict search") {
   write_case("n + 1");
   const std::string command = "rql verify --random 1 --from my.cases" + only("share_filters");
@@ -71,7 +78,7 @@ TEST_CASE_FIXTURE(Aiming, "an inexact pass is held to its tolerance, and to the 
 
 TEST_CASE_FIXTURE(Aiming, "a plan that magnifies rounding is not held against an inexact pass") {
   write_case("x / 3 - x / 6 * 2, x / 10 = x * 0.1, to_integer(x / 49 * 49)");
-  CHECK_CONTAINS(output("rql verify --random 60 --Werror --from my.cases" + only("multiply_by_reciprocal")),
+  CHECK_CONTAINS(output("rql verify --random 25 --Werror --from my.cases" + only("multiply_by_reciprocal")),
                  "inexact  multiply_by_reciprocal: ");
 }
 

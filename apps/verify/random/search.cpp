@@ -198,8 +198,8 @@ private:
   /// Whether the pass itself reported an error in the query, as opposed to failing or spoiling the plan for others.
   bool is_refusal(const Variants& variants, std::size_t part) const {
     const pipeline::Step* const step = deployments_.parts()[part].step;
-    if (step == nullptr) return false;
-    const auto position = static_cast<std::size_t>(step - deployments_.whole().passes().data());
+    if (step == nullptr || step->works_on_columns()) return false;
+    const auto position = static_cast<std::size_t>(step - deployments_.whole().all_passes().data());
     const Report ignore = [](const Diagnostic&) {};
     try {
       plan::Plan plan = syntax::parse(variants.query().source, ignore);

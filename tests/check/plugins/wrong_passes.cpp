@@ -99,6 +99,10 @@ void subtract_negation(Plan plan) {
       node.replace_with(Expr::binary(Kind::add, node.left(), node.right().operand(0)));
 }
 
+void swap_columns(Plan plan) {
+  for (const Node node : plan.root().walk(Kind::subtract)) node.set_operands<Node>({node.operand(1), node.operand(0)});
+}
+
 // These call themselves inexact.
 
 void subtract_as_add(Plan plan) {
@@ -137,6 +141,8 @@ REWRITE(root_of_square, .inexact = false)
 REWRITE(drop_round_trip, .inexact = false)
 REWRITE(subtract_negation, .inexact = false)
 RQL_PASS(.name = "merge_equal_shifts", .before = "snapshotNamedSourceRefs", .run = merge_equal_shifts, .level = 3)
+
+RQL_PASS(.name = "swap_columns", .needs = {property::columns}, .run = swap_columns, .level = 3)
 
 REWRITE(subtract_as_add, .inexact = true)
 REWRITE(drop_null2zero, .inexact = true)
