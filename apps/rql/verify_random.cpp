@@ -45,7 +45,9 @@ std::vector<Diagnostic> gaps_in(const check::SearchResult& result, const check::
                                 std::ranges::none_of(deployments.parts(), &check::Deployments::Part::is_third_party);
   for (std::size_t at = 0; const check::PartTally& tally : result.parts) {
     const check::Deployments::Part& part = deployments.parts()[at++];
-    if (tally.changed > 0 || !(concerns_bundled || part.is_third_party)) continue;
+    // Some bundled column passes act only on a source of one record, which generated data never is.
+    const bool is_on_columns = part.step != nullptr && part.step->works_on_columns();
+    if (tally.changed > 0 || !(part.is_third_party || (concerns_bundled && !is_on_columns))) continue;
     const bool has_macros = part.step != nullptr && !host::traits_of(*part.step->pass).macros.empty();
     warn_of(fmt::format("'{}' was never triggered: it changed no plan, so nothing is known of its rewrites", part.name),
             has_macros ? "random plans hold none of the calls that it expands; check those with 'rql test'"

@@ -24,5 +24,6 @@ void use_fast_means(Plan plan) {
 
 } // namespace
 
+// It is the FLOAT sum that strays: it rounds to 24 bits at each of its many steps.
 RQL_PASS(.name = "fastMeans", .summary = "Turns floating AVG and SUMC into mean and sum.", .needs = {property::shapes},
-         .after = "simplifyFieldExpressions", .run = use_fast_means, .level = 3, .inexact = true)
+         .after = "simplifyFieldExpressions", .run = use_fast_means, .level = 3, .inexact = true, .tolerance = 1e-4)

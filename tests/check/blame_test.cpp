@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Scene, "such a message can be had as JSON") {
   output("cp " + unruly + R"( 'a"\.so')");
   for (const std::string deed : {"crash", "exit"})
     CHECK(output("ulimit -c 0; ASAN_OPTIONS=handle_segv=0 MISDEED='pass " + deed +
-                 R"(' rql compile q.rql --plugin './a"\.so' --diagnostics json 2>message; )"
+                 R"(' rql compile q.rql --plugin './a"\.so' --diagnostics json 2>message || echo failed >&2; )"
                  R"sh(python3 -c "import json; print(json.load(open('message'))['message'][:28])")sh") ==
           "pass 'unrulyPass' (./a\"\\.so)\n");
 }

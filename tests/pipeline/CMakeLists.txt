@@ -23,3 +23,7 @@ rql_add_test_plugin(pipeline macros ${PROJECT_SOURCE_DIR}/examples/plugins/macro
 rql_add_test_plugin(pipeline units ${PROJECT_SOURCE_DIR}/examples/plugins/units.cpp)
 add_dependencies(test_pipeline released_1.1_merge_shifts)
 rql_add_test_plugin(pipeline via plugins/via.cpp)
+
+# RapidJSON has a broken member that nothing uses, and clang 19 looks into it unless told to wait.
+set_source_files_properties(editors_test.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing;-Wno-delayed-template-parsing-in-cxx20>")

@@ -9,18 +9,6 @@
 namespace rql::check {
 namespace {
 
-SourceData of_ordinary_size(SourceData data) {
-  const auto tame = []<class Held>(Held& held) {
-    if constexpr (std::is_floating_point_v<Held>) {
-      const auto size = static_cast<double>(std::abs(held));
-      if (!(size < 1e6) || (size > 0 && size < 1e-6)) held = std::signbit(held) ? Held(-1.5) : Held(2.25);
-    }
-  };
-  for (auto& [name, table] : data)
-    for (value::Scalar& each : table.values) std::visit(tame, each);
-  return data;
-}
-
 /// Each comes after its operands, and once.
 void add_operations(const Term& term, std::vector<Term>& found) {
   for (const Term& operand : term.operands) add_operations(operand, found);
@@ -93,6 +81,18 @@ private:
 };
 
 } // namespace
+
+SourceData of_ordinary_size(SourceData data) {
+  const auto tame = []<class Held>(Held& held) {
+    if constexpr (std::is_floating_point_v<Held>) {
+      const auto size = static_cast<double>(std::abs(held));
+      if (!(size < 1e6) || (size > 0 && size < 1e-6)) held = std::signbit(held) ? Held(-1.5) : Held(2.25);
+    }
+  };
+  for (auto& [name, table] : data)
+    for (value::Scalar& each : table.values) std::visit(tame, each);
+  return data;
+}
 
 std::optional<Counterexample> own_fault(const Counterexample& trial, std::size_t part, Deployments& deployments,
                                         const Repertoire& repertoire) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "apps/verify/random/rounding.hpp"
 #include "apps/verify/random/simpler.hpp"
 #include "apps/verify/random/trial.hpp"
 
@@ -112,6 +113,13 @@ private:
     return improved;
   }
 
+  bool concerns_a_tolerance() const {
+    const auto& witness = best_.findings.witness;
+    for (std::size_t part = 0; witness && part < witness->first.size(); ++part)
+      if (deployments_.parts()[part].is_inexact && witness->first[part] != witness->second[part]) return true;
+    return false;
+  }
+
   bool adopt(const Sketch& sketch) try {
     Variants variants(deployments_, query_of(sketch, repertoire_));
     const auto& witness = best_.findings.witness;
@@ -119,6 +127,7 @@ private:
     const plan::Plan& plain = variants.with(deployments_.none()).plan;
     for (int attempt = 0; attempt <= fresh_data_tries; ++attempt) {
       SourceData data = random_data(dice_, plain);
+      if (concerns_a_tolerance()) data = of_ordinary_size(std::move(data));
       if (attempt == 0) data = carried_over(best_.data, std::move(data));
       if (!goes_wrong(variants, data)) continue;
       best_.sketch = sketch;
