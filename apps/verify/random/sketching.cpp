@@ -140,7 +140,7 @@ private:
   /// As it was written, unless it stands for a LET.
   std::string literal_of(NodeId node) const {
     const Location where = parsed_.location(node);
-    const std::string written = parsed_.source().text.substr(where.offset, where.size);
+    std::string written = parsed_.source().text.substr(where.offset, where.size);
     if (!written.empty() && written.find('?') == std::string::npos) return written;
     if (parsed_.has(node, Key::spelling)) return std::string(parsed_.text(node, Key::spelling));
     const plan::Value value = parsed_.get(node, Key::value);
