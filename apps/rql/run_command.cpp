@@ -1,5 +1,7 @@
 // rql run: runs a query, and stores or prints its streams.
+#include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <memory>
 
 #include <fmt/core.h>
@@ -91,6 +93,15 @@ std::vector<run::ExportOrder> export_orders(const RunArguments& arguments) {
   return orders;
 }
 
+bool records_from_device(const plan::Plan& plan, const run::Storing& storing) {
+  const auto is_device = [&](plan::NodeId source) {
+    const std::string path = host::declaration_of(plan, source).path;
+    std::error_code ignored;
+    return std::filesystem::is_character_file(path, ignored) && !input::is_memory_device(path);
+  };
+  return std::ranges::any_of(run::declarations(plan), is_device) && !run::stored_streams(plan, storing).empty();
+}
+
 void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
   const std::vector<run::ExportOrder> orders = export_orders(arguments);
@@ -107,8 +118,9 @@ void run_query(const RunArguments& arguments) {
   std::unique_ptr<run::TextDestination> output;
   std::optional<run::PrintSink> printer;
   const bool printing = !arguments.printed.empty();
-  if (printing && options.paced) output = std::make_unique<UnblockedOutput>(control);
-  if (printing && !options.paced) output = std::make_unique<StandardOutput>(control);
+  const bool cannot_wait = options.paced || records_from_device(plan, *options.storing);
+  if (printing && cannot_wait) output = std::make_unique<UnblockedOutput>(control);
+  if (printing && !cannot_wait) output = std::make_unique<StandardOutput>(control);
   if (printing)
     options.sinks.push_back(&printer.emplace(plan, deployment, arguments.printed, arguments.style, shaping,
                                              options.paced, *output, report));

@@ -1,4 +1,4 @@
-// Standard output for a paced run, whose ticks must not wait for whoever reads it.
+// Standard output for a run that follows the clock or a port, whose ticks must not wait for whoever reads it.
 #pragma once
 
 #include <atomic>

@@ -1,63 +1,45 @@
-// An ad hoc statement, from its text to a run of its own.
+// The run of an ad hoc statement. It has no clock of its own, but is driven as far as the server's time has come.
 //
-// The whole plan is compiled again with the statement at its end, so it meets every pass and the verifier as any other
-// statement does. Of the result, only the streams that are new are run. They read the others from the histories of the
-// runs that already have them. Those runs are left as they are, and so is the state of their recurrences, whatever the
-// passes may have made of them the second time.
-//
-// A new declaration is a run whose time starts at its last tick, so that the file's first record is the next one due.
+// A SELECT or a RULE reads the histories of running streams, and counts time as the server does. A new declaration is a
+// run whose time starts at its last tick, so that the file's first record is the next one due.
 #pragma once
 
-#include "apps/server/catalog.hpp"
+#include "apps/server/served_run.hpp"
 #include "apps/server/time_budget.hpp"
-#include "core/syntax/overrides.hpp"
 
 namespace rql::server {
 
-/// A plan that has been compiled with one more statement, and checked against the streams that are running.
-struct Extension {
-  std::shared_ptr<const plan::Plan> plan;
-  /// By stream: whether it is not the statement's to compute.
-  std::vector<bool> foreign;
-  /// The running streams that it reads, as they are in `plan` and as they are served.
-  std::vector<std::pair<plan::NodeId, ServedStream*>> operands;
-  /// The compiler's, on the statement.
-  std::vector<std::string> warnings;
-};
-
-/// `so_far` is the running plan's text with the earlier additions. Throws an Error if the statement is refused.
-Extension compile_extension(const pipeline::Deployment& deployment, SourceText so_far, const std::string& statement,
-                            const syntax::Overrides& overrides, const Catalog& catalog);
-
-/// A hold on the history of one of an extension's operands.
+/// A running stream, as a source of an addition.
 struct Supply {
-  plan::NodeId stream;
+  plan::NodeId source;
   ServedStream* served;
-  std::int64_t first;
   std::unique_ptr<input::Source> records;
-
-  /// Only between ticks, unless nothing drives the stream's run yet.
-  static Supply of(plan::NodeId stream, ServedStream& served);
 };
 
 class Addition {
 public:
-  /// `options.joining` tells which streams of the plan are its own. It opens their sources and files.
-  Addition(const std::shared_ptr<const plan::Plan>& plan, const Services& services, run::Options options,
-           std::vector<Supply> supplies, run::Control& control, Fraction start = 0);
+  /// Opens the plan's sources and files, and serves its `own` streams. `start` is as for a ServedRun.
+  Addition(const std::shared_ptr<const plan::Plan>& plan, std::span<const plan::NodeId> own, const Services& services,
+           run::Options options, std::vector<Supply> supplies, run::Control& control, Fraction start = 0);
 
   ServedRun& served() { return served_; }
-  TimeBudget& budget() { return budget_; }
   /// Of everything that it emits or looks at.
   std::vector<Fraction> intervals();
 
-  /// Goes as far towards a time as its operands have come. Throws an Error if it cannot go on.
-  void advance_to(const Fraction& time);
+  /// Goes as far towards a time as its operands have come. Throws an Error if it cannot go on, or if it `is_rationed`
+  /// and slower than real time.
+  void advance_to(const Fraction& time, bool is_rationed);
+  /// Goes on to the end of its operands, which must have ended.
+  void run_out();
   /// The time at which its source runs out, if that ends the whole run and may come within the run's next stride.
   std::optional<Fraction> end_after(const Fraction& time, const Fraction& stride);
 
-  /// Any thread may ask this.
+  // Any thread may ask these.
+
+  bool reads_running_streams() const { return !supplies_.empty(); }
   bool is_abandoned() const { return served_.is_abandoned(); }
+  /// Whether it has let so many records of an operand gather that it will soon be dropped.
+  bool is_far_behind() const;
 
 private:
   run::Options with_supplies(run::Options options, const plan::Plan& plan);

@@ -1,5 +1,7 @@
 #include "apps/server/catalog.hpp"
 
+#include "core/storage/replacement.hpp"
+
 namespace rql::server {
 
 void Catalog::add(ServedRun& run) {
@@ -37,6 +39,23 @@ std::vector<ipc::StreamInfo> Catalog::list() const {
   for (const ServedStream* stream : streams_)
     if (stream != nullptr) all.push_back(stream->info());
   return all;
+}
+
+Fraction Catalog::shortest_interval() const {
+  const std::lock_guard lock(mutex_);
+  Fraction shortest = 1;
+  for (const ServedStream* stream : streams_)
+    if (stream != nullptr) shortest = std::min(shortest, stream->interval());
+  return shortest;
+}
+
+std::optional<std::string> Catalog::reader_of(const std::string& file) const {
+  const std::lock_guard lock(mutex_);
+  for (const ServedStream* stream : streams_)
+    if (stream != nullptr && stream->run.plan().kind(stream->node) == Kind::source &&
+        storage::is_same_place(std::string(stream->run.plan().text(stream->node, Key::path)), file))
+      return std::string(stream->name());
+  return std::nullopt;
 }
 
 Catalog::Entry Catalog::describe(const std::string& name) const {

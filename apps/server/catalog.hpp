@@ -20,6 +20,9 @@ public:
   ServedStream* find(std::string_view name) const;
 
   std::vector<ipc::StreamInfo> list() const;
+  Fraction shortest_interval() const;
+  /// The name of a declared stream that reads this file, if there is one.
+  std::optional<std::string> reader_of(const std::string& file) const;
 
   struct Entry {
     ipc::StreamInfo info;

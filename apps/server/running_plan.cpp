@@ -4,10 +4,13 @@
 #include <filesystem>
 #include <utility>
 
+#include <sched.h>
+
 #include <fmt/core.h>
 
 #include "apps/server/ipc/limits.hpp"
 #include "apps/server/statements.hpp"
+#include "core/input/live.hpp"
 #include "core/plan/streams.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -34,6 +37,8 @@ run::Options for_additions(run::Options options) {
   options.ticks.reset();
   options.paced = false;
   options.threads = 1;
+  options.tuning.is_live = true;
+  options.earlier_feed = nullptr;
   return options;
 }
 
@@ -50,22 +55,38 @@ void check_syntax(const std::string& statement) try {
   if (error.fault() == Fault::syntax) throw Error(Fault::plan, compile_failure(error, 0));
 }
 
-void check_is_not_written(const ipc::Claims& wanted, const ipc::Claims& running) {
-  for (const std::string& file : wanted.files)
+void check_files_are_unused(const ipc::Claims& wanted, const ipc::Claims& running, const Catalog& catalog) {
+  for (const std::string& file : wanted.files) {
     if (std::ranges::find(running.files, file) != running.files.end())
       throw Error(Fault::plan, fmt::format("a running stream is writing '{}'", file), {}, {"give another FILE"});
+    if (const std::optional<std::string> source = catalog.reader_of(file))
+      throw Error(Fault::plan, fmt::format("'{}' is the source of '{}'", file, abridged(*source)), {},
+                  {"give another FILE"});
+  }
+}
+
+/// Streams are joined by index, which pairs the right records only if index 0 means the same time in each.
+void check_are_lined_up(std::span<const AdHocPlan::Operand> operands) {
+  const ServedStream* dated = nullptr;
+  for (const auto& [_, served] : operands) {
+    if (!served->time_zero()) continue;
+    if (dated == nullptr) dated = served;
+    if (served->time_zero() != dated->time_zero())
+      throw Error(Fault::plan,
+                  fmt::format("'{}' and '{}' have different starts, and the running plan has not lined them up",
+                              abridged(dated->name()), abridged(served->name())),
+                  {}, {"join them in the plan, or give it a START"});
+  }
 }
 
 } // namespace
 
-ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing, const std::vector<bool>& foreign) {
+ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing) {
   const std::filesystem::path directory = real_path(run::storage_directory(plan, storing));
   ipc::Claims claims;
-  const auto is_own = [&](plan::NodeId node) { return foreign.empty() || !foreign[plan.position(node)]; };
   for (const plan::NodeId node : plan.operands(plan.root()))
-    if (is_stream(plan.kind(node)) && is_own(node)) claims.streams.emplace_back(plan::name(plan, node));
+    if (is_stream(plan.kind(node))) claims.streams.emplace_back(plan::name(plan, node));
   for (const plan::NodeId node : run::stored_streams(plan, storing)) {
-    if (!is_own(node)) continue;
     const std::string_view file = plan.text(node, Key::path);
     claims.files.push_back(file.empty() ? directory / plan::name(plan, node) : real_path(directory / file));
   }
@@ -85,17 +106,20 @@ RunningPlan::RunningPlan(std::shared_ptr<const plan::Plan> plan, const Services&
                          syntax::Overrides overrides, run::Control& control, Catalog& catalog, bool is_expected)
     : services_(services), addition_options_(for_additions(options)), overrides_(std::move(overrides)),
       control_(control), catalog_(catalog),
-      is_live_(options.paced || run::first_live_source(*plan) != plan::NodeId::none),
+      is_live_(options.paced || run::first_live_source(*plan) != plan::NodeId::none), cannot_wait_(options.paced),
       main_(std::move(plan), services, with_standby(std::move(options), is_live_ || is_expected), control) {
   const run::Computation& computation = main_.run().computation();
   if ((is_live_ || is_expected) && main_.streams().size() <= most_streams_with_history)
     for (ServedStream& stream : main_.streams())
       if (!stream.is_held() && computation.target(stream.node).record_bytes <= widest_record_with_history)
         main_.attach(stream);
+  for (const run::LiveInput::Followed& each : computation.live_input.sources())
+    cannot_wait_ |= each.source->feed().is_port();
   catalog_.add(main_);
 }
 
 RunningPlan::~RunningPlan() {
+  stop_readers();
   catalog_.clear();
   services_.switchboard.end_subscriptions();
 }
@@ -113,9 +137,10 @@ bool RunningPlan::proceed() try {
 }
 
 void RunningPlan::adopt_arrivals() {
-  const std::lock_guard lock(arrivals_mutex_);
+  const std::lock_guard lock(mutex_);
   for (std::unique_ptr<Addition>& arrival : std::exchange(arrivals_, {})) {
     for (const Fraction& interval : arrival->intervals()) main_.run().computation().scheduler.wake_every(interval);
+    if (arrival->reads_running_streams()) readers_.push_back(arrival.get());
     additions_.push_back(std::move(arrival));
   }
 }
@@ -124,13 +149,36 @@ void RunningPlan::advance_additions() {
   run::Computation& computation = main_.run().computation();
   const Fraction now = computation.scheduler.now();
   for (const std::unique_ptr<Addition>& addition : additions_)
-    guard(*addition, [&] {
-      if (is_live_) addition->budget().open(now.to_double());
-      addition->advance_to(now);
-      addition->budget().close();
-      if (const std::optional<Fraction> end = addition->end_after(now, computation.stride))
-        computation.extent.stop_at(*end);
+    if (!addition->reads_running_streams())
+      guard(*addition, [&] {
+        addition->advance_to(now, is_live_);
+        if (const std::optional<Fraction> end = addition->end_after(now, computation.stride))
+          computation.extent.stop_at(*end);
+      });
+  if (readers_.empty()) return;
+
+  if (!readers_thread_.joinable())
+    readers_thread_ = std::thread([this] {
+      const sched_param none{};
+      ::sched_setscheduler(0, SCHED_BATCH, &none);
+      readers_work_.run_until_closed();
     });
+  if (!is_work_posted_.exchange(true)) readers_work_.post([this] { advance_readers(); });
+  // Files and FIFOs lose nothing by waiting, whereas an addition that falls too far behind is lost.
+  if (!cannot_wait_ && std::ranges::any_of(readers_, &Addition::is_far_behind)) readers_work_.post([] {}).wait();
+}
+
+void RunningPlan::advance_readers() {
+  is_work_posted_ = false;
+  std::unique_lock lock(mutex_);
+  const std::vector<Addition*> readers = readers_;
+  lock.unlock();
+  for (Addition* const reader : readers) guard(*reader, [&] { reader->advance_to(main_.reached(), is_live_); });
+}
+
+void RunningPlan::stop_readers() {
+  readers_work_.close();
+  if (readers_thread_.joinable()) readers_thread_.join();
 }
 
 void RunningPlan::guard(Addition& addition, const std::function<void()>& work) {
@@ -152,17 +200,35 @@ void RunningPlan::guard(Addition& addition, const std::function<void()>& work) {
 run::Summary RunningPlan::finish() { return main_.run().finish(); }
 
 void RunningPlan::finish_additions(run::Summary& summary) {
+  stop_readers();
   adopt_arrivals();
-  advance_additions();
+  // The running streams end as files do, so that an addition's last records need not wait for their tails.
+  const bool runs_out = !addition_options_.stops_at_tick;
+  const auto end_histories = [&](ServedRun& served) {
+    for (ServedStream& stream : served.streams())
+      if (runs_out && stream.is_attached()) stream.history().end();
+  };
+  end_histories(main_);
   const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
   for (const std::unique_ptr<Addition>& addition : additions_)
     guard(*addition, [&] {
+      addition->advance_to(main_.run().now(), is_live_);
+      if (runs_out && addition->reads_running_streams()) addition->run_out();
       const run::Summary own = addition->served().run().finish();
+      end_histories(addition->served());
       append(summary.stored, own.stored);
       append(summary.bad_values, own.bad_values);
       append(summary.firings, own.firings);
       append(summary.overflowed, own.overflowed);
     });
+}
+
+std::vector<std::shared_ptr<input::Feed>> RunningPlan::hand_over_feeds() {
+  std::vector<std::shared_ptr<input::Feed>> feeds = main_.run().computation().scheduler.hand_over_feeds();
+  for (const std::unique_ptr<Addition>& addition : additions_)
+    if (!addition->is_abandoned())
+      std::ranges::move(addition->served().run().computation().scheduler.hand_over_feeds(), std::back_inserter(feeds));
+  return feeds;
 }
 
 std::vector<std::string> RunningPlan::add(const std::string& statement, const Host& host) {
@@ -176,23 +242,25 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
   if (accepted_.size() == ipc::limits::additions)
     throw Error(Fault::plan, fmt::format("the plan has its limit of {} ad hoc statements", accepted_.size()));
 
-  Extension extension = compile_extension(services_.deployment, text_so_far(), statement, overrides_, catalog_);
-  const ipc::Claims own = claims_of(*extension.plan, *addition_options_.storing, extension.foreign);
-  check_is_not_written(own, host.registration.claims());
+  AdHocPlan ad_hoc = compile_ad_hoc(services_.deployment, text_so_far(), statement, overrides_, catalog_);
+  ipc::Claims own = claims_of(*ad_hoc.plan, *addition_options_.storing);
+  own.streams.clear();
+  for (const plan::NodeId node : ad_hoc.added) own.streams.emplace_back(plan::name(*ad_hoc.plan, node));
+  check_files_are_unused(own, host.registration.claims(), catalog_);
   // Clients have half of the descriptors, and the plan itself must be left some.
   const std::size_t open_files = added_open_files_ + (own.files.size() + 1) * open_files_of_a_stream;
   if (open_files > most_open_files() / 4)
     throw Error(Fault::plan, "the server has too few open files to spare for the statement", {},
                 {"raise its limit with 'ulimit -n'"});
 
-  for (auto& [_, served] : extension.operands) served = &make_available(*served, host);
+  for (auto& [_, served] : ad_hoc.operands) served = &make_available(*served, host);
   const ipc::Claims before = host.registration.claims();
   ipc::Claims after = before;
   after.add(own);
   host.registration.claim(std::move(after));
   std::vector<std::unique_ptr<Addition>> opened;
   try {
-    opened = open_additions(extension, host);
+    opened = open_additions(ad_hoc, host);
   } catch (...) {
     host.registration.claim(before);
     throw;
@@ -201,12 +269,12 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
   accepted_.push_back({statement, opened.back().get()});
   added_open_files_ = open_files;
   for (std::unique_ptr<Addition>& each : opened) hand_over(std::move(each));
-  return extension.warnings;
+  return ad_hoc.warnings;
 }
 
 void RunningPlan::hand_over(std::unique_ptr<Addition> addition) {
   catalog_.add(addition->served());
-  const std::lock_guard lock(arrivals_mutex_);
+  const std::lock_guard lock(mutex_);
   arrivals_.push_back(std::move(addition));
   control_.pause();
 }
@@ -222,23 +290,15 @@ ServedStream& RunningPlan::make_available(ServedStream& stream, const Host& host
   });
   if (stream.is_attached()) return stream;
 
-  run::Options options = options_to_compute(main_.plan(), stream.node);
-  options.joining->time = now;
-  options.joining->rereads_sources = true;
-  auto second = std::make_unique<Addition>(main_.shared_plan(), services_, std::move(options), std::vector<Supply>(),
-                                           additions_control_);
+  run::Options options = addition_options_;
+  options.storing.reset();
+  auto second = std::make_unique<Addition>(main_.shared_plan(), std::span(&stream.node, 1), services_,
+                                           std::move(options), std::vector<Supply>(), additions_control_);
+  second->served().skip_to(now);
   ServedStream& stand_in = second->served().streams().front();
   stand_in.topic = stream.topic;
   hand_over(std::move(second));
   return stand_in;
-}
-
-run::Options RunningPlan::options_to_compute(const plan::Plan& plan, plan::NodeId stream) const {
-  run::Options options = addition_options_;
-  options.storing.reset();
-  options.joining = run::Joining{.foreign = std::vector<bool>(plan.operands(plan.root()).size(), true)};
-  options.joining->foreign[plan.position(stream)] = false;
-  return options;
 }
 
 SourceText RunningPlan::text_so_far() const {
@@ -248,53 +308,65 @@ SourceText RunningPlan::text_so_far() const {
   return text;
 }
 
+std::unique_ptr<Addition> RunningPlan::open_source(const AdHocPlan& declaration, run::Options options,
+                                                   const Fraction& now) {
+  const Fraction interval = declaration.plan->fraction(declaration.added.front(), Key::interval);
+  return std::make_unique<Addition>(declaration.plan, declaration.added, services_, std::move(options),
+                                    std::vector<Supply>(), additions_control_,
+                                    run::ticks_until(now, interval) * interval);
+}
+
 // The statement joins at the time of this one short visit to the ticks. They go on while it is lowered and its files
 // are made, and it then catches up from the histories, on which it has had a hold all along.
-std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(const Extension& extension, const Host& host) {
+std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad_hoc, const Host& host) {
   Fraction now;
-  std::optional<std::int64_t> archive_number;
-  std::vector<Supply> supplies;
-  host.between_ticks([&] {
-    now = main_.run().now();
-    archive_number = main_.run().archive_number();
-    for (const auto& [node, served] : extension.operands)
-      if (!served->is_held()) supplies.push_back(Supply::of(node, *served));
-  });
-
-  const std::chrono::system_clock::time_point clock_time = std::chrono::system_clock::now();
-  const plan::Plan& plan = *extension.plan;
-  const auto last_tick_of = [&](plan::NodeId source) {
-    const Fraction interval = plan.fraction(source, Key::interval);
-    return run::ticks_until(now, interval) * interval;
-  };
-  std::vector<std::unique_ptr<Addition>> opened;
-  const auto open = [&](run::Options options, std::vector<Supply> operands, const Fraction& start) -> ServedRun& {
-    return opened
-        .emplace_back(std::make_unique<Addition>(extension.plan, services_, std::move(options), std::move(operands),
-                                                 additions_control_, start))
-        ->served();
-  };
-
-  // A HOLD source starts now that it has a reader, as if it had just been declared.
-  for (const auto& [node, served] : extension.operands) {
-    if (!served->is_held()) continue;
-    ServedStream& started = open(options_to_compute(plan, node), {}, last_tick_of(node)).streams().front();
-    started.topic = served->topic;
-    supplies.push_back(Supply::of(node, started));
-  }
-
+  Fraction joins_at;
   run::Options options = addition_options_;
-  options.joining = run::Joining{.time = now, .foreign = extension.foreign, .archive_number = archive_number};
+  run::Beside& beside = options.storing->beside.emplace();
+  std::vector<Supply> supplies(ad_hoc.operands.size());
+  std::vector<std::int64_t> held(supplies.size());
+  const auto take_hold = [&](std::size_t operand, ServedStream& served) {
+    if (served.run.is_abandoned())
+      throw Error(Fault::plan, fmt::format("'{}' has just been dropped", abridged(served.name())));
+    History::Hold hold = served.history().hold();
+    held[operand] = hold.first;
+    supplies[operand] = {ad_hoc.operands[operand].source, &served, std::move(hold.source)};
+    // An operand is behind the server's time by its tail, or because its live source is.
+    if (const std::int64_t end = served.history().records().end(); (end + 1) * served.interval() <= joins_at)
+      joins_at = end * served.interval();
+  };
+  host.between_ticks([&] {
+    joins_at = now = main_.run().now();
+    beside.archive_number = main_.run().archive_number();
+    for (std::size_t each = 0; each < supplies.size(); ++each)
+      if (ServedStream& served = *ad_hoc.operands[each].served; !served.is_held()) take_hold(each, served);
+  });
+  check_are_lined_up(ad_hoc.operands);
   if (is_live_)
-    options.joining->began = clock_time - std::chrono::duration_cast<std::chrono::microseconds>(
-                                              std::chrono::duration<double>(now.to_double()));
-  Fraction start = 0;
-  if (supplies.empty() && std::ranges::count(extension.foreign, false) == 1) {
-    start = last_tick_of(
-        plan.operands(plan.root())[std::ranges::find(extension.foreign, false) - extension.foreign.begin()]);
-    options.joining->time = 0;
+    beside.began = std::chrono::system_clock::now() - std::chrono::duration_cast<std::chrono::microseconds>(
+                                                          std::chrono::duration<double>(now.to_double()));
+
+  std::vector<std::unique_ptr<Addition>> opened;
+  // A HOLD source starts now that it has a reader, as if it had just been declared.
+  for (std::size_t each = 0; each < supplies.size(); ++each) {
+    const ServedStream& served = *ad_hoc.operands[each].served;
+    if (!served.is_held()) continue;
+    run::Options unstored = addition_options_;
+    unstored.storing.reset();
+    opened.push_back(open_source(compile_held_source(services_.deployment, text_so_far(), served.name(), overrides_),
+                                 std::move(unstored), now));
+    ServedStream& started = opened.back()->served().streams().front();
+    started.topic = served.topic;
+    take_hold(each, started);
   }
-  open(std::move(options), std::move(supplies), start);
+
+  if (supplies.empty()) {
+    opened.push_back(open_source(ad_hoc, std::move(options), now));
+  } else {
+    start_at(ad_hoc, joins_at, held);
+    opened.push_back(std::make_unique<Addition>(ad_hoc.plan, ad_hoc.added, services_, std::move(options),
+                                                std::move(supplies), additions_control_));
+  }
   return opened;
 }
 

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <functional>
+#include <thread>
 
+#include "apps/server/ad_hoc_plan.hpp"
 #include "apps/server/addition.hpp"
 #include "apps/server/ipc/bus.hpp"
+#include "apps/server/task_queue.hpp"
 
 namespace rql::server {
 
-/// What a plan's streams take on the bus, leaving out those that are `foreign`.
-ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing, const std::vector<bool>& foreign = {});
+/// What a plan's streams take on the bus.
+ipc::Claims claims_of(const plan::Plan& plan, const run::Storing& storing);
 
 /// The options for what a client sends: none of the user's sinks or permissions.
 run::Options for_clients(run::Options options);
@@ -32,6 +35,8 @@ public:
   run::Summary finish();
   /// Commits the additions. None may be in the making.
   void finish_additions(run::Summary& summary);
+  /// After those two: the feeds of its live sources, for the plan that replaces it.
+  std::vector<std::shared_ptr<input::Feed>> hand_over_feeds();
 
   /// What these two need of the server.
   struct Host {
@@ -55,12 +60,15 @@ private:
   };
 
   SourceText text_so_far() const;
-  std::vector<std::unique_ptr<Addition>> open_additions(const Extension& extension, const Host& host);
-  /// The options of a run that computes one stream and stores nothing.
-  run::Options options_to_compute(const plan::Plan& plan, plan::NodeId stream) const;
+  std::vector<std::unique_ptr<Addition>> open_additions(AdHocPlan& ad_hoc, const Host& host);
+  std::unique_ptr<Addition> open_source(const AdHocPlan& declaration, run::Options options, const Fraction& now);
   void hand_over(std::unique_ptr<Addition> addition);
   void adopt_arrivals();
+  /// Takes the added sources to the present, and has the other thread do the same with the statements that read
+  /// streams.
   void advance_additions();
+  void advance_readers();
+  void stop_readers();
   /// An addition that fails is dropped, and the rest goes on.
   void guard(Addition& addition, const std::function<void()>& work);
 
@@ -71,6 +79,8 @@ private:
   Catalog& catalog_;
   /// Whether the clock or a live source sets its pace.
   const bool is_live_;
+  /// Whether it cannot be made to wait for an addition, because the clock or a port sets that pace.
+  bool cannot_wait_;
   ServedRun main_;
   /// Additions are never stopped or paused; they are just not driven.
   run::Control additions_control_;
@@ -79,8 +89,15 @@ private:
 
   /// Each comes after those that it reads.
   std::vector<std::unique_ptr<Addition>> additions_;
-  std::mutex arrivals_mutex_;
+  /// Guards the next two. The readers are those of the additions that read running streams.
+  std::mutex mutex_;
   std::vector<std::unique_ptr<Addition>> arrivals_;
+  std::vector<Addition*> readers_;
+
+  /// One thread computes all the readers, so that no tick waits for them. It starts with the first.
+  std::thread readers_thread_;
+  TaskQueue readers_work_;
+  std::atomic<bool> is_work_posted_ = false;
 };
 
 } // namespace rql::server

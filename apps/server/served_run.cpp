@@ -18,12 +18,15 @@ ServedStream::ServedStream(ServedRun& owner, plan::NodeId stream) : run(owner), 
 
 std::string_view ServedStream::name() const { return plan::name(run.plan(), node); }
 Fraction ServedStream::interval() const { return run.plan().fraction(node, Key::interval); }
+value::Schema ServedStream::schema() const { return plan::schema(run.plan(), node); }
 bool ServedStream::is_held() const { return run::is_held(run.plan(), node); }
 
 ipc::StreamInfo ServedStream::info() const {
   const plan::Plan& plan = run.plan();
   const Fraction step = interval();
-  const std::int64_t next = run::ticks_until(run.reached() - run.start(), step) - plan.integer(node, Key::tail);
+  const std::int64_t next = is_attached_
+                                ? history_->records().end() - shift_
+                                : run::ticks_until(run.reached() - run.start(), step) - plan.integer(node, Key::tail);
   return {.name = std::string(name()),
           .interval = step.denominator() == 1 ? Fraction::digits(step.numerator()) : step.to_string(),
           .schema = plan::schema(plan, node),
@@ -37,8 +40,13 @@ void ServedStream::open(const run::Computation& computation) {
   target_ = &computation.target(node);
   schema_ = plan::schema(run.plan(), node);
   shift_ = run::ticks_until(run.start(), interval());
-  const std::int64_t next = std::max(target_->emitted_by(computation.scheduler.now()), target_->own.first);
+  const std::int64_t next = std::max(target_->emitted_by(computation.scheduler.time_of(*target_)), target_->own.first);
   history_.emplace(schema_, next + shift_, std::min(history_bytes, total_history_bytes / run.streams().size()));
+  const auto is_dated = [](const run::Sources::Entry& source) {
+    return source.timing().start && source.timing().start->is_dated();
+  };
+  if (target_->clock && run.start() == 0 && std::ranges::any_of(computation.sources, is_dated))
+    time_zero_ = target_->clock.at(target_->index_offset).seconds;
   is_attached_ = true;
 }
 
@@ -58,20 +66,31 @@ void ServedRun::Clock::take(const run::Results& results, std::any& /*draft*/) {
 }
 
 ServedRun::ServedRun(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
-                     run::Control& control, Fraction start)
-    : plan_(std::move(plan)), services_(services), start_(start) {
+                     run::Control& control)
+    : plan_(std::move(plan)), services_(services) {
   for (const plan::NodeId node : plan_->operands(plan_->root()))
-    if (is_stream(plan_->kind(node)) && !options.is_foreign(plan_->position(node))) streams_.emplace_back(*this, node);
-  // An addition is there to be used, whereas a plan may be served and never asked for anything.
-  for (ServedStream& stream : streams_)
-    if (options.joining && !stream.is_held()) options.sinks.push_back(&stream);
+    if (is_stream(plan_->kind(node))) streams_.emplace_back(*this, node);
+  open(std::move(options), control);
+}
+
+ServedRun::ServedRun(std::shared_ptr<const plan::Plan> plan, std::span<const plan::NodeId> own,
+                     const Services& services, run::Options options, run::Control& control, Fraction start)
+    : plan_(std::move(plan)), services_(services), start_(start) {
+  for (const plan::NodeId node : own)
+    if (ServedStream& stream = streams_.emplace_back(*this, node); !stream.is_held()) options.sinks.push_back(&stream);
+  open(std::move(options), control);
+}
+
+void ServedRun::open(run::Options options, run::Control& control) {
   options.sinks.push_back(&clock_);
-  const bool stores = options.storing.has_value();
-  run_.emplace(*plan_, services.deployment, std::move(options), services.report, control);
+  run_.emplace(*plan_, services_.deployment, std::move(options), services_.report, control);
   for (const run::Target& target : run_->computation().targets)
-    if (const std::int64_t first = stores ? target.own.first : target.origin;
-        first != plan_->integer(target.node, Key::origin))
-      late_starts_[target.node] = first;
+    if (target.origin != plan_->integer(target.node, Key::origin)) late_starts_[target.node] = target.origin;
+}
+
+void ServedRun::skip_to(const Fraction& time) {
+  run_->computation().scheduler.skip_to(time);
+  for (ServedStream& stream : streams_) stream.open(run_->computation());
 }
 
 Fraction ServedRun::reached() const {

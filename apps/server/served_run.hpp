@@ -22,6 +22,7 @@ public:
 
   std::string_view name() const;
   Fraction interval() const;
+  value::Schema schema() const;
   /// Whether it is a HOLD source that nothing reads yet.
   bool is_held() const;
   /// Without the statement, which takes a search.
@@ -29,6 +30,8 @@ public:
   bool is_attached() const { return is_attached_; }
   /// Once it is attached.
   History& history() { return *history_; }
+  /// The date of index 0, if its sources gave one before the run began.
+  const std::optional<Fraction>& time_zero() const { return time_zero_; }
 
   std::vector<run::Subscription> subscriptions() const override { return {{node}}; }
   void open(const run::Computation& computation) override;
@@ -43,6 +46,7 @@ private:
   value::Schema schema_;
   /// From an index in its run to the one that clients know.
   std::int64_t shift_ = 0;
+  std::optional<Fraction> time_zero_;
   std::optional<History> history_;
   std::atomic<bool> is_attached_ = false;
 };
@@ -56,12 +60,16 @@ struct Services {
   Report log;
 };
 
-/// Only the const members are for other threads than that of the ticks.
+/// Only the const members are for other threads than the one that drives it.
 class ServedRun {
 public:
-  /// `start` is the server's time at this run's time 0. It must be a tick of all the run's own streams.
+  /// The run of a whole plan, whose streams are attached on demand.
   ServedRun(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
-            run::Control& control, Fraction start = 0);
+            run::Control& control);
+  /// The run of an addition, which is there to be used, so its `own` streams are attached at once. `start` is the
+  /// server's time at this run's time 0. It must be a tick of all those streams.
+  ServedRun(std::shared_ptr<const plan::Plan> plan, std::span<const plan::NodeId> own, const Services& services,
+            run::Options options, run::Control& control, Fraction start);
 
   const plan::Plan& plan() const { return *plan_; }
   const std::shared_ptr<const plan::Plan>& shared_plan() const { return plan_; }
@@ -80,6 +88,8 @@ public:
   run::Run& run() { return *run_; }
   /// Does nothing if the run cannot compute the stream.
   void attach(ServedStream& stream);
+  /// Before it has run: makes it begin at this time of its own.
+  void skip_to(const Fraction& time);
   /// Lets go of its files, with no commit. Nothing may drive it afterwards.
   void abandon();
 
@@ -94,12 +104,14 @@ private:
     Fraction time;
   };
 
+  void open(run::Options options, run::Control& control);
+
   std::shared_ptr<const plan::Plan> plan_;
   const Services& services_;
   const Fraction start_;
   Clock clock_;
   std::deque<ServedStream> streams_;
-  /// Of the stored streams that do not start at their origins.
+  /// Of the streams that do not start at the origins that they were compiled with.
   std::map<plan::NodeId, std::int64_t> late_starts_;
   mutable std::once_flag statements_are_found_;
   mutable std::vector<Location> statements_;

@@ -12,6 +12,8 @@
 #include "apps/server/running_plan.hpp"
 #include "apps/server/task_queue.hpp"
 #include "core/base/limits.hpp"
+#include "core/input/feed.hpp"
+#include "core/storage/replacement.hpp"
 
 namespace rql::server {
 namespace {
@@ -99,7 +101,14 @@ private:
   void load(const Job& job) {
     idle_until_.reset();
     if (!job.plan) return log("Idle mode: no queries to process");
-    running_.emplace(job.plan, services_, job.options, job.overrides, control_, catalog_, settings_.waits_for_client);
+    run::Options options = job.options;
+    options.earlier_feed = [this](const std::string& path) -> std::shared_ptr<input::Feed> {
+      for (std::shared_ptr<input::Feed>& feed : feeds_)
+        if (feed && (feed->path() == path || storage::is_same_place(feed->path(), path))) return std::move(feed);
+      return nullptr;
+    };
+    running_.emplace(job.plan, services_, std::move(options), job.overrides, control_, catalog_,
+                     settings_.waits_for_client);
   }
 
   /// If the old plan cannot be committed, the server fails as it would at the end. If the new one cannot start, for
@@ -108,12 +117,14 @@ private:
     try {
       run::Summary summary = running_ ? running_->finish() : run::Summary();
       if (running_) running_->finish_additions(summary);
+      if (running_) std::ranges::move(running_->hand_over_feeds(), std::back_inserter(feeds_));
     } catch (...) {
       failure_ = std::current_exception();
       throw;
     }
     running_.reset();
     load(job);
+    feeds_.clear();
   }
 
   void stop_compiling() {
@@ -290,6 +301,8 @@ private:
   Switchboard switchboard_;
   const Services services_;
   Catalog catalog_;
+  /// Those of the live sources, on their way from one plan to the next.
+  std::vector<std::shared_ptr<input::Feed>> feeds_;
   std::optional<RunningPlan> running_;
 
   std::optional<run::Control::Clock::time_point> idle_until_;

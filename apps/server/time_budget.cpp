@@ -24,7 +24,7 @@ void TimeBudget::open(double stream_seconds) {
 
 void TimeBudget::check() const {
   if (deadline_ && seconds_of_this_thread() > *deadline_)
-    throw Error(Fault::run, "it takes longer to compute than its records last, and was holding up the run");
+    throw Error(Fault::run, "it takes longer to compute than its records last, so it could never catch up");
 }
 
 void TimeBudget::close() {

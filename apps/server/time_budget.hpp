@@ -1,5 +1,5 @@
-// The processor time that an addition may take on the thread of a live run's ticks: a second for each second of its
-// records, and a reserve that it can win back.
+// The processor time that an addition may take in a live run, where others wait for their turn: a second for each
+// second of its records, and a reserve that it can win back.
 #pragma once
 
 #include <optional>

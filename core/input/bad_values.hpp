@@ -33,6 +33,12 @@ public:
   /// Says that the indices given to settle() are so much higher than the records' numbers in their file.
   void set_shift(std::int64_t shift) { shift_ = shift; }
 
+  /// From now on a bad value is counted, even if it would have stopped the run.
+  void never_stop() {
+    if (policy_ == OnBadValue::stop) policy_ = OnBadValue::count;
+  }
+  bool stops() const { return policy_ == OnBadValue::stop; }
+
   /// Where warnings and notes go.
   const Report& report() const { return report_; }
   std::int64_t count() const { return count_; }

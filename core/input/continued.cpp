@@ -23,8 +23,6 @@ public:
   std::unique_ptr<Cursor> cursor() override { return std::make_unique<ContinuedCursor>(*this); }
   bool is_sequential() const override { return source_->is_sequential(); }
   void release(std::int64_t before) override { source_->release(before); }
-  int descriptor() const override { return source_->descriptor(); }
-  Live* live() override { return source_->live(); }
   std::optional<std::int64_t> file_length() const override {
     if (const std::optional<std::int64_t> own = source_->file_length()) return own;
     return length_ < limits::records ? std::optional(length_.load()) : std::nullopt;

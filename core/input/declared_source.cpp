@@ -57,7 +57,8 @@ DeclaredSource::DeclaredSource(host::Declaration declaration, AtEnd at_end, OnBa
     if (const std::optional<Time> start = host::stated_start(declared, readers.choose(declared))) timing_ = {start};
   // Taps with one value too many must not be used for a whole run before that is noticed.
   if (only_record_ && on_bad_value == OnBadValue::stop) source_->check_end();
-  if (at_end != AtEnd::stop) source_ = continued(std::move(source_), reading_.declaration.schema, at_end);
+  if (at_end != AtEnd::stop && source_->live() == nullptr)
+    source_ = continued(std::move(source_), reading_.declaration.schema, at_end);
 }
 
 std::unique_ptr<Source> DeclaredSource::open(const host::Readers& readers) {
@@ -71,7 +72,7 @@ std::unique_ptr<Source> DeclaredSource::open(const host::Readers& readers) {
                   {"declare the source with FILE"});
     // Such a reader opens the path itself, but a port must still be made raw for it.
     if (struct stat status{}; ::stat(declared.path.c_str(), &status) == 0 && S_ISCHR(status.st_mode))
-      device_.emplace(File(declared.path), declared, false);
+      if (is_port(device_.emplace(declared.path))) port_.emplace(*device_, declared, false);
     return recorded(*reader, reading_, other_files_, timing_);
   }
   File file(declared.path);

@@ -1,7 +1,7 @@
 // A declaration's file, opened as the kind of source that its path calls for.
 #pragma once
 
-#include "core/input/feed.hpp"
+#include "core/input/port.hpp"
 #include "core/input/sources.hpp"
 
 namespace rql::input {
@@ -49,7 +49,8 @@ private:
   host::Timing timing_;
   std::int64_t shift_ = 0;
   /// Kept open for a reader that opens it by its path.
-  std::optional<Feed> device_;
+  std::optional<File> device_;
+  std::optional<Port> port_;
   std::unique_ptr<Source> source_;
   std::optional<Batch> only_record_;
   bool repeats_;

@@ -3,9 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <csignal>
 #include <utility>
 
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <fmt/core.h>
 #include <rql/names.hpp>
+
+#include "core/input/sources.hpp"
 
 namespace rql::input {
 namespace {
@@ -13,6 +21,15 @@ namespace {
 constexpr std::string_view line_ends = "\r\n";
 /// A longer line is passed on in pieces, for its reader to judge.
 constexpr std::size_t longest_held_line = std::size_t{1} << 20;
+constexpr std::size_t piece_bytes = std::size_t{64} << 10;
+/// The queue of a port, which loses what does not fit, and that of a FIFO, whose writer only has to wait.
+constexpr std::size_t most_port_bytes = std::size_t{64} << 20;
+constexpr std::size_t most_fifo_bytes = std::size_t{4} << 20;
+
+/// The bytes of a line follow each other closely, so a port that is silent this long is between two lines.
+constexpr int pause_between_lines_ms = 100;
+/// No event tells that a FIFO has a new writer or that a port is back, so the feed looks this often.
+constexpr int retry_ms = 20;
 
 /// Whether a line holds a name as a whole word.
 bool mentions(const std::string& line, const std::string& name) {
@@ -24,57 +41,283 @@ bool mentions(const std::string& line, const std::string& name) {
   return false;
 }
 
-} // namespace
-
-Feed::Feed(File file, const host::Declaration& declaration, bool lines) : file_(std::move(file)), lines_(lines) {
-  if (!is_port(file_)) return;
-  raw_mode_.emplace(file_, declaration, lines);
-  keep_lines_whole();
-  if (!lines) return;
-  // A reader that is told to pass over the first line needs no help with it.
+/// Whether a line whose start may be missing can be passed on: it is a header, or its reader will pass over it.
+bool is_harmless(const std::string& line, const host::Declaration& declaration) {
   const host::WrittenOption* const header = declaration.find("header");
   const host::WrittenOption* const skip = declaration.find("skip");
-  is_joining_ = (header == nullptr || lower_case(header->text) != "true") && (skip == nullptr || skip->text == "0");
-  for (const value::Field& field : declaration.schema) names_.push_back(lower_case(field.name));
+  return (header != nullptr && lower_case(header->text) == "true") || (skip != nullptr && skip->text != "0") ||
+         std::ranges::all_of(declaration.schema, [lower = lower_case(line)](const value::Field& field) {
+           return mentions(lower, lower_case(field.name));
+         });
 }
 
-std::optional<std::size_t> Feed::read(std::span<std::byte> buffer) {
-  if (!whole_lines_) return file_.read_ready(buffer);
-  while (given_ == whole_) {
-    held_.erase(0, given_);
-    given_ = whole_ = 0;
-    const std::optional<std::size_t> got = gather();
-    if (got == 0U) held_.clear();
-    if (got.value_or(0) == 0) return got;
+bool has_events(int descriptor) {
+  pollfd request{descriptor, POLLIN, 0};
+  return ::poll(&request, 1, 0) > 0;
+}
+
+/// A signal must interrupt the thread that may be waiting in a call, and this one never is.
+void leave_stop_signals_to_others() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&signals, number);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+} // namespace
+
+Feed::Bell::Bell() : descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (descriptor < 0) throw io_error("create an event descriptor for", "a live source");
+}
+Feed::Bell::~Bell() { ::close(descriptor); }
+void Feed::Bell::ring() const { ::eventfd_write(descriptor, 1); }
+void Feed::Bell::clear() const {
+  eventfd_t rings = 0;
+  ::eventfd_read(descriptor, &rings);
+}
+
+Feed::Feed(File file, host::Declaration declaration, Framing framing)
+    : path_(file.path()), framing_(framing), is_port_(input::is_port(file)), is_inexhaustible_(is_memory_device(path_)),
+      declaration_(std::move(declaration)), record_bytes_(value::record_bytes(declaration_.schema)),
+      room_(piece_bytes) {
+  set_up(std::move(file));
+  try {
+    thread_ = std::thread([this] { keep_reading(); });
+  } catch (const std::system_error& error) {
+    throw Error(Fault::run, fmt::format("cannot start a thread to read this source: {}", error.what()), {path_});
   }
-  const std::size_t size =
-      held_.copy(reinterpret_cast<char*>(buffer.data()), std::min(buffer.size(), whole_ - given_), given_);
+}
+
+Feed::~Feed() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_closing_ = true;
+  }
+  wake_up_.ring();
+  thread_.join();
+}
+
+void Feed::set_up(File file) {
+  file_.emplace(std::move(file));
+  if (!is_port_) return;
+  port_.emplace(*file_, declaration_, framing_ != Framing::records);
+  port_name_.emplace(*file_);
+  is_at_end_ = has_spoken_ = false;
+  may_be_mid_line_ = true;
+}
+
+void Feed::keep_reading() {
+  leave_stop_signals_to_others();
+  std::unique_lock lock(mutex_);
+  while (!is_closing_) {
+    const bool is_lost = is_port_ && is_at_end_;
+    const bool retries = is_lost || (is_at_end_ && (has_had_writer_ || error_));
+    const bool listens = !retries && (is_port_ || !is_full());
+    const bool times_pause = listens && may_be_mid_line_ && !has_spoken_;
+    std::array<pollfd, 2> requests{{{wake_up_.descriptor, POLLIN, 0}, {listens ? file_->descriptor() : -1, POLLIN, 0}}};
+    lock.unlock();
+    const int ready = ::poll(requests.data(), requests.size(),
+                             retries       ? retry_ms
+                             : times_pause ? pause_between_lines_ms
+                                           : -1);
+    if (requests[0].revents != 0) wake_up_.clear();
+    lock.lock();
+    if (times_pause && ready == 0 && !has_spoken_) may_be_mid_line_ = false;
+    if (is_lost)
+      try_to_reopen();
+    else if (is_port_ || !is_full())
+      receive();
+  }
+}
+
+// The old descriptor is closed first, or the kernel would give the device another name when it comes back.
+void Feed::try_to_reopen() {
+  port_.reset();
+  file_.reset();
+  try {
+    if (!port_name_->is_back()) return;
+    set_up(File(path_));
+    add_mark({Mark::replugged});
+  } catch (const Error&) {
+    // A device that has only just appeared may not have its permissions yet.
+  }
+}
+
+bool Feed::is_full() const {
+  return queued_bytes_ >= (is_port_ ? most_port_bytes : is_inexhaustible_ ? piece_bytes : most_fifo_bytes);
+}
+
+/// Reads once, and gives whether that brought any bytes.
+bool Feed::receive() {
+  if (is_port_ && is_at_end_) return false;
+  std::optional<std::size_t> got = 0;
+  try {
+    got = file_->read_ready(std::as_writable_bytes(std::span(room_)));
+    error_ = nullptr;
+  } catch (const Error&) {
+    if (!is_port_) error_ = std::current_exception();
+  }
+  if (got == 0U) {
+    end_input();
+    return false;
+  }
+  is_at_end_ = false;
+  if (!got) return false;
+
+  if (!std::exchange(has_had_writer_, true)) news_.ring();
+  has_spoken_ = true;
+  if (const auto since = std::exchange(unplugged_at_, std::nullopt))
+    add_mark({Mark::silence, 0, std::chrono::duration<double>(Clock::now() - *since).count()});
+  opening_.append(room_.data(), std::min(*got, opening_bytes - opening_.size()));
+  frame({room_.data(), *got});
+  return true;
+}
+
+void Feed::end_input() {
+  const bool was_at_end = std::exchange(is_at_end_, true);
+  if (error_) return news_.ring();
+  // A FIFO reads as ended before its first writer too, but poll() tells the two apart.
+  const int descriptor = file_->descriptor();
+  if (has_had_writer_ ? was_at_end : !is_port_ && ::isatty(descriptor) == 0 && !has_events(descriptor)) return;
+  has_had_writer_ = true;
+  const std::string rest = std::exchange(unfinished_, {});
+  // A writer may end its last line by leaving, whereas a cable is pulled anywhere.
+  if (!is_port_ && framing_ != Framing::records) enqueue(rest, 0);
+  if (is_port_ && port_name_->may_come_back()) {
+    unplugged_at_ = unplugged_at_.value_or(Clock::now());
+    add_mark({Mark::unplugged});
+  } else {
+    add_mark({Mark::writer_left, framing_ == Framing::records ? std::ssize(rest) : 0});
+  }
+}
+
+void Feed::frame(std::string_view bytes) {
+  if (is_port_ && framing_ != Framing::records) return frame_port_lines(bytes);
+  unfinished_ += bytes;
+  std::size_t whole = unfinished_.size();
+  if (framing_ == Framing::records) whole -= whole % record_bytes_;
+  if (framing_ == Framing::lines && whole <= longest_held_line) whole = unfinished_.find_last_of(line_ends) + 1;
+  enqueue(std::string_view(unfinished_).substr(0, whole), static_cast<std::int64_t>(whole / record_bytes_));
+  unfinished_.erase(0, whole);
+}
+
+// Empty lines are left out, since a port's default mode doubles the line ends that came before it was made raw.
+void Feed::frame_port_lines(std::string_view bytes) {
+  std::string lines;
+  std::int64_t count = 0;
+  for (const char byte : bytes) {
+    if (line_ends.find(byte) == std::string_view::npos) {
+      unfinished_ += byte;
+      if (unfinished_.size() <= longest_held_line) continue;
+    }
+    const bool is_doubtful = std::exchange(may_be_mid_line_, false) && !is_harmless(unfinished_, declaration_);
+    if (!is_doubtful && !unfinished_.empty()) {
+      lines.append(unfinished_).push_back('\n');
+      ++count;
+    }
+    unfinished_.clear();
+  }
+  enqueue(lines, count);
+}
+
+void Feed::enqueue(std::string_view bytes, std::int64_t records) {
+  if (bytes.empty()) return;
+  if (is_port_ && is_full()) {
+    if (!queue_.back().mark || queue_.back().mark->kind != Mark::dropped) add_mark({Mark::dropped});
+    queue_.back().mark->count += records;
+    return;
+  }
+  if (queue_.empty()) news_.ring();
+  if (queue_.empty() || queue_.back().mark || queue_.back().bytes.size() >= piece_bytes) queue_.emplace_back();
+  queue_.back().bytes += bytes;
+  queued_bytes_ += bytes.size();
+}
+
+void Feed::add_mark(Mark mark) {
+  queue_.push_back({"", mark});
+  news_.ring();
+}
+
+std::optional<std::size_t> Feed::read(std::span<char> buffer) {
+  const std::lock_guard lock(mutex_);
+  // Whether a record has come by now must not depend on how soon the thread is woken.
+  while (queue_.empty() && receive()) {
+  }
+  if (queue_.empty()) {
+    news_.clear();
+    return std::nullopt;
+  }
+  const bool was_full = is_full();
+  const Piece& piece = queue_.front();
+  const std::size_t size = piece.bytes.copy(buffer.data(), buffer.size(), given_);
   given_ += size;
+  queued_bytes_ -= size;
+  if (!piece.mark && given_ == piece.bytes.size()) {
+    queue_.pop_front();
+    given_ = 0;
+  }
+  if (was_full && !is_full()) wake_up_.ring();
   return size;
 }
 
-std::optional<std::size_t> Feed::gather() {
-  std::array<char, 4096> room;
-  const std::optional<std::size_t> got = file_.read_ready(std::as_writable_bytes(std::span(room)));
-  for (const char c : std::span(room).first(got.value_or(0))) take(c);
-  if (whole_ == 0 && held_.size() > longest_held_line) {
-    if (is_joining_) held_.clear();
-    whole_ = held_.size();
-  }
-  return got;
+std::optional<Mark> Feed::mark() const {
+  const std::lock_guard lock(mutex_);
+  return queue_.empty() ? std::nullopt : queue_.front().mark;
 }
 
-void Feed::take(char c) {
-  const bool ends_line = line_ends.find(c) != std::string_view::npos;
-  // A port's default mode doubles the line ends that have come before it was made raw.
-  if (std::exchange(after_line_end_, ends_line) && ends_line && raw_mode_) return;
-  held_ += ends_line && raw_mode_ ? '\n' : c;
-  if (!ends_line) return;
-  if (std::exchange(is_joining_, false)) {
-    const std::string line = lower_case(held_);
-    if (!std::ranges::all_of(names_, [&](const std::string& name) { return mentions(line, name); })) held_.clear();
+void Feed::pass_mark() {
+  const std::lock_guard lock(mutex_);
+  queue_.pop_front();
+}
+
+void Feed::put_back(std::string bytes) {
+  const std::lock_guard lock(mutex_);
+  if (bytes.empty()) return;
+  if (given_ > 0) queue_.front().bytes.erase(0, std::exchange(given_, 0));
+  queued_bytes_ += bytes.size();
+  queue_.push_front({std::move(bytes)});
+}
+
+void Feed::cut() {
+  const std::lock_guard lock(mutex_);
+  if (is_inexhaustible_) {
+    queue_.clear();
+    given_ = queued_bytes_ = 0;
+    wake_up_.ring();
   }
-  whole_ = held_.size();
+  // The kernel holds no more than this, and a writer that goes on must not keep the run from ending.
+  constexpr int most_reads = 32;
+  for (int reads = 0; !is_inexhaustible_ && reads < most_reads && receive();) ++reads;
+  add_mark({Mark::cut});
+}
+
+Feed::Status Feed::status() {
+  const std::lock_guard lock(mutex_);
+  if (queue_.empty()) receive();
+  return {queued_bytes_, has_had_writer_, queue_.empty() && is_at_end_, error_, unplugged_at_.has_value()};
+}
+
+std::string Feed::opening() const {
+  const std::lock_guard lock(mutex_);
+  return opening_;
+}
+
+bool Feed::redeclare(const host::Declaration& declaration, Framing framing) {
+  const std::lock_guard lock(mutex_);
+  const auto baud = [](const host::Declaration& declared) {
+    const host::WrittenOption* const option = declared.find("baud");
+    return option != nullptr ? option->text : "";
+  };
+  const auto same_layout = [](const value::Field& a, const value::Field& b) {
+    return a.shape == b.shape && a.count == b.count;
+  };
+  if (framing != framing_ || baud(declaration) != baud(declaration_) ||
+      (framing == Framing::records && value::record_bytes(declaration.schema) != record_bytes_))
+    return false;
+  if (!std::ranges::equal(declaration.schema, declaration_.schema, same_layout)) unused.reset();
+  declaration_ = declaration;
+  std::erase_if(queue_, [](const Piece& piece) { return piece.mark && piece.mark->kind == Mark::cut; });
+  return true;
 }
 
 } // namespace rql::input

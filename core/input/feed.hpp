@@ -1,42 +1,154 @@
 // The bytes of a live source: a FIFO, a port, another device or standard input.
+//
+// A feed has a thread that does nothing but read, so the kernel's small buffer never fills, whatever the run is doing.
+// What it reads waits in a bounded queue, with a mark wherever the bytes do not simply go on. When the queue is full,
+// the writer of a FIFO is made to wait. A port cannot be, so its records are dropped, and a mark counts them.
+//
+// A feed knows nothing of runs, so it can pass from one plan to the next without being closed.
 #pragma once
 
+#include <chrono>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "core/input/batch.hpp"
 #include "core/input/port.hpp"
 
 namespace rql::input {
 
+/// The pieces in which a feed gives out its bytes. It holds back one that is unfinished.
+enum class Framing {
+  records, ///< Of the declaration's size.
+  lines,
+  text, ///< Lines on a port, and otherwise any bytes.
+};
+
+/// A break in a feed's bytes.
+struct Mark {
+  enum Kind {
+    writer_left, ///< `count` is the bytes of a record that it left unfinished.
+    unplugged,
+    replugged,
+    silence, ///< From the unplugging to the first bytes after it, in `seconds`.
+    dropped, ///< `count` records or lines, because the queue was full.
+    cut,     ///< The run that reads the feed ends here.
+  };
+
+  Kind kind;
+  std::int64_t count = 0;
+  double seconds = 0;
+};
+
 class Feed {
 public:
-  /// `lines` says that the bytes are lines of text. A port then gives only whole ones: the sender may be in the middle
-  /// of a line when the port is opened, and when the cable is pulled.
-  Feed(File file, const host::Declaration& declaration, bool lines);
+  /// Throws Error if the file is a port that cannot be set up, or that another run is reading.
+  Feed(File file, host::Declaration declaration, Framing framing);
+  Feed(const Feed&) = delete;
+  ~Feed();
 
-  const File& file() const { return file_; }
-  /// Drops a line that the writer leaves unfinished, whatever the file is.
-  void keep_lines_whole() { whole_lines_ = lines_; }
+  // One thread at a time uses all that follows. Nothing waits.
 
-  /// How many bytes were there to read, 0 at the end of the data, or nothing if more may come. Never waits.
-  std::optional<std::size_t> read(std::span<std::byte> buffer);
-  /// The bytes that have arrived and have not been read.
-  std::size_t waiting_bytes() const { return held_.size() - given_ + file_.waiting_bytes(); }
+  const std::string& path() const { return path_; }
+  bool is_port() const { return is_port_; }
+  /// Readable when there may be news. It is cleared when read() finds none.
+  int descriptor() const { return news_.descriptor; }
+
+  /// The number of bytes, 0 at a mark, or nothing if the queue is empty.
+  std::optional<std::size_t> read(std::span<char> buffer);
+  /// The mark at which read() stands, if it does.
+  std::optional<Mark> mark() const;
+  void pass_mark();
+  /// Has these bytes read again, before all others.
+  void put_back(std::string bytes);
+  /// Sets a mark of the kind `cut` after all that has arrived.
+  void cut();
+
+  struct Status {
+    /// In the queue.
+    std::size_t bytes = 0;
+    /// Whether a writer has come, even if it has sent nothing.
+    bool has_had_writer = false;
+    /// Whether the queue is empty and nothing is there to add to it, and the reason if that is an error.
+    bool is_dry = false;
+    std::exception_ptr error = {};
+    bool is_unplugged = false;
+  };
+  Status status();
+  /// The first few bytes that came.
+  std::string opening() const;
+
+  /// Goes on under another declaration of its path. Gives false if that would need the file to be set up anew.
+  bool redeclare(const host::Declaration& declaration, Framing framing);
+
+  /// These two are what one run leaves for the next: the line that names the columns, and records that it did not use.
+  std::string header;
+  std::optional<Batch> unused;
 
 private:
-  /// Adds to the held text.
-  std::optional<std::size_t> gather();
-  void take(char c);
+  using Clock = std::chrono::steady_clock;
 
-  File file_;
-  std::optional<RawMode> raw_mode_;
-  bool lines_;
-  bool whole_lines_ = false;
-  bool after_line_end_ = false;
-  /// Whether a port's first line is still coming. It is dropped, unless it is a header with all these names.
-  bool is_joining_ = false;
-  std::vector<std::string> names_;
-  /// What has been given, then whole lines, then the start of the next.
-  std::string held_;
+  struct Bell {
+    Bell();
+    Bell(const Bell&) = delete;
+    ~Bell();
+    void ring() const;
+    void clear() const;
+
+    const int descriptor;
+  };
+
+  /// Some bytes, or else a mark.
+  struct Piece {
+    std::string bytes;
+    std::optional<Mark> mark = {};
+  };
+
+  void keep_reading();
+  // These need the lock.
+  void set_up(File file);
+  void try_to_reopen();
+  bool is_full() const;
+  bool receive();
+  void frame(std::string_view bytes);
+  void frame_port_lines(std::string_view bytes);
+  void enqueue(std::string_view bytes, std::int64_t records);
+  void add_mark(Mark mark);
+  void end_input();
+
+  const std::string path_;
+  const Framing framing_;
+  const bool is_port_;
+  /// Whether it is a device such as /dev/zero, whose bytes are made when they are asked for.
+  const bool is_inexhaustible_;
+  Bell news_;
+  Bell wake_up_;
+
+  /// Guards the rest.
+  mutable std::mutex mutex_;
+  host::Declaration declaration_;
+  std::size_t record_bytes_;
+  /// Absent while a port is unplugged.
+  std::optional<File> file_;
+  std::optional<Port> port_;
+  std::optional<PortName> port_name_;
+  std::optional<Clock::time_point> unplugged_at_;
+  bool has_had_writer_ = false;
+  bool is_at_end_ = false;
+  std::exception_ptr error_;
+  /// Whether a port may have been opened in the middle of the line that is coming, and whether any of that has come.
+  bool may_be_mid_line_ = false;
+  bool has_spoken_ = false;
+  std::string opening_;
+  std::vector<char> room_;
+  std::string unfinished_;
+  std::deque<Piece> queue_;
+  /// Of the first piece.
   std::size_t given_ = 0;
-  std::size_t whole_ = 0;
+  std::size_t queued_bytes_ = 0;
+  bool is_closing_ = false;
+  std::thread thread_;
 };
 
 } // namespace rql::input

@@ -4,9 +4,10 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <linux/major.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "core/base/diagnostic.hpp"
@@ -21,6 +22,11 @@ bool is_live_mode(mode_t mode) { return S_ISFIFO(mode) || S_ISCHR(mode) || S_ISS
 bool is_live(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && is_live_mode(status.st_mode);
+}
+
+bool is_memory_device(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR;
 }
 
 // Standard input cannot always be opened again: it may be a socket, or another user's pipe.
@@ -66,11 +72,6 @@ std::optional<std::size_t> File::read_ready(std::span<std::byte> buffer) const {
   if (errno == EIO && is_terminal_) return 0;
   if (errno == EAGAIN || errno == EINTR) return std::nullopt;
   throw io_error("read", path_);
-}
-
-std::size_t File::waiting_bytes() const {
-  int count = 0;
-  return ::ioctl(descriptor_, FIONREAD, &count) == 0 ? count : 0;
 }
 
 } // namespace rql::input

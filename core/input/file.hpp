@@ -12,6 +12,8 @@ namespace rql::input {
 
 /// Whether the path leads to a file that can be read only once.
 bool is_live(const std::string& path);
+/// Whether it leads to a device such as /dev/zero, which has enough for any number of readers.
+bool is_memory_device(const std::string& path);
 inline bool is_standard_input(std::string_view path) { return path == "/dev/stdin" || path == "/dev/fd/0"; }
 
 class File {
@@ -32,8 +34,6 @@ public:
   void read_at(std::int64_t offset, std::span<std::byte> buffer) const;
   /// Of a live file: how many bytes were there to read, 0 at the end of the data, or nothing if more may come.
   std::optional<std::size_t> read_ready(std::span<std::byte> buffer) const;
-  /// Of a live file: the bytes that have arrived and have not been read, or 0 if it cannot tell.
-  std::size_t waiting_bytes() const;
 
 private:
   std::string path_;

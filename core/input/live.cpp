@@ -1,65 +1,165 @@
 #include "core/input/live.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/base/limits.hpp"
 
 namespace rql::input {
 
-Live::Live(File file, const Reading& reading, bool lines)
-    : Spool(reading.declaration.schema, file.path()), reading_(reading),
-      feed_(std::move(file), reading.declaration, lines) {}
+Live::Live(File file, const Reading& reading, Framing framing)
+    : Spool(reading.declaration.schema, file.path()), reading_(reading), file_(std::move(file)), framing_(framing) {}
 
-void Live::check_end() {
-  if (!has_ended() || reading_.at_end != AtEnd::stop) return;
-  if (!report_unfinished() && next() == 0) reading_.bad_values.add_bad_end(empty_source(path()));
+void Live::connect(LivePolicy policy, std::shared_ptr<Feed> earlier) {
+  policy_ = std::move(policy);
+  if (earlier && earlier->redeclare(reading_.declaration, framing_)) {
+    feed_ = std::move(earlier);
+  } else {
+    earlier.reset();
+    feed_ = std::make_shared<Feed>(std::move(*file_), reading_.declaration, framing_);
+  }
+  file_.reset();
+  // Nobody can correct what a sensor has sent and run the plan again.
+  if (feed_->is_port()) reading_.bad_values.never_stop();
 }
 
-void Live::use_deadlines() {
-  has_deadlines_ = true;
-  feed_.keep_lines_whole();
+Feed& Live::feed() {
+  if (!feed_) connect({.after_writer = reading_.at_end});
+  return *feed_;
+}
+
+bool Live::has_news() {
+  const Feed::Status status = feed().status();
+  return status.has_had_writer || status.error;
+}
+
+void Live::check_end() {
+  if (!has_ended() || is_cut_ || feed().is_port()) return;
+  if (!report_unfinished(unfinished_bytes_) && next() == 0) reading_.bad_values.add_bad_end(empty_source(path()));
+}
+
+void Live::cut() {
+  if (!has_ended() && !std::exchange(is_cut_, true)) feed().cut();
+}
+
+std::shared_ptr<Feed> Live::hand_over(std::int64_t first_unused) {
+  if (has_ended() && !is_cut_) return nullptr;
+  cut();
+  const std::int64_t end = reach(limits::records).count;
+  const std::int64_t first = std::clamp(first_unused, first_kept(), end);
+  feed().unused.emplace(reading_.declaration.schema).append(cursor()->read(first, end - first));
+  return feed_;
 }
 
 void Live::raise_fault() const {
   if (fault_) std::rethrow_exception(fault_);
 }
 
+double Live::backlog() { return records_held() + records_per_byte() * static_cast<double>(feed().status().bytes); }
+
 Spool::Flow Live::fetch(std::size_t most, Batch& batch) {
   if (fault_) return Flow::blocked;
   try {
-    if (const Flow flow = decode(most, batch); flow != Flow::blocked || overdue_ <= next()) return flow;
+    if (const Flow flow = advance(most, batch); flow != Flow::blocked || overdue_ <= next()) return flow;
   } catch (const Error&) {
     fault_ = std::current_exception();
     return Flow::blocked;
   }
-  batch.append_nulls(std::min<std::size_t>(most, overdue_ - next()));
+  nulls_due_ = overdue_ - next();
   return Flow::flowing;
 }
 
-// To RQL a read error is one more end of the data, but a source that is read once must not be cut short unnoticed.
-std::optional<std::size_t> Live::read(std::span<std::byte> buffer) {
-  try {
-    const std::optional<std::size_t> got = feed_.read(buffer);
-    bytes_read_ += static_cast<std::int64_t>(got.value_or(0));
-    read_failed_ = false;
-    return got;
-  } catch (const Error&) {
-    if (!has_deadlines_ && reading_.at_end == AtEnd::stop && reading_.on_bad_value != OnBadValue::warn) throw;
-    read_failed_ = true;
-    return 0;
+Spool::Flow Live::advance(std::size_t most, Batch& batch) {
+  if (std::optional<Batch>& unused = feed().unused) {
+    batch.append(unused->view(0, reused_, std::min(most, unused->size() - reused_)));
+    reused_ += batch.size();
+    if (reused_ == unused->size()) unused.reset();
+    return Flow::flowing;
   }
+  if (is_spent_ && is_cut_) return Flow::ended;
+  if (is_spent_ || nulls_due_ > 0) {
+    batch.append_nulls(is_spent_ ? most : std::min<std::size_t>(most, nulls_due_));
+    nulls_due_ = std::max<std::int64_t>(nulls_due_ - std::ssize(batch), 0);
+    return Flow::flowing;
+  }
+  const Flow flow = decode(most, batch);
+  if (flow == Flow::blocked) return run_dry(most);
+  if (flow == Flow::flowing) return flow;
+  // A reader may find the end of its format before that of the bytes.
+  const std::optional<Mark> mark = feed().mark();
+  if (!mark) return end_data();
+  feed().pass_mark();
+  return pass(*mark);
+}
+
+Spool::Flow Live::pass(const Mark& mark) {
+  const std::string_view name = reading_.declaration.stream;
+  // By the clock, the records of a gap have been NULL when they were due.
+  const bool follows_clock = policy_.has_deadlines || policy_.after_writer == AtEnd::wrap;
+  if (mark.kind == Mark::writer_left || (mark.kind == Mark::unplugged && !policy_.awaits_replug)) {
+    unfinished_bytes_ = mark.count;
+    if (is_exhausted()) return end_data();
+  }
+  std::string rest = end_passage();
+  switch (mark.kind) {
+  case Mark::writer_left: break;
+  case Mark::cut: feed().put_back(std::move(rest)); return Flow::ended;
+  case Mark::unplugged:
+    tell(Severity::warning,
+         fmt::format("the port of '{}' is gone after record {}; the run waits for it to come back", name, next() - 1));
+    break;
+  case Mark::replugged: tell(Severity::note, fmt::format("the port of '{}' is back", name)); break;
+  case Mark::silence:
+    if (!follows_clock) nulls_due_ = std::llround(mark.seconds / reading_.declaration.interval.to_double());
+    tell(Severity::note, fmt::format("'{}' has a gap of {:.1f} s, which is kept as NULL records", name, mark.seconds));
+    break;
+  case Mark::dropped:
+    nulls_due_ = mark.count;
+    tell(Severity::warning,
+         fmt::format("the run fell so far behind '{}' that {} records from record {} on were dropped, and are NULL",
+                     name, mark.count, next()));
+  }
+  return Flow::flowing;
+}
+
+/// The feed has nothing just now. To RQL a read error is one more end of the data, but a source that is read once must
+/// not be cut short unnoticed.
+Spool::Flow Live::run_dry(std::size_t most) {
+  const Feed::Status status = feed().status();
+  if (status.bytes > 0 || feed().mark()) return Flow::flowing;
+  if (!status.is_dry) return Flow::blocked;
+  const bool outlasts_errors = policy_.has_deadlines || policy_.after_writer == AtEnd::wrap;
+  if (status.error && !outlasts_errors && reading_.on_bad_value != OnBadValue::warn)
+    std::rethrow_exception(status.error);
+  if (!status.error && !status.has_had_writer && policy_.awaits_first_writer) return Flow::blocked;
+  const bool is_unplugged = status.is_unplugged && policy_.awaits_replug;
+  if (is_unplugged && !outlasts_errors) return Flow::blocked;
+  if (!is_unplugged && is_exhausted() && !(status.error && outlasts_errors)) return end_data();
+  nulls_due_ = static_cast<std::int64_t>(most);
+  return Flow::flowing;
 }
 
 bool Live::is_exhausted() const {
-  return reading_.at_end != AtEnd::wrap && (!has_deadlines_ || (bytes_read_ > 0 && !read_failed_));
+  return policy_.after_writer != AtEnd::wrap && (!policy_.has_deadlines || bytes_read_ + unfinished_bytes_ > 0);
 }
 
-Spool::Flow Live::run_dry(std::size_t most, Batch& batch) const {
-  if (is_exhausted()) return Flow::ended;
-  batch.append_nulls(most - batch.size());
-  return Flow::flowing;
+Spool::Flow Live::end_data() {
+  is_spent_ = policy_.after_writer == AtEnd::nulls;
+  return is_spent_ ? Flow::flowing : Flow::ended;
 }
 
-double Live::waiting_share() const {
-  return static_cast<double>(waiting_bytes()) / static_cast<double>(std::max<std::int64_t>(bytes_read_, 1));
+std::optional<std::size_t> Live::read(std::span<char> buffer) {
+  const std::optional<std::size_t> got = feed().read(buffer);
+  bytes_read_ += static_cast<std::int64_t>(got.value_or(0));
+  return got;
+}
+
+bool Live::ends_as_file() { return feed().mark()->kind == Mark::writer_left && is_exhausted(); }
+
+void Live::tell(Severity severity, std::string message) const {
+  reading_.bad_values.report()({.severity = severity, .place = {path()}, .message = std::move(message)});
 }
 
 } // namespace rql::input

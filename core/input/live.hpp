@@ -1,7 +1,11 @@
-// The base of live sources. Reading never waits: the run does that, where a signal can interrupt it.
+// The base of live sources, which turn the bytes of a Feed into records. Reading never waits: the run does that, where
+// a signal can interrupt it.
+//
+// The marks in a feed divide its bytes into passages. Each is decoded by itself, as a file would be.
 #pragma once
 
 #include <exception>
+#include <functional>
 
 #include "core/input/feed.hpp"
 #include "core/input/sources.hpp"
@@ -9,52 +13,95 @@
 
 namespace rql::input {
 
+/// What a run wants of a live source.
+struct LivePolicy {
+  /// What follows when a writer leaves. Under `wrap`, records are NULL until another comes.
+  AtEnd after_writer = AtEnd::stop;
+  /// Whether a FIFO that has never had a writer is waited for, rather than treated as one whose writer has left.
+  bool awaits_first_writer = false;
+  /// Whether a port that is unplugged is waited for, rather than treated as a writer that has left.
+  bool awaits_replug = false;
+  /// Whether it is a DEVICE whose records have deadlines. It outlasts read errors, and an end before its first byte.
+  bool has_deadlines = false;
+  /// Told the line that names the columns whenever that changes, or "" if the source starts without one.
+  std::function<void(const std::string&)> on_header = {};
+};
+
 class Live : public Spool {
 public:
-  Live(File file, const Reading& reading, bool lines);
+  Live(File file, const Reading& reading, Framing framing);
 
-  int descriptor() const final { return feed_.file().descriptor(); }
+  /// Starts reading, unless `earlier`, a feed of the same path, can go on. A source that is read without this call
+  /// does as its Reading says.
+  void connect(LivePolicy policy, std::shared_ptr<Feed> earlier = nullptr);
+  Feed& feed();
+
+  AtEnd at_end() const { return reading_.at_end; }
+  /// Whether anything has come, if only a writer that has left again.
+  bool has_news();
+
   Live* live() final { return this; }
   void check_end() final;
 
-  /// Makes it a DEVICE whose records have deadlines: it then outlasts read errors, and an end before its first byte.
-  void use_deadlines();
   /// The records below this index are overdue, so each is NULL unless it has come when it is read.
   void give_up_before(std::int64_t index) { overdue_ = index; }
+  /// Makes the source end after what has arrived so far.
+  void cut();
+  /// Gives up the feed, with the records from this index on and all that has not become a record, for a later run.
+  /// Null if the source has come to its own end.
+  std::shared_ptr<Feed> hand_over(std::int64_t first_unused);
 
   /// A fault in the data only makes the source fall short, so that the records before it are not lost. This throws it.
   void raise_fault() const;
-  std::size_t waiting_bytes() const { return feed_.waiting_bytes(); }
   /// About how many records have arrived beyond those that were reached.
-  virtual double backlog() const = 0;
+  double backlog();
 
 protected:
-  /// As `fetch`. If it throws, the batch must hold good records only.
+  /// As `fetch`, but it ends with the passage. If it throws, the batch must hold good records only.
   virtual Flow decode(std::size_t most, Batch& batch) = 0;
-  /// Reports what the data's end has left unfinished, and says whether there was anything.
-  virtual bool report_unfinished() const { return false; }
+  /// Forgets the passage that has ended, and gives the bytes of it that have not become records.
+  virtual std::string end_passage() { return ""; }
+  /// Reports what the source's end has left unfinished, and says whether there was anything.
+  virtual bool report_unfinished(std::int64_t /*bytes*/) const { return false; }
+  /// About how many records the decoder holds, and how many it makes of a byte.
+  virtual double records_held() const { return 0; }
+  virtual double records_per_byte() const = 0;
 
-  std::optional<std::size_t> read(std::span<std::byte> buffer);
-  /// After `read` has given 0: whether the source has ended, or another writer may come.
-  bool is_exhausted() const;
-  /// Then, while there is no writer, the records that are due are NULL and the next ones try again.
-  Flow run_dry(std::size_t most, Batch& batch) const;
+  /// As Feed::read().
+  std::optional<std::size_t> read(std::span<char> buffer);
+  /// After `read` has given 0: whether the source ends here as a file does.
+  bool ends_as_file();
 
-  const std::string& path() const { return feed_.file().path(); }
+  const std::string& path() const { return reading_.declaration.path; }
   std::int64_t bytes_read() const { return bytes_read_; }
-  /// The bytes that have not been read, as a multiple of those that have.
-  double waiting_share() const;
 
   const Reading& reading_;
+  LivePolicy policy_;
 
 private:
   Flow fetch(std::size_t most, Batch& batch) final;
+  Flow advance(std::size_t most, Batch& batch);
+  Flow pass(const Mark& mark);
+  Flow run_dry(std::size_t most);
+  /// Whether a writer's leaving ends the data.
+  bool is_exhausted() const;
+  Flow end_data();
+  void tell(Severity severity, std::string message) const;
 
-  Feed feed_;
+  /// Until the feed has it.
+  std::optional<File> file_;
+  Framing framing_;
+  std::shared_ptr<Feed> feed_;
   std::int64_t bytes_read_ = 0;
-  bool has_deadlines_ = false;
-  bool read_failed_ = false;
   std::int64_t overdue_ = 0;
+  /// The NULL records that come before anything more is decoded.
+  std::int64_t nulls_due_ = 0;
+  std::int64_t unfinished_bytes_ = 0;
+  /// Whether only NULL records are left, and whether the run is ending.
+  bool is_spent_ = false;
+  bool is_cut_ = false;
+  /// Of the feed's unused records.
+  std::size_t reused_ = 0;
   std::exception_ptr fault_;
 };
 

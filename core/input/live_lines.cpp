@@ -1,62 +1,147 @@
 // Lines that come from a live source, such as those of CSV, and that a reader plugin turns into records.
+//
+// Each passage gets a reader of its own. A sensor names its columns only once, so the feed remembers that header, and
+// a reader whose passage has none is given it first. A port whose header changes gets a new reader there.
 #include <algorithm>
+
+#include <rql/names.hpp>
 
 #include "core/input/live.hpp"
 
 namespace rql::input {
 namespace {
 
+/// Whether the cells of a line name every field, and none of them is a number.
+bool names_fields(std::string_view line, const value::Schema& schema) {
+  constexpr std::string_view padding = " \t\r\n\"";
+  const std::string_view separators = line.find_first_of(",;\t|") != std::string_view::npos ? ",;\t|" : " ";
+  std::vector<std::string> cells;
+  for (std::size_t at = 0; (at = line.find_first_not_of(padding, at)) != std::string_view::npos; ++at) {
+    if (line[at] == '-' || (line[at] >= '0' && line[at] <= '9')) return false;
+    const std::size_t end = std::min(line.find_first_of(separators, at), line.size());
+    const std::string_view cell = line.substr(at, end - at);
+    cells.push_back(lower_case(cell.substr(0, cell.find_last_not_of(padding) + 1)));
+    at = end;
+  }
+  const std::vector<std::string> names = field_names(cells);
+  return std::ranges::all_of(
+      schema, [&](const value::Field& field) { return std::ranges::count(names, lower_case(field.name)) > 0; });
+}
+
+/// Whether the declaration leaves it to a header, if one comes, to say which column is which.
+bool heeds_header(const host::Declaration& declaration) {
+  const host::WrittenOption* const header = declaration.find("header");
+  return (header == nullptr || lower_case(header->text) != "false") && declaration.find("skip") == nullptr;
+}
+
 class LiveLines final : public Live {
 public:
   LiveLines(const host::Reader& reader, File file, const Reading& reading)
-      : Live(std::move(file), reading, true), reader_(reader) {
+      : Live(std::move(file), reading, Framing::lines), reader_(reader),
+        heeds_header_(heeds_header(reading.declaration)) {
     start_reader();
   }
 
-  double backlog() const override {
-    return static_cast<double>(lines_in_reader_) + waiting_share() * static_cast<double>(lines_);
-  }
-
 private:
-  /// Each writer starts a text of its own, perhaps with a header.
   void start_reader() {
     const auto on_bad_value = [this](const Diagnostic& fault) {
       reading_.bad_values.add(next(), bad_values_++, [&] { return fault; });
     };
+    const auto receive = [this](std::span<std::byte> room) {
+      return this->receive({reinterpret_cast<char*>(room.data()), room.size()});
+    };
     recording_.emplace(reader_, reading_.declaration,
                        host::Surroundings{.on_bad_value = on_bad_value,
                                           .on_remark = reading_.bad_values.report(),
-                                          .receive = [this](std::span<std::byte> room) { return receive(room); }});
-    read_before_reader_ = bytes_read();
-  }
-
-  std::optional<std::size_t> receive(std::span<std::byte> room) {
-    const std::optional<std::size_t> got = read(room);
-    // A reader that has been given nothing can wait for the next writer as it is.
-    found_no_writer_ = got == 0U && bytes_read() == read_before_reader_;
-    const std::span bytes = room.first(got.value_or(0));
-    const std::int64_t lines =
-        std::max(std::ranges::count(bytes, std::byte{'\n'}), std::ranges::count(bytes, std::byte{'\r'}));
-    lines_ += lines;
-    return found_no_writer_ ? std::nullopt : got;
+                                          .receive = receive});
+    has_begun_ = has_new_header_ = false;
   }
 
   Flow decode(std::size_t most, Batch& batch) override {
     const std::int64_t lines_before = lines_;
-    found_no_writer_ = false;
-    batch.append(recording_->read(most));
+    is_at_bare_mark_ = false;
+    try {
+      batch.append(recording_->read(most));
+    } catch (const Error& error) {
+      // What a sensor says as it starts need not be a table at all.
+      if (!feed().is_port() || !(has_new_header_ || feed().mark())) throw;
+      reading_.bad_values.add(next(), bad_values_++, [&] { return error.diagnostics().front(); });
+      start_reader();
+      return Flow::flowing;
+    }
     // A reader asks for more once it has used what it had, so lines that gave no record do not add up.
     if (lines_ > lines_before) lines_in_reader_ = lines_ - lines_before;
     lines_in_reader_ = std::max<std::int64_t>(lines_in_reader_ - std::ssize(batch), 0);
     if (batch.size() > 0) return Flow::flowing;
-    if (!recording_->ended() && !found_no_writer_) return Flow::blocked;
-    if (recording_->ended() && !is_exhausted()) start_reader();
-    return run_dry(most, batch);
+    if (!recording_->ended()) return is_at_bare_mark_ ? Flow::ended : Flow::blocked;
+    if (!has_new_header_) return Flow::ended;
+    start_reader();
+    return Flow::flowing;
+  }
+
+  std::string end_passage() override {
+    if (has_begun_) start_reader();
+    return "";
+  }
+
+  std::optional<std::size_t> receive(std::span<char> room) {
+    while (given_ == text_.size()) {
+      if (has_new_header_) return 0;
+      const std::optional<std::size_t> got = read(room_);
+      // A reader that has been given nothing can take the next passage as it is.
+      is_at_bare_mark_ = got == 0U && !has_begun_;
+      if (got.value_or(0) == 0) return is_at_bare_mark_ ? std::nullopt : got;
+      take({room_.data(), *got});
+    }
+    const std::size_t size = text_.copy(room.data(), room.size(), given_);
+    given_ += size;
+    return size;
+  }
+
+  /// Prepares what the reader is to see of these bytes.
+  void take(std::string_view bytes) {
+    text_.clear();
+    given_ = 0;
+    lines_ += std::max(std::ranges::count(bytes, '\n'), std::ranges::count(bytes, '\r'));
+    // Only a port's sender can start again without a mark to show it.
+    while (heeds_header_ && !bytes.empty() && (!has_begun_ || feed().is_port())) {
+      const std::string_view line = bytes.substr(0, bytes.find_first_of("\r\n"));
+      const std::string_view whole = bytes.substr(0, line.size() + 1);
+      const bool is_header = whole.size() > line.size() && names_fields(line, reading_.declaration.schema);
+      if (!has_begun_) begin(is_header ? line : "");
+      if (is_header && line != feed().header) {
+        has_new_header_ = true;
+        return feed().put_back(std::string(bytes));
+      }
+      if (!is_header || !has_begun_) text_ += whole;
+      has_begun_ = true;
+      bytes.remove_prefix(whole.size());
+    }
+    text_ += bytes;
+    has_begun_ = true;
+  }
+
+  void begin(std::string_view own_header) {
+    std::string& header = feed().header;
+    if (!own_header.empty() || !names_fields(header, reading_.declaration.schema)) header = own_header;
+    if (own_header.empty() && !header.empty()) text_ = header + '\n';
+    if (policy_.on_header) policy_.on_header(header);
+  }
+
+  double records_held() const override { return static_cast<double>(lines_in_reader_); }
+  double records_per_byte() const override {
+    return static_cast<double>(lines_) / static_cast<double>(std::max<std::int64_t>(bytes_read(), 1));
   }
 
   const host::Reader& reader_;
-  std::int64_t read_before_reader_ = 0;
-  bool found_no_writer_ = false;
+  const bool heeds_header_;
+  std::vector<char> room_ = std::vector<char>(128 << 10);
+  /// For the reader, and how much of it that has had.
+  std::string text_;
+  std::size_t given_ = 0;
+  bool has_begun_ = false;
+  bool has_new_header_ = false;
+  bool is_at_bare_mark_ = false;
   std::int64_t lines_ = 0;
   std::int64_t lines_in_reader_ = 0;
   std::int64_t bad_values_ = 0;

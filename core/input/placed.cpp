@@ -28,7 +28,6 @@ public:
   bool is_sequential() const override { return source_->is_sequential(); }
   bool may_grow() const override { return source_->may_grow(); }
   void release(std::int64_t before) override { source_->release(in_file(before)); }
-  int descriptor() const override { return source_->descriptor(); }
   Live* live() override { return source_->live(); }
   std::optional<std::int64_t> file_length() const override {
     const std::optional<std::int64_t> length = source_->file_length();

@@ -1,9 +1,14 @@
 #include "core/input/port.hpp"
 
+#include <cerrno>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include <linux/major.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -39,8 +44,10 @@ bool is_port(const File& file) {
   return ::isatty(file.descriptor()) != 0 && ::tcgetsid(file.descriptor()) != ::getsid(0);
 }
 
-RawMode::RawMode(const File& port, const host::Declaration& declaration, bool carries_text)
-    : descriptor_(port.descriptor()) {
+Port::Port(const File& port, const host::Declaration& declaration, bool carries_text) : descriptor_(port.descriptor()) {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error(Fault::run, fmt::format("the port '{}' is already being read", port.path()), {},
+                {"two readers would each get some of its bytes; read the streams of the run that has it instead"});
   termios before{};
   if (::tcgetattr(descriptor_, &before) != 0) throw io_error("set up the port", port.path());
   termios raw = before;
@@ -68,8 +75,25 @@ RawMode::RawMode(const File& port, const host::Declaration& declaration, bool ca
   before_ = std::make_unique<termios>(before);
 }
 
-RawMode::~RawMode() {
+Port::~Port() {
   if (before_) ::tcsetattr(descriptor_, TCSANOW, before_.get());
+  ::flock(descriptor_, LOCK_UN);
+}
+
+PortName::PortName(const File& port) : path_(port.path()), link_(link_now()) {
+  struct stat status{};
+  ::fstat(port.descriptor(), &status);
+  is_pseudo_terminal_ = major(status.st_rdev) - UNIX98_PTY_SLAVE_MAJOR < UNIX98_PTY_MAJOR_COUNT;
+}
+
+std::optional<PortName::LinkIdentity> PortName::link_now() const {
+  struct stat status{};
+  if (::lstat(path_.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return std::nullopt;
+  return LinkIdentity{static_cast<std::int64_t>(status.st_ino), status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+bool PortName::is_back() const {
+  return may_come_back() && is_live(path_) && (!is_pseudo_terminal_ || link_now() != link_);
 }
 
 } // namespace rql::input

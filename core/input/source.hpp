@@ -10,6 +10,7 @@
 
 namespace rql::input {
 
+class Feed;
 class Live;
 
 /// How far a source is known to go.
@@ -51,8 +52,6 @@ public:
   virtual bool may_grow() const { return false; }
   /// Promises that no record below this index will be read.
   virtual void release(std::int64_t /*before*/) {}
-  /// Of a live source, what to wait on when reach() falls short; otherwise -1.
-  virtual int descriptor() const { return -1; }
   /// Null unless it is live.
   virtual Live* live() { return nullptr; }
   /// Of one that goes on past the end of its file: the records in the file, once that end has been met.

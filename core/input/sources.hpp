@@ -24,6 +24,8 @@ struct Reading {
   /// The most that a reader may keep busy.
   std::size_t threads = 1;
 
+  /// Whether text is held to more than RQL's own rules, which ignore line breaks and cut a long string.
+  bool checks_text() const { return on_bad_value != OnBadValue::warn; }
   /// Whether an unfinished last record of text is kept, with NULL for what it lacks.
   bool pads_last_record() const {
     return at_end == AtEnd::nulls || (at_end == AtEnd::stop && on_bad_value == OnBadValue::count);

@@ -1,21 +1,18 @@
 // The base of sources that can be read only in order. It keeps the records that may still be wanted.
 #pragma once
 
-#include <mutex>
-
-#include "core/input/batch.hpp"
-#include "core/input/source.hpp"
+#include "core/input/record_queue.hpp"
 
 namespace rql::input {
 
 class Spool : public Source {
 public:
-  Spool(const value::Schema& schema, std::string path);
+  Spool(const value::Schema& schema, std::string path) : path_(std::move(path)), fetched_(schema), kept_(schema) {}
 
   Supply reach(std::int64_t wanted) final;
-  std::unique_ptr<Cursor> cursor() final;
+  std::unique_ptr<Cursor> cursor() final { return kept_.cursor(); }
   bool is_sequential() const final { return true; }
-  void release(std::int64_t before) final;
+  void release(std::int64_t before) final { kept_.release(before); }
 
 protected:
   enum class Flow { flowing, blocked, ended };
@@ -25,22 +22,13 @@ protected:
   /// The index of the next record to be fetched.
   std::int64_t next() const { return supply_.count; }
   bool has_ended() const { return supply_.ended; }
+  std::int64_t first_kept() const { return kept_.first(); }
 
 private:
-  class SpoolCursor;
-
-  void keep(const value::Records& records);
-
-  const value::Schema& schema_;
   std::string path_;
   Supply supply_;
   Batch fetched_;
-  /// Guards what follows.
-  std::mutex mutex_;
-  Batch kept_;
-  Batch spare_;
-  std::int64_t first_kept_ = 0;
-  std::int64_t released_ = 0;
+  RecordQueue kept_;
 };
 
 } // namespace rql::input

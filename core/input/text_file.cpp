@@ -16,7 +16,8 @@ constexpr std::int64_t unknown = std::numeric_limits<std::int64_t>::max();
 class TextFile final : public Source {
 public:
   TextFile(File file, const Reading& reading)
-      : reading_(reading), values_(reading.declaration.schema), index_(std::move(file), values_.has_strings()),
+      : reading_(reading), values_(reading.declaration.schema, reading.checks_text()),
+        index_(std::move(file), values_.has_strings(), reading.checks_text() ? values_.tokens_per_record() : 1),
         width_(static_cast<std::int64_t>(values_.tokens_per_record())) {
     index_.extend(1);
     if (index_.tokens() == 0) reading.bad_values.add_bad_end(empty_source(reading.declaration.path));
@@ -96,7 +97,7 @@ private:
       file_.reading_.bad_values.add(token / file_.width_, token, [&] {
         const std::string_view text = tokens_[bad.token];
         const TextPosition start = file_.index_.position(start_.offset);
-        return file_.values_.describe(text, slot,
+        return file_.values_.describe(bad, text, slot,
                                       place_of(text, tokens_.text(), start, file_.reading_.declaration.path));
       });
     }

@@ -14,17 +14,32 @@ void read_text(const File& file, std::int64_t offset, char* text, std::size_t si
 
 } // namespace
 
-TextIndex::TextIndex(File file, bool quoted) : file_(std::move(file)), quoted_(quoted), counter_(quoted) {
+TextIndex::TextIndex(File file, bool quoted, std::size_t width)
+    : file_(std::move(file)), quoted_(quoted), counter_(quoted) {
   std::string start(std::min<std::int64_t>(file_.size(), 3), '\0');
   read_text(file_, 0, start.data(), start.size());
   start_.offset = static_cast<std::int64_t>(byte_order_mark(start, file_.path()));
   end_ = start_;
   marks_.push_back(start_);
+  const auto left = static_cast<std::size_t>(file_.size() - start_.offset);
+  for (std::size_t room = Tokens::usual_bytes; width > 1; room *= 2) {
+    const std::size_t size = std::min(room, left);
+    read_text(file_, start_.offset, counter_.resize(size), size);
+    if (counter_.judge_layout(width, size == left)) break;
+    check_token_size(size / width, file_.path());
+  }
+  table_width_ = counter_.table_width();
+}
+
+TextIndex::Mark TextIndex::load(Mark start, Tokens& tokens) const {
+  tokens.set_layout(table_width_, !has_bad_line_);
+  return read_piece(start, tokens, &Tokens::split);
 }
 
 void TextIndex::extend(std::int64_t tokens) {
   while (end_.token < tokens && !ended()) {
     end_ = read_piece(end_, counter_, &Tokens::count);
+    if (!counter_.bad_lines().empty()) has_bad_line_ = true;
     remember(end_);
   }
 }
@@ -54,7 +69,7 @@ TextIndex::Mark TextIndex::read_piece(Mark start, Tokens& tokens, Tokens::Extent
     if (found.bytes > 0)
       return {start.offset + static_cast<std::int64_t>(found.bytes),
               start.token + static_cast<std::int64_t>(found.tokens)};
-    check_token_size(size, file_.path());
+    check_token_size(size / std::max<std::size_t>(table_width_, 1), file_.path());
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -20,7 +21,8 @@ public:
     std::int64_t token = 0;
   };
 
-  TextIndex(File file, bool quoted);
+  /// With a `width` above 1, the text may be a table of records with that many tokens.
+  TextIndex(File file, bool quoted, std::size_t width);
 
   /// Counts on until so many tokens are known, or the file ends. One thread calls these three at a time.
   void extend(std::int64_t tokens);
@@ -33,7 +35,7 @@ public:
   /// The last known mark that is not past a token.
   Mark mark_before(std::int64_t token) const;
   /// Splits the piece of the file that starts at a mark, and gives the mark at its end.
-  Mark load(Mark start, Tokens& tokens) const { return read_piece(start, tokens, &Tokens::split); }
+  Mark load(Mark start, Tokens& tokens) const;
   /// Reads the file from its start, so it is only for messages.
   TextPosition position(std::int64_t offset) const;
   /// The place of the file's last token, which must have been counted.
@@ -46,6 +48,9 @@ private:
   File file_;
   bool quoted_;
   Tokens counter_;
+  std::size_t table_width_ = 0;
+  /// Whether a bad line has been counted.
+  std::atomic<bool> has_bad_line_ = false;
   Mark start_;
   Mark end_;
   mutable std::mutex mutex_;

@@ -10,8 +10,6 @@
 namespace rql::input {
 namespace {
 
-bool means_null(std::string_view token) { return token == "NULL" || token == "Null" || token == "null"; }
-
 /// The tokens of one slot in consecutive records.
 struct Column {
   std::size_t first_token;
@@ -32,11 +30,15 @@ template <class T>
   }
 }
 
-void store_strings(const Tokens& tokens, Column column, std::size_t width, std::vector<std::size_t>& rejected) {
+void store_strings(const Tokens& tokens, Column column, std::size_t width, bool may_cut,
+                   std::vector<std::size_t>& rejected) {
   for (std::size_t at = column.first_token; at < column.end_token; at += column.tokens_per_record) {
     std::string_view text = tokens[at];
-    if (means_null(text)) rejected.push_back(at);
+    const bool is_null = means_null(text);
     if (text.starts_with('"')) text = text.substr(1, text.find('"', 1) - 1);
+    if (is_null ||
+        (!may_cut && text.substr(0, text.find_last_not_of('\0') + 1).size() > std::min(width, text.find('\0'))))
+      rejected.push_back(at);
     text = text.substr(0, std::min(width, text.find('\0')));
     std::memset(column.bytes, 0, width);
     std::memcpy(column.bytes, text.data(), text.size());
@@ -44,8 +46,10 @@ void store_strings(const Tokens& tokens, Column column, std::size_t width, std::
   }
 }
 
-std::string accepted_by(Type type) {
+std::string accepted_by(Shape shape) {
+  const Type type = shape.type;
   switch (type) {
+  case Type::string: return fmt::format("a STRING[{0}] holds at most {0} bytes, so declare a longer one", shape.length);
   case Type::byte: return "a BYTE is a whole number from 0 to 255";
   case Type::integer: return "an INTEGER is a whole number from -2147483648 to 2147483647";
   case Type::uint: return "a UINT is a whole number from 0 to 4294967295";
@@ -68,7 +72,7 @@ std::string_view table_options(std::string_view token, std::string_view line, bo
 
 } // namespace
 
-TextValues::TextValues(const value::Schema& schema) : schema_(schema) {
+TextValues::TextValues(const value::Schema& schema, bool is_strict) : schema_(schema), is_strict_(is_strict) {
   std::size_t offset = 0;
   for (std::size_t field = 0; field < schema.size(); ++field) {
     const Shape shape = schema[field].shape;
@@ -94,7 +98,7 @@ std::vector<BadToken> TextValues::store(const Tokens& tokens, std::size_t first,
     case Type::uint: store_numbers<std::uint32_t>(tokens.view(), column, rejected); break;
     case Type::float32: store_numbers<float>(tokens.view(), column, rejected); break;
     case Type::float64: store_numbers<double>(tokens.view(), column, rejected); break;
-    default: store_strings(tokens, column, target.shape.length, rejected);
+    default: store_strings(tokens, column, target.shape.length, !is_strict_, rejected);
     }
   }
 
@@ -103,7 +107,20 @@ std::vector<BadToken> TextValues::store(const Tokens& tokens, std::size_t first,
     set_null(batch, slot + token - first);
     if (!means_null(tokens[token])) bad.push_back({token, slot + token - first});
   }
-  std::sort(bad.begin(), bad.end(), [](BadToken a, BadToken b) { return a.token < b.token; });
+  for (const auto& [token, values] : tokens.bad_lines()) {
+    if (token < first || token >= first + count) continue;
+    for (std::size_t each = 0; each < width; ++each) set_null(batch, slot + token - first + each);
+    bad.push_back({token, slot + token - first, values});
+  }
+  // Of a bad line's tokens only the line is reported, and it sorts first.
+  std::ranges::sort(bad, [](BadToken a, BadToken b) {
+    return std::pair(a.token, b.values_on_line) < std::pair(b.token, a.values_on_line);
+  });
+  std::size_t end_of_line = 0;
+  std::erase_if(bad, [&](BadToken each) {
+    if (each.values_on_line > 0) end_of_line = each.token + width;
+    return each.values_on_line == 0 && each.token < end_of_line;
+  });
   return bad;
 }
 
@@ -134,10 +151,20 @@ std::string TextValues::slot_name(std::size_t slot) const {
   return field.count == 1 ? abridged(field.name) : fmt::format("{}[{}]", abridged(field.name), slots_[slot].element);
 }
 
-Diagnostic TextValues::describe(std::string_view token, std::int64_t slot, Place place) const {
-  const Type type = slots_[slot % slots_.size()].shape.type;
-  const std::string_view options = table_options(token, place.excerpt, place.line == 1, slots_.size());
-  std::vector<std::string> help{accepted_by(type) + "; a missing value is written NULL"};
+Diagnostic TextValues::describe(BadToken bad, std::string_view token, std::int64_t slot, Place place) const {
+  if (const std::size_t got = bad.values_on_line % slots_.size(); got > 0)
+    return {
+        .place = std::move(place),
+        .message =
+            fmt::format("the line is not whole records: record {} has {} of its {} values, and none for field '{}'",
+                        (slot + bad.values_on_line) / slots_.size(), got, slots_.size(), slot_name(got)),
+        .help = {
+            "the first line is one record, so no record may go on over a line's end; a missing value is written NULL"}};
+  const Shape shape = slots_[slot % slots_.size()].shape;
+  const Type type = shape.type;
+  const std::string_view options =
+      type == Type::string ? "" : table_options(token, place.excerpt, place.line == 1, slots_.size());
+  std::vector<std::string> help{accepted_by(shape) + "; a missing value is written NULL"};
   if (!options.empty())
     help = {"a text source holds bare values between white space, with no header and no comments",
             fmt::format("to read the file as a table, write WITH ({})", options)};
@@ -149,10 +176,10 @@ Diagnostic TextValues::describe(std::string_view token, std::int64_t slot, Place
 
 Diagnostic TextValues::describe_unfinished(std::int64_t tokens, Place place) const {
   const std::size_t got = tokens % slots_.size();
-  const char* const help =
-      place.excerpt.find_first_of(",;") != std::string::npos
-          ? "to read the file as a table, write WITH (format = 'csv')"
-          : "line breaks mean nothing in a text source, so the missing or extra value may be on any line";
+  const char* const help = place.excerpt.find_first_of(",;") != std::string::npos
+                               ? "to read the file as a table, write WITH (format = 'csv')"
+                               : "unless the first line is one record, line breaks mean nothing, so the missing or "
+                                 "extra value may be on any line";
   return {.place = std::move(place),
           .message =
               fmt::format("the last record is unfinished: record {} has {} of its {} values, and none for field '{}'",

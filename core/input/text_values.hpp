@@ -15,11 +15,14 @@ struct BadToken {
   /// Its position among the tokens of its piece, and among the slots of the batch.
   std::size_t token;
   std::size_t slot;
+  /// Not 0 if what is bad is its whole line, which has this many values.
+  std::size_t values_on_line = 0;
 };
 
 class TextValues {
 public:
-  explicit TextValues(const value::Schema& schema);
+  /// Unless it `is_strict`, a string that is too long is cut.
+  TextValues(const value::Schema& schema, bool is_strict);
 
   std::size_t tokens_per_record() const { return slots_.size(); }
   bool has_strings() const { return has_strings_; }
@@ -34,7 +37,7 @@ public:
   void spread_nulls(Batch& batch, std::size_t first_record) const;
 
   /// Says what is wrong with a token in a slot, counted from the start of the source.
-  Diagnostic describe(std::string_view token, std::int64_t slot, Place place) const;
+  Diagnostic describe(BadToken bad, std::string_view token, std::int64_t slot, Place place) const;
   /// Says that the source ends after this many tokens, in the middle of a record.
   Diagnostic describe_unfinished(std::int64_t tokens, Place place) const;
 
@@ -50,6 +53,7 @@ private:
   void set_null(Batch& batch, std::size_t slot) const;
 
   value::Schema schema_;
+  bool is_strict_;
   std::vector<Slot> slots_;
   bool has_strings_ = false;
   bool has_arrays_ = false;

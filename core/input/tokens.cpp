@@ -17,21 +17,33 @@ namespace {
 
 constexpr bool is_space(char byte) { return byte == ' ' || static_cast<unsigned char>(byte - '\t') <= '\r' - '\t'; }
 
-/// One bit for each of 64 bytes: whether it belongs to a token.
-inline std::uint64_t token_mask(const char* text) {
-  using Bytes [[gnu::vector_size(16)]] = unsigned char;
+constexpr bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+using Bytes [[gnu::vector_size(16)]] = unsigned char;
+
+/// One bit for each of 64 bytes: whether it passes a test that takes sixteen at a time.
+template <class Test>
+[[gnu::always_inline]] inline std::uint64_t mask_of(const char* text, Test test) {
   using Words [[gnu::vector_size(16)]] = std::uint64_t;
   constexpr std::uint64_t top_bits = 0x8080808080808080;
   constexpr std::uint64_t gather = 0x0002040810204081;
-  std::uint64_t spaces = 0;
+  std::uint64_t mask = 0;
 #pragma GCC unroll 4
   for (int at = 0; at < 64; at += 16) {
     Bytes bytes;
     std::memcpy(&bytes, text + at, sizeof bytes);
-    const auto words = std::bit_cast<Words>((bytes == ' ') | (bytes - '\t' <= '\r' - '\t')) & top_bits;
-    spaces |= ((words[0] * gather) >> 56 | (words[1] * gather) >> 56 << 8) << at;
+    const auto words = std::bit_cast<Words>(test(bytes)) & top_bits;
+    mask |= ((words[0] * gather) >> 56 | (words[1] * gather) >> 56 << 8) << at;
   }
-  return ~spaces;
+  return mask;
+}
+
+inline std::uint64_t token_mask(const char* text) {
+  return ~mask_of(text, [](Bytes bytes) { return (bytes == ' ') | (bytes - '\t' <= '\r' - '\t'); });
+}
+
+inline std::uint64_t line_end_mask(const char* text) {
+  return mask_of(text, [](Bytes bytes) { return (bytes == '\n') | (bytes == '\r'); });
 }
 
 /// Calls `visit(offset, edges)` for each 64 bytes, with a bit wherever a token starts or has just ended.
@@ -63,19 +75,88 @@ char* Tokens::resize(std::size_t size) {
 
 std::size_t Tokens::whole_bytes(bool last) const {
   const std::string_view all = text();
-  return last ? all.size() : all.rend() - std::find_if(all.rbegin(), all.rend(), is_space);
+  if (last) return all.size();
+  return all.rend() - std::find_if(all.rbegin(), all.rend(), table_width_ > 0 ? is_line_end : is_space);
+}
+
+bool Tokens::judge_layout(std::size_t width, bool last) {
+  table_width_ = 0;
+  const Extent found = split(last);
+  if (found.tokens == 0) return last;
+  const std::size_t values = end_of_line(0, found.tokens);
+  const bool is_whole = last || values < found.tokens ||
+                        std::ranges::any_of(text().substr(0, found.bytes).substr(edges_[2 * values - 1]), is_line_end);
+  if (is_whole && values == width) table_width_ = width;
+  return is_whole || values + (found.bytes < text().size() ? 1 : 0) > width;
 }
 
 Tokens::Extent Tokens::count(bool last) {
-  if (quoted_) return split_quoted(last);
-  const std::size_t bytes = whole_bytes(last);
+  if (quoted_) return split(last);
+  const std::string_view whole = text().substr(0, whole_bytes(last));
+  bad_lines_.clear();
   std::size_t edges = 0;
-  for_each_edge_mask(text().substr(0, bytes), [&](std::size_t, std::uint64_t mask) { edges += bit_count(mask); });
-  return {edges / 2, bytes};
+  if (table_width_ == 0) {
+    for_each_edge_mask(whole, [&](std::size_t, std::uint64_t mask) { edges += bit_count(mask); });
+    return {edges / 2, whole.size()};
+  }
+
+  // A table nearly always has one record on each line, and anything else is left to split(). Of several line ends in a
+  // row, such as CR LF, only the first is looked at.
+  const std::size_t line_edges = 2 * table_width_;
+  std::size_t at_line_end = 0;
+  bool is_plain = true;
+  for_each_edge_mask(whole, [&](std::size_t at, std::uint64_t mask) {
+    std::uint64_t ends = line_end_mask(whole.data() + at);
+    if (whole.size() - at < 64) ends &= (std::uint64_t{1} << (whole.size() - at)) - 1;
+    for (ends &= ~(ends << 1); ends != 0; ends &= ends - 1) {
+      const std::size_t so_far = edges + bit_count(mask & (ends ^ (ends - 1)));
+      is_plain &= so_far == at_line_end + line_edges || so_far == at_line_end;
+      at_line_end = so_far;
+    }
+    edges += bit_count(mask);
+  });
+  return is_plain && edges == at_line_end ? Extent{edges / 2, whole.size()} : split(last);
 }
 
 Tokens::Extent Tokens::split(bool last) {
-  if (quoted_) return split_quoted(last);
+  const Extent found = quoted_ ? split_quoted(last) : split_plain(last);
+  bad_lines_.clear();
+  return table_width_ == 0 || (is_sound_ && !quoted_) ? found : keep_lines_apart(found, last);
+}
+
+std::size_t Tokens::end_of_line(std::size_t token, std::size_t count) const {
+  const char* const all = text().data();
+  for (++token; token < count; ++token)
+    if (std::any_of(all + edges_[2 * token - 1], all + edges_[2 * token], is_line_end)) break;
+  return token;
+}
+
+Tokens::Extent Tokens::keep_lines_apart(Extent found, bool last) {
+  // The edges are copied only from the first bad line on.
+  std::vector<std::uint32_t> mended;
+  std::size_t token = 0;
+  for (std::size_t end = 0; token < found.tokens; token = end) {
+    end = end_of_line(token, found.tokens);
+    if (end == found.tokens && !last &&
+        std::ranges::none_of(text().substr(0, found.bytes).substr(edges_[2 * end - 1]), is_line_end)) {
+      found.bytes = edges_[2 * token];
+      break;
+    }
+    if (end - token == table_width_ || (end - token) % table_width_ == 0) {
+      if (!bad_lines_.empty()) mended.insert(mended.end(), edges_.data() + 2 * token, edges_.data() + 2 * end);
+      continue;
+    }
+    if (bad_lines_.empty()) mended.assign(edges_.data(), edges_.data() + 2 * token);
+    bad_lines_.push_back({mended.size() / 2, end - token});
+    for (std::size_t each = 0; each < table_width_; ++each)
+      mended.insert(mended.end(), {edges_[2 * token], edges_[2 * end - 1]});
+  }
+  if (bad_lines_.empty()) return {token, found.bytes};
+  edges_ = std::move(mended);
+  return {edges_.size() / 2, found.bytes};
+}
+
+Tokens::Extent Tokens::split_plain(bool last) {
   const std::size_t bytes = whole_bytes(last);
   std::size_t found = 0;
   for_each_edge_mask(text().substr(0, bytes), [&](std::size_t at, std::uint64_t mask) {
@@ -104,6 +185,16 @@ Tokens::Extent Tokens::split_quoted(bool last) {
     edges_.push_back(start - all.begin());
     edges_.push_back(at - all.begin());
   }
+}
+
+bool is_numeric(std::string_view line) {
+  bool has_token = false;
+  for (auto at = line.begin(); (at = std::find_if_not(at, line.end(), is_space)) != line.end(); has_token = true) {
+    const std::string_view token(at, std::find_if(at, line.end(), is_space));
+    if (token.find_first_not_of("0123456789+-.eE") != std::string_view::npos && !means_null(token)) return false;
+    at += std::ssize(token);
+  }
+  return has_token;
 }
 
 void TextPosition::advance(std::string_view text) {

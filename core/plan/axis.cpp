@@ -27,16 +27,21 @@ bool follows_its_slot(const Plan& plan, NodeId field) {
 } // namespace
 
 std::optional<Axis> axis_of(const Plan& plan, NodeId stream) {
-  if (!plan.has_any(Kind::operator_call)) return std::nullopt;
+  const auto axis_in = [&](NodeId node) -> std::optional<Axis> {
+    const Value step = plan.get(node, Key::axis_step);
+    if (!std::holds_alternative<double>(step)) return std::nullopt;
+    return Axis{plan.text(node, Key::axis_unit), std::get<double>(step)};
+  };
+  // A source has one only if it stands for a stream of another run, and it then comes first.
+  if (!plan.has_any(Kind::operator_call) && !axis_in(plan.operands(plan.root()).front())) return std::nullopt;
   for (; is_computed(plan, stream); stream = plan.referent(reads(plan, stream).front())) {
     if (!std::ranges::all_of(fields(plan, stream), [&](NodeId field) { return follows_its_slot(plan, field); })) break;
     const NodeId clause = from(plan, stream);
-    if (const Value step = plan.get(clause, Key::axis_step); std::holds_alternative<double>(step))
-      return Axis{plan.text(clause, Key::axis_unit), std::get<double>(step)};
+    if (const std::optional<Axis> axis = axis_in(clause)) return axis;
     const Arrangement arrangement = Operator(plan, clause).arrangement();
     if (arrangement != Arrangement::kept && arrangement != Arrangement::mapped) break;
   }
-  return std::nullopt;
+  return axis_in(stream);
 }
 
 } // namespace rql::plan

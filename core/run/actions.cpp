@@ -24,7 +24,7 @@ engine::Range dump_reach(const plan::Plan& plan, plan::NodeId stream) {
 
 ActionSink::ActionSink(const plan::Plan& plan, const Options& options, const StorageSink& storage, const Report& report,
                        Control& control)
-    : plan_(plan), storage_(storage), report_(report), control_(control), joins_(options.joining) {
+    : plan_(plan), storage_(storage), report_(report), control_(control), joins_(options.storing->beside) {
   const plan::NodeId rule = first_system_rule(plan);
   runs_commands_ = rule != plan::NodeId::none;
   if (runs_commands_ && !options.storing->allow_system)
@@ -45,6 +45,7 @@ std::vector<Subscription> ActionSink::subscriptions() const {
 
 void ActionSink::open(const Computation& computation) {
   targets_ = computation.targets;
+  outlasts_stop_ = computation.scheduler.outlasts_stop();
   reads_standard_input_ = std::ranges::any_of(computation.sources, [](const Sources::Entry& entry) {
     return input::is_standard_input(entry.declaration().path);
   });
@@ -93,7 +94,7 @@ void ActionSink::take_in_pieces(const Results& results, const std::function<void
 
   const Command* previous = nullptr;
   for (const std::vector<Command> commands = commands_in(results); const Command& command : commands) {
-    if (previous != nullptr && previous->time != command.time && control_.must_end())
+    if (previous != nullptr && previous->time != command.time && !outlasts_stop_ && control_.must_end())
       return advance(&previous->time, nullptr);
     advance(&command.time, command.rule);
     execute(command, results);

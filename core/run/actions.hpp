@@ -22,7 +22,8 @@ public:
   void commit(Summary& summary) override;
 
   /// For a plan with commands. The other sinks get the results through `emit`, piece by piece, so that a command finds
-  /// everything that came before its firing stored and printed, and nothing that comes after. A stop skips the rest.
+  /// everything that came before its firing stored and printed, and nothing that comes after. A stop skips the rest,
+  /// unless it cannot be read again.
   void take_in_pieces(const Results& results, const std::function<void(const Results&)>& emit);
 
 private:
@@ -59,6 +60,7 @@ private:
   /// In the order in which they act within a tick.
   std::vector<Rule> rules_;
   bool runs_commands_ = false;
+  bool outlasts_stop_ = false;
   bool joins_;
   /// A command must then not take the source's data.
   bool reads_standard_input_ = false;

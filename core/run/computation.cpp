@@ -7,16 +7,9 @@
 namespace rql::run {
 namespace {
 
-std::vector<engine::SuppliedStream> supplied_streams(const Options& options) {
-  std::vector<engine::SuppliedStream> streams;
-  if (options.joining)
-    for (const auto& [stream, first] : options.joining->supplied) streams.push_back({stream, first});
-  return streams;
-}
-
 engine::Tuning tuning_for(const Options& options, const Sources& sources) {
   engine::Tuning tuning = options.tuning;
-  tuning.is_live = options.paced || sources.has_live();
+  tuning.is_live |= options.paced || sources.has_live();
   return tuning;
 }
 
@@ -27,16 +20,10 @@ Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment&
     : plan(compiled), targets(choose_targets(plan, subscriptions, options.standby)),
       sources(plan, deployment.readers(), options, targets, report), lined_up(line_up(plan, options, sources, targets)),
       program(lined_up ? *lined_up : plan, deployment.functions(), pipeline::column_passes(deployment, report),
-              engine_outputs(targets), sources.constants(), tuning_for(options, sources), supplied_streams(options)),
+              engine_outputs(targets), sources.constants(), tuning_for(options, sources)),
       extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
-      scheduler(extent, live_input, targets, program, options, control),
-      stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {
-  if (!options.joining) return;
-  for (Target& target : targets)
-    target.own.first = target.computed.first =
-        std::max(target.emitted_by(options.joining->time), program.first(target.stream));
-  scheduler.skip_to(options.joining->time);
-}
+      scheduler(plan, extent, live_input, targets, program, options, control),
+      stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
 
 std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
   std::vector<const Target*> found;
@@ -90,7 +77,8 @@ std::vector<engine::Range> Computation::records_used() const {
   for (const Target& target : targets)
     if (target.subscriptions > 0)
       emitted[target.stream] =
-          overlap(target.computed, {0, std::min(target.emitted_by(scheduler.now()), (*extent.ends())[target.stream])});
+          overlap(target.computed,
+                  {0, std::min(target.emitted_by(scheduler.time_of(target)), (*extent.ends())[target.stream])});
   return program.needs(emitted);
 }
 

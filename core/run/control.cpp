@@ -45,11 +45,11 @@ bool Control::must_end() {
   return stopped_ || (reader_lost_ && !outlives_reader_);
 }
 
-void Control::wait(int descriptor, std::optional<Clock::time_point> deadline) {
+void Control::wait(std::span<const int> descriptors, std::optional<Clock::time_point> deadline) {
   if (must_return()) return;
   std::vector<pollfd> requests;
   for (const Watch& watch : watches_) requests.push_back({watch.has_fired ? -1 : watch.descriptor, watch.events, 0});
-  requests.push_back({descriptor, POLLIN, 0});
+  for (const int descriptor : descriptors) requests.push_back({descriptor, POLLIN, 0});
   requests.push_back({wake_up_, POLLIN, 0});
   timespec timeout{};
   if (deadline) {

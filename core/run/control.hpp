@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <span>
 
 namespace rql::run {
 
@@ -42,9 +43,10 @@ public:
   bool must_return() { return must_end() || paused_; }
   void resume() { paused_ = false; }
 
-  /// Waits for data or its end on a descriptor, unless that is -1, or for the deadline, or until must_return().
-  /// It may return sooner.
-  void wait(int descriptor, std::optional<Clock::time_point> deadline);
+  /// Waits for data or its end on one of the descriptors, or for the deadline, or until must_return(). It may return
+  /// sooner. A descriptor of -1 is ignored.
+  void wait(std::span<const int> descriptors, std::optional<Clock::time_point> deadline);
+  void wait(int descriptor, std::optional<Clock::time_point> deadline) { wait({&descriptor, 1}, deadline); }
 
 private:
   struct Watch {

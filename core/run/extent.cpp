@@ -28,7 +28,7 @@ Ticks ticks_of(const plan::Plan& plan) {
   return Ticks(std::move(intervals));
 }
 
-bool is_live(const Sources::Entry& entry) { return entry.source().descriptor() >= 0; }
+bool is_live(const Sources::Entry& entry) { return entry.source().live() != nullptr; }
 
 } // namespace
 
@@ -44,6 +44,7 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
     stop_at(ticks_.last_until(*options.duration));
   }
   if (options.ticks) tick_limit_.emplace(ticks_, *options.ticks);
+  waits_for_standby_ = ending_ == Ending::input && (options.paced || std::ranges::all_of(targets, &Target::on_standby));
   follow_sources();
 }
 
@@ -92,39 +93,31 @@ Fraction Extent::foresee(Fraction time) {
   if (tick_limit_)
     if (const std::optional<Fraction> last = tick_limit_->reached_by(time)) stop_at(*last);
   for (Sources::Entry* entry : followed_)
-    if (!is_live(*entry)) falls_short(*entry, time = within_stop(time));
+    if (!is_live(*entry)) move(*entry, time = within_stop(time));
   update_ends();
   return within_stop(time);
 }
 
-Extent::Reach Extent::reach(Fraction time) {
-  Reach reach{foresee(time)};
-  for (Sources::Entry* entry : followed_) {
-    if (!is_live(*entry)) continue;
-    reach.time = within_stop(reach.time);
-    if (falls_short(*entry, reach.time)) reach.blocked_on = entry->source().descriptor();
-  }
+Extent::Reach Extent::reach(Sources::Entry& entry, const Fraction& time) {
+  const Reach reach = move(entry, within_stop(time));
   update_ends();
-  reach.time = within_stop(reach.time);
   return reach;
 }
 
-/// If the source would block, brings the time back to the last tick that can run without it.
-bool Extent::falls_short(Sources::Entry& entry, Fraction& time) {
-  if (lengths_[entry.stream] != endless) return false;
+Extent::Reach Extent::move(Sources::Entry& entry, const Fraction& time) {
+  if (lengths_[entry.stream] != endless) return {time, false, true};
   // Where a source's end is the run's, it must be known on arriving there, which takes a look at one record more.
   const bool looks_ahead = awaits_last_stream_ || (ending_ == Ending::first_source && !is_live(entry));
   const std::int64_t wanted = ticks_until(time, entry.interval()) + (looks_ahead ? 1 : 0);
   const input::Supply supply = entry.source().reach(wanted);
   if (supply.ended) note_length(entry, supply.count, is_live(entry));
-  if (supply.ended || supply.count >= wanted || !is_live(entry)) return false;
-  time = ticks_.last_before((supply.count + (looks_ahead ? 0 : 1)) * entry.interval());
-  return true;
+  if (supply.ended || supply.count >= wanted || !is_live(entry)) return {time, false, supply.ended};
+  return {ticks_.last_before((supply.count + (looks_ahead ? 0 : 1)) * entry.interval()), true};
 }
 
 void Extent::note_length(const Sources::Entry& entry, std::int64_t length, bool live) {
   lengths_[entry.stream] = length;
-  ends_are_stale_ = ending_ == Ending::input;
+  ends_are_stale_ |= ending_ == Ending::input || (ending_ == Ending::limit && live);
   if (ending_ == Ending::first_source)
     stop_at(live ? ticks_.last_before((length + 1) * entry.interval()) : length * entry.interval());
 }
@@ -147,11 +140,14 @@ void Extent::update_ends() {
         ends[target.stream] = std::max(target.origin, ticks_until(*last, target.interval));
   }
 
-  const auto goes_on = [&](const Target& target) { return !target.on_standby && ends[target.stream] == endless; };
+  const auto decides = [&](const Target& target) {
+    return !target.on_standby || (waits_for_standby_ && !fed_by_constants_[target.stream]);
+  };
+  const auto goes_on = [&](const Target& target) { return decides(target) && ends[target.stream] == endless; };
   if (std::ranges::none_of(targets_, goes_on)) {
     Fraction last;
     for (const Target& target : targets_)
-      if (!target.on_standby && ends[target.stream] > target.origin)
+      if (decides(target) && ends[target.stream] > target.origin)
         last = std::max(last, target.emission_time(ends[target.stream] - 1));
     stop_ = within_stop(last);
   }

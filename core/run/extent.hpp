@@ -26,15 +26,18 @@ public:
   /// The sources that move along with the run.
   const std::vector<Sources::Entry*>& followed() const { return followed_; }
 
-  struct Reach {
-    Fraction time;
-    /// The live source that keeps the run from going further, or -1.
-    int blocked_on = -1;
-  };
-  /// Moves the sources as far towards a time as they go without waiting.
-  Reach reach(Fraction time);
-  /// The same, but it leaves live sources alone, whose records must not be taken before they are due.
+  /// Moves the sources that are not live towards a time, and gives that, or the end of the run if it is earlier.
   Fraction foresee(Fraction time);
+
+  struct Reach {
+    /// The last tick that can run with the records that the source has.
+    Fraction time;
+    bool is_short = false;
+    bool has_ended = false;
+  };
+  /// Moves one source as far towards a time as it goes without waiting.
+  Reach reach(Sources::Entry& entry, const Fraction& time);
+
   /// Makes ticks of the multiples of one more interval. They do not count towards a limit.
   void add_ticks(const Fraction& interval) { ticks_.add(interval); }
   /// Ends the run at this time, if not before.
@@ -44,7 +47,7 @@ public:
 
 private:
   void follow_sources();
-  bool falls_short(Sources::Entry& entry, Fraction& time);
+  Reach move(Sources::Entry& entry, const Fraction& time);
   void note_length(const Sources::Entry& entry, std::int64_t length, bool live);
   void update_ends();
   Fraction within_stop(const Fraction& time) const { return stop_ ? std::min(time, *stop_) : time; }
@@ -69,6 +72,8 @@ private:
   bool ends_are_stale_ = false;
   /// Whether some target goes on for as long as any other stream does.
   bool awaits_last_stream_ = false;
+  /// Whether the run lasts for the streams on standby too, because it is there to be watched.
+  bool waits_for_standby_ = false;
 };
 
 } // namespace rql::run

@@ -179,8 +179,6 @@ private:
     for (const auto& [key, group] : groups_)
       if (group.earliest != nullptr && (!earliest || zero_of(*group.earliest).seconds < earliest->seconds))
         earliest = zero_of(*group.earliest);
-    // The sources that gave time 0 to a running plan are not those of an addition to it.
-    if (!earliest && options_.joining) return std::nullopt;
     if (!earliest)
       throw Error(Fault::run, "START needs a source whose start has a date, and there is none", place_of(*directive),
                   {"a column of dates gives one, and so does WITH (start = '2024-03-01T09:00') after a DECLARE"});

@@ -1,13 +1,15 @@
 #include "core/run/live_input.hpp"
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <utility>
-
-#include <poll.h>
 
 #include <fmt/core.h>
 
+#include "core/base/remedy.hpp"
 #include "core/input/live.hpp"
+#include "core/run/storing.hpp"
 
 namespace rql::run {
 namespace {
@@ -16,9 +18,16 @@ namespace {
 /// that race.
 constexpr std::chrono::seconds grace_for_writers{1};
 
-bool has_news(int descriptor) {
-  pollfd request{descriptor, POLLIN, 0};
-  return ::poll(&request, 1, 0) > 0;
+/// Where the line that named a source's columns is kept, beside the streams that were stored in that order.
+std::filesystem::path header_file(const plan::Plan& plan, const Storing& storing, const std::string& source) {
+  return std::filesystem::path(storage_directory(plan, storing)) / fmt::format(".{}.header", source);
+}
+
+void keep_header(const std::filesystem::path& file, const std::string& header) {
+  if (std::error_code ignored; header.empty())
+    std::filesystem::remove(file, ignored);
+  else if (std::string kept; !std::getline(std::ifstream(file), kept) || kept != header)
+    if (!(std::ofstream(file) << header << '\n' << std::flush)) throw io_error("write", file.string());
 }
 
 /// How long a source may send nothing before that is worth a warning.
@@ -32,115 +41,132 @@ Control::Clock::duration usual_silence(const Fraction& interval) {
 LiveInput::LiveInput(const plan::Plan& plan, Extent& extent, const Options& options, const Report& report,
                      Control& control)
     : extent_(extent), options_(options), report_(report), control_(control) {
-  for (const Sources::Entry* entry : extent.followed()) {
-    input::Live* const source = entry->source().live();
-    if (source == nullptr) continue;
-    const plan::NodeId node = plan.operands(plan.root())[entry->stream];
-    Followed& each = followed_.emplace_back(Followed{entry, source, plan.source().place(plan.location(node))});
-    if (entry->declaration().kind != "DEVICE" || !options.device_timeout) continue;
-    source->use_deadlines();
+  for (Sources::Entry* entry : extent.followed())
+    if (input::Live* const source = entry->source().live()) {
+      const plan::NodeId node = plan.operands(plan.root())[entry->stream];
+      start(followed_.emplace_back(Followed{entry, source, plan.source().place(plan.location(node))}), plan);
+    }
+  backlogs_.resize(followed_.size());
+  silences_.resize(followed_.size());
+}
+
+void LiveInput::start(Followed& each, const plan::Plan& plan) {
+  const host::Declaration& declared = each.entry->declaration();
+  const plan::NodeId node = plan.operands(plan.root())[each.entry->stream];
+  if (declared.kind == "DEVICE" && options_.device_timeout) {
     const bool has_own = plan.has(node, Key::timeout);
-    each.timeout = has_own ? plan.fraction(node, Key::timeout) : *options.device_timeout;
-    if (!has_own && options.paced && *each.timeout > entry->interval())
-      report({Severity::warning,
-              each.place,
-              fmt::format("the configured timeout {} is longer than the interval {}", each.timeout->to_string(),
-                          entry->interval().to_string()),
-              {"while the device is silent, the run falls behind the clock"}});
+    each.timeout = has_own ? plan.fraction(node, Key::timeout) : *options_.device_timeout;
+    if (!has_own && options_.paced && *each.timeout > declared.interval)
+      report_({Severity::warning,
+               each.place,
+               fmt::format("the configured timeout {} is longer than the interval {}", each.timeout->to_string(),
+                           declared.interval.to_string()),
+               {"while the device is silent, its streams fall behind the clock"}});
   }
+
+  // NULLs in the place of a writer that has left would come without end, unless the clock or the ticks ration them.
+  const bool counts_ticks = options_.paced || options_.stops_at_tick;
+  input::LivePolicy policy{.after_writer = counts_ticks ? each.source->at_end() : input::AtEnd::stop,
+                           .awaits_first_writer = options_.waits_for_writers,
+                           .awaits_replug = options_.ending != Ending::first_source && !plan.has(node, Key::oneshot),
+                           .has_deadlines = each.timeout.has_value()};
+  const bool stores = options_.storing && !stored_streams(plan, *options_.storing).empty();
+  const std::filesystem::path file = stores ? header_file(plan, *options_.storing, declared.stream) : "";
+  if (stores) policy.on_header = [file](const std::string& header) { keep_header(file, header); };
+  each.source->connect(std::move(policy), options_.earlier_feed ? options_.earlier_feed(declared.path) : nullptr);
+
+  input::Feed& feed = each.source->feed();
+  if (stores && feed.header.empty() && (feed.is_port() || options_.storing->mode == storage::Mode::append))
+    std::getline(std::ifstream(file), feed.header);
 }
 
-LiveInput::Followed& LiveInput::with_descriptor(int descriptor) {
-  return *std::ranges::find(followed_, descriptor, [](const Followed& each) { return each.source->descriptor(); });
-}
-
+// Without the clock, one source is enough to begin with, and the others join in when they come.
 void LiveInput::await_writers() {
   std::optional<Control::Clock::time_point> deadline;
   if (!options_.waits_for_writers) deadline = Control::Clock::now() + grace_for_writers;
-  const auto may_wait = [&] { return !control_.must_return() && (!deadline || Control::Clock::now() < *deadline); };
-  for (Followed& each : followed_)
-    while (!each.timeout && !has_news(each.source->descriptor()) && may_wait()) wait_for(each, 0, deadline);
+  while (!control_.must_return() && (!deadline || Control::Clock::now() < *deadline)) {
+    std::vector<int> silent;
+    for (const Followed& each : followed_)
+      if (!each.timeout && !each.source->has_news()) silent.push_back(each.source->feed().descriptor());
+    if (silent.empty() || (!deadline && silent.size() < followed_.size())) return;
+    control_.wait(silent, deadline);
+  }
 }
 
-void LiveInput::apply_deadlines(const Fraction& time, const Pacer* pacer) {
-  if (std::ranges::none_of(followed_, [](const Followed& each) { return each.timeout.has_value(); })) return;
-  const Fraction due = extent_.foresee(time);
-  if (pacer != nullptr) applied_at_ = pacer->now();
-  for (const Followed& each : followed_) {
-    if (!each.timeout) continue;
-    const Fraction overdue = pacer != nullptr ? std::max<Fraction>(applied_at_ - *each.timeout, 0) : due;
+void LiveInput::reach(std::size_t source, const Fraction& time, const Pacer* pacer) {
+  Followed& each = followed_[source];
+  if (each.timeout) {
+    const Fraction overdue = pacer != nullptr ? std::max<Fraction>(pacer->now() - *each.timeout, 0) : time;
     each.source->give_up_before(ticks_until(overdue, each.entry->interval()));
-    each.source->reach(ticks_until(due, each.entry->interval()));
   }
+  const Extent::Reach reach = extent_.reach(*each.entry, time);
+  each.time = reach.time;
+  each.is_short = reach.is_short;
+  each.has_ended = reach.has_ended;
 }
 
-void LiveInput::raise_fault(int descriptor) { with_descriptor(descriptor).source->raise_fault(); }
-
-void LiveInput::await(int descriptor, const Fraction& now, const Pacer* pacer) {
-  std::optional<Control::Clock::time_point> deadline;
-  for (const Followed& each : followed_) {
-    if (!each.timeout || pacer == nullptr) continue;
-    const Fraction time = (each.source->reach(0).count + 1) * each.entry->interval() + *each.timeout;
-    if (time > applied_at_) deadline = std::min(pacer->moment_of(time), deadline.value_or(pacer->moment_of(time)));
+void LiveInput::await(const Fraction& now, const Pacer* pacer, std::optional<Control::Clock::time_point> deadline) {
+  const auto wake_at = [&](Control::Clock::time_point moment) {
+    deadline = std::min(moment, deadline.value_or(moment));
+  };
+  std::vector<int> descriptors;
+  for (std::size_t source = 0; source < followed_.size(); ++source) {
+    const Followed& each = followed_[source];
+    if (!each.is_short) continue;
+    descriptors.push_back(each.source->feed().descriptor());
+    const Fraction due = (each.source->reach(0).count + 1) * each.entry->interval();
+    if (each.timeout && pacer != nullptr) wake_at(pacer->moment_of(due + *each.timeout));
+    if (!each.timeout && !silences_[source].is_reported && due <= now)
+      wake_at(Control::Clock::now() + usual_silence(each.entry->interval()));
   }
-  wait_for(with_descriptor(descriptor), now, deadline);
+  control_.wait(descriptors, deadline);
 }
 
-void LiveInput::wait_for(Followed& silent, const Fraction& now, std::optional<Control::Clock::time_point> deadline) {
-  if (!silent.timeout && !silent.silence_is_reported && extent_.followed().size() > 1) {
+void LiveInput::check_silence(const Fraction& now) {
+  for (std::size_t source = 0; source < followed_.size(); ++source) {
+    const Followed& each = followed_[source];
+    Silence& silence = silences_[source];
+    if (!each.is_short || each.timeout || silence.is_reported) continue;
+    const std::int64_t index = each.source->reach(0).count;
+    if ((index + 1) * each.entry->interval() > now) continue;
     const Control::Clock::time_point moment = Control::Clock::now();
-    const std::int64_t index = silent.source->reach(0).count;
-    if (std::exchange(silent.awaited, index) != index) silent.awaited_since = moment;
-    const Control::Clock::duration patience = usual_silence(silent.entry->interval());
-    const bool is_long = moment >= silent.awaited_since + patience;
-    if (is_long && holds_up_another(silent, now)) {
-      silent.silence_is_reported = true;
-      report_({Severity::warning,
-               silent.place,
-               fmt::format("source '{}' has sent nothing for {:.1f} s, and the whole run is waiting for it",
-                           abridged(silent.entry->declaration().stream),
-                           std::chrono::duration<double>(moment - silent.awaited_since).count()),
-               {"declare it with DEVICE 'path' TIMEOUT t and keep pace with the clock, as --realtime does; a record "
-                "that is late is then NULL, and the other streams go on"}});
-    }
-    const Control::Clock::time_point next_look = (is_long ? moment : silent.awaited_since) + patience;
-    deadline = std::min(next_look, deadline.value_or(next_look));
+    if (std::exchange(silence.awaited, index) != index) silence.since = moment;
+    if (moment < silence.since + usual_silence(each.entry->interval())) continue;
+    silence.is_reported = true;
+    report_({Severity::warning,
+             each.place,
+             fmt::format("source '{}' has sent nothing for {:.1f} s, and the streams that read it are waiting",
+                         abridged(each.entry->declaration().stream),
+                         std::chrono::duration<double>(moment - silence.since).count()),
+             {"for NULL in the place of a record that is late, declare it with DEVICE 'path' TIMEOUT t"},
+             {{Request::realtime, "a TIMEOUT counts only with {}"}}});
   }
-  control_.wait(silent.source->descriptor(), deadline);
-}
-
-bool LiveInput::holds_up_another(const Followed& silent, const Fraction& now) const {
-  // By the clock, files are due as well.
-  const auto is_file = [](const Sources::Entry* entry) { return !entry->source().live() && !entry->is_constant(); };
-  if (options_.paced && std::ranges::any_of(extent_.followed(), is_file)) return true;
-  return std::ranges::any_of(followed_, [&](const Followed& other) {
-    return &other != &silent && (other.source->waiting_bytes() > 0 || other.source->backlog() >= 1 ||
-                                 other.source->reach(0).count > ticks_until(now, other.entry->interval()));
-  });
 }
 
 void LiveInput::check_pace(const Fraction& now, const Pacer& pacer) {
   if (!options_.warns_of_backlog) return;
-  for (Followed& each : followed_) {
+  for (std::size_t source = 0; source < followed_.size(); ++source) {
+    const Followed& each = followed_[source];
+    Backlog& backlog = backlogs_[source];
     // Looking costs a system call, so a fast source is not looked at for every record.
-    if (each.backlog.is_reported || now < each.backlog.next_look) continue;
+    if (backlog.is_reported || now < backlog.next_look) continue;
     const Fraction& interval = each.entry->interval();
-    each.backlog.next_look = ((now / interval).floor() + (Fraction(1, 50) / interval).ceil()) * interval;
+    backlog.next_look = ((now / interval).floor() + (Fraction(1, 50) / interval).ceil()) * interval;
     // Records that wait only because the run is late are not the sender's doing.
     const Fraction clock = pacer.now();
     const std::int64_t late = ticks_until(clock, interval) - each.source->reach(0).count;
-    look_at_backlog(each, std::max(each.source->backlog() - static_cast<double>(late), 0.0), clock.to_double());
+    look_at_backlog(each, backlog, std::max(each.source->backlog() - static_cast<double>(late), 0.0),
+                    clock.to_double());
   }
 }
 
-void LiveInput::look_at_backlog(Followed& each, double records, double seconds) {
+void LiveInput::look_at_backlog(const Followed& each, Backlog& backlog, double records, double seconds) {
   constexpr double window_seconds = 0.5;
   constexpr double least_growth_records = 3;
   constexpr double least_growth_seconds = 0.03;
   /// A FIFO that is kept full cannot show any growth.
   constexpr double most_seconds = 5;
 
-  Backlog& backlog = each.backlog;
   const double interval = each.entry->interval().to_double();
   backlog.least_now = std::min(records, backlog.least_now.value_or(records));
   if (seconds < std::max(backlog.window_end, window_seconds)) return;
@@ -159,7 +185,8 @@ void LiveInput::look_at_backlog(Followed& each, double records, double seconds) 
            fmt::format("source '{}' sends faster than its declared {:g} Hz, so the run is falling behind it: {:.0f} "
                        "records are waiting",
                        abridged(each.entry->declaration().stream), 1 / interval, least),
-           {"without --realtime the source sets the pace, and each record is taken as soon as it comes"}});
+           {},
+           {{Request::realtime, "without {} the source sets the pace, and each record is taken as soon as it comes"}}});
 }
 
 } // namespace rql::run

@@ -1,4 +1,5 @@
-// Everything that a run does about live sources besides reading them: waiting, deadlines, and warning of trouble.
+// Everything that a run does about live sources besides decoding them: how far each lets time go, waiting, deadlines,
+// and warning of trouble.
 #pragma once
 
 #include <vector>
@@ -10,21 +11,37 @@ namespace rql::run {
 
 class LiveInput {
 public:
-  /// Keeps references to all its arguments.
+  struct Followed {
+    Sources::Entry* entry;
+    input::Live* source;
+    Place place;
+    /// Only a DEVICE may have one.
+    std::optional<Fraction> timeout = {};
+
+    /// What reach() has found: the time up to which the source has its records, whether that was all that was asked,
+    /// and whether it has no more.
+    Fraction time = 0;
+    bool is_short = false;
+    bool has_ended = false;
+  };
+
+  /// Starts reading the sources. Keeps references to all its arguments.
   LiveInput(const plan::Plan& plan, Extent& extent, const Options& options, const Report& report, Control& control);
 
-  /// Waits until each source has had a writer, as far as the options ask for that.
+  const std::vector<Followed>& sources() const { return followed_; }
+
+  /// Waits for writers before time 0, as far as the options ask for that.
   void await_writers();
 
-  /// Has each DEVICE take its records up to a time, with NULL for those whose deadlines have passed. Doing this for all
-  /// of them before waiting for one is what makes them wait at the same time.
-  void apply_deadlines(const Fraction& time, const Pacer* pacer);
+  /// Takes a source's records up to a time, as far as they have come. For a DEVICE, those whose deadlines have passed
+  /// are NULL.
+  void reach(std::size_t source, const Fraction& time, const Pacer* pacer);
 
-  /// Throws the fault, if any, that keeps the source with this descriptor from going on.
-  void raise_fault(int descriptor);
-  /// Waits for more from that source, or for a deadline. The run has come to `now`. It may return sooner.
-  void await(int descriptor, const Fraction& now, const Pacer* pacer);
-
+  /// Waits until a source that was short may have more, or for a deadline. It may return sooner. The streams that are
+  /// furthest have come to `now`.
+  void await(const Fraction& now, const Pacer* pacer, std::optional<Control::Clock::time_point> deadline);
+  /// Warns of a source that has been silent for long while others have come to `now`.
+  void check_silence(const Fraction& now);
   /// Warns if a paced run, which has come to `now`, is falling behind one of its sources.
   void check_pace(const Fraction& now, const Pacer& pacer);
 
@@ -40,31 +57,24 @@ private:
     bool is_reported = false;
   };
 
-  struct Followed {
-    const Sources::Entry* entry;
-    input::Live* source;
-    Place place;
-    /// Only a DEVICE may have one.
-    std::optional<Fraction> timeout = {};
-    /// Since when the run has been waiting for the record with this index.
+  /// Since when the run has been waiting for the record with this index.
+  struct Silence {
     std::int64_t awaited = -1;
-    Control::Clock::time_point awaited_since = {};
-    bool silence_is_reported = false;
-    Backlog backlog = {};
+    Control::Clock::time_point since = {};
+    bool is_reported = false;
   };
 
-  Followed& with_descriptor(int descriptor);
-  void wait_for(Followed& silent, const Fraction& now, std::optional<Control::Clock::time_point> deadline);
-  bool holds_up_another(const Followed& silent, const Fraction& now) const;
-  void look_at_backlog(Followed& each, double records, double seconds);
+  void start(Followed& each, const plan::Plan& plan);
+  void look_at_backlog(const Followed& each, Backlog& backlog, double records, double seconds);
 
   Extent& extent_;
   const Options& options_;
   const Report& report_;
   Control& control_;
   std::vector<Followed> followed_;
-  /// The clock's time when deadlines were last applied.
-  Fraction applied_at_;
+  /// These go with `followed_`.
+  std::vector<Backlog> backlogs_;
+  std::vector<Silence> silences_;
 };
 
 } // namespace rql::run

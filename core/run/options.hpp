@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +34,14 @@ struct Part {
   std::int64_t count = 1;
 };
 
+/// For a run that begins in the middle of another, and stores its results beside that one's.
+struct Beside {
+  /// The other's, under ROTATION.
+  std::optional<std::int64_t> archive_number = {};
+  /// The clock time of stream time 0, if the other is a recording. This run is then one too.
+  std::optional<std::chrono::system_clock::time_point> began = {};
+};
+
 struct Storing {
   /// Overrides the plan's STORAGE directive, which in turn overrides `default_directory`.
   std::optional<std::string> directory = {};
@@ -52,27 +59,11 @@ struct Storing {
   bool only_checks = false;
   /// For the labels.
   PlanHistory history = {};
+  std::optional<Beside> beside = {};
 };
 
 /// Gives the caller's own records for a declaration, or null to have its file read.
 using SupplySource = std::function<std::unique_ptr<input::Source>(const host::Declaration& declaration)>;
-
-/// Makes a run of the streams that a larger plan adds to one that is already running. Its driver must not advance it
-/// beyond the records that have been supplied.
-struct Joining {
-  /// It emits what is due after this time.
-  Fraction time = 0;
-  /// By stream: whether another run has it. This one neither opens, computes nor stores those, but acts on their rules.
-  std::vector<bool> foreign = {};
-  /// Those of them that it gets from Options::supply, with the first index of each that can be had.
-  std::map<engine::StreamId, std::int64_t> supplied = {};
-  /// Whether it gets none that way, but opens the foreign sources again and computes what it needs from them.
-  bool rereads_sources = false;
-  /// That of the running plan, under ROTATION.
-  std::optional<std::int64_t> archive_number = {};
-  /// The clock time of stream time 0, if the running plan is a recording. This run is then one too.
-  std::optional<std::chrono::system_clock::time_point> began = {};
-};
 
 struct Options {
   Ending ending = Ending::input;
@@ -84,6 +75,9 @@ struct Options {
   input::OnBadValue on_bad_value = input::OnBadValue::stop;
   /// Whether a stop is the usual way for the run to end, rather than a sign that work was left undone.
   bool stopping_is_normal = false;
+  /// Whether a stop ends the run at the tick in progress. If not, each live source first ends as a file does, after
+  /// all that it has received.
+  bool stops_at_tick = false;
   /// Whether time 0 waits for the first writer of each FIFO however long that takes, rather than for a second.
   bool waits_for_writers = true;
   /// That of a DEVICE without a TIMEOUT clause. Without this, no DEVICE has a deadline; in an unpaced run all are 0.
@@ -99,7 +93,8 @@ struct Options {
   std::int64_t stride = 0;
 
   SupplySource supply = {};
-  std::optional<Joining> joining = {};
+  /// Gives up the feed that an earlier run has left for a path, if there is one.
+  std::function<std::shared_ptr<input::Feed>(const std::string& path)> earlier_feed = {};
   /// Without this the run stores, deletes and executes nothing.
   std::optional<Storing> storing = {};
   /// Those besides storage and rule actions.
@@ -110,8 +105,6 @@ struct Options {
   std::function<void(double seconds, std::optional<double> share)> on_progress = {};
   /// Called often during a long evaluation, by any of the threads. It may throw to end the run.
   std::function<void()> on_poll = {};
-
-  bool is_foreign(engine::StreamId stream) const { return joining && joining->foreign[stream]; }
 };
 
 } // namespace rql::run

@@ -9,6 +9,9 @@ namespace rql::run {
 
 class Pacer {
 public:
+  /// Ticks that are closer than this run together, because waking costs more than computing one.
+  static constexpr std::chrono::microseconds least_sleep{800};
+
   /// Stream time 0 is now.
   explicit Pacer(Control& control) : control_(control) {}
 
@@ -31,8 +34,6 @@ private:
   static_assert(std::is_same_v<Clock::period, std::nano>);
 
   static constexpr std::int64_t century = std::int64_t{100} * 366 * 24 * 3600 * std::nano::den;
-  /// Ticks that are closer than this run together, because waking costs more than computing one.
-  static constexpr std::chrono::microseconds least_sleep{800};
 
   Control& control_;
   Clock::time_point start_ = Clock::now();

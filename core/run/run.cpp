@@ -128,6 +128,8 @@ std::vector<Summary::Count> Run::wrapped_sources() const {
 
 Summary Run::finish() {
   const bool cut_short = !is_finished() || pool_.left_gaps();
+  // A paced run that is replaced leaves the records that are not yet due to its successor.
+  if (cut_short && computation_.scheduler.outlasts_stop() && (!options_.paced || control_.must_end())) pool_.drain();
   const bool stopped = control_.is_stopped();
   if ((cut_short || stopped) && !sinks_.accept_fragment(stopped)) return nothing_stored(options_, control_);
   computation_.sources.finish(!cut_short);

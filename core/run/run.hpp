@@ -43,8 +43,8 @@ public:
   /// Removes it without a commit.
   void detach(Sink& sink);
 
-  /// Commits the sinks. If a run that could be repeated was stopped, it commits nothing, and throws Error unless
-  /// Options::stopping_is_normal.
+  /// Ends the live sources as files end, and commits the sinks. If a run that could be repeated was stopped, it commits
+  /// nothing, and throws Error unless Options::stopping_is_normal.
   Summary finish();
 
   /// For the handler of an error that ended it: throws that again, saying whether the records so far are stored.

@@ -4,9 +4,13 @@
 #include <utility>
 
 #include "core/base/limits.hpp"
+#include "core/input/live.hpp"
 
 namespace rql::run {
 namespace {
+
+/// Of a live source's records that are kept for a lane which another source holds up.
+constexpr std::size_t most_lead_bytes = std::size_t{64} << 20;
 
 bool is_sequential(const Sources::Entry* entry) { return entry->source().is_sequential(); }
 
@@ -14,13 +18,33 @@ bool holds_records(const Sources::Entry* entry) { return is_sequential(entry) ||
 
 } // namespace
 
-Scheduler::Scheduler(Extent& extent, LiveInput& live, const std::vector<Target>& targets,
+Scheduler::Scheduler(const plan::Plan& plan, Extent& extent, LiveInput& live, std::vector<Target>& targets,
                      const engine::Program& program, const Options& options, Control& control)
     : extent_(extent), live_(live), targets_(targets), program_(program), options_(options), control_(control),
       is_in_order_(
           program.has_recurrences() ||
           (program.has_eager_columns() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
-      noted_oldest_(extent.ends()->size(), 0) {}
+      noted_oldest_(extent.ends()->size(), 0),
+      lanes_(divide_into_lanes(plan, targets, live, options.ending == Ending::first_source)) {}
+
+void Scheduler::skip_to(const Fraction& time) {
+  now_ = time;
+  for (Lane& lane : lanes_) lane.time = time;
+}
+
+bool Scheduler::is_finished() const {
+  const std::optional<Fraction>& stop = extent_.stop();
+  return stop && now_ >= *stop &&
+         std::ranges::all_of(lanes_, [&](const Lane& lane) { return lane.time >= *stop || !is_owing(lane); });
+}
+
+bool Scheduler::is_owing(const Lane& lane) const {
+  return std::ranges::any_of(lane.targets, [&](const Target* target) {
+    const std::int64_t end = extent_.stop() ? target->emitted_by(*extent_.stop()) : engine::endless;
+    return target->subscriptions > 0 &&
+           target->emitted_by(lane.time) < std::min(end, (*extent_.ends())[target->stream]);
+  });
+}
 
 void Scheduler::wake_every(const Fraction& interval) {
   extent_.add_ticks(interval);
@@ -33,7 +57,7 @@ Fraction Scheduler::after(const Fraction& time, const Fraction& length) const {
 }
 
 bool Scheduler::start() {
-  if (started_) return true;
+  if (started_ || has_ended_input_) return true;
   release(now_);
   extent_.foresee(now_);
   if (!is_finished()) live_.await_writers();
@@ -43,25 +67,131 @@ bool Scheduler::start() {
 }
 
 std::optional<Stretch> Scheduler::next(const Fraction& length, const std::optional<Fraction>& until) {
-  const bool paced = pacer_ && !until;
-  const Pacer* const clock = paced ? &*pacer_ : nullptr;
-  if (paced) live_.check_pace(now_, *pacer_);
-  while (!is_finished() && (!until || now_ < *until) && !control_.must_return()) {
+  const Pacer* const clock = pacer_ && !until && !has_ended_input_ ? &*pacer_ : nullptr;
+  if (clock != nullptr) live_.check_pace(now_, *clock);
+  const auto is_behind = [&](const Fraction& time) {
+    return std::ranges::any_of(lanes_, [&](const Lane& lane) { return lane.time < time; });
+  };
+  bool is_held_up = is_behind(now_);
+  while (!is_finished() && (!until || is_behind(*until)) && (has_ended_input_ || !control_.must_return())) {
     Fraction quiet_until = now_;
-    if (!paced && std::ranges::none_of(extent_.followed(), is_sequential))
+    if (clock == nullptr && std::ranges::none_of(extent_.followed(), is_sequential))
       quiet_until = next_event().value_or(extent_.stop().value_or(now_));
-    const Fraction aim = paced ? await_due(length) : after(quiet_until, length);
-    live_.apply_deadlines(std::min(aim, until.value_or(aim)), clock);
-    const Extent::Reach reach = extent_.reach(std::min(aim, until.value_or(aim)));
-    if (reach.time > now_)
-      return Stretch{std::exchange(now_, reach.time), std::min(quiet_until, reach.time), reach.time, extent_.ends(),
-                     extent_.final_ends()};
-    const bool is_blocked = reach.blocked_on >= 0 && !is_finished();
-    if (is_blocked) live_.raise_fault(reach.blocked_on);
-    if (until) break;
-    if (is_blocked) live_.await(reach.blocked_on, now_, clock);
+    Fraction aim = clock != nullptr ? due_time(length, !is_held_up) : after(quiet_until, length);
+    aim = extent_.foresee(std::min(aim, until.value_or(aim)));
+    if (std::optional<Stretch> stretch = advance(aim, length, clock)) {
+      stretch->quiet_until = std::min(quiet_until, stretch->to);
+      return stretch;
+    }
+    if (until || has_ended_input_) break;
+    is_held_up = std::ranges::any_of(live_.sources(), &LiveInput::Followed::is_short);
+    if (is_held_up && !is_finished()) await_input(aim, clock);
   }
   return std::nullopt;
+}
+
+std::optional<Stretch> Scheduler::advance(Fraction aim, const Fraction& length, const Pacer* clock) {
+  for (std::size_t source = 0; source < live_.sources().size(); ++source) {
+    const LiveInput::Followed& each = live_.sources()[source];
+    live_.reach(source, lead_limit(source, aim), clock);
+    // A fault comes to light only once the records before it have been handed out.
+    if (each.is_short && each.time <= lanes_[std::min(source, lanes_.size() - 1)].time) each.source->raise_fault();
+  }
+  live_.check_silence(now_);
+  aim = std::min(aim, extent_.stop().value_or(aim));
+  const Fraction leading = horizon(aim, clock != nullptr);
+
+  // Only lanes that are level go together, because the engine needs memory for all the time that it spans at once.
+  Stretch stretch{now_, now_, now_, extent_.ends(), extent_.final_ends()};
+  std::optional<Fraction> from;
+  for (const Lane& lane : lanes_) {
+    stretch.lanes.push_back({lane.time, std::min(limit_of(lane, leading), aim)});
+    if (stretch.lanes.back().to > lane.time) from = std::min(lane.time, from.value_or(lane.time));
+  }
+  if (!from) return std::nullopt;
+  Fraction most = *from < now_ ? after(*from, length) : aim;
+  for (const Stretch::Span& span : stretch.lanes)
+    if (span.from > *from && span.to > span.from) most = std::min(most, span.from);
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    Stretch::Span& span = stretch.lanes[lane];
+    lanes_[lane].time = span.to = span.from == *from ? std::clamp(span.to, *from, most) : span.from;
+    now_ = stretch.to = std::max(now_, span.to);
+  }
+  if (lanes_.size() == 1) stretch.lanes.clear();
+  return stretch;
+}
+
+Fraction Scheduler::lead_limit(std::size_t source, const Fraction& aim) const {
+  const Sources::Entry& entry = *live_.sources()[source].entry;
+  Fraction limit = aim;
+  for (const Lane& lane : lanes_) {
+    if (lane.sources.size() < 2 || std::ranges::count(lane.sources, source) == 0 || has_ended_input_) continue;
+    const auto records = static_cast<std::int64_t>(most_lead_bytes / value::record_bytes(entry.declaration().schema));
+    if (const Fraction most = (ticks_until(lane.time, entry.interval()) + records + 1) * entry.interval();
+        most < limit && is_owing(lane))
+      limit = most;
+  }
+  return limit;
+}
+
+Fraction Scheduler::horizon(const Fraction& aim, bool is_paced) const {
+  const bool have_all_ended = std::ranges::all_of(live_.sources(), &LiveInput::Followed::has_ended);
+  if (is_paced || (have_all_ended && !has_ended_input_)) return aim;
+  Fraction furthest = now_;
+  for (const LiveInput::Followed& each : live_.sources())
+    furthest =
+        std::max(furthest, each.has_ended ? each.entry->source().reach(0).count * each.entry->interval() : each.time);
+  return furthest;
+}
+
+Fraction Scheduler::limit_of(const Lane& lane, const Fraction& horizon) const {
+  std::optional<Fraction> limit;
+  for (const std::size_t source : lane.sources)
+    if (const LiveInput::Followed& each = live_.sources()[source]; !each.has_ended)
+      limit = std::min(each.time, limit.value_or(each.time));
+  if (limit || lane.sources.empty()) return limit.value_or(horizon);
+
+  // The last records of a lane that has ended need not wait for their tails.
+  Fraction last = horizon;
+  for (const Target* target : lane.targets)
+    if (const std::int64_t end = (*extent_.ends())[target->stream]; end != engine::endless && end > target->origin)
+      last = std::max(last, target->emission_time(end - 1));
+  return last;
+}
+
+void Scheduler::await_input(const Fraction& aim, const Pacer* clock) {
+  std::optional<Control::Clock::time_point> deadline;
+  // If the clock has passed now_, every lane is held up. Otherwise some may go on with the next tick.
+  if (clock != nullptr && aim == now_ && (!extent_.stop() || now_ < *extent_.stop()))
+    deadline = std::max(clock->moment_of(next_event().value_or(now_)), Control::Clock::now() + Pacer::least_sleep);
+  live_.await(now_, clock, deadline);
+}
+
+void Scheduler::end_input() {
+  has_ended_input_ = true;
+  for (const LiveInput::Followed& each : live_.sources()) each.source->cut();
+}
+
+// A record has been used if some lane that the plan wants had all that it needed to go past it. A source that no such
+// lane reads is used up as it comes.
+std::vector<std::shared_ptr<input::Feed>> Scheduler::hand_over_feeds() {
+  const std::vector<LiveInput::Followed>& sources = live_.sources();
+  std::vector<std::optional<Fraction>> used(sources.size());
+  for (const Lane& lane : lanes_) {
+    if (std::ranges::all_of(lane.targets, &Target::on_standby)) continue;
+    Fraction time = lane.time;
+    for (const std::size_t source : lane.sources)
+      time = std::min(time, extent_.ticks().last_before((sources[source].source->reach(0).count + 1) *
+                                                        sources[source].entry->interval()));
+    for (const std::size_t source : lane.sources) used[source] = std::max(time, used[source].value_or(time));
+  }
+  std::vector<std::shared_ptr<input::Feed>> feeds;
+  for (std::size_t source = 0; source < sources.size(); ++source) {
+    const Fraction time = used[source].value_or(lanes_[std::min(source, lanes_.size() - 1)].time);
+    if (auto feed = sources[source].source->hand_over(ticks_until(time, sources[source].entry->interval())))
+      feeds.push_back(std::move(feed));
+  }
+  return feeds;
 }
 
 std::optional<Fraction> Scheduler::next_event() const {
@@ -73,19 +203,21 @@ std::optional<Fraction> Scheduler::next_event() const {
     if (index < std::min(target.computed.end, (*extent_.ends())[target.stream])) consider(target.emission_time(index));
   }
   for (const Sources::Entry* entry : extent_.followed())
-    if (entry->source().descriptor() >= 0) consider((ticks_until(now_, entry->interval()) + 1) * entry->interval());
+    if (entry->source().live() != nullptr) consider((ticks_until(now_, entry->interval()) + 1) * entry->interval());
   for (const Fraction& interval : waking_intervals_) consider((ticks_until(now_, interval) + 1) * interval);
   return first;
 }
 
 /// A late run takes all that is due at once, so it catches up without skipping a tick.
-Fraction Scheduler::await_due(const Fraction& length) {
+Fraction Scheduler::due_time(const Fraction& length, bool sleeps) {
   const Fraction furthest = after(now_, length);
-  pacer_->sleep_until(extent_.foresee(std::min(next_event().value_or(furthest), furthest)));
+  if (sleeps) pacer_->sleep_until(extent_.foresee(std::min(next_event().value_or(furthest), furthest)));
   return std::clamp(extent_.ticks().last_until(pacer_->now()), now_, furthest);
 }
 
 void Scheduler::release(const Fraction& time) {
+  // What an ended lane has not used may yet go to another run.
+  if (has_ended_input_) return;
   const bool counts_bad_values = options_.on_bad_value != input::OnBadValue::stop;
   if (!counts_bad_values && std::ranges::none_of(extent_.followed(), holds_records)) return;
   const std::vector<std::int64_t> oldest = oldest_needed(time);
@@ -106,7 +238,8 @@ std::vector<std::int64_t> Scheduler::oldest_needed(const Fraction& time) {
   std::vector<engine::Range> coming(extent_.ends()->size());
   for (const Target& target : targets_) {
     const std::int64_t first =
-        std::max(std::min(target.emitted_by(time), (*extent_.ends())[target.stream]), target.computed.first);
+        std::max(std::min(target.emitted_by(std::min(time, time_of(target))), (*extent_.ends())[target.stream]),
+                 target.computed.first);
     const std::int64_t count =
         std::min(ticks_until(2 * extent_.ticks().longest(), target.interval), limits::records - first);
     if (first < std::min(target.computed.end, (*extent_.final_ends())[target.stream]))

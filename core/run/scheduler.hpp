@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "core/run/live_input.hpp"
+#include "core/run/lanes.hpp"
 
 namespace rql::run {
 
@@ -16,18 +16,29 @@ struct Stretch {
   /// As in Extent.
   Extent::Ends ends;
   Extent::Ends final_ends;
+
+  struct Span {
+    Fraction from;
+    Fraction to;
+  };
+  /// If the run has several lanes, the part that each takes. `from` and `to` are then those of whichever is furthest.
+  std::vector<Span> lanes = {};
+
+  Span span_of(const Target& target) const { return lanes.empty() ? Span{from, to} : lanes[target.lane]; }
 };
 
 /// One thread uses it at a time.
 class Scheduler {
 public:
-  Scheduler(Extent& extent, LiveInput& live, const std::vector<Target>& targets, const engine::Program& program,
-            const Options& options, Control& control);
+  Scheduler(const plan::Plan& plan, Extent& extent, LiveInput& live, std::vector<Target>& targets,
+            const engine::Program& program, const Options& options, Control& control);
 
   /// Goes on from another time. Only while no stretch is being computed.
-  void skip_to(const Fraction& time) { now_ = time; }
+  void skip_to(const Fraction& time);
+  /// The time of the lane that is furthest, and that of a target's own.
   const Fraction& now() const { return now_; }
-  bool is_finished() const { return extent_.stop() && now_ >= *extent_.stop(); }
+  const Fraction& time_of(const Target& target) const { return lanes_[target.lane].time; }
+  bool is_finished() const;
 
   /// Whether one evaluator must go through all of time in order: because the plan has recurrences, or because its
   /// aggregates should take their input as it comes.
@@ -49,10 +60,30 @@ public:
   /// Lets the sources forget what only records emitted by this time have needed.
   void release(const Fraction& time);
 
+  /// Whether a stop should be followed by end_input(), because there is input that cannot be read again.
+  bool outlasts_stop() const { return !options_.stops_at_tick && !live_.sources().empty(); }
+  /// Ends each live source after what it has received. From then on next() hands out what those records complete, and
+  /// heeds neither the clock nor a stop.
+  void end_input();
+  /// Gives up the feeds of the live sources, with whatever the run has not used, for another run.
+  std::vector<std::shared_ptr<input::Feed>> hand_over_feeds();
+
 private:
+  /// Moves the sources towards a time, and the lanes that are furthest behind as far as they can then go.
+  std::optional<Stretch> advance(Fraction aim, const Fraction& length, const Pacer* clock);
+  /// How far a live source may be read: not so far that it would keep too much for a lane that is held up.
+  Fraction lead_limit(std::size_t source, const Fraction& aim) const;
+  /// The time that lanes follow if they have no live source to wait for.
+  Fraction horizon(const Fraction& aim, bool is_paced) const;
+  Fraction limit_of(const Lane& lane, const Fraction& horizon) const;
+  /// Whether a lane has records still to hand out, as far as is known.
+  bool is_owing(const Lane& lane) const;
+  void await_input(const Fraction& aim, const Pacer* clock);
+
   /// The first time after now at which a target emits a record or a live source is due.
   std::optional<Fraction> next_event() const;
-  Fraction await_due(const Fraction& length);
+  /// The time that is due, if need be once there is an event at it.
+  Fraction due_time(const Fraction& length, bool sleeps);
   std::vector<std::int64_t> oldest_needed(const Fraction& time);
 
   Extent& extent_;
@@ -67,6 +98,8 @@ private:
   std::vector<Fraction> waking_intervals_;
   bool started_ = false;
   std::optional<Pacer> pacer_;
+  bool has_ended_input_ = false;
+  std::vector<Lane> lanes_;
   Fraction now_;
 };
 

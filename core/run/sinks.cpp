@@ -6,7 +6,7 @@ namespace rql::run {
 
 Sinks::Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
              const Report& report, Control& control) {
-  if (options.storing && !options.joining) add(disposal_.emplace(plan, options, report));
+  if (options.storing) add(disposal_.emplace(plan, options, report));
   if (options.storing) add(storage_.emplace(plan, deployment, options, report, control));
   for (Sink* sink : options.sinks) add(*sink);
   if (storage_) add(actions_.emplace(plan, options, *storage_, report, control));

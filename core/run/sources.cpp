@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/cores.hpp"
+#include "core/base/remedy.hpp"
 #include "core/host/artifact_reader.hpp"
 #include "core/input/live.hpp"
 #include "core/plan/streams.hpp"
@@ -56,9 +57,7 @@ Sources::Sources(const plan::Plan& plan, const host::Readers& readers, const Opt
                  std::span<const Target> targets, const Report& report) {
   for (const NodeId source : plan.operands(plan.root())) {
     const engine::StreamId stream = plan.position(source);
-    if (options.joining && options.joining->supplied.contains(stream)) borrow(plan, source, readers, options);
-    if (plan.kind(source) != Kind::source || (options.is_foreign(stream) && !options.joining->rereads_sources))
-      continue;
+    if (plan.kind(source) != Kind::source) continue;
     try {
       open(plan, source, readers, options, find_target(targets, stream) != nullptr, report);
     } catch (const Error& error) {
@@ -80,8 +79,8 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
   if (!is_supplied && !plan.has(source, Key::path))
     throw Error(Fault::plan,
                 fmt::format("'{}' has no FILE, and no records were given for it", abridged(declaration.stream)), {},
-                {fmt::format("add FILE 'PATH' to the declaration, or run it with --source {}=PATH",
-                             abridged(declaration.stream))});
+                {"add FILE 'PATH' to the declaration"},
+                {{Request::source_file, "or run it with {}", abridged(declaration.stream)}});
   if (is_held(plan, source) && !is_target && !is_supplied) {
     input::check_kind(declaration);
     const input::File must_exist(declaration.path);
@@ -93,16 +92,6 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
   entry.stream = plan.position(source);
   entry.is_supplied = is_supplied;
   entry.consumed = is_target || !plan.readers(source).empty();
-}
-
-void Sources::borrow(const plan::Plan& plan, NodeId stream, const host::Readers& readers, const Options& options) {
-  const host::Declaration declaration{std::string(plan::name(plan, stream)), plan::schema(plan, stream),
-                                      plan.fraction(stream, Key::interval), ""};
-  Entry& entry = entries_.emplace_back(declaration, input::AtEnd::stop, options.on_bad_value, readers, Report(), 1,
-                                       options.supply(declaration));
-  entry.stream = plan.position(stream);
-  entry.is_supplied = entry.consumed = true;
-  entry.tail = plan.integer(stream, Key::tail);
 }
 
 void Sources::repeat_single_records(const plan::Plan& plan) {
@@ -127,7 +116,7 @@ const Sources::Entry* Sources::find(engine::StreamId source) const {
 }
 
 bool Sources::has_live() const {
-  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.source().descriptor() >= 0; });
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.source().live() != nullptr; });
 }
 
 bool Sources::has_sequential() const {

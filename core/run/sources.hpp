@@ -20,8 +20,6 @@ public:
     bool is_supplied = false;
     /// Whether any stream has it in FROM, or it is a target.
     bool consumed = false;
-    /// Not 0 only for a computed stream that another run supplies.
-    std::int64_t tail = 0;
 
     const Fraction& interval() const { return declaration().interval; }
   };
@@ -58,7 +56,6 @@ public:
 private:
   void open(const plan::Plan& plan, plan::NodeId source, const host::Readers& readers, const Options& options,
             bool is_target, const Report& report);
-  void borrow(const plan::Plan& plan, plan::NodeId stream, const host::Readers& readers, const Options& options);
   void repeat_single_records(const plan::Plan& plan);
 
   std::deque<Entry> entries_;

@@ -40,8 +40,12 @@ void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& set
 void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, const Options& options,
                        storage::Setup& setup) {
   for (const NodeId node : plan.operands(plan.root())) {
-    if (options.is_foreign(plan.position(node))) continue;
-    if (plan.kind(node) == Kind::source) {
+    // Beside another run, a source without a file and the subject of a rule are that one's streams.
+    const bool is_source = plan.kind(node) == Kind::source;
+    if (options.storing->beside && is_stream(plan.kind(node)) &&
+        (is_source ? !plan.has(node, Key::path) : !plan::rules(plan, node).empty()))
+      continue;
+    if (is_source) {
       const host::Declaration declared = host::declaration_of(plan, node);
       setup.declarations.push_back({declared.stream, declared.schema, std::string(plan.text(node, Key::path)),
                                     input::is_text(declared, readers), plan.has(node, Key::disposable),
@@ -96,12 +100,11 @@ StorageSink::StorageSink(const plan::Plan& plan, const pipeline::Deployment& dep
                          const Report& report, Control& control)
     : plan_(plan), deployment_(deployment), options_(options), storing_(*options.storing), report_(report),
       control_(control) {
-  for (const NodeId node : stored_streams(plan, storing_))
-    if (!options.is_foreign(plan.position(node))) subscriptions_.push_back({node});
+  for (const NodeId node : stored_streams(plan, storing_)) subscriptions_.push_back({node});
 }
 
 void StorageSink::give_clocks(Computation& computation) {
-  is_input_live_ = (options_.joining && options_.joining->began) || has_live_input(computation);
+  is_input_live_ = (storing_.beside && storing_.beside->began) || has_live_input(computation);
   // Classic runs keep pace with the clock as a rule, so there a pace alone is no sign of a recording.
   live_ = is_input_live_ || (options_.paced && storing_.layout == storage::Layout::labelled);
   for (Target& target : computation.targets) {
@@ -135,7 +138,7 @@ void StorageSink::start_clocks(const Results& first) {
   using namespace std::chrono;
   const duration<double> elapsed(options_.paced ? first.time.to_double() : 0);
   began_ = system_clock::now() - duration_cast<microseconds>(elapsed);
-  if (options_.joining && options_.joining->began) began_ = options_.joining->began;
+  if (storing_.beside && storing_.beside->began) began_ = storing_.beside->began;
   const Fraction seconds(floor<microseconds>(began_->time_since_epoch()).count(), std::micro::den);
   for (Target* const target : timed_) target->clock.stretches.front().time = Time::zoned(seconds);
 }
@@ -213,7 +216,7 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
   }
   for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
   if (storing_.layout == storage::Layout::classic) describe_the_rest(plan_, deployment_.readers(), options_, setup);
-  if (options_.joining) setup.archive_number = options_.joining->archive_number;
+  if (storing_.beside) setup.archive_number = storing_.beside->archive_number;
 
   setup.inputs.push_back({plan_.source().name, "the plan"});
   for (const NodeId source : declarations(plan_))

@@ -7,8 +7,8 @@ Results Worker::evaluate(const Stretch& stretch) {
   ranges_.assign(ends.size(), {});
   for (const Target& target : computation_.targets) {
     if (target.subscriptions == 0) continue;
-    const engine::Range emitted{target.emitted_by(stretch.from),
-                                std::min(target.emitted_by(stretch.to), ends[target.stream])};
+    const auto [from, to] = stretch.span_of(target);
+    const engine::Range emitted{target.emitted_by(from), std::min(target.emitted_by(to), ends[target.stream])};
     ranges_[target.stream] = overlap(emitted, target.computed);
     if (target.receiver == nullptr) continue;
     evaluator().send_to(target.stream, *target.receiver, target.records);
@@ -23,11 +23,11 @@ std::vector<engine::StreamId> Worker::overflowed() const {
   return evaluator_ ? evaluator_->overflowed() : std::vector<engine::StreamId>();
 }
 
-/// A stop usually lets the stretch in hand finish, since its input may be gone for good. But not at any price.
+/// A stop lets the stretch in hand finish if that is soon, or if its input cannot be read again.
 void Worker::poll() {
   constexpr std::chrono::milliseconds patience{250};
   if (options_.on_poll) options_.on_poll();
-  if (!control_.is_stopped()) return;
+  if (!control_.is_stopped() || computation_.scheduler.outlasts_stop()) return;
   std::call_once(noticed_stop_, [&] { stopped_at_ = Control::Clock::now(); });
   if (Control::Clock::now() - stopped_at_ < patience) return;
   gave_up_ = true;
@@ -46,13 +46,15 @@ void Worker::catch_up(const Stretch& stretch) {
   std::vector<std::int64_t> next(ends.size(), engine::endless);
   for (const Target& target : computation_.targets) {
     const std::int64_t index =
-        std::max(std::min(target.emitted_by(stretch.to), ends[target.stream]), target.computed.first);
+        std::max(std::min(target.emitted_by(stretch.span_of(target).to), ends[target.stream]), target.computed.first);
     if (index < std::min(target.computed.end, (*stretch.final_ends)[target.stream])) next[target.stream] = index;
   }
   std::vector<std::int64_t> available(ends.size(), 0);
   for (const Sources::Entry* entry : computation_.extent.followed())
-    available[entry->stream] = std::min(
-        std::max<std::int64_t>(ticks_until(stretch.to, entry->interval()) - entry->tail, 0), ends[entry->stream]);
+    available[entry->stream] = std::min(ticks_until(stretch.to, entry->interval()), ends[entry->stream]);
+  for (const LiveInput::Followed& each : computation_.live_input.sources())
+    available[each.entry->stream] =
+        std::min(available[each.entry->stream], ticks_until(each.time, each.entry->interval()));
   computation_.scheduler.note_oldest_needed(evaluator_->catch_up(next, available));
 }
 

@@ -58,6 +58,7 @@ public:
           if (!recruit(helpers)) break;
       });
     }
+    pool_.has_failed_ |= failure_ != nullptr;
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -211,6 +212,13 @@ bool WorkerPool::step(const std::optional<Fraction>& until) {
   sinks_.prepare(results, drafts);
   sinks_.take(results, drafts);
   return true;
+}
+
+void WorkerPool::drain() {
+  if (has_failed_) return;
+  computation_.scheduler.end_input();
+  while (step(std::nullopt)) {
+  }
 }
 
 std::vector<engine::StreamId> WorkerPool::overflowed() const {

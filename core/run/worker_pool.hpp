@@ -19,6 +19,8 @@ public:
   void work();
   /// Does one stride on this thread, if the scheduler has one. With a time, it goes no further and never waits.
   bool step(const std::optional<Fraction>& until);
+  /// Ends the live sources, and hands over all that their records complete.
+  void drain();
 
   /// Whether a stop made threads abandon stretches that they had begun.
   bool left_gaps() const { return left_gaps_ || std::ranges::any_of(workers_, &Worker::gave_up); }
@@ -38,6 +40,7 @@ private:
   std::deque<Worker> workers_;
   /// Where the first call began.
   std::optional<Fraction> start_;
+  bool has_failed_ = false;
   std::atomic<bool> left_gaps_ = false;
 };
 

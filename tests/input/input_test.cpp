@@ -133,6 +133,37 @@ TEST_CASE("strings may be quoted, and are cut to their width") {
   CHECK(opened.all() == "<word> <a b> <> _ <NULL> <toolo> <x> <y> <open >");
 }
 
+TEST_CASE("outside RQL's own rules, a string that is too long is a bad value") {
+  const value::Schema three{{"s", {Type::string, 3}}};
+  CHECK_CONTAINS(refusal("in.txt", "abc abcd", three).message, "'abcd' is not a valid STRING");
+  CHECK(Opened("in.txt", "\"a b\" \xC5\xBC\xC3\xB3 ok", three, AtEnd::stop, OnBadValue::count).all() == "<a b> _ <ok>");
+}
+
+TEST_CASE("if the first line is one record, a line that is not whole records is bad") {
+  const auto read = [](std::string_view text, OnBadValue policy) {
+    Opened piped("feed.txt", std::nullopt, two_integers, AtEnd::stop, policy);
+    Writer(piped.box.path("feed.txt")).send(text);
+    const std::string records = Opened("in.txt", text, two_integers, AtEnd::stop, policy).all();
+    CHECK(piped.all() == records);
+    return records;
+  };
+  CHECK(read("1 2\n3\n5 6\n7", OnBadValue::count) == "1,2 _,_ 5,6 _,_");
+  CHECK(read("\r\n1 2 \r\n3 4 5 6\r\n\r\n7 8 9\r\n1 1", OnBadValue::count) == "1,2 3,4 5,6 _,_ 1,1");
+  CHECK(read("1\n2 3\n4", OnBadValue::count) == "1,2 3,4");
+  CHECK(read("1 2\n3\n5 6\n7", OnBadValue::warn) == "1,2 3,5 6,7");
+  CHECK(refusal("in.txt", "1 2\n3\n5 6\n7", two_integers).place.line == 2);
+
+  for (const Type last : {Type::integer, Type::string}) {
+    std::string text;
+    for (int line = 0; line < 30'000; ++line) text += format(line == 20'000 ? "{}\n" : "{} 7\n", line);
+    Opened opened("in.txt", text, {{"a", {Type::integer}}, {"b", {last, last == Type::string ? 1 : 0}}}, AtEnd::stop,
+                  OnBadValue::count);
+    CHECK(opened.read(19'999, 3) == (last == Type::string ? "19999,<7> _,_ 20001,<7>" : "19999,7 _,_ 20001,7"));
+    CHECK(opened.reach(1 << 30).count == 30'000);
+    CHECK(opened.input->bad_values().count() == 1);
+  }
+}
+
 TEST_CASE("one NULL element makes a whole array NULL") {
   Opened opened("in.txt", "1 2 3 4 null 6 7 8 Null", {{"v", {Type::integer}, 2}, {"w", {Type::byte}}});
   CHECK(opened.all() == "1,2,3 _,_,6 7,8,_");

@@ -1,4 +1,6 @@
 // Statements that are added to a running plan, and plans that replace it.
+#include <tuple>
+
 #include "tests/server/support.hpp"
 
 using namespace rql::test;
@@ -20,9 +22,9 @@ TEST_CASE("added streams of every kind equal those of a plan that had them, and 
                             "SELECT * STREAM reduced FROM SUMC(b@(1,4))\n"
                             "SELECT MAX(q[0] : 7) * ?GAIN, median(q[1] : 5) STREAM sliding FROM q\n"
                             "SELECT AVG(w) STREAM blocks FROM b EVERY 6\n"
-                            "SELECT cumsum(v * ?GAIN), lowpass(v, 1) STREAM twin FROM a\n"
                             "SELECT * STREAM faster FROM resample(a, 1/30)\n"
-                            "SELECT late[0] + $ STREAM bank[2] FROM late\n");
+                            "SELECT late[0] + $ STREAM bank[2] FROM late\n"
+                            "SELECT * STREAM chosen FROM bank[1]\n");
   const std::string said = station.script(R"sh(
     seq 1000 1400 >b.txt
     for name in alone whole added; do mkdir $name; cp b.txt $name; done
@@ -31,7 +33,7 @@ TEST_CASE("added streams of every kind equal those of a plan that had them, and 
     add_all() { while read -r statement; do xqry -a "$statement"; done <../more.rql; }
     feed alone q.rql; feed whole whole.rql; feed added q.rql add_all
     for file in alone/*; do [[ -p $file || $file = *.rql.json ]] || cmp $file added/${file#*/}; done
-    for stream in window joined slower mixed left right shifted reduced sliding blocks twin faster 'bank$1'; do
+    for stream in window joined slower mixed left right shifted reduced sliding blocks faster 'bank$1' chosen; do
       [ -s added/$stream ] || echo $stream is empty
       tail -c $(wc -c <added/$stream) whole/$stream | cmp - added/$stream
       rql cat added/$stream | grep NULL || true
@@ -39,6 +41,71 @@ TEST_CASE("added streams of every kind equal those of a plan that had them, and 
     rql cat added/shifted --format csv | sed -n 2p)sh");
   // The first tick after the addition is at 2.1 s, and so emits record 20, which is the 20th number fed.
   CHECK(said == "20,20\n");
+}
+
+TEST_CASE("an added recurrence starts from rest with its first record, however much history there is") {
+  for (const int before : {20, 200'000}) {
+    const Station station(fed_plan);
+    CHECK(station.script("n=" + std::to_string(before) + R"sh(
+      open_feed; serve q.rql -f -u
+      seq $n >&3; await has_count a $n
+      xqry -a 'SELECT cumsum(v) STREAM total FROM a'
+      xqry -a 'SELECT cumsum(v), MAX(v - v : 2) STREAM windowed FROM a'
+      seq 3 >&3; close_feed; wait $server
+      rql cat total --format csv | cut -d, -f2 | tail -n +2 | paste -sd ' '
+      rql cat windowed --format csv | cut -d, -f2 | tail -n +2 | while read -r sum; do echo $((sum - n)); done)sh") ==
+          "1 3 6\n1\n3\n6\n");
+  }
+}
+
+TEST_CASE("an added statement needs none of the running plan's files, and may watch a generator") {
+  const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
+                        "SELECT fir(v, 'taps') AS f STREAM q FROM a\n");
+  station.write("taps", "2\n");
+  CHECK(station.script(R"sh(
+    open_feed; serve q.rql -f -u
+    xqry -a 'SELECT v + $ STREAM bank[2] FROM a'
+    xqry -a 'RULE any ON bank WHEN bank[0] = 3 DO DUMP 0 TO 1'
+    rm taps
+    xqry -a 'SELECT f + v STREAM r FROM q + a'
+    xqry -a 'RULE high ON q WHEN f > 5 DO DUMP 0 TO 1'
+    seq 3 >&3; close_feed; wait $server
+    values r; od -An -tf8 q_high_dump.tmp | xargs; cat bank*.tmp | od -An -td4 | xargs)sh") == "0,3 1,6 2,9\n6\n3 3\n");
+}
+
+TEST_CASE("a reset leaves a live source where it was") {
+  for (const auto& [source, before, after] : {std::tuple("format = 'csv'", R"(w,v\n1,2\n3,10)", R"(04\n)"),
+                                              {"format = 'text'", "2 1 10", R"(04 3\n)"},
+                                              {"format = 'binary'", R"(\2\0\0\0\1\0\0\0\354)", R"(\3\0\0\3\0\0\0)"}}) {
+    const Station station(std::string("DECLARE v INTEGER, w INTEGER STREAM a, 1 FILE 'feed.txt' WITH (") + source +
+                          ")\nSELECT v, w STREAM q FROM a\n");
+    CHECK(station.script(std::string("before='") + before + "' after='" + after + R"sh('
+      mkfifo feed.txt; rql run q.rql --serve lab --append 2>said & server=$!
+      exec 3>feed.txt; await is_up; printf "$before" >&3; await has_count q 1
+      xqry -q q.rql >/dev/null
+      printf "$after" >&3; close_feed; wait $server; values q)sh") == "0,2,1 1,1004,3\n");
+  }
+}
+
+TEST_CASE("a reset carries over the records that a join has not paired yet") {
+  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'feed.txt'\nDECLARE w INTEGER STREAM b, 1 FILE 'b.txt'\n"
+                        "SELECT v, w STREAM q FROM a + b\n");
+  CHECK(station.script(R"sh(
+    open_feed; mkfifo b.txt; exec 4<>b.txt
+    rql run q.rql --serve lab --append 2>said 3>&- 4>&- & server=$!; await is_up
+    seq 3 >&3; echo 10 >&4; await has_count q 1
+    xqry -q q.rql >/dev/null
+    echo 20 30 >&4; await has_count q 2; xqry -k; wait $server; values q)sh") == "0,1,10 1,2,20 2,3,30\n");
+}
+
+TEST_CASE("stored additions share their threads") {
+  const Station station(fed_plan);
+  CHECK(station.script(R"sh(
+    open_feed; rql run q.rql --serve lab 2>said 3>&- & server=$!; await is_up
+    threads() { echo $1 >&3; await test -s s$1; ls /proc/$server/task | wc -l; }
+    xqry -a 'SELECT v STREAM s1 FROM a'; before=$(threads 1)
+    for n in $(seq 2 9); do xqry -a "SELECT v STREAM s$n FROM a"; done
+    echo $(($(threads 9) - before)); xqry -k; wait $server)sh") == "0\n");
 }
 
 TEST_CASE("an added statement goes through the passes of the server's plugins") {

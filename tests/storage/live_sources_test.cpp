@@ -1,102 +1,14 @@
 // Recording from ports, FIFOs and standard input. Tests wait for what a run does, never for a length of time.
-#include <csignal>
-#include <cstdlib>
-#include <functional>
 #include <tuple>
-#include <utility>
-
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/ioctl.h>
-#include <sys/wait.h>
-#include <termios.h>
-#include <unistd.h>
 
 #include <fmt/core.h>
 
 #include "fixtures.hpp"
+#include "tests/support/ports.hpp"
 
 using namespace rql::test;
 
 namespace {
-
-/// A pretend serial port, which the sandbox has as `port`.
-class Pty {
-public:
-  explicit Pty(const Sandbox& box) : sender_(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK)) {
-    REQUIRE((sender_ >= 0 && ::grantpt(sender_) == 0 && ::unlockpt(sender_) == 0));
-    port_ = ::open(::ptsname(sender_), O_RDWR | O_NOCTTY | O_CLOEXEC);
-    REQUIRE(::symlink(::ptsname(sender_), box.path("port").c_str()) == 0);
-  }
-  Pty(const Pty&) = delete;
-  Pty& operator=(const Pty&) = delete;
-  ~Pty() {
-    hang_up();
-    ::close(port_);
-  }
-
-  void send(std::string_view bytes) const {
-    REQUIRE(::write(sender_, bytes.data(), bytes.size()) == std::ssize(bytes));
-  }
-  void hang_up() { ::close(std::exchange(sender_, -1)); }
-  termios mode() const {
-    termios mode{};
-    ::tcgetattr(port_, &mode);
-    return mode;
-  }
-  void set(const termios& mode) const { ::tcsetattr(port_, TCSANOW, &mode); }
-  bool is_raw() const { return (mode().c_lflag & ICANON) == 0 && mode().c_cc[VMIN] == 1; }
-  int unread() const { return waiting_in(port_); }
-  int echoed() const { return waiting_in(sender_); }
-
-private:
-  static int waiting_in(int descriptor) {
-    int count = 0;
-    ::ioctl(descriptor, FIONREAD, &count);
-    return count;
-  }
-
-  int sender_;
-  int port_ = -1;
-};
-
-/// `rql run p.rql`, in the background.
-class Recorder {
-public:
-  Recorder(const Sandbox& box, std::string_view options) : box_(box) {
-    std::string shell = "sh";
-    std::string flag = "-c";
-    std::string command =
-        fmt::format("cd '{}' && exec '{}' run p.rql {} 2>log", box.path(), build_path("bin/rql"), options);
-    char* const arguments[] = {shell.data(), flag.data(), command.data(), nullptr};
-    REQUIRE(::posix_spawn(&process_, "/bin/sh", nullptr, nullptr, arguments, environ) == 0);
-  }
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() {
-    if (process_ != 0) end(SIGKILL);
-  }
-
-  void await(const std::function<bool()>& condition) {
-    while (!condition()) {
-      if (::waitpid(process_, nullptr, WNOHANG) != 0) process_ = 0;
-      if (process_ == 0) FAIL("the run has ended: ", box_.read("log"));
-      ::usleep(500);
-    }
-  }
-
-  /// Gives the wait status. Signal 0 only waits.
-  int end(int signal) {
-    int status = 0;
-    ::kill(process_, signal);
-    ::waitpid(std::exchange(process_, 0), &status, 0);
-    return status;
-  }
-
-private:
-  const Sandbox& box_;
-  pid_t process_ = 0;
-};
 
 std::string copy_of(std::string_view source, std::string_view interval = "1/100") {
   return fmt::format("DECLARE v INTEGER STREAM s, {} {}\nSELECT v STREAM x FROM s\n", interval, source);
@@ -105,8 +17,6 @@ std::string copy_of(std::string_view source, std::string_view interval = "1/100"
 std::string until_true(std::string_view condition) {
   return fmt::format("until {} || ! kill -0 $!; do sleep 0.01; done; ", condition);
 }
-
-std::size_t size_of(const Sandbox& box, const char* file) { return box.exists(file) ? box.read(file).size() : 0; }
 
 } // namespace
 
@@ -147,14 +57,14 @@ TEST_CASE("on a port each whole line is a record at once, and no part of a line 
     box.write("p.rql", fmt::format("DECLARE v INTEGER, w INTEGER STREAM s, 1 FILE 'port' WITH (format = '{}')\n"
                                    "SELECT v STREAM x FROM s",
                                    format));
+    pty.send(fmt::format("3{}9\n", gap));
     Recorder recorder(box, "");
     recorder.await([&] { return pty.is_raw(); });
-    pty.send(fmt::format("3{0}9\r\n10{0}1\r\n2", gap));
+    pty.send(fmt::format("10{0}1\r\n2", gap));
     recorder.await([&] { return size_of(box, "x") == 4; });
     pty.send(fmt::format("0{0}2\r\n30{0}3", gap));
     recorder.await([&] { return size_of(box, "x") == 8; });
-    pty.hang_up();
-    CHECK(recorder.end(0) == 0);
+    CHECK(recorder.end(SIGTERM) == 0);
     CHECK(stored(box.path("x")) == "10 20");
   }
 }
@@ -162,8 +72,9 @@ TEST_CASE("on a port each whole line is a record at once, and no part of a line 
 TEST_CASE("a port keeps a header that comes first, and no failing sensor or doubled line end goes unnoticed") {
   const Sandbox box;
   Pty pty(box);
-  box.write("p.rql", "DECLARE v INTEGER, w INTEGER STREAM s, 1 FILE 'port' WITH (format = 'csv', bad_rows = 'null')\n"
-                     "SELECT v STREAM x FROM s");
+  box.write("p.rql",
+            "DECLARE v INTEGER, w INTEGER STREAM s, 1 FILE 'port' ONESHOT WITH (format = 'csv', bad_rows = 'null')\n"
+            "SELECT v STREAM x FROM s");
   Recorder recorder(box, "");
   recorder.await([&] { return pty.is_raw(); });
   pty.send("w,v\n\r1,10\n\r,\n,\nread failed\nread failed\n");
@@ -182,6 +93,8 @@ TEST_CASE("a recorder that is killed and restarted a hundred times loses no stor
   std::string before;
   for (std::size_t round = 0; round < 100; ++round) {
     const std::size_t goal = size_of(box, "x") + 8 * (1 + round % 5);
+    // The recorder is to find the port in the middle of a line, however soon it starts.
+    if (round > 0) pty.send(" ");
     Recorder recorder(box, "--append");
     recorder.await([&] {
       // Every third reading fails, and each send ends within a line.
@@ -298,13 +211,14 @@ TEST_CASE("devices wait at the same time, each until its own deadline") {
   CHECK(stored(box.path("x")) + " " + stored(box.path("y")) == "1 -");
 }
 
-TEST_CASE("a silent source that holds up another is named") {
+TEST_CASE("a silent source is named, and holds up no other") {
   const Sandbox box;
   box.write("p.rql", copy_of("FILE 'talks.txt'") + "DECLARE v INTEGER STREAM mute, 1/100 FILE 'mute.txt'\n"
                                                    "SELECT v STREAM y FROM mute");
   box.run("mkfifo talks.txt mute.txt; exec 3<>talks.txt; echo 1 2 3 >&3; rql run p.rql 2>log & " +
           until_true("grep -q TIMEOUT log") + "kill $!; wait $!");
   CHECK_CONTAINS(box.read("log"), "source 'mute' has sent nothing");
+  CHECK(stored(box.path("x")) == "1 2 3");
 }
 
 TEST_CASE("a paced run says that it is falling behind its source") {

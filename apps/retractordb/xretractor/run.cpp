@@ -76,6 +76,7 @@ void XretractorRun::run(server::Job job, const pipeline::Deployment& deployment,
                  .paced = !no_clock_,
                  .on_bad_value = input::OnBadValue::warn,
                  .stopping_is_normal = true,
+                 .stops_at_tick = true,
                  .waits_for_writers = false,
                  .device_timeout = configuration.device_timeout,
                  .storing = as_retractordb(configuration.storing)};

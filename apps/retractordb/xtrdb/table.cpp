@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/input/declared_source.hpp"
+#include "core/input/live.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::xtrdb {
@@ -79,7 +80,7 @@ public:
   void advance() override {
     constexpr int patience_milliseconds = 1000;
     input::Source& source = opened().source();
-    pollfd live{source.descriptor(), POLLIN, 0};
+    pollfd live{source.live() != nullptr ? source.live()->feed().descriptor() : -1, POLLIN, 0};
     while (source.reach(size() + 1).count <= size())
       if (live.fd < 0 || ::poll(&live, 1, patience_milliseconds) <= 0)
         throw Error(Fault::run, fmt::format("the source of '{}' has no record ready", stream_));

@@ -23,7 +23,7 @@ inline constexpr std::size_t additions = 1024;
 inline constexpr std::size_t added_streams = 1024;
 /// The highest rate of an added stream, unless one that runs is faster.
 inline constexpr int added_hertz = 1'000'000;
-/// How late one addition may make a live run.
+/// How late one addition may make the others, in a live run.
 inline constexpr std::chrono::duration<double> delay_by_addition{2};
 
 } // namespace rql::ipc::limits
