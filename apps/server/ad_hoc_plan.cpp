@@ -284,6 +284,14 @@ void start_at(AdHocPlan& ad_hoc, const Fraction& time, std::span<const std::int6
             layouts.dependence(plan::from(plan, stream), side).reach);
   };
 
+  for (const auto& [source, served] : ad_hoc.operands) plan.set(source, Key::tail, served->tail());
+  for (const NodeId stream : top)
+    for (std::size_t side = 0; plan::is_computed(plan, stream) && side < plan::reads(plan, stream).size(); ++side) {
+      const std::int64_t late = plan.integer(plan.referent(plan::reads(plan, stream)[side]), Key::tail);
+      const plan::Wide least = layouts.dependence(plan::from(plan, stream), side).least_tail(late);
+      plan.set(stream, Key::tail, std::max(plan.integer(stream, Key::tail), plan::saturated(least)));
+    }
+
   std::vector<std::int64_t> first(top.size(), engine::endless);
   for (std::size_t at = top.size(); at-- > 0;) {
     if (plan.kind(top[at]) == Kind::query)

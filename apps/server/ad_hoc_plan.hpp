@@ -36,8 +36,9 @@ AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_f
 AdHocPlan compile_held_source(const pipeline::Deployment& deployment, SourceText so_far, std::string_view name,
                               const syntax::Overrides& overrides);
 
-/// Moves the origins, so that each query begins with the record that is due after `time`, or else as soon as it has all
-/// that it reads. `held` is the first record that can be had of each operand.
+/// Gives the sources their streams' tails, and moves the origins, so that each query begins with the record that is due
+/// after `time`, or else as soon as it has all that it reads. `held` is the first record that can be had of each
+/// operand.
 void start_at(AdHocPlan& ad_hoc, const Fraction& time, std::span<const std::int64_t> held);
 
 } // namespace rql::server

@@ -50,7 +50,8 @@ void Addition::advance_to(const Fraction& time, bool is_rationed) {
       throw Error(Fault::run, fmt::format("it reads '{}', which has been dropped", abridged(supply.served->name())));
     const History& history = supply.served->history();
     if (history.has_ended()) continue;
-    if (const Fraction due = (history.records().end() + 1) * supply.served->interval(); due <= reachable)
+    if (const Fraction due = (history.records().end() + 1 + supply.served->tail()) * supply.served->interval();
+        due <= reachable)
       reachable = run.computation().extent.ticks().last_before(due);
   }
   if (is_rationed) budget_.open(std::max(reachable, run.now()).to_double());

@@ -331,8 +331,9 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
     History::Hold hold = served.history().hold();
     held[operand] = hold.first;
     supplies[operand] = {ad_hoc.operands[operand].source, &served, std::move(hold.source)};
-    // An operand is behind the server's time by its tail, or because its live source is.
-    if (const std::int64_t end = served.history().records().end(); (end + 1) * served.interval() <= joins_at)
+    // An operand is behind the server's time if its live source is.
+    if (const std::int64_t end = served.history().records().end() + served.tail();
+        (end + 1) * served.interval() <= joins_at)
       joins_at = end * served.interval();
   };
   host.between_ticks([&] {

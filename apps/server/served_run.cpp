@@ -18,6 +18,7 @@ ServedStream::ServedStream(ServedRun& owner, plan::NodeId stream) : run(owner), 
 
 std::string_view ServedStream::name() const { return plan::name(run.plan(), node); }
 Fraction ServedStream::interval() const { return run.plan().fraction(node, Key::interval); }
+std::int64_t ServedStream::tail() const { return run.plan().integer(node, Key::tail); }
 value::Schema ServedStream::schema() const { return plan::schema(run.plan(), node); }
 bool ServedStream::is_held() const { return run::is_held(run.plan(), node); }
 

@@ -22,6 +22,7 @@ public:
 
   std::string_view name() const;
   Fraction interval() const;
+  std::int64_t tail() const;
   value::Schema schema() const;
   /// Whether it is a HOLD source that nothing reads yet.
   bool is_held() const;

@@ -52,6 +52,9 @@ void Worker::catch_up(const Stretch& stretch) {
   std::vector<std::int64_t> available(ends.size(), 0);
   for (const Sources::Entry* entry : computation_.extent.followed())
     available[entry->stream] = std::min(ticks_until(stretch.to, entry->interval()), ends[entry->stream]);
+  for (const Sources::Entry* entry : computation_.extent.followed())
+    if (entry->is_supplied && entry->source().is_sequential())
+      available[entry->stream] = std::min(available[entry->stream], entry->source().reach(0).count);
   for (const LiveInput::Followed& each : computation_.live_input.sources())
     available[each.entry->stream] =
         std::min(available[each.entry->stream], ticks_until(each.time, each.entry->interval()));

@@ -1,15 +1,17 @@
 // Recording from ports that misbehave. Tests wait for what a run does, never for a length of time.
 #include <memory>
 
+#include <fmt/core.h>
+
 #include "tests/support/ports.hpp"
 
 namespace rql::test {
 namespace {
 
 std::string sensor(std::string_view name, std::string_view options = "format = 'csv'") {
-  return format("DECLARE v INTEGER, w INTEGER STREAM {0}_in, 1/100 FILE '{0}.port' WITH ({1})\n"
-                "SELECT v, w STREAM {0} FROM {0}_in\n",
-                name, options);
+  return fmt::format("DECLARE v INTEGER, w INTEGER STREAM {0}_in, 1/100 FILE '{0}.port' WITH ({1})\n"
+                     "SELECT v, w STREAM {0} FROM {0}_in\n",
+                     name, options);
 }
 
 std::string rows_of(const Sandbox& box, std::string_view stream) {

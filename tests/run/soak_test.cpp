@@ -12,6 +12,8 @@
 
 #include <sys/stat.h>
 
+#include <fmt/core.h>
+
 #include "tests/support/ports.hpp"
 
 namespace rql::test {
@@ -39,8 +41,8 @@ struct PretendSensor {
     next = std::max(next, SoakClock::now() - std::chrono::milliseconds(20));
     while (next < SoakClock::now() && pty->unread() < 1000) {
       ++sent;
-      pty->send(header == "w,v" ? format("-{0},{0}\n", sent)
-                                : format(kind == "csv" ? "{0},-{0}\r\n" : "{0} -{0}\n", sent));
+      pty->send(header == "w,v" ? fmt::format("-{0},{0}\n", sent)
+                                : format(kind == "csv" ? "{},-{}\r\n" : "{} -{}\n", sent, sent));
       next += std::chrono::nanoseconds(static_cast<std::int64_t>(1e9 / hertz / (1 + sent % 500 / 5000.0)));
     }
   }
@@ -59,9 +61,9 @@ public:
     std::string plan;
     for (PretendSensor& sensor : sensors_) {
       sensor.pty = std::make_unique<Pty>(box_, sensor.name + ".port");
-      plan += format("DECLARE v INTEGER, w INTEGER STREAM {0}_in, 1/{1} FILE '{0}.port' WITH (format = '{2}')\n"
-                     "SELECT v, w STREAM {0} FROM {0}_in\n",
-                     sensor.name, static_cast<int>(sensor.hertz), sensor.kind);
+      plan += fmt::format("DECLARE v INTEGER, w INTEGER STREAM {0}_in, 1/{1} FILE '{0}.port' WITH (format = '{2}')\n"
+                          "SELECT v, w STREAM {0} FROM {0}_in\n",
+                          sensor.name, static_cast<int>(sensor.hertz), sensor.kind);
     }
     box_.write("p.rql", plan + "SELECT a[0] - b[0] STREAM joined FROM a + b\n");
     REQUIRE(::mkfifo(box_.path("unread").c_str(), 0600) == 0);

@@ -126,7 +126,7 @@ TEST_CASE("an added source starts at its first record, and so does a held one wh
     xqry -a 'SELECT * STREAM pairs FROM d@(1,2)'
     xqry -a 'SELECT * STREAM woken FROM held+a'
     seq 6 50 >&3; wait $server
-    values pairs; values woken)sh") == "0,8,7 1,9,8 2,10,9\n0,1,6 1,2,7 2,3,8 3,4,9\n");
+    values pairs; values woken)sh") == "6,8,7 7,9,8 8,10,9\n5,1,6 6,2,7 7,3,8 8,4,9\n");
 }
 
 TEST_CASE("an added rule dumps nothing older than itself, and additions are archived with their run") {
@@ -140,7 +140,7 @@ TEST_CASE("an added rule dumps nothing older than itself, and additions are arch
     seq 6 9 >&3; close_feed; wait $server
     for dump in *.tmp; do echo $dump $(od -An -td4 $dump); done
     values r.old0; cat counter)sh") ==
-        "q_fresh_dump_0.tmp 60 70 80\nq_fresh_dump_1.tmp 70 80 90\nq_old_dump.tmp 90\n0,6 1,7 2,8 3,9\n1");
+        "q_fresh_dump_0.tmp 60 70 80\nq_fresh_dump_1.tmp 70 80 90\nq_old_dump.tmp 90\n5,6 6,7 7,8 8,9\n1");
 }
 
 TEST_CASE("a refused statement says why and changes nothing") {
@@ -204,7 +204,7 @@ TEST_CASE("an addition that fails is dropped with those that read it, and the ru
     seq 5 6 >&3; close_feed; wait $server
     values q; values d)sh") ==
         R"({"version":1,"event":"streams","streams":[{"name":"a","delta":"1/10"},{"name":"q","delta":"1/10"}]})"
-        "\n0,10 1,20 2,30 3,40 4,50 5,60\n0,5 1,6\n");
+        "\n0,10 1,20 2,30 3,40 4,50 5,60\n4,5 5,6\n");
 }
 
 TEST_CASE("an addition that is far slower than real time is dropped") {
@@ -251,7 +251,7 @@ TEST_CASE("a reset is checked while the old plan runs, and is then a clean end a
         R"({"version":1,"event":"end","reason":"server_stopped_or_reloaded"})"
         "\n2 xqry: forgotten: stream unknown to the server\n"
         "Plan accepted by the server and scheduled for loading: empty.rql\n"
-        "0,10 1,20 2,30 3,40\n0,4\n0,101 1,102\nnot to be lost");
+        "0,10 1,20 2,30 3,40\n3,4\n0,101 1,102\nnot to be lost");
 }
 
 TEST_CASE("an addition with a new interval gets ticks of its own from the clock") {

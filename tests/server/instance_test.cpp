@@ -150,5 +150,5 @@ TEST_CASE("rql run --serve keeps its own defaults") {
     try rql run q.rql --serve lab --storage elsewhere
     seq 4 5 >&3; close_feed; wait $server
     values out/q; values out/r; ls out | grep -c desc; grep -c out/r summary)sh") ==
-        "1 error: instance 'lab' is already running (pid N)\n0,10 1,20 2,30 3,40 4,50\n0,41 1,51\n2\n1\n");
+        "1 error: instance 'lab' is already running (pid N)\n0,10 1,20 2,30 3,40 4,50\n3,41 4,51\n2\n1\n");
 }
