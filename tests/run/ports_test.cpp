@@ -57,10 +57,7 @@ TEST_CASE("a port is read while the run is busy") {
   recorder.await([&] { return box.exists("busy"); });
   std::string lines;
   for (int line = 0; line < 200; ++line) lines += "1000,2000\n";
-  for (int burst = 0; burst < 100; ++burst) {
-    recorder.await([&] { return pty.unread() == 0; });
-    pty.send(lines);
-  }
+  for (int burst = 0; burst < 100; ++burst) pty.send(lines);
   box.output(": >gate");
   recorder.await([&] { return size_of(box, "a") == 8 * 20'001; });
   CHECK(recorder.end(SIGTERM) == 0);

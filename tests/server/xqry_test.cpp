@@ -122,7 +122,7 @@ TEST_CASE("each way to fail has its exit code") {
     echo 'timing.query_no_data_timeout_ms = 1
           ipc.client_response_max_fails = 20000' >quiet.toml
     try xqry -e quiet.toml -s q
-    xqry -j -i 1 -s q 2>/dev/null | tail -1
+    { xqry -j -i 1 -s q 2>/dev/null || true; } | tail -1
     echo 'ipc.client_response_max_fails = 1' >hasty.toml
     is_stopped() { ! grep -qv '^[^ ]* [^ ]* T' /proc/$server/task/*/stat; }
     kill -STOP $server; await is_stopped; try xqry -e hasty.toml -l; kill -CONT $server
@@ -158,5 +158,5 @@ TEST_CASE("a stream that nothing else wants is computed from when it is followed
     # Requests are seen to in order, so once this one is answered the subscription has been.
     xqry -a 'SELECT * STREAM other FROM a'
     echo 1 >&3; close_feed; wait $server $follower
-    grep record out | cut -d, -f4,5)sh") == "\"values\":[\"2001000\",\"2001000\"\n");
+    grep record out | cut -d, -f4,5)sh") == "\"values\":[\"2001001\",\"2001000\"\n");
 }

@@ -1,6 +1,7 @@
 // Pretend serial ports, and a run that records from them.
 #pragma once
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <functional>
@@ -37,7 +38,12 @@ public:
   }
 
   void send(std::string_view bytes) const {
-    REQUIRE(::write(sender_, bytes.data(), bytes.size()) == std::ssize(bytes));
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(sender_, bytes.data(), bytes.size());
+      REQUIRE((written > 0 || errno == EAGAIN));
+      if (written > 0) bytes.remove_prefix(written);
+      if (written < 0) ::usleep(500);
+    }
   }
   void hang_up() { ::close(std::exchange(sender_, -1)); }
   termios mode() const {
