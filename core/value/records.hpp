@@ -43,6 +43,12 @@ struct Records {
   const std::byte* bytes = nullptr;
   /// A byte for each slot, record by record: 1 for a value and 0 for NULL. Absent if no slot is NULL.
   const std::uint8_t* valid = nullptr;
+  /// Only if the stream is sparse, and the records therefore need not be consecutive: the index of each, less `first`.
+  const std::int64_t* offsets = nullptr;
+
+  std::int64_t index(std::size_t record) const {
+    return first + (offsets != nullptr ? offsets[record] : static_cast<std::int64_t>(record));
+  }
 };
 
 } // namespace rql::value

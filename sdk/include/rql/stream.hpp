@@ -150,17 +150,18 @@ public:
   Node window_group_list() const { return operand(2); }
   Node rule_list() const { return operand(3); }
 
-  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name. An EVERY stays
-  /// outermost.
+  /// Makes its FROM `from + more`, so that its expressions can refer to the streams in `more` by name. WHERE, EVERY and
+  /// WHILE stay outermost.
   void join_with(From more) const {
-    const auto under_every = [](From clause) {
-      return clause.is(Kind::every) ? clause.Node::operand<From>(0) : clause;
+    const auto under_clauses = [](From clause) {
+      while (clause.is(Kind::every) || clause.is(Kind::where)) clause = clause.Node::operand<From>(0);
+      return clause;
     };
-    const From input = under_every(from());
+    const From input = under_clauses(from());
     if (const auto written = find<From>(Key::written_from)) {
       // A floating top could not be replaced.
       const Node holder = Node::create(Kind::list, {written->clone()});
-      const From old = under_every(holder.operand<From>(0));
+      const From old = under_clauses(holder.operand<From>(0));
       // A query whose computation is shared no longer has the input that was written.
       const bool is_shared = input.is(Kind::read) && input.stream().has(Key::written_from);
       old.replace_with(From::join(is_shared ? input : old, more.clone()));
