@@ -56,8 +56,10 @@ functions:
   - basics
   - {name: values, provides: [mod, log10, asin, acos, atan, atan2, hypot, pi, if, coalesce, least, greatest, index, time]}
   - {name: statistics, provides: [count, first, last, sum, mean, rms, variance, stddev, skewness, kurtosis, median, quantile]}
+  - {name: extremes, provides: [minimum, maximum, argmin, argmax]}
+  - {name: regression, provides: [covariance, correlation, slope]}
   - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt]}
-  - {name: tracking, provides: [rising, holdoff, latch, ema, cumsum, previous, diff, ffill]}
+  - {name: tracking, provides: [rising, holdoff, latch, ema, cumsum, previous, diff, ffill, unwrap]}
   - {name: resampling, provides: [interpolate, resample]}
   - {name: spectra, provides: [bandpower, spectrum]}
 

@@ -55,7 +55,8 @@ def signals() -> Iterator[tuple[str, Array]]:
     rough[300:420] = 0.1
     rough[420:500] = np.round(noise[420:500])
     rough[[520, 580, 583, 700]] = [math.inf, math.inf, -math.inf, math.nan]
-    rough[800] = 1e15
+    # In the very middle of a window a spike cancels out of the slope, and leaves only rounding, in SciPy too.
+    rough[801] = 1e15
     yield "rough", rough
 
 
@@ -109,6 +110,34 @@ AGGREGATES: dict[str, Callable[[Array], Value]] = {
     "quantile(x, 1": np.max,
     "first(x": lambda v: v[0],
     "last(x": lambda v: v[-1],
+    "minimum(x": lambda v: v[-1] if np.isnan(v[-1]) else np.nanmin(v),
+    "maximum(x": lambda v: v[-1] if np.isnan(v[-1]) else np.nanmax(v),
+}
+
+
+def correlation(x: Array, y: Array) -> Value:
+    is_flat = np.isfinite(x).all() and (np.ptp(x) == 0 or np.ptp(y) == 0)
+    return None if is_flat or len(x) < 2 else np.corrcoef(x - x[0], y - y[0])[0, 1]
+
+
+def slope(n: Array, x: Array) -> Value:
+    if len(x) < 2:
+        return None
+    return stats.linregress((n - n[0]) / RATE, x - x[0]).slope if np.isfinite(x).all() else math.nan
+
+
+def other(n: Array) -> Array:
+    return np.fmod(n * n, 17) + 1e8
+
+
+OTHER = "mod(index() * index(), 17) + 100000000"
+# These are also given the indices of the values.
+PAIRED: dict[str, Callable[[Array, Array], Value]] = {
+    "argmin(x": lambda n, v: n[np.argmin(v)] / RATE,
+    "argmax(x": lambda n, v: n[np.argmax(v)] / RATE,
+    "slope(x": slope,
+    f"covariance(x, {OTHER}": lambda n, v: np.cov(v - v[0], other(n) - 1e8)[0, 1] if len(v) > 1 else None,
+    f"correlation({OTHER}, x": lambda n, v: correlation(v, other(n)),
 }
 
 
@@ -132,10 +161,23 @@ def aggregates(x: Array, width: int, step: int, slides: bool) -> Stream:
         call + close: masked([model(window.compressed()) if window.count() else None for window in windows])
         for call, model in AGGREGATES.items()
     }
+    indices = [end - width + 1 + np.flatnonzero(~x.mask[end - width + 1 : end + 1]) for end in ends if end >= width - 1]
+    for call, paired in PAIRED.items():
+        items[call + close] = masked([paired(n, x.data[n]) if len(n) else None for n in indices])
     items["count(x" + close] = masked([window.count() for window in windows])
     for low in (0, 1):
         items[f"bandpower(x, {low}, 250" + close] = masked([band_power(window, low) for window in windows])
     return Stream(f"a EVERY {step}", items)
+
+
+def extremes(x: Array, width: int) -> Stream:
+    """Every window, since a run of results is delivered at once."""
+    windows = [x[end - width : end].compressed() for end in range(width, SIZE + 1)]
+    calls = ("minimum(x", "maximum(x")
+    return Stream(
+        "a",
+        {f"{call} : {width})": masked([AGGREGATES[call](v) if len(v) else None for v in windows]) for call in calls},
+    )
 
 
 def over_kept(x: Array, kept: Array, model: Callable[[Array], Array]) -> Array:
@@ -163,6 +205,8 @@ def filters(x: Array) -> Stream:
     items["fir(x, 'taps.txt')"] = np.ma.array(signal.lfilter(TAPS, 1, np.where(good, x.data, 0)), mask=reads_bad)
     items["ema(x, 0.1)"] = over_kept(x, good, lambda v: signal.lfilter([0.1], [1, -0.9], v, zi=[0.9 * v[0]])[0])
     items[f"ema(x, 2 * {-500 / RATE / math.log(0.9):.14f}ms)"] = items["ema(x, 0.1)"]
+    items["unwrap(mod(x * 4, 7))"] = over_kept(x, good, lambda v: np.unwrap(np.fmod(v * 4, 7)))
+    items["unwrap(mod(x, 8), 2)"] = over_kept(x, good, lambda v: np.unwrap(np.fmod(v, 8), period=2))
     items["cumsum(x)"] = over_kept(x, good, np.cumsum)
     return Stream("a", items)
 
@@ -227,6 +271,7 @@ def streams(x: Array) -> Iterator[Stream]:
     yield from (scalars(x), filters(x), trackers(x))
     yield from (aggregates(x, width, step, True) for width, step in [(1, 29), (6, 13), (31, 17), (333, 23)])
     yield from (aggregates(x, width, width, False) for width in (20, 601))
+    yield from (extremes(x, width) for width in (15, 16, 23, 600))
     for ratio in (Fraction(160, 441), Fraction(3), Fraction(1, 4), Fraction(1)):
         yield from (resampled(x, ratio), interpolated(x, ratio))
     # A power of two, small factors, an odd size, a large prime, twice one, and the smallest.
