@@ -27,7 +27,7 @@ bool is_block_aggregate(const plan::Plan& plan, NodeId node) {
 
 /// Whether a call under EVERY gets one row for each block, because it stands in a rule or around a block aggregate.
 bool sees_blocks(const plan::Plan& plan, NodeId call) {
-  if (plan.kind(call) == Kind::aggregate_call) return false;
+  if (is_block_aggregate(plan, call)) return false;
   const bool has_rules = !plan::rules(plan, plan.owner(call)).empty();
   for (NodeId above = call; has_rules && above != NodeId::none; above = plan.parent(above))
     if (plan.kind(above) == Kind::rule) return true;

@@ -47,23 +47,29 @@ History history_of(const Use& use) {
   for (const NodeId group : groups) history.earlier = std::max(history.earlier, plan.integer(group, Key::rows) - 1);
   if (!plan.has_any(Kind::aggregate_call)) return history;
 
-  // A window over values that have windows of their own reaches back by the sum of the two.
-  std::vector<std::int64_t> stack;
-  std::vector<std::int64_t> of_groups;
+  // A window over values that have windows of their own reaches back by the sum of the two. Around the aggregate of a
+  // block, its rows are blocks.
+  const std::int64_t block = plan.integer(use.node, Key::step, 1);
+  std::vector<History> stack;
+  std::vector<History> of_groups;
+  const auto add = [](History& to, const History& more) {
+    to = {std::max(to.earlier, more.earlier), to.covers_block || more.covers_block};
+  };
   const auto measure = [&](NodeId holder) {
     plan.for_each(holder, [&](NodeId node) {
-      std::int64_t earlier = 0;
-      for (std::size_t left = plan.operands(node).size(); left > 0; --left, stack.pop_back())
-        earlier = std::max(earlier, stack.back());
+      History own;
+      for (std::size_t left = plan.operands(node).size(); left > 0; --left, stack.pop_back()) add(own, stack.back());
       const Kind kind = plan.kind(node);
-      if (kind == Kind::aggregate_call || kind == Kind::window_group) earlier += plan.integer(node, Key::rows, 1) - 1;
+      if (kind == Kind::aggregate_call || kind == Kind::window_group)
+        own.earlier =
+            saturated(own.earlier + Wide{plan.integer(node, Key::rows, 1) - 1} * (own.covers_block ? block : 1));
       if (const auto group = static_cast<std::size_t>(plan.integer(node, Key::group));
           kind == Kind::window_result && group < of_groups.size())
-        earlier = of_groups[group];
-      history.covers_block |= kind == Kind::aggregate_call && !plan.has(node, Key::rows);
-      stack.push_back(earlier);
+        own = of_groups[group];
+      own.covers_block |= kind == Kind::aggregate_call && !plan.has(node, Key::rows);
+      stack.push_back(own);
     });
-    history.earlier = std::max(history.earlier, stack.back());
+    add(history, stack.back());
     return stack.back();
   };
   for (const NodeId group : groups) of_groups.push_back(measure(group));

@@ -47,9 +47,6 @@ NodeId FromParser::parse_every(NodeId operand) {
   const Width block = tokens_.at(Symbol::integer) && tokens_.ahead().next().symbol != Symbol::slash
                           ? Width{read_positive(tokens_, "block of EVERY")}
                           : read_width(tokens_, "block of EVERY");
-  if (plan_.kind(operand) != Kind::read)
-    tokens_.messages().error(keyword, "With EVERY, the FROM clause must be a single stream reference",
-                             {"give the FROM expression a SELECT of its own, and take the blocks of that stream"});
   const NodeId every = plan_.create(Kind::every, tokens_.since(keyword), {operand});
   block.put_on(plan_, every, Key::step);
   return every;

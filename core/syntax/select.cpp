@@ -20,6 +20,13 @@ Help explain_end_of_list(Symbol found) {
   }
 }
 
+/// A name, `*`, or a name and `*`. A pass puts the name of the slot that the item reads in the place of the star.
+std::string read_field_name(Tokens& tokens) {
+  if (tokens.accept(Symbol::star)) return "*";
+  const std::string name(tokens.text(tokens.expect_name("the field's name")));
+  return tokens.accept(Symbol::star) ? name + '*' : name;
+}
+
 } // namespace
 
 void StatementParser::parse_select() {
@@ -81,7 +88,7 @@ NodeId StatementParser::parse_star() {
 NodeId StatementParser::parse_item() {
   const Location start = tokens_.current().location;
   const NodeId field = plan_.create(Kind::field, start, {expressions_.parse_value()});
-  if (tokens_.accept_word("AS")) plan_.set(field, Key::name, tokens_.text(tokens_.expect_name("the field's name")));
+  if (tokens_.accept_word("AS")) plan_.set(field, Key::name, std::string_view(read_field_name(tokens_)));
   plan_.set_location(field, tokens_.since(start));
   parse_with(field);
   return field;

@@ -31,14 +31,15 @@ bool all_streams_exist(Plan plan) {
   return unknown.empty();
 }
 
-/// An aggregate reads the history of one stream, so a sum that some pass has made by joining a helper moves out whole.
-bool aggregates_over_helper(Stream query) {
+/// An aggregate reads the history of one stream, so the FROM beneath it moves out whole. MIN, MAX, AVG and SUMC with a
+/// width are refused there instead, unless it is a sum that some pass has made by joining a helper.
+bool moves_out_whole(Stream query) {
+  const From from = query.from();
+  if (from.is(Kind::read) || from.is(Kind::every)) return false;
+  const auto has = [&](Kind kind) { return !query.field_list().walk(kind).empty(); };
+  if (!has(Kind::aggregate)) return has(Kind::aggregate_call) || has(Kind::window_result);
   const auto is_helper = [](From read) { return read.stream().is(Kind::substrate) && !is_anonymous(read.stream()); };
-  if (!query.from().is(Kind::join) || std::ranges::none_of(query.from().walk<From>(Kind::read), is_helper))
-    return false;
-  return std::ranges::any_of(query.field_list().walk(), [](Node node) {
-    return node.is(Kind::aggregate) || node.is(Kind::aggregate_call) || node.is(Kind::window_result);
-  });
+  return from.is(Kind::join) && std::ranges::any_of(from.reads(), is_helper);
 }
 
 void extract_intermediates(Plan plan) {
@@ -48,7 +49,7 @@ void extract_intermediates(Plan plan) {
   for (const Stream query : plan.streams()) {
     if (query.is(Kind::source)) continue;
     const From outermost = query.from();
-    const bool keeps_one = !aggregates_over_helper(query);
+    const bool keeps_one = !moves_out_whole(query);
     for (const From part : outermost.walk<From>()) {
       if ((part == outermost && keeps_one) || part.is(Kind::read) || part.is(Kind::setting)) continue;
       const std::string name = substrate_name(part);

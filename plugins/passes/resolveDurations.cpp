@@ -1,5 +1,5 @@
-// Turns each duration that stands for a width, or after EVERY, into a number of records. It must be a whole one: to
-// round it would change a result in silence.
+// Turns each duration that stands for a width, or after EVERY, into a number of records. The width w covers the records
+// in (t - w, t], so one that is not whole is rounded up.
 #include <algorithm>
 #include <limits>
 #include <unordered_set>
@@ -29,17 +29,18 @@ void resolve(Node node, Key key, const Fraction& interval) {
   };
   if (constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max(); records > most) {
     refuse(format("more than the limit of {} records", most));
-  } else if (records.denominator() != 1) {
+  } else if (key == Key::step && records.denominator() != 1) {
     const auto fewer = std::max(static_cast<std::int64_t>(records.floor()), std::int64_t{1});
     refuse("not a whole number of records")
         .help("the nearest widths are {} and {} records, or {} and {}", fewer, fewer + 1, spelt(interval * fewer),
               spelt(interval * (fewer + 1)));
   } else {
-    node.set(key, static_cast<std::int64_t>(records.numerator())).unset(Key::duration);
+    node.set(key, static_cast<std::int64_t>(records.ceil())).unset(Key::duration);
   }
 }
 
-/// Under EVERY, a recurrence around the aggregate of a block steps once for each block, as does all of a rule.
+/// Under EVERY, a recurrence or a window around the aggregate of a block steps once for each block, as does all of a
+/// rule.
 void resolve_in(Stream stream) {
   const From from = stream.from();
   const Fraction input = from.is(Kind::every) ? from.input().interval() : stream.interval();

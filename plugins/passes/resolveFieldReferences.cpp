@@ -125,7 +125,7 @@ private:
     if (plan_.find(name)) return message.help("'{}' is a stream; choose one of its slots, as in {}[0]", name, name);
     if (is_null(name)) return message.help(no_null_literal);
     if (std::ranges::any_of(query_.fields(), [name](Field field) { return field.name() == name; }))
-      return message.help("'{}' is an output of this SELECT; repeat its expression, or read it in a second SELECT",
+      return message.help("'{}' is an output of this SELECT, and an item can use only those that AS names before it",
                           name);
     NearestName nearest(name);
     for (const Block& block : blocks_.all()) consider_fields(nearest, block.stream);

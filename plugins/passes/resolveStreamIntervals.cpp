@@ -37,12 +37,11 @@ std::optional<Fraction> interval_of(Stream stream) {
 
 void check_window_source(Stream stream) {
   if (stream.from().is(Kind::read) || stream.from().is(Kind::every)) return;
-  std::vector<Node> aggregates = stream.field_list().walk(Kind::aggregate);
-  if (aggregates.empty()) aggregates = stream.field_list().walk(Kind::aggregate_call);
+  const std::vector<Node> aggregates = stream.field_list().walk(Kind::aggregate);
   if (!aggregates.empty())
     error(aggregates.front(),
           "Stream '{}' uses a window aggregate, so its FROM clause must be a single stream reference", stream.name())
-        .help("give the FROM expression a SELECT of its own, and aggregate over that stream");
+        .help("minimum, maximum, mean and sum work over any FROM");
 }
 
 /// `path` holds a `read` for each step around the cycle.

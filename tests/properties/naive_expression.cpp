@@ -15,8 +15,8 @@ using check::Term;
 using Operands = std::vector<Expression>;
 using Values = std::vector<Value>;
 
-const std::set<std::string> aggregates{"MIN",   "MAX",  "AVG",    "SUMC", "count",
-                                       "first", "last", "merged", "seen", "followed"};
+const std::set<std::string> aggregates{"MIN",  "MAX",    "AVG",  "SUMC",     "count",   "first",
+                                       "last", "merged", "seen", "followed", "minimum", "maximum"};
 const std::set<std::string> recurrences{"previous", "diff",    "ffill", "cumsum",
                                         "rising",   "holdoff", "latch", "remembered"};
 
@@ -77,9 +77,18 @@ Value scalar(const Term& term, const Values& x) {
   return value;
 }
 
+/// The newest value, unless an older one is strictly beyond it.
+Value extreme(const Values& newest_first, bool greatest) {
+  Value best = newest_first[0];
+  for (const Value& each : newest_first)
+    if (best.null || is_true(binary(greatest ? ">" : "<", each, best))) best = each;
+  return best;
+}
+
 /// `window` is newest first.
 Value folded(const std::string& name, Values window) {
   if (std::isupper(name[0]) != 0) return aggregate(name, window, false);
+  if (name == "minimum" || name == "maximum") return extreme(window, name == "maximum");
   Value none{name == "first" || name == "last" ? window[0].shape : Shape{Type::uint}};
   std::erase_if(window, [](const Value& each) { return each.null; });
   std::ranges::reverse(window);
@@ -94,16 +103,20 @@ Value folded(const std::string& name, Values window) {
   return exact(Type::uint, digest);
 }
 
-/// A window must exist whole. In a block, the rows that do not exist yet are NULL.
+/// A window must exist whole, and around a block's aggregate its rows are the blocks. In a block, the rows that do not
+/// exist yet are NULL.
 Expression aggregated(const Term& term, const Expression& argument, const Context& context) {
   const std::int64_t rows = term.number > 0 ? term.number : context.every;
-  const auto at = [name = term.name, argument, rows, origin = context.input->origin](std::int64_t n) {
+  const std::int64_t step = argument.is_of_blocks ? context.every : 1;
+  const auto at = [name = term.name, argument, rows, step,
+                   first = context.input->origin + argument.reach](std::int64_t n) {
     Values window;
-    for (std::int64_t row = n; row > n - rows; --row)
-      window.push_back(row < origin ? Value{argument.shape} : argument.at(row));
+    for (std::int64_t row = n; row > n - rows * step; row -= step)
+      window.push_back(row < first ? Value{argument.shape} : argument.at(row));
     return folded(name, window);
   };
-  return {folded(term.name, {Value{argument.shape}}).shape, at, term.number > 0 ? rows - 1 : 0, term.number == 0};
+  return {folded(term.name, {Value{argument.shape}}).shape, at,
+          argument.reach + (term.number > 0 ? (rows - 1) * step : 0), term.number == 0 || argument.is_of_blocks};
 }
 
 /// What a recurrence remembers, and what it makes of each row.

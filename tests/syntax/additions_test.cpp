@@ -114,7 +114,6 @@ TEST_CASE("a duration is exact") {
       {source("1e35h"), "is out of range"},
       {with_from("a>1s"), "counts records"},
       {with_from("a EVERY 0"), "must be greater than zero"},
-      {with_from("a+b EVERY 2"), "must be a single stream"},
       {with_from("a VOLATILE EVERY 2"), "directly after"},
       {with_from("a EVRY 2"), "did you mean 'EVERY'?"},
   });

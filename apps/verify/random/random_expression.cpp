@@ -182,7 +182,7 @@ std::optional<Expression> ExpressionMaker::call(const host::Function& function, 
   for (const RqlType type : std::span(aim.parameters, aim.arity).subspan(function.takes_index ? 1 : 0)) {
     std::optional<Expression> next;
     if (function.form == host::Form::aggregate) {
-      next = aggregated(depth, Type{type});
+      next = aggregated(depth, Type{type}, false);
     } else if (!arguments.empty() && dice_.percent(40)) {
       next = converted(dice_.percent(60) ? literal() : arguments.back(), Type{type});
     } else {
@@ -208,9 +208,10 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
     term.operands.push_back(argument.term);
     shapes.push_back(argument.shape);
   }
+  const bool sees_blocks = std::ranges::any_of(arguments, &Expression::is_of_blocks);
   const bool is_scalar = function.form == host::Form::scalar;
   if (function.form == host::Form::aggregate) {
-    term.number = window_width();
+    term.number = window_width(sees_blocks);
   } else if (function.takes_width && (!is_scalar || dice_.percent(70))) {
     term.number = dice_.between(1, 12);
   }
@@ -218,7 +219,6 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
   if (!typing || (typing.shape.type == Type::string && !scope_.allows_text)) return std::nullopt;
   const bool covers_blocks = function.form == host::Form::aggregate && term.number == 0;
   const std::int64_t rows = covers_blocks ? scope_.every : is_scalar ? 0 : term.number;
-  const bool sees_blocks = std::ranges::any_of(arguments, &Expression::is_of_blocks);
   const Fraction interval = scope_.interval * (sees_blocks ? scope_.every : 1);
   auto accepted = repertoire_.find_settings(dice_, function, *overload, {{}, interval, rows, covers_blocks});
   if (!accepted) return std::nullopt;
@@ -227,29 +227,41 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
 }
 
 std::optional<Expression> ExpressionMaker::built_in_aggregate(int depth) {
-  const std::optional<Expression> argument = aggregated(depth, Type::integer);
+  const std::optional<Expression> argument = aggregated(depth, Type::integer, true);
   if (!argument) return std::nullopt;
-  const Term term{Term::Form::call, dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}), {argument->term}, {}, window_width()};
-  Expression folded{term, value::aggregate_shape(Aggregate::sum, argument->shape).shape, term.number == 0};
+  const Term term{Term::Form::call,
+                  dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}),
+                  {argument->term},
+                  {},
+                  window_width(argument->is_of_blocks)};
+  if (term.number > 0 && !scope_.allows_keyword_windows) return std::nullopt;
+  Expression folded{term, value::aggregate_shape(Aggregate::sum, argument->shape).shape,
+                    term.number == 0 || argument->is_of_blocks};
   if (term.number == 0 || dice_.percent(90)) return folded;
   return infix(dice_.one_of({"*", "/"}), folded, {{Term::Form::literal, std::to_string(term.number)}, {Type::integer}});
 }
 
-/// What an aggregate may fold: it reads a slot, and holds no other aggregate. A number holds no text either.
-std::optional<Expression> ExpressionMaker::aggregated(int depth, Type type) const {
+/// What an aggregate may fold: it reads a slot, and may hold another aggregate. A number holds no text.
+std::optional<Expression> ExpressionMaker::aggregated(int depth, Type type, bool is_for_keyword) const {
   std::vector<Expression> slots = scope_.slots;
   const bool wants_text = type == Type::string && std::ranges::any_of(slots, is_text);
   std::erase_if(slots, [&](const Expression& slot) { return is_text(slot) != wants_text; });
   if (slots.empty()) return std::nullopt;
-  if (wants_text || dice_.percent(50)) return dice_.one_of(slots);
+  if (wants_text || dice_.percent(depth > 1 ? 30 : 50)) return dice_.one_of(slots);
   ExpressionMaker inner(dice_, repertoire_, palette_,
-                        {.slots = slots, .interval = scope_.interval, .allows_text = false});
+                        {.slots = slots,
+                         .interval = scope_.interval,
+                         .allows_aggregates = palette_.has_new_forms && depth > 1,
+                         .every = scope_.every,
+                         .allows_text = false,
+                         .allows_keyword_windows = scope_.allows_keyword_windows && !is_for_keyword});
   Expression made = inner.any(std::max(depth - 1, 1));
   return reads_a_slot(made.term) ? std::optional(std::move(made)) : std::nullopt;
 }
 
 /// 0 stands for the block of an EVERY.
-std::int64_t ExpressionMaker::window_width() {
+std::int64_t ExpressionMaker::window_width(bool holds_block) {
+  if (holds_block) return dice_.between(1, 4);
   if (scope_.every > 0 && dice_.percent(70)) return 0;
   return dice_.between(1, dice_.percent(85) ? 6 : 70);
 }

@@ -22,6 +22,8 @@ struct Scope {
   /// The k of EVERY k, or 0.
   std::int64_t every = 0;
   bool allows_text = true;
+  /// Whether MIN, MAX, AVG and SUMC may have a width: FROM is one name, and none of them stands around.
+  bool allows_keyword_windows = true;
 };
 
 class ExpressionMaker {
@@ -54,8 +56,8 @@ private:
   std::optional<Expression> applied(const host::Function& function, const std::vector<Expression>& arguments);
   Expression converted(const Expression& argument, Type type);
   std::optional<Expression> built_in_aggregate(int depth);
-  std::optional<Expression> aggregated(int depth, Type type) const;
-  std::int64_t window_width();
+  std::optional<Expression> aggregated(int depth, Type type, bool is_for_keyword) const;
+  std::int64_t window_width(bool holds_block);
 
   Dice& dice_;
   const Repertoire& repertoire_;

@@ -240,11 +240,12 @@ private:
 
   void add_query(const Flow& from) {
     const std::int64_t every =
-        palette_.has_new_forms && from.is_named() && dice_.percent(30) ? dice_.one_of({1, 2, 2, 3, 4, 7}) : 0;
+        palette_.has_new_forms && dice_.percent(from.is_named() ? 35 : 15) ? dice_.one_of({1, 2, 2, 3, 4, 7}) : 0;
     const std::vector<Expression> by_stream = slots_by_stream(from.term);
-    ExpressionMaker maker(
-        dice_, repertoire_, palette_,
-        {by_stream.empty() ? slots_named(next_name(), from.slots) : by_stream, from.interval, from.is_named(), every});
+    ExpressionMaker maker(dice_, repertoire_, palette_,
+                          {by_stream.empty() ? slots_named(next_name(), from.slots) : by_stream, from.interval,
+                           from.is_named() || (palette_.has_new_forms && dice_.percent(40)), every, true,
+                           from.is_named()});
     std::vector<Expression> fields;
     for (auto count = dice_.between(0, 5); count > 0; --count)
       fields.push_back(maker.any(dice_.one_of({0, 1, 1, 2, 2, 2, 3})));

@@ -127,10 +127,13 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     result.first = std::max(result.first, term.first);
   }
   set_rate(result.is_by_block);
+  // The index that a function takes counts the rows that it is given, which here are blocks.
+  if (result.is_by_block && !plan_.operands(node).empty() && plan_.kind(plan_.operands(node)[0]) == Kind::record_index)
+    arguments[0] = builder_.column(builder_.operation(Kind::record_index), shapes[0], 1);
 
   const bool is_window = plan_.kind(node) == Kind::window_result;
   const Kind kind = is_window ? Kind::aggregate_call : plan_.kind(node);
-  if (kind < Kind::constant || (kind == Kind::aggregate_call && result.is_by_block))
+  if (kind < Kind::constant)
     throw Error(Fault::plan, fmt::format("stream '{}' holds a '{}' node, which cannot be evaluated",
                                          abridged(plan::name(plan_, stream_)), plan::name_of(kind)));
   const value::Typing typing = host::result_shape(plan_, lowering_.layouts, lowering_.calls.functions(), node, shapes);

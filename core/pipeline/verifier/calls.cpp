@@ -69,18 +69,20 @@ void check_call(const plan::Plan& plan, const host::Functions& functions, NodeId
 void check_aggregate_calls(const plan::Plan& plan, NodeId expression, const RuleOut& rule_out) {
   const Kind from = plan.kind(plan::from(plan, plan.owner(expression)));
   const bool is_in_field = plan.kind(plan.parent(expression)) == Kind::field;
-  // For each operand that awaits its operation, whether it holds an aggregate.
-  std::vector<bool> aggregates;
+  // For each operand that awaits its operation, whether it holds the aggregate of a block.
+  std::vector<bool> blocks;
   plan.for_each(expression, [&](NodeId node) {
-    const Kind kind = plan.kind(node);
-    const auto operands = aggregates.end() - std::ssize(plan.operands(node));
-    const bool holds_one = std::find(operands, aggregates.end(), true) != aggregates.end();
-    aggregates.erase(operands, aggregates.end());
-    aggregates.push_back(holds_one || kind == Kind::aggregate_call || kind == Kind::window_result);
-    if (kind != Kind::aggregate_call) return;
+    const bool is_aggregate = plan.kind(node) == Kind::aggregate_call;
+    const bool is_block = is_aggregate && !plan.has(node, Key::rows) && !plan.has(node, Key::duration);
+    const auto operands = blocks.end() - std::ssize(plan.operands(node));
+    const bool holds_block = std::find(operands, blocks.end(), true) != blocks.end();
+    blocks.erase(operands, blocks.end());
+    blocks.push_back(holds_block || is_block);
+    if (!is_aggregate) return;
 
-    if (holds_one || !is_in_field)
-      rule_out(holds::forms_resolved, node, "an aggregate stands within another, or in a rule");
+    if (!is_in_field) rule_out(holds::forms_resolved, node, "an aggregate stands in a window group or in a rule");
+    if (is_block && holds_block)
+      rule_out(holds::windows_grouped, node, "the aggregate of a block stands within another");
     if (!plan.has(node, Key::duration) && plan.integer(node, Key::rows, from == Kind::every ? 1 : 0) < 1)
       rule_out(holds::forms_resolved, node, "an aggregate covers no rows");
     if (from != Kind::read && from != Kind::every)

@@ -1,6 +1,7 @@
 // spectrum(a, size, hop): a record for each frame of a stream, with a slot for each frequency.
 #include <rql/operator.hpp>
 
+#include "../common/settings.hpp"
 #include "periodogram.hpp"
 
 namespace {
@@ -10,7 +11,7 @@ constexpr std::int64_t largest_frame = std::int64_t{1} << 20;
 class Spectrum {
 public:
   explicit Spectrum(rql::Settings settings)
-      : size_(settings.whole(0)), hop_(settings.whole(1)), rate_(settings.rate()) {
+      : size_(count_of_records(settings, 0)), hop_(count_of_records(settings, 1)), rate_(settings.rate()) {
     if (size_ < 1 || size_ > largest_frame)
       settings.refuse(0, rql::format("the size must be from 1 to {} records, not {}", largest_frame, size_));
     if (hop_ < 1) settings.refuse(1, rql::format("the hop must be at least 1 record, not {}", hop_));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <rql/substrates.hpp>
+
 namespace {
 
 using namespace rql;
@@ -12,19 +14,6 @@ std::string reducer_field_name(Aggregate reducer) {
          : reducer == Aggregate::max ? "max"
          : reducer == Aggregate::avg ? "avg"
                                      : "sum";
-}
-
-/// A stream's own field names, with one for each element of an array.
-std::vector<std::string> slot_names(Stream stream, std::int64_t first, std::int64_t end) {
-  std::vector<std::string> names;
-  std::int64_t start = 0;
-  for (const Field field : stream.fields()) {
-    const std::int64_t count = field.count();
-    for (std::int64_t slot = std::max(start, first); slot < std::min(start + count, end); ++slot)
-      names.push_back(count == 1 ? std::string(field.name()) : format("{}_{}", field.name(), slot - start));
-    start += count;
-  }
-  return names;
 }
 
 bool keeps_names(From from) {
@@ -43,17 +32,80 @@ bool keeps_names(From from) {
   }
 }
 
+bool passes_slots_on(From from) {
+  return from.is(Kind::read) || from.is(Kind::join) || (!from.is(Kind::reduce) && keeps_names(from));
+}
+
+/// Whether a node is of the language that RetractorDB has.
+bool is_original(Node node) {
+  const Kind kind = node.kind();
+  if (kind == Kind::field) return !keeps_slot_name(node);
+  const auto is_among = [kind](Kind first, Kind last) { return kind >= first && kind <= last; };
+  return is_among(Kind::list, Kind::option) || is_among(Kind::read, Kind::reduce) ||
+         is_among(Kind::star, Kind::stream_slot) || is_among(Kind::constant, Kind::call) ||
+         is_among(Kind::add, Kind::complement);
+}
+
 } // namespace
 
-std::vector<std::string> input_names(From from, std::int64_t first, std::int64_t count) {
-  const Kind kind = from.kind();
-  if (kind == Kind::reduce) return {reducer_field_name(from.get<Aggregate>(Key::aggregate))};
-  if (keeps_names(from)) return slot_names(from.input(), first, first + count);
+InputNames::InputNames(Plan plan)
+    : hides_substrates_(!plan.streams(Kind::substrate).empty() &&
+                        !std::ranges::all_of(plan.root().walk(), is_original)) {}
 
-  const std::vector<From> reads = from.reads();
-  const std::int64_t left_width = kind == Kind::join ? from.input().width() : first + count;
-  std::vector<std::string> names;
-  for (std::int64_t slot = first; slot < first + count; ++slot)
-    names.push_back(format("{}_{}", reads[slot < left_width ? 0 : 1].name(), slot));
+void InputNames::add_substrate(Stream substrate) {
+  if (hides_substrates_ && is_anonymous(substrate)) owners_.emplace(substrate, owners_of(substrate.from()));
+}
+
+std::vector<InputNames::Owner> InputNames::owners_of(From from) const {
+  std::vector<Owner> owners;
+  std::int64_t start = 0;
+  for (const From read : from.reads()) {
+    if (const auto found = owners_.find(read.stream()); found != owners_.end()) {
+      for (const Owner& each : found->second) owners.push_back({start + each.end, each.name});
+    } else {
+      owners.push_back({start + read.stream().width(), read.name()});
+    }
+    start = owners.back().end;
+    if (!from.is(Kind::join)) break;
+  }
+  if (passes_slots_on(from)) return owners;
+  return {{from.width(), owners.front().name}};
+}
+
+/// A stream's own field names, with one for each element of an array.
+const std::vector<std::string>& InputNames::slot_names(Stream stream) {
+  std::vector<std::string>& names = slot_names_[stream];
+  if (!names.empty()) return names;
+  for (const Field field : stream.fields())
+    for (std::int64_t element = 0, count = field.count(); element < count; ++element)
+      names.push_back(count == 1 ? std::string(field.name()) : format("{}_{}", field.name(), element));
   return names;
+}
+
+// Where two substrates clash in name, which is refused later, a FROM may have fewer slots than was written.
+std::vector<std::string> InputNames::for_star(From from, std::int64_t first, std::int64_t count) {
+  if (from.is(Kind::reduce)) return {reducer_field_name(from.get<Aggregate>(Key::aggregate))};
+  const std::vector<Owner> owners = owners_of(from);
+  const Stream named = keeps_names(from) ? from.input() : Stream();
+  auto owner = owners.begin();
+  std::vector<std::string> names;
+  for (std::int64_t slot = first; slot < first + count; ++slot) {
+    while (slot >= owner->end && owner + 1 != owners.end()) ++owner;
+    if (named && slot >= std::ssize(slot_names(named))) break;
+    names.push_back(named ? slot_names(named)[slot] : format("{}_{}", owner->name, slot));
+  }
+  return names;
+}
+
+std::string InputNames::kept(From from, std::int64_t slot) {
+  while (passes_slots_on(from)) {
+    Stream input = from.input();
+    if (from.is(Kind::join) && slot >= input.width()) {
+      slot -= input.width();
+      input = from.input(1);
+    }
+    if (!is_anonymous(input)) return slot_names(input)[std::min(slot, input.width() - 1)];
+    from = input.from();
+  }
+  return for_star(from, slot, 1).front();
 }

@@ -1,10 +1,45 @@
-// The names that `*` gives to the slots of an input record.
+// The names of the slots of an input record.
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include <rql/stream.hpp>
+#include <rql/plan.hpp>
 
-/// The names of `count` slots, from `first`, of the record that a split FROM yields.
-std::vector<std::string> input_names(rql::From from, std::int64_t first, std::int64_t count);
+/// It remembers what it learns of a stream, so it is asked only about a split FROM whose streams have their final
+/// fields.
+class InputNames {
+public:
+  explicit InputNames(rql::Plan plan);
+
+  /// Must be told of each substrate, after those that it reads.
+  void add_substrate(rql::Stream substrate);
+
+  /// The names that a star gives `count` slots, from `first` on.
+  std::vector<std::string> for_star(rql::From from, std::int64_t first, std::int64_t count);
+
+  /// The name that `AS *` gives a slot: that of the field which it passes on, or if an operator made it, a star's.
+  std::string kept(rql::From from, std::int64_t slot);
+
+private:
+  /// The slots before `end` that are named after a stream, unless an earlier one has them.
+  struct Owner {
+    std::int64_t end;
+    std::string_view name;
+  };
+
+  std::vector<Owner> owners_of(rql::From from) const;
+  const std::vector<std::string>& slot_names(rql::Stream stream);
+
+  /// RetractorDB names a field after a substrate, as in STREAM_ADD_a_b_0. Only a plan that it could compile does so
+  /// here.
+  bool hides_substrates_;
+  std::unordered_map<rql::Stream, std::vector<Owner>> owners_;
+  std::unordered_map<rql::Stream, std::vector<std::string>> slot_names_;
+};
+
+/// Whether an item was written with `AS *` or `AS prefix*`.
+inline bool keeps_slot_name(rql::Node item) {
+  return item.find<std::string_view>(rql::Key::name).value_or("").ends_with('*');
+}

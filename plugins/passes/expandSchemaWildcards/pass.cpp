@@ -1,6 +1,8 @@
-// Expands `*`, `x.*` and `x[_]` into one field for each slot, and gives every field its final name. Producers go first,
-// since either kind of wildcard may feed the other. Types are left to inferFieldShapes.
+// Expands `*`, `x.*` and `x[_]` into one field for each slot, replaces the names of earlier items by their expressions,
+// and gives every field its final name. Producers go first, since either kind of wildcard may feed the other. Types are
+// left to inferFieldShapes.
 #include <limits>
+#include <set>
 #include <unordered_set>
 
 #include <rql/blocks.hpp>
@@ -8,6 +10,7 @@
 #include <rql/order.hpp>
 #include <rql/pass.hpp>
 
+#include "aliases.hpp"
 #include "forecast.hpp"
 #include "input_names.hpp"
 
@@ -24,7 +27,8 @@ Expr indexed(std::string_view stream, std::int64_t slot) {
 /// Expands one stream. Each step gives false after an error.
 class Expander {
 public:
-  Expander(Plan plan, Stream stream) : plan_(plan), stream_(stream) {}
+  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup)
+      : plan_(plan), stream_(stream), names_(names), lookup_(lookup), aliases_(plan, stream, lookup) {}
 
   bool run() {
     const std::vector<Field> written = stream_.fields();
@@ -54,7 +58,7 @@ private:
     const bool is_marked = std::ranges::any_of(
         item.walk(), [](Node node) { return node.has_unknown(Role::semantic) || node.has_unknown(Role::annotation); });
     std::int64_t slot = 0;
-    for (const std::string& name : input_names(stream_.from(), slots->first, slots->count)) {
+    for (const std::string& name : names_.for_star(stream_.from(), slots->first, slots->count)) {
       const Expr value = qualifier == stream_.name() ? Expr::input_slot(slot) : indexed(qualifier, slot);
       fields_.push_back(is_marked ? item.clone() : Field::create(name, value, star));
       if (is_marked) fields_.back().set(Key::name, name).as<Field>().expression().replace_with(value);
@@ -64,25 +68,71 @@ private:
   }
 
   bool expand_item(Field field) {
+    const bool keeps_name = keeps_slot_name(field);
+    aliases_.substitute_in(field);
     const std::vector<Node> wildcards = field.walk(Kind::each);
     if (wildcards.empty()) {
+      if (keeps_name && !name_after_only_slot(field)) return false;
+      if (field.has(Key::name)) aliases_.add(field);
       fields_.push_back(field);
       return make_room(field, 0, 0);
     }
     std::int64_t count = std::numeric_limits<std::int64_t>::max();
+    std::optional<std::int64_t> first;
     for (const Node wildcard : wildcards) {
       const auto reference = wildcard.parent().as<Expr>();
       const std::optional<Slots> slots = slots_of(reference.name(), reference);
       if (!slots) return false;
       count = std::min(count, slots->count);
+      first = first.value_or(slots->first);
     }
     if (!make_room(field, count, field.walk().size())) return false;
+    const bool is_used = field.has(Key::name) && field.position() + 1 < stream_.field_list().operand_count();
     for (std::int32_t slot = 0; slot < count; ++slot) {
       const Field copy = fields_.emplace_back(field.clone());
       for (const Node wildcard : copy.walk(Kind::each)) wildcard.replace_with(Expr::constant(slot));
-      if (field.has(Key::name)) copy.set(Key::name, format("{}_{}", field.name(), slot));
+      if (keeps_name) {
+        name_after(copy, *first + slot);
+      } else if (field.has(Key::name)) {
+        copy.set(Key::name, format("{}_{}", field.name(), slot));
+      }
+      if (is_used) aliases_.add(copy);
     }
+    if (is_used) aliases_.add(field);
     return true;
+  }
+
+  /// Puts the name of an input slot in the place of the `*` that ends a field's name.
+  void name_after(Field field, std::int64_t slot) {
+    const std::string_view pattern = field.name();
+    field.set(Key::name, format("{}{}", pattern.substr(0, pattern.size() - 1), names_.kept(stream_.from(), slot)));
+  }
+
+  bool name_after_only_slot(Field field) {
+    if (!blocks_) blocks_.emplace(stream_);
+    std::set<std::int64_t> slots;
+    for (const Expr reference : field.walk<Expr>(Kind::reference)) {
+      // The lookup remembers a stream's fields, and this one's are not final yet.
+      if (reference.has(Key::field) && blocks_->find(plan_.find(reference.name())) == nullptr) {
+        error(reference, "Stream '{}' names an item after a field of '{}', which is not in its FROM clause",
+              stream_.name(), reference.name());
+        return false;
+      }
+      const ReferenceTarget target = lookup_.find(reference, *blocks_);
+      const Block* const block = blocks_->find(target.stream);
+      const std::int64_t slot = (block != nullptr ? block->offset : 0) + target.slot().value_or(0);
+      // resolveFieldReferences says what is wrong with any other reference.
+      if (!target.slot() || (block == nullptr && target.stream != stream_) || slot >= blocks_->width()) return true;
+      slots.insert(slot);
+    }
+    if (slots.size() == 1) {
+      name_after(field, *slots.begin());
+    } else {
+      error(field, "Stream '{}' names an item after the slot that it reads, but it reads {}", stream_.name(),
+            slots.empty() ? std::string("none") : format("{}", slots.size()))
+          .help("write a name in the place of the '*'");
+    }
+    return slots.size() == 1;
   }
 
   /// Numbers the fields that have no AS.
@@ -127,6 +177,9 @@ private:
 
   Plan plan_;
   Stream stream_;
+  InputNames& names_;
+  ReferenceLookup& lookup_;
+  Aliases aliases_;
   std::optional<Blocks> blocks_;
   std::vector<Field> fields_;
 };
@@ -157,6 +210,8 @@ void expand_wildcards(Plan plan) {
   const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
   constexpr std::int64_t many_slots = 4096;
   bool has_forecast = false;
+  InputNames names(plan);
+  ReferenceLookup lookup(plan);
   for (const Stream stream : plan.streams()) {
     if (stream.is(Kind::source)) {
       expanded[stream.position()] = true;
@@ -168,7 +223,8 @@ void expand_wildcards(Plan plan) {
         has_forecast = true;
         refuse_hopeless_plan(plan, expanded);
       }
-      expanded[stream.position()] = Expander(plan, stream).run();
+      expanded[stream.position()] = Expander(plan, stream, names, lookup).run();
+      if (stream.is(Kind::substrate)) names.add_substrate(stream);
     } else {
       // No width is known, as on or behind a cycle. One field keeps the plan well formed until that is reported.
       stream.field_list().set_operands<Field>({Field::create("unknown", Expr::constant(0))});

@@ -1,8 +1,7 @@
-// Where an aggregate may stand, and what it may hold.
+// Where an aggregate may stand.
 #pragma once
 
 #include <rql/plan.hpp>
 
-/// Checks each `aggregate_call`. What concerns only MIN, MAX, AVG and SUMC with a width is left to
-/// resolveWindowAggregates, and the rule that FROM is one stream to resolveStreamIntervals.
+/// Checks each `aggregate_call`. How aggregates nest is left to resolveWindowAggregates, which sees through AS names.
 void check_aggregates(rql::Plan plan);

@@ -6,6 +6,8 @@
 #include <rql/convert.hpp>
 #include <rql/pass.hpp>
 
+#include "nesting.hpp"
+
 namespace {
 
 using namespace rql;
@@ -32,8 +34,10 @@ bool is_valid(Expr aggregate, Stream query) {
   const auto name = aggregate.get<Aggregate>(Key::aggregate);
   if (aggregate.get<std::int64_t>(Key::rows) <= 0)
     return refuse(format("gives {} a window that must be greater than zero", name));
-  if (aggregate.walk(Kind::aggregate).size() > 1 || !aggregate.walk(Kind::window_result).empty())
-    return refuse("nests one window aggregate inside another");
+  if (aggregate.walk(Kind::aggregate).size() > 1 || !aggregate.walk(Kind::window_result).empty()) {
+    refuse_nested_keywords(aggregate);
+    return false;
+  }
   if (std::ranges::any_of(aggregate.walk<Expr>(Kind::constant), is_text))
     return refuse(format("has a string literal in {}, but window aggregates are arithmetic", name));
 
@@ -83,6 +87,7 @@ void group_aggregates(Stream query) {
 }
 
 void resolve_aggregates(Plan plan) {
+  if (!settle_nested_aggregates(plan)) return;
   std::vector<Stream> queries;
   for (const Expr aggregate : plan.expressions(Kind::aggregate))
     if (queries.empty() || queries.back() != Stream::holding(aggregate)) queries.push_back(Stream::holding(aggregate));

@@ -1,0 +1,28 @@
+#include "aliases.hpp"
+
+using namespace rql;
+
+void Aliases::substitute_in(Field item) {
+  if (items_.empty()) return;
+  for (const Expr reference : item.walk<Expr>(Kind::reference))
+    if (const Field earlier = meant_by(reference)) {
+      // Each item could double the size of the one before.
+      plan_.reserve(reference, earlier.walk().size());
+      reference.replace_with(earlier.expression().clone());
+    }
+}
+
+Field Aliases::meant_by(Expr reference) {
+  const auto found = items_.find(reference.name());
+  if (found == items_.end() || reference.has(Key::field)) return {};
+  const bool is_indexed = reference.operand_count() != 0;
+  if (is_indexed && (plan_.find(reference.name()) || found->second.walk(Kind::each).empty())) return {};
+
+  if (!blocks_) blocks_.emplace(query_);
+  const Node bare = Node::create(Kind::reference).set(Key::name, reference.name());
+  if (lookup_.find(bare.as<Expr>(), *blocks_).stream) return {};
+  if (!is_indexed || reference.operand(0).is(Kind::each)) return found->second;
+  const auto element =
+      items_.find(format("{}_{}", reference.name(), reference.operand(0).get<std::int64_t>(Key::value)));
+  return element != items_.end() ? element->second : Field();
+}
