@@ -2,6 +2,16 @@
 
 namespace rql::engine {
 
+const host::PreparedCall::Slots* Column::taken_slots() const {
+  return std::visit(
+      [](const auto& each) -> const host::PreparedCall::Slots* {
+        if constexpr (requires { each.prepared; })
+          if (each.prepared && each.prepared->slots().takes_all) return &each.prepared->slots();
+        return nullptr;
+      },
+      recipe);
+}
+
 Reach Column::reach(std::size_t operand) const {
   Reach result;
   if (const auto* const resample = as<recipe::Resample>())

@@ -16,7 +16,7 @@ constexpr ColumnId no_column = std::numeric_limits<ColumnId>::max();
 constexpr double cache_bytes = 256 << 10;
 /// ...unless columns would then average fewer values than this, too few to be worth a call...
 constexpr double worthwhile_values = 1024;
-/// ...or the slots of a wide column that are taken apart would each have fewer than this...
+/// ...or the slots of a wide column that are taken apart, or have a state to fetch, would each have fewer than this...
 constexpr double worthwhile_rows = 128;
 /// ...but never takes more than so many times that.
 constexpr double most_growth = 32;
@@ -160,6 +160,8 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
     fastest = std::max(fastest, column.rate);
     values_a_second += column.rate * std::max(slots, static_cast<double>(column.width));
     worthwhile += std::max(worthwhile_values, worthwhile_rows * slots);
+    if (column.is<recipe::Recur>() && column.taken_slots() != nullptr)
+      worthwhile += worthwhile_rows * static_cast<double>(column.width - 1);
   }
   if (fastest == 0) return 1;
   if (size.rows > 0) return static_cast<double>(size.rows) / fastest;
@@ -184,6 +186,8 @@ double state_bytes(const Column& column) {
         return 0;
       },
       column.recipe);
+  if (const auto* const taken = column.taken_slots())
+    return of_one_slot + static_cast<double>(column.operands[0].width) * taken->bytes_for_each;
   if (!column.takes_slots_apart()) return of_one_slot;
   const Reach reach = column.reach(0);
   const double history =

@@ -60,11 +60,19 @@ std::vector<OptionValue> settings_of(const plan::Plan& plan, NodeId call) {
   return settings;
 }
 
+void describe_settings(const plan::Plan& plan, NodeId call, CallSite& site) {
+  site.durations.clear();
+  site.lists.clear();
+  for (const NodeId setting : plan.operands(call).last(site.settings.size())) {
+    site.durations.push_back(plan.has(setting, Key::in_seconds));
+    site.lists.emplace_back(plan.text(setting, Key::numbers));
+  }
+}
+
 Preparation prepare(const plan::Plan& plan, NodeId call, const Function& function, const RqlOverload& overload,
                     CallSite site) {
   const std::span<const NodeId> settings = plan.operands(call).last(site.settings.size());
-  site.durations.clear();
-  for (const NodeId setting : settings) site.durations.push_back(plan.has(setting, Key::in_seconds));
+  describe_settings(plan, call, site);
   try {
     return {std::make_shared<const PreparedCall>(function, overload, std::move(site))};
   } catch (const PreparedCall::Refusal& refusal) {
@@ -92,7 +100,12 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
     site.covers_blocks = is_block_aggregate(plan, call);
     if (site.covers_blocks) site.width = step;
   }
-  return prepare(plan, call, function, *overload, std::move(site));
+  Preparation prepared = prepare(plan, call, function, *overload, std::move(site));
+  if (prepared.call && (prepared.call->slots().count > 1 || prepared.call->slots().results > 1))
+    return {nullptr,
+            fmt::format("with these settings '{}' gives several values, so only a pass can call it", function.name),
+            call};
+  return prepared;
 }
 
 Preparation prepare_operator(const plan::Plan& plan, const Functions& functions, NodeId call, const Fraction& interval,

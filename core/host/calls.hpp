@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include <rql/facts.hpp>
+
 #include "core/host/functions.hpp"
 #include "core/plan/plan.hpp"
 
@@ -17,8 +19,10 @@ struct CallSite {
   Fraction interval;
   std::int64_t width = 0;
   bool covers_blocks = false;
-  /// For each setting, whether it was written as a duration. prepare() fills this in.
+  /// For each setting, whether it was written as a duration. prepare() fills this in, and the next.
   std::vector<bool> durations = {};
+  /// For each setting, the bytes of its numbers if it is a list.
+  std::vector<std::string> lists = {};
 
   friend auto operator<=>(const CallSite&, const CallSite&) = default;
 };
@@ -37,6 +41,15 @@ public:
     double axis_step = 0;
   };
 
+  /// How it takes a wide column. See RqlCall.
+  struct Slots {
+    bool takes_all = false;
+    /// If not 0, the only number of slots that it takes.
+    std::int64_t count = 0;
+    double bytes_for_each = 0;
+    std::int64_t results = 1;
+  };
+
   struct Refusal {
     /// Beyond the settings if it concerns the whole call.
     std::size_t setting;
@@ -51,6 +64,9 @@ public:
   const CallSite& site() const { return site_; }
   const void* prototype() const { return prototype_.get(); }
   const Operation& operation() const { return operation_; }
+  const Slots& slots() const { return slots_; }
+  bool ends_early() const { return ends_early_; }
+  const Facts& facts() const { return facts_; }
   double instance_bytes() const { return instance_bytes_; }
 
 private:
@@ -59,12 +75,17 @@ private:
   CallSite site_;
   std::unique_ptr<void, Release> prototype_;
   Operation operation_;
+  Slots slots_;
+  bool ends_early_ = false;
+  Facts facts_;
   double instance_bytes_ = 0;
 };
 
 /// The operands of a call that come before its settings.
 std::span<const plan::NodeId> arguments_of(const plan::Plan& plan, plan::NodeId call);
 std::vector<OptionValue> settings_of(const plan::Plan& plan, plan::NodeId call);
+/// Fills in the durations and the lists of a site that has its settings.
+void describe_settings(const plan::Plan& plan, plan::NodeId call, CallSite& site);
 
 /// A prepared call, or why there is none. Lines of the refusal after the first are advice.
 struct Preparation {

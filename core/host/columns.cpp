@@ -36,7 +36,7 @@ std::int64_t width_from(const plan::Plan& plan, NodeId node, std::span<const Row
       if (operand.width != 1 && operand.width != widest)
         throw std::invalid_argument(fmt::format("a '{}' node has operands of {} and {} slots",
                                                 plan::name_of(plan.kind(node)), operand.width, widest));
-    return widest;
+    return plan.kind(node) == Kind::aggregate_call ? widest * plan.integer(node, Key::count, 1) : widest;
   }
 }
 
@@ -45,8 +45,7 @@ CallSite site_of(const plan::Plan& plan, NodeId call) {
   const Key width = plan.kind(call) == Kind::operate ? Key::width : covers_blocks ? Key::step : Key::rows;
   const NodeId timed = plan.has(call, Key::interval) ? call : plan::column_holding(plan, call);
   CallSite site{settings_of(plan, call), plan.fraction(timed, Key::interval), plan.integer(call, width), covers_blocks};
-  for (const NodeId setting : plan.operands(call).last(site.settings.size()))
-    site.durations.push_back(plan.has(setting, Key::in_seconds));
+  describe_settings(plan, call, site);
   return site;
 }
 

@@ -81,7 +81,7 @@ bool Kernel::call(const Rows& span, std::span<const RqlColumn> arguments, const 
   }
   Batch batch{{sizeof(RqlBatch), rows, arguments.data(), results.values, results.denominators, results.valid, 0,
                Batch::allocate_text, Batch::record_failure, instance(), span.first_input, span.inputs,
-               span.first_result, span.step},
+               span.first_result, span.step, span.slots},
               this};
   if (overload_->kernel(overload_, &batch) != RQL_OK || batch.failure)
     fail(batch.failure.value_or("it stopped without giving a reason"));

@@ -28,6 +28,7 @@ public:
     std::size_t inputs = results;
     std::int64_t first_result = first_input;
     std::int64_t step = 1;
+    std::size_t slots = 1;
   };
 
   /// For a function without a life cycle. Both constructors keep references to their arguments.

@@ -68,6 +68,8 @@ constexpr RqlHost table{
     .set_kind = slot<&RqlPlan::set_kind>,
     .check_call = slot<&RqlPlan::check_call>,
     .add_column = slot<&RqlPlan::add_column>,
+    .facts = slot<&RqlPlan::facts>,
+    .takes_all_slots = slot<&RqlPlan::takes_all_slots>,
 };
 
 } // namespace

@@ -1,12 +1,15 @@
 // The host's side of RqlCall. Nothing that the plugin declares is trusted.
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
 #include <fmt/core.h>
+#include <rql/detail/lists.hpp>
 
 #include "core/base/diagnostic.hpp"
 #include "core/base/limits.hpp"
 #include "core/host/calls.hpp"
+#include "core/host/facts.hpp"
 #include "core/host/plugin_call.hpp"
 
 namespace rql::host {
@@ -32,6 +35,7 @@ RqlSetting to_setting(const OptionValue& value) {
 struct CallInPreparation : RqlCall {
   const Options& options;
   std::optional<PreparedCall::Refusal> refusal = {};
+  Facts facts = {};
 
   static RqlStatus read_option(RqlCall* call, RqlText name, RqlValue* value) noexcept {
     *value = option_value(static_cast<CallInPreparation*>(call)->options, name);
@@ -42,6 +46,16 @@ struct CallInPreparation : RqlCall {
     auto& refusal = static_cast<CallInPreparation*>(call)->refusal;
     if (!refusal) refusal = {setting, abridged({reason.data, reason.size}, 1000)};
     return RQL_STOP;
+  }
+
+  static RqlStatus record_facts(RqlCall* call, const RqlFacts* stated) noexcept {
+    if (stated->size < sizeof(RqlFacts)) return RQL_STOP;
+    try {
+      static_cast<CallInPreparation*>(call)->facts = detail::facts_from_abi(*stated);
+      return RQL_OK;
+    } catch (const std::exception&) {
+      return RQL_STOP;
+    }
   }
 };
 
@@ -73,6 +87,20 @@ PreparedCall::Operation checked(const Function& function, const RqlOperation& de
           has_axis ? declared.axis_step : 0};
 }
 
+PreparedCall::Slots checked_slots(const Function& function, const RqlOverload& overload, const RqlCall& call) {
+  if (call.slots < RQL_ANY_SLOTS || call.slots > limits::fields || call.results < 0 || call.results > limits::fields)
+    throw blame(function, "declares a number of slots or results that is out of range");
+  if (call.slots != 0 && function.form != Form::stream_operator &&
+      (function.form == Form::scalar || overload.handles_nulls == 0))
+    throw blame(function, "takes all slots, but is a scalar or does not handle NULLs");
+  if (call.slots > 0 && function.form == Form::stream_operator && call.slots != call.width)
+    throw blame(function, "takes another number of slots than its operand has");
+  if (call.results > 1 && function.form != Form::aggregate)
+    throw blame(function, "gives several results, but is no aggregate");
+  return {call.slots != 0, std::max<std::int64_t>(call.slots, 0), static_cast<double>(call.slot_bytes),
+          std::max<std::int64_t>(call.results, 1)};
+}
+
 } // namespace
 
 PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload, CallSite site)
@@ -81,13 +109,22 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
   std::vector<RqlSetting> settings;
   for (const OptionValue& value : site_.settings) settings.push_back(to_setting(value));
   for (std::size_t i = 0; i < site_.durations.size(); ++i) settings[i].is_duration = site_.durations[i];
+  std::vector<std::vector<double>> numbers;
+  std::vector<RqlNumbers> lists(settings.size());
+  for (std::size_t i = 0; i < site_.lists.size(); ++i) {
+    const std::vector<double>& list = numbers.emplace_back(detail::list_in(site_.lists[i]));
+    if (!std::ranges::all_of(list, [](double number) { return std::isfinite(number); }))
+      throw Refusal{i, "this list has a number that is not finite"};
+    lists[i] = {list.data(), list.size()};
+  }
   const auto numerator = static_cast<std::int64_t>(site_.interval.numerator());
   const auto denominator = static_cast<std::int64_t>(site_.interval.denominator());
   const bool is_operator = function.form == Form::stream_operator;
   RqlOperation operation{sizeof(RqlOperation), numerator, denominator, 0, 0, 0, 0, nullptr, 0};
   CallInPreparation call{{sizeof(RqlCall), settings.data(), settings.size(), numerator, denominator, site_.width,
                           site_.covers_blocks, is_operator ? &operation : nullptr, CallInPreparation::read_option,
-                          CallInPreparation::record_refusal, 0},
+                          CallInPreparation::record_refusal, 0, lists.data(), CallInPreparation::record_facts, 0, 0, 0,
+                          0},
                          function.options};
 
   const PluginCall preparing("function", function.name, function.library);
@@ -97,6 +134,12 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
   if (call.refusal) throw Refusal(*call.refusal);
   if (status != RQL_OK) throw blame(function, "refused the call without giving a reason");
   if (is_operator) operation_ = checked(function, operation);
+  slots_ = checked_slots(function, overload, call);
+  ends_early_ = call.ends_early != 0;
+  facts_ = std::move(call.facts);
+  if (const std::string_view fault = fault_in(facts_, function.form, overload, site_.width); !fault.empty())
+    throw blame(function, fault);
+  normalise_sections(facts_);
   instance_bytes_ = static_cast<double>(call.instance_bytes);
   if (instance_bytes_ > static_cast<double>(limits::run_bytes))
     throw Refusal{whole_call, fmt::format("'{}' would need {:.0f} MiB here, and the limit for a run is {} MiB",

@@ -1,13 +1,19 @@
 // What stands behind the C table during one run of a pass. <rql/abi/pass.h> describes each member function.
 #pragma once
 
+#include <deque>
 #include <exception>
+#include <memory>
 #include <set>
 #include <vector>
 
 #include "core/host/pass_messages.hpp"
 #include "core/host/pass_run.hpp"
 #include "core/plan/layouts.hpp"
+
+namespace rql::host {
+class PreparedCall;
+}
 
 /// Nothing that a plugin hands in is trusted. Misuse throws std::invalid_argument, which is blamed on the pass.
 struct RqlPlan {
@@ -66,6 +72,8 @@ struct RqlPlan {
   void check_call(RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted);
 
   void add_column(RqlNode like, RqlNode operation, RqlNode* column);
+  void facts(RqlNode call, const RqlFacts** facts);
+  void takes_all_slots(RqlNode call, uint32_t* takes);
 
   void erase_floating_nodes();
 
@@ -95,6 +103,9 @@ private:
   /// Whether a key is some plugin's own, and this pass has not asked for it.
   bool is_unknown(rql::Key key) const;
 
+  /// Null unless the node calls a function with a life cycle, which accepts its settings.
+  std::shared_ptr<const rql::host::PreparedCall> prepared_call(NodeId call);
+
   std::string in_users_terms(std::string_view message) const;
   void report(rql::Severity severity, rql::Location location, std::string_view message);
   /// A plugin's refusal of a call, whose lines after the first are advice.
@@ -112,4 +123,6 @@ private:
   std::vector<rql::Shape> shapes_;
   std::vector<RqlBlock> blocks_;
   std::set<rql::Key> known_keys_;
+  /// The facts that were handed out, each with the call that they point into.
+  std::deque<std::pair<RqlFacts, std::shared_ptr<const rql::host::PreparedCall>>> facts_;
 };

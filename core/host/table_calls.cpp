@@ -34,3 +34,35 @@ void RqlPlan::add_column(RqlNode like, RqlNode operation, RqlNode* column) {
                                     {row.shape, row.width, plan_.fraction(model, Key::interval),
                                      plan_.text(model, Key::stream), plan_.location(model)}));
 }
+
+std::shared_ptr<const host::PreparedCall> RqlPlan::prepared_call(NodeId call) {
+  const Kind kind = plan_.kind(call);
+  const bool is_call = kind == Kind::operate || (kind >= Kind::call && kind <= Kind::aggregate_call);
+  if (!is_call || environment_.functions.find(plan_.text(call, Key::name)) == nullptr) return nullptr;
+  const std::span<const NodeId> arguments = host::arguments_of(plan_, call);
+  if (environment_.column_calls == nullptr) {
+    shapes_.assign(arguments.size(), {Type::float64});
+    return host::prepare_call(plan_, environment_.functions, call, shapes_).call;
+  }
+  shapes_.clear();
+  for (const NodeId argument : arguments)
+    shapes_.push_back(host::row_of(plan_, environment_.functions, argument).shape);
+  try {
+    return environment_.column_calls->resolve(plan_, call, shapes_).prepared;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void RqlPlan::facts(RqlNode call, const RqlFacts** facts) {
+  const NodeId node = resolve(call);
+  auto& [stated, prepared] = facts_.emplace_back(detail::facts_to_abi({}), prepared_call(node));
+  if (prepared) stated = detail::facts_to_abi(prepared->facts());
+  if (plan_.kind(node) == Kind::call) stated.is_pointwise = 1;
+  *facts = &stated;
+}
+
+void RqlPlan::takes_all_slots(RqlNode call, uint32_t* takes) {
+  const std::shared_ptr<const host::PreparedCall> prepared = prepared_call(resolve(call));
+  *takes = prepared && prepared->slots().takes_all && prepared->slots().count == 0;
+}

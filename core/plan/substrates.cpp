@@ -22,7 +22,7 @@ std::string unnamed_settings(const Plan& plan, const Operator& operation) {
   std::string settings;
   for (const NodeId setting : operation.settings())
     if (const Value value = plan.get(setting, Key::value); !std::holds_alternative<Fraction>(value))
-      settings += fmt::format(" {} {}", plan.position(setting), value_text(value));
+      settings += fmt::format(" {} {}{}", plan.position(setting), value_text(value), plan.text(setting, Key::numbers));
   return settings;
 }
 

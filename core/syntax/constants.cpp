@@ -35,6 +35,10 @@ std::optional<Number> Constants::read(Tokens& tokens) {
   }
 
   found->second.is_used = true;
+  if (!found->second.list.empty())
+    tokens.messages().error(tokens.since(start),
+                            fmt::format("constant ?{} is a list, and one number is needed here", abridged(name, 40)),
+                            {"a list can only be a whole setting, as in fir(x, ?TAPS)"});
   std::optional<Number> number = found->second.value;
   if (!number) return {};
   number->location = tokens.since(start);
@@ -47,6 +51,12 @@ std::optional<Number> Constants::read(Tokens& tokens) {
                           fmt::format("{} is out of range for {} once negated", number->subject({}), name_of(type)),
                           {fmt::format("that gives {}", abridged(number->text, 40))});
   return {};
+}
+
+const std::vector<double>& Constants::read_list(Tokens& tokens) {
+  Constant& constant = constants_.at(tokens.text(tokens.take()).substr(1));
+  constant.is_used = true;
+  return constant.list;
 }
 
 void Constants::warn_of_unused(Messages& messages) const {

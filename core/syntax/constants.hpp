@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "core/syntax/number.hpp"
 
@@ -14,6 +15,8 @@ public:
     Location name;
     /// Empty if its LET has an error, which its uses should not repeat.
     std::optional<Number> value = {};
+    /// Its numbers, if it is a list. It then has no `value`.
+    std::vector<double> list = {};
     bool is_used = false;
   };
 
@@ -24,6 +27,8 @@ public:
 
   /// Takes ?X or -?X, and gives its value. Empty after an error.
   std::optional<Number> read(Tokens& tokens);
+  /// Takes a ?X that holds a list.
+  const std::vector<double>& read_list(Tokens& tokens);
 
   void warn_of_unused(Messages& messages) const;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/syntax/lists.hpp"
 #include "core/syntax/literals.hpp"
 #include "core/syntax/number.hpp"
 
@@ -151,6 +152,7 @@ bool ExpressionParser::parse_prefix() {
 NodeId ExpressionParser::parse_atom() {
   const Token token = tokens_.current();
   if (token.symbol == Symbol::name) return parse_reference();
+  if (at_list(tokens_)) return read_list_value(tokens_, plan_, stack_.group().in_call);
   if (stands_for_number(tokens_.after_sign())) return read_value(tokens_, plan_, stack_.group().in_call);
   if (token.symbol == Symbol::string)
     return make_constant(plan_, token.location, Type::string, std::string_view(read_string(tokens_, "text")));

@@ -1,7 +1,9 @@
 // LET name [: type] = literal
+// LET name = list
 #include <fmt/core.h>
 
 #include "core/syntax/constants.hpp"
+#include "core/syntax/lists.hpp"
 #include "core/syntax/statements.hpp"
 
 namespace rql::syntax {
@@ -20,18 +22,30 @@ Type parse_annotation(Tokens& tokens) {
   return *type;
 }
 
-/// Empty unless the whole text is one literal.
-std::optional<Number> literal_in(const std::string& text) {
+/// Empty unless `read` takes the whole text.
+template <class Read>
+std::optional<std::invoke_result_t<Read, Tokens&>> whole_text_as(const std::string& text, Read read) {
   Messages ignored;
   Constants none;
   Tokens tokens(text, Lexer(text, {0, static_cast<std::uint32_t>(text.size())}), ignored, none);
   try {
-    Number number = read_literal(tokens, a_literal);
-    if (tokens.at(Symbol::end)) return number;
+    auto value = read(tokens);
+    if (tokens.at(Symbol::end)) return value;
   } catch (const Abandoned&) {
     return std::nullopt;
   }
   return std::nullopt;
+}
+
+Number read_number(Tokens& tokens) { return read_literal(tokens, a_literal); }
+
+std::vector<double> read_written_list(Tokens& tokens) {
+  if (!tokens.at(Symbol::open_bracket)) throw Abandoned{};
+  return read_list(tokens);
+}
+
+std::string set_from_outside(const std::string& text) {
+  return fmt::format("it was set to '{}' from outside the query", abridged(text, 40));
 }
 
 struct Flaw {
@@ -83,17 +97,32 @@ void StatementParser::parse_let() {
 
   const Type type = parse_annotation(tokens_);
   tokens_.expect(Symbol::equal, type == Type::none ? "':' or '='" : "'='");
+  const auto given = overrides_.constants.find(std::string(name));
+  if (tokens_.at(Symbol::open_bracket)) {
+    const Location start = tokens_.current().location;
+    std::optional<std::vector<double>> list = read_list(tokens_);
+    if (type != Type::none && type != Type::float64)
+      error(tokens_.since(start), fmt::format("{} is a list, whose numbers are always DOUBLEs", subject),
+            {"leave the type out"});
+    if (given != overrides_.constants.end()) list = whole_text_as(given->second, read_written_list);
+    if (!list)
+      error(tokens_.since(start), fmt::format("{} must be a list of finite numbers, such as [0.5, 0.5]", subject),
+            {set_from_outside(given->second)});
+    if (list && earlier == nullptr) constant.list = *std::move(list);
+    return expect_end({}, {});
+  }
+
   const std::string only_literals = "a constant holds one number; arithmetic goes where it is used";
   if (tokens_.after_sign() == Symbol::constant) tokens_.fail(a_literal, {}, {only_literals});
-  std::optional<Number> number = read_literal(tokens_, a_literal);
+  std::optional<Number> number = read_number(tokens_);
   if (tokens_.current().symbol >= Symbol::plus && tokens_.current().symbol <= Symbol::caret)
     tokens_.fail("the end of the statement", {}, {only_literals});
   const Location written = number->location;
 
   Help help;
-  if (const auto given = overrides_.constants.find(std::string(name)); given != overrides_.constants.end()) {
-    number = literal_in(given->second);
-    help = {fmt::format("it was set to '{}' from outside the query", abridged(given->second, 40))};
+  if (given != overrides_.constants.end()) {
+    number = whole_text_as(given->second, read_number);
+    help = {set_from_outside(given->second)};
     if (!number) error(written, fmt::format("{} must be {}", subject, a_literal), help);
   }
   if (number) number->type = type;

@@ -7,6 +7,8 @@ from ctypes import Array, c_char_p
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from ._messages import refusal
 
 FilePath = str | os.PathLike[str]
@@ -72,6 +74,13 @@ def literal_of(value: object, name: object) -> str:
     """The value of a LET, as a query would spell it."""
     if isinstance(value, numbers.Integral):
         return str(int(value))
-    if not isinstance(value, numbers.Real | str):
-        raise refusal(f"cannot set '{name}' to a {type(value).__name__}", "give a number, or text such as '20ms'")
-    return str(value)
+    if isinstance(value, numbers.Real | str):
+        return str(value)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "iuf" or array.ndim > 2 or np.ma.is_masked(value):
+        advice = "give a number, an array of numbers, or text such as '20ms'"
+        raise refusal(f"cannot set '{name}' to a {type(value).__name__}", advice)
+    return str(array.tolist())

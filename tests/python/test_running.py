@@ -45,7 +45,7 @@ class Compiling(Case):
     def test_wrong_arguments(self) -> None:
         cases: list[tuple[dict[str, Any], str]] = [
             ({"set": {"L": 1}}, "no constant of that name"),
-            ({"set": {"K": [1]}}, "cannot set 'K' to a list"),
+            ({"set": {"K": ["one"]}}, "cannot set 'K' to a list"),
             ({"set": {"K": "1 SELECT"}}, "K"),
             ({"set": "K=1"}, "must be a dictionary"),
             ({"plugins": ["./libnone.so"]}, "libnone.so"),

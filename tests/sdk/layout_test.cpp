@@ -338,3 +338,26 @@ static_assert(RQL_ERROR == 1 && RQL_WARNING == 2 && RQL_NOTE == 3 && RQL_HELP ==
 static_assert(RQL_AGGREGATE_MIN == 1 && RQL_AGGREGATE_MAX == 2 && RQL_AGGREGATE_AVG == 3 && RQL_AGGREGATE_SUM == 4);
 static_assert(RQL_PROFILE_DEFAULT == 1 && RQL_PROFILE_MEMORY == 2 && RQL_PROFILE_DIRECT == 3 &&
               RQL_PROFILE_POSIX == 4 && RQL_PROFILE_POSIXSHD == 5 && RQL_PROFILE_GENERIC == 6);
+
+PIN(RqlBatch, slots, 112);
+PIN(RqlCall, lists, 88);
+PIN(RqlCall, state, 96);
+PIN(RqlCall, slots, 104);
+PIN(RqlCall, slot_bytes, 112);
+PIN(RqlCall, results, 120);
+PIN(RqlCall, ends_early, 128);
+PIN(RqlHost, facts, 368);
+PIN(RqlHost, takes_all_slots, 376);
+
+static_assert(sizeof(RqlNumbers) == 16);
+PIN(RqlFacts, size, 0);
+PIN(RqlFacts, sections, 8);
+PIN(RqlFacts, taps, 24);
+PIN(RqlFacts, bin_weights, 40);
+PIN(RqlFacts, first_bin, 56);
+PIN(RqlFacts, removes_mean, 64);
+PIN(RqlFacts, is_quantile, 68);
+PIN(RqlFacts, quantile, 72);
+PIN(RqlFacts, band_low, 80);
+PIN(RqlFacts, band_high, 88);
+PIN(RqlFacts, is_pointwise, 96);

@@ -16,7 +16,11 @@ public:
       assert(block.range.first == recur->first || block.range.first == next_);
       if (block.range.first != std::exchange(next_, block.range.end)) kernel_.reset();
     }
-    fill_block(block, kernel_, {block.count, block.range.first}, arguments_in(block, column_, 0, block.count));
+    const host::Kernel::Rows rows{.results = block.count,
+                                  .first_input = block.range.first,
+                                  .slots =
+                                      column_.taken_slots() != nullptr ? static_cast<std::size_t>(column_.width) : 1};
+    fill_block(block, kernel_, rows, arguments_in(block, column_, 0, block.count));
   }
 
 private:

@@ -131,10 +131,12 @@ private:
 
 class EachSlotApart final : public Transposing {
 public:
-  explicit EachSlotApart(const Column& column) : Transposing(column), results_(column.shape.type, 1, 0, budget_) {
-    narrow_.width = 1;
+  explicit EachSlotApart(const Column& column)
+      : Transposing(column), each_(static_cast<std::size_t>(column.width / column.operands[0].width)),
+        results_(column.shape.type, 1, 0, budget_) {
+    narrow_.width = static_cast<std::int64_t>(each_);
     slices_.resize(column.operands.size());
-    for (std::int64_t slot = 0; slot < column.width; ++slot) operations_.push_back(make_operation(narrow_));
+    for (std::int64_t slot = 0; slot < column.operands[0].width; ++slot) operations_.push_back(make_operation(narrow_));
   }
 
   void run(Block& block) override {
@@ -147,8 +149,8 @@ public:
       results_.restart(0);
       for (std::size_t slot = first; slot < first + slots; ++slot) {
         for (std::size_t at = 0; at < inputs_.size(); ++at) slices_[at] = inputs_[at][slot];
-        results_.open(rows, 0);
-        Block inner{block.range, rows, slices_, results_, block.workspace};
+        results_.open(rows * each_, 0);
+        Block inner{block.range, rows * each_, slices_, results_, block.workspace};
         run_inner(*operations_[slot], inner);
         inner.commit();
       }
@@ -164,13 +166,14 @@ private:
     const auto* const summarise = column_.as<recipe::Summarise>();
     const WindowEnds ends = summarise != nullptr ? summarise->windows : WindowEnds{};
     const std::size_t rows = block.range.size();
-    const std::size_t width = operations_.size();
+    const std::size_t width = operations_.size() * each_;
     const std::size_t step = ends.step;
     const std::size_t row = ends.from(block.range.first) - block.range.first;
     const auto copy = [&](const auto* from, auto* to) {
-      if (row < rows)
-        copy_grid(from + row, {step, rows}, to + row * width + first, {step * width, 1}, (rows - row - 1) / step + 1,
-                  slots);
+      for (std::size_t result = 0; result < each_ && row < rows; ++result)
+        copy_grid(from + row * each_ + result, {step * each_, rows * each_},
+                  to + row * width + result * operations_.size() + first, {step * width, 1},
+                  (rows - row - 1) / step + 1, slots);
     };
 
     const Slice results = results_.slice(results_.held());
@@ -181,9 +184,11 @@ private:
     }
     if (results_.type() != Type::rational) return;
     if (first == 0) std::fill_n(block.out.denominators(), block.count, 1);
-    copy(block.workspace.denominators_of(results, rows * slots), block.out.denominators());
+    copy(block.workspace.denominators_of(results, rows * slots * each_), block.out.denominators());
   }
 
+  /// The results that an operation has in a row.
+  std::size_t each_;
   std::vector<OperationPointer> operations_;
   /// Of the slots in hand, slot after slot.
   Buffer results_;

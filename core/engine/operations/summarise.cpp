@@ -38,14 +38,15 @@ public:
   Summaries(const recipe::Summarise& recipe, const Column& column)
       : kernel_(*recipe.prepared), column_(column), windows_(recipe.windows), first_(recipe.first),
         covers_blocks_(recipe.prepared->site().covers_blocks),
-        skips_(windows_.step - windows_.width > windows_.width + worth_skipping), allowance_(windows_.width) {}
+        skips_(windows_.step - windows_.width > windows_.width + worth_skipping), allowance_(windows_.width),
+        slots_(static_cast<std::size_t>(column.operands[0].width)), width_(static_cast<std::size_t>(column.width)) {}
 
   void run(Block& block) override {
     if (block.range.first != std::exchange(next_block_, block.range.end)) start(block);
     if (windows_.step == 1 && due_ == block.range.first && block.range.size() <= allowance_.results()) {
-      allowance_.spend(block.count, [&] {
-        fill_block(block, kernel_, {block.count, next_row_}, arguments_in(block, column_, 0, block.count));
-      });
+      const auto rows = static_cast<std::size_t>(block.range.size());
+      allowance_.spend(
+          rows, [&] { fill_block(block, kernel_, batch(rows, rows), arguments_in(block, column_, 0, rows * slots_)); });
       due_ = next_row_ = block.range.end;
       return;
     }
@@ -65,6 +66,11 @@ private:
   /// Starting a new instance costs about as much as feeding it so many rows.
   static constexpr std::int64_t worth_skipping = 256;
 
+  /// Of so many windows, which end within the next so many rows.
+  host::Kernel::Rows batch(std::size_t windows, std::size_t rows) const {
+    return {windows * width_, next_row_, rows * slots_, due_, windows_.step, slots_};
+  }
+
   /// Begins with the first whole window. Only the first block of EVERY may begin before its arguments do.
   void start(Block& block) {
     kernel_.reset();
@@ -75,15 +81,16 @@ private:
   }
 
   void feed_nulls(Block& block) {
-    constexpr std::size_t most_rows = 4096;
+    const std::size_t most_rows = std::max<std::size_t>(4096 / slots_, 1);
     // Wide enough for a row of any type, and an empty text if it is read as one.
-    const RqlText* const zeros = block.workspace.scratch<RqlText>(most_rows, {});
-    const std::vector arguments(block.operands.size(),
-                                RqlColumn{zeros, block.workspace.scratch<std::uint8_t>(most_rows, 0), nullptr, 1});
+    const RqlText* const zeros = block.workspace.scratch<RqlText>(most_rows * slots_, {});
+    const std::vector arguments(
+        block.operands.size(),
+        RqlColumn{zeros, block.workspace.scratch<std::uint8_t>(most_rows * slots_, 0), nullptr, 1});
     const host::Kernel::Results none = room_for(block, 0);
     for (std::size_t rows = 0; next_row_ < block.range.first; next_row_ += static_cast<std::int64_t>(rows)) {
       rows = std::min<std::size_t>(most_rows, block.range.first - next_row_);
-      kernel_.call({0, next_row_, rows, due_, windows_.step}, arguments, none);
+      kernel_.call(batch(0, rows), arguments, none);
     }
   }
 
@@ -91,17 +98,16 @@ private:
     block.workspace.release_scratch();
     const auto rows = static_cast<std::size_t>(end - next_row_);
     const auto count = static_cast<std::size_t>(due_ < end ? (end - 1 - due_) / windows_.step + 1 : 0);
-    const host::Kernel::Results results = room_for(block, count);
-    const auto arguments = arguments_in(block, column_, next_row_ - block.range.first, rows);
+    const host::Kernel::Results results = room_for(block, count * width_);
+    const auto arguments = arguments_in(block, column_, (next_row_ - block.range.first) * slots_, rows * slots_);
     bool has_nulls = false;
-    allowance_.spend(
-        count, [&] { has_nulls = kernel_.call({count, next_row_, rows, due_, windows_.step}, arguments, results); });
+    allowance_.spend(count, [&] { has_nulls = kernel_.call(batch(count, rows), arguments, results); });
     if (has_nulls && mask_ == nullptr)
       mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
     for (std::size_t result = 0; result < count; ++result, due_ += windows_.step) {
       const auto row = static_cast<std::size_t>(due_ - block.range.first);
-      if (has_nulls) mask_[row] = results.valid[result];
-      put(block, row, results, result);
+      if (has_nulls) std::copy_n(results.valid + result * width_, width_, mask_ + row * width_);
+      put(block, row * width_, results, result * width_);
     }
     next_row_ = end;
   }
@@ -112,17 +118,18 @@ private:
             workspace.scratch<std::int32_t>(count + 1)};
   }
 
-  static void put(Block& block, std::size_t row, const host::Kernel::Results& results, std::size_t result) {
+  /// Copies one row of results. Both places count values.
+  void put(Block& block, std::size_t to, const host::Kernel::Results& results, std::size_t from) const {
     const Type type = block.out.type();
     if (type == Type::string) {
-      const RqlText text = static_cast<const RqlText*>(results.values)[result];
-      block.out.values<std::string>()[row].assign(text.data, text.size);
+      for (const RqlText text : std::span(static_cast<const RqlText*>(results.values) + from, width_))
+        block.out.values<std::string>()[to++].assign(text.data, text.size);
       return;
     }
     const std::size_t lane = lane_bytes(type);
-    std::memcpy(block.out.values<std::byte>() + row * lane,
-                static_cast<const std::byte*>(results.values) + result * lane, lane);
-    if (type == Type::rational) block.out.denominators()[row] = results.denominators[result];
+    std::memcpy(block.out.values<std::byte>() + to * lane, static_cast<const std::byte*>(results.values) + from * lane,
+                width_ * lane);
+    if (type == Type::rational) std::copy_n(results.denominators + from, width_, block.out.denominators() + to);
   }
 
   host::Kernel kernel_;
@@ -133,6 +140,9 @@ private:
   /// Whether the windows lie so far apart that each gets an instance of its own.
   bool skips_;
   Allowance allowance_;
+  /// The values in a row of each argument, and in a row of results. Both are 1 unless the function takes all slots.
+  std::size_t slots_;
+  std::size_t width_;
 
   std::int64_t next_block_ = -endless;
   /// The row that the instance expects, and the end of the next window.

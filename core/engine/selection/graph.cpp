@@ -92,6 +92,7 @@ View Graph::stack(std::vector<View> parts) {
   const Shape shape = parts[0].shape;
   std::int64_t width = 0;
   for (const View& part : parts) width += part.width;
+  if (parts[0].width == 1 && std::ranges::count(parts, parts[0]) == width) return spread(parts[0], width);
   if (!std::ranges::all_of(parts, [&](View part) { return is_constant(part); }))
     return append_row_by_row({recipe::Stack{}, shape, std::move(parts), rate, width});
   std::vector<value::Scalar> row;

@@ -194,7 +194,11 @@ private:
 
   View summarise(recipe::Summarise recipe, Shape shape, std::vector<View> arguments) {
     const WindowEnds windows = recipe.windows;
-    const View at_ends = graph_.add(std::move(recipe), shape, std::move(arguments), static_cast<double>(windows.step));
+    const std::int64_t slots = widest(arguments);
+    for (View& argument : arguments) argument = graph_.spread(argument, slots);
+    const std::int64_t width = slots * (recipe.prepared ? recipe.prepared->slots().results : 1);
+    const View at_ends =
+        graph_.add_with_width(std::move(recipe), shape, std::move(arguments), width, static_cast<double>(windows.step));
     return sample(graph_.blamed(at_ends), {windows.step}, windows.phase);
   }
 
@@ -238,7 +242,7 @@ private:
     const recipe::Operate recipe{prepared, host::reach_of(plan_, node, *prepared), plan_.integer(node, Key::origin),
                                  plan_.integer(node, Key::step, 1), plan_.integer(node, Key::phase)};
     if (!plan_.has(node, Key::count)) return graph_.add(recipe, {Type::float64}, std::move(operands));
-    if (widest(operands) > 1) operands = {graph_.stack(std::move(operands))};
+    if (widest(operands) > 1 || prepared->slots().takes_all) operands = {graph_.stack(std::move(operands))};
     return graph_.add_with_width(recipe, {Type::float64}, std::move(operands), plan_.integer(node, Key::count));
   }
 

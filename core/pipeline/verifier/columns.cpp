@@ -188,12 +188,20 @@ void ColumnVerifier::check_node(NodeId node, std::span<const host::Row> operands
   if (kind == Kind::view &&
       plan_.integer(node, Key::slot) + plan::width_of(plan_, node) > plan::width_of(plan_, plan::viewed(plan_, node)))
     refuse(plan_, node, "a view shows slots that its column lacks");
+  if (kind == Kind::aggregate_call && !calls_plugin && plan_.has(node, Key::count))
+    refuse(plan_, node, "a built-in aggregate has a 'count'");
   if (!calls_plugin) return;
   std::vector<Shape> shapes;
   for (const host::Row& operand : operands) shapes.push_back(operand.shape);
   const auto prepared = calls_.resolve(plan_, node, shapes).prepared;
   if (kind == Kind::operate && prepared->operation().slots != plan_.integer(node, Key::count))
     refuse(plan_, node, "an operator's 'count' is not the number of slots that it declares");
+  if (!prepared || kind == Kind::operate) return;
+  if (prepared->slots().results != plan_.integer(node, Key::count, 1))
+    refuse(plan_, node, "a call's 'count' is not the number of results that it declares");
+  if (const std::int64_t count = prepared->slots().count;
+      count != 0 && count != std::ranges::max(operands, {}, &host::Row::width).width)
+    refuse(plan_, node, "a call has not the {} slots that it declares", count);
 }
 
 void ColumnVerifier::check_load(NodeId load) const {

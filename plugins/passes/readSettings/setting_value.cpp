@@ -131,7 +131,9 @@ std::optional<Flaw> put_value(Expr argument, Node setting) {
     const Kind kind = node.kind();
     if (kind != Kind::constant && kind != Kind::number && kind != Kind::setting && !is_computable(kind))
       return Flaw{argument, "is not constant"};
+    if (node.has(Key::numbers) && node != argument) return Flaw{argument, "computes with a list"};
   }
+  if (const auto numbers = argument.find<std::string_view>(Key::numbers)) setting.set(Key::numbers, *numbers);
   try {
     const Value value = fold<Value>(argument, step);
     if (!std::isfinite(value.real)) return Flaw{argument, "is not a finite number"};

@@ -18,6 +18,7 @@
 #pragma once
 
 #include <array>
+#include <stdexcept>
 
 #include <rql/detail/windows.hpp>
 
@@ -47,10 +48,14 @@ class RowByRow {
 public:
   using Types = Columns<Result, Parameter...>;
 
-  RowByRow(Settings settings, RqlCall&) : object_(settings), window_(settings) {}
+  RowByRow(Settings settings, RqlCall& call) : object_(settings), window_(settings) {
+    if (call.slots != 0 || call.results > 1)
+      throw std::logic_error("it takes all slots or gives several results, so it needs the member 'take'");
+    settings.may_end_early();
+  }
 
   void run(RqlBatch& batch) {
-    Class& object = object_.started();
+    Class& object = object_.started(batch);
     if (!std::exchange(has_started_, true)) window_.start(batch.first_input);
     start_results(batch);
     [&]<std::size_t... index>(std::index_sequence<index...>) {
@@ -99,7 +104,7 @@ public:
   BatchByBatch(Settings settings, RqlCall&) : object_(settings) {}
 
   void run(RqlBatch& batch) {
-    Class& object = object_.started();
+    Class& object = object_.started(batch);
     if (Cell<Result>::nullable) start_results(batch);
     [&]<std::size_t... index>(std::index_sequence<index...>) {
       Types::dispatch([&] {

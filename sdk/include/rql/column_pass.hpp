@@ -115,6 +115,11 @@ inline std::vector<Column> columns_of(Plan plan) {
 /// The node that says how the columns will be computed.
 inline Node run_of(Plan plan) { return plan.root().operand(0); }
 
+/// Whether a call's function takes all the slots of a wide column at once, so that the engine need not take them apart.
+inline bool takes_all_slots(Expr call) {
+  return detail::ask<std::uint32_t>(&RqlHost::takes_all_slots, call.handle()) != 0;
+}
+
 /// Whether a node makes each row from the same row of its operands, and from nothing else. Views and constants count.
 inline bool works_row_by_row(Expr node) {
   const Kind kind = node.kind();

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <rql/detail/lists.hpp>
+#include <rql/facts.hpp>
 #include <rql/format.hpp>
 #include <rql/node.hpp>
 #include <rql/types.hpp>
@@ -96,6 +98,18 @@ public:
     return create(Kind::call, arguments).set(Key::name, function).as<Expr>();
   }
 
+  /// A setting, to follow a call's arguments: a number, a Fraction, text, or a list of at least one double.
+  template <class T>
+  static Expr setting(const T& value) {
+    const Node made = create(Kind::setting);
+    if constexpr (std::convertible_to<const T&, std::span<const double>>) {
+      made.set(Key::value, detail::text_of_list(value)).set(Key::numbers, detail::bytes_of_list(value));
+    } else {
+      made.set(Key::value, value);
+    }
+    return made.as<Expr>();
+  }
+
   Expr clone() const { return Node::clone().as<Expr>(); }
   Expr operand(std::size_t index) const { return Node::operand<Expr>(index); }
   std::vector<Expr> operands() const { return Node::operands<Expr>(); }
@@ -138,6 +152,10 @@ public:
     const std::vector<RqlShape> shapes = detail::shapes_to_abi(operands);
     return detail::ask<std::uint32_t>(&RqlHost::check_call, handle(), shapes.data(), shapes.size()) != 0;
   }
+
+  /// What the function that this calls states for its settings; nothing if this is no call, or one that is refused.
+  /// Among streams it needs `settings_read` and `durations_resolved`, and the arguments are taken to be DOUBLEs.
+  Facts facts() const { return detail::facts_from_abi(*detail::ask<const RqlFacts*>(&RqlHost::facts, handle())); }
 
   /// Types the whole expression, calling `on_refusal(Expr, reason)` at each operation that has no type.
   template <class OnRefusal>

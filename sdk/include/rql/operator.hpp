@@ -36,7 +36,7 @@ struct Operation {
 };
 
 /// The values that one record reads, oldest first. It is a span of the operand's first slot, or of the one at hand if
-/// they are treated apart.
+/// they are treated apart. If the operator takes all slots, it spans them all, record by record.
 class Excerpt : public std::span<const double> {
 public:
   Excerpt(const RqlColumn* slots, std::size_t first, std::size_t size, std::int64_t phase)
@@ -60,7 +60,8 @@ private:
 class Excerpts {
 public:
   Excerpts(const RqlBatch& batch, const Operation& operation)
-      : slots_(batch.arguments), size_(batch.rows), p_(static_cast<std::int64_t>(operation.stride.numerator())),
+      : slots_(batch.arguments), size_(batch.rows), width_(batch.slots),
+        p_(static_cast<std::int64_t>(operation.stride.numerator())),
         q_(static_cast<std::int64_t>(operation.stride.denominator())), oldest_(operation.oldest),
         reach_(operation.newest - operation.oldest),
         start_(static_cast<std::int64_t>(Fraction::Term{batch.first_result} * p_ + oldest_ -
@@ -72,12 +73,14 @@ public:
     const std::int64_t position = start_ + static_cast<std::int64_t>(i) * p_;
     const std::int64_t rest = position % q_;
     const std::int64_t more = reach_ / q_ + (rest + reach_ % q_ >= q_ ? 1 : 0);
-    return {slots_, static_cast<std::size_t>(position / q_), static_cast<std::size_t>(more + 1), rest - oldest_};
+    return {slots_, static_cast<std::size_t>(position / q_) * width_, static_cast<std::size_t>(more + 1) * width_,
+            rest - oldest_};
   }
 
 private:
   const RqlColumn* slots_;
   std::size_t size_;
+  std::size_t width_;
   std::int64_t p_;
   std::int64_t q_;
   std::int64_t oldest_;
@@ -101,7 +104,7 @@ public:
   Operator(Settings settings, RqlCall& call) : object_(settings), operation_(object_.constructed().operation()) {
     const Fraction interval = operation_.stride * settings.interval();
     if (!interval.is_small()) settings.refuse(format("the terms of the interval {} do not fit 32 bits", interval));
-    if (!gives_batches && !gives_slots && operation_.slots > 1)
+    if (!gives_batches && !gives_slots && (operation_.slots > 1 || (operation_.slots == 0 && call.slots != 0)))
       throw std::logic_error("it declares several slots, so its 'record' must take a span to fill");
     RqlOperation& declared = *call.operation;
     declared.interval_numerator = static_cast<std::int64_t>(interval.numerator());
@@ -115,10 +118,10 @@ public:
   }
 
   void run(RqlBatch& batch) {
-    Class& object = object_.started();
+    Class& object = object_.started(batch);
     at_full_speed([&] {
       const Excerpts in(batch, operation_);
-      const auto slots = static_cast<std::size_t>(std::max<std::int64_t>(operation_.slots, 1));
+      const auto slots = operation_.slots != 0 ? static_cast<std::size_t>(operation_.slots) : batch.slots;
       const std::span out(static_cast<double*>(batch.values), in.size() * slots);
       if constexpr (gives_batches) {
         object.records(in, out);

@@ -24,7 +24,7 @@ public:
   Recurrence(Settings settings, RqlCall&) : object_(settings) {}
 
   void run(RqlBatch& batch) {
-    Class& object = object_.started();
+    Class& object = object_.started(batch);
     Types::for_each_stretch(batch, [&](const auto&... columns) {
       std::conditional_t<is_small, Class, Class&> local = object;
       Types::apply([&](auto&&... x) -> decltype(auto) { return local.step(std::forward<decltype(x)>(x)...); },

@@ -11,7 +11,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
+#include <rql/facts.hpp>
 #include <rql/function.hpp>
 #include <rql/option.hpp>
 
@@ -79,12 +81,21 @@ public:
     refuse_kind(i, "an exact number, such as 1/3 or 0.25");
   }
 
+  bool is_text(std::size_t i) const { return at(i).text.data != nullptr && call().lists[i].size == 0; }
+
   std::string_view text(std::size_t i) const {
     const RqlSetting& setting = at(i);
-    if (setting.text.data == nullptr) refuse_kind(i, "a string in quotes");
+    if (!is_text(i)) refuse_kind(i, "a string in quotes");
     return detail::from_abi(setting.text);
   }
   std::string_view text(std::size_t i, std::string_view fallback) const { return is_given(i) ? text(i) : fallback; }
+
+  /// A list such as [0.25, 0.5, 0.25], whose numbers are finite. A lone number counts as a list of one.
+  std::span<const double> list(std::size_t i) const {
+    if (is_text(i) || is_duration(i)) refuse_kind(i, "a list of numbers, such as [0.5, 0.5]");
+    const RqlNumbers& list = call().lists[i];
+    return list.size != 0 ? std::span(list.data, list.size) : std::span(&at(i).number, 1);
+  }
 
   /// The seconds between the rows of the arguments.
   Fraction interval() const { return {call().interval_numerator, call().interval_denominator}; }
@@ -109,6 +120,27 @@ public:
   /// Says that each instance will hold this much memory besides its own size, so that a plan that needs too much can be
   /// refused. The amounts add up.
   void will_hold(std::uint64_t bytes) const { call().instance_bytes += bytes; }
+
+  /// Tells passes what this call computes: see <rql/facts.hpp>.
+  void state(const Facts& facts) const {
+    const RqlFacts stated = detail::facts_to_abi(facts);
+    if (call().state(&call(), &stated) != RQL_OK) throw detail::Refused{};
+  }
+
+  /// Says that one object takes all the slots of a wide column, instead of a copy for each slot. Its member
+  /// `start(std::size_t slots)` learns how many there are, and every Input, Output and Excerpt then has so many values
+  /// for each row, side by side. It must take stretches of rows, and those of a recurrence must be of std::optional.
+  void takes_all_slots(std::uint64_t bytes_for_each = 0) const {
+    call().slots = RQL_ANY_SLOTS;
+    call().slot_bytes = bytes_for_each;
+  }
+  /// The same for just so many slots, which it may then treat differently. Only a pass over columns can call it.
+  void takes_slots(std::int64_t count) const { call().slots = count; }
+  /// Says that an aggregate with the member 'take' has so many results for each slot. A row of its Output has the first
+  /// of every slot, then the second of every slot, and so on. Only a pass over columns can call it.
+  void gives_results(std::int64_t count) const { call().results = count; }
+  /// Says that an aggregate with the member 'take' can end its last block after fewer rows than its width.
+  void may_end_early() const { call().ends_early = 1; }
 
   /// Makes the call a compile error at one setting. Any lines of `reason` after the first are shown as advice.
   [[noreturn]] void refuse(std::size_t i, std::string_view reason) const { preparation_->refuse(i, reason); }

@@ -8,6 +8,7 @@
 #ifndef RQL_ABI_FUNCTION_H
 #define RQL_ABI_FUNCTION_H
 
+#include <rql/abi/facts.h>
 #include <rql/abi/value.h>
 
 typedef uint32_t RqlForm;
@@ -60,6 +61,11 @@ struct RqlBatch {
    * For an operator, the index of its first record. `values` holds its records' slots, record by record. */
   int64_t first_result;
   int64_t step;
+
+  /* From table version 3. The slots in a row of each argument, which lie side by side. It is 1 unless the call has set
+   * its `slots`, and the same for all batches of an instance. `input_rows` then counts values instead of rows, and so
+   * does `rows` for all but an operator. Indices still count rows. An operator has one argument. */
+  size_t slots;
 };
 
 /* A constant argument, read from its spelling. */
@@ -91,6 +97,8 @@ typedef struct RqlOperation {
   double axis_step;
 } RqlOperation;
 
+enum { RQL_ANY_SLOTS = -1 };
+
 /* One call in a query. It and all that it hands out last until `prepare` returns. */
 typedef struct RqlCall RqlCall;
 struct RqlCall {
@@ -114,6 +122,24 @@ struct RqlCall {
   RqlStatus (*refuse)(RqlCall*, size_t setting, RqlText reason);
   /* About how much memory an instance will hold, for `prepare` to set. The host refuses a plan that needs too much. */
   uint64_t instance_bytes;
+
+  /* From table version 3. One for each setting, which is empty unless that is a list. Its text then describes it. */
+  const RqlNumbers* lists;
+  /* Tells passes what the call computes. The host copies the facts. */
+  RqlStatus (*state)(RqlCall*, const RqlFacts*);
+  /* The rest is for `prepare` to set, and begins as 0. If `slots` stays 0, each signal gets an instance of its own.
+   * With RQL_ANY_SLOTS, one instance takes all the slots of a wide column, row by row. With a number, it takes just so
+   * many, and only a pass over columns can call it. Either way a recurrence or an aggregate must handle NULLs. */
+  int64_t slots;
+  /* The memory that an instance will hold for each of those slots. */
+  uint64_t slot_bytes;
+  /* If above 1, an aggregate has so many results for each slot, and only a pass over columns can call it. A batch's
+   * `rows` counts them all. A row of results has the first result of every slot, then the second of every slot, and so
+   * on. */
+  int64_t results;
+  /* Whether an aggregate over blocks can give its result after fewer rows than its width. That is the last thing that
+   * the instance is asked. The host then need not hold the rows of a block whose length it does not know. */
+  uint32_t ends_early;
 };
 
 enum { RQL_LENGTH_OF_ARGUMENTS = -1 };

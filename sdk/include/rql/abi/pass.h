@@ -2,6 +2,7 @@
 #ifndef RQL_ABI_PASS_H
 #define RQL_ABI_PASS_H
 
+#include <rql/abi/facts.h>
 #include <rql/abi/value.h>
 
 /* One run of one pass over one plan. Only its own thread may use it. From table version 3, other
@@ -204,6 +205,12 @@ typedef struct RqlHost {
   /* Adds a column that computes an operation, with the type and the slots that this gives. It takes its interval, its
    * stream and its place in the query from the column `like`. The host puts it in order once the pass returns. */
   RqlStatus (*add_column)(RqlPlan*, RqlNode like, RqlNode operation, RqlNode* column);
+  /* What the function of a call in an expression or a column states; nothing for any other node, or a call that is
+   * refused. Among streams the call needs its settings read and its stream's interval, and is taken to be over DOUBLEs.
+   * The facts last until the pass returns. */
+  RqlStatus (*facts)(RqlPlan*, RqlNode call, const RqlFacts** facts);
+  /* Whether the function of a call in a column takes all the slots of a wide column at once. */
+  RqlStatus (*takes_all_slots)(RqlPlan*, RqlNode call, uint32_t* takes);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */

@@ -32,10 +32,14 @@ public:
   /// As it was constructed. The compiler asks no more of it.
   const Class& constructed() const { return object_; }
 
-  /// For a run. The first use calls its `start()`, if it has one.
-  Class& started() {
-    if constexpr (requires { object_.start(); })
-      if (!std::exchange(has_started_, true)) object_.start();
+  /// For a run. The first use calls its `start()` or `start(slots)`, if it has one.
+  Class& started(const RqlBatch& batch) {
+    if (std::exchange(has_started_, true)) return object_;
+    if constexpr (requires { object_.start(batch.slots); }) {
+      object_.start(batch.slots);
+    } else if constexpr (requires { object_.start(); }) {
+      object_.start();
+    }
     return object_;
   }
 

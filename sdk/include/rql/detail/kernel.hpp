@@ -6,11 +6,13 @@
 #include <rql/columns.hpp>
 #include <rql/detail/entry.hpp>
 
-// At -O2, g++ leaves a loop of unknown length scalar.
+// At -O2, g++ leaves a loop of unknown length scalar. Both compilers would by default fuse a product with a sum where
+// the instruction set can, which rounds once instead of twice and so would make results depend on the processor.
 #ifdef __clang__
+#pragma clang fp contract(off)
 #define RQL_DETAIL_HOT __attribute__((flatten))
 #else
-#define RQL_DETAIL_HOT __attribute__((flatten, optimize("O3")))
+#define RQL_DETAIL_HOT __attribute__((flatten, optimize("O3", "fp-contract=off")))
 #endif
 
 namespace rql::detail {
@@ -44,10 +46,19 @@ RQL_DETAIL_HOT void with_baseline(const Work& work) {
 }
 
 #ifdef __x86_64__
-// AVX2 alone has no fused multiply-add, so both forms give the same bits.
 template <class Work>
 RQL_DETAIL_HOT __attribute__((target("avx2"))) void with_avx2(const Work& work) {
   work();
+}
+
+template <class Work>
+RQL_DETAIL_HOT __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw"))) void with_avx512(const Work& work) {
+  work();
+}
+
+inline bool has_avx512() {
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 }
 #endif
 
@@ -55,6 +66,7 @@ RQL_DETAIL_HOT __attribute__((target("avx2"))) void with_avx2(const Work& work) 
 template <class Work>
 void at_full_speed(const Work& work) {
 #ifdef __x86_64__
+  if (has_avx512()) return with_avx512(work);
   if (__builtin_cpu_supports("avx2")) return with_avx2(work);
 #endif
   with_baseline(work);
@@ -98,7 +110,7 @@ struct Columns {
     }(std::index_sequence_for<Parameter...>());
   }
 
-  /// Text gains nothing from being compiled twice.
+  /// Text gains nothing from being compiled for each instruction set.
   template <class Work>
   static void dispatch(const Work& work) {
     if constexpr (Cell<Result>::type == Type::string || ((Cell<Parameter>::type == Type::string) || ...)) {
