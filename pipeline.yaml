@@ -55,13 +55,13 @@ column_passes:
 functions:
   - basics
   - {name: values, provides: [mod, log10, asin, acos, atan, atan2, hypot, pi, if, coalesce, least, greatest, index, time]}
-  - {name: statistics, provides: [count, first, last, sum, mean, rms, variance, stddev, skewness, kurtosis, median, quantile]}
+  - {name: statistics, provides: [count, first, last, sum, mean, rms, variance, stddev, skewness, kurtosis, median, quantile, quantiles]}
   - {name: extremes, provides: [minimum, maximum, argmin, argmax]}
   - {name: regression, provides: [covariance, correlation, slope]}
-  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt]}
+  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt, lfilter, sosbank, fir_every, fir_by_fft]}
   - {name: tracking, provides: [rising, holdoff, latch, ema, cumsum, previous, diff, ffill, unwrap]}
   - {name: resampling, provides: [interpolate, resample]}
-  - {name: spectra, provides: [bandpower, spectrum]}
+  - {name: spectra, provides: [bandpower, spectrum, spectral_sums]}
 
 sources:
   - {name: csv, extensions: [.csv, .tsv]}

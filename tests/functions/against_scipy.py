@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ Value = float | None
 RATE = 1000
 SIZE = 1400
 SECTIONS = signal.ellip(9, 1, 60, 120, fs=RATE, output="sos")
-FILTERS = ("lowpass", "highpass", "bandpass", "bandstop", "notch", "sosfilt", "fir(", "ema")
+FILTERS = ("lowpass", "highpass", "bandpass", "bandstop", "notch", "sosfilt", "fir(", "lfilter", "ema")
 TAPS = signal.firwin(37, 100, fs=RATE) * np.linspace(1, 2, 37)
 
 
@@ -203,6 +204,10 @@ def filters(x: Array) -> Stream:
     items["sosfilt(x, 'sections.txt')"] = cascade(SECTIONS)
     reads_bad = np.convolve(~good, np.ones(len(TAPS)))[:SIZE] > 0
     items["fir(x, 'taps.txt')"] = np.ma.array(signal.lfilter(TAPS, 1, np.where(good, x.data, 0)), mask=reads_bad)
+    items[f"sosfilt(x, {SECTIONS.tolist()})"] = items["sosfilt(x, 'sections.txt')"]
+    items[f"fir(x, {TAPS.tolist()})"] = items[f"lfilter(x, {(2 * TAPS).tolist()}, 2)"] = items["fir(x, 'taps.txt')"]
+    for b, a in [(np.array([2, -2]), np.array([2, -1.9])), signal.butter(2, 0.2), signal.cheby1(5, 1, 0.3)]:
+        items[f"lfilter(x, {b.tolist()}, {a.tolist()})"] = over_kept(x, good, partial(signal.lfilter, b, a))
     items["ema(x, 0.1)"] = over_kept(x, good, lambda v: signal.lfilter([0.1], [1, -0.9], v, zi=[0.9 * v[0]])[0])
     items[f"ema(x, 2 * {-500 / RATE / math.log(0.9):.14f}ms)"] = items["ema(x, 0.1)"]
     items["unwrap(mod(x * 4, 7))"] = over_kept(x, good, lambda v: np.unwrap(np.fmod(v * 4, 7)))

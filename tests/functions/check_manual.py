@@ -20,6 +20,7 @@ FORMS = {
 
 def shown(page: str) -> Iterator[str]:
     for section in page.split("\n## "):
+        yield from (" ".join(row) for row in re.findall(r"^\| (\w+) `(.*?)` \|", section, re.MULTILINE))
         if form := FORMS.get(section.partition("\n")[0]):
             for cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE):
                 yield from (f"{form} {call}" for call in re.findall(r"`(.*?)`", cell))

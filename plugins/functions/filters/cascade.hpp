@@ -13,7 +13,7 @@
 /// (b0 + b1/z + b2/z²) / (1 + a1/z + a2/z²), in direct form I. There one result needs only a product and a difference
 /// more than the last, which is the least that a processor must do in turn. By default it changes nothing.
 template <class Number>
-struct Biquad {
+struct alignas(sizeof(Number)) Biquad {
   Number b0 = Number{} + 1, b1{}, b2{}, a1{}, a2{};
   Number x1{}, x2{}, y1{}, y2{};
 
@@ -22,14 +22,31 @@ struct Biquad {
     x2 = x1, x1 = x, y2 = y1, y1 = y;
     return y;
   }
+
+  /// The other lanes keep their memory.
+  Number step_where(Mask exists, Number x) {
+    const Biquad before = *this;
+    const Number y = step(x);
+    x2 = exists ? x2 : before.x2, x1 = exists ? x1 : before.x1;
+    y2 = exists ? y2 : before.y2, y1 = exists ? y1 : before.y1;
+    return y;
+  }
+
+  void remember(const Biquad& other) { x1 = other.x1, x2 = other.x2, y1 = other.y1, y2 = other.y2; }
 };
 
 using Section = Biquad<double>;
 
+/// Silence is looked for after fixed numbers of values, not after each batch, which may be cut anywhere.
+inline constexpr std::size_t values_between_checks = 512;
+
+inline bool is_silent(double y1, double y2) { return std::abs(y1) < silence && std::abs(y2) < silence; }
+
 class Cascade {
 public:
+  /// The sections that fill a vector come first. There they see only finite values other than -0, and change no bit.
   explicit Cascade(std::vector<Section> sections) : sections_(std::move(sections)) {
-    while (sections_.size() % lane_count > 1) sections_.emplace_back();
+    while (sections_.size() % lane_count > 1) sections_.emplace(sections_.begin());
   }
 
   /// Rows that are NULL or not finite are taken out before the filter, and put back as NULLs.
@@ -37,7 +54,7 @@ public:
     const double* const x = in.data();
     double* const y = out.data();
     std::int64_t are_finite = 1;
-    for (std::size_t i = 0; i < in.size(); ++i) are_finite &= std::int64_t{std::isfinite(y[i] = x[i])};
+    for (std::size_t i = 0; i < in.size(); ++i) are_finite &= std::int64_t{std::isfinite(y[i] = x[i] + 0.0)};
     if (are_finite != 0 && in.valid() == nullptr) return filter(y, in.size());
 
     std::uint8_t* const valid = out.valid();
@@ -45,15 +62,12 @@ public:
     if (are_finite == 0)
       for (std::size_t i = 0; i < in.size(); ++i) valid[i] &= std::uint8_t{std::isfinite(x[i])};
     std::size_t kept = 0;
-    for (std::size_t i = 0; i < in.size(); kept += valid[i++]) y[kept] = x[i];
+    for (std::size_t i = 0; i < in.size(); kept += valid[i++]) y[kept] = x[i] + 0.0;
     filter(y, kept);
     for (std::size_t i = in.size(); i-- > 0;) y[i] = y[kept -= valid[i]];
   }
 
 private:
-  /// Silence is looked for after fixed numbers of values, not after each batch, which may be cut anywhere.
-  static constexpr std::size_t values_between_checks = 512;
-
   void filter(double* values, std::size_t count) {
     while (count > 0) {
       const std::size_t part = std::min(count, until_check_);
@@ -66,7 +80,7 @@ private:
       if (until_check_ != 0) continue;
       until_check_ = values_between_checks;
       for (Section& each : sections_)
-        if (std::abs(each.y1) < silence && std::abs(each.y2) < silence) each.y1 = each.y2 = 0;
+        if (is_silent(each.y1, each.y2)) each.y1 = each.y2 = 0;
     }
   }
 

@@ -5,10 +5,8 @@
 #include <complex>
 #include <numbers>
 
-#include <rql/recurrence.hpp>
-
 #include "../common/settings.hpp"
-#include "cascade.hpp"
+#include "recursive.hpp"
 
 namespace {
 
@@ -88,9 +86,17 @@ std::vector<Section> with_two_edges(rql::Settings settings, Band band) {
   return sections;
 }
 
-template <Band band>
-std::vector<Section> butterworth(rql::Settings settings) {
+std::vector<Section> butterworth(rql::Settings settings, Band band) {
   return band == Band::low || band == Band::high ? with_one_edge(settings, band) : with_two_edges(settings, band);
+}
+
+std::optional<rql::Facts::Band> passed_band(rql::Settings settings, Band band) {
+  switch (band) {
+  case Band::low: return {{0, settings.number(0)}};
+  case Band::high: return {{settings.number(0), settings.rate() / 2}};
+  case Band::pass: return {{settings.number(0), settings.number(1)}};
+  default: return std::nullopt;
+  }
 }
 
 std::vector<Section> notch(rql::Settings settings) {
@@ -104,24 +110,29 @@ std::vector<Section> notch(rql::Settings settings) {
   return {{gain, middle, gain, middle, 2 * gain - 1}};
 }
 
-template <std::vector<Section> (*design)(rql::Settings)>
-struct Designed : Cascade {
-  explicit Designed(rql::Settings settings) : Cascade(design(settings)) {}
+template <Band band>
+struct Butterworth : RecursiveFilter {
+  explicit Butterworth(rql::Settings settings)
+      : RecursiveFilter{settings, butterworth(settings, band), passed_band(settings, band)} {}
+};
+
+struct Notch : RecursiveFilter {
+  explicit Notch(rql::Settings settings) : RecursiveFilter(settings, notch(settings)) {}
 };
 
 } // namespace
 
-RQL_RECURRENCE(lowpass, Designed<butterworth<Band::low>>, rql::arguments("x, hz, order = 4"),
+RQL_RECURRENCE(lowpass, Butterworth<Band::low>, rql::arguments("x, hz, order = 4"),
                rql::summary("A Butterworth filter that keeps the frequencies below hz."))
 
-RQL_RECURRENCE(highpass, Designed<butterworth<Band::high>>, rql::arguments("x, hz, order = 4"),
+RQL_RECURRENCE(highpass, Butterworth<Band::high>, rql::arguments("x, hz, order = 4"),
                rql::summary("A Butterworth filter that keeps the frequencies above hz."))
 
-RQL_RECURRENCE(bandpass, Designed<butterworth<Band::pass>>, rql::arguments("x, low, high, order = 4"),
+RQL_RECURRENCE(bandpass, Butterworth<Band::pass>, rql::arguments("x, low, high, order = 4"),
                rql::summary("A Butterworth filter that keeps the frequencies from low to high."))
 
-RQL_RECURRENCE(bandstop, Designed<butterworth<Band::stop>>, rql::arguments("x, low, high, order = 4"),
+RQL_RECURRENCE(bandstop, Butterworth<Band::stop>, rql::arguments("x, low, high, order = 4"),
                rql::summary("A Butterworth filter that removes the frequencies from low to high."))
 
-RQL_RECURRENCE(notch, Designed<notch>, rql::arguments("x, hz, q = 30"),
+RQL_RECURRENCE(notch, Notch, rql::arguments("x, hz, q = 30"),
                rql::summary("Removes one frequency, in a band that is hz / q wide."))

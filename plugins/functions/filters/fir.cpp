@@ -1,17 +1,13 @@
-// fir(x, 'file'): the sum of the last values, each times its tap. Values before the first count as 0.
-#include <algorithm>
-#include <cmath>
+// fir(x, taps): a filter of finite response. The operator fir_every gives only some of its records, with the same bits.
+#include <rql/operator.hpp>
 
-#include <rql/recurrence.hpp>
-
-#include "../common/lanes.hpp"
 #include "coefficients.hpp"
+#include "convolution.hpp"
 
 namespace {
 
-constexpr std::size_t most_taps = std::size_t{1} << 18;
-
-std::vector<double> read_taps(rql::Settings settings) {
+std::vector<double> given_taps(rql::Settings settings) {
+  if (!settings.is_text(0)) return {settings.list(0).begin(), settings.list(0).end()};
   const std::vector<CoefficientLine> lines = read_coefficients(settings);
   std::vector<double> taps;
   for (const auto& [line, values] : lines) {
@@ -21,60 +17,63 @@ std::vector<double> read_taps(rql::Settings settings) {
                               values.size()));
     taps.insert(taps.end(), values.begin(), values.end());
   }
-  if (taps.size() > most_taps)
-    settings.refuse(0, rql::format("'{}' has {} taps, and the limit is {}", settings.text(0), taps.size(), most_taps));
   return taps;
 }
 
-class Convolution {
+struct GivenTaps : Convolution {
+  explicit GivenTaps(rql::Settings settings) : Convolution(settings, given_taps(settings)) {}
+};
+
+/// The values that neighbouring records take for one tap lie a step apart. So the input is first dealt out to a row for
+/// each remainder of that step, where they lie side by side.
+class KeptConvolution {
 public:
-  explicit Convolution(rql::Settings settings) : taps_(read_taps(settings)), since_null_(taps_.size()) {
-    std::reverse(taps_.begin(), taps_.end());
-    settings.will_hold(4 * taps_.size() * sizeof(double));
+  explicit KeptConvolution(rql::Settings settings)
+      : taps_(settings.list(0).rbegin(), settings.list(0).rend()), step_(settings.whole(1)), phase_(settings.whole(2)) {
+    if (step_ < 1) settings.refuse(1, rql::format("the step must be at least 1 record, not {}", step_));
+    if (phase_ < 0 || phase_ >= step_)
+      settings.refuse(2, rql::format("the phase must be from 0 to {}, not {}", step_ - 1, phase_));
+    settings.will_hold(5 * taps_.size() * sizeof(double));
   }
 
-  void start() { values_.resize(taps_.size() - 1); }
+  rql::Operation operation() const {
+    return {.stride = step_, .oldest = phase_ + 1 - std::ssize(taps_), .newest = phase_, .pads = true};
+  }
 
-  void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
-    const std::size_t history = taps_.size() - 1;
-    if (values_.size() > 2 * history)
-      values_.erase(values_.begin(), values_.end() - static_cast<std::ptrdiff_t>(history));
-    values_.insert(values_.end(), in.data(), in.data() + in.size());
-    convolve(&values_[values_.size() - in.size() - history], out.data(), in.size());
-
-    std::size_t since_null = since_null_;
-    for (std::size_t i = 0; i < in.size(); ++i) {
-      since_null = in[i] && std::isfinite(*in[i]) ? since_null + 1 : 0;
-      out.valid()[i] = since_null > history;
+  void records(rql::Excerpts all, std::span<double> results) {
+    const double* const x = all[0].data();
+    const auto step = static_cast<std::size_t>(step_);
+    if (all.size() < lane_count) {
+      for (std::size_t i = 0; i < all.size(); ++i)
+        weigh_rows(taps_, [=](std::size_t k) { return x + i * step + k; }, &results[i], 1);
+      return;
     }
-    since_null_ = since_null;
+    const std::size_t size = (all.size() - 1) * step + taps_.size();
+    const std::size_t rows = std::min(step, taps_.size());
+    const std::size_t row_size = size / step + 1;
+    dealt_.resize(rows * row_size);
+    starts_.resize(taps_.size());
+    for (std::size_t row = 0; row < rows; ++row) {
+      double* to = &dealt_[row * row_size];
+      const double* start = to;
+      for (std::size_t k = row; k < taps_.size(); k += step) starts_[k] = start++;
+      for (std::size_t at = row; at < size; at += step) *to++ = x[at];
+    }
+    weigh_rows(taps_, [starts = starts_.data()](std::size_t k) { return starts[k]; }, results.data(), all.size());
   }
 
 private:
-  /// The lanes are results, so each sum is made in the order of the taps, in a vector or not.
-  void convolve(const double* x, double* y, std::size_t count) const {
-    constexpr std::size_t vectors = 6;
-    std::size_t i = 0;
-    for (; i + vectors * lane_count <= count; i += vectors * lane_count) {
-      Lanes sums[vectors] = {};
-      for (std::size_t k = 0; k < taps_.size(); ++k)
-        for (std::size_t v = 0; v < vectors; ++v) sums[v] += taps_[k] * load(x + i + k + v * lane_count);
-      for (std::size_t v = 0; v < vectors; ++v) store(y + i + v * lane_count, sums[v]);
-    }
-    for (; i < count; ++i) {
-      double sum = 0;
-      for (std::size_t k = 0; k < taps_.size(); ++k) sum += taps_[k] * x[i + k];
-      y[i] = sum;
-    }
-  }
-
   /// That of the oldest value first.
   std::vector<double> taps_;
-  std::vector<double> values_;
-  std::size_t since_null_;
+  std::int64_t step_, phase_;
+  std::vector<double> dealt_;
+  std::vector<const double*> starts_;
 };
 
 } // namespace
 
-RQL_RECURRENCE(fir, Convolution, rql::arguments("x, 'file'"),
-               rql::summary("A filter of finite response whose taps are in a text file."))
+RQL_RECURRENCE(fir, GivenTaps, rql::arguments("x, taps"),
+               rql::summary("A filter of finite response whose taps are in a list or a text file."))
+
+RQL_OPERATOR(fir_every, KeptConvolution, rql::arguments("a, taps, step, phase"),
+             rql::summary("For passes: record n * step + phase of a filter of finite response."))

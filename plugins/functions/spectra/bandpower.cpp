@@ -1,50 +1,53 @@
 // bandpower(x, low, high : w): the power of a window's frequencies from low to high, both included. The mean is
 // taken off first, unless low is 0: the window would spread it into the lowest bins.
+//
+// spectral_sums gives any number of such sums from one transform, each with the bits that it would have alone.
 #include <numeric>
 
 #include <rql/aggregate.hpp>
 
-#include "../common/lanes.hpp"
+#include "../common/history.hpp"
 #include "../common/settings.hpp"
 #include "periodogram.hpp"
 
 namespace {
 
-class BandPower {
+using SpectralSum = rql::Facts::SpectralSum;
+
+class SpectralSums {
 public:
-  explicit BandPower(rql::Settings settings)
-      : width_(static_cast<std::size_t>(settings.width())), rate_(settings.rate()) {
-    const double low = settings.number(0);
-    const double high = settings.number(1);
-    for (const std::size_t i : {0, 1}) {
-      if (const double hz = hertz(settings, i); !(hz >= 0 && hz <= rate_ / 2))
-        settings.refuse(
-            i, rql::format("the frequency must be from 0 to {} Hz, which is half the rate, not {} Hz", rate_ / 2, hz));
-    }
-    if (high < low)
-      settings.refuse(
-          1, rql::format("the band's high edge must not be below its low edge of {} Hz, but is {} Hz", low, high));
-    // An edge that is meant to lie on a bin may miss it by a rounding error.
-    constexpr double slack = 1e-14;
-    first_bin_ = static_cast<std::size_t>(std::ceil(low / bin_width() * (1 - slack)));
-    end_bin_ = static_cast<std::size_t>(high / bin_width() * (1 + slack)) + 1;
-    removes_mean_ = low > 0;
-    settings.will_hold(Periodogram::bytes(width_) + width_ * sizeof(double));
+  /// All agree on whether the mean is taken off.
+  SpectralSums(rql::Settings settings, std::vector<SpectralSum> sums)
+      : width_(static_cast<std::size_t>(settings.width())), rate_(settings.rate()), sums_(std::move(sums)) {
+    if (sums_.size() == 1) settings.state({.spectral_sum = sums_[0]});
+    settings.gives_results(std::ssize(sums_));
+    settings.will_hold(Periodogram::bytes(width_) + 4 * width_ * sizeof(double));
   }
 
   void start() {
-    periodogram_.emplace(width_, rate_);
+    periodogram_.emplace(hann_window(width_), rate_);
     density_.resize(Periodogram::bins(width_));
   }
 
-  std::optional<double> result(std::span<const double> values) {
-    if (values.size() < width_) return std::nullopt;
-    if (removes_mean_) values = centred(values);
-    periodogram_->compute(values.data(), values.data(), density_.data(), density_.data());
-    return std::accumulate(density_.data() + first_bin_, density_.data() + end_bin_, 0.0) * bin_width();
+  void take(rql::Output<std::optional<double>> out, rql::Windows windows, rql::Input<std::optional<double>> in) {
+    const auto width = static_cast<std::int64_t>(width_);
+    rows_.append(windows.first_row, in);
+    std::int64_t first = windows.first_end + 1 - width;
+    for (std::size_t done = 0; done < out.size(); first += windows.step) {
+      const bool exists = rows_.has_values(first, width_);
+      const std::span values(&rows_[first], width_);
+      if (exists) periodogram_->compute((sums_[0].removes_mean ? centred(values) : values).data(), density_.data());
+      for (const SpectralSum& sum : sums_) out.set(done++, exists ? std::optional(total(sum)) : std::nullopt);
+    }
+    rows_.forget_before(windows.first_row + std::ssize(in) - width);
   }
 
 private:
+  double total(const SpectralSum& sum) const {
+    return with_plain_nan(
+        std::inner_product(sum.weights.begin(), sum.weights.end(), density_.begin() + sum.first_bin, 0.0));
+  }
+
   /// Taking off one of the values first loses nothing to a large offset, and leaves a constant at exactly 0.
   std::span<const double> centred(std::span<const double> values) {
     centred_.resize(values.size());
@@ -59,19 +62,65 @@ private:
     return centred_;
   }
 
-  double bin_width() const { return rate_ / static_cast<double>(width_); }
-
   std::size_t width_;
   double rate_;
-  std::size_t first_bin_ = 0;
-  std::size_t end_bin_ = 0;
-  bool removes_mean_ = false;
+  std::vector<SpectralSum> sums_;
+  History rows_;
   std::vector<double> centred_;
   std::optional<Periodogram> periodogram_;
   std::vector<double> density_;
+};
+
+struct BandPower : SpectralSums {
+  explicit BandPower(rql::Settings settings) : SpectralSums(settings, {band_of(settings)}) {}
+
+  static SpectralSum band_of(rql::Settings settings) {
+    const double low = settings.number(0);
+    const double high = settings.number(1);
+    for (const std::size_t i : {0, 1}) {
+      if (const double hz = hertz(settings, i); !(hz >= 0 && hz <= settings.rate() / 2))
+        settings.refuse(i, rql::format("the frequency must be from 0 to {} Hz, which is half the rate, not {} Hz",
+                                       settings.rate() / 2, hz));
+    }
+    if (high < low)
+      settings.refuse(
+          1, rql::format("the band's high edge must not be below its low edge of {} Hz, but is {} Hz", low, high));
+    // An edge that is meant to lie on a bin may miss it by a rounding error.
+    constexpr double slack = 1e-14;
+    const double bin_width = settings.rate() / static_cast<double>(settings.width());
+    const auto first_bin = static_cast<std::int64_t>(std::ceil(low / bin_width * (1 - slack)));
+    const auto end_bin = static_cast<std::int64_t>(high / bin_width * (1 + slack)) + 1;
+    // A window of more records is refused for its memory, which the weights must not take first.
+    const bool is_too_wide = settings.width() > std::int64_t{1} << 27;
+    return {first_bin, std::vector(is_too_wide ? 0 : static_cast<std::size_t>(end_bin - first_bin), bin_width),
+            low > 0};
+  }
+};
+
+/// Each sum is given as its first bin, the number of its weights, and those.
+struct GivenSums : SpectralSums {
+  explicit GivenSums(rql::Settings settings) : SpectralSums(settings, sums_of(settings)) {}
+
+  static std::vector<SpectralSum> sums_of(rql::Settings settings) {
+    const auto bins = static_cast<double>(Periodogram::bins(static_cast<std::size_t>(settings.width())));
+    const auto is_count = [](double number) { return number >= 0 && number == std::floor(number); };
+    std::vector<SpectralSum> sums;
+    for (std::span<const double> rest = settings.list(0); !rest.empty();) {
+      if (rest.size() < 2 || !is_count(rest[0]) || !is_count(rest[1]) || rest[0] + rest[1] > bins ||
+          rest[1] > static_cast<double>(rest.size() - 2))
+        settings.refuse(0, "each sum must be a first bin, a number of bins and a weight for each, within the spectrum");
+      const std::span weights = rest.subspan(2, static_cast<std::size_t>(rest[1]));
+      sums.push_back({static_cast<std::int64_t>(rest[0]), {weights.begin(), weights.end()}, settings.whole(1) != 0});
+      rest = rest.subspan(2 + weights.size());
+    }
+    return sums;
+  }
 };
 
 } // namespace
 
 RQL_AGGREGATE(bandpower, BandPower, rql::arguments("x, low, high : w"),
               rql::summary("The power of the frequencies from low to high."))
+
+RQL_AGGREGATE(spectral_sums, GivenSums, rql::arguments("x, sums, removes_mean : w"),
+              rql::summary("For passes: several sums over the spectrum of a window."))

@@ -1,11 +1,18 @@
-// The one-sided power density of a frame under a Hann window, as scipy.signal.periodogram gives without detrending.
+// The one-sided spectrum of a real frame under a window, as scipy.signal.periodogram gives without detrending.
 #pragma once
 
-#include "transform.hpp"
+#include <span>
+
+#include "../common/fourier.hpp"
+
+/// The periodic window whose weight k is the sum of terms[j] * cos(2 pi j k / size).
+std::vector<double> cosine_window(std::size_t size, std::span<const double> terms);
+std::vector<double> hann_window(std::size_t size);
 
 class Periodogram {
 public:
-  Periodogram(std::size_t size, double rate);
+  /// A frame is as long as the window.
+  Periodogram(std::vector<double> window, double rate);
 
   /// About how much memory one of that size holds.
   static std::uint64_t bytes(std::size_t size);
@@ -13,15 +20,21 @@ public:
   /// Bin k is at k rate / size hertz.
   static std::size_t bins(std::size_t size) { return size / 2 + 1; }
 
-  /// Two frames cost as much as one. Neither has any effect on the other's result.
-  void compute(const double* frame, const double* other_frame, double* density, double* other_density);
+  /// The bins of the windowed frame, scaled so that their squared magnitudes are the two-sided power density. They last
+  /// until the next call.
+  Parts transform(const double* frame);
+
+  /// Gives the one-sided power density of each bin.
+  void compute(const double* frame, double* density);
 
 private:
+  void transform_halves(const double* frame);
+  void transform_whole(const double* frame);
+
   /// It includes the root of the density's scale.
   std::vector<double> window_;
   /// For an even size, exp(-2 pi i k / size) for the first half of the bins.
-  std::vector<Complex> turns_;
-  std::vector<Complex> in_;
-  std::vector<Complex> out_;
+  ComplexArray turns_;
+  ComplexArray in_, out_;
   Transform transform_;
 };

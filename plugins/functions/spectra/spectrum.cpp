@@ -30,14 +30,11 @@ public:
             .axis_step = rate_ / static_cast<double>(size_)};
   }
 
-  void start() { periodogram_.emplace(size_, rate_); }
+  void start() { periodogram_.emplace(hann_window(size_), rate_); }
 
   void records(rql::Excerpts frames, std::span<double> slots) {
     const std::size_t bins = Periodogram::bins(size_);
-    for (std::size_t i = 0; i < frames.size(); i += 2) {
-      const std::size_t other = std::min(i + 1, frames.size() - 1);
-      periodogram_->compute(frames[i].data(), frames[other].data(), &slots[i * bins], &slots[other * bins]);
-    }
+    for (std::size_t i = 0; i < frames.size(); ++i) periodogram_->compute(frames[i].data(), &slots[i * bins]);
   }
 
 private:

@@ -188,6 +188,9 @@ private:
   alignas(32) std::array<std::int64_t, chunk> has_results_{};
 };
 
+/// The rows of a block that are summed up before they are merged with the rest.
+inline constexpr std::size_t block_chunk = 512;
+
 /// The blocks of EVERY. Lane k sums up the rows whose position in the block leaves the remainder k, a chunk at a time,
 /// which also keeps rounding errors from piling up over a long block.
 template <class Summary, Outcome (*finish)(const Summary&)>
@@ -218,7 +221,7 @@ public:
   }
 
 private:
-  static constexpr std::size_t chunk = 512;
+  static constexpr std::size_t chunk = block_chunk;
 
   void merge_chunk() {
     for (; waiting_ % lane_count != 0; ++waiting_) rows_.values[waiting_] = rows_.counts[waiting_] = 0;
@@ -244,20 +247,101 @@ private:
   std::size_t waiting_ = 0;
 };
 
+/// The blocks of EVERY over a wide column. The lanes are slots. Each has the four summaries that BlockLanes has in its
+/// lanes, and merges them in the same order, so that the bits do not depend on whether a column is wide.
+template <class Summary, Outcome (*finish)(const Summary&)>
+class WideBlockLanes {
+public:
+  static constexpr std::size_t bytes_for_a_slot = 2 * sizeof(Summary);
+
+  WideBlockLanes(std::size_t width, std::size_t slots)
+      : width_(width), slots_(slots), groups_((slots + lane_count - 1) / lane_count), latest_(lane_count * groups_),
+        totals_(width > block_chunk ? latest_.size() : 0) {}
+
+  void take(Results out, rql::Windows windows, Rows in) {
+    std::int64_t row = windows.first_row, end = windows.first_end;
+    for (std::size_t first = 0, done = 0; first < in.size(); first += slots_, ++row) {
+      add_row(in, first, &latest_[position_ % lane_count * groups_]);
+      if (++position_ == width_) {
+        if (done < out.size() && row == end) {
+          deliver(out, done);
+          done += slots_;
+          end += windows.step;
+        }
+        std::ranges::fill(latest_, Summary{});
+        std::ranges::fill(totals_, Summary{});
+        position_ = 0;
+      } else if (position_ % block_chunk == 0) {
+        for (std::size_t i = 0; i < latest_.size(); ++i) totals_[i] = total(i), latest_[i] = Summary{};
+      }
+    }
+  }
+
+private:
+  void add_row(const Rows& in, std::size_t first, Summary* summaries) const {
+    const std::size_t slots = slots_;
+    const double* const x = in.data() + first;
+    const std::uint8_t* const valid = in.valid() != nullptr ? in.valid() + first : nullptr;
+    std::size_t slot = 0;
+    for (; valid == nullptr && slot + lane_count <= slots; slot += lane_count, ++summaries)
+      *summaries = summaries->with(load(x + slot), in_all_lanes(1));
+    for (; slot < slots; slot += lane_count, ++summaries) {
+      const auto count = [&](std::size_t k) -> double {
+        return slot + k < slots && (valid == nullptr || valid[slot + k] != 0);
+      };
+      const auto value = [&](std::size_t k) { return x[std::min(slot + k, slots - 1)]; };
+      const Lanes counts{count(0), count(1), count(2), count(3)};
+      *summaries = summaries->with(counts != 0 ? Lanes{value(0), value(1), value(2), value(3)} : Lanes{}, counts);
+    }
+  }
+
+  Summary total(std::size_t i) const { return latest_[i].merge(totals_.empty() ? Summary{} : totals_[i]); }
+
+  void deliver(Results out, std::size_t to) const {
+    for (std::size_t group = 0; group < groups_; ++group) {
+      const auto pair = [&](std::size_t k) {
+        return total(k * groups_ + group).merge(total((k + 1) * groups_ + group));
+      };
+      const Outcome outcome = finish(pair(0).merge(pair(2)));
+      const Lanes values = with_plain_nan(outcome.value);
+      for (std::size_t lane = 0, slot = group * lane_count; lane < lane_count && slot < slots_; ++lane, ++slot) {
+        out.data()[to + slot] = values[lane];
+        out.valid()[to + slot] = outcome.exists[lane] != 0;
+      }
+    }
+  }
+
+  std::size_t width_, slots_, groups_;
+  std::size_t position_ = 0;
+  /// Of this chunk and of the earlier ones: for each remainder of the position, a summary for each group of slots.
+  std::vector<Summary> latest_, totals_;
+};
+
 template <class Summary, Outcome (*finish)(const Summary&)>
 class InLanes {
 public:
   explicit InLanes(rql::Settings settings)
-      : method_(settings.covers_blocks() ? Method(BlockLanes<Summary, finish>(settings))
-                                         : Method(SlidingLanes<Summary, finish>(settings))) {}
+      : width_(static_cast<std::size_t>(settings.width())),
+        method_(settings.covers_blocks() ? Method(Blocks(settings)) : Method(Sliding(settings))) {
+    if (settings.covers_blocks()) settings.takes_all_slots(WideBlocks::bytes_for_a_slot);
+  }
+
+  void start(std::size_t slots) {
+    if (slots > 1) method_ = WideBlocks(width_, slots);
+  }
 
   void take(Results out, rql::Windows windows, Rows in) {
-    if (auto* const blocks = std::get_if<0>(&method_)) return blocks->take(out, windows, in);
-    std::get<1>(method_).take(out, windows, in);
+    if (auto* const blocks = std::get_if<Blocks>(&method_)) return blocks->take(out, windows, in);
+    if (auto* const blocks = std::get_if<WideBlocks>(&method_)) return blocks->take(out, windows, in);
+    std::get<Sliding>(method_).take(out, windows, in);
   }
 
 private:
-  using Method = std::variant<BlockLanes<Summary, finish>, SlidingLanes<Summary, finish>>;
+  using Blocks = BlockLanes<Summary, finish>;
+  using WideBlocks = WideBlockLanes<Summary, finish>;
+  using Sliding = SlidingLanes<Summary, finish>;
+  using Method = std::variant<Blocks, WideBlocks, Sliding>;
 
+  std::size_t width_;
   Method method_;
 };

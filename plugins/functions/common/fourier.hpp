@@ -1,0 +1,332 @@
+// The discrete Fourier transform, for any size in time proportional to size log(size).
+//
+// The method is Stockham's. A size with the factors r1 r2 ... takes a stage for each, from one array into another, and
+// ends in order. A stage of radix r finds `stride` interleaved transforms of r * count points, and splits each into r:
+//
+//     a[j] = x[q + stride * (p + count * j)]                                    for q < stride, p < count, j < r
+//     y[q + stride * (r * p + j)] = (transform of a)[j] * exp(-2 pi i p j / (r * count))
+//
+// Real and imaginary parts lie in separate arrays, and the lanes of a vector are neighbouring butterflies. Each lane is
+// rounded as a lone number would be, so the bits are the same on every instruction set.
+//
+// A large prime factor would make a stage slow, so Bluestein's method is used then. Since 2jk = j² + k² - (k - j)², a
+// transform is a convolution with the chirp exp(i pi k² / size), between two products with its conjugate. A convolution
+// can be padded to a size with small factors, and done with two transforms.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <numbers>
+#include <vector>
+
+#include <rql/function.hpp>
+
+#include "lanes.hpp"
+
+/// Unlike std::complex it may hold vectors, and its product makes no provision for infinities.
+template <class Number>
+struct Complex {
+  Number re, im;
+
+  Complex operator+(Complex other) const { return {re + other.re, im + other.im}; }
+  Complex operator-(Complex other) const { return {re - other.re, im - other.im}; }
+  template <class Other>
+  Complex operator*(Complex<Other> other) const {
+    return {re * other.re - im * other.im, re * other.im + im * other.re};
+  }
+  Complex scaled(double factor) const { return {re * factor, im * factor}; }
+  Complex conjugate() const { return {re, -im}; }
+  Complex over_i() const { return {im, -re}; }
+};
+
+/// Complex numbers whose parts lie in two arrays.
+struct Parts {
+  double* re;
+  double* im;
+
+  Parts operator+(std::size_t count) const { return {re + count, im + count}; }
+  /// Between two of these, a transform is the inverse one, but for a factor of its size.
+  Parts swapped() const { return {im, re}; }
+
+  Complex<double> operator[](std::size_t i) const { return {re[i], im[i]}; }
+  void set(std::size_t i, Complex<double> z) const { re[i] = z.re, im[i] = z.im; }
+  Complex<Lanes> lanes_at(std::size_t i) const { return {load(re + i), load(im + i)}; }
+  void set_lanes(std::size_t i, Complex<Lanes> z) const { store(re + i, z.re), store(im + i, z.im); }
+};
+
+/// Zeros at first. Each part has room for a whole vector from any of its numbers on.
+class ComplexArray {
+public:
+  /// An odd number of cache lines keeps the two parts from competing for the same places in the cache.
+  explicit ComplexArray(std::size_t size = 0) : lines_(2 * ((size / line_size + 2) | 1)) {}
+
+  Parts parts() {
+    auto* const first = reinterpret_cast<double*>(lines_.data());
+    return {first, first + lines_.size() / 2 * line_size};
+  }
+
+private:
+  static constexpr std::size_t line_size = 8;
+  struct alignas(64) Line {
+    double numbers[line_size] = {};
+  };
+
+  std::vector<Line> lines_;
+};
+
+/// The numbers exp(-2 pi i k / count). The C library's sine of a double differs between processors, so each is instead
+/// a product of two from short tables of long doubles.
+class RootsOfUnity {
+public:
+  explicit RootsOfUnity(std::size_t count) : count_(count) {
+    while (std::size_t{1} << 2 * shift_ < count) ++shift_;
+    for (std::size_t k = 0; k < std::size_t{1} << shift_; ++k) {
+      fine_.push_back(computed(k));
+      coarse_.push_back(computed(k << shift_));
+    }
+  }
+
+  /// k is below the count. The roots on the axes are exact.
+  Complex<double> operator[](std::size_t k) const {
+    const Complex<long double> root = coarse_[k >> shift_] * fine_[k & (fine_.size() - 1)];
+    const auto rounded = [](long double part) { return std::abs(part) < 1e-17L ? 0 : static_cast<double>(part); };
+    return {rounded(root.re), rounded(root.im)};
+  }
+
+private:
+  Complex<long double> computed(std::size_t k) const {
+    const long double angle = 2 * std::numbers::pi_v<long double> * k / count_;
+    return {std::cos(angle), -std::sin(angle)};
+  }
+
+  std::size_t count_;
+  std::size_t shift_ = 0;
+  std::vector<Complex<long double>> fine_, coarse_;
+};
+
+/// One stage of Stockham's method.
+class FourierStage {
+public:
+  static constexpr std::size_t largest_radix = 31;
+
+  /// `roots` are those of the whole transform.
+  FourierStage(std::size_t radix, std::size_t count, std::size_t stride, const RootsOfUnity& roots)
+      : radix_(radix), count_(count), stride_(stride), twiddles_((radix - 1) * count) {
+    for (std::size_t j = 0; j < radix; ++j) turns_.push_back(roots[j * count * stride]);
+    for (std::size_t j = 1; j < radix; ++j)
+      for (std::size_t p = 0; p < count; ++p) twiddles_.parts().set((j - 1) * count + p, roots[p * j * stride]);
+  }
+
+  void run(Parts x, Parts y) {
+    if (stride_ == 1 && radix_ == 4 && count_ >= lane_count) return run_first(x, y);
+    if (stride_ < lane_count) return run_lane_by_lane(x, y);
+    switch (radix_) {
+    case 2: return run_in_vectors<2>(x, y);
+    case 3: return run_in_vectors<3>(x, y);
+    case 4: return run_in_vectors<4>(x, y);
+    case 5: return run_in_vectors<5>(x, y);
+    default: return run_in_vectors<0>(x, y);
+    }
+  }
+
+private:
+  using Points = Complex<Lanes>;
+
+  /// Transforms the points `in(j)`, and calls `out(j, point)` for each result. A `fixed` radix is known to the
+  /// compiler, which then keeps the points in registers; with 0 it is `radix`. `turns` are the roots of unity of the
+  /// radix.
+  template <std::size_t fixed>
+  static void butterfly(std::size_t radix, const Complex<double>* turns, const auto& in, const auto& out) {
+    if constexpr (fixed == 2) {
+      const Points a = in(0), b = in(1);
+      out(0, a + b), out(1, a - b);
+    } else if constexpr (fixed == 4) {
+      const Points a = in(0), b = in(1), c = in(2), d = in(3);
+      const Points even = a + c, odd = b + d, across = a - c, turned = (b - d).over_i();
+      out(0, even + odd), out(1, across + turned), out(2, even - odd), out(3, across - turned);
+    } else {
+      // For an odd radix, points j and radix - j meet the same cosines and opposite sines.
+      if (fixed != 0) radix = fixed;
+      Points sums[(fixed != 0 ? fixed : largest_radix) / 2], differences[std::size(sums)];
+      const Points first = in(0);
+      Points total = first;
+      for (std::size_t j = 0; j < radix / 2; ++j) {
+        const Points a = in(j + 1), b = in(radix - 1 - j);
+        sums[j] = a + b, differences[j] = (a - b).over_i();
+        total = total + sums[j];
+      }
+      out(0, total);
+      for (std::size_t k = 1; k <= radix / 2; ++k) {
+        Points even = first + sums[0].scaled(turns[k].re), odd = differences[0].scaled(turns[k].im);
+        for (std::size_t j = 1, turn = k; j < radix / 2; ++j) {
+          turn += turn + k < radix ? k : k - radix;
+          even = even + sums[j].scaled(turns[turn].re), odd = odd + differences[j].scaled(turns[turn].im);
+        }
+        out(k, even - odd), out(radix - k, even + odd);
+      }
+    }
+  }
+
+  /// The lanes are values of q. A last vector that would not be whole overlaps the one before.
+  template <std::size_t fixed>
+  void run_in_vectors(Parts x, Parts y) {
+    const std::size_t radix = fixed != 0 ? fixed : radix_, count = count_, stride = stride_;
+    const Parts twiddles = twiddles_.parts();
+    Complex<double> turns[fixed != 0 ? fixed : largest_radix] = {}, twiddle[std::size(turns)] = {};
+    std::copy_n(turns_.begin(), radix, turns);
+    for (std::size_t p = 0; p < count; ++p, x = x + stride, y = y + stride * radix) {
+      for (std::size_t j = 1; j < radix; ++j) twiddle[j] = twiddles[(j - 1) * count + p];
+      for (std::size_t next = 0; next < stride; next += lane_count) {
+        const std::size_t q = std::min(next, stride - lane_count);
+        butterfly<fixed>(
+            radix, turns, [&](std::size_t j) { return x.lanes_at(q + stride * count * j); },
+            [&](std::size_t j, Points z) { y.set_lanes(q + stride * j, j == 0 || p == 0 ? z : z * twiddle[j]); });
+      }
+    }
+  }
+
+  /// The first stage has only one q, so the lanes are values of p, and the results are transposed.
+  void run_first(Parts x, Parts y) {
+    const std::size_t count = count_;
+    const Parts twiddles = twiddles_.parts();
+    for (std::size_t next = 0; next < count; next += lane_count) {
+      const std::size_t p = std::min(next, count - lane_count);
+      Points z[4];
+      butterfly<4>(
+          4, nullptr, [&](std::size_t j) { return x.lanes_at(p + count * j); },
+          [&](std::size_t j, Points each) { z[j] = j == 0 ? each : each * twiddles.lanes_at((j - 1) * count + p); });
+      store_transposed(y.re + 4 * p, z[0].re, z[1].re, z[2].re, z[3].re);
+      store_transposed(y.im + 4 * p, z[0].im, z[1].im, z[2].im, z[3].im);
+    }
+  }
+
+  static void store_transposed(double* to, Lanes a, Lanes b, Lanes c, Lanes d) {
+    const Lanes even_ab = __builtin_shufflevector(a, b, 0, 4, 2, 6), odd_ab = __builtin_shufflevector(a, b, 1, 5, 3, 7);
+    const Lanes even_cd = __builtin_shufflevector(c, d, 0, 4, 2, 6), odd_cd = __builtin_shufflevector(c, d, 1, 5, 3, 7);
+    store(to, __builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5));
+    store(to + 4, __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5));
+    store(to + 8, __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7));
+    store(to + 12, __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7));
+  }
+
+  /// For the early stages of the other sizes. The lanes are values of p, and each is fetched and put in its place
+  /// alone.
+  void run_lane_by_lane(Parts x, Parts y) {
+    const std::size_t radix = radix_, count = count_, stride = stride_;
+    const Parts twiddles = twiddles_.parts();
+    for (std::size_t q = 0; q < stride; ++q)
+      for (std::size_t p = 0; p < count; p += lane_count) {
+        const std::size_t lanes = std::min(lane_count, count - p);
+        const auto in = [&](std::size_t j) {
+          const Parts from = x + q + stride * (p + count * j);
+          const std::size_t b = lanes > 1 ? stride : 0, c = lanes > 2 ? 2 * stride : 0, d = lanes > 3 ? 3 * stride : 0;
+          return Points{{from.re[0], from.re[b], from.re[c], from.re[d]},
+                        {from.im[0], from.im[b], from.im[c], from.im[d]}};
+        };
+        const auto out = [&](std::size_t j, Points z) {
+          if (j != 0) z = z * twiddles.lanes_at((j - 1) * count + p);
+          for (std::size_t lane = 0; lane < lane_count; ++lane)
+            if (lane < lanes) y.set(q + stride * (radix * (p + lane) + j), {z.re[lane], z.im[lane]});
+        };
+        if (radix == 2) butterfly<2>(radix, nullptr, in, out);
+        if (radix == 4) butterfly<4>(radix, nullptr, in, out);
+        if (radix % 2 != 0) butterfly<0>(radix, turns_.data(), in, out);
+      }
+  }
+
+  std::size_t radix_, count_, stride_;
+  std::vector<Complex<double>> turns_;
+  /// For j from 1, and within each j for each p.
+  ComplexArray twiddles_;
+};
+
+class Transform {
+public:
+  explicit Transform(std::size_t size) : size_(size), padded_(padded_size(size)), spare_(padded_) {
+    const RootsOfUnity roots(padded_);
+    std::size_t stride = 1;
+    for (const std::size_t radix : radices_of(padded_)) {
+      stages_.emplace_back(radix, padded_ / stride / radix, stride, roots);
+      stride *= radix;
+    }
+    if (padded_ != size) prepare_chirp();
+  }
+
+  /// About how much memory one of that size holds.
+  static std::uint64_t bytes(std::size_t size) {
+    const std::size_t padded = padded_size(size);
+    return (padded == size ? 2 * size : size + 5 * padded) * sizeof(Complex<double>);
+  }
+
+  /// Both have the transform's size, and they do not overlap. `in` is only read.
+  [[gnu::noinline]] void compute(Parts in, Parts out) {
+    if (padded_ == size_) return run_stages(in, out);
+    const Parts padded = chirped_.parts(), product = product_.parts();
+    multiply(in, chirp_.parts(), padded, size_);
+    run_stages(padded, product);
+    multiply(product, chirp_spectrum_.parts(), product, padded_);
+    run_stages(product.swapped(), padded.swapped());
+    multiply(padded, chirp_.parts(), out, size_);
+    for (double* const part : {padded.re, padded.im}) std::fill(part + size_, part + padded_, 0);
+  }
+
+private:
+  /// Fours come first, which makes every later stride a whole number of vectors. Empty if a factor is too large.
+  static std::vector<std::size_t> radices_of(std::size_t size) {
+    std::vector<std::size_t> radices;
+    for (const std::size_t radix : {4, 5, 7, 11, 13, 17, 19, 23, 29, 31, 3, 2})
+      for (; size % radix == 0; size /= radix) radices.push_back(radix);
+    return size == 1 ? radices : std::vector<std::size_t>();
+  }
+
+  static std::size_t padded_size(std::size_t size) {
+    if (size == 1 || !radices_of(size).empty()) return size;
+    std::size_t best = SIZE_MAX;
+    for (std::size_t padded : {16, 20, 24, 36, 60, 100}) {
+      while (padded < 2 * size - 1) padded *= 2;
+      best = std::min(best, padded);
+    }
+    return best;
+  }
+
+  void prepare_chirp() {
+    chirp_ = ComplexArray(size_);
+    chirp_spectrum_ = product_ = chirped_ = ComplexArray(padded_);
+    const RootsOfUnity roots(2 * size_);
+    for (std::size_t k = 0; k < size_; ++k) {
+      const Complex<double> root = roots[k * k % (2 * size_)];
+      chirp_.parts().set(k, root);
+      for (const std::size_t place : {k, (padded_ - k) % padded_})
+        product_.parts().set(place, root.conjugate().scaled(1 / static_cast<double>(padded_)));
+    }
+    run_stages(product_.parts(), chirp_spectrum_.parts());
+  }
+
+  [[gnu::noinline]] static void multiply(Parts a, Parts b, Parts product, std::size_t count) {
+    rql::detail::at_full_speed([=] { multiply_in_lanes(a, b, product, count); });
+  }
+
+  static void multiply_in_lanes(Parts a, Parts b, Parts product, std::size_t count) {
+    std::size_t k = 0;
+    for (; k + lane_count <= count; k += lane_count) product.set_lanes(k, a.lanes_at(k) * b.lanes_at(k));
+    for (; k < count; ++k) product.set(k, a[k] * b[k]);
+  }
+
+  /// The stages go to and fro between `out` and the spare array, so that the last ends in `out`.
+  [[gnu::noinline]] void run_stages(Parts in, Parts out) {
+    if (stages_.empty()) out.set(0, in[0]);
+    for (std::size_t left = stages_.size(); FourierStage & stage : stages_) {
+      const Parts to = left-- % 2 != 0 ? out : spare_.parts();
+      rql::detail::at_full_speed([&] { stage.run(in, to); });
+      in = to;
+    }
+  }
+
+  std::size_t size_;
+  /// The size for which the stages are made, which is larger for Bluestein's method.
+  std::size_t padded_;
+  std::vector<FourierStage> stages_;
+  ComplexArray spare_;
+  ComplexArray chirp_, chirp_spectrum_, chirped_, product_;
+};
