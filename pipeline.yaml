@@ -46,7 +46,16 @@ column_passes:
   - {name: foldConstants, switch: RQL_OPT_FOLD_CONSTANTS}
   - {name: shareColumns, switch: RQL_OPT_SHARE_COLUMNS}
   - {name: dropUnusedColumns, switch: RQL_OPT_DROP_UNUSED}
+  - {name: checkAliasing, switch: RQL_OPT_CHECK_ALIASING}
   - {name: computeKeptRecords, switch: RQL_OPT_KEPT_RECORDS}
+  # These know no function by name, but act on what each call states of itself.
+  - {name: mergeFilters, switch: RQL_OPT_MERGE_FILTERS}
+  - {name: runFiltersSideBySide, switch: RQL_OPT_SIDE_BY_SIDE}
+  - {name: filterKeptRecords, switch: RQL_OPT_FILTER_KEPT}
+  - {name: convolveByFft, switch: RQL_OPT_CONVOLVE_BY_FFT}
+  - {name: shareSpectra, switch: RQL_OPT_SHARE_SPECTRA}
+  - {name: shareQuantiles, switch: RQL_OPT_SHARE_QUANTILES}
+  # Arithmetic.
   - {name: expandWholePowers, switch: RQL_OPT_WHOLE_POWERS}
   - {name: foldProducts, switch: RQL_OPT_FOLD_PRODUCTS}
   - {name: fuseArithmetic, switch: RQL_OPT_FUSE_ARITHMETIC}

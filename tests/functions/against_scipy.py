@@ -281,6 +281,8 @@ def streams(x: Array) -> Iterator[Stream]:
         yield from (resampled(x, ratio), interpolated(x, ratio))
     # A power of two, small factors, an odd size, a large prime, twice one, and the smallest.
     yield from (spectra(x, size, hop) for size, hop in [(64, 48), (70, 70), (45, 40), (101, 99), (74, 50), (2, 2)])
+    # Each radix, as the first stage and as a later one.
+    yield from (spectra(x, size, 400) for size in (1, 4, 12, 24, 36, 54, 143, 168, 248, 360, 512, 1000))
 
 
 def mismatch(call: str, got: Array, wanted: Array) -> str | None:

@@ -82,6 +82,36 @@ TEST_CASE("a duration is no count and no frequency, and a setting has no name") 
   CHECK_CONTAINS(said("SELECT lowpass(x, 1, order = 2) STREAM q FROM a"), "leave out 'order ='");
 }
 
+TEST_CASE("a list is a setting, in place, from a LET or from outside") {
+  const Sandbox box;
+  box.write("a.txt", "8 0 0 0");
+  const auto run = [&](const std::string& statements, std::string_view options = "") {
+    box.write("q.rql",
+              "DEFAULT VOLATILE\nDECLARE x DOUBLE STREAM a, 1 FILE 'a.txt'\n" + statements + " STREAM b FROM a");
+    const Outcome outcome = box.run(format("rql run q.rql --print b --format csv {}", options));
+    return outcome.code == 0 ? outcome.out.substr(outcome.out.find('\n') + 1) : outcome.err;
+  };
+  CHECK(run("LET K = 2\nSELECT fir(x, [0.25, 1/2, -?K,])") == "0,2\n1,4\n2,-16\n3,0\n");
+  CHECK(run("LET S = [[2, 0, 0, 2, -1, 0],\n [1, 1, 0, 1, 0, 0]]\nSELECT sosfilt(x, ?S)") == "0,8\n1,12\n2,6\n3,3\n");
+  CHECK(run("LET T = [1]\nSELECT fir(x, ?T)", "--set 'T=[0, 1e-1]'") == "0,0\n1,0.8\n2,0\n3,0\n");
+  // A listing shows these two alike.
+  CHECK(run("SELECT fir(x, [1, 0, 0, 0, 0, 0, 0]) - fir(x, [0, 1, 0, 0, 0, 0, 0])") == "0,8\n1,-8\n2,0\n3,0\n");
+
+  CHECK_CONTAINS(run("LET T = [1]\nSELECT fir(x, ?T)", "--set 'T=[1, nan]'"), "must be a list of finite numbers");
+  for (const auto& [item, message] : {std::pair("fir(x, [])", "at least one number"),
+                                      {"fir(x, [1 2])", "expected ',' or ']'"},
+                                      {"fir(x, [1, 2ms])", "is a duration"},
+                                      {"fir(x, [[1, 2], [3]])", "this row has 1 numbers, but the first has 2"},
+                                      {"fir(x, 2 * [1, 2])", "computes with a list"},
+                                      {"x + [1]", "can only be a function's setting"},
+                                      {"Abs([1])", "can only be a function's setting"},
+                                      {"lowpass(x, [0.1])", "must be a number"},
+                                      {"sosfilt(x, [1, 2, 3])", "each section has six"},
+                                      {"lfilter(x, 1, [0, 1])", "cannot divide by the first term of a"}})
+    CHECK_CONTAINS(run(format("SELECT {}", item)), message);
+  CHECK_CONTAINS(run("LET T = [1]\nSELECT mean(x : ?T)"), "is a list, and one number is needed here");
+}
+
 TEST_CASE("ema survives a step that is too large for a DOUBLE") {
   CHECK(Driver(bundled(), "ema", {{0.5}, 1}).run({1.7e308, -1.7e308, 2}, cuts_of(1)) == Signal{1.7e308, 0, 1});
 }

@@ -42,6 +42,11 @@ class Compiling(Case):
         plan = rql.compile("LET STEP = 1\nDECLARE v INTEGER STREAM a, ?STEP", set={"STEP": Fraction(1, 360)})
         self.assertEqual(plan.streams["a"].interval, Fraction(1, 360))
 
+    def test_an_array_sets_a_list(self) -> None:
+        query = "LET T = [1]\nDECLARE v DOUBLE STREAM a, 1\nSELECT fir(v, ?T) AS y STREAM x FROM a"
+        for taps in [np.array([1e-7, -1 / 3, 2e300]), [2, 0, -1], np.float32([0.1, 0.2, 0.3])]:
+            self.assertEqual(list(rql.run(query, {"a": [1.0, 0, 0]}, set={"T": taps})["x"]["y"]), list(taps))
+
     def test_wrong_arguments(self) -> None:
         cases: list[tuple[dict[str, Any], str]] = [
             ({"set": {"L": 1}}, "no constant of that name"),

@@ -51,7 +51,8 @@ public:
   RowByRow(Settings settings, RqlCall& call) : object_(settings), window_(settings) {
     if (call.slots != 0 || call.results > 1)
       throw std::logic_error("it takes all slots or gives several results, so it needs the member 'take'");
-    settings.may_end_early();
+    // A class that reads the width must be told the true one.
+    if constexpr (!std::is_constructible_v<Class, Settings>) settings.may_end_early();
   }
 
   void run(RqlBatch& batch) {

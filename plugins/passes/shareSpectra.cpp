@@ -1,0 +1,36 @@
+// Makes one Fourier transform serve all the sums over the spectrum of the same windows:
+//
+//     bandpower(x, 1, 4), bandpower(x, 4, 8)      becomes      the two results of one spectral_sums(x, ...)
+//
+// Sums that take the mean off first need another transform than those that do not. `bandpower` keeps its bits.
+#include "common/calls.hpp"
+
+namespace {
+
+using namespace rql;
+
+constexpr std::string_view sums_function = "rql.spectral_sums";
+
+void run(Plan plan) {
+  for (const bool removes_mean : {false, true}) {
+    const auto belongs = [&](const Facts& facts) {
+      return facts.spectral_sum && facts.spectral_sum->removes_mean == removes_mean;
+    };
+    for (const std::vector<StatedCall>& group : groups_over_same_windows(plan, belongs)) {
+      if (!can_call(plan, sums_function, group[0].call)) return;
+      std::vector<double> sums;
+      for (const StatedCall& each : group) {
+        const Facts::SpectralSum& sum = *each.facts.spectral_sum;
+        remark(each.call, "one Fourier transform serves {} sums over this spectrum", group.size());
+        sums.insert(sums.end(), {static_cast<double>(sum.first_bin), static_cast<double>(sum.weights.size())});
+        sums.insert(sums.end(), sum.weights.begin(), sum.weights.end());
+      }
+      compute_together(group, sums_function, {Expr::setting(sums), Expr::setting(removes_mean)});
+    }
+  }
+}
+
+} // namespace
+
+RQL_PASS(.name = "shareSpectra", .summary = "Makes one transform serve all the sums over the same spectrum.",
+         .needs = {rql::property::columns}, .run = run, .level = 3, .inexact = true, .tolerance = 1e-12)
