@@ -7,6 +7,7 @@
 // a pass may call that one instead. Such a call takes one double and gives one, and states just one of those facts.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
