@@ -51,9 +51,13 @@ SourceText read_query(const std::string& path) {
 
 QueryFile open_query(const std::string& path, const pipeline::Deployment& deployment,
                      const syntax::Overrides& overrides) {
-  SourceText text = read_query(path);
+  return open_query(read_query(path), deployment, overrides, report);
+}
+
+QueryFile open_query(SourceText text, const pipeline::Deployment& deployment, const syntax::Overrides& overrides,
+                     const Report& warn) {
   if (!is_saved_plan(text.text))
-    return {.plan = pipeline::parse(deployment, std::move(text), report, overrides),
+    return {.plan = pipeline::parse(deployment, std::move(text), warn, overrides),
             .earlier = {.constants = overrides.constants}};
   plan::SavedPlan saved = plan::read_plan_json(text);
   syntax::apply_overrides(overrides, {}, saved.plan);

@@ -22,6 +22,8 @@ struct QueryFile {
 
 QueryFile open_query(const std::string& path, const pipeline::Deployment& deployment,
                      const syntax::Overrides& overrides);
+QueryFile open_query(SourceText text, const pipeline::Deployment& deployment, const syntax::Overrides& overrides,
+                     const Report& warn);
 
 /// Throws unless a plan with these properties can run. One that was saved may have been edited.
 void require_finished(const pipeline::Properties& holding, const std::string& path);

@@ -12,6 +12,7 @@
 #include "apps/common/standard_output.hpp"
 #include "apps/common/stop_signals.hpp"
 #include "apps/rql/commands.hpp"
+#include "apps/rql/each_file.hpp"
 #include "apps/rql/input_options.hpp"
 #include "apps/rql/progress_bar.hpp"
 #include "apps/rql/query_file.hpp"
@@ -29,6 +30,7 @@ struct RunArguments {
   std::string query;
   CompilerOptions compiler;
   QueryOptions changes;
+  std::vector<std::string> each;
   InputOptions input;
   run::Storing storing;
   bool overwrite = false;
@@ -107,6 +109,10 @@ void run_query(const RunArguments& arguments) {
   const std::vector<run::ExportOrder> orders = export_orders(arguments);
   const run::Shaping shaping = arguments.shaping.shaping(!arguments.printed.empty(), !orders.empty());
   const pipeline::Deployment deployment = arguments.compiler.deploy();
+  if (!arguments.each.empty())
+    return run_on_each_file({arguments.each, arguments.query, arguments.changes.overrides(), orders, arguments.printed,
+                             arguments.style, shaping, options},
+                            deployment);
   QueryFile file = compile_query(arguments.query, deployment, arguments.changes.overrides());
   options.storing->history = {file.earlier.constants, file.range.begin, file.earlier.passes};
   const auto compiled = std::make_shared<const plan::Plan>(std::move(file.plan));
@@ -155,13 +161,18 @@ void add_run_command(Command program) {
   command.option("query", arguments->query, "The query or a saved plan; - for standard input")
       .value_name("FILE")
       .required();
+  const Option each =
+      command
+          .option("--each", arguments->each, "Run once for each file that matches, and store nothing; may be repeated")
+          .value_name("STREAM=PATTERN");
   command.option("--storage", arguments->storing.directory, "Where to store the artifacts; created if missing")
-      .value_name("DIR");
+      .value_name("DIR")
+      .excludes(each);
   const Option overwrite = command.flag("--overwrite", arguments->overwrite,
                                         "Replace whatever is there: a recording, another schema or another file");
   const Option append = command.flag("--append", arguments->append, "Write after the records that are already stored")
                             .excludes(overwrite);
-  command.flag("--sync", arguments->storing.sync, "End only once the results are on the disk");
+  command.flag("--sync", arguments->storing.sync, "End only once the results are on the disk").excludes(each);
   command.option("--print", arguments->printed, "Print this stream's records; may be repeated").value_name("STREAM");
   command.option("--format", arguments->style.format, "How to print; a table by default")
       .one_of(run::PrintStyle::formats);
@@ -172,7 +183,8 @@ void add_run_command(Command program) {
   arguments->shaping.add_to(command);
   arguments->input.add_to(command);
   const Option realtime = command.flag("--realtime", arguments->realtime, "Keep pace with the clock");
-  command.flag("--allow-system", arguments->storing.allow_system, "Let rules run shell commands with DO SYSTEM");
+  command.flag("--allow-system", arguments->storing.allow_system, "Let rules run shell commands with DO SYSTEM")
+      .excludes(each);
   command.option("--threads", arguments->threads, "The most threads to use; by default, one for each core")
       .value_name("N")
       .between(1, 1024);
@@ -183,7 +195,9 @@ void add_run_command(Command program) {
       .value_name("I/N")
       .excludes(realtime)
       .excludes(serve)
-      .excludes(append);
+      .excludes(append)
+      .excludes(each);
+  each.excludes(overwrite).excludes(append).excludes(realtime).excludes(serve);
   arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
   command.on_run([arguments] { run_query(*arguments); });

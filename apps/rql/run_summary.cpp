@@ -15,9 +15,10 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
-void show_summary(const run::Summary& summary, const run::Options& options) {
+void show_summary(const run::Summary& summary, const run::Options& options, std::string_view prefix) {
   std::string text;
   const auto say = [&](std::string line) {
+    line.insert(0, prefix);
     if (diagnostics_are_json()) return report({.severity = Severity::note, .message = std::move(line)});
     text += present::printable(line) + '\n';
   };
@@ -45,7 +46,8 @@ void show_summary(const run::Summary& summary, const run::Options& options) {
     say("the run was ended early, so these results stop short");
   if (summary.cut_short && !has_results && !options.paced)
     say("the run was ended early, so it stored nothing");
-  else if (summary.stored.empty() && summary.firings.empty() && options.sinks.empty() && !summary.cut_short)
+  else if (options.storing && summary.stored.empty() && summary.firings.empty() && options.sinks.empty() &&
+           !summary.cut_short)
     say("nothing was stored, because the plan has no SELECT on disk; --print STREAM shows any stream");
   print_aside(text);
 }

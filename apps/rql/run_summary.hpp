@@ -7,7 +7,7 @@
 namespace rql::cli {
 
 /// Shows it on standard error: as plain lines, or as notes if diagnostics are in JSON.
-void show_summary(const run::Summary& summary, const run::Options& options);
+void show_summary(const run::Summary& summary, const run::Options& options, std::string_view prefix = {});
 
 /// As in "1 record" or "12,000 records".
 std::string counted(std::int64_t count, std::string_view noun);
