@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "apps/librql/boundary.hpp"
+#include "core/run/explanation.hpp"
+#include "core/run/preview.hpp"
+#include "core/run/time_shares.hpp"
 
 namespace rql::api {
 namespace {
@@ -45,6 +48,7 @@ ArrayRun::ArrayRun(std::shared_ptr<const Query> query, const RqlRunOptions& opti
     : query_(std::move(query)), options_(run_options(options)),
       tables_(options.only_matrices != 0 ? Table::Form::matrices : Table::Form::fields) {
   if (options_.storing) options_.storing->history.constants = query_->constants();
+  if (options.profile != 0) options_.tuning.profiler = &profiler_;
 }
 
 const Stream& ArrayRun::declared(const std::string& name, const input::Arrays& arrays, std::string_view action) const {
@@ -118,6 +122,39 @@ void ArrayRun::want(const std::string& stream) {
   const std::shared_ptr<const Stream>& wanted = query_->stream(stream, "keep");
   require_preparing("keep", stream);
   tables_.want(query_->plan().find(stream), wanted);
+}
+
+const RqlReport* ArrayRun::explain(RqlMessages* messages) {
+  if (state_ != State::preparing) throw Error(Fault::usage, "a run cannot be explained once it has begun");
+  run::PassLog log;
+  pipeline::PassRange range;
+  log.watch(range);
+  query_->compile_again(range);
+
+  const plan::Plan& plan = query_->plan();
+  run::Preview preview{tables_.subscriptions(), options_, report_to(messages)};
+  if (options_.storing) std::ranges::copy(run::stored_and_watched(plan), std::back_inserter(preview.subscriptions));
+  preview.options.supply = [this](const host::Declaration& declaration) -> std::unique_ptr<input::Source> {
+    // The run will still need the records that have been pushed.
+    if (pushed_.contains(declaration.stream)) return std::make_unique<input::PushedSource>(declaration.schema);
+    return source_for(declaration);
+  };
+  const pipeline::Deployment& deployment = query_->deployment();
+  const run::Explanation explanation(deployment, log,
+                                     run::preview_columns(plan, deployment, preview, range, report_to(messages)));
+  return keep_report(explanation.text(), explanation.json());
+}
+
+const RqlReport* ArrayRun::profile() {
+  if (options_.tuning.profiler == nullptr) throw Error(Fault::usage, "the run was not asked to keep a profile");
+  const run::TimeShares shares(profiler_, query_->plan().source());
+  return keep_report(shares.text(), shares.json());
+}
+
+const RqlReport* ArrayRun::keep_report(std::string text, std::string json) {
+  report_text_ = std::move(text);
+  report_json_ = std::move(json);
+  return &(report_ = {report_text_.c_str(), report_json_.c_str()});
 }
 
 std::unique_ptr<input::Source> ArrayRun::source_for(const host::Declaration& declaration) {

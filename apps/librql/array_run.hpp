@@ -22,6 +22,8 @@ public:
   void push(const std::string& stream, const input::Arrays& arrays);
   void set_start(const std::string& stream, const Time& start);
   void want(const std::string& stream);
+  const RqlReport* explain(RqlMessages* messages);
+  const RqlReport* profile();
   void advance(RqlMessages* messages);
   void finish(RqlMessages* messages);
   void stop() { control_.stop(); }
@@ -40,6 +42,7 @@ private:
   void step(State next, RqlMessages* messages, const std::function<void()>& work);
   std::unique_ptr<input::Source> source_for(const host::Declaration& declaration);
   void warn_of_overflows();
+  const RqlReport* keep_report(std::string text, std::string json);
 
   std::shared_ptr<const Query> query_;
   run::Options options_;
@@ -51,6 +54,10 @@ private:
   std::set<std::string> overflowed_;
   /// Those of the call in progress.
   RqlMessages* messages_ = nullptr;
+  std::string report_text_;
+  std::string report_json_;
+  RqlReport report_{};
+  Profiler profiler_;
   TableSink tables_;
   run::Control control_;
   std::optional<run::Run> run_;

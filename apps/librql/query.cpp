@@ -60,9 +60,9 @@ RqlStreamKind kind_of(const plan::Plan& plan, plan::NodeId stream) {
 } // namespace
 
 Query::Query(std::string_view text, const RqlCompileOptions& options, const Report& report)
-    : constants_(pairs_in(options.constants)), deployment_(pipeline::shared_deployment(choices_in(options))),
-      plan_(pipeline::compile(*deployment_, source_text(text, options.name), report,
-                              {constants_, pairs_in(options.sources), pairs_in(options.declarations)})) {
+    : overrides_{pairs_in(options.constants), pairs_in(options.sources), pairs_in(options.declarations)},
+      deployment_(pipeline::shared_deployment(choices_in(options))),
+      plan_(pipeline::compile(*deployment_, source_text(text, options.name), report, overrides_)) {
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
     if (plan_.kind(node) != Kind::source && plan_.kind(node) != Kind::query) continue;
     std::optional<storage::Axis> axis;
@@ -73,6 +73,12 @@ Query::Query(std::string_view text, const RqlCompileOptions& options, const Repo
                                                 plan_.integer(node, Key::origin), std::move(axis)));
     positions_.emplace(streams_.back()->name, streams_.size() - 1);
   }
+}
+
+void Query::compile_again(const pipeline::PassRange& range) const {
+  const Report quiet = [](const Diagnostic&) {};
+  plan::Plan plan = pipeline::parse(*deployment_, plan_.source(), quiet, overrides_);
+  pipeline::run_passes(*deployment_, plan, range, quiet);
 }
 
 const std::shared_ptr<const Stream>& Query::stream(std::string_view name, std::string_view action) const {

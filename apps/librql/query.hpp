@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "apps/librql/stream.hpp"
-#include "core/pipeline/deployment.hpp"
+#include "core/pipeline/compile.hpp"
 #include "core/plan/plan.hpp"
 
 namespace rql::api {
@@ -20,7 +20,9 @@ public:
   const pipeline::Deployment& deployment() const { return *deployment_; }
   const plan::Plan& plan() const { return plan_; }
   /// Those that the caller set.
-  const std::map<std::string, std::string>& constants() const { return constants_; }
+  const std::map<std::string, std::string>& constants() const { return overrides_.constants; }
+  /// Compiles it once more, for those who want to watch. Its warnings have been given already.
+  void compile_again(const pipeline::PassRange& range) const;
   /// The declared and selected streams, in the plan's order.
   const std::vector<std::shared_ptr<const Stream>>& streams() const { return streams_; }
 
@@ -28,7 +30,7 @@ public:
   const std::shared_ptr<const Stream>& stream(std::string_view name, std::string_view action) const;
 
 private:
-  std::map<std::string, std::string> constants_;
+  syntax::Overrides overrides_;
   std::shared_ptr<const pipeline::Deployment> deployment_;
   plan::Plan plan_;
   std::vector<std::shared_ptr<const Stream>> streams_;

@@ -104,6 +104,14 @@ RqlStatus rql_run_want(RqlRun* run, const char* stream, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) { self.want(required(stream, "the stream")); });
 }
 
+const RqlReport* rql_run_explain(RqlRun* run, RqlMessages* messages) {
+  return attempt<const RqlReport*>(messages, nullptr, [&] { return required(run, "the run")->explain(messages); });
+}
+
+const RqlReport* rql_run_profile(RqlRun* run, RqlMessages* messages) {
+  return attempt<const RqlReport*>(messages, nullptr, [&] { return required(run, "the run")->profile(); });
+}
+
 RqlStatus rql_run_advance(RqlRun* run, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) { self.advance(messages); });
 }

@@ -9,6 +9,8 @@ void add_compile_command(Command program);
 
 void add_run_command(Command program);
 
+void add_explain_command(Command program);
+
 void add_verify_command(Command program);
 
 void add_test_command(Command program);

@@ -1,5 +1,6 @@
 // `rql compile`: prints a plan, whole or part of the way through the pipeline.
 #include <fmt/core.h>
+#include <rql/properties.hpp>
 
 #include "apps/common/compiler_options.hpp"
 #include "apps/common/query_options.hpp"
@@ -7,8 +8,10 @@
 #include "apps/rql/pass_trace.hpp"
 #include "apps/rql/query_file.hpp"
 #include "core/plan/json.hpp"
+#include "core/present/columns.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
+#include "core/run/preview.hpp"
 
 namespace rql::cli {
 namespace {
@@ -26,10 +29,16 @@ struct CompileArguments {
   bool stops_early() const { return stop_before || stop_after; }
 };
 
+/// Counted over the passes of both levels.
 std::size_t end_of_range(const CompileArguments& arguments, const pipeline::Steps& steps) {
   if (arguments.stop_before) return pipeline::position_of(steps, *arguments.stop_before, Fault::usage);
   if (arguments.stop_after) return pipeline::position_of(steps, *arguments.stop_after, Fault::usage) + 1;
   return steps.size();
+}
+
+bool stops_among_columns(const CompileArguments& arguments, const pipeline::Steps& steps) {
+  const std::optional<std::string>& name = arguments.stop_before ? arguments.stop_before : arguments.stop_after;
+  return name && steps[pipeline::position_of(steps, *name, Fault::usage)].works_on_columns();
 }
 
 void check_start(const CompileArguments& arguments, const pipeline::Steps& steps, const QueryFile& file) {
@@ -53,11 +62,11 @@ void check_start(const CompileArguments& arguments, const pipeline::Steps& steps
                                           steps[file.range.begin - 1].name));
 }
 
-plan::Progress progress_after(const QueryFile& file, const pipeline::Steps& steps,
-                              const pipeline::Properties& holding) {
+plan::Progress progress_after(const QueryFile& file, const pipeline::Steps& steps, const pipeline::Properties& holding,
+                              std::size_t end) {
   plan::Progress progress = file.earlier;
   progress.properties = {holding.begin(), holding.end()};
-  for (std::size_t position = file.range.begin; position < file.range.end; ++position) {
+  for (std::size_t position = file.range.begin; position < end; ++position) {
     progress.last_pass = steps[position].name;
     if (steps[position].enabled) progress.passes.push_back(steps[position].name);
   }
@@ -66,21 +75,35 @@ plan::Progress progress_after(const QueryFile& file, const pipeline::Steps& step
 
 void compile(const CompileArguments& arguments) {
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const pipeline::Steps& steps = deployment.passes();
+  const pipeline::Steps& steps = deployment.all_passes();
+  const std::size_t stream_passes = deployment.passes().size();
   const std::size_t end = end_of_range(arguments, steps);
+  const bool prints_columns = stops_among_columns(arguments, steps);
+  if (prints_columns && arguments.format == "dot")
+    throw Error(Fault::usage, "a graph shows streams, not columns", {}, {"use '--format listing' or '--format json'"});
   PassTrace trace(arguments.trace, deployment);
   QueryFile file = open_query(arguments.path, deployment, arguments.changes.overrides());
-  file.range.end = end;
+  file.range.end = std::min(end, stream_passes);
   check_start(arguments, steps, file);
-  trace.watch(file.range);
+  trace.watch(file.range, deployment.passes());
 
   plan::Plan& plan = file.plan;
   const pipeline::Properties holding = pipeline::run_passes(deployment, plan, file.range, report);
-  if (!arguments.stops_early()) require_finished(holding, arguments.path);
+  if (!arguments.stops_early() || prints_columns) require_finished(holding, arguments.path);
+  std::optional<plan::Plan> columns;
+  if (prints_columns || (trace.names_column_pass() && !arguments.stops_early())) {
+    pipeline::PassRange range{.end = end - stream_passes};
+    trace.watch(range, deployment.column_passes());
+    columns = run::preview_columns(plan, deployment, {run::usual_subscriptions(plan)}, range, report);
+  }
   trace.finish();
 
-  if (arguments.format == "json") {
-    plan::write_plan_json(plan, progress_after(file, steps, holding), print);
+  if (prints_columns && arguments.format == "json") {
+    plan::write_plan_json(*columns, progress_after(file, steps, {property::columns}, end), print);
+  } else if (prints_columns) {
+    print(present::column_listing(*columns));
+  } else if (arguments.format == "json") {
+    plan::write_plan_json(plan, progress_after(file, steps, holding, file.range.end), print);
   } else if (arguments.format == "dot") {
     print(present::dot(plan));
   } else {

@@ -29,6 +29,7 @@ void run(int argc, const char* const* argv) {
 
   add_compile_command(program);
   add_run_command(program);
+  add_explain_command(program);
   add_verify_command(program);
   add_test_command(program);
   add_declare_command(program);

@@ -7,17 +7,22 @@
 #include "apps/common/console.hpp"
 #include "core/pipeline/libraries.hpp"
 #include "core/present/attributes.hpp"
+#include "core/present/columns.hpp"
 #include "core/present/diff.hpp"
 #include "core/present/listing.hpp"
 
 namespace rql::cli {
 namespace {
 
+std::string listing_of(const plan::Plan& plan) {
+  return plan.has_any(Kind::run) ? present::column_listing(plan) : present::listing(plan);
+}
+
 void print_plan_if_named(const std::vector<std::string>& names, std::string_view when, const pipeline::Step& step,
                          const plan::Plan& plan) {
   if (std::ranges::any_of(names, [&](const auto& name) { return name == "all" || step.answers_to(name); }))
-    print_aside(fmt::format("=== {} {} ===\n{}{}", when, step.name, present::listing(plan),
-                            present::invented_attributes(plan)));
+    print_aside(
+        fmt::format("=== {} {} ===\n{}{}", when, step.name, listing_of(plan), present::invented_attributes(plan)));
 }
 
 } // namespace
@@ -32,46 +37,54 @@ void TraceOptions::add_to(Command command) {
 
 PassTrace::PassTrace(const TraceOptions& options, const pipeline::Deployment& deployment)
     : options_(options), deployment_(deployment) {
-  const pipeline::Steps& steps = deployment.passes();
+  const pipeline::Steps& steps = deployment.all_passes();
   for (const auto& [when, names] : {std::pair{"before", options.print_before}, {"after", options.print_after}})
-    for (const std::string& name : names)
-      if (name != "all" && !steps[pipeline::position_of(steps, name, Fault::usage)].enabled)
+    for (const std::string& name : names) {
+      if (name == "all") continue;
+      const pipeline::Step& step = steps[pipeline::position_of(steps, name, Fault::usage)];
+      names_column_pass_ |= step.works_on_columns();
+      if (!step.enabled)
         report({Severity::warning, {}, fmt::format("pass '{}' is off, so nothing is printed {} it", name, when)});
+    }
 }
 
-void PassTrace::watch(pipeline::PassRange& range) {
-  end_ = std::min(range.end, deployment_.passes().size());
+void PassTrace::watch(pipeline::PassRange& range, const pipeline::Steps& steps) {
+  watched_ = std::span(steps).first(std::min(range.end, steps.size()));
   range.on_start = [this, begin = range.begin](const plan::Plan& plan) {
     on_start(plan);
     before_next_pass(plan, begin);
   };
   range.after_pass = [this](const plan::Plan& plan, const pipeline::Outcome& outcome) {
     after_pass(plan, outcome);
-    before_next_pass(plan, &outcome.step - deployment_.passes().data() + 1);
+    before_next_pass(plan, &outcome.step - watched_.data() + 1);
   };
 }
 
 void PassTrace::on_start(const plan::Plan& plan) {
-  timings_.push_back({"(reading, parsing and the first check)", std::chrono::steady_clock::now() - started_, {}});
-  if (options_.print_changed) last_listing_ = present::listing(plan);
+  timings_.push_back({plan.has_any(Kind::run) ? "(finding constants, lowering and the first check)"
+                                              : "(reading, parsing and the first check)",
+                      std::chrono::steady_clock::now() - started_,
+                      {}});
+  if (options_.print_changed) last_listing_ = listing_of(plan);
 }
 
 void PassTrace::before_next_pass(const plan::Plan& plan, std::size_t position) {
-  const pipeline::Steps& steps = deployment_.passes();
-  while (position < end_ && !steps[position].enabled) ++position;
-  if (position >= end_) return;
-  print_plan_if_named(options_.print_before, "before", steps[position], plan);
-  if (options_.print_changed && is_third_party(steps[position])) last_attributes_ = present::unlisted_attributes(plan);
+  while (position < watched_.size() && !watched_[position].enabled) ++position;
+  if (position >= watched_.size()) return;
+  print_plan_if_named(options_.print_before, "before", watched_[position], plan);
+  if (options_.print_changed && is_third_party(watched_[position]))
+    last_attributes_ = present::unlisted_attributes(plan);
 }
 
 void PassTrace::after_pass(const plan::Plan& plan, const pipeline::Outcome& outcome) {
   timings_.push_back({outcome.step.name, outcome.running, outcome.verifying});
   print_plan_if_named(options_.print_after, "after", outcome.step, plan);
   if (options_.print_changed && outcome.edited) show_changes(plan, outcome.step);
+  started_ = std::chrono::steady_clock::now();
 }
 
 void PassTrace::show_changes(const plan::Plan& plan, const pipeline::Step& step) {
-  std::string listing = present::listing(plan);
+  std::string listing = listing_of(plan);
   std::string hunks = present::diff(last_listing_, listing);
   if (is_third_party(step)) hunks += present::diff(last_attributes_, present::unlisted_attributes(plan));
   if (!hunks.empty()) print_aside(fmt::format("--- before {0}\n+++ after {0}\n{1}", step.name, hunks));

@@ -1,6 +1,8 @@
 // What a compiler engineer can watch, on standard error, while the passes run.
 #pragma once
 
+#include <span>
+
 #include "apps/common/command_line.hpp"
 #include "core/pipeline/compile.hpp"
 
@@ -20,7 +22,11 @@ public:
   /// Starts the clock for the front end. Throws Error(Fault::usage) for a pass that is not in the deployment.
   PassTrace(const TraceOptions& options, const pipeline::Deployment& deployment);
 
-  void watch(pipeline::PassRange& range);
+  /// Whether the options name a column pass.
+  bool names_column_pass() const { return names_column_pass_; }
+
+  /// Watches a range of these passes, which are the deployment's of one level.
+  void watch(pipeline::PassRange& range, const pipeline::Steps& steps);
 
   /// Shows the times, if they were asked for.
   void finish() const;
@@ -40,7 +46,8 @@ private:
 
   const TraceOptions& options_;
   const pipeline::Deployment& deployment_;
-  std::size_t end_ = 0;
+  bool names_column_pass_ = false;
+  std::span<const pipeline::Step> watched_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::vector<Timing> timings_;
   std::string last_listing_;

@@ -26,6 +26,8 @@ std::string remarks_on(const PluginDescription& plugin) {
   std::vector<std::string> remarks;
   if (plugin.kind == "function" && !plugin.summary.empty()) remarks.push_back(plugin.summary);
   if (!plugin.macros.empty()) remarks.push_back(fmt::format("expands {}", fmt::join(plugin.macros, ", ")));
+  if (plugin.works_on_columns) remarks.emplace_back("columns");
+  if (plugin.tolerance > 0) remarks.push_back(fmt::format("tolerance {}", plugin.tolerance));
   if (plugin.required) remarks.emplace_back("required");
   if (!plugin.is_bundled && !plugin.version.empty()) remarks.push_back("version " + plugin.version);
   for (const auto& [name, value] : plugin.options)

@@ -60,6 +60,9 @@ QueryFile open_query(SourceText text, const pipeline::Deployment& deployment, co
     return {.plan = pipeline::parse(deployment, std::move(text), warn, overrides),
             .earlier = {.constants = overrides.constants}};
   plan::SavedPlan saved = plan::read_plan_json(text);
+  if (saved.plan.has_any(Kind::run))
+    throw Error(Fault::plan, "this is a plan of columns, which can be looked at but not resumed", {text.name},
+                {"each run makes its own columns; save the plan no later than after the last pass over streams"});
   syntax::apply_overrides(overrides, {}, saved.plan);
   const plan::Progress& progress = saved.progress;
   pipeline::PassRange range{.claimed = pipeline::Properties(progress.properties.begin(), progress.properties.end())};

@@ -40,6 +40,7 @@ struct RunArguments {
   ShapingOptions shaping;
   run::PrintStyle style;
   bool realtime = false;
+  bool profile = false;
   std::int64_t threads = 0;
   std::optional<std::string> part;
   std::optional<std::string> served_as;
@@ -120,6 +121,8 @@ void run_query(const RunArguments& arguments) {
   allow_open_files_for(plan);
   run::warn_of_misleading_files(plan, deployment.writers(), report);
 
+  Profiler profiler;
+  if (arguments.profile) options.tuning.profiler = &profiler;
   run::Control control;
   std::unique_ptr<run::TextDestination> output;
   std::optional<run::PrintSink> printer;
@@ -150,6 +153,7 @@ void run_query(const RunArguments& arguments) {
                           : run::run(plan, deployment, options, report_beside_bar, control);
   bar.clear();
   show_summary(summary, options);
+  if (arguments.profile) show_profile(profiler, plan.source());
   if (exporter) exporter->raise_failure();
 }
 
@@ -191,6 +195,8 @@ void add_run_command(Command program) {
   const Option serve =
       command.option("--serve", arguments->served_as, "Let xqry follow and add to the run, under this name")
           .value_name("NAME");
+  command.flag("--profile", arguments->profile, "Show the share of time of each expression, source and sink")
+      .excludes(serve);
   command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
       .value_name("I/N")
       .excludes(realtime)

@@ -6,6 +6,7 @@
 
 #include "apps/common/console.hpp"
 #include "core/present/printable.hpp"
+#include "core/run/time_shares.hpp"
 
 namespace rql::cli {
 
@@ -50,6 +51,16 @@ void show_summary(const run::Summary& summary, const run::Options& options, std:
            !summary.cut_short)
     say("nothing was stored, because the plan has no SELECT on disk; --print STREAM shows any stream");
   print_aside(text);
+}
+
+void show_profile(const Profiler& profiler, const SourceText& query) {
+  const run::TimeShares shares(profiler, query);
+  if (!diagnostics_are_json()) return print_aside(shares.text());
+  for (const run::TimeShares::Entry& each : shares.entries())
+    report({Severity::note,
+            {query.name, each.subject.line},
+            fmt::format("{:.1f}% of the time, {:.2f} ms: {} {}", 100 * each.share, 1e3 * each.seconds, each.activity,
+                        each.subject.text)});
 }
 
 } // namespace rql::cli

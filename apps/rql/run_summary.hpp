@@ -12,4 +12,7 @@ void show_summary(const run::Summary& summary, const run::Options& options, std:
 /// As in "1 record" or "12,000 records".
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// Shows, on standard error, where the time went.
+void show_profile(const Profiler& profiler, const SourceText& query);
+
 } // namespace rql::cli

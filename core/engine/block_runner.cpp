@@ -28,7 +28,9 @@ void BlockRunner::run(Relay::Leg& leg) {
 
 /// Those of one source lie together, and share one read of it.
 void BlockRunner::load_sources(std::span<const Step> loads) {
+  Profiler::Counter* time = nullptr;
   const auto finish_source = [&] {
+    const Stopwatch stopwatch(time);
     load(workspace_.supplier, loadings_);
     for (Loading& loading : loadings_) loading.block.commit();
     loadings_.clear();
@@ -38,12 +40,14 @@ void BlockRunner::load_sources(std::span<const Step> loads) {
     if (range.empty()) continue;
     const recipe::Load& place = *step.task->column->as<recipe::Load>();
     if (!loadings_.empty() && place.source != loadings_.front().place.source) finish_source();
+    time = step.task->column->time;
     loadings_.push_back({place, step.task->column->shape, open_block(step, range)});
   }
   if (!loadings_.empty()) finish_source();
 }
 
 void BlockRunner::compute(const Step& step) {
+  const Stopwatch stopwatch(step.task->column->time);
   const Range range = ready_buffer(step);
   if (range.empty()) return;
   Block block = open_block(step, range);

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/profiler.hpp"
 #include "core/engine/instruction.hpp"
 #include "core/engine/window_ends.hpp"
 #include "core/host/calls.hpp"
@@ -160,6 +161,8 @@ struct Column {
   double rate = 0;
   /// The values at each index, which lie side by side. Each may be NULL by itself.
   std::int64_t width = 1;
+  /// Where the time that it takes is added up; null unless the run is profiled.
+  Profiler::Counter* time = nullptr;
 
   template <class... Recipes>
   bool is() const {

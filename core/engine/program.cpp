@@ -14,6 +14,8 @@ namespace {
 
 /// The records that one call reads and packs should stay in the cache until they are written, in one large piece.
 constexpr double stride_bytes = 2 << 20;
+/// If a pass has said how large a block is, a stride keeps this proportion to it.
+constexpr double stride_bytes_for_each_block_byte = 8;
 /// But with many outputs it matters more that each gets enough for a write to be worth its system call.
 constexpr double stride_bytes_for_each_output = 64 << 10;
 
@@ -34,7 +36,8 @@ double traffic(const Column& column) {
 }
 
 /// A whole number of records of the fastest stream that is read or output, and if it can be, of blocks too.
-Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::span<const StreamId> outputs) {
+Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::span<const StreamId> outputs,
+                       BlockSize block) {
   std::vector<bool> used(timeline.size());
   for (const StreamId output : outputs) used[output] = true;
   Fraction shortest = 0;
@@ -47,7 +50,9 @@ Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::
 
   double bytes_a_second = 1 / shortest.to_double();
   for (const Column& column : schedule.columns) bytes_a_second += column.rate * traffic(column);
-  const double bytes = std::max(stride_bytes, stride_bytes_for_each_output * static_cast<double>(outputs.size()));
+  const double least =
+      block.bytes > 0 ? stride_bytes_for_each_block_byte * static_cast<double>(block.bytes) : stride_bytes;
+  const double bytes = std::max(least, stride_bytes_for_each_output * static_cast<double>(outputs.size()));
   const double blocks = std::ceil(bytes / bytes_a_second / schedule.step);
   const double seconds = std::min(blocks * schedule.step, most_stride_bytes(outputs.size()) / bytes_a_second);
   return shortest * Fraction(std::max<std::int64_t>(1, std::llround(seconds / shortest.to_double())));
@@ -67,10 +72,10 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
   std::optional columns = lower(plan, calls, timeline, outputs, constants, tuning.is_live);
   if (passes) passes(*columns, calls);
   const BlockSize block{tuning.block, columns->integer(columns->operands(columns->root())[0], Key::block_bytes)};
-  Graph graph = select_kernels(*columns, plan, calls);
+  Graph graph = select_kernels(*columns, plan, calls, tuning.profiler);
   columns.reset();
   Schedule schedule = make_schedule(graph.take_columns(), graph.blames(), block);
-  const Fraction stride = choose_stride(timeline, schedule, output_streams);
+  const Fraction stride = choose_stride(timeline, schedule, output_streams, block);
   return std::make_unique<Lowered>(Lowered{std::move(timeline), std::move(schedule), std::move(output_streams),
                                            graph.always_overflowing(), stride, &kernels_for(tuning.simd)});
 }

@@ -9,6 +9,7 @@
 
 #include <rql/fraction.hpp>
 
+#include "core/base/profiler.hpp"
 #include "core/engine/range.hpp"
 #include "core/plan/plan.hpp"
 #include "core/value/records.hpp"
@@ -50,6 +51,8 @@ struct Tuning {
   std::string simd = {};
   /// Whether records will be asked for as they come, or as a clock says. Column passes can read it.
   bool is_live = false;
+  /// If there is one, it is told the time that each column takes, and by a run that of each source and sink.
+  Profiler* profiler = nullptr;
 };
 
 /// Rewrites a plan of columns, and leaves it verified and in order. It may be empty.

@@ -167,6 +167,7 @@ void Assembly::apply(const Manifest& manifest) {
   for (const auto& [name, given] : manifest.options) set_options(name, given);
   for (const Word& name : manifest.required)
     passes[position_of(passes, name.text, Fault::configuration, name.place)].require(name.place);
+  if (manifest.no_optimisations) turn_all_switches_off(*manifest.no_optimisations);
   for (const auto& [name, on] : manifest.optimisations) set_switch(name, on);
 }
 
@@ -177,7 +178,7 @@ void Assembly::set_column_passes(const std::vector<PassEntry>& entries) {
   for (const Word& name : earlier) remove_pass(name);
   for (const PassEntry& entry : entries)
     for (const RqlPass* pass : load(entry.library, "pass", entry.options).passes) {
-      if (entry.switch_name) switches[entry.switch_name->text] = true;
+      if (entry.switch_name) switches[entry.switch_name->text] = new_switches_are_on_ || entry.required;
       if (!passes.emplace_back(make_step(*pass, entry)).works_on_columns())
         throw Error(Fault::configuration, fmt::format("pass '{}' works on streams, not on columns", pass->name),
                     entry.library.mention, {"list it under 'passes' or 'insert'"});
@@ -265,9 +266,9 @@ Step Assembly::make_step(const RqlPass& pass, const PassEntry& entry, const Step
   if (entry.required) step.require(mention);
   for (const Word& consulted : entry.consults) {
     step.consults.push_back(consulted.text);
-    switches.try_emplace(consulted.text, true);
+    switches.try_emplace(consulted.text, new_switches_are_on_);
   }
-  if (entry.switch_name) switches.try_emplace(entry.switch_name->text, true);
+  if (entry.switch_name) switches.try_emplace(entry.switch_name->text, new_switches_are_on_ || entry.required);
   return step;
 }
 
@@ -451,6 +452,14 @@ void Assembly::set_switch(const Word& name, bool on) {
   found->second = on;
   for (Step& step : passes)
     if (step.switch_name == name.text) step.disabled_at = on ? Place{} : name.place;
+}
+
+void Assembly::turn_all_switches_off(const Place& wish) {
+  new_switches_are_on_ = false;
+  for (const auto& each : switches) {
+    const auto requires_it = [&](const Step& step) { return step.required && step.switch_name == each.first; };
+    if (std::ranges::none_of(passes, requires_it)) set_switch({each.first, wish}, false);
+  }
 }
 
 void Assembly::refuse_unknown(const Word& name, std::string_view what) const {

@@ -64,6 +64,7 @@ private:
   bool remove_pass(const Word& name);
   void set_options(const Word& name, const yaml::Node& given);
   void set_switch(const Word& name, bool on);
+  void turn_all_switches_off(const Place& wish);
   [[noreturn]] void refuse_unknown(const Word& name, std::string_view what) const;
 
   std::vector<Offer<host::Reader>> readers_;
@@ -74,6 +75,8 @@ private:
   std::map<std::string, std::string> stood_after_;
   /// The kinds of plugin, with their libraries, that some entry lists or that have come along with another kind.
   std::set<std::pair<std::string_view, std::string>> spoken_for_;
+  /// How a switch starts out when an entry creates it.
+  bool new_switches_are_on_ = true;
   /// The libraries that add_plugin() was given.
   std::set<std::string> extras_;
 };

@@ -15,6 +15,7 @@
 #include "core/pipeline/macros.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
+#include "core/pipeline/warnings.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::pipeline {
@@ -98,8 +99,9 @@ private:
 
   void run_one(const Step& step, const Properties& holding, const Report& report) {
     extensions_.from_is_recorded = holding.contains(property::from_recorded);
-    const host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
-                                            deployment_.switches(),  report,       extensions_};
+    host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
+                                      deployment_.switches(),  report,       extensions_};
+    if (range_.on_remark) environment.on_remark = std::bind_front(range_.on_remark, std::cref(step));
     run_step(step, steps_, plan_, environment);
   }
 
@@ -147,37 +149,19 @@ private:
   verifier::Verifier verifier_;
 };
 
-/// Calls `work` with where to report. If the deployment makes warnings errors, it fails at the end with all of them.
-template <class Work>
-auto with_report(const Deployment& deployment, const Report& report, Work work) {
-  if (!deployment.warnings_are_errors()) return work(report);
-  std::vector<Diagnostic> errors;
-  const Report strict = [&](const Diagnostic& diagnostic) {
-    if (diagnostic.severity != Severity::warning) return report(diagnostic);
-    errors.emplace_back(diagnostic).severity = Severity::error;
-  };
-  Fault fault = Fault::plan;
-  try {
-    auto result = work(strict);
-    if (errors.empty()) return result;
-    errors.back().help.emplace_back("warnings have been made errors");
-  } catch (const Error& error) {
-    fault = error.fault();
-    errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
-  }
-  throw Error(fault, std::move(errors));
-}
-
 } // namespace
 
 Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report) {
-  return with_report(deployment, report, [&](const Report& to) { return Runner(deployment, plan, range, to).run(); });
+  Properties holding;
+  with_report(deployment, report, [&](const Report& to) { holding = Runner(deployment, plan, range, to).run(); });
+  return holding;
 }
 
 plan::Plan parse(const Deployment& deployment, SourceText query, const Report& report,
                  const syntax::Overrides& overrides) {
-  return with_report(deployment, report,
-                     [&](const Report& to) { return syntax::parse(std::move(query), to, overrides); });
+  std::optional<plan::Plan> parsed;
+  with_report(deployment, report, [&](const Report& to) { parsed = syntax::parse(std::move(query), to, overrides); });
+  return *std::move(parsed);
 }
 
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,

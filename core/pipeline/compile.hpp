@@ -34,7 +34,7 @@ struct Outcome {
 
 /// Consecutive passes of a pipeline, and who watches them.
 struct PassRange {
-  /// Positions among the deployment's passes. `end` may lie past the last.
+  /// Positions among the deployment's passes of one level. `end` may lie past the last.
   std::size_t begin = 0;
   std::size_t end = ~std::size_t{0};
   /// What a saved plan claims to hold; all of it is verified first. Absent for a plan fresh from the parser.
@@ -42,6 +42,8 @@ struct PassRange {
   /// Called with the plan once it is verified: before the first pass, and after each.
   std::function<void(const plan::Plan&)> on_start = {};
   std::function<void(const plan::Plan&, const Outcome&)> after_pass = {};
+  /// Told what a pass says that it did, or why it did not act.
+  std::function<void(const Step&, Location, std::string_view)> on_remark = {};
 };
 
 /// Gives the properties that hold at the end of the range.

@@ -52,18 +52,21 @@ Names signatures_of(const RqlFunction& function) {
 }
 
 PluginDescription description_of(const Step& step) {
+  const host::PassTraits traits = host::traits_of(*step.pass);
   PluginDescription plugin{.kind = "pass",
                            .name = step.name,
                            .library = step.library,
                            .summary = text_or_none(step.pass->summary),
                            .enabled = step.enabled,
                            .required = step.required,
+                           .works_on_columns = step.works_on_columns(),
+                           .tolerance = traits.inexact ? traits.tolerance : 0,
                            .lists = {{"switches", step.switch_name.empty() ? Names{} : Names{step.switch_name}},
                                      {"needs", names_in(step.pass->needs)},
                                      {"establishes", names_in(step.pass->establishes)},
                                      {"invalidates", names_in(step.pass->invalidates)}}};
   Names& macros = plugin.lists.emplace_back("macros", Names{}).second;
-  for (const RqlMacro* macro : host::traits_of(*step.pass).macros) {
+  for (const RqlMacro* macro : traits.macros) {
     macros.emplace_back(macro->name);
     plugin.macros.push_back(!text_or_none(macro->summary).empty() ? fmt::format("{} ({})", macro->name, macro->summary)
                                                                   : macro->name);

@@ -26,6 +26,9 @@ struct PluginDescription {
   std::string sha256 = {};
   bool enabled = true;
   bool required = false;
+  bool works_on_columns = false;
+  /// Of a pass that is inexact; otherwise 0.
+  double tolerance = 0;
   /// In the order of their declaration.
   std::vector<std::pair<std::string, Value>> options = {};
   /// Of a pass, each with its summary.

@@ -163,8 +163,12 @@ Manifest interpret(const Node& top) {
     manifest.options.emplace_back(word(key, "the name of a pass or function"), value);
   for (const Node& each : one_or_more(section(top, "required")))
     manifest.required.push_back(word(each, "the name of a pass"));
-  for (const auto& [key, value] : section(top, "optimisations").entries())
-    manifest.optimisations.emplace_back(word(key, "the name of a switch"), value.flag());
+  const Node& switches = section(top, "optimisations");
+  if (switches.form == Node::Form::scalar && switches.text == "false")
+    manifest.no_optimisations = switches.place;
+  else
+    for (const auto& [key, value] : switches.entries())
+      manifest.optimisations.emplace_back(word(key, "the name of a switch"), value.flag());
   return manifest;
 }
 

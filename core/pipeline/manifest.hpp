@@ -80,6 +80,8 @@ struct Manifest {
   /// New values for options of passes and functions, by the name of each.
   std::vector<std::pair<Word, yaml::Node>> options;
   std::vector<Word> required;
+  /// Where `optimisations: false` turns every switch off, if it does.
+  std::optional<Place> no_optimisations;
   std::vector<std::pair<Word, bool>> optimisations;
 };
 

@@ -5,6 +5,7 @@
 #include "core/plan/columns.hpp"
 #include "core/plan/streams.hpp"
 #include "core/plan/value_text.hpp"
+#include "core/present/printable.hpp"
 
 namespace rql::present {
 namespace {
@@ -103,10 +104,18 @@ private:
 
 } // namespace
 
-void write_columns(plan::TextOutput& out, const plan::Plan& columns) {
+void for_each_column_line(const plan::Plan& columns, const std::function<void(NodeId, std::string)>& visit) {
   const ColumnWriter writer(columns);
-  for (const NodeId top : columns.operands(columns.root()))
-    if (columns.kind(top) != Kind::run) out.write(writer.line(top), "\n");
+  for (const NodeId top : columns.operands(columns.root()).subspan(1)) visit(top, writer.line(top));
+}
+
+std::string column_listing(const plan::Plan& columns) {
+  std::string text;
+  for (const plan::Attribute& each : columns.attributes(columns.operands(columns.root())[0]))
+    text += fmt::format(" {} {}", printable(columns.keys().name(each.key)), printable(plan::value_text(each.value())));
+  if (!text.empty()) text = "run" + text + '\n';
+  for_each_column_line(columns, [&](NodeId, const std::string& line) { text += printable(line) + '\n'; });
+  return text;
 }
 
 } // namespace rql::present

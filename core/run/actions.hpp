@@ -15,6 +15,7 @@ public:
   bool runs_commands() const { return runs_commands_; }
 
   std::vector<Subscription> subscriptions() const override;
+  std::string_view activity() const override { return "act on the rules of"; }
   void open(const Computation& computation) override;
   bool needs_order() const override { return !rules_.empty(); }
   /// For a plan without commands.

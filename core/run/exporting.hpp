@@ -28,6 +28,7 @@ public:
   ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Exporting& exporting, Report report);
 
   std::vector<Subscription> subscriptions() const override { return subscriptions_; }
+  std::string_view activity() const override { return "export"; }
   void open(const Computation& computation) override;
   void prepare(const Results& results, std::any& draft) override;
   void take(const Results& results, std::any& draft) override;

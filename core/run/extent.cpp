@@ -109,6 +109,7 @@ Extent::Reach Extent::move(Sources::Entry& entry, const Fraction& time) {
   // Where a source's end is the run's, it must be known on arriving there, which takes a look at one record more.
   const bool looks_ahead = awaits_last_stream_ || (ending_ == Ending::first_source && !is_live(entry));
   const std::int64_t wanted = ticks_until(time, entry.interval()) + (looks_ahead ? 1 : 0);
+  const Stopwatch stopwatch(entry.time);
   const input::Supply supply = entry.source().reach(wanted);
   if (supply.ended) note_length(entry, supply.count, is_live(entry));
   if (supply.ended || supply.count >= wanted || !is_live(entry)) return {time, false, supply.ended};

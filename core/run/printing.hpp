@@ -42,6 +42,7 @@ public:
             const Report& report);
 
   std::vector<Subscription> subscriptions() const override { return subscriptions_; }
+  std::string_view activity() const override { return "print"; }
   void open(const Computation& computation) override;
   bool needs_order() const override { return is_active(); }
   void prepare(const Results& results, std::any& draft) override;

@@ -19,6 +19,8 @@ public:
   virtual ~Sink() = default;
 
   virtual std::vector<Subscription> subscriptions() const = 0;
+  /// What it does with those streams, as a profile says it.
+  virtual std::string_view activity() const { return "hand over"; }
 
   /// Comes once the sources are open, and before any results. The computation lasts until after commit().
   virtual void open(const Computation& /*computation*/) {}

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "core/plan/streams.hpp"
+
 namespace rql::run {
 
 Sinks::Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, const Options& options,
@@ -10,6 +14,23 @@ Sinks::Sinks(const plan::Plan& plan, const pipeline::Deployment& deployment, con
   if (options.storing) add(storage_.emplace(plan, deployment, options, report, control));
   for (Sink* sink : options.sinks) add(*sink);
   if (storage_) add(actions_.emplace(plan, options, *storage_, report, control));
+  if (options.tuning.profiler != nullptr)
+    for (const Sink* sink : sinks_) add_counter(plan, *sink, *options.tuning.profiler);
+}
+
+/// A sink serves all its streams at once, so it has one counter, at the line of the first.
+void Sinks::add_counter(const plan::Plan& plan, const Sink& sink, Profiler& profiler) {
+  const std::vector<Subscription> subscriptions = sink.subscriptions();
+  if (subscriptions.empty()) return;
+  std::vector<std::string_view> names;
+  for (const Subscription& each : subscriptions) names.push_back(plan::name(plan, each.stream));
+  counters_[&sink] = profiler.counter_for(
+      {sink.activity(), abridged(fmt::to_string(fmt::join(names, ", "))), plan.location(subscriptions[0].stream)});
+}
+
+Stopwatch Sinks::timing(const Sink* sink) const {
+  const auto found = counters_.find(sink);
+  return Stopwatch(found != counters_.end() ? found->second : nullptr);
 }
 
 std::vector<Subscription> Sinks::subscriptions() const {
@@ -21,7 +42,10 @@ std::vector<Subscription> Sinks::subscriptions() const {
 
 void Sinks::open(Computation& computation) {
   if (storage_) storage_->give_clocks(computation);
-  std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) { sink->open(computation); });
+  std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) {
+    const Stopwatch stopwatch = timing(sink);
+    sink->open(computation);
+  });
   if (storage_) storage_->mark_offsets(computation.targets);
 }
 
@@ -34,17 +58,26 @@ bool Sinks::needs_order() const { return std::ranges::any_of(sinks_, &Sink::need
 void Sinks::prepare(const Results& results, Drafts& drafts) {
   drafts.resize(sinks_.size());
   if (runs_commands()) return;
-  for (std::size_t each = 0; each < sinks_.size(); ++each) sinks_[each]->prepare(results, drafts[each]);
+  for (std::size_t each = 0; each < sinks_.size(); ++each) {
+    const Stopwatch stopwatch = timing(sinks_[each]);
+    sinks_[each]->prepare(results, drafts[each]);
+  }
 }
 
 void Sinks::take(const Results& results, Drafts& drafts) {
   if (!runs_commands()) {
-    for (std::size_t each = 0; each < sinks_.size(); ++each) sinks_[each]->take(results, drafts[each]);
+    for (std::size_t each = 0; each < sinks_.size(); ++each) {
+      const Stopwatch stopwatch = timing(sinks_[each]);
+      sinks_[each]->take(results, drafts[each]);
+    }
     return;
   }
+  const Stopwatch acting = timing(&*actions_);
   actions_->take_in_pieces(results, [&](const Results& piece) {
+    const Stopwatch meanwhile = acting.paused();
     for (std::size_t each = 0; each < sinks_.size(); ++each) {
       if (sinks_[each] == &*actions_) continue;
+      const Stopwatch stopwatch = timing(sinks_[each]);
       sinks_[each]->prepare(piece, drafts[each]);
       sinks_[each]->take(piece, drafts[each]);
     }
@@ -56,7 +89,10 @@ bool Sinks::accept_fragment(bool was_stopped) const {
 }
 
 void Sinks::commit(Summary& summary) {
-  std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) { sink->commit(summary); });
+  std::for_each(sinks_.rbegin(), sinks_.rend(), [&](Sink* sink) {
+    const Stopwatch stopwatch = timing(sink);
+    sink->commit(summary);
+  });
 }
 
 Summary Sinks::salvage(const Computation& computation) {

@@ -1,6 +1,7 @@
 // All the sinks of a run, and the order in which they are served.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "core/run/actions.hpp"
@@ -38,12 +39,17 @@ public:
   Summary salvage(const Computation& computation);
 
 private:
+  void add_counter(const plan::Plan& plan, const Sink& sink, Profiler& profiler);
+  Stopwatch timing(const Sink* sink) const;
+
   std::optional<Disposal> disposal_;
   std::optional<StorageSink> storage_;
   std::optional<ActionSink> actions_;
   /// Records go to the sinks in this order, and they open and commit in reverse. So records are stored before anyone
   /// hears of them, storage replaces nothing if another sink fails, and a source is deleted only once all else is done.
   std::vector<Sink*> sinks_;
+  /// Empty unless the run is profiled.
+  std::map<const Sink*, Profiler::Counter*> counters_;
 };
 
 } // namespace rql::run

@@ -20,6 +20,8 @@ public:
     bool is_supplied = false;
     /// Whether any stream has it in FROM, or it is a target.
     bool consumed = false;
+    /// Where the time that it takes is added up; null unless the run is profiled.
+    Profiler::Counter* time = nullptr;
 
     const Fraction& interval() const { return declaration().interval; }
   };

@@ -35,6 +35,7 @@ public:
   void mark_offsets(std::span<Target> targets) const;
 
   std::vector<Subscription> subscriptions() const override { return subscriptions_; }
+  std::string_view activity() const override { return "store"; }
   /// Locks and creates the files.
   void open(const Computation& computation) override;
   bool needs_order() const override { return !staged_; }

@@ -29,6 +29,8 @@ struct Kept {
   auto operator<=>(const Kept&) const = default;
 };
 
+bool is_sampled(View view) { return view.parent().is(Kind::sample); }
+
 bool is_floating_sum(Column column) {
   const auto aggregate = column.operation().find<Aggregate>(Key::aggregate);
   return !is_exact(column.type()) && (aggregate == Aggregate::sum || aggregate == Aggregate::avg);
@@ -67,7 +69,10 @@ std::map<Kept, std::vector<View>> samples_of(Column column) {
     const Node sample = view.parent();
     if (!sample.is(Kind::sample) || sample.get<std::int64_t>(Key::divisor) != 1) return {};
     const auto step = sample.get<std::int64_t>(Key::step);
-    if (!is_worth_it(column, step)) return {};
+    if (!is_worth_it(column, step)) {
+      remark(column, "all its rows are computed, because that is quicker than computing one in {} apart", step);
+      return {};
+    }
     samples[{step, ((view.shift() + sample.get<std::int64_t>(Key::phase)) % step + step) % step}].push_back(view);
   }
   double share = 0;
@@ -97,7 +102,10 @@ void run(Plan plan) {
   std::vector<Column> columns;
   std::unordered_set<Column> costly;
   for (const Column column : columns_of(plan))
-    if (is_costly(column, costly)) costly.insert(columns.emplace_back(column));
+    if (is_costly(column, costly))
+      costly.insert(columns.emplace_back(column));
+    else if (column.operation().is(Kind::recurrence_call) && std::ranges::all_of(column.readers(), is_sampled))
+      remark(column, "all its rows are computed, because each depends on those before it");
 
   for (auto column = columns.rbegin(); column != columns.rend(); ++column) {
     const std::map<Kept, std::vector<View>> samples = samples_of(*column);

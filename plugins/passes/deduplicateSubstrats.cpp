@@ -52,6 +52,7 @@ private:
   using Class = std::set<std::size_t>;
 
   void merge(Stream redundant, Stream kept) {
+    remark(redundant.from(), "it is taken from another stream, which does the same");
     // A twin's readers already mean the stream that stays.
     if (redundant.name() != kept.name())
       for (const From read : redundant.users()) redirect(read, kept);

@@ -39,10 +39,12 @@ void drop_unused_slots(Column column) {
 void run(Plan plan) {
   const std::vector<Column> columns = columns_of(plan);
   for (auto column = columns.rbegin(); column != columns.rend(); ++column)
-    if (!column->has_readers())
+    if (!column->has_readers()) {
+      if (!column->operation().is(Kind::load)) remark(*column, "it is left out, because nothing reads it");
       column->erase();
-    else if (column->width() > 1)
+    } else if (column->width() > 1) {
       drop_unused_slots(*column);
+    }
 }
 
 } // namespace

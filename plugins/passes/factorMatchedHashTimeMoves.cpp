@@ -47,15 +47,18 @@ private:
       return false;
     if (left == right || !is_shift_substrate(left) || !is_shift_substrate(right)) return false;
     const std::int64_t total = distance(left) + distance(right);
-    if (left.interval() * distance(left) != right.interval() * distance(right) ||
-        total > std::numeric_limits<std::int32_t>::max())
+    if (left.interval() * distance(left) != right.interval() * distance(right)) {
+      remark(stream.from(), "its shifts stay apart, because they do not span the same time");
       return false;
+    }
+    if (total > std::numeric_limits<std::int32_t>::max()) return false;
 
     const From unshifted = stream.from().clone();
     unshifted.set_operands<From>({left.from().operand(0), right.from().operand(0)});
     const Stream shared = substrate_for(unshifted, left, stream.interval());
     if (!shared) return false;
 
+    remark(stream.from(), "its two shifts become one of {}, after the interleave", total);
     if (stream.is(Kind::substrate)) rewritten_[stream.name()] = stream.from().clone();
     const From read = From::read(shared.name());
     stream.from().replace_with(total == 0 ? read : From::shift(read, total));

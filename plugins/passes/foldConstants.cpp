@@ -18,6 +18,7 @@ void run(Plan plan) {
   for (const Column column : columns_of(plan)) {
     const Expr constant = constant_of(column.operation());
     if (!constant) continue;
+    if (!column.operation().is(Kind::constant)) remark(column, "it is constant, and computed once");
     for (const View view : column.readers()) view.replace_with(constant.clone());
     column.erase();
   }

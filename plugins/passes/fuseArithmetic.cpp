@@ -6,6 +6,7 @@
 // before. A column with several readers stays, or it would be computed for each; so does one that is narrower than its
 // reader. Whole numbers stay too, since each of their steps is checked for overflow.
 #include <unordered_map>
+#include <unordered_set>
 
 #include <rql/column_pass.hpp>
 
@@ -25,6 +26,7 @@ bool is_arithmetic(Expr node) {
 void run(Plan plan) {
   // The columns that are floating arithmetic and nothing else, with their numbers of nodes.
   std::unordered_map<Column, std::size_t> sizes;
+  std::unordered_set<Column> kept_apart;
   for (const Column column : columns_of(plan)) {
     if (is_exact(column.type()) || column.type() == Type::string || !is_arithmetic(column.operation())) continue;
     const std::vector<Expr> nodes = column.operation().walk<Expr>();
@@ -36,13 +38,18 @@ void run(Plan plan) {
       if (operand == sizes.end() || size + operand->second > most_nodes) continue;
       const Column source = operand->first;
       if (source.type() != column.type() || source.width() != column.width() || !view.shows_all_slots()) continue;
-      if (!source.has_one_reader()) continue;
+      if (!source.has_one_reader()) {
+        kept_apart.insert(source);
+        continue;
+      }
       size += operand->second - 1;
       sizes.erase(operand);
       view.inline_column();
     }
     sizes.emplace(column, size);
   }
+  for (const Column column : kept_apart)
+    remark(column, "it has a column of its own, because it is read more than once");
 }
 
 } // namespace

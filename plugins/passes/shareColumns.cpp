@@ -61,6 +61,7 @@ void run(Plan plan) {
       seen.emplace(column.operation(), column);
       continue;
     }
+    if (!column.operation().is(Kind::sample)) remark(column, "it shares the column of an equal expression");
     note_use(equal->second, column);
     column.replace_by(equal->second);
   }

@@ -61,18 +61,28 @@ public:
 
 private:
   Simplified rewritten(Expr node, Shape shape, std::span<const Simplified> operands) const {
-    if (const Expr constant = folded(node, shape)) return {node.replace_with(constant), shape};
+    if (const Expr constant = folded(node, shape))
+      return {replaced(node, constant, "it is constant, and computed once"), shape};
     if (operands.size() != 2) return {node, shape};
     if (is_exact(shape.type)) {
-      if (const Expr power = as_power(node, operands[0])) return {node.replace_with(power), shape, true};
-      if (const Expr merged = merged_steps(node)) return {node.replace_with(merged), shape};
-      if (const Expr merged = merged_factors(node)) return {node.replace_with(merged), shape};
+      if (const Expr power = as_power(node, operands[0]))
+        return {replaced(node, power, "it is written as a power"), shape, true};
+      if (const Expr merged = merged_steps(node)) return {replaced(node, merged, "its constants are added up"), shape};
+      if (const Expr merged = merged_factors(node))
+        return {replaced(node, merged, "its constants are multiplied out"), shape};
     }
-    if (const Expr merged = merged_texts(node, operands[0])) return {node.replace_with(merged), shape, false, true};
+    if (const Expr merged = merged_texts(node, operands[0]))
+      return {replaced(node, merged, "its texts are joined"), shape, false, true};
     for (const Simplified& operand : operands)
       if (operand.shape.type == Type::integer && is_neutral_for(node, operand.node))
-        return {node.replace_with(operand.node), shape, operand.is_made_power};
+        return {replaced(node, operand.node, "its constant changes nothing, and is left out"), shape,
+                operand.is_made_power};
     return {node, shape, false, node.is(Kind::add) && shapes_[0].type == Type::string};
+  }
+
+  static Expr replaced(Expr node, Expr replacement, std::string_view why) {
+    remark(node, why);
+    return node.replace_with(replacement);
   }
 
   // Each rule gives the replacement for the node, or no node if it does not fit.

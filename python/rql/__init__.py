@@ -15,11 +15,26 @@ a stream that a run has stored.
 
 from . import _library
 from ._messages import Error, Warning
-from ._plan import Plan, compile, run
+from ._plan import Plan, compile, explain, run
+from ._report import Report
 from ._schema import Field, Schema
 from ._session import Session
 from ._stream import Result, Stream, load
 
 __version__: str = _library.library.rql_release().decode()
 
-__all__ = ["Error", "Field", "Plan", "Result", "Schema", "Session", "Stream", "Warning", "compile", "load", "run"]
+__all__ = [
+    "Error",
+    "Field",
+    "Plan",
+    "Report",
+    "Result",
+    "Schema",
+    "Session",
+    "Stream",
+    "Warning",
+    "compile",
+    "explain",
+    "load",
+    "run",
+]

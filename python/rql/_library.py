@@ -113,7 +113,12 @@ class RqlRunOptions(ctypes.Structure):
         ("null_bad_values", c_int32),
         ("only_matrices", c_int32),
         ("loop", c_int32),
+        ("profile", c_int64),
     ]
+
+
+class RqlReport(ctypes.Structure):
+    _fields_ = [("text", c_char_p), ("json", c_char_p)]
 
 
 class ArrowColumn(ctypes.Structure):
@@ -147,6 +152,8 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "rql_run_push_matrices": (c_int32, _RECORDS),
     "rql_run_set_start": (c_int32, [c_void_p, c_char_p, POINTER(RqlTime), c_void_p]),
     "rql_run_want": (c_int32, [c_void_p, c_char_p, c_void_p]),
+    "rql_run_explain": (POINTER(RqlReport), [c_void_p, c_void_p]),
+    "rql_run_profile": (POINTER(RqlReport), [c_void_p, c_void_p]),
     "rql_run_advance": (c_int32, [c_void_p, c_void_p]),
     "rql_run_finish": (c_int32, [c_void_p, c_void_p]),
     "rql_run_stop": (None, [c_void_p]),

@@ -13,6 +13,7 @@ from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping
 from ._declarations import declarations_for, rereadable
 from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, holding_off_forks, library
 from ._messages import Messages, refusal
+from ._report import Report
 from ._schema import Schema, schema_of
 from ._session import Query, Run, Session, Sources, run_options
 from ._stream import Result
@@ -53,6 +54,7 @@ class Plan:
         duration: Seconds | None = None,
         loop: bool = False,
         part: tuple[int, int] | None = None,
+        profile: bool = False,
     ) -> Result:
         """Runs the plan on whole inputs, and gives its streams by name.
 
@@ -71,15 +73,29 @@ class Plan:
             duration: End after so many seconds of stream time.
             loop: Start sources again at their ends. It needs a duration.
             part: `(i, n)` computes only the i-th of n stretches of time, counted from 1.
+            profile: Time each expression, source and sink, for `Result.profile`.
         """
         options = run_options(storage, overwrite, append, allow_system, on_bad_value, threads, duration, part, loop)
+        options.profile = bool(profile)
         run = Run(self._query, options, sources, streams)
         for name in self._query.names(DECLARED_WITHOUT_FILE):
             if name in run.unsupplied:
                 raise refusal(
                     f"'{name}' has no FILE, and no records were given for it", f'give them, as in {{"{name}": samples}}'
                 )
-        return run.compute(library.rql_run_finish)
+        result = run.compute(library.rql_run_finish)
+        if profile:
+            result.profile = run.report(library.rql_run_profile)
+        return result
+
+    def explain(self, sources: Sources | None = None, *, streams: Iterable[str] | None = None) -> Report:
+        """Tells which columns `run` would compute, and what each optimisation did or why it did not.
+
+        Of the sources, only those of a single record matter, such as a filter's taps. The others may be left out.
+        """
+        run = Run(self._query, run_options(None, False, False, False, "stop", None), sources, streams)
+        with holding_off_forks():
+            return run.report(library.rql_run_explain)
 
     def start(
         self,
@@ -205,6 +221,7 @@ def run(
     duration: Seconds | None = None,
     loop: bool = False,
     part: tuple[int, int] | None = None,
+    profile: bool = False,
 ) -> Result:
     """Compiles a query, unless it is a `Plan` already, runs it, and gives its streams by name.
 
@@ -238,4 +255,18 @@ def run(
         duration=duration,
         loop=loop,
         part=part,
+        profile=profile,
     )
+
+
+def explain(
+    query: str | os.PathLike[str],
+    sources: Sources | None = None,
+    *,
+    streams: Iterable[str] | None = None,
+    **options: Any,
+) -> Report:
+    """Compiles a query with the options of `rql.compile`, and gives what `Plan.explain` does."""
+    text = _name_and_text(query)[1].decode(errors="replace")
+    sources = rereadable(text, mapping_of(sources, "the sources", '{"ecg": samples}'))
+    return compile(query, **{"like": sources, **options}).explain(sources, streams=streams)

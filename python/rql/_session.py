@@ -1,6 +1,7 @@
 """A run of a compiled plan: all at once, or chunk by chunk."""
 
 import ctypes
+import json
 import os
 import threading
 from collections.abc import Iterable, Mapping
@@ -12,6 +13,7 @@ from ._arguments import FilePath, Seconds, absolute, items_of, mapping_of, secon
 from ._clock import Timeline
 from ._library import DECLARED_WITH_FILE, DECLARED_WITHOUT_FILE, SELECTED, Owned, RqlRunOptions, RqlSeconds, library
 from ._messages import Messages, did_you_mean, refusal, warn
+from ._report import Report
 from ._schema import Schema
 from ._sources import Records
 from ._stream import Result, stream_of
@@ -154,6 +156,12 @@ class Run:
         else:
             self._check(self._interruptibly(step))
         return self.take()
+
+    def report(self, function: Any) -> Report:
+        """Calls rql_run_explain or rql_run_profile."""
+        report = function(self._handle, self._messages)
+        self._messages.check(report)
+        return Report(report.contents.text.decode(), json.loads(report.contents.json))
 
     def take(self) -> Result:
         result = Result()

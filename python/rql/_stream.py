@@ -15,6 +15,7 @@ from ._clock import Clock, clock_of
 from ._column import Column
 from ._library import Array, Owned, array_at, library
 from ._messages import Error, Messages, did_you_mean, refusal
+from ._report import Report
 from ._schema import Schema, schema_of
 
 
@@ -186,7 +187,13 @@ class Stream(Mapping[str, NDArray[Any]]):
 
 
 class Result(dict[str, Stream]):
-    """The streams of a run, or of one push, by name."""
+    """The streams of a run, or of one push, by name.
+
+    Attributes:
+        profile: Where the time went, if the run was asked for that.
+    """
+
+    profile: Report | None = None
 
     def __missing__(self, name: str) -> Stream:
         raise _unknown_name(

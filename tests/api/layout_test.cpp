@@ -78,6 +78,10 @@ PIN(RqlRunOptions, allow_system, 64);
 PIN(RqlRunOptions, null_bad_values, 68);
 PIN(RqlRunOptions, only_matrices, 72);
 PIN(RqlRunOptions, loop, 76);
+PIN(RqlRunOptions, profile, 80);
+
+PIN(RqlReport, text, 0);
+PIN(RqlReport, json, 8);
 
 PIN(RqlArray, values, 0);
 PIN(RqlArray, stride, 8);

@@ -1,6 +1,7 @@
 rql_add_test(pipeline rql_pipeline)
 
 rql_add_test_plugin(pipeline saboteur plugins/saboteur.cpp)
+rql_add_test_plugin(pipeline column_saboteur plugins/column_saboteur.cpp)
 rql_add_test_plugin(pipeline vandal plugins/vandal.cpp)
 rql_add_test_plugin(pipeline echo_options plugins/echo_options.cpp)
 

@@ -79,7 +79,7 @@ View Graph::pick(View view, std::int64_t first, std::int64_t count) {
     if (const auto* const constant = whole.as<recipe::Constant>())
       place->second = constants({&constant->row[first], &constant->row[first] + count}, whole.shape);
     else if (const auto* const load = whole.as<recipe::Load>())
-      place->second = append({load->skipping(first, whole.shape), whole.shape, {}, whole.rate, count});
+      place->second = append({load->skipping(first, whole.shape), whole.shape, {}, whole.rate, count, whole.time});
     else
       place->second =
           append({recipe::Pick{first}, whole.shape, {{view.column, whole.shape, 0, view.width}}, whole.rate, count});
@@ -139,6 +139,7 @@ View Graph::append(Column column) {
   bytes_ += static_cast<double>(4 * sizeof(Column) + column.operands.size() * sizeof(View));
   require_within_limit(bytes_);
   const View view{static_cast<ColumnId>(columns_.size()), column.shape, 0, column.width};
+  if (column.time == nullptr) column.time = time;
   columns_.push_back(std::move(column));
   return view;
 }

@@ -16,6 +16,8 @@ public:
   double rate = 1;
   /// The streams that are named if what follows overflows.
   std::vector<StreamId> streams;
+  /// Where the time that what follows takes is added up, if anywhere.
+  Profiler::Counter* time = nullptr;
 
   View constant(const value::Scalar& value, Shape shape, std::int64_t width = 1);
 

@@ -258,16 +258,30 @@ private:
   std::vector<Term> stack_;
 };
 
+Profiler::Work work_of(const plan::Plan& columns, NodeId top) {
+  const Location location = columns.location(top);
+  if (columns.kind(top) == Kind::sink)
+    return {columns.has(top, Key::rule) ? "test the rules of" : "make the records of",
+            std::string(columns.text(top, Key::stream)), location};
+  const NodeId operation = plan::operation_of(columns, top);
+  if (columns.kind(operation) == Kind::load)
+    return {"read", std::string(columns.text(operation, Key::stream)), location};
+  return {"compute", {}, location};
+}
+
 } // namespace
 
-Graph select_kernels(const plan::Plan& columns, const plan::Plan& streams, host::ColumnCalls& calls) {
+Graph select_kernels(const plan::Plan& columns, const plan::Plan& streams, host::ColumnCalls& calls,
+                     Profiler* profiler) {
   Graph graph;
   Selection selection(columns, streams, calls, graph);
-  for (const NodeId top : columns.operands(columns.root()))
+  for (const NodeId top : columns.operands(columns.root()).subspan(1)) {
+    if (profiler != nullptr) graph.time = profiler->counter_for(work_of(columns, top));
     if (columns.kind(top) == Kind::column)
       selection.add_column(top);
-    else if (columns.kind(top) == Kind::sink)
+    else
       selection.add_sink(top);
+  }
   return graph;
 }
 

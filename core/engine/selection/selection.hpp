@@ -9,7 +9,9 @@
 
 namespace rql::engine {
 
-/// The columns must be verified and in order. `streams` is the plan from which they were lowered.
-Graph select_kernels(const plan::Plan& columns, const plan::Plan& streams, host::ColumnCalls& calls);
+/// The columns must be verified and in order. `streams` is the plan from which they were lowered. The profiler may be
+/// null.
+Graph select_kernels(const plan::Plan& columns, const plan::Plan& streams, host::ColumnCalls& calls,
+                     Profiler* profiler);
 
 } // namespace rql::engine

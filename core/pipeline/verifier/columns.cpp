@@ -59,6 +59,7 @@ Range allowed_values(const plan::Plan& plan, NodeId node, Key key) {
   case Key::shift: return {-endless, endless};
   case Key::origin:
   case Key::slot: return {0, endless};
+  case Key::block_bytes: return {1, std::int64_t{1} << 32};
   case Key::length: return {0, std::int64_t{1} << 32};
   case Key::type: return {static_cast<int>(Type::byte), static_cast<int>(Type::string) + 1};
   case Key::aggregate: return {RQL_AGGREGATE_MIN, RQL_AGGREGATE_SUM + 1};
@@ -138,7 +139,7 @@ bool ColumnVerifier::check() {
 
 void ColumnVerifier::check_top(NodeId top) {
   const Kind kind = plan_.kind(top);
-  if (kind == Kind::run && plan_.position(top) == 0) return;
+  if (kind == Kind::run && plan_.position(top) == 0) return check_attributes(plan_, top, {0, 0});
   if (kind != Kind::column && kind != Kind::sink)
     refuse(plan_, top, "a '{}' node stands among the columns", plan::name_of(kind));
   if (kind == Kind::sink) {

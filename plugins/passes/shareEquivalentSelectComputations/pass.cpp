@@ -96,6 +96,7 @@ void share(Plan plan, const SubstrateMaker& substrates, const std::vector<Stream
   shared.set(Key::interval, model.interval());
   if (const auto written = model.find<From>(Key::written_from)) shared.set(Key::written_from, *written);
   for (const Stream member : members) {
+    if (member != model) remark(member, "it is computed together with '{}'", model.name());
     member.from().replace_with(From::read(shared.name()));
     std::int64_t slot = 0;
     for (const Field field : member.fields()) field.expression().replace_with(Expr::input_slot(slot++));

@@ -171,7 +171,8 @@ typedef struct RqlRunOptions {
   int32_t null_bad_values; /* As --on-bad-value null. */
   /* Lets a table's matrices lie in whichever order the engine computes them, which spares transposing a wide stream. */
   int32_t only_matrices;
-  int32_t loop; /* As --loop. It needs a duration. */
+  int32_t loop;    /* As --loop. It needs a duration. */
+  int64_t profile; /* As --profile: lets rql_run_profile be called. */
 } RqlRunOptions;
 
 /* The values of one slot. Strides are the bytes from one element to the next, and may be 0 or negative. */
@@ -203,6 +204,18 @@ RqlStatus rql_run_push_matrices(RqlRun* run, const char* stream, int64_t count, 
 RqlStatus rql_run_set_start(RqlRun* run, const char* stream, const RqlTime* start, RqlMessages* messages);
 /* Has the run keep a stream's records for rql_run_take. Only what is wanted or stored is computed. */
 RqlStatus rql_run_want(RqlRun* run, const char* stream, RqlMessages* messages);
+
+/* Text for people, and the same as JSON. It lasts until the next report on its run, or until that is freed. */
+typedef struct RqlReport {
+  const char* text;
+  const char* json;
+} RqlReport;
+
+/* As `rql explain`, for what has been fed and wanted. It computes nothing, and must come before the first advance or
+ * finish. A declaration that has been given no records need not have a file. */
+const RqlReport* rql_run_explain(RqlRun* run, RqlMessages* messages);
+/* Where the run's time has gone so far. */
+const RqlReport* rql_run_profile(RqlRun* run, RqlMessages* messages);
 
 /* Computes every record whose input is there. */
 RqlStatus rql_run_advance(RqlRun* run, RqlMessages* messages);
