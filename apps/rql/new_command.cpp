@@ -42,12 +42,14 @@ void check_spelling(const std::string& name) {
                 {"use a letter followed by at most 63 letters, digits and underscores, as in 'rate_budget'"});
 }
 
-bool is_function(const std::string& kind) { return kind != "pass" && kind != "source" && kind != "writer"; }
+bool is_pass(const std::string& kind) { return kind == "pass" || kind == "column-pass"; }
+
+bool is_function(const std::string& kind) { return !is_pass(kind) && kind != "source" && kind != "writer"; }
 
 bool is_taken(const NewArguments& arguments) {
   const pipeline::Deployment deployment;
   const auto& [kind, name] = arguments;
-  if (kind == "pass") return std::ranges::count(deployment.all_passes(), name, &pipeline::Step::name) > 0;
+  if (is_pass(kind)) return std::ranges::count(deployment.all_passes(), name, &pipeline::Step::name) > 0;
   if (kind == "source") return deployment.readers().find("." + name) != nullptr;
   return kind == "writer" && deployment.writers().find("." + name) != nullptr;
 }
@@ -57,7 +59,8 @@ void check_unclaimed(const NewArguments& arguments) {
   if (is_function(kind) && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
   if (is_taken(arguments))
-    throw Error(Fault::configuration, fmt::format("there is already a {} named '{}'", kind, name), {},
+    throw Error(Fault::configuration,
+                fmt::format("there is already a {} named '{}'", is_pass(kind) ? "pass" : kind, name), {},
                 {"start under another name; a manifest can then put a plugin in a bundled one's place"});
 }
 
@@ -97,7 +100,7 @@ void add_new_command(Command program) {
   const auto arguments = std::make_shared<NewArguments>();
   const Command command = program.subcommand("new", "Write a working plugin project, with a test, into NAME/");
   command.option("kind", arguments->kind, "The kind of plugin")
-      .one_of({"pass", "function", "aggregate", "recurrence", "operator", "source", "writer"})
+      .one_of({"pass", "column-pass", "function", "aggregate", "recurrence", "operator", "source", "writer"})
       .required();
   command.option("name", arguments->name, "Its name, and that of the new folder").value_name("NAME").required();
   command.on_run([arguments] { scaffold(*arguments); });

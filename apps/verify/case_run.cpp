@@ -11,7 +11,10 @@
 #include "apps/verify/memory_file.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/present/attributes.hpp"
+#include "core/present/columns.hpp"
 #include "core/present/listing.hpp"
+#include "core/run/preview.hpp"
+#include "core/run/sources.hpp"
 #include "core/run/targets.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -44,8 +47,14 @@ struct Compilation {
   std::optional<plan::Plan> plan;
   /// Those of that pass alone, or all if the case names none.
   std::vector<Diagnostic> messages;
+  std::vector<std::string> remarks;
+  /// If that pass works on columns.
+  std::optional<plan::Plan> columns;
 
-  std::string listing() const { return present::listing(*plan) + present::invented_attributes(*plan); }
+  std::string listing() const {
+    if (columns) return present::column_listing(*columns) + present::invented_attributes(*columns);
+    return present::listing(*plan) + present::invented_attributes(*plan);
+  }
 };
 
 class CaseRun {
@@ -62,16 +71,19 @@ public:
       check_messages(result, "note", Severity::note, !lines("note").empty());
       if (result.plan) {
         check_listing(result);
+        check_remarks(result);
         for (const CaseLine& line : lines("value")) check_value(*result.plan, line);
         if (!lines("records").empty()) check_records();
       } else if (failures_.empty()) {
-        for (const char* word : {"has", "lacks", "same", "value", "records"})
+        for (const char* word : {"has", "lacks", "same", "value", "remark", "records"})
           for (const CaseLine& line : lines(word)) fail(line, "a query that is refused has no plan to look at");
       }
     } catch (const Error& error) {
       std::ranges::copy(error.diagnostics(), std::back_inserter(failures_));
     }
     for (Diagnostic& each : failures_) {
+      if (input_lines_.contains(each.place.file))
+        each = {.place = input_lines_.at(each.place.file), .message = each.message};
       if (each.place.file.empty()) each.place = case_.place;
       each.severity = Severity::error;
     }
@@ -91,7 +103,7 @@ private:
 
   void set_up() {
     for (const CaseLine& line : lines("off")) deployment_ = deployment_.without({line.text});
-    const pipeline::Steps& steps = deployment_.passes();
+    const pipeline::Steps& steps = deployment_.all_passes();
     const std::string stem = std::filesystem::path(case_.place.file).stem();
     for (std::size_t position = 0; position < steps.size(); ++position)
       if (steps[position].answers_to(stem)) pass_ = position;
@@ -105,25 +117,38 @@ private:
   }
 
   /// Throws the errors that come before the pass under test.
-  Compilation compile(const std::string& statements) const {
+  Compilation compile(const std::string& statements) {
     Compilation result;
     bool is_under_test = !pass_;
     const Report keep = [&](const Diagnostic& each) {
       if (is_under_test) result.messages.push_back(each);
     };
-    const pipeline::Steps& steps = deployment_.passes();
-    const auto note_progress = [&](std::size_t next) {
-      while (next < steps.size() && !steps[next].enabled) ++next;
-      is_under_test = !pass_ || next >= *pass_;
+    // The passes of a level begin at the position `first` among all.
+    const auto range_of = [&](const pipeline::Steps& steps, std::size_t first) {
+      const auto note_progress = [&, first](std::size_t next) {
+        while (next < steps.size() && !steps[next].enabled) ++next;
+        is_under_test = !pass_ || (*pass_ < first + steps.size() && first + next >= *pass_);
+      };
+      return pipeline::PassRange{.end = pass_ ? *pass_ + 1 - first : steps.size(),
+                                 .on_start = [=](const plan::Plan&) { note_progress(0); },
+                                 .after_pass =
+                                     [&steps, note_progress](const plan::Plan&, const pipeline::Outcome& outcome) {
+                                       note_progress(&outcome.step - steps.data() + 1);
+                                     },
+                                 .on_remark =
+                                     [&](const pipeline::Step&, Location, std::string_view text) {
+                                       if (is_under_test) result.remarks.emplace_back(text);
+                                     }};
     };
-    const pipeline::PassRange range{
-        .end = pass_ ? *pass_ + 1 : steps.size(),
-        .on_start = [&](const plan::Plan&) { note_progress(0); },
-        .after_pass = [&](const plan::Plan&,
-                          const pipeline::Outcome& outcome) { note_progress(&outcome.step - steps.data() + 1); }};
     try {
       plan::Plan plan = syntax::parse(query(statements), keep);
-      pipeline::run_passes(deployment_, plan, range, keep);
+      const std::size_t stream_passes = deployment_.passes().size();
+      pipeline::run_passes(deployment_, plan, range_of(deployment_.passes(), 0), keep);
+      if (pass_ && *pass_ >= stream_passes) {
+        attach_inputs(plan);
+        result.columns = run::preview_columns(plan, deployment_, {run::usual_subscriptions(plan)},
+                                              range_of(deployment_.column_passes(), stream_passes), keep);
+      }
       result.plan = std::move(plan);
     } catch (const Error& error) {
       if (!is_under_test) throw;
@@ -178,6 +203,16 @@ private:
     }
   }
 
+  void check_remarks(const Compilation& result) {
+    for (const CaseLine& line : lines("remark")) {
+      const auto holds_it = [&](const std::string& each) { return each.find(line.text) != std::string::npos; };
+      if (std::ranges::any_of(result.remarks, holds_it)) continue;
+      fail(line, "no such remark was made",
+           {result.remarks.empty() ? "there is none"
+                                   : abridged(fmt::format("there are: {}", fmt::join(result.remarks, "; ")), 1500)});
+    }
+  }
+
   void check_value(const plan::Plan& plan, const CaseLine& line) {
     std::string stream;
     std::string name;
@@ -204,36 +239,42 @@ private:
     return streams;
   }
 
-  void check_records() {
-    plan::Plan plan = pipeline::compile(deployment_, query(case_.statements), [](const Diagnostic&) {});
-    std::deque<MemoryFile> inputs;
-    std::map<std::string, Place> input_lines;
+  /// Has the declared streams read the values of the `input:` lines. Cases share their declarations, so those that this
+  /// case makes no use of are left out, and need have no file.
+  void attach_inputs(plan::Plan& plan) {
     for (const auto& [line, values] : values_by_stream("input")) {
       const plan::NodeId source = plan.find(line.text);
       if (source == plan::NodeId::none || plan.kind(source) != Kind::source)
-        return fail(line, fmt::format("no DECLARE makes a stream '{}'", abridged(line.text)));
-      plan.set(source, Key::path, std::string_view(inputs.emplace_back(as_source_text(values)).path()));
-      input_lines[inputs.back().path()] = line.place;
+        throw Error(Fault::plan, fmt::format("no DECLARE makes a stream '{}'", abridged(line.text)), line.place);
+      plan.set(source, Key::path, std::string_view(inputs_.emplace_back(as_source_text(values)).path()));
+      input_lines_[inputs_.back().path()] = line.place;
       plan.set(source, Key::source_kind, std::string_view("TEXTFILE"));
       plan.set(source, Key::with, {});
     }
-    try {
-      for (const auto& [line, values] : values_by_stream("records"))
-        if (auto mismatch = compare_with_records(plan, deployment_, line.text, values))
-          fail(line, mismatch->message, mismatch->help);
-    } catch (const Error& error) {
-      for (Diagnostic each : error.diagnostics()) {
-        if (input_lines.contains(each.place.file))
-          each = {.place = input_lines.at(each.place.file), .message = each.message};
-        failures_.push_back(std::move(each));
-      }
+    const auto expected = values_by_stream("records");
+    for (const plan::NodeId source : run::declarations(plan)) {
+      const auto is_of_it = [&](const auto& each) { return plan.find(each.first.text) == source; };
+      if (plan.readers(source).empty() && std::ranges::none_of(expected, is_of_it) &&
+          !input_lines_.contains(std::string(plan.text(source, Key::path))))
+        plan.erase(source);
     }
+  }
+
+  void check_records() {
+    plan::Plan plan = pipeline::compile(deployment_, query(case_.statements), [](const Diagnostic&) {});
+    attach_inputs(plan);
+    for (const auto& [line, values] : values_by_stream("records"))
+      if (auto mismatch = compare_with_records(plan, deployment_, line.text, values))
+        fail(line, mismatch->message, mismatch->help);
   }
 
   const Case& case_;
   const std::string& common_;
   pipeline::Deployment deployment_;
-  /// The position of the pass under test.
+  std::deque<MemoryFile> inputs_;
+  /// The line that gave each of those its values, by its path.
+  std::map<std::string, Place> input_lines_;
+  /// The position of the pass under test, among those of both levels.
   std::optional<std::size_t> pass_;
   std::vector<Diagnostic> failures_;
 };

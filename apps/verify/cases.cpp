@@ -12,8 +12,8 @@ namespace rql::check {
 namespace {
 
 const std::vector<std::string_view> setting_words{"after", "off", "input"};
-const std::vector<std::string_view> expecting_words{"has",   "lacks",   "same", "value",
-                                                    "error", "warning", "note", "records"};
+const std::vector<std::string_view> expecting_words{"has",     "lacks", "same",   "value",  "error",
+                                                    "warning", "note",  "remark", "records"};
 
 bool is_among(const std::vector<std::string_view>& words, std::string_view word) {
   return std::ranges::count(words, word) != 0;

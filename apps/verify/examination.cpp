@@ -67,7 +67,9 @@ std::set<std::string> third_party_calls(const plan::Plan& plan, const pipeline::
 
 Examination::Examination(Variants& variants, run::Options options, Report report)
     : variants_(variants), deployments_(variants.deployments()), options_(std::move(options)),
-      report_(report ? std::move(report) : ignore_message) {}
+      report_(report ? std::move(report) : ignore_message) {
+  variants_.read_from(options_);
+}
 
 Comparison Examination::compare(const Variant& first, const Variant& second, Manner manner) {
   manner.deployment = second.deployment;
@@ -84,9 +86,9 @@ const Comparison& Examination::outcome(const Variant& first, const Variant& seco
 }
 
 Comparison Examination::deviation_with(std::size_t part) {
-  const Choice exact = deployments_.exact_ones();
-  const Variant& with = variants_.with(flipped(exact, part));
-  const Variant& without = variants_.with(exact);
+  const Choice beneath = deployments_.beneath(part);
+  const Variant& with = variants_.with(flipped(beneath, part));
+  const Variant& without = variants_.with(beneath);
   if (with.hash == without.hash) return {};
   return compare(with, without, {.tolerance = deployments_.parts()[part].tolerance});
 }
@@ -110,10 +112,11 @@ Findings Examination::findings(bool is_thorough) {
   if (is_thorough) outcome(usual, usual);
   Findings found;
   for (std::size_t part = 0; part < exact.size(); ++part) {
-    const Choice other = flipped(exact, part);
+    const Choice base = exact[part] ? exact : deployments_.beneath(part);
+    const Choice other = flipped(base, part);
     const Variant& variant = exact[part] && !is_thorough ? variants_.without(exact, part) : variants_.with(other);
     Verdict& verdict = found.verdicts.emplace_back();
-    if (variant.hash == usual.hash) {
+    if (variant.hash == variants_.with(base).hash) {
       verdict = {Verdict::Kind::idle, is_thorough ? outcome(usual, usual) : Comparison{}};
     } else if (exact[part]) {
       verdict = {Verdict::Kind::same, outcome(usual, variant)};
@@ -122,7 +125,7 @@ Findings Examination::findings(bool is_thorough) {
     }
     if (!verdict.comparison.difference) continue;
     verdict.kind = exact[part] ? Verdict::Kind::cleared : Verdict::Kind::differs;
-    found.witness = {exact, other};
+    found.witness = {base, other};
   }
   // Two wrong passes can each hide the other's absence.
   if (!found.witness && variants_.with_none().hash != usual.hash && outcome(usual, variants_.with_none()).difference)

@@ -59,7 +59,7 @@ public:
   /// Whether the third-party functions in the query give the same bits twice, and under other blocks and threads.
   std::optional<Unsteadiness> unsteady_functions();
 
-  /// Holds an inexact part to its tolerance, with no other such part on.
+  /// Holds an inexact part to its tolerance, on top of those before it.
   Comparison deviation_with(std::size_t part);
 
   bool disagree(const Choice& first, const Choice& second);

@@ -4,48 +4,31 @@
 
 #include <fmt/format.h>
 
-#include "core/engine/program.hpp"
 #include "core/host/pass_traits.hpp"
-#include "core/pipeline/column_passes.hpp"
+#include "core/input/arrays.hpp"
 #include "core/pipeline/libraries.hpp"
 #include "core/plan/compare.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/observer.hpp"
+#include "core/run/preview.hpp"
+#include "core/run/sources.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::check {
-
 namespace {
 
-/// A hash of what the column passes make of a plan. Those that have a hand in it are added to `editors`.
-std::uint64_t hash_of_columns(const plan::Plan& plan, const pipeline::Deployment& deployment, Deployments::Input input,
-                              std::set<std::string>& editors) {
-  std::uint64_t hash = 0;
-  if (input == Deployments::Input::own) {
-    // What a pass does depends on which files turn out to be constants, so each is taken to act.
-    for (const pipeline::Step& step : deployment.column_passes())
-      if (step.enabled) hash = 31 * hash + std::hash<std::string>()(*editors.insert(step.name).first);
-    return hash;
-  }
-  std::vector<engine::Output> outputs;
-  for (const plan::NodeId stream : plan.operands(plan.root()))
-    if (plan.kind(stream) == Kind::query)
-      outputs.push_back(
-          {static_cast<engine::StreamId>(plan.position(stream)), true, !plan::rules(plan, stream).empty()});
-  const auto passes = [&](plan::Plan& columns, host::ColumnCalls& calls) {
-    const auto note_editor = [&](const plan::Plan&, const pipeline::Outcome& outcome) {
-      if (outcome.edited) editors.insert(outcome.step.name);
-    };
-    pipeline::run_column_passes(deployment, columns, calls, [](const Diagnostic&) {}, {.after_pass = note_editor});
-    hash = plan::hash(columns, columns.root());
-  };
-  const engine::Program program(plan, deployment.functions(), passes, outputs);
-  return hash;
+pipeline::PassRange noting_editors(std::set<std::string>& editors) {
+  return {.after_pass = [&editors](const plan::Plan&, const pipeline::Outcome& outcome) {
+    if (!outcome.edited) return;
+    editors.insert(outcome.step.name);
+    editors.insert(outcome.step.consults.begin(), outcome.step.consults.end());
+  }};
 }
 
 } // namespace
 
 Deployments::Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls, Input input)
-    : whole_(whole), input_(input) {
+    : whole_(whole) {
   const pipeline::Steps& steps = whole.all_passes();
   const auto is_bundled = [&](const pipeline::Step& step) { return whole.libraries().is_bundled(step.library); };
   // Most bundled column passes act on every plan, so trying each would take most of the time of a search that is meant
@@ -71,6 +54,12 @@ Choice Deployments::exact_ones() const {
   return choice;
 }
 
+Choice Deployments::beneath(std::size_t part) const {
+  Choice choice = exact_ones();
+  std::fill_n(choice.begin(), part, true);
+  return choice;
+}
+
 std::vector<std::string> Deployments::off_in(const Choice& choice) const {
   std::vector<std::string> off;
   for (std::size_t part = 0; part < parts_.size(); ++part)
@@ -93,25 +82,57 @@ std::set<std::string> calls_in(const Query& query) {
 }
 
 Variants::Variants(Deployments& deployments, Query query, Report report)
-    : deployments_(deployments), query_(std::move(query)), report_(std::move(report)) {}
+    : deployments_(deployments), query_(std::move(query)), report_(std::move(report)) {
+  input_.supply = [](const host::Declaration& declared) {
+    return std::make_unique<input::PushedSource>(declared.schema);
+  };
+}
 
-const Variants::Variant& Variants::with(const Choice& choice) try {
-  if (const auto found = made_.find(choice); found != made_.end()) return found->second;
+void Variants::read_from(const run::Options& input) {
+  const bool had_constants = std::exchange(may_have_constants_, true);
+  input_ = input;
+  if (input.supply && !made_.empty()) {
+    const plan::Plan& plan = made_.begin()->second.variant.plan;
+    may_have_constants_ = std::ranges::any_of(run::declarations(plan), [&](plan::NodeId source) {
+      const std::unique_ptr<input::Source> supplied = input.supply(host::declaration_of(plan, source));
+      return !supplied || supplied->reach(2).count == 1;
+    });
+  }
+  if (had_constants || may_have_constants_)
+    for (auto& [choice, made] : made_) made.knows_columns = false;
+}
+
+Variants::Made Variants::compile(const Choice& choice) {
   const Report report = report_ && choice == deployments_.all() ? report_ : [](const Diagnostic&) {};
   plan::Plan plan = syntax::parse(query_.source, report, query_.overrides);
   std::set<std::string> editors;
-  const auto note_editor = [&](const plan::Plan&, const pipeline::Outcome& outcome) {
-    if (!outcome.edited) return;
-    editors.insert(outcome.step.name);
-    editors.insert(outcome.step.consults.begin(), outcome.step.consults.end());
-  };
-  pipeline::run_passes(deployments_.with(choice), plan, {.after_pass = note_editor}, report);
-  const pipeline::Deployment& deployment = deployments_.with(choice);
-  const std::uint64_t hash =
-      31 * plan::hash(plan, plan.root()) + hash_of_columns(plan, deployment, deployments_.input(), editors);
-  return made_.emplace(choice, Variant{std::move(plan), &deployment, hash, std::move(editors)}).first->second;
+  pipeline::run_passes(deployments_.with(choice), plan, noting_editors(editors), report);
+  const std::uint64_t hash = plan::hash(plan, plan.root());
+  return {{std::move(plan), &deployments_.with(choice), hash, editors}, hash, editors};
+}
+
+void Variants::add_columns(Made& made) const {
+  Variant& variant = made.variant;
+  variant.editors = made.stream_editors;
+  run::Preview preview{run::every_query(variant.plan), input_};
+  for (run::Subscription& each : preview.subscriptions) each.firings = !plan::rules(variant.plan, each.stream).empty();
+  const plan::Plan columns = run::preview_columns(variant.plan, *variant.deployment, preview,
+                                                  noting_editors(variant.editors), [](const Diagnostic&) {});
+  variant.hash = 31 * made.stream_hash + plan::hash(columns, columns.root());
+  made.knows_columns = true;
+}
+
+const Variants::Variant& Variants::with(const Choice& choice) try {
+  auto found = made_.find(choice);
+  if (found == made_.end()) {
+    Made made = compile(choice);
+    add_columns(made);
+    found = made_.emplace(choice, std::move(made)).first;
+  }
+  if (!found->second.knows_columns) add_columns(found->second);
+  return found->second.variant;
 } catch (const Error& error) {
-  if (!made_.contains(deployments_.all())) throw;
+  if (choice == deployments_.all() || !made_.contains(deployments_.all())) throw;
   std::vector<Diagnostic> diagnostics = error.diagnostics();
   diagnostics.back().help.push_back(
       fmt::format("this happens only without {}", fmt::join(deployments_.off_in(choice), ", ")));
@@ -126,9 +147,10 @@ const Variants::Variant& Variants::without(Choice choice, std::size_t part) {
 }
 
 const Variants::Variant& Variants::with_none() {
-  for (const auto& made : made_) {
-    const auto had_a_hand = [&](const Deployments::Part& part) { return made.second.editors.contains(part.name); };
-    if (std::ranges::none_of(deployments_.parts(), had_a_hand)) return made.second;
+  for (const auto& each : made_) {
+    const Variant& made = each.second.variant;
+    const auto had_a_hand = [&](const Deployments::Part& part) { return made.editors.contains(part.name); };
+    if (each.second.knows_columns && std::ranges::none_of(deployments_.parts(), had_a_hand)) return made;
   }
   return with(deployments_.none());
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/pipeline/compile.hpp"
+#include "core/run/options.hpp"
 
 namespace rql::check {
 
@@ -29,7 +30,6 @@ public:
   explicit Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls = {},
                        Input input = Input::generated);
 
-  Input input() const { return input_; }
   const pipeline::Deployment& whole() const { return whole_; }
   /// The passes in their order, then the switches.
   const std::vector<Part>& parts() const { return parts_; }
@@ -37,13 +37,15 @@ public:
   Choice all() const { return Choice(parts_.size(), true); }
   Choice none() const { return Choice(parts_.size(), false); }
   Choice exact_ones() const;
+  /// What an inexact part is tried on top of: the exact ones, and the inexact ones before it. These trials thus lead,
+  /// one part at a time, to the whole deployment.
+  Choice beneath(std::size_t part) const;
   std::vector<std::string> off_in(const Choice& choice) const;
 
   const pipeline::Deployment& with(const Choice& choice);
 
 private:
   const pipeline::Deployment& whole_;
-  Input input_;
   std::vector<Part> parts_;
   std::map<Choice, pipeline::Deployment> made_;
 };
@@ -80,6 +82,9 @@ public:
   Deployments& deployments() const { return deployments_; }
   const Query& query() const { return query_; }
 
+  /// What column passes do depends on which sources are constants. Until this is called, none is taken for one.
+  void read_from(const run::Options& input);
+
   /// Compiles it the first time. Throws what the compiler does.
   const Variant& with(const Choice& choice);
 
@@ -89,10 +94,23 @@ public:
   const Variant& with_none();
 
 private:
+  struct Made {
+    Variant variant;
+    /// The variant's, before its columns were counted in.
+    std::uint64_t stream_hash;
+    std::set<std::string> stream_editors;
+    bool knows_columns = false;
+  };
+
+  Made compile(const Choice& choice);
+  void add_columns(Made& made) const;
+
   Deployments& deployments_;
   Query query_;
   Report report_;
-  std::map<Choice, Variant> made_;
+  run::Options input_;
+  bool may_have_constants_ = false;
+  std::map<Choice, Made> made_;
 };
 
 } // namespace rql::check

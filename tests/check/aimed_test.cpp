@@ -58,6 +58,11 @@ TEST_CASE_FIXTURE(Aiming, "a column pass is tried as any other is") {
     CHECK_CONTAINS(failure("rql verify " + input + only("swap_columns")), "DIFFERS  swap_columns: ");
 }
 
+TEST_CASE_FIXTURE(Aiming, "random plans have wide columns and constant sources") {
+  for (const std::string pass : {"from_first_slot", "drop_first_tap"})
+    CHECK_CONTAINS(failure("rql verify --random 1000" + only(pass)), "DIFFERS  " + pass);
+}
+
 TEST_CASE_FIXTURE(Aiming, "a pass that never acted fails a strict search") {
   write_case("n + 1");
   const std::string command = "rql verify --random 1 --from my.cases" + only("share_filters");
@@ -70,7 +75,7 @@ TEST_CASE_FIXTURE(Aiming, "an inexact pass is held to its tolerance, and to the 
   write("a.txt", "1 5 NULL 10 7");
   write("q.rql", "DECLARE x DOUBLE STREAM a, 1 FILE 'a.txt' SELECT x - 1, null2zero(x), x / 3 STREAM q FROM a");
   CHECK_CONTAINS(output("rql verify q.rql" + only("multiply_by_reciprocal")), "inexact  multiply_by_reciprocal: ");
-  for (const std::string pass : {"subtract_as_add", "drop_null2zero", "boastful"}) {
+  for (const std::string pass : {"subtract_as_add", "drop_null2zero", "boastful", "boastful_columns"}) {
     CHECK_CONTAINS(failure("rql verify q.rql" + only(pass)), "DIFFERS  " + pass);
     CHECK_CONTAINS(failure("rql verify --from q.rql" + only(pass)), "DIFFERS  " + pass);
   }

@@ -28,8 +28,8 @@ std::string in_examples(const std::string& command) {
 
 TEST_CASE("each scaffold builds and passes its own test") {
   // CMake reserves the name `test`, a bundled function gives way to `median`, and the prefix is not on the PATH.
-  for (const std::string kind_and_name :
-       {"pass test", "function twice", "aggregate median", "recurrence leak", "operator thin", "source meter"})
+  for (const std::string kind_and_name : {"pass test", "column-pass halve", "function twice", "aggregate median",
+                                          "recurrence leak", "operator thin", "source meter"})
     CHECK_CONTAINS(
         installation().output(fmt::format("set -e; 'moved prefix/bin/rql' new {}; cd \"$_\"; {}"
                                           "grep -q 'rql_DIR.*moved prefix' build/CMakeCache.txt; "

@@ -71,6 +71,7 @@ public:
 
   Sketch make() {
     if (dice_.percent(20)) return make_catalogue();
+    if (dice_.percent(12)) return make_wide();
     for (auto count = dice_.between(1, 3); count > 0; --count) named_.push_back(declare(dice_.between(1, 3), false));
     for (auto count = dice_.between(1, 5); count > 0; --count) dice_.percent(8) ? add_filter() : add_query();
     if (dice_.percent(10)) add_query_over_sum();
@@ -104,6 +105,47 @@ private:
       fields.push_back(maker.any(2));
     }
     add_select(from, fields);
+    return std::move(sketch_);
+  }
+
+  /// Like work on each of many slots, which lowering makes wide columns of, and then whatever reads the results.
+  Sketch make_wide() {
+    const Shape shape = random_shape(true);
+    const std::int64_t width = dice_.one_of({16, 16, 17, 19, 24, 33});
+    const auto declare_wide = [&](bool is_constant) {
+      Flow flow = declare(width, is_constant);
+      std::ranges::fill(flow.slots, shape);
+      for (auto& column : sketch_.declarations.back().columns) column.shape = shape;
+      return flow;
+    };
+    const auto each_slot = [](const Flow& flow) {
+      return Expression{{Term::Form::slot, flow.term.name, {}, {}, -1}, flow.slots[0]};
+    };
+    Flow wide = declare_wide(false);
+    for (auto count = dice_.between(1, 3); count > 0; --count) {
+      Flow from = wide;
+      std::vector<Expression> slots{each_slot(wide), each_slot(wide),
+                                    dice_.one_of(slots_named(wide.term.name, wide.slots))};
+      if (dice_.percent(25)) {
+        const Flow other = declare_wide(dice_.percent(50));
+        from = joined(wide, other);
+        slots.push_back(each_slot(other));
+      }
+      const std::int64_t every =
+          palette_.has_new_forms && from.is_named() && dice_.percent(25) ? dice_.one_of({2, 3}) : 0;
+      ExpressionMaker maker(dice_, repertoire_, palette_, {slots, from.interval, from.is_named(), every, false});
+      const Expression field = dice_.percent(50) ? maker.chain(1) : maker.any(2);
+      bool has_wildcard = false;
+      for_each_term(field.term,
+                    [&](const Term& term) { has_wildcard |= term.form == Term::Form::slot && term.number < 0; });
+      if (!has_wildcard || field.shape.type == Type::string) continue;
+      Select& select = sketch_.selects.emplace_back(Select{next_name(), from.term, {field.term}, every});
+      wide = {{Term::Form::stream, select.name},
+              from.interval * std::max<std::int64_t>(every, 1),
+              std::vector(width, field.shape)};
+    }
+    named_ = {wide};
+    for (auto count = dice_.between(1, 2); count > 0; --count) add_query();
     return std::move(sketch_);
   }
 

@@ -22,6 +22,13 @@ constexpr int tries_to_narrow = 24;
 constexpr std::size_t most_leads = 200;
 constexpr std::size_t longest_lead = 600;
 
+/// A source of one record is a constant, which column passes can see.
+void make_constants(const Sketch& sketch, SourceData& data) {
+  for (const Declaration& declaration : sketch.declarations)
+    if (const auto found = data.find(declaration.name); declaration.is_constant && found != data.end())
+      found->second.values.resize(found->second.width());
+}
+
 class Searcher {
 public:
   Searcher(Deployments& deployments, const Search& wanted)
@@ -151,6 +158,7 @@ private:
     Woken woken;
     for (int data_set = 0, data_sets = 1; data_set < data_sets && !result_.counterexample; ++data_set) {
       Counterexample trial{sketch, variants.query(), random_data(dice_, compiled)};
+      if (sketch && dice_.percent(70)) make_constants(*sketch, trial.data);
       examine(variants, trial);
       if (trial.failure && is_refusal(variants, trial.failure->first)) {
         ++result_.parts[trial.failure->first].refused;

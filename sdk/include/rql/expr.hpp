@@ -124,11 +124,11 @@ public:
   /// Of an input_slot, output_slot or stream_slot.
   std::int64_t slot() const { return get<std::int64_t>(Key::slot); }
 
-  /// The value, if this is a constant of just the type that T holds.
+  /// The value, if this is a constant of just the type that T holds, and not NULL.
   template <class T>
   std::optional<T> value() const {
     static_assert(type_of<T> != Type::none, "the language has no such type; a whole number is a std::int32_t");
-    if (!is(Kind::constant) || get<Type>(Key::type) != type_of<T>) return std::nullopt;
+    if (!is(Kind::constant) || !has(Key::value) || get<Type>(Key::type) != type_of<T>) return std::nullopt;
     if constexpr (std::same_as<T, Rational>) {
       const auto terms = get<Fraction>(Key::value);
       return Rational{static_cast<std::int32_t>(terms.numerator()), static_cast<std::int32_t>(terms.denominator())};

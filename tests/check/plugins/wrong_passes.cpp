@@ -103,6 +103,19 @@ void swap_columns(Plan plan) {
   for (const Node node : plan.root().walk(Kind::subtract)) node.set_operands<Node>({node.operand(1), node.operand(0)});
 }
 
+/// Forgets that a view may begin in the middle of a wide column.
+void from_first_slot(Plan plan) {
+  for (const Node view : plan.root().walk(Kind::view)) view.set(Key::slot, 0);
+}
+
+/// Spoils the first weight of a sum, which in a random plan only a constant source gives it.
+void drop_first_tap(Plan plan) {
+  for (const Expr fold : plan.expressions(Kind::fold))
+    if (const Expr term = fold.operand(0);
+        term.is(Kind::multiply) && term.right().value<double>() && fold.operand_count() > 1)
+      term.right().set(Key::value, 1.0);
+}
+
 // These call themselves inexact.
 
 void subtract_as_add(Plan plan) {
@@ -143,7 +156,12 @@ REWRITE(subtract_negation, .inexact = false)
 RQL_PASS(.name = "merge_equal_shifts", .before = "snapshotNamedSourceRefs", .run = merge_equal_shifts, .level = 3)
 
 RQL_PASS(.name = "swap_columns", .needs = {property::columns}, .run = swap_columns, .level = 3)
+RQL_PASS(.name = "from_first_slot", .needs = {property::columns}, .run = from_first_slot, .level = 3)
+RQL_PASS(.name = "drop_first_tap", .needs = {property::columns}, .after = "foldProducts", .run = drop_first_tap,
+         .level = 3)
 
+RQL_PASS(.name = "boastful_columns", .needs = {property::columns}, .run = multiply_by_reciprocal, .level = 3,
+         .inexact = true, .tolerance = 1e-20)
 REWRITE(subtract_as_add, .inexact = true)
 REWRITE(drop_null2zero, .inexact = true)
 REWRITE(multiply_by_reciprocal, .inexact = true, .tolerance = 1e-12)
