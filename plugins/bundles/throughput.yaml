@@ -1,4 +1,7 @@
-# For long recordings on a large machine: it spends memory to save time.
+# For long recordings: it spends memory, and the last bit of a quotient, to save time.
 extends: default
 insert:
+  - {name: multiplyByReciprocals, switch: RQL_OPT_RECIPROCALS}
   - {name: sizeBlocks, switch: RQL_OPT_SIZE_BLOCKS, options: {bytes: 1048576}}
+options:
+  convolveByFft: {frame: 64}
