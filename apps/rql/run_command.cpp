@@ -195,15 +195,16 @@ void add_run_command(Command program) {
   const Option serve =
       command.option("--serve", arguments->served_as, "Let xqry follow and add to the run, under this name")
           .value_name("NAME");
-  command.flag("--profile", arguments->profile, "Show the share of time of each expression, source and sink")
-      .excludes(serve);
+  const Option profile =
+      command.flag("--profile", arguments->profile, "Show the share of time of each expression, source and sink")
+          .excludes(serve);
   command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
       .value_name("I/N")
       .excludes(realtime)
       .excludes(serve)
       .excludes(append)
       .excludes(each);
-  each.excludes(overwrite).excludes(append).excludes(realtime).excludes(serve);
+  each.excludes(overwrite).excludes(append).excludes(realtime).excludes(serve).excludes(profile);
   arguments->changes.add_to(command);
   arguments->compiler.add_to(command);
   command.on_run([arguments] { run_query(*arguments); });
