@@ -21,6 +21,8 @@ passes:
   # Settle the graph of streams.
   - resolveStreamIntervals
   - resolveDurations
+  - {name: resolveFilterCalls, required: true}
+  - {name: resolveLookAhead, required: true}
   - {name: factorMatchedHashTimeMoves, switch: RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES}
   - {name: deduplicateSubstrats, switch: RDB_OPT_DEDUP_SUBSTRATES}
   - validateSubstratNameUniqueness
@@ -67,9 +69,10 @@ functions:
   - {name: statistics, provides: [count, first, last, sum, mean, rms, variance, stddev, skewness, kurtosis, median, quantile, quantiles]}
   - {name: extremes, provides: [minimum, maximum, argmin, argmax]}
   - {name: regression, provides: [covariance, correlation, slope]}
-  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt, lfilter, sosbank, fir_every, fir_by_fft]}
+  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt, lfilter, filtfilt, steady, savgol, hilbert, sosbank, fir_every, fir_by_fft]}
   - {name: tracking, provides: [rising, holdoff, latch, ema, cumsum, previous, diff, ffill, unwrap]}
   - {name: resampling, provides: [interpolate, resample]}
+  - {name: ahead, provides: [fill, is_peak, around]}
   - {name: spectra, provides: [bandpower, spectrum, spectral_sums]}
 
 sources:

@@ -172,12 +172,12 @@ void ArrayRun::open() {
       [this](const Diagnostic& diagnostic) { add_message(messages_, diagnostic); }, control_);
 }
 
-void ArrayRun::compute() {
+void ArrayRun::compute(bool is_last) {
   if (!run_) open();
   if (pushed_.empty())
     run_->proceed();
   else
-    run_->catch_up();
+    run_->catch_up(is_last);
   if (control_.is_stopped()) throw Error(Fault::run, "the run was stopped");
   tables_.note_clocks();
   warn_of_overflows();
@@ -213,14 +213,14 @@ void ArrayRun::step(State next, RqlMessages* messages, const std::function<void(
 }
 
 void ArrayRun::advance(RqlMessages* messages) {
-  step(State::running, messages, [&] { compute(); });
+  step(State::running, messages, [&] { compute(false); });
 }
 
 void ArrayRun::finish(RqlMessages* messages) {
   step(State::finished, messages, [&] {
     if (!run_) open();
     repeat_single_records();
-    compute();
+    compute(true);
     const run::Summary summary = run_->finish();
     for (const auto& [source, count] : summary.bad_values)
       add_message(messages, {.severity = Severity::warning,

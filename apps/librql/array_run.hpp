@@ -36,7 +36,7 @@ private:
   void require_preparing(std::string_view action, const std::string& stream) const;
   void require_unfinished() const;
   void open();
-  void compute();
+  void compute(bool is_last);
   void repeat_single_records();
   /// Does a step that ends in this state, or else in failure.
   void step(State next, RqlMessages* messages, const std::function<void()>& work);

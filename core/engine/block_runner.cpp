@@ -89,7 +89,8 @@ Block BlockRunner::open_block(const Step& step, Range range) {
           static_cast<std::size_t>(range.size() * task.column->width),
           {slices_.data(), operands},
           buffer,
-          workspace_};
+          workspace_,
+          task.end};
 }
 
 } // namespace rql::engine

@@ -22,18 +22,28 @@ Reach Column::reach(std::size_t operand) const {
     result = {{window->step}, 1 - window->rows};
   else if (const auto* const operate = as<recipe::Operate>())
     result = operate->reach;
+  else if (const auto* const pad = as<recipe::Pad>())
+    result = {{}, pad->shift, pad->shift};
   else if (is<recipe::Flatten>())
     result.ratio.result = std::ssize(operands) * operands[0].width;
   result.offset = operands[operand].offset;
   return result;
 }
 
-Range Column::reads(std::size_t operand, Range range) const {
-  const Range read = reach(operand).of(range);
+const Bounds* Column::bounds() const {
+  if (const auto* const pad = as<recipe::Pad>()) return &pad->bounds;
   const auto* const operate = as<recipe::Operate>();
-  if (operate == nullptr || range.empty()) return read;
-  const std::int64_t first = operate->first + operands[operand].offset;
-  return {std::max(read.first, first), std::max(read.end, first)};
+  return operate != nullptr ? &operate->bounds : nullptr;
+}
+
+Range Column::reads(std::size_t operand, Range range, std::int64_t end) const {
+  const Range read = reach(operand).of(range);
+  const Bounds* const limits = bounds();
+  if (limits == nullptr || range.empty()) return read;
+  const std::int64_t offset = operands[operand].offset;
+  const std::int64_t first = limits->first + offset;
+  end = end == endless ? endless : std::max(end + offset, first);
+  return {std::clamp(read.first, first, end), std::clamp(read.end, first, end)};
 }
 
 std::int64_t Column::start_for(std::int64_t index) const {

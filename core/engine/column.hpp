@@ -2,6 +2,7 @@
 // ones.
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -26,6 +27,13 @@ struct View {
 
   View shifted(std::int64_t rows) const { return {column, shape, offset + rows, width}; }
   friend bool operator==(const View&, const View&) = default;
+};
+
+/// The rows at which the operands of a column exist: from the index `first` to the end of a stream.
+struct Bounds {
+  std::int64_t first;
+  /// None if the column never reads past their end.
+  std::optional<StreamId> stream;
 };
 
 /// How a column is made from its operands.
@@ -101,11 +109,17 @@ struct Summarise {
   std::int64_t first;
 };
 
-/// A plugin's stream operator. Its operands begin at the index `first`, and read as 0 before that.
+/// Value n is the operand's value n + shift, or NULL if that is out of bounds.
+struct Pad {
+  Bounds bounds;
+  std::int64_t shift;
+};
+
+/// A plugin's stream operator.
 struct Operate {
   Prepared prepared;
   Reach reach;
-  std::int64_t first;
+  Bounds bounds;
   /// The value at index n is the operator's record n * step + phase.
   std::int64_t step = 1, phase = 0;
 };
@@ -150,8 +164,8 @@ struct Fire {
 
 using Recipe = std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave,
                             recipe::Flatten, recipe::Convert, recipe::Apply, recipe::Fuse, recipe::Call, recipe::Recur,
-                            recipe::Summarise, recipe::Operate, recipe::Pick, recipe::Stack, recipe::Spread,
-                            recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
+                            recipe::Summarise, recipe::Pad, recipe::Operate, recipe::Pick, recipe::Stack,
+                            recipe::Spread, recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
 
 struct Column {
   Recipe recipe;
@@ -177,7 +191,7 @@ struct Column {
 
   /// Whether making value n reads value n of each view, and no other.
   bool is_aligned() const {
-    return !is<recipe::Resample, recipe::Interleave, recipe::Flatten, recipe::Window, recipe::Operate>();
+    return !is<recipe::Resample, recipe::Interleave, recipe::Flatten, recipe::Window, recipe::Pad, recipe::Operate>();
   }
   /// Whether a value depends on the values that were made before it.
   bool has_state() const { return is<recipe::Recur, recipe::Summarise>(); }
@@ -193,8 +207,10 @@ struct Column {
 
   /// Into the column that an operand views.
   Reach reach(std::size_t operand) const;
-  /// The part of that reach that exists.
-  Range reads(std::size_t operand, Range range) const;
+  /// Null unless it may reach for rows that do not exist.
+  const Bounds* bounds() const;
+  /// The part of that reach that exists, if the stream of its bounds ends at this index.
+  Range reads(std::size_t operand, Range range, std::int64_t end = endless) const;
 };
 
 /// Says that a column does arithmetic for a stream, so that an overflow in it can be reported. A fold that has absorbed

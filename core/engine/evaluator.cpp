@@ -36,6 +36,8 @@ void Evaluator::send_to(StreamId stream, value::ColumnReceiver& receiver, bool k
   own_->outcomes[place].wants_rows = keeps_rows;
 }
 
+void Evaluator::note_ends(std::span<const std::int64_t> ends) { machine_->note_ends(ends); }
+
 void Evaluator::evaluate(std::span<const Range> ranges) { machine_->evaluate(own_->thread, ranges, own_->outcomes); }
 
 std::vector<std::int64_t> Evaluator::catch_up(std::span<const std::int64_t> next,

@@ -33,6 +33,10 @@ public:
   /// computes them. Unless `keeps_rows`, they are then never packed, and records() must not be asked for them.
   void send_to(StreamId stream, value::ColumnReceiver& receiver, bool keeps_rows);
 
+  /// Says where each stream ends for good, as Program::ends() gives it. Whatever looks ahead stops there, so an end
+  /// must be noted before any record is asked for that would read past it. Ends may only come closer.
+  void note_ends(std::span<const std::int64_t> ends);
+
   /// Computes a range of each output; the list is by stream, and other entries are ignored. A range may be empty, and
   /// starts at or after its stream's origin. Memory grows with the ranges, and with how far apart in time they lie.
   /// Throws an Error if a function fails or memory passes limits::run_bytes, and whatever the RecordSupplier throws;

@@ -23,6 +23,10 @@
 // column would also wait until a reader wants it, while its input piles up. So catch_up() takes it as far as the
 // sources allow, and tells the caller which of their records are still needed.
 //
+// A column that looks ahead has Bounds, and reads no row outside them. Their end is that of a stream, not of the
+// columns that it happens to read, so that no optimisation can move it. It is `endless` until note_ends() says
+// otherwise.
+//
 // This file only plans. A BlockRunner computes each block, and the Relay lets several threads run a few at once. So a
 // block may be planned before the last one is computed, and planning never looks at a buffer.
 //
@@ -67,7 +71,16 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
                       column.is_aligned(), column.has_state(), is_eager, make_operation(column)});
     if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
     if (column.has_state()) move(tasks_.back(), column.start_for(0));
+    if (const Bounds* const bounds = column.bounds(); bounds != nullptr && bounds->stream)
+      bounded_.push_back(&tasks_.back());
   }
+  if (!bounded_.empty()) final_ends_.assign(lowered.timeline.size(), endless);
+}
+
+void Machine::note_ends(std::span<const std::int64_t> ends) {
+  if (bounded_.empty()) return;
+  final_ends_.assign(ends.begin(), ends.end());
+  for (Task* const task : bounded_) task->end = ends[*task->column->bounds()->stream];
 }
 
 void Machine::add_outlet(Task& task, StreamId stream) {
@@ -178,6 +191,13 @@ void Machine::start_outlets(std::span<const Range> ranges, std::vector<Outcome>&
 /// no input, and is left alone.
 void Machine::find_due(std::span<const std::int64_t> available) {
   std::vector<std::int64_t> ends(tasks_.size(), endless);
+  // A column may have rows beyond an end of its stream that has not come to light yet, as one side of a join does.
+  if (!bounded_.empty()) {
+    const std::vector<std::int64_t> certain = lowered_.timeline.ends(available, final_ends_);
+    for (const Task* const task : bounded_)
+      if (const std::int64_t end = certain[*task->column->bounds()->stream]; end != endless)
+        ends[task->id] = task->column->reach(0).first_reading(end + task->edges[0].offset);
+  }
   for (std::size_t id = 0; id < tasks_.size(); ++id) {
     Task& task = tasks_[id];
     if (const auto* const load = task.column->as<recipe::Load>()) ends[id] = available[load->source];

@@ -36,6 +36,7 @@ public:
   Machine(const Lowered& lowered, RecordSupplier& supplier);
 
   /// These are as in Evaluator.
+  void note_ends(std::span<const std::int64_t> ends);
   void evaluate(Thread& thread, std::span<const Range> ranges, std::vector<Outcome>& outcomes);
   std::vector<std::int64_t> catch_up(Thread& thread, std::span<const std::int64_t> next,
                                      std::span<const std::int64_t> available);
@@ -61,6 +62,9 @@ private:
   std::vector<Task> tasks_;
   std::vector<Task::Edge> edges_;
   std::vector<Task*> outlets_;
+  /// The columns whose operands end with a stream, and by stream its final end. Both are empty if there are none.
+  std::vector<Task*> bounded_;
+  std::vector<std::int64_t> final_ends_;
   std::unordered_map<StreamId, Places> places_;
   /// Whether catch_up() has said which outputs have ended. They may then lag one another by any amount.
   bool knows_ends_ = false;

@@ -60,14 +60,13 @@ Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::
 
 std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::Functions& functions,
                                             const ColumnPasses& passes, std::span<const Output> outputs,
-                                            std::span<const ConstantSource> constants, const Tuning& tuning,
-                                            std::span<const SuppliedStream> supplied) {
+                                            std::span<const ConstantSource> constants, const Tuning& tuning) {
   std::vector<StreamId> constant_streams;
   for (const ConstantSource& constant : constants) constant_streams.push_back(constant.stream);
   std::vector<StreamId> output_streams;
   for (const Output& output : outputs) output_streams.push_back(output.stream);
 
-  Timeline timeline(plan, constant_streams, supplied);
+  Timeline timeline(plan, constant_streams);
   host::ColumnCalls calls(functions);
   std::optional columns = lower(plan, calls, timeline, outputs, constants, tuning.is_live);
   if (passes) passes(*columns, calls);
@@ -83,9 +82,8 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
 } // namespace
 
 Program::Program(const plan::Plan& plan, const host::Functions& functions, const ColumnPasses& passes,
-                 std::span<const Output> outputs, std::span<const ConstantSource> constants, const Tuning& tuning,
-                 std::span<const SuppliedStream> supplied)
-    : lowered_(make_lowered(plan, functions, passes, outputs, constants, tuning, supplied)) {}
+                 std::span<const Output> outputs, std::span<const ConstantSource> constants, const Tuning& tuning)
+    : lowered_(make_lowered(plan, functions, passes, outputs, constants, tuning)) {}
 
 Program::Program(Program&&) noexcept = default;
 Program::~Program() = default;
@@ -123,7 +121,12 @@ std::vector<Range> Program::needs(std::span<const Range> ranges) const {
 }
 
 std::vector<std::int64_t> Program::ends(std::span<const std::int64_t> lengths) const {
-  return lowered_->timeline.ends(lengths);
+  return lowered_->timeline.ends(lengths, {});
+}
+
+std::vector<std::int64_t> Program::ends(std::span<const std::int64_t> lengths,
+                                        std::span<const std::int64_t> final_ends) const {
+  return lowered_->timeline.ends(lengths, final_ends);
 }
 
 Fraction Program::stride() const { return lowered_->stride; }

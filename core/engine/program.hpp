@@ -36,13 +36,6 @@ struct ConstantSource {
   value::Records record;
 };
 
-/// A stream whose records come from the RecordSupplier, as a source's do, whatever the plan says of it.
-struct SuppliedStream {
-  StreamId stream = 0;
-  /// The first record that can be had. Recurrences and blocks that read the stream start from there.
-  std::int64_t first = 0;
-};
-
 /// Choices that never change a result.
 struct Tuning {
   /// The most records of the fastest column that are computed at once; 0 to fit the cache.
@@ -66,12 +59,11 @@ class Program {
 public:
   /// Throws an Error if one Evaluator would need more than limits::run_bytes.
   Program(const plan::Plan& plan, const host::Functions& functions, const ColumnPasses& passes,
-          std::span<const Output> outputs, std::span<const ConstantSource> constants = {}, const Tuning& tuning = {},
-          std::span<const SuppliedStream> supplied = {});
+          std::span<const Output> outputs, std::span<const ConstantSource> constants = {}, const Tuning& tuning = {});
   Program(Program&&) noexcept;
   ~Program();
 
-  /// The first record of a stream that can be computed: its origin, unless a supplied stream starts later than its own.
+  /// A stream's origin.
   std::int64_t first(StreamId stream) const;
 
   /// Whether some column should take its input as it comes, because it depends on its own past or keeps very little of
@@ -88,6 +80,9 @@ public:
   /// never below first(). Both lists are by stream; only the lengths of sources are looked at, and a
   /// constant source counts as endless.
   std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths) const;
+  /// The same while some sources may still grow. `final_ends` is what the first form gives if those are endless. A
+  /// record that looks ahead does without what is missing only if its input has come to that end.
+  std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths, std::span<const std::int64_t> final_ends) const;
 
   /// The stream time, in seconds, that one call of Evaluator::evaluate() should cover: enough to make its overhead
   /// small, and little enough for the records to stay in cache.

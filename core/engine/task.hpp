@@ -46,6 +46,8 @@ struct Task {
 
   /// Of an outlet: whether it is likely to go on from where it is, so that what it needs next is worth keeping.
   bool is_open = false;
+  /// Of a column with Bounds: where its operands end. It does not change during a call.
+  std::int64_t end = endless;
   /// What this call needs of it.
   Range wanted = {};
   /// It has been computed without a break from `started` up to `done`, and is in memory from `held_from` on.
@@ -61,7 +63,7 @@ struct Task {
   /// What a range reads of an operand. Of a constant that is always the start, so that its buffer stays short.
   Range reach(const Edge& edge, Range range) const {
     const Range read = is_aligned ? Range{range.first + edge.offset, range.end + edge.offset}
-                                  : column->reads(&edge - edges.data(), range);
+                                  : column->reads(&edge - edges.data(), range, end);
     return edge.operand->role == Role::constant ? Range{0, read.size()} : read;
   }
   std::int64_t next_for(std::int64_t index) const;

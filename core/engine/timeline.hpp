@@ -6,6 +6,7 @@
 
 #include "core/engine/program.hpp"
 #include "core/engine/reach.hpp"
+#include "core/plan/operators.hpp"
 
 namespace rql::engine {
 
@@ -15,19 +16,20 @@ public:
   struct Operand {
     StreamId stream;
     Reach reach;
+    /// The part of that without which a record does not exist, once the operand has ended for good.
+    Reach needed;
   };
 
   struct Stream {
-    /// A source, unless it is constant, or a supplied stream. Neither has operands here.
+    /// A source, unless it is constant.
     bool is_read = false;
     Fraction interval;
-    /// See Program::first().
     std::int64_t first = 0;
     std::int64_t tail = 0;
     std::vector<Operand> operands;
   };
 
-  Timeline(const plan::Plan& plan, std::span<const StreamId> constants, std::span<const SuppliedStream> supplied);
+  Timeline(const plan::Plan& plan, std::span<const StreamId> constants);
 
   std::size_t size() const { return streams_.size(); }
   const Stream& operator[](StreamId stream) const { return streams_[stream]; }
@@ -35,11 +37,11 @@ public:
   /// Widens each stream's range to hold what its readers' ranges need.
   void add_needs(std::span<Range> ranges) const;
 
-  /// See Program::ends().
-  std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths) const;
+  /// See Program::ends(). Without `final_ends`, every end is final.
+  std::vector<std::int64_t> ends(std::span<const std::int64_t> lengths, std::span<const std::int64_t> final_ends) const;
 
 private:
-  void add_operand(const plan::Plan& plan, plan::NodeId read, const Reach& reach);
+  void add_operand(const plan::Plan& plan, plan::NodeId read, const plan::Dependence& dependence);
 
   std::vector<Stream> streams_;
 };

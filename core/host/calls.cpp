@@ -15,7 +15,7 @@ using plan::NodeId;
 
 const Function& function_called(const plan::Plan& plan, const Functions& functions, NodeId call) {
   const Function* const function = functions.find(plan::name(plan, call));
-  if (function == nullptr || kind_of_call(function->form) != plan.kind(call))
+  if (function == nullptr || !can_call(plan.kind(call), function->form))
     throw std::invalid_argument(
         fmt::format("this '{}' node names no function of its form", plan::name_of(plan.kind(call))));
   return *function;
@@ -100,7 +100,18 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
     site.covers_blocks = is_block_aggregate(plan, call);
     if (site.covers_blocks) site.width = step;
   }
+  const bool is_operator = function.form == Form::stream_operator;
+  if (is_operator && !function.takes_width) site.width = 1;
   Preparation prepared = prepare(plan, call, function, *overload, std::move(site));
+  if (prepared.call && is_operator) {
+    const PreparedCall::Operation& declared = prepared.call->operation();
+    if (declared.interval == prepared.call->site().interval && declared.slots == 0) return prepared;
+    return {
+        nullptr,
+        fmt::format("'{0}' changes the {1}, so it cannot stand in an expression\nit goes in FROM, as in FROM {0}({2})",
+                    function.name, declared.slots == 0 ? "rate" : "slots", function.arguments),
+        call};
+  }
   if (prepared.call && (prepared.call->slots().count > 1 || prepared.call->slots().results > 1))
     return {nullptr,
             fmt::format("with these settings '{}' gives several values, so only a pass can call it", function.name),
@@ -111,6 +122,11 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
 Preparation prepare_operator(const plan::Plan& plan, const Functions& functions, NodeId call, const Fraction& interval,
                              std::int64_t slots) {
   const Function& function = function_called(plan, functions, call);
+  if (function.takes_width)
+    return {nullptr,
+            fmt::format("'{0}' takes a width, so it cannot stand in FROM\nit goes in the list, as in SELECT {0}({1})",
+                        function.name, function.arguments),
+            call};
   return prepare(plan, call, function, *function.descriptor->overloads[0], {settings_of(plan, call), interval, slots});
 }
 

@@ -39,6 +39,8 @@ public:
     std::int64_t slots = 0;
     std::string axis_unit;
     double axis_step = 0;
+    RqlEdges edges = RQL_EDGES_NONE;
+    bool sees_nulls = false;
   };
 
   /// How it takes a wide column. See RqlCall.

@@ -27,6 +27,10 @@ std::string_view name_of(Form form);
 
 /// The kind of node that calls a function of this form.
 Kind kind_of_call(Form form);
+/// Whether a node of this kind can call it. In an expression, an operator is called as a recurrence is.
+inline bool can_call(Kind kind, Form form) {
+  return kind == kind_of_call(form) || (kind == Kind::recurrence_call && form == Form::stream_operator);
+}
 
 struct Function {
   const RqlFunction* descriptor = nullptr;

@@ -89,6 +89,8 @@ bool Kernel::call(const Rows& span, std::span<const RqlColumn> arguments, const 
   // Only these two forms make each result from the same row of their arguments.
   const bool inherits_nulls =
       overload_->handles_nulls == 0 && (function_->form == Form::scalar || function_->form == Form::recurrence);
+  // An operator has a mark for each slot of its rows.
+  if (function_->form == Form::stream_operator) return batch.wrote_valid != 0;
   bool has_nulls = batch.wrote_valid != 0 && rows != 0 && std::memchr(results.valid, 0, rows) != nullptr;
   for (const RqlColumn& argument : arguments) {
     if (argument.valid == nullptr || !inherits_nulls) continue;

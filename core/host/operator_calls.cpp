@@ -8,13 +8,15 @@
 namespace rql::host {
 namespace {
 
-std::array<std::pair<Key, plan::Value>, 7> facts_of(const PreparedCall::Operation& operation) {
+std::array<std::pair<Key, plan::Value>, 8> facts_of(const PreparedCall::Operation& operation) {
   const auto only_if = [](bool condition, plan::Value value) { return condition ? value : plan::Value(); };
+  const bool has_edges = operation.edges != RQL_EDGES_NONE;
   const bool has_axis = !operation.axis_unit.empty();
   return {{{Key::interval, operation.interval},
            {Key::oldest, operation.oldest},
            {Key::newest, operation.newest},
-           {Key::pads, only_if(operation.pads, std::int64_t{1})},
+           {Key::pads, only_if(operation.pads || has_edges, std::int64_t{1})},
+           {Key::reaches_end, only_if(has_edges, std::int64_t{1})},
            {Key::count, only_if(operation.slots > 0, operation.slots)},
            {Key::axis_unit, only_if(has_axis, std::string_view(operation.axis_unit))},
            {Key::axis_step, only_if(has_axis, operation.axis_step)}}};

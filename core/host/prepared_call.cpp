@@ -74,6 +74,9 @@ PreparedCall::Operation checked(const Function& function, const RqlOperation& de
   if (declared.oldest > declared.newest) throw blame(function, "declares an oldest record that is after its newest");
   if (declared.oldest < -farthest_phase || declared.newest > farthest_phase)
     throw blame(function, "declares a reach that is out of range");
+  if (declared.edges > RQL_EDGES_CUT) throw blame(function, "declares edges of an unknown kind");
+  if (declared.edges != RQL_EDGES_NONE && (declared.oldest > 0 || declared.newest < 0))
+    throw blame(function, "declares edges, but a reach that leaves out a record's own time");
   if (declared.slots < 0 || declared.slots > limits::fields)
     throw PreparedCall::Refusal{whole_call, fmt::format("'{}' would give {} slots, and the limit is {}", function.name,
                                                         declared.slots, limits::fields)};
@@ -84,7 +87,9 @@ PreparedCall::Operation checked(const Function& function, const RqlOperation& de
           declared.pads != 0,
           declared.slots,
           has_axis ? abridged(declared.axis_unit) : "",
-          has_axis ? declared.axis_step : 0};
+          has_axis ? declared.axis_step : 0,
+          declared.edges,
+          declared.sees_nulls != 0};
 }
 
 PreparedCall::Slots checked_slots(const Function& function, const RqlOverload& overload, const RqlCall& call) {
@@ -120,7 +125,7 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
   const auto numerator = static_cast<std::int64_t>(site_.interval.numerator());
   const auto denominator = static_cast<std::int64_t>(site_.interval.denominator());
   const bool is_operator = function.form == Form::stream_operator;
-  RqlOperation operation{sizeof(RqlOperation), numerator, denominator, 0, 0, 0, 0, nullptr, 0};
+  RqlOperation operation{sizeof(RqlOperation), numerator, denominator, 0, 0, 0, 0, nullptr, 0, RQL_EDGES_NONE, 0};
   CallInPreparation call{{sizeof(RqlCall), settings.data(), settings.size(), numerator, denominator, site_.width,
                           site_.covers_blocks, is_operator ? &operation : nullptr, CallInPreparation::read_option,
                           CallInPreparation::record_refusal, 0, lists.data(), CallInPreparation::record_facts, 0, 0, 0,

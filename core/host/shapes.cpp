@@ -77,6 +77,7 @@ value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const
   case Kind::alternate:
   case Kind::flatten:
   case Kind::stack:
+  case Kind::pad:
   case Kind::finite: return {highest()};
   case Kind::setting: {
     const bool is_text = std::holds_alternative<std::string_view>(plan.get(node, Key::value));

@@ -23,6 +23,10 @@ void RqlPlan::check_call(RqlNode call, const RqlShape* operands, size_t count, u
   const host::Preparation prepared = host::prepare_call(plan_, environment_.functions, resolve(call), shapes_);
   *accepted = prepared.refused_at == NodeId::none;
   if (*accepted == 0) report_refusal(prepared.refused_at, prepared.refusal);
+  if (!prepared.call || prepared.call->function().form != host::Form::stream_operator) return;
+  const host::PreparedCall::Operation& declared = prepared.call->operation();
+  for (const auto& [key, offset] : {std::pair(Key::earliest, declared.oldest), std::pair(Key::latest, declared.newest)})
+    if (plan_.get(resolve(call), key) != plan::Value(offset)) plan_.set(resolve(call), key, offset);
 }
 
 void RqlPlan::add_column(RqlNode like, RqlNode operation, RqlNode* column) {

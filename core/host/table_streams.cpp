@@ -73,10 +73,11 @@ void RqlPlan::from_interval(RqlNode from, RqlRatio* interval) {
 void RqlPlan::reach(RqlNode from, size_t operand, RqlReach* reach) {
   const NodeId id = resolve(from);
   require_operand({plan_, id}, operand);
-  const auto [found, needed] = layouts_.dependence(id, operand);
+  const plan::Dependence dependence = layouts_.dependence(id, operand);
+  const plan::Reach& found = dependence.reach;
   const std::int64_t offset = found.offset * found.ratio.result;
   *reach = {found.ratio.operand, found.ratio.result, found.oldest_phase + offset, found.newest_phase + offset,
-            needed + offset};
+            dependence.needed_phase + offset};
 }
 
 void RqlPlan::slot_source(RqlNode from, int64_t slot, size_t operand, RqlSlots* slots) {

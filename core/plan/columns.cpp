@@ -43,6 +43,7 @@ Reach reach_of(const Plan& plan, NodeId operation, std::size_t operand) {
   const std::int64_t phase = plan.integer(operation, Key::phase);
   if (plan.kind(operation) == Kind::alternate) return interleave_reach(ratio, operand);
   if (plan.kind(operation) == Kind::sample) return {ratio, phase, phase};
+  if (plan.kind(operation) == Kind::pad) return {.offset = plan.integer(operation, Key::shift)};
   if (!plan.has(operation, Key::rows)) return {ratio, 0, ratio.operand - 1};
   return {ratio, phase + 1 - plan.integer(operation, Key::rows), phase};
 }

@@ -34,10 +34,10 @@ NodeId column_holding(const Plan& plan, NodeId operation);
 /// Whether an operation may have other rows than its operands. Such a one is the whole operation of its column.
 constexpr bool changes_rows(Kind kind) {
   return kind == Kind::load || kind == Kind::sample || kind == Kind::alternate || kind == Kind::flatten ||
-         kind == Kind::operate || kind == Kind::aggregate_call;
+         kind == Kind::operate || kind == Kind::pad || kind == Kind::aggregate_call;
 }
 
-/// The rows of an operand that a sample, an alternation or an aggregate reads.
+/// The rows of an operand that a sample, an alternation, a padding or an aggregate reads.
 Reach reach_of(const Plan& plan, NodeId operation, std::size_t operand);
 
 /// Puts each column after those that it views. Throws std::invalid_argument if one depends on itself.

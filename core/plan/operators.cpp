@@ -60,7 +60,7 @@ History history_of(const Use& use) {
       History own;
       for (std::size_t left = plan.operands(node).size(); left > 0; --left, stack.pop_back()) add(own, stack.back());
       const Kind kind = plan.kind(node);
-      if (kind == Kind::aggregate_call || kind == Kind::window_group)
+      if ((kind == Kind::aggregate_call && !plan.has(node, Key::latest)) || kind == Kind::window_group)
         own.earlier =
             saturated(own.earlier + Wide{plan.integer(node, Key::rows, 1) - 1} * (own.covers_block ? block : 1));
       if (const auto group = static_cast<std::size_t>(plan.integer(node, Key::group));
@@ -75,6 +75,52 @@ History history_of(const Use& use) {
   for (const NodeId group : groups) of_groups.push_back(measure(group));
   for (const NodeId field : fields(plan, stream)) measure(field);
   return history;
+}
+
+/// How far the calls that are cut short at the ends of their input widen a reach, in the units of its phases.
+struct Margins {
+  Wide behind = 0;
+  Wide ahead = 0;
+  /// Whether the expression has a value for each block of EVERY, rather than for each input record.
+  bool is_by_block = false;
+
+  void cover(const Margins& other) {
+    *this = {std::max(behind, other.behind), std::max(ahead, other.ahead), is_by_block || other.is_by_block};
+  }
+};
+
+Margins margins_of(const Plan& plan, NodeId from, Ratio ratio) {
+  const NodeId stream = plan.owner(from);
+  Margins all;
+  if (stream == NodeId::none || plan.parent(from) != stream) return all;
+  if (!plan.has_any(Kind::aggregate_call) && !plan.has_any(Kind::recurrence_call)) return all;
+
+  const std::int64_t input_record = plan.kind(from) == Kind::every ? ratio.result : ratio.operand;
+  std::vector<Margins> stack;
+  std::vector<Margins> of_groups;
+  const auto measure = [&](NodeId holder) {
+    plan.for_each(holder, [&](NodeId node) {
+      Margins margins;
+      for (std::size_t left = plan.operands(node).size(); left > 0; --left, stack.pop_back())
+        margins.cover(stack.back());
+      const Kind kind = plan.kind(node);
+      if (kind == Kind::aggregate_call || kind == Kind::recurrence_call) {
+        const Wide record = margins.is_by_block ? ratio.operand : input_record;
+        margins.behind -= std::min<std::int64_t>(plan.integer(node, Key::earliest), 0) * record;
+        margins.ahead += std::max<std::int64_t>(plan.integer(node, Key::latest), 0) * record;
+        margins.is_by_block |= kind == Kind::aggregate_call && !plan.has(node, Key::rows);
+      } else if (kind == Kind::window_result) {
+        if (const auto group = static_cast<std::size_t>(plan.integer(node, Key::group)); group < of_groups.size())
+          margins = of_groups[group];
+      }
+      stack.push_back(margins);
+    });
+    all.cover(stack.back());
+    return stack.back();
+  };
+  for (const NodeId group : window_groups(plan, stream)) of_groups.push_back(measure(group));
+  for (const NodeId field : fields(plan, stream)) measure(field);
+  return all;
 }
 
 Dependence one_record(Ratio ratio, std::int64_t phase) { return {{ratio, phase, phase}}; }
@@ -208,7 +254,10 @@ constexpr Definition operator_call{
     .dependence =
         [](const Use& use, std::size_t, Ratio ratio) {
           const std::int64_t oldest = use.number(Key::oldest);
-          return Dependence{{ratio, oldest, use.number(Key::newest)}, use.plan.has(use.node, Key::pads) ? 0 : oldest};
+          const std::int64_t newest = use.number(Key::newest);
+          return Dependence{{ratio, oldest, newest},
+                            use.plan.has(use.node, Key::pads) ? 0 : oldest,
+                            use.plan.has(use.node, Key::reaches_end) ? 0 : newest};
         },
 };
 
@@ -299,9 +348,16 @@ Dependence Operator::dependence(std::size_t side, const Operands& operands) cons
   const Fraction own = interval(operands);
   if (own <= 0 || !own.is_small()) throw std::invalid_argument("an operator has no reach until it has an interval");
   const Fraction ratio = own / operands.intervals[side];
-  return definition_.dependence(
+  Dependence found = definition_.dependence(
       {plan_, node_, operands}, side,
       {static_cast<std::int64_t>(ratio.numerator()), static_cast<std::int64_t>(ratio.denominator())});
+
+  // A margin that this limit cuts is refused for its tail or its memory.
+  constexpr Wide widest = Wide{1} << 61;
+  const Margins margins = margins_of(plan_, node_, found.reach.ratio);
+  found.reach.oldest_phase -= static_cast<std::int64_t>(std::min(margins.behind, widest));
+  found.reach.newest_phase += static_cast<std::int64_t>(std::min(margins.ahead, widest));
+  return found;
 }
 
 std::string_view Operator::token() const {

@@ -45,6 +45,8 @@ struct Dependence {
   /// The phase of the oldest record that must exist. If it is later than `reach.oldest_phase`, a record near the start
   /// does without the ones between.
   std::int64_t needed_phase = reach.oldest_phase;
+  /// The same for the newest. A record does without the later ones only once the operand has ended for good.
+  std::int64_t last_needed_phase = reach.newest_phase;
 
   /// The oldest record that record n cannot do without.
   std::int64_t needed(std::int64_t n) const { return Reach{reach.ratio, needed_phase, 0, reach.offset}.oldest(n); }
@@ -70,7 +72,7 @@ public:
 
   /// 0 if there is none: a de-interleave would remove too much, or a plugin's operator has not been prepared.
   Fraction interval(const Operands& operands) const;
-  /// Needs it to have an interval. If this is a stream's whole FROM, the aggregates in that stream's list count too.
+  /// Needs it to have an interval. If this is a stream's whole FROM, the calls in that stream's list count too.
   Dependence dependence(std::size_t side, const Operands& operands) const;
 
   /// What listings and the names of substrates call it, as in "STREAM_HASH".

@@ -79,8 +79,9 @@ private:
     if (plan_.has(node, Key::aggregate)) name = name_of(static_cast<Aggregate>(plan_.integer(node, Key::aggregate)));
     const std::string rows = plan_.has(node, Key::rows) ? fmt::format(" : {}", plan_.integer(node, Key::rows)) : "";
     std::string text = fmt::format("{}({}{})", name, fmt::join(operands, ", "), rows);
-    for (const Key key : {Key::step, Key::divisor, Key::phase})
-      if (const std::int64_t usual = key == Key::phase ? 0 : 1; plan_.integer(node, key, usual) != usual)
+    for (const Key key : {Key::step, Key::divisor, Key::phase, Key::shift})
+      if (const std::int64_t usual = key == Key::phase || key == Key::shift ? 0 : 1;
+          plan_.integer(node, key, usual) != usual)
         text += fmt::format(" {} {}", plan_.keys().name(key), plan_.integer(node, key));
     return text;
   }

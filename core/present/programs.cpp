@@ -75,6 +75,11 @@ private:
   }
 
   std::string width_of(NodeId node) const {
+    const auto offset = [&](Key key) {
+      const plan::Value value = plan_.get(node, key);
+      return plan::value_text(value) + (std::holds_alternative<Fraction>(value) ? "s" : "");
+    };
+    if (plan_.has(node, Key::latest)) return fmt::format("from={},to={}", offset(Key::earliest), offset(Key::latest));
     if (plan_.has(node, Key::duration)) return "duration=" + plan_.fraction(node, Key::duration).to_string();
     return plan_.has(node, Key::rows) ? fmt::format("rows={}", plan_.integer(node, Key::rows)) : "block";
   }
@@ -131,6 +136,7 @@ private:
       if (plan_.has(node, Key::aggregate)) return out_.write("WINDOW_", aggregate(), "(", width_of(node), ")");
       return out_.write("AGGREGATE(", text(Key::name), ",", width_of(node), ")");
     case Kind::recurrence_call:
+      if (plan_.has(node, Key::latest)) return out_.write("OPERATOR(", text(Key::name), ",", width_of(node), ")");
       if (!plan_.has(node, Key::rows) && !plan_.has(node, Key::duration))
         return out_.write("RECURRENCE(", text(Key::name), ")");
       return out_.write("RECURRENCE(", text(Key::name), ",", width_of(node), ")");

@@ -58,12 +58,12 @@ void Computation::narrow(Part part, const Fraction& end) {
   if (!is_last) extent.stop_at(to);
 }
 
-void Computation::reopen() {
+void Computation::reopen(bool is_last) {
   for (Target& target : targets) {
     const std::int64_t reached = std::min(target.emitted_by(scheduler.now()), (*extent.ends())[target.stream]);
     target.own.first = target.computed.first = std::max(target.computed.first, reached);
   }
-  extent.reopen();
+  extent.reopen(is_last);
   extent.foresee(0);
   Fraction from = scheduler.now();
   for (const Target& target : targets)

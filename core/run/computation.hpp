@@ -24,7 +24,7 @@ struct Computation {
 
   /// Goes on from an end that came only because the caller had supplied no more. Streams end at different times, so it
   /// notes how far each has come, and goes back to the time of the earliest record that is now complete.
-  void reopen();
+  void reopen(bool is_last);
 
   /// By stream: the records of each source that those handed over so far have needed.
   std::vector<engine::Range> records_used() const;

@@ -80,7 +80,8 @@ void Extent::stop_at(const Fraction& time) {
   stop_ = within_stop(time);
 }
 
-void Extent::reopen() {
+void Extent::reopen(bool is_last) {
+  sources_may_grow_ = !is_last;
   if (std::ranges::any_of(followed_, has_become_constant)) follow_sources();
   stop_ = limit_;
   ends_are_stale_ = true;
@@ -125,7 +126,12 @@ void Extent::note_length(const Sources::Entry& entry, std::int64_t length, bool 
 
 void Extent::update_ends() {
   if (!std::exchange(ends_are_stale_, false)) return;
-  std::vector<std::int64_t> ends = program_.ends(lengths_);
+  std::vector<std::int64_t> final_lengths = lengths_;
+  for (const Sources::Entry* entry : followed_)
+    if (sources_may_grow_ && entry->source().may_grow()) final_lengths[entry->stream] = endless;
+  final_ends_ = std::make_shared<std::vector<std::int64_t>>(program_.ends(final_lengths));
+
+  std::vector<std::int64_t> ends = final_lengths == lengths_ ? *final_ends_ : program_.ends(lengths_, *final_ends_);
   if (awaits_last_stream_) {
     // Substrates and tails are left out of this, because optimisations change them.
     std::optional<Fraction> last = 0;
@@ -152,13 +158,7 @@ void Extent::update_ends() {
         last = std::max(last, target.emission_time(ends[target.stream] - 1));
     stop_ = within_stop(last);
   }
-  final_ends_ = ends_ = std::make_shared<std::vector<std::int64_t>>(std::move(ends));
-
-  std::vector<std::int64_t> final_lengths = lengths_;
-  for (const Sources::Entry* entry : followed_)
-    if (entry->source().may_grow()) final_lengths[entry->stream] = endless;
-  if (final_lengths != lengths_)
-    final_ends_ = std::make_shared<std::vector<std::int64_t>>(program_.ends(final_lengths));
+  ends_ = std::make_shared<std::vector<std::int64_t>>(std::move(ends));
 }
 
 } // namespace rql::run

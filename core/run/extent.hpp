@@ -17,7 +17,7 @@ public:
 
   const Ticks& ticks() const { return ticks_; }
   const Ends& ends() const { return ends_; }
-  /// The same, but with no end to the sources that the caller may yet add to.
+  /// Where each ends for good, so with no end to the sources that the caller may yet add to.
   const Ends& final_ends() const { return final_ends_; }
   /// The time at which the run ends, once that is known.
   const std::optional<Fraction>& stop() const { return stop_; }
@@ -42,8 +42,8 @@ public:
   void add_ticks(const Fraction& interval) { ticks_.add(interval); }
   /// Ends the run at this time, if not before.
   void stop_at(const Fraction& time);
-  /// Forgets where the sources ended that the caller may have added to since.
-  void reopen();
+  /// Forgets where the sources ended that the caller may have added to since, and notes if it will add no more.
+  void reopen(bool is_last);
 
 private:
   void follow_sources();
@@ -70,6 +70,7 @@ private:
   Ends ends_;
   Ends final_ends_;
   bool ends_are_stale_ = false;
+  bool sources_may_grow_ = true;
   /// Whether some target goes on for as long as any other stream does.
   bool awaits_last_stream_ = false;
   /// Whether the run lasts for the streams on standby too, because it is there to be watched.

@@ -71,9 +71,9 @@ void Run::advance_to(const Fraction& time) {
   });
 }
 
-void Run::catch_up() {
+void Run::catch_up(bool is_last) {
   until_stopped(control_, [&] {
-    computation_.reopen();
+    computation_.reopen(is_last);
     pool_.work();
   });
 }

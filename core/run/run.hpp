@@ -35,7 +35,8 @@ public:
 
   /// For sources that the caller goes on adding to: hands over every record that their present records complete,
   /// whatever its time. Only with Ending::input.
-  void catch_up();
+  /// If it `is_last`, their ends are final, and the records that look ahead to them are computed too.
+  void catch_up(bool is_last = false);
 
   /// Between calls, adds a sink that gets the records emitted after now(). Unless Options::standby is set, it can have
   /// only streams that the first sinks subscribed to. Throws Error(Fault::plan) for another, and changes nothing.

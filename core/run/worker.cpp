@@ -14,6 +14,7 @@ Results Worker::evaluate(const Stretch& stretch) {
     evaluator().send_to(target.stream, *target.receiver, target.records);
     if (ends[target.stream] != engine::endless) target.receiver->expect_end(ends[target.stream]);
   }
+  evaluator().note_ends(*stretch.final_ends);
   evaluator().evaluate(ranges_);
   if (computation_.scheduler.is_in_order()) catch_up(stretch);
   return {*evaluator_, ranges_, ends, stretch.to};

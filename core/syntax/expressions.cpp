@@ -244,7 +244,7 @@ void ExpressionParser::parse_closing() {
         {fmt::format("{0} folds records, as in {0}(expression : 10)", name_of(*aggregate)) +
          (*aggregate <= Aggregate::max ? "; to choose between two values, write least(a, b) or greatest(a, b)" : "")});
   std::optional<Width> width;
-  if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_width(tokens_, "width");
+  if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_window(tokens_);
   if (width && tokens_.at(Symbol::comma))
     tokens_.fail("')'", {}, {"the width comes after the last argument, as in quantile(x, 0.9 : 100)"});
   expect_closing(tokens_, stack_);
@@ -252,7 +252,8 @@ void ExpressionParser::parse_closing() {
   if (head.symbol == Symbol::open) {
     stack_.close();
   } else if (aggregate) {
-    const NodeId made = stack_.close_as(width ? Kind::aggregate : Kind::bare_reducer, tokens_.since(head.location));
+    const Kind kind = !width ? Kind::bare_reducer : width->is_range() ? Kind::aggregate_call : Kind::aggregate;
+    const NodeId made = stack_.close_as(kind, tokens_.since(head.location));
     plan_.set(made, Key::aggregate, static_cast<std::int64_t>(*aggregate));
     if (width) width->put_on(plan_, made, Key::rows);
   } else {

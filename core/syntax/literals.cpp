@@ -78,7 +78,7 @@ std::optional<Fraction> as_seconds(Tokens& tokens, const Number& number, std::st
   if (number.type != Type::none && number.type != Type::integer && number.type != Type::rational)
     return refuse_type(tokens, number, what, "INTEGER or RATIONAL, or have no type");
   if (number.has_zero_denominator) return refuse(tokens, number, what, "has a zero denominator");
-  if (number.exact == Fraction(0) ? sign == Sign::positive : number.is_negative())
+  if (number.exact == Fraction(0) ? sign == Sign::positive : number.is_negative() && sign != Sign::any)
     return refuse(tokens, number, what, sign == Sign::positive ? "must be greater than zero" : "must not be negative");
   if (number.exact && number.exact->is_small()) return number.exact;
   return refuse(
@@ -126,6 +126,9 @@ std::int64_t read_size(Tokens& tokens, std::string_view what) {
 
 void Width::put_on(plan::Plan& plan, plan::NodeId node, Key key) const {
   duration ? plan.set(node, Key::duration, *duration) : plan.set(node, key, records);
+  if (!is_range()) return;
+  plan.set(node, Key::earliest, earliest);
+  plan.set(node, Key::latest, latest);
 }
 
 Width read_width(Tokens& tokens, std::string_view what) {
@@ -142,6 +145,27 @@ Width read_width(Tokens& tokens, std::string_view what) {
     tokens.fail_at(number->location, fmt::format("expected {}, found '{}'", wanted, abridged(number->text, 40)),
                    {fmt::format("for seconds, write {}s", abridged(number->text, 40))});
   return {as_integer(tokens, *number, what, Sign::positive).value_or(1)};
+}
+
+Width read_window(Tokens& tokens) {
+  Lexer lexer = tokens.ahead();
+  Symbol next = tokens.current().symbol;
+  while (next == Symbol::minus || next == Symbol::slash || next == Symbol::constant || is_number(next))
+    next = lexer.next().symbol;
+  if (next != Symbol::to) return read_width(tokens, "width");
+
+  const auto read_offset = [&]() -> plan::Value {
+    constexpr std::string_view what = "offset";
+    const std::optional<Number> number =
+        read_seconds(tokens, "a whole number of records or a duration for the offset", true);
+    if (number && number->type == Type::none && number->form == Form::duration)
+      return as_seconds(tokens, *number, what, Sign::any).value_or(0);
+    return number ? as_integer(tokens, *number, what, Sign::any).value_or(0) : 0;
+  };
+  Width window{.records = 1, .earliest = read_offset()};
+  tokens.expect_keyword(Symbol::to);
+  window.latest = read_offset();
+  return window;
 }
 
 Fraction read_interval(Tokens& tokens, bool comma_may_follow) {

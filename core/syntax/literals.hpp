@@ -24,12 +24,18 @@ std::int64_t read_size(Tokens& tokens, std::string_view what);
 struct Width {
   std::int64_t records = 0;
   std::optional<Fraction> duration = {};
+  /// Of `a TO b`: each a number of records or a Fraction of a second. A pass then works out `records` too.
+  plan::Value earliest = {}, latest = {};
+
+  bool is_range() const { return !std::holds_alternative<std::monostate>(latest); }
 
   /// `key` is that of the number of records.
   void put_on(plan::Plan& plan, plan::NodeId node, Key key) const;
 };
 
 Width read_width(Tokens& tokens, std::string_view what);
+/// What follows the colon in a call: a width, or `a TO b`.
+Width read_window(Tokens& tokens);
 
 /// Unless a comma may follow, 0,5 is taken for a mistaken decimal.
 Fraction read_interval(Tokens& tokens, bool comma_may_follow = false);

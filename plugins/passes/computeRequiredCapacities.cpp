@@ -48,6 +48,7 @@ Records demand_on(Stream reader, std::size_t side) {
   const Stream operand = from.input(side);
   const Records lead = operand.is(Kind::source) ? source_lead : 0;
   if (!from.is(Kind::read) && !from.is(Kind::reduce)) return reach(reader, side) - operand.tail() + lead;
+  if (reader.tail() > operand.tail()) return reach(reader, side) - operand.tail() + lead;
   const bool has_windows = !reader.window_groups().empty() || !reader.walk(Kind::aggregate_call).empty();
   return has_windows ? 1 - from.reach().oldest + lead : 1;
 }

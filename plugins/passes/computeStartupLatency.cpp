@@ -1,7 +1,9 @@
 // Sets each stream's tail: the least number of its own ticks by which its records must be late, so that none is emitted
-// before a record that it reads. Each formula is the worst case over the phases of the two rates.
+// before a record that it reads. Each formula is the worst case over the phases of the two rates. The host adds
+// the wait of a list that looks ahead.
 #include <algorithm>
 #include <limits>
+#include <unordered_set>
 
 #include <rql/order.hpp>
 #include <rql/pass.hpp>
@@ -62,8 +64,13 @@ Ticks tail_of(Stream stream) {
 
 void compute_tails(Plan plan) {
   constexpr Ticks most = std::numeric_limits<std::int32_t>::max();
+  std::unordered_set<Stream> waiting;
+  for (const Kind kind : {Kind::aggregate_call, Kind::recurrence_call})
+    for (const Expr call : plan.expressions(kind))
+      if (call.has(Key::latest)) waiting.insert(Stream::holding(call));
   for (const Stream stream : producers_first(plan)) {
-    const Ticks tail = tail_of(stream);
+    const Ticks tail =
+        waiting.contains(stream) ? std::max(tail_of(stream), least_wait(stream.from())) : tail_of(stream);
     if (tail > most)
       error(stream, "Stream '{}' has a startup latency of {}, more than the limit of {}", stream.name(),
             Fraction::digits(tail), Fraction::digits(most))

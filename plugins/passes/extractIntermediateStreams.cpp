@@ -31,13 +31,17 @@ bool all_streams_exist(Plan plan) {
   return unknown.empty();
 }
 
-/// An aggregate reads the history of one stream, so the FROM beneath it moves out whole. MIN, MAX, AVG and SUMC with a
-/// width are refused there instead, unless it is a sum that some pass has made by joining a helper.
-bool moves_out_whole(Stream query) {
+/// An aggregate or an operator in the list reads other records of one stream, so the FROM beneath it moves out whole.
+/// MIN, MAX, AVG and SUMC with a width are refused there instead, unless it is a sum that some pass has made by joining
+/// a helper.
+bool moves_out_whole(Plan plan, Stream query) {
   const From from = query.from();
   if (from.is(Kind::read) || from.is(Kind::every)) return false;
   const auto has = [&](Kind kind) { return !query.field_list().walk(kind).empty(); };
-  if (!has(Kind::aggregate)) return has(Kind::aggregate_call) || has(Kind::window_result);
+  const auto is_operator = [&](Expr call) { return plan.form(call.name()).kind == Kind::operator_call; };
+  if (!has(Kind::aggregate))
+    return has(Kind::aggregate_call) || has(Kind::window_result) ||
+           std::ranges::any_of(query.field_list().walk<Expr>(Kind::recurrence_call), is_operator);
   const auto is_helper = [](From read) { return read.stream().is(Kind::substrate) && !is_anonymous(read.stream()); };
   return from.is(Kind::join) && std::ranges::any_of(from.reads(), is_helper);
 }
@@ -49,7 +53,7 @@ void extract_intermediates(Plan plan) {
   for (const Stream query : plan.streams()) {
     if (query.is(Kind::source)) continue;
     const From outermost = query.from();
-    const bool keeps_one = !moves_out_whole(query);
+    const bool keeps_one = !moves_out_whole(plan, query);
     for (const From part : outermost.walk<From>()) {
       if ((part == outermost && keeps_one) || part.is(Kind::read) || part.is(Kind::setting)) continue;
       const std::string name = substrate_name(part);

@@ -1,5 +1,5 @@
 // Turns each duration that stands for a width, or after EVERY, into a number of records. The width w covers the records
-// in (t - w, t], so one that is not whole is rounded up.
+// in (t - w, t], so one that is not whole is rounded up. An operator's is a distance from t, and is rounded down.
 #include <algorithm>
 #include <limits>
 #include <unordered_set>
@@ -19,7 +19,7 @@ std::string spelt(const Fraction& seconds) {
 }
 
 /// `key` is that of the number of records, and `interval` the time between those that are counted.
-void resolve(Node node, Key key, const Fraction& interval) {
+void resolve(Node node, Key key, const Fraction& interval, bool rounds_down = false) {
   const auto duration = node.find<Fraction>(Key::duration);
   if (!duration) return;
   const Fraction records = *duration / interval;
@@ -35,13 +35,13 @@ void resolve(Node node, Key key, const Fraction& interval) {
         .help("the nearest widths are {} and {} records, or {} and {}", fewer, fewer + 1, spelt(interval * fewer),
               spelt(interval * (fewer + 1)));
   } else {
-    node.set(key, static_cast<std::int64_t>(records.ceil())).unset(Key::duration);
+    node.set(key, static_cast<std::int64_t>(rounds_down ? records.floor() : records.ceil())).unset(Key::duration);
   }
 }
 
 /// Under EVERY, a recurrence or a window around the aggregate of a block steps once for each block, as does all of a
 /// rule.
-void resolve_in(Stream stream) {
+void resolve_in(Plan plan, Stream stream) {
   const From from = stream.from();
   const Fraction input = from.is(Kind::every) ? from.input().interval() : stream.interval();
   resolve(from, Key::step, input);
@@ -50,7 +50,9 @@ void resolve_in(Stream stream) {
     fold<int>(expression, [&](Expr node, std::span<const int> blocks_within) {
       const int blocks = std::ranges::count(blocks_within, 0) != std::ssize(blocks_within) ? 1 : 0;
       if (node.is(Kind::aggregate_call) && !node.has(Key::rows) && !node.has(Key::duration)) return 1;
-      if (!node.is(Kind::call)) resolve(node, Key::rows, in_rule || blocks != 0 ? stream.interval() : input);
+      const bool is_operator = node.is(Kind::recurrence_call) && plan.form(node.name()).kind == Kind::operator_call;
+      if (!node.is(Kind::call))
+        resolve(node, Key::rows, in_rule || blocks != 0 ? stream.interval() : input, is_operator);
       return blocks;
     });
   }
@@ -60,7 +62,7 @@ void resolve_durations(Plan plan) {
   std::unordered_set<Stream> done;
   for (const Kind kind : {Kind::every, Kind::aggregate, Kind::aggregate_call, Kind::recurrence_call})
     for (const Node node : plan.root().walk(kind))
-      if (node.has(Key::duration) && done.insert(Stream::holding(node)).second) resolve_in(Stream::holding(node));
+      if (node.has(Key::duration) && done.insert(Stream::holding(node)).second) resolve_in(plan, Stream::holding(node));
 }
 
 } // namespace

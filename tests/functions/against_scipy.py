@@ -250,10 +250,10 @@ def reads(flags: Array, firsts: Array, lasts: Array) -> Array:
 def resampled(x: Array, ratio: Fraction) -> Stream:
     up, down = ratio.numerator, ratio.denominator
     reach = 10 * max(up, down) if ratio != 1 else 0
-    n = np.arange((SIZE * up - 1 - reach) // down + 1)
-    spans = -((reach - n * down) // up), (n * down + reach) // up
+    n = np.arange(-(-SIZE * up // down))
+    spans = -((reach - n * down) // up), np.minimum((n * down + reach) // up, SIZE - 1)
     # SciPy pads its taps with zeros, and so spreads an infinity further than the filter reaches.
-    values = signal.resample_poly(np.nan_to_num(x.filled(0), posinf=0, neginf=0), up, down)[: len(n)]
+    values = signal.resample_poly(np.nan_to_num(x.filled(0), posinf=0, neginf=0), up, down, padtype="edge")
     values[reads(~np.isfinite(x.data), *spans)] = math.nan
     return Stream(f"resample(a, {1 / ratio / RATE})", {"*": np.ma.array(values, mask=reads(x.mask, *spans))})
 

@@ -14,6 +14,7 @@ FORMS = {
     "Scalar functions": "scalar",
     "Aggregates": "aggregate",
     "Recurrences": "recurrence",
+    "Looking ahead": "operator",
     "Stream operators": "operator",
 }
 

@@ -20,6 +20,7 @@ TEST_CASE_FIXTURE(Project, "the default manifest gives the passes in order") {
         "resolveCallForms checkFunctionCalls checkStreamReducerFieldRefs expandStreamGenerators "
         "readSettings snapshotNamedSourceRefs "
         "extractIntermediateStreams expandSchemaWildcards resolveStreamIntervals resolveDurations "
+        "resolveFilterCalls resolveLookAhead "
         "factorMatchedHashTimeMoves deduplicateSubstrats validateSubstratNameUniqueness "
         "resolveFieldReferences resolveWindowAggregates inferFieldShapes checkRuleConditionShapes "
         "checkCallSettings simplifyFieldExpressions shareEquivalentSelectComputations localizeFieldOffsets "

@@ -190,6 +190,8 @@ PIN(RqlOperation, pads, 40);
 PIN(RqlOperation, slots, 48);
 PIN(RqlOperation, axis_unit, 56);
 PIN(RqlOperation, axis_step, 64);
+PIN(RqlOperation, edges, 72);
+PIN(RqlOperation, sees_nulls, 76);
 
 PIN(RqlCall, size, 0);
 PIN(RqlCall, settings, 8);

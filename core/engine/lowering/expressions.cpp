@@ -139,6 +139,13 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   const value::Typing typing = host::result_shape(plan_, lowering_.layouts, lowering_.calls.functions(), node, shapes);
   if (!typing) throw Error(Fault::plan, typing.refusal, plan_.source().place(plan_.location(node)));
 
+  const host::Function* const function =
+      kind == Kind::recurrence_call ? lowering_.calls.functions().find(plan::name(plan_, node)) : nullptr;
+  if (plan_.has(node, Key::latest) || (function != nullptr && function->form == host::Form::stream_operator)) {
+    result.slots = look_around(node, std::move(arguments), typing.shape, result);
+    return result;
+  }
+
   plan::Plan& columns = builder_.plan;
   const NodeId operation = builder_.operation(kind, arguments);
   for (const plan::Attribute& each : plan_.attributes(node))
@@ -163,6 +170,53 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     set_rate(true);
   }
   result.slots = builder_.column(operation, typing.shape, width);
+  return result;
+}
+
+/// An aggregate over `a TO b`, or an operator. Both are cut short where the input begins and ends.
+///
+/// An aggregate skips NULLs, so it is an ordinary window over arguments that are NULL beyond those ends. They are moved
+/// by a, so that the window of record n begins at row n, and no row has a negative index.
+Slots Expressions::look_around(NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input) {
+  plan::Plan& columns = builder_.plan;
+  const auto bound = [&](NodeId operation) {
+    columns.set(operation, Key::origin, input.first);
+    columns.set(operation, Key::stream, input.is_by_block ? builder_.stream : lowering_.name_of(input_.rows()));
+  };
+  const bool is_window = plan_.kind(call) == Kind::aggregate_call;
+  const std::int64_t earliest = plan_.integer(call, Key::earliest);
+  const std::int64_t width = std::ranges::max(arguments, {}, &Slots::count).count;
+  for (Slots& argument : std::span(arguments).first(is_window ? arguments.size() : 0)) {
+    const NodeId pad = builder_.operation(Kind::pad, {&argument, 1});
+    columns.set(pad, Key::shift, earliest);
+    bound(pad);
+    argument = builder_.column(pad, argument.shape, argument.count);
+  }
+
+  const NodeId operation = builder_.operation(is_window ? Kind::aggregate_call : Kind::operate, arguments);
+  for (const Key key : {Key::name, Key::aggregate, Key::rows})
+    if (plan_.has(call, key)) columns.set(operation, key, plan_.get(call, key));
+  for (const NodeId setting : plan_.operands(call).subspan(arguments.size()))
+    columns.append(operation, plan::import_tree(columns, plan_, setting, true));
+  columns.set(operation, Key::interval, builder_.interval);
+
+  const std::int64_t rows = plan_.integer(call, Key::rows, 1);
+  std::pair<plan::Value, plan::Value> reach{earliest, earliest + rows - 1};
+  if (is_window) {
+    if (!plan_.has(call, Key::aggregate)) columns.set(operation, Key::origin, input.first);
+  } else {
+    bound(operation);
+    columns.set(operation, Key::width, rows);
+    const host::PreparedCall::Operation& declared =
+        lowering_.calls.resolve(columns, operation, {}).prepared->operation();
+    reach = {declared.oldest, declared.newest};
+  }
+  // The plan's timing rests on these two.
+  if (reach != std::pair(plan_.get(call, Key::earliest), plan_.get(call, Key::latest)))
+    throw Error(Fault::plan, "this call does not read the records that the plan was compiled for",
+                plan_.source().place(plan_.location(call)), {"compile it again, with the pass resolveLookAhead"});
+  Slots result = builder_.column(operation, shape, width);
+  if (is_window) result.shift = rows - 1;
   return result;
 }
 

@@ -45,6 +45,7 @@ private:
 
   Term evaluate(const Step& step, std::int64_t width, std::span<const Term> operands);
   Term combine(plan::NodeId node, std::span<const Term> operands);
+  Slots look_around(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);
   Term by_block(const Term& term);
   void set_rate(bool is_by_block) { builder_.interval = input_.interval() * (is_by_block ? input_.step() : 1); }
 

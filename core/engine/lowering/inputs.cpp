@@ -13,6 +13,10 @@ namespace rql::engine {
 using plan::Arrangement;
 using plan::NodeId;
 
+std::string_view Lowering::name_of(StreamId stream) const {
+  return plan::name(streams, streams.operands(streams.root())[stream]);
+}
+
 Slots Record::from(std::int64_t slot) const {
   const auto part = static_cast<std::size_t>(std::ranges::upper_bound(ends_, slot) - ends_.begin());
   const std::int64_t count = ends_.at(part) - slot;
@@ -132,6 +136,7 @@ Slots Input::operate(std::span<const Slots> operands) {
 
   // The plan's timing rests on what the operator declared when it was compiled, perhaps by another build of it.
   const host::PreparedCall::Operation& declared = lowering_.calls.resolve(columns, call, {}).prepared->operation();
+  if (declared.edges != RQL_EDGES_NONE) columns.set(call, Key::stream, lowering_.name_of(operand(0).stream));
   if (declared.interval != streams.fraction(from_, Key::interval) || declared.slots != results ||
       declared.oldest != streams.integer(from_, Key::oldest) || declared.newest != streams.integer(from_, Key::newest))
     throw Error(

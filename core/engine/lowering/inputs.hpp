@@ -37,6 +37,8 @@ struct Lowering {
   plan::Layouts layouts;
   /// By stream.
   std::vector<Record> records;
+
+  std::string_view name_of(StreamId stream) const;
 };
 
 /// The slots that a list or a rule reads. Each is lowered when it is first asked for.
@@ -46,6 +48,8 @@ public:
   Input(Lowering& lowering, StreamId stream, bool for_rules);
 
   const Fraction& interval() const { return lowering_.timeline[rows_].interval; }
+  /// The stream that begins and ends where it does.
+  StreamId rows() const { return rows_; }
   /// The first index at which it exists.
   std::int64_t first() const { return lowering_.timeline[rows_].first; }
   /// Its records for each of the stream's own.

@@ -138,6 +138,34 @@ struct Spreading {
   }
 };
 
+class Padding final : public Operation {
+public:
+  explicit Padding(const recipe::Pad& recipe) : recipe_(recipe) {}
+
+  void run(Block& block) override {
+    const Range read{block.range.first + recipe_.shift, block.range.end + recipe_.shift};
+    const Range there = block.existing(read, recipe_.bounds);
+    const std::size_t before = (there.first - read.first) * block.out.width();
+    const std::size_t count = there.size() * block.out.width();
+    const auto place = [&]<class T>(const T* in, T* out, T filler) {
+      std::fill(std::copy_n(in, count, std::fill_n(out, before, filler)), out + block.count, filler);
+    };
+
+    const Slice& operand = block.operands[0];
+    with_lane_type(block.out.type(), [&]<class T>(T* /*tag*/) { place(operand.as<T>(), block.out.values<T>(), T{}); });
+    if (count < block.count || operand.valid != nullptr)
+      place(block.workspace.mask_of(operand, count), block.out.valid(), std::uint8_t{0});
+    if (block.out.type() != Type::rational) return;
+    if (operand.denominators == nullptr)
+      block.out.share_denominator(operand.denominator);
+    else
+      place(operand.denominators, block.out.denominators(), std::int32_t{1});
+  }
+
+private:
+  recipe::Pad recipe_;
+};
+
 template <class Map>
 OperationPointer make_move(Map map, const Column& column) {
   return std::make_unique<Move<Map>>(map, column.shape.type);
@@ -157,6 +185,10 @@ OperationPointer make_operation(const recipe::Interleave& recipe, const Column& 
 
 OperationPointer make_operation(const recipe::Flatten& /*recipe*/, const Column& column) {
   return make_move(Flattening{column.operands.size() * slots_in(column.operands[0])}, column);
+}
+
+OperationPointer make_operation(const recipe::Pad& recipe, const Column& /*column*/) {
+  return std::make_unique<Padding>(recipe);
 }
 
 OperationPointer make_operation(const recipe::Pick& recipe, const Column& column) {

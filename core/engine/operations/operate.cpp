@@ -11,62 +11,81 @@ namespace {
 class StreamOperator final : public Operation {
 public:
   StreamOperator(const recipe::Operate& recipe, const Column& column)
-      : kernel_(*recipe.prepared), reach_(recipe.reach), first_(recipe.first), step_(recipe.step), phase_(recipe.phase),
-        width_(column.width), slots_(column.operands[0].width),
-        combines_slots_(recipe.prepared->operation().slots != 0) {}
+      : recipe_(recipe), declared_(recipe.prepared->operation()), kernel_(*recipe.prepared), width_(column.width),
+        slots_(column.operands[0].width) {}
 
   void run(Block& block) override {
-    const Range read = reach_.of(block.range);
-    const auto size = static_cast<std::size_t>(read.size());
-    const auto missing = static_cast<std::size_t>(std::clamp<std::int64_t>(first_ - read.first, 0, read.size()));
-    const std::span arguments(block.workspace.scratch<RqlColumn>(block.operands.size()), block.operands.size());
-    for (std::size_t slot = 0; slot < arguments.size(); ++slot)
-      arguments[slot] = {padded(block, block.operands[slot], missing * slots_, size * slots_), nullptr, nullptr, 1};
-    if (step_ == 1) {
-      kernel_.call({block.count / width_, read.first, size * slots_, block.range.first, 1, slots_}, arguments,
-                   {block.out.values(), block.workspace.scratch<std::uint8_t>(block.count)});
-    } else {
-      compute_one_by_one(block, arguments, read.first);
+    const Range reach = recipe_.reach.of(block.range);
+    const Range there = block.existing(reach, recipe_.bounds);
+    const Range given = declared_.edges == RQL_EDGES_CUT ? there : reach;
+    inputs_.clear();
+    for (const Slice& operand : block.operands)
+      inputs_.push_back(given == there ? RqlColumn(operand) : padded(block, operand, there, given));
+
+    std::uint8_t* const valid = block.workspace.scratch<std::uint8_t>(block.count);
+    bool has_mask = false;
+    // An operator computes only consecutive records.
+    const std::int64_t at_once = recipe_.step == 1 ? block.range.size() : 1;
+    for (std::int64_t index = block.range.first; index < block.range.end; index += at_once) {
+      const std::size_t at = (index - block.range.first) * width_;
+      if (!call({index, index + at_once}, given, {block.out.values<double>() + at, valid + at})) continue;
+      if (!std::exchange(has_mask, true)) std::memset(block.out.valid(), 1, block.count);
+      std::copy_n(valid + at, at_once * width_, block.out.valid() + at);
     }
 
-    if (!block.any_nulls()) return;
-    auto* const mask = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
-    for (const Slice& operand : block.operands)
-      for (std::size_t slot = 0; slot < slots_ && operand.valid != nullptr; ++slot)
-        spread_nulls(mask_of_slot(block, operand, slot, size - missing), std::max(read.first, first_), mask, slot,
-                     block.range);
+    for (const RqlColumn& input : inputs_) {
+      if (declared_.sees_nulls || input.valid == nullptr) continue;
+      if (!std::exchange(has_mask, true)) std::memset(block.out.valid(), 1, block.count);
+      for (std::size_t slot = 0; slot < slots_; ++slot)
+        spread_nulls(mask_of_slot(input, slot, given.size()), given.first, block.out.valid(), slot, block.range);
+    }
   }
 
 private:
-  /// An operator computes only consecutive records. The arguments begin at the operand's record `at`.
-  void compute_one_by_one(Block& block, std::span<RqlColumn> arguments, std::int64_t at) {
-    std::uint8_t* const valid = block.workspace.scratch<std::uint8_t>(width_);
-    double* values = block.out.values<double>();
-    for (std::int64_t index = block.range.first; index < block.range.end; ++index, values += width_) {
-      const Range read = reach_.of({index, index + 1});
-      for (RqlColumn& each : arguments)
-        each.values = static_cast<const double*>(each.values) + (read.first - at) * static_cast<std::int64_t>(slots_);
-      at = read.first;
-      kernel_.call({1, at, static_cast<std::size_t>(read.size()) * slots_, index * step_ + phase_, 1, slots_},
-                   arguments, {values, valid});
-    }
+  /// The inputs hold the rows that are `given`. Says whether the operator has marked its NULLs.
+  bool call(Range records, Range given, const host::Kernel::Results& results) {
+    const Range reach = recipe_.reach.of(records);
+    const Range read{std::max(reach.first, given.first), std::min(reach.end, given.end)};
+    const std::size_t skipped = (read.first - given.first) * slots_;
+    arguments_.clear();
+    for (const RqlColumn& input : inputs_)
+      arguments_.push_back({static_cast<const double*>(input.values) + skipped,
+                            declared_.sees_nulls && input.valid != nullptr ? input.valid + skipped : nullptr, nullptr,
+                            1});
+    return kernel_.call({static_cast<std::size_t>(records.size()), read.first, read.size() * slots_,
+                         records.first * recipe_.step + recipe_.phase, 1, slots_},
+                        arguments_, results);
   }
 
-  /// The operand's values after so many zeros, which stand for the records before its first.
-  static const void* padded(Block& block, const Slice& operand, std::size_t missing, std::size_t size) {
-    if (missing == 0) return operand.values;
-    double* const values = block.workspace.scratch<double>(size, 0);
-    std::copy_n(operand.as<double>(), size - missing, values + missing);
-    return values;
+  /// The rows that are `there`, with what stands for the others that are `wanted`: copies of the nearest if the
+  /// operator asks for that, zeros before the first if it pads, and otherwise NULLs.
+  RqlColumn padded(Block& block, const Slice& operand, Range there, Range wanted) const {
+    const bool repeats = declared_.edges == RQL_EDGES_REPEATED;
+    const std::size_t size = wanted.size() * slots_;
+    const std::size_t first = (there.first - wanted.first) * slots_;
+    const std::size_t end = first + there.size() * slots_;
+    const auto extended = [&]<class T>(const T* in) {
+      T* const out = block.workspace.scratch<T>(size, 0);
+      std::copy_n(in, end - first, out + first);
+      if (repeats) {
+        for (std::size_t at = first; at-- > 0;) out[at] = out[at + slots_];
+        for (std::size_t at = end; at < size; ++at) out[at] = out[at - slots_];
+      }
+      return out;
+    };
+    RqlColumn result{extended(operand.as<double>()), nullptr, nullptr, 1};
+    if (operand.valid == nullptr && (repeats || (declared_.pads && end == size))) return result;
+    std::uint8_t* const valid = extended(block.workspace.mask_of(operand, end - first));
+    if (declared_.pads && !repeats) std::fill_n(valid, first, 1);
+    result.valid = valid;
+    return result;
   }
 
-  std::span<const std::uint8_t> mask_of_slot(Block& block, const Slice& operand, std::size_t slot,
-                                             std::size_t rows) const {
-    if (slots_ == 1) return {operand.valid, rows};
-    block.workspace.release_scratch();
-    std::uint8_t* const valid = block.workspace.scratch<std::uint8_t>(rows);
-    copy_grid(operand.valid + slot, {slots_, 1}, valid, {1, 1}, rows, 1);
-    return {valid, rows};
+  std::span<const std::uint8_t> mask_of_slot(const RqlColumn& input, std::size_t slot, std::size_t rows) {
+    if (slots_ == 1) return {input.valid, rows};
+    slot_mask_.resize(rows);
+    copy_grid(input.valid + slot, {slots_, 1}, slot_mask_.data(), {1, 1}, rows, 1);
+    return slot_mask_;
   }
 
   /// Clears the mask of each value that reads a NULL in one slot. `valid` begins at the operand's record `first`.
@@ -74,10 +93,10 @@ private:
                     Range records) const {
     std::int64_t done = records.first;
     for (auto gap = valid.begin(); (gap = std::find(gap, valid.end(), 0)) != valid.end();) {
-      const std::int64_t from = std::max(done, reach_.first_reading(first + (gap - valid.begin())));
+      const std::int64_t from = std::max(done, recipe_.reach.first_reading(first + (gap - valid.begin())));
       gap = std::find(gap, valid.end(), 1);
-      done = std::min(records.end, by_oldest(reach_).first_reading(first + (gap - valid.begin())));
-      if (combines_slots_ || width_ == 1) {
+      done = std::min(records.end, by_oldest(recipe_.reach).first_reading(first + (gap - valid.begin())));
+      if (declared_.slots != 0 || width_ == 1) {
         if (from < done) std::memset(mask + (from - records.first) * width_, 0, (done - from) * width_);
       } else {
         for (std::int64_t record = from; record < done; ++record) mask[(record - records.first) * width_ + slot] = 0;
@@ -85,13 +104,15 @@ private:
     }
   }
 
+  const recipe::Operate& recipe_;
+  const host::PreparedCall::Operation& declared_;
   host::Kernel kernel_;
-  Reach reach_;
-  std::int64_t first_, step_, phase_;
   std::size_t width_;
   /// The values in a row of the operand, which is 1 unless the function takes all slots.
   std::size_t slots_;
-  bool combines_slots_;
+  /// Of the block in hand, and of one call.
+  std::vector<RqlColumn> inputs_, arguments_;
+  std::vector<std::uint8_t> slot_mask_;
 };
 
 } // namespace

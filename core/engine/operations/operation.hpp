@@ -18,8 +18,16 @@ struct Block {
   std::span<const Slice> operands;
   Buffer& out;
   Workspace& workspace;
+  /// For a column with Bounds: where its operands end.
+  std::int64_t end = endless;
 
   const Kernels& kernels() const { return workspace.kernels; }
+
+  /// The part of a range of the operands' rows that exists. It is empty, but within the range, if none does.
+  Range existing(Range rows, const Bounds& bounds) const {
+    const std::int64_t first = std::clamp(bounds.first, rows.first, rows.end);
+    return {first, std::clamp(end, first, rows.end)};
+  }
 
   bool any_nulls() const {
     return std::ranges::any_of(operands, [](const Slice& operand) { return operand.valid != nullptr; });
@@ -66,6 +74,7 @@ OperationPointer make_operation(const recipe::Call& recipe, const Column& column
 OperationPointer make_operation(const recipe::Index& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Recur& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Summarise& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Pad& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Operate& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pick& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Stack& recipe, const Column& column);

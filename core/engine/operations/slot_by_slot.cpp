@@ -90,7 +90,7 @@ protected:
 
   void start(const Block& block) {
     for (std::size_t at = 0; at < inputs_.size(); ++at)
-      inputs_[at].start(block.operands[at], column_.reads(at, block.range));
+      inputs_[at].start(block.operands[at], column_.reads(at, block.range, block.end));
   }
 
   void run_inner(Operation& operation, Block& block) {
@@ -121,7 +121,7 @@ public:
     start(block);
     inputs_[0].take(0, slices_.size());
     for (std::size_t slot = 0; slot < slices_.size(); ++slot) slices_[slot] = inputs_[0][slot];
-    Block inner{block.range, block.count, slices_, block.out, block.workspace};
+    Block inner{block.range, block.count, slices_, block.out, block.workspace, block.end};
     run_inner(*operation_, inner);
   }
 
@@ -150,7 +150,7 @@ public:
       for (std::size_t slot = first; slot < first + slots; ++slot) {
         for (std::size_t at = 0; at < inputs_.size(); ++at) slices_[at] = inputs_[at][slot];
         results_.open(rows * each_, 0);
-        Block inner{block.range, rows * each_, slices_, results_, block.workspace};
+        Block inner{block.range, rows * each_, slices_, results_, block.workspace, block.end};
         run_inner(*operations_[slot], inner);
         inner.commit();
       }

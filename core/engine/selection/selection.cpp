@@ -123,6 +123,8 @@ private:
     case Kind::record_index: return graph_.add(recipe::Index{}, {Type::float64}, {});
     case Kind::convert: return stored(graph_, operands[0], plan::shape(plan_, node));
     case Kind::sample: return sample(operands[0], ratio, plan_.integer(node, Key::phase));
+    case Kind::pad:
+      return graph_.add(recipe::Pad{bounds_of(node), plan_.integer(node, Key::shift)}, operands[0].shape, operands);
     case Kind::stack: return graph_.stack(alike(std::move(operands)));
     case Kind::alternate: {
       operands = alike(std::move(operands));
@@ -186,6 +188,12 @@ private:
     return sampled;
   }
 
+  Bounds bounds_of(NodeId node) const {
+    const NodeId stream = stream_named_by(node);
+    return {plan_.integer(node, Key::origin),
+            stream == NodeId::none ? std::nullopt : std::optional<StreamId>(streams_.position(stream))};
+  }
+
   WindowEnds windows_of(NodeId call) const {
     const std::int64_t step = plan_.integer(call, Key::step, 1);
     if (!plan_.has(call, Key::rows)) return {step, step, step - 1};
@@ -239,7 +247,7 @@ private:
   }
 
   View operate(NodeId node, const Prepared& prepared, std::vector<View> operands) {
-    const recipe::Operate recipe{prepared, host::reach_of(plan_, node, *prepared), plan_.integer(node, Key::origin),
+    const recipe::Operate recipe{prepared, host::reach_of(plan_, node, *prepared), bounds_of(node),
                                  plan_.integer(node, Key::step, 1), plan_.integer(node, Key::phase)};
     if (!plan_.has(node, Key::count)) return graph_.add(recipe, {Type::float64}, std::move(operands));
     if (widest(operands) > 1 || prepared->slots().takes_all) operands = {graph_.stack(std::move(operands))};

@@ -58,7 +58,7 @@ void check_call(const plan::Plan& plan, const host::Functions& functions, NodeId
   if (function->name != name)
     return rule_out(holds::calls_checked, call,
                     fmt::format("'{}' is not the canonical name of a function", abridged(name)));
-  if (const Kind fitting = host::kind_of_call(function->form); kind != fitting)
+  if (const Kind fitting = host::kind_of_call(function->form); !host::can_call(kind, function->form))
     return rule_out(kind == Kind::call ? holds::forms_resolved : holds::calls_checked, call,
                     fmt::format("'{}' is called by a '{}' node instead of a '{}' node", name, plan::name_of(kind),
                                 plan::name_of(fitting)));

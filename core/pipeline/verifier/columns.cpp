@@ -43,6 +43,7 @@ const OperationRule* rule_for(Kind kind) {
       {Kind::convert, {1, 1, {Key::type}}},
       {Kind::finite, {1, 1}},
       {Kind::fold, {1, any_number, {Key::aggregate}}},
+      {Kind::pad, {1, 1, {Key::origin, Key::shift}}},
       {Kind::operate, {1, any_number, {Key::origin, Key::width}}},
   };
   static const OperationRule unary{1, 1};
@@ -183,6 +184,7 @@ void ColumnVerifier::check_node(NodeId node, std::span<const host::Row> operands
     refuse(plan_, node, "the operands of a '{}' node must be views or constants", plan::name_of(above));
 
   if (kind == Kind::load) check_load(node);
+  if (kind == Kind::pad && !plan_.has(node, Key::stream)) refuse(plan_, node, "a 'pad' node lacks its 'stream'");
   if (kind == Kind::constant && plan_.has(node, Key::value)) host::constant_value(plan_, node);
   if (kind == Kind::finite && operands[0].shape.type != Type::float32 && operands[0].shape.type != Type::float64)
     refuse(plan_, node, "only a floating value can be required to be finite");
@@ -289,10 +291,11 @@ Range ColumnVerifier::rows_of(NodeId node, std::span<const Range> operands) {
   for (std::size_t at = 0; at < operands.size(); ++at) {
     if (plan_.has(node, Key::origin) && operands[at].first > origin)
       refuse(plan_, node, "a call has an 'origin' at which its arguments do not exist yet");
-    if (kind == Kind::sample || kind == Kind::alternate || kind == Kind::aggregate_call)
+    if (kind == Kind::sample || kind == Kind::alternate || kind == Kind::pad || kind == Kind::aggregate_call)
       reach = plan::reach_of(plan_, node, at);
-    // An operator and a block do without the rows before their origin.
-    const bool pads = kind == Kind::operate || (kind == Kind::aggregate_call && !plan_.has(node, Key::rows));
+    // An operator, a padding and a block do without the rows before their origin.
+    const bool pads =
+        kind == Kind::operate || kind == Kind::pad || (kind == Kind::aggregate_call && !plan_.has(node, Key::rows));
     const Range own = through(reach, {pads ? -endless : std::max(operands[at].first, origin), operands[at].end});
     rows = {std::max(rows.first, own.first), std::min(rows.end, own.end)};
   }

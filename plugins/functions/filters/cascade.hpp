@@ -67,7 +67,7 @@ public:
     for (std::size_t i = in.size(); i-- > 0;) y[i] = y[kept -= valid[i]];
   }
 
-private:
+  /// In place. The values must be finite.
   void filter(double* values, std::size_t count) {
     while (count > 0) {
       const std::size_t part = std::min(count, until_check_);
@@ -84,6 +84,7 @@ private:
     }
   }
 
+private:
   static void run_one(Section& section, double* first, const double* last) {
     Section local = section;
     for (; first != last; ++first) *first = local.step(*first);

@@ -1,4 +1,4 @@
-// resample(a, interval): changes the rate without aliasing, as scipy.signal.resample_poly does.
+// resample(a, interval): changes the rate without aliasing, as scipy.signal.resample_poly does with padtype='edge'.
 //
 // In principle the rate is raised `up` times by putting zeros between the records, a low-pass filter removes what the
 // slower of the two rates cannot hold, and one value in every `down` is kept. In fact only the kept values are
@@ -12,6 +12,7 @@
 
 #include <rql/operator.hpp>
 
+#include "../common/kaiser.hpp"
 #include "../common/lanes.hpp"
 #include "stride.hpp"
 
@@ -23,13 +24,6 @@ constexpr double kaiser_beta = 5;
 
 constexpr std::int64_t largest_term = 200'000;
 
-/// I0(2 sqrt(u)), for u up to beta² / 4. std::cyl_bessel_i is twenty times slower, and writes to a global variable.
-double bessel(double u) {
-  double sum = 1;
-  for (int k = 20; k > 0; --k) sum = 1 + sum * (u / (k * k));
-  return sum;
-}
-
 /// The taps from the middle outward, with a gain of `gain` over both sides.
 std::vector<double> half_filter(std::int64_t lobe_width, double gain) {
   std::vector<double> taps(static_cast<std::size_t>(lobes * lobe_width + 1));
@@ -37,7 +31,7 @@ std::vector<double> half_filter(std::int64_t lobe_width, double gain) {
   for (std::size_t i = 0; i < taps.size(); ++i) {
     const double lobe = static_cast<double>(i) / static_cast<double>(lobe_width);
     const double sinc = i == 0 ? 1 : std::sin(std::numbers::pi * lobe) / (std::numbers::pi * lobe);
-    taps[i] = sinc * bessel(kaiser_beta * kaiser_beta / 4 * (1 - lobe * lobe / (lobes * lobes)));
+    taps[i] = sinc * kaiser(kaiser_beta, lobe / lobes);
     total += i == 0 ? taps[i] : 2 * taps[i];
   }
   for (double& tap : taps) tap *= gain / total;
@@ -77,7 +71,7 @@ public:
   }
 
   rql::Operation operation() const {
-    return {.stride = stride_, .oldest = up_ - 1 - reach_, .newest = reach_, .pads = true};
+    return {.stride = stride_, .oldest = up_ - 1 - reach_, .newest = reach_, .edges = rql::Edges::repeated};
   }
 
   void start() {

@@ -8,7 +8,8 @@ void Aliases::substitute_in(Field item) {
     if (const Field earlier = meant_by(reference)) {
       // Each item could double the size of the one before.
       plan_.reserve(reference, earlier.walk().size());
-      reference.replace_with(earlier.expression().clone());
+      const Expr copy = reference.replace_with(earlier.expression().clone());
+      if (copy.is(Kind::recurrence_call)) copy.set(Key::named, 1);
     }
 }
 

@@ -12,16 +12,19 @@ using namespace rql;
 bool has_width(Expr call) { return call.has(Key::length) || call.has(Key::duration); }
 
 void resolve(Plan plan, Expr call) {
-  const Form form = plan.form(call.name());
+  Form form = plan.form(call.name());
+  // Whether an operator can stand in an expression depends on its settings, so resolveLookAhead sees to that.
+  if (form.kind == Kind::operator_call) form.kind = Kind::recurrence_call;
+  if (call.has(Key::latest) &&
+      (plan.is_expanded(call.name()) || (form.kind != Kind{} && form.kind != Kind::aggregate_call))) {
+    error(call, "Stream '{}' gives '{}' a window from one offset to another, which only an aggregate takes",
+          Stream::holding(call).name(), call.name());
+    return;
+  }
   if (form.kind == Kind{} || (form.kind == Kind::call && !form.takes_index) || plan.is_expanded(call.name())) return;
   const auto refuse = [&](std::string_view why) {
     return error(call, "Stream '{}' calls '{}'{}", Stream::holding(call).name(), call.name(), why);
   };
-  if (form.kind == Kind::operator_call) {
-    refuse(", a stream operator, in an expression")
-        .help("it goes in FROM, as in FROM {}({})", call.name(), form.arguments);
-    return;
-  }
   if (form.kind == Kind::recurrence_call && has_width(call) != plan.callee(call.name()).takes_width) {
     refuse(has_width(call) ? ", which takes no width" : " without a width")
         .help("write {}({})", call.name(), form.arguments);

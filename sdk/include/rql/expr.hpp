@@ -147,7 +147,8 @@ public:
   }
 
   /// Has the function that this calls check its settings, for operands of these shapes. If it refuses, that is reported
-  /// as an error, and the result is false. Needs `settings_read` and `durations_resolved`.
+  /// as an error, and the result is false. An operator's call gets its `earliest` and `latest`. Needs `settings_read`
+  /// and `durations_resolved`.
   bool check_call(std::span<const Shape> operands) const {
     const std::vector<RqlShape> shapes = detail::shapes_to_abi(operands);
     return detail::ask<std::uint32_t>(&RqlHost::check_call, handle(), shapes.data(), shapes.size()) != 0;

@@ -101,7 +101,7 @@ public:
   Fraction interval() const { return {call().interval_numerator, call().interval_denominator}; }
   /// The rows in a second.
   double rate() const { return (1 / interval()).to_double(); }
-  /// The rows of an aggregate's window or block, the N of a recurrence's f(x : N), or the slots of an operator's
+  /// The rows of an aggregate's window or block, the N of any other f(x : N), or else the slots of an operator's
   /// operand.
   std::int64_t width() const { return call().width; }
   /// Whether an aggregate covers the blocks of EVERY, which do not overlap, instead of a sliding window.

@@ -20,8 +20,9 @@ enum {
   RQL_FORM_AGGREGATE = 1,
   /* Result i is made from row i and the instance, which is handed every row from the first, once and in order. */
   RQL_FORM_RECURRENCE = 2,
-  /* A stream operator of FROM. A batch is any run of its records, and the arguments hold all that those read. Its one
-   * overload takes and gives DOUBLE. It sees 0 for a NULL, and the host makes each record that reads one NULL. */
+  /* A stream operator. A batch is any run of its records, and the arguments hold all that those read. Its one overload
+   * takes and gives DOUBLE. It may give NULLs, with a byte of `valid` for each slot of each record. If it keeps the
+   * rate and treats slots apart, it may be called on an expression as well as in FROM. */
   RQL_FORM_OPERATOR = 3
 };
 
@@ -78,6 +79,18 @@ typedef struct RqlSetting {
   uint32_t is_duration; /* Whether it was written as one, such as 10ms. The number is then its seconds. */
 } RqlSetting;
 
+/* What an operator reads beyond the ends of its operand. With any but the first it has records from the time of the
+ * operand's first to that of its last, and needs oldest <= 0 <= newest. */
+typedef uint32_t RqlEdges;
+enum {
+  /* Nothing: the stream ends before the first record that would. In an expression such records are NULL. */
+  RQL_EDGES_NONE = 0,
+  /* The first and the last record stand for those beyond them. */
+  RQL_EDGES_REPEATED = 1,
+  /* The arguments are cut short, which shows in `first_input` and `input_rows`. */
+  RQL_EDGES_CUT = 2
+};
+
 /* What a stream operator declares of itself. If its interval is p/q times its operand's, in lowest terms, record n
  * reads the operand's records from floor((n p + oldest) / q) to floor((n p + newest) / q). */
 typedef struct RqlOperation {
@@ -95,6 +108,12 @@ typedef struct RqlOperation {
   /* If slot i stands for i times `axis_step` of some unit, as a spectrum's do, that unit; otherwise NULL. */
   const char* axis_unit;
   double axis_step;
+
+  /* From table version 3. */
+  RqlEdges edges;
+  /* A NULL reads as 0. If this is 0, the arguments have no `valid`, and the host makes each record that reads one NULL.
+   */
+  uint32_t sees_nulls;
 } RqlOperation;
 
 enum { RQL_ANY_SLOTS = -1 };
@@ -109,7 +128,7 @@ struct RqlCall {
   /* Seconds between the rows of the arguments. */
   int64_t interval_numerator;
   int64_t interval_denominator;
-  /* The rows of an aggregate's window or block, the N of a recurrence's f(x : N), or the slots of an operator's
+  /* The rows of an aggregate's window or block, the N of any other f(x : N), or else the slots of an operator's
    * operand; otherwise 0. */
   int64_t width;
   /* Whether an aggregate covers blocks of EVERY. They do not overlap, and an instance starts at the start of one. */
@@ -179,7 +198,8 @@ typedef struct RqlFunction {
   const char* name;
   const char* summary;
   const char* const* aliases;
-  /* Whether f(x : N) may set the width of a scalar's STRING result, or must give a recurrence a number of rows. */
+  /* Whether f(x : N) may set the width of a scalar's STRING result, or must give a recurrence or an operator a
+   * number of rows. */
   uint32_t takes_width;
   const RqlOverload* const* overloads;
   const RqlRefusal* const* refusals;
