@@ -67,6 +67,13 @@ public:
     const engine::Program program(plan_, deployment.functions(), pipeline::column_passes(deployment, {}), outputs_,
                                   constants, tuning);
     engine::Evaluator evaluator(program, *this);
+    std::vector<std::int64_t> lengths(streams_.size());
+    for (const StreamPtr& source : model_.sources) lengths[id(source)] = source->end;
+    const std::vector<std::int64_t> ends = program.ends(lengths);
+    for (const StreamPtr& query : model_.queries)
+      if (ends[id(query)] != query->end)
+        return fmt::format("{} should end at {}, not {}", query->text, query->end, ends[id(query)]);
+    evaluator.note_ends(ends);
 
     // Stream time in seconds. It mostly goes on from where it stopped, as in a run, but may jump either way.
     std::int64_t start = 0;
@@ -83,6 +90,7 @@ public:
   value::Columns read(StreamId source, Range range) override {
     if (range.first < needs_[source].first || range.end > needs_[source].end)
       throw std::logic_error("the engine read records that it had not announced");
+    if (range.end > streams_[source]->end) throw std::logic_error("the engine read past the end of a source");
     range.end = std::min(range.end, range.first + dice_.between(1, 200));
     return last_read_.emplace(*streams_[source], range).view();
   }
@@ -96,7 +104,7 @@ private:
     for (const engine::Output& output : outputs_) {
       const Stream& stream = *streams_[output.stream];
       const auto index = [&](Fraction time) { return stream.origin + std::int64_t((time / stream.interval).floor()); };
-      ranges[output.stream] = {index(start), index(stop)};
+      ranges[output.stream] = {std::min(index(start), stream.end), std::min(index(stop), stream.end)};
     }
     needs_ = program.needs(ranges);
     evaluator.evaluate(ranges);

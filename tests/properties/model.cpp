@@ -34,6 +34,8 @@ Value value_of(const value::Scalar& scalar, Shape shape) {
 
 class Modeller {
 public:
+  explicit Modeller(bool sources_end) : sources_end_(sources_end) {}
+
   /// Nothing if the plan starts too late for the oracle's searches.
   std::optional<Model> model(check::Sketch sketch, const check::SourceData& data) {
     for (const check::Declaration& each : sketch.declarations) add_source(each, data.at(each.name));
@@ -51,6 +53,7 @@ private:
       records[at / table.width()].push_back(value_of(table.values[at], table.schema[at % table.width()].shape));
     named_[declaration.name] = model_.sources.emplace_back(source(declaration.name, declaration.interval, records));
     if (declaration.is_constant) model_.constants.push_back(model_.sources.back());
+    if (!declaration.is_constant && sources_end_) model_.sources.back()->end = std::ssize(records);
   }
 
   void add_select(check::Select& query) {
@@ -99,6 +102,7 @@ private:
     return stream;
   }
 
+  bool sources_end_;
   Model model_;
   std::map<std::string, StreamPtr> named_;
   bool is_late_ = false;
@@ -117,7 +121,7 @@ plan::Plan compile(const pipeline::Deployment& deployment, const std::string& te
   return pipeline::compile(deployment, {"random.rql", text}, [](const Diagnostic&) {});
 }
 
-Model random_model(std::uint64_t seed) {
+Model random_model(std::uint64_t seed, bool sources_end) {
   static const pipeline::Deployment deployment(with_probes());
   static const check::Repertoire repertoire(
       deployment, [](const host::Function& each) { return modelled_functions().contains(each.name); });
@@ -126,7 +130,7 @@ Model random_model(std::uint64_t seed) {
     check::SourceData data;
     for (const check::Declaration& each : sketch.declarations)
       data.emplace(each.name, check::random_table(dice, each.columns, each.is_constant ? 1 : dice.between(2, 90)));
-    if (std::optional<Model> model = Modeller().model(sketch, data)) return *std::move(model);
+    if (std::optional<Model> model = Modeller(sources_end).model(sketch, data)) return *std::move(model);
   }
 }
 

@@ -29,8 +29,8 @@ struct Model {
 /// The default deployment, with the functions of probes.cpp.
 pipeline::Choices with_probes(pipeline::Choices choices = {});
 
-/// It calls every function that the oracle knows.
-Model random_model(std::uint64_t seed);
+/// It calls every function that the oracle knows. Unless its sources end, they start again.
+Model random_model(std::uint64_t seed, bool sources_end = false);
 
 plan::Plan compile(const pipeline::Deployment& deployment, const std::string& text);
 

@@ -19,6 +19,7 @@ const std::set<std::string> aggregates{"MIN",  "MAX",    "AVG",  "SUMC",     "co
                                        "last", "merged", "seen", "followed", "minimum", "maximum"};
 const std::set<std::string> recurrences{"previous", "diff",    "ffill", "cumsum",
                                         "rising",   "holdoff", "latch", "remembered"};
+const std::set<std::string> operators{"behind", "around", "ahead", "edged", "clipped"};
 
 Values values_at(const Operands& operands, std::int64_t n) {
   Values values;
@@ -37,6 +38,7 @@ Expression over(const Operands& operands, Shape shape, std::function<Value(std::
   Expression made{shape, std::move(at)};
   for (const Expression& operand : operands) {
     made.reach = std::max(made.reach, operand.reach);
+    made.ahead = std::max(made.ahead, operand.ahead);
     made.is_of_blocks |= operand.is_of_blocks;
   }
   return made;
@@ -103,20 +105,36 @@ Value folded(const std::string& name, Values window) {
   return exact(Type::uint, digest);
 }
 
-/// A window must exist whole, and around a block's aggregate its rows are the blocks. In a block, the rows that do not
-/// exist yet are NULL.
+/// A plain window must exist whole, and around a block's aggregate its rows are the blocks. In a block or in `a TO b`,
+/// the rows that do not exist are NULL.
 Expression aggregated(const Term& term, const Expression& argument, const Context& context) {
   const std::int64_t rows = term.number > 0 ? term.number : context.every;
   const std::int64_t step = argument.is_of_blocks ? context.every : 1;
-  const auto at = [name = term.name, argument, rows, step,
+  const std::int64_t latest = term.earliest ? (*term.earliest + rows - 1) * step : 0;
+  const auto at = [name = term.name, argument, rows, step, latest, end = context.input->end,
                    first = context.input->origin + argument.reach](std::int64_t n) {
     Values window;
-    for (std::int64_t row = n; row > n - rows * step; row -= step)
-      window.push_back(row < first ? Value{argument.shape} : argument.at(row));
+    for (std::int64_t row = n + latest; row > n + latest - rows * step; row -= step)
+      window.push_back(row < first || row >= end ? Value{argument.shape} : argument.at(row));
     return folded(name, window);
   };
   return {folded(term.name, {Value{argument.shape}}).shape, at,
-          argument.reach + (term.number > 0 ? (rows - 1) * step : 0), term.number == 0 || argument.is_of_blocks};
+          argument.reach + (term.number > 0 && !term.earliest ? (rows - 1) * step : 0),
+          term.number == 0 || argument.is_of_blocks, argument.ahead + std::max<std::int64_t>(latest, 0)};
+}
+
+Expression operated(const Term& term, const Expression& argument, const Context& context) {
+  const std::int64_t step = argument.is_of_blocks ? context.every : 1;
+  const auto reach = reach_of_probe(term.name);
+  Expression made = over({argument}, {Type::float64}, [=, name = term.name, input = context.input](std::int64_t n) {
+    // These count steps from n.
+    const std::int64_t first = -((n - input->origin - argument.reach) / step);
+    const std::int64_t end = (input->end - 1 - n) / step;
+    return probed(name, reach.first, reach.second, first, std::min(end, reach.second) + 1,
+                  [&](std::int64_t k) { return argument.at(n + k * step); });
+  });
+  made.ahead += reach.second * step;
+  return made;
 }
 
 /// What a recurrence remembers, and what it makes of each row.
@@ -204,6 +222,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
   default: break;
   }
   if (aggregates.contains(term.name)) return aggregated(term, operands[0], context);
+  if (operators.contains(term.name)) return operated(term, operands[0], context);
   if (recurrences.contains(term.name)) return recurring(term, operands, context);
   if (operands.empty()) return position(term.name, context.input->interval);
   return row_by_row(operands, [term](const Values& x) { return scalar(term, x); });
@@ -227,7 +246,8 @@ const std::set<std::string>& modelled_functions() {
     std::set<std::string> all{"Sqrt",   "tan",       "log",    "log2",       "sin",      "cos",       "exp",
                               "Floor",  "Ceil",      "round",  "trunc",      "Abs",      "IsZero",    "IsNonZero",
                               "isnull", "null2zero", "Length", "to_integer", "to_float", "to_double", "to_string",
-                              "if",     "coalesce",  "index",  "time",       "behind",   "around",    "ahead"};
+                              "if",     "coalesce",  "index",  "time"};
+    all.insert(operators.begin(), operators.end());
     all.insert(aggregates.begin(), aggregates.end());
     all.insert(recurrences.begin(), recurrences.end());
     return all;

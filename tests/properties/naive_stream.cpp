@@ -28,17 +28,21 @@ Shape higher(Shape a, Shape b) { return {std::max(a.type, b.type), std::max(a.le
 
 Record first_input(std::int64_t, const Inputs& read) { return *read[0]; }
 
-/// The origin follows the last record that reads one that does not exist. The tail is the longest wait after that.
+/// The origin follows the last record that reads one that does not exist. The tail is the longest wait after that,
+/// and the end the next such record.
 StreamPtr searched(Stream stream) {
   std::map<const Stream*, Scale> own_ticks;
   for (const StreamPtr& operand : stream.operands)
     own_ticks.emplace(operand.get(), operand->interval / stream.interval);
   for (std::int64_t n = 0; n < search_horizon; ++n) {
-    for (const auto [operand, index] : stream.reads(n)) {
-      if (index < operand->origin) stream.origin = n + 1;
+    for (const auto [operand, index, is_needed] : stream.reads(n)) {
+      if (is_needed && index < operand->origin) stream.origin = n + 1;
       stream.tail = std::max(stream.tail, own_ticks.at(operand).ceil(index + 1 + operand->tail) - 1 - n);
     }
   }
+  const auto is_missing = [](Stream::Read read) { return read.is_needed && read.index >= read.operand->end; };
+  if (std::ranges::any_of(stream.operands, [](const StreamPtr& operand) { return operand->end != no_end; }))
+    for (stream.end = stream.origin; std::ranges::none_of(stream.reads(stream.end), is_missing);) ++stream.end;
   return std::make_shared<Stream>(std::move(stream));
 }
 
@@ -47,7 +51,8 @@ StreamPtr searched(Stream stream) {
 const Record& Stream::record(std::int64_t n) {
   if (const auto found = known.find(n); found != known.end()) return found->second;
   Inputs inputs;
-  for (const auto [operand, index] : reads(n)) inputs.push_back(&operand->record(index));
+  for (const auto [operand, index, is_needed] : reads(n))
+    if (is_needed) inputs.push_back(&operand->record(index));
   Record made = make(n, inputs);
   for (std::size_t slot = 0; slot < made.size(); ++slot) made[slot] = stored(made[slot], shapes[slot]);
   return known[n] = std::move(made);
@@ -65,14 +70,17 @@ StreamPtr select(const std::string& name, const StreamPtr& from, const std::vect
                  std::int64_t every) {
   Stream stream{name, from->interval * every, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
   std::int64_t reach = 0;
+  std::int64_t ahead = 0;
   for (const Expression& field : fields) {
     Shape& shape = stream.shapes.emplace_back(field.shape);
     if (shape.type == Type::string && shape.length == 0) shape.length = 32;
     reach = std::max(reach, field.reach);
+    ahead = std::max(ahead, field.ahead);
   }
   const auto last_input = [every](std::int64_t n) { return (n + 1) * every - 1; };
   stream.reads = [=](std::int64_t n) {
-    return Reads{{from.get(), last_input(n)}, {from.get(), last_input(n) - reach}};
+    return Reads{
+        {from.get(), last_input(n)}, {from.get(), last_input(n) - reach}, {from.get(), last_input(n) + ahead, false}};
   };
   stream.make = [=](std::int64_t n, const Inputs& read) {
     Record record = fields.empty() ? *read[0] : Record();
@@ -150,10 +158,30 @@ StreamPtr reduce(const StreamPtr& a, const std::string& name) {
   return select(fmt::format("{}({})", name, a->text), a, {{aggregate(name, nulls, true).shape, folded}});
 }
 
+std::pair<std::int64_t, std::int64_t> reach_of_probe(const std::string& name) {
+  static const std::map<std::string, std::pair<std::int64_t, std::int64_t>> reaches{
+      {"behind", {-5, 0}}, {"around", {-4, 6}}, {"ahead", {0, 3}}, {"edged", {-3, 5}}, {"clipped", {-3, 5}}};
+  return reaches.at(name);
+}
+
+Value probed(const std::string& name, std::int64_t oldest, std::int64_t newest, std::int64_t first, std::int64_t end,
+             const std::function<Value(std::int64_t)>& at) {
+  const Value null{{Type::float64}};
+  std::uint32_t digest = 0;
+  for (std::int64_t index = oldest; index <= newest; ++index) {
+    const bool exists = index >= first && index < end;
+    Value value = exists || name == "edged" ? convert(at(std::clamp(index, first, end - 1)), Type::float64) : null;
+    if (name == "around" && index < first) value = floating(Type::float64, 0);
+    if (value.null && name != "clipped") return null;
+    digest = digest_with(digest, !value.null ? value.real : exists ? for_null : beyond_ends);
+  }
+  return name == "clipped" && digest % 8 == 0 ? null : floating(Type::float64, digest);
+}
+
 StreamPtr probe(const StreamPtr& a, const std::string& name, Fraction interval) {
-  const bool pads = name == "around";
-  const std::int64_t oldest = pads ? -4 : name == "behind" ? -5 : 0;
-  const std::int64_t newest = pads ? 6 : name == "behind" ? 0 : 3;
+  const bool has_edges = name == "edged" || name == "clipped";
+  const std::int64_t oldest = reach_of_probe(name).first;
+  const std::int64_t newest = reach_of_probe(name).second;
   std::vector<std::int64_t> slots(a->width());
   std::iota(slots.begin(), slots.end(), 0);
   if (name == "ahead") slots = {0, a->width() - 1};
@@ -163,26 +191,19 @@ StreamPtr probe(const StreamPtr& a, const std::string& name, Fraction interval) 
   };
 
   Stream stream{fmt::format("{}({})", name, a->text), interval, std::vector<Shape>(slots.size(), {Type::float64}), {a}};
-  while (pads && stream.origin * interval < a->origin * a->interval) ++stream.origin;
   stream.reads = [=](std::int64_t n) {
     Reads reads;
     for (std::int64_t at = index(n, oldest); at <= index(n, newest); ++at)
-      if (!pads || at >= a->origin) reads.push_back({a.get(), at});
+      reads.push_back({a.get(), at, has_edges ? at == index(n, 0) : name != "around" || at >= index(n, 0)});
     return reads;
   };
   stream.make = [=](std::int64_t n, const Inputs& read) {
     const auto has_null = [](const Record* record) { return std::ranges::any_of(*record, &Value::null); };
+    if (name == "ahead" && std::ranges::any_of(read, has_null)) return Record(slots.size(), {{Type::float64}});
     Record record;
-    for (const std::int64_t slot : slots) {
-      std::uint32_t digest = 0;
-      bool is_null = name == "ahead" && std::ranges::any_of(read, has_null);
-      for (std::int64_t at = index(n, oldest); at <= index(n, newest); ++at) {
-        const Value value = at < a->origin ? floating(Type::float64, 0) : convert(a->record(at)[slot], Type::float64);
-        digest = digest_with(digest, value.real);
-        is_null |= value.null;
-      }
-      record.push_back(is_null ? Value{{Type::float64}} : floating(Type::float64, digest));
-    }
+    for (const std::int64_t slot : slots)
+      record.push_back(probed(name, index(n, oldest), index(n, newest), a->origin, a->end,
+                              [&](std::int64_t at) { return a->record(at)[slot]; }));
     return record;
   };
   return searched(std::move(stream));

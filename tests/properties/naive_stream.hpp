@@ -1,7 +1,8 @@
-// The oracle: streams that compute one record at a time, and find their origins and tails by search.
+// The oracle: streams that compute one record at a time, and find their origins, tails and ends by search.
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 
@@ -13,6 +14,8 @@ namespace rql::naive {
 
 using Record = std::vector<Value>;
 
+inline constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max();
+
 struct Expression {
   Shape shape;
   /// Its value at an index of its input.
@@ -21,6 +24,8 @@ struct Expression {
   std::int64_t reach = 0;
   /// Whether it has a value only at the end of each block of an EVERY.
   bool is_of_blocks = false;
+  /// How many records after that index it reads, if they exist.
+  std::int64_t ahead = 0;
 };
 
 struct Stream;
@@ -31,6 +36,8 @@ struct Stream {
   struct Read {
     Stream* operand;
     std::int64_t index;
+    /// If not, the record is waited for, but done without if the operand ends before it.
+    bool is_needed = true;
   };
 
   /// What a FROM clause writes for it.
@@ -44,6 +51,7 @@ struct Stream {
 
   std::int64_t origin = 0;
   std::int64_t tail = 0;
+  std::int64_t end = no_end;
   std::map<std::int64_t, Record> known = {};
 
   const Record& record(std::int64_t n);
@@ -66,7 +74,12 @@ StreamPtr shift(const StreamPtr& a, std::int64_t distance);
 StreamPtr resample(const StreamPtr& a, char sign, Fraction argument);
 StreamPtr window(const StreamPtr& a, std::int64_t step, std::int64_t length);
 StreamPtr reduce(const StreamPtr& a, const std::string& name);
-/// One of the operators of probes.cpp.
+
+/// The phases of the oldest and the newest record that an operator of probes.cpp reads.
+std::pair<std::int64_t, std::int64_t> reach_of_probe(const std::string& name);
+/// What it makes of the values from `oldest` to `newest`, of which those from `first` up to `end` exist.
+Value probed(const std::string& name, std::int64_t oldest, std::int64_t newest, std::int64_t first, std::int64_t end,
+             const std::function<Value(std::int64_t)>& at);
 StreamPtr probe(const StreamPtr& a, const std::string& name, Fraction interval);
 
 } // namespace rql::naive

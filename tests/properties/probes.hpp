@@ -12,6 +12,9 @@ inline std::uint32_t fingerprint(double x) {
   return static_cast<std::uint32_t>((bits ^ bits >> 29) * 0x9e3779b97f4a7c15 >> 32) + 7;
 }
 
+/// What the operator `clipped` takes in place of a value.
+inline constexpr double beyond_ends = -1, for_null = -2;
+
 inline constexpr std::uint32_t digest_base = 31;
 
 inline std::uint32_t digest_with(std::uint32_t digest, double x) { return digest * digest_base + fingerprint(x); }

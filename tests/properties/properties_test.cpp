@@ -35,7 +35,7 @@ TEST_CASE("the engine equals the naive evaluator, and types, origins and tails a
   const Deployment optimised(with_probes());
   const Deployment plain = optimised.without(optimised.optional_parts());
   for (std::uint64_t seed = 0; seed < seeds(300); ++seed) {
-    const Model model = random_model(seed);
+    const Model model = random_model(seed, seed % 2 != 0);
     check_against_oracle(optimised, model, seed);
     check_against_oracle(plain, model, ~seed);
   }

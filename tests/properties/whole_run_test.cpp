@@ -34,12 +34,15 @@ public:
     return {plan, on_records, on_firing};
   }
 
-  /// The first difference, in a run of an unoptimised plan that lasted so long.
-  std::string difference(const Fraction& duration) {
+  /// The first difference, in a run of an unoptimised plan that lasted so long, or to the end of its input.
+  std::string difference(const std::optional<Fraction>& duration) {
     for (const auto& [name, reached] : progress_) {
       const Stream& stream = *reached.stream;
-      if (reached.next != std::max<std::int64_t>(stream.origin, (duration / stream.interval).floor() - stream.tail))
-        found_ += " " + stream.text + " ends at the wrong record";
+      const std::int64_t end =
+          duration ? std::max<std::int64_t>(stream.origin, (*duration / stream.interval).floor() - stream.tail)
+                   : stream.end;
+      // One that is made of constants goes on for as long as the others.
+      if (end != no_end && reached.next != end) found_ += " " + stream.text + " ends at the wrong record";
     }
     for (const Model::Rule& rule : model_.rules)
       found_ += compare_firings(rule, {rule.stream->origin, progress_.at(rule.stream->text).next}, firings_[rule.name]);
@@ -67,18 +70,19 @@ TEST_CASE("a run gives the oracle's bytes for every thread count, part count, bl
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(sandbox.path());
 
-  for (std::uint64_t seed = 2'000'000; seed < 2'000'000 + seeds(120); ++seed) {
-    const Model model = random_model(seed);
+  for (std::uint64_t seed = 2'000'000; seed < 2'000'000 + seeds(160); ++seed) {
+    const bool sources_end = seed % 2 != 0;
+    const Model model = random_model(seed, sources_end);
     for (const auto& [name, content] : model.files) sandbox.write(name, content);
     const plan::Plan plan = compile(deployment, model.text);
     Dice dice(seed);
-    const Fraction duration(dice.between(1, 600), 3);
+    const auto duration = sources_end ? std::nullopt : std::optional(Fraction(dice.between(1, 600), 3));
     for (const std::int64_t parts : {std::int64_t{1}, dice.between(2, 5)}) {
       Follower follower(model);
       for (std::int64_t part = 1; part <= parts; ++part) {
         run::Observer observer = follower.observer(plan);
         run::run(plan, deployment,
-                 {.ending = run::Ending::limit,
+                 {.ending = sources_end ? run::Ending::input : run::Ending::limit,
                   .duration = duration,
                   .threads = dice.between(1, 4),
                   .part = parts > 1 ? std::optional<run::Part>({part, parts}) : std::nullopt,

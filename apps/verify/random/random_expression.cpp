@@ -27,8 +27,8 @@ Expression negated(const std::string& sign, const Expression& operand) {
 ExpressionMaker::ExpressionMaker(Dice& dice, const Repertoire& repertoire, Palette palette, Scope scope)
     : dice_(dice), repertoire_(repertoire), palette_(std::move(palette)), scope_(std::move(scope)) {
   std::erase_if(palette_.functions, [this](const host::Function* function) {
-    return function->form == host::Form::stream_operator ||
-           (function->form == host::Form::aggregate && !scope_.allows_aggregates);
+    return (function->form == host::Form::stream_operator || function->form == host::Form::aggregate) &&
+           !scope_.allows_aggregates;
   });
 }
 
@@ -212,6 +212,7 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
   const bool is_scalar = function.form == host::Form::scalar;
   if (function.form == host::Form::aggregate) {
     term.number = window_width(sees_blocks);
+    term.earliest = window_start(term.number);
   } else if (function.takes_width && (!is_scalar || dice_.percent(70))) {
     term.number = dice_.between(1, 12);
   }
@@ -220,7 +221,15 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
   const bool covers_blocks = function.form == host::Form::aggregate && term.number == 0;
   const std::int64_t rows = covers_blocks ? scope_.every : is_scalar ? 0 : term.number;
   const Fraction interval = scope_.interval * (sees_blocks ? scope_.every : 1);
-  auto accepted = repertoire_.find_settings(dice_, function, *overload, {{}, interval, rows, covers_blocks});
+  const bool is_operator = function.form == host::Form::stream_operator;
+  const host::CallSite site{{}, interval, is_operator ? std::max<std::int64_t>(rows, 1) : rows, covers_blocks};
+  auto accepted = repertoire_.find_settings(dice_, function, *overload, site);
+  // An operator's settings may change the rate or the slots, which in an expression they must not.
+  for (int tries = 8; accepted && is_operator; accepted = repertoire_.find_settings(dice_, function, *overload, site)) {
+    const host::PreparedCall::Operation& operation = accepted->operation;
+    if (operation.interval == interval && operation.slots == 0 && has_modest_reach(operation)) break;
+    if (--tries == 0) return std::nullopt;
+  }
   if (!accepted) return std::nullopt;
   term.settings = std::move(accepted->settings);
   return Expression{std::move(term), typing.shape, covers_blocks || sees_blocks};
@@ -229,12 +238,13 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
 std::optional<Expression> ExpressionMaker::built_in_aggregate(int depth) {
   const std::optional<Expression> argument = aggregated(depth, Type::integer, true);
   if (!argument) return std::nullopt;
-  const Term term{Term::Form::call,
-                  dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}),
-                  {argument->term},
-                  {},
-                  window_width(argument->is_of_blocks)};
+  Term term{Term::Form::call,
+            dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}),
+            {argument->term},
+            {},
+            window_width(argument->is_of_blocks)};
   if (term.number > 0 && !scope_.allows_keyword_windows) return std::nullopt;
+  term.earliest = window_start(term.number);
   Expression folded{term, value::aggregate_shape(Aggregate::sum, argument->shape).shape,
                     term.number == 0 || argument->is_of_blocks};
   if (term.number == 0 || dice_.percent(90)) return folded;
@@ -264,6 +274,11 @@ std::int64_t ExpressionMaker::window_width(bool holds_block) {
   if (holds_block) return dice_.between(1, 4);
   if (scope_.every > 0 && dice_.percent(70)) return 0;
   return dice_.between(1, dice_.percent(85) ? 6 : 70);
+}
+
+std::optional<std::int64_t> ExpressionMaker::window_start(std::int64_t width) {
+  if (width == 0 || !palette_.has_new_forms || dice_.percent(65)) return std::nullopt;
+  return dice_.between(-width - 2, 3);
 }
 
 } // namespace rql::check

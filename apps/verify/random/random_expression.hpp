@@ -58,6 +58,8 @@ private:
   std::optional<Expression> built_in_aggregate(int depth);
   std::optional<Expression> aggregated(int depth, Type type, bool is_for_keyword) const;
   std::int64_t window_width(bool holds_block);
+  /// Nothing for a window that ends at its own record, or for a block.
+  std::optional<std::int64_t> window_start(std::int64_t width);
 
   Dice& dice_;
   const Repertoire& repertoire_;

@@ -224,12 +224,12 @@ private:
   }
 
   std::optional<Flow> operated(const Flow& a, const host::Function& function) {
-    if (!a.is_numeric()) return std::nullopt;
+    if (!a.is_numeric() || function.takes_width) return std::nullopt;
     const auto accepted = repertoire_.find_settings(dice_, function, *function.descriptor->overloads[0],
                                                     {{}, a.interval, std::ssize(a.slots)});
     if (!accepted) return a.slots.size() > 1 ? operated(reduced(a, "MAX"), function) : std::nullopt;
     const host::PreparedCall::Operation& operation = accepted->operation;
-    if (operation.slots > 40 || operation.oldest < -200 || operation.newest > 200) return std::nullopt;
+    if (operation.slots > 40 || !has_modest_reach(operation)) return std::nullopt;
     return Flow{{Term::Form::call, function.name, {a.term}, accepted->settings},
                 operation.interval,
                 std::vector<Shape>(operation.slots > 0 ? operation.slots : a.slots.size(), {Type::float64})};

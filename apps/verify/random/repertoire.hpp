@@ -14,6 +14,10 @@ namespace rql::check {
 
 bool is_third_party(const host::Function& function, const pipeline::Deployment& deployment);
 
+inline bool has_modest_reach(const host::PreparedCall::Operation& operation) {
+  return operation.oldest >= -200 && operation.newest <= 200;
+}
+
 /// What one plan may use.
 struct Palette {
   std::vector<const host::Function*> functions;

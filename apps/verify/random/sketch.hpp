@@ -1,6 +1,7 @@
 // A query as a small tree, which is easy to make at random, to cut down, and to write as text.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Term {
   std::vector<Term> operands = {};
   std::vector<std::string> settings = {};
   std::int64_t number = 0;
+  /// The a of an aggregate over `a TO b`. Its `number` is then that of its records.
+  std::optional<std::int64_t> earliest = {};
 
   bool operator==(const Term&) const = default;
 };

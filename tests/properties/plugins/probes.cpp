@@ -55,6 +55,22 @@ struct Reaching {
   std::int64_t operand_slots;
 };
 
+/// These two go to the ends of their input.
+template <rql::Edges edges>
+struct Ending : Reaching<-3, 5, false, 0> {
+  using Reaching::Reaching;
+  rql::Operation operation() const {
+    return {.stride = stride, .oldest = -3, .newest = 5, .edges = edges, .sees_nulls = edges == rql::Edges::cut};
+  }
+  std::optional<double> record(rql::Excerpt x) const {
+    if (edges == rql::Edges::repeated) return digest_of(x);
+    std::uint32_t digest = 0;
+    for (std::int64_t i = -x.before(); i < std::ssize(x) + x.after(); ++i)
+      digest = digest_with(digest, i < 0 || i >= std::ssize(x) ? beyond_ends : x.has(i) ? x[i] : for_null);
+    return digest % 8 != 0 ? std::optional<double>(digest) : std::nullopt;
+  }
+};
+
 using Behind = Reaching<-5, 0, false, 0>;
 using Around = Reaching<-4, 6, true, 0>;
 using Ahead = Reaching<0, 3, false, 2>;
@@ -68,3 +84,5 @@ RQL_RECURRENCE(remembered, Remembered)
 RQL_OPERATOR(behind, Behind)
 RQL_OPERATOR(around, Around)
 RQL_OPERATOR(ahead, Ahead)
+RQL_OPERATOR(edged, Ending<rql::Edges::repeated>)
+RQL_OPERATOR(clipped, Ending<rql::Edges::cut>)
