@@ -21,8 +21,8 @@ passes:
   # Settle the graph of streams.
   - resolveStreamIntervals
   - resolveDurations
-  - {name: resolveFilterCalls, required: true}
-  - {name: resolveLookAhead, required: true}
+  - resolveFilterCalls
+  - resolveLookAhead
   - {name: factorMatchedHashTimeMoves, switch: RDB_OPT_FACTOR_MATCHED_HASH_TIMEMOVES}
   - {name: deduplicateSubstrats, switch: RDB_OPT_DEDUP_SUBSTRATES}
   - validateSubstratNameUniqueness

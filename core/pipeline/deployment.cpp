@@ -80,7 +80,10 @@ std::vector<std::string> Deployment::optional_parts() const {
   std::vector<std::string> parts;
   Steps trial = passes_;
   for (Step& step : trial) {
-    if (!step.enabled || step.required) continue;
+    // Each bundled optimisation of streams has a switch. The others give some form of the language its meaning.
+    const bool is_language =
+        step.switch_name.empty() && !step.works_on_columns() && libraries().is_bundled(step.library);
+    if (!step.enabled || step.required || is_language) continue;
     step.enabled = false;
     if (is_sound(trial)) parts.push_back(step.name);
     step.enabled = true;

@@ -89,9 +89,14 @@ void resolve_filter_calls(Plan plan) {
     const std::string_view name = call.name();
     const bool is_steady = name.ends_with("steady") && name == plan.callee("rql.steady").name;
     const bool is_filtfilt = name.ends_with("filtfilt") && name == plan.callee("rql.filtfilt").name;
-    if ((!is_steady && !is_filtfilt) || call.operand_count() != 1) continue;
+    if (!is_steady && !is_filtfilt) continue;
     const Chain chain = chain_in(call);
-    if (!chain.has_filter)
+    const bool has_settings = call.operand_count() > 1;
+    // That is the form which this pass writes.
+    if (has_settings && !chain.has_filter) continue;
+    if (has_settings)
+      error(call.operand(1), "Stream '{}' gives '{}' more than a filter", Stream::holding(call).name(), name);
+    else if (!chain.has_filter)
       refuse(call);
     else if (is_steady)
       start_steadily(plan, call, chain);

@@ -25,7 +25,9 @@
 namespace {
 
 void require_filter(rql::Settings settings) {
-  if (settings.size() == 0) settings.refuse("this call needs the pass resolveFilterCalls, which the manifest lacks");
+  if (settings.size() == 0)
+    settings.refuse("this call holds no filter\nwrite it in the list, round a filter, as in SELECT filtfilt(lowpass(x, "
+                    "10))\nthe manifest must list the pass resolveFilterCalls");
 }
 
 /// Of the pole that is furthest from 0.
