@@ -14,6 +14,7 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
+#include <rql/names.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/plan/copy.hpp"
@@ -49,6 +50,13 @@ std::map<Fraction, Time> pauses_of(const Entry& source) {
   return pauses;
 }
 
+/// Whether a column of times places a source's rows, but comes too late to give its start, as on a live source.
+bool has_unknown_start(const Entry& source) {
+  const host::WrittenOption* const column = source.declaration().find("time");
+  return column != nullptr && lower_case(column->text) != "false" && source.source().live() != nullptr &&
+         !source.timing().start;
+}
+
 struct Group {
   std::vector<Entry*> sources;
   /// The dated one that begins first, or null.
@@ -81,7 +89,10 @@ public:
   }
 
   void place_sources() {
-    for (auto& [key, group] : groups_) find_earliest(group);
+    for (auto& [key, group] : groups_) {
+      check_starts_are_known(group);
+      find_earliest(group);
+    }
     const std::optional<Time> stated = stated_zero();
     for (auto& [key, group] : groups_) {
       set_zero(group, stated);
@@ -134,6 +145,18 @@ private:
     throw Error(Fault::run,
                 fmt::format("'{}' begins more than 2^61 records from time 0", abridged(plan::name(plan_, stream))),
                 place_of(stream), {how_to_state_start});
+  }
+
+  void check_starts_are_known(const Group& group) const {
+    const auto unknown =
+        std::ranges::find_if(group.sources, [](const Entry* each) { return has_unknown_start(*each); });
+    if (unknown == group.sources.end()) return;
+    for (const Entry* other : group.sources)
+      if (other != *unknown && (other->timing().start || has_unknown_start(*other)))
+        throw Error(Fault::run,
+                    fmt::format("{} is live, so its times come too late to line it up with {}", quoted(**unknown),
+                                quoted(*other)),
+                    place_of(**unknown), {how_to_state_start, "give both the same start to pair their first records"});
   }
 
   void find_earliest(Group& group) const {
@@ -282,7 +305,9 @@ private:
 std::optional<plan::Plan> line_up(const plan::Plan& plan, const Options& options, Sources& sources,
                                   std::span<Target> targets) {
   const auto has_place = [](const Entry& source) { return source.timing().start || source.timing().first_index != 0; };
-  if (std::ranges::none_of(sources, has_place) && !plan::directive(plan, ":START")) return std::nullopt;
+  if (std::ranges::none_of(sources, has_place) && std::ranges::none_of(sources, has_unknown_start) &&
+      !plan::directive(plan, ":START"))
+    return std::nullopt;
 
   LiningUp lining_up(plan, options, sources);
   lining_up.place_sources();

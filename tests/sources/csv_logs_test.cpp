@@ -207,6 +207,50 @@ TEST_CASE("a column of times gives the start, and an export reads back") {
   CHECK(contents(box.path("r.csv"), {integer("p")}) == "14|NULL|NULL|45");
 }
 
+TEST_CASE("times that are labelled as such are not passed over") {
+  for (const char* label : {"TimeUS", "us_since_start", "time (uS)", "ElapsedMicroSeconds"})
+    CHECK(logged(format("{},v\n0,1\n1000,2\n3000,3", label), {{"time", "1"}}, {real("v")}, {1, 1000}) == "1|2|NULL|3");
+  CHECK_CONTAINS(logged("TimeUS,v\n0,1\n1000000,2\n3000000,3"), "WITH (time = 'TimeUS', time_unit = 'us')");
+  const char* const named_zone = "time,v\n2024-03-01 09:00:00 CET,1\n2024-03-01 09:00:02 CET,2";
+  CHECK_CONTAINS(logged(named_zone), "which is no time in a usual format");
+  CHECK(logged(named_zone, {{"time", "time"}, {"time_format", "%F %T %Z"}}) == "1|NULL|2");
+}
+
+TEST_CASE("a long file whose newest row is first is turned round whole") {
+  const Sandbox box;
+  box.output("(echo t,v; seq 30000 -1 1 | sed 's/.*/&,&/') > down.csv; (echo v; seq 30000) > up.csv");
+  CHECK(contents_with({{"time", "t"}}, box.path("down.csv"), {integer("v")}) ==
+        contents(box.path("up.csv"), {integer("v")}));
+}
+
+TEST_CASE("a live source whose times leave their positions keeps its gaps and all its rows") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv')");
+  const auto piped = [&](std::string_view rows) {
+    return box.run(format("(echo 'time (s),v'; {}) | rql run q.rql --print a --format csv", rows));
+  };
+  CHECK(piped("echo 0,1; echo 1,2; echo 4,3; echo 5,4").out == "index,v\n0,1\n1,2\n2,\n3,\n4,3\n5,4\n");
+  const Outcome too_fast = piped("echo 0,1; echo 0.1,2");
+  CHECK(too_fast.code == 1);
+  CHECK_CONTAINS(too_fast.err, "time = false");
+  CHECK(piped("seq -f %g,0 0 199; echo 199,1; echo 3,2; echo 4,3; echo 6,4")
+            .out.ends_with("\n199,0\n200,1\n201,2\n202,3\n203,\n204,4\n"));
+}
+
+TEST_CASE("a live source with times is not paired by position with a file that has them") {
+  const Sandbox box;
+  box.write("b.csv", "t,w\n1,10\n2,20\n");
+  const auto joined = [&](std::string_view start) {
+    box.write("q.rql",
+              format("DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv', time = 't'{})\n"
+                     "DECLARE w INTEGER STREAM b, 1 FILE 'b.csv'\nSELECT v + w AS s STREAM r FROM a + b VOLATILE",
+                     start));
+    return box.run("printf 't,v\\n0,0\\n1,1\\n2,2\\n' | rql run q.rql --print r --format csv");
+  };
+  CHECK_CONTAINS(joined("").err, "its times come too late to line it up with 'b'");
+  CHECK(joined(", start = 0").out == "index,s\n1,11\n2,22\n");
+}
+
 TEST_CASE("a file that shrinks while it is read is an error") {
   const Sandbox box;
   box.output("(echo v; seq 500000) > log.csv");

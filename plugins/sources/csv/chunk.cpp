@@ -129,9 +129,8 @@ private:
     std::string cell(row_.cells[time.index].text);
     if (time.date_index) cell = format("{} {}", row_.cells[*time.date_index].text, cell);
     std::vector<Reading> readings;
-    if (time.calendar && settings_.calendar.format.empty())
-      readings.push_back({"say how times are written, as in", time.options + ", time_format = '%d.%m.%Y %H:%M'"});
-    if (!settings_.time_column) readings.push_back({"to go by the rows' positions alone", "time = false"});
+    if (time.calendar && settings_.calendar.format.empty()) readings.push_back(with_format(time.options + ", "));
+    if (!settings_.time_column) readings.push_back(by_position());
     add(Event::Kind::bad_row,
         offer(format("column {} holds {}, which is no time{}", time.index + 1, csv::quoted(cell),
                      settings_.zone != nullptr ? " in that zone" : ""),

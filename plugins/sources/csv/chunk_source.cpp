@@ -1,5 +1,4 @@
-#include "chunk_source.hpp"
-
+// The two sources of chunks.
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -8,6 +7,7 @@
 
 #include <rql/names.hpp>
 
+#include "chunk.hpp"
 #include "text_input.hpp"
 
 namespace rql::csv {

@@ -1,9 +1,10 @@
-#include "heading.hpp"
-
+// The one rule for finding the table. Its lower rows show which columns hold values: numbers or times. The data starts
+// with the first row that has no word in those columns, and the header is the row of words above it.
 #include <algorithm>
-#include <cmath>
 
 #include <rql/names.hpp>
+
+#include "sample.hpp"
 
 namespace rql::csv {
 namespace {
@@ -199,17 +200,15 @@ private:
       return time && time->whole > 1'000'000'000 && time->whole < 2'200'000'000;
     };
     const auto is_small = [](std::string_view cell) { return cell.find('.') < 8 || cell.size() < 8; };
-    const auto stop = [&](const char* problem, Reading reading) {
-      throw SourceError(offer(problem, {std::move(reading), {"if it is data", "header = false"}}), {first.line, 1});
-    };
+    const Reading as_data{"if it is data", "header = false"};
     if (counts_from_zero(first, 0) && rows_[1].count(has_point) == cells_ && rows_[2].count(has_point) == cells_)
       stop("this row may be data, or may only number the columns, as pandas does",
-           {"if it is a header", "header = true"});
+           {{"if it is a header", "header = true"}, as_data}, {first.line, 1});
     if (first.count(is_unix_time) == cells_ &&
         std::ranges::all_of(rows_.subspan(1), [&](const Row& row) { return row.count(is_small) == row.cells.size(); }))
       stop("this row may be data, or the time at which the recording began",
-           {format("if it is that, and the next row is a rate of {} a second", csv::quoted(rows_[1].cells[0])),
-            format("skip = {}", rows_[1].last_line)});
+           {{"if it is that, and the next row gives the rate", format("skip = {}", rows_[1].last_line)}, as_data},
+           {first.line, 1});
   }
 
   Rows rows_;
@@ -225,25 +224,6 @@ private:
 
 Heading find_heading(const Sample& sample, const Settings& settings) {
   return settings.has_header == false ? Heading{} : HeadingFinder(sample, settings).find();
-}
-
-Fraction interval_in_title(const Row& row) {
-  std::string text;
-  for (const std::string& cell : row.cells) text += lower_case(cell) + ' ';
-  std::erase_if(text, [](char c) { return c == ' ' || c == '_' || c == '(' || c == ')' || c == '[' || c == ']'; });
-  for (const std::string_view key : {"samplerate", "samplingrate", "samplingfrequency", "samplefrequency"}) {
-    const std::size_t at = text.find(key);
-    if (at == std::string::npos) continue;
-    const std::size_t first = std::min(text.find_first_of("0123456789", at), text.size());
-    const std::size_t last = std::min(text.find_first_not_of("0123456789.", first), text.size());
-    std::string unit = text.substr(at + key.size(), first - at - key.size()) + text.substr(last, 3);
-    std::erase_if(unit, [](char c) { return c == ':' || c == '='; });
-    const auto number = parse_number_time(text.substr(first, last - first), {.point = true});
-    const double rate = number ? (*number - Instant{}) * (unit.starts_with("khz") ? 1000 : 1) : 0;
-    if (rate < 1e-3 || rate > 1e6 || !(unit.starts_with("hz") || unit.starts_with("khz"))) continue;
-    return {1000, std::llround(1000 * rate)};
-  }
-  return 0;
 }
 
 } // namespace rql::csv

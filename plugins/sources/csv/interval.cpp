@@ -1,10 +1,11 @@
-#include "interval.hpp"
-
+// The interval that a column of times or a title suggests.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "time_column.hpp"
+#include <rql/names.hpp>
+
+#include "survey.hpp"
 
 namespace rql::csv {
 namespace {
@@ -143,6 +144,25 @@ std::optional<Fraction> common_interval(const std::vector<double>& times, const 
     if (is_whole && common != 0 && Fraction(common, scale).is_small()) return Fraction(common, scale);
   }
   return std::nullopt;
+}
+
+Fraction interval_in_title(const std::vector<std::string>& cells) {
+  std::string text;
+  for (const std::string& cell : cells) text += lower_case(cell) + ' ';
+  std::erase_if(text, [](char c) { return c == ' ' || c == '_' || c == '(' || c == ')' || c == '[' || c == ']'; });
+  for (const std::string_view key : {"samplerate", "samplingrate", "samplingfrequency", "samplefrequency"}) {
+    const std::size_t at = text.find(key);
+    if (at == std::string::npos) continue;
+    const std::size_t first = std::min(text.find_first_of("0123456789", at), text.size());
+    const std::size_t last = std::min(text.find_first_not_of("0123456789.", first), text.size());
+    std::string unit = text.substr(at + key.size(), first - at - key.size()) + text.substr(last, 3);
+    std::erase_if(unit, [](char c) { return c == ':' || c == '='; });
+    const auto number = parse_number_time(text.substr(first, last - first), {.point = true});
+    const double rate = number ? (*number - Instant{}) * (unit.starts_with("khz") ? 1000 : 1) : 0;
+    if (rate < 1e-3 || rate > 1e6 || !(unit.starts_with("hz") || unit.starts_with("khz"))) continue;
+    return {1000, std::llround(1000 * rate)};
+  }
+  return 0;
 }
 
 } // namespace rql::csv

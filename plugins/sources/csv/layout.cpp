@@ -5,8 +5,6 @@
 #include <rql/names.hpp>
 #include <rql/spelling.hpp>
 
-#include "heading.hpp"
-
 namespace rql::csv {
 namespace {
 
@@ -120,28 +118,17 @@ bool has_row_names(const Row& header, Rows data) {
 /// Below a header, a blank in the only column is a NULL; below a title it is nothing. Only the name tells them apart.
 void check_is_no_title(const Row& header, Rows data) {
   if (data.empty() || (data.front().line == header.last_line + 1 && data.front().width() != 0)) return;
-  throw SourceError(
-      offer(format("this blank line is ambiguous: it is a NULL if {} is a header, and nothing if that is a title",
-                   csv::quoted(header.cells.front())),
-            {{"if it is a header", "header = true"},
-             {"if it is a title", format("skip = {}", data.front().line - (data.front().width() != 0 ? 1 : 0))}}),
-      {header.last_line + 1, 1});
-}
-
-void refuse_binary(std::string_view text) {
-  if (text.starts_with("PK\x03\x04"))
-    throw SourceError("this is a workbook or a ZIP archive, not text\nsave it as CSV");
-  // Further down, zeros are what a power failure leaves in a log, and make a bad row.
-  if (text.substr(0, length_of_lines(text, 2)).find('\0') != std::string_view::npos)
-    throw SourceError("this is not CSV: it holds zero bytes, as a binary file does\nif it is text, save it as UTF-8");
+  stop(format("this blank line is ambiguous: it is a NULL if {} is a header, and nothing if that is a title",
+              csv::quoted(header.cells.front())),
+       {{"if it is a header", "header = true"},
+        {"if it is a title", format("skip = {}", data.front().line - (data.front().width() != 0 ? 1 : 0))}},
+       {header.last_line + 1, 1});
 }
 
 void remark_on_heading(Layout& layout, const Heading& heading, Rows above_data, const Settings& settings) {
   const auto remark = [&](const Row& row, std::string what, Reading otherwise) {
     layout.remarks.push_back({offer(std::move(what), {std::move(otherwise)}), {row.line, 1}});
   };
-  for (const Row& row : above_data)
-    if (layout.stated_interval == 0) layout.stated_interval = interval_in_title(row);
   if (heading.units != nullptr && !settings.rows_of_units)
     remark(*heading.units, "this row of units was skipped", {"if it is data", "units = 0"});
   if (settings.has_header) return;
@@ -212,7 +199,10 @@ std::string Layout::name_of(std::size_t column) const {
 }
 
 Layout find_layout(std::string_view text, std::int64_t skipped_lines, const Settings& settings) {
-  refuse_binary(text);
+  // Further down, zeros are what a power failure leaves in a log, and make a bad row.
+  if (text.substr(0, length_of_lines(text, 2)).find('\0') != std::string_view::npos)
+    throw SourceError("this is not CSV: it holds zero bytes, as a workbook or another binary file does\n"
+                      "save it as CSV in UTF-8");
   const Sample sample = best_sample(text, skipped_lines, settings);
   if (sample.cells == 0)
     throw SourceError("the file is empty, or does not start with a table: no header or row was found");
@@ -221,7 +211,6 @@ Layout find_layout(std::string_view text, std::int64_t skipped_lines, const Sett
   const Heading heading = find_heading(sample, settings);
   Layout layout;
   layout.dialect = sample.dialect;
-  layout.needs_separator = sample.is_rare;
   layout.lines_before_data = std::max(heading.last_line, text.starts_with("sep=") ? rows[0].line - 1 : skipped_lines);
   layout.ends_with_header = heading.header != nullptr && heading.units == nullptr;
   const Rows above_data(rows.begin(), std::ranges::upper_bound(rows, layout.lines_before_data, {}, &Row::line));
@@ -238,11 +227,9 @@ Layout find_layout(std::string_view text, std::int64_t skipped_lines, const Sett
   layout.least_cells = settings.has_short_rows ? 1 : count_least_cells(data, count);
   const std::vector<bool> holds_values = columns_of_values(data, count);
   for (std::size_t i = 0; i < count; ++i)
-    layout.columns.push_back({std::string(header ? header->cell(i) : ""),
-                              std::string(heading.units != nullptr ? heading.units->cell(i) : ""),
-                              {},
-                              {},
-                              holds_values[i]});
+    layout.columns.push_back({.label = std::string(header ? header->cell(i) : ""),
+                              .unit = std::string(heading.units != nullptr ? heading.units->cell(i) : ""),
+                              .holds_values = holds_values[i]});
 
   std::optional<std::size_t> time;
   if (settings.time_column) time = layout.find_column("time", *settings.time_column);

@@ -13,8 +13,8 @@ struct Column {
   /// What the row of units has here, if there is one.
   std::string unit;
   /// The slot that it feeds, if any.
-  std::optional<std::size_t> slot;
-  DecimalMarks marks;
+  std::optional<std::size_t> slot = {};
+  DecimalMarks marks = {};
   /// Whether the first rows have numbers or times here, rather than words; and whether a word would be out of place.
   bool holds_values = false;
   bool is_numeric = false;
@@ -40,7 +40,7 @@ struct Layout {
   bool feeds_slots = false;
   /// Whether the line after these is the first below a header, where a row of units would be.
   bool ends_with_header = false;
-  /// The rows above the data, which a logger writes again when it restarts.
+  /// The rows above the data, which may state a rate, and which a logger writes again when it restarts.
   std::vector<std::vector<std::string>> heading;
   /// Whether "Total" is one of the names with which the rows start.
   bool has_rows_of_totals = false;
@@ -48,9 +48,6 @@ struct Layout {
   std::optional<TimeColumn> time;
   /// What was passed over that the user should know of.
   std::vector<Remark> remarks;
-  /// For `rql declare`: whether only an option would make a run choose this separator, and the rate in the title.
-  bool needs_separator = false;
-  Fraction stated_interval = 0;
 };
 
 /// Judges by the first lines of a file, after those that are skipped. Throws SourceError.

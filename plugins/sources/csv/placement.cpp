@@ -83,75 +83,76 @@ Placement::Placement(const SourceFile& file, const Settings& settings)
 }
 
 std::size_t Placement::read(char* bytes, std::uint8_t* valid, std::size_t capacity) {
-  const std::size_t record_bytes = settings_.record_bytes();
-  const std::size_t slots = settings_.slots.size();
-  if (!std::exchange(has_begun_, true) && grid_ && settings_.time_column && column().is_newest_first) rows_.reverse();
+  if (!std::exchange(has_begun_, true) && grid_ && goes_by_time_ && column().is_newest_first) rows_.reverse();
+  bytes_ = bytes;
+  valid_ = valid;
+  const bool may_merge = settings_.time_column && (!settings_.is_live || settings_.duplicates > Duplicates::first);
   // A live source gives what it has at once, as the next row may be an error.
-  std::size_t count = 0;
-  while (count < capacity && (count == 0 || !settings_.is_live)) {
-    const std::size_t more = give(bytes + count * record_bytes, valid + count * slots, capacity - count);
-    count += more;
-    if (more != 0) continue;
-    const Run run = rows_.peek();
-    if (run.count == 0 || run.stamps != nullptr || grid_) {
-      if (!advance()) break;
-      continue;
+  for (room_ = capacity; room_ != 0 && (room_ == capacity || !settings_.is_live);) {
+    if (const auto gap = static_cast<std::size_t>(end_ - next_ - (last_ ? 1 : 0)); gap != 0) {
+      give(std::min(gap, room_));
+    } else if (last_ && (has_ended_ || !may_merge)) {
+      give_last();
+    } else if (!advance()) {
+      break;
     }
-    const std::size_t rows = std::min(run.count, capacity - count);
-    if (run.bytes != nullptr) std::memcpy(bytes + count * record_bytes, run.bytes, rows * record_bytes);
-    if (run.bytes != nullptr) std::memcpy(valid + count * slots, run.valid, rows * slots);
-    if (run.bytes == nullptr) std::memset(valid + count * slots, 0, rows * slots);
-    rows_.take(rows);
-    count += rows;
   }
-  return count;
+  return capacity - room_;
 }
 
-std::size_t Placement::give(char* bytes, std::uint8_t* valid, std::size_t capacity) {
-  const std::size_t slots = settings_.slots.size();
-  const std::int64_t first = spans_.empty() ? end_ : spans_.front().index;
-  std::size_t count = std::min(static_cast<std::size_t>(first - next_), capacity);
-  std::memset(valid, 0, count * slots);
-  if (count == 0 && !spans_.empty()) {
-    // The last record waits if another row may yet change it.
-    const bool is_final = has_ended_ || spans_.size() > 1 || !settings_.time_column ||
-                          (settings_.is_live && settings_.duplicates <= Duplicates::first);
-    Span& span = spans_.front();
-    count = std::min(span.count - (is_final ? 0 : 1), capacity);
-    std::memcpy(bytes, &bytes_[given_ * settings_.record_bytes()], count * settings_.record_bytes());
-    std::memcpy(valid, &valid_[given_ * slots], count * slots);
-    given_ += count;
-    span = {span.index + static_cast<std::int64_t>(count), span.count - count};
-    if (span.count == 0) spans_.pop_front();
-  }
+void Placement::give(std::size_t count, const char* bytes, const std::uint8_t* valid) {
+  const std::size_t slots = count * settings_.slots.size();
+  valid_ = bytes != nullptr ? std::copy_n(valid, slots, valid_) : std::fill_n(valid_, slots, 0);
+  if (bytes != nullptr) std::memcpy(bytes_, bytes, count * settings_.record_bytes());
+  bytes_ += count * settings_.record_bytes();
+  room_ -= count;
   next_ += static_cast<std::int64_t>(count);
-  return count;
+}
+
+void Placement::give_last() {
+  if (last_) give(1, last_->bytes.data(), last_->valid.data());
+  last_.reset();
+}
+
+Placement::TimedRow Placement::row_of(const Run& run, std::size_t row) const {
+  const char* const bytes = run.bytes + row * settings_.record_bytes();
+  const std::uint8_t* const valid = run.valid + row * settings_.slots.size();
+  return {{bytes, bytes + settings_.record_bytes()},
+          {valid, valid + settings_.slots.size()},
+          column().following(last_time_, run.stamps[row], 1 / grid_->rate),
+          {run.lines_before + run.stamps[row].line, static_cast<std::int64_t>(column().index) + 1}};
 }
 
 bool Placement::advance() {
-  const Run run = rows_.peek();
+  Run run = rows_.peek();
   if (run.count == 0) {
     if (!rows_.has_ended() || std::exchange(has_ended_, true)) return false;
     if (suspect_) settle_suspect(std::nullopt);
     end_ += blank_rows_;
     return true;
   }
-  if (run.stamps == nullptr) {
-    if (run.bytes != nullptr) append(run.bytes, run.valid, run.count, end_);
-    if (run.bytes == nullptr) (settings_.is_live ? end_ : blank_rows_) += static_cast<std::int64_t>(run.count);
+  if (run.bytes == nullptr && suspect_) {
+    settle_suspect(std::nullopt);
+    return true;
+  }
+  if (run.bytes == nullptr) {
+    (settings_.is_live || !grid_ ? end_ : blank_rows_) += static_cast<std::int64_t>(run.count);
     rows_.take(run.count);
     return true;
   }
-  if (!grid_) grid_.emplace(column(), settings_);
-  if (const std::size_t count = count_steady(run); count != 0) {
-    append(run.bytes, run.valid, count, end_);
+  if (run.stamps != nullptr && !grid_) grid_.emplace(column(), settings_);
+  run.count = std::min(run.count, room_);
+  if (const std::size_t count = run.stamps != nullptr ? count_steady(run) : run.count; count != 0) {
+    // Only under the option `time` does a last row wait, so the one that leaves has the room of the one that stays.
+    const std::size_t given = settings_.time_column ? count - 1 : count;
+    give_last();
+    give(given, run.bytes, run.valid);
+    end_ = next_;
+    if (given < count) append(row_of(run, given), end_);
     rows_.take(count);
     return true;
   }
-  TimedRow row{{run.bytes, run.bytes + settings_.record_bytes()},
-               {run.valid, run.valid + settings_.slots.size()},
-               column().following(last_time_, *run.stamps, 1 / grid_->rate),
-               {run.lines_before + run.stamps->line, static_cast<std::int64_t>(column().index) + 1}};
+  TimedRow row = row_of(run, 0);
   if (suspect_) {
     settle_suspect(row.time);
     return true;
@@ -159,7 +160,7 @@ bool Placement::advance() {
   rows_.take(1);
   // Waiting for the next row makes a live record late, so there it takes a long gap to raise suspicion.
   const double gap = grid_->position(row.time) - static_cast<double>(end_);
-  const bool is_wary = settings_.time_column && (settings_.is_live || settings_.bad_rows == BadRows::skip);
+  const bool is_wary = goes_by_time_ && (settings_.is_live || settings_.bad_rows == BadRows::skip);
   if (is_wary && (gap > (settings_.bad_rows == BadRows::skip ? 1 : 1000) || !fault_of(row.time).empty())) {
     suspect_ = std::move(row);
   } else {
@@ -169,7 +170,6 @@ bool Placement::advance() {
 }
 
 std::size_t Placement::count_steady(const Run& run) {
-  if (has_warned_) return run.count;
   if (suspect_ || blank_rows_ != 0) return 0;
   const Grid& grid = *grid_;
   const bool may_repeat = column().period != 0 || settings_.zone != nullptr;
@@ -194,9 +194,9 @@ void Placement::place(const TimedRow& row) {
   const std::string fault = fault_of(row.time);
   const double position = std::isnan(row.time) ? static_cast<double>(end_ + blank_rows_) : grid_->position(row.time);
   const std::int64_t index = fault.empty() ? std::max<std::int64_t>(std::llround(position + slack), 0) : -1;
-  if (!settings_.time_column && (index < end_ || index > end_ + blank_rows_)) return contradict_position(row);
+  if (!goes_by_time_ && (index < end_ || index > end_ + blank_rows_)) return contradict_position(row);
   if (!fault.empty()) throw SourceError(fault, row.position);
-  index < end_ ? merge(row) : append(row.bytes.data(), row.valid.data(), 1, index);
+  index < end_ ? merge(row) : append(row, index);
   if (!std::isnan(row.time)) last_time_ = row.time;
   blank_rows_ = 0;
 }
@@ -218,7 +218,7 @@ void Placement::settle_suspect(std::optional<double> next_time) {
 }
 
 void Placement::merge(const TimedRow& row) {
-  if (spans_.empty() && settings_.duplicates == Duplicates::first) return;
+  if (!last_ && settings_.duplicates == Duplicates::first) return;
   const auto refuse_duplicate = [&](const std::string& detail) {
     std::vector<Reading> readings;
     for (const char* const kept : {"first", "last", "mean"})
@@ -232,15 +232,14 @@ void Placement::merge(const TimedRow& row) {
                     readings);
     settings_.is_live ? refuse(fault, row) : throw SourceError(fault, row.position);
   };
-  if (spans_.empty()) return refuse_duplicate("");
-  char* const bytes = &bytes_[bytes_.size() - row.bytes.size()];
-  std::uint8_t* const valid = &valid_[valid_.size() - row.valid.size()];
+  if (!last_) return refuse_duplicate("");
+  std::vector<std::uint8_t>& valid = last_->valid;
   sums_.resize(row.valid.size());
   for (std::size_t i = 0; i < layout().columns.size(); ++i) {
     const auto slot = layout().columns[i].slot;
     if (!slot || row.valid[*slot] == 0 || (valid[*slot] != 0 && settings_.duplicates == Duplicates::first)) continue;
     const auto& [name, shape] = settings_.slots[*slot];
-    char* const kept = bytes + settings_.offsets[*slot];
+    char* const kept = &last_->bytes[settings_.offsets[*slot]];
     const char* const value = &row.bytes[settings_.offsets[*slot]];
     const bool is_mean = settings_.duplicates == Duplicates::mean;
     if (std::exchange(valid[*slot], 1) == 0 || settings_.duplicates == Duplicates::last) {
@@ -257,16 +256,10 @@ void Placement::merge(const TimedRow& row) {
   }
 }
 
-void Placement::append(const char* bytes, const std::uint8_t* valid, std::size_t count, std::int64_t index) {
-  const std::size_t record_bytes = settings_.record_bytes();
-  const std::size_t slots = settings_.slots.size();
-  bytes_.erase(bytes_.begin(), bytes_.begin() + static_cast<std::ptrdiff_t>(given_ * record_bytes));
-  valid_.erase(valid_.begin(), valid_.begin() + static_cast<std::ptrdiff_t>(given_ * slots));
-  given_ = 0;
-  bytes_.insert(bytes_.end(), bytes, bytes + count * record_bytes);
-  valid_.insert(valid_.end(), valid, valid + count * slots);
-  spans_.push_back({index, count});
-  end_ = index + static_cast<std::int64_t>(count);
+void Placement::append(const TimedRow& row, std::int64_t index) {
+  give_last();
+  last_ = row;
+  end_ = index + 1;
   sums_.clear();
 }
 
@@ -284,7 +277,7 @@ std::string Placement::fault_of(double time) const {
   const Reading skip{"to leave out such rows", options + ", bad_rows = 'skip'"};
   if (leap < 0) {
     std::vector<Reading> readings = column().series;
-    readings.insert(readings.end(), {skip, {"to go by the rows' positions alone", "time = false"}});
+    readings.insert(readings.end(), {skip, by_position()});
     return offer(format("time runs backwards here, by {} s", shown(-leap)), readings);
   }
   if (!(leap > settings_.longest_leap() || grid_->position(time) > 1e18)) return {};
@@ -307,15 +300,23 @@ void Placement::contradict_position(const TimedRow& row) {
                            shown(row.time), shown(static_cast<double>(end_ + blank_rows_) / grid_->rate));
     readings.push_back({"to place each row by its time", column().options});
   }
-  readings.push_back({"to go by the rows' positions alone", "time = false"});
-  if (!settings_.is_live) throw SourceError(offer(problem, readings), row.position);
-  // A recording goes on, since its rows cannot be had again.
-  file_.warn(offer(problem, readings), row.position);
-  has_warned_ = true;
-  append(row.bytes.data(), row.valid.data(), 1, end_);
+  readings.push_back(by_position());
+  if (!settings_.is_live) stop(problem, readings, row.position);
+  // At the start of a recording the declaration is likely at fault, and little is lost by stopping.
+  constexpr std::int64_t opening_rows = 100;
+  if (end_ < opening_rows && settings_.bad_rows <= BadRows::stop &&
+      grid_->position(row.time) < static_cast<double>(end_))
+    rows_.report_bad(
+        {.kind = Event::Kind::bad_value, .row = 0, .message = offer(problem, readings), .position = row.position});
+  file_.warn(offer("the times have left the rows' positions, so from here on they place the rows, and none is dropped",
+                   {by_position()}),
+             row.position);
+  goes_by_time_ = true;
+  suspect_ = row;
 }
 
 void Placement::refuse(const std::string& fault, const TimedRow& row) {
+  if (!settings_.time_column) return append(row, end_);
   rows_.report_bad({.kind = Event::Kind::bad_value, .row = 0, .message = fault, .position = row.position});
 }
 

@@ -1,5 +1,6 @@
 // Gives each row its index. With the option `time` that is the index nearest to its time. Without it, it is the row's
-// position, and a column of times that says otherwise stops the run.
+// position, and a column of times that says otherwise stops the run. A live recording must not end for that, so from
+// there on its rows are placed by their times, and one that finds no room is kept at the next index.
 #pragma once
 
 #include "row_stream.hpp"
@@ -44,21 +45,18 @@ private:
     FilePosition position;
   };
 
-  /// Placed records that are consecutive.
-  struct Span {
-    std::int64_t index;
-    std::size_t count;
-  };
-
-  std::size_t give(char* bytes, std::uint8_t* valid, std::size_t capacity);
-  /// Places some more rows. Fails if there are none.
+  /// Writes records for the caller, which has room for them. Without bytes they are NULL.
+  void give(std::size_t count, const char* bytes = nullptr, const std::uint8_t* valid = nullptr);
+  void give_last();
+  TimedRow row_of(const Run& run, std::size_t row) const;
+  /// Places some more rows, once all before the last are given. Fails if there are none.
   bool advance();
   /// How many of a run's first rows simply take the next indices.
   std::size_t count_steady(const Run& run);
   void place(const TimedRow& row);
   void settle_suspect(std::optional<double> next_time);
   void merge(const TimedRow& row);
-  void append(const char* bytes, const std::uint8_t* valid, std::size_t count, std::int64_t index);
+  void append(const TimedRow& row, std::int64_t index);
 
   /// Why a row cannot follow the last, or "".
   std::string fault_of(double time) const;
@@ -72,19 +70,19 @@ private:
   std::optional<Grid> grid_;
   bool has_begun_ = false;
   bool has_ended_ = false;
-  /// Whether a live source has been told that its times and positions differ.
-  bool has_warned_ = false;
+  bool goes_by_time_ = settings_.time_column.has_value();
   double last_time_ = 0;
   /// Rows without values since the last that had a time. They stand for records only as far as the times leave room.
   std::int64_t blank_rows_ = 0;
   /// A row whose time is out of line. The next shows whether it is wild, or the clock has really moved.
   std::optional<TimedRow> suspect_;
 
-  /// The records that are placed. The first `given_` are spent.
-  std::vector<char> bytes_;
-  std::vector<std::uint8_t> valid_;
-  std::deque<Span> spans_;
-  std::size_t given_ = 0;
+  /// Where the caller's next record goes, and for how many there is room.
+  char* bytes_ = nullptr;
+  std::uint8_t* valid_ = nullptr;
+  std::size_t room_ = 0;
+  /// The last row that is placed, until it is given. It waits while another row may yet be merged into it.
+  std::optional<TimedRow> last_;
   /// The index of the next record to give, and the one after the last that is placed.
   std::int64_t next_ = 0;
   std::int64_t end_ = 0;

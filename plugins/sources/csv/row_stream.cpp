@@ -9,6 +9,10 @@ constexpr std::size_t longest_footer = 50;
 
 std::string_view first_line(std::string_view message) { return message.substr(0, message.find('\n')); }
 
+[[noreturn]] void fail_to_spool() {
+  throw SourceError(format("cannot turn the rows round in a temporary file: {}", std::strerror(errno)));
+}
+
 } // namespace
 
 RowStream::RowStream(const SourceFile& file, const Settings& settings)
@@ -39,27 +43,46 @@ Run RowStream::peek() {
 }
 
 void RowStream::reverse() {
+  Spool spool(std::tmpfile(), std::fclose);
+  const auto put = [&](const void* bytes, std::size_t size) {
+    if (!spool || std::fwrite(bytes, 1, size, spool.get()) != size) fail_to_spool();
+  };
   const std::size_t record_bytes = settings_.record_bytes();
   const std::size_t slots = settings_.slots.size();
-  // Each record goes in backwards, so that turning the whole round puts its bytes right again.
-  Chunk all;
   for (Run run; (run = peek()).count != 0; take(run.count))
-    for (std::size_t row = 0; row < run.count; ++row, ++all.rows) {
-      std::reverse_copy(run.bytes + row * record_bytes, run.bytes + (row + 1) * record_bytes,
-                        std::back_inserter(all.bytes));
-      std::reverse_copy(run.valid + row * slots, run.valid + (row + 1) * slots, std::back_inserter(all.valid));
-      all.stamps.push_back(run.stamps[row]);
-      all.stamps.back().line += static_cast<std::int32_t>(run.lines_before);
+    for (std::size_t row = 0; row < run.count; ++row, ++spooled_rows_) {
+      Stamp stamp = run.stamps[row];
+      stamp.line += static_cast<std::int32_t>(run.lines_before);
+      put(run.bytes + row * record_bytes, record_bytes);
+      put(run.valid + row * slots, slots);
+      put(&stamp, sizeof stamp);
     }
-  std::ranges::reverse(all.bytes);
-  std::ranges::reverse(all.valid);
-  std::ranges::reverse(all.stamps);
-  chunk_ = std::move(all);
-  next_row_ = next_event_ = 0;
+  spool_ = std::move(spool);
+}
+
+void RowStream::unspool() {
+  const std::size_t record_bytes = settings_.record_bytes();
+  const std::size_t slots = settings_.slots.size();
+  const std::size_t size = record_bytes + slots + sizeof(Stamp);
+  chunk_ = {};
+  chunk_.rows = std::min(spooled_rows_, (256 << 10) / size + 1);
+  spooled_rows_ -= chunk_.rows;
+  std::vector<char> rows(chunk_.rows * size);
+  if (::fseeko(spool_.get(), static_cast<off_t>(spooled_rows_ * size), SEEK_SET) != 0 ||
+      std::fread(rows.data(), size, chunk_.rows, spool_.get()) != chunk_.rows)
+    fail_to_spool();
+  for (const char* end = rows.data() + rows.size(); end != rows.data(); end -= size) {
+    const char* const valid = end - sizeof(Stamp) - slots;
+    chunk_.bytes.insert(chunk_.bytes.end(), end - size, valid);
+    chunk_.valid.insert(chunk_.valid.end(), valid, valid + slots);
+    std::memcpy(&chunk_.stamps.emplace_back(), valid + slots, sizeof(Stamp));
+  }
 }
 
 bool RowStream::next_chunk() {
-  if (!chunks_->next(chunk_)) {
+  if (spool_ && spooled_rows_ != 0) {
+    unspool();
+  } else if (!chunks_->next(chunk_)) {
     if (has_ended()) finish();
     return false;
   }

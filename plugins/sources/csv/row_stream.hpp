@@ -1,10 +1,11 @@
 // A file's records in order, with everything else that its rows hold reported or skipped on the way.
 #pragma once
 
+#include <cstdio>
 #include <deque>
 #include <utility>
 
-#include "chunk_source.hpp"
+#include "chunk.hpp"
 
 namespace rql::csv {
 
@@ -51,13 +52,16 @@ public:
   /// That of a live source is known once there has been a record.
   const Layout& layout() const { return chunks_->layout(); }
 
-  /// Reads all the records, which then come last to first.
+  /// Writes all the records to a temporary file, from which they then come last to first.
   void reverse();
   /// Deals with a bad row or value as the user has asked. Throws if that is to stop.
   void report_bad(const Event& event);
 
 private:
+  using Spool = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
   bool next_chunk();
+  void unspool();
   /// Tells whether the event is dealt with. If not, what was held back must come first.
   bool meet(Event& event);
   /// A live source holds back one row at most, since a failing sensor may send nothing else. Tells whether it had more.
@@ -69,6 +73,8 @@ private:
   const Settings& settings_;
   std::unique_ptr<ChunkSource> chunks_;
   Chunk chunk_;
+  Spool spool_{nullptr, std::fclose};
+  std::size_t spooled_rows_ = 0;
   bool has_begun_ = false;
   std::size_t next_row_ = 0;
   std::size_t next_event_ = 0;

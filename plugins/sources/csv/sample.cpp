@@ -121,7 +121,7 @@ bool is_value(std::string_view cell) {
     return std::isalpha(a) != 0 && std::isalpha(b) != 0;
   };
   if (looks_numeric(cell) && std::ranges::adjacent_find(cell, are_letters) == cell.end()) return true;
-  return is_number(cell) || (std::ranges::any_of(cell, is_digit) && is_calendar_time(cell));
+  return is_number(cell) || (std::ranges::any_of(cell, is_digit) && any_calendar_time(cell));
 }
 
 std::vector<bool> columns_of_values(Rows rows, std::size_t columns) {
@@ -200,10 +200,10 @@ Sample best_sample(std::string_view text, std::int64_t skipped_lines, const Sett
   for (const char separator : {'|', ' '}) {
     Sample sample = split_by(separator);
     if (!is_table_of_numbers(sample, names.size())) continue;
+    // A run never guesses these, so `rql declare` states them.
     if (names.size() != 0)
-      throw SourceError(offer("no comma, semicolon or tab separates the cells",
-                              {{"say what does", format("separator = '{}'", separator)}}));
-    sample.is_rare = true;
+      stop("no comma, semicolon or tab separates the cells",
+           {{"say what does", format("separator = '{}'", separator)}});
     return sample;
   }
   return best;

@@ -1,4 +1,4 @@
-// The first rows of a file, split by the separator that fits them best.
+// The first rows of a file: the separator that fits them best (sample.cpp), and where their table starts (heading.cpp).
 #pragma once
 
 #include <map>
@@ -55,11 +55,24 @@ struct Sample {
   std::vector<Row> rows;
   /// The number of cells that most rows have.
   std::size_t cells = 0;
-  /// Whether the separator is one that a run never guesses.
-  bool is_rare = false;
 };
 
 /// Splits by the stated separator, or else by the one that makes the best table. Throws SourceError.
 Sample best_sample(std::string_view text, std::int64_t skipped_lines, const Settings& settings);
+
+struct Heading {
+  /// One of the sample's rows; null if there is no header.
+  const Row* header = nullptr;
+  /// Whether the header spells any declared name.
+  bool is_named = false;
+  /// The last of the rows of units or settings below the header; null if there is none.
+  const Row* units = nullptr;
+  /// The last line above the data.
+  std::int64_t last_line = 0;
+};
+
+/// When in doubt a row counts as data, where it causes an error, rather than as heading, where it would vanish.
+/// Throws SourceError if the first row would be good data, but may as well be a heading.
+Heading find_heading(const Sample& sample, const Settings& settings);
 
 } // namespace rql::csv

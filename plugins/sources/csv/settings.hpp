@@ -16,8 +16,15 @@ struct Reading {
   std::string options;
 };
 
-/// The one way in which the reader stops: the problem, and a WITH clause for each reading that remains.
+/// The problem, and a WITH clause for each reading that remains.
 std::string offer(std::string problem, const std::vector<Reading>& readings);
+
+/// The one way in which the reader stops where an option would let it go on.
+[[noreturn]] inline void stop(std::string problem, const std::vector<Reading>& readings, const FilePosition& at = {}) {
+  throw SourceError(offer(std::move(problem), readings), at);
+}
+
+inline Reading by_position() { return {"to go by the rows' positions alone", "time = false"}; }
 
 /// What becomes of a row with a bad value or the wrong number of cells.
 enum class BadRows { report, stop, null, skip };

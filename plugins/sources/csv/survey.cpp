@@ -6,7 +6,6 @@
 
 #include <rql/names.hpp>
 
-#include "interval.hpp"
 #include "placement.hpp"
 
 namespace rql::csv {
@@ -83,19 +82,20 @@ public:
     for (std::size_t i = 0; i < columns_.size(); ++i) header_.slots.push_back({layout_.columns[i].label, shape_of(i)});
     if (const std::size_t declared = trial_.slots.size(); declared != 0) {
       if (layout_.time && columns_.size() == declared + 1)
-        throw SourceError(offer(format("the declaration has {} slot{}, but the file has a column of times besides\n"
-                                       "'rql declare' prints a whole statement",
-                                       declared, declared == 1 ? "" : "s"),
-                                {{"to place each row by it", layout_.time->options}}));
+        stop(format("the declaration has {} slot{}, but the file has a column of times besides\n"
+                    "'rql declare' prints a whole statement",
+                    declared, declared == 1 ? "" : "s"),
+             {{"to place each row by it", layout_.time->options}});
       return header_;
     }
-    if (layout_.needs_separator) {
-      add_option(format("separator = '{}'", layout_.dialect.separator));
-      trial_.separator = layout_.dialect.separator;
+    if (const char separator = layout_.dialect.separator; !trial_.separator && (separator == '|' || separator == ' ')) {
+      add_option(format("separator = '{}'", separator));
+      trial_.separator = separator;
     }
     add_missing();
-    header_.interval = layout_.stated_interval;
-    layout_.time ? add_times() : check_for_unread_times();
+    for (const std::vector<std::string>& row : layout_.heading)
+      if (header_.interval == 0) header_.interval = interval_in_title(row);
+    if (layout_.time) add_times();
     try_out();
     return header_;
   }
@@ -139,8 +139,7 @@ private:
       file_.note(format("the times in column {} keep no steady rate, so the interval is one that moves no row",
                         column.index + 1));
     if (!interval && times_.size() > 1)
-      throw SourceError(offer(format("the times in column {} give no interval", column.index + 1),
-                              {{"to go by the rows' positions alone", "time = false"}}));
+      stop(format("the times in column {} give no interval", column.index + 1), {by_position()});
     if (interval) header_.interval = *interval;
     add_option(column.options);
     trial_.time_column = std::to_string(column.index + 1);
@@ -148,17 +147,6 @@ private:
     if (column.is_unit_assumed)
       file_.note(offer(format("the times in column {} were taken for seconds", column.index + 1),
                        {{"if they are milliseconds", column.options + ", time_unit = 'ms'"}}));
-  }
-
-  void check_for_unread_times() const {
-    for (std::size_t i = 0; i < columns_.size() && !trial_.ignores_times; ++i)
-      if (const std::string& cell = columns_[i].misfit; columns_[i].words > columns_[i].numbers && !cell.empty() &&
-                                                        names_time(layout_.columns[i].label) && !is_calendar_time(cell))
-        throw SourceError(
-            offer(format("column {} holds {}, which is no time in a usual format", i + 1, csv::quoted(cell)),
-                  {{"say how times are written, as in",
-                    format("time = {}, time_format = '%d.%m.%Y %H:%M'", string_literal(layout_.name_of(i)))},
-                   {"to go by the rows' positions alone", "time = false"}}));
   }
 
   void try_out() {
@@ -170,8 +158,8 @@ private:
     trial_.interval = header_.interval != 0 ? header_.interval : 1;
     Placement records(file_, trial_);
     if (!records.layout().feeds_slots || records.layout().lines_before_data != layout_.lines_before_data)
-      throw SourceError(offer("it is not clear where the table starts",
-                              {{"if its first row has names", "header = true"}, {"if not", "header = false"}}));
+      stop("it is not clear where the table starts",
+           {{"if its first row has names", "header = true"}, {"if not", "header = false"}});
     const std::size_t capacity = (1 << 20) / trial_.record_bytes() + 1;
     std::vector<char> bytes(capacity * trial_.record_bytes());
     std::vector<std::uint8_t> valid(capacity * trial_.slots.size());

@@ -12,26 +12,45 @@ namespace {
 
 constexpr std::size_t opening_rows = 1000;
 
+/// In lower case. A capital starts a new word, as in "TimeUS", but not after a unit's prefix, as in "mS".
 std::vector<std::string> words_of(std::string_view label) {
+  const auto is_small = [](char c) { return (c >= 'a' && c <= 'z') || (c & 0x80) != 0; };
+  const std::string lower = lower_case(label);
   std::vector<std::string> words(1);
-  for (const char c : lower_case(label)) {
-    if ((c >= 'a' && c <= 'z') || (c & 0x80) != 0) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
+  for (std::size_t i = 0; i < label.size(); ++i) {
+    const bool is_new = words.back().size() > 2 && lower[i] != label[i] && is_small(label[i - 1]) &&
+                        !is_among(words.back(), " milli micro nano ");
+    if (!words.back().empty() && (is_new || !is_small(lower[i]))) words.emplace_back();
+    if (is_small(lower[i])) words.back() += lower[i];
   }
   if (words.back().empty()) words.pop_back();
   return words;
 }
 
-/// The unit that a label such as "Time (ms)" states.
+/// Whether a label is one that people give to the time of a row.
+bool names_time(std::string_view label) {
+  std::vector<std::string> words = words_of(label);
+  if (words.size() > 1 && find_time_unit(words.back()) != nullptr) words.pop_back();
+  // A capital T is a temperature.
+  if (words.size() == 1 && words[0] == "t") return label.find('T') == std::string_view::npos;
+  std::erase_if(words, [](const std::string& word) {
+    return is_among(word, " abs absolute rel relative local system device host sensor gps log logger sample record "
+                          "recording event measurement since from start of in gmt iso hh mm ss yyyy dd ");
+  });
+  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
+    return is_among(word, " time times timestamp timestamps stamp ts date datetime clock elapsed uptime epoch unix "
+                          "unixtime utc onset seconds secs sec ms millis milliseconds micros microseconds zeit datum "
+                          "uhrzeit czas temps heure tiempo fecha hora ");
+  });
+}
+
+/// The unit that a label such as "Time (ms)" or "ms since start" states. A time of day is not counted in days.
 std::optional<double> unit_in(std::string_view label) {
   const std::vector<std::string> words = words_of(label);
-  const TimeUnit* const unit = words.empty() ? nullptr : find_time_unit(words.back());
-  // A time of day is not counted in days.
-  if (unit == nullptr || (words.size() > 1 && words[words.size() - 2] == "of")) return std::nullopt;
-  return unit->seconds;
+  if (words.empty()) return std::nullopt;
+  const TimeUnit* unit = words.size() > 1 && words[words.size() - 2] == "of" ? nullptr : find_time_unit(words.back());
+  if (unit == nullptr) unit = find_time_unit(words.front());
+  return unit != nullptr ? std::optional(unit->seconds) : std::nullopt;
 }
 
 bool is_unix_time(double seconds) { return seconds > 5e8 && seconds < 5e9; }
@@ -43,25 +62,22 @@ enum class Content { other, numbers, dates, clocks, dates_with_clocks };
 
 Content content_of(std::size_t index, Rows data, const Layout& layout, const Settings& settings, bool is_named) {
   std::map<Content, std::size_t> votes;
-  const std::string& format = settings.calendar.format;
   CalendarParser stated(settings.calendar);
-  CalendarParser day_first({.dates = DateOrder::day_first});
-  CalendarParser month_first({.dates = DateOrder::month_first, .has_minutes_first = true});
-  const bool has_unit = settings.time_unit || unit_in(layout.columns[index].label);
-  for (const Row& row : data.first(std::min<std::size_t>(data.size(), is_named ? opening_rows : 10))) {
+  const bool may_be_digits = is_named && !settings.time_unit && !unit_in(layout.columns[index].label);
+  for (const Row& row : data.first(std::min<std::size_t>(data.size(), is_named ? 200 : 10))) {
     const std::string_view cell = row.cell(index);
     if (is_null(cell)) continue;
     const bool is_plain = is_number(cell);
-    std::optional<CalendarTime> time;
-    if (!is_plain || (is_named && !has_unit)) time = stated.parse(cell);
-    if (!time && !is_plain && !(time = day_first.parse(cell))) time = month_first.parse(cell);
+    std::optional<CalendarTime> time = !is_plain || may_be_digits ? stated.parse(cell) : std::nullopt;
+    if (!time && !is_plain) time = any_calendar_time(cell);
     ++votes[!time             ? is_plain ? Content::numbers : Content::other
             : !time->has_date ? Content::clocks
             : time->has_clock ? Content::dates_with_clocks
                               : Content::dates];
   }
-  // Digits are a date only if they all are, as a counter passes through some that look like one.
-  if (format.empty() && votes[Content::numbers] > data.size() / 50) return Content::numbers;
+  // Digits are a date only if nearly all are, as a counter passes through some that look like one.
+  if (settings.calendar.format.empty() && votes[Content::numbers] > std::min<std::size_t>(data.size(), 200) / 50)
+    return Content::numbers;
   const auto most = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
   return most != votes.end() && most->second != 0 ? most->first : Content::other;
 }
@@ -77,22 +93,31 @@ public:
     const Content content = content_of(index, data_, layout_, settings_, is_named);
     if (!is_stated && (content == Content::other || (content == Content::numbers && !is_named))) return std::nullopt;
     column_ = {.index = index, .marks = layout_.columns[index].marks};
-    if (content != Content::numbers) column_.calendar = settings_.calendar;
     if (content == Content::dates || content == Content::clocks) join_date_and_clock(content);
     column_.options = "time = " + string_literal(layout_.name_of(column_.index));
 
-    const std::vector<CalendarStyle> styles = column_.calendar ? likely_styles() : std::vector<CalendarStyle>{};
-    if (!styles.empty()) column_.calendar = styles.front();
+    const std::vector<Reading> orders = content != Content::numbers ? settle_style() : std::vector<Reading>{};
     if (!find_order(is_named) && !is_stated) return std::nullopt;
-    if (!(column_.calendar ? settle_style(styles) : settle_unit())) return std::nullopt;
-    read_opening();
+    if (!orders.empty() && !ask("and no row shows which part of the date comes first", orders)) return std::nullopt;
+    if (!(column_.calendar ? settle_clock() : settle_unit())) return std::nullopt;
     find_series();
+    read_opening();
     return column_;
+  }
+
+  /// Times that cannot be read could hide gaps, so a column that is labelled as such is not passed over.
+  void refuse_unread(std::size_t index) {
+    const auto is_unread = [&](const Row& row) { return std::ranges::any_of(row.cell(index), is_digit); };
+    if (!names_time(label(index)) || 2 * std::ranges::count_if(data_, is_unread) <= std::ssize(data_) ||
+        content_of(index, data_, layout_, settings_, true) != Content::other)
+      return;
+    column_ = {.index = index, .options = "time = " + string_literal(layout_.name_of(index))};
+    ask("which is no time in a usual format", {with_format()});
   }
 
 private:
   const std::string& label(std::size_t index) const { return layout_.columns[index].label; }
-  std::string_view date_in(const Row& row) const { return column_.date_index ? row.cell(*column_.date_index) : ""; }
+  std::size_t date_index() const { return column_.date_index.value_or(column_.index); }
 
   /// The times of those rows that have one. The origin becomes that of the first.
   std::vector<double> times_of(Rows rows, std::vector<const Row*>* timed = nullptr) {
@@ -100,7 +125,7 @@ private:
     std::vector<double> times;
     for (const Row& row : rows) {
       Stamp stamp;
-      if (!parser.parse(row.cell(column_.index), date_in(row), stamp)) continue;
+      if (!parser.parse(row.cell(column_.index), row.cell(date_index()), stamp)) continue;
       if (times.empty()) parser.set_origin(column_, row);
       times.push_back(times.empty() ? 0 : column_.following(times.back(), stamp, settings_.interval.to_double()));
       if (timed != nullptr) timed->push_back(&row);
@@ -108,16 +133,15 @@ private:
     return times;
   }
 
-  /// A live source cannot wait for an answer, and need not have one unless its times place the rows.
-  bool stop(const std::string& problem, std::vector<Reading> readings) const {
+  /// Stops for the user to choose. A live source cannot wait for that, and gives false, unless its times place the
+  /// rows.
+  bool ask(const std::string& problem, std::vector<Reading> readings) const {
     if (settings_.is_live && !settings_.time_column) return false;
     for (Reading& reading : readings) reading.options.insert(0, column_.options + ", ");
-    if (!settings_.time_column) readings.push_back({"to go by the rows' positions alone", "time = false"});
+    if (!settings_.time_column) readings.push_back(by_position());
     const Row& row = data_.front();
-    throw SourceError(offer(format("column {} holds {}, {}", column_.date_index.value_or(column_.index) + 1,
-                                   csv::quoted(row.cell(column_.date_index.value_or(column_.index))), problem),
-                            readings),
-                      {row.line, static_cast<std::int64_t>(column_.date_index.value_or(column_.index)) + 1});
+    stop(format("column {} holds {}, {}", date_index() + 1, csv::quoted(row.cell(date_index())), problem), readings,
+         {row.line, static_cast<std::int64_t>(date_index()) + 1});
   }
 
   void join_date_and_clock(Content content) {
@@ -133,24 +157,39 @@ private:
       }
   }
 
-  /// Those styles under which the most cells are times; only the stated one if that reads as many.
-  std::vector<CalendarStyle> likely_styles() {
+  /// Each row that some style can read rules out those that cannot. The stated style wins if it outlasts the first
+  /// rows; otherwise the whole file may be needed to find a day past the twelfth. Gives the readings that remain, if
+  /// they differ.
+  std::vector<Reading> settle_style() {
     const CalendarStyle& stated = settings_.calendar;
-    std::vector<CalendarStyle> styles{stated};
+    std::vector<CalendarParser> parsers{CalendarParser(stated)};
     if (stated.dates == DateOrder::unknown)
       for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first, DateOrder::year_first})
-        styles.push_back({stated.format, order, stated.has_minutes_first});
-    if (!stated.has_minutes_first && !column_.date_index) styles.push_back({stated.format, stated.dates, true});
-    std::vector<CalendarStyle> best;
-    std::size_t most = 0;
-    for (const CalendarStyle& style : styles) {
-      column_.calendar = style;
-      const std::size_t count = times_of(data_).size();
-      if (count > most) best.clear();
-      if (best.empty() || (count == most && best.front().dates != DateOrder::unknown)) best.push_back(style);
-      most = std::max(most, count);
-    }
-    return best;
+        parsers.emplace_back(CalendarStyle{stated.format, order, stated.has_minutes_first});
+    if (!stated.has_minutes_first && !column_.date_index)
+      parsers.emplace_back(CalendarStyle{stated.format, stated.dates, true});
+    bool differ = settings_.is_live;
+    const auto rule_out = [&](std::string_view cell) {
+      std::optional<CalendarTime> first;
+      for (CalendarParser& parser : parsers)
+        if (!first) first = parser.parse(cell);
+      if (first) std::erase_if(parsers, [&](CalendarParser& parser) { return !parser.parse(cell); });
+      for (CalendarParser& parser : parsers) differ |= first && parser.parse(cell)->wall.whole != first->wall.whole;
+      return parsers.size() > 1;
+    };
+    for (const Row& row : data_) rule_out(row.cell(date_index()));
+    const bool is_open = parsers.size() > 1 && parsers.front().style().dates != stated.dates;
+    if (is_open)
+      for_each_row(layout_, settings_,
+                   [&](const SplitRow& row) { return rule_out(row.cells[date_index()].trimmed()); });
+    column_.calendar = parsers.front().style();
+    std::vector<Reading> readings;
+    if (is_open && parsers.size() > 1 && differ)
+      for (const CalendarParser& parser : parsers) {
+        const std::string_view order = date_orders.at(static_cast<std::size_t>(parser.style().dates) - 1);
+        readings.push_back({format("if the {} does", order.substr(0, order.find('_'))), format("dates = '{}'", order)});
+      }
+    return readings;
   }
 
   /// Tells whether the column is in order, as one of the rows' own times is.
@@ -168,58 +207,25 @@ private:
     return (is_named && column_.calendar) || column_.is_newest_first || rises >= 2 * falls;
   }
 
-  bool settle_style(std::vector<CalendarStyle> styles) {
-    if (styles.size() > 1) return settle_dates(std::move(styles));
-    if (!column_.start || column_.start->is_dated()) return true;
-    if (!column_.calendar->has_minutes_first && !settle_clock()) return false;
-    const bool is_short = std::ranges::count(data_.front().cell(column_.index), ':') == 1;
-    column_.period = is_short && column_.calendar->has_minutes_first == true ? 3600 : seconds_in_a_day;
-    return true;
-  }
-
-  /// A later row may have a day past the twelfth.
-  bool settle_dates(std::vector<CalendarStyle> styles) {
-    std::vector<CalendarParser> parsers(styles.begin(), styles.end());
-    bool differ = settings_.is_live;
-    for_each_row(layout_, settings_, [&](const SplitRow& row) {
-      std::vector<std::optional<CalendarTime>> times;
-      for (CalendarParser& parser : parsers)
-        times.push_back(parser.parse(row.cells[column_.date_index.value_or(column_.index)].trimmed()));
-      if (std::ranges::none_of(times, [](const auto& time) { return time.has_value(); })) return true;
-      for (std::size_t i = times.size(); i-- > 0;) {
-        differ |= !times[i] || !times[0] || times[i]->wall.whole != times[0]->wall.whole;
-        if (times[i]) continue;
-        styles.erase(styles.begin() + static_cast<std::ptrdiff_t>(i));
-        parsers.erase(parsers.begin() + static_cast<std::ptrdiff_t>(i));
-      }
-      return styles.size() > 1;
-    });
-    column_.calendar = styles.front();
-    find_order(true);
-    if (styles.size() == 1 || !differ) return true;
-    std::vector<Reading> readings;
-    for (const CalendarStyle& style : styles) {
-      const std::string_view order = date_orders.at(static_cast<std::size_t>(style.dates) - 1);
-      readings.push_back({format("if the {} does", order.substr(0, order.find('_'))), format("dates = '{}'", order)});
-    }
-    return stop("and no row shows which part of the date comes first", readings);
-  }
-
   /// A stopwatch starts at 0, so 00:10 may be minutes and seconds where 09:10 is not. The declared interval may tell.
   bool settle_clock() {
+    if (!column_.start || column_.start->is_dated()) return true;
+    std::optional<bool>& is_minutes = column_.calendar->has_minutes_first;
     const std::vector<double> times = times_of(data_);
     const std::string_view cell = data_.front().cell(column_.index);
     const double first = column_.start->seconds.to_double();
-    if (std::ranges::count(cell, ':') != 1 || !is_digit(cell.back())) return true;
-    if (first >= 3600 && first + std::ranges::max(times) <= seconds_in_a_day) return true;
-    const std::string heading = lower_case(label(column_.index) + layout_.columns[column_.index].unit);
-    const double steps = settings_.interval == 0 ? 0 : usual_step(times) / settings_.interval.to_double();
-    const bool is_minutes = heading.find("m:s") != std::string::npos || (steps >= 30 && steps <= 180);
-    column_.calendar->has_minutes_first = is_minutes;
-    return is_minutes || heading.find("h:m") != std::string::npos || (steps > 0 && steps <= 3) ||
-           stop("which may be hours and minutes, or minutes and seconds",
-                {{"if it is hours and minutes", "time_format = '%H:%M'"},
-                 {"if it is minutes and seconds", "time_format = '%M:%S'"}});
+    const bool is_short = std::ranges::count(cell, ':') == 1 && is_digit(cell.back());
+    if (!is_minutes && is_short && (first < 3600 || first + std::ranges::max(times) > seconds_in_a_day)) {
+      const std::string heading = lower_case(label(column_.index) + layout_.columns[column_.index].unit);
+      const double steps = settings_.interval == 0 ? 0 : usual_step(times) / settings_.interval.to_double();
+      is_minutes = heading.find("m:s") != std::string::npos || (steps >= 30 && steps <= 180);
+      if (!*is_minutes && heading.find("h:m") == std::string::npos && (steps == 0 || steps > 3))
+        return ask("which may be hours and minutes, or minutes and seconds",
+                   {{"if it is hours and minutes", "time_format = '%H:%M'"},
+                    {"if it is minutes and seconds", "time_format = '%M:%S'"}});
+    }
+    column_.period = is_short && is_minutes == true ? 3600 : seconds_in_a_day;
+    return true;
   }
 
   /// Unless the times place the rows, the declared interval may show their unit, and they may be mere ticks.
@@ -237,12 +243,11 @@ private:
       if (!unit && is_checked && std::abs(step * each.seconds / interval - 1) < 0.2) unit = each.seconds;
     for (const TimeUnit& each : time_units)
       if (!unit && each.seconds <= 1 && is_unix_time(first * each.seconds)) unit = each.seconds;
-    if (!unit && interval == 0 && is_spreadsheet_day(first) && step > 0 &&
-        (step < 1 ? std::abs(std::remainder(step * seconds_in_a_day, 1)) < 0.01 && std::remainder(step, 1e-3) != 0 &&
-                        data_.back().cell(column_.index).size() > 12
-                  : lower_case(label(column_.index)) == "date"))
-      return stop("which may be seconds, or a spreadsheet's count of days",
-                  {{"if it is days", "time_unit = 'd'"}, {"if it is seconds", "time_unit = 's'"}});
+    if (!unit && interval == 0 && is_spreadsheet_day(first) && step > 0 && step <= 31)
+      return ask("which may be seconds, or a spreadsheet's count of days",
+                 {{"if it is days", "time_unit = 'd'"},
+                  {"if it is seconds", "time_unit = 's'"},
+                  {"if it is milliseconds", "time_unit = 'ms'"}});
     counts_ticks_ = !unit && is_checked && step == std::round(step);
     if (counts_ticks_ && (step == 0 || times.size() < 3)) return false;
     column_.unit = counts_ticks_ ? interval * std::round(rows_per_stamp(times)) / step : unit.value_or(1);
@@ -275,9 +280,7 @@ private:
   void find_series() {
     constexpr std::size_t most_offers = 4;
     std::vector<const Row*> rows;
-    TimeColumn found = column_;
     std::vector<double> times = times_of(data_, &rows);
-    column_ = std::move(found);
     if (column_.is_newest_first)
       for (double& time : times) time = -time;
     if (std::ranges::adjacent_find(times, std::greater_equal{}) == times.end()) return;
@@ -372,25 +375,11 @@ std::optional<TimeColumn> find_time_column(const Layout& layout, Rows data, cons
   if (layout.columns.size() > 2 && layout.columns[1].label == "time" && layout.columns[2].label == "clock")
     if (auto column = finder.examine(2, false)) return column;
   // Times come early in a row, and a table may be very wide.
-  for (std::size_t i = 0; i < std::min<std::size_t>(layout.columns.size(), 64); ++i)
+  const std::size_t columns = std::min<std::size_t>(layout.columns.size(), 64);
+  for (std::size_t i = 0; i < columns; ++i)
     if (auto column = finder.examine(i, false)) return column;
+  for (std::size_t i = 0; i < columns; ++i) finder.refuse_unread(i);
   return std::nullopt;
-}
-
-bool names_time(std::string_view label) {
-  std::vector<std::string> words = words_of(label);
-  if (words.size() > 1 && find_time_unit(words.back()) != nullptr) words.pop_back();
-  // A capital T is a temperature.
-  if (words.size() == 1 && words[0] == "t") return label.find('T') == std::string_view::npos;
-  std::erase_if(words, [](const std::string& word) {
-    return is_among(word, " abs absolute rel relative local system device host sensor gps log logger sample record "
-                          "recording event measurement since from start of in gmt iso hh mm ss yyyy dd ");
-  });
-  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
-    return is_among(word, " time times timestamp timestamps stamp ts date datetime clock elapsed uptime epoch unix "
-                          "unixtime utc onset seconds secs sec ms millis milliseconds micros microseconds zeit datum "
-                          "uhrzeit czas temps heure tiempo fecha hora ");
-  });
 }
 
 double usual_step(std::span<const double> times) {

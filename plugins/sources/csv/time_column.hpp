@@ -75,8 +75,9 @@ private:
 /// such as "time". Throws SourceError if its cells can be read in two ways.
 std::optional<TimeColumn> find_time_column(const Layout& layout, Rows data, const Settings& settings);
 
-/// Whether a label is one that people give to the time of a row.
-bool names_time(std::string_view label);
+inline Reading with_format(const std::string& options = "") {
+  return {"say how times are written, as in", options + "time_format = '%d.%m.%Y %H:%M'"};
+}
 
 /// The median of the steps forward, or 0 if there are none.
 double usual_step(std::span<const double> times);

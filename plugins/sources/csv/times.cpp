@@ -20,6 +20,8 @@ bool erase_part(std::string& text, std::string_view part) {
   return at != std::string::npos;
 }
 
+// These two run for every row of a file, where from_chars and fast_float take twice as long.
+
 /// Takes up to so many digits from the front of the text. Gives -1 if there are none.
 [[gnu::always_inline]] inline std::int64_t take_digits(std::string_view& text, std::size_t most) {
   std::uint64_t value = 0;
@@ -183,9 +185,9 @@ std::optional<CalendarTime> CalendarParser::parse_hour(bool has_minutes) const {
   return CalendarTime{{day->wall.whole + time->wall.whole}, true, true, time->utc_offset};
 }
 
-bool is_calendar_time(std::string_view cell) {
-  return CalendarParser({.dates = DateOrder::day_first}).parse(cell) ||
-         CalendarParser({.dates = DateOrder::month_first, .has_minutes_first = true}).parse(cell);
+std::optional<CalendarTime> any_calendar_time(std::string_view cell) {
+  const auto time = CalendarParser({.dates = DateOrder::day_first}).parse(cell);
+  return time ? time : CalendarParser({.dates = DateOrder::month_first, .has_minutes_first = true}).parse(cell);
 }
 
 const date::time_zone* find_zone(std::string_view name) {

@@ -59,6 +59,7 @@ class CalendarParser {
 public:
   explicit CalendarParser(CalendarStyle style);
 
+  const CalendarStyle& style() const { return style_; }
   std::optional<CalendarTime> parse(std::string_view cell);
 
 private:
@@ -73,8 +74,8 @@ private:
   std::optional<CalendarTime> hour_;
 };
 
-/// Whether a cell is a date or a time of day, in any order of day and month.
-bool is_calendar_time(std::string_view cell);
+/// A cell as a date or a time of day, in whichever order of day and month can read it.
+std::optional<CalendarTime> any_calendar_time(std::string_view cell);
 
 /// Null if there is no such zone.
 const date::time_zone* find_zone(std::string_view name);
