@@ -132,20 +132,6 @@ public:
     return all;
   }
 
-  std::optional<Diagnostic> misplaced_field() const {
-    std::unordered_map<std::string, std::size_t> positions;
-    for (const std::string& name : names_in(header_)) positions.emplace(lower_case(name), positions.size());
-    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
-      const auto found = positions.find(lower_case(slots_.name(slot)));
-      if (found == positions.end() || found->second == slot) continue;
-      return Diagnostic{.place = {path},
-                        .message = fmt::format("field '{}' reads slot {} of the file, which calls slot {} by that name",
-                                               slots_.name(slot), slot, found->second),
-                        .help = {"fields match by position here; 'rql declare' gives the file's own order"}};
-    }
-    return std::nullopt;
-  }
-
   [[noreturn]] void blame(std::string_view reason) const {
     throw Error(Fault::run, fmt::format("source reader '{}' ({}) failed: {}", source_.name, library_, reason), {path});
   }
@@ -241,6 +227,25 @@ private:
     if (right.interval != declared_.interval)
       throw contradiction(fmt::format("an interval of {} s", declared_.interval.to_string()),
                           fmt::format("one of {} s", right.interval.to_string()));
+    check_names();
+  }
+
+  /// Slots match by position, so a field that bears another slot's name would get values that it does not mean.
+  void check_names() const {
+    const std::vector<std::string> names = names_in(header_);
+    std::unordered_map<std::string, std::size_t> positions;
+    for (std::size_t slot = 0; slot < names.size(); ++slot) positions.emplace(lower_case(names[slot]), slot);
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      const std::string name = lower_case(slots_.name(slot));
+      const auto found = positions.find(name);
+      if (found == positions.end() || found->second == slot || name == lower_case(view(header_.slots[slot].name)))
+        continue;
+      throw Error(Fault::run,
+                  fmt::format("field '{}' would read slot {} of the file, which calls slot {} by that name",
+                              abridged(slots_.name(slot)), slot, found->second),
+                  {path},
+                  {"fields match by position here: declare them in the file's order, or give them other names"});
+    }
   }
 
   PluginCall calling() const { return {"reader", source_.name, library_}; }
@@ -289,8 +294,6 @@ Timing Recording::timing() const { return file_->timing(); }
 std::vector<std::string> Recording::other_files() const {
   return {file_->other_files().begin(), file_->other_files().end()};
 }
-
-std::optional<Diagnostic> Recording::misplaced_field() const { return file_->misplaced_field(); }
 
 bool Recording::can_jump() const { return file_->can_jump(); }
 

@@ -53,9 +53,6 @@ public:
   /// The paths of the files that the reader uses besides the declared one.
   std::vector<std::string> other_files() const;
 
-  /// Describes a declared field that bears the name of another slot than the one that it reads.
-  std::optional<Diagnostic> misplaced_field() const;
-
   /// Whether seek() jumps. If not, it reads its way there, from the start if that lies behind.
   bool can_jump() const;
 

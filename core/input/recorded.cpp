@@ -114,9 +114,7 @@ public:
                    {.on_bad_value = [this](const Diagnostic& fault) { report(fault); },
                     .on_remark = reading.bad_values.report(),
                     .threads = reading.threads}),
-        opening_(reading.declaration.schema) {
-    if (const std::optional<Diagnostic> doubt = recording_.misplaced_field()) reading.bad_values.warn(*doubt);
-  }
+        opening_(reading.declaration.schema) {}
 
   std::vector<std::string> other_files() const { return recording_.other_files(); }
   host::Timing timing() const { return recording_.timing(); }

@@ -102,6 +102,15 @@ class Formats(unittest.TestCase):
         np.save("a.npy", np.array(list(zip(dates, [1, 2, 3], strict=True)), [("t", "M8[ns]"), ("v", "f8")]))
         self.assertEqual(rows(rql("declare", "a.npy")), ["1", "2", "", "3"])
         self.assertEqual(first_index(rql("declare", "a.npy")), 1)
+        query = "DECLARE v DOUBLE STREAM a, {} FILE 'a.npy'"
+        self.assertEqual(rows(query.format(1800)), ["1", "", "2", "", "", "", "3"])
+        self.assertIn("WITH (time = false)", run(query.format(7200), "--print", "a", code=1))
+        self.assertEqual(rows(query.format(7200) + " WITH (time = false)"), ["1", "2", "3"])
+
+    def test_a_field_does_not_read_another_than_the_one_that_it_names(self):
+        np.save("a.npy", np.array([(1, 2)], [("x", "f8"), ("y", "f8")]))
+        query = "DECLARE y DOUBLE, z DOUBLE STREAM a, 1 FILE 'a.npy'"
+        self.assertIn("field 'y' would read slot 0", run(query, "--print", "a", code=1))
 
     def test_nothing_in_an_array_is_cut_or_rounded_unasked(self):
         np.save("a.npy", np.array(["żółć"]))

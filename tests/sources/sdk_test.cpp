@@ -40,7 +40,7 @@ RQL_SOURCE(Counter, .name = "counter", .extensions = {".count", ".Count.GZ"})
 namespace rql::test {
 namespace {
 
-host::Reader counter() { return host::reader_of(*rql_plugin()->source, "libcounter.so"); }
+host::Reader counter() { return host::reader_of(*rql_plugin()->sources[0], "libcounter.so"); }
 
 std::string counted(const value::Field& field) { return contents(counter(), {"s", {field}, 1, build_path()}); }
 

@@ -44,7 +44,7 @@ TEST_CASE("a long file can be entered anywhere, and is refused if cut short") {
   for (const auto& [name, container] : {std::pair{"a.wav", SF_FORMAT_WAV}, std::pair{"a.flac", SF_FORMAT_FLAC}}) {
     const std::string path = write_sound(box, name, container | +SF_FORMAT_PCM_16, 1, samples);
     CHECK(contents(path, {integer("x")}, interval, 29'998) == "29998|29999");
-    CHECK_CONTAINS(contents(path, {integer("x"), integer("y")}), "write DECLARE sample INTEGER STREAM s, 1/8000 FILE");
+    CHECK_CONTAINS(contents(path, {integer("x"), integer("y")}), "write DECLARE sample DOUBLE STREAM s, 1/8000 FILE");
     const std::string whole = box.read(name);
     box.write(name, whole.substr(0, whole.size() * 3 / 4));
     CHECK_CONTAINS(contents(path, {integer("x")}, interval), "cut short");

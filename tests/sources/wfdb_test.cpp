@@ -108,6 +108,16 @@ TEST_CASE("fields that no reader needs may break the rules") {
   CHECK(wfdb("r 1\nr.dat 80 2 8 3 ECG lead", "\x81", {real("ECG_lead")}) == "-1");
 }
 
+TEST_CASE("a record that is cut short is read on request, and its segments keep their times") {
+  const Sandbox box;
+  box.write("a.hea", "a 1 1 3\na.dat 80");
+  box.write("a.dat", "\x81\x82");
+  box.write("r.hea", "r/2 1 1 6\na 3\na 3");
+  CHECK_CONTAINS(contents(box.path("a.hea"), {integer("x")}), "WITH (length = 'file')");
+  CHECK(contents_with({{"length", "file"}}, box.path("a.hea"), {integer("x")}) == "1|2");
+  CHECK(contents_with({{"length", "file"}}, box.path("r.hea"), {integer("x")}) == "1|2|NULL|1|2|NULL");
+}
+
 TEST_CASE("a header that is malformed, or that lies, is refused") {
   CHECK_CONTAINS(wfdb("r 1 250 9000000000000000000\nr.dat 16", "1234"),
                  "promises 9000000000000000000 samples of each signal, but it holds 2");

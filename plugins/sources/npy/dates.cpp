@@ -33,14 +33,20 @@ std::optional<Timing> timing_of(const BinaryFile& file, const Element& dates, st
   if (dates.unit == 0 || !for_each_step(file, dates, row_step, rows, rises)) return std::nullopt;
 
   const auto first = static_cast<std::int64_t>(load(file.text(dates.offset, 8).data(), 8, dates.is_big_endian));
-  Timing timing{{{0, 0, 1}}, rows > 1 ? shortest * dates.unit : declared, Time::local(first * dates.unit)};
-  if (!timing.interval.is_small() || (declared != 0 && declared != timing.interval) ||
-      timing.start->seconds < -farthest_seconds || timing.start->seconds > farthest_seconds)
+  Timing timing{
+      {{0, 0, 1}}, declared != 0 || rows == 1 ? declared : shortest * dates.unit, Time::local(first * dates.unit)};
+  if (!timing.interval.is_small() || timing.start->seconds < -farthest_seconds ||
+      timing.start->seconds > farthest_seconds)
     return std::nullopt;
+  // A step is `scale.numerator()` records for each `scale.denominator()` units of the dates.
+  const Fraction scale = rows > 1 ? dates.unit / timing.interval : 1;
+  if (scale.denominator() > shortest || scale.numerator() > most_records) return std::nullopt;
+  const auto units = static_cast<std::int64_t>(scale.denominator());
+  const auto records = static_cast<std::int64_t>(scale.numerator());
   const auto place = [&](std::int64_t row, std::int64_t step) {
     const std::int64_t end = timing.stretches.back().end;
-    if (step % shortest != 0 || step / shortest > most_records - end) return false;
-    if (const std::int64_t start = end - 1 + step / shortest; start != end)
+    if (step % units != 0 || step / units > (most_records - end) / records) return false;
+    if (const std::int64_t start = end - 1 + step / units * records; start != end)
       timing.stretches.push_back({row, start, start});
     ++timing.stretches.back().end;
     return true;

@@ -155,13 +155,13 @@ private:
                                "dates then place in time",
                                dates.name));
     if (file_.option<bool>("time") == false) return;
-    if (std::optional<Timing> timing = timing_of(bytes_, dates, row_step_, rows_, file_.interval())) {
-      timing_ = *std::move(timing);
-    } else {
-      file_.warn(format("the dates in '{}' do not rise by {}, so the rows are read by position\n"
-                        "if that is meant: WITH (time = false)",
-                        dates.name, file_.interval() != 0 ? "the declared interval" : "one interval"));
-    }
+    std::optional<Timing> timing = timing_of(bytes_, dates, row_step_, rows_, file_.interval());
+    if (!timing)
+      throw SourceError(format("the dates in '{}' do not rise by whole multiples of {}\n"
+                               "to place each row at the nearest index, save the table as CSV\n"
+                               "to go by the rows' positions alone: WITH (time = false)",
+                               dates.name, file_.interval() != 0 ? "the declared interval" : "their shortest step"));
+    timing_ = *std::move(timing);
   }
 
   std::string too_many_digits(std::int64_t row, std::size_t slot, auto value) const {

@@ -74,7 +74,9 @@ private:
     if (open.stretch != &stretch) {
       std::vector<const Signal*> signals;
       for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(stretch.header, signal));
-      open.segment.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, stretch.frames);
+      // A segment keeps its length, so that the later ones keep their times.
+      const std::int64_t frames = believed_ == Length::file && !record_.has_segments() ? 0 : stretch.frames;
+      open.segment.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, frames, believed_);
       open.stretch = &stretch;
     }
     return sample - stretch.first_frame * per_frame_;
@@ -92,6 +94,7 @@ private:
   Record record_;
   SignalChoice choice_;
   std::int64_t per_frame_;
+  Length believed_ = length_to_believe(file_);
   std::int64_t records_ = 0;
   std::int64_t next_ = 0;
   Header no_header_;
@@ -109,4 +112,4 @@ RQL_SOURCE(rql::wfdb::AnyReader, .name = "wfdb", .summary = "Reads PhysioNet's W
            .options = {rql::signals_option(),
                        rql::option<std::string_view>("annotations",
                                                      "the extension of the annotations to read, as in 'qrs'", ""),
-                       rql::nth_option()})
+                       rql::nth_option(), rql::length_option()})

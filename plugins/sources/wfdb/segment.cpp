@@ -21,12 +21,12 @@ void check_files_are_together(const Header& header) {
 
 } // namespace
 
-Segment::Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames)
+Segment::Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames, Length believed)
     : frames_(frames) {
   check_files_are_together(header);
   for (const Signal* signal : signals)
     feeds_.push_back(signal != nullptr && signal->format != 0 ? open(header, *signal) : Feed{});
-  count_frames();
+  count_frames(believed);
 }
 
 Segment::Feed Segment::open(const Header& header, const Signal& signal) {
@@ -41,25 +41,28 @@ Segment::Feed Segment::open(const Header& header, const Signal& signal) {
           position};
 }
 
-void Segment::count_frames() {
-  const SignalFile* measured = nullptr;
+void Segment::count_frames(Length believed) {
+  const bool is_measured = frames_ == 0;
+  const SignalFile* longest = nullptr;
+  for (const auto& [key, file] : files_)
+    if (longest == nullptr || file.frames() > longest->frames()) longest = &file;
+  if (is_measured && longest != nullptr) frames_ = longest->frames();
   for (const auto& [key, file] : files_) {
-    if (frames_ == 0 && measured == nullptr) frames_ = (measured = &file)->frames();
-    if (measured != nullptr && file.frames() != frames_)
-      throw SourceError(
-          format("the header gives no length, and its files differ: '{}' holds {} samples of each signal, "
-                 "and '{}' holds {}",
-                 measured->path(), frames_, file.path(), file.frames()));
-    if (file.frames() < frames_)
-      throw SourceError(format("'{}' is cut short: the header promises {} samples of each signal, but it holds {}",
-                               file.path(), frames_, file.frames()));
+    if (file.frames() >= frames_ || believed == Length::file) continue;
+    throw SourceError((is_measured
+                           ? format("the header gives no length, and its files differ: '{}' holds {} samples of each "
+                                    "signal, and '{}' holds {}",
+                                    longest->path(), frames_, file.path(), file.frames())
+                           : format("'{}' is cut short: the header promises {} samples of each signal, but it holds {}",
+                                    file.path(), frames_, file.frames())) +
+                      "\ncopy or download it again, or read what it holds: WITH (length = 'file')");
   }
 }
 
 std::span<const std::int32_t> Segment::samples_of(const Feed& feed, std::int64_t place) const {
   if (feed.file == nullptr) return {};
   const std::int64_t frame = place / feed.signal->per_frame;
-  if (frame >= frames_) return {};
+  if (frame >= std::min(frames_, feed.file->frames())) return {};
   const std::span<const std::int32_t> samples = feed.file->frames_from(frame);
   return samples.first(std::min(std::ssize(samples) / feed.file->frame_size(), frames_ - frame) *
                        feed.file->frame_size());

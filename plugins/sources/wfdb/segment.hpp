@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "../../common/length.hpp"
 #include "signal_file.hpp"
 
 namespace rql::wfdb {
@@ -10,8 +11,8 @@ namespace rql::wfdb {
 class Segment {
 public:
   /// `signals` gives each slot its signal in the header, or null. With 0 frames, the files' sizes give the length.
-  /// Throws SourceError, as does reading.
-  Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames);
+  /// If the files are believed, what one lacks is NULL. Throws SourceError, as does reading.
+  Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames, Length believed);
 
   std::int64_t frames() const { return frames_; }
 
@@ -36,7 +37,7 @@ private:
   };
 
   Feed open(const Header& header, const Signal& signal);
-  void count_frames();
+  void count_frames(Length believed);
   /// The frames from the one that stores a signal's sample to the end of their block; none past the segment's end.
   std::span<const std::int32_t> samples_of(const Feed& feed, std::int64_t place) const;
   void store(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t first_row, std::size_t count,

@@ -21,7 +21,8 @@ int sampling_rate(const Fraction& interval) {
 
 class Sound {
 public:
-  Sound(const ExportFile& file, ExportOutput& out) : file_(file), may_clip_(out.option<bool>("clip") == true) {
+  Sound(const ExportFile& file, ExportOutput& out)
+      : file_(file), may_clip_(out.option<bool>("clip") == true), may_silence_(out.option<bool>("silence") == true) {
     const bool is_flac = lower_case(file.destination()).ends_with(".flac");
     choose_depth(is_flac, out.option<std::int64_t>("bits"));
     const sound::Encoding encoding{sampling_rate(file.interval()), static_cast<int>(file.slots().size()), bits_,
@@ -40,8 +41,6 @@ public:
 
   void finish(ExportOutput& out) {
     encoder_->finish();
-    if (silenced_ != 0)
-      out.warn(format("a sound file cannot hold a NULL or a NaN, so {} of them are written as silence", silenced_));
     if (clipped_ == 0) return;
     out.warn(is_floating_ ? format("{} samples lie outside -1 to 1; the file holds them, but a player will clip them\n"
                                    "declare the source's fields as DOUBLE, or scale the signal in the query",
@@ -73,8 +72,11 @@ private:
     const Type type = file_.slots()[slot].shape.type;
     const double number = records.number(row, slot);
     if (records.is_null(row, slot) || std::isnan(number)) {
-      ++silenced_;
-      return 0;
+      if (may_silence_) return 0;
+      throw std::runtime_error(format("record {} has {} in '{}', which a sound file cannot hold\n"
+                                      "to write such samples as silence: --with silence=true",
+                                      records.index(row), records.is_null(row, slot) ? "a NULL" : "a NaN",
+                                      file_.slots()[slot].name));
     }
     const double silence = type == Type::byte && bits_ == 8 ? 128 : 0;
     const double scaled = is_exact(type) ? (number - silence) * exact_scale_ : number * full_scale_;
@@ -101,6 +103,7 @@ private:
 
   const ExportFile& file_;
   bool may_clip_;
+  bool may_silence_;
   std::unique_ptr<sound::Encoder> encoder_;
   /// Whether any field is floating, and whether the file's samples are.
   bool has_floating_ = false;
@@ -109,7 +112,6 @@ private:
   double full_scale_ = 1;
   double exact_scale_ = 1;
   std::vector<double> samples_;
-  std::int64_t silenced_ = 0;
   std::int64_t clipped_ = 0;
 };
 
@@ -118,4 +120,6 @@ private:
 RQL_WRITER(Sound, .name = "sound", .summary = "Writes WAV and FLAC files.", .extensions = {".wav", ".flac"},
            .options = {
                rql::option<std::int64_t>("bits", "write whole samples of 8, 16, 24 or 32 bits", ""),
-               rql::option<bool>("clip", "whether to clip a sample that does not fit, instead of stopping", "false")})
+               rql::option<bool>("clip", "whether to clip a sample that does not fit, instead of stopping", "false"),
+               rql::option<bool>("silence", "whether to write a NULL or a NaN as silence, instead of stopping",
+                                 "false")})
