@@ -44,7 +44,8 @@ WORKLOADS = {
 
 # For each column pass, a plan that favours it.
 FAVOURITES = {
-    "foldConstants": TERMS + result("*", "SUMC(terms)"),
+    "foldConstants": TAPS + "SELECT taps[_] / 2 STREAM halves FROM taps\n"
+    "SELECT a[_] * halves[_] STREAM terms FROM a@(1,64) + halves\n" + result("*", "SUMC(terms)"),
     "shareColumns": result(" + ".join(f"sin(x) * {k}.5" for k in range(8))),
     "dropUnusedColumns": "SELECT a[_] * 2 STREAM one FROM a\n"
     "SELECT * STREAM bins FROM spectrum(one, 256, 16)\n"
@@ -141,7 +142,7 @@ def compare_passes(rql: Path, signal: Any, runs: int) -> None:
     usual = optimisations("default")
     for name in optimisations("throughput"):
         if name not in FAVOURITES:
-            if name != "sizeBlocks":
+            if name not in ("sizeBlocks", "checkAliasing"):
                 print_row(name, "no plan favours it", "", "")
             continue
         build = partial(
@@ -167,7 +168,7 @@ def time_compiling(runs: int) -> None:
 def compare_widths(signal: Any, runs: int) -> None:
     print_head("`s[_] * 2` on one thread", "Run, ns a value", "Compiling, ms")
     for bins in (257, 32_769):
-        values = np.resize(signal, (max(2, len(signal) // bins), bins))
+        values = np.resize(signal, (max(2, 4 * len(signal) // bins), bins))
         text = f"DECLARE v DOUBLE[{bins}] STREAM s, 1\nSELECT s[_] * 2 STREAM result FROM s"
         build = partial(package().compile, text)
         running, compiling = median_seconds([partial(build().run, {"s": values}, threads=1), build], runs)

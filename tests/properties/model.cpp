@@ -69,7 +69,8 @@ private:
       offset += named_.at(part.name)->width();
     });
     std::vector<Expression> fields;
-    for (const Term& field : query.fields) fields.push_back(interpret(field, context));
+    for (const Term& field : query.fields)
+      for (const Term& each : spelt_out(field)) fields.push_back(interpret(each, context));
     const StreamPtr made = checked(select(query.name, from, fields, std::max<std::int64_t>(query.every, 1)));
     named_[query.name] = model_.queries.emplace_back(made);
     for (const check::Select::Rule& rule : query.rules)
@@ -78,6 +79,21 @@ private:
       for_each_term(*top, [&](const Term& part) {
         model_.remembers |= part.form == Term::Form::call && is_recurrence(part.name);
       });
+  }
+
+  /// A field with `a[_]` stands for one with each slot of `a`.
+  std::vector<Term> spelt_out(const Term& field) const {
+    const auto is_wildcard = [](const Term& part) { return part.form == Term::Form::slot && part.number < 0; };
+    std::int64_t count = 1;
+    for_each_term(field, [&](const Term& part) {
+      if (is_wildcard(part)) count = named_.at(part.name)->width();
+    });
+    std::vector<Term> fields(count, field);
+    for (std::int64_t slot = 0; slot < count; ++slot)
+      for_each_term(fields[slot], [&](Term& part) {
+        if (is_wildcard(part)) part.number = slot;
+      });
+    return fields;
   }
 
   StreamPtr flow(const Term& term) {
