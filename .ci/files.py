@@ -117,7 +117,7 @@ def fault_of(rql: Path, file: Path, case: Case) -> str:
                 return f"it should have stopped with {case.stop!r}, but said:\n{refusal}"
     if case.right is None:
         return ""
-    words = case.right.split() if isinstance(case.right, str) else case.right
+    words = case.right.split() if isinstance(case.right, str) else [str(each) for each in case.right]
     right = [None if word == "NULL" else float(word) for word in words]
     try:
         got = values_of(rql, file, case, case.options, case.answer)
