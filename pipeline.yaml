@@ -10,11 +10,13 @@ optimisations:
 
 passes:
   # Check the text, and expand its shorthands.
+  - resolveAcross
   - resolveCallForms
   - checkFunctionCalls
   - checkStreamReducerFieldRefs
   - expandStreamGenerators
   - readSettings
+  - expandResults
   - snapshotNamedSourceRefs
   - extractIntermediateStreams
   - expandSchemaWildcards

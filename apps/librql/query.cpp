@@ -65,12 +65,9 @@ Query::Query(std::string_view text, const RqlCompileOptions& options, const Repo
       plan_(pipeline::compile(*deployment_, source_text(text, options.name), report, overrides_)) {
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
     if (plan_.kind(node) != Kind::source && plan_.kind(node) != Kind::query) continue;
-    std::optional<storage::Axis> axis;
-    if (const std::optional<plan::Axis> found = plan::axis_of(plan_, node))
-      axis = {std::string(found->unit), found->step};
     streams_.push_back(std::make_shared<Stream>(std::string(plan::name(plan_, node)), kind_of(plan_, node),
                                                 plan::schema(plan_, node), plan_.fraction(node, Key::interval),
-                                                plan_.integer(node, Key::origin), std::move(axis)));
+                                                plan_.integer(node, Key::origin), plan::axis_of(plan_, node)));
     positions_.emplace(streams_.back()->name, streams_.size() - 1);
   }
 }

@@ -3,7 +3,7 @@
 namespace rql::api {
 
 Stream::Stream(std::string stream_name, RqlStreamKind stream_kind, value::Schema schema, const Fraction& seconds,
-               std::int64_t first_index, std::optional<storage::Axis> axis)
+               std::int64_t first_index, std::optional<SlotAxis> axis)
     : RqlStream{}, name_(std::move(stream_name)), schema_(std::move(schema)), axis_(std::move(axis)) {
   for (const value::Field& field : schema_)
     fields_.push_back({field.name.c_str(), static_cast<RqlType>(field.shape.type),
@@ -20,6 +20,11 @@ Stream::Stream(std::string stream_name, RqlStreamKind stream_kind, value::Schema
   if (!axis_) return;
   axis_unit = axis_->unit.c_str();
   axis_step = axis_->step;
+  axis_start = axis_->start;
+  if (!axis_->positions.empty()) axis_positions = axis_->positions.data();
+  channel_count = static_cast<std::size_t>(axis_->channels);
+  for (const std::string& channel : axis_->channel_names) channel_names_.push_back(channel.c_str());
+  if (!channel_names_.empty()) channel_names = channel_names_.data();
 }
 
 void Stream::find_groups() {

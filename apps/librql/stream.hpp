@@ -17,7 +17,7 @@ namespace rql::api {
 class Stream : public RqlStream {
 public:
   Stream(std::string stream_name, RqlStreamKind stream_kind, value::Schema schema, const Fraction& seconds,
-         std::int64_t first_index, std::optional<storage::Axis> axis);
+         std::int64_t first_index, std::optional<SlotAxis> axis);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
@@ -31,7 +31,8 @@ private:
 
   std::string name_;
   value::Schema schema_;
-  std::optional<storage::Axis> axis_;
+  std::optional<SlotAxis> axis_;
+  std::vector<const char*> channel_names_;
   std::vector<RqlField> fields_;
   std::vector<const RqlField*> field_list_;
   std::vector<value::SlotGroup> groups_;

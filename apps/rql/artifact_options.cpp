@@ -56,11 +56,10 @@ host::StreamFacts ArtifactOptions::facts(const storage::Artifact& artifact, stor
   if (needs_interval && !interval(artifact))
     throw Error(Fault::run, fmt::format("the files of '{}' do not tell its interval", artifact.stream()), {},
                 {"give it, as in --interval 1/360"});
-  const std::optional<storage::Axis> axis = artifact.label() ? artifact.label()->axis : std::nullopt;
   return {artifact.stream(),
           artifact.schema(),
           interval(artifact).value_or(0),
-          axis ? std::optional(SlotAxis{axis->unit, axis->step}) : std::nullopt,
+          artifact.label() ? artifact.label()->axis : std::nullopt,
           &clock,
           origin(artifact) + range.begin,
           origin(artifact) + range.end};

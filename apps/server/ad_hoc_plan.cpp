@@ -172,10 +172,8 @@ private:
     const NodeId source = plan_.create(Kind::source, {}, {fields});
     set_name(source, name);
     plan_.set(source, Key::interval, running.interval());
-    if (const std::optional<plan::Axis> axis = plan::axis_of(running.run.plan(), running.node); axis && is_compiled_) {
-      plan_.set(source, Key::axis_unit, axis->unit);
-      plan_.set(source, Key::axis_step, axis->step);
-    }
+    if (const std::optional<SlotAxis> axis = plan::axis_of(running.run.plan(), running.node))
+      plan_.set(source, Key::axis, std::string_view(text_of_axis(*axis)));
     return source;
   }
 

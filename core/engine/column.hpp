@@ -199,8 +199,10 @@ struct Column {
   const host::PreparedCall::Slots* taken_slots() const;
   /// Whether it has a wide operand, but a kernel that takes each slot as an array of its own.
   bool takes_slots_apart() const {
-    return is<recipe::Recur, recipe::Summarise, recipe::Operate, recipe::Fold, recipe::Window>() && !operands.empty() &&
-           operands[0].width > 1 && taken_slots() == nullptr;
+    if (operands.empty() || operands[0].width == 1) return false;
+    if (is<recipe::Call>()) return width > operands[0].width;
+    return is<recipe::Recur, recipe::Summarise, recipe::Operate, recipe::Fold, recipe::Window>() &&
+           taken_slots() == nullptr;
   }
   /// The index from which it must be computed, without a break, for the values from this one on to be right.
   std::int64_t start_for(std::int64_t index) const;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::host {
@@ -82,7 +83,7 @@ Preparation prepare(const plan::Plan& plan, NodeId call, const Function& functio
 
 Preparation prepare_call(const plan::Plan& plan, const Functions& functions, NodeId call,
                          std::span<const Shape> operands) {
-  if (plan.kind(call) == Kind::aggregate_call && plan.has(call, Key::aggregate)) return {};
+  if (plan.has(call, Key::aggregate)) return {};
   const Function& function = function_called(plan, functions, call);
   if (!function.has_life_cycle) return {};
   const NodeId stream = plan.owner(call);
@@ -94,7 +95,9 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
   if (!typing) return {nullptr, typing.refusal, call};
 
   CallSite site{settings_of(plan, call), plan.fraction(stream, Key::interval), plan.integer(call, Key::rows)};
-  if (const NodeId from = plan::from(plan, stream); plan.kind(from) == Kind::every && !sees_blocks(plan, call)) {
+  if (plan.kind(call) == Kind::across_call) {
+    site = {settings_of(plan, call), 1, plan.integer(call, Key::width, 1), true};
+  } else if (const NodeId from = plan::from(plan, stream); plan.kind(from) == Kind::every && !sees_blocks(plan, call)) {
     const std::int64_t step = plan.integer(from, Key::step, 1);
     site.interval = site.interval / step;
     site.covers_blocks = is_block_aggregate(plan, call);
@@ -112,7 +115,7 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
                     function.name, declared.slots == 0 ? "rate" : "slots", function.arguments),
         call};
   }
-  if (prepared.call && (prepared.call->slots().count > 1 || prepared.call->slots().results > 1))
+  if (prepared.call && (prepared.call->slots().count > 1 || prepared.call->slots().results > function.results))
     return {nullptr,
             fmt::format("with these settings '{}' gives several values, so only a pass can call it", function.name),
             call};
@@ -127,7 +130,9 @@ Preparation prepare_operator(const plan::Plan& plan, const Functions& functions,
             fmt::format("'{0}' takes a width, so it cannot stand in FROM\nit goes in the list, as in SELECT {0}({1})",
                         function.name, function.arguments),
             call};
-  return prepare(plan, call, function, *function.descriptor->overloads[0], {settings_of(plan, call), interval, slots});
+  CallSite site{settings_of(plan, call), interval, slots};
+  if (const std::optional<SlotAxis> axis = plan::operand_axis(plan, call, slots)) site.axis = text_of_axis(*axis);
+  return prepare(plan, call, function, *function.descriptor->overloads[0], std::move(site));
 }
 
 } // namespace rql::host

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <rql/axis.hpp>
 #include <rql/facts.hpp>
 
 #include "core/host/functions.hpp"
@@ -23,6 +24,8 @@ struct CallSite {
   std::vector<bool> durations = {};
   /// For each setting, the bytes of its numbers if it is a list.
   std::vector<std::string> lists = {};
+  /// Of an operator's operand, as text; empty if it has none.
+  std::string axis = {};
 
   friend auto operator<=>(const CallSite&, const CallSite&) = default;
 };
@@ -37,10 +40,11 @@ public:
     std::int64_t newest = 0;
     bool pads = false;
     std::int64_t slots = 0;
-    std::string axis_unit;
-    double axis_step = 0;
     RqlEdges edges = RQL_EDGES_NONE;
     bool sees_nulls = false;
+    std::optional<SlotAxis> axis = {};
+    /// One to a line; empty if it gives none.
+    std::string slot_names = {};
   };
 
   /// How it takes a wide column. See RqlCall.
@@ -106,7 +110,7 @@ Preparation prepare(const plan::Plan& plan, plan::NodeId call, const Function& f
 Preparation prepare_call(const plan::Plan& plan, const Functions& functions, plan::NodeId call,
                          std::span<const Shape> operands);
 
-/// For an operator_call whose operand has this interval and so many slots, all numeric.
+/// For an operator_call whose operand has this interval and so many slots, all numeric. Their axis is looked up.
 Preparation prepare_operator(const plan::Plan& plan, const Functions& functions, plan::NodeId call,
                              const Fraction& interval, std::int64_t slots);
 

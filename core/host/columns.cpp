@@ -36,7 +36,8 @@ std::int64_t width_from(const plan::Plan& plan, NodeId node, std::span<const Row
       if (operand.width != 1 && operand.width != widest)
         throw std::invalid_argument(fmt::format("a '{}' node has operands of {} and {} slots",
                                                 plan::name_of(plan.kind(node)), operand.width, widest));
-    return plan.kind(node) == Kind::aggregate_call ? widest * plan.integer(node, Key::count, 1) : widest;
+    const bool is_call = plan.kind(node) >= Kind::call && plan.kind(node) <= Kind::aggregate_call;
+    return is_call ? widest * plan.integer(node, Key::count, 1) : widest;
   }
 }
 
@@ -46,6 +47,7 @@ CallSite site_of(const plan::Plan& plan, NodeId call) {
   const NodeId timed = plan.has(call, Key::interval) ? call : plan::column_holding(plan, call);
   CallSite site{settings_of(plan, call), plan.fraction(timed, Key::interval), plan.integer(call, width), covers_blocks};
   describe_settings(plan, call, site);
+  site.axis = plan.text(call, Key::along);
   return site;
 }
 
@@ -82,6 +84,8 @@ ColumnCalls::Call ColumnCalls::resolve(const plan::Plan& plan, NodeId call, std:
   const auto [overload, typing] =
       host::resolve(*function, is_operator ? operand_of_operator : arguments, plan.integer(call, Key::length));
   if (!typing) throw refuse(call, typing.refusal);
+  if (function->results > 1 && plan.integer(call, Key::count) != function->results)
+    throw refuse(call, fmt::format("'{}' gives several results, which it cannot do here", function->name));
   if (!function->has_life_cycle) return {*function, *overload, typing.shape, nullptr};
 
   CallSite site = site_of(plan, call);

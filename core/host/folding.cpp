@@ -68,7 +68,7 @@ NodeId fold_constants(plan::Plan& plan, plan::Layouts& layouts, const Functions&
   if (is_operator) return make_constant(plan, value::convert(value::apply(kind, operands), shape), plan.location(node));
 
   const Function& function = *functions.find(plan::name(plan, node));
-  if (function.has_life_cycle) return NodeId::none;
+  if (function.has_life_cycle || function.results > 1) return NodeId::none;
   try {
     const RqlOverload& overload = *resolve(function, shapes, plan.integer(node, Key::length)).overload;
     return make_constant(plan, call_once(function, overload, std::move(operands)), plan.location(node));

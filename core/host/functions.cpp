@@ -77,6 +77,27 @@ std::string misfit(const Function& function, const RqlOverload& overload) {
   return {};
 }
 
+std::span<const char* const> names_of_results(const RqlFunction& descriptor) {
+  return items_of(descriptor.size >= size_with::result_names ? descriptor.results : nullptr);
+}
+
+std::string fault_of_results(const Function& function, const RqlOverload& overload) {
+  const std::span<const char* const> names = names_of_results(*function.descriptor);
+  const std::size_t count = overload.size >= size_with::result_count ? overload.results : 0;
+  if (names.empty() && count <= 1) return {};
+  if (count <= 1) return "it names its results, but an overload gives only one";
+  if (names.size() != count)
+    return fmt::format("an overload gives {} results, but rql::results() names {}", count, names.size());
+  if (function.form == Form::stream_operator) return "a stream operator has slots, not results";
+  if (overload.handles_nulls == 0 || overload.result == RQL_STRING)
+    return "an overload with several results must handle NULLs, and give numbers";
+  std::set<std::string_view> seen;
+  for (const std::string_view name : names)
+    if (!is_name(name) || !seen.insert(name).second)
+      return fmt::format("the result '{}' is named twice, or by a keyword or no name", abridged(name));
+  return {};
+}
+
 std::string fault_of(const Function& function, std::span<const std::string_view> names) {
   for (const std::string_view name : names)
     if (!is_name(name)) return fmt::format("a query cannot call '{}', which is a keyword or no name", abridged(name));
@@ -86,6 +107,7 @@ std::string fault_of(const Function& function, std::span<const std::string_view>
   for (std::size_t i = 0; i < overloads.size(); ++i) {
     if (std::string fault = fault_of(*overloads[i]); !fault.empty()) return fault;
     if (std::string fault = misfit(function, *overloads[i]); !fault.empty()) return fault;
+    if (std::string fault = fault_of_results(function, *overloads[i]); !fault.empty()) return fault;
     for (const RqlOverload* earlier : overloads.first(i))
       if (std::ranges::equal(signature_of(earlier), signature_of(overloads[i])))
         return fmt::format("two overloads take {}", spelled(signature_of(earlier)));
@@ -102,6 +124,7 @@ Function function_of(const RqlFunction& descriptor, const std::string& library) 
   function.form = static_cast<Form>(descriptor.form);
   function.takes_index = descriptor.takes_index != 0;
   if (descriptor.arguments != nullptr) function.arguments = descriptor.arguments;
+  function.results = std::max<std::int64_t>(std::ssize(names_of_results(descriptor)), 1);
   return function;
 }
 

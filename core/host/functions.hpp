@@ -29,7 +29,8 @@ std::string_view name_of(Form form);
 Kind kind_of_call(Form form);
 /// Whether a node of this kind can call it. In an expression, an operator is called as a recurrence is.
 inline bool can_call(Kind kind, Form form) {
-  return kind == kind_of_call(form) || (kind == Kind::recurrence_call && form == Form::stream_operator);
+  return kind == kind_of_call(form) || (kind == Kind::recurrence_call && form == Form::stream_operator) ||
+         (kind == Kind::across_call && form == Form::aggregate);
 }
 
 struct Function {
@@ -48,6 +49,8 @@ struct Function {
   std::string arguments = {};
   Options options = {};
   bool is_bundled = false;
+  /// The results that one computation gives. If there are several, the descriptor names them.
+  std::int64_t results = 1;
 };
 
 /// Hands a prototype or an instance back to its function.

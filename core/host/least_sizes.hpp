@@ -26,5 +26,7 @@ namespace rql::host::size_with {
 
 inline constexpr std::size_t forms = offsetof(RqlFunction, options) + sizeof(void*);
 inline constexpr std::size_t life_cycle = offsetof(RqlOverload, discard) + sizeof(void*);
+inline constexpr std::size_t result_names = offsetof(RqlFunction, results) + sizeof(void*);
+inline constexpr std::size_t result_count = offsetof(RqlOverload, results) + sizeof(std::size_t);
 
 } // namespace rql::host::size_with

@@ -1,6 +1,5 @@
 #include "core/host/operator_calls.hpp"
 
-#include <array>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -8,18 +7,19 @@
 namespace rql::host {
 namespace {
 
-std::array<std::pair<Key, plan::Value>, 8> facts_of(const PreparedCall::Operation& operation) {
+/// `axis` is the text of the operation's, and must outlive the result.
+std::vector<std::pair<Key, plan::Value>> facts_of(const PreparedCall::Operation& operation,
+                                                  std::string_view axis = {}) {
   const auto only_if = [](bool condition, plan::Value value) { return condition ? value : plan::Value(); };
   const bool has_edges = operation.edges != RQL_EDGES_NONE;
-  const bool has_axis = !operation.axis_unit.empty();
-  return {{{Key::interval, operation.interval},
-           {Key::oldest, operation.oldest},
-           {Key::newest, operation.newest},
-           {Key::pads, only_if(operation.pads || has_edges, std::int64_t{1})},
-           {Key::reaches_end, only_if(has_edges, std::int64_t{1})},
-           {Key::count, only_if(operation.slots > 0, operation.slots)},
-           {Key::axis_unit, only_if(has_axis, std::string_view(operation.axis_unit))},
-           {Key::axis_step, only_if(has_axis, operation.axis_step)}}};
+  return {{Key::interval, operation.interval},
+          {Key::oldest, operation.oldest},
+          {Key::newest, operation.newest},
+          {Key::pads, only_if(operation.pads || has_edges, std::int64_t{1})},
+{Key::reaches_end, only_if(has_edges, std::int64_t{1})},
+          {Key::count, only_if(operation.slots > 0, operation.slots)},
+          {Key::axis, only_if(!axis.empty(), axis)},
+          {Key::slot_names, only_if(!operation.slot_names.empty(), std::string_view(operation.slot_names))}};
 }
 
 } // namespace
@@ -50,7 +50,9 @@ Preparation record_operators(plan::Plan& plan, plan::Layouts& layouts, const Fun
     if (plan.kind(node) == Kind::operator_call) {
       Preparation prepared = prepare_operator(plan, functions, node, operands.intervals[0], operands.widths[0]);
       if (!prepared.call) return prepared;
-      for (const auto& [key, value] : facts_of(prepared.call->operation()))
+      const PreparedCall::Operation& declared = prepared.call->operation();
+      const std::string axis = declared.axis ? text_of_axis(*declared.axis) : "";
+      for (const auto& [key, value] : facts_of(declared, axis))
         if (plan.get(node, key) != value) plan.set(node, key, value);
     }
     stack.push_back({operation.width(operands), operation.interval(operands)});

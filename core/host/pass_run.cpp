@@ -70,6 +70,7 @@ constexpr RqlHost table{
     .add_column = slot<&RqlPlan::add_column>,
     .facts = slot<&RqlPlan::facts>,
     .takes_all_slots = slot<&RqlPlan::takes_all_slots>,
+    .results = slot<&RqlPlan::results>,
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 
 #include <fmt/core.h>
 #include <rql/detail/lists.hpp>
@@ -10,6 +11,7 @@
 #include "core/base/limits.hpp"
 #include "core/host/calls.hpp"
 #include "core/host/facts.hpp"
+#include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
 
 namespace rql::host {
@@ -36,6 +38,8 @@ struct CallInPreparation : RqlCall {
   const Options& options;
   std::optional<PreparedCall::Refusal> refusal = {};
   Facts facts = {};
+  std::optional<SlotAxis> axis = {};
+  std::vector<std::string> slot_names = {};
 
   static RqlStatus read_option(RqlCall* call, RqlText name, RqlValue* value) noexcept {
     *value = option_value(static_cast<CallInPreparation*>(call)->options, name);
@@ -52,6 +56,29 @@ struct CallInPreparation : RqlCall {
     if (stated->size < sizeof(RqlFacts)) return RQL_STOP;
     try {
       static_cast<CallInPreparation*>(call)->facts = detail::facts_from_abi(*stated);
+      return RQL_OK;
+    } catch (const std::exception&) {
+      return RQL_STOP;
+    }
+  }
+
+  static RqlStatus record_axis(RqlCall* call, const RqlAxis* stated) noexcept {
+    if (stated->size < sizeof(RqlAxis)) return RQL_STOP;
+    try {
+      RqlAxis unnamed = *stated;
+      unnamed.channel_names = nullptr;
+      static_cast<CallInPreparation*>(call)->axis = detail::axis_from_abi(&unnamed);
+      return RQL_OK;
+    } catch (const std::exception&) {
+      return RQL_STOP;
+    }
+  }
+
+  static RqlStatus record_names(RqlCall* call, const RqlText* names, std::size_t count) noexcept {
+    try {
+      std::vector<std::string>& kept = static_cast<CallInPreparation*>(call)->slot_names;
+      kept.clear();
+      for (const RqlText name : std::span(names, count)) kept.emplace_back(name.data, name.size);
       return RQL_OK;
     } catch (const std::exception&) {
       return RQL_STOP;
@@ -80,16 +107,37 @@ PreparedCall::Operation checked(const Function& function, const RqlOperation& de
   if (declared.slots < 0 || declared.slots > limits::fields)
     throw PreparedCall::Refusal{whole_call, fmt::format("'{}' would give {} slots, and the limit is {}", function.name,
                                                         declared.slots, limits::fields)};
-  const bool has_axis = declared.axis_unit != nullptr && std::isfinite(declared.axis_step);
-  return {interval,
-          declared.oldest,
-          declared.newest,
-          declared.pads != 0,
-          declared.slots,
-          has_axis ? abridged(declared.axis_unit) : "",
-          has_axis ? declared.axis_step : 0,
-          declared.edges,
-          declared.sees_nulls != 0};
+  return {interval, declared.oldest, declared.newest, declared.pads != 0, declared.slots, declared.edges, declared.sees_nulls != 0};
+}
+
+std::optional<SlotAxis> checked_axis(const Function& function, const CallInPreparation& call) {
+  const RqlOperation& declared = *call.operation;
+  std::optional<SlotAxis> axis = call.axis;
+  if (axis) {
+    const auto is_finite = [](double number) { return std::isfinite(number); };
+    if (!axis->fits(declared.slots)) throw blame(function, "states an axis that does not fit its number of slots");
+    if (!is_finite(axis->start) || !is_finite(axis->step) || !std::ranges::all_of(axis->positions, is_finite))
+      throw blame(function, "states an axis with a position that is not finite");
+  } else if (declared.axis_unit != nullptr && *declared.axis_unit != 0 && std::isfinite(declared.axis_step)) {
+    axis = {declared.axis_unit, declared.axis_step};
+  }
+  if (!axis) return axis;
+  axis->unit = abridged(axis->unit);
+  std::ranges::replace(axis->unit, '\n', ' ');
+  return axis;
+}
+
+std::string checked_slot_names(const Function& function, const CallInPreparation& call) {
+  if (!call.slot_names.empty() && std::ssize(call.slot_names) != call.operation->slots)
+    throw blame(function, fmt::format("names {} slots, but gives {}", call.slot_names.size(), call.operation->slots));
+  std::set<std::string_view> seen;
+  std::string lines;
+  for (const std::string& name : call.slot_names) {
+    if (!is_name(name) || !seen.insert(name).second)
+      throw blame(function, fmt::format("names a slot '{}', which is taken, a keyword or no name", abridged(name)));
+    lines.append(lines.empty() ? "" : "\n").append(name);
+  }
+  return lines;
 }
 
 PreparedCall::Slots checked_slots(const Function& function, const RqlOverload& overload, const RqlCall& call) {
@@ -102,8 +150,10 @@ PreparedCall::Slots checked_slots(const Function& function, const RqlOverload& o
     throw blame(function, "takes another number of slots than its operand has");
   if (call.results > 1 && function.form != Form::aggregate)
     throw blame(function, "gives several results, but is no aggregate");
+  if (function.results > 1 && (call.slots != 0 || call.results != 0))
+    throw blame(function, "names its results, so it can neither take all slots nor choose their number");
   return {call.slots != 0, std::max<std::int64_t>(call.slots, 0), static_cast<double>(call.slot_bytes),
-          std::max<std::int64_t>(call.results, 1)};
+          std::max(call.results, function.results)};
 }
 
 } // namespace
@@ -126,11 +176,24 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
   const auto denominator = static_cast<std::int64_t>(site_.interval.denominator());
   const bool is_operator = function.form == Form::stream_operator;
   RqlOperation operation{sizeof(RqlOperation), numerator, denominator, 0, 0, 0, 0, nullptr, 0, RQL_EDGES_NONE, 0};
-  CallInPreparation call{{sizeof(RqlCall), settings.data(), settings.size(), numerator, denominator, site_.width,
-                          site_.covers_blocks, is_operator ? &operation : nullptr, CallInPreparation::read_option,
-                          CallInPreparation::record_refusal, 0, lists.data(), CallInPreparation::record_facts, 0, 0, 0,
-                          0},
-                         function.options};
+  CallInPreparation call{{}, function.options};
+  call.size = sizeof(RqlCall);
+  call.settings = settings.data();
+  call.setting_count = settings.size();
+  call.lists = lists.data();
+  call.interval_numerator = numerator;
+  call.interval_denominator = denominator;
+  call.width = site_.width;
+  call.covers_blocks = site_.covers_blocks;
+  call.operation = is_operator ? &operation : nullptr;
+  call.option = CallInPreparation::read_option;
+  call.refuse = CallInPreparation::record_refusal;
+  call.state = CallInPreparation::record_facts;
+  call.state_axis = CallInPreparation::record_axis;
+  call.name_slots = CallInPreparation::record_names;
+  const std::optional<SlotAxis> operand_axis = axis_in_text(site_.axis);
+  std::optional<detail::AxisForAbi> shown_axis;
+  if (operand_axis) call.operand_axis = &shown_axis.emplace(*operand_axis);
 
   const PluginCall preparing("function", function.name, function.library);
   void* prototype = nullptr;
@@ -138,7 +201,11 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
   if (status == RQL_OK) prototype_.reset(prototype);
   if (call.refusal) throw Refusal(*call.refusal);
   if (status != RQL_OK) throw blame(function, "refused the call without giving a reason");
-  if (is_operator) operation_ = checked(function, operation);
+  if (is_operator) {
+    operation_ = checked(function, operation);
+    operation_.axis = checked_axis(function, call);
+    operation_.slot_names = checked_slot_names(function, call);
+  }
   slots_ = checked_slots(function, overload, call);
   ends_early_ = call.ends_early != 0;
   facts_ = std::move(call.facts);

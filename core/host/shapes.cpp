@@ -33,6 +33,19 @@ value::Typing slot_shape(const plan::Plan& plan, plan::Layouts& layouts, NodeId 
   return layouts.slot_shape(plan::from(plan, stream), plan.integer(node, Key::offset) + slot);
 }
 
+/// The highest type among the slots of a range. The search stops at a DOUBLE, so that a spectrum takes no time.
+value::Typing range_shape(const plan::Plan& plan, plan::Layouts& layouts, NodeId range, std::span<const Shape> ends) {
+  Shape highest = std::accumulate(ends.begin(), ends.end(), Shape{}, value::higher);
+  const NodeId first = plan.operands(range).front();
+  if (plan.kind(first) != Kind::input_slot && !plan.has(first, Key::offset)) return {highest};
+  const NodeId input = plan::from(plan, stream_holding(plan, range));
+  const std::int64_t start = plan.integer(first, Key::offset) + plan.integer(first, Key::slot);
+  for (std::int64_t at = 1; at + 1 < plan.integer(range, Key::width) && highest.type < Type::float64; ++at)
+    highest = value::higher(highest, layouts.slot_shape(input, start + at).shape);
+  if (highest.type == Type::string) return {.refusal = "ACROSS folds numbers, but one of these slots is a STRING"};
+  return {highest};
+}
+
 Shape group_shape(const plan::Plan& plan, NodeId result) {
   const std::span<const NodeId> groups = plan::window_groups(plan, stream_holding(plan, result));
   const auto group = static_cast<std::uint64_t>(plan.integer(result, Key::group));
@@ -67,6 +80,8 @@ value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const
   case Kind::output_slot:
   case Kind::stream_slot: return slot_shape(plan, layouts, node);
   case Kind::window_result: return aggregate(group_shape(plan, node));
+  case Kind::slot_range: return range_shape(plan, layouts, node, operands);
+  case Kind::axis_position:
   case Kind::record_index:
   case Kind::operate: return {{Type::float64}};
   case Kind::view: return {plan::shape(plan, plan::viewed(plan, node))};
@@ -83,6 +98,7 @@ value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const
     const bool is_text = std::holds_alternative<std::string_view>(plan.get(node, Key::value));
     return {{is_text ? Type::string : Type::float64, std::ssize(plan.text(node, Key::value))}};
   }
+  case Kind::across_call:
   case Kind::aggregate_call:
     if (plan.has(node, Key::aggregate) && operands.size() == 1) return aggregate(operands[0]);
     [[fallthrough]];

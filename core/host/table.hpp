@@ -74,6 +74,7 @@ struct RqlPlan {
   void add_column(RqlNode like, RqlNode operation, RqlNode* column);
   void facts(RqlNode call, const RqlFacts** facts);
   void takes_all_slots(RqlNode call, uint32_t* takes);
+  void results(RqlText name, const char* const** names);
 
   void erase_floating_nodes();
 

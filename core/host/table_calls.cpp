@@ -15,6 +15,11 @@ void RqlPlan::form(RqlText name, RqlCallForm* form) {
            function->parameters, host::to_abi(function->arguments)};
 }
 
+void RqlPlan::results(RqlText name, const char* const** names) {
+  const host::Function* const function = environment_.functions.find(host::from_abi(name));
+  *names = function != nullptr && function->results > 1 ? function->descriptor->results : nullptr;
+}
+
 void RqlPlan::set_kind(RqlNode node, RqlKind kind) { plan_.set_kind(resolve(node), Kind{kind}); }
 
 void RqlPlan::check_call(RqlNode call, const RqlShape* operands, size_t count, uint32_t* accepted) {

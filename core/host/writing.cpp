@@ -37,8 +37,7 @@ public:
     stream = task.stream.name.c_str();
     first_index = task.stream.first;
     end_index = task.stream.end.value_or(-1);
-    axis_unit = task.stream.axis ? task.stream.axis->unit.c_str() : nullptr;
-    axis_step = task.stream.axis ? task.stream.axis->step : 0;
+    axis = writing.axis_ ? &*writing.axis_ : nullptr;
   }
 
   void check(RqlStatus status) const {
@@ -93,6 +92,7 @@ Writing::Writing(const Writer& writer, const WritingTask& task, const value::Rec
       options_(typed_options(fmt::format("the writer '{}'", writer_.name), items_of(writer_.options), task_.options,
                              {task_.destination})),
       report_(std::move(report)) {
+  if (task_.stream.axis) axis_.emplace(*task_.stream.axis);
   const RqlRows rows{sizeof(RqlRows), sample.count, indices, sample.bytes, sample.valid};
   Call call(*this, out);
   if (sample.count > 0) call.sample = &rows;

@@ -63,6 +63,7 @@ private:
   std::string library_;
   const WritingTask& task_;
   SlotList slots_;
+  std::optional<detail::AxisForAbi> axis_;
   Options options_;
   Report report_;
   std::mutex warning_;

@@ -24,24 +24,47 @@ bool follows_its_slot(const Plan& plan, NodeId field) {
   return own > 0 && others == 0;
 }
 
+/// A plan that was compiled by release 1.1 has only a unit and a step.
+std::optional<SlotAxis> stated_on(const Plan& plan, NodeId node) {
+  const Value step = plan.get(node, Key::axis_step);
+  if (!std::holds_alternative<double>(step)) return axis_in_text(plan.text(node, Key::axis));
+  return SlotAxis{std::string(plan.text(node, Key::axis_unit)), std::get<double>(step)};
+}
+
+/// Walks from a stream or a FROM towards the sources, to the first node that states an axis. A pass has noted it on
+/// each stream whose items are over `[_]`. Once the plan is compiled, items that were written out slot by slot keep a
+/// plain axis too.
+std::optional<SlotAxis> find_axis(const Plan& plan, NodeId node, std::int64_t slots, bool is_compiled) {
+  const auto keeps_place = [&](NodeId field) { return follows_its_slot(plan, field); };
+  for (bool is_guess = false; node != NodeId::none;) {
+    if (std::optional<SlotAxis> axis = stated_on(plan, node))
+      return axis->fits(slots) && (!is_guess || axis->is_plain()) ? axis : std::nullopt;
+    if (plan.kind(node) == Kind::read) {
+      node = plan.referent(node);
+    } else if (is_from(plan.kind(node))) {
+      const Arrangement arrangement = Operator(plan, node).arrangement();
+      if (arrangement != Arrangement::kept && arrangement != Arrangement::mapped) break;
+      node = plan.operands(node).front();
+    } else {
+      if (!is_compiled || !is_computed(plan, node) || !std::ranges::all_of(fields(plan, node), keeps_place)) break;
+      node = from(plan, node);
+      is_guess = true;
+    }
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
-std::optional<Axis> axis_of(const Plan& plan, NodeId stream) {
-  const auto axis_in = [&](NodeId node) -> std::optional<Axis> {
-    const Value step = plan.get(node, Key::axis_step);
-    if (!std::holds_alternative<double>(step)) return std::nullopt;
-    return Axis{plan.text(node, Key::axis_unit), std::get<double>(step)};
-  };
-  // A source has one only if it stands for a stream of another run, and it then comes first.
-  if (!plan.has_any(Kind::operator_call) && !axis_in(plan.operands(plan.root()).front())) return std::nullopt;
-  for (; is_computed(plan, stream); stream = plan.referent(reads(plan, stream).front())) {
-    if (!std::ranges::all_of(fields(plan, stream), [&](NodeId field) { return follows_its_slot(plan, field); })) break;
-    const NodeId clause = from(plan, stream);
-    if (const std::optional<Axis> axis = axis_in(clause)) return axis;
-    const Arrangement arrangement = Operator(plan, clause).arrangement();
-    if (arrangement != Arrangement::kept && arrangement != Arrangement::mapped) break;
-  }
-  return axis_in(stream);
+std::optional<SlotAxis> axis_of(const Plan& plan, NodeId stream) {
+  if (!plan.has_any(Kind::operator_call) && !plan.has(stream, Key::axis)) return std::nullopt;
+  std::int64_t slots = 0;
+  for (const NodeId field : fields(plan, stream)) slots += plan.integer(field, Key::count, 1);
+  return find_axis(plan, stream, slots, true);
+}
+
+std::optional<SlotAxis> operand_axis(const Plan& plan, NodeId from, std::int64_t slots) {
+  return find_axis(plan, plan.operands(from).front(), slots, false);
 }
 
 } // namespace rql::plan

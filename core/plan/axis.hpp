@@ -1,21 +1,19 @@
-// Whether a stream's slots stand for the steps of a scale, as those of a spectrum stand for frequencies.
+// Whether a stream's slots lie along an axis, as those of a spectrum stand for frequencies.
 #pragma once
 
 #include <optional>
-#include <string_view>
+
+#include <rql/axis.hpp>
 
 #include "core/plan/plan.hpp"
 
 namespace rql::plan {
 
-/// Slot i stands for i times `step` of `unit`. The unit lasts as long as the plan.
-struct Axis {
-  std::string_view unit;
-  double step = 0;
-};
-
-/// For a stream of a compiled plan. An operator declares the axis, and it lasts as long as each slot is made from the
+/// For a stream whose fields are final. An operator states the axis, and it lasts as long as each slot is made from the
 /// same slot of one input, as in `SELECT *` and `SELECT log10(s[_])`.
-std::optional<Axis> axis_of(const Plan& plan, NodeId stream);
+std::optional<SlotAxis> axis_of(const Plan& plan, NodeId stream);
+
+/// That of the first operand of an operator in FROM, which has so many slots.
+std::optional<SlotAxis> operand_axis(const Plan& plan, NodeId from, std::int64_t slots);
 
 } // namespace rql::plan

@@ -33,6 +33,8 @@ std::string_view operator_token(Kind kind) {
   case Kind::complement: return "BIT_NOT";
   case Kind::ordinal: return "PUSH_VAL($)";
   case Kind::record_index: return "PUSH_INDEX";
+  case Kind::axis_position: return "PUSH_AXIS";
+  case Kind::slot_range: return "RANGE";
   default: return plan::name_of(kind);
   }
 }
@@ -120,6 +122,11 @@ private:
   }
 
   void write_token(NodeId node) {
+    write_operation(node);
+    if (plan_.has(node, Key::result)) out_.write("[", plan_.integer(node, Key::result), "]");
+  }
+
+  void write_operation(NodeId node) {
     const auto number = [&](Key key) { return plan_.integer(node, key); };
     const auto text = [&](Key key) { return plan_.text(node, key); };
     const auto reducer = [&] { return plan::token_of(static_cast<Aggregate>(number(Key::aggregate))); };
@@ -135,6 +142,8 @@ private:
     case Kind::aggregate_call:
       if (plan_.has(node, Key::aggregate)) return out_.write("WINDOW_", aggregate(), "(", width_of(node), ")");
       return out_.write("AGGREGATE(", text(Key::name), ",", width_of(node), ")");
+    case Kind::across_call:
+      return out_.write("ACROSS(", plan_.has(node, Key::aggregate) ? aggregate() : text(Key::name), ")");
     case Kind::recurrence_call:
       if (plan_.has(node, Key::latest)) return out_.write("OPERATOR(", text(Key::name), ",", width_of(node), ")");
       if (!plan_.has(node, Key::rows) && !plan_.has(node, Key::duration))

@@ -69,9 +69,8 @@ bool is_true(Type type, const std::byte* value) {
 } // namespace
 
 host::StreamFacts facts_of(const plan::Plan& plan, plan::NodeId stream) {
-  const std::optional<plan::Axis> axis = plan::axis_of(plan, stream);
   return {std::string(plan::name(plan, stream)), plan::schema(plan, stream), plan.fraction(stream, Key::interval),
-          axis ? std::optional(SlotAxis{std::string(axis->unit), axis->step}) : std::nullopt};
+          plan::axis_of(plan, stream)};
 }
 
 struct Condition::Tester final : engine::RecordSupplier {

@@ -16,7 +16,6 @@ namespace {
 using plan::NodeId;
 
 storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing& storing) {
-  const std::optional<plan::Axis> axis = plan::axis_of(plan, stream);
   return {.stream = std::string(plan::name(plan, stream)),
           .schema = plan::schema(plan, stream),
           .profile = profile(plan, stream),
@@ -25,7 +24,7 @@ storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing&
           .substrate = plan.kind(stream) == Kind::substrate,
           .memory_records = std::max<std::int64_t>(1, plan.integer(stream, Key::capacity)),
           .interval = plan.fraction(stream, Key::interval),
-          .axis = axis ? std::optional(storage::Axis{std::string(axis->unit), axis->step}) : std::nullopt};
+          .axis = plan::axis_of(plan, stream)};
 }
 
 void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& setup) {

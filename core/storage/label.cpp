@@ -6,7 +6,7 @@
 #include <numeric>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
@@ -50,6 +50,15 @@ std::string field_text(const value::Field& field) {
   return text + "}";
 }
 
+std::string axis_text(const SlotAxis& axis) {
+  std::string text = fmt::format(R"({{"unit":{},"step":{})", json_string(axis.unit), axis.step);
+  if (axis.start != 0) text += fmt::format(R"(,"start":{})", axis.start);
+  if (!axis.positions.empty()) text += fmt::format(R"(,"positions":[{}])", fmt::join(axis.positions, ","));
+  if (axis.channels != 1) text += fmt::format(R"(,"channels":{})", axis.channels);
+  if (!axis.channel_names.empty()) text += R"(,"names":)" + json_list(axis.channel_names, json_string);
+  return text + "}";
+}
+
 std::string stretch_text(const RecordedStretch& stretch) {
   std::string text = fmt::format(R"({{"index":{})", stretch.index);
   if (!stretch.about.empty()) text += R"(,"about":)" + stretch.about;
@@ -85,11 +94,7 @@ public:
 
     Label label{.stream = text(root, "stream"), .descriptor = descriptor(root), .data = text(root, "data")};
     if (find(root, "interval")) label.timing = {interval(text(root, "interval")), number(root, "origin", 0)};
-    if (const Json* axis = find(root, "axis")) {
-      const Json* step = find(*axis, "step");
-      if (!step || !step->IsNumber()) refuse("'step' must be a number");
-      label.axis = {text(*axis, "unit"), step->GetDouble()};
-    }
+    if (const Json* stated = find(root, "axis")) label.axis = axis(*stated, label.descriptor.fields);
     label.about = about(root);
     for (const Json& stretch : list(root, "stretches"))
       label.stretches.push_back({number(stretch, "index", 0), optional_text(stretch, "began"), about(stretch),
@@ -125,6 +130,26 @@ private:
     if (!value || !value->IsInt64() || value->GetInt64() < least || value->GetInt64() > most)
       refuse(fmt::format("'{}' must be a whole number from {} to {}", name, least, most));
     return value->GetInt64();
+  }
+
+  double real(const Json* value, const char* name) const {
+    if (!value || !value->IsNumber()) refuse(fmt::format("'{}' must be a number", name));
+    return value->GetDouble();
+  }
+
+  SlotAxis axis(const Json& stated, const value::Schema& schema) const {
+    SlotAxis axis{text(stated, "unit"), real(find(stated, "step"), "step")};
+    if (const Json* start = find(stated, "start")) axis.start = real(start, "start");
+    for (const Json& position : list(stated, "positions")) axis.positions.push_back(real(&position, "positions"));
+    if (find(stated, "channels")) axis.channels = number(stated, "channels", 1);
+    for (const Json& name : list(stated, "names")) {
+      if (!name.IsString()) refuse("'names' must be strings");
+      axis.channel_names.emplace_back(name.GetString());
+    }
+    std::int64_t slots = 0;
+    for (const value::Field& field : schema) slots += field.count;
+    if (!axis.fits(slots)) refuse("'axis' does not fit the fields");
+    return axis;
   }
 
   std::span<const Json> list(const Json& object, const char* name) const {
@@ -213,8 +238,7 @@ std::string text_of(const Label& label) {
   add("null_flags", label.descriptor.flags);
   if (const auto& kept = label.descriptor.retention)
     add("retention", fmt::format(R"({{"records":{},"segments":{}}})", kept->capacity, kept->segments));
-  if (label.axis)
-    add("axis", fmt::format(R"({{"unit":{},"step":{}}})", json_string(label.axis->unit), label.axis->step));
+  if (label.axis) add("axis", axis_text(*label.axis));
   if (!label.about.empty()) add("about", label.about);
   if (!label.stretches.empty()) add("stretches", json_list(label.stretches, stretch_text));
   return text + "}\n";

@@ -38,7 +38,7 @@ struct Label {
   std::string data = {};
   /// Missing only from an archive of files that did not tell it.
   std::optional<Timing> timing = {};
-  std::optional<Axis> axis = {};
+  std::optional<SlotAxis> axis = {};
   /// What produced the records, as the text of a JSON object; empty if that is not known.
   std::string about = {};
   /// In order. A run on files without dates that appended nothing leaves none.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <rql/axis.hpp>
 #include <rql/clock.hpp>
 #include <rql/fraction.hpp>
 #include <rql/vocabulary.hpp>
@@ -24,14 +25,6 @@ struct Retention {
   friend bool operator==(const Retention&, const Retention&) = default;
 };
 
-/// What the slots of a record stand for, as those of a spectrum do: slot k is at k times the step.
-struct Axis {
-  std::string unit;
-  double step = 1;
-
-  friend bool operator==(const Axis&, const Axis&) = default;
-};
-
 /// A computed stream. One in memory gets a descriptor and nothing more; leave it out to write nothing at all.
 struct Output {
   std::string stream;
@@ -47,7 +40,7 @@ struct Output {
   /// The index of the first record stored: the stream's origin, or the start of the part.
   std::int64_t first = 0;
   Fraction interval = 1;
-  std::optional<Axis> axis = {};
+  std::optional<SlotAxis> axis = {};
   /// The dates that its sources give it, if any.
   Clock clock = {};
   /// A guess at how many records will be stored, or 0.

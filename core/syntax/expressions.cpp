@@ -43,6 +43,22 @@ std::optional<Infix> infix_of(Symbol symbol) {
   }
 }
 
+/// ACROSS is a name unless an operand follows it. A sign or a parenthesis could also follow a name, so then the call
+/// must have a `_` too.
+bool is_at_across(const Tokens& tokens) {
+  if (!tokens.at_word("ACROSS")) return false;
+  Lexer lexer = tokens.ahead();
+  Symbol symbol = lexer.next().symbol;
+  if (symbol != Symbol::open && symbol != Symbol::minus && symbol != Symbol::plus)
+    return symbol == Symbol::name || symbol == Symbol::not_ || symbol == Symbol::tilde || symbol == Symbol::dollar ||
+           stands_for_number(symbol) || aggregate_of(symbol);
+  for (int depth = 1; depth > 0 && !ends_expression(symbol); symbol = lexer.next().symbol) {
+    if (symbol == Symbol::underscore) return true;
+    depth += symbol == Symbol::open ? 1 : symbol == Symbol::close ? -1 : 0;
+  }
+  return false;
+}
+
 NodeId parse_index_atom(Tokens& tokens, plan::Plan& plan) {
   const Location location = tokens.current().location;
   if (tokens.accept(Symbol::dollar)) return plan.create(Kind::ordinal, location);
@@ -143,10 +159,18 @@ bool ExpressionParser::parse_prefix() {
     stack_.open(tokens_.take());
     tokens_.take();
     next_ = Start::either;
+    accept_across();
   } else {
     return false;
   }
   return true;
+}
+
+void ExpressionParser::accept_across() {
+  if (!is_at_across(tokens_)) return;
+  if (tokens_.ahead().next().symbol == Symbol::not_) next_ = is_at_test() ? Start::test : Start::value;
+  tokens_.take();
+  stack_.mark_across();
 }
 
 NodeId ExpressionParser::parse_atom() {
@@ -243,6 +267,11 @@ void ExpressionParser::parse_closing() {
         "':' or ')'", {},
         {fmt::format("{0} folds records, as in {0}(expression : 10)", name_of(*aggregate)) +
          (*aggregate <= Aggregate::max ? "; to choose between two values, write least(a, b) or greatest(a, b)" : "")});
+  const bool is_across = stack_.group().is_across;
+  if (is_across && tokens_.at(Symbol::colon))
+    tokens_.fail("')'", {},
+                 {"ACROSS folds the slots of one record, so it takes no width; to fold records too, write "
+                  "mean(mean(ACROSS x[_]) : 10)"});
   std::optional<Width> width;
   if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_window(tokens_);
   if (width && tokens_.at(Symbol::comma))
@@ -253,11 +282,11 @@ void ExpressionParser::parse_closing() {
     stack_.close();
   } else if (aggregate) {
     const Kind kind = !width ? Kind::bare_reducer : width->is_range() ? Kind::aggregate_call : Kind::aggregate;
-    const NodeId made = stack_.close_as(kind, tokens_.since(head.location));
+    const NodeId made = stack_.close_as(is_across ? Kind::across_call : kind, tokens_.since(head.location));
     plan_.set(made, Key::aggregate, static_cast<std::int64_t>(*aggregate));
     if (width) width->put_on(plan_, made, Key::rows);
   } else {
-    const NodeId call = stack_.close_as(Kind::call, head.location);
+    const NodeId call = stack_.close_as(is_across ? Kind::across_call : Kind::call, head.location);
     plan_.set(call, Key::name, tokens_.text(head));
     if (width) width->put_on(plan_, call, Key::length);
   }

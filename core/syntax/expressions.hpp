@@ -30,6 +30,7 @@ private:
 
   void parse_operand();
   bool parse_prefix();
+  void accept_across();
   plan::NodeId parse_atom();
   plan::NodeId parse_reference();
   [[noreturn]] void fail_at_operand() const;

@@ -22,6 +22,8 @@ public:
     bool in_call = false;
     std::size_t first_operand = 0;
     std::size_t first_operator = 0;
+    /// Whether it is a call whose arguments begin with ACROSS.
+    bool is_across = false;
   };
 
   OperatorStack(Tokens& tokens, plan::Plan& plan) : tokens_(tokens), plan_(plan) {}
@@ -40,6 +42,7 @@ public:
   bool is_comparing() const;
 
   void open(const Token& head);
+  void mark_across() { groups_.back().is_across = true; }
   const Group& group() const { return groups_.back(); }
   /// The groups that are open within the expression.
   std::size_t open_groups() const { return groups_.size() - 1; }

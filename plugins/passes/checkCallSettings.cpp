@@ -22,7 +22,8 @@ public:
 
   bool takes_settings(Expr node) const {
     const Kind kind = node.kind();
-    return (kind == Kind::call || kind == Kind::recurrence_call || kind == Kind::aggregate_call) &&
+    return (kind == Kind::call || kind == Kind::recurrence_call || kind == Kind::aggregate_call ||
+            kind == Kind::across_call) &&
            node.has(Key::name) && plan_.form(node.name()).takes_settings;
   }
 
@@ -45,7 +46,8 @@ public:
 private:
   /// Checking may mean reading a file or designing a filter, and a wildcard or a generator repeats one call many times.
   void check_once(Expr call, std::string site) {
-    site += format(" {} {}", call.name(), call.find<std::int64_t>(Key::rows).value_or(0));
+    site += format(" {} {} {}", call.name(), call.find<std::int64_t>(Key::rows).value_or(0),
+                   call.find<std::int64_t>(Key::width).value_or(0));
     for (const Expr operand : call.operands())
       site += operand.is(Kind::setting) ? format(" ={}", number_of(operand))
                                         : format(" {}", shapes_[operand.position()].type);
@@ -64,7 +66,7 @@ private:
 void check_settings(Plan plan) {
   Checker checker(plan);
   std::unordered_set<Stream> done;
-  for (const Kind kind : {Kind::recurrence_call, Kind::aggregate_call, Kind::call})
+  for (const Kind kind : {Kind::recurrence_call, Kind::aggregate_call, Kind::across_call, Kind::call})
     for (const Expr call : plan.expressions(kind))
       if (checker.takes_settings(call) && done.insert(Stream::holding(call)).second)
         checker.check(Stream::holding(call));

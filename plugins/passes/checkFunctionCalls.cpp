@@ -97,7 +97,8 @@ void check(Plan plan, Expr call) {
 }
 
 void check_function_calls(Plan plan) {
-  for (const Kind kind : {Kind::call, Kind::recurrence_call, Kind::aggregate_call, Kind::operator_call})
+  for (const Kind kind :
+       {Kind::call, Kind::recurrence_call, Kind::aggregate_call, Kind::across_call, Kind::operator_call})
     for (const Expr call : plan.expressions(kind)) check(plan, call);
 }
 

@@ -44,6 +44,10 @@ class RqlStream(ctypes.Structure):
         ("axis_step", c_double),
         ("group_count", c_size_t),
         ("group_ends", POINTER(c_size_t)),
+        ("axis_start", c_double),
+        ("axis_positions", POINTER(c_double)),
+        ("channel_count", c_size_t),
+        ("channel_names", POINTER(c_char_p)),
     ]
 
 

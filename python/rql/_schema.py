@@ -1,7 +1,8 @@
 """What is known of a stream without its records."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from operator import getitem
@@ -93,7 +94,11 @@ class Schema:
     origin: int
     """The index of the stream's first record."""
     axis: tuple[float, str] | None
-    """If the fields stand for the steps of a scale, as a spectrum's do, that step and its unit."""
+    """If the slots lie along an axis, as a spectrum's do, its step and its unit. An uneven one has NaN for a step."""
+    positions: tuple[float, ...] = ()
+    """Those of an uneven axis, or else only the first."""
+    channels: tuple[str, ...] = ()
+    """With an axis, the name of each channel, or else its number."""
 
 
 def _field_at(_owner: Owned, stream: RqlStream, position: int) -> Field:
@@ -103,10 +108,20 @@ def _field_at(_owner: Owned, stream: RqlStream, position: int) -> Field:
 
 def schema_of(owner: Owned, stream: RqlStream) -> Schema:
     """The schema keeps alive the query or the table that the stream belongs to."""
-    return Schema(
+    schema = Schema(
         stream.name.decode(errors="replace"),
         Fields(partial(_field_at, owner, stream), stream.group_ends[: stream.group_count]),
         Fraction(stream.interval.numerator, stream.interval.denominator) or None,
         stream.origin,
-        (stream.axis_step, stream.axis_unit.decode()) if stream.axis_unit else None,
+        None,
+    )
+    if stream.axis_unit is None:
+        return schema
+    length = sum(group.slots for group in schema.fields.groups) // stream.channel_count
+    names = stream.channel_names
+    return replace(
+        schema,
+        axis=(math.nan if stream.axis_positions else stream.axis_step, stream.axis_unit.decode(errors="replace")),
+        positions=tuple(stream.axis_positions[:length]) if stream.axis_positions else (stream.axis_start,),
+        channels=tuple(names[k].decode(errors="replace") if names else str(k) for k in range(stream.channel_count)),
     )

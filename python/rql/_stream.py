@@ -100,14 +100,24 @@ class Stream(Mapping[str, NDArray[Any]]):
 
     @cached_property
     def axis(self) -> Any:
-        """What each slot stands for, such as a spectrum's frequencies, or None. `schema.axis` has the unit."""
+        """What each slot of a channel stands for, such as a frequency, or None. `schema.axis` has the unit."""
         if self.schema.axis is None:
             return None
-        return np.arange(sum(group.slots for group in self.schema.fields.groups)) * self.schema.axis[0]
+        length = sum(group.slots for group in self.schema.fields.groups) // len(self.schema.channels)
+        if len(self.schema.positions) == length:
+            return np.array(self.schema.positions)
+        return self.schema.positions[0] + np.arange(length) * self.schema.axis[0]
 
     @cached_property
     def array(self) -> Array:
-        """All the values, as records by slots, masked if there are NULLs. If they have one type, it is not a copy."""
+        """All the values, masked if there are NULLs. If they have one type, it is not a copy.
+
+        It is records by slots, or with several channels along an axis, records by channels by positions.
+        """
+        values, channels = self._records_by_slots(), len(self.schema.channels)
+        return values.reshape(len(values), channels, values.shape[1] // channels) if channels > 1 else values
+
+    def _records_by_slots(self) -> Array:
         matrices = [_for_use(matrix) for matrix in self._matrices]
         if len(matrices) == 1:
             return _masked(matrices[0])

@@ -33,6 +33,10 @@ PIN(RqlStream, axis_unit, 56);
 PIN(RqlStream, axis_step, 64);
 PIN(RqlStream, group_count, 72);
 PIN(RqlStream, group_ends, 80);
+PIN(RqlStream, axis_start, 88);
+PIN(RqlStream, axis_positions, 96);
+PIN(RqlStream, channel_count, 104);
+PIN(RqlStream, channel_names, 112);
 
 PIN(RqlTable, stream, 0);
 PIN(RqlTable, first, 8);

@@ -63,7 +63,7 @@ TEST_CASE("an axis lasts as long as each slot follows its own") {
                                    "SELECT log10(mean(s[_] : 2)), MAX(s[_] : 2) STREAM mixed FROM s\n"
                                    "SELECT log10(MAX(s[_] : 2)) STREAM level FROM s EVERY 2\n"
                                    "SELECT * STREAM peak FROM MAX(s)");
-  const std::optional<plan::Axis> axis = plan::axis_of(plan, plan.find("level"));
+  const std::optional<SlotAxis> axis = plan::axis_of(plan, plan.find("level"));
   REQUIRE(axis.has_value());
   CHECK(axis.value().unit == "Hz");
   CHECK(axis.value().step == 1.5);

@@ -173,6 +173,7 @@ PIN(RqlOverload, prepare, 56);
 PIN(RqlOverload, start, 64);
 PIN(RqlOverload, finish, 72);
 PIN(RqlOverload, discard, 80);
+PIN(RqlOverload, results, 88);
 
 static_assert(sizeof(RqlSetting) == 48);
 PIN(RqlSetting, text, 0);
@@ -227,6 +228,7 @@ PIN(RqlFunction, form, 56);
 PIN(RqlFunction, takes_index, 60);
 PIN(RqlFunction, arguments, 64);
 PIN(RqlFunction, options, 72);
+PIN(RqlFunction, results, 80);
 
 static_assert(sizeof(RqlSlot) == 32);
 PIN(RqlSlot, name, 0);
@@ -309,9 +311,8 @@ PIN(RqlExport, clock_text, 104);
 PIN(RqlExport, stream, 112);
 PIN(RqlExport, first_index, 120);
 PIN(RqlExport, end_index, 128);
-PIN(RqlExport, axis_unit, 136);
-PIN(RqlExport, axis_step, 144);
-PIN(RqlExport, sample, 152);
+PIN(RqlExport, axis, 136);
+PIN(RqlExport, sample, 144);
 
 PIN(RqlRows, size, 0);
 PIN(RqlRows, count, 8);
@@ -348,8 +349,20 @@ PIN(RqlCall, slots, 104);
 PIN(RqlCall, slot_bytes, 112);
 PIN(RqlCall, results, 120);
 PIN(RqlCall, ends_early, 128);
+PIN(RqlCall, operand_axis, 136);
+PIN(RqlCall, state_axis, 144);
+PIN(RqlCall, name_slots, 152);
 PIN(RqlHost, facts, 368);
 PIN(RqlHost, takes_all_slots, 376);
+PIN(RqlHost, results, 384);
+
+PIN(RqlAxis, size, 0);
+PIN(RqlAxis, unit, 8);
+PIN(RqlAxis, start, 16);
+PIN(RqlAxis, step, 24);
+PIN(RqlAxis, positions, 32);
+PIN(RqlAxis, channels, 48);
+PIN(RqlAxis, channel_names, 56);
 
 static_assert(sizeof(RqlNumbers) == 16);
 PIN(RqlFacts, size, 0);

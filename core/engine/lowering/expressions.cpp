@@ -23,7 +23,13 @@ bool is_call(Kind kind) { return kind >= Kind::call && kind <= Kind::aggregate_c
 Slots Expressions::lower(std::span<const NodeId> holders) {
   const std::int64_t width = find_like(holders);
   std::vector<Term> stack;
-  for (const Step& step : steps_) {
+  for (std::size_t at = 0; at < steps_.size(); ++at) {
+    const Step& step = steps_[at];
+    if (const Term* const known = step.across != 0 ? lowered_across(steps_[step.across].node) : nullptr) {
+      stack.push_back(*known);
+      at = step.across;
+      continue;
+    }
     const Kind kind = plan_.kind(step.node);
     if (kind == Kind::setting) continue;
     const std::size_t arity = kind == Kind::window_result ? 1 : host::arguments_of(plan_, step.node).size();
@@ -56,13 +62,15 @@ std::int64_t Expressions::find_like(std::span<const NodeId> holders) {
   };
   steps_.clear();
   for (const NodeId node : nodes_of(0)) steps_.push_back({node});
+  if (plan_.has_any(Kind::across_call)) mark_acrosses();
   if (std::ssize(holders) < least_wide || nodes_of(1).size() != steps_.size()) return 1;
 
   std::int64_t most = 0;
   for (std::size_t at = 0; at < steps_.size(); ++at) {
     Step& step = steps_[at];
     const std::int64_t slot = plan_.integer(step.node, Key::slot);
-    step.advances = is_slot(plan_.kind(step.node)) && plan_.integer(nodes_[at], Key::slot) == slot + 1;
+    step.advances =
+        !step.is_fixed && is_slot(plan_.kind(step.node)) && plan_.integer(nodes_[at], Key::slot) == slot + 1;
     if (step.advances) most = std::max(most, std::min(input_.extent(slot), std::ssize(holders)));
   }
 
@@ -72,7 +80,8 @@ std::int64_t Expressions::find_like(std::span<const NodeId> holders) {
     if (plan::shape(plan_, holders[width]) != plan::shape(plan_, holders[0])) break;
     if (!std::ranges::equal(steps_, nodes_of(width), like)) break;
     for (std::size_t at = 0; at < steps_.size(); ++at) {
-      auto& [node, advances, constants] = steps_[at];
+      const NodeId node = steps_[at].node;
+      std::vector<NodeId>& constants = steps_[at].constants;
       if (plan_.kind(node) != Kind::constant || (constants.empty() && plan::equal(plan_, node, nodes_[at]))) continue;
       constants.resize(width, node);
       constants.push_back(nodes_[at]);
@@ -85,7 +94,7 @@ bool Expressions::is_like(const Step& step, NodeId other, std::int64_t distance)
   const NodeId node = step.node;
   const Kind kind = plan_.kind(node);
   if (plan_.kind(other) != kind || plan_.operands(other).size() != plan_.operands(node).size()) return false;
-  if (kind == Kind::constant) return plan::shape(plan_, other) == plan::shape(plan_, node);
+  if (kind == Kind::constant && !step.is_fixed) return plan::shape(plan_, other) == plan::shape(plan_, node);
   if (is_slot(kind)) {
     const std::int64_t slot = plan_.integer(node, Key::slot);
     const std::int64_t other_slot = plan_.integer(other, Key::slot);
@@ -104,6 +113,9 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
   const auto constant = [&](NodeId each) {
     return builder_.constant(host::constant_value(plan_, each), plan::shape(plan_, each));
   };
+  if (plan_.kind(node) == Kind::across_call) return across(node, operands);
+  if (plan_.kind(node) == Kind::slot_range) return {range(node), input_.first()};
+  if (plan_.kind(node) == Kind::axis_position) return {positions(node), input_.first()};
   if (is_slot(plan_.kind(node)))
     return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first()};
   if (plan_.kind(node) != Kind::constant) return combine(node, operands);
@@ -149,7 +161,8 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   plan::Plan& columns = builder_.plan;
   const NodeId operation = builder_.operation(kind, arguments);
   for (const plan::Attribute& each : plan_.attributes(node))
-    if (each.type != RQL_VALUE_NODE && each.key != Key::group) columns.set(operation, each.key, each.value());
+    if (each.type != RQL_VALUE_NODE && each.key != Key::group && each.key != Key::result)
+      columns.set(operation, each.key, each.value());
   if (is_window)
     columns.set(operation, Key::rows,
                 plan_.integer(plan::window_groups(plan_, stream_)[plan_.integer(node, Key::group)], Key::rows));
@@ -169,7 +182,7 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     result.is_by_block = true;
     set_rate(true);
   }
-  result.slots = builder_.column(operation, typing.shape, width);
+  result.slots = result_of(node, operation, typing.shape, width);
   return result;
 }
 
@@ -215,9 +228,17 @@ Slots Expressions::look_around(NodeId call, std::vector<Slots> arguments, Shape 
   if (reach != std::pair(plan_.get(call, Key::earliest), plan_.get(call, Key::latest)))
     throw Error(Fault::plan, "this call does not read the records that the plan was compiled for",
                 plan_.source().place(plan_.location(call)), {"compile it again, with the pass resolveLookAhead"});
-  Slots result = builder_.column(operation, shape, width);
+  Slots result = result_of(call, operation, shape, width);
   if (is_window) result.shift = rows - 1;
   return result;
+}
+
+/// The column of a function with several results has the first of every slot, then the second of every slot, and so on.
+Slots Expressions::result_of(NodeId node, NodeId operation, Shape shape, std::int64_t width) {
+  if (!plan_.has(node, Key::result)) return builder_.column(operation, shape, width);
+  const std::int64_t results = lowering_.calls.functions().find(plan::name(plan_, node))->results;
+  builder_.plan.set(operation, Key::count, results);
+  return builder_.column(operation, shape, width * results).part(plan_.integer(node, Key::result) * width, width);
 }
 
 /// The term at the last input record of each block.

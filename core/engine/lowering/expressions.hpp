@@ -1,6 +1,8 @@
 // The expressions of one stream, as columns: one for each operation.
 #pragma once
 
+#include <unordered_map>
+
 #include "core/engine/lowering/inputs.hpp"
 
 namespace rql::engine {
@@ -37,6 +39,9 @@ private:
     bool advances = false;
     /// Of a constant that is not the same in all: that of each.
     std::vector<plan::NodeId> constants = {};
+    /// Of the first step of an ACROSS: the place of its call. All the expressions must agree on what lies between.
+    std::size_t across = 0;
+    bool is_fixed = false;
   };
 
   void list_nodes(plan::NodeId holder, std::vector<plan::NodeId>& nodes) const;
@@ -47,6 +52,13 @@ private:
   Term combine(plan::NodeId node, std::span<const Term> operands);
   Slots look_around(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);
   Term by_block(const Term& term);
+  Slots result_of(plan::NodeId node, plan::NodeId operation, Shape shape, std::int64_t width);
+
+  void mark_acrosses();
+  const Term* lowered_across(plan::NodeId call) const;
+  Term across(plan::NodeId call, std::span<const Term> operands);
+  Slots range(plan::NodeId node);
+  Slots positions(plan::NodeId node);
   void set_rate(bool is_by_block) { builder_.interval = input_.interval() * (is_by_block ? input_.step() : 1); }
 
   Lowering& lowering_;
@@ -57,6 +69,8 @@ private:
   /// Each comes after its operands.
   std::vector<Step> steps_;
   std::vector<plan::NodeId> nodes_;
+  /// The ACROSS calls that have been lowered, by their hashes. Each of a thousand fields may hold the same one.
+  std::unordered_multimap<std::uint64_t, std::pair<plan::NodeId, Term>> acrosses_;
 };
 
 } // namespace rql::engine

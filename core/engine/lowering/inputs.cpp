@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/diagnostic.hpp"
+#include "core/plan/axis.hpp"
 #include "core/plan/copy.hpp"
 #include "core/plan/streams.hpp"
 
@@ -133,6 +134,8 @@ Slots Input::operate(std::span<const Slots> operands) {
   columns.set(call, Key::origin, source.first);
   columns.set(call, Key::width, record(0).width());
   if (results != 0) columns.set(call, Key::count, results);
+  if (const std::optional<SlotAxis> axis = plan::operand_axis(streams, from_, record(0).width()))
+    columns.set(call, Key::along, std::string_view(text_of_axis(*axis)));
 
   // The plan's timing rests on what the operator declared when it was compiled, perhaps by another build of it.
   const host::PreparedCall::Operation& declared = lowering_.calls.resolve(columns, call, {}).prepared->operation();

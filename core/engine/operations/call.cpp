@@ -16,11 +16,15 @@ public:
       assert(block.range.first == recur->first || block.range.first == next_);
       if (block.range.first != std::exchange(next_, block.range.end)) kernel_.reset();
     }
+    // A function with several results has more values in a row than its arguments have.
+    const auto inputs =
+        static_cast<std::size_t>(block.range.size() * (column_.operands.empty() ? 1 : column_.operands[0].width));
     const host::Kernel::Rows rows{.results = block.count,
                                   .first_input = block.range.first,
+                                  .inputs = inputs,
                                   .slots =
                                       column_.taken_slots() != nullptr ? static_cast<std::size_t>(column_.width) : 1};
-    fill_block(block, kernel_, rows, arguments_in(block, column_, 0, block.count));
+    fill_block(block, kernel_, rows, arguments_in(block, column_, 0, inputs));
   }
 
 private:

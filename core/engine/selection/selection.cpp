@@ -235,6 +235,13 @@ private:
           convert(graph_, arguments[at], {Type{overload.parameters[is_operator ? 0 : at]}, shapes[at].length});
 
     const std::int64_t origin = plan_.integer(node, Key::origin);
+    if (function.results > 1 && function.form != host::Form::aggregate) {
+      const std::int64_t slots = arguments.empty() ? 1 : widest(arguments);
+      for (View& argument : arguments) argument = graph_.spread(argument, slots);
+      const Recipe recipe = function.form == host::Form::scalar ? Recipe(recipe::Call{&function, &overload, prepared})
+                                                                : recipe::Recur{prepared, origin};
+      return graph_.add_with_width(recipe, shape, std::move(arguments), slots * function.results);
+    }
     switch (plan_.kind(node)) {
     case Kind::recurrence_call: return graph_.add(recipe::Recur{prepared, origin}, shape, std::move(arguments));
     case Kind::aggregate_call: return summarise({prepared, {}, windows_of(node), origin}, shape, std::move(arguments));

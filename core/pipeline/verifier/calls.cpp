@@ -42,7 +42,7 @@ void check_call_operands(const plan::Plan& plan, const host::Function& function,
 
 void check_call(const plan::Plan& plan, const host::Functions& functions, NodeId call, const RuleOut& rule_out) {
   const Kind kind = plan.kind(call);
-  if (kind == Kind::aggregate_call && plan.has(call, Key::aggregate)) {
+  if ((kind == Kind::aggregate_call || kind == Kind::across_call) && plan.has(call, Key::aggregate)) {
     if (plan.operands(call).size() != 1 || plan.kind(plan.operands(call).front()) == Kind::setting)
       fail(plan, call, always, "a built-in aggregate takes one argument");
     return;
@@ -62,6 +62,8 @@ void check_call(const plan::Plan& plan, const host::Functions& functions, NodeId
     return rule_out(kind == Kind::call ? holds::forms_resolved : holds::calls_checked, call,
                     fmt::format("'{}' is called by a '{}' node instead of a '{}' node", name, plan::name_of(kind),
                                 plan::name_of(fitting)));
+  if (const std::int64_t result = plan.integer(call, Key::result); result < 0 || result >= function->results)
+    fail(plan, call, always, "'{}' has no result {}", name, result);
   check_call_width(plan, *function, call, rule_out);
   check_call_operands(plan, *function, call, rule_out);
 }

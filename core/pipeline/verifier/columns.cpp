@@ -199,6 +199,8 @@ void ColumnVerifier::check_node(NodeId node, std::span<const host::Row> operands
   const auto prepared = calls_.resolve(plan_, node, shapes).prepared;
   if (kind == Kind::operate && prepared->operation().slots != plan_.integer(node, Key::count))
     refuse(plan_, node, "an operator's 'count' is not the number of slots that it declares");
+  if (!prepared && plan_.integer(node, Key::count, 1) != calls_.functions().find(plan::name(plan_, node))->results)
+    refuse(plan_, node, "a call's 'count' is not the number of its function's results");
   if (!prepared || kind == Kind::operate) return;
   if (prepared->slots().results != plan_.integer(node, Key::count, 1))
     refuse(plan_, node, "a call's 'count' is not the number of results that it declares");

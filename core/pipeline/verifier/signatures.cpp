@@ -113,7 +113,9 @@ constexpr Signature signature_of(Kind kind) {
   case Kind::window_result: return {0, 0, bits(Key::aggregate, Key::group)};
   case Kind::call:
   case Kind::recurrence_call: return {0, any, bits(Key::name)};
+  case Kind::across_call:
   case Kind::aggregate_call: return {0, any};
+  case Kind::slot_range: return {2, 2};
   case Kind::number: return {0, 0, bits(Key::value, Key::refusal)};
   case Kind::option: return {0, 0, bits(Key::name, Key::value, Key::spelling)};
   default:
@@ -131,7 +133,7 @@ constexpr auto tabulate(Answer (*answer)(Word)) {
 }
 
 constexpr auto domains = tabulate<64>(domain_of);
-constexpr auto signatures = tabulate<static_cast<std::size_t>(Kind::complement) + 1>(signature_of);
+constexpr auto signatures = tabulate<static_cast<std::size_t>(Kind::view)>(signature_of);
 
 void check_attribute(const plan::Plan& plan, NodeId node, const plan::Attribute& attribute, const Domain& domain) {
   const auto refuse = [&](const std::string& why) {

@@ -179,9 +179,15 @@ private:
     case Kind::call:
     case Kind::recurrence_call:
     case Kind::aggregate_call: return check_call(node);
+    case Kind::across_call: check_call(node); [[fallthrough]];
+    case Kind::axis_position:
+      if (plan_.integer(node, Key::width) < 1) is_left(holds::names_fixed);
+      return;
+    case Kind::slot_range: return check_range(node);
     case Kind::number: check_literal(node); return is_left(holds::settings_read);
     case Kind::setting:
-      if (parent != Kind::operator_call && (parent < Kind::call || parent > Kind::aggregate_call))
+      if (parent != Kind::operator_call && parent != Kind::across_call &&
+          (parent < Kind::call || parent > Kind::aggregate_call))
         misplaced(node, "outside a call");
       return check_literal(node);
     case Kind::input_slot:
@@ -197,6 +203,16 @@ private:
       return;
     default: return;
     }
+  }
+
+  void check_range(NodeId range) {
+    const std::span<const NodeId> ends = plan_.operands(range);
+    const auto is_local = [&](NodeId end) { return plan_.kind(end) == Kind::input_slot; };
+    if (!std::ranges::all_of(ends, is_local))
+      return rules_out(holds::offsets_local, range, "a range has other ends than slots");
+    const std::int64_t width = plan_.integer(range, Key::width);
+    if (width < 1 || plan_.integer(ends[1], Key::slot) - plan_.integer(ends[0], Key::slot) + 1 != width)
+      fail(plan_, range, always, "a range has not {} slots", width);
   }
 
   void note_input(NodeId node, std::int64_t slot) {

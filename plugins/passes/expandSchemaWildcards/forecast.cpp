@@ -12,7 +12,8 @@ namespace {
 bool takes_all_slots(Stream stream) {
   const Expr first = stream.fields().front().expression();
   if (first.is(Kind::star) && !first.has(Key::stream)) return true;
-  return stream.from().reads().size() == 1 && !stream.field_list().walk(Kind::each).empty();
+  return stream.from().reads().size() == 1 && !stream.field_list().walk(Kind::each).empty() &&
+         stream.field_list().walk(Kind::across_call).empty();
 }
 
 /// The fewest slots that a FROM can have, given those of the streams.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <rql/axis.hpp>
 #include <rql/substrates.hpp>
 
 namespace {
@@ -85,6 +86,9 @@ const std::vector<std::string>& InputNames::slot_names(Stream stream) {
 // Where two substrates clash in name, which is refused later, a FROM may have fewer slots than was written.
 std::vector<std::string> InputNames::for_star(From from, std::int64_t first, std::int64_t count) {
   if (from.is(Kind::reduce)) return {reducer_field_name(from.get<Aggregate>(Key::aggregate))};
+  if (const std::vector<std::string_view> given = names_given_by(from); !given.empty())
+    return {given.begin() + first, given.begin() + first + count};
+
   const std::vector<Owner> owners = owners_of(from);
   const Stream named = keeps_names(from) ? from.input() : Stream();
   auto owner = owners.begin();
@@ -98,14 +102,26 @@ std::vector<std::string> InputNames::for_star(From from, std::int64_t first, std
 }
 
 std::string InputNames::kept(From from, std::int64_t slot) {
+  const SlotOrigin origin = origin_of(from, slot);
+  return origin.stream ? slot_names(origin.stream).at(origin.slot) : for_star(origin.maker, origin.slot, 1).front();
+}
+
+std::vector<std::string_view> names_given_by(From maker) {
+  const auto lines = maker.find<std::string_view>(Key::slot_names);
+  return lines ? detail::split(*lines, '\n') : std::vector<std::string_view>();
+}
+
+SlotOrigin origin_of(From from, std::int64_t slot) {
+  bool is_interleaved = false;
   while (passes_slots_on(from)) {
+    is_interleaved |= from.is(Kind::interleave);
     Stream input = from.input();
     if (from.is(Kind::join) && slot >= input.width()) {
       slot -= input.width();
       input = from.input(1);
     }
-    if (!is_anonymous(input)) return slot_names(input)[std::min(slot, input.width() - 1)];
+    if (!is_anonymous(input)) return {input, {}, std::min(slot, input.width() - 1), is_interleaved};
     from = input.from();
   }
-  return for_star(from, slot, 1).front();
+  return {{}, from, slot, is_interleaved};
 }

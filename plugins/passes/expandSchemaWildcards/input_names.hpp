@@ -7,6 +7,21 @@
 
 #include <rql/plan.hpp>
 
+/// Where a slot of an input record comes from: a stream that has a name of its own, or else the operator that makes it.
+struct SlotOrigin {
+  rql::Stream stream;
+  rql::From maker;
+  std::int64_t slot;
+  /// Whether it takes turns with the slot of another stream, under a #.
+  bool is_interleaved;
+};
+
+/// For a split FROM whose streams have their final fields.
+SlotOrigin origin_of(rql::From from, std::int64_t slot);
+
+/// Those that a plugin's operator gives its slots, if it does.
+std::vector<std::string_view> names_given_by(rql::From maker);
+
 /// It remembers what it learns of a stream, so it is asked only about a split FROM whose streams have their final
 /// fields.
 class InputNames {

@@ -1,7 +1,8 @@
 // Expands `*`, `x.*` and `x[_]` into one field for each slot, replaces the names of earlier items by their expressions,
-// and gives every field its final name. Producers go first, since either kind of wildcard may feed the other. Types are
+// and gives every field its final name. It gives each ACROSS its slots, and notes the axis that a stream keeps.
+// Producers go first, since either kind of wildcard may feed the other. Types are
 // left to inferFieldShapes.
-#include <limits>
+#include <map>
 #include <set>
 #include <unordered_set>
 
@@ -11,6 +12,7 @@
 #include <rql/pass.hpp>
 
 #include "aliases.hpp"
+#include "axes.hpp"
 #include "forecast.hpp"
 #include "input_names.hpp"
 
@@ -27,8 +29,9 @@ Expr indexed(std::string_view stream, std::int64_t slot) {
 /// Expands one stream. Each step gives false after an error.
 class Expander {
 public:
-  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup)
-      : plan_(plan), stream_(stream), names_(names), lookup_(lookup), aliases_(plan, stream, lookup) {}
+  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup, bool has_named_slots)
+      : plan_(plan), stream_(stream), names_(names), lookup_(lookup), aliases_(plan, stream, lookup),
+        has_named_slots_(has_named_slots) {}
 
   bool run() {
     const std::vector<Field> written = stream_.fields();
@@ -40,19 +43,16 @@ public:
       if (!name_fields()) return false;
     }
     if (fields_ != written) stream_.field_list().set_operands(fields_);
+    axis_.put_on(stream_);
     return true;
   }
 
 private:
-  struct Slots {
-    std::int64_t first;
-    std::int64_t count;
-  };
-
   bool expand_star(Expr star) {
     const auto qualifier = star.find<std::string_view>(Key::stream).value_or(stream_.name());
-    const std::optional<Slots> slots = slots_of(qualifier, star);
-    if (!slots || !make_room(star, slots->count, 3)) return false;
+    const Wildcard* const slots = slots_of(qualifier, star);
+    if (slots == nullptr || !make_room(star, slots->count, 3)) return false;
+    axis_.add_item(slots->axis ? &*slots->axis : nullptr, slots->length(), "");
     // Copying the item hands on what plugins have put on it, but costs more than a new field.
     const auto item = star.parent().as<Field>();
     const bool is_marked = std::ranges::any_of(
@@ -69,37 +69,62 @@ private:
 
   bool expand_item(Field field) {
     const bool keeps_name = keeps_slot_name(field);
+    read_named_slots(field);
     aliases_.substitute_in(field);
-    const std::vector<Node> wildcards = field.walk(Kind::each);
-    if (wildcards.empty()) {
-      if (keeps_name && !name_after_only_slot(field)) return false;
-      if (field.has(Key::name)) aliases_.add(field);
-      fields_.push_back(field);
-      return make_room(field, 0, 0);
+    const auto has = [&](Kind kind) { return !field.walk(kind).empty(); };
+    if (has(Kind::each) || has(Kind::across_call) || has(Kind::axis_position)) return expand_over_slots(field);
+    if (keeps_name && !name_after_only_slot(field)) return false;
+    if (field.has(Key::name)) aliases_.add(field);
+    fields_.push_back(field);
+    axis_.add_item(nullptr, 0, "");
+    return make_room(field, 0, 0);
+  }
+
+  bool expand_over_slots(Field item) {
+    const auto layout = ItemLayout::of(item, [&](Expr reference) { return slots_of(reference.name(), reference); });
+    if (!layout || !make_room(item, layout->fields(), item.walk().size())) return false;
+    const Wildcard* const own = layout->wildcard();
+    const Wildcard* const folded = layout->folded();
+    const bool keeps_name = keeps_slot_name(item);
+    if (keeps_name && own == nullptr && (folded == nullptr || !folded->axis || folded->axis->channel_names.empty())) {
+      error(item, "Stream '{}' names an item after the channels that it folds, but they have no names", stream_.name())
+          .help("write a name in the place of the '*'");
+      return false;
     }
-    std::int64_t count = std::numeric_limits<std::int64_t>::max();
-    std::optional<std::int64_t> first;
-    for (const Node wildcard : wildcards) {
-      const auto reference = wildcard.parent().as<Expr>();
-      const std::optional<Slots> slots = slots_of(reference.name(), reference);
-      if (!slots) return false;
-      count = std::min(count, slots->count);
-      first = first.value_or(slots->first);
-    }
-    if (!make_room(field, count, field.walk().size())) return false;
-    const bool is_used = field.has(Key::name) && field.position() + 1 < stream_.field_list().operand_count();
-    for (std::int32_t slot = 0; slot < count; ++slot) {
-      const Field copy = fields_.emplace_back(field.clone());
-      for (const Node wildcard : copy.walk(Kind::each)) wildcard.replace_with(Expr::constant(slot));
-      if (keeps_name) {
-        name_after(copy, *first + slot);
-      } else if (field.has(Key::name)) {
-        copy.set(Key::name, format("{}_{}", field.name(), slot));
+    const std::string_view name = item.find<std::string_view>(Key::name).value_or("");
+    const bool is_used = !name.empty() && item.position() + 1 < stream_.field_list().operand_count();
+    const bool is_single = own == nullptr && layout->fields() == 1;
+    for (std::int64_t slot = 0; slot < layout->fields(); ++slot) {
+      const Field copy = fields_.emplace_back(item.clone());
+      layout->fill(copy, slot);
+      if (keeps_name && own != nullptr) {
+        name_after(copy, layout->first_slot() + slot);
+      } else if (keeps_name) {
+        copy.set(Key::name, format("{}{}", name.substr(0, name.size() - 1), folded->axis->channel_name(slot)));
+      } else if (!name.empty() && !is_single) {
+        copy.set(Key::name, format("{}_{}", name, slot));
       }
       if (is_used) aliases_.add(copy);
     }
-    if (is_used) aliases_.add(field);
+    if (is_used && !is_single) aliases_.add(item);
+    const bool keeps_axis = own != nullptr && own->axis && own->count == layout->fields();
+    axis_.add_item(keeps_axis ? &*own->axis : nullptr, keeps_axis ? own->length() : 0, name);
     return true;
+  }
+
+  /// A name that an operator in FROM has given to a slot becomes that slot's number.
+  void read_named_slots(Field item) {
+    if (!has_named_slots_) return;
+    if (!blocks_) blocks_.emplace(stream_);
+    for (const Block& block : blocks_->all()) {
+      const SlotOrigin origin = origin_of(stream_.from(), block.offset);
+      if (!origin.maker) continue;
+      const std::vector<std::string_view> names = names_given_by(origin.maker);
+      for (const Expr reference : item.walk<Expr>(Kind::reference))
+        if (const auto found = std::ranges::find(names, reference.name());
+            found != names.end() && reference.operand_count() == 0 && !reference.has(Key::field))
+          reference.replace_with(indexed(stream_.name(), block.offset - origin.slot + (found - names.begin())));
+    }
   }
 
   /// Puts the name of an input slot in the place of the `*` that ends a field's name.
@@ -150,19 +175,23 @@ private:
     return distinct;
   }
 
-  /// The slots of the input record that a name stands for.
-  std::optional<Slots> slots_of(std::string_view name, Expr at) {
+  /// The slots of the input record that a name stands for. Null after an error.
+  const Wildcard* slots_of(std::string_view name, Expr at) {
+    if (const auto known = wildcards_.find(name); known != wildcards_.end()) return &known->second;
     if (!blocks_) blocks_.emplace(stream_);
-    if (name == stream_.name()) return Slots{0, blocks_->width()};
+    const auto found = [&](std::int64_t first, std::int64_t count) {
+      return &(wildcards_[std::string(name)] = {first, count, axis_of_slots(stream_.from(), first, count, names_)});
+    };
+    if (name == stream_.name()) return found(0, blocks_->width());
     const Block* const block = blocks_->find(plan_.find(name));
-    if (block != nullptr && block->span) return Slots{block->offset, *block->span};
+    if (block != nullptr && block->span) return found(block->offset, *block->span);
     error(at, "Stream '{}' expands '{}', which contributes no contiguous block of fields to its FROM clause",
           stream_.name(), name)
         .help(block == nullptr
                   ? "only a stream named in FROM can be expanded, and no field; {}[_] stands for each slot of the input"
                   : "a window or reducer over a sum mixes its streams; {}[_] stands for each slot of the input",
               stream_.name());
-    return std::nullopt;
+    return nullptr;
   }
 
   bool make_room(Node at, std::int64_t more_fields, std::uint64_t nodes_each) const {
@@ -180,6 +209,9 @@ private:
   InputNames& names_;
   ReferenceLookup& lookup_;
   Aliases aliases_;
+  bool has_named_slots_;
+  std::map<std::string, Wildcard, std::less<>> wildcards_;
+  OutputAxis axis_;
   std::optional<Blocks> blocks_;
   std::vector<Field> fields_;
 };
@@ -190,6 +222,10 @@ void refuse_wildcards_in_rules(Stream stream) {
         wildcard.parent(),
         "A rule reads only the record of the stream it is attached to, '{}', one slot at a time: '_' cannot stand here",
         stream.name());
+  if (!stream.rule_list().walk(Kind::each).empty()) return;
+  for (const Kind kind : {Kind::across_call, Kind::axis_position})
+    for (const Node node : stream.rule_list().walk(kind))
+      error(node, "A rule on '{}' reads one slot at a time, so it has neither ACROSS nor axis()", stream.name());
 }
 
 /// The width of a plugin's operator may depend on its operand's interval, so a plan that has one needs intervals this
@@ -206,6 +242,7 @@ bool settle_interval(Stream stream) {
 void expand_wildcards(Plan plan) {
   sort_by_dependency(plan);
   const bool has_operator_calls = !plan.root().walk(Kind::operator_call).empty();
+  bool has_named_slots = false;
   std::vector<bool> expanded(plan.root().operand_count());
   const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
   constexpr std::int64_t many_slots = 4096;
@@ -223,7 +260,8 @@ void expand_wildcards(Plan plan) {
         has_forecast = true;
         refuse_hopeless_plan(plan, expanded);
       }
-      expanded[stream.position()] = Expander(plan, stream, names, lookup).run();
+      has_named_slots |= stream.from().has(Key::slot_names);
+      expanded[stream.position()] = Expander(plan, stream, names, lookup, has_named_slots).run();
       if (stream.is(Kind::substrate)) names.add_substrate(stream);
     } else {
       // No width is known, as on or behind a cycle. One field keeps the plan well formed until that is reported.

@@ -53,7 +53,8 @@ void refuse_other_numbers(Plan plan) {
 }
 
 void read_settings(Plan plan) {
-  for (const Kind kind : {Kind::operator_call, Kind::aggregate_call, Kind::recurrence_call, Kind::call})
+  for (const Kind kind :
+       {Kind::operator_call, Kind::aggregate_call, Kind::across_call, Kind::recurrence_call, Kind::call})
     for (const Expr call : plan.expressions(kind)) read_settings_of(plan, call);
   refuse_other_numbers(plan);
 }

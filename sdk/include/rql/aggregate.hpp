@@ -69,7 +69,8 @@ public:
 
 private:
   void feed(RqlBatch& batch, Class& object, const auto masks, Input<Parameter>... in) {
-    const Output<Result> out(batch, 0, batch.rows);
+    constexpr std::size_t each = Cell<Result>::results;
+    const Output<Result> out(batch, 0, batch.rows / each);
     const auto step = static_cast<std::size_t>(batch.step);
     auto end = static_cast<std::size_t>(batch.first_result - batch.first_input);
     for (std::size_t row = 0, rows = batch.input_rows, done = 0; row < rows; ++row) {
@@ -82,7 +83,8 @@ private:
       if (window_.has_values()) {
         out.set(done, window_.result(object));
       } else {
-        Output<std::optional<typename Cell<Result>::Value>>(batch, done, 1).set(0, std::nullopt);
+        const Output<std::optional<typename Cell<Result>::Value>> empty(batch, done * each, each);
+        for (std::size_t k = 0; k < each; ++k) empty.set(k, std::nullopt);
       }
       ++done;
       end += step;
@@ -109,7 +111,8 @@ public:
     if (Cell<Result>::nullable) start_results(batch);
     [&]<std::size_t... index>(std::index_sequence<index...>) {
       Types::dispatch([&] {
-        object.take(Output<Result>(batch, 0, batch.rows), Windows{batch.first_input, batch.first_result, batch.step},
+        object.take(Output<Result>(batch, 0, batch.rows / Cell<Result>::results),
+                    Windows{batch.first_input, batch.first_result, batch.step},
                     Input<Parameter>(batch.arguments[index], 0, batch.input_rows)...);
       });
     }(std::index_sequence_for<Parameter...>());

@@ -1,10 +1,13 @@
 // The arguments and results of a function over a batch of rows.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstring>
 #include <new>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include <rql/abi/function.h>
 #include <rql/types.hpp>
@@ -27,11 +30,51 @@ struct Cell {
   using Value = typename WithoutOptional<T>::type;
   static constexpr bool nullable = !std::is_same_v<T, Value>;
   static constexpr Type type = type_of<Value>;
+  static constexpr std::size_t results = 1;
   static constexpr bool is_plain = type != Type::rational && type != Type::string;
   using Stored = std::conditional_t<is_plain, Value, std::conditional_t<type == Type::string, RqlText, std::int32_t>>;
 
   static_assert(type != Type::none, "a function takes and gives std::uint8_t, std::int32_t, std::uint32_t, "
-                                    "rql::Rational, float, double, a string, or a std::optional of one of these");
+                                    "rql::Rational, float, double, a string, or a std::optional of one of these. "
+                                    "Several results are a std::array of numbers, or a struct of doubles");
+};
+
+template <class T, class Positions>
+inline constexpr bool is_made_of_doubles = false;
+template <class T, std::size_t... position>
+inline constexpr bool is_made_of_doubles<T, std::index_sequence<position...>> =
+    requires(double x) { T{(void(position), x)...}; };
+
+template <class T>
+concept StructOfDoubles = std::is_aggregate_v<T> && std::is_trivially_copyable_v<T> && sizeof(T) > sizeof(double) &&
+                          is_made_of_doubles<T, std::make_index_sequence<sizeof(T) / sizeof(double)>>;
+
+/// The array that stands for several results. There is none for a single one.
+template <class T>
+struct ArrayOf {};
+template <class T, std::size_t count>
+struct ArrayOf<std::array<T, count>> {
+  using type = std::array<T, count>;
+};
+template <StructOfDoubles T>
+  requires(!requires { std::tuple_size<T>::value; })
+struct ArrayOf<T> {
+  using type = std::array<double, sizeof(T) / sizeof(double)>;
+};
+
+template <class T>
+concept Several = requires { typename ArrayOf<typename WithoutOptional<T>::type>::type; };
+
+template <Several T>
+struct Cell<T> {
+  using Array = typename ArrayOf<typename WithoutOptional<T>::type>::type;
+  using Value = typename WithoutOptional<typename Array::value_type>::type;
+  using Stored = Value;
+  static constexpr bool nullable = true;
+  static constexpr Type type = type_of<Value>;
+  static constexpr std::size_t results = std::tuple_size_v<Array>;
+
+  static_assert(results > 1 && Cell<Value>::is_plain, "several results are two or more numbers other than Rational");
 };
 
 } // namespace detail
@@ -146,6 +189,36 @@ private:
   std::uint8_t* valid_;
   std::int32_t* denominators_;
   std::size_t size_;
+};
+
+/// The same where each row has several results.
+template <detail::Several T>
+class Output<T> {
+  using Cell = detail::Cell<T>;
+  using Results = typename detail::WithoutOptional<T>::type;
+
+public:
+  Output(RqlBatch& batch, std::size_t first, std::size_t size)
+      : values_(batch, first * Cell::results, size * Cell::results) {}
+
+  std::size_t size() const { return values_.size() / Cell::results; }
+
+  void set(std::size_t row, const Results& results) const {
+    const auto each = std::bit_cast<typename Cell::Array>(results);
+    for (std::size_t k = 0; k < Cell::results; ++k) values_.set(row * Cell::results + k, each[k]);
+  }
+
+  /// Nothing makes them all NULL. As a template, it leaves a list in braces to the other.
+  template <class Optional>
+    requires std::is_convertible_v<Optional, std::optional<Results>> && (!std::is_convertible_v<Optional, Results>)
+  void set(std::size_t row, const Optional& given) const {
+    const std::optional<Results> results = given;
+    if (results) return set(row, *results);
+    for (std::size_t k = 0; k < Cell::results; ++k) values_.set(row * Cell::results + k, std::nullopt);
+  }
+
+private:
+  Output<std::optional<typename Cell::Value>> values_;
 };
 
 } // namespace rql

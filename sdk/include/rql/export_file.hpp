@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <rql/abi/writer.h>
+#include <rql/axis.hpp>
 #include <rql/clock.hpp>
 #include <rql/option.hpp>
 #include <rql/types.hpp>
@@ -19,12 +20,6 @@ struct ExportSlot {
   Shape shape;
   /// Where it starts in a record.
   std::size_t offset = 0;
-};
-
-/// What the slots of a record stand for, as those of a spectrum do: slot k is at k times the step.
-struct SlotAxis {
-  std::string unit;
-  double step = 1;
 };
 
 class RecordBatch;
@@ -43,8 +38,7 @@ public:
       : destination_(request.destination), path_(request.path),
         interval_(request.interval.numerator, request.interval.denominator), wants_time_(request.wants_time != 0),
         is_filtered_(request.is_filtered != 0), has_clock_(request.has_clock != 0), stream_(request.stream),
-        first_index_(request.first_index), end_index_(request.end_index) {
-    if (request.axis_unit != nullptr) axis_ = SlotAxis{request.axis_unit, request.axis_step};
+        first_index_(request.first_index), end_index_(request.end_index), axis_(detail::axis_from_abi(request.axis)) {
     for (std::size_t i = 0; i < request.slot_count; ++i) {
       const RqlSlot& slot = request.slots[i];
       const Shape shape{Type{slot.type}, static_cast<std::int64_t>(slot.length)};

@@ -18,9 +18,10 @@ namespace detail {
 /// A descriptor and all that it points to. It is never freed; the chain of entries tells a leak checker that this is
 /// meant.
 struct FunctionEntry {
-  RqlFunction descriptor{sizeof(RqlFunction), nullptr, "",      nullptr, 0, nullptr, nullptr,
-                         RQL_FORM_SCALAR,     0,       nullptr, nullptr};
+  RqlFunction descriptor{sizeof(RqlFunction), nullptr, "",      nullptr, 0,      nullptr, nullptr,
+                         RQL_FORM_SCALAR,     0,       nullptr, nullptr, nullptr};
   TerminatedList<char> aliases;
+  TerminatedList<char> results;
   TerminatedList<RqlOverload> overloads;
   TerminatedList<RqlRefusal> refusals;
   TerminatedList<RqlOption> options;
@@ -78,6 +79,7 @@ void describe_function(Library& library, const char* name, Parts... parts) {
     const_cast<RqlOverload*>(*each)->length = entry.length;
   entry.descriptor.name = name;
   entry.descriptor.aliases = entry.aliases.data();
+  entry.descriptor.results = entry.results.data();
   entry.descriptor.overloads = entry.overloads.data();
   entry.descriptor.refusals = entry.refusals.data();
   entry.descriptor.form = Form::form;
@@ -111,6 +113,12 @@ inline auto summary(const char* text) {
 /// What a query writes between the brackets, for listings and messages, as in "x, hz, order = 4".
 inline auto arguments(const char* text) {
   return detail::part([=](detail::FunctionEntry& entry) { entry.descriptor.arguments = text; });
+}
+
+/// Names the results of a function that returns several, as a std::array or a struct of doubles.
+template <std::convertible_to<const char*>... Name>
+auto results(Name... names) {
+  return detail::part([=](detail::FunctionEntry& entry) { (entry.results.add(names), ...); });
 }
 
 /// Makes the first parameter, a double, the index of the input record instead of an argument of the query's.

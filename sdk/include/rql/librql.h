@@ -71,13 +71,19 @@ typedef struct RqlStream {
   int64_t origin;      /* The index of its first record. */
   size_t field_count;
   const RqlField* const* fields;
-  /* If slot i stands for i * axis_step of some unit, as in a spectrum, that unit; otherwise NULL. */
+  /* If the slots lie along an axis, as a spectrum's do, its unit, which may be ""; otherwise NULL. */
   const char* axis_unit;
   double axis_step;
   /* The fields in groups: group g ends before field group_ends[g]. A group is one array field, or all the neighbouring
    * fields of one slot, type and size. A table has a matrix for each group. */
   size_t group_count;
   const size_t* group_ends;
+  /* With an axis, a record has the slots of one channel after those of another. Slot k of each is at axis_start +
+   * k * axis_step, or at axis_positions[k] if that is not NULL. */
+  double axis_start;
+  const double* axis_positions;
+  size_t channel_count;
+  const char* const* channel_names; /* NULL if they have none. */
 } RqlStream;
 
 /* The values of neighbouring slots of one type, as records by slots: one entry, however many slots. Strides are the

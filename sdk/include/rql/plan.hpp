@@ -82,6 +82,14 @@ public:
             detail::from_abi(found.arguments)};
   }
 
+  /// The names of a function's results; none unless it has several.
+  std::vector<std::string_view> results(std::string_view function) const {
+    std::vector<std::string_view> names;
+    const auto* name = detail::ask<const char* const*>(&RqlHost::results, detail::to_abi(function));
+    for (; name != nullptr && *name != nullptr; ++name) names.emplace_back(*name);
+    return names;
+  }
+
   /// Whether a pass that is still to run expands the calls of this name, so that they are no function's.
   bool is_expanded(std::string_view name) const {
     return detail::ask<std::uint32_t>(&RqlHost::is_expanded, detail::to_abi(name)) != 0;

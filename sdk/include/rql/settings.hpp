@@ -13,6 +13,7 @@
 #include <limits>
 #include <span>
 
+#include <rql/axis.hpp>
 #include <rql/facts.hpp>
 #include <rql/function.hpp>
 #include <rql/option.hpp>
@@ -141,6 +142,21 @@ public:
   void gives_results(std::int64_t count) const { call().results = count; }
   /// Says that an aggregate with the member 'take' can end its last block after fewer rows than its width.
   void may_end_early() const { call().ends_early = 1; }
+
+  /// For an operator that gives its number of slots: what those of its operand stand for, if anything.
+  std::optional<SlotAxis> operand_axis() const { return detail::axis_from_abi(call().operand_axis); }
+  /// Says what the slots of such an operator stand for. If it has a channel for each channel of its operand, or for
+  /// each slot of one without an axis, they keep their names.
+  void state_axis(const SlotAxis& axis) const {
+    const detail::AxisForAbi stated(axis);
+    if (call().state_axis(&call(), &stated) != RQL_OK) throw detail::Refused{};
+  }
+  /// Gives each of its slots a name, by which the SELECT list may read it.
+  void name_slots(const std::vector<std::string>& names) const {
+    std::vector<RqlText> texts;
+    for (const std::string& name : names) texts.push_back(detail::to_abi(name));
+    if (call().name_slots(&call(), texts.data(), texts.size()) != RQL_OK) throw detail::Refused{};
+  }
 
   /// Makes the call a compile error at one setting. Any lines of `reason` after the first are shown as advice.
   [[noreturn]] void refuse(std::size_t i, std::string_view reason) const { preparation_->refuse(i, reason); }

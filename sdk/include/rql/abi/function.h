@@ -8,6 +8,7 @@
 #ifndef RQL_ABI_FUNCTION_H
 #define RQL_ABI_FUNCTION_H
 
+#include <rql/abi/axis.h>
 #include <rql/abi/facts.h>
 #include <rql/abi/value.h>
 
@@ -159,6 +160,12 @@ struct RqlCall {
   /* Whether an aggregate over blocks can give its result after fewer rows than its width. That is the last thing that
    * the instance is asked. The host then need not hold the rows of a block whose length it does not know. */
   uint32_t ends_early;
+
+  /* For an operator that gives its number of slots: its operand's axis, or NULL if that has none. */
+  const RqlAxis* operand_axis;
+  /* Such an operator may say what its own slots stand for, and name each of them. The host copies what it is given. */
+  RqlStatus (*state_axis)(RqlCall*, const RqlAxis*);
+  RqlStatus (*name_slots)(RqlCall*, const RqlText* names, size_t count);
 };
 
 enum { RQL_LENGTH_OF_ARGUMENTS = -1 };
@@ -183,6 +190,10 @@ struct RqlOverload {
   void* (*start)(const void* prototype);
   void (*finish)(void* instance);
   void (*discard)(void* prototype);
+
+  /* From table version 3. If above 1, the results in a row, one for each of the function's `results`. They lie side by
+   * side, and a batch's `rows` counts them all. Such an overload handles NULLs and gives numbers. */
+  size_t results;
 };
 
 /* An argument of this type is a compile error instead of being promoted, unless an overload matches exactly. */
@@ -210,6 +221,9 @@ typedef struct RqlFunction {
   uint32_t takes_index;
   const char* arguments; /* For people, as in "x, hz, order = 4"; may be NULL. */
   const RqlOption* const* options;
+
+  /* From table version 3. If it gives several results from one computation, their names. An operator cannot. */
+  const char* const* results;
 } RqlFunction;
 
 #endif

@@ -211,6 +211,8 @@ typedef struct RqlHost {
   RqlStatus (*facts)(RqlPlan*, RqlNode call, const RqlFacts** facts);
   /* Whether the function of a call in a column takes all the slots of a wide column at once. */
   RqlStatus (*takes_all_slots)(RqlPlan*, RqlNode call, uint32_t* takes);
+  /* The names of a function's results, ending with NULL. The list is itself NULL unless it has several. */
+  RqlStatus (*results)(RqlPlan*, RqlText name, const char* const** names);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */

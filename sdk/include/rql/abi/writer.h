@@ -2,6 +2,7 @@
 #ifndef RQL_ABI_WRITER_H
 #define RQL_ABI_WRITER_H
 
+#include <rql/abi/axis.h>
 #include <rql/abi/source.h>
 
 /* The host's side of an export. What it points to lasts until `close`, but each call of the writer may be given
@@ -42,9 +43,7 @@ struct RqlExport {
   /* The index of the first record, and the one after the last, or -1. They serve for layout, and may be wrong. */
   int64_t first_index;
   int64_t end_index;
-  /* Slot k stands for k times the step, as in a spectrum. The unit is NULL if the slots lie along no axis. */
-  const char* axis_unit;
-  double axis_step;
+  const RqlAxis* axis; /* NULL if the slots lie along none. */
   /* Some of the first records, for layout. They will come again. It is NULL but in `open`, and may be there too. */
   const struct RqlRows* sample;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 #include <rql/columns.hpp>
 #include <rql/detail/entry.hpp>
@@ -31,13 +32,13 @@ void for_each_run(const std::uint8_t* mask, std::size_t rows, Body body) {
 }
 
 /// Marks as NULL the rows where `valid` says so.
-inline void pass_nulls_through(RqlBatch& batch, const std::uint8_t* valid) {
+inline void pass_nulls_through(RqlBatch& batch, const std::uint8_t* valid, std::size_t rows) {
   if (valid == nullptr) return;
   if (std::exchange(batch.wrote_valid, 1) == 0) {
-    std::memcpy(batch.valid, valid, batch.rows);
+    std::memcpy(batch.valid, valid, rows);
     return;
   }
-  for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) batch.valid[row] &= valid[row];
+  for (std::size_t row = 0; row < rows; ++row) batch.valid[row] &= valid[row];
 }
 
 template <class Work>
@@ -89,7 +90,8 @@ struct Columns {
     overload.arity = sizeof...(Parameter);
     overload.parameters = parameters;
     overload.result = static_cast<RqlType>(Cell<Result>::type);
-    overload.handles_nulls = (Cell<Parameter>::nullable || ...);
+    overload.handles_nulls = (Cell<Parameter>::nullable || ...) || Several<Result>;
+    overload.results = Cell<Result>::results;
     return overload;
   }
 
@@ -97,12 +99,20 @@ struct Columns {
   /// std::optional: such a row holds any value at all, on which it might throw or divide by zero.
   template <class Body>
   static void for_each_stretch(RqlBatch& batch, const Body& body) {
+    const std::size_t rows = batch.rows / Cell<Result>::results;
     [&]<std::size_t... index>(std::index_sequence<index...>) {
-      (pass_nulls_through(batch, Cell<Parameter>::nullable ? nullptr : batch.arguments[index].valid), ...);
-      const std::uint8_t* const mask = batch.wrote_valid != 0 ? batch.valid : nullptr;
+      (pass_nulls_through(batch, Cell<Parameter>::nullable ? nullptr : batch.arguments[index].valid, rows), ...);
+      const std::uint8_t* mask = batch.wrote_valid != 0 ? batch.valid : nullptr;
+      std::vector<std::uint8_t> of_rows;
+      if (Several<Result> && mask != nullptr) {
+        // `valid` has several bytes for each row, and only those of the rows that are computed will be set again.
+        of_rows.assign(mask, mask + rows);
+        mask = of_rows.data();
+        std::memset(batch.valid, 0, batch.rows);
+      }
       if (mask != nullptr) std::memset(batch.values, 0, batch.rows * sizeof(typename Cell<Result>::Stored));
       if (Cell<Result>::nullable && std::exchange(batch.wrote_valid, 1) == 0) std::memset(batch.valid, 1, batch.rows);
-      for_each_run(mask, batch.rows, [&](std::size_t first, std::size_t count) {
+      for_each_run(mask, rows, [&](std::size_t first, std::size_t count) {
         dispatch([&] {
           body(Output<Result>(batch, first, count), Input<Parameter>(batch.arguments[index], first, count)...);
         });

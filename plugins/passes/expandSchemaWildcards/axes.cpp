@@ -1,0 +1,185 @@
+#include "axes.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <rql/messages.hpp>
+
+using namespace rql;
+
+namespace {
+
+std::optional<SlotAxis> axis_stated_on(Node node) {
+  return axis_in_text(node.find<std::string_view>(Key::axis).value_or(""));
+}
+
+/// An operator's channels are named after those of its operand, or after that one's slots.
+std::vector<std::string> channel_names_behind(From maker, std::int64_t channels, InputNames& names) {
+  const Stream operand = maker.input();
+  if (const std::optional<SlotAxis> axis = axis_stated_on(operand); axis && axis->channels == channels)
+    return axis->channel_names;
+  std::vector<std::string> slots;
+  for (std::int64_t slot = 0; operand.width() == channels && slot < channels; ++slot)
+    slots.push_back(names.kept(maker.operand(0), slot));
+  // Two streams that are joined may have fields of one name.
+  return std::set(slots.begin(), slots.end()).size() == slots.size() ? slots : std::vector<std::string>();
+}
+
+/// The references with `[_]`, which it still holds.
+std::vector<Expr> wildcards_in(Node top) {
+  std::vector<Expr> references;
+  for (const Node each : top.walk(Kind::each)) references.push_back(each.parent().as<Expr>());
+  return references;
+}
+
+/// One that came with the name of an earlier field may have been given its slots already.
+std::vector<Expr> open_nodes(Node top, Kind kind) {
+  std::vector<Expr> nodes = top.walk<Expr>(kind);
+  std::erase_if(nodes, [](Expr node) { return node.has(Key::width); });
+  return nodes;
+}
+
+Expr with_index(Expr reference, std::int64_t slot) {
+  const Expr copy = reference.clone();
+  copy.operand(0).replace_with(Expr::constant(static_cast<std::int32_t>(slot)));
+  return copy;
+}
+
+void put_ranges(Expr call, std::int64_t length, std::string_view along, const std::vector<bool>& by_channel,
+                std::int64_t channel) {
+  std::size_t at = 0;
+  for (const Expr reference : wildcards_in(call)) {
+    const std::int64_t first = by_channel[at++] ? channel * length : 0;
+    const std::vector<Node> ends{with_index(reference, first), with_index(reference, first + length - 1)};
+    reference.replace_with(Node::create(Kind::slot_range, ends, reference).set(Key::width, length));
+  }
+  std::vector<Expr> placed = open_nodes(call, Kind::axis_position);
+  placed.push_back(call);
+  for (const Expr node : placed) {
+    node.set(Key::width, length);
+    // A long list of positions is carried only where it is read.
+    if (!along.empty() && (node != call || call.operand(0).is(Kind::record_index))) node.set(Key::along, along);
+  }
+}
+
+} // namespace
+
+std::optional<SlotAxis> axis_of_slots(From from, std::int64_t first, std::int64_t count, InputNames& names) {
+  const SlotOrigin origin = origin_of(from, first);
+  std::optional<SlotAxis> axis = axis_stated_on(origin.stream ? Node(origin.stream) : Node(origin.maker));
+  if (!axis || origin.is_interleaved || origin.slot != 0 ||
+      count != (origin.stream ? origin.stream.width() : origin.maker.width()))
+    return std::nullopt;
+  if (!origin.stream) axis->channel_names = channel_names_behind(origin.maker, axis->channels, names);
+  return axis;
+}
+
+std::optional<ItemLayout> ItemLayout::of(Field item, const FindWildcard& find) {
+  const Stream stream = Stream::holding(item);
+  ItemLayout layout;
+  // What is left in it after the calls have taken theirs is the item's own.
+  const Field rest = item.clone();
+  for (const Expr call : open_nodes(rest, Kind::across_call))
+    if (!layout.take_across(stream, call, find)) return std::nullopt;
+
+  const std::int64_t channels = layout.folded_ != nullptr ? layout.folded_->channels() : 1;
+  layout.fields_ = channels;
+  for (const Expr reference : wildcards_in(rest)) {
+    const Wildcard* const wildcard = find(reference);
+    if (wildcard == nullptr) return std::nullopt;
+    const bool is_first = layout.wildcard_ == nullptr;
+    if (is_first) layout.first_slot_ = wildcard->first;
+    if (is_first || (!layout.wildcard_->axis && wildcard->axis)) layout.wildcard_ = wildcard;
+    layout.fields_ = is_first ? wildcard->count : std::min(layout.fields_, wildcard->count);
+  }
+  if (channels > 1 && layout.fields_ != channels &&
+      (layout.wildcard_->channels() != channels || layout.wildcard_->count != layout.fields_)) {
+    error(item, "Stream '{}' has an item of {} slots, which do not pair with the {} channels that its ACROSS folds",
+          stream.name(), layout.fields_, channels);
+    return std::nullopt;
+  }
+  if (const std::vector<Expr> left = open_nodes(rest, Kind::axis_position); !left.empty() && !layout.wildcard_) {
+    error(left.front(), "Stream '{}' calls axis() where there is no [_]", stream.name())
+        .help("axis() is the position of the slot that [_] stands for, as in sum(ACROSS axis() * s[_])");
+    return std::nullopt;
+  }
+  return layout;
+}
+
+bool ItemLayout::take_across(Stream stream, Expr call, const FindWildcard& find) {
+  const Wildcard* leader = nullptr;
+  std::vector<bool> by_channel;
+  for (const Expr reference : wildcards_in(call)) {
+    const Wildcard* const wildcard = find(reference);
+    if (wildcard == nullptr) return false;
+    if (leader != nullptr && wildcard->length() != leader->length()) {
+      error(reference, "Stream '{}' folds ACROSS {} slots and {} at once", stream.name(), leader->length(),
+            wildcard->length())
+          .help("all the [_] of one ACROSS must stand for as many slots, in each channel");
+      return false;
+    }
+    if (folded_ != nullptr && folded_->channels() > 1 && wildcard->channels() > 1 &&
+        wildcard->channels() != folded_->channels()) {
+      error(reference, "Stream '{}' has an item that folds {} channels and {} at once", stream.name(),
+            folded_->channels(), wildcard->channels());
+      return false;
+    }
+    if (leader == nullptr || (!leader->axis && wildcard->axis)) leader = wildcard;
+    if (folded_ == nullptr || wildcard->channels() > folded_->channels()) folded_ = wildcard;
+    by_channel.push_back(wildcard->channels() > 1);
+  }
+  if (leader == nullptr) {
+    error(call, "Stream '{}' has an ACROSS with no [_] of its own to fold", stream.name())
+        .help("write mean(ACROSS a[_]) for all the slots of the stream a; to fold the results of another ACROSS, give "
+              "those a SELECT of their own");
+    return false;
+  }
+  const Across& across = acrosses_.emplace_back(
+      Across{leader->length(), leader->axis ? text_of_axis(leader->axis->of_one_channel()) : "", by_channel});
+  put_ranges(call, across.length, across.along, by_channel, 0);
+  return true;
+}
+
+void ItemLayout::fill(Field copy, std::int64_t field) const {
+  if (!acrosses_.empty()) {
+    const std::int64_t channel = field / (fields_ / folded_->channels());
+    auto across = acrosses_.begin();
+    for (const Expr call : open_nodes(copy, Kind::across_call)) {
+      put_ranges(call, across->length, across->along, across->by_channel, channel);
+      ++across;
+    }
+  }
+  for (const Node each : copy.walk(Kind::each)) each.replace_with(Expr::constant(static_cast<std::int32_t>(field)));
+  for (const Expr position : open_nodes(copy, Kind::axis_position))
+    position.replace_with(Expr::constant(wildcard_->axis ? wildcard_->axis->position(field % wildcard_->length())
+                                                         : static_cast<double>(field)));
+}
+
+void OutputAxis::add_item(const SlotAxis* axis, std::int64_t length, std::string_view name) {
+  is_lost_ |= axis == nullptr || (axis_ && (axis_->of_one_channel() != axis->of_one_channel() || length != length_));
+  if (is_lost_) return;
+  const bool is_prefix = name.ends_with('*');
+  if (is_prefix) name.remove_suffix(1);
+  std::vector<std::string> own;
+  for (std::size_t channel = 0; std::cmp_less(channel, axis->channels); ++channel)
+    own.push_back(name.empty() || is_prefix ? format("{}{}", name, axis->channel_name(channel))
+                  : axis->channels == 1     ? std::string(name)
+                                            : format("{}_{}", name, axis->channel_name(channel)));
+  names_.insert(names_.end(), own.begin(), own.end());
+  if (axis_) {
+    axis_->channels += axis->channels;
+    axis_->channel_names = names_;
+  } else {
+    axis_ = *axis;
+    length_ = length;
+    if (!name.empty() && (is_prefix || axis->channels == 1)) axis_->channel_names = own;
+  }
+}
+
+void OutputAxis::put_on(Stream stream) {
+  if (is_lost_ || !axis_) return;
+  std::vector<std::string>& names = axis_->channel_names;
+  if (std::set(names.begin(), names.end()).size() != names.size()) names.clear();
+  stream.set(Key::axis, text_of_axis(*axis_));
+}

@@ -1,0 +1,203 @@
+"""Checks several results, ACROSS, axes and the operators along them against NumPy and SciPy.
+
+usage: across_slots.py RQL PLUGIN...
+
+Each plan reads the stream `a`, in which NaN stands for NULL. Three channels are narrow columns, and twenty a wide one.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+import warnings
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+RQL, *PLUGINS = sys.argv[1:]
+RATE = 100
+
+
+def noise(channels, size=300, gaps=0.0):
+    dice = np.random.default_rng(channels)
+    x = dice.normal(size=(size, channels))
+    x[dice.random(x.shape) < gaps] = np.nan
+    return x
+
+
+def spectra(x, size, hop, window="hann"):
+    """Records by channels by bins."""
+    hz, _, density = signal.spectrogram(x.T, RATE, window, size, size - hop, detrend=False)
+    return hz, density.transpose(2, 0, 1)
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        warnings.simplefilter("ignore", RuntimeWarning)
+
+    def rql(self, *arguments):
+        return subprocess.run([RQL, *arguments], cwd=self.folder, capture_output=True, text=True, check=False)
+
+    def attempt(self, x, query, *more):
+        fields = ", ".join(f"c{k} DOUBLE" for k in range(x.shape[1]))
+        lines = (" ".join(map(repr, row)).replace("nan", "NULL") for row in x.tolist())
+        (self.folder / "a.txt").write_text("\n".join(lines) + "\n")
+        (self.folder / "q.rql").write_text(f"DECLARE {fields} STREAM a, 1/{RATE} FILE 'a.txt'\n{query}\n")
+        plugins = [word for plugin in PLUGINS for word in ("--plugin", plugin)]
+        return self.rql("run", "q.rql", "--print", "o", "--format", "csv", *plugins, *more)
+
+    def check(self, x, query, wanted, names=None, *more):
+        done = self.attempt(x, query, *more)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        heading, *lines = done.stdout.splitlines()
+        got = np.array([[float(cell or "nan") for cell in line.split(",")[1:]] for line in lines])
+        wanted = np.column_stack([np.reshape(each, (len(each), -1)) for each in wanted])
+        np.testing.assert_allclose(got, wanted, rtol=1e-9, atol=1e-11 * np.nanmax(np.abs(wanted)))
+        if names is not None:
+            self.assertEqual(heading.split(",")[1:], names.split())
+
+    def refuses(self, x, query, words):
+        done = self.attempt(x, query)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn(words, done.stderr)
+
+    def axis(self, stream="o"):
+        return json.loads((self.folder / f"{stream}.rql.json").read_text()).get("axis")
+
+
+def tracked(x):
+    positions, velocities = np.full_like(x, np.nan), np.full_like(x, np.nan)
+    for channel, values in enumerate(x.T):
+        position = velocity = 0
+        for n in np.flatnonzero(~np.isnan(values)):
+            miss = values[n] - (position + velocity)
+            position, velocity = position + velocity + 0.5 * miss, velocity + 0.25 * miss
+            positions[n, channel], velocities[n, channel] = position, velocity
+    return positions, velocities
+
+
+class Results(Case):
+    def test_each_form_on_narrow_and_wide_columns(self):
+        for channels in (3, 20):
+            x = noise(channels, gaps=0.1)
+            y = x[:, :1]
+            self.check(x, "SELECT polar(a[_], c0) STREAM o FROM a", [np.hypot(x, y), np.arctan2(y, x)])
+            self.check(x, "SELECT sides(a[_]) STREAM o FROM a", [np.where(s * x > 0, x, np.nan) for s in (-1, 1)])
+            self.check(x, "SELECT track(a[_]) STREAM o FROM a", tracked(x))
+            windows = np.lib.stride_tricks.sliding_window_view(x, 2, axis=0)
+            for query, frames, along in [
+                ("extent(a[_] : 2) STREAM o FROM a", windows, 2),
+                ("extent(a[_] : 2) STREAM o FROM a EVERY 50", windows[48::50], 2),
+                ("extent(a[_]) STREAM o FROM a EVERY 3", x.reshape(-1, 3, channels), 1),
+                ("extent(ACROSS a[_]) STREAM o FROM a", x, 1),
+            ]:
+                self.check(x, f"SELECT {query}", [np.nanmin(frames, along), np.nanmax(frames, along)])
+
+    def test_names(self):
+        x = noise(2)
+        position, velocity = tracked(x)
+        wanted = [position[:, 0], velocity[:, 0], 2 * velocity[:, 0]]
+        self.check(x, "SELECT track(c0) AS k, 2 * k_velocity AS v STREAM o FROM a", wanted, "k_position k_velocity v")
+        self.check(x, "SELECT -track(c1) STREAM o FROM a", [-position[:, 1], -velocity[:, 1]], "position velocity")
+        names = "position_c0 position_c1 velocity_c0 velocity_c1"
+        self.check(x, "SELECT track(a[_]) AS * STREAM o FROM a", [position, velocity], names)
+
+    def test_constants_and_null(self):
+        wanted = [np.tile([3, 1, np.nan, np.nan], (300, 1))]
+        self.check(noise(1), "SELECT divmod(7, 2) AS p, divmod(7, 0) AS q STREAM o FROM a", wanted)
+
+    def test_one_computation(self):
+        done = self.attempt(noise(1), "SELECT track(c0) AS k STREAM o FROM a", "--print-after", "fuseArithmetic")
+        self.assertEqual((done.stdout + done.stderr).count("track("), 1, done.stderr)
+
+    def test_refusals(self):
+        self.refuses(noise(1), "SELECT track(track(c0)) STREAM o FROM a", "unclear which result")
+        rule = "SELECT c0 AS v STREAM o FROM a\nRULE r ON o WHEN track(v) > 0 DO DUMP -1 TO 1"
+        self.refuses(noise(1), rule, "gives several results")
+
+
+class Operators(Case):
+    def test_reads_an_axis_and_names_its_slots(self):
+        x = noise(1)
+        hz, s = spectra(x, 50, 25)
+        wanted = [hz[s[:, 0].argmax(1)], s.max(2)]
+        self.check(x, "SELECT * STREAM o FROM summit(spectrum(a, 50, 25))", wanted, "at height")
+        self.check(x, "SELECT height, at STREAM o FROM summit(spectrum(a, 50, 25))", wanted[::-1])
+        self.check(x, "SELECT mean(at : 1) STREAM o FROM summit(spectrum(a, 50, 25))", wanted[:1])
+
+    def test_states_channels_along_listed_positions(self):
+        x = noise(2)
+        self.check(x, "SELECT o[_] * axis() STREAM o FROM octaves(a)", [x[:, :, None] * [1, 4, 16]])
+        self.assertEqual(self.axis(), {"unit": "x", "step": 1, "positions": [1, 2, 4], "channels": 2, "names": ["c0", "c1"]})
+        self.check(x, "SELECT argmax(ACROSS o[_]) AS at_* STREAM o FROM octaves(a)", [np.where(x > 0, 4, 1)], "at_c0 at_c1")
+        self.refuses(x, "SELECT * STREAM o FROM octaves(a, 1)", "an axis that does not fit")
+
+
+class Across(Case):
+    def test_aggregates(self):
+        for channels in (1, 3, 20):
+            x = noise(channels, gaps=0.1)
+            x[:, 0] = noise(1)[:, 0]
+            items = {
+                "mean(ACROSS a[_])": np.nanmean(x, 1),
+                "MAX(ACROSS -a[_])": np.nanmax(-x, 1),
+                "SUMC(ACROSS (a[_] - c0) * axis())": np.nansum((x - x[:, :1]) * np.arange(channels), 1),
+                "count(ACROSS a[_])": (~np.isnan(x)).sum(1),
+                "quantile(ACROSS a[_], 0.25)": np.nanquantile(x, 0.25, 1),
+                "argmin(across a[_])": np.nanargmin(x, 1),
+                "rise(ACROSS a[_])": np.array([row[~np.isnan(row)][-1] - row[0] for row in x]),
+                "mean(ACROSS (a[_] - mean(ACROSS a[_]))^2)": np.nanvar(x, 1),
+                "a[_] - median(ACROSS a[_])": x - np.nanmedian(x, 1, keepdims=True),
+            }
+            self.check(x, f"SELECT {', '.join(items)} STREAM o FROM a", items.values())
+
+    def test_with_windows_and_blocks(self):
+        for channels in (3, 20):
+            x = noise(channels)
+            blocks, pairs = x.reshape(-1, 10, channels), (x[1:] + x[:-1]) / 2
+            query = "SELECT maximum(ACROSS mean(a[_])), mean(maximum(ACROSS a[_])), sum(ACROSS a[_]) STREAM o FROM a"
+            self.check(x, f"{query} EVERY 10", [blocks.mean(1).max(1), blocks.max(2).mean(1), blocks[:, -1].sum(1)])
+            query = "SELECT MIN(ACROSS AVG(a[_] : 2)), AVG(sum(ACROSS a[_]) : 2) STREAM o FROM a"
+            self.check(x, query, [pairs.min(1), pairs.sum(1)])
+            self.check(x, "SELECT rms(ACROSS cumsum(a[_])) STREAM o FROM a", [np.sqrt((x.cumsum(0) ** 2).mean(1))])
+            self.check(x, "SELECT stddev(ACROSS o[_]) STREAM o FROM a + a>1", [np.hstack([x[1:], x[:-1]]).std(1, ddof=1)])
+
+    def test_along_a_spectrum(self):
+        x = noise(1)
+        hz, s = spectra(x, 64, 16)
+        s = s[:, 0]
+        share = s / s.sum(1, keepdims=True)
+        query = """SELECT * STREAM s FROM spectrum(a, 64, 16) VOLATILE
+            SELECT argmax(ACROSS if(axis() >= 5, s[_])), sum(ACROSS axis() * s[_]) / sum(ACROSS s[_]),
+                   slope(ACROSS s[_]), s[_] / sum(ACROSS s[_]) AS p, sum(ACROSS p * log(p)) STREAM o FROM s"""
+        top = hz[np.where(hz >= 5, s, -1).argmax(1)]
+        self.check(x, query, [top, share @ hz, np.polyfit(hz, s.T, 1)[0], share, (share * np.log(share)).sum(1)])
+        self.assertIsNone(self.axis())
+
+    def test_slots_of_unlike_types_and_a_field_of_that_name(self):
+        x = noise(1)
+        query = """SELECT 1 AS ACROSS, c0 AS b, 2 AS c STREAM m FROM a VOLATILE
+            SELECT maximum(ACROSS m[_] / 2), Abs(ACROSS - 3), Abs(ACROSS) STREAM o FROM m"""
+        self.check(x, query, [np.maximum(x, 2) / 2, np.full(300, 2), np.ones(300)])
+
+    def test_refusals(self):
+        for item, words in [
+            ("mean(ACROSS c0)", "no [_] of its own"),
+            ("log(ACROSS a[_])", "only an aggregate"),
+            ("meen(ACROSS a[_])", "did you mean 'mean'"),
+            ("mean(ACROSS a[_] : 3)", "takes no width"),
+            ("quantile(ACROSS a[_], 2)", "q.rql:2"),
+            ("c0 * axis()", "no [_]"),
+            ("mean(ACROSS a[_]) AS *", "have no names"),
+        ]:
+            self.refuses(noise(3), f"SELECT {item} STREAM o FROM a", words)
+        self.refuses(noise(3), "SELECT sum(ACROSS a[_] * o[_]) STREAM o FROM a + a>1", "3 slots and 6")
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
