@@ -71,11 +71,11 @@ functions:
   - {name: statistics, provides: [count, first, last, sum, mean, rms, variance, stddev, skewness, kurtosis, median, quantile, quantiles]}
   - {name: extremes, provides: [minimum, maximum, argmin, argmax]}
   - {name: regression, provides: [covariance, correlation, slope]}
-  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt, lfilter, filtfilt, steady, savgol, hilbert, sosbank, fir_every, fir_by_fft]}
+  - {name: filters, provides: [lowpass, highpass, bandpass, bandstop, notch, fir, sosfilt, lfilter, mix, filtfilt, steady, savgol, hilbert, sosbank, fir_every, fir_by_fft]}
   - {name: tracking, provides: [rising, holdoff, latch, ema, cumsum, previous, diff, ffill, unwrap]}
   - {name: resampling, provides: [interpolate, resample]}
   - {name: ahead, provides: [fill, is_peak, around]}
-  - {name: spectra, provides: [bandpower, spectrum, spectral_sums]}
+  - {name: spectra, provides: [bandpower, spectrum, mel, dct, xcorr, coherence, spectral_sums]}
 
 sources:
   - {name: csv, extensions: [.csv, .tsv]}

@@ -16,7 +16,7 @@ std::vector<std::pair<Key, plan::Value>> facts_of(const PreparedCall::Operation&
           {Key::oldest, operation.oldest},
           {Key::newest, operation.newest},
           {Key::pads, only_if(operation.pads || has_edges, std::int64_t{1})},
-{Key::reaches_end, only_if(has_edges, std::int64_t{1})},
+          {Key::reaches_end, only_if(has_edges, std::int64_t{1})},
           {Key::count, only_if(operation.slots > 0, operation.slots)},
           {Key::axis, only_if(!axis.empty(), axis)},
           {Key::slot_names, only_if(!operation.slot_names.empty(), std::string_view(operation.slot_names))}};

@@ -107,7 +107,8 @@ PreparedCall::Operation checked(const Function& function, const RqlOperation& de
   if (declared.slots < 0 || declared.slots > limits::fields)
     throw PreparedCall::Refusal{whole_call, fmt::format("'{}' would give {} slots, and the limit is {}", function.name,
                                                         declared.slots, limits::fields)};
-  return {interval, declared.oldest, declared.newest, declared.pads != 0, declared.slots, declared.edges, declared.sees_nulls != 0};
+  return {interval,       declared.oldest, declared.newest,         declared.pads != 0,
+          declared.slots, declared.edges,  declared.sees_nulls != 0};
 }
 
 std::optional<SlotAxis> checked_axis(const Function& function, const CallInPreparation& call) {

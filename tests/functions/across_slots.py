@@ -14,7 +14,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
+from scipy import fft, signal
 
 RQL, *PLUGINS = sys.argv[1:]
 RATE = 100
@@ -197,6 +197,77 @@ class Across(Case):
         ]:
             self.refuses(noise(3), f"SELECT {item} STREAM o FROM a", words)
         self.refuses(noise(3), "SELECT sum(ACROSS a[_] * o[_]) STREAM o FROM a + a>1", "3 slots and 6")
+
+
+class Spectra(Case):
+    def test_windows_and_channels(self):
+        for channels, window in [(1, "hamming"), (2, "blackman"), (3, "flattop"), (20, "boxcar")]:
+            x = noise(channels)
+            x[100, 0] = np.nan
+            _, s = spectra(x, 45, 20, window)
+            self.check(x, f"SELECT * STREAM o FROM spectrum(a, 45, 200ms, '{window}')", [s])
+        self.refuses(x, "SELECT * STREAM o FROM spectrum(a, 8, 8, 'han')", "the window must be")
+
+    def test_across_each_channel(self):
+        for size in (8, 64):
+            x = noise(3)
+            hz, s = spectra(x, size, 32 if size > 32 else size)
+            first = f"SELECT * STREAM s FROM spectrum(a, {size}, {min(size, 32)}) VOLATILE\n"
+            query = first + "SELECT argmax(ACROSS s[_]) AS * STREAM o FROM s"
+            self.check(x, query, [hz[s.argmax(2)]], "c0 c1 c2")
+            self.check(x, first + "SELECT s[_] / sum(ACROSS s[_]) STREAM o FROM s", [s / s.sum(2, keepdims=True)])
+            self.assertEqual(self.axis()["names"], ["c0", "c1", "c2"])
+
+    def test_mel_and_dct(self):
+        for channels in (1, 3):
+            x = noise(channels)
+            x[100, 0] = np.nan
+            hz, s = spectra(x, 64, 32)
+            edges = 700 * (10 ** (np.linspace(*2595 * np.log10(1 + np.array([2, 50]) / 700), 11) / 2595) - 1)
+            bands = s @ np.transpose([np.interp(hz, edges[k : k + 3], [0, 1, 0]) for k in range(9)])
+            mel = "mel(spectrum(a, 64, 32), 9, 2, 50)"
+            self.check(x, f"SELECT * STREAM o FROM {mel}", [bands])
+            np.testing.assert_allclose(self.axis()["positions"], edges[1:-1])
+            query = f"SELECT log(m[_]) STREAM m FROM {mel} VOLATILE\nSELECT * STREAM o FROM dct(m, 5)"
+            self.check(x, query, [fft.dct(np.log(bands), norm="ortho")[..., :5]])
+        self.check(noise(20), "SELECT * STREAM o FROM dct(a, 20)", [fft.dct(noise(20), norm="ortho")])
+        self.refuses(x, "SELECT * STREAM o FROM mel(a, 2, 0, 10)", "needs a spectrum")
+        self.refuses(x, "SELECT * STREAM o FROM mel(spectrum(a, 8, 8), 2, 0, 100)", "ends at 50 Hz")
+        self.refuses(x, "SELECT * STREAM o FROM dct(a, 4)", "from 1 to 3")
+
+    def test_mix(self):
+        for channels in (2, 21):
+            x, matrix = noise(channels, gaps=0.01), noise(channels, 5)
+            matrix[0, 1:] = 0
+            np.savetxt(self.folder / "m.txt", matrix)
+            self.check(x, "SELECT * STREAM o FROM mix(a, 'm.txt')", [x[:, 0] * matrix[0, 0], x @ matrix[1:].T])
+        self.refuses(noise(3), "SELECT * STREAM o FROM mix(a, 'm.txt')", "line 1 of 'm.txt' has 21 numbers")
+
+    def pair(self):
+        """The second lags by three records, and is far weaker on a large offset."""
+        x = noise(2, 600)
+        x[:, 1] = 1e3 + (np.roll(x[:, 0], 3) + x[:, 1] / 2) / 100
+        x[130, 0] = np.nan
+        x[480:, 1] = 7
+        return x
+
+    def test_xcorr(self):
+        x = self.pair()
+        for size, hop, lags in [(60, 40, 5), (33, 50, 32), (64, 64, 0)]:
+            frames = np.lib.stride_tricks.sliding_window_view(x, size, axis=0)[::hop]
+            wanted = [
+                signal.correlate(b, a, method="direct")[size - 1 - lags : size + lags] / np.sqrt(a @ a * (b @ b))
+                for a, b in frames - frames.mean(2, keepdims=True)
+            ]
+            self.check(x, f"SELECT * STREAM o FROM xcorr(a, {size}, {hop}, {lags})", [wanted])
+        self.check(x[200:400], "SELECT argmax(ACROSS o[_]) STREAM o FROM xcorr(a, 1s, 1s, 100ms)", [[0.03, 0.03]])
+        self.refuses(noise(3), "SELECT * STREAM o FROM xcorr(a, 8, 8, 2)", "two slots")
+
+    def test_coherence(self):
+        x = self.pair()
+        for size in (32, 25):
+            wanted = [signal.coherence(*block.T, RATE, nperseg=size)[1] for block in x.reshape(5, 120, 2)]
+            self.check(x, f"SELECT * STREAM o FROM coherence(a, {size}, 120)", [wanted])
 
 
 if __name__ == "__main__":

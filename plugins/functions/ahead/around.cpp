@@ -11,6 +11,8 @@ public:
   explicit Around(rql::Settings settings)
       : from_(offset(settings, 0)), length_(offset(settings, 1) - from_ + 1), channels_(settings.width()) {
     if (length_ < 1) settings.refuse(1, "the end of the excerpt lies before its start\nwrite around(a, -200ms, 400ms)");
+    const double step = settings.interval().to_double();
+    settings.state_axis({.unit = "s", .step = step, .start = static_cast<double>(from_) * step, .channels = channels_});
   }
 
   /// Its reach takes in the record itself, so that it begins and ends with its operand.

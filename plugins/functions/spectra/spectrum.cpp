@@ -1,50 +1,57 @@
-// spectrum(a, size, hop): a record for each frame of a stream, with a slot for each frequency.
+// spectrum(a, size, hop, window): a record for each frame of a stream, with a channel of frequencies for each slot.
 #include <rql/operator.hpp>
 
-#include "../common/settings.hpp"
+#include "frames.hpp"
 #include "periodogram.hpp"
 
 namespace {
 
-constexpr std::int64_t largest_frame = std::int64_t{1} << 20;
+/// The terms of the cosine window that a setting names.
+std::vector<double> window_terms(rql::Settings settings, std::size_t i) {
+  const std::string_view name = settings.text(i, "hann");
+  if (name == "hann") return {0.5, -0.5};
+  if (name == "hamming") return {0.54, -0.46};
+  if (name == "blackman") return {0.42, -0.5, 0.08};
+  if (name == "flattop") return {0.21557895, -0.41663158, 0.277263158, -0.083578947, 0.006947368};
+  if (name == "boxcar") return {1};
+  settings.refuse(i, "the window must be 'hann', 'hamming', 'blackman', 'flattop' or 'boxcar'");
+}
 
 class Spectrum {
 public:
   explicit Spectrum(rql::Settings settings)
-      : size_(count_of_records(settings, 0)), hop_(count_of_records(settings, 1)), rate_(settings.rate()) {
-    if (size_ < 1 || size_ > largest_frame)
-      settings.refuse(0, rql::format("the size must be from 1 to {} records, not {}", largest_frame, size_));
-    if (hop_ < 1) settings.refuse(1, rql::format("the hop must be at least 1 record, not {}", hop_));
-    if (settings.width() != 1)
-      settings.refuse(rql::format(
-          "'spectrum' needs a stream of one slot, and this one has {}\nselect one channel into a stream of its own",
-          settings.width()));
+      : size_(frame_size(settings, 0)), hop_(frame_hop(settings, 1)), channels_(settings.width()),
+        terms_(window_terms(settings, 2)), rate_(settings.rate()) {
+    settings.state_axis({.unit = "Hz", .step = rate_ / static_cast<double>(size_), .channels = channels_});
     settings.will_hold(Periodogram::bytes(size_));
   }
 
   rql::Operation operation() const {
-    return {.stride = hop_,
-            .newest = size_ - 1,
-            .slots = size_ / 2 + 1,
-            .axis_unit = "Hz",
-            .axis_step = rate_ / static_cast<double>(size_)};
+    return {.stride = hop_, .newest = size_ - 1, .slots = channels_ * (size_ / 2 + 1), .sees_nulls = true};
   }
 
-  void start() { periodogram_.emplace(hann_window(size_), rate_); }
+  void start() { periodogram_.emplace(cosine_window(size_, terms_), rate_); }
 
-  void records(rql::Excerpts frames, std::span<double> slots) {
+  /// A NULL spoils the frames of its own channel alone.
+  void record(rql::Excerpt frame, std::span<double> slots, std::span<std::uint8_t> valid) {
     const std::size_t bins = Periodogram::bins(size_);
-    for (std::size_t i = 0; i < frames.size(); ++i) periodogram_->compute(frames[i].data(), &slots[i * bins]);
+    for (std::size_t channel = 0; std::cmp_less(channel, channels_); ++channel) {
+      periodogram_->compute(frame.slot(channel).data(), &slots[channel * bins]);
+      if (frame.valid(channel) != nullptr && std::memchr(frame.valid(channel), 0, frame.size()) != nullptr)
+        std::fill_n(&valid[channel * bins], bins, 0);
+    }
   }
 
 private:
   std::int64_t size_;
   std::int64_t hop_;
+  std::int64_t channels_;
+  std::vector<double> terms_;
   double rate_;
   std::optional<Periodogram> periodogram_;
 };
 
 } // namespace
 
-RQL_OPERATOR(spectrum, Spectrum, rql::arguments("a, size, hop"),
+RQL_OPERATOR(spectrum, Spectrum, rql::arguments("a, size, hop, window = 'hann'"),
              rql::summary("The power density of each frame of size records, one every hop records."))
