@@ -74,7 +74,7 @@ void add_plot_command(Command program) {
   command.option("-o,--output", arguments->output, "The picture, or - for standard output")
       .value_name("FILE")
       .required();
-  command.option("--field", arguments->fields, "A field to draw; repeatable").value_name("NAME");
+  command.option("--field", arguments->fields, "A field or a channel to draw; repeatable").value_name("NAME");
   command.flag("--overlay", arguments->overlay, "Draw all fields against one scale");
   command.option("--title", arguments->title, "The heading; by default the stream's name").value_name("TEXT");
   command.option("--width", arguments->width, "In pixels; 1000 by default").value_name("N").between(480, 10'000);

@@ -6,6 +6,7 @@ namespace rql::cli {
 
 void ShapingOptions::add_to(Command command) {
   command.flag("--time", time_, "Add a column with each record's time, in seconds");
+  command.flag("--long", long_, "Give a row for each position along the axis, with a column for each channel");
   command.option("--where", where_, "Keep only the records that meet this condition, as in 'x > 3'")
       .value_name("CONDITION");
   command.option("--with", writer_options_, "An option of the writer, as in bits=24; may be repeated")
@@ -15,11 +16,13 @@ void ShapingOptions::add_to(Command command) {
 run::Shaping ShapingOptions::shaping(bool prints, bool exports) const {
   if (!exports && !writer_options_.empty())
     throw Error(Fault::usage, "--with gives options to a writer, and nothing is exported");
-  if (!exports && !prints && (time_ || where_))
-    throw Error(Fault::usage, fmt::format("{} acts on printed or exported records, and there are none",
-                                          time_ ? "--time" : "--where"));
+  if (!exports && !prints && (time_ || long_ || where_))
+    throw Error(Fault::usage,
+                fmt::format("{} acts on printed or exported records, and there are none", time_   ? "--time"
+                                                                                          : long_ ? "--long"
+                                                                                                  : "--where"));
   return {time_, where_ ? std::optional(SourceText{"--where", *where_}) : std::nullopt,
-          parse_pairs(writer_options_, "--with", "NAME=VALUE, as in bits=24")};
+          parse_pairs(writer_options_, "--with", "NAME=VALUE, as in bits=24"), long_};
 }
 
 host::WrittenOptions parse_pairs(const std::vector<std::string>& pairs, std::string_view option,

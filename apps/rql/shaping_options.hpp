@@ -8,7 +8,7 @@ namespace rql::cli {
 
 class ShapingOptions {
 public:
-  /// Adds --time, --where and --with. This object must outlive the parsing.
+  /// Adds --time, --long, --where and --with. This object must outlive the parsing.
   void add_to(Command command);
 
   /// Throws Error(Fault::usage) if an option has nothing to act on.
@@ -16,6 +16,7 @@ public:
 
 private:
   bool time_ = false;
+  bool long_ = false;
   std::optional<std::string> where_;
   std::vector<std::string> writer_options_;
 };

@@ -9,6 +9,18 @@
 #include "core/host/plugin_call.hpp"
 
 namespace rql::host {
+namespace {
+
+/// The rows of one record share an index, which only a table of lines can hold.
+std::optional<LongForm> long_form_for(const RqlWriter& writer, const WritingTask& task) {
+  if (!task.is_long) return std::nullopt;
+  if (writer.is_parallel == 0 && !task.destination.empty())
+    throw Error(Fault::usage, fmt::format("the writer '{}' cannot take a row for each position", writer.name),
+                {task.destination}, {"export a table, such as a .csv or a .jsonl"});
+  return LongForm(task.stream.name, task.stream.schema, task.stream.axis);
+}
+
+} // namespace
 
 /// The host's side of the C interface, for one call of the writer.
 class Writing::Call : public RqlExport {
@@ -88,12 +100,19 @@ private:
 
 Writing::Writing(const Writer& writer, const WritingTask& task, const value::Records& sample,
                  const std::int64_t* indices, Report report, std::string& out)
-    : writer_(writer.descriptor()), library_(writer.library), task_(task), slots_(task_.stream.schema),
+    : writer_(writer.descriptor()), library_(writer.library), task_(task), long_form_(long_form_for(writer_, task)),
+      slots_(long_form_ ? long_form_->schema() : task_.stream.schema),
       options_(typed_options(fmt::format("the writer '{}'", writer_.name), items_of(writer_.options), task_.options,
                              {task_.destination})),
       report_(std::move(report)) {
-  if (task_.stream.axis) axis_.emplace(*task_.stream.axis);
-  const RqlRows rows{sizeof(RqlRows), sample.count, indices, sample.bytes, sample.valid};
+  if (task_.stream.axis && !long_form_) axis_.emplace(*task_.stream.axis);
+  RqlRows rows{sizeof(RqlRows), sample.count, indices, sample.bytes, sample.valid};
+  LongForm::Rows first_record;
+  if (long_form_ && sample.count > 0) {
+    first_record = long_form_->rows_of(sample, indices, 0, 1);
+    rows = {sizeof(RqlRows), long_form_->length(), first_record.indices.data(), first_record.bytes.data(),
+            first_record.records().valid};
+  }
   Call call(*this, out);
   if (sample.count > 0) call.sample = &rows;
   const RqlStatus status = writer_.open(&call, &state_);
@@ -111,10 +130,19 @@ Writing::~Writing() {
 }
 
 void Writing::write(const value::Records& records, const std::int64_t* indices, std::string& out) {
-  if (records.count == 0) return;
-  const RqlRows rows{sizeof(RqlRows), records.count, indices, records.bytes, records.valid};
+  if (!long_form_) return write_rows(records, indices, out);
+  const std::size_t at_once = 4096 / long_form_->length() + 1;
+  for (std::size_t first = 0; first < records.count; first += at_once) {
+    const LongForm::Rows rows = long_form_->rows_of(records, indices, first, std::min(at_once, records.count - first));
+    write_rows(rows.records(), rows.indices.data(), out);
+  }
+}
+
+void Writing::write_rows(const value::Records& rows, const std::int64_t* indices, std::string& out) {
+  if (rows.count == 0) return;
+  const RqlRows given{sizeof(RqlRows), rows.count, indices, rows.bytes, rows.valid};
   Call call(*this, out);
-  call.check(writer_.write(&call, state_, &rows));
+  call.check(writer_.write(&call, state_, &given));
 }
 
 void Writing::finish(std::string& out) {

@@ -8,6 +8,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/host/file_plugins.hpp"
+#include "core/host/long_form.hpp"
 #include "core/host/writers.hpp"
 #include "core/host/written_options.hpp"
 
@@ -34,6 +35,8 @@ struct WritingTask {
   StreamFacts stream;
   bool wants_time = false;
   bool is_filtered = false;
+  /// Whether the writer is given the stream in its long form.
+  bool is_long = false;
   WrittenOptions options = {};
 };
 
@@ -57,11 +60,13 @@ public:
 private:
   class Call;
 
+  void write_rows(const value::Records& rows, const std::int64_t* indices, std::string& out);
   void warn(const Diagnostic& warning);
 
   const RqlWriter& writer_;
   std::string library_;
   const WritingTask& task_;
+  std::optional<LongForm> long_form_;
   SlotList slots_;
   std::optional<detail::AxisForAbi> axis_;
   Options options_;

@@ -49,6 +49,7 @@ Output::Output(host::Writer writer, host::StreamFacts stream, const Shaping& sha
     : writer_(std::move(writer)), task_{.stream = std::move(stream),
                                         .wants_time = shaping.time,
                                         .is_filtered = shaping.where.has_value(),
+                                        .is_long = shaping.is_long,
                                         .options = shaping.writer_options},
       report_(report),
       condition_(shaping.where ? std::make_unique<Condition>(*deployment, *shaping.where, task_.stream, report)

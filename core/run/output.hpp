@@ -16,6 +16,8 @@ struct Shaping {
   /// The condition, under the name that messages are to call it by.
   std::optional<SourceText> where = {};
   host::WrittenOptions writer_options = {};
+  /// A row for each position along the axis, instead of one for each record.
+  bool is_long = false;
 };
 
 /// One of the installation's own, such as "table" or "svg". Printing and drawing use these whatever a manifest lists.

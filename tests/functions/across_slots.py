@@ -44,6 +44,8 @@ class Case(unittest.TestCase):
         return subprocess.run([RQL, *arguments], cwd=self.folder, capture_output=True, text=True, check=False)
 
     def attempt(self, x, query, *more):
+        for earlier in self.folder.glob("o*"):
+            earlier.unlink()
         fields = ", ".join(f"c{k} DOUBLE" for k in range(x.shape[1]))
         lines = (" ".join(map(repr, row)).replace("nan", "NULL") for row in x.tolist())
         (self.folder / "a.txt").write_text("\n".join(lines) + "\n")
@@ -112,8 +114,11 @@ class Results(Case):
         self.check(noise(1), "SELECT divmod(7, 2) AS p, divmod(7, 0) AS q STREAM o FROM a", wanted)
 
     def test_one_computation(self):
-        done = self.attempt(noise(1), "SELECT track(c0) AS k STREAM o FROM a", "--print-after", "fuseArithmetic")
-        self.assertEqual((done.stdout + done.stderr).count("track("), 1, done.stderr)
+        self.attempt(noise(1), "SELECT track(c0) AS k STREAM o FROM a")
+        done = self.rql(
+            "compile", "q.rql", "--plugin", PLUGINS[0], "--stop-after", "shareColumns", "--format", "listing"
+        )
+        self.assertEqual(done.stdout.count("track("), 1, done.stdout + done.stderr)
 
     def test_refusals(self):
         self.refuses(noise(1), "SELECT track(track(c0)) STREAM o FROM a", "unclear which result")
@@ -133,8 +138,12 @@ class Operators(Case):
     def test_states_channels_along_listed_positions(self):
         x = noise(2)
         self.check(x, "SELECT o[_] * axis() STREAM o FROM octaves(a)", [x[:, :, None] * [1, 4, 16]])
-        self.assertEqual(self.axis(), {"unit": "x", "step": 1, "positions": [1, 2, 4], "channels": 2, "names": ["c0", "c1"]})
-        self.check(x, "SELECT argmax(ACROSS o[_]) AS at_* STREAM o FROM octaves(a)", [np.where(x > 0, 4, 1)], "at_c0 at_c1")
+        self.assertEqual(
+            self.axis(), {"unit": "x", "step": 1, "positions": [1, 2, 4], "channels": 2, "names": ["c0", "c1"]}
+        )
+        self.check(
+            x, "SELECT argmax(ACROSS o[_]) AS at_* STREAM o FROM octaves(a)", [np.where(x > 0, 4, 1)], "at_c0 at_c1"
+        )
         self.refuses(x, "SELECT * STREAM o FROM octaves(a, 1)", "an axis that does not fit")
 
 
@@ -165,7 +174,9 @@ class Across(Case):
             query = "SELECT MIN(ACROSS AVG(a[_] : 2)), AVG(sum(ACROSS a[_]) : 2) STREAM o FROM a"
             self.check(x, query, [pairs.min(1), pairs.sum(1)])
             self.check(x, "SELECT rms(ACROSS cumsum(a[_])) STREAM o FROM a", [np.sqrt((x.cumsum(0) ** 2).mean(1))])
-            self.check(x, "SELECT stddev(ACROSS o[_]) STREAM o FROM a + a>1", [np.hstack([x[1:], x[:-1]]).std(1, ddof=1)])
+            self.check(
+                x, "SELECT stddev(ACROSS o[_]) STREAM o FROM a + a>1", [np.hstack([x[1:], x[:-1]]).std(1, ddof=1)]
+            )
 
     def test_along_a_spectrum(self):
         x = noise(1)
@@ -268,6 +279,31 @@ class Spectra(Case):
         for size in (32, 25):
             wanted = [signal.coherence(*block.T, RATE, nperseg=size)[1] for block in x.reshape(5, 120, 2)]
             self.check(x, f"SELECT * STREAM o FROM coherence(a, {size}, 120)", [wanted])
+
+
+class Views(Case):
+    def test_long_form(self):
+        x = noise(2)
+        x[70, 1] = np.nan
+        hz, s = spectra(x, 64, 64)
+        wanted = [np.tile(hz, len(s)), s.transpose(0, 2, 1).reshape(-1, 2)]
+        self.check(x, "SELECT * STREAM o FROM spectrum(a, 64, 64)", wanted, "hz c0 c1", "--long")
+        printed = self.attempt(x, "SELECT * STREAM o FROM spectrum(a, 64, 64)", "--long").stdout
+        self.assertEqual(self.rql("cat", "o", "--long", "--format", "csv").stdout, printed)
+        self.check(x, "SELECT * STREAM o FROM a", [np.tile([0, 1], 300), x.ravel()], "position o", "--long")
+        self.assertIn("cannot share a column", self.attempt(x, "SELECT c0, 1 STREAM o FROM a", "--long").stderr)
+        done = self.attempt(x, "SELECT * STREAM o FROM a", "--long", "--export", "o=o.wav")
+        self.assertIn("cannot take a row for each position", done.stderr)
+
+    def test_pictures(self):
+        self.attempt(noise(2), "SELECT mean(o[_]) STREAM o FROM spectrum(a, 64, 32) EVERY 8")
+        picture = self.rql("plot", "o", "-o", "-").stdout
+        for words in (">c0<", ">c1<", ">frequency (Hz)<", ">50<"):
+            self.assertIn(words, picture)
+        self.assertEqual(picture.count("L"), 2 * 32)
+        self.attempt(noise(2), "SELECT * STREAM o FROM spectrum(a, 64, 32)")
+        self.assertIn("the first of 2", self.rql("plot", "o", "-o", "-").stderr)
+        self.assertIn("<title>o: c1</title>", self.rql("plot", "o", "-o", "-", "--field", "c1").stdout)
 
 
 if __name__ == "__main__":

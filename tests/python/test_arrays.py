@@ -181,6 +181,19 @@ class Outputs(Case):
         self.assertTrue(np.shares_memory(peak, stream.array))
         self.assertEqual(peak.tolist(), stream.array[:, 1600].tolist())
 
+    def test_channels_along_an_axis(self) -> None:
+        query = """DECLARE x DOUBLE, y DOUBLE STREAM a, 1/64 FILE 'a'
+            SELECT * STREAM s FROM spectrum(a, 64, 64)
+            SELECT * STREAM m FROM mel(s, 3, 0, 32)
+            SELECT * STREAM lags FROM xcorr(a, 64, 64, 1)"""
+        turns = 2 * np.pi * np.arange(128) / 64
+        result = rql.run(query, {"a": {"x": np.sin(5 * turns), "y": np.sin(9 * turns)}})
+        self.assertEqual(result["s"].array.shape, (2, 2, 33))
+        self.assertEqual(result["s"].schema.channels, ("x", "y"))
+        self.assertEqual(result["s"].axis[result["s"].array.argmax(2)].tolist(), [[5, 9]] * 2)
+        self.assertEqual(result["m"].axis.round().tolist(), [8, 16, 24])
+        self.assertEqual(result["lags"].axis.tolist(), [-1 / 64, 0, 1 / 64])
+
     def test_any_stream_can_be_asked_for(self) -> None:
         self.assertEqual(list(rql.run(self.query, {"a": [1]}, streams=["hidden", "a", "a"])), ["hidden", "a"])
 

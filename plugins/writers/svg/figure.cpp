@@ -42,6 +42,13 @@ std::string shortened(std::string_view text, std::size_t most) {
   return std::string(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "...");
 }
 
+AxisCaption caption_of(const SlotAxis& axis, std::size_t length) {
+  const double farthest = std::max(std::abs(axis.position(0)), std::abs(axis.position(length - 1)));
+  if (axis.unit == "Hz") return farthest >= 5000 ? AxisCaption{"frequency (kHz)", 1e-3} : AxisCaption{"frequency (Hz)"};
+  if (axis.unit == "s") return farthest < 1 ? AxisCaption{"offset (ms)", 1e3} : AxisCaption{"offset (s)"};
+  return {axis.unit.empty() ? "position" : axis.unit};
+}
+
 std::string Figure::with_commas(std::int64_t number) {
   std::string digits = std::to_string(number);
   for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
@@ -71,6 +78,12 @@ void Figure::lay_out_time(double left_room, double right_room) {
   time_ticks_ = time_.ticks(70, !style_.interval);
   if (!time_ticks_.empty())
     time_ticks_ = time_.ticks(std::max(70.0, 24 + time_ticks_.back().label.size() * letter_width), !style_.interval);
+}
+
+void Figure::lay_out_positions(double left_room, Coordinate low, Coordinate high, std::string title, bool whole) {
+  records_ = time_ = {low, high, std::round(margin + left_room), style_.width - margin};
+  time_ticks_ = time_.ticks(70, whole);
+  time_title_ = std::move(title);
 }
 
 void Figure::draw_title(std::string_view method) {

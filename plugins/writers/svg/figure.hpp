@@ -5,12 +5,18 @@
 #include <optional>
 #include <string>
 
+#include <rql/axis.hpp>
 #include <rql/format.hpp>
 #include <rql/fraction.hpp>
 
 #include "clock_axis.hpp"
 
 namespace rql::svg {
+
+/// Told apart with the common kinds of colour blindness.
+inline constexpr const char* palette[] = {"#1f6fb2", "#d55e00", "#009e73", "#b5519c",
+                                          "#d99a00", "#3fa7dd", "#6a51a3", "#59636e"};
+inline constexpr const char* grid = "#e6e9ed";
 
 struct PlotStyle {
   std::string title;
@@ -40,6 +46,16 @@ inline double tenths(double pixels) { return std::round(pixels * 10) / 10; }
 /// The text, cut to about so many characters.
 std::string shortened(std::string_view text, std::size_t most);
 
+/// How the positions along a stream's axis are labelled.
+struct AxisCaption {
+  std::string title;
+  /// A label is the position times this.
+  double scale = 1;
+};
+
+/// For an axis with so many slots in a channel.
+AxisCaption caption_of(const SlotAxis& axis, std::size_t length);
+
 /// It is drawn from the top down. Lengths are in pixels.
 class Figure {
 protected:
@@ -52,6 +68,9 @@ protected:
 
   /// Leaves so much room on either side.
   void lay_out_time(double left_room, double right_room);
+
+  /// The same where the horizontal axis shows something other than time.
+  void lay_out_positions(double left_room, Coordinate low, Coordinate high, std::string title, bool whole);
 
   /// `method` says how records were reduced, if they were.
   void draw_title(std::string_view method);

@@ -31,6 +31,24 @@ std::string colour_of_shade(int shade) {
   return "#" + std::string(digits + 1, 6);
 }
 
+/// Round positions, each with the number of the slot at which it lies.
+std::vector<Tick> ticks_among_slots(const SlotAxis& axis, std::size_t slots, double scale) {
+  const auto at = [&](std::size_t slot) { return Coordinate{axis.position(slot)} * scale; };
+  const auto [low, high] = std::minmax({at(0), at(slots - 1)});
+  if (!(low < high)) return {};
+  std::vector<Tick> ticks;
+  for (const Tick& round : Axis{low, high, map_height, 0}.ticks(34, axis.unit.empty() && axis.step == 1)) {
+    std::size_t slot = 0;
+    while (slot + 2 < slots && (at(0) < high ? at(slot + 1) < round.value : at(slot + 1) > round.value)) ++slot;
+    if (at(slot + 1) == at(slot)) continue;
+    const Coordinate place = slot + (round.value - at(slot)) / (at(slot + 1) - at(slot));
+    // On an uneven axis round positions may crowd together.
+    if (ticks.empty() || std::abs(place - ticks.back().value) * map_height / slots >= 14)
+      ticks.push_back({place, round.label});
+  }
+  return ticks;
+}
+
 } // namespace
 
 HeatMap::HeatMap(std::vector<std::size_t> slots, std::int64_t expected, const PlotStyle& style,
@@ -81,11 +99,10 @@ Axis HeatMap::choose_levels() {
 }
 
 std::string HeatMap::svg(const SlotAxis& axis) {
-  const bool is_frequency = axis.unit == "Hz";
-  const bool is_in_thousands = is_frequency && axis.step * static_cast<double>(slots_.size()) > 5000;
-  const double step = (std::isnormal(axis.step) ? std::abs(axis.step) : 1) / (is_in_thousands ? 1000 : 1);
-  Axis height{0, Coordinate{step} * (slots_.size() - 1), map_height, 0};
-  const std::vector<Tick> ticks = height.ticks(34, false);
+  // The rows are evenly spaced, so the scale counts slots, and each label stands where its position falls among them.
+  const AxisCaption caption = caption_of(axis, slots_.size());
+  Axis height{0, static_cast<Coordinate>(slots_.size() - 1), map_height, 0};
+  const std::vector<Tick> ticks = ticks_among_slots(axis, slots_.size(), caption.scale);
   std::size_t longest_label = 2;
   for (const Tick& tick : ticks) longest_label = std::max(longest_label, display_width(tick.label));
   lay_out_time(22 + static_cast<double>(longest_label) * letter_width, 64);
@@ -96,7 +113,7 @@ std::string HeatMap::svg(const SlotAxis& axis) {
   Axis levels = choose_levels();
   levels.from = height.from;
   levels.to = height.to;
-  draw_cells(levels, height, step);
+  draw_cells(levels, height);
   draw_colour_bar(levels);
 
   std::string notches;
@@ -108,12 +125,11 @@ std::string HeatMap::svg(const SlotAxis& axis) {
   }
   path(notches, faint_ink, 1);
   const double middle = y_ - map_height / 2;
-  text(26, middle, is_frequency ? format("frequency ({})", is_in_thousands ? "kHz" : "Hz") : axis.unit, ink,
-       format(R"svg(text-anchor="middle" transform="rotate(-90 26 {})")svg", middle));
+  text(26, middle, caption.title, ink, format(R"svg(text-anchor="middle" transform="rotate(-90 26 {})")svg", middle));
   return finish();
 }
 
-void HeatMap::draw_cells(const Axis& levels, const Axis& height, double step) {
+void HeatMap::draw_cells(const Axis& levels, const Axis& height) {
   // Each shade is one path, with a stroke for each run of its cells in a row.
   std::array<std::string, shades> strokes;
   const auto shade_at = [&](std::size_t column, std::size_t row) {
@@ -131,7 +147,7 @@ void HeatMap::draw_cells(const Axis& levels, const Axis& height, double step) {
   // A record and a slot each lie in the middle of their share of a cell. An inner picture clips what sticks out.
   const double width = records_.to - records_.from;
   const double per_record = timeline_.length > 1 ? records_.pixel(1) - records_.from : 2 * width;
-  const double per_slot = height.from - height.pixel(step);
+  const double per_slot = height.from - height.pixel(1);
   const auto slots_per_cell = static_cast<double>(slots_per_cell_);
   body_ += format("<svg x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\">\n"
                   "<rect width=\"100%\" height=\"100%\" fill=\"#e6e9ed\"/>\n"

@@ -21,7 +21,7 @@ private:
   void merge_columns();
   /// Turns powers into decibels, and gives the values at the two ends of the colours.
   Axis choose_levels();
-  void draw_cells(const Axis& levels, const Axis& height, double step);
+  void draw_cells(const Axis& levels, const Axis& height);
   void draw_colour_bar(const Axis& levels);
 
   std::vector<std::size_t> slots_;

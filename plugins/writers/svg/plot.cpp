@@ -9,10 +9,6 @@
 namespace rql::svg {
 namespace {
 
-/// Told apart with the common kinds of colour blindness.
-constexpr const char* palette[] = {"#1f6fb2", "#d55e00", "#009e73", "#b5519c",
-                                   "#d99a00", "#3fa7dd", "#6a51a3", "#59636e"};
-constexpr const char* grid = "#e6e9ed";
 constexpr const char* gap_shade = "#d5dae0";
 
 // In pixels.

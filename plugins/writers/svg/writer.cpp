@@ -1,9 +1,12 @@
-// A stream as an SVG picture: a lane for each field, or a heat map if its slots lie along an axis.
+// A stream as an SVG picture: a lane for each field. If its slots lie along an axis, it is a heat map, or for a single
+// record a curve for each channel.
+#include <numeric>
 #include <ranges>
 
 #include <rql/spelling.hpp>
 #include <rql/writer.hpp>
 
+#include "curves.hpp"
 #include "heat_map.hpp"
 #include "plot.hpp"
 
@@ -44,6 +47,22 @@ std::vector<std::size_t> named_slots(const ExportFile& file, const std::vector<s
   return chosen;
 }
 
+/// The channels to draw, if the slots lie along an axis. None if `names` has another name than a channel's.
+std::vector<std::size_t> chosen_channels(const ExportFile& file, std::optional<std::string_view> names) {
+  if (!file.axis() || std::ssize(file.slots()) == file.axis()->channels) return {};
+  std::vector<std::size_t> all(file.axis()->channels);
+  std::iota(all.begin(), all.end(), 0);
+  if (!names) return all;
+  std::vector<std::size_t> chosen;
+  for (const std::string_view name : detail::split(*names, ',')) {
+    const auto found =
+        std::ranges::find_if(all, [&](std::size_t each) { return file.axis()->channel_name(each) == name; });
+    if (found == all.end()) return {};
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
 class Svg {
 public:
   Svg(const ExportFile& file, ExportOutput& out)
@@ -54,11 +73,14 @@ public:
       throw std::runtime_error("the width must lie between 480 and 10000 pixels");
     const std::int64_t expected = std::max<std::int64_t>(file.end_index().value_or(0) - file.first_index(), 1);
     std::vector<std::size_t> slots = numeric_slots(file);
-    if (const auto names = out.option<std::string_view>("fields")) {
-      slots = named_slots(file, slots, *names);
-    } else if (file.axis() && !style_.overlay && slots.size() > 1) {
-      map_.emplace(std::move(slots), expected, style_, timeline_);
+    const auto names = out.option<std::string_view>("fields");
+    if (!style_.overlay && slots.size() == file.slots().size()) channels_ = chosen_channels(file, names);
+    if (!channels_.empty()) {
+      map_.emplace(slots_of(channels_.front()), expected, style_, timeline_);
       return;
+    }
+    if (names) {
+      slots = named_slots(file, slots, *names);
     } else if (slots.size() > most_traces_by_default) {
       out.warn(format("drawing the first {} of {} fields\n"
                       "choose others with --field in 'rql plot', or with --with fields=A,B in an export",
@@ -73,7 +95,10 @@ public:
   }
 
   void write(const RecordBatch& records, ExportOutput& out) {
-    if (timeline_.records == 0) timeline_.first = records.index(0);
+    if (timeline_.records == 0) {
+      timeline_.first = records.index(0);
+      for (const std::size_t channel : channels_) curves_.push_back(curve_of(records, channel));
+    }
     timeline_.records += static_cast<std::int64_t>(records.size());
     timeline_.length = records.index(records.size() - 1) + 1 - timeline_.first;
     for (std::size_t begin = 0, end = 0; begin < records.size(); begin = end) {
@@ -94,13 +119,37 @@ public:
 
   void finish(ExportOutput& out) {
     if (timeline_.records == 0) throw std::runtime_error("nothing to draw: there are no records");
-    out.append(map_ ? map_->svg(*file_.axis()) : plot_svg(*envelope_, style_, timeline_));
+    if (!map_) return out.append(plot_svg(*envelope_, style_, timeline_));
+    if (timeline_.records == 1) return out.append(curves_svg(std::move(curves_), *file_.axis(), style_, timeline_));
+    if (file_.axis()->channels > 1) style_.title += format(": {}", curves_.front().name);
+    if (channels_.size() > 1)
+      out.warn(format("drawing the channel '{}', the first of {}\n"
+                      "choose another with --field in 'rql plot', or with --with fields=NAME in an export",
+                      curves_.front().name, channels_.size()));
+    out.append(map_->svg(*file_.axis()));
   }
 
 private:
+  std::vector<std::size_t> slots_of(std::size_t channel) const {
+    std::vector<std::size_t> slots(file_.slots().size() / static_cast<std::size_t>(file_.axis()->channels));
+    std::iota(slots.begin(), slots.end(), channel * slots.size());
+    return slots;
+  }
+
+  Curve curve_of(const RecordBatch& records, std::size_t channel) const {
+    const SlotAxis& axis = *file_.axis();
+    Curve curve{axis.channels == 1 && axis.channel_names.empty() ? file_.stream() : axis.channel_name(channel), {}};
+    for (const std::size_t slot : slots_of(channel))
+      curve.values.push_back(records.is_null(0, slot) ? std::nan("") : records.number(0, slot));
+    return curve;
+  }
+
   const ExportFile& file_;
   PlotStyle style_;
   Timeline timeline_;
+  /// Of a stream with an axis: those to draw, and their curves in the first record.
+  std::vector<std::size_t> channels_;
+  std::vector<Curve> curves_;
   /// There is one of these two.
   std::optional<HeatMap> map_;
   std::optional<Envelope> envelope_;
