@@ -14,6 +14,27 @@ namespace {
 using namespace rql;
 
 constexpr std::string_view framed_function = "rql.fir_by_fft";
+constexpr std::int64_t longest_frame = 1 << 16;
+
+/// The function goes on to frames eight times as long wherever three of those remain. The taps for its longest frames
+/// get a column of their own, because threads can share recurrences only column by column.
+void convolve_in_frames(const StatedCall& filter, std::int64_t frame) {
+  const auto framed = [&](std::span<const double> taps, std::int64_t shortest) {
+    return call_like(filter.call, framed_function, {filter.argument, Expr::setting(taps), Expr::setting(shortest)});
+  };
+  std::vector<double> taps = filter.facts.taps;
+  std::int64_t longest = frame;
+  while (std::ssize(taps) > 3 * 8 * longest && 8 * longest <= longest_frame) longest *= 8;
+  if (longest == frame) {
+    filter.call.replace_with(framed(taps, frame));
+    return;
+  }
+  const Column early =
+      filter.column.add_beside(framed(std::span(taps).first(static_cast<std::size_t>(longest)), frame));
+  std::fill_n(taps.begin(), longest, 0);
+  const Column late = filter.column.add_beside(framed(taps, longest));
+  filter.call.replace_with(Expr::binary(Kind::add, early.view(), late.view()));
+}
 
 void run(Plan plan) {
   const auto least_taps = plan.option<std::int64_t>("least_taps");
@@ -21,7 +42,7 @@ void run(Plan plan) {
   for (const StatedCall& filter : stated_calls(plan, Kind::recurrence_call)) {
     const std::int64_t taps = std::ssize(filter.facts.taps);
     if (taps == 0) continue;
-    if (frame < 16 || frame > 1 << 16 || !std::has_single_bit(static_cast<std::uint64_t>(frame))) {
+    if (frame < 16 || frame > longest_frame || !std::has_single_bit(static_cast<std::uint64_t>(frame))) {
       error(filter.call, "the option 'frame' of convolveByFft must be a power of 2 from 16 to 65536, not {}", frame);
       return;
     }
@@ -29,8 +50,7 @@ void run(Plan plan) {
       remark(filter.call, "its {} taps are applied directly, because that is quicker for so few", taps);
     } else if (can_call(plan, framed_function, filter.call)) {
       remark(filter.call, "all but the first {} of its {} taps are applied by Fourier transforms", frame, taps);
-      filter.call.replace_with(call_like(filter.call, framed_function,
-                                         {filter.argument, Expr::setting(filter.facts.taps), Expr::setting(frame)}));
+      convolve_in_frames(filter, frame);
     }
   }
 }
@@ -39,6 +59,6 @@ void run(Plan plan) {
 
 RQL_PASS(.name = "convolveByFft", .summary = "Computes a long filter of finite response by Fourier transforms.",
          .needs = {rql::property::columns},
-         .options = {rql::option<std::int64_t>("least_taps", "A shorter filter is applied directly.", "192"),
+         .options = {rql::option<std::int64_t>("least_taps", "A shorter filter is applied directly.", "160"),
                      rql::option<std::int64_t>("frame", "The rows of the shortest frame, a power of 2.", "32")},
          .run = run, .level = 3, .inexact = true, .tolerance = 1e-12)

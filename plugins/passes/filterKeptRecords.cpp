@@ -77,5 +77,5 @@ RQL_PASS(.name = "filterKeptRecords", .summary = "Computes a filter of finite re
          .needs = {rql::property::columns},
          .options = {rql::option<std::int64_t>("most_products",
                                                "For each row of input. A costlier filter is left to convolveByFft.",
-                                               "192")},
+                                               "256")},
          .run = run, .level = 3, .inexact = true, .tolerance = 1e-12)

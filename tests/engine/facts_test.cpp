@@ -154,7 +154,7 @@ TEST_CASE("a long filter by transforms has the NULLs of the direct sum, and the 
   for (const auto& [taps, slot] : {std::pair(200, 1), {801, 0}}) {
     const std::string query =
         over_slots(2, format("SELECT fir(a[{}], {}) STREAM out FROM a", slot, list_of_taps(taps)));
-    CHECK(calls_of(query) == "fir_by_fft:1");
+    CHECK(calls_of(query) == (taps == 200 ? "fir_by_fft:1" : "fir_by_fft:1 fir_by_fft:1"));
     const std::vector<Scalar> got = Rig(query, rough_signal).out({0, 1500});
     double worst = 0;
     for (std::int64_t index = 0; index < 1500; ++index) {

@@ -243,7 +243,11 @@ private:
 
 class Transform {
 public:
-  explicit Transform(std::size_t size) : size_(size), padded_(padded_size(size)), spare_(padded_) {
+  explicit Transform(std::size_t size) : Transform(size, size) {}
+
+  /// Only the first so many results are `wanted`. The others are left arbitrary.
+  Transform(std::size_t size, std::size_t wanted)
+      : size_(size), wanted_(wanted), padded_(padded_size(size, wanted)), spare_(padded_) {
     const RootsOfUnity roots(padded_);
     std::size_t stride = 1;
     for (const std::size_t radix : radices_of(padded_)) {
@@ -255,7 +259,7 @@ public:
 
   /// About how much memory one of that size holds.
   static std::uint64_t bytes(std::size_t size) {
-    const std::size_t padded = padded_size(size);
+    const std::size_t padded = padded_size(size, size);
     return (padded == size ? 2 * size : size + 5 * padded) * sizeof(Complex<double>);
   }
 
@@ -267,7 +271,7 @@ public:
     run_stages(padded, product);
     multiply(product, chirp_spectrum_.parts(), product, padded_);
     run_stages(product.swapped(), padded.swapped());
-    multiply(padded, chirp_.parts(), out, size_);
+    multiply(padded, chirp_.parts(), out, wanted_);
     for (double* const part : {padded.re, padded.im}) std::fill(part + size_, part + padded_, 0);
   }
 
@@ -280,11 +284,11 @@ private:
     return size == 1 ? radices : std::vector<std::size_t>();
   }
 
-  static std::size_t padded_size(std::size_t size) {
+  static std::size_t padded_size(std::size_t size, std::size_t wanted) {
     if (size == 1 || !radices_of(size).empty()) return size;
     std::size_t best = SIZE_MAX;
     for (std::size_t padded : {16, 20, 24, 36, 60, 100}) {
-      while (padded < 2 * size - 1) padded *= 2;
+      while (padded < size + wanted) padded *= 2;
       best = std::min(best, padded);
     }
     return best;
@@ -297,8 +301,9 @@ private:
     for (std::size_t k = 0; k < size_; ++k) {
       const Complex<double> root = roots[k * k % (2 * size_)];
       chirp_.parts().set(k, root);
-      for (const std::size_t place : {k, (padded_ - k) % padded_})
-        product_.parts().set(place, root.conjugate().scaled(1 / static_cast<double>(padded_)));
+      const Complex<double> weight = root.conjugate().scaled(1 / static_cast<double>(padded_));
+      if (k < wanted_) product_.parts().set(k, weight);
+      if (k != 0) product_.parts().set(padded_ - k, weight);
     }
     run_stages(product_.parts(), chirp_spectrum_.parts());
   }
@@ -323,7 +328,7 @@ private:
     }
   }
 
-  std::size_t size_;
+  std::size_t size_, wanted_;
   /// The size for which the stages are made, which is larger for Bluestein's method.
   std::size_t padded_;
   std::vector<FourierStage> stages_;

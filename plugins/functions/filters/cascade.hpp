@@ -87,7 +87,9 @@ public:
 private:
   static void run_one(Section& section, double* first, const double* last) {
     Section local = section;
-    for (; first != last; ++first) *first = local.step(*first);
+    // With two steps to a round, no result has to change registers before the next can use it.
+    for (; last - first >= 2; first += 2) first[0] = local.step(first[0]), first[1] = local.step(first[1]);
+    if (first != last) *first = local.step(*first);
     section = local;
   }
 

@@ -104,6 +104,7 @@ public:
         pieces_.emplace_back(taps.first(frame == frames_.back() ? taps.size() : growth * frame).subspan(frame), frame);
     input_.emplace(taps.size(), 2 * frames_.back());
     taps_.resize(std::min(taps.size(), frames_[0]));
+    if (std::ranges::all_of(taps_, [](double tap) { return tap == 0; })) taps_.resize(1);
     std::ranges::reverse(taps_);
   }
 

@@ -58,7 +58,7 @@ std::uint64_t Periodogram::bytes(std::size_t size) {
 
 Periodogram::Periodogram(std::vector<double> window, double rate)
     : window_(std::move(window)), turns_(window_.size() / 4), in_(complex_size(window_.size())), out_(in_),
-      transform_(complex_size(window_.size())) {
+      transform_(complex_size(window_.size()), (window_.size() + 1) / 2) {
   const std::size_t size = window_.size();
   double energy = 0;
   for (const double weight : window_) energy += weight * weight;

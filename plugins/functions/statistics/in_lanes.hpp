@@ -260,10 +260,14 @@ public:
 
   void take(Results out, rql::Windows windows, Rows in) {
     std::int64_t row = windows.first_row, end = windows.first_end;
-    for (std::size_t first = 0, done = 0; first < in.size(); first += slots_, ++row) {
-      add_row(in, first, &latest_[position_ % lane_count * groups_]);
-      if (++position_ == width_) {
-        if (done < out.size() && row == end) {
+    for (std::size_t first = 0, done = 0; first < in.size();) {
+      const std::size_t count =
+          std::min({(in.size() - first) / slots_, width_ - position_, block_chunk - position_ % block_chunk});
+      add_rows(in, first, count);
+      first += count * slots_;
+      row += static_cast<std::int64_t>(count);
+      if ((position_ += count) == width_) {
+        if (done < out.size() && row == end + 1) {
           deliver(out, done);
           done += slots_;
           end += windows.step;
@@ -278,10 +282,15 @@ public:
   }
 
 private:
-  void add_row(const Rows& in, std::size_t first, Summary* summaries) const {
-    const std::size_t slots = slots_;
-    const double* const x = in.data() + first;
-    const std::uint8_t* const valid = in.valid() != nullptr ? in.valid() + first : nullptr;
+  void add_rows(Rows in, std::size_t first, std::size_t count) {
+    const std::size_t slots = slots_, groups = groups_;
+    Summary* const latest = latest_.data();
+    for (std::size_t position = position_, end = position + count; position < end; ++position, first += slots)
+      add_row(in.data() + first, in.valid() != nullptr ? in.valid() + first : nullptr, slots,
+              latest + position % lane_count * groups);
+  }
+
+  static void add_row(const double* x, const std::uint8_t* valid, std::size_t slots, Summary* summaries) {
     std::size_t slot = 0;
     for (; valid == nullptr && slot + lane_count <= slots; slot += lane_count, ++summaries)
       *summaries = summaries->with(load(x + slot), in_all_lanes(1));
