@@ -74,7 +74,7 @@ TEST_CASE("a duration is no count and no frequency, and a setting has no name") 
     box.write("q.rql", "DECLARE x DOUBLE STREAM a, 1/100\nLET T = 2s\n" + select);
     return box.run("rql compile q.rql").err;
   };
-  CHECK_CONTAINS(said("SELECT * STREAM q FROM spectrum(a, ?T, 1)"), "that time holds 200 records");
+  CHECK_CONTAINS(said("SELECT lowpass(x, 1, ?T) STREAM q FROM a"), "that time holds 200 records");
   CHECK_CONTAINS(said("SELECT lowpass(x, 100ms) STREAM q FROM a"), "in hertz, not a duration");
   for (const std::string call : {"notch(x, 5, 30s)", "quantile(x, 500ms : 3)", "lowpass(x, 2 * ?T)"})
     CHECK_CONTAINS(said("SELECT " + call + " STREAM q FROM a"), "not a duration");
