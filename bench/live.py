@@ -47,7 +47,16 @@ def write_inputs(folder: Path, rate: int) -> None:
 
 def measure(rql: Path, rate: int, seconds: int) -> tuple[float, list[float]]:
     """Gives the run's share of one core, and each record's lateness in seconds, sorted."""
-    command = [str(rql), "run", "plan.rql", "--realtime", "--loop", f"--duration={seconds}", "--print=beats", "--format=csv"]
+    command = [
+        str(rql),
+        "run",
+        "plan.rql",
+        "--realtime",
+        "--loop",
+        f"--duration={seconds}",
+        "--print=beats",
+        "--format=csv",
+    ]
     arrivals: list[tuple[float, bytes]] = []
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(Path(folder), rate)

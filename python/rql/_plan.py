@@ -269,4 +269,5 @@ def explain(
     """Compiles a query with the options of `rql.compile`, and gives what `Plan.explain` does."""
     text = _name_and_text(query)[1].decode(errors="replace")
     sources = rereadable(text, mapping_of(sources, "the sources", '{"ecg": samples}'))
-    return compile(query, **{"like": sources, **options}).explain(sources, streams=streams)
+    options.setdefault("like", sources)
+    return compile(query, **options).explain(sources, streams=streams)
