@@ -7,21 +7,11 @@
 namespace rql::cli {
 namespace {
 
-std::map<std::string, std::string> assignments_in(const std::vector<std::string>& values, std::string_view usage,
-                                                  std::vector<std::string> if_repeated = {}) {
-  std::map<std::string, std::string> assignments;
-  for (const std::string& value : values) {
-    const std::size_t sign = value.find('=');
-    if (sign == std::string::npos || sign == 0 || sign + 1 == value.size())
-      throw Error(Fault::usage, fmt::format("expected {}, found '{}'", usage, abridged(value)));
-    const std::string given = value.substr(sign + 1);
-    if (const auto entry = assignments.emplace(value.substr(0, sign), given).first; entry->second != given)
-      throw Error(Fault::usage,
-                  fmt::format("{} gives '{}' both '{}' and '{}'", usage.substr(0, usage.find(' ')),
-                              abridged(entry->first), abridged(entry->second), abridged(given)),
-                  {}, std::move(if_repeated));
-  }
-  return assignments;
+std::pair<std::string, std::string> assignment_in(const std::string& text, std::string_view usage) {
+  const std::size_t sign = text.find('=');
+  if (sign == std::string::npos || sign == 0 || sign + 1 == text.size())
+    throw Error(Fault::usage, fmt::format("expected {}, found '{}'", usage, abridged(text)));
+  return {text.substr(0, sign), text.substr(sign + 1)};
 }
 
 } // namespace
@@ -33,9 +23,20 @@ void QueryOptions::add_to(Command command) {
 }
 
 syntax::Overrides QueryOptions::overrides() const {
-  return {assignments_in(constants_, "--set NAME=VALUE"),
-          assignments_in(sources_, "--source STREAM=FILE",
-                         {"a stream reads one file; running a plan on each of many is the job of --each"})};
+  // A script may set a constant again to overrule its own default. A second file would be lost without a word.
+  std::map<std::string, std::string> constants, files;
+  for (const std::string& text : constants_) {
+    const auto [name, value] = assignment_in(text, "--set NAME=VALUE");
+    constants[name] = value;
+  }
+  for (const std::string& text : sources_) {
+    const auto [stream, file] = assignment_in(text, "--source STREAM=FILE");
+    if (const std::string& first = files.emplace(stream, file).first->second; first != file)
+      throw Error(Fault::usage,
+                  fmt::format("--source gives '{}' both '{}' and '{}'", abridged(stream), abridged(first), abridged(file)),
+                  {}, {"a stream reads one file; running a plan on each of many is the job of --each"});
+  }
+  return {constants, files};
 }
 
 } // namespace rql::cli

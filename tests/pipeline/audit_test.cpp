@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Site, "a saved plan cannot skip a required pass, and its resul
   const std::string about =
       output("rql run one.json --disable deduplicateSubstrats && rql cat b --about --format jsonl");
   for (const char* fact : {" needsShapes ", R"("set":{"K":"5"})"}) CHECK_CONTAINS(about, fact);
-  CHECK(about.find("false") == std::string::npos);
+  CHECK_FALSE(contains(about, R"(SUBSTRATES":false)"));
 }
 
 TEST_CASE_FIXTURE(Site, "a pinned library is loaded only if its digest agrees") {

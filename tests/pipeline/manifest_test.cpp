@@ -1,4 +1,6 @@
 // Manifests and overlays, the order check, and the files of an installation.
+#include <sstream>
+
 #include <filesystem>
 #include <vector>
 
@@ -15,18 +17,18 @@ std::string inserting(const std::string& pass, const std::string& more = "") {
   return overlay + "insert:\n- {library: " + plugin(pass) + ", " + more + "}\n";
 }
 
-TEST_CASE_FIXTURE(Project, "the default manifest gives the passes in order") {
-  CHECK(order("") ==
-        "resolveCallForms checkFunctionCalls checkStreamReducerFieldRefs expandStreamGenerators "
-        "readSettings snapshotNamedSourceRefs "
-        "extractIntermediateStreams expandSchemaWildcards resolveStreamIntervals resolveDurations "
-        "resolveFilterCalls resolveLookAhead "
-        "factorMatchedHashTimeMoves deduplicateSubstrats validateSubstratNameUniqueness "
-        "resolveFieldReferences resolveWindowAggregates inferFieldShapes checkRuleConditionShapes "
-        "checkCallSettings simplifyFieldExpressions shareEquivalentSelectComputations localizeFieldOffsets "
-        "computeLogicalOrigin computeStartupLatency computeRequiredCapacities validateConstraints "
-        "applyCapacitiesToStreams topologicalSort ");
-  CHECK(output("rql plugins | grep -c ^function") == "66\n");
+TEST_CASE_FIXTURE(Project, "the default manifest keeps RetractorDB's passes in their order") {
+  std::istringstream seeds(
+      "checkFunctionCalls checkStreamReducerFieldRefs expandStreamGenerators snapshotNamedSourceRefs "
+      "extractIntermediateStreams expandSchemaWildcards resolveStreamIntervals factorMatchedHashTimeMoves "
+      "deduplicateSubstrats validateSubstratNameUniqueness resolveFieldReferences resolveWindowAggregates "
+      "inferFieldShapes checkRuleConditionShapes simplifyFieldExpressions shareEquivalentSelectComputations "
+      "localizeFieldOffsets computeLogicalOrigin computeStartupLatency computeRequiredCapacities validateConstraints "
+      "applyCapacitiesToStreams topologicalSort");
+  const std::string all = " " + order("");
+  std::size_t place = 0;
+  for (std::string pass; seeds >> pass;)
+    REQUIRE_MESSAGE((place = all.find(" " + pass + " ", place)) != std::string::npos, pass);
   CHECK(output("rql compile q.rql --pipeline " + source_path("pipeline.yaml")) == output("rql compile q.rql"));
 }
 

@@ -38,7 +38,7 @@ struct Project : Sandbox {
   /// The names of the passes that are on, in order, each followed by a space.
   std::string order(const std::string& options) const {
     return output("set -o pipefail; rql plugins " + options +
-                  R"( | awk '$1 == "pass" && / on / { printf "%s ", $2 }')");
+                  R"( | awk '$1 == "pass" && / on / && !/RQL_OPT_/ { printf "%s ", $2 }')");
   }
 };
 

@@ -52,7 +52,9 @@ std::string build_info(const host::Switches& switches) {
     const auto entry = others.extract(name);
     text += fmt::format("{}={}\n", name, entry && entry.mapped() ? "ON" : "OFF");
   }
-  for (const auto& [name, on] : others) text += fmt::format("{}={}\n", name, on ? "ON" : "OFF");
+  // Scripts for RetractorDB read this list, and know nothing of the switches of our column passes.
+  for (const auto& [name, on] : others)
+    if (!name.starts_with("RQL_OPT_")) text += fmt::format("{}={}\n", name, on ? "ON" : "OFF");
   return text;
 }
 
