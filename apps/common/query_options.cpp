@@ -32,9 +32,10 @@ syntax::Overrides QueryOptions::overrides() const {
   for (const std::string& text : sources_) {
     const auto [stream, file] = assignment_in(text, "--source STREAM=FILE");
     if (const std::string& first = files.emplace(stream, file).first->second; first != file)
-      throw Error(Fault::usage,
-                  fmt::format("--source gives '{}' both '{}' and '{}'", abridged(stream), abridged(first), abridged(file)),
-                  {}, {"a stream reads one file; running a plan on each of many is the job of --each"});
+      throw Error(
+          Fault::usage,
+          fmt::format("--source gives '{}' both '{}' and '{}'", abridged(stream), abridged(first), abridged(file)), {},
+          {"a stream reads one file; running a plan on each of many is the job of --each"});
   }
   return {constants, files};
 }

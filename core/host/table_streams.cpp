@@ -129,16 +129,21 @@ void RqlPlan::add_helper(RqlNode at, RqlNode from, const RqlNode* expressions, s
   if (query == NodeId::none) throw std::invalid_argument("a helper must be added at a node that is in the plan");
   if (!plan::is_from(plan_.kind(clause))) throw std::invalid_argument("a helper needs a FROM expression");
 
-  if (const NodeId call = resolve(at); plan_.kind(call) == Kind::call && plan::is_computed(plan_, query) &&
-                                       extensions.pending_macros.contains(lower_case(plan::name(plan_, call)))) {
-    NodeId part = call;
-    while (plan_.parent(part) != query) part = plan_.parent(part);
-    if (part == plan::ComputedView(plan_, query).rule_list)
-      throw Error(Fault::plan,
-                  fmt::format("A rule on '{}' calls '{}', which needs a stream of its own", plan::name(plan_, query),
-                              plan::name(plan_, call)),
-                  plan_.source().place(plan_.location(call)),
-                  {"a rule reads only its stream's record, so compute the value as a field and test that"});
+  const auto fresh_name = [&] {
+    std::string name;
+    do name = plan::helper_name(++extensions.helpers);
+    while (plan_.find(name) != NodeId::none);
+    return name;
+  };
+  NodeId part = resolve(at);
+  while (part != query && plan_.parent(part) != query) part = plan_.parent(part);
+  const bool serves_rule = plan::is_computed(plan_, query) && part == plan::ComputedView(plan_, query).rule_list &&
+                           clause == plan::from(plan_, query) && count > 0;
+  if (serves_rule && extensions.from_is_recorded)
+    throw std::invalid_argument("a helper for a rule must be added before FROM is recorded; leave out '.needs'");
+  if (serves_rule) {
+    clause = plan::input_for_rule(plan_, query, fresh_name(), resolve(expressions, count));
+    created_.push_back(clause);
   }
 
   // A stream's own FROM comes with the names by which its expressions refer to the input.
@@ -153,9 +158,7 @@ void RqlPlan::add_helper(RqlNode at, RqlNode from, const RqlNode* expressions, s
     written = plan_.operands(written).front();
   }
 
-  std::string name;
-  do name = plan::helper_name(++extensions.helpers);
-  while (plan_.find(name) != NodeId::none);
+  const std::string name = fresh_name();
   const Location location = plan_.location(resolve(at));
   const auto list = [this] { return plan_.create(Kind::list, {}); };
   const NodeId input = extensions.from_is_recorded

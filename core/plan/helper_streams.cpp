@@ -26,6 +26,12 @@ bool reads_any(const Plan& plan, NodeId from, auto test) {
 
 std::string helper_name(std::int64_t number) { return fmt::format("{}{}", helper_prefix, number); }
 
+bool has_helpers(const Plan& plan, NodeId query) {
+  const Attribute* const written = plan.attribute(query, Key::written_from);
+  return reads_any(plan, written != nullptr ? written->node : from(plan, query),
+                   [](std::string_view read) { return read.starts_with(helper_prefix); });
+}
+
 bool joins_helpers(const Plan& plan, NodeId from) {
   const auto is_no_helper = [&](std::string_view read) {
     const NodeId stream = read.starts_with(helper_prefix) ? plan.find(read) : NodeId::none;
@@ -58,6 +64,37 @@ NodeId without_unread_helpers(Plan& plan, NodeId from, std::span<const NodeId> e
   const NodeId blocks = plan.clone(every);
   plan.replace(plan.operands(blocks).front(), copy);
   return blocks;
+}
+
+NodeId input_for_rule(Plan& plan, NodeId query, std::string_view name, std::span<const NodeId> expressions) {
+  const NodeId fields = plan.clone(ComputedView(plan, query).field_list);
+  std::vector<NodeId> items;
+  for (const NodeId field : plan.operands(fields)) items.push_back(expression_in(plan, field));
+  const NodeId copy = plan.create(Kind::substrate, plan.location(query),
+                                  {fields, without_unread_helpers(plan, from(plan, query), items),
+                                   plan.create(Kind::list, {}), plan.create(Kind::list, {})});
+  plan.set(copy, Key::name, name);
+  plan.set(copy, Key::profile, std::int64_t{RQL_PROFILE_MEMORY});
+  // A query's own name stands for its input.
+  plan.for_each(fields, [&](NodeId node) {
+    const Key key = plan.kind(node) == Kind::star ? Key::stream : Key::name;
+    const bool names_stream =
+        plan.kind(node) == Kind::star || (plan.kind(node) == Kind::reference && !plan.operands(node).empty());
+    if (names_stream && plan.text(node, key) == plan::name(plan, query)) plan.set(node, key, name);
+  });
+  plan.append(plan.root(), copy);
+
+  const NodeId holder = plan.create(Kind::list, {}, {without_unread_helpers(plan, from(plan, query), expressions)});
+  if (const NodeId top = plan.operands(holder)[0]; plan.kind(top) == Kind::every)
+    plan.replace(top, plan.operands(top)[0]);
+  NodeId base = plan.operands(holder)[0];
+  while (joins_helpers(plan, base)) base = plan.operands(base).front();
+  const NodeId read = plan.create(Kind::read, plan.location(base));
+  plan.set(read, Key::stream, name);
+  plan.replace(base, read);
+  const NodeId input = plan.clone(plan.operands(holder)[0]);
+  plan.erase(holder);
+  return input;
 }
 
 } // namespace rql::plan

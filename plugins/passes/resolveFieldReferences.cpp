@@ -57,6 +57,9 @@ public:
     if (target.stream == query_ && target.slot()) {
       if (is_in_range(reference, target, query_.width()))
         reference.replace_with(Node::create(Kind::output_slot).set(Key::slot, *target.slot()));
+    } else if (block != nullptr && target.stream.is(Kind::substrate)) {
+      // Only a macro can name a substrate: it is the helper that computes a part of the condition.
+      resolve_in_list(reference);
     } else if (block != nullptr && block->interleaved) {
       replace_constituent(reference, target.stream, 0);
     } else if (target.stream == query_ || (!target.stream && !is_bare(reference))) {

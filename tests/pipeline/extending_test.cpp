@@ -65,8 +65,6 @@ TEST_CASE("helpers neither delay each other nor show in the user's record") {
   CHECK(box.compile("SELECT lag(x : 1), q[1] STREAM q FROM a", macros).code == 1);
   CHECK(box.records("SELECT sum(lag(x : 2)), lag(sum(x) : 1) STREAM q FROM a EVERY 2", macros) ==
         "1,3,3 2,12,12 3,48,48 ");
-  CHECK_CONTAINS(box.compile("SELECT x STREAM q FROM a RULE r ON q WHEN lag(q[0] : 1) > 1 DO DUMP 0 TO 1", macros).err,
-                 "calls 'lag', which needs a stream of its own");
   CHECK_CONTAINS(box.compile("SELECT lag(x : 1s) STREAM q FROM a", macros).err, "instead of a duration");
 }
 
@@ -84,6 +82,21 @@ TEST_CASE("a helper gives the value of its argument, any number of times, under 
     CHECK(!contains(plain, "error"));
     CHECK(box.records(fmt::format(fmt::runtime(pattern), "via"), loading("via")) == plain);
   }
+}
+
+TEST_CASE("a helper in a rule computes from the stream's own records") {
+  const Extending box;
+  const auto fired = [&](const std::string& select, const std::string& condition, const std::string& macro) {
+    box.write("fired", "");
+    box.records(select + " RULE r ON q WHEN " + condition + " DO SYSTEM 'printf $RQL_INDEX, >>fired'",
+                loading(macro) + " --allow-system");
+    return box.read("fired");
+  };
+  const std::string scaled = "SELECT y, x * 10 AS ten STREAM q FROM a + b";
+  CHECK(fired(scaled, "via(q[1]) > 100 AND via(via(ten) + q[0]) < 640", "via") == "4,5,");
+  CHECK(fired(scaled, "ten - lag(ten : 2) >= 240", "macros") == "5,6,7,");
+  CHECK(fired("SELECT via(x) + 1 AS v STREAM q FROM a", "via(v) = 9", "via") == "3,");
+  CHECK(fired("SELECT sum(x) AS s STREAM q FROM a EVERY 2", "lag(s : 1) = 12", "macros") == "2,");
 }
 
 TEST_CASE("numbers keep their type and their sign in a parsed expression") {

@@ -116,6 +116,7 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
   if (plan_.kind(node) == Kind::across_call) return across(node, operands);
   if (plan_.kind(node) == Kind::slot_range) return {range(node), input_.first()};
   if (plan_.kind(node) == Kind::axis_position) return {positions(node), input_.first()};
+  if (plan_.kind(node) == Kind::input_slot && input_.is_for_rules()) return {helped_slot(node), input_.first()};
   if (is_slot(plan_.kind(node)))
     return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first()};
   if (plan_.kind(node) != Kind::constant) return combine(node, operands);
@@ -123,6 +124,12 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
   std::vector<Slots> parts;
   for (const NodeId each : step.constants) parts.push_back(constant(each));
   return {builder_.stack(parts), input_.first()};
+}
+
+/// In a rule, a slot of the input is what a macro's helper has computed. It is read as a field would read it.
+Slots Expressions::helped_slot(NodeId slot) {
+  Expressions field(lowering_, stream_, Input(lowering_, plan_.position(stream_), false));
+  return field.by_block(field.evaluate({slot}, 1, {})).slots;
 }
 
 /// An operator or a call. It works by the block if any of its operands does.

@@ -48,6 +48,7 @@ private:
   std::int64_t find_like(std::span<const plan::NodeId> holders);
   bool is_like(const Step& step, plan::NodeId other, std::int64_t distance) const;
 
+  Slots helped_slot(plan::NodeId slot);
   Term evaluate(const Step& step, std::int64_t width, std::span<const Term> operands);
   Term combine(plan::NodeId node, std::span<const Term> operands);
   Slots look_around(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);

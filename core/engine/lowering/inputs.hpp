@@ -47,6 +47,7 @@ public:
   /// Reads the record that the stream's FROM yields; or for its rules, its own.
   Input(Lowering& lowering, StreamId stream, bool for_rules);
 
+  bool is_for_rules() const { return is_direct_ && rows_ == stream_; }
   const Fraction& interval() const { return lowering_.timeline[rows_].interval; }
   /// The stream that begins and ends where it does.
   StreamId rows() const { return rows_; }

@@ -10,6 +10,7 @@
 #include "core/host/constants.hpp"
 #include "core/pipeline/verifier/calls.hpp"
 #include "core/pipeline/verifier/signatures.hpp"
+#include "core/plan/helper_streams.hpp"
 #include "core/plan/operators.hpp"
 #include "core/plan/streams.hpp"
 
@@ -191,7 +192,10 @@ private:
         misplaced(node, "outside a call");
       return check_literal(node);
     case Kind::input_slot:
-      if (site != Site::field && site != Site::window) misplaced(node, "outside a field or a window group");
+      // A condition reads the input only for what a macro's helper has computed.
+      if (site != Site::field && site != Site::window &&
+          !(site == Site::condition && plan::has_helpers(plan_, stream_)))
+        misplaced(node, "outside a field or a window group");
       return note_input(node, plan_.integer(node, Key::slot));
     case Kind::output_slot:
       if (site != Site::condition) misplaced(node, "outside a rule's condition");

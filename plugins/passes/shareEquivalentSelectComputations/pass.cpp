@@ -56,7 +56,8 @@ Node signature(Stream query, const FromTree& tree) {
 std::vector<std::vector<Stream>> equivalence_classes(Plan plan) {
   std::vector<Stream> queries = plan.streams(Kind::query);
   std::erase_if(queries, [](Stream query) {
-    return query.from().is(Kind::read) || query.from().is(Kind::every) || !has_plain_references(query);
+    return query.from().is(Kind::read) || query.from().is(Kind::every) || !has_plain_references(query) ||
+           !query.rule_list().walk(Kind::stream_slot).empty();
   });
   if (queries.size() < 2) return {};
 
