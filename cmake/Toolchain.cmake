@@ -20,6 +20,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${RQL_WARNINGS_AS_ERRORS})
 add_compile_options(-Wall -Wextra -Wpedantic)
 # g++ 12 sees overlaps in plain std::string concatenation (GCC bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+# It also sees uninitialised values where there are none, in std::optional (bug 80635) and in the date library.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 # clang 19 blames the caller of std::stable_sort for a deprecated function within libstdc++ 12.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 # A fused multiply-add would make results depend on the processor.

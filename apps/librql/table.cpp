@@ -30,6 +30,8 @@ std::int64_t memory_bytes() {
   return bytes;
 }
 
+} // namespace
+
 /// Records by slots of equal elements, in one allocation from malloc, which can grow a large one without copying it.
 class Grid {
 public:
@@ -80,6 +82,8 @@ private:
   std::int64_t capacity_ = 0;
   std::unique_ptr<std::byte, Free> data_;
 };
+
+namespace {
 
 void mark_nulls(const value::Matrix& matrix, std::int64_t records, value::Strided<std::uint8_t> nulls) {
   for (std::int64_t record = 0; record < records; ++record)

@@ -29,7 +29,7 @@ private:
     bool reads_finite = true;
     for (const auto& [code, from, number, constant] : program_) {
       using Source = Instruction::Source;
-      const T source = from == Source::operand     ? block.operands[number].as<T>()[value]
+      const T source = from == Source::operand     ? static_cast<const T*>(block.operands[number].values)[value]
                        : from == Source::temporary ? temporaries[number]
                                                    : static_cast<T>(constant);
       reads_finite &= from != Source::operand || std::isfinite(source);
