@@ -57,7 +57,7 @@ Series results_of(const host::PreparedCall& call, const Series& rows, std::int64
   }
 
   const std::int64_t lead = call.function().form == host::Form::aggregate ? call.site().width - 1 : 0;
-  const std::size_t count = rows.size() - static_cast<std::size_t>(lead);
+  const std::size_t count = (rows.size() - static_cast<std::size_t>(lead)) * call.function().results;
   std::vector<double> values(count);
   std::vector<std::uint8_t> given(count);
   const bool has_nulls =
@@ -96,9 +96,10 @@ std::optional<Breach> try_call(const host::PreparedCall& call, const std::string
     if (dice.percent(80)) row = static_cast<double>(dice.between(0, 99));
   const Series usual = results_of(call, rows, 0, 0);
   const auto evidence = [&](const Series& other, std::size_t at) {
-    const std::size_t start = is_aggregate ? at : 0;
+    const std::size_t row = at / call.function().results;
+    const std::size_t start = is_aggregate ? row : 0;
     return fmt::format("{} of {} gives {} or {}", spelling,
-                       as_words(std::span(rows).subspan(start, at + width - start)), as_words({&usual[at], 1}),
+                       as_words(std::span(rows).subspan(start, row + width - start)), as_words({&usual[at], 1}),
                        as_words({&other[at], 1}));
   };
 

@@ -65,7 +65,7 @@ TEST_CASE("a bad setting is refused at its place") {
   CHECK(refused("interpolate", {-1.0}).starts_with("0: the interval must be above 0"));
   CHECK(refused("spectrum", {1e9, 1.0}).starts_with("0: the size must be"));
   CHECK(refused("spectrum", {8.0, 0.0}).starts_with("1: the hop must be"));
-  CHECK(refused("spectrum", {8.0, 8.0}, 2).starts_with("call: 'spectrum' needs a stream of one slot"));
+  CHECK(refused("coherence", {8.0, 8.0}, 3).starts_with("call: 'coherence' needs a stream of two slots"));
 }
 
 TEST_CASE("a duration is no count and no frequency, and a setting has no name") {

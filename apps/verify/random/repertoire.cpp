@@ -46,7 +46,8 @@ bool is_third_party(const host::Function& function, const pipeline::Deployment& 
 Repertoire::Repertoire(const pipeline::Deployment& deployment,
                        const std::function<bool(const host::Function&)>& admits) {
   for (const host::Function& function : deployment.functions().all()) {
-    if (admits && !admits(function)) continue;
+    // A random expression has one value, so it cannot call a function with several results.
+    if (function.results > 1 || (admits && !admits(function))) continue;
     all_.push_back(&function);
     (is_classic(function) ? classic_ : others_).push_back(&function);
     if (is_third_party(function, deployment)) third_party_.push_back(&function);

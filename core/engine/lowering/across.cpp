@@ -3,6 +3,9 @@
 // Each range of slots in e is one wide column, so e is too. The values of a wide column's row lie side by side, and
 // laid end to end the rows are a single signal. The aggregate across a row is then the aggregate over a block of that
 // signal, which every aggregate knows how to compute.
+#include <algorithm>
+#include <utility>
+
 #include <rql/axis.hpp>
 
 #include "core/base/diagnostic.hpp"

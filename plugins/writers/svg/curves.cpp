@@ -1,6 +1,7 @@
 #include "curves.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <rql/printable.hpp>
 
