@@ -10,11 +10,13 @@ optimisations:
 
 passes:
   # Check the text, and expand its shorthands.
+  - extractConditions
   - resolveAcross
   - resolveCallForms
   - checkFunctionCalls
   - checkStreamReducerFieldRefs
   - expandStreamGenerators
+  - repeatWholeResults
   - readSettings
   - expandResults
   - snapshotNamedSourceRefs
@@ -33,6 +35,7 @@ passes:
   - resolveWindowAggregates
   - inferFieldShapes
   - checkRuleConditionShapes
+  - checkConditions
   - checkCallSettings
   - {name: simplifyFieldExpressions, switch: RDB_OPT_SIMPLIFY_EXPRESSIONS}
   - {name: shareEquivalentSelectComputations, switch: RDB_OPT_SHARE_EQUIVALENT_SELECTS, consults: [RDB_OPT_COMMUTATIVE_ADD]}

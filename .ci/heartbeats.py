@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Checks two heartbeat plans against the cardiologists' labels of MIT-BIH record 205, read straight from its header.
+"""Checks three heartbeat plans against the cardiologists' labels of MIT-BIH record 205, read straight from its header.
 
 usage: heartbeats.py SHARED BIN_DIR
 
-One is a filter of whole numbers in RetractorDB's own language, and the other is examples/heartbeat.
+One is a filter of whole numbers in RetractorDB's own language, one is examples/heartbeat, and the third
+looks ahead and keeps only its events.
 
 The record is from the MIT-BIH Arrhythmia Database by Moody and Mark, on PhysioNet, under the ODC-By licence.
 """
@@ -20,6 +21,14 @@ from pathlib import Path
 
 REFRACTORY, FILTER_DELAY, TOLERANCE = 72, 14, 54
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples/heartbeat/heartbeat.rql"
+ANALYSIS = """
+DEFAULT VOLATILE
+DECLARE * STREAM ecg FILE '205.hea'
+SELECT filtfilt(bandpass(MLII, 1, 40)) AS mv STREAM clean FROM ecg
+SELECT is_peak(mv : 200ms) AND mv > 0.25 AS r STREAM marks FROM clean
+SELECT diff(time()) AS rr STREAM beats FROM marks WHERE r PERSISTENT
+SELECT mean(clean[_]) AS mv STREAM shape FROM around(clean, -200ms, 400ms) + marks WHERE r EVERY ALL PERSISTENT
+"""
 BEAT_CODES = {1, 5, 6, 8}
 SKIP, TEXT = 59, 63
 
@@ -74,6 +83,23 @@ def beats_of_example(shared: Path, programs: Path) -> list[int]:
     return [int(index) for index, beat in csv.reader(table.splitlines()) if beat == "1"]
 
 
+def analysis_holds(shared: Path, programs: Path) -> bool:
+    """SciPy finds 2,655 peaks this way. The average beat must be highest at the peak, 72 records into its window."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def rows_of(*arguments: str) -> list[list[str]]:
+            table = subprocess.check_output([str(programs / "rql"), *arguments], cwd=folder, text=True)
+            return list(csv.reader(table.splitlines()))[1:]
+
+        Path(folder, "plan.rql").write_text(ANALYSIS)
+        rows_of("run", "plan.rql", "--source", f"ecg={shared}/data/mitdb/205.hea")
+        peaks = len(rows_of("cat", "beats", "--format", "csv"))
+        ((_, *shape),) = rows_of("cat", "shape", "--format", "csv")
+    top = shape.index(max(shape, key=float))
+    print(f"the analysis found {peaks} peaks, and an average beat that is highest at record {top}")
+    return peaks == 2655 and top == 72
+
+
 def agrees(name: str, beats: list[int], labelled: list[int], least_found: int) -> bool:
     unmatched, false = labelled.copy(), 0
     for beat in beats:
@@ -93,6 +119,7 @@ def main() -> int:
     verdicts = [
         agrees("the filter of whole numbers", beats_of_fir(shared, programs), labelled, 2653),
         agrees("the example", beats_of_example(shared, programs), labelled, 2654),
+        analysis_holds(shared, programs),
     ]
     return 0 if all(verdicts) else 1
 

@@ -121,7 +121,8 @@ void ArrayRun::set_start(const std::string& stream, const Time& start) {
 void ArrayRun::want(const std::string& stream) {
   const std::shared_ptr<const Stream>& wanted = query_->stream(stream, "keep");
   require_preparing("keep", stream);
-  tables_.want(query_->plan().find(stream), wanted);
+  const plan::Plan& plan = query_->plan();
+  tables_.want(plan.find(stream), wanted, plan::spacings(plan)[plan.position(plan.find(stream))]);
 }
 
 const RqlReport* ArrayRun::explain(RqlMessages* messages) {

@@ -11,18 +11,16 @@ std::unique_ptr<Table> load_table(const storage::Address& address, const Report&
   const storage::Positions positions = artifact.positions();
   const storage::Timing timing = artifact.timing().value_or(storage::Timing{.interval = 0});
   auto table = std::make_unique<Table>(
-      std::make_shared<Stream>(artifact.stream(), RQL_LOADED, artifact.schema(), timing.interval, timing.first,
+      std::make_shared<Stream>(artifact.stream(), RQL_LOADED, artifact.shown_schema(), timing.interval, timing.first,
                                artifact.label() ? artifact.label()->axis : std::nullopt),
       timing.first + positions.begin);
 
   // The table closes up round missing segments, and from the first of them on it needs every record's index.
   std::vector<std::int64_t> indices;
-  artifact.read(positions, [&](value::Records records) {
-    const std::int64_t index = timing.first + records.first;
-    if (index != table->end()) {
+  artifact.read_shown(positions, [&](value::Records records) {
+    if (timing.first + records.first != table->end() || artifact.is_sparse()) {
       while (std::ssize(indices) < table->count) indices.push_back(table->first + std::ssize(indices));
-      for (std::size_t each = 0; each < records.count; ++each)
-        indices.push_back(index + static_cast<std::int64_t>(each));
+      for (std::size_t each = 0; each < records.count; ++each) indices.push_back(timing.first + records.index(each));
     }
     records.first = table->end();
     table->put(records);

@@ -4,10 +4,12 @@
 
 namespace rql::api {
 
-void TableSink::want(plan::NodeId node, std::shared_ptr<const Stream> stream) {
+void TableSink::want(plan::NodeId node, std::shared_ptr<const Stream> stream, plan::Spacing spacing) {
   Wanted& wanted = *(wanted_[node] = std::make_unique<Wanted>());
   wanted.table = std::make_unique<Table>(stream, stream->origin, form_);
   wanted.origin = stream->origin;
+  wanted.is_dense = spacing == plan::Spacing::dense;
+  needs_order_ |= !wanted.is_dense;
   wanted.stream = std::move(stream);
 }
 
@@ -16,6 +18,7 @@ std::unique_ptr<Table> TableSink::hand_over(plan::NodeId node) {
   if (found == wanted_.end()) return nullptr;
   Wanted& wanted = *found->second;
   wanted.table->origin = wanted.origin;
+  if (!wanted.indices.empty()) wanted.table->set_indices(std::exchange(wanted.indices, {}));
   wanted.table->trim();
   return std::exchange(wanted.table, std::make_unique<Table>(wanted.stream, wanted.table->end(), form_));
 }
@@ -29,15 +32,27 @@ std::vector<run::Subscription> TableSink::subscriptions() const {
   std::vector<run::Subscription> all;
   all.reserve(wanted_.size());
   for (const auto& [node, wanted] : wanted_)
-    all.push_back({.stream = node, .records = false, .receiver = wanted.get()});
+    all.push_back(
+        {.stream = node, .records = !wanted->is_dense, .receiver = wanted->is_dense ? wanted.get() : nullptr});
   return all;
 }
 
 void TableSink::open(const run::Computation& computation) {
   for (auto& [node, wanted] : wanted_) {
     wanted->target = &computation.target(node);
-    wanted->origin = wanted->target->origin;
-    wanted->table->first = wanted->target->own.first;
+    wanted->origin = wanted->target->handed_as(wanted->target->origin);
+    wanted->table->first = wanted->target->handed_as(wanted->target->own.first);
+  }
+}
+
+void TableSink::take(const run::Results& results, std::any& /*draft*/) {
+  for (const auto& [node, wanted] : wanted_) {
+    if (wanted->is_dense) continue;
+    value::Records records = results.own_records(*wanted->target);
+    for (std::size_t each = 0; wanted->target->is_sparse() && each < records.count; ++each)
+      wanted->indices.push_back(records.index(each));
+    records.first = wanted->table->end();
+    wanted->table->put(records);
   }
 }
 

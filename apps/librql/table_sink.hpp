@@ -13,7 +13,7 @@ public:
   explicit TableSink(Table::Form form) : form_(form) {}
 
   /// Only before the sink is opened.
-  void want(plan::NodeId node, std::shared_ptr<const Stream> stream);
+  void want(plan::NodeId node, std::shared_ptr<const Stream> stream, plan::Spacing spacing);
   /// The records since the last call, or null if the stream is not wanted. Only between the steps of the run.
   std::unique_ptr<Table> hand_over(plan::NodeId node);
   /// Notes the dates of the records so far. It comes after each step, while the run is still there.
@@ -21,7 +21,8 @@ public:
 
   std::vector<run::Subscription> subscriptions() const override;
   void open(const run::Computation& computation) override;
-  bool needs_order() const override { return false; }
+  bool needs_order() const override { return needs_order_; }
+  void take(const run::Results& results, std::any& draft) override;
 
 private:
   struct Wanted final : value::ColumnReceiver {
@@ -32,9 +33,14 @@ private:
     std::unique_ptr<Table> table;
     const run::Target* target = nullptr;
     std::int64_t origin = 0;
+    /// Only the records of a dense stream know their place in the table, and so can be put there by any thread.
+    bool is_dense = true;
+    /// Of a sparse stream: those of the records in the table.
+    std::vector<std::int64_t> indices;
   };
 
   Table::Form form_;
+  bool needs_order_ = false;
   std::map<plan::NodeId, std::unique_ptr<Wanted>> wanted_;
 };
 

@@ -51,18 +51,19 @@ Clock ArtifactOptions::clock(const storage::Artifact& artifact) const {
   return clock;
 }
 
-host::StreamFacts ArtifactOptions::facts(const storage::Artifact& artifact, storage::Positions range,
-                                         const Clock& clock, bool needs_interval) const {
+host::StreamFacts ArtifactOptions::facts(storage::Artifact& artifact, storage::Positions range, const Clock& clock,
+                                         bool needs_interval) const {
   if (needs_interval && !interval(artifact))
     throw Error(Fault::run, fmt::format("the files of '{}' do not tell its interval", artifact.stream()), {},
                 {"give it, as in --interval 1/360"});
   return {artifact.stream(),
-          artifact.schema(),
+          artifact.shown_schema(),
           interval(artifact).value_or(0),
           artifact.label() ? artifact.label()->axis : std::nullopt,
           &clock,
-          origin(artifact) + range.begin,
-          origin(artifact) + range.end};
+          origin(artifact) + artifact.index_at(range.begin),
+          origin(artifact) + artifact.index_at(range.end),
+          artifact.is_sparse()};
 }
 
 void ArtifactOptions::write(storage::Artifact& artifact, run::Output& output) const {
@@ -106,18 +107,18 @@ std::int64_t ArtifactOptions::position_of(const char* option, const std::string&
   return position(numbered ? value->floor() : (*value / *step).ceil());
 }
 
-storage::Positions ArtifactOptions::open_range(const storage::Artifact& artifact) const {
+storage::Positions ArtifactOptions::open_range(storage::Artifact& artifact) const {
   const std::int64_t from = from_ ? position_of("--from", *from_, artifact) : -limits::records;
   const std::int64_t to = to_ ? position_of("--to", *to_, artifact) : limits::records;
   if (to < from) throw Error(Fault::usage, fmt::format("--to {} lies before --from {}", *to_, *from_));
   const storage::Positions stored = artifact.positions();
-  storage::Positions range{std::max(stored.begin, from), to};
+  storage::Positions range{std::max(stored.begin, artifact.position_of(from)), to_ ? artifact.position_of(to) : to};
   if (first_) range.end = range.begin + std::min(*first_, range.size());
-  if (last_) range.begin = std::max(range.begin, std::min(stored.end, to) - *last_);
+  if (last_) range.begin = std::max(range.begin, std::min(stored.end, range.end) - *last_);
   return range;
 }
 
-storage::Positions ArtifactOptions::range(const storage::Artifact& artifact) const {
+storage::Positions ArtifactOptions::range(storage::Artifact& artifact) const {
   const storage::Positions range = open_range(artifact);
   return {range.begin, std::min(range.end, artifact.positions().end)};
 }

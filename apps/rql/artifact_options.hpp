@@ -12,9 +12,9 @@ public:
 
   storage::Address address() const;
   /// The positions that the options ask for, as far as the artifact has them.
-  storage::Positions range(const storage::Artifact& artifact) const;
+  storage::Positions range(storage::Artifact& artifact) const;
   /// The same, but taking in records that have yet to be stored.
-  storage::Positions open_range(const storage::Artifact& artifact) const;
+  storage::Positions open_range(storage::Artifact& artifact) const;
 
   // These are from the options, or else as the run noted them.
 
@@ -24,7 +24,7 @@ public:
   Clock clock(const storage::Artifact& artifact) const;
 
   /// For a writer of the records in a range. Throws Error if it `needs_interval`, and nothing tells that.
-  host::StreamFacts facts(const storage::Artifact& artifact, storage::Positions range, const Clock& clock,
+  host::StreamFacts facts(storage::Artifact& artifact, storage::Positions range, const Clock& clock,
                           bool needs_interval) const;
 
   /// Takes the chosen records through an output, from its opening to its commit. A signal leaves its file as it was.

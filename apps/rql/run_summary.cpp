@@ -30,9 +30,13 @@ void show_summary(const run::Summary& summary, const run::Options& options, std:
   for (const auto& [stream, records, path] : summary.exported)
     say(fmt::format("{}: {}, exported to {}", stream, counted(records, "record"), path));
   const bool has_results = !summary.stored.empty() || !summary.exported.empty();
-  const auto empty = std::ranges::find(summary.stored, 0, &run::Summary::Stored::records);
+  const auto empty =
+      std::ranges::find_if(summary.stored, [](const auto& stored) { return stored.records == 0 && !stored.is_sparse; });
   if (empty != summary.stored.end() && !summary.cut_short && !options.part)
     say(fmt::format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
+  for (const auto& [stream, count] : summary.left_over)
+    say(fmt::format("{}: {} left over after the last whole block; PARTIAL would include {}", stream,
+                    counted(count, "record"), count == 1 ? "it" : "them"));
   for (const auto& [rule, count] : summary.firings) say(fmt::format("rule {}: fired {}", rule, counted(count, "time")));
   for (const auto& [source, count] : summary.bad_values)
     say(fmt::format("{}: {} in the source", source, counted(count, "bad value")));

@@ -4,6 +4,7 @@
 
 #include "apps/server/statements.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/sparse.hpp"
 
 namespace rql::server {
 namespace {
@@ -55,10 +56,14 @@ void ServedStream::take(const run::Results& results, std::any& /*draft*/) {
   value::Records records = results.own_records(*target_);
   records.first += shift_;
   const std::int64_t end = results.ends[target_->stream];
-  history_->append(records, end == engine::endless ? end : end + shift_);
-  if (records.count > 0 && topic->subscribers > 0)
-    run.services_.switchboard.publish(topic, ipc::encoded(ipc::records_message(records, schema_)),
-                                      static_cast<std::int64_t>(records.count));
+  input::Batch room(schema_);
+  value::Records read = run::at_every_index(results, *target_, schema_, room);
+  read.first += shift_;
+  history_->append(read, end == engine::endless ? end : end + shift_);
+  if (topic->subscribers == 0) return;
+  for (const value::Records& each : run::consecutive_runs(records, schema_))
+    run.services_.switchboard.publish(topic, ipc::encoded(ipc::records_message(each, schema_)),
+                                      static_cast<std::int64_t>(each.count));
 }
 
 void ServedRun::Clock::take(const run::Results& results, std::any& /*draft*/) {

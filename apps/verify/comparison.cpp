@@ -14,6 +14,7 @@
 #include "core/plan/streams.hpp"
 #include "core/run/observer.hpp"
 #include "core/run/run.hpp"
+#include "core/run/sparse.hpp"
 #include "core/value/scalar.hpp"
 
 namespace rql::check {
@@ -72,7 +73,8 @@ struct Side final : run::Sink {
   void take(const run::Results& results, std::any& /*draft*/) override {
     for (Backlog& backlog : backlogs) {
       const run::Target& target = backlog.target;
-      backlog.records.append(results.own_records(target));
+      input::Batch room(backlog.schema);
+      backlog.records.append(run::at_every_index(results, target, backlog.schema, room));
       for (std::size_t rule = 0; rule < plan::rules(plan, target.node).size(); ++rule)
         for (const std::int64_t index : results.firings(target, rule, results.own(target)))
           backlog.firings.emplace_back(index, rule);

@@ -68,7 +68,7 @@ public:
           const std::string given = shown(field.shape, bytes, valid);
           if (listed_.size() < most_listed) listed_ += (&field == &schema_.front() && element == 0 ? " " : ",") + given;
           if (fault_.empty() && seen_ < expected_.size() && !matches(expected_[seen_], field.shape, bytes, valid))
-            fault_ = fmt::format("record {}, field '{}' is {}, not {}", records.first + record, field.name, given,
+            fault_ = fmt::format("record {}, field '{}' is {}, not {}", records.index(record), field.name, given,
                                  expected_[seen_]);
         }
   }

@@ -3,6 +3,7 @@
 namespace rql::engine {
 
 const host::PreparedCall::Slots* Column::taken_slots() const {
+  if (is<recipe::Gather>()) return nullptr;
   return std::visit(
       [](const auto& each) -> const host::PreparedCall::Slots* {
         if constexpr (requires { each.prepared; })
@@ -13,6 +14,7 @@ const host::PreparedCall::Slots* Column::taken_slots() const {
 }
 
 Reach Column::reach(std::size_t operand) const {
+  if (is_gate(operand)) return {.offset = operands[operand].offset};
   Reach result;
   if (const auto* const resample = as<recipe::Resample>())
     result = {resample->ratio, resample->phase, resample->phase};
@@ -31,6 +33,7 @@ Reach Column::reach(std::size_t operand) const {
 }
 
 const Bounds* Column::bounds() const {
+  if (const auto* const gather = as<recipe::Gather>()) return gather->bounds.stream ? &gather->bounds : nullptr;
   if (const auto* const pad = as<recipe::Pad>()) return &pad->bounds;
   const auto* const operate = as<recipe::Operate>();
   return operate != nullptr ? &operate->bounds : nullptr;
@@ -39,7 +42,7 @@ const Bounds* Column::bounds() const {
 Range Column::reads(std::size_t operand, Range range, std::int64_t end) const {
   const Range read = reach(operand).of(range);
   const Bounds* const limits = bounds();
-  if (limits == nullptr || range.empty()) return read;
+  if (limits == nullptr || range.empty() || is_gate(operand)) return read;
   const std::int64_t offset = operands[operand].offset;
   const std::int64_t first = limits->first + offset;
   end = end == endless ? endless : std::max(end + offset, first);
@@ -48,6 +51,8 @@ Range Column::reads(std::size_t operand, Range range, std::int64_t end) const {
 
 std::int64_t Column::start_for(std::int64_t index) const {
   if (const auto* const recur = as<recipe::Recur>()) return recur->first;
+  if (const auto* const gather = as<recipe::Gather>())
+    return std::max(gather->bounds.first, gather->blocks ? gather->first_of(index) : 0);
   const auto* const summarise = as<recipe::Summarise>();
   if (summarise == nullptr) return index;
   const WindowEnds& windows = summarise->windows;

@@ -115,6 +115,31 @@ struct Pad {
   std::int64_t shift;
 };
 
+/// The first operand where the second, a gate, is open; elsewhere NULL.
+struct Mask {};
+
+/// An aggregate over blocks of unlike length, which has a value only where one ends. Two gates follow its arguments:
+/// the first is open in the rows that it takes, and the second where a block ends.
+struct Gather {
+  /// The rows that an aggregate is handed at once, if it need not see its whole block.
+  static constexpr std::int64_t piece = 256;
+
+  /// With neither of these it gives the last row that it took.
+  Prepared prepared;
+  std::optional<Aggregate> aggregate;
+  /// If it has this, the second gate is not used: block n has the rows from n times this ratio on.
+  std::optional<Ratio> blocks;
+  Bounds bounds;
+
+  bool takes_pieces() const { return !prepared || prepared->ends_early(); }
+  /// The first row of the block that holds this one, or of a later block.
+  std::int64_t first_of(std::int64_t index, std::int64_t later = 0) const {
+    const Wide block = floor_quotient(Wide{index} * blocks->result, blocks->operand) + later;
+    return saturated(-floor_quotient(-block * blocks->operand, blocks->result));
+  }
+  std::int64_t last_of(std::int64_t index) const { return first_of(index, 1) - 1; }
+};
+
 /// A plugin's stream operator.
 struct Operate {
   Prepared prepared;
@@ -164,8 +189,8 @@ struct Fire {
 
 using Recipe = std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave,
                             recipe::Flatten, recipe::Convert, recipe::Apply, recipe::Fuse, recipe::Call, recipe::Recur,
-                            recipe::Summarise, recipe::Pad, recipe::Operate, recipe::Pick, recipe::Stack,
-                            recipe::Spread, recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
+                            recipe::Summarise, recipe::Mask, recipe::Gather, recipe::Pad, recipe::Operate, recipe::Pick,
+                            recipe::Stack, recipe::Spread, recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
 
 struct Column {
   Recipe recipe;
@@ -177,6 +202,10 @@ struct Column {
   std::int64_t width = 1;
   /// Where the time that it takes is added up; null unless the run is profiled.
   Profiler::Counter* time = nullptr;
+
+  /// Whether it has one more operand than its recipe takes: a gate. Rows in which that is shut are not written, and a
+  /// Pack leaves them out.
+  bool is_gated = false;
 
   template <class... Recipes>
   bool is() const {
@@ -191,10 +220,15 @@ struct Column {
 
   /// Whether making value n reads value n of each view, and no other.
   bool is_aligned() const {
-    return !is<recipe::Resample, recipe::Interleave, recipe::Flatten, recipe::Window, recipe::Pad, recipe::Operate>();
+    return !is<recipe::Resample, recipe::Interleave, recipe::Flatten, recipe::Window>() && bounds() == nullptr;
   }
   /// Whether a value depends on the values that were made before it.
-  bool has_state() const { return is<recipe::Recur, recipe::Summarise>(); }
+  bool has_state() const { return is<recipe::Recur, recipe::Summarise, recipe::Gather>(); }
+  /// Whether that goes for all values from its first on, so that it can start nowhere else.
+  bool remembers_all() const { return is<recipe::Recur>() || (is<recipe::Gather>() && !as<recipe::Gather>()->blocks); }
+  /// A guess at the share of its rows that it writes. Memory that it does not touch takes no room in the cache.
+  double likely_share() const { return is_gated || (is<recipe::Gather>() && width > 1) ? 1.0 / 16 : 1; }
+  bool is_gate(std::size_t operand) const { return is_gated && operand + 1 == operands.size(); }
   /// How its plugin's function takes a wide column. Null unless it has one that takes all slots at once.
   const host::PreparedCall::Slots* taken_slots() const;
   /// Whether it has a wide operand, but a kernel that takes each slot as an array of its own.

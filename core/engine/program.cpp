@@ -6,6 +6,7 @@
 
 #include "core/engine/lowered.hpp"
 #include "core/engine/lowering/streams.hpp"
+#include "core/engine/selection/gating.hpp"
 #include "core/engine/selection/selection.hpp"
 #include "core/engine/simd/kernels.hpp"
 
@@ -32,7 +33,7 @@ double traffic(const Column& column) {
   double bytes = 0;
   if (column.is<recipe::Pack>())
     for (const View& field : column.operands) bytes += static_cast<double>(field.shape.bytes() * field.width);
-  return bytes;
+  return bytes * column.likely_share();
 }
 
 /// A whole number of records of the fastest stream that is read or output, and if it can be, of blocks too.
@@ -73,7 +74,10 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
   const BlockSize block{tuning.block, columns->integer(columns->operands(columns->root())[0], Key::block_bytes)};
   Graph graph = select_kernels(*columns, plan, calls, tuning.profiler);
   columns.reset();
-  Schedule schedule = make_schedule(graph.take_columns(), graph.blames(), block);
+  std::vector<Column> kernels = graph.take_columns();
+  std::vector<Blame> blames = graph.blames();
+  gate_columns(kernels, blames);
+  Schedule schedule = make_schedule(std::move(kernels), blames, block);
   const Fraction stride = choose_stride(timeline, schedule, output_streams, block);
   return std::make_unique<Lowered>(Lowered{std::move(timeline), std::move(schedule), std::move(output_streams),
                                            graph.always_overflowing(), stride, &kernels_for(tuning.simd)});

@@ -87,8 +87,11 @@ std::vector<Use> uses_of(const std::vector<Column>& columns) {
       use.oldest = std::min(use.oldest, at(uses[id].newest, back));
       use.newest = std::max(use.newest, at(uses[id].newest, has_span ? reach.newest_phase : 0));
       const auto* const summarise = column.as<recipe::Summarise>();
-      use.earliest =
-          std::min(use.earliest, at(uses[id].earliest, summarise != nullptr ? 1 - summarise->windows.width : back));
+      const auto* const gather = column.as<recipe::Gather>();
+      const std::int64_t start = summarise != nullptr                  ? 1 - summarise->windows.width
+                                 : gather != nullptr && gather->blocks ? -gather->last_of(0)
+                                                                       : back;
+      use.earliest = std::min(use.earliest, at(uses[id].earliest, start));
     }
   }
   return uses;
@@ -100,6 +103,8 @@ struct Demand {
   double rate = 0;
   double history = 0;
   std::int64_t width = 1;
+  /// See Column::likely_share().
+  double share = 0;
 
   double value_bytes() const { return static_cast<double>((lane_bytes(shape.type) + shape.length) * width); }
 };
@@ -136,6 +141,7 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
     }
     schedule.placements.push_back({buffer, is_transient, is_eager});
     demands[buffer].rate = std::max(demands[buffer].rate, column.rate);
+    demands[buffer].share = std::max(demands[buffer].share, column.likely_share());
     demands[buffer].shape.length = std::max(demands[buffer].shape.length, column.shape.length);
 
     for (const View& operand : column.operands) {
@@ -158,7 +164,7 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   for (const Column& column : columns) {
     const auto slots = static_cast<double>(column.takes_slots_apart() ? column.operands[0].width : 0);
     fastest = std::max(fastest, column.rate);
-    values_a_second += column.rate * std::max(slots, static_cast<double>(column.width));
+    values_a_second += column.rate * std::max(slots, static_cast<double>(column.width)) * column.likely_share();
     worthwhile += std::max(worthwhile_values, worthwhile_rows * slots);
     if (column.is<recipe::Recur>() && column.taken_slots() != nullptr)
       worthwhile += worthwhile_rows * static_cast<double>(column.width - 1);
@@ -167,7 +173,7 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   if (size.rows > 0) return static_cast<double>(size.rows) / fastest;
 
   double bytes_a_second = 0;
-  for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes();
+  for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes() * demand.share;
   const double least = (size.bytes > 0 ? static_cast<double>(size.bytes) : cache_bytes) / bytes_a_second;
   const double step = std::clamp(worthwhile / values_a_second, least, most_growth * least);
   // A power of two leaves no part of a vector over.
@@ -186,6 +192,13 @@ double state_bytes(const Column& column) {
         return 0;
       },
       column.recipe);
+  if (const auto* const gather = column.as<recipe::Gather>()) {
+    const std::int64_t held =
+        gather->blocks && !gather->takes_pieces() ? gather->last_of(0) + 1 : recipe::Gather::piece;
+    const double arguments = static_cast<double>(column.operands.size() - 2);
+    return of_one_slot + static_cast<double>(column.width) *
+                             (bookkeeping_bytes + 1.5 * arguments * sizeof(double) * static_cast<double>(held));
+  }
   if (const auto* const taken = column.taken_slots())
     return of_one_slot + static_cast<double>(column.operands[0].width) * taken->bytes_for_each;
   if (!column.takes_slots_apart()) return of_one_slot;
@@ -210,7 +223,7 @@ Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& bl
     const Column& column = schedule.columns[id];
     schedule.bytes += bookkeeping_bytes + state_bytes(column);
     schedule.has_eager_columns |= schedule.placements[id].is_eager;
-    schedule.has_recurrences |= column.is<recipe::Recur>();
+    schedule.has_recurrences |= column.remembers_all();
     if (column.rate > 0)
       schedule.warm_up = std::max(schedule.warm_up, (uses[id].newest - uses[id].earliest) / column.rate);
   }

@@ -22,6 +22,11 @@ Timeline::Timeline(const plan::Plan& plan, std::span<const StreamId> constants) 
                         plan.integer(node, Key::tail),
                         {}});
     if (!is_stream(plan.kind(node))) continue;
+    // What it repeats is a constant.
+    if (plan::is_computed(plan, node) && plan.kind(plan::from(plan, node)) == Kind::repeat) {
+      add_operand(plan, plan::reads(plan, node)[1], {});
+      continue;
+    }
     for (const NodeId read : plan::reads(plan, node))
       add_operand(plan, read, layouts.dependence(plan::from(plan, node), streams_.back().operands.size()));
   }

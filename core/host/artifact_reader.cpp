@@ -9,13 +9,20 @@
 namespace rql::host {
 namespace {
 
+/// Its indices, counted from its origin. A sparse stream has NULLs before its first record too.
+storage::Positions extent_of(storage::Artifact& artifact) {
+  const storage::Positions stored = artifact.positions();
+  return {stored.begin == 0 ? 0 : artifact.index_at(stored.begin), artifact.index_at(stored.end)};
+}
+
 class ArtifactReader {
 public:
   explicit ArtifactReader(const SourceFile& file)
       : file_(file), artifact_({file.path()}, [&](const Diagnostic& remark) { file.warn(remark.message); }),
-        positions_(artifact_.positions()), next_(positions_.begin),
-        record_bytes_(value::record_bytes(artifact_.schema())) {
-    for (const value::Field& field : artifact_.schema())
+        positions_(extent_of(artifact_)), next_(positions_.begin),
+        record_bytes_(value::record_bytes(artifact_.shown_schema())) {
+
+    for (const value::Field& field : artifact_.shown_schema())
       for (std::int64_t element = 0; element < field.count; ++element)
         slots_.push_back({field.count == 1 ? field.name : fmt::format("{}_{}", field.name, element), field.shape});
     is_declared_as_stored_ = std::ranges::equal(slots_, file.slots(), {}, &SourceSlot::shape, &SourceSlot::shape);
@@ -43,19 +50,27 @@ public:
 
   std::size_t read(RecordBuffer& buffer) {
     const storage::Positions wanted{next_, std::min<std::int64_t>(positions_.end, next_ + buffer.capacity())};
-    // The records of a missing segment are NULL.
+    // The records of a missing segment are NULL, as are those that a sparse stream lacks.
     const auto skip_to = [&](std::int64_t position) {
       std::fill_n(buffer.valid() + (next_ - wanted.begin) * slots_.size(), (position - next_) * slots_.size(), 0);
       next_ = position;
     };
-    artifact_.read(wanted, [&](const value::Records& records) {
+    const auto take = [&](const value::Records& records) {
       skip_to(records.first);
       if (is_declared_as_stored_)
         copy(records, buffer, next_ - wanted.begin);
       else
         convert(records, buffer, next_ - wanted.begin);
       next_ += static_cast<std::int64_t>(records.count);
-    });
+    };
+    artifact_.read_shown({artifact_.position_of(wanted.begin), artifact_.position_of(wanted.end)},
+                         [&](const value::Records& records) {
+                           if (!artifact_.is_sparse()) return take(records);
+                           for (std::size_t each = 0; each < records.count; ++each)
+                             if (records.index(each) >= next_ && records.index(each) < wanted.end)
+                               take({records.index(each), 1, records.bytes + each * record_bytes_,
+                                     records.valid != nullptr ? records.valid + each * slots_.size() : nullptr});
+                         });
     skip_to(wanted.end);
     return wanted.size();
   }

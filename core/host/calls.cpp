@@ -7,6 +7,7 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/plan/axis.hpp"
+#include "core/plan/spacing.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::host {
@@ -81,6 +82,13 @@ Preparation prepare(const plan::Plan& plan, NodeId call, const Function& functio
   }
 }
 
+std::int64_t block_width(const plan::Plan& plan, NodeId every, const Fraction& input_interval) {
+  constexpr std::int64_t long_block = 1 << 16;
+  if (plan.has(every, Key::runs) || plan.has(every, Key::whole)) return long_block;
+  if (!plan.has(every, Key::uneven)) return plan.integer(every, Key::step, 1);
+  return static_cast<std::int64_t>((plan.fraction(every, Key::duration) / input_interval).ceil());
+}
+
 Preparation prepare_call(const plan::Plan& plan, const Functions& functions, NodeId call,
                          std::span<const Shape> operands) {
   if (plan.has(call, Key::aggregate)) return {};
@@ -95,13 +103,16 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
   if (!typing) return {nullptr, typing.refusal, call};
 
   CallSite site{settings_of(plan, call), plan.fraction(stream, Key::interval), plan.integer(call, Key::rows)};
+  const NodeId from = plan::from(plan, stream);
+  const bool is_by_block = plan.kind(from) == Kind::every && sees_blocks(plan, call);
   if (plan.kind(call) == Kind::across_call) {
     site = {settings_of(plan, call), 1, plan.integer(call, Key::width, 1), true};
-  } else if (const NodeId from = plan::from(plan, stream); plan.kind(from) == Kind::every && !sees_blocks(plan, call)) {
-    const std::int64_t step = plan.integer(from, Key::step, 1);
-    site.interval = site.interval / step;
+  } else if (plan.kind(from) == Kind::every && !is_by_block) {
+    site.interval = plan.has(from, Key::uneven)
+                        ? plan.fraction(plan.referent(plan::reads(plan, stream)[0]), Key::interval)
+                        : site.interval / plan.integer(from, Key::step, 1);
     site.covers_blocks = is_block_aggregate(plan, call);
-    if (site.covers_blocks) site.width = step;
+    if (site.covers_blocks) site.width = block_width(plan, from, site.interval);
   }
   const bool is_operator = function.form == Form::stream_operator;
   if (is_operator && !function.takes_width) site.width = 1;
@@ -118,6 +129,14 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
   if (prepared.call && (prepared.call->slots().count > 1 || prepared.call->slots().results > function.results))
     return {nullptr,
             fmt::format("with these settings '{}' gives several values, so only a pass can call it", function.name),
+            call};
+  const bool is_filter =
+      prepared.call && (!prepared.call->facts().sections.empty() || !prepared.call->facts().taps.empty());
+  if (is_filter && !is_by_block && plan::has_where(plan, stream))
+    return {nullptr,
+            fmt::format("the filter '{}' would see only the records that WHERE keeps\n"
+                        "filter in a SELECT of its own, and put the WHERE on the stream that reads it",
+                        function.name),
             call};
   return prepared;
 }

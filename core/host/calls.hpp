@@ -105,6 +105,9 @@ struct Preparation {
 Preparation prepare(const plan::Plan& plan, plan::NodeId call, const Function& function, const RqlOverload& overload,
                     CallSite site);
 
+/// The width for which the aggregates of these blocks are checked: the longest, or if that is not known a long one.
+std::int64_t block_width(const plan::Plan& plan, plan::NodeId every, const Fraction& input_interval);
+
 /// For a call in an expression of a stream whose interval is known. `operands` are the shapes of its operands, with or
 /// without the settings. Throws std::invalid_argument if the node is no such call.
 Preparation prepare_call(const plan::Plan& plan, const Functions& functions, plan::NodeId call,

@@ -42,8 +42,9 @@ std::int64_t width_from(const plan::Plan& plan, NodeId node, std::span<const Row
 }
 
 CallSite site_of(const plan::Plan& plan, NodeId call) {
-  const bool covers_blocks = plan.kind(call) == Kind::aggregate_call && !plan.has(call, Key::rows);
-  const Key width = plan.kind(call) == Kind::operate ? Key::width : covers_blocks ? Key::step : Key::rows;
+  const bool gathers = plan.kind(call) == Kind::gather;
+  const bool covers_blocks = gathers || (plan.kind(call) == Kind::aggregate_call && !plan.has(call, Key::rows));
+  const Key width = gathers || plan.kind(call) == Kind::operate ? Key::width : covers_blocks ? Key::step : Key::rows;
   const NodeId timed = plan.has(call, Key::interval) ? call : plan::column_holding(plan, call);
   CallSite site{settings_of(plan, call), plan.fraction(timed, Key::interval), plan.integer(call, width), covers_blocks};
   describe_settings(plan, call, site);
@@ -76,8 +77,12 @@ ColumnCalls::Call ColumnCalls::resolve(const plan::Plan& plan, NodeId call, std:
     return Error(Fault::plan, reason.substr(0, reason.find('\n')), plan.source().place(plan.location(at)));
   };
   const bool is_operator = plan.kind(call) == Kind::operate;
+  const bool gathers = plan.kind(call) == Kind::gather;
+  if (gathers) arguments = arguments.subspan(2);
   const Function* const function = functions_.find(plan::name(plan, call));
-  if (function == nullptr || kind_of_call(function->form) != (is_operator ? Kind::operator_call : plan.kind(call)))
+  if (function == nullptr || kind_of_call(function->form) != (is_operator ? Kind::operator_call
+                                                              : gathers   ? Kind::aggregate_call
+                                                                          : plan.kind(call)))
     throw refuse(call, fmt::format("'{}' is not a known RQL function of this form", abridged(plan::name(plan, call))));
 
   constexpr Shape operand_of_operator[] = {{Type::float64}};

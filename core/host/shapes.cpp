@@ -88,6 +88,13 @@ value::Typing result_shape(const plan::Plan& plan, plan::Layouts& layouts, const
   case Kind::load: return {plan::shape(plan, plan::column_holding(plan, node))};
   case Kind::convert: return {plan::shape(plan, node)};
   case Kind::fold: return aggregate(highest());
+  case Kind::mask:
+    if (operands.size() != 2) break;
+    return {operands[0]};
+  case Kind::gather:
+    if (operands.size() < 3) break;
+    if (plan.has(node, Key::name)) return call_shape(plan, functions, node, operands.subspan(2));
+    return plan.has(node, Key::aggregate) ? aggregate(operands[2]) : value::Typing{operands[2]};
   case Kind::sample:
   case Kind::alternate:
   case Kind::flatten:

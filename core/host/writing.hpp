@@ -26,6 +26,8 @@ struct StreamFacts {
   /// The index of the first record, and if it is known the one after the last.
   std::int64_t first = 0;
   std::optional<std::int64_t> end = {};
+  /// Whether it has records only at some indices.
+  bool is_sparse = false;
 };
 
 struct WritingTask {

@@ -52,7 +52,8 @@ public:
   /// A substrate that stands for a piece of some FROM must pass on the slots of helpers too, so it does not hide them.
   Blocks run(bool hides_helpers) && {
     const Part* users = &parts_.back();
-    while (hides_helpers && (plan_.kind(users->node) == Kind::every || joins_helpers(plan_, users->node)))
+    while (hides_helpers && (plan_.kind(users->node) == Kind::every || plan_.kind(users->node) == Kind::where ||
+                             joins_helpers(plan_, users->node)))
       users = &parts_[users->operands[0]];
     blocks_.width = users->width;
     pending_.push_back({parts_.size() - 1, {.span = parts_.back().width}});
@@ -96,7 +97,8 @@ private:
     case Arrangement::folded:
     case Arrangement::combined: left.block.named_offset.reset(); left.is_mixed = true;
     }
-    if (operation.arity() == 2) pending_.push_back(right);
+    // A condition, or the pace of a repeat, gives the record no slots.
+    if (operation.arity() == 2 && operation.arrangement() != Arrangement::kept) pending_.push_back(right);
     pending_.push_back(left);
   }
 

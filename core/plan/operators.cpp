@@ -33,23 +33,23 @@ namespace {
 
 /// What the aggregates in a stream's list read, besides the input record at which the list is evaluated.
 struct History {
-  /// The earlier records that its windows need.
+  /// How far back its windows reach, in the units of the phases.
   std::int64_t earlier = 0;
   bool covers_block = false;
 };
 
-History history_of(const Use& use) {
+History history_of(const Use& use, Ratio ratio) {
   const Plan& plan = use.plan;
   const NodeId stream = plan.owner(use.node);
   History history;
   if (stream == NodeId::none || plan.parent(use.node) != stream) return history;
   const std::span<const NodeId> groups = window_groups(plan, stream);
-  for (const NodeId group : groups) history.earlier = std::max(history.earlier, plan.integer(group, Key::rows) - 1);
+  for (const NodeId group : groups)
+    history.earlier = std::max(history.earlier, saturated(Wide{plan.integer(group, Key::rows) - 1} * ratio.result));
   if (!plan.has_any(Kind::aggregate_call)) return history;
 
   // A window over values that have windows of their own reaches back by the sum of the two. Around the aggregate of a
   // block, its rows are blocks.
-  const std::int64_t block = plan.integer(use.node, Key::step, 1);
   std::vector<History> stack;
   std::vector<History> of_groups;
   const auto add = [](History& to, const History& more) {
@@ -61,8 +61,8 @@ History history_of(const Use& use) {
       for (std::size_t left = plan.operands(node).size(); left > 0; --left, stack.pop_back()) add(own, stack.back());
       const Kind kind = plan.kind(node);
       if ((kind == Kind::aggregate_call && !plan.has(node, Key::latest)) || kind == Kind::window_group)
-        own.earlier =
-            saturated(own.earlier + Wide{plan.integer(node, Key::rows, 1) - 1} * (own.covers_block ? block : 1));
+        own.earlier = saturated(own.earlier + Wide{plan.integer(node, Key::rows, 1) - 1} *
+                                                  (own.covers_block ? ratio.operand : ratio.result));
       if (const auto group = static_cast<std::size_t>(plan.integer(node, Key::group));
           kind == Kind::window_result && group < of_groups.size())
         own = of_groups[group];
@@ -150,7 +150,7 @@ constexpr Definition plain_read{
     .token = "PUSH_STREAM",
     .notation = [](const Use&) { return std::string(); },
     .dependence = [](const Use& use, std::size_t,
-                     Ratio ratio) { return Dependence{{ratio, -history_of(use).earlier}}; },
+                     Ratio ratio) { return Dependence{{ratio, -history_of(use, ratio).earlier}}; },
 };
 
 constexpr Definition join{
@@ -218,13 +218,15 @@ constexpr Definition reduce{
     .arrangement = Arrangement::folded,
 };
 
-/// It may state a duration, until a pass turns that into a step.
+/// Block n has the records in [n p / q, (n + 1) p / q). It may state a duration, which a pass turns into a step if q
+/// is 1.
 constexpr Definition every{
     .token = "STREAM_EVERY",
     .notation =
         [](const Use& use) {
-          return use.number(Key::step) > 0 ? fmt::format("EVERY {}", use.number(Key::step))
-                                           : fmt::format("EVERY {} s", use.duration().to_string());
+          return (use.number(Key::step) > 0 ? fmt::format("EVERY {}", use.number(Key::step))
+                                            : fmt::format("EVERY {} s", use.duration().to_string())) +
+                 (use.plan.has(use.node, Key::partial) ? " PARTIAL" : "");
         },
     .interval =
         [](const Use& use) {
@@ -232,10 +234,53 @@ constexpr Definition every{
         },
     .dependence =
         [](const Use& use, std::size_t, Ratio ratio) {
-          const History history = history_of(use);
+          const History history = history_of(use, ratio);
+          const std::int64_t first = ratio.result - 1;
           const std::int64_t last = ratio.operand - 1;
           const std::int64_t needed = last - history.earlier;
-          return Dependence{{ratio, history.covers_block ? -history.earlier : needed, last}, needed};
+          return Dependence{{ratio, history.covers_block ? first - history.earlier : needed, last},
+                            needed,
+                            use.plan.has(use.node, Key::partial) ? first : last};
+        },
+};
+
+/// Only the next record, or the end of the input, shows that a block has ended. How far back it began is not bounded,
+/// so like a recurrence it is no part of the reach.
+Dependence up_to_next_record(const Use& use, std::size_t side, Ratio ratio) {
+  const std::int64_t oldest = side == 0 ? -history_of(use, ratio).earlier : 0;
+  return {{ratio, oldest, 1}, oldest, 0};
+}
+
+constexpr Definition every_run{
+    .token = "STREAM_WHILE",
+    .notation = [](const Use&) { return std::string("WHILE"); },
+    .arity = 2,
+    .dependence = up_to_next_record,
+};
+
+constexpr Definition every_all{
+    .token = "STREAM_EVERY_ALL",
+    .notation = [](const Use&) { return std::string("EVERY ALL"); },
+    .dependence = up_to_next_record,
+};
+
+constexpr Definition where{
+    .token = "STREAM_WHERE",
+    .notation = [](const Use&) { return std::string("WHERE"); },
+    .arity = 2,
+};
+
+/// The record that it repeats is there before the run begins. So its reach into that operand is empty, and lies where
+/// it bears on neither origin nor tail.
+constexpr Definition repeat{
+    .token = "STREAM_REPEAT",
+    .notation = [](const Use&) { return std::string("repeat"); },
+    .arity = 2,
+    .interval = [](const Use& use) { return use.interval(1); },
+    .dependence =
+        [](const Use&, std::size_t side, Ratio) {
+          const std::int64_t far = side == 0 ? std::int64_t{1} << 61 : 0;
+          return Dependence{{{}, far, -far}};
         },
 };
 
@@ -261,7 +306,8 @@ constexpr Definition operator_call{
         },
 };
 
-const Definition& definition_of(Kind kind) {
+const Definition& definition_of(const Plan& plan, NodeId node) {
+  const Kind kind = plan.kind(node);
   switch (kind) {
   case Kind::read: return plain_read;
   case Kind::join: return join;
@@ -272,7 +318,9 @@ const Definition& definition_of(Kind kind) {
   case Kind::deinterleave_right: return deinterleave_right;
   case Kind::slide: return slide;
   case Kind::reduce: return reduce;
-  case Kind::every: return every;
+  case Kind::every: return plan.has(node, Key::runs) ? every_run : plan.has(node, Key::whole) ? every_all : every;
+  case Kind::where: return where;
+  case Kind::repeat: return repeat;
   case Kind::operator_call: return operator_call;
   default: throw std::invalid_argument(fmt::format("a '{}' node is no stream operator", name_of(kind)));
   }
@@ -288,8 +336,7 @@ Wide Dependence::least_tail(std::int64_t operand_tail) const {
   return std::max<Wide>(0, floor_quotient(wait - 1, reach.ratio.operand));
 }
 
-Operator::Operator(const Plan& plan, NodeId node)
-    : plan_(plan), node_(node), definition_(definition_of(plan.kind(node))) {}
+Operator::Operator(const Plan& plan, NodeId node) : plan_(plan), node_(node), definition_(definition_of(plan, node)) {}
 
 std::size_t Operator::arity() const { return definition_.arity; }
 

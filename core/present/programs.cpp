@@ -114,11 +114,11 @@ private:
     if (kind == Kind::decimate) out_.write("(", plan_.fraction(node, Key::interval).to_string(), ")");
     if (kind == Kind::slide) out_.write("(", number(Key::step), ",", number(Key::length), ")");
     if (kind == Kind::operator_call) out_.write("(", plan::name(plan_, node), ")");
-    if (kind != Kind::every) return;
+    if (kind != Kind::every || plan_.has(node, Key::runs) || plan_.has(node, Key::whole)) return;
     out_.write("(",
                plan_.has(node, Key::step) ? std::to_string(number(Key::step))
                                           : seconds(plan_.fraction(node, Key::duration)),
-               ")");
+               plan_.has(node, Key::partial) ? ",PARTIAL)" : ")");
   }
 
   void write_token(NodeId node) {

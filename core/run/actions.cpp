@@ -7,6 +7,7 @@
 #include "core/base/remedy.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/shell_command.hpp"
+#include "core/run/sparse.hpp"
 
 namespace rql::run {
 namespace {
@@ -56,7 +57,7 @@ void ActionSink::open(const Computation& computation) {
       if (plan_.kind(plan::RuleView(plan_, node).action) == Kind::dump) rule.dump = dumps++;
       // A rule that joins a run waits until its dumps can reach back without holding anything older than itself.
       if (joins_) rule.armed = rule.next - target->around_firings.first;
-      if (!rule.dump) rule.schema = plan::schema(plan_, target->node);
+      rule.schema = plan::schema(plan_, target->node);
     }
 }
 
@@ -111,13 +112,22 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
   const std::span<const std::int64_t> firings =
       results.firings(target, rule.position, overlap(range, {rule.armed, engine::endless}));
   rule.firings += std::ssize(firings);
-  if (rule.dump) storage_.session().dump(*rule.dump, results.records(target, range), firings);
+  if (!rule.dump) return;
+  value::Records records = results.records(target, range);
+  if (target.spacing == plan::Spacing::dense) return storage_.session().dump(*rule.dump, records, firings);
+  if (target.is_sparse()) {
+    // A dump covers a range of indices, so like any reader it gets NULLs between the records.
+    input::Batch room(rule.schema);
+    return storage_.session().dump(*rule.dump, with_nulls_between(records, rule.schema, range, room), firings);
+  }
+  constexpr std::int64_t only_index[] = {0};
+  if (records.count > 0) storage_.session().dump(*rule.dump, records, std::span(only_index, firings.size()));
 }
 
 void ActionSink::execute(const Command& command, const Results& results) const {
   const plan::NodeId action = plan::RuleView(plan_, command.rule->node).action;
   const Target& target = *command.rule->target;
-  const std::int64_t index = command.index + target.index_offset;
+  const std::int64_t index = target.handed_as(command.index) + target.index_offset;
   const Firing firing{plan::name(plan_, command.rule->node),
                       target.name,
                       index,

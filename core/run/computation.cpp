@@ -2,6 +2,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/pipeline/column_passes.hpp"
+#include "core/plan/streams.hpp"
 #include "core/run/lining_up.hpp"
 
 namespace rql::run {
@@ -19,8 +20,9 @@ Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment&
                          std::span<const Subscription> subscriptions, const Report& report, Control& control)
     : plan(compiled), targets(choose_targets(plan, subscriptions, options.standby)),
       sources(plan, deployment.readers(), options, targets, report), lined_up(line_up(plan, options, sources, targets)),
+      whole_results(plan, deployment, options, targets, sources, control),
       program(lined_up ? *lined_up : plan, deployment.functions(), pipeline::column_passes(deployment, report),
-              engine_outputs(targets), sources.constants(), tuning_for(options, sources)),
+              engine_outputs(targets), whole_results.after(sources.constants()), tuning_for(options, sources)),
       extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
       scheduler(plan, extent, live_input, targets, program, options, control),
       stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
@@ -70,6 +72,23 @@ void Computation::reopen(bool is_last) {
     if (target.computed.first < (*extent.ends())[target.stream])
       from = std::min(from, target.emission_time(target.computed.first - 1));
   scheduler.skip_to(from);
+}
+
+std::vector<Summary::Count> Computation::left_over() const {
+  std::vector<Summary::Count> counts;
+  const std::vector<std::int64_t>& ends = *extent.ends();
+  for (const Target& target : targets) {
+    if (target.subscriptions == 0 || !plan::is_computed(plan, target.node)) continue;
+    if (plan.kind(plan::from(plan, target.node)) != Kind::every || ends[target.stream] == engine::endless) continue;
+    if (ends[target.stream] >= target.own.end || target.emitted_by(scheduler.time_of(target)) < ends[target.stream])
+      continue;
+    const plan::NodeId input = plan.referent(plan::reads(plan, target.node)[0]);
+    const Fraction covered = ends[target.stream] * target.interval / plan.fraction(input, Key::interval);
+    const Fraction::Term first = std::max<Fraction::Term>(covered.ceil(), program.first(plan.position(input)));
+    if (const std::int64_t end = ends[plan.position(input)]; end != engine::endless && end > first)
+      counts.push_back({std::string(target.name), static_cast<std::int64_t>(end - first)});
+  }
+  return counts;
 }
 
 std::vector<engine::Range> Computation::records_used() const {

@@ -4,6 +4,7 @@
 #include "core/pipeline/deployment.hpp"
 #include "core/run/scheduler.hpp"
 #include "core/run/sink.hpp"
+#include "core/run/whole_results.hpp"
 
 namespace rql::run {
 
@@ -26,6 +27,10 @@ struct Computation {
   /// notes how far each has come, and goes back to the time of the earliest record that is now complete.
   void reopen(bool is_last);
 
+  /// For each stream that is handed over and has left an unfinished block of EVERY at its end, the records in that
+  /// block.
+  std::vector<Summary::Count> left_over() const;
+
   /// By stream: the records of each source that those handed over so far have needed.
   std::vector<engine::Range> records_used() const;
 
@@ -34,6 +39,7 @@ struct Computation {
   Sources sources;
   /// The plan that the engine is given, if lining up the sources has moved some origins.
   std::optional<plan::Plan> lined_up;
+  WholeResults whole_results;
   engine::Program program;
   Extent extent;
   LiveInput live_input;

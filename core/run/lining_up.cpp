@@ -77,7 +77,9 @@ public:
     for (const Entry& source : sources) is_timed[source.stream] = !source.is_constant();
     for (StreamId stream = 0; stream < streams_.size(); ++stream) {
       if (!is_stream(plan.kind(streams_[stream])) || sources.find(stream) != nullptr) continue;
-      for (const plan::NodeId read : plan::reads(plan, streams_[stream]))
+      const bool repeats =
+          plan::is_computed(plan, streams_[stream]) && plan.kind(plan::from(plan, streams_[stream])) == Kind::repeat;
+      for (const plan::NodeId read : plan::reads(plan, streams_[stream]).subspan(repeats ? 1 : 0))
         if (const StreamId operand = plan.position(plan.referent(read)); is_timed[operand]) {
           operands_[stream].push_back(operand);
           links_.union_set(stream, operand);

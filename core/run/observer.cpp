@@ -28,11 +28,13 @@ void Observer::take(const Results& results, std::any& /*draft*/) {
   for (const Target* target : targets_) {
     const engine::Range range = results.own(*target);
     if (range.empty()) continue;
-    if (on_records_) on_records_(target->name, results.records(*target, range));
+    if (const value::Records records = on_records_ ? results.records(*target, range) : value::Records();
+        records.count > 0)
+      on_records_(target->name, records);
     if (!on_firing_) continue;
     for (const plan::NodeId rule : plan::rules(plan_, target->node))
       for (const std::int64_t index : results.firings(*target, plan_.position(rule), range))
-        on_firing_(target->name, plan::name(plan_, rule), index);
+        on_firing_(target->name, plan::name(plan_, rule), target->handed_as(index));
   }
 }
 

@@ -9,11 +9,16 @@
 #include "core/base/cores.hpp"
 #include "core/host/library.hpp"
 #include "core/pipeline/installation.hpp"
+#include "core/run/sparse.hpp"
 
 namespace rql::run {
 namespace {
 
 void add_indices(std::vector<std::int64_t>& indices, const value::Records& records) {
+  if (records.offsets != nullptr) {
+    for (std::size_t each = 0; each < records.count; ++each) indices.push_back(records.index(each));
+    return;
+  }
   indices.resize(indices.size() + records.count);
   std::iota(indices.end() - static_cast<std::ptrdiff_t>(records.count), indices.end(), records.first);
 }
@@ -40,8 +45,12 @@ host::Writer bundled_writer(std::string_view name) {
 
 void add_timing(host::StreamFacts& stream, const Target& target, const Extent& extent) {
   stream.clock = &target.clock;
+  stream.is_sparse = target.is_sparse();
   stream.first = std::max(target.origin, target.own.first) + target.index_offset;
   if (extent.stop()) stream.end = std::min(target.emitted_by(*extent.stop()), target.own.end) + target.index_offset;
+  if (target.spacing != plan::Spacing::single) return;
+  stream.first = target.index_offset;
+  stream.end = target.index_offset + 1;
 }
 
 Output::Output(host::Writer writer, host::StreamFacts stream, const Shaping& shaping,
@@ -77,6 +86,7 @@ void Output::name_elements_by_subscript() {
 void Output::open(const value::Records& sample) {
   std::vector<std::int64_t> indices;
   add_indices(indices, sample);
+  task_.is_filtered |= task_.stream.is_sparse;
   writing_.emplace(writer_, task_, sample, indices.data(), report_, heading_);
   emit_(heading_);
 }
@@ -100,10 +110,12 @@ void Output::prepare(const value::Records& records, Draft& draft) {
   draft.indices.clear();
   draft.selected.clear();
   draft.bytes.clear();
-  for (const value::Records& run : condition_ ? condition_->select(records) : std::vector{records}) {
-    add_indices(draft.indices, run);
-    if (condition_) draft.selected.append(run);
-  }
+  if (!condition_) add_indices(draft.indices, records);
+  for (const value::Records& run : consecutive_runs(condition_ ? records : value::Records(), task_.stream.schema))
+    for (const value::Records& kept : condition_->select(run)) {
+      add_indices(draft.indices, kept);
+      draft.selected.append(kept);
+    }
   if (writing_->is_parallel()) writing_->write(chosen(records, draft), draft.indices.data(), draft.bytes);
 }
 
@@ -118,7 +130,7 @@ void Output::copy(storage::Artifact& artifact, storage::Positions range, std::in
                   const std::function<void()>& on_block) {
   // The blocks are used in turn, so the next to be filled is the oldest that is still at work.
   std::deque<StoredBlock> blocks;
-  while (std::ssize(blocks) < std::min<std::int64_t>(usable_cores() + 1, 8)) blocks.emplace_back(artifact.schema());
+  while (std::ssize(blocks) < std::min<std::int64_t>(usable_cores() + 1, 8)) blocks.emplace_back(task_.stream.schema);
   std::size_t turn = 0;
   const auto free_block = [&]() -> StoredBlock& {
     StoredBlock& block = blocks[turn++ % blocks.size()];
@@ -128,11 +140,11 @@ void Output::copy(storage::Artifact& artifact, storage::Positions range, std::in
     take(block.records, block.draft);
     return block;
   };
-  artifact.read(range, [&](value::Records records) {
+  artifact.read_shown(range, [&](value::Records records) {
     const bool is_all = static_cast<std::int64_t>(records.count) == range.size();
     records.first += origin;
     if (!is_open()) open(records);
-    if (is_all || (!writing_->is_parallel() && !condition_)) {
+    if (is_all || artifact.is_sparse() || (!writing_->is_parallel() && !condition_)) {
       if (on_block) on_block();
       prepare(records, blocks[0].draft);
       return take(records, blocks[0].draft);

@@ -139,6 +139,7 @@ Summary Run::finish() {
   sinks_.commit(summary);
   summary.wrapped = wrapped_sources();
   summary.overflowed = overflowed();
+  if (!cut_short) summary.left_over = computation_.left_over();
   for (Sources::Entry& entry : computation_.sources)
     if (const std::int64_t count = entry.bad_values().count(); count > 0)
       summary.bad_values.push_back({entry.declaration().stream, count});

@@ -115,6 +115,9 @@ void StorageSink::give_clocks(Computation& computation) {
 
 void StorageSink::open(const Computation& computation) {
   targets_ = computation.targets_of(*this);
+  for (std::size_t output = 0; output < targets_.size(); ++output)
+    if (targets_[output]->is_sparse())
+      sparse_.push_back({output, storage::IndexField(plan::schema(plan_, targets_[output]->node))});
   const bool may_stage = storing_.publishing == storage::Publishing::staged;
   // Files cannot be staged if someone may look at them during the run, or if a failure must not cost their records.
   staged_ = may_stage && storing_.mode != storage::Mode::append && !live_ && first_system_rule(plan_) == NodeId::none;
@@ -149,16 +152,27 @@ void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
 }
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {
-  if (staged_) return;
-  awaits_input_ = false;
-  session_->begin(*began_);
-  write(results);
+  if (!staged_) {
+    awaits_input_ = false;
+    session_->begin(*began_);
+    write(results);
+  }
+  write_sparse(results);
 }
 
 void StorageSink::write(const Results& results) const {
   for (std::size_t output = 0; output < targets_.size(); ++output)
-    if (const value::Records records = results.own_records(*targets_[output]); records.count > 0)
+    if (const value::Records records = results.own_records(*targets_[output]);
+        records.count > 0 && !targets_[output]->is_sparse())
       session_->write(output, records);
+}
+
+void StorageSink::write_sparse(const Results& results) {
+  for (auto& [output, index_field, written] : sparse_) {
+    const value::Records records = results.shown_records(*targets_[output]);
+    if (records.count > 0) session_->write(output, index_field.add(records, targets_[output]->own.first + written));
+    written += static_cast<std::int64_t>(records.count);
+  }
 }
 
 // Whole results are never replaced with a fragment, unless the input is gone and the fragment is all there is.
@@ -188,7 +202,7 @@ void StorageSink::summarize(Summary& summary) const {
   for (std::size_t output = 0; output < targets_.size(); ++output) {
     const storage::Totals totals = session_->totals(output);
     summary.stored.push_back({std::string(targets_[output]->name), totals.records, totals.nulls,
-                              session_->location(output), totals.earlier_records});
+                              session_->location(output), totals.earlier_records, targets_[output]->is_sparse()});
   }
 }
 
@@ -207,11 +221,14 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
   const double likely_stop = staged_ ? computation.extent.likely_stop() : 0;
   for (const Target* target : targets_) {
     storage::Output& output = setup.outputs.emplace_back(output_for(plan_, target->node, storing_));
-    output.first = target->own.first;
+    output.first = target->handed_as(target->own.first);
+    output.is_sparse = target->is_sparse();
+    if (output.is_sparse) output.schema = storage::with_index_field(std::move(output.schema));
     if (!std::ranges::binary_search(timed_, target)) output.clock = target->clock;
     const double likely_end =
         std::min(likely_stop / target->interval.to_double(), static_cast<double>(target->own.end));
-    output.likely_records = std::max(0.0, likely_end - static_cast<double>(output.first));
+    if (target->spacing == plan::Spacing::dense)
+      output.likely_records = std::max(0.0, likely_end - static_cast<double>(output.first));
   }
   for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
   if (storing_.layout == storage::Layout::classic) describe_the_rest(plan_, deployment_.readers(), options_, setup);

@@ -3,6 +3,7 @@
 
 #include "core/run/computation.hpp"
 #include "core/storage/session.hpp"
+#include "core/storage/sparse.hpp"
 
 namespace rql::run {
 
@@ -38,7 +39,7 @@ public:
   std::string_view activity() const override { return "store"; }
   /// Locks and creates the files.
   void open(const Computation& computation) override;
-  bool needs_order() const override { return !staged_; }
+  bool needs_order() const override { return !staged_ || !sparse_.empty(); }
   void prepare(const Results& results, std::any& draft) override;
   void take(const Results& results, std::any& draft) override;
   bool accepts_fragment(bool was_stopped) const override;
@@ -48,6 +49,7 @@ public:
 private:
   storage::Setup setup(const Computation& computation) const;
   void write(const Results& results) const;
+  void write_sparse(const Results& results);
   void start_clocks(const Results& first);
   void summarize(Summary& summary) const;
   bool must_sync() const;
@@ -67,6 +69,13 @@ private:
   std::vector<Subscription> subscriptions_;
   /// In the order of the session's outputs.
   std::vector<const Target*> targets_;
+  /// Only their order tells where the records of a sparse stream go.
+  struct Sparse {
+    std::size_t output;
+    storage::IndexField index_field;
+    std::int64_t written = 0;
+  };
+  std::vector<Sparse> sparse_;
   /// Those whose dates are the clock times of the run.
   std::vector<Target*> timed_;
   /// The clock time of stream time 0, once a run in place has its first results.

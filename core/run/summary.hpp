@@ -15,6 +15,8 @@ struct Summary {
     std::string location;
     /// Those that the run appended to.
     std::int64_t earlier_records = 0;
+    /// If so, it is nothing unusual for it to have no record.
+    bool is_sparse = false;
   };
   struct Exported {
     std::string stream;
@@ -32,6 +34,8 @@ struct Summary {
   std::vector<Count> bad_values;
   /// The sources that ended and started again, each with the records in its file.
   std::vector<Count> wrapped;
+  /// By stream: the input records after its last whole block of EVERY.
+  std::vector<Count> left_over;
   /// The lines that a paced run dropped, because they were not read in time.
   std::int64_t unprinted = 0;
   /// By rule, as "RULE on STREAM".

@@ -48,12 +48,14 @@ std::vector<Target> choose_targets(const plan::Plan& plan, std::span<const Subsc
   std::vector<Subscription> in_order(subscriptions.begin(), subscriptions.end());
   std::ranges::sort(in_order, {}, [&](const Subscription& each) { return plan.position(each.stream); });
   auto next = in_order.begin();
+  const std::vector<plan::Spacing> spacings = plan::spacings(plan);
   std::vector<Target> targets;
   for (const NodeId node : plan.operands(plan.root())) {
     const auto is_subscribed_to = [&] { return next != in_order.end() && next->stream == node; };
     const bool stands_by = standby && is_stream(plan.kind(node)) && !is_held(plan, node);
     if (!is_subscribed_to() && !stands_by) continue;
     Target& target = targets.emplace_back(target_for(plan, node));
+    target.spacing = spacings[target.stream];
     target.records = stands_by;
     for (; is_subscribed_to(); ++next) {
       target.records |= next->records;
@@ -85,11 +87,17 @@ std::vector<engine::Output> engine_outputs(const std::vector<Target>& targets) {
 }
 
 value::Records Results::records(const Target& target, engine::Range range) const {
-  if (range.empty()) return {range.first};
+  if (range.empty()) return {target.handed_as(range.first)};
   const value::Records all = evaluator.records(target.stream);
-  const auto skip = static_cast<std::size_t>(range.first - all.first);
-  return {range.first, static_cast<std::size_t>(range.size()), all.bytes + skip * target.record_bytes,
-          all.valid == nullptr ? nullptr : all.valid + skip * target.slot_count};
+  const std::span offsets(all.offsets, all.offsets != nullptr ? all.count : 0);
+  const auto position = [&](std::int64_t index) -> std::size_t {
+    if (target.spacing == plan::Spacing::dense) return index - all.first;
+    return std::ranges::lower_bound(offsets, index - all.first) - offsets.begin();
+  };
+  const std::size_t skip = position(range.first);
+  return {target.is_sparse() ? all.first : target.handed_as(range.first), position(range.end) - skip,
+          all.bytes + skip * target.record_bytes, all.valid == nullptr ? nullptr : all.valid + skip * target.slot_count,
+          target.is_sparse() ? all.offsets + skip : nullptr};
 }
 
 std::span<const std::int64_t> Results::firings(const Target& target, std::size_t rule, engine::Range range) const {

@@ -7,6 +7,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/engine/evaluator.hpp"
+#include "core/plan/spacing.hpp"
 
 namespace rql::run {
 
@@ -20,6 +21,7 @@ struct Subscription {
   engine::Range around_firings = {};
   /// Gets the records as columns, at no cost of packing if no subscription wants `records`. A stream can have only one,
   /// which must be among the run's first sinks. Under Options::part it may be given records outside Target::own.
+  /// Only a dense stream can have one.
   value::ColumnReceiver* receiver = nullptr;
 };
 
@@ -33,6 +35,8 @@ struct Target {
   std::int64_t tail;
   std::size_t record_bytes;
   std::size_t slot_count;
+
+  plan::Spacing spacing = plan::Spacing::dense;
 
   /// These four add up its subscriptions.
   bool records = false;
@@ -57,6 +61,9 @@ struct Target {
   /// but a live run knows the times only when the first records come.
   Clock clock = {};
 
+  bool is_sparse() const { return spacing == plan::Spacing::sparse; }
+  /// The index under which sinks get a record of the engine's.
+  std::int64_t handed_as(std::int64_t index) const { return spacing == plan::Spacing::single ? 0 : index; }
   Fraction emission_time(std::int64_t index) const { return (Fraction(index) + 1 + tail) * interval; }
   /// The index of the first record that is emitted later than this.
   std::int64_t emitted_by(const Fraction& time) const;
@@ -92,7 +99,7 @@ struct Results {
   /// The stream time that they reach.
   Fraction time;
 
-  /// A range within the evaluator's.
+  /// Those that exist in a range within the evaluator's.
   value::Records records(const Target& target, engine::Range range) const;
   engine::Range own(const Target& target) const { return overlap(ranges[target.stream], target.own); }
   value::Records own_records(const Target& target) const { return records(target, own(target)); }

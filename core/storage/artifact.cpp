@@ -9,6 +9,7 @@
 #include "core/base/limits.hpp"
 #include "core/storage/names.hpp"
 #include "core/storage/null_index.hpp"
+#include "core/storage/sparse.hpp"
 
 namespace rql::storage {
 namespace {
@@ -129,6 +130,32 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
 }
 
 // The size comes first: an index that is still in use after that covers those records.
+void Artifact::read_shown(Positions range, const std::function<void(const value::Records&)>& visit) {
+  if (!is_sparse()) return read(range, visit);
+  IndexField index_field(shown_schema());
+  read(range, [&](const value::Records& stored) { visit(index_field.remove(stored, label()->timing->first)); });
+}
+
+std::int64_t Artifact::index_at(std::int64_t position) {
+  if (!is_sparse()) return position;
+  const Positions stored = positions();
+  const std::int64_t past = position >= stored.end ? 1 : 0;
+  const std::int64_t at = std::max(stored.begin, std::min(position, stored.end - 1));
+  std::int64_t index = 0;
+  read_shown({at, at + 1}, [&](const value::Records& record) { index = record.index(0) + past; });
+  return index;
+}
+
+std::int64_t Artifact::position_of(std::int64_t index) {
+  if (!is_sparse()) return index;
+  Positions left = positions();
+  while (left.size() > 0) {
+    const std::int64_t middle = left.begin + left.size() / 2;
+    left = index_at(middle) < index ? Positions{middle + 1, left.end} : Positions{left.begin, middle};
+  }
+  return left.begin;
+}
+
 bool Artifact::grow() {
   if (pieces_.empty()) return false;
   Positions& positions = pieces_.back().positions;

@@ -42,6 +42,17 @@ public:
   /// Shows the records in a range, a block at a time; each block's `first` is a position. Missing segments are skipped.
   void read(Positions range, const std::function<void(const value::Records&)>& visit);
 
+  // These show a sparse stream as its run did, and any other as it is stored.
+
+  bool is_sparse() const { return label() && label()->is_sparse; }
+  value::Schema shown_schema() const { return {schema().begin() + (is_sparse() ? 1 : 0), schema().end()}; }
+  /// As read(), but indices count from the origin, and a sparse stream's come from its first field.
+  void read_shown(Positions range, const std::function<void(const value::Records&)>& visit);
+  /// Such an index of the record at a position, or the one after the last record's.
+  std::int64_t index_at(std::int64_t position);
+  /// The position of the first record with such an index, or a later one.
+  std::int64_t position_of(std::int64_t index);
+
   /// Takes in the records that a run has added to the last file. False if there are none.
   bool grow();
   /// Whether opening it again would find other files: a new segment, say, or those of another run.

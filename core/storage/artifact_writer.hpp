@@ -21,6 +21,8 @@ struct Contents {
   std::set<std::int64_t> segments{0};
   /// Whether its index was written ahead of its data, as ours are. Records beyond it may then hold NULLs.
   bool is_indexed_first = false;
+  /// Of a sparse stream: the index after that of its last record.
+  std::int64_t next_index = 0;
 };
 
 class ArtifactWriter {

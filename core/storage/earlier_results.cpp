@@ -145,7 +145,8 @@ Label new_label(const Output& output, const std::string& about) {
           .data = output.file.empty() ? output.stream : output.file,
           .timing = Timing{output.interval, output.first},
           .axis = output.axis,
-          .about = about};
+          .about = about,
+          .is_sparse = output.is_sparse};
 }
 
 EarlierResults::EarlierResults(const Setup& setup, const OutputClaims& claims, const Report& report)
@@ -347,6 +348,12 @@ Contents EarlierResults::contents_to_continue(std::size_t output, const Report& 
   const std::string last = planned.retention ? segment_name(data.path(), newest) : data.path();
   const auto record_bytes = std::max<std::int64_t>(static_cast<std::int64_t>(value::record_bytes(planned.schema)), 1);
   contents.records = File::to_read(last).status().size / record_bytes;
+  if (double index = 0; planned.is_sparse && contents.records > 0) {
+    File::to_read(last).read_at((contents.records - 1) * record_bytes, &index, sizeof index);
+    if (!(index >= 0 && index < static_cast<double>(limits::records)))
+      refuse("the index of its last record is damaged");
+    contents.next_index = static_cast<std::int64_t>(index) + 1;
+  }
   if (!planned.retention) return contents;
   if (contents.records > planned.retention->capacity || newest >= limits::records / planned.retention->capacity)
     refuse(fmt::format("'{}' does not fit its RETENTION", last));

@@ -14,6 +14,7 @@
 #include "core/base/json_document.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
+#include "core/storage/sparse.hpp"
 
 namespace rql::storage {
 namespace {
@@ -94,8 +95,14 @@ public:
 
     Label label{.stream = text(root, "stream"), .descriptor = descriptor(root), .data = text(root, "data")};
     if (find(root, "interval")) label.timing = {interval(text(root, "interval")), number(root, "origin", 0)};
-    if (const Json* stated = find(root, "axis")) label.axis = axis(*stated, label.descriptor.fields);
     label.about = about(root);
+    label.is_sparse = find(root, "sparse") != nullptr && find(root, "sparse")->IsTrue();
+    if (const value::Schema& fields = label.descriptor.fields;
+        label.is_sparse && (fields.size() < 2 || fields[0] != with_index_field({})[0] || !label.timing))
+      refuse("a sparse stream must have an interval, and begin with the field 'index DOUBLE'");
+    if (const Json* stated = find(root, "axis"))
+      label.axis = axis(*stated, value::Schema(label.descriptor.fields.begin() + (label.is_sparse ? 1 : 0),
+                                               label.descriptor.fields.end()));
     for (const Json& stretch : list(root, "stretches"))
       label.stretches.push_back({number(stretch, "index", 0), optional_text(stretch, "began"), about(stretch),
                                  optional_text(stretch, "date")});
@@ -239,6 +246,7 @@ std::string text_of(const Label& label) {
   if (const auto& kept = label.descriptor.retention)
     add("retention", fmt::format(R"({{"records":{},"segments":{}}})", kept->capacity, kept->segments));
   if (label.axis) add("axis", axis_text(*label.axis));
+  if (label.is_sparse) add("sparse", true);
   if (!label.about.empty()) add("about", label.about);
   if (!label.stretches.empty()) add("stretches", json_list(label.stretches, stretch_text));
   return text + "}\n";

@@ -43,6 +43,8 @@ struct Label {
   std::string about = {};
   /// In order. A run on files without dates that appended nothing leaves none.
   std::vector<RecordedStretch> stretches = {};
+  /// Whether the first field holds each record's index, which its position then does not tell.
+  bool is_sparse = false;
 
   /// Whether some of the records came from a live run, and so cannot be made again.
   bool is_recording() const;

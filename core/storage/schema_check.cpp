@@ -72,6 +72,7 @@ std::string obstacle_to_appending(const Label& stored, const Label& planned) {
   if (stored.timing && stored.timing->interval != planned.timing->interval)
     return fmt::format("its interval is {}, and the plan's is {}", stored.timing->interval.to_string(),
                        planned.timing->interval.to_string());
+  if (stored.is_sparse != planned.is_sparse) return stored.is_sparse ? "it is sparse" : "it is not sparse";
   if (stored.axis && (!planned.axis || stored.axis->of_one_channel() != planned.axis->of_one_channel()))
     return "its slots stand for another axis";
   if (stored.data != planned.data)

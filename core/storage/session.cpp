@@ -39,7 +39,7 @@ void inherit(Label& label, const Label& earlier, const Contents& contents) {
   const std::int64_t origin = label.timing->first;
   const std::int64_t capacity = label.descriptor.retention.value_or(Retention{}).capacity;
   const std::int64_t begin = origin + *contents.segments.begin() * capacity;
-  const std::int64_t end = origin + contents.records;
+  const std::int64_t end = std::max(origin + contents.records, contents.next_index);
   std::vector<RecordedStretch> stretches = earlier.stretches;
   if (stretches.empty()) stretches.push_back({origin});
   if (stretches.back().about.empty()) stretches.back().about = earlier.about.empty() ? "{}" : earlier.about;

@@ -45,6 +45,8 @@ struct Output {
   Clock clock = {};
   /// A guess at how many records will be stored, or 0.
   double likely_records = 0;
+  /// Whether the schema begins with the field that sparse.hpp describes.
+  bool is_sparse = false;
 };
 
 /// A declaration that gets a descriptor.

@@ -32,24 +32,19 @@ bool may_follow_from(Symbol symbol) {
          symbol == Symbol::storage;
 }
 
+/// Prose may hold such words too, but not in capitals.
+bool is_at_clause(const Tokens& tokens) {
+  const std::string_view word = tokens.text(tokens.current());
+  return word == "WHERE" || word == "WHILE" || tokens.at_word("EVERY");
+}
+
 } // namespace
 
 NodeId FromParser::parse() {
   stack_.start();
   do parse_operand();
   while (parse_operator());
-  const NodeId streams = stack_.finish();
-  return tokens_.at_word("EVERY") ? parse_every(streams) : streams;
-}
-
-NodeId FromParser::parse_every(NodeId operand) {
-  const Location keyword = tokens_.take().location;
-  const Width block = tokens_.at(Symbol::integer) && tokens_.ahead().next().symbol != Symbol::slash
-                          ? Width{read_positive(tokens_, "block of EVERY")}
-                          : read_width(tokens_, "block of EVERY");
-  const NodeId every = plan_.create(Kind::every, tokens_.since(keyword), {operand});
-  block.put_on(plan_, every, Key::step);
-  return every;
+  return stack_.finish();
 }
 
 void FromParser::parse_operand() {
@@ -199,7 +194,8 @@ bool FromParser::continues_from(Location line) {
   } catch (const Abandoned&) {
     return false;
   }
-  return may_follow_from(trial.current().symbol) || (trial.at(Symbol::close) && stack_.open_groups() != 0);
+  return may_follow_from(trial.current().symbol) || is_at_clause(trial) ||
+         (trial.at(Symbol::close) && stack_.open_groups() != 0);
 }
 
 } // namespace rql::syntax

@@ -21,7 +21,6 @@ private:
   bool parse_postfix();
   void parse_slide(plan::NodeId slide);
   void parse_dotted_reducer(plan::NodeId reducer);
-  plan::NodeId parse_every(plan::NodeId operand);
 
   void warn_of_dropped_operand();
   bool continues_from(Location line);

@@ -1,5 +1,5 @@
-// SELECT list STREAM name[N] FROM streams [EVERY width] [FILE 'path'] [RETENTION n [n]] [VOLATILE | PERSISTENT]
-//   [STORAGE profile] [WITH (...)]
+// SELECT list STREAM name[N] FROM streams [WHERE condition] [EVERY width [PARTIAL] | EVERY ALL | WHILE condition]
+//   [FILE 'path'] [RETENTION n [n]] [VOLATILE | PERSISTENT] [STORAGE profile] [WITH (...)]
 #include <fmt/core.h>
 
 #include "core/syntax/literals.hpp"
@@ -48,14 +48,14 @@ void StatementParser::parse_select() {
 
   const NodeId query = plan_.create(
       Kind::query, name.location,
-      {list, from_.parse(), plan_.create(Kind::list, name.location), plan_.create(Kind::list, name.location)});
+      {list, parse_input(), plan_.create(Kind::list, name.location), plan_.create(Kind::list, name.location)});
   if (instances) plan_.set(query, Key::instances, *instances);
   parse_storage_clauses(query);
   parse_with(query);
   add_stream(query, name);
   expect_end({Symbol::file, Symbol::retention, Symbol::volatile_, Symbol::persistent, Symbol::storage},
-             "a SELECT's clauses come in the order EVERY, FILE, RETENTION, VOLATILE or PERSISTENT, STORAGE, WITH, each "
-             "at most once");
+             "a SELECT's clauses come in the order WHERE, EVERY or WHILE, FILE, RETENTION, VOLATILE or PERSISTENT, "
+             "STORAGE, WITH, each at most once");
 }
 
 NodeId StatementParser::parse_list() {
@@ -92,6 +92,32 @@ NodeId StatementParser::parse_item() {
   plan_.set_location(field, tokens_.since(start));
   parse_with(field);
   return field;
+}
+
+/// FROM, under the clauses that say which of its records the list sees, and in which blocks.
+NodeId StatementParser::parse_input() {
+  NodeId input = from_.parse();
+  if (const Location keyword = tokens_.current().location; tokens_.accept_word("WHERE"))
+    input = plan_.create(Kind::where, keyword, {input, expressions_.parse_value()});
+  const Location keyword = tokens_.current().location;
+  if (tokens_.accept_word("EVERY")) return parse_every(input, keyword);
+  if (!tokens_.accept_word("WHILE")) return input;
+  const NodeId runs = plan_.create(Kind::every, keyword, {input, expressions_.parse_value()});
+  for (const Key key : {Key::step, Key::runs}) plan_.set(runs, key, std::int64_t{1});
+  return runs;
+}
+
+NodeId StatementParser::parse_every(NodeId input, Location keyword) {
+  const bool is_whole = tokens_.accept_word("ALL");
+  const Width block = is_whole ? Width{1}
+                      : tokens_.at(Symbol::integer) && tokens_.ahead().next().symbol != Symbol::slash
+                          ? Width{read_positive(tokens_, "block of EVERY")}
+                          : read_width(tokens_, "block of EVERY");
+  const NodeId every = plan_.create(Kind::every, tokens_.since(keyword), {input});
+  block.put_on(plan_, every, Key::step);
+  if (is_whole || tokens_.accept_word("PARTIAL"))
+    plan_.set(every, is_whole ? Key::whole : Key::partial, std::int64_t{1});
+  return every;
 }
 
 void StatementParser::parse_storage_clauses(NodeId query) {

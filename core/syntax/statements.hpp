@@ -55,6 +55,8 @@ private:
   plan::NodeId parse_list();
   plan::NodeId parse_star();
   plan::NodeId parse_item();
+  plan::NodeId parse_input();
+  plan::NodeId parse_every(plan::NodeId input, Location keyword);
   void parse_storage_clauses(plan::NodeId query);
   Profile parse_profile();
   void check_retention(plan::NodeId query, Profile profile, Location clause);

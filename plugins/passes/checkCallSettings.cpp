@@ -28,7 +28,12 @@ public:
   }
 
   void check(Stream stream) {
-    const std::int64_t block = stream.from().is(Kind::every) ? stream.from().get<std::int64_t>(Key::step) : 1;
+    const From from = stream.from();
+    // What a function is told, and whether a filter may stand here, depend on the clauses and not just on the rate.
+    const bool has_clause = from.is(Kind::where) ||
+                            (from.is(Kind::every) && from.operand_count() + from.has(Key::whole) > 1) ||
+                            (from.input().is(Kind::substrate) && from.input().from().is(Kind::where));
+    const Fraction block = from.is(Kind::every) ? stream.interval() / from.input().interval() : 1;
     for (const Expr expression : stream.expressions()) {
       const bool in_rule = expression.parent().is(Kind::rule);
       fold<Typed>(expression, [&](Expr node, std::span<const Typed> operands) {
@@ -36,7 +41,8 @@ public:
         std::ranges::transform(operands, shapes_.begin(), &Typed::shape);
         const bool has_block = std::ranges::any_of(operands, &Typed::has_block);
         if (takes_settings(node))
-          check_once(node, format("{} {}", stream.interval(), in_rule || has_block ? 1 : block));
+          check_once(node, format("{} {} {}", stream.interval(), in_rule || has_block ? Fraction(1) : block,
+                                  has_clause ? stream.name() : ""));
         return Typed{node.result_shape(shapes_).shape,
                      has_block || (node.is(Kind::aggregate_call) && !node.has(Key::rows))};
       });

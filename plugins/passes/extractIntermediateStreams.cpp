@@ -32,8 +32,8 @@ bool all_streams_exist(Plan plan) {
 }
 
 /// An aggregate or an operator in the list reads other records of one stream, so the FROM beneath it moves out whole.
-/// MIN, MAX, AVG and SUMC with a width are refused there instead, unless it is a sum that some pass has made by joining
-/// a helper.
+/// MIN, MAX, AVG and SUMC with a width are refused there instead, unless it is a WHERE, or a sum that some pass has
+/// made by joining a helper.
 bool moves_out_whole(Plan plan, Stream query) {
   const From from = query.from();
   if (from.is(Kind::read) || from.is(Kind::every)) return false;
@@ -43,7 +43,7 @@ bool moves_out_whole(Plan plan, Stream query) {
     return has(Kind::aggregate_call) || has(Kind::window_result) ||
            std::ranges::any_of(query.field_list().walk<Expr>(Kind::recurrence_call), is_operator);
   const auto is_helper = [](From read) { return read.stream().is(Kind::substrate) && !is_anonymous(read.stream()); };
-  return from.is(Kind::join) && std::ranges::any_of(from.reads(), is_helper);
+  return from.is(Kind::where) || (from.is(Kind::join) && std::ranges::any_of(from.reads(), is_helper));
 }
 
 void extract_intermediates(Plan plan) {

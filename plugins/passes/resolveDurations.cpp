@@ -1,5 +1,6 @@
 // Turns each duration that stands for a width, or after EVERY, into a number of records. The width w covers the records
 // in (t - w, t], so one that is not whole is rounded up. An operator's is a distance from t, and is rounded down.
+// Blocks keep such a duration, and differ by one record.
 #include <algorithm>
 #include <limits>
 #include <unordered_set>
@@ -29,11 +30,10 @@ void resolve(Node node, Key key, const Fraction& interval, bool rounds_down = fa
   };
   if (constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max(); records > most) {
     refuse(format("more than the limit of {} records", most));
+  } else if (key == Key::step && records < 1) {
+    refuse("less than one record").help("to make a stream faster, use interpolate or resample in FROM");
   } else if (key == Key::step && records.denominator() != 1) {
-    const auto fewer = std::max(static_cast<std::int64_t>(records.floor()), std::int64_t{1});
-    refuse("not a whole number of records")
-        .help("the nearest widths are {} and {} records, or {} and {}", fewer, fewer + 1, spelt(interval * fewer),
-              spelt(interval * (fewer + 1)));
+    node.set(Key::uneven, 1);
   } else {
     node.set(key, static_cast<std::int64_t>(rounds_down ? records.floor() : records.ceil())).unset(Key::duration);
   }

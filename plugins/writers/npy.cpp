@@ -74,7 +74,7 @@ public:
     if (description().size() > longest_description)
       out.warn(format("the array has so many fields that numpy.load needs max_header_size={}", header().size()));
     if (file.is_filtered() && !has_times_)
-      out.warn("the array does not say which records --where kept\n--time adds their indices and times");
+      out.warn("the array does not say which records the condition kept\n--time adds their indices and times");
     output_.append(header());
   }
 

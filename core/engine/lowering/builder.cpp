@@ -2,6 +2,7 @@
 
 #include "core/host/constants.hpp"
 #include "core/plan/streams.hpp"
+#include "core/value/typing.hpp"
 
 namespace rql::engine {
 
@@ -11,20 +12,19 @@ Builder::~Builder() {
   for (const NodeId constant : constants_) plan.erase(constant);
 }
 
+NodeId Builder::operand(const Slots& slots) {
+  if (is_constant(slots)) return plan.clone(slots.of);
+  const NodeId view = plan.create(Kind::view, location);
+  plan.set(view, Key::slot, slots.first);
+  plan.set(view, Key::count, slots.count);
+  plan.set(view, Key::column, plan::name(plan, slots.of));
+  plan.set(view, Key::shift, slots.shift);
+  return view;
+}
+
 NodeId Builder::operation(Kind kind, std::span<const Slots> operands) {
   const NodeId made = plan.create(kind, location);
-  for (const Slots& slots : operands) {
-    if (is_constant(slots)) {
-      plan.append(made, plan.clone(slots.of));
-      continue;
-    }
-    const NodeId view = plan.create(Kind::view, location);
-    plan.set(view, Key::slot, slots.first);
-    plan.set(view, Key::count, slots.count);
-    plan.set(view, Key::column, plan::name(plan, slots.of));
-    plan.set(view, Key::shift, slots.shift);
-    plan.append(made, view);
-  }
+  for (const Slots& slots : operands) plan.append(made, operand(slots));
   return made;
 }
 
@@ -52,6 +52,10 @@ Slots Builder::stored(const Slots& slots, Shape shape) {
   plan.set(convert, Key::type, static_cast<std::int64_t>(shape.type));
   if (shape.type == Type::string) plan.set(convert, Key::length, shape.length);
   return column(convert, shape, slots.count);
+}
+
+Slots Builder::apply(Kind kind, const Slots& a, const Slots& b) {
+  return column(operation(kind, std::array{a, b}), value::operator_shape(kind, std::array{a.shape, b.shape}).shape, 1);
 }
 
 Slots Builder::sample(Slots slots, const Reach& reach) {

@@ -1,6 +1,7 @@
 // Writes the nodes of a plan of columns.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "core/engine/reach.hpp"
@@ -33,6 +34,8 @@ public:
   Location location;
   Fraction interval;
 
+  /// A floating view or constant.
+  plan::NodeId operand(const Slots& slots);
   /// A floating operation.
   plan::NodeId operation(Kind kind, std::span<const Slots> operands = {});
   Slots column(plan::NodeId operation, Shape shape, std::int64_t width);
@@ -44,6 +47,12 @@ public:
   Slots stack(std::span<const Slots> parts);
   /// The values as a field of this shape holds them.
   Slots stored(const Slots& slots, Shape shape);
+  /// NULL wherever the gate is not true.
+  Slots mask(const Slots& slots, const Slots& gate) {
+    return column(operation(Kind::mask, std::array{slots, gate}), slots.shape, slots.count);
+  }
+  /// A binary operator, on operands of one slot.
+  Slots apply(Kind kind, const Slots& a, const Slots& b);
   /// The newest row in the reach of each row.
   Slots sample(Slots slots, const Reach& reach);
 

@@ -118,7 +118,12 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
   if (plan_.kind(node) == Kind::axis_position) return {positions(node), input_.first()};
   if (plan_.kind(node) == Kind::input_slot && input_.is_for_rules()) return {helped_slot(node), input_.first()};
   if (is_slot(plan_.kind(node)))
-    return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first()};
+    return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first(), false, true};
+  if (plan_.kind(node) == Kind::record_index && input_.hides_gaps()) {
+    const bool is_single = lowering_.spacings[input_.rows()] == plan::Spacing::single;
+    const Slots index = is_single ? builder_.constant(0.0, {Type::float64}) : combine(node, {}).slots;
+    return {builder_.mask(index, *input_.gate()), input_.first(), false, true};
+  }
   if (plan_.kind(node) != Kind::constant) return combine(node, operands);
   if (width == 1 || step.constants.empty()) return {constant(node), input_.first()};
   std::vector<Slots> parts;
@@ -155,6 +160,13 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   if (kind < Kind::constant)
     throw Error(Fault::plan, fmt::format("stream '{}' holds a '{}' node, which cannot be evaluated",
                                          abridged(plan::name(plan_, stream_)), plan::name_of(kind)));
+  // What remembers skips the indices at which there is no record, whatever its arguments make of those.
+  const std::optional<Slots>& gate = result.is_by_block ? lowering_.gates[input_.stream()] : input_.gate();
+  if (gate && (result.is_by_block ? kind == Kind::aggregate_call || kind == Kind::recurrence_call
+                                  : kind == Kind::recurrence_call && input_.hides_gaps())) {
+    for (Slots& argument : arguments) argument = builder_.mask(argument, *gate);
+    result.first = std::max(result.first, input_.first());
+  }
   const value::Typing typing = host::result_shape(plan_, lowering_.layouts, lowering_.calls.functions(), node, shapes);
   if (!typing) throw Error(Fault::plan, typing.refusal, plan_.source().place(plan_.location(node)));
 
@@ -163,6 +175,12 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   if (plan_.has(node, Key::latest) || (function != nullptr && function->form == host::Form::stream_operator)) {
     result.slots = look_around(node, std::move(arguments), typing.shape, result);
     return result;
+  }
+
+  if (kind == Kind::aggregate_call && !is_window && !plan_.has(node, Key::rows)) {
+    const bool may_skip_gaps = width > 1 && input_.gate() && std::ranges::all_of(operands, &Term::has_gaps);
+    result.slots = {NodeId::none, typing.shape, width};
+    if (may_skip_gaps || !has_even_blocks()) return gather(node, arguments, result, may_skip_gaps);
   }
 
   plan::Plan& columns = builder_.plan;
@@ -176,6 +194,11 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   for (const NodeId setting : plan_.operands(node).subspan(is_window ? 0 : arguments.size()))
     columns.append(operation, plan::import_tree(columns, plan_, setting, true));
   if (is_call(kind)) columns.set(operation, Key::interval, builder_.interval);
+  if (width > 1 && std::ranges::any_of(operands, &Term::has_gaps))
+    result.has_gaps =
+        kind == Kind::call
+            ? lowering_.calls.resolve(columns, operation, shapes).overload.handles_nulls == 0
+            : kind >= Kind::add && kind <= Kind::complement && kind != Kind::logical_and && kind != Kind::logical_or;
 
   // A built-in window is the same wherever its argument begins.
   const std::int64_t rows = columns.integer(operation, Key::rows);
@@ -184,8 +207,8 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     columns.set(operation, Key::origin, result.first);
   if (kind == Kind::aggregate_call && rows > 0) result.first += rows - 1;
   if (kind == Kind::aggregate_call && rows == 0) {
-    columns.set(operation, Key::step, input_.step());
-    result.first /= input_.step();
+    columns.set(operation, Key::step, input_.ratio().operand);
+    result.first /= input_.ratio().operand;
     result.is_by_block = true;
     set_rate(true);
   }
@@ -246,14 +269,6 @@ Slots Expressions::result_of(NodeId node, NodeId operation, Shape shape, std::in
   const std::int64_t results = lowering_.calls.functions().find(plan::name(plan_, node))->results;
   builder_.plan.set(operation, Key::count, results);
   return builder_.column(operation, shape, width * results).part(plan_.integer(node, Key::result) * width, width);
-}
-
-/// The term at the last input record of each block.
-Expressions::Term Expressions::by_block(const Term& term) {
-  const std::int64_t step = input_.step();
-  if (term.is_by_block || step == 1) return term;
-  set_rate(true);
-  return {builder_.sample(term.slots, {{step}, step - 1, step - 1}), term.first / step, true};
 }
 
 } // namespace rql::engine

@@ -30,6 +30,8 @@ private:
     /// The first index at which it exists.
     std::int64_t first;
     bool is_by_block = false;
+    /// Whether it is sure to be NULL wherever the input has no record.
+    bool has_gaps = false;
   };
 
   /// One node of the first expression, and how its counterparts in the others differ from it.
@@ -52,15 +54,25 @@ private:
   Term evaluate(const Step& step, std::int64_t width, std::span<const Term> operands);
   Term combine(plan::NodeId node, std::span<const Term> operands);
   Slots look_around(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);
-  Term by_block(const Term& term);
   Slots result_of(plan::NodeId node, plan::NodeId operation, Shape shape, std::int64_t width);
+
+  void set_rate(bool is_by_block) {
+    builder_.interval = is_by_block ? lowering_.timeline[input_.stream()].interval : input_.interval();
+  }
+
+  // blocks.cpp
+  bool has_clause(Key key) const { return input_.blocks() != plan::NodeId::none && plan_.has(input_.blocks(), key); }
+  bool has_even_blocks() const;
+  bool ends_anywhere() const { return has_clause(Key::runs) || has_clause(Key::whole); }
+  Term gather(plan::NodeId call, std::span<const Slots> arguments, Term result, bool may_skip_gaps);
+  Term by_block(const Term& term);
+  Term at_block_ends(const Term& term);
 
   void mark_acrosses();
   const Term* lowered_across(plan::NodeId call) const;
   Term across(plan::NodeId call, std::span<const Term> operands);
   Slots range(plan::NodeId node);
   Slots positions(plan::NodeId node);
-  void set_rate(bool is_by_block) { builder_.interval = input_.interval() * (is_by_block ? input_.step() : 1); }
 
   Lowering& lowering_;
   const plan::Plan& plan_;

@@ -32,6 +32,10 @@ Input::Input(Lowering& lowering, StreamId stream, bool for_rules)
                  lowering.streams.kind(from_) == Kind::every),
       rows_(is_direct_ && !for_rules ? operand(0).stream : stream) {}
 
+bool Input::hides_gaps() const {
+  return gate() && (blocks() == NodeId::none || plan::has_where(lowering_.streams, lowering_.streams.owner(from_)));
+}
+
 Shape Input::shape(std::int64_t slot) const {
   return is_direct_ ? lowering_.records[rows_].from(slot).shape : lowering_.layouts.slot_shape(from_, slot).shape;
 }
@@ -65,7 +69,9 @@ Slots Input::lower(std::int64_t slot, std::int64_t count) {
   builder.location = streams.location(from_);
   const auto of = [&](std::size_t side, std::int64_t first) { return record(side).from(first).part(0, count); };
   switch (plan::Operator(streams, from_).arrangement()) {
-  case Arrangement::kept: return builder.sample(of(0, slot), operand(0).reach);
+  case Arrangement::kept:
+    return streams.kind(from_) == Kind::where ? builder.mask(of(0, slot), *gate())
+                                              : builder.sample(of(0, slot), operand(0).reach);
   case Arrangement::joined: {
     const std::size_t side = slot < record(0).width() ? 0 : 1;
     return builder.sample(of(side, side == 0 ? slot : slot - record(0).width()), operand(side).reach);

@@ -7,6 +7,7 @@
 #include "core/engine/timeline.hpp"
 #include "core/host/columns.hpp"
 #include "core/plan/layouts.hpp"
+#include "core/plan/spacing.hpp"
 
 namespace rql::engine {
 
@@ -37,6 +38,9 @@ struct Lowering {
   plan::Layouts layouts;
   /// By stream.
   std::vector<Record> records;
+  std::vector<plan::Spacing> spacings;
+  /// Of a stream that is not dense: what is true where it has a record.
+  std::vector<std::optional<Slots>> gates;
 
   std::string_view name_of(StreamId stream) const;
 };
@@ -54,7 +58,17 @@ public:
   /// The first index at which it exists.
   std::int64_t first() const { return lowering_.timeline[rows_].first; }
   /// Its records for each of the stream's own.
-  std::int64_t step() const { return is_direct_ && rows_ != stream_ ? operand(0).reach.ratio.operand : 1; }
+  Ratio ratio() const { return is_direct_ && rows_ != stream_ ? operand(0).reach.ratio : Ratio{}; }
+  /// The stream's EVERY or WHILE, if the list is to read it and there is one.
+  plan::NodeId blocks() const {
+    return rows_ != stream_ && lowering_.streams.kind(from_) == Kind::every ? from_ : plan::NodeId::none;
+  }
+  StreamId stream() const { return stream_; }
+  /// If it is not dense: what is true where it has a record. Elsewhere its slots are NULL.
+  const std::optional<Slots>& gate() const { return lowering_.gates[rows_]; }
+  /// Whether expressions see only those records, so that the others have no index and recurrences skip them. Blocks
+  /// cover all indices of a sparse stream, unless a WHERE of their own has made it so.
+  bool hides_gaps() const;
 
   Shape shape(std::int64_t slot) const;
   /// How many slots, from this one on, lie side by side in one column.

@@ -1,6 +1,7 @@
 #include "core/engine/lowering/streams.hpp"
 
 #include "core/engine/lowering/expressions.hpp"
+#include "core/engine/lowering/gates.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::engine {
@@ -43,7 +44,7 @@ Record computed_record(Lowering& lowering, StreamId id, NodeId stream) {
   Expressions expressions(lowering, stream, Input(lowering, id, false));
   for (std::span fields = plan::fields(lowering.streams, stream); !fields.empty();) {
     const Slots slots = lowering.builder.stored(expressions.lower(fields), plan::shape(lowering.streams, fields[0]));
-    record.append(slots);
+    record.append(lowering.gates[id] ? lowering.builder.mask(slots, *lowering.gates[id]) : slots);
     fields = fields.subspan(slots.count);
   }
   return record;
@@ -58,12 +59,19 @@ NodeId add_sink(Builder& builder, std::span<const Slots> operands) {
 void add_sinks(Lowering& lowering, NodeId stream, const Output& output) {
   Builder& builder = lowering.builder;
   builder.location = lowering.streams.location(stream);
-  if (output.records) add_sink(builder, lowering.records[output.stream].parts());
+  const std::optional<Slots>& gate = lowering.gates[output.stream];
+  if (output.records) {
+    std::vector<Slots> operands = lowering.records[output.stream].parts();
+    if (gate) operands.push_back(*gate);
+    const NodeId sink = add_sink(builder, operands);
+    if (gate) builder.plan.set(sink, Key::gated, std::int64_t{1});
+  }
   const std::span<const NodeId> rules = plan::rules(lowering.streams, stream);
   if (!output.rules || rules.empty()) return;
   Expressions conditions(lowering, stream, Input(lowering, output.stream, true));
   for (std::size_t rule = 0; rule < rules.size(); ++rule) {
-    const NodeId sink = add_sink(builder, std::array{conditions.lower(rules.subspan(rule, 1))});
+    const Slots condition = conditions.lower(rules.subspan(rule, 1));
+    const NodeId sink = add_sink(builder, std::array{gate ? builder.mask(condition, *gate) : condition});
     builder.plan.set(sink, Key::rule, static_cast<std::int64_t>(rule));
   }
 }
@@ -99,10 +107,12 @@ void lower_streams(Lowering&& lowering, std::span<const StreamUse> uses) {
     builder.stream = plan::name(streams, stream);
     builder.location = streams.location(stream);
     builder.interval = lowering.timeline[id].interval;
-    if (!lowering.timeline[id].operands.empty())
-      lowering.records[id] = computed_record(lowering, id, stream);
-    else if (uses[id].constant != nullptr)
+    lowering.gates[id] = lower_gate(lowering, id);
+    // Every run gives a repeat its constant. Columns that are only to be shown load it, as if it were a source.
+    if (uses[id].constant != nullptr)
       lowering.records[id] = constant_record(builder, plan::schema(streams, stream), *uses[id].constant);
+    else if (!lowering.timeline[id].operands.empty() && streams.kind(plan::from(streams, stream)) != Kind::repeat)
+      lowering.records[id] = computed_record(lowering, id, stream);
     else
       lowering.records[id] = loaded_record(builder, plan::schema(streams, stream), lowering.timeline[id].first);
     add_sinks(lowering, stream, uses[id].output);
@@ -117,9 +127,10 @@ plan::Plan lower(const plan::Plan& streams, host::ColumnCalls& calls, const Time
   columns.keys() = streams.keys();
   const NodeId run = columns.append(columns.root(), columns.create(Kind::run, {}));
   if (is_live) columns.set(run, Key::live, std::int64_t{1});
-  lower_streams(
-      {streams, timeline, calls, Builder(columns), plan::Layouts(streams), std::vector<Record>(timeline.size())},
-      uses_of_streams(timeline, outputs, constants));
+  lower_streams({streams, timeline, calls, Builder(columns), plan::Layouts(streams),
+                 std::vector<Record>(timeline.size()), plan::spacings(streams),
+                 std::vector<std::optional<Slots>>(timeline.size())},
+                uses_of_streams(timeline, outputs, constants));
   return columns;
 }
 

@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/engine/operations/tally.hpp"
 #include "core/value/rational.hpp"
 
 namespace rql::engine {
@@ -189,7 +190,36 @@ OperationPointer make_block_fold_of(const recipe::Summarise& recipe) {
   return std::make_unique<BlockFolds<BlockSum<T>>>(recipe);
 }
 
+template <class Fold>
+class FoldTally final : public Tally {
+public:
+  explicit FoldTally(Aggregate aggregate) : fold_(aggregate) {}
+
+  void add(std::span<const Slice> arguments, std::size_t rows) override { fold_.add(arguments[0], 0, rows); }
+  value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) override {
+    add(arguments, rows);
+    const auto result = fold_.result(overflowed);
+    fold_.clear();
+    return result ? value::Scalar(*result) : value::Scalar();
+  }
+
+private:
+  Fold fold_;
+};
+
+template <class T>
+std::unique_ptr<Tally> make_tally_of(Aggregate aggregate) {
+  if (aggregate == Aggregate::min) return std::make_unique<FoldTally<BlockExtreme<T, false>>>(aggregate);
+  if (aggregate == Aggregate::max) return std::make_unique<FoldTally<BlockExtreme<T, true>>>(aggregate);
+  return std::make_unique<FoldTally<BlockSum<T>>>(aggregate);
+}
+
 } // namespace
+
+std::unique_ptr<Tally> make_built_in_tally(Aggregate aggregate, Type type) {
+  if (type == Type::float32) return make_tally_of<float>(aggregate);
+  return type == Type::float64 ? make_tally_of<double>(aggregate) : make_tally_of<Rational>(aggregate);
+}
 
 OperationPointer make_block_fold(const recipe::Summarise& recipe, Type type) {
   if (type == Type::float32) return make_block_fold_of<float>(recipe);

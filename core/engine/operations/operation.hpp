@@ -76,6 +76,8 @@ OperationPointer make_operation(const recipe::Recur& recipe, const Column& colum
 OperationPointer make_operation(const recipe::Summarise& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pad& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Operate& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Mask& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Gather& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pick& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Stack& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Spread& recipe, const Column& column);
@@ -86,8 +88,11 @@ OperationPointer make_operation(const recipe::Fire& recipe, const Column& column
 
 /// For a column that takes_slots_apart().
 OperationPointer make_slot_by_slot(const Column& column);
+/// For one that is_gated.
+OperationPointer make_gated(const Column& column);
 
 inline OperationPointer make_operation(const Column& column) {
+  if (column.is_gated && !column.is<recipe::Pack>()) return make_gated(column);
   if (column.takes_slots_apart()) return make_slot_by_slot(column);
   return std::visit([&](const auto& recipe) { return make_operation(recipe, column); }, column.recipe);
 }

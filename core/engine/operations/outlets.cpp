@@ -1,9 +1,13 @@
 #include "core/engine/operations/outlets.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <utility>
+
+#include "core/engine/operations/gate.hpp"
 
 namespace rql::engine {
 namespace {
@@ -78,23 +82,60 @@ void scatter(const Kernels& kernels, std::size_t size, const void* from, std::by
 /// Shows fields to the stream's receiver as they lie, or packs them into records as they are stored, or both.
 class Packer final : public Outlet {
 public:
-  explicit Packer(const Column& column) : fields_(column.operands) {
+  explicit Packer(const Column& column)
+      : fields_(std::span(column.operands).first(column.operands.size() - (column.is_gated ? 1 : 0))) {
+    is_sparse_ = column.is_gated;
     for (const View& field : fields_) {
+      if (is_sparse_) kept_.emplace_back(field.shape.type, field.width, 0, budget_);
       record_bytes_ += field.shape.bytes() * field.width;
       slots_ += field.width;
     }
   }
 
   void run(Block& block) override {
+    if (is_sparse_) return pack_kept_rows(block);
+    const void** const columns = stored_forms(block);
+    if (outcome_->receiver != nullptr) hand_over(block, columns);
+    if (outcome_->wants_rows) pack(block, columns, block.range.first - outcome_->range.first, outcome_->range.size());
+  }
+
+private:
+  const void** stored_forms(Block& block) const {
     auto* const columns = block.workspace.scratch<const void*>(fields_.size());
     for (std::size_t field = 0; field < fields_.size(); ++field)
       columns[field] =
           stored_form(block, block.operands[field], fields_[field].shape.type, block.count * fields_[field].width);
-    if (outcome_->receiver != nullptr) hand_over(block, columns);
-    if (outcome_->wants_rows) pack(block, columns);
+    return columns;
   }
 
-private:
+  /// The rows in which the gate is open are gathered, and packed after those of the earlier blocks.
+  void pack_kept_rows(Block& block) {
+    std::vector<std::int64_t>& offsets = outcome_->offsets;
+    const std::size_t earlier = offsets.size();
+    for (Buffer& field : kept_) field.restart(0);
+    for_each_run(block.operands.back(), 0, block.count, [&](std::size_t row, std::size_t rows) {
+      const auto skipped = static_cast<std::int64_t>(row);
+      for (std::size_t field = 0; field < kept_.size(); ++field)
+        kept_[field].append(rows_from(block.operands[field], fields_[field], skipped), rows, 0);
+      offsets.resize(offsets.size() + rows);
+      std::iota(offsets.end() - static_cast<std::ptrdiff_t>(rows), offsets.end(),
+                block.range.first + skipped - outcome_->range.first);
+    });
+    if (offsets.size() == earlier) return;
+
+    slices_.clear();
+    for (const Buffer& field : kept_) slices_.push_back(field.slice(field.held()));
+    Block kept{kept_[0].held(), offsets.size() - earlier, slices_, block.out, block.workspace};
+    const std::size_t room = std::bit_ceil(offsets.size());
+    outcome_->bytes.reserve(room * record_bytes_, block.workspace.budget, earlier * record_bytes_);
+    if (outcome_->has_nulls) {
+      auto* const valid =
+          outcome_->valid.reserve<std::uint8_t>(room * slots_, block.workspace.budget, earlier * slots_);
+      std::memset(valid + earlier * slots_, 1, kept.count * slots_);
+    }
+    pack(kept, stored_forms(kept), earlier, offsets.size());
+  }
+
   void hand_over(Block& block, const void* const* columns) {
     matrices_.clear();
     std::int64_t slot = 0;
@@ -113,14 +154,13 @@ private:
     outcome_->receiver->put({block.range.first, block.count, matrices_});
   }
 
-  void pack(Block& block, const void** columns) {
-    const Range whole = outcome_->range;
-    const auto row = static_cast<std::size_t>(block.range.first - whole.first);
-    require_within_limit(static_cast<double>(whole.size()) * static_cast<double>(record_bytes_));
+  /// The block goes among so many rows in all, from this one on.
+  void pack(Block& block, const void** columns, std::size_t row, std::size_t rows) {
+    require_within_limit(static_cast<double>(rows) * static_cast<double>(record_bytes_));
     std::byte* const records =
-        outcome_->bytes.reserve(whole.size() * record_bytes_, block.workspace.budget) + row * record_bytes_;
+        outcome_->bytes.reserve(rows * record_bytes_, block.workspace.budget) + row * record_bytes_;
     pack_values(block, columns, records);
-    pack_masks(block, row);
+    pack_masks(block, row, rows * slots_);
   }
 
   void pack_values(Block& block, const void** columns, std::byte* records) const {
@@ -158,8 +198,7 @@ private:
     }
   }
 
-  void pack_masks(Block& block, std::size_t row) {
-    const std::size_t size = outcome_->range.size() * slots_;
+  void pack_masks(Block& block, std::size_t row, std::size_t size) {
     for (std::size_t field = 0, slot = 0; field < fields_.size(); slot += fields_[field++].width) {
       const std::size_t width = fields_[field].width;
       const std::uint8_t* const mask = block.operands[field].valid;
@@ -174,6 +213,11 @@ private:
   std::size_t slots_ = 0;
   std::size_t record_bytes_ = 0;
   std::vector<value::Matrix> matrices_;
+  /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
+  Budget budget_;
+  /// For a sparse stream: each field of the block's records.
+  std::vector<Buffer> kept_;
+  std::vector<Slice> slices_;
 };
 
 /// Lists the records at which a rule fires.

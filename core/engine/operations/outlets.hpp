@@ -19,10 +19,13 @@ struct Outcome {
   Bytes valid;
   bool has_nulls = false;
   std::vector<std::int64_t> firings;
+  /// Of a gated Pack: where its records lie in the range.
+  bool is_sparse = false;
+  std::vector<std::int64_t> offsets;
 
   value::Records records() const {
-    return {range.first, static_cast<std::size_t>(range.size()), bytes.data(),
-            has_nulls ? valid.data<std::uint8_t>() : nullptr};
+    return {range.first, is_sparse ? offsets.size() : static_cast<std::size_t>(range.size()), bytes.data(),
+            has_nulls ? valid.data<std::uint8_t>() : nullptr, is_sparse ? offsets.data() : nullptr};
   }
 };
 
@@ -34,10 +37,13 @@ public:
     outcome.range = range;
     outcome.has_nulls = false;
     outcome.firings.clear();
+    outcome.is_sparse = is_sparse_;
+    outcome.offsets.clear();
   }
 
 protected:
   Outcome* outcome_ = nullptr;
+  bool is_sparse_ = false;
 };
 
 } // namespace rql::engine

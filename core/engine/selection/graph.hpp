@@ -36,6 +36,9 @@ public:
   /// The parts have one shape.
   View stack(std::vector<View> parts);
 
+  /// Says that the last operand of a Pack is no field, but a gate.
+  void note_gate(View pack) { columns_[pack.column].is_gated = true; }
+
   /// Notes that the streams are to be named if this column overflows.
   View blamed(View view);
   /// Passes on the blame for a product, to the fold that now computes it.

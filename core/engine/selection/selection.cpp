@@ -39,10 +39,14 @@ public:
       graph_.add(recipe::Fire{streams_.position(stream), rule}, {}, {truth(graph_, slots[0])});
       return;
     }
+    const bool is_gated = plan_.has(sink, Key::gated);
+    if (is_gated) slots.back() = gate(slots.back());
     // A constant text has the length of its value, and must be packed with that of its field.
     std::int64_t slot = 0;
-    for (View& each : slots) each.shape = layouts_.slot_shape(stream, std::exchange(slot, slot + each.width)).shape;
-    graph_.add_with_width(recipe::Pack{streams_.position(stream)}, {}, std::move(slots), 1);
+    for (View& each : std::span(slots).first(slots.size() - (is_gated ? 1 : 0)))
+      each.shape = layouts_.slot_shape(stream, std::exchange(slot, slot + each.width)).shape;
+    const View pack = graph_.add_with_width(recipe::Pack{streams_.position(stream)}, {}, std::move(slots), 1);
+    if (is_gated) graph_.note_gate(pack);
   }
 
 private:
@@ -125,6 +129,10 @@ private:
     case Kind::sample: return sample(operands[0], ratio, plan_.integer(node, Key::phase));
     case Kind::pad:
       return graph_.add(recipe::Pad{bounds_of(node), plan_.integer(node, Key::shift)}, operands[0].shape, operands);
+    case Kind::mask:
+      return graph_.add_with_width(recipe::Mask{}, operands[0].shape, {operands[0], gate(operands[1])},
+                                   operands[0].width);
+    case Kind::gather: return gather(node, operands);
     case Kind::stack: return graph_.stack(alike(std::move(operands)));
     case Kind::alternate: {
       operands = alike(std::move(operands));
@@ -225,6 +233,44 @@ private:
     return graph_.add(recipe::Window{aggregate, windows.width, windows.step}, argument.shape, {argument});
   }
 
+  /// Equal conditions give one gate, which is how gate_columns() knows them.
+  View gate(View condition) {
+    const auto [known, is_new] = gates_.try_emplace(condition.column);
+    if (is_new) known->second = convert(graph_, truth(graph_, condition.shifted(-condition.offset)), {Type::byte});
+    return graph_.is_constant(known->second) ? known->second : known->second.shifted(condition.offset);
+  }
+
+  View gather(NodeId node, std::span<const View> operands) {
+    recipe::Gather recipe{nullptr, std::nullopt, std::nullopt, bounds_of(node)};
+    if (plan_.has(node, Key::step))
+      recipe.blocks = Ratio{plan_.integer(node, Key::step), plan_.integer(node, Key::divisor, 1)};
+    const auto add = [&](Shape shape, std::vector<View> arguments) {
+      const std::int64_t width = widest(arguments);
+      for (View& argument : arguments) argument = graph_.spread(argument, width);
+      for (const View condition : operands.first(2)) arguments.push_back(gate(condition));
+      return graph_.blamed(graph_.add_with_width(recipe, shape, std::move(arguments), width));
+    };
+    if (plan_.has(node, Key::aggregate)) {
+
+      return fold_with(graph_, static_cast<Aggregate>(plan_.integer(node, Key::aggregate)), operands[2],
+                       [&](Aggregate each, View term) {
+                         recipe.aggregate = each;
+                         return add(term.shape, {term});
+                       });
+    }
+    if (!plan_.has(node, Key::name)) return add(operands[2].shape, {operands[2]});
+
+    std::vector<Shape> shapes;
+    for (const View& operand : operands) shapes.push_back(operand.shape);
+    const auto [function, overload, shape, prepared] = calls_.resolve(plan_, node, shapes);
+    recipe.prepared = prepared;
+    std::vector<View> arguments;
+    for (const View& operand : operands.subspan(2))
+      arguments.push_back(
+          convert(graph_, operand, {Type{overload.parameters[arguments.size()]}, operand.shape.length}));
+    return add(shape, std::move(arguments));
+  }
+
   View call(NodeId node, std::vector<View> arguments) {
     std::vector<Shape> shapes;
     for (const View& argument : arguments) shapes.push_back(argument.shape);
@@ -270,6 +316,8 @@ private:
   std::vector<View> views_;
   /// Where each slot of a source's record begins, and where the last ends.
   std::map<NodeId, std::vector<std::int64_t>> slot_bytes_;
+  /// By the column of their condition.
+  std::map<ColumnId, View> gates_;
   std::vector<Term> stack_;
 };
 

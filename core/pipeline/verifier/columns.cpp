@@ -42,6 +42,8 @@ const OperationRule* rule_for(Kind kind) {
       {Kind::stack, {1, any_number}},
       {Kind::convert, {1, 1, {Key::type}}},
       {Kind::finite, {1, 1}},
+      {Kind::mask, {2, 2}},
+      {Kind::gather, {3, any_number, {Key::origin, Key::width}}},
       {Kind::fold, {1, any_number, {Key::aggregate}}},
       {Kind::pad, {1, 1, {Key::origin, Key::shift}}},
       {Kind::operate, {1, any_number, {Key::origin, Key::width}}},
@@ -170,8 +172,8 @@ void ColumnVerifier::check_node(NodeId node, std::span<const host::Row> operands
   const Kind kind = plan_.kind(node);
   const OperationRule* const rule = rule_for(kind);
   if (rule == nullptr) refuse(plan_, node, "a '{}' node is no operation of a column", plan::name_of(kind));
-  const bool calls_plugin =
-      kind == Kind::operate || (kind >= Kind::call && kind <= Kind::aggregate_call && !plan_.has(node, Key::aggregate));
+  const bool calls_plugin = kind == Kind::operate || (kind == Kind::gather && plan_.has(node, Key::name)) ||
+                            (kind >= Kind::call && kind <= Kind::aggregate_call && !plan_.has(node, Key::aggregate));
   if (operands.size() < rule->least_operands || operands.size() > rule->most_operands ||
       (!calls_plugin && plan_.operands(node).size() != operands.size()))
     refuse(plan_, node, "a '{}' node has {} operands", plan::name_of(kind), plan_.operands(node).size());
@@ -184,6 +186,11 @@ void ColumnVerifier::check_node(NodeId node, std::span<const host::Row> operands
     refuse(plan_, node, "the operands of a '{}' node must be views or constants", plan::name_of(above));
 
   if (kind == Kind::load) check_load(node);
+  if ((kind == Kind::mask || kind == Kind::gather) &&
+      (operands[1].width != 1 || operands[kind == Kind::mask].width != 1))
+    refuse(plan_, node, "a gate of a '{}' node has more than one slot", plan::name_of(kind));
+  if (kind == Kind::gather && !calls_plugin && operands.size() != 3)
+    refuse(plan_, node, "a 'gather' node that calls no function has several arguments");
   if (kind == Kind::pad && !plan_.has(node, Key::stream)) refuse(plan_, node, "a 'pad' node lacks its 'stream'");
   if (kind == Kind::constant && plan_.has(node, Key::value)) host::constant_value(plan_, node);
   if (kind == Kind::finite && operands[0].shape.type != Type::float32 && operands[0].shape.type != Type::float64)
@@ -296,8 +303,8 @@ Range ColumnVerifier::rows_of(NodeId node, std::span<const Range> operands) {
     if (kind == Kind::sample || kind == Kind::alternate || kind == Kind::pad || kind == Kind::aggregate_call)
       reach = plan::reach_of(plan_, node, at);
     // An operator, a padding and a block do without the rows before their origin.
-    const bool pads =
-        kind == Kind::operate || kind == Kind::pad || (kind == Kind::aggregate_call && !plan_.has(node, Key::rows));
+    const bool pads = kind == Kind::operate || kind == Kind::gather || kind == Kind::pad ||
+                      (kind == Kind::aggregate_call && !plan_.has(node, Key::rows));
     const Range own = through(reach, {pads ? -endless : std::max(operands[at].first, origin), operands[at].end});
     rows = {std::max(rows.first, own.first), std::min(rows.end, own.end)};
   }

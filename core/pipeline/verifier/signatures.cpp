@@ -93,6 +93,8 @@ constexpr Signature signature_of(Kind kind) {
   case Kind::system: return {0, 0, bits(Key::value)};
   case Kind::read: return {0, 1, bits(Key::stream)};
   case Kind::join:
+  case Kind::where:
+  case Kind::repeat:
   case Kind::interleave: return {2, 2};
   case Kind::shift: return {1, 1, bits(Key::distance)};
   case Kind::decimate:
@@ -100,7 +102,7 @@ constexpr Signature signature_of(Kind kind) {
   case Kind::deinterleave_right: return {1, 1, bits(Key::interval)};
   case Kind::slide: return {1, 1, bits(Key::step, Key::length)};
   case Kind::reduce: return {1, 1, bits(Key::aggregate)};
-  case Kind::every: return {1, 1};
+  case Kind::every: return {1, 2};
   case Kind::operator_call: return {1, any, bits(Key::name)};
   case Kind::setting: return {0, 0, bits(Key::value)};
   case Kind::reference: return {0, 1, bits(Key::name)};

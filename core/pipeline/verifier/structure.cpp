@@ -126,7 +126,13 @@ private:
     plan_.for_each(top, [&](NodeId node) {
       const Kind parent = plan_.kind(plan_.parent(node));
       const bool is_setting = node != top && parent == Kind::operator_call && plan_.position(node) > 0;
-      const bool wants_from = node == top ? top_is_from : is_from(parent) && parent != Kind::read && !is_setting;
+      const bool is_condition = node != top && (parent == Kind::where || parent == Kind::every) &&
+                                plan_.position(node) > 0 && !is_from(plan_.kind(node));
+      if (is_condition)
+        rules_out(holds::from_recorded | holds::from_split, node,
+                  "a condition is left, which the pass extractConditions would have moved");
+      const bool wants_from =
+          node == top ? top_is_from : is_from(parent) && parent != Kind::read && !is_setting && !is_condition;
       if (wants_from ? !is_from(plan_.kind(node)) : !is_expression(plan_.kind(node)))
         misplaced(node, wants_from ? "where a FROM expression belongs" : "where an expression belongs");
       if (is_setting && plan_.kind(node) != Kind::setting)
@@ -153,7 +159,12 @@ private:
 
   void check_every(NodeId every, bool is_inner) {
     if (is_inner) misplaced(every, "under another operator");
-    if (!plan_.has(every, Key::step)) rules_out(holds::origins, every, "EVERY has no step");
+    if (!plan_.has(every, plan_.has(every, Key::uneven) ? Key::duration : Key::step))
+      rules_out(holds::origins, every, "EVERY has no step");
+    if (plan_.has(every, Key::runs) != (plan_.operands(every).size() == 2))
+      fail(plan_, every, always, "an 'every' node must have both 'runs' and a condition, or neither");
+    if ((plan_.has(every, Key::runs) || plan_.has(every, Key::whole)) && plan_.integer(every, Key::step) != 1)
+      fail(plan_, every, always, "WHILE and EVERY ALL must have a step of 1");
   }
 
   void check_expression_node(NodeId node, Kind parent, Site site) {

@@ -202,6 +202,8 @@ public:
   void take(Results out, rql::Windows windows, Rows in) {
     std::int64_t end = windows.first_end - windows.first_row;
     for (std::size_t first = 0, done = 0; first < in.size();) {
+      // A block may end early.
+      if (done < out.size()) rows_left_ = std::min(rows_left_, static_cast<std::size_t>(end + 1) - first);
       const std::size_t count = std::min({in.size() - first, chunk - waiting_, rows_left_});
       rows_.copy(waiting_, in, first, count);
       first += count;
@@ -261,12 +263,15 @@ public:
   void take(Results out, rql::Windows windows, Rows in) {
     std::int64_t row = windows.first_row, end = windows.first_end;
     for (std::size_t first = 0, done = 0; first < in.size();) {
-      const std::size_t count =
-          std::min({(in.size() - first) / slots_, width_ - position_, block_chunk - position_ % block_chunk});
+      // A block may end early.
+      const std::size_t left =
+          std::min(width_ - position_, done < out.size() ? static_cast<std::size_t>(end + 1 - row) : width_);
+      const std::size_t count = std::min({(in.size() - first) / slots_, left, block_chunk - position_ % block_chunk});
       add_rows(in, first, count);
       first += count * slots_;
       row += static_cast<std::int64_t>(count);
-      if ((position_ += count) == width_) {
+      position_ += count;
+      if (count == left) {
         if (done < out.size() && row == end + 1) {
           deliver(out, done);
           done += slots_;
@@ -332,7 +337,9 @@ public:
   explicit InLanes(rql::Settings settings)
       : width_(static_cast<std::size_t>(settings.width())),
         method_(settings.covers_blocks() ? Method(Blocks(settings)) : Method(Sliding(settings))) {
-    if (settings.covers_blocks()) settings.takes_all_slots(WideBlocks::bytes_for_a_slot);
+    if (!settings.covers_blocks()) return;
+    settings.takes_all_slots(WideBlocks::bytes_for_a_slot);
+    settings.may_end_early();
   }
 
   void start(std::size_t slots) {

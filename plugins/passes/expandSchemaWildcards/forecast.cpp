@@ -24,6 +24,7 @@ std::int64_t least_width(From from, const std::vector<std::int64_t>& widths, con
   if (!from.is(Kind::read) && !from.is(Kind::shift) && !from.is(Kind::decimate) && !from.is(Kind::every) &&
       !from.is(Kind::join))
     return 1;
+  if (from.is(Kind::every)) return widths[from.input().position()];
   std::int64_t width = 0;
   for (const From read : reads) width += widths[read.stream().position()];
   return width;

@@ -23,6 +23,8 @@ bool keeps_names(From from) {
   case Kind::join:
   case Kind::slide: return false;
   case Kind::every:
+  case Kind::where:
+  case Kind::repeat:
   case Kind::interleave:
   case Kind::shift:
   case Kind::decimate:

@@ -39,7 +39,7 @@ public:
 
   void run() {
     bool valid = true;
-    for (const Stream query : plan_.streams(Kind::query))
+    for (const Stream query : plan_.streams())
       if (query.has(Key::instances)) valid &= register_template(query);
     foresight_.forget();
     for (const Expr ordinal : plan_.expressions(Kind::ordinal)) {

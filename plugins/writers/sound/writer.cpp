@@ -29,7 +29,7 @@ public:
                                    is_floating_};
     encoder_ = (is_flac ? sound::flac_encoder : sound::wav_encoder)(file.path(), encoding);
     if (file.is_filtered())
-      out.warn("a sound file cannot hold gaps, so the records that --where keeps follow one another");
+      out.warn("a sound file cannot hold gaps, so the records that a condition keeps follow one another");
   }
 
   void write(const RecordBatch& records, ExportOutput& /*out*/) {

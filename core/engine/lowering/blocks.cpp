@@ -1,0 +1,80 @@
+// The part of Expressions that goes from the input's rate to that of the blocks.
+//
+// Even blocks need only an aggregate with a step, or a sample. All others are gathered at the input's rate, where each
+// result lies in its block's last row. From there it is sampled too, unless blocks may end anywhere: the stream then
+// keeps the input's rate, and is NULL between its records.
+#include "core/engine/lowering/expressions.hpp"
+#include "core/plan/copy.hpp"
+
+namespace rql::engine {
+
+using plan::NodeId;
+
+bool Expressions::has_even_blocks() const {
+  return input_.ratio().result == 1 && !has_clause(Key::partial) && !ends_anywhere();
+}
+
+/// The term at the last input record of each block.
+Expressions::Term Expressions::by_block(const Term& term) {
+  if (term.is_by_block || input_.blocks() == NodeId::none) return term;
+  if (!has_clause(Key::partial) || builder_.is_constant(term.slots)) return at_block_ends(term);
+  return gather(NodeId::none, {&term.slots, 1}, term, false);
+}
+
+Expressions::Term Expressions::at_block_ends(const Term& term) {
+  set_rate(true);
+  if (ends_anywhere()) {
+    const std::int64_t first = lowering_.timeline[lowering_.timeline[input_.stream()].operands.back().stream].first;
+    return {builder_.mask(term.slots, *lowering_.gates[input_.stream()]), std::max(term.first, first), true};
+  }
+  const auto [records, blocks] = input_.ratio();
+  return {builder_.sample(term.slots, {{records, blocks}, records - 1, records - 1}),
+          saturated(floor_quotient(Wide{term.first} * blocks, records)), true};
+}
+
+/// Without a call it gives the last row. `result` has the shape, the width and the first index that it is to have.
+///
+/// An aggregate skips NULLs. So if the arguments are NULL wherever the input has no record, it need not be shown those
+/// rows at all, and wide arguments need not be computed there. Only a spectrum depends on where its values lie.
+Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> arguments, Term result, bool may_skip_gaps) {
+  set_rate(false);
+  plan::Plan& columns = builder_.plan;
+  const Slots always = builder_.constant(1, {Type::integer});
+  std::vector<Slots> operands{always, ends_anywhere() ? *lowering_.gates[input_.stream()] : always};
+  operands.insert(operands.end(), arguments.begin(), arguments.end());
+  if (has_clause(Key::runs)) {
+    const StreamId condition = lowering_.timeline[input_.stream()].operands[1].stream;
+    operands[0] = lowering_.records[condition].from(0);
+    result.first = std::max(result.first, lowering_.timeline[condition].first);
+  }
+
+  const NodeId operation = builder_.operation(Kind::gather, operands);
+  columns.set(operation, Key::origin, result.first);
+  columns.set(operation, Key::interval, builder_.interval);
+  columns.set(operation, Key::width, host::block_width(plan_, input_.blocks(), input_.interval()));
+  if (has_clause(Key::partial)) columns.set(operation, Key::stream, lowering_.name_of(input_.rows()));
+  if (!ends_anywhere()) {
+    columns.set(operation, Key::step, input_.ratio().operand);
+    columns.set(operation, Key::divisor, input_.ratio().result);
+  }
+  if (call != NodeId::none) {
+    for (const Key key : {Key::name, Key::aggregate, Key::length})
+      if (plan_.has(call, key)) columns.set(operation, key, plan_.get(call, key));
+    for (const NodeId setting : plan_.operands(call).subspan(arguments.size()))
+      columns.append(operation, plan::import_tree(columns, plan_, setting, true));
+  }
+
+  if (may_skip_gaps && columns.has(operation, Key::name)) {
+    std::vector<Shape> shapes;
+    for (const Slots& operand : operands) shapes.push_back(operand.shape);
+    may_skip_gaps = !lowering_.calls.resolve(columns, operation, shapes).prepared->facts().spectral_sum;
+  }
+  if (may_skip_gaps) {
+    const Slots member = has_clause(Key::runs) ? builder_.mask(operands[0], *input_.gate()) : *input_.gate();
+    columns.replace(columns.operands(operation)[0], builder_.operand(member));
+  }
+  result.slots = builder_.column(operation, result.slots.shape, result.slots.count);
+  return at_block_ends(result);
+}
+
+} // namespace rql::engine

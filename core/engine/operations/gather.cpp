@@ -1,0 +1,290 @@
+// Aggregates over blocks of unlike length: runs of WHILE, EVERY ALL, PARTIAL, and durations that are not whole.
+//
+// The rows of the open block are held, and handed to a Tally for each slot whenever a whole piece is there and more
+// follows. Pieces are counted from the block's first row, so results do not depend on how the engine cuts up time.
+//
+// A plugin's aggregate is prepared for one width. So a block that is handed over at once goes to a call that was
+// prepared for just its length, and that serves for every aggregate. Only one that may end early can take a block in
+// pieces. For any other the whole block is held.
+#include <map>
+
+#include "core/engine/operations/gate.hpp"
+#include "core/engine/operations/grid.hpp"
+#include "core/engine/operations/scalars.hpp"
+#include "core/engine/operations/tally.hpp"
+#include "core/host/kernel.hpp"
+
+namespace rql::engine {
+namespace {
+
+class LastRow final : public Tally {
+public:
+  explicit LastRow(Type type) : type_(type) {}
+
+  void add(std::span<const Slice> /*arguments*/, std::size_t /*rows*/) override {}
+  value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) override {
+    return scalar_at(arguments[0], type_, rows - 1);
+  }
+
+private:
+  Type type_;
+};
+
+/// The calls of one aggregate for blocks of each length. All slots share them.
+class CallsByLength {
+public:
+  struct Call {
+    /// Null if the function refuses this length, as a spectrum does that would have no frequency in its band.
+    Prepared prepared;
+    std::optional<host::Kernel> kernel;
+    std::int64_t next_row = 0;
+  };
+
+  explicit CallsByLength(Prepared model) : model_(std::move(model)) {}
+
+  const RqlOverload& overload() const { return model_->overload(); }
+
+  Call& of(std::int64_t length) {
+    if (const auto known = calls_.find(length); known != calls_.end()) return known->second;
+    // An uneven EVERY has two lengths, and may have a third at either end.
+    if (const auto long_ones = calls_.upper_bound(recipe::Gather::piece); std::distance(long_ones, calls_.end()) > 3)
+      calls_.erase(long_ones, calls_.end());
+    Call& call = calls_[length];
+    try {
+      call.prepared = prepare(length);
+    } catch (const host::PreparedCall::Refusal&) {
+      return call;
+    }
+    require_within_limit(call.prepared->instance_bytes());
+    call.kernel.emplace(*call.prepared);
+    return call;
+  }
+
+  /// For a block that is longer than any can be, and so must end early.
+  const host::PreparedCall& endless_block() {
+    try {
+      if (!endless_) endless_ = prepare(std::int64_t{1} << 48);
+    } catch (const host::PreparedCall::Refusal& refusal) {
+      throw Error(Fault::run, "function '" + std::string(model_->function().name) + "' failed: " + refusal.reason);
+    }
+    return *endless_;
+  }
+
+private:
+  Prepared prepare(std::int64_t length) const {
+    host::CallSite site = model_->site();
+    site.width = length;
+    return std::make_shared<const host::PreparedCall>(model_->function(), model_->overload(), std::move(site));
+  }
+
+  Prepared model_;
+  Prepared endless_;
+  std::map<std::int64_t, Call> calls_;
+};
+
+class PluginTally final : public Tally {
+public:
+  explicit PluginTally(std::shared_ptr<CallsByLength> calls) : calls_(std::move(calls)) {}
+
+  void add(std::span<const Slice> arguments, std::size_t rows) override {
+    if (!kernel_) kernel_.emplace(calls_->endless_block());
+    call(*kernel_, next_row_, arguments, rows, false);
+  }
+
+  value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) override {
+    if (next_row_ == 0) {
+      CallsByLength::Call& whole = calls_->of(static_cast<std::int64_t>(rows));
+      return whole.kernel ? call(*whole.kernel, whole.next_row, arguments, rows, true) : value::Scalar();
+    }
+    value::Scalar result = call(*kernel_, next_row_, arguments, rows, true);
+    kernel_->reset();
+    next_row_ = 0;
+    return result;
+  }
+
+private:
+  value::Scalar call(host::Kernel& kernel, std::int64_t& next_row, std::span<const Slice> slices, std::size_t rows,
+                     bool ends_block) {
+    const RqlOverload& overload = calls_->overload();
+    arguments_.assign(slices.begin(), slices.end());
+    texts_.resize(slices.size());
+    for (std::size_t at = 0; at < slices.size(); ++at) {
+      if (overload.parameters[at] != RQL_STRING) continue;
+      texts_[at].clear();
+      for (const std::string& text : std::span(slices[at].as<std::string>(), rows))
+        texts_[at].push_back({text.data(), text.size()});
+      arguments_[at].values = texts_[at].data();
+    }
+    // It is wide enough for a value of any type.
+    RqlText room{};
+    std::uint8_t valid = 1;
+    std::int32_t denominator = 1;
+    const auto length = static_cast<std::int64_t>(rows);
+    const std::int64_t first = std::exchange(next_row, next_row + length);
+    const bool has_nulls = kernel.call({ends_block ? 1U : 0U, first, rows, next_row - (ends_block ? 1 : 0), length},
+                                       arguments_, {&room, &valid, &denominator});
+    if (!ends_block || (has_nulls && valid == 0)) return {};
+    if (overload.result == RQL_STRING) return std::string(room.data, room.size);
+    const Type lane = lane_type(Type{overload.result});
+    value::Scalar result = value::load(reinterpret_cast<const std::byte*>(&room), {lane});
+    return overload.result == RQL_RATIONAL ? Rational{std::get<std::int32_t>(result), denominator} : result;
+  }
+
+  std::shared_ptr<CallsByLength> calls_;
+  /// Of a block that comes in pieces.
+  std::optional<host::Kernel> kernel_;
+  std::int64_t next_row_ = 0;
+  std::vector<RqlColumn> arguments_;
+  std::vector<std::vector<RqlText>> texts_;
+};
+
+class Gathering final : public Operation {
+public:
+  Gathering(const recipe::Gather& recipe, const Column& column)
+      : recipe_(recipe), arguments_(std::span(column.operands).first(column.operands.size() - 2)), width_(column.width),
+        slices_(arguments_.size()) {
+    for (const View& argument : arguments_) {
+      held_.emplace_back(argument.shape.type, argument.width, 0, budget_);
+      one_slot_.emplace_back(argument.shape.type, 1, 0, budget_);
+    }
+  }
+
+  void run(Block& block) override {
+    if (block.range.first != std::exchange(next_, block.range.end)) start(block.out.type());
+    // MIN, MAX, AVG and SUMC of a UINT go on to arithmetic, which works on every row.
+    if (block.out.type() == Type::rational) {
+      std::fill_n(block.out.values<std::int32_t>(), block.count, 0);
+      std::fill_n(block.out.denominators(), block.count, 1);
+    }
+    mask_ = nullptr;
+    const std::size_t rows = block.range.size();
+    // The last block of PARTIAL reaches beyond the end of the operands.
+    const std::size_t existing = block.existing(block.range, recipe_.bounds).size();
+    std::size_t taken = 0;
+    const auto take_up_to = [&](std::size_t end) {
+      for_each_run(block.operands[arguments_.size()], std::exchange(taken, end), std::min(end, existing),
+                   [&](std::size_t row, std::size_t count) { hold(block, row, count); });
+    };
+    const auto end_block_at = [&](std::size_t row) {
+      take_up_to(row + 1);
+      finish(block, row);
+    };
+    if (recipe_.blocks) {
+      for (std::int64_t last = recipe_.last_of(block.range.first); last < block.range.end;
+           last = recipe_.last_of(last + 1))
+        end_block_at(last - block.range.first);
+    } else {
+      for_each_run(block.operands.back(), 0, existing, [&](std::size_t first, std::size_t count) {
+        for (std::size_t row = first; row < first + count; ++row) end_block_at(row);
+      });
+    }
+    take_up_to(rows);
+  }
+
+private:
+  void start(Type type) {
+    for (Buffer& each : held_) each.restart(0);
+    const auto calls = recipe_.prepared ? std::make_shared<CallsByLength>(recipe_.prepared) : nullptr;
+    tallies_.resize(width_);
+    for (std::unique_ptr<Tally>& tally : tallies_)
+      if (calls)
+        tally = std::make_unique<PluginTally>(calls);
+      else
+        tally = recipe_.aggregate ? make_built_in_tally(*recipe_.aggregate, type) : std::make_unique<LastRow>(type);
+  }
+
+  std::size_t held_rows() const { return held_[0].held().size(); }
+
+  void hold(const Block& block, std::size_t row, std::size_t count) {
+    const std::size_t most = recipe_.takes_pieces() ? recipe::Gather::piece : SIZE_MAX;
+    for (std::size_t rows = 0; count > 0; row += rows, count -= rows) {
+      if (held_rows() == most) hand_over([&](std::size_t slot) { tallies_[slot]->add(slices_, most); });
+      rows = std::min(count, most - held_rows());
+      for (std::size_t at = 0; at < held_.size(); ++at)
+        held_[at].append(rows_from(block.operands[at], arguments_[at], static_cast<std::int64_t>(row)), rows, 0);
+    }
+  }
+
+  /// A block without members is given one row of NULLs, so that `count` finds 0.
+  void hold_nulls(Block& block) {
+    for (Buffer& each : held_) {
+      each.open(1, 0);
+      std::memset(each.valid(), 0, width_);
+      Block{{0, 1}, width_, {}, each, block.workspace}.commit();
+    }
+  }
+
+  void finish(Block& block, std::size_t row) {
+    if (held_rows() == 0) hold_nulls(block);
+    const std::size_t rows = held_rows();
+    hand_over([&](std::size_t slot) {
+      put(block, row * width_ + slot, tallies_[slot]->finish(slices_, rows));
+      overflowed |= tallies_[slot]->overflowed;
+    });
+  }
+
+  /// Calls `take` for each slot, with that slot's rows in `slices_`, and lets go of them.
+  void hand_over(auto take) {
+    for (std::size_t slot = 0; slot < width_; ++slot) {
+      for (std::size_t at = 0; at < held_.size(); ++at) slices_[at] = rows_of_slot(at, slot);
+      take(slot);
+    }
+    for (Buffer& each : held_) each.restart(0);
+  }
+
+  Slice rows_of_slot(std::size_t argument, std::size_t slot) {
+    const Slice all = held_[argument].slice(held_[argument].held());
+    if (width_ == 1) return all;
+    const std::size_t rows = held_rows();
+    Buffer& one = one_slot_[argument];
+    const auto copy = [&](const auto* from, auto* to) { copy_grid(from + slot, {width_, 1}, to, {1, 1}, rows, 1); };
+    one.restart(0);
+    one.open(rows, 0);
+    with_lane_type(one.type(), [&]<class T>(T* /*tag*/) { copy(all.as<T>(), one.values<T>()); });
+    if (all.valid != nullptr) copy(all.valid, one.valid());
+    if (all.denominators != nullptr)
+      copy(all.denominators, one.denominators());
+    else
+      one.share_denominator(all.denominator);
+    one.commit();
+    return one.slice(one.held());
+  }
+
+  void put(Block& block, std::size_t place, const value::Scalar& result) {
+    std::visit(
+        [&]<class T>(const T& held) {
+          if constexpr (std::is_same_v<T, std::monostate>) {
+            if (mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
+            mask_[place] = 0;
+          } else if constexpr (std::is_same_v<T, Rational>) {
+            block.out.values<std::int32_t>()[place] = held.numerator;
+            block.out.denominators()[place] = held.denominator;
+          } else {
+            block.out.values<T>()[place] = held;
+          }
+        },
+        result);
+  }
+
+  const recipe::Gather& recipe_;
+  std::span<const View> arguments_;
+  std::size_t width_;
+  /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
+  Budget budget_;
+  /// For each argument: the rows that the tallies have not had yet, and room for one slot of those.
+  std::vector<Buffer> held_;
+  std::vector<Buffer> one_slot_;
+  std::vector<Slice> slices_;
+  std::vector<std::unique_ptr<Tally>> tallies_;
+  std::int64_t next_ = -endless;
+  /// The open block's, once it has one.
+  std::uint8_t* mask_ = nullptr;
+};
+
+} // namespace
+
+OperationPointer make_operation(const recipe::Gather& recipe, const Column& column) {
+  return std::make_unique<Gathering>(recipe, column);
+}
+
+} // namespace rql::engine
