@@ -93,3 +93,6 @@ writers:
   - {name: svg, extensions: [.svg]}
   - {name: sound, extensions: [.wav, .flac]}
   - {name: npy, extensions: [.npy]}
+
+# Functions that are written in RQL, for a query to IMPORT: see docs/definitions.md.
+libraries: [ecg, vibration, audio]

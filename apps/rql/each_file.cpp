@@ -3,12 +3,17 @@
 // order of their names, shows what each has to say and joins its parts, so nothing depends on which worker was quicker.
 #include "apps/rql/each_file.hpp"
 
+#include <array>
+#include <atomic>
 #include <cstdlib>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <mutex>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include <fmt/core.h>
 #include <glob.h>

@@ -24,7 +24,7 @@ std::string label_of(const PluginDescription& plugin) {
 
 std::string remarks_on(const PluginDescription& plugin) {
   std::vector<std::string> remarks;
-  if (plugin.kind == "function" && !plugin.summary.empty()) remarks.push_back(plugin.summary);
+  if (!plugin.form.empty() && !plugin.summary.empty()) remarks.push_back(plugin.summary);
   if (!plugin.macros.empty()) remarks.push_back(fmt::format("expands {}", fmt::join(plugin.macros, ", ")));
   if (plugin.works_on_columns) remarks.emplace_back("columns");
   if (plugin.tolerance > 0) remarks.push_back(fmt::format("tolerance {}", plugin.tolerance));

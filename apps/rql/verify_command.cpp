@@ -38,11 +38,12 @@ struct VerifyArguments {
   bool searches() const { return random || seconds || !from.empty(); }
 };
 
-check::Query query_to_verify(const VerifyArguments& arguments) {
+check::Query query_to_verify(const VerifyArguments& arguments, const pipeline::Deployment& deployment) {
   check::Query query{read_query(*arguments.query), arguments.changes.overrides()};
   if (is_saved_plan(query.source.text))
     throw Error(Fault::plan, "a saved plan cannot be verified, since that means compiling it in several ways",
                 {query.source.name}, {"give the query itself"});
+  query.source = syntax::expand(std::move(query.source), deployment.importable());
   return query;
 }
 
@@ -71,12 +72,12 @@ std::vector<check::Query> queries_in(const std::vector<std::string>& paths, cons
     SourceText file = read_query(path);
     if (!path.ends_with(".cases")) {
       pipeline::compile(deployment, file, report);
-      queries.push_back({std::move(file)});
+      queries.push_back({syntax::expand(std::move(file), deployment.importable())});
       continue;
     }
     for (const check::Case& each : check::read_cases(std::move(file)))
       if (std::ranges::count(each.lines, "error", &check::CaseLine::word) == 0)
-        queries.push_back({{path, each.shared_statements + each.statements}});
+        queries.push_back({syntax::expand({path, each.shared_statements + each.statements}, deployment.importable())});
   }
   return queries;
 }
@@ -86,7 +87,7 @@ check::Search search_for(const VerifyArguments& arguments, const pipeline::Deplo
   check::Search search{
       .trials = arguments.random.value_or(arguments.seconds ? std::numeric_limits<std::int32_t>::max() : usual_trials),
       .seed = static_cast<std::uint64_t>(arguments.seed.value_or(1)),
-      .query = arguments.query ? std::optional(query_to_verify(arguments)) : std::nullopt,
+      .query = arguments.query ? std::optional(query_to_verify(arguments, deployment)) : std::nullopt,
       .starts = queries_in(arguments.from, deployment)};
   if (!arguments.seconds) return search;
   const std::optional<Fraction> seconds = parse_seconds(*arguments.seconds);

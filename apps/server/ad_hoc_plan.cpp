@@ -231,6 +231,7 @@ void check_files(const plan::Plan& parsed, std::size_t offset, const host::Reade
 AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_far, const std::string& statement,
                          const syntax::Overrides& overrides, const Catalog& catalog) {
   so_far.text += statement_separator;
+  so_far = syntax::expand(std::move(so_far));
   const std::size_t offset = so_far.text.size();
   const std::int64_t lines_before = so_far.place({static_cast<std::uint32_t>(offset), 0}).line - 1;
   so_far.text += statement;

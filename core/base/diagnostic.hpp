@@ -22,6 +22,8 @@ struct Place {
   /// The bytes of the excerpt to underline.
   std::size_t mark_start = 0;
   std::size_t mark_size = 0;
+  /// If this is the call of a definition: the place in its body, then in the body that is called there, and so on.
+  std::vector<Place> within = {};
 };
 
 enum class Request : std::uint8_t;

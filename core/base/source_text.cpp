@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/origins.hpp"
 #include "core/base/utf8.hpp"
 
 namespace rql {
@@ -36,6 +37,7 @@ Place SourceText::place(Location location) const {
 }
 
 Place SourceText::place(Location location, Cursor& cursor) const {
+  if (origins) return origins->place(origins->spot_of(location));
   const std::string_view all = text;
   const std::size_t start = std::min<std::size_t>(location.offset, all.size());
   if (cursor.offset == 0 && all.substr(0, start).starts_with(byte_order_mark))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "core/base/diagnostic.hpp"
@@ -16,9 +17,13 @@ struct Location {
   friend bool operator==(Location, Location) = default;
 };
 
+struct Origins;
+
 struct SourceText {
   std::string name;
   std::string text;
+  /// Set if the text was made by expanding definitions. Places are then those at which its parts were written.
+  std::shared_ptr<const Origins> origins = {};
 
   /// Reads a whole file, and refuses one of more than `most_bytes`.
   static SourceText read(const std::string& path, std::int64_t most_bytes);

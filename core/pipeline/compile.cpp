@@ -160,7 +160,9 @@ Properties run_passes(const Deployment& deployment, plan::Plan& plan, const Pass
 plan::Plan parse(const Deployment& deployment, SourceText query, const Report& report,
                  const syntax::Overrides& overrides) {
   std::optional<plan::Plan> parsed;
-  with_report(deployment, report, [&](const Report& to) { parsed = syntax::parse(std::move(query), to, overrides); });
+  with_report(deployment, report, [&](const Report& to) {
+    parsed = syntax::parse(syntax::expand(std::move(query), deployment.importable()), to, overrides);
+  });
   return *std::move(parsed);
 }
 

@@ -42,6 +42,7 @@ Deployment::Deployment(const Choices& choices) : warnings_are_errors_(choices.wa
   for (const Manifest& manifest : manifests) {
     manifests_.push_back(manifest.path);
     texts.push_back(manifest.text);
+    for (const std::string& path : manifest.libraries) importable_.libraries[std::filesystem::path(path).stem()] = path;
   }
   manifest_texts_ = std::make_shared<const std::vector<std::string>>(std::move(texts));
   passes_ = std::move(assembly.passes);

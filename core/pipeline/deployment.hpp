@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/pipeline/step.hpp"
+#include "core/syntax/definitions/expansion.hpp"
 
 namespace rql::host {
 class Readers;
@@ -48,6 +49,8 @@ public:
   const host::Readers& readers() const { return *readers_; }
   const host::Writers& writers() const { return *writers_; }
   const Libraries& libraries() const { return *libraries_; }
+  /// The libraries of definitions that its manifests list, and any file.
+  const syntax::Importable& importable() const { return importable_; }
   bool warnings_are_errors() const { return warnings_are_errors_; }
 
   /// Whether its manifests and its own libraries are still as they were when it was made.
@@ -75,6 +78,7 @@ private:
   std::shared_ptr<const host::Readers> readers_;
   std::shared_ptr<const host::Writers> writers_;
   std::shared_ptr<const Libraries> libraries_;
+  syntax::Importable importable_ = {.files = true};
 };
 
 /// For a process that compiles often: gives a deployment that this thread made before, if it is still current.

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "core/base/limits.hpp"
 #include "core/host/functions.hpp"
 #include "core/host/names.hpp"
 #include "core/host/pass_traits.hpp"
 #include "core/host/readers.hpp"
 #include "core/host/writers.hpp"
+#include "core/pipeline/installation.hpp"
 #include "core/pipeline/libraries.hpp"
 
 namespace rql::pipeline {
@@ -101,6 +103,23 @@ PluginDescription description_of(const char* kind, const Format& format, Loading
   return plugin;
 }
 
+void add_definitions(const syntax::Importable& importable, std::vector<PluginDescription>& plugins) {
+  for (const auto& [name, path] : importable.libraries) {
+    const bool is_bundled = path.starts_with(data_path("libraries/"));
+    for (const auto& each : syntax::definitions_in(SourceText::read(path, limits::import_bytes), importable))
+      plugins.push_back({.kind = "define",
+                         .name = each.name,
+                         .library = path,
+                         .summary = each.summary,
+                         .version = std::string(is_bundled ? release() : ""),
+                         .is_bundled = is_bundled,
+                         .sha256 = is_bundled ? "" : sha256_of(path),
+                         .form = each.is_select ? "select" : "expression",
+                         .arguments = each.parameters,
+                         .lists = {{"import", {name}}}});
+  }
+}
+
 } // namespace
 
 std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Loading loading) {
@@ -119,6 +138,7 @@ std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Lo
     plugin.version = deployment.libraries().version_of(plugin.library);
     if (!plugin.is_bundled) plugin.sha256 = deployment.libraries().digest_of(plugin.library);
   }
+  if (loading == Loading::everything) add_definitions(deployment.importable(), plugins);
   return plugins;
 }
 

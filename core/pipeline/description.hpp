@@ -14,7 +14,7 @@ struct PluginDescription {
   /// A fraction is text, as in "1/360".
   using Value = std::variant<bool, std::int64_t, double, std::string>;
 
-  /// "pass", "function", "source" or "writer".
+  /// "pass", "function", "source", "writer", or "define" for a definition in a library.
   std::string kind;
   std::string name;
   std::string library;

@@ -128,6 +128,20 @@ FormatEntry format_entry(const Node& node, std::string_view folder) {
   return entry;
 }
 
+/// The name of a bundled library of definitions, or `{library: PATH}`.
+std::string library_path(const Node& node) {
+  const bool is_bundled = node.form != Node::Form::mapping;
+  if (!is_bundled) node.allow_only({"library"});
+  if (!is_bundled && node.find("library") == nullptr) node.refuse("give its path, as in '{library: ./cardio.rql}'");
+  const std::string file = is_bundled
+                               ? data_path(fmt::format("libraries/{}.rql", word(node, "the name of a library").text))
+                               : path(section(node, "library")).text;
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored))
+    node.refuse(fmt::format("the library is missing: there is no file '{}'", abridged(file, 400)),
+                {"a name is that of a bundled library; a path is written '{library: ./cardio.rql}'"});
+  return file;
+}
+
 /// A name, or one kind and a name, as in {writer: csv}.
 Removal removal(const Node& node) {
   if (node.form != Node::Form::mapping) return {word(node, "the name of a plugin")};
@@ -139,7 +153,7 @@ Removal removal(const Node& node) {
 
 Manifest interpret(const Node& top) {
   top.allow_only({"extends", "optimisations", "passes", "column_passes", "remove", "replace", "insert", "functions",
-                  "sources", "writers", "options", "required"});
+                  "sources", "writers", "libraries", "options", "required"});
   Manifest manifest;
   for (const Node& each : one_or_more(section(top, "extends")))
     manifest.extends.push_back({manifest_path(word(each, "a path or a name").text, folder_of(each)), each.place});
@@ -159,6 +173,7 @@ Manifest interpret(const Node& top) {
   for (const Node& each : section(top, "functions").items()) add_function_entries(each, manifest.functions);
   for (const Node& each : section(top, "sources").items()) manifest.sources.push_back(format_entry(each, "sources"));
   for (const Node& each : section(top, "writers").items()) manifest.writers.push_back(format_entry(each, "writers"));
+  for (const Node& each : section(top, "libraries").items()) manifest.libraries.push_back(library_path(each));
   for (const auto& [key, value] : section(top, "options").entries())
     manifest.options.emplace_back(word(key, "the name of a pass or function"), value);
   for (const Node& each : one_or_more(section(top, "required")))

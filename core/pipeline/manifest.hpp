@@ -77,6 +77,8 @@ struct Manifest {
   std::vector<FunctionEntry> functions;
   std::vector<FormatEntry> sources;
   std::vector<FormatEntry> writers;
+  /// The paths of files of definitions. A query imports one by its stem.
+  std::vector<std::string> libraries;
   /// New values for options of passes and functions, by the name of each.
   std::vector<std::pair<Word, yaml::Node>> options;
   std::vector<Word> required;

@@ -60,14 +60,21 @@ std::string render(const Diagnostic& diagnostic, bool colour) {
       fmt::format("{}{} {}\n", paint(bold, prefix_of(place)), paint(look.style, fmt::format("{}:", look.name)),
                   paint(bold, printable(diagnostic.message, "\t\n")));
 
-  const std::string number = fmt::format("{:>5}", place.line != 0 ? std::to_string(place.line).insert(0, " ") : "");
-  const std::string margin(number.size(), ' ');
-  if (!place.excerpt.empty()) {
-    const std::size_t before = display_width(shown_excerpt(place.excerpt.substr(0, place.mark_start)));
-    const std::size_t marked = std::max<std::size_t>(display_width(shown_excerpt(marked_text(place))), 1);
-    out += fmt::format("{} {}\n", paint(blue, number + " |"), shown_excerpt(place.excerpt));
+  std::string margin;
+  const auto show_excerpt = [&](const Place& at) {
+    const std::string number = fmt::format("{:>5}", at.line != 0 ? std::to_string(at.line).insert(0, " ") : "");
+    margin.assign(number.size(), ' ');
+    if (at.excerpt.empty()) return;
+    const std::size_t before = display_width(shown_excerpt(at.excerpt.substr(0, at.mark_start)));
+    const std::size_t marked = std::max<std::size_t>(display_width(shown_excerpt(marked_text(at))), 1);
+    out += fmt::format("{} {}\n", paint(blue, number + " |"), shown_excerpt(at.excerpt));
     out += fmt::format("{} {}{}\n", paint(blue, margin + " |"), std::string(before, ' '),
                        paint(look.style, "^" + std::string(marked - 1, '~')));
+  };
+  show_excerpt(place);
+  for (const Place& body : place.within) {
+    out += fmt::format("{}in the body that is called:\n", paint(bold, prefix_of(body)));
+    show_excerpt(body);
   }
   for (const std::string& help : diagnostic.help)
     out += fmt::format("{} {} {}\n", paint(blue, margin + " ="), paint(bold, "help:"), printable(help, "\t\n"));
@@ -86,18 +93,30 @@ std::string render_json(const Diagnostic& diagnostic) {
     json.Key(key);
     json.Int64(value);
   };
+  const auto put_place = [&](const Place& at) {
+    if (!at.file.empty()) {
+      json.Key("file");
+      text(at.file);
+    }
+    number("line", at.line);
+    number("column", at.column);
+    if (at.column != 0) number("end_column", at.column + static_cast<std::int64_t>(character_count(marked_text(at))));
+  };
   const Place& place = diagnostic.place;
   json.StartObject();
   json.Key("severity");
   text(look_of(diagnostic.severity).name);
-  if (!place.file.empty()) {
-    json.Key("file");
-    text(place.file);
+  put_place(place);
+  if (!place.within.empty()) {
+    json.Key("within");
+    json.StartArray();
+    for (const Place& body : place.within) {
+      json.StartObject();
+      put_place(body);
+      json.EndObject();
+    }
+    json.EndArray();
   }
-  number("line", place.line);
-  number("column", place.column);
-  if (place.column != 0)
-    number("end_column", place.column + static_cast<std::int64_t>(character_count(marked_text(place))));
   json.Key("message");
   text(diagnostic.message);
   json.Key("help");

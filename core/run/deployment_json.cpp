@@ -100,7 +100,7 @@ std::string plugins_json(const pipeline::Deployment& deployment) {
     json.member("library", plugin.library);
     json.member("bundled", plugin.is_bundled);
     json.member("summary", plugin.summary);
-    if (plugin.kind == "function") {
+    if (!plugin.form.empty()) {
       json.member("form", plugin.form);
       json.member("arguments", plugin.arguments);
     }

@@ -7,6 +7,7 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include "core/base/origins.hpp"
 #include "core/base/utf8.hpp"
 #include "core/pipeline/libraries.hpp"
 #include "core/plan/streams.hpp"
@@ -60,7 +61,9 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
     json.EndObject();
   }
 
-  const std::string_view text = plan.source().text;
+  const std::span written =
+      plan.source().origins ? std::span(plan.source().origins->files) : std::span(&plan.source(), 1);
+  const std::string_view text = written.front().text;
   bool is_abridged = text.size() > room;
   json.Key("sources");
   json.StartArray();
@@ -90,6 +93,21 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
 
   member("plan_file", plan.source().name);
   member("plan", text.substr(0, character_start(text, room)));
+  if (written.size() > 1) {
+    json.Key("imports");
+    json.StartArray();
+    std::size_t left = room;
+    for (const SourceText& file : written.subspan(1)) {
+      const std::string_view kept = std::string_view(file.text).substr(0, character_start(file.text, left));
+      is_abridged |= kept.size() < file.text.size();
+      left -= kept.size();
+      json.StartObject();
+      member("path", file.name);
+      member("text", kept);
+      json.EndObject();
+    }
+    json.EndArray();
+  }
   if (is_abridged) {
     json.Key("abridged");
     json.Bool(true);

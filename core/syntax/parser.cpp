@@ -4,7 +4,9 @@
 #include <iconv.h>
 
 #include "core/base/limits.hpp"
+#include "core/base/origins.hpp"
 #include "core/syntax/constants.hpp"
+#include "core/syntax/definitions/expansion.hpp"
 #include "core/syntax/statements.hpp"
 
 namespace rql::syntax {
@@ -39,15 +41,21 @@ SourceText as_utf8(SourceText source) {
 }
 
 plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides) {
-  plan::Plan plan(as_utf8(std::move(source)));
+  plan::Plan plan(expand(std::move(source)));
   require_query_text(plan.source());
   const std::string_view text = plan.source().text;
   Messages messages;
   Constants constants;
   Tokens tokens(text, Lexer(text), messages, constants);
-  if (tokens.at(Symbol::end)) throw Error(Fault::syntax, "Empty file.", {plan.source().name});
+  if (tokens.at(Symbol::end))
+    throw Error(Fault::syntax, plan.source().origins ? "The file has only definitions, and no stream" : "Empty file.",
+                {plan.source().name});
   StatementParser statements(tokens, plan, overrides);
   while (!tokens.at(Symbol::end) && !messages.is_full()) statements.parse_statement();
+  // A library's constants are there to be chosen from.
+  if (const auto& origins = plan.source().origins)
+    for (const std::string_view name : constants.names())
+      if (origins->spot_of(constants.find(name)->name).file != 0) constants.add(name, {}).is_used = true;
   // A statement that was abandoned may have used more.
   if (!messages.has_errors()) constants.warn_of_unused(messages);
   messages.finish(plan.source(), report);

@@ -11,6 +11,7 @@ namespace rql::syntax {
 SourceText as_utf8(SourceText source);
 
 /// Throws Error(Fault::syntax) with every independent error in the text. Warnings go to `report`, which may be empty.
+/// A text that imports anything must have been through expand() before.
 plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides = {});
 
 } // namespace rql::syntax

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/origins.hpp"
 #include "core/syntax/lines.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -48,9 +49,10 @@ std::string on_one_line(std::string_view text) {
 
 } // namespace
 
-Quotations::Quotations(const SourceText& query) : text_(query.text) {
-  const Lines lines(text_);
-  for (std::size_t start = 0; start < text_.size(); start = lines.next(start)) line_starts_.push_back(start);
+Quotations::Quotations(const SourceText& query) : text_(query.text), origins_(query.origins) {
+  const std::string_view written = origins_ ? std::string_view(origins_->files.front().text) : text_;
+  const Lines lines(written);
+  for (std::size_t start = 0; start < written.size(); start = lines.next(start)) line_starts_.push_back(start);
 
   std::optional<plan::Plan> parsed;
   try {
@@ -86,7 +88,9 @@ Quotation Quotations::at(Location location) const {
       found != extents_.end() ? found->second : Extent{location.offset, location.offset + location.size};
   // Abridging it first keeps the cost of a quotation from growing with its expression.
   const std::string words = on_one_line(abridged(text_.substr(first, end - first), 10 * longest_quotation));
-  return {std::ranges::upper_bound(line_starts_, std::size_t{location.offset}) - line_starts_.begin(),
+  std::size_t written_at = location.offset;
+  if (origins_) written_at = origins_->outermost(origins_->spot_of(location)).location.offset;
+  return {std::ranges::upper_bound(line_starts_, written_at) - line_starts_.begin(),
           abridged(words, longest_quotation)};
 }
 

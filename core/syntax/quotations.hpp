@@ -26,6 +26,8 @@ public:
 
 private:
   std::string_view text_;
+  /// With these, the words are those of the expanded text, and the lines those of the query as it was written.
+  std::shared_ptr<const Origins> origins_;
   std::vector<std::size_t> line_starts_;
   /// The bytes from `first` up to `second`, by the offset and size of a node's own location.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::pair<std::size_t, std::size_t>> extents_;

@@ -28,7 +28,7 @@ Help explain_leftover(const Tokens& tokens) {
   if (tokens.at_word("EVERY")) return {"EVERY comes once, directly after the stream that a SELECT's FROM names"};
   if (tokens.at_word("TIMEOUT")) return {"TIMEOUT comes once, directly after the path of a DEVICE"};
   if (tokens.at_word("WITH")) return {"WITH comes once, at the end of a DECLARE or a SELECT"};
-  return suggest_word(tokens.text(tokens.current()), {"EVERY", "TIMEOUT", "WITH", "LET"});
+  return suggest_word(tokens.text(tokens.current()), {"EVERY", "TIMEOUT", "WITH", "LET", "DEFINE", "IMPORT"});
 }
 
 } // namespace

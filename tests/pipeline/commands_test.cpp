@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Project, "rql plugins gives JSON with kind, name, enabled and 
         "assert all(os.path.isfile(row['library']) for row in rows)\n"
         "print(sorted({row['kind'] for row in rows}), [row['name'] for row in rows if not row['enabled']])\n");
   CHECK(output("rql plugins --format json --disable RDB_OPT_DEDUP_SUBSTRATES | python3 check.py") ==
-        "['function', 'pass', 'source', 'writer'] ['deduplicateSubstrats']\n");
+        "['define', 'function', 'pass', 'source', 'writer'] ['deduplicateSubstrats']\n");
 }
 
 TEST_CASE_FIXTURE(Project, "rql new refuses what could not work, and overwrites nothing") {

@@ -263,3 +263,27 @@ TEST_CASE("an addition with a new interval gets ticks of its own from the clock"
     await test -s e -a -s e.desc -a -s e.meta
     xqry -s e -m 2 -k; wait $server)sh") == "7 \r\n7 \r\n");
 }
+
+TEST_CASE("a client calls the plan's definitions and imports libraries, but reads no file by IMPORT") {
+  const Station station("IMPORT 'own.rql'\n"
+                        "DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
+                        "SELECT * STREAM q FROM doubled(a)\n");
+  station.write("own.rql", "DEFINE Abs(x) = 2 * Abs(x)\nDEFINE doubled(s) = SELECT Abs(s[0]) AS v FROM s\n");
+  station.write("other.rql", "DEFINE f(x) = x\n");
+  station.write("by_path.rql", "IMPORT 'other.rql'\nDECLARE v INTEGER STREAM b, 1 FILE 'b.txt'\n");
+  station.write("by_name.rql", "IMPORT audio\nDECLARE v INTEGER STREAM b, 1 FILE 'b.txt'\n"
+                               "SELECT gain(v, 6) STREAM loud FROM b VOLATILE\n");
+  CHECK(station.script(R"sh(
+    seq 9 >b.txt
+    open_feed; serve q.rql -f -u
+    seq 3 >&3; await has_count a 3; rm own.rql
+    xqry -a 'SELECT Abs(v) STREAM four FROM doubled(a)'
+    xqry -a 'SELECT * STREAM eight FROM doubled(four)'
+    { xqry -a "SELECT v STREAM x FROM a IMPORT 'other.rql'" 2>&1 || true; } | grep -c 'can import only a library'
+    { xqry -q by_path.rql 2>&1 || true; } | grep -c 'can import only a library'
+    echo 5 >&3; close_feed; wait $server
+    for stream in q four eight; do rql cat $stream --format csv | tail -1; done
+    rm feed.txt q.rql; echo "DECLARE v INTEGER STREAM c, 1 FILE 'b.txt'" >idle.rql
+    serve idle.rql; xqry -q by_name.rql; xqry -d | grep -c loud; xqry -k; wait $server)sh") ==
+        "1\n1\n3,10\n3,20\n3,40\n1\n");
+}

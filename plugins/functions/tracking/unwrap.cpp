@@ -1,6 +1,8 @@
 // unwrap: an angle that goes on growing instead of jumping back.
 #include <cmath>
+#include <limits>
 #include <numbers>
+#include <utility>
 
 #include <rql/recurrence.hpp>
 

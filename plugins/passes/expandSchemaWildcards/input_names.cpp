@@ -19,7 +19,7 @@ std::string reducer_field_name(Aggregate reducer) {
 
 bool keeps_names(From from) {
   switch (from.kind()) {
-  case Kind::read:
+  case Kind::read: return public_name(from.name()) != from.name();
   case Kind::join:
   case Kind::slide: return false;
   case Kind::every:
@@ -42,6 +42,7 @@ bool passes_slots_on(From from) {
 /// Whether a node is of the language that RetractorDB has.
 bool is_original(Node node) {
   const Kind kind = node.kind();
+  if (kind == Kind::query) return public_name(node.as<Stream>().name()) == node.as<Stream>().name();
   if (kind == Kind::field) return !keeps_slot_name(node);
   const auto is_among = [kind](Kind first, Kind last) { return kind >= first && kind <= last; };
   return is_among(Kind::list, Kind::option) || is_among(Kind::read, Kind::reduce) ||
@@ -66,7 +67,7 @@ std::vector<InputNames::Owner> InputNames::owners_of(From from) const {
     if (const auto found = owners_.find(read.stream()); found != owners_.end()) {
       for (const Owner& each : found->second) owners.push_back({start + each.end, each.name});
     } else {
-      owners.push_back({start + read.stream().width(), read.name()});
+      owners.push_back({start + read.stream().width(), public_name(read.name())});
     }
     start = owners.back().end;
     if (!from.is(Kind::join)) break;

@@ -167,7 +167,7 @@ private:
     bool distinct = true;
     for (std::size_t position = 0; position < fields_.size(); ++position) {
       const Field field = fields_[position];
-      if (!field.has(Key::name)) field.set(Key::name, format("{}_{}", stream_.name(), position));
+      if (!field.has(Key::name)) field.set(Key::name, format("{}_{}", public_name(stream_.name()), position));
       if (!has_alias || taken.insert(field.name()).second) continue;
       error(field, "Field '{}' is defined more than once in stream '{}'", field.name(), stream_.name());
       distinct = false;
