@@ -284,6 +284,7 @@ TEST_CASE("a client calls the plan's definitions and imports libraries, but read
     echo 5 >&3; close_feed; wait $server
     for stream in q four eight; do rql cat $stream --format csv | tail -1; done
     rm feed.txt q.rql; echo "DECLARE v INTEGER STREAM c, 1 FILE 'b.txt'" >idle.rql
-    serve idle.rql; xqry -q by_name.rql; xqry -d | grep -c loud; xqry -k; wait $server)sh") ==
-        "1\n1\n3,10\n3,20\n3,40\n1\n");
+    serve idle.rql; xqry -q by_name.rql >/dev/null
+    has_loud() { [[ $(xqry -d) = *loud* ]]; }; await has_loud; xqry -k; wait $server)sh") ==
+        "1\n1\n3,10\n3,20\n3,40\n");
 }
