@@ -315,16 +315,19 @@ void Recording::seek(std::int64_t record) {
   while (next_ < record && !ended_) read(std::min(record - next_, step + 1));
 }
 
-value::Records Recording::read(std::size_t most) {
+value::Records Recording::read(std::size_t most, std::byte* room) {
   const std::size_t record_bytes = value::record_bytes(file_->declared().schema);
   const std::size_t slots = value::slot_count(file_->declared().schema);
   if (size()) most = std::min(most, static_cast<std::size_t>(*size() - next_));
-  bytes_.assign(ended_ ? 0 : most * record_bytes, std::byte{0});
-  valid_.assign(ended_ ? 0 : most * slots, 1);
+  if (ended_) most = 0;
+  if (room == nullptr) bytes_.resize(most * record_bytes);
+  std::byte* const bytes = room != nullptr ? room : bytes_.data();
+  std::fill_n(bytes, most * record_bytes, std::byte{0});
+  valid_.assign(most * slots, 1);
 
   std::size_t count = 0;
   while (count < most && !ended_) {
-    const std::size_t more = file_->read(most - count, &bytes_[count * record_bytes], &valid_[count * slots]);
+    const std::size_t more = file_->read(most - count, bytes + count * record_bytes, &valid_[count * slots]);
     if (more == 0 && size()) file_->blame("it gave fewer records than its header promised");
     ended_ = more == 0 && !file_->is_waiting();
     count += more;
@@ -334,7 +337,7 @@ value::Records Recording::read(std::size_t most) {
   const bool has_nulls = count != 0 && std::memchr(valid_.data(), 0, count * slots) != nullptr;
   const std::int64_t first = std::exchange(next_, next_ + static_cast<std::int64_t>(count));
   ended_ = ended_ || next_ == size();
-  return {first, count, bytes_.data(), has_nulls ? valid_.data() : nullptr};
+  return {first, count, bytes, has_nulls ? valid_.data() : nullptr};
 }
 
 } // namespace rql::host

@@ -61,7 +61,8 @@ public:
 
   /// The next records, `most` of them unless the file ends first. They last until the next call.
   /// Of a live source it gives some of those that have come: none only if there are none yet, or at the end.
-  value::Records read(std::size_t most);
+  /// Their bytes go to `room`, if that is given.
+  value::Records read(std::size_t most, std::byte* room = nullptr);
   bool ended() const { return ended_; }
 
 private:

@@ -1,11 +1,9 @@
 // Sources whose records come from the caller's memory.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
-#include "core/input/batch.hpp"
-#include "core/input/source.hpp"
+#include "core/input/record_queue.hpp"
 
 namespace rql::input {
 
@@ -26,9 +24,9 @@ std::unique_ptr<Source> array_source(value::Schema schema, Arrays arrays);
 /// Takes records chunk by chunk, and keeps those that may still be wanted. It ends where the last chunk does.
 class PushedSource final : public Source {
 public:
-  explicit PushedSource(value::Schema schema) : schema_(std::move(schema)), kept_(schema_) {}
+  explicit PushedSource(value::Schema schema) : schema_(std::move(schema)), packed_(schema_), kept_(schema_) {}
 
-  /// Copies the records. No cursor may be reading meanwhile.
+  /// Copies the records.
   void push(const Arrays& chunk);
   void set_start(const Time& start) { start_ = start; }
   /// Makes its only record follow itself for ever. Nothing may be pushed after that.
@@ -38,15 +36,14 @@ public:
   std::optional<Time> start() const override { return start_; }
   std::unique_ptr<Cursor> cursor() override;
   bool may_grow() const override { return true; }
-  void release(std::int64_t before) override { released_ = std::max(released_, before); }
+  void release(std::int64_t before) override { kept_.release(before); }
 
 private:
   class KeptCursor;
 
   value::Schema schema_;
-  Batch kept_;
-  std::int64_t first_kept_ = 0;
-  std::int64_t released_ = 0;
+  Batch packed_;
+  RecordQueue kept_;
   std::optional<Time> start_;
   bool repeats_ = false;
 };

@@ -7,11 +7,16 @@ namespace rql::input {
 
 void Batch::clear() { shrink_to(0); }
 
+std::byte* Batch::room(std::size_t count) {
+  bytes_.resize(std::max(bytes_.size(), (size_ + count) * record_bytes_));
+  return bytes_.data() + size_ * record_bytes_;
+}
+
 std::byte* Batch::grow(std::size_t count) {
+  std::byte* const place = room(count);
   size_ += count;
-  if (bytes_.size() < size_ * record_bytes_) bytes_.resize(size_ * record_bytes_);
   if (!valid_.empty()) valid_.resize(size_ * slots_, 1);
-  return bytes_.data() + (size_ - count) * record_bytes_;
+  return place;
 }
 
 void Batch::shrink_to(std::size_t count) {
@@ -20,7 +25,8 @@ void Batch::shrink_to(std::size_t count) {
 }
 
 void Batch::append(const value::Records& records) {
-  std::copy_n(records.bytes, records.count * record_bytes_, grow(records.count));
+  if (std::byte* const place = grow(records.count); place != records.bytes)
+    std::copy_n(records.bytes, records.count * record_bytes_, place);
   if (records.valid != nullptr && std::memchr(records.valid, 0, records.count * slots_) != nullptr)
     std::copy_n(records.valid, records.count * slots_, marks(size_ - records.count));
 }

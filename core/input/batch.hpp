@@ -15,8 +15,12 @@ public:
 
   std::size_t size() const { return size_; }
   std::size_t record_bytes() const { return record_bytes_; }
+  /// Whether the records take at least half of its memory.
+  bool is_mostly_used() const { return 2 * size_ * record_bytes_ >= bytes_.size(); }
 
   void clear();
+  /// The place for the bytes of so many more records. If they are then appended from there, they are not copied.
+  std::byte* room(std::size_t count);
   /// Adds records that have no NULL, and gives the place for their bytes.
   std::byte* grow(std::size_t count);
   void shrink_to(std::size_t count);

@@ -61,7 +61,7 @@ private:
     const std::int64_t lines_before = lines_;
     is_at_bare_mark_ = false;
     try {
-      batch.append(recording_->read(most));
+      batch.append(recording_->read(most, batch.room(most)));
     } catch (const Error& error) {
       // What a sensor says as it starts need not be a table at all.
       if (!feed().is_port() || !(has_new_header_ || feed().mark())) throw;

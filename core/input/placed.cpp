@@ -47,8 +47,8 @@ private:
       return records;
     }
 
-    value::Columns view(std::int64_t first, std::size_t count) override {
-      value::Columns columns = cursor_->view(position(first), count);
+    value::Columns view(std::int64_t first, std::size_t count, std::size_t most_copied) override {
+      value::Columns columns = cursor_->view(position(first), count, most_copied);
       columns.first = first;
       return columns;
     }

@@ -4,6 +4,14 @@
 #include <stdexcept>
 
 namespace rql::input {
+namespace {
+
+constexpr std::size_t full_bytes = 16 << 10;
+constexpr std::size_t most_spares = 16;
+
+bool is_full(const Batch& chunk) { return chunk.size() * chunk.record_bytes() >= full_bytes; }
+
+} // namespace
 
 class RecordQueue::Reader final : public Cursor {
 public:
@@ -11,47 +19,77 @@ public:
 
   value::Records read(std::int64_t first, std::size_t count) override {
     const std::lock_guard lock(queue_.mutex_);
-    if (first < queue_.first_kept_ || first + static_cast<std::int64_t>(count) > queue_.kept_end())
-      throw std::logic_error("a record was read outside those that its source keeps");
     copy_.clear();
-    copy_.append(queue_.kept_.view(first, first - queue_.first_kept_, count));
+    while (copy_.size() < count) {
+      const std::int64_t next = first + std::ssize(copy_);
+      copy_.append(part_of(chunk_with(next), next, count - copy_.size()));
+    }
     return copy_.view(first);
   }
 
+  value::Columns view(std::int64_t first, std::size_t count, std::size_t most_copied) override {
+    if (const std::lock_guard lock(queue_.mutex_); is_full(chunk_with(first).records))
+      return part_of(chunk_with(first), first, count);
+    return read(first, std::min(count, most_copied));
+  }
+
 private:
+  const Chunk& chunk_with(std::int64_t index) const {
+    const auto chunk = std::ranges::upper_bound(queue_.chunks_, index, {}, &Chunk::end);
+    if (chunk == queue_.chunks_.end() || index < chunk->first)
+      throw std::logic_error("a record was read outside those that its source keeps");
+    return *chunk;
+  }
+
+  static value::Records part_of(const Chunk& chunk, std::int64_t first, std::size_t most) {
+    return chunk.records.view(first, first - chunk.first, std::min<std::size_t>(most, chunk.end() - first));
+  }
+
   const RecordQueue& queue_;
   Batch copy_;
 };
 
 RecordQueue::RecordQueue(const value::Schema& schema, std::int64_t first)
-    : schema_(schema), kept_(schema), spare_(schema), first_kept_(first), released_(first) {}
+    : schema_(schema), record_bytes_(static_cast<std::int64_t>(value::record_bytes(schema))), end_(first),
+      released_(first) {}
 
 std::int64_t RecordQueue::first() const {
   const std::lock_guard lock(mutex_);
-  return std::min(released_, kept_end());
+  return std::min(released_, end_);
 }
 
 std::int64_t RecordQueue::end() const {
   const std::lock_guard lock(mutex_);
-  return kept_end();
+  return end_;
 }
 
 std::int64_t RecordQueue::bytes() const {
   const std::lock_guard lock(mutex_);
-  return std::max<std::int64_t>(kept_end() - released_, 0) * static_cast<std::int64_t>(kept_.record_bytes());
+  return std::max<std::int64_t>(end_ - released_, 0) * record_bytes_;
+}
+
+Batch& RecordQueue::add_chunk() {
+  for (; !chunks_.empty() && chunks_.front().end() <= released_; chunks_.pop_front())
+    if (spares_.size() < most_spares) spares_.push_back(std::move(chunks_.front().records));
+  if (spares_.empty()) spares_.emplace_back(schema_);
+  Batch& records = chunks_.emplace_back(Chunk{end_, std::move(spares_.back())}).records;
+  spares_.pop_back();
+  records.clear();
+  return records;
 }
 
 void RecordQueue::append(const value::Records& records) {
+  if (records.count == 0) return;
   const std::lock_guard lock(mutex_);
-  // Copying only when half is dead takes constant time for each record.
-  const std::size_t dead = std::min<std::size_t>(released_ - first_kept_, kept_.size());
-  if (2 * dead >= kept_.size()) {
-    spare_.clear();
-    spare_.append(kept_.view(0, dead, kept_.size() - dead));
-    std::swap(kept_, spare_);
-    first_kept_ += static_cast<std::int64_t>(dead);
-  }
-  kept_.append(records);
+  (chunks_.empty() || is_full(chunks_.back().records) ? add_chunk() : chunks_.back().records).append(records);
+  end_ = chunks_.back().end();
+}
+
+void RecordQueue::take(Batch& batch) {
+  if (!is_full(batch) || !batch.is_mostly_used()) return append(batch.view(0));
+  const std::lock_guard lock(mutex_);
+  std::swap(add_chunk(), batch);
+  end_ = chunks_.back().end();
 }
 
 void RecordQueue::release(std::int64_t before) {

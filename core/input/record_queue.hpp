@@ -1,6 +1,10 @@
 // The recent records of a stream, by index. Records are added at one end and let go at the other.
+//
+// They lie in chunks. A chunk that is full never changes, so it is handed in and read without a copy. Records that come
+// a few at a time are gathered in the last chunk, which may move as it grows and is therefore copied from.
 #pragma once
 
+#include <deque>
 #include <mutex>
 
 #include "core/input/batch.hpp"
@@ -21,21 +25,33 @@ public:
   std::int64_t bytes() const;
 
   void append(const value::Records& records);
+  /// The same, but it may keep the batch's memory and leave other memory in its place.
+  void take(Batch& batch);
   /// Promises that no record below this index will be read.
   void release(std::int64_t before);
-  /// It copies what it reads, so records may be added meanwhile. It must not outlive the queue.
+  /// Records may be added while it reads. It must not outlive the queue.
   std::unique_ptr<Cursor> cursor() const;
 
 private:
   class Reader;
 
-  std::int64_t kept_end() const { return first_kept_ + static_cast<std::int64_t>(kept_.size()); }
+  struct Chunk {
+    std::int64_t first;
+    Batch records;
+
+    std::int64_t end() const { return first + std::ssize(records); }
+  };
+
+  /// Needs the lock.
+  Batch& add_chunk();
 
   const value::Schema schema_;
+  const std::int64_t record_bytes_;
   mutable std::mutex mutex_;
-  Batch kept_;
-  Batch spare_;
-  std::int64_t first_kept_;
+  std::deque<Chunk> chunks_;
+  /// The memory of chunks that were let go, which is still in the cache and costs no page faults.
+  std::vector<Batch> spares_;
+  std::int64_t end_;
   std::int64_t released_;
 };
 

@@ -138,7 +138,7 @@ private:
       batch.append(opening_.view(0, at, std::min(most, opening_.size() - at)));
       return Flow::flowing;
     }
-    batch.append(recording_.read(most));
+    batch.append(recording_.read(most, batch.room(most)));
     if (batch.size() == most) return Flow::flowing;
     if (reading_.at_end != AtEnd::wrap) return Flow::ended;
     if (batch.size() == 0 && next() == lap_start_) throw shorter_than_promised(reading_);

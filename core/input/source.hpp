@@ -1,6 +1,7 @@
 // A declared stream's records, by index, whatever kind of file they come from.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -28,9 +29,11 @@ public:
 
   /// Records that the source has reached and not released. They last until the next call.
   virtual value::Records read(std::int64_t first, std::size_t count) = 0;
-  /// The same records where they lie, which is what the engine asks for. A source that holds no packed rows overrides
-  /// it.
-  virtual value::Columns view(std::int64_t first, std::size_t count) { return read(first, count); }
+  /// What the engine asks for: some of those records, from the first on. A source that has them in memory overrides it
+  /// to show them where they lie. Any other copies no more than `most_copied`.
+  virtual value::Columns view(std::int64_t first, std::size_t count, std::size_t most_copied) {
+    return read(first, std::min(count, most_copied));
+  }
 };
 
 /// One thread at a time moves a source along, while any number read from it through their cursors.

@@ -11,7 +11,7 @@ namespace rql::input {
 namespace {
 
 constexpr std::size_t fetch_bytes = 128 << 10;
-/// A queue may hold as many dead records again, and briefly takes more while it grows.
+/// A queue may take twice the memory of its records, and has their NULL marks besides.
 constexpr std::int64_t most_kept_bytes = limits::run_bytes / 4;
 
 } // namespace
@@ -27,8 +27,8 @@ Supply Spool::reach(std::int64_t wanted) {
                               "read only in order",
                               most_kept_bytes >> 20),
                   {path_}, {"a binary or text file has no such limit"});
-    kept_.append(fetched_.view(supply_.count));
-    supply_ = {supply_.count + static_cast<std::int64_t>(fetched_.size()), flow == Flow::ended};
+    kept_.take(fetched_);
+    supply_ = {kept_.end(), flow == Flow::ended};
   }
   return supply_;
 }

@@ -113,15 +113,35 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
       results.firings(target, rule.position, overlap(range, {rule.armed, engine::endless}));
   rule.firings += std::ssize(firings);
   if (!rule.dump) return;
-  value::Records records = results.records(target, range);
-  if (target.spacing == plan::Spacing::dense) return storage_.session().dump(*rule.dump, records, firings);
+  const value::Records records = results.records(target, range);
+  if (target.spacing == plan::Spacing::dense) return dump(rule, records, firings);
   if (target.is_sparse()) {
     // A dump covers a range of indices, so like any reader it gets NULLs between the records.
     input::Batch room(rule.schema);
-    return storage_.session().dump(*rule.dump, with_nulls_between(records, rule.schema, range, room), firings);
+    return dump(rule, with_nulls_between(records, rule.schema, range, room), firings);
   }
   constexpr std::int64_t only_index[] = {0};
-  if (records.count > 0) storage_.session().dump(*rule.dump, records, std::span(only_index, firings.size()));
+  if (records.count > 0) dump(rule, records, std::span(only_index, firings.size()));
+}
+
+void ActionSink::dump(Rule& rule, const value::Records& records, std::span<const std::int64_t> firings) {
+  const std::int64_t start = plan_.integer(plan::RuleView(plan_, rule.node).action, Key::start);
+  std::unique_ptr<input::Cursor> cursor;
+  value::Records past{records.first};
+  if (rule.history && !firings.empty() && firings.front() + start < records.first) {
+    cursor = rule.history->cursor();
+    past = cursor->read(rule.history->first(), rule.history->end() - rule.history->first());
+  }
+  storage_.session().dump(*rule.dump, past, records, firings);
+
+  if (start >= 0) return;
+  const std::size_t kept = std::min<std::size_t>(records.count, -start);
+  const std::size_t skipped = records.count - kept;
+  if (!rule.history || skipped > 0)
+    rule.history = std::make_unique<input::RecordQueue>(rule.schema, records.first + static_cast<std::int64_t>(skipped));
+  rule.history->append({0, kept, records.bytes + skipped * value::record_bytes(rule.schema),
+                        records.valid != nullptr ? records.valid + skipped * value::slot_count(rule.schema) : nullptr});
+  rule.history->release(rule.history->end() + start);
 }
 
 void ActionSink::execute(const Command& command, const Results& results) const {

@@ -2,6 +2,7 @@
 // record-by-record run.
 #pragma once
 
+#include "core/input/record_queue.hpp"
 #include "core/run/storing.hpp"
 
 namespace rql::run {
@@ -39,8 +40,10 @@ private:
     /// The first record on which it may fire.
     std::int64_t armed = 0;
     std::int64_t firings = 0;
-    /// Its stream's, if it runs a command.
+    /// Its stream's.
     value::Schema schema = {};
+    /// The latest records that it was shown, if its dumps reach back.
+    std::unique_ptr<input::RecordQueue> history = {};
   };
   struct Command {
     Fraction time;
@@ -50,6 +53,7 @@ private:
 
   std::vector<Command> commands_in(const Results& results) const;
   void show(Rule& rule, const Results& results, std::int64_t end);
+  void dump(Rule& rule, const value::Records& records, std::span<const std::int64_t> firings);
   void execute(const Command& command, const Results& results) const;
 
   const plan::Plan& plan_;

@@ -15,7 +15,7 @@ namespace {
 
 using plan::NodeId;
 
-/// What one read hands to the engine, which is small enough to stay in the cache while the engine takes it apart.
+/// What one read copies for the engine, which is small enough to stay in the cache while the engine takes it apart.
 constexpr std::size_t read_bytes = 128 << 10;
 
 input::AtEnd at_end(const plan::Plan& plan, NodeId source, const Options& options) {
@@ -141,7 +141,7 @@ value::Columns Sources::Cursors::read(engine::StreamId source, engine::Range ran
   std::unique_ptr<input::Cursor>& cursor = cursors_[entry - sources_.begin()];
   if (!cursor) cursor = entry->source().cursor();
   const std::size_t most = std::max<std::size_t>(1, read_bytes / value::record_bytes(entry->declaration().schema));
-  return cursor->view(range.first, std::min<std::size_t>(range.size(), most));
+  return cursor->view(range.first, range.size(), most);
 }
 
 } // namespace rql::run

@@ -12,7 +12,7 @@ std::int64_t end_of(const value::Records& records) { return records.first + stat
 
 } // namespace
 
-void DumpWriter::feed(const value::Records& records, std::span<const std::int64_t> firings) {
+void DumpWriter::feed(const value::Records& past, const value::Records& records, std::span<const std::int64_t> firings) {
   // The names come round again, so only the latest firings leave a file.
   const std::int64_t names = std::max<std::int64_t>(rule_.retention, 1);
   const std::int64_t first_lasting = firings_ + std::ssize(firings) - names;
@@ -26,14 +26,13 @@ void DumpWriter::feed(const value::Records& records, std::span<const std::int64_
     destination_.wrote(dump_name(rule_, dump.firing));
   }
   for (const std::int64_t trigger : firings) {
-    if (firings_ >= first_lasting) start(trigger, records);
+    if (firings_ >= first_lasting) start(trigger, past, records);
     ++firings_;
   }
   while (!unfinished_.empty() && unfinished_.front().end <= end_of(records)) unfinished_.pop_front();
-  remember(records);
 }
 
-void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
+void DumpWriter::start(std::int64_t trigger, const value::Records& past, const value::Records& records) {
   Dump dump{firings_, trigger + rule_.from, trigger + rule_.to, NullRuns(notes_ ? notes_->flags : 0)};
   const std::string name = dump_name(rule_, dump.firing);
   if (notes_) remove_file(destination_.path(name + index_suffix));
@@ -41,9 +40,6 @@ void DumpWriter::start(std::int64_t trigger, const value::Records& records) {
   set_dump_attribute(file, rule_.live);
   if (notes_) set_timing_attribute(file, {notes_->interval, dump.begin + notes_->index_offset});
 
-  const std::size_t remembered = history_.size() / std::max<std::size_t>(rule_.record_bytes, 1);
-  const value::Records past{records.first - static_cast<std::int64_t>(remembered), remembered, history_.data(),
-                            history_valid_.data()};
   if (dump.begin < past.first) file.resize((std::min(dump.end, past.first) - dump.begin) * rule_.record_bytes);
   copy(file, dump, past);
   copy(file, dump, records);
@@ -76,23 +72,6 @@ void DumpWriter::copy(const File& file, Dump& dump, const value::Records& record
   dump.nulls.keep_last();
   index.close();
   destination_.wrote(name);
-}
-
-void DumpWriter::remember(const value::Records& records) {
-  if (rule_.from >= 0) return;
-  const std::size_t needed = -rule_.from;
-  const std::size_t added = std::min(records.count, needed);
-  const auto add_to = [&](auto& history, const auto* values, std::size_t width) {
-    // Trimming only at twice the need keeps the cost per record constant when records come one at a time.
-    if (added == needed || history.size() + added * width > 2 * needed * width)
-      history.erase(history.begin(), history.end() - static_cast<std::ptrdiff_t>((needed - added) * width));
-    if (values != nullptr)
-      history.insert(history.end(), values + (records.count - added) * width, values + records.count * width);
-  };
-  add_to(history_, records.bytes, rule_.record_bytes);
-  if (!notes_) return;
-  add_to(history_valid_, records.valid, notes_->slots);
-  history_valid_.resize(history_.size() / rule_.record_bytes * notes_->slots, 1);
 }
 
 } // namespace rql::storage

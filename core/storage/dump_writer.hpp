@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <span>
-#include <vector>
 
 #include "core/storage/destination.hpp"
 #include "core/storage/null_index.hpp"
@@ -27,8 +26,8 @@ public:
   DumpWriter(const DumpRule& rule, Destination destination, std::int64_t firings, std::optional<DumpNotes> notes)
       : rule_(rule), destination_(std::move(destination)), firings_(firings), notes_(notes) {}
 
-  /// Takes the stream's next records, and the ascending indexes of those on which the rule fired.
-  void feed(const value::Records& records, std::span<const std::int64_t> firings);
+  /// As Session::dump().
+  void feed(const value::Records& past, const value::Records& records, std::span<const std::int64_t> firings);
 
 private:
   /// A file that still waits for records.
@@ -42,10 +41,9 @@ private:
     NullRuns nulls;
   };
 
-  void start(std::int64_t trigger, const value::Records& records);
+  void start(std::int64_t trigger, const value::Records& past, const value::Records& records);
   /// Writes those of the records that belong in the dump.
   void copy(const File& file, Dump& dump, const value::Records& records) const;
-  void remember(const value::Records& records);
 
   const DumpRule& rule_;
   Destination destination_;
@@ -53,10 +51,6 @@ private:
   std::optional<DumpNotes> notes_;
   /// Oldest first.
   std::deque<Dump> unfinished_;
-  /// The latest records shown: at least as many as a dump reaches back, if there were that many.
-  std::vector<std::byte> history_;
-  /// Their validity, if there are notes.
-  std::vector<std::uint8_t> history_valid_;
 };
 
 } // namespace rql::storage

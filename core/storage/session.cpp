@@ -267,9 +267,9 @@ void Session::write(std::size_t output, const value::Records& records) {
   if (const auto& writer = state_->streams[output].writer) writer->write(records);
 }
 
-void Session::dump(std::size_t rule, const value::Records& records, std::span<const std::int64_t> firings) {
+void Session::dump(std::size_t rule, const value::Records& past, const value::Records& records, std::span<const std::int64_t> firings) {
   state_->begin_now();
-  state_->dumps[rule].feed(records, firings);
+  state_->dumps[rule].feed(past, records, firings);
 }
 
 void Session::commit() { state_->commit(); }

@@ -40,8 +40,9 @@ public:
   void write(std::size_t output, const value::Records& records);
 
   /// Shows a dump rule the next records of its stream, in order, with the ascending indexes of those on which it fired.
-  /// The rule keeps the history that it needs, and takes whatever lies before the first record shown to be zeros.
-  void dump(std::size_t rule, const value::Records& records, std::span<const std::int64_t> firings);
+  /// If there are any, `past` holds the records just before, and whatever a dump needs before those is zeros.
+  void dump(std::size_t rule, const value::Records& past, const value::Records& records,
+            std::span<const std::int64_t> firings);
 
   /// The clean end: publishes what was staged, and archives under ROTATION. The stretches written must leave no gap.
   void commit();

@@ -329,7 +329,7 @@ TEST_CASE("a file with a dump's name is deleted only if it is a dump that could 
     const auto fire = [&](std::int32_t value, bool live) {
       setup.dumps[0].live = live;
       Session session(setup, ignore);
-      session.dump(0, Integers({value}).all(), std::array<std::int64_t, 1>{0});
+      session.dump(0, {}, Integers({value}).all(), std::array<std::int64_t, 1>{0});
       session.commit();
     };
     box.write("x_r_dump.tmp", "mine");
