@@ -1,10 +1,19 @@
 // rql_load: a stored stream as a table.
 #include "apps/librql/boundary.hpp"
 #include "apps/librql/table.hpp"
-#include "core/storage/artifact.hpp"
+#include "core/run/replay.hpp"
 
 namespace rql::api {
 namespace {
+
+struct Filling final : value::ColumnReceiver {
+  explicit Filling(Table& filled) : table(filled) {}
+
+  void expect_end(std::int64_t index) override { table.expect(index - table.first); }
+  void put(const value::Columns& columns) override { table.put(columns); }
+
+  Table& table;
+};
 
 std::unique_ptr<Table> load_table(const storage::Address& address, const Report& report) {
   storage::Artifact artifact(address, report);
@@ -15,16 +24,23 @@ std::unique_ptr<Table> load_table(const storage::Address& address, const Report&
                                artifact.label() ? artifact.label()->axis : std::nullopt),
       timing.first + positions.begin);
 
-  // The table closes up round missing segments, and from the first of them on it needs every record's index.
+  // The table closes up round missing segments, and then needs every record's index.
+  const std::vector<storage::Positions> parts = artifact.stored_in(positions);
+  const bool has_gaps = !parts.empty() && parts.back().size() != parts.back().end - positions.begin;
   std::vector<std::int64_t> indices;
-  artifact.read_shown(positions, [&](value::Records records) {
-    if (timing.first + records.first != table->end() || artifact.is_sparse()) {
-      while (std::ssize(indices) < table->count) indices.push_back(table->first + std::ssize(indices));
+  if (artifact.is_sparse()) {
+    artifact.read_shown(positions, [&](value::Records records) {
       for (std::size_t each = 0; each < records.count; ++each) indices.push_back(timing.first + records.index(each));
+      records.first = table->end();
+      table->put(records);
+    });
+  } else {
+    Filling filling(*table);
+    for (const storage::Positions part : parts) {
+      run::replay(artifact, part, table->end() - part.begin, filling);
+      for (std::int64_t at = part.begin; has_gaps && at < part.end; ++at) indices.push_back(timing.first + at);
     }
-    records.first = table->end();
-    table->put(records);
-  });
+  }
   if (!indices.empty()) table->set_indices(std::move(indices));
   table->set_clock(artifact.clock());
   table->trim();

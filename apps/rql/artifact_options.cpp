@@ -70,7 +70,7 @@ void ArtifactOptions::write(storage::Artifact& artifact, run::Output& output) co
   run::Control control;
   const StopSignals signals(control);
   output.open();
-  output.copy(artifact, range(artifact), origin(artifact), [&] {
+  run::replay(artifact, range(artifact), origin(artifact), output, [&] {
     if (control.is_stopped()) throw Error(Fault::run, "the export was interrupted, so it wrote nothing");
   });
   output.finish();

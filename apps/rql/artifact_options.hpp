@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/common/command_line.hpp"
-#include "core/run/output.hpp"
+#include "core/run/replay.hpp"
 
 namespace rql::cli {
 

@@ -39,7 +39,7 @@ void print_records(const CatArguments& arguments) {
           .emplace(run::bundled_writer(arguments.style.format), options.facts(artifact, range, clock, shaping.time),
                    shaping, deployment.get(), report)
           .print_to(print);
-    output->copy(artifact, range, options.origin(artifact));
+    run::replay(artifact, range, options.origin(artifact), *output);
   };
   if (arguments.follow) return follow(options, show);
   storage::Artifact artifact(options.address(), report);

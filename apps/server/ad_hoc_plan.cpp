@@ -161,17 +161,10 @@ private:
   }
 
   NodeId declare(std::string_view name, const ServedStream& running) {
-    const NodeId fields = plan_.create(Kind::list, {});
-    std::size_t position = 0;
-    for (const auto& [label, shape, count] : running.schema()) {
-      const NodeId field = plan_.append(fields, plan_.create(Kind::field, {}));
-      set_name(field, name.starts_with(watched_prefix) ? slot_name(position++) : label);
-      set_shape(field, shape);
-      if (count > 1) plan_.set(field, Key::count, count);
-    }
-    const NodeId source = plan_.create(Kind::source, {}, {fields});
-    set_name(source, name);
-    plan_.set(source, Key::interval, running.interval());
+    value::Schema schema = running.schema();
+    for (std::size_t field = 0; field < schema.size() && name.starts_with(watched_prefix); ++field)
+      schema[field].name = slot_name(field);
+    const NodeId source = host::declare_source(plan_, name, schema, running.interval());
     if (const std::optional<SlotAxis> axis = plan::axis_of(running.run.plan(), running.node))
       plan_.set(source, Key::axis, std::string_view(text_of_axis(*axis)));
     return source;

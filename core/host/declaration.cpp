@@ -83,4 +83,20 @@ Declaration declaration_of(const plan::Plan& plan, plan::NodeId source) {
   return declaration;
 }
 
+plan::NodeId declare_source(plan::Plan& plan, std::string_view name, const value::Schema& schema,
+                            const Fraction& interval) {
+  const plan::NodeId fields = plan.create(Kind::list, {});
+  for (const auto& [label, shape, count] : schema) {
+    const plan::NodeId field = plan.append(fields, plan.create(Kind::field, {}));
+    plan.set(field, Key::name, std::string_view(label));
+    plan.set(field, Key::type, static_cast<std::int64_t>(shape.type));
+    if (shape.type == Type::string) plan.set(field, Key::length, shape.length);
+    if (count > 1) plan.set(field, Key::count, count);
+  }
+  const plan::NodeId source = plan.create(Kind::source, {}, {fields});
+  plan.set(source, Key::name, name);
+  plan.set(source, Key::interval, interval);
+  return source;
+}
+
 } // namespace rql::host

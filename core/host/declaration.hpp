@@ -38,4 +38,8 @@ struct Declaration {
 
 Declaration declaration_of(const plan::Plan& plan, plan::NodeId source);
 
+/// A floating source without a file. Unlike a DECLARE, it may have any names, and a RATIONAL.
+plan::NodeId declare_source(plan::Plan& plan, std::string_view name, const value::Schema& schema,
+                            const Fraction& interval);
+
 } // namespace rql::host

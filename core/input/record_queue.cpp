@@ -7,7 +7,7 @@ namespace rql::input {
 namespace {
 
 constexpr std::size_t full_bytes = 16 << 10;
-constexpr std::size_t most_spares = 16;
+constexpr std::size_t most_spares = 64;
 
 bool is_full(const Batch& chunk) { return chunk.size() * chunk.record_bytes() >= full_bytes; }
 

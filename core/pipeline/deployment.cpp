@@ -61,6 +61,13 @@ Deployment::Deployment(const Choices& choices) : warnings_are_errors_(choices.wa
   settle_passes(assembly.removed);
 }
 
+Deployment::Deployment(Empty)
+    : warnings_are_errors_(false), functions_(std::make_shared<host::Functions>()),
+      readers_(std::make_shared<host::Readers>()), writers_(std::make_shared<host::Writers>()),
+      libraries_(std::make_shared<Libraries>()) {}
+
+Deployment Deployment::empty() { return Deployment(Empty{}); }
+
 void Deployment::settle_passes(const Steps& removed) {
   check_order(passes_, removed);
   const auto lowered = std::ranges::find_if(passes_, &Step::works_on_columns);

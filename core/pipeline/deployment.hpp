@@ -36,6 +36,8 @@ class Deployment {
 public:
   /// Throws Error(Fault::configuration).
   explicit Deployment(const Choices& choices = {});
+  /// One without a manifest or a plugin, for a plan that only passes records on.
+  static Deployment empty();
 
   /// The paths of the manifests that were read.
   const std::vector<std::string>& manifests() const { return manifests_; }
@@ -64,6 +66,9 @@ public:
   Deployment without(const std::vector<std::string>& parts) const;
 
 private:
+  struct Empty {};
+  explicit Deployment(Empty);
+
   void turn(const std::string& part, bool on);
   void settle_passes(const Steps& removed = {});
 

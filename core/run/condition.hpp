@@ -4,10 +4,11 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
-#include "core/engine/evaluator.hpp"
 #include "core/host/writing.hpp"
 #include "core/pipeline/deployment.hpp"
+#include "core/plan/plan.hpp"
 
 namespace rql::run {
 
@@ -24,13 +25,14 @@ public:
   std::vector<value::Records> select(const value::Records& records);
 
 private:
-  struct Tester;
+  class Tester;
 
+  const pipeline::Deployment& deployment_;
   std::size_t record_bytes_;
   std::size_t slots_;
-  engine::StreamId verdicts_ = 0;
+  std::optional<plan::Plan> plan_;
+  plan::NodeId query_ = plan::NodeId::none;
   Type verdict_type_ = Type::none;
-  std::optional<engine::Program> program_;
   std::mutex mutex_;
   /// Those that no thread is using.
   std::vector<std::unique_ptr<Tester>> idle_;

@@ -5,6 +5,7 @@
 #include "core/base/remedy.hpp"
 #include "core/host/names.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/replay.hpp"
 #include "core/run/storing.hpp"
 
 namespace rql::run {
@@ -119,7 +120,7 @@ void ExportSink::add_stored_records(Export& each) const {
     each.clock = std::move(earlier);
   }
   const std::int64_t origin = artifact.timing().value_or(storage::Timing{}).first;
-  each.output->copy(artifact, {0, own_first - origin}, origin);
+  replay(artifact, {0, own_first - origin}, origin, *each.output);
 }
 
 void ExportSink::prepare(const Results& results, std::any& draft) {

@@ -1,12 +1,9 @@
 #include "core/run/output.hpp"
 
-#include <deque>
-#include <future>
 #include <numeric>
 
 #include <fmt/core.h>
 
-#include "core/base/cores.hpp"
 #include "core/host/library.hpp"
 #include "core/pipeline/installation.hpp"
 #include "core/run/sparse.hpp"
@@ -22,17 +19,6 @@ void add_indices(std::vector<std::int64_t>& indices, const value::Records& recor
   indices.resize(indices.size() + records.count);
   std::iota(indices.end() - static_cast<std::ptrdiff_t>(records.count), indices.end(), records.first);
 }
-
-/// A copy of some stored records, which another thread prepares while the next are read.
-struct StoredBlock {
-  explicit StoredBlock(const value::Schema& schema) : copy(schema), draft(schema) {}
-
-  input::Batch copy;
-  value::Records records;
-  Output::Draft draft;
-  /// Last, so that its thread is joined first.
-  std::future<void> prepared;
-};
 
 } // namespace
 
@@ -123,40 +109,6 @@ void Output::take(const value::Records& records, Draft& draft) {
   if (!writing_->is_parallel()) writing_->write(chosen(records, draft), draft.indices.data(), draft.bytes);
   emit_(draft.bytes);
   records_ += std::ssize(draft.indices);
-}
-
-// There is nothing to compute here, and a run would only take each record apart into columns and put it together again.
-void Output::copy(storage::Artifact& artifact, storage::Positions range, std::int64_t origin,
-                  const std::function<void()>& on_block) {
-  // The blocks are used in turn, so the next to be filled is the oldest that is still at work.
-  std::deque<StoredBlock> blocks;
-  while (std::ssize(blocks) < std::min<std::int64_t>(usable_cores() + 1, 8)) blocks.emplace_back(task_.stream.schema);
-  std::size_t turn = 0;
-  const auto free_block = [&]() -> StoredBlock& {
-    StoredBlock& block = blocks[turn++ % blocks.size()];
-    if (on_block) on_block();
-    if (!block.prepared.valid()) return block;
-    block.prepared.get();
-    take(block.records, block.draft);
-    return block;
-  };
-  artifact.read_shown(range, [&](value::Records records) {
-    const bool is_all = static_cast<std::int64_t>(records.count) == range.size();
-    records.first += origin;
-    if (!is_open()) open(records);
-    if (is_all || artifact.is_sparse() || (!writing_->is_parallel() && !condition_)) {
-      if (on_block) on_block();
-      prepare(records, blocks[0].draft);
-      return take(records, blocks[0].draft);
-    }
-    StoredBlock& block = free_block();
-    block.copy.clear();
-    block.copy.append(records);
-    block.records = block.copy.view(records.first);
-    block.prepared = std::async([this, &block] { prepare(block.records, block.draft); });
-  });
-  for (std::size_t i = 0; i < blocks.size(); ++i) free_block();
-  if (!is_open()) open();
 }
 
 void Output::finish() {

@@ -1,11 +1,10 @@
-// One stream on its way through a writer, to be exported, printed or drawn. The records come from a run or an artifact.
+// One stream on its way through a writer, to be exported, printed or drawn.
 #pragma once
 
 #include "core/host/writing.hpp"
 #include "core/input/batch.hpp"
 #include "core/run/condition.hpp"
 #include "core/run/extent.hpp"
-#include "core/storage/artifact.hpp"
 #include "core/storage/replacement.hpp"
 
 namespace rql::run {
@@ -68,10 +67,6 @@ public:
   void prepare(const value::Records& records, Draft& draft);
   /// The same records once more: one thread at a time, in order.
   void take(const value::Records& records, Draft& draft);
-  /// Does all of these for the stored records at some positions, where position 0 has the index `origin`.
-  /// It calls `on_block` now and then, which may throw.
-  void copy(storage::Artifact& artifact, storage::Positions range, std::int64_t origin,
-            const std::function<void()>& on_block = {});
 
   /// Has the writer finish, which is the last thing that is likely to fail.
   void finish();

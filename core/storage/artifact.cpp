@@ -103,9 +103,19 @@ Positions Artifact::positions() const {
   return {pieces_.front().positions.begin, pieces_.back().positions.end};
 }
 
+std::vector<Positions> Artifact::stored_in(Positions range) const {
+  std::vector<Positions> parts;
+  for (const Piece& piece : pieces_) {
+    const Positions part{std::max(range.begin, piece.positions.begin), std::min(range.end, piece.positions.end)};
+    if (part.size() == 0) continue;
+    if (parts.empty() || parts.back().end != part.begin) parts.push_back(part);
+    parts.back().end = part.end;
+  }
+  return parts;
+}
+
 void Artifact::read(Positions range, const std::function<void(const value::Records&)>& visit) {
   const std::int64_t block = std::max<std::int64_t>(block_bytes / (record_bytes_ + value::slot_count(schema())), 1);
-  std::vector<std::byte> bytes;
   const auto is_before = [&](const Piece& piece) { return piece.positions.end <= range.begin; };
   for (const Piece& piece : std::span(std::ranges::partition_point(pieces_, is_before), pieces_.end())) {
     if (piece.positions.begin >= range.end) break;
@@ -113,18 +123,19 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
     if (wanted.size() == 0) continue;
     const File reopened = piece.data ? File() : piece.found->data.open();
     const File& data = piece.data ? piece.data : reopened;
-    const auto corrections = read_corrections(piece.found->corrections, record_bytes_);
+    if (corrected_ != &piece) corrections_ = read_corrections(piece.found->corrections, record_bytes_);
+    corrected_ = &piece;
 
     for (std::int64_t at = wanted.begin; at < wanted.end; at += block) {
       const std::size_t count = std::min(block, wanted.end - at);
       const std::uint64_t offset = (at - piece.positions.begin) * record_bytes_;
-      bytes.resize(count * record_bytes_);
-      if (data.read_at(static_cast<std::int64_t>(offset), bytes.data(), bytes.size()) < bytes.size())
+      bytes_.resize(count * record_bytes_);
+      if (data.read_at(static_cast<std::int64_t>(offset), bytes_.data(), bytes_.size()) < bytes_.size())
         throw Error(Fault::io, fmt::format("'{}' shrank while it was being read", data.name()));
-      for (auto fix = corrections.lower_bound(offset); fix != corrections.end() && fix->first < offset + bytes.size();
+      for (auto fix = corrections_.lower_bound(offset); fix != corrections_.end() && fix->first < offset + bytes_.size();
            ++fix)
-        std::memcpy(&bytes[fix->first - offset], fix->second.data(), fix->second.size());
-      visit({at, count, bytes.data(), nulls_->validity(at, count, is_index_whole_ ? bytes.data() : nullptr)});
+        std::memcpy(&bytes_[fix->first - offset], fix->second.data(), fix->second.size());
+      visit({at, count, bytes_.data(), nulls_->validity(at, count, is_index_whole_ ? bytes_.data() : nullptr)});
     }
   }
 }
@@ -162,6 +173,7 @@ bool Artifact::grow() {
   const std::int64_t end = positions.begin + pieces_.back().data.status().size / record_bytes_;
   if (end <= positions.end || !nulls_->catch_up()) return false;
   positions.end = end;
+  corrected_ = nullptr;
   return true;
 }
 

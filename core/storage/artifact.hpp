@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "core/base/clock.hpp"
 #include "core/storage/extended_attributes.hpp"
@@ -38,6 +39,9 @@ public:
 
   /// From the first record to the last. Throws, with the reason, if there is no data.
   Positions positions() const;
+
+  /// The parts of a range that have records: all of it, unless segments are missing.
+  std::vector<Positions> stored_in(Positions range) const;
 
   /// Shows the records in a range, a block at a time; each block's `first` is a position. Missing segments are skipped.
   void read(Positions range, const std::function<void(const value::Records&)>& visit);
@@ -82,6 +86,10 @@ private:
   std::optional<NullIndexReader> nulls_;
   std::optional<Timing> timing_;
   bool is_index_whole_ = false;
+  /// These last from one read() to the next: its buffer, and the corrections of the piece that it was in, by offset.
+  std::vector<std::byte> bytes_;
+  const Piece* corrected_ = nullptr;
+  std::map<std::uint64_t, std::string> corrections_;
 };
 
 /// Whether a path names a stored stream that has records: its data or its descriptor, an archive or a dump.
