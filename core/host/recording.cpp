@@ -59,6 +59,7 @@ public:
       return option_value(static_cast<File*>(request)->options_, name);
     };
     if (surroundings_.receive) receive = take_bytes;
+    begin_stretch = take_stretch;
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -181,6 +182,16 @@ private:
     }
     self.is_waiting_ = !count;
     return count ? static_cast<std::int64_t>(*count) : -1;
+  }
+
+  static void take_stretch(RqlRequest* request, std::int64_t record) noexcept {
+    File& self = *static_cast<File*>(request);
+    try {
+      if (record < 0 || record > limits::records) self.blame("it began a stretch at a record that is out of range");
+      if (self.surroundings_.on_stretch) self.surroundings_.on_stretch(record);
+    } catch (...) {
+      self.stopped_ = std::current_exception();
+    }
   }
 
   template <void (File::*take)(const Diagnostic&) const>

@@ -28,6 +28,8 @@ struct Surroundings {
   std::size_t threads = 1;
   /// For a reader that takes live bytes. If it is empty, the reader opens the path.
   Receive receive = {};
+  /// Told of a record that follows a pause of unknown length, before it is read.
+  std::function<void(std::int64_t record)> on_stretch = {};
 };
 
 /// When a source's records were taken. RqlHeader explains the members.
@@ -63,6 +65,8 @@ public:
   /// Of a live source it gives some of those that have come: none only if there are none yet, or at the end.
   /// Their bytes go to `room`, if that is given.
   value::Records read(std::size_t most, std::byte* room = nullptr);
+  /// The number of the next record to be read.
+  std::int64_t next() const { return next_; }
   bool ended() const { return ended_; }
 
 private:

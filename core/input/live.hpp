@@ -51,6 +51,14 @@ public:
   /// Null if the source has come to its own end.
   std::shared_ptr<Feed> hand_over(std::int64_t first_unused);
 
+  struct Restart {
+    std::int64_t index;
+    /// When it came to light.
+    std::chrono::system_clock::time_point time;
+  };
+  /// The records before which the sender paused for an unknown time, in order.
+  const std::vector<Restart>& restarts() const { return restarts_; }
+
   /// A fault in the data only makes the source fall short, so that the records before it are not lost. This throws it.
   void raise_fault() const;
   /// About how many records have arrived beyond those that were reached.
@@ -77,6 +85,7 @@ protected:
 
   const Reading& reading_;
   LivePolicy policy_;
+  std::vector<Restart> restarts_;
 
 private:
   Flow fetch(std::size_t most, Batch& batch) final;

@@ -50,10 +50,15 @@ private:
     const auto receive = [this](std::span<std::byte> room) {
       return this->receive({reinterpret_cast<char*>(room.data()), room.size()});
     };
+    const auto on_stretch = [this](std::int64_t record) {
+      const std::int64_t ahead = recording_ ? std::max<std::int64_t>(record - recording_->next(), 0) : 0;
+      restarts_.push_back({next() + ahead, std::chrono::system_clock::now()});
+    };
     recording_.emplace(reader_, reading_.declaration,
                        host::Surroundings{.on_bad_value = on_bad_value,
                                           .on_remark = reading_.bad_values.report(),
-                                          .receive = receive});
+                                          .receive = receive,
+                                          .on_stretch = on_stretch});
     has_begun_ = has_new_header_ = false;
   }
 

@@ -77,9 +77,10 @@ class Condition::Tester final : Sink {
 public:
   explicit Tester(const Condition& condition)
       : condition_(condition),
-        run_(*condition.plan_, condition.deployment_,
-             {.supply = [this](const host::Declaration&) { return std::make_unique<Shown>(*this); }, .sinks = {this}},
-             [](const Diagnostic&) {}, control_),
+        run_(
+            *condition.plan_, condition.deployment_,
+            {.supply = [this](const host::Declaration&) { return std::make_unique<Shown>(*this); }, .sinks = {this}},
+            [](const Diagnostic&) {}, control_),
         verdicts_(run_.computation().target(condition.query_)) {}
 
   bool needs_other_records() {
@@ -137,7 +138,8 @@ private:
 
 Condition::Condition(const pipeline::Deployment& deployment, const SourceText& condition,
                      const host::StreamFacts& stream, const Report& report)
-    : deployment_(deployment), record_bytes_(value::record_bytes(stream.schema)), slots_(value::slot_count(stream.schema)) {
+    : deployment_(deployment), record_bytes_(value::record_bytes(stream.schema)),
+      slots_(value::slot_count(stream.schema)) {
   const std::string& text = condition.text;
   if (text.find_first_of("\r\n") != std::string::npos) throw Error(Fault::usage, "the condition must be on one line");
   const Report relay = [&](const Diagnostic& remark) { report(within_condition(remark, condition)); };

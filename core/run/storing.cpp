@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/input/live.hpp"
 #include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/disposal.hpp"
@@ -14,6 +15,11 @@ namespace rql::run {
 namespace {
 
 using plan::NodeId;
+
+Time zoned_time(std::chrono::system_clock::time_point time) {
+  const auto microseconds = std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch());
+  return Time::zoned(Fraction(microseconds.count(), std::micro::den));
+}
 
 storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing& storing) {
   return {.stream = std::string(plan::name(plan, stream)),
@@ -114,6 +120,7 @@ void StorageSink::give_clocks(Computation& computation) {
 }
 
 void StorageSink::open(const Computation& computation) {
+  computation_ = &computation;
   targets_ = computation.targets_of(*this);
   for (std::size_t output = 0; output < targets_.size(); ++output)
     if (targets_[output]->is_sparse())
@@ -141,14 +148,47 @@ void StorageSink::start_clocks(const Results& first) {
   const duration<double> elapsed(options_.paced ? first.time.to_double() : 0);
   began_ = system_clock::now() - duration_cast<microseconds>(elapsed);
   if (storing_.beside && storing_.beside->began) began_ = storing_.beside->began;
-  const Fraction seconds(floor<microseconds>(began_->time_since_epoch()).count(), std::micro::den);
-  for (Target* const target : timed_) target->clock.stretches.front().time = Time::zoned(seconds);
+  for (Target* const target : timed_) target->clock.stretches.front().time = zoned_time(*began_);
+}
+
+// A stream's stretch begins with its first record that is not earlier than the source's. It is noted before that
+// record is stored, so no record ever has a false time.
+void StorageSink::follow_restarts(const Results& results) {
+  const std::vector<LiveInput::Followed>& sources = computation_->live_input.sources();
+  restarts_seen_.resize(sources.size());
+  for (std::size_t source = 0; source < sources.size(); ++source) {
+    const Sources::Entry& entry = *sources[source].entry;
+    const std::vector<input::Live::Restart>& restarts = sources[source].source->restarts();
+    for (std::size_t& seen = restarts_seen_[source]; seen < restarts.size(); ++seen)
+      for (Target* const target : timed_) {
+        const Fraction at = (restarts[seen].index + entry.shift()) * entry.interval();
+        const std::int64_t index = std::max(static_cast<std::int64_t>((at / target->interval).ceil()), target->origin);
+        std::vector<engine::Range> wanted(results.ranges.size());
+        wanted[target->stream] = {index, index + 2};
+        if (computation_->program.needs(wanted)[entry.stream].empty()) continue;
+        const std::chrono::duration<double> later((index * target->interval - at).to_double());
+        begin_stretch(*target, index,
+                      restarts[seen].time + std::chrono::duration_cast<std::chrono::microseconds>(later));
+      }
+  }
+}
+
+void StorageSink::begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time) {
+  const std::int64_t shown = index + target.index_offset;
+  std::erase_if(target.clock.stretches, [&](const ClockStretch& stretch) { return stretch.index >= shown; });
+  target.clock.stretches.push_back({shown, zoned_time(time)});
+  const auto stored = std::ranges::find(targets_, &target);
+  if (stored == targets_.end()) return;
+  session_->begin(*began_);
+  session_->begin_stretch(stored - targets_.begin(), index, time);
 }
 
 // In place it needs order, so its first results are alone here, and it has them before any other sink.
 void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
-  if (staged_) write(results);
-  if (!staged_ && !began_) start_clocks(results);
+  if (staged_) return write(results);
+  if (!began_) start_clocks(results);
+  // By the clock, the time of a pause has been filled with NULLs.
+  if (!options_.paced) follow_restarts(results);
 }
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {

@@ -51,6 +51,8 @@ private:
   void write(const Results& results) const;
   void write_sparse(const Results& results);
   void start_clocks(const Results& first);
+  void follow_restarts(const Results& results);
+  void begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time);
   void summarize(Summary& summary) const;
   bool must_sync() const;
 
@@ -60,6 +62,7 @@ private:
   const Storing& storing_;
   const Report& report_;
   Control& control_;
+  const Computation* computation_ = nullptr;
   /// Whether the results are a recording.
   bool live_ = false;
   bool is_input_live_ = false;
@@ -80,6 +83,8 @@ private:
   std::vector<Target*> timed_;
   /// The clock time of stream time 0, once a run in place has its first results.
   std::optional<std::chrono::system_clock::time_point> began_;
+  /// By live source.
+  std::vector<std::size_t> restarts_seen_;
   std::unique_ptr<storage::Session> session_;
 };
 

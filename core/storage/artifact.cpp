@@ -132,8 +132,8 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
       bytes_.resize(count * record_bytes_);
       if (data.read_at(static_cast<std::int64_t>(offset), bytes_.data(), bytes_.size()) < bytes_.size())
         throw Error(Fault::io, fmt::format("'{}' shrank while it was being read", data.name()));
-      for (auto fix = corrections_.lower_bound(offset); fix != corrections_.end() && fix->first < offset + bytes_.size();
-           ++fix)
+      for (auto fix = corrections_.lower_bound(offset);
+           fix != corrections_.end() && fix->first < offset + bytes_.size(); ++fix)
         std::memcpy(&bytes_[fix->first - offset], fix->second.data(), fix->second.size());
       visit({at, count, bytes_.data(), nulls_->validity(at, count, is_index_whole_ ? bytes_.data() : nullptr)});
     }

@@ -12,7 +12,8 @@ std::int64_t end_of(const value::Records& records) { return records.first + stat
 
 } // namespace
 
-void DumpWriter::feed(const value::Records& past, const value::Records& records, std::span<const std::int64_t> firings) {
+void DumpWriter::feed(const value::Records& past, const value::Records& records,
+                      std::span<const std::int64_t> firings) {
   // The names come round again, so only the latest firings leave a file.
   const std::int64_t names = std::max<std::int64_t>(rule_.retention, 1);
   const std::int64_t first_lasting = firings_ + std::ssize(firings) - names;

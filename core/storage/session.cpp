@@ -13,6 +13,7 @@
 #include "core/storage/extended_attributes.hpp"
 #include "core/storage/flusher.hpp"
 #include "core/storage/names.hpp"
+#include "core/storage/replacement.hpp"
 #include "core/storage/rotation.hpp"
 
 namespace rql::storage {
@@ -102,6 +103,21 @@ public:
 
   void begin_now() {
     if (is_in_place() && !begun_) begin(system_clock::now());
+  }
+
+  void begin_stretch(std::size_t i, std::int64_t index, system_clock::time_point time) {
+    if (streams[i].clock_at == 0) return;
+    const Destination home = destination(setup.directory);
+    const std::string name = label_name(setup.outputs[i].stream);
+    Label label = read_label(File::to_read(home.path(name)));
+    index += streams[i].index_offset;
+    std::erase_if(label.stretches, [&](const RecordedStretch& stretch) { return stretch.index >= index; });
+    label.stretches.push_back({index, clock_text(time)});
+    Replacement replacement(home.path(name));
+    replacement.append(text_of(label));
+    flush_to_disk(replacement.draft_path());
+    replacement.commit();
+    home.wrote(name);
   }
 
   void commit() {
@@ -262,12 +278,17 @@ Session::~Session() = default;
 
 void Session::begin(system_clock::time_point time) { state_->begin(time); }
 
+void Session::begin_stretch(std::size_t output, std::int64_t index, system_clock::time_point time) {
+  state_->begin_stretch(output, index, time);
+}
+
 void Session::write(std::size_t output, const value::Records& records) {
   state_->begin_now();
   if (const auto& writer = state_->streams[output].writer) writer->write(records);
 }
 
-void Session::dump(std::size_t rule, const value::Records& past, const value::Records& records, std::span<const std::int64_t> firings) {
+void Session::dump(std::size_t rule, const value::Records& past, const value::Records& records,
+                   std::span<const std::int64_t> firings) {
   state_->begin_now();
   state_->dumps[rule].feed(past, records, firings);
 }

@@ -104,6 +104,60 @@ TEST_CASE("a port's recording outlasts a greeting and a bad line") {
   CHECK_CONTAINS(box.read("log"), "3 bad values");
 }
 
+TEST_CASE("a table on a port outlasts a boot banner") {
+  const Sandbox box;
+  const Pty pty(box, "a.port");
+  box.write("p.rql", sensor("a"));
+  start_mid_line(pty);
+  Recorder recorder(box, "");
+  recorder.await([&] { return pty.is_raw(); });
+  pty.send("ets Jun  8 2016 00:22:57\nrst:0x1 (POWERON_RESET),boot:0x13\nw,v\n2,1\n4,3\n");
+  CHECK(recorder.end(SIGTERM) == 0);
+  CHECK(rows_of(box, "a") == "1,2 3,4\n");
+}
+
+TEST_CASE("a clock that starts again begins a stretch, in the streams that read it") {
+  const Sandbox box;
+  const Pty a(box, "a.port");
+  const Pty b(box, "b.port");
+  box.write("p.rql", sensor("a", "format = 'csv', time = 't'") + sensor("b") + "SELECT * STREAM slow FROM a - 1/50");
+  start_mid_line(a);
+  start_mid_line(b);
+  Recorder recorder(box, "");
+  recorder.await([&] { return a.is_raw() && b.is_raw(); });
+  a.send("t,v,w\n5.00,1,0\n5.01,2,0\n5.02,3,0\n");
+  b.send("1,1\n");
+  recorder.await([&] { return size_of(box, "a") == 24; });
+  a.send("0.00,4,0\n0.01,5,0\n0.02,6,0\n");
+  CHECK(recorder.end(SIGTERM) == 0);
+  CHECK(rows_of(box, "a") == "1,0 2,0 3,0 4,0 5,0 6,0\n");
+  const auto stretches = [&](std::string_view stream) {
+    return box.output(format("grep -o '\"index\":[0-9]*' {}.rql.json | cut -d: -f2 | paste -sd ' '", stream));
+  };
+  CHECK(stretches("a") == "0 3\n");
+  CHECK(stretches("slow") == "0 2\n");
+  CHECK(stretches("b") == "0\n");
+}
+
+TEST_CASE("a port that is joined to a silent one fills its queue, and the run says what it dropped") {
+  constexpr int records = 2200;
+  const Sandbox box;
+  const Pty a(box, "a.port");
+  const Pty b(box, "b.port");
+  box.write("p.rql", "DECLARE v BYTE STREAM a, 1 FILE 'a.port'\n"
+                     "DECLARE w BYTE, rest STRING[65535] STREAM b, 1 FILE 'b.port'\n"
+                     "SELECT v + w STREAM sum FROM a + b");
+  Recorder recorder(box, "");
+  recorder.await([&] { return a.is_raw() && b.is_raw(); });
+  const std::string record(65'536, '\1');
+  for (int each = 0; each < records; ++each) b.send(record);
+  a.send(std::string(records, '\2'));
+  CHECK(recorder.end(SIGTERM) == 0);
+  const int kept = std::stoi(box.output("rql cat sum --format csv | grep -c ',3$'"));
+  CHECK(std::stoi(box.output("rql cat sum --format csv | grep -c ',$'")) == records - kept);
+  CHECK_CONTAINS(box.read("log"), format("that {} records from record {} on were dropped", records - kept, kept));
+}
+
 TEST_CASE("a port that was silent when it was opened keeps its first line, and a stop its last timed row") {
   const Sandbox box;
   const Pty pty(box, "a.port");

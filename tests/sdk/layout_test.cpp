@@ -253,6 +253,7 @@ PIN(RqlRequest, option, 64);
 PIN(RqlRequest, warn, 72);
 PIN(RqlRequest, note, 80);
 PIN(RqlRequest, receive, 88);
+PIN(RqlRequest, begin_stretch, 96);
 
 PIN(RqlHeader, size, 0);
 PIN(RqlHeader, slots, 8);

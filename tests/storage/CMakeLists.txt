@@ -1,7 +1,7 @@
 rql_add_test(storage rql_run)
 target_sources(test_storage PRIVATE ${PROJECT_SOURCE_DIR}/plugins/writers/svg/axis.cpp)
 # faults.cpp stands between storage and the calls that change files.
-foreach(call open pwrite ftruncate rename unlink mkdir rmdir stat fdatasync)
+foreach(call open close pwrite ftruncate rename unlink mkdir rmdir stat fdatasync)
   target_link_options(test_storage PRIVATE LINKER:--wrap=${call})
 endforeach()
 

@@ -1,4 +1,6 @@
 // Stored streams as the sources of other plans, and what `rql cat` and exports make of their indices and clocks.
+#include "core/run/replay.hpp"
+#include "faults.hpp"
 #include "fixtures.hpp"
 
 using namespace rql::test;
@@ -51,6 +53,46 @@ TEST_CASE("an artifact is a source with its NULLs and its origin, and BINFILE gi
 
 TEST_CASE("segments are a source from the oldest that is kept") {
   CHECK(Stored("RETENTION 1 3").read_back("x") == "3,,0.5 4,3,2 5,4,3.5\n");
+}
+
+TEST_CASE("an archive is a source, with the records and the fields of its own run") {
+  const Stored box;
+  box.output("mkfifo feed.txt; sed s/a.txt/feed.txt/ q.rql >live.rql; cat a.txt >feed.txt & rql run live.rql");
+  box.output("sed -i 's/, AVG(v : 3) AS mean//' q.rql; rql run q.rql");
+  CHECK(box.read_back("x.old0") == all_rows);
+}
+
+TEST_CASE("a long stream is shown whole and in order, with or without a condition") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER, w BYTE STREAM a, 1 FILE 'a.txt'\nSELECT v, w STREAM x FROM a");
+  box.output("seq 0 599999 | sed 's/$/ 1/; s/7 1/7 NULL/' >a.txt; rql run q.rql");
+  box.output("rql cat x --format csv | tail -n +2 | cut -d, -f2- | sed 's/,$/ NULL/; s/,/ /' | cmp - a.txt");
+  box.output("rql cat x --from 5 --where 'isnull(w)' --format csv | tail -n +2 | cut -d, -f1 >kept");
+  box.output("seq 7 10 599999 | cmp - kept");
+}
+
+TEST_CASE("an export that cannot be closed fails, and leaves the earlier file") {
+  const Stored box;
+  box.write("x.csv", "earlier");
+  const rql::Report report = [](const rql::Diagnostic&) {};
+  rql::storage::Artifact artifact({box.path("x")}, report);
+  with_failing_close([&] {
+    rql::run::Output output(rql::run::bundled_writer("csv"), {"x", artifact.schema(), 1}, {}, nullptr, report);
+    output.write_to(box.path("x.csv"));
+    rql::run::replay(artifact, artifact.positions(), 0, output);
+    CHECK_THROWS_WITH(output.finish(), doctest::Contains("No space left"));
+  });
+  CHECK(box.read("x.csv") == "earlier");
+  CHECK(!box.exists(".x.csv.partial"));
+}
+
+TEST_CASE("a dump reaches back over records that came one at a time") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1/100 FILE 'a.txt'\nSELECT v STREAM x FROM a\n"
+                     "RULE r ON x WHEN x[0] = 8 DO DUMP -3 TO 2");
+  box.write("a.txt", "1 2 3 4 5 NULL 7 8 9 10");
+  box.output("rql run q.rql --realtime");
+  CHECK(box.output("rql cat x_r_dump.tmp --format csv | tail -n +2 | paste -sd ' '") == "4,5 5, 6,7 7,8 8,9\n");
 }
 
 TEST_CASE("a dump keeps its NULLs and its indices, until a later one takes its name") {

@@ -42,6 +42,7 @@ Ending attempt(const std::function<void()>& work) {
   }
 }
 
+bool fails_to_close = false;
 bool ignores_case = false;
 
 std::string resolved(const std::filesystem::path& path) {
@@ -67,6 +68,12 @@ void ignoring_case(const std::function<void()>& work) {
   ignores_case = false;
 }
 
+void with_failing_close(const std::function<void()>& work) {
+  fails_to_close = true;
+  work();
+  fails_to_close = false;
+}
+
 std::string calls_on(const std::string& name, const std::function<void()>& work) {
   watched = name;
   work();
@@ -89,6 +96,7 @@ Ending run_with(Mishap mishap, int call, const std::function<void()>& work) {
 extern "C" {
 
 int __real_open(const char* path, int flags, ...);
+int __real_close(int file);
 ssize_t __real_pwrite(int file, const void* bytes, size_t size, off_t offset);
 int __real_ftruncate(int file, off_t size);
 int __real_rename(const char* from, const char* to);
@@ -100,6 +108,13 @@ int __real_fdatasync(int file);
 
 int __wrap_open(const char* path, int flags, mode_t mode) {
   return (flags & O_CREAT) != 0 && strikes(true) ? -1 : __real_open(resolved(path).c_str(), flags, mode);
+}
+
+int __wrap_close(int file) {
+  if (!fails_to_close || (::fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY) return __real_close(file);
+  __real_close(file);
+  errno = ENOSPC;
+  return -1;
 }
 
 int __wrap_stat(const char* path, struct stat* status) { return __real_stat(resolved(path).c_str(), status); }

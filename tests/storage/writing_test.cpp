@@ -150,7 +150,8 @@ TEST_CASE("dumps are what a record-by-record run gives, in blocks of any size") 
         return std::ranges::lower_bound(firings, std::int64_t(100 + position));
       };
       for (std::size_t rule = 0; rule < setup.dumps.size(); ++rule)
-        session.dump(rule, integers.stretch(0, at, 100), integers.stretch(at, at + step, 100), {from(at), from(at + step)});
+        session.dump(rule, integers.stretch(0, at, 100), integers.stretch(at, at + step, 100),
+                     {from(at), from(at + step)});
     }
     session.commit();
     CHECK(box.read("x_all_dump_0.tmp") == raw({0, 0, 1, 2, 3}));

@@ -212,6 +212,7 @@ void Placement::settle_suspect(std::optional<double> next_time) {
                            (row.time > last_time_ || *next_time <= last_time_);
   if (!is_followed || !settings_.is_live) return refuse(fault, row);
   file_.note("the clock has been set or has started again, so times now count from this row", row.position);
+  file_.begin_stretch(end_);
   grid_->phase = row.time * grid_->rate - static_cast<double>(end_);
   last_time_ = row.time;
   place(row);

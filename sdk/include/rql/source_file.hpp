@@ -113,6 +113,9 @@ public:
     return size < 0 ? std::nullopt : std::optional(static_cast<std::size_t>(size));
   }
 
+  /// Says that a live sender paused for an unknown time before this record, as when its clock starts again.
+  void begin_stretch(std::int64_t record) const { request_.begin_stretch(&request_, record); }
+
 private:
   void tell(RqlStatus (*slot)(RqlRequest*, const RqlProblem*), std::string_view message, const FilePosition& at) const {
     const RqlProblem problem = detail::problem(message, at);

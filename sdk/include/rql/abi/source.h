@@ -48,6 +48,10 @@ struct RqlRequest {
   /* NULL unless the source is live and the reader `reads_lines`. Takes bytes that have arrived, and never waits. Gives
    * their number, 0 at the end, or -1 if there are none yet. */
   int64_t (*receive)(RqlRequest*, void* bytes, size_t room);
+
+  /* Since table version 3. */
+  /* Says that a live sender paused for an unknown time before this record, which `read` has yet to give. */
+  void (*begin_stretch)(RqlRequest*, int64_t record);
 };
 
 /* What a file says of itself. The host refuses a declaration with another interval or number of slots. */
