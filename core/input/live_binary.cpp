@@ -15,17 +15,22 @@ private:
     const std::optional<std::size_t> got = read({reinterpret_cast<char*>(batch.grow(most)), most * record_bytes_});
     batch.shrink_to(got.value_or(0) / record_bytes_);
     if (!got) return Flow::blocked;
-    look_for_text(*got == 0);
+    look_for_text(*got == 0, batch);
     return *got > 0 ? Flow::flowing : Flow::ended;
   }
 
-  /// Warns as soon as enough has come to tell, or at the end.
-  void look_for_text(bool is_at_end) {
+  /// Refuses text as soon as enough has come to tell, or at the end. RQL's own rule is to read on.
+  void look_for_text(bool is_at_end, Batch& batch) {
     constexpr std::size_t enough_bytes = 8;
     if (judged_) return;
     const std::string opening = feed().opening();
     if (opening.size() < enough_bytes && !is_at_end) return;
-    const std::optional<Diagnostic> doubt = doubt_of_binary(opening, reading_.declaration);
+    std::optional<Diagnostic> doubt = doubt_of_binary(opening, reading_.declaration);
+    if (doubt && reading_.on_bad_value != OnBadValue::warn) {
+      batch.clear();
+      doubt->help.push_back(reading_.declaration.completed("if it is bare records, write WITH (format = 'binary')"));
+      throw Error(Fault::run, {*std::move(doubt)});
+    }
     if (doubt) reading_.bad_values.warn(*doubt);
     judged_ = doubt || opening.size() == opening_bytes;
   }

@@ -22,11 +22,11 @@ void add_indices(std::vector<std::int64_t>& indices, const value::Records& recor
 
 } // namespace
 
-host::Writer bundled_writer(std::string_view name) {
-  const host::Library library = host::load_library(pipeline::bundled_library("writers", name));
-  if (library.writers.empty())
-    throw Error(Fault::configuration, fmt::format("the plugin '{}' holds no writer", library.path));
-  return host::writer_of(*library.writers.front(), library.path);
+host::Writer bundled_writer(std::string_view plugin, std::string_view name) {
+  const host::Library library = host::load_library(pipeline::bundled_library("writers", plugin));
+  for (const RqlWriter* const writer : library.writers)
+    if (name.empty() || writer->name == name) return host::writer_of(*writer, library.path);
+  throw Error(Fault::configuration, fmt::format("the plugin '{}' lacks its writer", library.path));
 }
 
 void add_timing(host::StreamFacts& stream, const Target& target, const Extent& extent) {

@@ -20,7 +20,7 @@ struct Shaping {
 };
 
 /// One of the installation's own, such as "table" or "svg". Printing and drawing use these whatever a manifest lists.
-host::Writer bundled_writer(std::string_view name);
+host::Writer bundled_writer(std::string_view plugin, std::string_view name = {});
 
 /// Adds what a run knows of a stream once it is open.
 void add_timing(host::StreamFacts& stream, const Target& target, const Extent& extent);

@@ -177,6 +177,15 @@ TEST_CASE("a port that was silent when it was opened keeps its first line, and a
   ::close(other);
 }
 
+TEST_CASE("text is not recorded as binary, unless the declaration insists") {
+  const Sandbox box;
+  box.write("p.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-'\nSELECT v STREAM x FROM a");
+  CHECK_CONTAINS(box.run("echo 123 456 | rql run p.rql").err, "error: this looks like text");
+  CHECK(size_of(box, "x") == 0);
+  box.output("sed -i \"1s/$/ WITH (format = 'binary')/\" p.rql; echo 123 456 | rql run p.rql");
+  CHECK(box.read("x") == "123 456\n");
+}
+
 TEST_CASE("a FIFO whose writer leaves ends, whatever the duration") {
   const Sandbox box;
   box.write("p.rql", "DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\nSELECT v STREAM x FROM a");

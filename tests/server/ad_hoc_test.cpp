@@ -98,6 +98,17 @@ TEST_CASE("a reset carries over the records that a join has not paired yet") {
     echo 20 30 >&4; await has_count q 2; xqry -k; wait $server; values q)sh") == "0,1,10 1,2,20 2,3,30\n");
 }
 
+TEST_CASE("an addition may not join streams that the plan has not lined up") {
+  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'a.txt' WITH (start = '2024-03-01T09:00:00')\n"
+                        "DECLARE w INTEGER STREAM b, 1 FILE 'a.txt' WITH (start = '2024-03-01T09:00:02')\n"
+                        "SELECT v STREAM q FROM a\nSELECT w STREAM r FROM b\n");
+  const std::string said = station.script(R"sh(
+    serve q.rql -x; try xqry -a 'SELECT * STREAM both FROM q + r'
+    xqry -a 'SELECT * STREAM alike FROM q + a'; xqry -k; wait $server)sh");
+  CHECK_CONTAINS(said, "have different starts, and the running plan has not lined them up");
+  CHECK(!station.exists("both.desc"));
+}
+
 TEST_CASE("stored additions share their threads") {
   const Station station(fed_plan);
   CHECK(station.script(R"sh(

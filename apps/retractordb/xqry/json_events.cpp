@@ -11,12 +11,6 @@ std::string event(std::string_view name, std::string_view members = {}) {
   return fmt::format(R"({{"version":1,"event":"{}"{}{}}})", name, members.empty() ? "" : ",", members) + '\n';
 }
 
-/// A RATIONAL is n/d, since a program is to read it.
-std::string exact_text(const value::Scalar& value) {
-  const auto* const ratio = std::get_if<Rational>(&value);
-  return ratio != nullptr ? fmt::format("{}/{}", ratio->numerator, ratio->denominator) : present::decimal_text(value);
-}
-
 } // namespace
 
 std::string pong_event() { return event("pong"); }
@@ -42,15 +36,6 @@ std::string end_event(std::string_view reason) { return event("end", "\"reason\"
 
 std::string error_event(std::string_view code, std::string_view message) {
   return event("error", fmt::format(R"("code":{},"message":{})", json_string(code), json_string(message)));
-}
-
-Printer json_printer(const ipc::StreamInfo& stream) {
-  return {schema_event(stream), [name = json_string(stream.name)](const value::Row& row) {
-            std::vector<std::string> values;
-            for (const value::Scalar& each : row)
-              values.push_back(value::is_null(each) ? "null" : json_string(exact_text(each)));
-            return event("record", fmt::format(R"("stream":{},"values":[{}])", name, fmt::join(values, ",")));
-          }};
 }
 
 } // namespace rql::xqry

@@ -1,9 +1,9 @@
-// What xqry --jsonl prints: a line of JSON for each event.
+// What xqry --jsonl prints: a line of JSON for each event. Those of records are a writer's.
 #pragma once
 
 #include <span>
 
-#include "apps/retractordb/xqry/record_formats.hpp"
+#include "apps/server/ipc/stream_info.hpp"
 #include "core/present/printable.hpp"
 
 namespace rql::xqry {
@@ -15,8 +15,5 @@ std::string streams_event(std::span<const ipc::StreamInfo> streams);
 std::string schema_event(const ipc::StreamInfo& stream);
 std::string end_event(std::string_view reason);
 std::string error_event(std::string_view code, std::string_view message);
-
-/// It opens with the schema.
-Printer json_printer(const ipc::StreamInfo& stream);
 
 } // namespace rql::xqry

@@ -1,4 +1,5 @@
 // The program `xqry`: RetractorDB's client, which follows, describes and adds to the streams of a running plan.
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <thread>
@@ -18,6 +19,7 @@
 #include "apps/server/ipc/limits.hpp"
 #include "core/base/clock.hpp"
 #include "core/present/printable.hpp"
+#include "core/run/output.hpp"
 
 namespace rql::cli {
 namespace {
@@ -57,6 +59,28 @@ std::pair<const char*, ExitCode> outcome_of(Problem problem, Action action) {
   }
   return action == Action::follow ? std::pair("client_queue_missing", no_subscription)
                                   : std::pair("communication_error", rejection);
+}
+
+/// The options of the gnuplot writer, from "X,Y" or "X,YMIN,YMAX".
+host::WrittenOptions plot_frame(std::string_view text, bool right_to_left) {
+  constexpr std::int64_t widest_plot = 1'000'000;
+  std::vector<std::int64_t> numbers;
+  bool is_valid = true;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of(",:", start), text.size());
+    const auto outcome = std::from_chars(text.data() + start, text.data() + end, numbers.emplace_back());
+    is_valid &= outcome.ec == std::errc() && outcome.ptr == text.data() + end;
+    start = end + 1;
+  }
+  if (numbers.size() == 2) numbers.insert(numbers.begin() + 1, 0);
+  if (!is_valid || numbers.size() != 3 || numbers[0] < 1 || numbers[0] > widest_plot || numbers[1] >= numbers[2])
+    throw Error(
+        Fault::usage, fmt::format("--gnuplot: '{}' is not X,Y or X,YMIN,YMAX", abridged(text)), {},
+        {fmt::format("give whole numbers, with X from 1 to {} and YMIN, by default 0, below YMAX", widest_plot)});
+  return {{"width", std::to_string(numbers[0])},
+          {"bottom", std::to_string(numbers[1])},
+          {"top", std::to_string(numbers[2])},
+          {"right_to_left", right_to_left ? "true" : "false"}};
 }
 
 class Xqry {
@@ -106,12 +130,11 @@ private:
   void execute() {
     action_ = options_.action();
     try {
-      if (options_.gnuplot) frame_ = xqry::PlotFrame::parse(*options_.gnuplot);
+      if (options_.gnuplot) frame_ = plot_frame(*options_.gnuplot, options_.right_to_left);
       if (options_.server && *options_.server != xqry::unnamed) ipc::check_instance_name(*options_.server);
     } catch (const Error& error) {
       throw UnusableOptions(error.diagnostics());
     }
-    frame_.right_to_left = options_.right_to_left;
     settings_ = read_configuration(options_.config);
 
     switch (action_) {
@@ -205,11 +228,13 @@ private:
     print(fmt::format("Plan accepted by the server and scheduled for loading: {}\n", path));
   }
 
-  xqry::Printer printer_for(const ipc::StreamInfo& stream) const {
-    if (options_.jsonl) return xqry::json_printer(stream);
-    if (options_.graphite) return xqry::graphite_printer(stream);
-    if (options_.influxdb) return xqry::influxdb_printer(stream);
-    return options_.gnuplot ? xqry::gnuplot_printer(stream, frame_) : xqry::raw_printer(options_.hides_nulls);
+  /// The name of the writer that prints records, and its options.
+  std::pair<std::string_view, host::WrittenOptions> form() const {
+    if (options_.jsonl) return {"events", {}};
+    if (options_.graphite) return {"graphite", {}};
+    if (options_.influxdb) return {"influxdb", {}};
+    if (options_.gnuplot) return {"gnuplot", frame_};
+    return {"raw", {{"hide_nulls", options_.hides_nulls ? "true" : "false"}}};
   }
 
   enum class Ending { limit, server, silence, user };
@@ -247,7 +272,10 @@ private:
   Ending receive() {
     ipc::Connection connection = ask({"follow", {*options_.stream()}});
     const ipc::StreamInfo stream = ipc::stream_in(connection.reply());
-    const xqry::Printer printer = printer_for(stream);
+    const auto [writer, writer_options] = form();
+    run::Output printer(run::bundled_writer("xqry", writer), {stream.name, stream.schema, 0},
+                        {.writer_options = writer_options}, nullptr, report);
+    run::Output::Draft draft(stream.schema);
     const milliseconds silence(options_.jsonl ? options_.idle_timeout.value_or(0) : longest_silence(stream));
 
     run::Control control;
@@ -255,7 +283,11 @@ private:
     std::optional<StopKey> key;
     if (!options_.needs_ctrl_c && options_.limit == 0 && !options_.jsonl) key.emplace(control);
     StandardOutput output(control);
-    output.write(printer.opening);
+    if (options_.jsonl) output.write(xqry::schema_event(stream));
+    printer.print_to([&](std::string_view text) { output.write(text); });
+    printer.open();
+    const std::size_t record_bytes = value::record_bytes(stream.schema);
+    const std::size_t slots = value::slot_count(stream.schema);
     for (Clock::time_point heard = Clock::now(); !control.must_end();) {
       const std::optional<ipc::Message> message = next_message(connection);
       if (!message) {
@@ -266,7 +298,10 @@ private:
       if (message->word != "records") return Ending::server;
       const value::Records records = ipc::records_in(*message, stream.schema);
       for (std::size_t i = 0; i < records.count && !control.must_end(); ++i) {
-        output.write(printer.record(value::row_of(records, stream.schema, i)));
+        const value::Records one{0, 1, records.bytes + i * record_bytes,
+                                 records.valid != nullptr ? records.valid + i * slots : nullptr};
+        printer.prepare(one, draft);
+        printer.take(one, draft);
         if (++received_ == options_.limit) return Ending::limit;
       }
       heard = Clock::now();
@@ -287,7 +322,7 @@ private:
 
   XqryOptions options_;
   Action action_ = Action::none;
-  xqry::PlotFrame frame_;
+  host::WrittenOptions frame_;
   Configuration settings_;
   std::optional<ipc::Instance> instance_;
   std::int64_t received_ = 0;

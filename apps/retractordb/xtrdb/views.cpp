@@ -2,16 +2,34 @@
 
 #include <algorithm>
 #include <map>
+#include <type_traits>
 
 #include <fmt/format.h>
 
-#include "apps/retractordb/plain_value.hpp"
 #include "core/present/printable.hpp"
 #include "core/storage/names.hpp"
 #include "core/storage/null_index.hpp"
+#include "core/value/scalar.hpp"
 
 namespace rql::xtrdb {
 namespace {
+
+/// A decimal integer, a real as "%g", "n/d", a string as it is, or "null".
+std::string plain_text(const value::Scalar& value) {
+  return std::visit(
+      []<class T>(const T& held) -> std::string {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return "null";
+        } else if constexpr (std::is_same_v<T, Rational>) {
+          return fmt::format("{}/{}", held.numerator, held.denominator);
+        } else if constexpr (std::is_floating_point_v<T>) {
+          return fmt::format("{:g}", static_cast<double>(held));
+        } else {
+          return fmt::format("{}", held);
+        }
+      },
+      value);
+}
 
 std::vector<std::string> field_texts(const value::Row& row, const value::Schema& schema, Base base) {
   std::vector<std::string> fields;
@@ -85,7 +103,7 @@ std::string value_text(const value::Scalar& value, Base base) {
       return fmt::format("{:08x}", static_cast<std::uint32_t>(*whole));
     if (const auto* whole = std::get_if<std::uint32_t>(&value)) return fmt::format("{:08x}", *whole);
   }
-  return present::printable(retractordb::plain_text(value), "\t");
+  return present::printable(plain_text(value), "\t");
 }
 
 std::string record_text(const value::Row& row, const value::Schema& schema, Base base) {
