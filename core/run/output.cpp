@@ -26,7 +26,7 @@ host::Writer bundled_writer(std::string_view plugin, std::string_view name) {
   const host::Library library = host::load_library(pipeline::bundled_library("writers", plugin));
   for (const RqlWriter* const writer : library.writers)
     if (name.empty() || writer->name == name) return host::writer_of(*writer, library.path);
-  throw Error(Fault::configuration, fmt::format("the plugin '{}' lacks its writer", library.path));
+  throw Error(Fault::configuration, fmt::format("the plugin '{}' lacks a writer that it should hold", library.path));
 }
 
 void add_timing(host::StreamFacts& stream, const Target& target, const Extent& extent) {
