@@ -64,7 +64,7 @@ TEST_CASE("an archive is a source, with the records and the fields of its own ru
 
 TEST_CASE("a long stream is shown whole and in order, with or without a condition") {
   const Sandbox box;
-  box.write("q.rql", "DECLARE v INTEGER, w BYTE STREAM a, 1 FILE 'a.txt'\nSELECT v, w STREAM x FROM a");
+  box.write("q.rql", "DECLARE v INTEGER, w BYTE STREAM a, 1 FILE 'a.txt'\nSELECT v AS v, w AS w STREAM x FROM a");
   box.output("seq 0 599999 | sed 's/$/ 1/; s/7 1/7 NULL/' >a.txt; rql run q.rql");
   box.output("rql cat x --format csv | tail -n +2 | cut -d, -f2- | sed 's/,$/ NULL/; s/,/ /' | cmp - a.txt");
   box.output("rql cat x --from 5 --where 'isnull(w)' --format csv | tail -n +2 | cut -d, -f1 >kept");
