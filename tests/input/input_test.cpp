@@ -285,12 +285,15 @@ TEST_CASE("in a FIFO, as in a file, a byte order mark is skipped only at the ver
 }
 
 TEST_CASE("a sequential source keeps what has not been released") {
-  Opened opened("feed", std::nullopt, {{"v", {Type::byte}}});
+  constexpr int record_bytes = 1000;
+  Opened opened("feed", std::nullopt, {{"v", {Type::string, record_bytes}}});
   const Writer writer(opened.box.path("feed"));
   for (int index = 0; index < 100; ++index) {
-    writer.send(std::string(1, static_cast<char>(index)));
+    std::string record = std::to_string(index);
+    record.resize(record_bytes);
+    writer.send(record);
     opened.input->source().release(index - 2);
-    if (index >= 2) CHECK(opened.read(index - 2, 3) == format("{} {} {}", index - 2, index - 1, index));
+    if (index >= 2) CHECK(opened.read(index - 2, 3) == format("<{}> <{}> <{}>", index - 2, index - 1, index));
   }
   CHECK_THROWS_AS(opened.read(0, 1), std::logic_error);
 }

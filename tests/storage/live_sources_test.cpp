@@ -204,10 +204,9 @@ TEST_CASE("devices wait at the same time, each until its own deadline") {
   const Sandbox box;
   box.write("p.rql", copy_of("DEVICE 'slow' TIMEOUT 1000") +
                          "DECLARE v INTEGER STREAM t, 1/100 DEVICE 'quick'\nSELECT v STREAM y FROM t");
-  // The record on `quick` comes while the run still waits for `slow`, but after its own deadline.
-  box.output(R"(mkfifo slow quick; exec 3<>slow 4<>quick; xretractor p.rql -k -m 2 & )"
-             R"(for byte in '\1' '\0' '\0'; do printf $byte >&3; )" +
-             until_true("! read -t 0 <&3") + R"(done; printf '\2\0\0\0' >&4; printf '\0' >&3; wait $!)");
+  // The record of `quick` is given up while the run still waits for `slow`.
+  box.output("mkfifo slow quick; exec 3<>slow 4<>quick; xretractor p.rql -k -m 2 & " + until_true("test -s y") +
+             R"(printf '\2\0\0\0' >&4; printf '\1\0\0\0' >&3; wait $!)");
   CHECK(stored(box.path("x")) + " " + stored(box.path("y")) == "1 -");
 }
 
