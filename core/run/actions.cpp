@@ -138,7 +138,8 @@ void ActionSink::dump(Rule& rule, const value::Records& records, std::span<const
   const std::size_t kept = std::min<std::size_t>(records.count, -start);
   const std::size_t skipped = records.count - kept;
   if (!rule.history || skipped > 0)
-    rule.history = std::make_unique<input::RecordQueue>(rule.schema, records.first + static_cast<std::int64_t>(skipped));
+    rule.history =
+        std::make_unique<input::RecordQueue>(rule.schema, records.first + static_cast<std::int64_t>(skipped));
   rule.history->append({0, kept, records.bytes + skipped * value::record_bytes(rule.schema),
                         records.valid != nullptr ? records.valid + skipped * value::slot_count(rule.schema) : nullptr});
   rule.history->release(rule.history->end() + start);
