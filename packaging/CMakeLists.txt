@@ -5,7 +5,7 @@ foreach(program IN ITEMS rql xretractor xqry xtrdb)
   install(FILES rql.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
 install(FILES manifest.schema.json rql.tmLanguage.json DESTINATION ${RQL_DATA_DIR})
-install(FILES ../README.md DESTINATION share/doc/rql)
+install(FILES ../CHANGELOG.md ../README.md DESTINATION share/doc/rql)
 # The manual links to the SDK's headers and to the bundled plugins' sources.
 install(DIRECTORY ../docs ../examples ../plugins DESTINATION share/doc/rql PATTERN __pycache__ EXCLUDE)
 file(CREATE_LINK ../../../../include ${CMAKE_CURRENT_BINARY_DIR}/include SYMBOLIC)
