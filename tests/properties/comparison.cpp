@@ -132,13 +132,19 @@ private:
 } // namespace
 
 std::string compare_values(Stream& stream, Range range, value::Records given) {
-  if (range.end - range.first != static_cast<std::int64_t>(given.count))
+  std::vector<std::int64_t> indices;
+  for (std::int64_t n = range.first; n < range.end; ++n)
+    if (stream.exists(n)) indices.push_back(n);
+  if (indices.size() != given.count)
     return fmt::format("{} has {} records from {} to {}", stream.text, given.count, range.first, range.end);
-  for (std::int64_t n = range.first; n < range.end; ++n) {
+  for (std::size_t record = 0; record < given.count; ++record) {
+    const std::int64_t n = indices[record];
+    if (given.index(record) != n)
+      return fmt::format("{} has record {} in place of {}", stream.text, given.index(record), n);
     for (std::int64_t slot = 0; slot < stream.width(); ++slot) {
       const Value& expected = stream.record(n)[slot];
       const std::string_view bytes(reinterpret_cast<const char*>(given.bytes), expected.shape.bytes());
-      const bool null = given.valid != nullptr && given.valid[(n - range.first) * stream.width() + slot] == 0;
+      const bool null = given.valid != nullptr && given.valid[record * stream.width() + slot] == 0;
       given.bytes += bytes.size();
       if (null == expected.null && (std::isnan(expected.real) ? is_nan(bytes) : bytes == stored_bytes(expected)))
         continue;
@@ -153,7 +159,7 @@ std::string compare_values(Stream& stream, Range range, value::Records given) {
 std::string compare_firings(const Model::Rule& rule, Range range, std::span<const std::int64_t> given) {
   std::vector<std::int64_t> expected;
   for (std::int64_t n = range.first; n < range.end; ++n)
-    if (is_true(rule.condition.at(n))) expected.push_back(n);
+    if (rule.stream->exists(n) && is_true(rule.condition.at(n))) expected.push_back(n);
   if (std::ranges::equal(given, expected)) return "";
   return fmt::format("rule {} should fire at [{}], not at [{}]", rule.name, fmt::join(expected, " "),
                      fmt::join(given, " "));

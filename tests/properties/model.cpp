@@ -36,11 +36,11 @@ class Modeller {
 public:
   explicit Modeller(bool sources_end) : sources_end_(sources_end) {}
 
-  /// Nothing if the plan starts too late for the oracle's searches.
+  /// Nothing if the plan starts too late for the oracle's searches, or has a form that it does not know.
   std::optional<Model> model(check::Sketch sketch, const check::SourceData& data) {
     for (const check::Declaration& each : sketch.declarations) add_source(each, data.at(each.name));
     for (check::Select& each : sketch.selects) add_select(each);
-    if (is_late_) return std::nullopt;
+    if (is_beyond_it_) return std::nullopt;
     model_.files = check::files_of({sketch, {}, data});
     model_.text = model_.files.at("query.rql");
     return std::move(model_);
@@ -60,7 +60,7 @@ private:
     // Some clauses would keep a run from being split into parts.
     query.storage.clear();
     for (check::Select::Rule& rule : query.rules) rule.action = "DUMP 0 TO 1";
-    const StreamPtr from = flow(query.from);
+    StreamPtr from = flow(query.from);
     Context context{from.get(), {{query.name, 0}}, query.every};
     std::int64_t offset = 0;
     for_each_term(query.from, [&](const Term& part) {
@@ -68,13 +68,35 @@ private:
       context.offsets.emplace(part.name, offset);
       offset += named_.at(part.name)->width();
     });
+    const auto stream_of = [&](const Term& condition) {
+      const Context over_all{.input = from.get(), .offsets = context.offsets, .hides_gaps = from->has != nullptr};
+      const StreamPtr made = checked(select("condition", from, {interpret(condition, over_all)}));
+      made->has = from->has;
+      return made;
+    };
+    if (query.every > 0) {
+      context.blocks = query.runs       ? Blocks{.condition = stream_of(*query.runs)}
+                       : query.is_whole ? Blocks{.is_whole = true}
+                                        : Blocks{query.duration > 0 ? query.duration / from->interval : query.every,
+                                                 query.is_partial};
+    }
+    if (query.where) from = checked(where(from, stream_of(*query.where)));
+    context.input = from.get();
+    context.hides_gaps = query.where || (from->has && query.every == 0);
+    context.is_unknown = &is_beyond_it_;
+    is_beyond_it_ |= context.blocks.is_partial && from->end == from->origin;
+    model_.remembers |= context.blocks.ends_anywhere();
     std::vector<Expression> fields;
     for (const Term& field : query.fields)
       for (const Term& each : spelt_out(field)) fields.push_back(interpret(each, context));
-    const StreamPtr made = checked(select(query.name, from, fields, std::max<std::int64_t>(query.every, 1)));
+    const StreamPtr made = checked(select(query.name, from, fields, context.blocks));
+    if (query.every == 0) made->has = from->has;
     named_[query.name] = model_.queries.emplace_back(made);
     for (const check::Select::Rule& rule : query.rules)
-      model_.rules.push_back({made, query.name + ".r0", interpret(rule.condition, {made.get(), {{query.name, 0}}})});
+      model_.rules.push_back(
+          {made, query.name + ".r0",
+           interpret(rule.condition,
+                     {.input = made.get(), .offsets = {{query.name, 0}}, .hides_gaps = made->has != nullptr})});
     for (const Term* top : query.terms())
       for_each_term(*top, [&](const Term& part) {
         model_.remembers |= part.form == Term::Form::call && is_recurrence(part.name);
@@ -110,10 +132,10 @@ private:
   }
 
   StreamPtr checked(StreamPtr stream) {
-    is_late_ |= stream->origin + stream->tail > search_horizon / 4;
+    is_beyond_it_ |= stream->origin + stream->tail > search_horizon / 4;
     for (const StreamPtr& operand : stream->operands) {
       const Fraction ratio = stream->interval / operand->interval;
-      is_late_ |= ratio.numerator() > 100 || ratio.denominator() > 100;
+      is_beyond_it_ |= ratio.numerator() > 100 || ratio.denominator() > 100;
     }
     return stream;
   }
@@ -121,7 +143,7 @@ private:
   bool sources_end_;
   Model model_;
   std::map<std::string, StreamPtr> named_;
-  bool is_late_ = false;
+  bool is_beyond_it_ = false;
 };
 
 } // namespace

@@ -108,13 +108,14 @@ Value folded(const std::string& name, Values window) {
 /// A plain window must exist whole, and around a block's aggregate its rows are the blocks. In a block or in `a TO b`,
 /// the rows that do not exist are NULL.
 Expression aggregated(const Term& term, const Expression& argument, const Context& context) {
-  const std::int64_t rows = term.number > 0 ? term.number : context.every;
+  const std::int64_t rows = term.number;
   const std::int64_t step = argument.is_of_blocks ? context.every : 1;
   const std::int64_t latest = term.earliest ? (*term.earliest + rows - 1) * step : 0;
-  const auto at = [name = term.name, argument, rows, step, latest, end = context.input->end,
-                   first = context.input->origin + argument.reach](std::int64_t n) {
+  const auto at = [name = term.name, argument, width = term.number, blocks = context.blocks, step, latest,
+                   end = context.input->end, first = context.input->origin + argument.reach](std::int64_t n) {
     Values window;
-    for (std::int64_t row = n + latest; row > n + latest - rows * step; row -= step)
+    const std::int64_t oldest = width > 0 ? n + latest - (width - 1) * step : blocks.first_of(n);
+    for (std::int64_t row = n + latest; row >= oldest; row -= step)
       window.push_back(row < first || row >= end ? Value{argument.shape} : argument.at(row));
     return folded(name, window);
   };
@@ -186,8 +187,16 @@ Expression recurring(const Term& term, const Operands& operands, const Context& 
   return made;
 }
 
-Expression position(const std::string& name, const Fraction& interval) {
-  const Fraction unit = name == "time" ? interval : 1;
+Expression without_gaps(Expression whole, const Context& context) {
+  if (context.hides_gaps && !whole.is_of_blocks)
+    whole.at = [at = whole.at, shape = whole.shape, input = context.input](std::int64_t n) {
+      return input->exists(n) ? at(n) : Value{shape};
+    };
+  return whole;
+}
+
+Expression position(const std::string& name, const Stream& input) {
+  const Fraction unit = input.is_single ? 0 : name == "time" ? input.interval : 1;
   return {{Type::float64}, [unit](std::int64_t n) {
             return floating(Type::float64,
                             static_cast<double>(n * unit.numerator()) / static_cast<double>(unit.denominator()));
@@ -221,10 +230,16 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
   }
   default: break;
   }
+  const bool remembers =
+      aggregates.contains(term.name) || operators.contains(term.name) || recurrences.contains(term.name);
+  if (remembers && !context.blocks.is_even() && std::ranges::any_of(operands, &Expression::is_of_blocks))
+    *context.is_unknown = true;
+  Operands skipping;
+  for (const Expression& operand : operands) skipping.push_back(without_gaps(operand, context));
   if (aggregates.contains(term.name)) return aggregated(term, operands[0], context);
-  if (operators.contains(term.name)) return operated(term, operands[0], context);
-  if (recurrences.contains(term.name)) return recurring(term, operands, context);
-  if (operands.empty()) return position(term.name, context.input->interval);
+  if (operators.contains(term.name)) return operated(term, skipping[0], context);
+  if (recurrences.contains(term.name)) return recurring(term, skipping, context);
+  if (operands.empty()) return without_gaps(position(term.name, *context.input), context);
   return row_by_row(operands, [term](const Values& x) { return scalar(term, x); });
 }
 

@@ -15,6 +15,11 @@ struct Context {
   std::map<std::string, std::int64_t> offsets;
   /// The k of EVERY k, or 0.
   std::int64_t every = 0;
+  Blocks blocks = {};
+  /// Whether the input is sparse, and the indices at which it has no record are hidden from `time()` and recurrences.
+  bool hides_gaps = false;
+  /// Set to true at what the oracle does not know: a call that steps by blocks of unlike length.
+  bool* is_unknown = nullptr;
 };
 
 Expression interpret(const check::Term& term, const Context& context);

@@ -53,7 +53,8 @@ const Record& Stream::record(std::int64_t n) {
   Inputs inputs;
   for (const auto [operand, index, is_needed] : reads(n))
     if (is_needed) inputs.push_back(&operand->record(index));
-  Record made = make(n, inputs);
+  Record made = exists(n) ? make(n, inputs) : Record();
+  while (made.size() < shapes.size()) made.push_back({shapes[made.size()]});
   for (std::size_t slot = 0; slot < made.size(); ++slot) made[slot] = stored(made[slot], shapes[slot]);
   return known[n] = std::move(made);
 }
@@ -67,8 +68,8 @@ StreamPtr source(const std::string& name, Fraction interval, std::vector<Record>
 }
 
 StreamPtr select(const std::string& name, const StreamPtr& from, const std::vector<Expression>& fields,
-                 std::int64_t every) {
-  Stream stream{name, from->interval * every, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
+                 const Blocks& blocks) {
+  Stream stream{name, from->interval * blocks.records, fields.empty() ? from->shapes : std::vector<Shape>(), {from}};
   std::int64_t reach = 0;
   std::int64_t ahead = 0;
   for (const Expression& field : fields) {
@@ -77,16 +78,49 @@ StreamPtr select(const std::string& name, const StreamPtr& from, const std::vect
     reach = std::max(reach, field.reach);
     ahead = std::max(ahead, field.ahead);
   }
-  const auto last_input = [every](std::int64_t n) { return (n + 1) * every - 1; };
+  const Scale in_input = blocks.records;
+  const auto last_input = [=](std::int64_t n) { return in_input.ceil(n + 1) - 1; };
+  const auto last_there = [=](std::int64_t n) { return std::min(last_input(n), from->end - 1); };
+  if (blocks.ends_anywhere()) ++ahead;
+  if (blocks.condition) stream.operands.push_back(blocks.condition);
   stream.reads = [=](std::int64_t n) {
-    return Reads{
-        {from.get(), last_input(n)}, {from.get(), last_input(n) - reach}, {from.get(), last_input(n) + ahead, false}};
+    Reads reads{{from.get(), last_input(n) + ahead, false}};
+    if (blocks.condition)
+      reads.insert(reads.end(), {{blocks.condition.get(), n}, {blocks.condition.get(), n + ahead, false}});
+    // An unfinished block needs only its first record, but comes no earlier for that.
+    const bool is_cut = blocks.is_partial && last_input(n) >= from->end && last_input(n) - reach >= from->origin;
+    reads.push_back({from.get(), is_cut ? std::max(in_input.ceil(n), from->origin) : last_input(n)});
+    if (!is_cut) reads.push_back({from.get(), last_input(n) - reach});
+    return reads;
   };
-  stream.make = [=](std::int64_t n, const Inputs& read) {
-    Record record = fields.empty() ? *read[0] : Record();
-    for (const Expression& field : fields) record.push_back(field.at(last_input(n)));
+  stream.make = [=](std::int64_t n, const Inputs&) {
+    Record record = fields.empty() ? from->record(last_there(n)) : Record();
+    for (const Expression& field : fields)
+      record.push_back(!field.is_of_blocks && last_there(n) - field.reach < from->origin ? Value{field.shape}
+                                                                                         : field.at(last_there(n)));
     return record;
   };
+  stream.is_single = blocks.is_whole;
+  if (blocks.ends_anywhere())
+    stream.has = [=](std::int64_t n) {
+      const auto holds = [&](std::int64_t row) {
+        return row < from->end && (blocks.is_whole || is_true(blocks.condition->record(row)[0]));
+      };
+      return holds(n) && !holds(n + 1);
+    };
+  return searched(std::move(stream));
+}
+
+std::int64_t Blocks::first_of(std::int64_t row) const {
+  if (!condition) return is_whole ? 0 : Scale(records).ceil(Scale(1 / records).floor(row));
+  while (row > condition->origin && is_true(condition->record(row - 1)[0])) --row;
+  return row;
+}
+
+StreamPtr where(const StreamPtr& a, const StreamPtr& condition) {
+  const auto reads = [=](std::int64_t n) { return Reads{{a.get(), n}, {condition.get(), n}}; };
+  Stream stream{a->text + " WHERE", a->interval, a->shapes, {a, condition}, reads, first_input};
+  stream.has = [=](std::int64_t n) { return is_true(condition->record(n)[0]); };
   return searched(std::move(stream));
 }
 

@@ -53,8 +53,13 @@ struct Stream {
   std::int64_t tail = 0;
   std::int64_t end = no_end;
   std::map<std::int64_t, Record> known = {};
+  /// Of a sparse stream: whether it has a record at an index. The others are NULL.
+  std::function<bool(std::int64_t n)> has = {};
+  /// Whether that is one record, which a run shows at index 0.
+  bool is_single = false;
 
   const Record& record(std::int64_t n);
+  bool exists(std::int64_t n) const { return !has || has(n); }
   std::int64_t width() const { return std::ssize(shapes); }
 };
 
@@ -63,9 +68,27 @@ inline constexpr std::int64_t search_horizon = 600;
 
 /// It wraps around.
 StreamPtr source(const std::string& name, Fraction interval, std::vector<Record> records);
-/// With no fields, SELECT *. `every` is the k of EVERY k.
+
+/// How a SELECT cuts up its input.
+struct Blocks {
+  /// The records in each, on average.
+  Fraction records = 1;
+  bool is_partial = false;
+  /// For WHILE, a stream of one slot.
+  StreamPtr condition = {};
+  bool is_whole = false;
+
+  bool ends_anywhere() const { return condition || is_whole; }
+  bool is_even() const { return records.denominator() == 1 && !is_partial && !ends_anywhere(); }
+  /// The first row of the block that holds this one.
+  std::int64_t first_of(std::int64_t row) const;
+};
+
+/// With no fields, SELECT *.
 StreamPtr select(const std::string& name, const StreamPtr& from, const std::vector<Expression>& fields,
-                 std::int64_t every = 1);
+                 const Blocks& blocks = {});
+/// The condition is a stream of one slot.
+StreamPtr where(const StreamPtr& a, const StreamPtr& condition);
 
 StreamPtr sum(const StreamPtr& a, const StreamPtr& b);
 StreamPtr interleave(const StreamPtr& a, const StreamPtr& b);

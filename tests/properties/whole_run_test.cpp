@@ -23,24 +23,27 @@ public:
     const auto on_records = [this](std::string_view name, const value::Records& records) {
       const std::scoped_lock lock(mutex_);
       auto& [stream, next] = progress_.at(name);
-      const engine::Range range{next, next + static_cast<std::int64_t>(records.count)};
-      if (found_.empty()) found_ = compare_values(*stream, range, records);
+      value::Records placed = records;
+      placed.first += shift_of(*stream);
+      const engine::Range range{next, placed.index(placed.count - 1) + 1};
+      if (found_.empty()) found_ = compare_values(*stream, range, placed);
       next = range.end;
     };
     const auto on_firing = [this](std::string_view stream, std::string_view rule, std::int64_t index) {
       const std::scoped_lock lock(mutex_);
-      firings_[std::string(stream) + "." + std::string(rule)].push_back(index);
+      firings_[std::string(stream) + "." + std::string(rule)].push_back(index + shift_of(*progress_.at(stream).stream));
     };
     return {plan, on_records, on_firing};
   }
 
   /// The first difference, in a run of an unoptimised plan that lasted so long, or to the end of its input.
   std::string difference(const std::optional<Fraction>& duration) {
-    for (const auto& [name, reached] : progress_) {
+    for (auto& [name, reached] : progress_) {
       const Stream& stream = *reached.stream;
       const std::int64_t end =
           duration ? std::max<std::int64_t>(stream.origin, (*duration / stream.interval).floor() - stream.tail)
                    : stream.end;
+      while (end != no_end && reached.next < end && !stream.exists(reached.next)) ++reached.next;
       // One that is made of constants goes on for as long as the others.
       if (end != no_end && reached.next != end) found_ += " " + stream.text + " ends at the wrong record";
     }
@@ -50,6 +53,8 @@ public:
   }
 
 private:
+  static std::int64_t shift_of(const Stream& stream) { return stream.is_single ? stream.end - 1 : 0; }
+
   struct Progress {
     Stream* stream;
     std::int64_t next;

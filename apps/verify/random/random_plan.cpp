@@ -280,6 +280,28 @@ private:
     if (is_modest(b, a)) add_query(joined(a, b));
   }
 
+  /// Gives the newest SELECT a WHERE, or blocks of unlike length, or both. `conditions` makes those over its input.
+  void add_clauses(const Flow& from, ExpressionMaker conditions) {
+    Select& select = sketch_.selects.back();
+    Flow* const output = named_.back().term.name == select.name ? &named_.back() : nullptr;
+    // A call with settings may be a filter, which cannot stand under WHERE.
+    bool has_settings = false;
+    for (const Term* top : select.terms())
+      if (top != &select.from) for_each_term(*top, [&](const Term& term) { has_settings |= !term.settings.empty(); });
+    if (!has_settings && dice_.percent(select.every > 0 ? 30 : 50)) select.where = conditions.condition(2).term;
+    if (select.every == 0 || (has_settings && !dice_.percent(20))) return;
+
+    select.is_partial = dice_.percent(40);
+    const char form = has_settings ? 'k' : dice_.one_of({'k', 'd', 'd', 'r', 'r', 'a'});
+    if (form == 'd')
+      select.duration = from.interval * (select.every + dice_.one_of<Fraction>({{1, 2}, {1, 3}, {3, 5}}));
+    if (form == 'r') select.runs = conditions.condition(2).term;
+    select.is_whole = form == 'a';
+    if (output != nullptr && form != 'k') output->interval = form == 'd' ? select.duration : from.interval;
+    // Few operators can take its one record.
+    if (output != nullptr && select.is_whole) named_.pop_back();
+  }
+
   void add_query(const Flow& from) {
     const std::int64_t every =
         palette_.has_new_forms && dice_.percent(from.is_named() ? 35 : 15) ? dice_.one_of({1, 2, 2, 3, 4, 7}) : 0;
@@ -292,6 +314,12 @@ private:
     for (auto count = dice_.between(0, 5); count > 0; --count)
       fields.push_back(maker.any(dice_.one_of({0, 1, 1, 2, 2, 2, 3})));
     add_select(from, fields, every);
+    if (palette_.has_new_forms && dice_.percent(every > 0 ? 60 : 25))
+      add_clauses(from, {dice_,
+                         repertoire_,
+                         palette_,
+                         {by_stream.empty() ? slots_named(sketch_.selects.back().name, from.slots) : by_stream,
+                          from.interval, from.is_named()}});
     if (!from.is_named() && dice_.percent(15)) add_select(shifted(from, 1), {});
     if (!by_stream.empty() && !fields.empty() && dice_.percent(from.is_named() ? 10 : 50))
       add_twin(from, fields, every);

@@ -27,12 +27,24 @@ std::string text_of_call(const Term& call) {
                      call.number > 0 ? fmt::format(" : {}", call.number) : "");
 }
 
+std::string clauses_of(const Select& select) {
+  const std::string where = select.where ? " WHERE " + text_of(*select.where) : "";
+  if (select.every == 0) return where;
+  if (select.runs) return where + " WHILE " + text_of(*select.runs);
+  if (select.is_whole) return where + " EVERY ALL";
+  return fmt::format("{} EVERY {}{}", where,
+                     select.duration > 0 ? spelled(select.duration) + "s" : spelled(select.every),
+                     select.is_partial ? " PARTIAL" : "");
+}
+
 } // namespace
 
 std::vector<Term*> Select::terms() {
   std::vector<Term*> all{&from};
   for (Term& field : fields) all.push_back(&field);
   for (Rule& rule : rules) all.push_back(&rule.condition);
+  if (where) all.push_back(&*where);
+  if (runs) all.push_back(&*runs);
   return all;
 }
 
@@ -78,7 +90,7 @@ std::string text_of(const Sketch& sketch) {
   for (const Select& each : sketch.selects) {
     text += fmt::format("SELECT {} STREAM {} FROM {}{}{}\n",
                         each.fields.empty() ? "*" : fmt::to_string(fmt::join(texts_of(each.fields), ", ")), each.name,
-                        text_of(each.from), each.every > 0 ? fmt::format(" EVERY {}", each.every) : "", each.storage);
+                        text_of(each.from), clauses_of(each), each.storage);
     for (std::size_t rule = 0; rule < each.rules.size(); ++rule)
       text += fmt::format("RULE r{} ON {} WHEN {} DO {}\n", rule, each.name, text_of(each.rules[rule].condition),
                           each.rules[rule].action);

@@ -64,6 +64,12 @@ struct Select {
   /// As in " VOLATILE".
   std::string storage = {};
   std::vector<Rule> rules = {};
+  std::optional<Term> where = {};
+  /// These say more about the blocks, if there are any. The first three stand in place of EVERY k.
+  std::optional<Term> runs = {};
+  bool is_whole = false;
+  Fraction duration = 0;
+  bool is_partial = false;
 
   /// The FROM clause, the fields and the conditions.
   std::vector<Term*> terms();

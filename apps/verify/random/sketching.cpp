@@ -78,9 +78,12 @@ private:
     if (query_ == NodeId::none) throw Unsketchable{};
     const std::string name = names_[plan::name(compiled_, stream)] = fmt::format("q{}", sketch_.selects.size() + 1);
     NodeId from = plan::from(parsed_, query_);
+    for (const Key key : {Key::partial, Key::uneven, Key::runs, Key::whole})
+      if (compiled_.has(plan::from(compiled_, stream), key)) throw Unsketchable{};
     const std::int64_t every =
         parsed_.kind(from) == Kind::every ? compiled_.integer(plan::from(compiled_, stream), Key::step) : 0;
     if (every > 0) from = parsed_.operands(from).front();
+    if (parsed_.kind(from) == Kind::where) throw Unsketchable{};
     input_interval_ = compiled_.fraction(stream, Key::interval) / std::max<std::int64_t>(every, 1);
 
     Select select{.name = name, .from = term_of(from), .every = every};
