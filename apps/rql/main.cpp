@@ -17,7 +17,6 @@ constexpr OptionName option_names[] = {
     {Request::realtime, "--realtime"},
     {Request::duration, "--duration"},
     {Request::plugin, "--plugin"},
-    {Request::list_plugins, "'rql plugins --format json'"},
     {Request::save_plan, "'rql compile QUERY --stop-after PASS'"},
 };
 

@@ -23,7 +23,6 @@ enum class Request : std::uint8_t {
   loop,
   duration,
   plugin,
-  list_plugins,
   save_plan,
 };
 

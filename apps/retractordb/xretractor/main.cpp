@@ -28,7 +28,6 @@ enum ExitCode {
 constexpr OptionName option_names[] = {
     {Request::source_file, "--source {}=PATH"},
     {Request::plugin, "--plugin"},
-    {Request::list_plugins, "'rql plugins --format json'"},
 };
 
 /// -c changes the meaning of other letters, so it has to be found before they are declared.
