@@ -8,6 +8,7 @@
 #include "core/plan/streams.hpp"
 #include "core/run/shell_command.hpp"
 #include "core/run/sparse.hpp"
+#include "core/storage/sparse.hpp"
 
 namespace rql::run {
 namespace {
@@ -58,6 +59,7 @@ void ActionSink::open(const Computation& computation) {
       // A rule that joins a run waits until its dumps can reach back without holding anything older than itself.
       if (joins_) rule.armed = rule.next - target->around_firings.first;
       rule.schema = plan::schema(plan_, target->node);
+      if (rule.dump && target->is_sparse()) rule.schema = storage::with_index_field(std::move(rule.schema));
     }
 }
 
@@ -116,9 +118,13 @@ void ActionSink::show(Rule& rule, const Results& results, std::int64_t end) {
   const value::Records records = results.records(target, range);
   if (target.spacing == plan::Spacing::dense) return dump(rule, records, firings);
   if (target.is_sparse()) {
-    // A dump covers a range of indices, so like any reader it gets NULLs between the records.
-    input::Batch room(rule.schema);
-    return dump(rule, with_nulls_between(records, rule.schema, range, room), firings);
+    // A dump covers a range of indices, so like any reader it gets NULLs between the records. It is read by the
+    // stream's descriptor, and so has the field of indices too.
+    const value::Schema own(rule.schema.begin() + 1, rule.schema.end());
+    input::Batch room(own);
+    value::Records filled = with_nulls_between(records, own, range, room);
+    filled.first += target.index_offset;
+    return dump(rule, storage::IndexField(own).add(filled, range.first), firings);
   }
   constexpr std::int64_t only_index[] = {0};
   if (records.count > 0) dump(rule, records, std::span(only_index, firings.size()));

@@ -40,7 +40,7 @@ private:
     /// The first record on which it may fire.
     std::int64_t armed = 0;
     std::int64_t firings = 0;
-    /// Its stream's.
+    /// Of the records that its command or its dumps get.
     value::Schema schema = {};
     /// The latest records that it was shown, if its dumps reach back.
     std::unique_ptr<input::RecordQueue> history = {};

@@ -34,11 +34,12 @@ storage::Output output_for(const plan::Plan& plan, NodeId stream, const Storing&
 }
 
 void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& setup) {
+  const std::size_t index_bytes = target.is_sparse() ? value::record_bytes(storage::with_index_field({})) : 0;
   for (const NodeId rule : plan::rules(plan, target.node))
     if (const NodeId action = plan::RuleView(plan, rule).action; plan.kind(action) == Kind::dump)
-      setup.dumps.push_back({std::string(target.name), std::string(plan::name(plan, rule)), target.record_bytes,
-                             plan.integer(action, Key::start), plan.integer(action, Key::stop),
-                             plan.integer(action, Key::retention), setup.live});
+      setup.dumps.push_back({std::string(target.name), std::string(plan::name(plan, rule)),
+                             index_bytes + target.record_bytes, plan.integer(action, Key::start),
+                             plan.integer(action, Key::stop), plan.integer(action, Key::retention), setup.live});
 }
 
 /// Adds the streams that have a descriptor and no data.

@@ -95,6 +95,11 @@ TEST_CASE("a dump reaches back over records that came one at a time") {
   CHECK(box.output("rql cat x_r_dump.tmp --format csv | tail -n +2 | paste -sd ' '") == "4,5 5, 6,7 7,8 8,9\n");
 }
 
+TEST_CASE("a dump of a sparse stream fits the stream's descriptor") {
+  const Stored box("\nSELECT v AS v STREAM e FROM a WHERE v > 0\nRULE r ON e WHEN e[0] = 4 DO DUMP -3 TO 1");
+  CHECK(box.rows("cat e_r_dump.tmp") == "2,2,1 3,3, 4,4,3 5,5,4\n");
+}
+
 TEST_CASE("a dump keeps its NULLs and its indices, until a later one takes its name") {
   const Stored box("\nRULE r ON x WHEN x[0] = 3 DO DUMP -2 TO 1");
   const std::string dumped = "2,1,0.3333333333333333 3,,0.5 4,3,2\n";
