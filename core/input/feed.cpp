@@ -267,6 +267,8 @@ std::optional<Mark> Feed::mark() const {
 
 void Feed::pass_mark() {
   const std::lock_guard lock(mutex_);
+  if (const Mark::Kind kind = queue_.front().mark->kind; kind == Mark::writer_left || kind == Mark::unplugged)
+    preamble = {};
   queue_.pop_front();
 }
 
@@ -308,8 +310,9 @@ bool Feed::redeclare(const host::Declaration& declaration, Framing framing) {
     const host::WrittenOption* const option = declared.find("baud");
     return option != nullptr ? option->text : "";
   };
-  const auto same_layout = [](const value::Field& a, const value::Field& b) {
-    return a.shape == b.shape && a.count == b.count;
+  const auto same_layout = [&](const value::Field& a, const value::Field& b) {
+    // The fields of a table may have been matched with its columns by their names.
+    return a.shape == b.shape && a.count == b.count && (framing != Framing::lines || a.name == b.name);
   };
   if (framing != framing_ || baud(declaration) != baud(declaration_) ||
       (framing == Framing::records && value::record_bytes(declaration.schema) != record_bytes_))

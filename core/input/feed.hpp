@@ -85,6 +85,12 @@ public:
   /// These two are what one run leaves for the next: the line that names the columns, and records that it did not use.
   std::string header;
   std::optional<Batch> unused;
+  /// The lines that the present sender sent before its first record, as far as they have been read.
+  struct Preamble {
+    std::string text;
+    std::int64_t lines = 0;
+    bool is_whole = false;
+  } preamble;
 
 private:
   using Clock = std::chrono::steady_clock;

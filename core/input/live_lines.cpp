@@ -2,7 +2,10 @@
 //
 // Each passage gets a reader of its own. A sensor names its columns only once, so the feed remembers that header, and
 // a reader whose passage has none is given it first. A port whose header changes gets a new reader there.
+// A reader that takes over in the middle of a sender's lines is likewise given those that its options have it pass
+// over.
 #include <algorithm>
+#include <cstdlib>
 
 #include <rql/names.hpp>
 
@@ -32,6 +35,16 @@ bool names_fields(std::string_view line, const value::Schema& schema) {
 bool heeds_header(const host::Declaration& declaration) {
   const host::WrittenOption* const header = declaration.find("header");
   return (header == nullptr || lower_case(header->text) != "false") && declaration.find("skip") == nullptr;
+}
+
+/// The lines at the start that the declaration says are no records.
+std::int64_t stated_heading_lines(const host::Declaration& declaration) {
+  const auto text_of = [&](std::string_view name) {
+    const host::WrittenOption* const option = declaration.find(name);
+    return option != nullptr ? lower_case(option->text) : "";
+  };
+  const auto count_of = [&](std::string_view name) { return std::strtoll(text_of(name).c_str(), nullptr, 10); };
+  return count_of("skip") + (text_of("header") == "true" ? 1 + count_of("units") : 0);
 }
 
 class LiveLines final : public Live {
@@ -105,8 +118,9 @@ private:
 
   /// Prepares what the reader is to see of these bytes.
   void take(std::string_view bytes) {
-    text_.clear();
+    text_ = has_begun_ ? "" : feed().preamble.text;
     given_ = 0;
+    keep_preamble(bytes);
     lines_ += std::max(std::ranges::count(bytes, '\n'), std::ranges::count(bytes, '\r'));
     // Only a port's sender can start again without a mark to show it.
     while (heeds_header_ && !bytes.empty() && (!has_begun_ || feed().is_port())) {
@@ -124,6 +138,19 @@ private:
     }
     text_ += bytes;
     has_begun_ = true;
+  }
+
+  void keep_preamble(std::string_view bytes) {
+    auto& [text, lines, is_whole] = feed().preamble;
+    for (std::size_t end = 0; !is_whole && (end = bytes.find('\n')) != std::string_view::npos; ++lines) {
+      const std::string_view line = bytes.substr(0, end + 1);
+      const bool is_header = names_fields(line, reading_.declaration.schema);
+      const bool is_stated = lines < stated_heading_lines(reading_.declaration);
+      // A header that is heeded is remembered by itself.
+      is_whole = !is_stated || (is_header && heeds_header_);
+      if (is_header ? !heeds_header_ : is_stated) text += line;
+      bytes.remove_prefix(line.size());
+    }
   }
 
   void begin(std::string_view own_header) {

@@ -173,9 +173,4 @@ plan::Plan compile(const Deployment& deployment, SourceText query, const Report&
   return plan;
 }
 
-plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report,
-                        const syntax::Overrides& overrides) {
-  return compile(deployment, SourceText::read(path, limits::query_bytes), report, overrides);
-}
-
 } // namespace rql::pipeline

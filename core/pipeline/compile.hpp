@@ -20,10 +20,6 @@ plan::Plan parse(const Deployment& deployment, SourceText query, const Report& r
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
                    const syntax::Overrides& overrides = {});
 
-/// Reads the file first, which may throw Error(Fault::io).
-plan::Plan compile_file(const Deployment& deployment, const std::string& path, const Report& report,
-                        const syntax::Overrides& overrides = {});
-
 /// What one pass did.
 struct Outcome {
   const Step& step;

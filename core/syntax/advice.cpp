@@ -17,8 +17,7 @@ struct Habit {
 
 /// Whole words, in any letter case.
 constexpr auto word_habits = std::to_array<Habit>({
-    {"WHERE HAVING", "a stream has a record at every tick, so none can be filtered out; to act on some, write "
-                     "RULE name ON stream WHEN condition DO ..."},
+    {"HAVING", "to keep only some records, put them in a stream and read that with FROM stream WHERE condition"},
     {"GROUP OVER", "to fold the last 10 records, write mean(x : 10); for one record a second, FROM a EVERY 1s"},
     {"CASE", "write if(condition, a, b)"},
     {"JOIN INNER", "to put two streams side by side, write FROM a + b"},

@@ -106,7 +106,12 @@ class Stream(Mapping[str, NDArray[Any]]):
         length = sum(group.slots for group in self.schema.fields.groups) // len(self.schema.channels)
         if len(self.schema.positions) == length:
             return np.array(self.schema.positions)
-        return self.schema.positions[0] + np.arange(length) * self.schema.axis[0]
+        # These are the very numbers that axis() gives in a query.
+        start, step = self.schema.positions[0], self.schema.axis[0]
+        rate = round(1 / step) if step > 1e-300 else 0
+        if rate > 1 and 1 / rate == step and round(start * rate) * step == start:
+            return (round(start * rate) + np.arange(length)) / rate
+        return start + np.arange(length) * step
 
     @cached_property
     def array(self) -> Array:

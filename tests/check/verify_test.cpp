@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(Verifying,
                                   "share_windows", "swap_join", "fold_constant_recurrence", "shorten_dumps"}) {
     INFO(fault);
     const std::string options = planting(fault);
-    CHECK_CONTAINS(failure(fmt::format("rql verify --random 1000 --keep {}{}", fault, options)),
+    CHECK_CONTAINS(failure(fmt::format("rql verify --random 8000 --keep {}{}", fault, options)),
                    "DIFFERS  plantFault: ");
     CHECK(std::ranges::count(read(fault + "/query.rql"), '\n') < 5);
     CHECK(std::stoi(output("cat " + fault + "/* | wc -c")) < 400);

@@ -190,6 +190,12 @@ class Across(Case):
         self.check(x, query, [top, share @ hz, np.polyfit(hz, s.T, 1)[0], share, (share * np.log(share)).sum(1)])
         self.assertIsNone(self.axis())
 
+    def test_a_position_equals_the_decimal_that_names_it(self):
+        edge = 3 / RATE
+        query = f"""SELECT * STREAM w FROM around(a, -7, 7) VOLATILE
+            SELECT count(ACROSS if(axis() = {edge} OR axis() = -{edge}, 1 + null2zero(w[_]))) STREAM o FROM w"""
+        self.check(noise(1), query, [np.full(300, 2)])
+
     def test_slots_of_unlike_types_and_a_field_of_that_name(self):
         x = noise(1)
         query = """SELECT 1 AS ACROSS, c0 AS b, 2 AS c STREAM m FROM a VOLATILE

@@ -32,11 +32,8 @@ void interpret(const std::vector<ipc::Message>& messages) {
   for (const ipc::Message& message : messages) {
     if (message.word == "add") server::examine_ad_hoc(message.part(0));
     if (message.word == "error") throw ipc::Failure(message);
-    if (message.word == "stream") stream = ipc::stream_in(message);
-    if (message.word != "records" || !stream) continue;
-    const value::Records records = ipc::records_in(message, stream->schema);
-    if (records.count > 0)
-      xqry::json_printer(*stream).record(value::row_of(records, stream->schema, records.count - 1));
+    if (message.word == "stream") xqry::schema_event(stream.emplace(ipc::stream_in(message)));
+    if (message.word == "records" && stream) ipc::records_in(message, stream->schema);
   }
 }
 

@@ -49,13 +49,14 @@ TEST_CASE_FIXTURE(Project, "traces go to standard error and leave the result alo
     return outcome.err;
   };
   CHECK(trace("--print-after topologicalSort") == "=== after topologicalSort ===\n" + listing);
-  CHECK(output("rql compile q.rql --print-after all 2>&1 | grep -c '^=== after'") == "27\n");
+  const auto passes = std::ranges::count(order(""), ' ');
+  CHECK(std::stoi(output("rql compile q.rql --print-after all 2>&1 | grep -c '^=== after'")) == passes);
   const std::string changes = trace("--print-changed");
   CHECK_CONTAINS(changes, "+++ after simplifyFieldExpressions\n@@ ");
   CHECK_CONTAINS(changes, "+\t\tPUSH_VAL(6)\n");
   CHECK_FALSE(contains(changes, "validateConstraints"));
   CHECK_CONTAINS(trace("--time-passes"), "verifier ms");
-  CHECK(output("rql compile q.rql --time-passes 2>&1 | grep -c %") == "29\n");
+  CHECK(std::stoi(output("rql compile q.rql --time-passes 2>&1 | grep -c %")) == passes + 2);
   CHECK_CONTAINS(trace("--print-after deduplicateSubstrats --disable deduplicateSubstrats"), "is off");
   CHECK_CONTAINS(run("rql compile q.rql --print-after topologicSort").err, "did you mean 'topologicalSort'?");
   CHECK(output("rql compile q.rql --format dot").starts_with("digraph"));

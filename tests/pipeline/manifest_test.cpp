@@ -193,7 +193,7 @@ TEST_CASE_FIXTURE(Project, "a manifest that would grow without bound is refused"
 TEST_CASE_FIXTURE(Project, "removing any one library of the default manifest gives an error that names it") {
   namespace fs = std::filesystem;
   output("mkdir -p p/bin p/lib p/share/rql && cp " + build_path("bin/rql") + " p/bin && cp -rs " +
-         build_path("lib/rql") + " p/lib && cp " + build_path("share/rql/*.*") + " p/share/rql");
+         build_path("lib/rql") + " p/lib && cp -rL " + build_path("share/rql/{*.*,libraries}") + " p/share/rql");
   output("p/bin/rql compile q.rql");
   std::vector<fs::path> libraries;
   const std::string loaded = output("p/bin/rql plugins");

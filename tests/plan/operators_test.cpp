@@ -67,7 +67,8 @@ TEST_CASE("an axis lasts as long as each slot follows its own") {
   REQUIRE(axis.has_value());
   CHECK(axis.value().unit == "Hz");
   CHECK(axis.value().step == 1.5);
-  for (const char* without : {"mixed", "peak", "a"}) CHECK(!plan::axis_of(plan, plan.find(without)));
+  CHECK(plan::axis_of(plan, plan.find("mixed")).value_or(SlotAxis{}).channels == 2);
+  for (const char* without : {"peak", "a"}) CHECK(!plan::axis_of(plan, plan.find(without)));
 }
 
 TEST_CASE("each query's FROM is recorded as it was written, and a copy of the plan keeps that too") {

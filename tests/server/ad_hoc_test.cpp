@@ -75,6 +75,8 @@ TEST_CASE("an added statement needs none of the running plan's files, and may wa
 
 TEST_CASE("a reset leaves a live source where it was") {
   for (const auto& [source, before, after] : {std::tuple("format = 'csv'", R"(w,v\n1,2\n3,10)", R"(04\n)"),
+                                              {"format = 'csv', skip = 2", R"(9,9\n9,9\nw,v\n1,2\n3,10)", R"(04\n)"},
+                                              {"format = 'csv', header = true", R"(p,q\n2,1\n10)", R"(04,3\n)"},
                                               {"format = 'text'", "2 1 10", R"(04 3\n)"},
                                               {"format = 'binary'", R"(\2\0\0\0\1\0\0\0\354)", R"(\3\0\0\3\0\0\0)"}}) {
     const Station station(std::string("DECLARE v INTEGER, w INTEGER STREAM a, 1 FILE 'feed.txt' WITH (") + source +
@@ -223,7 +225,7 @@ TEST_CASE("an addition that is far slower than real time is dropped") {
   station.write("a.txt", "1 2 3");
   CHECK(station.script(R"sh(
     rql run q.rql --loop --realtime --serve lab 2>said & server=$!; await is_up
-    xqry -a "DECLARE x DOUBLE STREAM fast, 1/20000 FILE 'a.txt'"
+    xqry -a "DECLARE x DOUBLE STREAM fast, 1/2000000 FILE 'a.txt'"
     xqry -a 'SELECT bandpower(x, 0, 1 : 16384) STREAM costly FROM fast'
     await grep -q "'costly' is dropped" said
     xqry -k; wait $server; echo $?)sh") == "0\n");

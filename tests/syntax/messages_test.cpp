@@ -90,7 +90,7 @@ TEST_CASE("misspellings and habits get their cure") {
       {"SELECT x STREAM q FORM a", "did you mean 'FROM'?"},
       {"SELECT x FROM a", "names its result before FROM"},
       {with_from("a\n  VOLATIL"), "did you mean 'VOLATILE'?"},
-      {with_from("a WHERE x > 1"), "RULE name ON"},
+      {with_from("a HAVING x > 1"), "FROM stream WHERE condition"},
       {with_from("a, b"), "write a + b"},
       {with_from("a - b"), "changes the rate"},
       {with_from("a # two words"), "'#' starts a comment only"},

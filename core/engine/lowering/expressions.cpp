@@ -18,6 +18,16 @@ bool is_slot(Kind kind) { return kind == Kind::input_slot || kind == Kind::outpu
 
 bool is_call(Kind kind) { return kind >= Kind::call && kind <= Kind::aggregate_call; }
 
+/// Whether a node's value is NULL wherever that of an operand is.
+bool passes_nulls_on(const plan::Plan& plan, const host::Functions& functions, NodeId node,
+                     std::span<const Shape> operands) {
+  const Kind kind = plan.kind(node);
+  if (kind != Kind::call)
+    return kind >= Kind::add && kind <= Kind::complement && kind != Kind::logical_and && kind != Kind::logical_or;
+  const host::Function& function = *functions.find(plan::name(plan, node));
+  return host::resolve(function, operands, plan.integer(node, Key::length)).overload->handles_nulls == 0;
+}
+
 } // namespace
 
 Slots Expressions::lower(std::span<const NodeId> holders) {
@@ -195,10 +205,7 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     columns.append(operation, plan::import_tree(columns, plan_, setting, true));
   if (is_call(kind)) columns.set(operation, Key::interval, builder_.interval);
   if (width > 1 && std::ranges::any_of(operands, &Term::has_gaps))
-    result.has_gaps =
-        kind == Kind::call
-            ? lowering_.calls.resolve(columns, operation, shapes).overload.handles_nulls == 0
-            : kind >= Kind::add && kind <= Kind::complement && kind != Kind::logical_and && kind != Kind::logical_or;
+    result.has_gaps = passes_nulls_on(plan_, lowering_.calls.functions(), node, shapes);
 
   // A built-in window is the same wherever its argument begins.
   const std::int64_t rows = columns.integer(operation, Key::rows);

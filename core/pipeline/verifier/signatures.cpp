@@ -157,6 +157,7 @@ void check_attribute(const plan::Plan& plan, NodeId node, const plan::Attribute&
 
 void check_signature(const plan::Plan& plan, NodeId node) {
   const Kind kind = plan.kind(node);
+  if (kind >= Kind::view) fail(plan, node, always, "a '{}' node belongs among columns", plan::name_of(kind));
   const Signature& signature = signatures.at(static_cast<std::size_t>(kind));
   if (const std::size_t count = plan.operands(node).size();
       count < signature.fewest_operands || count > signature.most_operands)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +26,12 @@ struct SlotAxis {
 
   /// Of slot k of any channel.
   double position(std::size_t k) const {
-    return positions.empty() ? start + static_cast<double>(k) * step : positions.at(k);
+    if (!positions.empty()) return positions.at(k);
+    // Three steps of a tenth are not the 0.3 that a query compares them with, but three tenths are.
+    const double rate = std::round(1 / step);
+    const double first = std::round(start * rate);
+    const bool is_on_grid = rate > 1 && 1 / rate == step && first * step == start;
+    return is_on_grid ? (first + static_cast<double>(k)) / rate : start + static_cast<double>(k) * step;
   }
 
   /// Its number, if it has no name.
