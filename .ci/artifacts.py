@@ -52,7 +52,9 @@ def faults_of(sample: Path, folder: Path) -> list[str]:
         ]
     for stream in (path.with_suffix("") for path in expected if path.suffix == ".meta"):
         if stream.with_suffix(".desc") in expected:
-            ours, original = (shell(f"rql cat {stream} --format jsonl", at) for at in (folder, sample / "expected"))
+            # The samples have no label to say at which index they begin.
+            reading = f"rql cat {stream} --origin 0 --format jsonl"
+            ours, original = (shell(reading, at) for at in (folder, sample / "expected"))
             if original.returncode or not original.stdout or ours.stdout != original.stdout:
                 faults.append(f"rql cat {stream} gives {original.stdout + original.stderr!r} for the sample")
     return faults

@@ -20,7 +20,7 @@ std::ifstream opened(const std::string& path) {
 
 /// A spreadsheet would run a name such as =1+1.csv. After "./" it is text, and still the same path.
 std::string csv_cell(const std::string& name) {
-  const std::string path = name.find_first_of("=+-@\t\r") == 0 ? "./" + name : name;
+  std::string path = name.find_first_of("=+-@\t\r") == 0 ? "./" + name : name;
   if (path.find_first_of(",;\t\"\r\n ") == std::string::npos && path.find('.') != std::string::npos) return path;
   std::string cell = "\"";
   for (const char letter : path) cell.append(letter == '"' ? 2 : 1, letter);

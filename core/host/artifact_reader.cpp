@@ -98,7 +98,9 @@ private:
           else
             buffer.set(row, slot, held);
         };
-        std::visit(set, valid == nullptr || *valid++ != 0 ? value::load(bytes, slots_[slot].shape) : value::Scalar());
+        const bool exists = valid == nullptr || *valid != 0;
+        if (valid != nullptr) ++valid;
+        std::visit(set, exists ? value::load(bytes, slots_[slot].shape) : value::Scalar());
       }
   }
 

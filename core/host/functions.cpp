@@ -236,8 +236,8 @@ void Functions::add(const RqlFunction& descriptor, const std::string& library, R
         registration.replace);
 }
 
-void Functions::add_lazily(const std::vector<std::string>& names, const std::string& library, Registration registration,
-                           std::function<Function()> load) {
+void Functions::add_lazily(const std::vector<std::string>& names, const std::string& library,
+                           const Registration& registration, std::function<Function()> load) {
   enter({names.front(), library, registration.is_bundled, {}, std::move(load), false},
         std::vector<std::string_view>(names.begin(), names.end()), registration.replace);
 }

@@ -88,7 +88,7 @@ public:
 
   /// Adds a function whose library is loaded when it is first found. `names` are its name and then its aliases. `load`
   /// gives what checked_function() does, with its options.
-  void add_lazily(const std::vector<std::string>& names, const std::string& library, Registration registration,
+  void add_lazily(const std::vector<std::string>& names, const std::string& library, const Registration& registration,
                   std::function<Function()> load);
 
   /// By name or alias. Does nothing if there is none.

@@ -139,7 +139,9 @@ void Feed::try_to_reopen() {
     set_up(File(path_));
     add_mark({Mark::replugged});
   } catch (const Error&) {
-    // A device that has only just appeared may not have its permissions yet.
+    // A device that has only just appeared may not have its permissions yet, so the next try starts afresh.
+    port_.reset();
+    file_.reset();
   }
 }
 

@@ -29,18 +29,17 @@ bool rewrite(From top, const std::unordered_set<Stream>& single_streams) {
     }
     const bool is_left_single = part.operand_count() > 0 && single.contains(part.operand(0));
     const bool is_right_single = part.operand_count() > 1 && single.contains(part.operand(1));
+    const bool works_within_a_record = part.is(Kind::reduce) || part.is(Kind::operator_call) || part.is(Kind::where);
     if (part.is(Kind::join)) {
       if (is_right_single) repeat(part.operand(1), part.operand(0));
       if (is_left_single && !is_right_single) repeat(part.operand(0), part.operand(1));
       if (is_left_single && is_right_single) single.insert(part);
-    } else if (is_left_single && (part.is(Kind::reduce) || part.is(Kind::operator_call) || part.is(Kind::where))) {
+    } else if (is_left_single ? works_within_a_record : !is_right_single && part.has(Key::whole)) {
       single.insert(part);
     } else if (is_left_single || is_right_single) {
       error(part, "Stream '{}' works along time on the result of EVERY ALL, which is one record",
             Stream::holding(part).name())
           .help("select from that record, or join it with + to a stream that goes on");
-    } else if (part.has(Key::whole)) {
-      single.insert(part);
     }
   }
   return single.contains(top);

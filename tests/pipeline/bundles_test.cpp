@@ -37,8 +37,9 @@ TEST_CASE_FIXTURE(Bundled, "a bundle is found by its name, and never in the work
 
 TEST_CASE_FIXTURE(Bundled, "an entry loads all that its library holds, and may be given for each kind") {
   const std::string entry = ": [{library: shelf/acme/libkit.so}]\n";
-  for (const std::string& entries : {"insert" + entry, "functions" + entry, "sources" + entry, "writers" + entry,
-                                     "insert" + entry + "functions" + entry + "writers" + entry}) {
+  const std::string in_three_lists = "insert" + entry + "functions" + entry + "writers" + entry;
+  for (const std::string& entries :
+       {"insert" + entry, "functions" + entry, "sources" + entry, "writers" + entry, in_three_lists}) {
     write("m.yaml", "extends: default\n" + entries);
     CHECK(held("--pipeline m.yaml") == whole_kit);
   }

@@ -200,7 +200,7 @@ std::pair<std::int64_t, std::int64_t> reach_of_probe(const std::string& name) {
 
 Value probed(const std::string& name, std::int64_t oldest, std::int64_t newest, std::int64_t first, std::int64_t end,
              const std::function<Value(std::int64_t)>& at) {
-  const Value null{{Type::float64}};
+  Value null{{Type::float64}};
   std::uint32_t digest = 0;
   for (std::int64_t index = oldest; index <= newest; ++index) {
     const bool exists = index >= first && index < end;

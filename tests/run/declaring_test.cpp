@@ -1,4 +1,6 @@
 // Declarations that leave their fields or their interval to the file.
+#include <fmt/format.h>
+
 #include "tests/run/support.hpp"
 
 namespace rql::test {
@@ -16,7 +18,8 @@ TEST_CASE("a star takes what rql declare would write, for whichever file is read
   const std::string rest = "SELECT * STREAM x FROM s\n";
   const Files bench("DECLARE * STREAM s FILE 'slow.csv'\n" + rest);
   for (const std::string file : {"slow.csv", "fast.csv"}) {
-    bench.write("spelt.rql", bench.output("rql declare " + file + " | sed 's/STREAM [a-z]*/STREAM s/'") + rest);
+    const std::string declared = bench.output(fmt::format("rql declare {} | sed 's/STREAM [a-z]*/STREAM s/'", file));
+    bench.write("spelt.rql", declared + rest);
     CHECK(bench.output("rql compile q.rql --source s=" + file) == bench.output("rql compile spelt.rql"));
   }
   CHECK(Files("DECLARE * STREAM s FILE 'slow.csv'\nSELECT v STREAM x FROM s").printed("x") == "0:1.5 1:2.5 2:3.5");

@@ -1,4 +1,6 @@
 // One plan on many files.
+#include <fmt/format.h>
+
 #include "tests/run/support.hpp"
 
 namespace rql::test {
@@ -16,7 +18,7 @@ const std::string on_nights = "rql run q.rql --each s='in/*.csv' ";
 TEST_CASE("tables are joined in the order of the names, with any number of threads, and nothing is stored") {
   const Nights bench;
   for (const std::string threads : {"1", "5"}) {
-    bench.output(on_nights + "--export x=all.csv --export x=all.jsonl --threads " + threads);
+    bench.output(fmt::format("{}--export x=all.csv --export x=all.jsonl --threads {}", on_nights, threads));
     CHECK(bench.read("all.csv") == "file,index,time,v\nin/a.csv,0,0,30\nin/b.csv,0,0,3\nin/b.csv,1,4,7\n");
     CHECK(bench.read("all.jsonl").starts_with(R"({"file":"in/a.csv","index":0,"time":0,"v":30})"));
   }

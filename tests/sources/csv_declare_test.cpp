@@ -94,7 +94,8 @@ private:
   std::string line(std::string_view cells) const {
     const std::string quote = is_quoted_ ? "\"" : "";
     std::string row = quote;
-    for (const char c : cells) row += c == '|' ? quote + separator_ + quote : std::string(1, c);
+    const std::string between_cells = quote + separator_ + quote;
+    for (const char c : cells) row += c == '|' ? between_cells : std::string(1, c);
     return row + quote + line_end_;
   }
 

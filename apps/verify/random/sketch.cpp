@@ -28,7 +28,7 @@ std::string text_of_call(const Term& call) {
 }
 
 std::string clauses_of(const Select& select) {
-  const std::string where = select.where ? " WHERE " + text_of(*select.where) : "";
+  std::string where = select.where ? " WHERE " + text_of(*select.where) : "";
   if (select.every == 0) return where;
   if (select.runs) return where + " WHILE " + text_of(*select.runs);
   if (select.is_whole) return where + " EVERY ALL";

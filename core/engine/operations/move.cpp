@@ -147,7 +147,7 @@ public:
     const Range there = block.existing(read, recipe_.bounds);
     const std::size_t before = (there.first - read.first) * block.out.width();
     const std::size_t count = there.size() * block.out.width();
-    const auto place = [&]<class T>(const T* in, T* out, T filler) {
+    const auto place = [&]<class T>(const T* in, T* out, const T& filler) {
       std::fill(std::copy_n(in, count, std::fill_n(out, before, filler)), out + block.count, filler);
     };
 

@@ -28,8 +28,10 @@ int depth_change(Symbol symbol) {
 
 /// The position of the first comma or closing sign that is not within something opened from `at` on.
 std::size_t end_of_item(std::span<const Piece> pieces, std::size_t at) {
-  for (int depth = 0; at < pieces.size(); ++at)
-    if ((depth += depth_change(pieces[at].symbol)) < 0 || (depth == 0 && pieces[at].symbol == Symbol::comma)) break;
+  for (int depth = 0; at < pieces.size(); ++at) {
+    depth += depth_change(pieces[at].symbol);
+    if (depth < 0 || (depth == 0 && pieces[at].symbol == Symbol::comma)) break;
+  }
   return at;
 }
 
@@ -199,9 +201,11 @@ Definitions::Arguments Definitions::read_arguments(std::span<const Piece> pieces
     if (at == pieces.size() || pieces[at].symbol == Symbol::close_bracket)
       fail(name, fmt::format("Syntax error: expected ')' to close '{}('", abridged(name.text, 40)));
     if (at == start) fail(pieces[at], "Syntax error: expected an argument", {usage_of(called)});
-    for (int depth = 0; const Piece& piece : arguments.emplace_back(pieces.subspan(start, at - start)))
-      if ((depth += depth_change(piece.symbol)) == 0 && piece.symbol == Symbol::colon)
+    for (int depth = 0; const Piece& piece : arguments.emplace_back(pieces.subspan(start, at - start))) {
+      depth += depth_change(piece.symbol);
+      if (depth == 0 && piece.symbol == Symbol::colon)
         fail(piece, fmt::format("'{}' takes no width after ':'", abridged(name.text)), {usage_of(called)});
+    }
   }
   const std::size_t count = arguments.size();
   if (count > called.parameters.size() ||
@@ -327,7 +331,8 @@ void Definitions::apply_nicknames(Pieces& select, std::span<const Nickname> nick
 
 /// Each definition could double the size of the one before.
 void Definitions::charge(const Piece& at, std::size_t pieces) {
-  if ((pieces_made_ += static_cast<std::int64_t>(pieces)) > limits::expanded_tokens)
+  pieces_made_ += static_cast<std::int64_t>(pieces);
+  if (pieces_made_ > limits::expanded_tokens)
     fail(at, fmt::format("Expanding the calls takes more than the limit of {} tokens", limits::expanded_tokens));
 }
 

@@ -189,7 +189,8 @@ private:
       best_of_block_ = better(best_of(sliding_.room() + (row - first), size), best_of_block_);
       pass(in, row, row + size);
       row += size;
-      if ((rows_of_block_ += size) < width_) continue;
+      rows_of_block_ += size;
+      if (rows_of_block_ < width_) continue;
       if (next.result < out.size() && next.row + 1 == row) deliver(out, next, best_of_block_);
       rows_of_block_ = 0;
       best_of_block_ = worst;

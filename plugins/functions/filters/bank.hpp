@@ -117,7 +117,8 @@ private:
       Mask minus_gaps{};
       for (std::size_t row = first; has_gaps && row < end; ++row) minus_gaps += ~tile.exists[row];
       for (std::size_t lane = 0; lane < lane_count; ++lane) {
-        if ((until_check[lane] -= end - first + static_cast<std::size_t>(minus_gaps[lane])) != 0) continue;
+        until_check[lane] -= end - first + static_cast<std::size_t>(minus_gaps[lane]);
+        if (until_check[lane] != 0) continue;
         until_check[lane] = values_between_checks;
         for (Biquad<Lanes>& each : std::span(sections, depth_))
           if (is_silent(each.y1[lane], each.y2[lane])) each.y1[lane] = 0, each.y2[lane] = 0;

@@ -57,9 +57,11 @@ private:
   static std::vector<double> divided_by_a0(rql::Settings settings, std::size_t i) {
     std::vector<double> terms(settings.list(i).begin(), settings.list(i).end());
     const double a0 = settings.list(1)[0];
-    for (double& term : terms)
-      if (!std::isfinite(term /= a0))
+    for (double& term : terms) {
+      term /= a0;
+      if (!std::isfinite(term))
         settings.refuse(1, rql::format("cannot divide by the first term of a, which is {}", a0));
+    }
     return terms;
   }
 

@@ -8,7 +8,8 @@
 class RecursiveFilter {
 public:
   /// States the sections as a fact, with the band that they pass if that is known.
-  RecursiveFilter(rql::Settings settings, std::vector<Section> sections, std::optional<rql::Facts::Band> band = {})
+  RecursiveFilter(rql::Settings settings, const std::vector<Section>& sections,
+                  std::optional<rql::Facts::Band> band = {})
       : RecursiveFilter(sections, sections.size()) {
     rql::Facts facts{.band = band};
     for (const Section& each : sections_)

@@ -101,8 +101,10 @@ Settings::Settings(const SourceFile& file)
   if (ignores_times) time_column.reset();
   calendar = style_of(text("time_format").value_or(""));
   calendar.dates = word_option<DateOrder>(file, "dates", date_orders);
-  if (const auto given = text("zone"); given && (zone = find_zone(*given)) == nullptr)
-    refuse_option("zone", "the name of a time zone, such as 'Europe/Warsaw' or 'UTC'", *given);
+  if (const auto given = text("zone")) {
+    zone = find_zone(*given);
+    if (zone == nullptr) refuse_option("zone", "the name of a time zone, such as 'Europe/Warsaw' or 'UTC'", *given);
+  }
   if (const auto given = text("time_unit")) {
     const TimeUnit* const unit = find_time_unit(*given);
     if (unit == nullptr) refuse_option("time_unit", "'s', 'ms', 'us', 'ns', 'min', 'h' or 'd'", *given);
