@@ -225,7 +225,7 @@ TEST_CASE("an addition that is far slower than real time is dropped") {
   station.write("a.txt", "1 2 3");
   CHECK(station.script(R"sh(
     rql run q.rql --loop --realtime --serve lab 2>said & server=$!; await is_up
-    xqry -a "DECLARE x DOUBLE STREAM fast, 1/2000000 FILE 'a.txt'"
+    xqry -a "DECLARE x DOUBLE STREAM fast, 1/1000000 FILE 'a.txt'"
     xqry -a 'SELECT bandpower(x, 0, 1 : 16384) STREAM costly FROM fast'
     await grep -q "'costly' is dropped" said
     xqry -k; wait $server; echo $?)sh") == "0\n");
