@@ -37,12 +37,11 @@ void BadValues::warn(Diagnostic doubt) const {
 
 void BadValues::settle(std::int64_t before) {
   const std::lock_guard lock(mutex_);
-  before -= shift_;
   if (unsettled_.size() > 2 * kept_when_last_settled_) {
-    std::erase_if(unsettled_, [&](const auto& entry) { return entry.second < before; });
+    std::erase_if(unsettled_, [&](const auto& entry) { return entry.second + shift_ < before; });
     kept_when_last_settled_ = unsettled_.size();
   }
-  if (reported_ || !earliest_ || earliest_->record >= before) return;
+  if (reported_ || !earliest_ || earliest_->record + shift_ >= before) return;
   reported_ = true;
   earliest_->fault.severity = Severity::warning;
   earliest_->fault.help.emplace_back("it reads as NULL, and so will any other bad value in this source");
