@@ -184,7 +184,7 @@ def excessive() -> list[Case]:
         refused(
             "fields that double",
             lambda: chain("SELECT * STREAM s{j} FROM s{i}+s{i}", 60),
-            "limit of 1048576",
+            "size budget",
             slow=True,
         ),
         refused(

@@ -66,7 +66,7 @@ void put_ranges(Expr call, std::int64_t length, std::string_view along, const st
 } // namespace
 
 std::optional<SlotAxis> axis_of_slots(From from, std::int64_t first, std::int64_t count, InputNames& names) {
-  const SlotOrigin origin = origin_of(from, first);
+  const SlotOrigin origin = names.origin_of(from, first);
   std::optional<SlotAxis> axis = axis_stated_on(origin.stream ? Node(origin.stream) : Node(origin.maker));
   if (!axis || origin.is_interleaved || origin.slot != 0 ||
       count != (origin.stream ? origin.stream.width() : origin.maker.width()))

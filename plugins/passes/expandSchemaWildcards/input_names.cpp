@@ -114,17 +114,23 @@ std::vector<std::string_view> names_given_by(From maker) {
   return lines ? detail::split(*lines, '\n') : std::vector<std::string_view>();
 }
 
-SlotOrigin origin_of(From from, std::int64_t slot) {
+SlotOrigin InputNames::origin_of(From from, std::int64_t slot) {
+  const auto remember = [this, from, slot](SlotOrigin origin) { return origins_[from][slot] = origin; };
   bool is_interleaved = false;
   while (passes_slots_on(from)) {
+    if (const auto known = origins_.find(from); known != origins_.end() && known->second.contains(slot)) {
+      SlotOrigin origin = known->second.at(slot);
+      origin.is_interleaved |= is_interleaved;
+      return remember(origin);
+    }
     is_interleaved |= from.is(Kind::interleave);
     Stream input = from.input();
     if (from.is(Kind::join) && slot >= input.width()) {
       slot -= input.width();
       input = from.input(1);
     }
-    if (!is_anonymous(input)) return {input, {}, std::min(slot, input.width() - 1), is_interleaved};
+    if (!is_anonymous(input)) return remember({input, {}, std::min(slot, input.width() - 1), is_interleaved});
     from = input.from();
   }
-  return {{}, from, slot, is_interleaved};
+  return remember({{}, from, slot, is_interleaved});
 }

@@ -16,9 +16,6 @@ struct SlotOrigin {
   bool is_interleaved;
 };
 
-/// For a split FROM whose streams have their final fields.
-SlotOrigin origin_of(rql::From from, std::int64_t slot);
-
 /// Those that a plugin's operator gives its slots, if it does.
 std::vector<std::string_view> names_given_by(rql::From maker);
 
@@ -37,7 +34,12 @@ public:
   /// The name that `AS *` gives a slot: that of the field which it passes on, or if an operator made it, a star's.
   std::string kept(rql::From from, std::int64_t slot);
 
+  SlotOrigin origin_of(rql::From from, std::int64_t slot);
+
 private:
+  /// The answers of origin_of, without which each link of a long FROM would walk all those before it.
+  std::unordered_map<rql::Node, std::unordered_map<std::int64_t, SlotOrigin>> origins_;
+
   /// The slots before `end` that are named after a stream, unless an earlier one has them.
   struct Owner {
     std::int64_t end;

@@ -117,7 +117,7 @@ private:
     if (!has_named_slots_) return;
     if (!blocks_) blocks_.emplace(stream_);
     for (const Block& block : blocks_->all()) {
-      const SlotOrigin origin = origin_of(stream_.from(), block.offset);
+      const SlotOrigin origin = names_.origin_of(stream_.from(), block.offset);
       if (!origin.maker) continue;
       const std::vector<std::string_view> names = names_given_by(origin.maker);
       for (const Expr reference : item.walk<Expr>(Kind::reference))
