@@ -77,7 +77,11 @@ private:
   static void truncate(Block& block) {
     const Slice& in = block.operands[0];
     auto* const out = block.out.values<std::int32_t>();
-    for (std::size_t row = 0; row < block.count; ++row) out[row] = *rql::convert<std::int32_t>(in.rational(row));
+    for (std::size_t row = 0; row < block.count; ++row) {
+      // The terms under a NULL may be anything, and a division of integers by 0 would stop the process.
+      const Rational terms = in.rational(row);
+      out[row] = terms.denominator > 0 ? *rql::convert<std::int32_t>(terms) : 0;
+    }
     block.inherit_nulls();
   }
 
