@@ -1,4 +1,4 @@
-# The default deployment of rql. To change it, write an overlay that says `extends: default`: see docs/manifest.md.
+# The default deployment of rql. To change it, write an overlay with `extends: default`: see docs/reference/manifest.md.
 # Each name stands for the bundled library lib/rql/{passes,functions,sources,writers}/libNAME.so.
 
 optimisations:
@@ -67,7 +67,7 @@ column_passes:
   - {name: foldProducts, switch: RQL_OPT_FOLD_PRODUCTS}
   - {name: fuseArithmetic, switch: RQL_OPT_FUSE_ARITHMETIC}
 
-# A library is loaded when a query first calls a function that it provides: see docs/functions.md.
+# A library is loaded when a query first calls a function that it provides: see docs/reference/functions.md.
 functions:
   - basics
   - {name: values, provides: [mod, log10, asin, acos, atan, atan2, hypot, pi, if, coalesce, least, greatest, index, time]}
@@ -94,5 +94,5 @@ writers:
   - {name: sound, extensions: [.wav, .flac]}
   - {name: npy, extensions: [.npy]}
 
-# Functions that are written in RQL, for a query to IMPORT: see docs/definitions.md.
+# Functions that are written in RQL, for a query to IMPORT: see docs/reference/language.md.
 libraries: [ecg, vibration, audio]

@@ -1,4 +1,4 @@
-// A file of cases: queries beside what is expected of them. docs/checking-a-plugin.md gives the format.
+// A file of cases: queries beside what is expected of them. docs/plugins/checking.md gives the format.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The limits that the core enforces. Those that passes enforce are in <rql/limits.hpp>; docs/limits.md lists both.
+// The limits that the core enforces. <rql/limits.hpp> has those of the passes; docs/reference/limits.md lists both.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A plan as one versioned JSON document, which loses nothing. docs/plan-json.md describes it.
+// A plan as one versioned JSON document, which loses nothing. docs/reference/plan-json.md describes it.
 #pragma once
 
 #include <map>

@@ -10,7 +10,7 @@ namespace rql::present {
 /// The place and the message, then the line with the place underlined, then the help. Ends with a line feed.
 std::string render(const Diagnostic& diagnostic, bool colour);
 
-/// One JSON object on one line, with its line feed. docs/messages.md describes it.
+/// One JSON object on one line, with its line feed. docs/reference/command-line.md describes it.
 std::string render_json(const Diagnostic& diagnostic);
 
 } // namespace rql::present

@@ -36,7 +36,7 @@ public:
   Explanation(const pipeline::Deployment& deployment, const PassLog& log, const plan::Plan& columns);
 
   std::string text() const;
-  /// docs/explain.md describes it.
+  /// docs/guide/speed.md describes it.
   std::string json() const;
 
 private:

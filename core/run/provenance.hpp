@@ -1,4 +1,4 @@
-// What produced a run's results, for their labels. docs/artifact-format.md lists the members.
+// What produced a run's results, for their labels. docs/reference/storage.md lists the members.
 #pragma once
 
 #include <map>

@@ -26,7 +26,7 @@ public:
 
   /// A table, which sums up the shortest entries of a long list in one row.
   std::string text() const;
-  /// docs/explain.md describes it.
+  /// docs/guide/speed.md describes it.
   std::string json() const;
 
 private:

@@ -1,4 +1,4 @@
-// The label, <stream>.rql.json: what RetractorDB's formats have no room for. docs/artifact-format.md defines it.
+// The label, <stream>.rql.json: what RetractorDB's formats have no room for. docs/reference/storage.md defines it.
 #pragma once
 
 #include <chrono>

@@ -3,7 +3,7 @@ add_dependencies(test_functions rql passes functions)
 
 add_test(NAME functions_against_scipy COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/against_scipy.py $<TARGET_FILE:rql>)
 add_test(NAME functions_in_the_manual COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.py
-         ${PROJECT_SOURCE_DIR}/docs/functions.md $<TARGET_FILE:rql>)
+         ${PROJECT_SOURCE_DIR}/docs/reference/functions.md $<TARGET_FILE:rql>)
 
 rql_add_test_plugin(functions several plugins/several.cpp)
 rql_add_test_plugin(functions older plugins/older.cpp)

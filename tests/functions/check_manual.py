@@ -1,4 +1,4 @@
-"""Checks that the tables of docs/functions.md show every bundled function, with its form and arguments, and no other.
+"""Checks that docs/reference/functions.md shows every bundled function, with its form and arguments, and no other.
 
 usage: check_manual.py PAGE RQL
 """

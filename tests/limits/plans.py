@@ -1,4 +1,4 @@
-"""The plans at and past the limits in docs/limits.md."""
+"""The plans at and past the limits in docs/reference/limits.md."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

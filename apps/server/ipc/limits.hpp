@@ -1,4 +1,4 @@
-// What a server allows its clients. docs/server.md lists these.
+// What a server allows its clients. docs/guide/server.md lists these.
 #pragma once
 
 #include <chrono>

@@ -1,5 +1,5 @@
 // The one form of everything that a server and a client say: a line with the version, a word and the sizes of the
-// parts, and then the parts back to back, as in "rql/1 follow 3\necg". docs/server.md lists the words.
+// parts, and then the parts back to back, as in "rql/1 follow 3\necg". docs/guide/server.md lists the words.
 #pragma once
 
 #include <cstddef>
