@@ -58,6 +58,11 @@ bool Reader::takes_live_bytes() const {
   return has_options(source) && source.reads_lines != 0;
 }
 
+bool Reader::counts_records() const {
+  const RqlSource& source = descriptor();
+  return source.size > offsetof(RqlSource, count) && source.count != nullptr && source.seek != nullptr;
+}
+
 Options Reader::options_in(const Declaration& declaration) const {
   return typed_options(fmt::format("the reader '{}'", descriptor().name), own_options(*this),
                        options_for_reader(declaration, this), {declaration.path});

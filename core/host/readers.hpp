@@ -28,6 +28,8 @@ struct Reader {
   const RqlSource& descriptor() const;
   /// Whether it can be given a live source's bytes as they come.
   bool takes_live_bytes() const;
+  /// Whether it finds the number of a file's records by counting them, and can then jump to any.
+  bool counts_records() const;
   /// A value for each of its options that has one. Throws Error(Fault::plan) at one that is unknown or ill-typed.
   Options options_in(const Declaration& declaration) const;
 };

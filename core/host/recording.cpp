@@ -36,6 +36,11 @@ std::vector<std::string> names_in(const RqlHeader& header) {
   return field_names(labels);
 }
 
+Declaration with_options(Declaration declaration, const WrittenOptions& more) {
+  declaration.with.insert(declaration.with.end(), more.begin(), more.end());
+  return declaration;
+}
+
 } // namespace
 
 /// The host's side of the C interface. Nothing that the reader hands in is trusted.
@@ -43,7 +48,8 @@ class Recording::File : RqlRequest {
 public:
   File(const Reader& reader, Declaration declared, Surroundings surroundings)
       : RqlRequest{}, source_(reader.descriptor()), library_(reader.library), declared_(std::move(declared)),
-        options_(reader.options_in(declared_)), surroundings_(std::move(surroundings)), slots_(declared_.schema) {
+        options_(reader.options_in(with_options(declared_, surroundings.options))),
+        surroundings_(std::move(surroundings)), slots_(declared_.schema), counts_(reader.counts_records()) {
     size = sizeof(RqlRequest);
     path = declared_.path.c_str();
     slots = slots_.data();
@@ -60,6 +66,11 @@ public:
     };
     if (surroundings_.receive) receive = take_bytes;
     begin_stretch = take_stretch;
+    for (const value::Field& field : declared_.schema)
+      for (std::int64_t each = 0; each < field.count; ++each) elements_.push_back(field.count == 1 ? -1 : each);
+    elements = elements_.data();
+    if (surroundings_.earlier != nullptr) earlier = surroundings_.earlier->file_->state_;
+    quote = take_quotation;
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -70,7 +81,7 @@ public:
     if (is_open_) surroundings_.on_remark = {};
     close();
     // A stream in segments has no file of its own name.
-    if (!is_live() && ::access(path, R_OK) != 0 && &source_ != &artifact_reader().descriptor())
+    if (!is_live() && earlier == nullptr && ::access(path, R_OK) != 0 && &source_ != &artifact_reader().descriptor())
       throw io_error("open", path);
     header_ = {};
     header_.size = sizeof(RqlHeader);
@@ -79,6 +90,7 @@ public:
     const PluginCall call = calling();
     const RqlStatus status = source_.open(this, &header_, &state_);
     is_open_ = status == RQL_OK;
+    earlier = nullptr;
     check(status);
     check_header(header_);
     if (slot_count != 0) compare_with_header();
@@ -90,11 +102,21 @@ public:
 
   std::size_t read(std::size_t capacity, std::byte* bytes, std::uint8_t* valid) {
     if (stopped_) std::rethrow_exception(stopped_);
-    RqlRecords records{sizeof(RqlRecords), capacity, bytes, valid, 0};
+    RqlRecords records{sizeof(RqlRecords), capacity, bytes, valid, 0, {}};
     const PluginCall call = calling();
     check(source_.read(this, state_, &records));
     if (records.count > capacity) blame("it gave more records than there was room for");
+    unused_ = view(records.unused);
     return records.count;
+  }
+  std::string_view unused() const { return unused_; }
+
+  RqlCount count(std::int64_t wanted) {
+    RqlCount counted{sizeof(RqlCount), 0, 0, 0};
+    const PluginCall call = calling();
+    check(source_.count(this, state_, wanted, &counted));
+    if (counted.records < (counted.is_final != 0 ? 0 : wanted)) blame("it stopped counting before the end");
+    return counted;
   }
 
   void jump(std::int64_t record) {
@@ -102,7 +124,7 @@ public:
     check(source_.seek(this, state_, record));
   }
 
-  bool can_jump() const { return source_.seek != nullptr && records(); }
+  bool can_jump() const { return counts_ || (source_.seek != nullptr && records()); }
   std::optional<std::int64_t> records() const {
     return header_.records >= 0 ? std::optional(header_.records) : std::nullopt;
   }
@@ -194,6 +216,13 @@ private:
     }
   }
 
+  static void take_quotation(RqlRequest* request, RqlText line, std::size_t start, std::size_t size) noexcept {
+    Place& place = static_cast<File*>(request)->quoted_;
+    place.excerpt = view(line).substr(0, longest_statement);
+    place.mark_start = std::min(start, place.excerpt.size());
+    place.mark_size = std::min(size, place.excerpt.size() - place.mark_start);
+  }
+
   template <void (File::*take)(const Diagnostic&) const>
   static RqlStatus report(RqlRequest* request, const RqlProblem* problem) noexcept {
     File& self = *static_cast<File*>(request);
@@ -214,8 +243,11 @@ private:
     if (surroundings_.on_remark) surroundings_.on_remark({severity, remark.place, remark.message, remark.help});
   }
 
-  Diagnostic diagnostic(const RqlProblem& problem) const {
+  Diagnostic diagnostic(const RqlProblem& problem) {
     Diagnostic described = to_diagnostic(problem, path);
+    Place& place = described.place;
+    place = {place.file, place.line, place.column, quoted_.excerpt, quoted_.mark_start, quoted_.mark_size};
+    quoted_ = {};
     for (std::string& advice : described.help) advice = declared_.completed(advice);
     return described;
   }
@@ -243,6 +275,10 @@ private:
 
   /// Slots match by position, so a field that bears another slot's name would get values that it does not mean.
   void check_names() const {
+    const auto name_of_slot = [](const RqlSlot& slot) { return view(slot.name); };
+    if (std::ranges::equal(std::span(header_.slots, slot_count), std::span(slots, slot_count), {}, name_of_slot,
+                           name_of_slot))
+      return;
     const std::vector<std::string> names = names_in(header_);
     std::unordered_map<std::string, std::size_t> positions;
     for (std::size_t slot = 0; slot < names.size(); ++slot) positions.emplace(lower_case(names[slot]), slot);
@@ -272,6 +308,11 @@ private:
   Options options_;
   Surroundings surroundings_;
   SlotList slots_;
+  std::vector<std::int64_t> elements_;
+  bool counts_;
+  /// Only its excerpt, which is for the next problem.
+  Place quoted_;
+  std::string_view unused_;
   RqlHeader header_{};
   void* state_ = nullptr;
   bool is_open_ = false;
@@ -300,6 +341,10 @@ Recording::~Recording() = default;
 
 std::optional<std::int64_t> Recording::size() const { return file_->records(); }
 
+RqlCount Recording::count(std::int64_t wanted) { return file_->count(wanted); }
+
+std::string_view Recording::unused() const { return file_->unused(); }
+
 Timing Recording::timing() const { return file_->timing(); }
 
 std::vector<std::string> Recording::other_files() const {
@@ -312,7 +357,7 @@ void Recording::seek(std::int64_t record) {
   if (size()) record = std::min(record, *size());
   if (record == next_) return;
   if (can_jump()) {
-    ended_ = record == *size();
+    ended_ = record == size();
     if (!ended_) file_->jump(record);
     next_ = record;
     return;

@@ -19,6 +19,8 @@ std::vector<Declaration> describe(const Reader& reader, const std::string& path,
 /// Takes bytes that have come from a live source. Gives their number, 0 at the end, or nothing if more may come.
 using Receive = std::function<std::optional<std::size_t>(std::span<std::byte>)>;
 
+class Recording;
+
 /// What a reader has to work with, besides the declaration.
 struct Surroundings {
   /// A bad value goes here and reads as NULL, unless this throws. If it is empty, a bad value throws Error(Fault::run).
@@ -30,6 +32,10 @@ struct Surroundings {
   Receive receive = {};
   /// Told of a record that follows a pause of unknown length, before it is read.
   std::function<void(std::int64_t record)> on_stretch = {};
+  /// Options that the run gives the reader, besides those of the declaration.
+  WrittenOptions options = {};
+  /// Another reader of the same source, as in RqlRequest. It is needed only while this one opens.
+  const Recording* earlier = nullptr;
 };
 
 /// When a source's records were taken. RqlHeader explains the members.
@@ -50,6 +56,9 @@ public:
   /// The number of records, if the header gives it.
   std::optional<std::int64_t> size() const;
 
+  /// Of a reader that `counts_records`: counts on to at least so many, or to the end.
+  RqlCount count(std::int64_t wanted);
+
   Timing timing() const;
 
   /// The paths of the files that the reader uses besides the declared one.
@@ -65,6 +74,8 @@ public:
   /// Of a live source it gives some of those that have come: none only if there are none yet, or at the end.
   /// Their bytes go to `room`, if that is given.
   value::Records read(std::size_t most, std::byte* room = nullptr);
+  /// The bytes that a live reader has received and not made into records, if it tells. They last until the next read().
+  std::string_view unused() const;
   /// The number of the next record to be read.
   std::int64_t next() const { return next_; }
   bool ended() const { return ended_; }

@@ -254,6 +254,9 @@ PIN(RqlRequest, warn, 72);
 PIN(RqlRequest, note, 80);
 PIN(RqlRequest, receive, 88);
 PIN(RqlRequest, begin_stretch, 96);
+PIN(RqlRequest, elements, 104);
+PIN(RqlRequest, earlier, 112);
+PIN(RqlRequest, quote, 120);
 
 PIN(RqlHeader, size, 0);
 PIN(RqlHeader, slots, 8);
@@ -282,6 +285,12 @@ PIN(RqlRecords, capacity, 8);
 PIN(RqlRecords, bytes, 16);
 PIN(RqlRecords, valid, 24);
 PIN(RqlRecords, count, 32);
+PIN(RqlRecords, unused, 40);
+
+PIN(RqlCount, size, 0);
+PIN(RqlCount, records, 8);
+PIN(RqlCount, likely, 16);
+PIN(RqlCount, is_final, 24);
 
 PIN(RqlSource, size, 0);
 PIN(RqlSource, name, 8);
@@ -293,6 +302,7 @@ PIN(RqlSource, seek, 48);
 PIN(RqlSource, close, 56);
 PIN(RqlSource, options, 64);
 PIN(RqlSource, reads_lines, 72);
+PIN(RqlSource, count, 80);
 
 PIN(RqlExport, size, 0);
 PIN(RqlExport, destination, 8);

@@ -8,8 +8,15 @@
 //     void seek(std::int64_t record);               // Optional; used if the header gives the number of records.
 //   };
 //   RQL_SOURCE(Reader, .name = "mine", .summary = "Reads my logger's files.", .extensions = {".log"})
+//
+// Three more members are optional. <rql/abi/source.h> explains them, as `count`, `earlier` and `unused`.
+//
+//     rql::RecordCount count(std::int64_t wanted);
+//     Reader(const rql::SourceFile& file, const Reader& earlier);
+//     std::string_view unused() const;
 #pragma once
 
+#include <concepts>
 #include <memory>
 
 #include <rql/clock.hpp>
@@ -40,6 +47,14 @@ struct SourceHeader {
   std::vector<ClockStretch> stretches = {};
 };
 
+/// How far the records of a file have been counted.
+struct RecordCount {
+  std::int64_t records = 0;
+  /// A guess at the records in the whole file. Once final it is exact, with any unfinished one.
+  std::int64_t likely = 0;
+  bool is_final = false;
+};
+
 /// The members that RQL_SOURCE takes after the class, in this order.
 struct SourceFormat {
   const char* name = nullptr;
@@ -57,8 +72,7 @@ namespace detail {
 template <class Body>
 RqlStatus reporting_to(RqlRequest* request, Body body) noexcept {
   const auto fail = [&](const char* reason, const FilePosition& at = {}) {
-    const RqlProblem described = problem(reason, at);
-    return request->fail(request, &described);
+    return send_problem(*request, request->fail, reason, at);
   };
   return guarded(
       [&]() -> RqlStatus {
@@ -108,11 +122,15 @@ private:
   std::vector<RqlStretch> stretches_;
 };
 
+template <class Reader>
+concept CountingReader = std::same_as<decltype(std::declval<Reader&>().count(std::int64_t{})), RecordCount>;
+
 /// An author's reader behind the functions of the C interface.
 template <class Reader>
 class OpenSource {
 public:
-  explicit OpenSource(RqlRequest& request) : file_(request), reader_(file_), header_(reader_.header()) {
+  explicit OpenSource(RqlRequest& request)
+      : file_(request), reader_(new_reader(file_, request.earlier)), header_(reader_.header()) {
     views_.emplace_back(header_);
     for (const SourceHeader& other : header_.others) views_.emplace_back(other);
     others_.resize(header_.others.size());
@@ -134,6 +152,16 @@ public:
       RecordBuffer buffer(self.file_, *records, self.next_);
       records->count = self.reader_.read(buffer);
       self.next_ += static_cast<std::int64_t>(records->count);
+      if constexpr (requires(Reader& reader) { reader.unused(); }) records->unused = to_abi(self.reader_.unused());
+    });
+  }
+
+  static RqlStatus count(RqlRequest* request, void* state, std::int64_t wanted, RqlCount* count) {
+    return reporting_to(request, [&self = *static_cast<OpenSource*>(state), wanted, count] {
+      const RecordCount counted = self.reader_.count(wanted);
+      count->records = counted.records;
+      count->likely = counted.likely;
+      count->is_final = counted.is_final ? 1 : 0;
     });
   }
 
@@ -147,6 +175,12 @@ public:
   static void close(void* state) { delete static_cast<OpenSource*>(state); }
 
 private:
+  static Reader new_reader(SourceFile& file, [[maybe_unused]] const void* earlier) {
+    if constexpr (std::is_constructible_v<Reader, SourceFile&, const Reader&>)
+      if (earlier != nullptr) return Reader(file, static_cast<const OpenSource*>(earlier)->reader_);
+    return Reader(file);
+  }
+
   SourceFile file_;
   Reader reader_;
   SourceHeader header_;
@@ -163,10 +197,19 @@ template <class Reader, class Tag>
   static const std::vector<Option> declared = std::move(described.options);
   static TerminatedList<RqlOption> options;
   for (const Option& each : declared) options.add(&each);
-  static RqlSource descriptor{
-      sizeof(RqlSource), described.name, described.summary, extensions.data(), Open::open,
-      Open::read,        nullptr,        Open::close,       options.data(),    described.reads_lines ? 1U : 0U};
+  static RqlSource descriptor{sizeof(RqlSource),
+                              described.name,
+                              described.summary,
+                              extensions.data(),
+                              Open::open,
+                              Open::read,
+                              nullptr,
+                              Open::close,
+                              options.data(),
+                              described.reads_lines ? 1U : 0U,
+                              nullptr};
   if constexpr (requires(Reader& reader) { reader.seek(std::int64_t{}); }) descriptor.seek = Open::seek;
+  if constexpr (CountingReader<Reader>) descriptor.count = Open::count;
   library.sources.add(&descriptor);
 }
 

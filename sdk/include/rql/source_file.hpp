@@ -25,6 +25,10 @@ struct FilePosition {
   std::int64_t line = 0;
   std::int64_t column = 0;
   std::string file = {};
+  /// The line to show, if any, and the bytes of it to underline.
+  std::string excerpt = {};
+  std::size_t mark_start = 0;
+  std::size_t mark_size = 0;
 };
 
 /// Ends the run. Lines of the message after the first are shown as advice.
@@ -46,6 +50,13 @@ struct ReadingStopped {};
 
 inline RqlProblem problem(std::string_view message, const FilePosition& at) {
   return {{message.data(), message.size()}, {at.file.data(), at.file.size()}, at.line, at.column};
+}
+
+inline RqlStatus send_problem(RqlRequest& request, RqlStatus (*slot)(RqlRequest*, const RqlProblem*),
+                              std::string_view message, const FilePosition& at) {
+  if (!at.excerpt.empty()) request.quote(&request, {at.excerpt.data(), at.excerpt.size()}, at.mark_start, at.mark_size);
+  const RqlProblem described = problem(message, at);
+  return slot(&request, &described);
 }
 
 } // namespace detail
@@ -72,6 +83,12 @@ public:
 
   /// Empty if the host only wants the header, to write a declaration.
   const std::vector<SourceSlot>& slots() const { return slots_; }
+
+  /// A slot's position in its array; empty if it is a field by itself.
+  std::optional<std::size_t> element(std::size_t slot) const {
+    return request_.elements[slot] < 0 ? std::nullopt
+                                       : std::optional(static_cast<std::size_t>(request_.elements[slot]));
+  }
 
   /// Where a slot starts in a record.
   std::size_t offset(std::size_t slot) const { return offsets_[slot]; }
@@ -118,8 +135,7 @@ public:
 
 private:
   void tell(RqlStatus (*slot)(RqlRequest*, const RqlProblem*), std::string_view message, const FilePosition& at) const {
-    const RqlProblem problem = detail::problem(message, at);
-    if (slot(&request_, &problem) != RQL_OK) throw detail::ReadingStopped{};
+    if (detail::send_problem(request_, slot, message, at) != RQL_OK) throw detail::ReadingStopped{};
   }
 
   RqlRequest& request_;

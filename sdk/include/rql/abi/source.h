@@ -52,6 +52,13 @@ struct RqlRequest {
   /* Since table version 3. */
   /* Says that a live sender paused for an unknown time before this record, which `read` has yet to give. */
   void (*begin_stretch)(RqlRequest*, int64_t record);
+  /* For each slot, its position in its array, or -1 if it is a field by itself. */
+  const int64_t* elements;
+  /* NULL, or the state of another reader of this source, for `open` to take over what that has found out. It is the
+   * one that counts the records, perhaps in another thread just now, or the one that read a live source up to here. */
+  const void* earlier;
+  /* Gives the line of text that is to be shown with the next problem, and the bytes of it to underline. */
+  void (*quote)(RqlRequest*, RqlText line, size_t mark_start, size_t mark_size);
 };
 
 /* What a file says of itself. The host refuses a declaration with another interval or number of slots. */
@@ -91,7 +98,20 @@ typedef struct RqlRecords {
   void* bytes;    /* All zero to begin with, which is how a NULL and the end of a short STRING stay. */
   uint8_t* valid; /* A byte for each slot, record by record. All 1 to begin with; 0 marks a NULL. */
   size_t count;   /* How many the reader wrote. It is 0 only at the end, or once `receive` has given -1. */
+
+  /* Since table version 3. */
+  /* A live reader may leave here, until its next call, the bytes that it has received and not yet made into records.
+   * If the plan is replaced, the next plan's reader receives them. */
+  RqlText unused;
 } RqlRecords;
+
+/* How far the records of a file have been counted. */
+typedef struct RqlCount {
+  size_t size;       /* sizeof(RqlCount) in the host */
+  int64_t records;   /* So many can be read. */
+  int64_t likely;    /* A guess at the records in the whole file. Once final it is exact, with any unfinished one. */
+  uint32_t is_final; /* Whether there are no more. */
+} RqlCount;
 
 typedef struct RqlSource {
   size_t size; /* sizeof(RqlSource) */
@@ -101,7 +121,7 @@ typedef struct RqlSource {
   /* `close` is called once for each `open` that gave RQL_OK. */
   RqlStatus (*open)(RqlRequest*, RqlHeader*, void** reader);
   RqlStatus (*read)(RqlRequest*, void* reader, RqlRecords*);
-  /* May be NULL. Called only if the header gave the number of records, and with an index below that. */
+  /* May be NULL. Called only with an index below the number of records that the header or `count` gave. */
   RqlStatus (*seek)(RqlRequest*, void* reader, int64_t record);
   void (*close)(void* reader);
 
@@ -111,6 +131,12 @@ typedef struct RqlSource {
   /* Whether the format is lines of text, which the reader can take from `receive` when the source is a port or a FIFO.
    * Then `open` gives the declared slots without reading, and `read` gives each record as soon as its line is whole. */
   uint32_t reads_lines;
+
+  /* Since table version 3. */
+  /* May be NULL. For a format with `seek` whose records are quicker to count than to read: counts on to at least
+   * `wanted`, or to the end. One reader then only counts, and each thread reads through another. A bad value that is
+   * reported here is a fault in how the file ends, and is held back until the run is over. */
+  RqlStatus (*count)(RqlRequest*, void* reader, int64_t wanted, RqlCount*);
 } RqlSource;
 
 #endif
