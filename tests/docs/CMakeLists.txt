@@ -11,3 +11,15 @@ foreach(page IN LISTS pages)
   set_tests_properties(${page} PROPERTIES TIMEOUT 600 LABELS docs
                        ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+
+add_test(NAME docs/links COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_links.py)
+set_tests_properties(docs/links PROPERTIES LABELS docs)
+
+# The pages replace each template's source before they build it, so the templates are tried here. Under the sanitizers
+# that would take minutes, and reach nothing in rql that the pages do not.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  foreach(kind function aggregate recurrence operator pass column-pass source writer)
+    add_test(NAME templates/${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/try_template.sh ${kind} ${PROJECT_BINARY_DIR}/bin)
+    set_tests_properties(templates/${kind} PROPERTIES TIMEOUT 600 LABELS templates)
+  endforeach()
+endif()

@@ -1,4 +1,4 @@
-"""Runs the plans and commands that a page of the manual shows, in an empty folder, and checks its links.
+"""Runs the plans and commands that a page of the manual shows, in an empty folder.
 
 usage: run_page.py PAGE BIN_DIR
 
@@ -85,16 +85,10 @@ def run(steps: list[Step], programs: Path) -> Iterator[str]:
         yield f"{steps[len(results)].line}: the shell ended here:\n{parts[-1]}"
 
 
-def broken_links(page: Path) -> Iterator[str]:
-    for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", FENCE.sub("", page.read_text())):
-        if not (page.parent / target).exists():
-            yield f" it links to {target}, which does not exist"
-
-
 def main() -> int:
     page, programs = Path(sys.argv[1]), Path(sys.argv[2]).resolve()
     steps = list(steps_of(page.read_text()))
-    problems = [*broken_links(page), *run(steps, programs)]
+    problems = list(run(steps, programs))
     for problem in problems:
         print(f"{page}:{problem}")
     print(f"{len(steps)} steps, {len(problems)} problems")
