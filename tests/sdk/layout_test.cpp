@@ -387,3 +387,6 @@ PIN(RqlFacts, quantile, 72);
 PIN(RqlFacts, band_low, 80);
 PIN(RqlFacts, band_high, 88);
 PIN(RqlFacts, is_pointwise, 96);
+PIN(RqlFacts, memory, 104);
+PIN(RqlFacts, frame, 112);
+PIN(RqlFacts, fading, 120);

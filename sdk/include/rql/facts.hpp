@@ -42,6 +42,12 @@ struct Facts {
   std::optional<Band> band = {};
   /// Result i depends on row i of the arguments alone. The host states this of every scalar.
   bool is_pointwise = false;
+  /// If above 0, a result of a recurrence depends on its own row and on fewer than so many before it. An instance that
+  /// starts later, by a multiple of `frame` rows, then gives the same bits from that many rows on.
+  std::int64_t memory = 0;
+  std::int64_t frame = 1;
+  /// If above 0, what a recurrence took before its last so many results, NULLs aside, counts less than rounding does.
+  std::int64_t fading = 0;
 };
 
 namespace detail {
@@ -63,6 +69,9 @@ inline RqlFacts facts_to_abi(const Facts& facts) {
   stated.band_low = facts.band ? facts.band->low : 0;
   stated.band_high = facts.band ? facts.band->high : 0;
   stated.is_pointwise = facts.is_pointwise;
+  stated.memory = facts.memory;
+  stated.frame = facts.frame;
+  stated.fading = facts.fading;
   return stated;
 }
 
@@ -74,6 +83,9 @@ inline Facts facts_from_abi(const RqlFacts& stated) {
   if (stated.is_quantile != 0) facts.quantile = stated.quantile;
   if (stated.band_high != 0) facts.band = Facts::Band{stated.band_low, stated.band_high};
   facts.is_pointwise = stated.is_pointwise != 0;
+  facts.memory = stated.memory;
+  facts.frame = stated.frame != 0 ? stated.frame : 1;
+  facts.fading = stated.fading;
   return facts;
 }
 

@@ -32,6 +32,12 @@ typedef struct RqlFacts {
   double band_high;
   /* Result i depends on row i of the arguments alone. The host states this of every scalar. */
   uint32_t is_pointwise;
+  /* A result of a recurrence depends on its own row and on fewer than `memory` rows before it. So an instance that
+   * starts later, by a multiple of `frame` rows, gives the same bits from then on. A frame of 0 stands for 1. */
+  int64_t memory;
+  int64_t frame;
+  /* Once a recurrence has given so many results that are not NULL, what it took before counts less than rounding. */
+  int64_t fading;
 } RqlFacts;
 
 #endif
