@@ -16,9 +16,13 @@ using MacroNames = std::set<std::string, std::less<>>;
 /// A text for some stretches of the query, each known by its offset and size.
 using TextByLocation = std::map<std::pair<std::uint32_t, std::uint32_t>, std::string>;
 
+struct Pattern;
+
 struct Extensions {
   /// Gives a floating expression with no locations. Throws std::invalid_argument if the text is no expression.
   std::function<plan::NodeId(plan::Plan&, std::string_view)> parse = {};
+  /// Throws a BadPattern if the text is no expression.
+  Pattern (*parse_pattern)(std::string_view) = nullptr;
   /// The calls that a pass which is still to run expands.
   MacroNames pending_macros = {};
   bool from_is_recorded = false;

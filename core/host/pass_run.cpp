@@ -71,6 +71,10 @@ constexpr RqlHost table{
     .facts = slot<&RqlPlan::facts>,
     .takes_all_slots = slot<&RqlPlan::takes_all_slots>,
     .results = slot<&RqlPlan::results>,
+    .candidates = slot<&RqlPlan::candidates>,
+    .match = slot<&RqlPlan::match>,
+    .rewrite = slot<&RqlPlan::rewrite>,
+    .word = slot<&RqlPlan::word>,
 };
 
 } // namespace
@@ -81,16 +85,21 @@ void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& envi
   const RqlStatus status = pass.run(&table, &run);
   std::vector<Diagnostic> errors = run.messages.finish(environment.report);
 
-  const auto blame = [&](std::string_view reason) {
-    if (environment.fault != nullptr) return void(*environment.fault = reason);
-    errors.push_back({.place = {plan.source().name},
-                      .message = fmt::format("pass '{}' ({}) failed: {}", pass.name, environment.library, reason)});
+  const auto blame_at = [&](Diagnostic fault) {
+    if (environment.fault != nullptr) return void(*environment.fault = fault.message);
+    fault.message = fmt::format("pass '{}' ({}) failed: {}", pass.name, environment.library, fault.message);
+    errors.push_back(std::move(fault));
+  };
+  const auto blame = [&](std::string reason) {
+    blame_at({.place = {plan.source().name}, .message = std::move(reason)});
   };
   try {
     if (run.stopped) std::rethrow_exception(run.stopped);
     if (status != RQL_OK && errors.empty()) blame("it stopped without giving a reason");
   } catch (const PassMessages::Enough&) {
     errors.back().help.emplace_back("more errors may follow these");
+  } catch (const BadPattern& bad) {
+    blame_at(bad.diagnostic);
   } catch (const Error& error) {
     for (Diagnostic each : error.diagnostics()) {
       if (each.place.file.empty()) each.place.file = plan.source().name;

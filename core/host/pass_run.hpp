@@ -31,6 +31,8 @@ struct PassEnvironment {
   ColumnCalls* column_calls = nullptr;
   /// Takes the pass's remarks, if anyone wants them.
   std::function<void(Location, std::string_view)> on_remark = {};
+  /// Told each pattern that the pass looks for, if anyone wants to know.
+  std::function<void(std::string_view)> on_pattern = {};
   /// If set, a fault of the pass itself is put here instead of failing the compilation.
   std::string* fault = nullptr;
 };

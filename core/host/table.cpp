@@ -142,20 +142,23 @@ void RqlPlan::create(RqlKind kind, RqlNode at, const RqlNode* operands, size_t c
 
 void RqlPlan::clone(RqlNode node, RqlNode* copy) { *copy = handle_of_new(plan_.clone(resolve(node))); }
 
+plan::Value RqlPlan::decoded(const RqlValue& value) const {
+  switch (value.type) {
+  case RQL_VALUE_NONE: return {};
+  case RQL_VALUE_INTEGER: return value.as.integer;
+  case RQL_VALUE_REAL: return value.as.real;
+  case RQL_VALUE_FRACTION:
+    if (value.as.fraction.denominator == 0) throw std::invalid_argument("it set a fraction with a zero denominator");
+    return Fraction(value.as.fraction.numerator, value.as.fraction.denominator);
+  case RQL_VALUE_TEXT: return from_abi(value.as.text);
+  case RQL_VALUE_NODE: return resolve(value.as.node);
+  default: throw std::invalid_argument(fmt::format("no type of attribute has the number {}", value.type));
+  }
+}
+
 void RqlPlan::set(RqlNode node, RqlKey key, const RqlValue* value) {
   if (!plan_.keys().contains(Key{key})) throw std::invalid_argument(fmt::format("no attribute has the key {}", key));
-  const auto store = [&](const plan::Value& decoded) { plan_.set(resolve(node), Key{key}, decoded); };
-  switch (value->type) {
-  case RQL_VALUE_NONE: return store({});
-  case RQL_VALUE_INTEGER: return store(value->as.integer);
-  case RQL_VALUE_REAL: return store(value->as.real);
-  case RQL_VALUE_FRACTION:
-    if (value->as.fraction.denominator == 0) throw std::invalid_argument("it set a fraction with a zero denominator");
-    return store(Fraction(value->as.fraction.numerator, value->as.fraction.denominator));
-  case RQL_VALUE_TEXT: return store(from_abi(value->as.text));
-  case RQL_VALUE_NODE: return store(resolve(value->as.node));
-  default: throw std::invalid_argument(fmt::format("no type of attribute has the number {}", value->type));
-  }
+  plan_.set(resolve(node), Key{key}, decoded(*value));
 }
 
 void RqlPlan::append(RqlNode parent, RqlNode operand, RqlNode* appended) {
@@ -168,14 +171,17 @@ void RqlPlan::set_operands(RqlNode node, const RqlNode* operands, size_t count) 
 
 void RqlPlan::replace(RqlNode old, RqlNode replacement, RqlNode* placed) {
   const NodeId going = resolve(old);
-  const NodeId coming = resolve(replacement);
+  *placed = handle(replaced(going, resolve(replacement)));
+}
+
+plan::NodeId RqlPlan::replaced(NodeId going, NodeId coming) {
   std::vector<std::pair<Key, plan::Value>> heirlooms;
   for (const plan::Attribute& each : plan_.attributes(going))
     if (is_unknown(each.key) && !plan_.has(coming, each.key))
       heirlooms.emplace_back(each.key, each.type == RQL_VALUE_NODE ? plan_.clone(each.node) : each.value());
   const NodeId heir = plan_.replace(going, coming);
   for (const auto& [key, value] : heirlooms) plan_.set(heir, key, value);
-  *placed = handle(heir);
+  return heir;
 }
 
 void RqlPlan::erase(RqlNode node) { plan_.erase(resolve(node)); }
@@ -216,6 +222,25 @@ void RqlPlan::callee(RqlText name, RqlCallee* callee) {
   NearestName nearest(from_abi(name));
   for (const std::string_view each : environment_.functions.names()) nearest.consider(each);
   *callee = {keep(nearest.best()), 0, 0, 0};
+}
+
+void RqlPlan::word(RqlWords words, uint32_t* number, RqlText* name) {
+  constexpr uint32_t past_all_words = 1024;
+  const auto name_in_list = [&](uint32_t wanted) -> std::string_view {
+    switch (words) {
+    case RQL_WORDS_KINDS: return plan::name_of(Kind{wanted});
+    case RQL_WORDS_KEYS: return plan_.keys().name(Key{wanted});
+    case RQL_WORDS_TYPES: return name_of(Type{wanted});
+    case RQL_WORDS_AGGREGATES: return name_of(Aggregate{wanted});
+    default: throw std::invalid_argument(fmt::format("no list of words has the number {}", words));
+    }
+  };
+  *name = {};
+  for (; *number < past_all_words; ++*number)
+    if (const std::string_view found = name_in_list(*number); !found.empty() && found != "?") {
+      *name = host::to_abi(found);
+      return;
+    }
 }
 
 // The deployment and the user.

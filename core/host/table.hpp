@@ -1,6 +1,7 @@
 // What stands behind the C table during one run of a pass. <rql/abi/pass.h> describes each member function.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <exception>
 #include <memory>
@@ -9,6 +10,7 @@
 
 #include "core/host/pass_messages.hpp"
 #include "core/host/pass_run.hpp"
+#include "core/host/patterns.hpp"
 #include "core/plan/layouts.hpp"
 
 namespace rql::host {
@@ -76,6 +78,11 @@ struct RqlPlan {
   void takes_all_slots(RqlNode call, uint32_t* takes);
   void results(RqlText name, const char* const** names);
 
+  void candidates(RqlText pattern, const RqlNode** nodes, size_t* count);
+  void match(RqlNode node, RqlText pattern, const RqlBinding** found, size_t* count, uint32_t* matched);
+  void rewrite(RqlNode old, RqlText pattern, const RqlBinding* names, size_t count, RqlNode* placed);
+  void word(RqlWords words, uint32_t* number, RqlText* name);
+
   void erase_floating_nodes();
 
   /// Why the pass was stopped, if it was.
@@ -104,6 +111,14 @@ private:
   /// Whether a key is some plugin's own, and this pass has not asked for it.
   bool is_unknown(rql::Key key) const;
 
+  rql::plan::Value decoded(const RqlValue& value) const;
+  /// As the slot `replace`.
+  NodeId replaced(NodeId going, NodeId coming);
+
+  /// Reads each text once.
+  const rql::host::Pattern& pattern_of(RqlText text, rql::host::PatternUse use);
+  rql::host::PatternScope pattern_scope();
+
   /// Null unless the node calls a function with a life cycle, which accepts its settings.
   std::shared_ptr<const rql::host::PreparedCall> prepared_call(NodeId call);
 
@@ -124,6 +139,9 @@ private:
   std::vector<rql::Shape> shapes_;
   std::vector<RqlBlock> blocks_;
   std::set<rql::Key> known_keys_;
+  /// By their use.
+  std::array<std::map<std::string, rql::host::Pattern, std::less<>>, 2> patterns_;
+  std::vector<RqlBinding> bindings_;
   /// The facts that were handed out, each with the call that they point into.
   std::deque<std::pair<RqlFacts, std::shared_ptr<const rql::host::PreparedCall>>> facts_;
 };

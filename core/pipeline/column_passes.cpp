@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/log.hpp"
-#include "core/pipeline/macros.hpp"
+#include "core/pipeline/fragments.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/columns.hpp"
 #include "core/pipeline/warnings.hpp"
@@ -15,7 +15,7 @@ void run_and_verify(const Deployment& deployment, plan::Plan& columns, host::Col
                     const PassRange& range) {
   using Clock = std::chrono::steady_clock;
   const Steps& steps = deployment.column_passes();
-  host::Extensions extensions{.parse = parse_expression};
+  host::Extensions extensions{parse_expression, parse_pattern};
   std::string culprit = "lowering gave a broken plan";
   try {
     verifier::ColumnVerifier verifier(columns, calls);
@@ -28,6 +28,7 @@ void run_and_verify(const Deployment& deployment, plan::Plan& columns, host::Col
       host::PassEnvironment environment{
           deployment.functions(), step.library, step.options, deployment.switches(), report, extensions, &calls};
       if (range.on_remark) environment.on_remark = std::bind_front(range.on_remark, std::cref(step));
+      if (range.on_pattern) environment.on_pattern = std::bind_front(range.on_pattern, std::cref(step));
       const Clock::time_point started = Clock::now();
       run_step(step, steps, columns, environment);
       const Clock::time_point ran = Clock::now();

@@ -12,6 +12,7 @@
 #include "core/host/readers.hpp"
 #include "core/pipeline/attributes.hpp"
 #include "core/pipeline/declarations.hpp"
+#include "core/pipeline/fragments.hpp"
 #include "core/pipeline/macros.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
@@ -28,7 +29,7 @@ class Runner {
 public:
   Runner(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report)
       : deployment_(deployment), steps_(deployment.passes()), plan_(plan), range_(range), report_(report),
-        holding_(range.claimed.value_or(initial_properties())), extensions_{.parse = parse_expression},
+        holding_(range.claimed.value_or(initial_properties())), extensions_{parse_expression, parse_pattern},
         verifier_(plan, deployment.functions(), extensions_.pending_macros) {}
 
   Properties run() && {
@@ -102,6 +103,7 @@ private:
     host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
                                       deployment_.switches(),  report,       extensions_};
     if (range_.on_remark) environment.on_remark = std::bind_front(range_.on_remark, std::cref(step));
+    if (range_.on_pattern) environment.on_pattern = std::bind_front(range_.on_pattern, std::cref(step));
     run_step(step, steps_, plan_, environment);
   }
 

@@ -40,6 +40,8 @@ struct PassRange {
   std::function<void(const plan::Plan&, const Outcome&)> after_pass = {};
   /// Told what a pass says that it did, or why it did not act.
   std::function<void(const Step&, Location, std::string_view)> on_remark = {};
+  /// Told the text of each pattern that a pass looks for.
+  std::function<void(const Step&, std::string_view)> on_pattern = {};
 };
 
 /// Gives the properties that hold at the end of the range.

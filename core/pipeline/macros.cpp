@@ -1,18 +1,13 @@
 #include "core/pipeline/macros.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include <fmt/format.h>
 #include <rql/properties.hpp>
 
 #include "core/base/limits.hpp"
-#include "core/host/functions.hpp"
 #include "core/host/pass_traits.hpp"
-#include "core/plan/copy.hpp"
 #include "core/plan/streams.hpp"
-#include "core/syntax/lexer.hpp"
-#include "core/syntax/parser.hpp"
 
 namespace rql::pipeline {
 namespace {
@@ -32,31 +27,6 @@ std::string misfit(const Step& step, const plan::Plan& plan, plan::NodeId call) 
   }
   return fmt::format("which takes {} argument{}, not {}", fmt::join(arities, " or "),
                      *arities.rbegin() == 1 && arities.size() == 1 ? "" : "s", plan.operands(call).size());
-}
-
-/// Puts back the {} for which Expr::parse has written spliced$0, spliced$1 and so on.
-std::string with_holes(std::string_view text) {
-  constexpr std::string_view prefix = "spliced$";
-  std::string shown(text);
-  for (std::size_t at = 0; (at = shown.find(prefix, at)) != std::string::npos;)
-    shown.replace(at, shown.find_first_not_of("0123456789", at + prefix.size()) - at, "{}");
-  return shown;
-}
-
-/// The grammar has no dot in a function's name, so rql.mean(x) goes through the parser as rql$mean(x).
-constexpr std::string_view bundled_stand_in = "rql$";
-
-std::string with_stand_ins(std::string text) {
-  const std::string original = text;
-  syntax::Lexer lexer(original, {0, static_cast<std::uint32_t>(original.size())});
-  std::vector<syntax::Token> tokens;
-  for (syntax::Token token = lexer.next(); token.symbol != syntax::Symbol::end; token = lexer.next())
-    tokens.push_back(token);
-  for (std::size_t at = 0; at + 3 < tokens.size(); ++at)
-    if (std::string_view(original).substr(tokens[at].location.offset).starts_with(host::bundled_prefix) &&
-        tokens[at + 3].symbol == syntax::Symbol::open)
-      text.replace(tokens[at].location.offset, bundled_stand_in.size(), bundled_stand_in);
-  return text;
 }
 
 } // namespace
@@ -123,30 +93,6 @@ void require_expanded(const Step& step, const plan::Plan& plan) {
                             abridged(plan::name(plan, left.front()))),
                 plan.source().place(plan.location(left.front())),
                 {"a macro must give an expression or report an error, and cannot expand to a call of itself"});
-}
-
-plan::NodeId parse_expression(plan::Plan& plan, std::string_view text) {
-  const auto refusal = [&](std::string_view why) {
-    return std::invalid_argument(
-        fmt::format("it gave '{}' as an expression: {}", abridged(with_holes(text), 200), with_holes(why)));
-  };
-  try {
-    plan::Plan parsed =
-        syntax::parse({{}, with_stand_ins(fmt::format("SELECT ({}) STREAM made FROM input", text))}, {});
-    parsed.for_each(parsed.root(), [&](plan::NodeId node) {
-      if (parsed.kind(node) != Kind::call || !plan::name(parsed, node).starts_with(bundled_stand_in)) return;
-      const std::string name =
-          fmt::format("{}{}", host::bundled_prefix, plan::name(parsed, node).substr(bundled_stand_in.size()));
-      parsed.set(node, Key::name, std::string_view(name));
-    });
-    const std::span<const plan::NodeId> statements = parsed.operands(parsed.root());
-    const std::span<const plan::NodeId> fields = plan::fields(parsed, statements.front());
-    if (statements.size() != 1 || fields.size() != 1) throw refusal("that is more than one");
-    return plan::import_tree(plan, parsed, plan::FieldView(parsed, fields.front()).expression);
-  } catch (const Error& error) {
-    if (error.fault() != Fault::syntax) throw;
-    throw refusal(error.what());
-  }
 }
 
 } // namespace rql::pipeline

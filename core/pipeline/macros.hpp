@@ -25,7 +25,4 @@ host::TextByLocation describe_expansions(const Step& step, const plan::Plan& pla
 /// For when the pass has run: throws Error(Fault::plan), and blames it, if such a call is left.
 void require_expanded(const Step& step, const plan::Plan& plan);
 
-/// What Expr::parse does. Throws std::invalid_argument if the text is not one expression.
-plan::NodeId parse_expression(plan::Plan& plan, std::string_view text);
-
 } // namespace rql::pipeline

@@ -107,6 +107,17 @@ NodeId Plan::replace(NodeId old, NodeId replacement) {
   return replacement;
 }
 
+void Plan::exchange(NodeId a, NodeId b) {
+  const NodeId above_a = parent(a);
+  const NodeId above_b = parent(b);
+  const std::size_t place_a = position(a);
+  const std::size_t place_b = position(b);
+  node(above_a).operands.items()[place_a] = b;
+  node(above_b).operands.items()[place_b] = a;
+  attach(above_a, place_a, b);
+  attach(above_b, place_b, a);
+}
+
 void Plan::erase(NodeId id) {
   if (id == root_ || node(id).position == Node::in_attribute)
     throw std::invalid_argument("neither the root nor the value of an attribute can be erased");

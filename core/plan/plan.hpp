@@ -131,6 +131,8 @@ public:
   void set_operands(NodeId parent, std::span<const NodeId> operands);
   /// Erases `old`, and returns what took its place. A replacement from within `old` is moved up, not copied.
   NodeId replace(NodeId old, NodeId replacement);
+  /// Has two operands change places, in constant time. They must have one owner, and neither may lie within the other.
+  void exchange(NodeId a, NodeId b);
   void erase(NodeId id);
 
   /// Throws an Error unless the size budget has room for so many more nodes.

@@ -366,6 +366,13 @@ PIN(RqlCall, name_slots, 152);
 PIN(RqlHost, facts, 368);
 PIN(RqlHost, takes_all_slots, 376);
 PIN(RqlHost, results, 384);
+PIN(RqlHost, candidates, 392);
+PIN(RqlHost, match, 400);
+PIN(RqlHost, rewrite, 408);
+PIN(RqlHost, word, 416);
+
+static_assert(sizeof(RqlBinding) == 40);
+PIN(RqlBinding, value, 16);
 
 PIN(RqlAxis, size, 0);
 PIN(RqlAxis, unit, 8);

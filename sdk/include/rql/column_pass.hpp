@@ -1,9 +1,7 @@
 // Everything that a pass over columns needs. It is a pass like any other, which needs the property `columns`:
 //
 //   void run(rql::Plan plan) {
-//     for (const rql::Expr quotient : plan.expressions(rql::Kind::divide))
-//       if (quotient.right().value<double>() == 2.0)
-//         quotient.replace_with(rql::Expr::binary(rql::Kind::multiply, quotient.left(), rql::Expr::constant(0.5)));
+//     for (const auto& [node, found] : plan.matches("x / 2.0")) node.replace_with("x * 0.5", found);
 //   }
 //   RQL_PASS(.name = "halve", .needs = {rql::property::columns}, .run = run, .level = 3)
 //

@@ -36,6 +36,8 @@ inline std::vector<RqlShape> shapes_to_abi(std::span<const Shape> shapes) {
 
 } // namespace detail
 
+class Bindings;
+
 class Expr : public Node {
 public:
   using Node::Node;
@@ -116,6 +118,12 @@ public:
   Expr left() const { return operand(0); }
   Expr right() const { return operand(1); }
 
+  /// What the names of a pattern stand for, if this matches it. <rql/pattern.hpp> has the rules, and defines these two.
+  inline std::optional<Bindings> match(std::string_view pattern) const;
+  /// Erases this node, and gives what took its place: the pattern, with each name replaced by what it stands for.
+  inline Expr replace_with(std::string_view pattern, const Bindings& names) const;
+  using Node::replace_with;
+
   /// Makes this a node of another kind, with the same operands and attributes.
   void set_kind(Kind kind) const { detail::call(&RqlHost::set_kind, handle(), static_cast<RqlKind>(kind)); }
 
@@ -135,6 +143,15 @@ public:
     } else {
       return get<T>(Key::value);
     }
+  }
+
+  /// The value, if this is a constant of any numeric type or a setting that is one number.
+  std::optional<double> number() const {
+    if (!is(Kind::constant) && !is(Kind::setting)) return std::nullopt;
+    if (const auto narrow = value<float>()) return *narrow;
+    if (const auto whole = find<std::int64_t>(Key::value)) return static_cast<double>(*whole);
+    if (const auto fraction = find<Fraction>(Key::value)) return fraction->to_double();
+    return find<double>(Key::value);
   }
 
   /// A floating constant with this operation's value, if its operands are constants and the value is not NULL.
@@ -172,6 +189,7 @@ public:
   Shape shape() const {
     return shape([](Expr, const std::string&) {});
   }
+  Type type() const { return shape().type; }
 };
 
 } // namespace rql

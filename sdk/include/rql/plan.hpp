@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <rql/option.hpp>
+#include <rql/pattern.hpp>
 #include <rql/stream.hpp>
 
 namespace rql {
@@ -47,6 +48,9 @@ public:
 
   /// Every expression node of one kind in the plan, each after its operands.
   std::vector<Expr> expressions(Kind kind) const { return root().walk<Expr>(kind); }
+
+  /// The expressions that match a pattern such as "x / 2.0", inner ones first. They may be rewritten within the loop.
+  Matches matches(std::string_view pattern) const { return Matches(pattern); }
 
   /// No node, if no stream has this name.
   Stream find(std::string_view name) const {

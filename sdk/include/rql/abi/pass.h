@@ -101,6 +101,16 @@ typedef struct RqlBlock {
   uint32_t interleaved; /* Whether any mention lies under a #. */
 } RqlBlock;
 
+/* What a name in a pattern stands for. A match gives nodes. A replacement also takes numbers and text. */
+typedef struct RqlBinding {
+  RqlText name;
+  RqlValue value;
+} RqlBinding;
+
+/* The lists of numbered words. */
+typedef uint32_t RqlWords;
+enum { RQL_WORDS_KINDS = 1, RQL_WORDS_KEYS = 2, RQL_WORDS_TYPES = 3, RQL_WORDS_AGGREGATES = 4 };
+
 /* The host's table. Slots are only ever appended.
  *
  * Nodes form trees. A new node floats until it is put into the plan; what still floats when the pass returns is erased.
@@ -213,6 +223,21 @@ typedef struct RqlHost {
   RqlStatus (*takes_all_slots)(RqlPlan*, RqlNode call, uint32_t* takes);
   /* The names of a function's results, ending with NULL. The list is itself NULL unless it has several. */
   RqlStatus (*results)(RqlPlan*, RqlText name, const char* const** names);
+
+  /* A pattern is an expression as a query would give it, in which each name stands for any expression or width. One
+   * that is not well formed ends the pass with a message that points into it. */
+  /* The nodes that may match, now or once their operands are rewritten, each after its operands. The list lasts until
+   * the next walk. */
+  RqlStatus (*candidates)(RqlPlan*, RqlText pattern, const RqlNode** nodes, size_t* count);
+  /* A node that has been erased matches nothing. The list lasts until the next match, and its names as long as any
+   * text. */
+  RqlStatus (*match)(RqlPlan*, RqlNode, RqlText pattern, const RqlBinding** found, size_t* count, uint32_t* matched);
+  /* As `replace`, with what a pattern says when its names stand for these. Among streams the host then resolves it as
+   * after `parse`. Among columns it keeps the type of `old`, and the columns that only `old` needed are erased. */
+  RqlStatus (*rewrite)(RqlPlan*, RqlNode old, RqlText pattern, const RqlBinding* names, size_t count, RqlNode* placed);
+  /* For wrappers that cannot include kinds.def: the first standard word whose number is at least `*number`, which it
+   * sets. `name` is empty if there is none. */
+  RqlStatus (*word)(RqlPlan*, RqlWords, uint32_t* number, RqlText* name);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */
