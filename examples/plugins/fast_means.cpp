@@ -6,20 +6,18 @@ namespace {
 
 using namespace rql;
 
-void use_fast_means(Plan plan) {
-  for (const Expr result : plan.expressions(Kind::window_result)) {
-    const auto aggregate = result.get<Aggregate>(Key::aggregate);
-    const Type type = result.shape().type;
-    if (is_exact(type) || (aggregate != Aggregate::avg && aggregate != Aggregate::sum)) continue;
-
-    const auto group =
-        Stream::holding(result).window_group_list().operand<WindowGroup>(result.get<std::size_t>(Key::group));
-    // With "rql." before it, a name is the bundled function's even where a site has one of its own.
-    const Expr fast =
-        Expr::parse("rql.{}({} : {})", aggregate == Aggregate::avg ? "mean" : "sum", group.argument(), group.rows());
-    // Both give a DOUBLE, and a field must keep its type.
-    result.replace_with(type == Type::float32 ? Expr::parse("rql.to_float({})", fast) : fast);
+void replace_floating(Plan plan, std::string_view slow, std::string_view fast) {
+  for (const auto& [node, found] : plan.matches(slow)) {
+    // Both functions give a DOUBLE, and a field must keep its type.
+    if (const Type type = node.type(); !is_exact(type))
+      node.replace_with(format(type == Type::float32 ? "rql.to_float({})" : "{}", fast), found);
   }
+}
+
+void use_fast_means(Plan plan) {
+  // With "rql." before it, a name is the bundled function's even where a site has one of its own.
+  replace_floating(plan, "AVG(x : n)", "rql.mean(x : n)");
+  replace_floating(plan, "SUMC(x : n)", "rql.sum(x : n)");
 }
 
 } // namespace

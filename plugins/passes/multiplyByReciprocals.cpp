@@ -11,23 +11,16 @@ namespace {
 
 using namespace rql;
 
-std::optional<double> number_in(Expr operand) {
-  if (const auto whole = operand.value<std::int32_t>()) return *whole;
-  if (const auto narrow = operand.value<float>()) return *narrow;
-  return operand.value<double>();
-}
-
 void run(Plan plan) {
-  for (const Expr division : plan.expressions(Kind::divide)) {
-    const std::optional<double> divisor = number_in(division.right());
+  for (const auto& [division, found] : plan.matches("x / c")) {
+    const std::optional<double> divisor = found["c"].number();
     if (!divisor || !std::isnormal(*divisor) || !std::isnormal(1 / *divisor)) continue;
-    if (division.shape().type != Type::float64) {
+    if (division.type() != Type::float64) {
       remark(division, "it stays a division, because it is not of DOUBLEs");
       continue;
     }
     remark(division, "it multiplies by {} instead", 1 / *divisor);
-    division.right().replace_with(Expr::constant(1 / *divisor));
-    division.set_kind(Kind::multiply);
+    division.replace_with("x * c", found.with("c", 1 / *divisor));
   }
 }
 

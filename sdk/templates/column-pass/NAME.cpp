@@ -7,28 +7,22 @@ namespace {
 
 using namespace rql;
 
-/// The value of a constant, if it is of a floating type.
-std::optional<double> floating_constant(Expr operand) {
-  if (const std::optional<float> narrow = operand.value<float>()) return *narrow;
-  return operand.value<double>();
-}
-
 bool has_exact_reciprocal(double number) {
   int exponent = 0;
   return std::abs(std::frexp(number, &exponent)) == 0.5 && std::abs(exponent) < 100;
 }
 
 void run(Plan plan) {
-  for (const Expr division : plan.expressions(Kind::divide)) {
-    const std::optional<double> divisor = floating_constant(division.right());
-    if (!divisor) continue;
+  // A name in a pattern matches any expression.
+  for (const auto& [division, found] : plan.matches("x / c")) {
+    const std::optional<double> divisor = found["c"].number();
+    if (!divisor || is_exact(division.type())) continue;
     if (!has_exact_reciprocal(*divisor)) {
       remark(division, "it stays a division, because {} is no power of two", *divisor);
       continue;
     }
     remark(division, "it multiplies by {} instead", 1 / *divisor);
-    division.right().set(Key::value, 1 / *divisor);
-    division.set_kind(Kind::multiply);
+    division.replace_with("x * c", found.with("c", 1 / *divisor));
   }
 }
 

@@ -9,10 +9,10 @@ void run(Plan plan) {
   for (const Stream stream : plan.streams(Kind::query))
     note(stream, "public stream '{}' has a record every {} s", stream.name(), stream.interval());
 
-  // Only for a DOUBLE: negating a whole number can overflow, which gives NULL.
-  for (const Expr outer : plan.expressions(Kind::negate))
-    if (const Expr inner = outer.operand(0); inner.is(Kind::negate) && inner.operand(0).shape().type == Type::float64)
-      outer.replace_with(inner.operand(0));
+  // A name in a pattern matches any expression. This is only for a DOUBLE, since negating a whole number can overflow,
+  // which gives NULL.
+  for (const auto& [node, found] : plan.matches("-(-x)"))
+    if (node.type() == Type::float64) node.replace_with("x", found);
 }
 
 } // namespace

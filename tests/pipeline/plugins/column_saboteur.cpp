@@ -3,6 +3,8 @@
 
 #include <rql/column_pass.hpp>
 
+#include "rewriting.hpp"
+
 namespace {
 
 using namespace rql;
@@ -81,7 +83,10 @@ const std::map<std::string_view, void (*)()> acts = {
     {"early origin", [] { first(Kind::recurrence_call).operand(0).set(Key::shift, -1); }},
 };
 
-void sabotage(Plan plan) { acts.at(plan.option<std::string_view>("act"))(); }
+void sabotage(Plan plan) {
+  const auto act = plan.option<std::string_view>("act");
+  if (!rewrite_as_told(plan, act)) acts.at(act)();
+}
 
 } // namespace
 

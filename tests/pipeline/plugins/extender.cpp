@@ -2,6 +2,8 @@
 #include <rql/pass.hpp>
 #include <rql/substrates.hpp>
 
+#include "rewriting.hpp"
+
 namespace {
 
 using namespace rql;
@@ -47,6 +49,7 @@ void describe(Plan plan) {
 
 void run(Plan plan) {
   const auto act = plan.option<std::string_view>("act");
+  rewrite_as_told(plan, act);
   if (act == "helper") add_previous(plan);
   if (act == "substrate") add_substrate(plan);
   if (act == "mark") mark(plan, {Kind::reference, Kind::aggregate, Kind::star, Kind::shift});
