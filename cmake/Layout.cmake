@@ -3,8 +3,8 @@
 set(RQL_PLUGIN_DIR lib/rql)
 set(RQL_DATA_DIR share/rql)
 
-# What it takes to run a query without the programs: librql and the plugins. The install component of the same name
-# adds the default manifest, and is what a wheel carries.
+# What it takes to run a query without the programs: librql, the command for Python and the plugins. The install
+# component of the same name adds the default manifest and the SDK, and is what a wheel carries.
 add_custom_target(runtime)
 
 function(rql_add_bundled_plugin kind name)
@@ -18,12 +18,18 @@ function(rql_add_bundled_plugin kind name)
 endfunction()
 
 # rql_add_bundled_plugins(KIND) makes one library of each NAME.cpp, and of each folder NAME/, in the current folder.
-# The folder common/ is for headers that several of them share.
+# A NAME.py is installed as it is. The folder common/ is for headers that several of them share.
 function(rql_add_bundled_plugins kind)
   add_custom_target(${kind} ALL)
   add_dependencies(runtime ${kind})
   file(GLOB entries CONFIGURE_DEPENDS *)
-  list(FILTER entries EXCLUDE REGEX "/(CMakeLists.txt|common)$")
+  list(FILTER entries EXCLUDE REGEX "/(CMakeLists.txt|common|__pycache__|[^/]*\\.py)$")
+  file(GLOB scripts CONFIGURE_DEPENDS *.py)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind})
+  foreach(script IN LISTS scripts)
+    configure_file(${script} ${PROJECT_BINARY_DIR}/${RQL_PLUGIN_DIR}/${kind}/ COPYONLY)
+  endforeach()
+  install(FILES ${scripts} DESTINATION ${RQL_PLUGIN_DIR}/${kind} COMPONENT runtime)
   foreach(entry IN LISTS entries)
     get_filename_component(name ${entry} NAME_WE)
     file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${entry}/*.cpp)

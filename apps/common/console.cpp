@@ -1,5 +1,6 @@
 #include "apps/common/console.hpp"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -27,6 +28,11 @@ std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::atomic<std::int64_t> texts_so_far = 0;
+std::atomic<std::int64_t> texts_to_leave_out = 0;
+
+bool is_left_out() { return texts_so_far++ < texts_to_leave_out; }
+
 } // namespace
 
 void add_diagnostics_option(Command command) {
@@ -47,13 +53,18 @@ void report(const Diagnostic& diagnostic) {
 }
 
 void print(std::string_view text) {
+  if (is_left_out()) return;
   if ((!text.empty() && std::fwrite(text.data(), text.size(), 1, stdout) != 1) || std::fflush(stdout) != 0)
     throw io_error("write to", "standard output");
 }
 
 void print_aside(std::string_view text) {
-  if (!text.empty()) std::fwrite(text.data(), text.size(), 1, stderr);
+  if (!is_left_out() && !text.empty()) std::fwrite(text.data(), text.size(), 1, stderr);
 }
+
+std::int64_t texts_shown() { return texts_so_far; }
+
+void leave_out_texts(std::int64_t count) { texts_to_leave_out = count; }
 
 int exit_code_of(const std::function<void()>& body, const std::function<int(const Error&)>& on_error) {
   try {

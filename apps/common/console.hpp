@@ -1,6 +1,7 @@
 // Results go to standard output, and messages to standard error.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string_view>
 
@@ -28,6 +29,12 @@ void print(std::string_view text);
 
 /// Writes plain text to standard error.
 void print_aside(std::string_view text);
+
+/// How often print() and print_aside() have been called, and so report().
+std::int64_t texts_shown();
+
+/// Makes the first so many of those calls show nothing.
+void leave_out_texts(std::int64_t count);
 
 /// Sets up the process, runs a program's body and gives 0. Whatever that throws goes, as an Error, to `on_error`, which
 /// gives the exit code.

@@ -12,7 +12,8 @@
 namespace rql::cli {
 
 void set_up_process() {
-  set_installation_prefix(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path());
+  if (installation_prefix().empty())
+    set_installation_prefix(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path());
   watch_plugins();
   // Unlike SIG_IGN, a handler is not passed on to the commands that rules run.
   std::signal(SIGXFSZ, [](int) {});

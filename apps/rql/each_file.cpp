@@ -23,6 +23,7 @@
 #include "apps/common/process.hpp"
 #include "apps/common/standard_output.hpp"
 #include "apps/common/stop_signals.hpp"
+#include "apps/rql/handover.hpp"
 #include "apps/rql/joined_table.hpp"
 #include "apps/rql/query_file.hpp"
 #include "apps/rql/run_summary.hpp"
@@ -119,7 +120,10 @@ public:
       : task_(task), deployment_(deployment), inputs_(inputs_of(task)), query_(read_query(task.query)),
         outcomes_(inputs_.files.size()) {
     // A mistake in the query is no fault of any file.
-    protect_inputs(open_query(query_, deployment, overrides_for(inputs_.files.front()), [](const Diagnostic&) {}).plan);
+    const QueryFile first =
+        open_query(query_, deployment, overrides_for(inputs_.files.front()), [](const Diagnostic&) {});
+    protect_inputs(first.plan);
+    settle_handover(deployment, first.plan, inputs_.files, task.exported);
     for (const run::ExportOrder& order : task.exported)
       if (!has_stem(order.path)) add_table(order.stream, order.path, format_of(order.path), false);
     for (const std::string& stream : task.printed)

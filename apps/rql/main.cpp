@@ -1,53 +1,8 @@
-// The program `rql`.
-#include "apps/common/console.hpp"
-#include "apps/rql/commands.hpp"
-
-namespace rql::cli {
-namespace {
-
-constexpr OptionName option_names[] = {
-    {Request::overwrite, "--overwrite"},
-    {Request::append, "--append"},
-    {Request::storage_directory, "--storage"},
-    {Request::data_file, "--data '{}'"},
-    {Request::source_file, "--source {}=PATH"},
-    {Request::export_file, "--export {}"},
-    {Request::bad_values_as_null, "--on-bad-value null"},
-    {Request::allow_system, "--allow-system"},
-    {Request::realtime, "--realtime"},
-    {Request::duration, "--duration"},
-    {Request::plugin, "--plugin"},
-    {Request::save_plan, "'rql compile QUERY --stop-after PASS'"},
-};
-
-void run(int argc, const char* const* argv) {
-  set_wording(option_names);
-  CommandLine line("rql", "Compiles and runs RQL, a query language for regular time series.");
-  const Command program = line.top();
-  program.require_subcommand();
-
-  add_compile_command(program);
-  add_run_command(program);
-  add_explain_command(program);
-  add_verify_command(program);
-  add_test_command(program);
-  add_declare_command(program);
-  add_cat_command(program);
-  add_plot_command(program);
-  add_plugins_command(program);
-  add_new_command(program);
-
-  line.run(argc, argv);
-}
-
-int explain(const Error& error) {
-  for (const Diagnostic& each : error.diagnostics()) report(each);
-  return error.fault() == Fault::usage ? 2 : 1;
-}
-
-} // namespace
-} // namespace rql::cli
+// The native program `rql`.
+#include "apps/rql/handover.hpp"
+#include "apps/rql/program.hpp"
 
 int main(int argc, char** argv) {
-  return rql::cli::exit_code_of([&] { rql::cli::run(argc, argv); }, rql::cli::explain);
+  rql::cli::prepare_handover({argv, argv + argc});
+  return rql::cli::run_program(argc, argv);
 }

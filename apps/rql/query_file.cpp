@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "apps/common/console.hpp"
+#include "apps/rql/handover.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
 
@@ -46,6 +47,7 @@ SourceText read_query(const std::string& path) {
     source.text.append(buffer.data(), size);
   }
   if (std::ferror(file) != 0) throw io_error("read", source.name);
+  keep_for_handover(path, source);
   return source;
 }
 

@@ -13,6 +13,7 @@
 #include "apps/common/stop_signals.hpp"
 #include "apps/rql/commands.hpp"
 #include "apps/rql/each_file.hpp"
+#include "apps/rql/handover.hpp"
 #include "apps/rql/input_options.hpp"
 #include "apps/rql/progress_bar.hpp"
 #include "apps/rql/query_file.hpp"
@@ -118,6 +119,7 @@ void run_query(const RunArguments& arguments) {
   options.storing->history = {file.earlier.constants, file.range.begin, file.earlier.passes};
   const auto compiled = std::make_shared<const plan::Plan>(std::move(file.plan));
   const plan::Plan& plan = *compiled;
+  settle_handover(deployment, plan, {}, orders);
   allow_open_files_for(plan);
   run::warn_of_misleading_files(plan, deployment.writers(), report);
 

@@ -11,6 +11,7 @@
 #include "core/base/diagnostic.hpp"
 #include "core/host/calls.hpp"
 #include "core/host/plugin_call.hpp"
+#include "core/host/reason.hpp"
 
 namespace rql::host {
 namespace {
@@ -52,7 +53,7 @@ struct Kernel::Batch : RqlBatch {
 
   static RqlStatus record_failure(RqlBatch* abi, RqlText reason) noexcept {
     auto& batch = *static_cast<Batch*>(abi);
-    if (!batch.failure) batch.failure = abridged({reason.data, reason.size}, 1000);
+    if (!batch.failure) batch.failure = abridged({reason.data, reason.size}, longest_reason);
     return RQL_STOP;
   }
 };
@@ -137,7 +138,10 @@ char* Kernel::allocate(std::size_t bytes) {
 }
 
 void Kernel::fail(std::string_view reason) const {
-  throw Error(Fault::run, fmt::format("function '{}' ({}) failed: {}", function_->name, function_->library, reason));
+  Reason lines = reason_in(std::string(reason));
+  throw Error(Fault::run,
+              fmt::format("function '{}' ({}) failed: {}", function_->name, function_->library, lines.message), {},
+              std::move(lines.advice));
 }
 
 } // namespace rql::host

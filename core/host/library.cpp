@@ -18,6 +18,8 @@
 #include "core/host/names.hpp"
 #include "core/host/pass_traits.hpp"
 #include "core/host/plugin_call.hpp"
+#include "core/host/python.hpp"
+#include "core/host/reason.hpp"
 
 namespace rql::host {
 namespace {
@@ -147,6 +149,24 @@ const RqlPlugin* start(RqlEntryPoint entry) {
   }
 }
 
+Library checked_contents(const RqlPlugin* plugin, const std::string& path) {
+  check_plugin(plugin);
+  Library library = contents_of(*plugin, path);
+  for (const RqlPass* pass : library.passes) check_pass(*pass);
+  return library;
+}
+
+Library load_python(const std::string& path) {
+  LoadedByPython loaded = load_in_python(path);
+  if (loaded.plugin == nullptr) {
+    Reason reason = reason_in(loaded.text);
+    throw Refusal{std::move(reason.message), std::move(reason.advice)};
+  }
+  Library library = checked_contents(loaded.plugin, path);
+  library.digest = std::move(loaded.text);
+  return library;
+}
+
 } // namespace
 
 std::recursive_mutex& loading_mutex() {
@@ -159,7 +179,7 @@ std::recursive_mutex& loading_mutex() {
 
 void require_library_file(const std::string& path, const Place& mention) {
   std::error_code failure;
-  if (std::filesystem::is_regular_file(path, failure)) return;
+  if (is_python_object(path) || std::filesystem::is_regular_file(path, failure)) return;
   throw to_error({failure ? failure.message() : "it is not a regular file"}, path, mention);
 }
 
@@ -168,11 +188,7 @@ Library load_library(const std::string& path, const Place& mention) {
   log::debug("loading {}", path);
   try {
     const PluginCall call("plugin", "", path);
-    const RqlPlugin* const plugin = start(open(path));
-    check_plugin(plugin);
-    Library library = contents_of(*plugin, path);
-    for (const RqlPass* pass : library.passes) check_pass(*pass);
-    return library;
+    return is_in_python(path) ? load_python(path) : checked_contents(start(open(path)), path);
   } catch (const Refusal& refusal) {
     throw to_error(refusal, path, mention);
   }

@@ -1,4 +1,4 @@
-// Loading a plugin's shared library, and checking what it says about itself.
+// Loading a plugin's shared library or its Python, and checking what it says about itself.
 #pragma once
 
 #include <mutex>
@@ -12,7 +12,8 @@
 
 namespace rql::host {
 
-/// What a library offers. It is never unloaded, so the descriptors stay valid for good.
+/// What a library offers. It is never unloaded, so the descriptors stay valid for good. Those of a Python object last
+/// as long as the object, which its plans keep, and its name is never given to another.
 struct Library {
   std::string path;
   std::vector<const RqlPass*> passes = {};
@@ -23,6 +24,8 @@ struct Library {
   bool is_reentrant = true;
   /// Empty if it states none.
   std::string version = {};
+  /// Of a plugin in Python, the SHA-256 of the code that was run.
+  std::string digest = {};
 };
 
 /// Throws Error(Fault::configuration), naming the file, unless it is a plugin that this host can run. `mention` is

@@ -13,6 +13,7 @@
 #include "core/host/facts.hpp"
 #include "core/host/names.hpp"
 #include "core/host/plugin_call.hpp"
+#include "core/host/reason.hpp"
 
 namespace rql::host {
 namespace {
@@ -48,7 +49,7 @@ struct CallInPreparation : RqlCall {
 
   static RqlStatus record_refusal(RqlCall* call, std::size_t setting, RqlText reason) noexcept {
     auto& refusal = static_cast<CallInPreparation*>(call)->refusal;
-    if (!refusal) refusal = {setting, abridged({reason.data, reason.size}, 1000)};
+    if (!refusal) refusal = {setting, abridged({reason.data, reason.size}, longest_reason)};
     return RQL_STOP;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include <fmt/core.h>
 
@@ -141,18 +142,22 @@ std::shared_ptr<const Deployment> shared_deployment(const Choices& choices) {
     std::vector<std::string> surroundings;
     std::shared_ptr<const Deployment> deployment;
   };
-  // Each thread keeps its own, so there is no lock to wait for, or for a fork to leave held.
   constexpr std::size_t most_kept = 8;
-  thread_local std::vector<Kept> kept;
+  static auto& kept = *new std::vector<Kept>;
   std::vector<std::string> now = surroundings(choices);
-  const auto found =
-      std::ranges::find_if(kept, [&](const Kept& each) { return each.choices == choices && each.surroundings == now; });
-  if (found != kept.end()) {
-    if (found->deployment->is_current()) return found->deployment;
-    kept.erase(found);
-  }
+  const auto is_wanted = [&](const Kept& each) { return each.choices == choices && each.surroundings == now; };
+  // Making a deployment may call Python, so the lock is held only to look at the list.
+  std::unique_lock lock(host::loading_mutex());
+  const auto found = std::ranges::find_if(kept, is_wanted);
+  std::shared_ptr<const Deployment> deployment = found != kept.end() ? found->deployment : nullptr;
+  lock.unlock();
+  if (deployment && deployment->is_current()) return deployment;
+  deployment = std::make_shared<const Deployment>(choices);
+  lock.lock();
+  std::erase_if(kept, is_wanted);
   if (kept.size() == most_kept) kept.erase(kept.begin());
-  return kept.emplace_back(Kept{choices, std::move(now), std::make_shared<const Deployment>(choices)}).deployment;
+  kept.push_back({choices, std::move(now), deployment});
+  return deployment;
 }
 
 } // namespace rql::pipeline

@@ -86,7 +86,7 @@ private:
   syntax::Importable importable_ = {.files = true};
 };
 
-/// For a process that compiles often: gives a deployment that this thread made before, if it is still current.
+/// For a process that compiles often: gives a deployment that it made before, if it is still current.
 std::shared_ptr<const Deployment> shared_deployment(const Choices& choices);
 
 } // namespace rql::pipeline

@@ -1,11 +1,13 @@
 #include "core/pipeline/description.hpp"
 
 #include <fmt/format.h>
+#include <sstream>
 
 #include "core/base/limits.hpp"
 #include "core/host/functions.hpp"
 #include "core/host/names.hpp"
 #include "core/host/pass_traits.hpp"
+#include "core/host/python.hpp"
 #include "core/host/readers.hpp"
 #include "core/host/writers.hpp"
 #include "core/pipeline/installation.hpp"
@@ -92,11 +94,23 @@ PluginDescription description_of(const host::Function& function) {
 }
 
 /// `format` is a reader or a writer.
+/// A list of the bundled plugins must not need Python, so one in Python is described by the first line of its file.
+std::string opening_docstring(const std::string& path) {
+  std::istringstream text(SourceText::read(path, limits::import_bytes).text);
+  std::string line;
+  std::getline(text, line);
+  std::erase(line, '"');
+  return line;
+}
+
 template <class Format>
-PluginDescription description_of(const char* kind, const Format& format, Loading loading) {
+PluginDescription description_of(const char* kind, const Format& format, const Libraries& libraries, Loading loading) {
   PluginDescription plugin{
       .kind = kind, .name = format.name, .library = format.library, .lists = {{"extensions", format.extensions}}};
-  if (loading == Loading::everything) {
+  if (loading != Loading::everything) return plugin;
+  if (libraries.is_bundled(format.library) && host::is_in_python(format.library)) {
+    plugin.summary = opening_docstring(format.library);
+  } else {
     plugin.name = format.descriptor().name;
     plugin.summary = text_or_none(format.descriptor().summary);
   }
@@ -130,9 +144,9 @@ std::vector<PluginDescription> describe_plugins(const Deployment& deployment, Lo
     if (loading == Loading::everything || !functions.is_bundled_lazily(name))
       plugins.push_back(description_of(*functions.find(name)));
   for (const host::Reader& reader : deployment.readers().all())
-    plugins.push_back(description_of("source", reader, loading));
+    plugins.push_back(description_of("source", reader, deployment.libraries(), loading));
   for (const host::Writer& writer : deployment.writers().all())
-    plugins.push_back(description_of("writer", writer, loading));
+    plugins.push_back(description_of("writer", writer, deployment.libraries(), loading));
   for (PluginDescription& plugin : plugins) {
     plugin.is_bundled = deployment.libraries().is_bundled(plugin.library);
     plugin.version = deployment.libraries().version_of(plugin.library);

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/base/installation.hpp"
+#include "core/host/python.hpp"
 
 namespace rql::pipeline {
 
@@ -25,7 +26,11 @@ std::vector<std::string> bundled_names(std::string_view folder) {
   std::error_code ignored;
   const std::filesystem::path directory = std::filesystem::path(bundled_library(folder, "")).parent_path();
   for (const auto& entry : std::filesystem::directory_iterator(directory, ignored))
-    if (const std::string stem = entry.path().stem(); stem.starts_with("lib")) names.push_back(stem.substr(3));
+    if (const std::string stem = entry.path().stem(); entry.path().extension() == ".py") {
+      names.push_back(stem);
+    } else if (stem.starts_with("lib")) {
+      names.push_back(stem.substr(3));
+    }
   return names;
 }
 
@@ -49,6 +54,13 @@ std::string find_bundle(std::string_view name, const std::vector<std::string>& f
          {fmt::format("{}/{}.yaml", folder, name), fmt::format("{0}/{1}/{1}.yaml", folder, name)})
       if (std::filesystem::is_regular_file(file, ignored)) return file;
   return {};
+}
+
+std::string find_bundle(std::string_view name) {
+  if (std::string found = find_bundle(name, bundle_folders()); !found.empty()) return found;
+  if (name.empty() || name.find_first_of("/.") != std::string_view::npos) return {};
+  const std::string folder = host::python_bundle_folder(std::string(name));
+  return folder.empty() ? "" : find_bundle(name, {folder});
 }
 
 std::vector<std::string> bundle_names() {

@@ -23,7 +23,10 @@ std::vector<std::string> bundled_names(std::string_view folder);
 std::vector<std::string> bundle_folders();
 
 /// The manifest NAME.yaml or NAME/NAME.yaml in the first of the folders that has one; empty if none has.
-std::string find_bundle(std::string_view name, const std::vector<std::string>& folders = bundle_folders());
+std::string find_bundle(std::string_view name, const std::vector<std::string>& folders);
+
+/// The same in bundle_folders(), or else in the Python package that has an entry point of that name.
+std::string find_bundle(std::string_view name);
 
 std::vector<std::string> bundle_names();
 

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <sha2.h>
 
+#include "core/host/python.hpp"
 #include "core/pipeline/installation.hpp"
 
 namespace rql::pipeline {
@@ -52,6 +53,11 @@ std::string sha256_of(const std::string& path) {
 }
 
 void Libraries::admit(const LibraryEntry& entry) {
+  check(entry);
+  if (!entry.is_bundled && host::is_in_python(entry.path)) load(entry);
+}
+
+void Libraries::check(const LibraryEntry& entry) {
   const std::scoped_lock lock(host::loading_mutex());
   const auto [found, is_new] = facts_.try_emplace(entry.path, Facts{std::filesystem::absolute(entry.path)});
   Facts& facts = found->second;
@@ -62,15 +68,26 @@ void Libraries::admit(const LibraryEntry& entry) {
 }
 
 const host::Library& Libraries::load(const LibraryEntry& entry) {
-  admit(entry);
-  const std::scoped_lock lock(host::loading_mutex());
+  check(entry);
+  std::unique_lock lock(host::loading_mutex());
   Facts& facts = facts_.at(entry.path);
   if (facts.library) return *facts.library;
-  const std::string digest = facts.stamp.empty() ? "" : sha256_of(facts.absolute);
-  const bool has_moved = std::filesystem::absolute(entry.path) != facts.absolute;
-  facts.library = load_unless_replaced(has_moved ? facts.absolute : entry.path, entry.mention, digest);
+  const bool has_moved = !host::is_python_object(entry.path) && std::filesystem::absolute(entry.path) != facts.absolute;
+  const std::string& path = has_moved ? facts.absolute : entry.path;
+  if (host::is_in_python(path)) {
+    // Python is never called under the lock, so another thread may have finished first.
+    lock.unlock();
+    host::Library library = host::load_library(path, entry.mention);
+    lock.lock();
+    if (facts.library) return *facts.library;
+    facts.digest = library.digest;
+    facts.library = std::move(library);
+  } else {
+    const std::string digest = facts.stamp.empty() ? "" : sha256_of(facts.absolute);
+    facts.library = load_unless_replaced(path, entry.mention, digest);
+    facts.digest = digest;
+  }
   facts.library->path = entry.path;
-  facts.digest = digest;
   return *facts.library;
 }
 

@@ -13,7 +13,8 @@ namespace rql::pipeline {
 /// A library may be loaded late and by any thread, so this is safe to share. Errors are Error(Fault::configuration).
 class Libraries {
 public:
-  /// Checks that the file is there and has the digest that the entry pins, without running any of its code.
+  /// Checks that the file is there and has the digest that the entry pins, without running any of its code. A
+  /// user's plugin in Python is then loaded, since later on the caller may hold a lock.
   void admit(const LibraryEntry& entry);
 
   /// Admits the library and loads it, once.
@@ -40,6 +41,8 @@ private:
     std::optional<host::Library> library = {};
     std::string digest = {};
   };
+
+  void check(const LibraryEntry& entry);
 
   std::map<std::string, Facts> facts_;
 };

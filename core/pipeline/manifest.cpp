@@ -47,6 +47,8 @@ std::string bundled(const Node& node, std::string_view folder) {
                 {fmt::format("a path is written 'library: {}'", abridged(name.text))});
   std::string library = bundled_library(folder, name.text);
   if (std::error_code ignored; !std::filesystem::exists(library, ignored)) {
+    if (const auto script = std::filesystem::path(library).replace_filename(name.text + ".py"); exists(script, ignored))
+      return script;
     const std::vector<std::string> names = bundled_names(folder);
     node.refuse(fmt::format("the bundled plugin '{}' is missing: there is no file '{}'", abridged(name.text),
                             abridged(library, 400)),

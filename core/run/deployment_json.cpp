@@ -6,6 +6,7 @@
 #include <rapidjson/writer.h>
 
 #include "core/base/utf8.hpp"
+#include "core/host/python.hpp"
 #include "core/pipeline/description.hpp"
 #include "core/pipeline/installation.hpp"
 #include "core/pipeline/libraries.hpp"
@@ -81,7 +82,10 @@ std::string deployment_json(const pipeline::Deployment& deployment, std::size_t 
     if (plugin.is_bundled && plugin.kind != "pass" && plugin.options.empty()) continue;
     json.StartObject();
     json.identify(plugin);
-    if (!plugin.is_bundled) json.member("library", std::filesystem::absolute(plugin.library).string());
+    if (!plugin.is_bundled)
+      json.member("library", host::is_python_object(plugin.library)
+                                 ? plugin.library
+                                 : std::filesystem::absolute(plugin.library).string());
     json.mapping("options", plugin.options);
     json.EndObject();
   }

@@ -10,12 +10,14 @@ array([2., 5.])
 array([0.1, 0.2])
 
 `run` does it all at once. `compile` gives a plan to run many times, or to `start` and feed chunk by chunk. `load` reads
-a stream that a run has stored.
+a stream that a run has stored. Decorators such as `function` make plugins, for `plugins=`.
 """
 
 from . import _library
+from ._functions import aggregate, function, operator, recurrence
 from ._messages import Error, Warning
 from ._plan import Plan, compile, explain, run
+from ._plugin import Plugin
 from ._report import Report
 from ._schema import Field, Schema
 from ._session import Session
@@ -27,14 +29,19 @@ __all__ = [
     "Error",
     "Field",
     "Plan",
+    "Plugin",
     "Report",
     "Result",
     "Schema",
     "Session",
     "Stream",
     "Warning",
+    "aggregate",
     "compile",
     "explain",
+    "function",
     "load",
+    "operator",
+    "recurrence",
     "run",
 ]

@@ -1,11 +1,9 @@
 """The declarations of <rql/librql.h>. ctypes releases the GIL for every call."""
 
-import contextlib
 import ctypes
 import os
 import sys
 import threading
-from collections.abc import Iterator
 from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_ssize_t, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
@@ -162,6 +160,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "rql_run_finish": (c_int32, [c_void_p, c_void_p]),
     "rql_run_stop": (None, [c_void_p]),
     "rql_run_take": (POINTER(RqlTable), [c_void_p, c_char_p, c_void_p]),
+    "rql_python_set_loader": (None, [c_void_p]),
     "rql_python_arrow_stream": (c_void_p, [c_int64, POINTER(ArrowColumn), c_size_t, c_void_p]),
 }
 
@@ -187,6 +186,7 @@ def _load() -> ctypes.CDLL:
 
 
 library = _load()
+prefix = _find().resolve().parents[1]
 
 
 class Owned:
@@ -239,31 +239,39 @@ class _ForkGate:
 
     def _reset(self) -> None:
         self._changed = threading.Condition()
-        self._inside: list[int] = []
+        self._inside: set[int] = set()
         self._forks = 0
 
     def _close(self) -> None:
         with self._changed:
             self._forks += 1
-            self._changed.wait_for(lambda: {*self._inside} <= {threading.get_ident()})
+            self._changed.wait_for(lambda: self._inside <= {threading.get_ident()})
 
     def _open(self) -> None:
         with self._changed:
             self._forks -= 1
             self._changed.notify_all()
 
-    @contextlib.contextmanager
-    def holding_off_forks(self) -> Iterator[None]:
-        changed, inside, thread = self._changed, self._inside, threading.get_ident()
-        with changed:
-            changed.wait_for(lambda: self._forks == 0 or thread in inside)
-            inside.append(thread)
+    def enter(self, thread: int) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._forks == 0)
+            self._inside.add(thread)
+
+    def leave(self, thread: int) -> bool:
+        """Says whether the thread was inside."""
+        if thread not in self._inside:
+            return False
+        with self._changed:
+            self._inside.discard(thread)
+            self._changed.notify_all()
+        return True
+
+    def holding_off_forks(self, function: Any, *arguments: object) -> Any:
+        self.enter(threading.get_ident())
         try:
-            yield
+            return function(*arguments)
         finally:
-            with changed:
-                inside.remove(thread)
-                changed.notify_all()
+            self.leave(threading.get_ident())
 
 
-holding_off_forks = _ForkGate().holding_off_forks
+fork_gate = _ForkGate()

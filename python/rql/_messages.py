@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+from ._callbacks import cause_of
 from ._library import Owned, library
 
 
@@ -52,7 +53,10 @@ class Messages(Owned):
             texts.append(message.contents.text.decode(errors="replace").rstrip("\n"))
             diagnostics.append(json.loads(message.contents.json))
         if not succeeded:
-            raise Error("\n".join(texts), diagnostics)
+            cause = cause_of("\n".join(texts))
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause
+            raise Error("\n".join(texts), diagnostics) from cause
         for text, diagnostic in zip(texts, diagnostics, strict=True):
             if diagnostic["severity"] == "warning":
                 warn(text)

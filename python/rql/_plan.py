@@ -6,19 +6,23 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import Any
 
 from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping_of, text_of
+from ._callbacks import call
 from ._declarations import declarations_for, rereadable
-from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, holding_off_forks, library
+from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, fork_gate, library
+from ._loading import flattened, has_loaded_plugins, name_for_host
 from ._messages import Messages, refusal
+from ._plugin import Plugin
 from ._report import Report
 from ._schema import Schema, schema_of
 from ._session import Query, Run, Session, Sources, run_options
 from ._stream import Result
 
 Constants = Mapping[str, Any]
+Plugins = Iterable[Plugin | ModuleType | FilePath] | Plugin | ModuleType | FilePath
 
 
 class Plan:
@@ -94,8 +98,7 @@ class Plan:
         Of the sources, only those of a single record matter, such as a filter's taps. The others may be left out.
         """
         run = Run(self._query, run_options(None, False, False, False, "stop", None), sources, streams)
-        with holding_off_forks():
-            return run.report(library.rql_run_explain)
+        return run.report(lambda *given: call(partial(fork_gate.holding_off_forks, library.rql_run_explain, *given)))
 
     def start(
         self,
@@ -133,13 +136,25 @@ def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
     return None, query.encode(errors="surrogatepass")
 
 
+def _free_query(_plugins: list[Any], query: int) -> None:
+    """The query uses its plugins' tables to the last, so whoever will free it keeps them."""
+    library.rql_query_free(query)
+
+
 def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, list[Any]]) -> Plan:
     options = RqlCompileOptions(size=ctypes.sizeof(RqlCompileOptions), name=name, warnings_are_errors=werror)
-    for member, values in lists.items():
+    for member, values in (lists | {"plugins": [*map(name_for_host, lists["plugins"])]}).items():
         setattr(options, member, c_list(values, f"each of the {member}"))
     messages = Messages()
-    with holding_off_forks():
-        query = Query(Owned(library.rql_compile(text, len(text), options, messages), library.rql_query_free), {}, {})
+
+    def work() -> Owned:
+        pointer = fork_gate.holding_off_forks(library.rql_compile, text, len(text), options, messages)
+        return Owned(pointer, partial(_free_query, lists["plugins"]))
+
+    # Only a plugin or a file can bring Python in. Without either, a compilation is not worth another thread.
+    has_plugins = bool(lists["plugins"] or lists["overlays"] or os.environ.get("RQL_PIPELINE"))
+    handle = call(work) if has_plugins or lists["sources"] or b"file" in text.lower() else work()
+    query = Query(handle, {}, {}, has_plugins and has_loaded_plugins())
     diagnostics = messages.check(query.handle.pointer)
     for position in itertools.count():
         if not (stream := library.rql_query_stream(query.handle, position)):
@@ -152,8 +167,8 @@ def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, lis
 def _with_absolute_paths(lists: dict[str, list[Any]]) -> dict[str, list[Any]]:
     """For compiling again in another directory. What is no file here, such as the name of a bundle, stays as it is."""
 
-    def anchored(path: FilePath) -> FilePath:
-        return Path(path).absolute() if os.path.isfile(path) else path
+    def anchored(path: Any) -> Any:
+        return Path(path).absolute() if not isinstance(path, Plugin) and os.path.isfile(path) else path
 
     sources = [anchored(each) if position % 2 else each for position, each in enumerate(lists["sources"])]
     return lists | {"sources": sources} | {key: [*map(anchored, lists[key])] for key in ("plugins", "overlays")}
@@ -164,7 +179,7 @@ def compile(
     *,
     set: Constants | None = None,
     files: Mapping[str, FilePath] | None = None,
-    plugins: Iterable[FilePath] = (),
+    plugins: Plugins = (),
     pipeline: FilePath | Iterable[FilePath] | None = None,
     enable: Iterable[str] = (),
     disable: Iterable[str] = (),
@@ -177,7 +192,7 @@ def compile(
         query: Its text, or a `pathlib.Path` to a file that holds it.
         set: Values for the query's LET constants, by name: numbers, or text such as "20ms".
         files: Files for declared streams to read instead of their own, by stream.
-        plugins: Libraries to load besides the manifest's.
+        plugins: What to load besides the manifest's: decorated objects, modules of them, .py files or libraries.
         pipeline: A manifest or a bundle's name, or a list of them, instead of $RQL_PIPELINE or the default.
         enable: Passes and switches to turn on.
         disable: Passes and switches to turn off.
@@ -189,7 +204,9 @@ def compile(
     declarations = declarations_for(text.decode(errors="replace"), mapping_of(like, "like", '{"ecg": table}'))
     constants = mapping_of(set, "set", '{"HZ": 30}')
     lists = {
-        "plugins": items_of(plugins or (), "plugins"),
+        "plugins": flattened(
+            [plugins] if callable(plugins) or isinstance(plugins, ModuleType) else items_of(plugins or (), "plugins")
+        ),
         "overlays": items_of(pipeline or (), "pipeline"),
         "enabled": items_of(enable or (), "enable"),
         "disabled": items_of(disable or (), "disable"),
@@ -206,7 +223,7 @@ def run(
     *,
     set: Constants | None = None,
     files: Mapping[str, FilePath] | None = None,
-    plugins: Iterable[FilePath] = (),
+    plugins: Plugins = (),
     pipeline: FilePath | Iterable[FilePath] | None = None,
     enable: Iterable[str] = (),
     disable: Iterable[str] = (),

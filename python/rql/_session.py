@@ -1,15 +1,17 @@
 """A run of a compiled plan: all at once, or chunk by chunk."""
 
+import contextlib
 import ctypes
 import json
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 from ._arguments import FilePath, Seconds, absolute, items_of, mapping_of, seconds_of, text_of, whole_number
+from ._callbacks import call, is_in_callback
 from ._clock import Timeline
 from ._library import DECLARED_WITH_FILE, DECLARED_WITHOUT_FILE, SELECTED, Owned, RqlRunOptions, RqlSeconds, library
 from ._messages import Messages, did_you_mean, refusal, warn
@@ -31,6 +33,7 @@ class Query:
     handle: Owned
     schemas: dict[str, Schema]
     kinds: dict[str, int]
+    may_call_python: bool
 
     @cached_property
     def effort(self) -> float:
@@ -77,8 +80,11 @@ def run_options(
     return options
 
 
-def _free_run(process: int, run: int) -> None:
-    """A run that was never finished clears away its drafts, and in a forked child those are still the parent's."""
+def _free_run(process: int, _query: Query, run: int) -> None:
+    """A run that was never finished clears away its drafts, and in a forked child those are still the parent's.
+
+    It calls its query's plugins to the last, so whoever will free it keeps that.
+    """
     if os.getpid() == process:
         library.rql_run_free(run)
 
@@ -95,7 +101,7 @@ class Run:
         self._has_begun = self._has_times = False
         self._fed = self.records_of(sources)
         self._handle = Owned(
-            library.rql_run_new(query.handle, options, self._messages), partial(_free_run, os.getpid())
+            library.rql_run_new(query.handle, options, self._messages), partial(_free_run, os.getpid(), query)
         )
         self._messages.check(self._handle.pointer)
         self._wanted = query.names(SELECTED) if streams is None else items_of(streams, "streams")
@@ -151,10 +157,10 @@ class Run:
         """Calls rql_run_advance or rql_run_finish, and takes the records."""
         is_brief = self._values * self._query.effort < _FEW_VALUES and not self._has_duration and not self.unsupplied
         self._values, self._has_begun = 0, True
-        if is_brief or threading.current_thread() is not threading.main_thread():
-            self._check(step(self._handle, self._messages))
+        if is_brief and not self._query.may_call_python:
+            self._check(self._take_step(step))
         else:
-            self._check(self._interruptibly(step))
+            self._check(call(partial(self._take_step, step), partial(library.rql_run_stop, self._handle)))
         return self.take()
 
     def report(self, function: Any) -> Report:
@@ -171,27 +177,8 @@ class Run:
             result[name] = stream_of(table, self._query.schemas[name])
         return result
 
-    def _interruptibly(self, step: Any) -> int:
-        """Python handles signals on the main thread and not during a call into C, so the call goes to another."""
-        statuses: list[int] = []
-        done = threading.Event()
-
-        def work() -> None:
-            statuses.append(step(self._handle, self._messages))
-            done.set()
-
-        # It keeps this object, and so the arrays, alive even if a second Ctrl-C gives up waiting for it.
-        worker = threading.Thread(target=work, name="rql", daemon=True)
-        try:
-            worker.start()
-            while not done.wait(0.1):
-                pass
-        except BaseException:
-            library.rql_run_stop(self._handle)
-            if worker.ident is not None:
-                done.wait()
-            raise
-        return statuses[0]
+    def _take_step(self, step: Any) -> int:
+        return int(step(self._handle, self._messages))
 
     def _give(self, function: Any, name: str, records: Records) -> None:
         matrices = records.matrices
@@ -230,7 +217,7 @@ class Session:
         """
         if os.getpid() != self._process:
             raise refusal("the session belongs to the process that started it", "start another one after the fork")
-        with self._lock:
+        with self._turn():
             if self._run is None:
                 raise refusal("the session is closed")
             self._run.push(self._run.records_of(sources))
@@ -243,11 +230,21 @@ class Session:
         """Ends the input, and lets go of the run's files. Gives the records that were waiting for that end."""
         if os.getpid() != self._process:
             return Result()
-        with self._lock:
+        with self._turn():
             run, self._run = self._run, None
             if run is None:
                 return Result()
             return run.compute(library.rql_run_finish) if self._has_pushed else run.take()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """A plugin must not wait, since the push that it would wait for may be the one that has called it."""
+        if not self._lock.acquire(blocking=not is_in_callback()):
+            raise refusal("a plugin cannot use a session that is running")
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def __enter__(self) -> "Session":
         return self
