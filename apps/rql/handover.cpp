@@ -23,6 +23,7 @@
 
 #include "apps/common/console.hpp"
 #include "core/base/installation.hpp"
+#include "core/base/limits.hpp"
 #include "core/host/python.hpp"
 #include "core/host/readers.hpp"
 #include "core/host/writers.hpp"
@@ -33,7 +34,7 @@ namespace {
 
 struct Handover {
   /// Empty if Python is running the command already.
-  std::span<char* const> arguments;
+  std::span<const char* const> arguments;
   std::atomic<bool> is_possible = true;
   std::atomic<bool> is_wanted = false;
   /// The plugin that asked first, and how many texts had been shown by then.
@@ -70,24 +71,12 @@ std::vector<char*> argument_vector(std::vector<std::string>& words) {
   return pointers;
 }
 
-bool has_piped_option(std::span<char* const> arguments) {
-  for (std::size_t i = 1; i < arguments.size(); ++i)
-    for (const std::string option : {"--pipeline", "--common"}) {
-      const std::string_view word = arguments[i];
-      std::error_code ignored;
-      if (arguments[i - 1] == option && std::filesystem::is_fifo(word, ignored)) return true;
-      if (word.starts_with(option + '=') && std::filesystem::is_fifo(word.substr(option.size() + 1), ignored))
-        return true;
-    }
-  return false;
-}
-
 void ask_for_python(const char* path, const RqlPlugin** /*plugin*/, char* text, std::size_t room) {
   std::snprintf(text, room, "%s",
-                "it needs Python, and this command cannot start again there: it is running, or has read from a pipe\n"
+                "it needs Python, and this command cannot start again there: it is running, or has read a FIFO\n"
                 "start the command as 'python3 -m rql'");
   Handover& state = handover();
-  if (!state.is_possible || has_piped_option(state.arguments) || state.is_wanted.exchange(true)) return;
+  if (!state.is_possible || state.is_wanted.exchange(true)) return;
   state.plugin = path;
   state.shown = texts_shown();
   leave_out_texts(std::numeric_limits<std::int64_t>::max());
@@ -125,13 +114,33 @@ int inherited_descriptor(std::string_view path) {
 void refill(int descriptor, const std::string& text) {
   const int memory = ::memfd_create("rql", MFD_CLOEXEC);
   if (memory < 0 || ::pwrite(memory, text.data(), text.size(), 0) != std::ssize(text) || ::dup2(memory, descriptor) < 0)
-    throw io_error("keep for Python", "the query");
+    throw io_error("keep for Python", "a pipe's text");
+}
+
+/// The core reads these files by itself, so one that is a pipe is put into memory before it does.
+void keep_piped_options(std::span<const char* const> arguments) {
+  for (std::size_t i = 1; i < arguments.size(); ++i)
+    for (const std::string option : {"--pipeline", "--common"}) {
+      std::string path = arguments[i];
+      if (path.starts_with(option + '=')) {
+        path.erase(0, option.size() + 1);
+      } else if (arguments[i - 1] != option) {
+        continue;
+      }
+      if (std::error_code ignored; !std::filesystem::is_fifo(path, ignored)) continue;
+      if (const int descriptor = inherited_descriptor(path); descriptor >= 0) {
+        refill(descriptor, SourceText::read(path, limits::query_bytes).text);
+      } else {
+        handover().is_possible = false;
+      }
+    }
 }
 
 } // namespace
 
-void prepare_handover(std::span<char* const> arguments) {
+void prepare_handover(std::span<const char* const> arguments) {
   handover().arguments = arguments;
+  keep_piped_options(arguments);
   host::set_python({ask_for_python, ask_python_for_bundle});
 }
 

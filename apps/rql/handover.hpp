@@ -1,7 +1,7 @@
 // The native program runs no Python. When a command meets a plugin in Python, the loading fails, the command unwinds in
 // silence, and Python takes the process over and runs the whole command again, through librql_command.
 //
-// The second attempt leaves out what the first had shown, and finds a query that came down a pipe where it was. It
+// The second attempt leaves out what the first had shown, and finds a text that came down a pipe where it was. It
 // cannot undo a run, so a command loads all that a run will need, and then says that there is no way back.
 #pragma once
 
@@ -16,7 +16,7 @@
 namespace rql::cli {
 
 /// For the native program alone. The arguments must last.
-void prepare_handover(std::span<char* const> arguments);
+void prepare_handover(std::span<const char* const> arguments);
 
 /// Does not return if a plugin has asked for Python. Throws Error(Fault::configuration) if Python cannot be started.
 void hand_over_if_wanted();

@@ -49,8 +49,12 @@ int show_failure(const Error& error) {
 
 } // namespace
 
-int run_program(int argc, const char* const* argv) {
-  const int code = exit_code_of([&] { run_command_line(argc, argv); }, show_failure);
+int run_program(int argc, const char* const* argv, Process process) {
+  const auto body = [&] {
+    if (process == Process::native) prepare_handover({argv, argv + argc});
+    run_command_line(argc, argv);
+  };
+  const int code = exit_code_of(body, show_failure);
   try {
     hand_over_if_wanted();
   } catch (const Error& error) {

@@ -3,7 +3,9 @@
 
 namespace rql::cli {
 
+enum class Process { native, python };
+
 /// Runs a command line, and gives the exit code.
-int run_program(int argc, const char* const* argv);
+int run_program(int argc, const char* const* argv, Process process);
 
 } // namespace rql::cli

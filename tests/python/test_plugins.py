@@ -114,6 +114,8 @@ class Loading(Site):
 class Command(Site):
     def test_the_native_program_hands_over_with_its_query(self):
         self.assertEqual(self.shell(f"rql run - --plugin site.py {PRINT} <q.rql").split()[1:], ["0,2", "1,4"])
+        manifest = f"{{extends: default, functions: [{{library: {os.path.abspath('site.py')}}}]}}"
+        self.assertIn("1,4", self.shell(f"echo '{manifest}' | rql run q.rql --pipeline /dev/stdin {PRINT}"))
         listed = json.loads(self.shell(f"{sys.executable} -m rql plugins --plugin ./site.py --format json"))
         self.assertEqual([each["summary"] for each in listed if each["name"] == "f"], ["Amplifies."])
 

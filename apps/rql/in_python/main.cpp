@@ -10,5 +10,5 @@ RQL_EXPORT int rql_command(int argc, const char* const* argv, const char* prefix
   rql::set_installation_prefix(prefix);
   rql::host::set_python(*python);
   rql::cli::leave_out_texts(shown);
-  return rql::cli::run_program(argc, argv);
+  return rql::cli::run_program(argc, argv, rql::cli::Process::python);
 }
