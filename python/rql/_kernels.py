@@ -15,6 +15,8 @@ Compute = Callable[..., Any]
 
 # Windows overlap, so whatever NumPy makes of them is far larger than the batch. One call gets about so many values.
 _MOST_VALUES = 1 << 18
+# So few are copied sooner than a second call is made.
+_FEW_VALUES = 1 << 12
 _ALL = slice(None)
 
 
@@ -56,75 +58,115 @@ class _Windows:
         if isinstance(starts, range) and array.dtype.kind != "O":
             shape, strides = (len(starts), self.length, *array.shape[1:]), (starts.step * stride, stride, *inner)
             return read_only(np.ndarray(shape, array.dtype, array, starts.start * stride, strides))
-        return read_only(array[np.add.outer(starts, np.arange(self.length))])
+        return read_only(array[np.add.outer(_positions(starts), np.arange(self.length))])
 
     def masked(self, values: Array, nulls: Array | None) -> Array:
         return masked(self.of(values), None if nulls is None else self.of(nulls))
 
 
-def _even_windows(first: int, step: int, count: int, length: int) -> Iterator[_Windows]:
-    starts, most = range(first, first + step * count, step), max(_MOST_VALUES // length, 1)
-    for row in range(0, count, most):
-        yield _Windows(slice(row, row + most), starts[row : row + most], length)
+def _positions(given: slice | range | Array) -> Array:
+    return np.arange(given.start, given.stop, given.step) if isinstance(given, slice | range) else given
 
 
-def _uneven_windows(starts: Array, lengths: Array) -> Iterator[_Windows]:
+def _even_windows(rows: range, first: int, step: int, length: int) -> Iterator[_Windows]:
+    starts, most = range(first, first + step * len(rows), step), max(_MOST_VALUES // length, 1)
+    for at in range(0, len(rows), most):
+        some = rows[at : at + most]
+        yield _Windows(slice(some.start, some.stop), starts[at : at + most], length)
+
+
+def _uneven_windows(rows: range, starts: Array, lengths: Array) -> Iterator[_Windows]:
     """Those of each length come together, and empty ones not at all."""
     order = np.argsort(lengths, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-        if length := int(lengths[rows[0]]):
+    for alike in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+        if length := int(lengths[alike[0]]):
             most = max(_MOST_VALUES // length, 1)
-            for some in (rows[at : at + most] for at in range(0, len(rows), most)):
-                yield _Windows(some, starts[some], length)
+            for some in (alike[at : at + most] for at in range(0, len(alike), most)):
+                yield _Windows(rows.start + some, starts[some], length)
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """Consecutive rows of all arguments."""
+
+    values: list[Array]
+    nulls: list[Array | None]
+
+    def __len__(self) -> int:
+        return len(self.values[0])
+
+    def __getitem__(self, rows: slice) -> "_Stretch":
+        return _Stretch([each[rows] for each in self.values], [m if m is None else m[rows] for m in self.nulls])
+
+    @staticmethod
+    def joined(parts: list["_Stretch"]) -> "_Stretch":
+        """It is always a copy."""
+
+        def nulls_of(argument: int) -> Array | None:
+            masks = [part.nulls[argument] for part in parts]
+            if not any(mask is not None and mask.any() for mask in masks):
+                return None
+            joined: Array = np.concatenate(
+                [np.zeros(len(p), bool) if m is None else m for p, m in zip(parts, masks, strict=True)]
+            )
+            return joined
+
+        arguments = range(len(parts[0].values))
+        return _Stretch([np.concatenate([p.values[k] for p in parts]) for k in arguments], [*map(nulls_of, arguments)])
 
 
 class Aggregate:
-    """The host gives each row once, so the rows that a later window needs are kept here."""
+    """The host gives each row once, so the rows that a later window needs are kept here.
+
+    Windows that lie within a batch are views of it. Only those that begin earlier need a copy.
+    """
 
     def __init__(self, compute: Compute, types: Types, width: int, covers_blocks: bool) -> None:
         self._compute, self._types, self._width, self._covers_blocks = compute, types, width, covers_blocks
+        self._lender = Lender()
         # A long block comes in many batches, which are joined only once it is whole.
-        self._pieces: list[tuple[list[Array], list[Array | None]]] = []
+        self._earlier: list[_Stretch] = []
 
     def run(self, batch: RqlBatch) -> None:
-        types, width, step = self._types, self._width, batch.step
-        columns = len(types.results) or 1
-        values, nulls = arguments_of(batch, types.takes)
+        width, step, size = self._width, batch.step, batch.input_rows
+        columns = len(self._types.results) or 1
+        values, nulls = arguments_of(batch, self._types.takes)
         if (count := batch.rows // columns) == 0:
-            self._pieces.append(([each.copy() for each in values], nulls))
+            self._earlier.append(_Stretch.joined([_Stretch(values, nulls)]))
             return
-        self._pieces.append((values, nulls))
-        values, nulls = self._joined()
-        held = len(values[0])
-        first = held - batch.input_rows + batch.first_result - batch.first_input + 1 - width
-        needed = first + (count - 1) * step + width if self._covers_blocks else held - width + 1
-        self._pieces = [([each[needed:] for each in values], [None if m is None else m[needed:] for m in nulls])]
-
-        results = Results(batch, types, count, columns)
-        windows = _even_windows(first, step, count, width)
-        if not types.sees_nulls and (missing := any_of(nulls)) is not None:
-            values = [each[~missing] for each in values]
-            earlier = np.concatenate([[0], np.cumsum(~missing)])
-            starts = first + step * np.arange(count)
-            lengths = earlier[starts + width] - earlier[starts]
-            results.put_nulls(lengths == 0)
-            windows = _uneven_windows(earlier[starts], lengths)
-        for some in windows:
-            given = map(some.masked, values, nulls) if types.sees_nulls else map(some.of, values)
-            results.put(some.rows, len(some.starts), self._compute(*given), types.results)
+        results = Results(batch, self._types, count, columns)
+        # Rows count from the batch's first, so the earlier ones are negative.
+        first = batch.first_result - batch.first_input + 1 - width
+        starts, held = range(first, first + count * step, step), sum(map(len, self._earlier))
+        needed = starts[-1] + width if self._covers_blocks else size - width + 1
+        if size < max(_FEW_VALUES, 2 * width) or any_of(nulls) is not None:
+            joined = _Stretch.joined([*self._earlier, _Stretch(values, nulls)])
+            self._summarise(joined, held + first, step, range(count), results)
+            self._earlier = [joined[held + needed :]]
+        else:
+            early = len(range(first, min(starts.stop, 0), step))
+            if early:
+                joined = _Stretch.joined([*self._earlier, _Stretch(values, nulls)[: width - 1]])
+                self._summarise(joined, held + first, step, range(early), results)
+            self._earlier = [_Stretch.joined([_Stretch(values, nulls)[needed:]])]
+            first, rows = first + early * step, range(early, count)
+            self._lender.lend(values, lambda lent: self._summarise(_Stretch(lent, nulls), first, step, rows, results))
         results.finish()
 
-    def _joined(self) -> tuple[list[Array], list[Array | None]]:
-        all_values: list[Array] = []
-        all_nulls: list[Array | None] = []
-        for argument in range(len(self._types.takes)):
-            parts = [(values[argument], nulls[argument]) for values, nulls in self._pieces]
-            all_values.append(np.concatenate([values for values, _ in parts]))
-            if any(nulls is not None and nulls.any() for _, nulls in parts):
-                all_nulls.append(np.concatenate([np.zeros(len(v), bool) if n is None else n for v, n in parts]))
-            else:
-                all_nulls.append(None)
-        return all_values, all_nulls
+    def _summarise(self, stretch: _Stretch, first: int, step: int, rows: range, results: Results) -> None:
+        """Gives those rows of the results, whose windows begin at `first` in the stretch."""
+        types, values = self._types, stretch.values
+        windows = _even_windows(rows, first, step, self._width)
+        if not types.sees_nulls and (missing := any_of(stretch.nulls)) is not None:
+            values = [each[~missing] for each in values]
+            before = np.concatenate([[0], np.cumsum(~missing)])
+            starts = first + step * np.arange(len(rows))
+            lengths = before[starts + self._width] - before[starts]
+            results.put_nulls(rows.start + np.flatnonzero(lengths == 0))
+            windows = _uneven_windows(rows, before[starts], lengths)
+        for some in windows:
+            given = map(some.masked, values, stretch.nulls) if types.sees_nulls else map(some.of, values)
+            results.put(some.rows, len(some.starts), self._compute(*given), types.results)
 
 
 @dataclass(frozen=True)
@@ -154,9 +196,9 @@ class Operator:
 
         def compute_all(arrays: list[Array]) -> None:
             arrays = [each.reshape(shape) for each in arrays]
-            for some, phase in self._excerpts(batch, len(arrays[0])):
+            for some in self._excerpts(batch, len(arrays[0])):
                 given = map(some.masked, arrays, nulls) if self._types.sees_nulls else map(some.of, arrays)
-                made = self._compute(*given, phase=phase()) if operation.wants_phase else self._compute(*given)
+                made = self._compute(*given, **({"phase": self._phases(batch, some)} if operation.wants_phase else {}))
                 count, slots = len(some.starts), len(operation.slots)
                 if not slots or isinstance(made, tuple | dict):
                     results.put(some.rows, count, made, operation.slots)
@@ -167,18 +209,23 @@ class Operator:
 
         self._lender.lend(values, compute_all)
 
-    def _excerpts(self, batch: RqlBatch, held: int) -> Iterator[tuple[_Windows, Callable[[], Array]]]:
-        """With each, a way to learn how many of the operand's records after its start each record's own time is."""
-        operation = self._operation
-        p, q = operation.stride.as_integer_ratio()
-        # Times are in q-ths of the operand's interval, from its first row in the batch.
-        time = batch.first_result * p - batch.first_input * q
-        last = time + (batch.rows - 1) * p
-        if q == 1 and time + operation.oldest >= 0 and last + operation.newest < held:
-            windows = _even_windows(time + operation.oldest, p, batch.rows, operation.newest - operation.oldest + 1)
-        else:
-            times = time + p * np.arange(batch.rows)
-            starts = np.maximum((times + operation.oldest) // q, 0)
-            windows = _uneven_windows(starts, np.minimum((times + operation.newest) // q + 1, held) - starts)
-        for some in windows:
-            yield some, lambda s=some: (time + p * np.arange(batch.rows)[s.rows] - q * np.asarray(s.starts)) / q  # type: ignore[misc]
+    def _times(self, batch: RqlBatch) -> range:
+        """Each record's own time from the operand's first row in the batch, in q-ths of a row for a stride of p/q."""
+        p, q = self._operation.stride.as_integer_ratio()
+        first = batch.first_result * p - batch.first_input * q
+        return range(first, first + batch.rows * p, p)
+
+    def _excerpts(self, batch: RqlBatch, held: int) -> Iterator[_Windows]:
+        oldest, newest, q = self._operation.oldest, self._operation.newest, self._operation.stride.denominator
+        times, rows = self._times(batch), range(batch.rows)
+        if q == 1 and times[0] + oldest >= 0 and times[-1] + newest < held:
+            return _even_windows(rows, times[0] + oldest, times.step, newest - oldest + 1)
+        each = np.arange(times.start, times.stop, times.step)
+        starts = np.maximum((each + oldest) // q, 0)
+        return _uneven_windows(rows, starts, np.minimum((each + newest) // q + 1, held) - starts)
+
+    def _phases(self, batch: RqlBatch, some: _Windows) -> Array:
+        times, q = self._times(batch), self._operation.stride.denominator
+        own = times.start + times.step * _positions(some.rows)
+        phases: Array = (own - q * _positions(some.starts)) / q
+        return phases

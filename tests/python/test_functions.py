@@ -185,6 +185,15 @@ class Aggregates(Case):
                 expected = values(f"maximum(x{window}) - minimum(x{window})", x, source=source)
                 self.assertEqual(values(f"spread(x{window})", x, spread, source=source), expected)
 
+    def test_windows_across_long_batches(self):
+        x = np.ma.masked_array(np.random.default_rng(4).random(30_000), np.arange(30_000) // 10 == 999)
+        for window, source in (" : 50", "a"), ("", "a EVERY 70"), (" : 30", "a - 45"):
+            items = f"spread(x{window}) AS got, maximum(x{window}) - minimum(x{window}) AS due"
+            with rql.compile(f"{DECLARE}SELECT {items} STREAM b FROM {source}", plugins=spread).start() as session:
+                for chunk in np.split(x, 6):
+                    stream = session.push({"a": chunk})["b"]
+                    self.assertEqual(stream["got"].tolist(), stream["due"].tolist())
+
     def test_two_arguments_a_setting_and_two_results(self):
         @rql.aggregate(results=("dot", "size"))
         def f(xs, ys, scale=1.0):
