@@ -96,7 +96,7 @@ def describe(error: BaseException) -> str:
 
 def cause_of(message: str) -> BaseException | None:
     """The exception that an error of the library's tells of, if any."""
-    for failure in reversed(tuple(_failures)):
+    for failure in reversed(_failures.copy()):
         if failure[0] in message:
             return failure[1]
     return None
@@ -116,7 +116,7 @@ _running: dict[int, int] = {}
 
 
 def is_in_callback() -> bool:
-    return threading.get_ident() in tuple(_running.values())
+    return threading.get_ident() in _running.copy().values()
 
 
 def callback(prototype: Any, function: Callable[..., Any], failed: Callable[..., Any] | None = None) -> Any:
@@ -160,6 +160,14 @@ class _Call:
     thread: int = 0
     done: threading.Event = field(default_factory=threading.Event)
 
+    def __enter__(self) -> None:
+        self.thread = threading.get_ident()
+        _calls.add(self)
+
+    def __exit__(self, *_: object) -> None:
+        _calls.discard(self)
+        self.done.set()
+
 
 _calls: set[_Call] = set()
 _is_exiting = False
@@ -173,18 +181,23 @@ def call(work: Callable[[], T], stop: Callable[[], object] | None = None) -> T:
     this = _Call(stop, is_in_callback())
     if threading.get_ident() == threading.main_thread().ident:
         return work() if _is_exiting else _call_aside(this, work)
-    this.thread = threading.get_ident()
-    _calls.add(this)
-    try:
+    with this:
         if not _is_exiting:
             result = work()
-    finally:
-        _calls.discard(this)
-        this.done.set()
     # This ends a daemon thread in silence.
     if _is_exiting:
         raise SystemExit
     return result
+
+
+def free(function: Callable[[int], object], pointer: int) -> None:
+    """Frees a query or a run, which calls its plugins once more. At exit only the main thread may."""
+    if threading.get_ident() == threading.main_thread().ident:
+        function(pointer)
+        return
+    with _Call(None, is_nested=True):
+        if not _is_exiting:
+            function(pointer)
 
 
 def _call_aside(this: _Call, work: Callable[[], T]) -> T:
@@ -192,15 +205,11 @@ def _call_aside(this: _Call, work: Callable[[], T]) -> T:
     errors: list[BaseException] = []
 
     def run() -> None:
-        try:
-            this.thread = threading.get_ident()
-            _calls.add(this)
-            results.append(work())
-        except BaseException as error:
-            errors.append(error)
-        finally:
-            _calls.discard(this)
-            this.done.set()
+        with this:
+            try:
+                results.append(work())
+            except BaseException as error:
+                errors.append(error)
 
     # It keeps the work, and so the arrays, alive even if it is left behind.
     worker = threading.Thread(target=run, name="rql", daemon=True)
@@ -235,7 +244,7 @@ def _end(calls: set[_Call]) -> None:
             if each.stop:
                 each.stop()
         threads = {each.thread for each in calls}
-        running = dict(_running)
+        running = _running.copy()
         stuck = earlier & running.keys()
         own = [number for number in stuck if is_alone or running[number] in threads]
         # This line runs no Python, so no thread can leave its callback between being found and being interrupted.
@@ -254,7 +263,7 @@ def _end_all() -> None:
 
 def _forget_other_threads() -> None:
     _calls.clear()
-    for number, thread in tuple(_running.items()):
+    for number, thread in _running.copy().items():
         if thread != threading.get_ident():
             del _running[number]
 

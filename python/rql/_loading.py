@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import ctypes
+import hashlib
 import importlib.util
 import inspect
 import itertools
@@ -89,8 +90,6 @@ def name_for_host(plugin: Plugin | FilePath) -> FilePath:
 
 
 def _digest(code: bytes) -> str:
-    import hashlib
-
     return hashlib.sha256(code).hexdigest()
 
 

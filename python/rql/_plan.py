@@ -10,7 +10,7 @@ from types import MappingProxyType, ModuleType
 from typing import Any
 
 from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping_of, text_of
-from ._callbacks import call
+from ._callbacks import call, free
 from ._declarations import declarations_for, rereadable
 from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, fork_gate, library
 from ._loading import flattened, has_loaded_plugins, name_for_host
@@ -138,7 +138,7 @@ def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
 
 def _free_query(_plugins: list[Any], query: int) -> None:
     """The query uses its plugins' tables to the last, so whoever will free it keeps them."""
-    library.rql_query_free(query)
+    free(library.rql_query_free, query)
 
 
 def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, list[Any]]) -> Plan:

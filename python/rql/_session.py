@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from ._arguments import FilePath, Seconds, absolute, items_of, mapping_of, seconds_of, text_of, whole_number
-from ._callbacks import call, is_in_callback
+from ._callbacks import call, free, is_in_callback
 from ._clock import Timeline
 from ._library import DECLARED_WITH_FILE, DECLARED_WITHOUT_FILE, SELECTED, Owned, RqlRunOptions, RqlSeconds, library
 from ._messages import Messages, did_you_mean, refusal, warn
@@ -86,7 +86,7 @@ def _free_run(process: int, _query: Query, run: int) -> None:
     It calls its query's plugins to the last, so whoever will free it keeps that.
     """
     if os.getpid() == process:
-        library.rql_run_free(run)
+        free(library.rql_run_free, run)
 
 
 class Run:
