@@ -109,6 +109,27 @@ TEST_CASE("values that stand alone are marks, and no gaps are shaded between the
   CHECK(box.output("rql plot x -o - | grep -c '<circle'") == "11\n");
 }
 
+TEST_CASE("runs are shaded from their starts to their ends, whether a flag or a table tells of them") {
+  const Sandbox box;
+  box.write("a.txt", "0 0 3 5 4 0 0 0 2 2 0");
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE 'a.txt' WITH (start = '2024-03-01T09:00')\n"
+                     "SELECT first(time()) AS start, maximum(v) AS top STREAM runs FROM a WHILE v > 0\n"
+                     "SELECT v AS v, v > 0 AS loud STREAM flagged FROM a\n"
+                     "SELECT v AS v, start AS start STREAM joined FROM a + runs\n"
+                     "SELECT top + 0.0 * start AS start STREAM other FROM runs\n"
+                     "SELECT sum(v) AS total, -maximum(v) AS low STREAM whole FROM a EVERY ALL");
+  box.output("rql run q.rql");
+  const auto spans_of = [&](const std::string& stream) {
+    return box.output("rql plot " + stream + " --overlay -o - | sed -n '/class=.spans/{n;s/.* d=//p}'");
+  };
+  CHECK(std::ranges::count(spans_of("flagged"), 'M') == 2);
+  CHECK(spans_of("joined") == spans_of("flagged"));
+  CHECK(spans_of("other").empty());
+  for (const char* text : {">start: 2 runs<", ">2 records<", ">09:00:02<"})
+    CHECK_CONTAINS(box.output("rql plot runs -o -"), text);
+  for (const char* text : {">total: 16<", ">low: -5<"}) CHECK_CONTAINS(box.output("rql plot whole -o -"), text);
+}
+
 TEST_CASE("a spectrum is a heat map, whose brightest row is its tone") {
   const Sandbox box;
   box.write("q.rql", "DECLARE n INTEGER STREAM a, 1/640 FILE 'a.txt'\n"

@@ -40,23 +40,22 @@ std::string clock_label(Coordinate wall, Coordinate step, bool needs_date) {
 } // namespace
 
 void WallClock::add(const RecordBatch& records, std::int64_t first, Coordinate interval, ExportOutput& out) {
-  const auto stretch_at = [&](std::size_t row) {
-    const Time time = out.clock(records.index(row));
-    return Stretch{records.index(row) - first,
-                   Coordinate(time.nanoseconds()) / Time::nanoseconds_per_second + time.utc_offset};
+  const auto stretch_at = [&](std::int64_t index) {
+    const Time time = out.clock(index);
+    return Stretch{index - first, Coordinate(time.nanoseconds()) / Time::nanoseconds_per_second + time.utc_offset};
   };
   const auto goes_on = [&](std::size_t row) {
-    const auto [position, wall] = stretch_at(row);
+    const auto [position, wall] = stretch_at(records.index(row));
     return std::abs(wall - stretches.back().wall - (position - stretches.back().position) * interval) < 1e-6L;
   };
   if (stretches.empty()) {
-    stretches.push_back(stretch_at(0));
+    stretches.push_back(stretch_at(first));
     start = out.clock_text(first);
   }
   for (std::size_t row = 0; !goes_on(records.size() - 1);) {
     const auto rest = std::views::iota(row, records.size());
     row = *std::ranges::partition_point(rest, goes_on);
-    stretches.push_back(stretch_at(row));
+    stretches.push_back(stretch_at(records.index(row)));
   }
 }
 

@@ -21,7 +21,7 @@ struct WallClock {
   /// The first record's time, in ISO 8601.
   std::string start = {};
 
-  /// Finds the pauses among the next records. `first` is the index of the picture's first.
+  /// Finds the pauses among the next records. `first` is the index at which the picture begins.
   void add(const RecordBatch& records, std::int64_t first, Coordinate interval, ExportOutput& out);
 
   /// Round times, along an axis of positions.

@@ -17,7 +17,7 @@ public:
     const std::size_t length = curves_.front().values.size();
     const AxisCaption caption = caption_of(axis, length);
     for (std::size_t k = 0; k < length; ++k) positions_.push_back(Coordinate{axis.position(k)} * caption.scale);
-    choose_levels(axis.unit == "Hz");
+    choose_levels(axis);
     std::size_t longest_label = 2;
     for (const Tick& tick : ticks_) longest_label = std::max(longest_label, display_width(tick.label));
     const auto [low, high] = std::ranges::minmax(positions_);
@@ -26,13 +26,11 @@ public:
   }
 
   std::string svg() {
-    draw_title(is_in_decibels_ ? "in dB" : "");
-    draw_legend();
-    levels_.to = y_;
+    draw_title(is_in_decibels_ ? "in decibels" : "");
+    if (!curves_.front().name.empty()) draw_legend();
+    levels_.to = y_ += 4;
     levels_.from = y_ += height;
-    std::string lines;
-    for (const Tick& tick : time_ticks_)
-      lines += format("M{} {}V{}", std::floor(time_.pixel(tick.value)) + 0.5, levels_.to, y_);
+    std::string lines = time_grid(levels_.to);
     for (const Tick& tick : ticks_) {
       const double y = std::floor(levels_.pixel(tick.value)) + 0.5;
       lines += format("M{} {}H{}", time_.from, y, time_.to);
@@ -51,16 +49,13 @@ private:
 
   static const char* colour_of(std::size_t curve) { return palette[curve % std::size(palette)]; }
 
-  /// Powers over frequency are drawn in decibels if they span more than three decades, unless they look like a
-  /// coherence.
-  void choose_levels(bool may_be_powers) {
+  void choose_levels(const SlotAxis& axis) {
     Bucket all;
     for (const Curve& curve : curves_)
       for (const double value : curve.values)
         if (std::isfinite(value)) all = all.with({value, value});
     if (!all.has_values()) all = {0, 1};
-    const bool is_share = all.high > 0.5 && all.high <= 1 + 1e-9 && all.low > 1e-6;
-    is_in_decibels_ = may_be_powers && all.low >= 0 && all.high > 1000 * all.low && !is_share;
+    is_in_decibels_ = look_like_powers(axis, all.low, all.high);
     if (is_in_decibels_) {
       const double loudest = 10 * std::log10(all.high);
       all = {std::max(10 * std::log10(all.low), loudest - decibels_shown), loudest};

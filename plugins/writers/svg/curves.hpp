@@ -7,6 +7,7 @@
 namespace rql::svg {
 
 struct Curve {
+  /// A lone curve need not have one.
   std::string name;
   /// One for each position; not finite where there is none.
   std::vector<double> values;

@@ -16,6 +16,29 @@ void merge_neighbours(std::vector<Bucket>& buckets) {
 
 } // namespace
 
+std::optional<std::int64_t> Trace::start_of_run(const RecordBatch& batch, std::size_t row, double interval) const {
+  if (!holds_starts || batch.is_null(row, slot)) return std::nullopt;
+  const double exact = batch.number(row, slot) / interval;
+  const double index = std::round(exact);
+  const bool fits = std::abs(exact - index) < 0.01 && index > static_cast<double>(end_of_run) &&
+                    index <= static_cast<double>(batch.index(row));
+  return fits ? std::optional(std::min(static_cast<std::int64_t>(index), batch.index(row))) : std::nullopt;
+}
+
+void Envelope::add_runs(Trace& trace, const Rows& rows) const {
+  for (std::size_t row = rows.begin; row < rows.end && trace.holds_starts; ++row) {
+    if (rows.batch.is_null(row, trace.slot)) continue;
+    const std::optional<std::int64_t> start = trace.start_of_run(rows.batch, row, interval_);
+    trace.holds_starts = start.has_value();
+    if (!start) return;
+    trace.end_of_run = rows.batch.index(row);
+    const std::int64_t last = rows.position + static_cast<std::int64_t>(row - rows.begin);
+    const std::int64_t first = std::max<std::int64_t>(last - (trace.end_of_run - *start), 0);
+    for (std::int64_t bucket = first / bucket_size_; bucket <= last / bucket_size_; ++bucket)
+      trace.buckets[bucket].is_in_run = true;
+  }
+}
+
 template <class T>
 void Envelope::add_as(Trace& trace, const Rows& rows) const {
   // The loop works on copies, which stay in registers.
@@ -56,6 +79,7 @@ void Envelope::add(const Rows& rows) {
   for (Trace& trace : traces_) {
     trace.buckets.resize(span_for(count_, bucket_size_));
     if (follows_gap) trace.values.is_in_run = trace.ones.is_in_run = false;
+    add_runs(trace, rows);
     switch (trace.type) {
     case Type::byte: add_as<std::uint8_t>(trace, rows); break;
     case Type::integer: add_as<std::int32_t>(trace, rows); break;

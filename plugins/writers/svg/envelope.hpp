@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,13 @@ struct Bucket {
   double high = -std::numeric_limits<double>::infinity();
   /// The records that are NULL, infinite or not a number.
   std::int64_t missing = 0;
+  /// For a trace that holds the starts of runs: whether one of those covers any of it.
+  bool is_in_run = false;
 
   bool has_values() const { return low <= high; }
   Bucket with(const Bucket& other) const {
-    return {std::min(low, other.low), std::max(high, other.high), missing + other.missing};
+    return {std::min(low, other.low), std::max(high, other.high), missing + other.missing,
+            is_in_run || other.is_in_run};
   }
 };
 
@@ -59,6 +63,14 @@ struct Trace {
   Occurrences ones = {};
   /// Whether every value is 0 or 1.
   bool is_flag = true;
+  /// Whether each value so far is the time at which a run began that ends at its own record, as after
+  /// `first(time()) AS start ... WHILE`. The writer sets it for a field with such a name.
+  bool holds_starts = false;
+  /// The index at which the last of those runs ended.
+  std::int64_t end_of_run = -1;
+
+  /// The index at which the run began that ends in this row, if the row has a value that can mean that.
+  std::optional<std::int64_t> start_of_run(const RecordBatch& batch, std::size_t row, double interval) const;
 };
 
 /// The records in each of at most `most` equal spans that cover `count`.
@@ -67,8 +79,9 @@ inline std::int64_t span_for(std::int64_t count, std::int64_t most) { return (co
 class Envelope {
 public:
   /// If more records come than are `expected`, neighbouring buckets are merged as often as it takes.
-  Envelope(std::vector<Trace> traces, std::int64_t expected, std::int64_t most_buckets)
-      : traces_(std::move(traces)), most_buckets_(most_buckets), bucket_size_(span_for(expected, most_buckets)) {}
+  Envelope(std::vector<Trace> traces, std::int64_t expected, std::int64_t most_buckets, double interval)
+      : traces_(std::move(traces)), interval_(interval), most_buckets_(most_buckets),
+        bucket_size_(span_for(expected, most_buckets)) {}
 
   void add(const Rows& rows);
 
@@ -82,7 +95,10 @@ private:
   template <class T>
   void add_as(Trace& trace, const Rows& rows) const;
 
+  void add_runs(Trace& trace, const Rows& rows) const;
+
   std::vector<Trace> traces_;
+  double interval_;
   std::int64_t most_buckets_;
   std::int64_t bucket_size_;
   std::int64_t count_ = 0;

@@ -31,7 +31,18 @@ TimeUnit unit_for(Coordinate span, Coordinate end) {
   if (end < 1e-3) return {"\u00b5s", 1e-6L};
   if (end < 1) return {"ms", 1e-3L};
   if (span < 600) return {"s", 1};
-  return span < 36'000 ? TimeUnit{"min", 60} : TimeUnit{"h", 3600};
+  if (span < 36'000) return {"min", 60};
+  return span < 5 * 86'400 ? TimeUnit{"h", 3600} : TimeUnit{"days", 86'400};
+}
+
+/// As in " at 250 Hz" or ", one every 10 min".
+std::string rate_of(const Fraction& interval) {
+  const auto spelt = [](const Fraction& number) { return rounded(number.to_double(), std::chars_format::general, 7); };
+  if (interval <= 1) return format(" at {} Hz", spelt(1 / interval));
+  for (const auto& [unit, seconds] : {std::pair("day", 86'400), std::pair("hour", 3600), std::pair("minute", 60)})
+    if (const Fraction count = interval / seconds; count.denominator() == 1)
+      return count == 1 ? format(", one every {}", unit) : format(", one every {} {}s", spelt(count), unit);
+  return format(", one every {} s", spelt(interval));
 }
 
 } // namespace
@@ -46,7 +57,12 @@ AxisCaption caption_of(const SlotAxis& axis, std::size_t length) {
   const double farthest = std::max(std::abs(axis.position(0)), std::abs(axis.position(length - 1)));
   if (axis.unit == "Hz") return farthest >= 5000 ? AxisCaption{"frequency (kHz)", 1e-3} : AxisCaption{"frequency (Hz)"};
   if (axis.unit == "s") return farthest < 1 ? AxisCaption{"offset (ms)", 1e3} : AxisCaption{"offset (s)"};
-  return {axis.unit.empty() ? "position" : axis.unit};
+  return {axis.unit.empty() ? "number" : axis.unit};
+}
+
+bool look_like_powers(const SlotAxis& axis, double low, double high) {
+  const bool is_share = high > 0.5 && high <= 1 + 1e-9 && low > 1e-6;
+  return axis.unit == "Hz" && low >= 0 && high > 1000 * low && !is_share;
 }
 
 std::string Figure::with_commas(std::int64_t number) {
@@ -55,11 +71,11 @@ std::string Figure::with_commas(std::int64_t number) {
   return digits;
 }
 
-void Figure::lay_out_time(double left_room, double right_room) {
+void Figure::lay_out_time(double left_room, double right_room, bool has_cells) {
   const std::int64_t first = timeline_.first;
   const std::int64_t count = timeline_.length;
-  // Running on to the end of the last interval, where that cannot be seen, puts a label at a round end such as 5 s.
-  const std::int64_t end = count - (count < style_.width / 4 ? 1 : 0);
+  // Where the last interval is too short to see, showing it puts a label at a round end such as 5 s.
+  const std::int64_t end = count - (!has_cells && count < style_.width / 4 ? 1 : 0);
   records_ = {0, std::max<Coordinate>(end, 1), std::round(margin + left_room), style_.width - margin - right_room};
   if (!timeline_.clock.stretches.empty()) {
     time_ = records_;
@@ -84,19 +100,25 @@ void Figure::lay_out_positions(double left_room, Coordinate low, Coordinate high
   records_ = time_ = {low, high, std::round(margin + left_room), style_.width - margin};
   time_ticks_ = time_.ticks(70, whole);
   time_title_ = std::move(title);
+  shows_time_ = false;
 }
 
 void Figure::draw_title(std::string_view method) {
-  std::string facts = with_commas(timeline_.records) + (timeline_.records == 1 ? " record" : " records");
-  if (const auto& interval = style_.interval)
-    facts += *interval <= 1 ? format(" at {} Hz", rounded(1 / interval->to_double(), std::chars_format::general, 7))
-                            : format(", one every {} s", rounded(interval->to_double(), std::chars_format::general, 7));
-  if (!method.empty()) facts += format(" \u00b7 {}", method);
+  std::string facts;
+  if (shows_time_) facts = with_commas(timeline_.records) + (timeline_.records == 1 ? " record" : " records");
+  if (shows_time_ && style_.interval && timeline_.records == timeline_.length) facts += rate_of(*style_.interval);
+  if (!method.empty()) facts += format("{}{}", facts.empty() ? "" : " \u00b7 ", method);
   const double room = records_.to - records_.from - facts.size() * letter_width;
   text(records_.from, 32, shortened(style_.title, std::max(room / 9.5, 12.0)), ink,
        R"(font-size="17" font-weight="600")");
-  text(records_.to, 32, facts, faint_ink, R"(text-anchor="end")");
+  if (!facts.empty()) text(records_.to, 32, facts, faint_ink, R"(text-anchor="end")");
   y_ = title_height;
+}
+
+std::string Figure::time_grid(double top) const {
+  std::string lines;
+  for (const Tick& tick : time_ticks_) lines += format("M{} {}V{}", std::floor(time_.pixel(tick.value)) + 0.5, top, y_);
+  return lines;
 }
 
 void Figure::mark_pauses() {

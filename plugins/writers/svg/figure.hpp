@@ -32,7 +32,7 @@ struct PlotStyle {
 
 /// The records that a picture shows.
 struct Timeline {
-  /// The index of the first, and the intervals from there to the end of the last.
+  /// The index at which the picture begins, and the intervals from there to the end of the last record.
   std::int64_t first = 0;
   std::int64_t length = 0;
   /// Fewer than that if some are left out.
@@ -56,6 +56,10 @@ struct AxisCaption {
 /// For an axis with so many slots in a channel.
 AxisCaption caption_of(const SlotAxis& axis, std::size_t length);
 
+/// Whether values from `low` to `high` are best shown in decibels: they lie along frequencies, span more than three
+/// decades, and do not look like a coherence.
+bool look_like_powers(const SlotAxis& axis, double low, double high);
+
 /// It is drawn from the top down. Lengths are in pixels.
 class Figure {
 protected:
@@ -66,14 +70,16 @@ protected:
 
   Figure(const PlotStyle& style, const Timeline& timeline) : style_(style), timeline_(timeline) {}
 
-  /// Leaves so much room on either side.
-  void lay_out_time(double left_room, double right_room);
+  /// Leaves so much room on either side. A record is a point in time, or with `has_cells` lasts until the next.
+  void lay_out_time(double left_room, double right_room, bool has_cells);
 
   /// The same where the horizontal axis shows something other than time.
   void lay_out_positions(double left_room, Coordinate low, Coordinate high, std::string title, bool whole);
 
   /// `method` says how records were reduced, if they were.
   void draw_title(std::string_view method);
+  /// A vertical line at each tick of the time axis, from `top` down to where the picture has been drawn.
+  std::string time_grid(double top) const;
   /// Draws the labels of the time axis, and gives the whole document.
   std::string finish();
 
@@ -97,6 +103,7 @@ private:
   void mark_pauses();
 
   std::string time_title_ = "record";
+  bool shows_time_ = true;
 };
 
 } // namespace rql::svg

@@ -82,14 +82,25 @@ void HeatMap::add(const Rows& rows) {
   }
 }
 
-Axis HeatMap::choose_levels() {
+void HeatMap::scale_each_row() {
+  for (std::size_t row = 0; row < rows_; ++row) {
+    Bucket all;
+    for (std::size_t at = row; at < cells_.size(); at += rows_)
+      if (cells_[at] != no_value) all = all.with({cells_[at], cells_[at]});
+    const Coordinate span = Coordinate{all.high} - all.low;
+    for (std::size_t at = row; at < cells_.size(); at += rows_)
+      if (cells_[at] != no_value)
+        cells_[at] = span > 0 ? static_cast<double>((Coordinate{cells_[at]} - all.low) / span) : 0.5;
+  }
+}
+
+Axis HeatMap::choose_levels(const SlotAxis& axis) {
   Bucket all;
   for (const double cell : cells_)
     if (cell != no_value) all = all.with({cell, cell});
   if (!all.has_values()) return {};
-  // Values below zero are no powers: most likely the query has taken their logarithm already.
-  is_in_decibels_ = all.low >= 0 && all.high > 0;
-  if (is_in_decibels_) {
+  if (look_like_powers(axis, all.low, all.high)) {
+    unit_ = "dB";
     const double loudest = 10 * std::log10(all.high);
     all = {std::max(10 * std::log10(all.low), loudest - decibels_shown), loudest};
     for (double& cell : cells_)
@@ -101,16 +112,20 @@ Axis HeatMap::choose_levels() {
 std::string HeatMap::svg(const SlotAxis& axis) {
   // The rows are evenly spaced, so the scale counts slots, and each label stands where its position falls among them.
   const AxisCaption caption = caption_of(axis, slots_.size());
-  Axis height{0, static_cast<Coordinate>(slots_.size() - 1), map_height, 0};
+  Axis height{-0.5L, static_cast<Coordinate>(slots_.size()) - 0.5L, map_height, 0};
   const std::vector<Tick> ticks = ticks_among_slots(axis, slots_.size(), caption.scale);
   std::size_t longest_label = 2;
   for (const Tick& tick : ticks) longest_label = std::max(longest_label, display_width(tick.label));
-  lay_out_time(22 + static_cast<double>(longest_label) * letter_width, 64);
-  draw_title(records_per_cell_ > 1 || slots_per_cell_ > 1 ? "greatest value of each cell" : "");
+  lay_out_time(22 + static_cast<double>(longest_label) * letter_width, 64, true);
+  // Slots that are merely numbered, as the terms of a cosine transform are, may differ in size as fields do.
+  const bool are_unlike = axis.unit.empty();
+  if (are_unlike) scale_each_row();
+  const bool is_reduced = records_per_cell_ > 1 || slots_per_cell_ > 1;
+  draw_title(are_unlike ? "each row from its least to its greatest" : is_reduced ? "greatest value of each cell" : "");
 
   height.to = y_ += 12;
   height.from = y_ += map_height;
-  Axis levels = choose_levels();
+  Axis levels = choose_levels(axis);
   levels.from = height.from;
   levels.to = height.to;
   draw_cells(levels, height);
@@ -144,18 +159,17 @@ void HeatMap::draw_cells(const Axis& levels, const Axis& height) {
       if (shade >= 0) strokes[shade] += format("M{} {}h{}", start, row, end - start);
     }
 
-  // A record and a slot each lie in the middle of their share of a cell. An inner picture clips what sticks out.
+  // The last column and the top row may stand for fewer values than the others. An inner picture clips what sticks out.
   const double width = records_.to - records_.from;
-  const double per_record = timeline_.length > 1 ? records_.pixel(1) - records_.from : 2 * width;
-  const double per_slot = height.from - height.pixel(1);
+  const double per_record = records_.pixel(1) - records_.from;
+  const double per_slot = height.pixel(0) - height.pixel(1);
   const auto slots_per_cell = static_cast<double>(slots_per_cell_);
   body_ += format("<svg x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\">\n"
                   "<rect width=\"100%\" height=\"100%\" fill=\"#e6e9ed\"/>\n"
-                  "<g transform=\"translate({} {}) scale({} {})\" stroke-linecap=\"butt\" "
+                  "<g transform=\"translate(0 {}) scale({} {})\" stroke-linecap=\"butt\" "
                   "shape-rendering=\"crispEdges\">\n",
-                  records_.from, height.to, width, map_height, -per_record / 2,
-                  map_height - per_slot * (slots_per_cell - 1) / 2, per_record * static_cast<double>(records_per_cell_),
-                  -per_slot * slots_per_cell);
+                  records_.from, height.to, width, map_height, map_height - per_slot * slots_per_cell / 2,
+                  per_record * static_cast<double>(records_per_cell_), -per_slot * slots_per_cell);
   for (int shade = 0; shade < shades; ++shade) path(strokes[shade], colour_of_shade(shade).c_str(), 1.02);
   body_ += "</g>\n</svg>\n";
 }
@@ -168,7 +182,7 @@ void HeatMap::draw_colour_bar(const Axis& levels) {
          colour_of_shade(shade).c_str());
   body_ += "</g>\n";
   for (const Tick& tick : levels.ticks(34, false)) text(left + 18, levels.pixel(tick.value) + 4, tick.label, faint_ink);
-  if (is_in_decibels_) text(left, levels.to - 8, "dB", ink);
+  if (!unit_.empty()) text(left, levels.to - 8, unit_, ink);
 }
 
 } // namespace rql::svg

@@ -20,7 +20,9 @@ public:
 private:
   void merge_columns();
   /// Turns powers into decibels, and gives the values at the two ends of the colours.
-  Axis choose_levels();
+  Axis choose_levels(const SlotAxis& axis);
+  /// Maps the least value of each row to 0, and its greatest to 1.
+  void scale_each_row();
   void draw_cells(const Axis& levels, const Axis& height);
   void draw_colour_bar(const Axis& levels);
 
@@ -31,7 +33,8 @@ private:
   std::size_t rows_;
   /// Column by column; minus infinity where there is no value.
   std::vector<double> cells_;
-  bool is_in_decibels_ = false;
+  /// What stands above the colour bar.
+  std::string unit_;
 };
 
 } // namespace rql::svg

@@ -1,4 +1,4 @@
-// A stream as an SVG picture, with a line, a band or marks for each slot.
+// A stream as an SVG picture, with a line, a band, marks or shaded spans for each slot.
 #pragma once
 
 #include "envelope.hpp"

@@ -1,11 +1,17 @@
-// A stream as an SVG picture: a lane for each field. If its slots lie along an axis, it is a heat map, or for a single
-// record a curve for each channel.
+// A stream as an SVG picture. Which kind it is depends on the stream:
+//
+//                        several records           one record
+//     plain fields       a lane for each field     a bar for each field
+//     along an axis      a heat map                a curve for each channel
+#include <array>
 #include <numeric>
 #include <ranges>
 
+#include <rql/names.hpp>
 #include <rql/spelling.hpp>
 #include <rql/writer.hpp>
 
+#include "bars.hpp"
 #include "curves.hpp"
 #include "heat_map.hpp"
 #include "plot.hpp"
@@ -16,6 +22,18 @@ namespace {
 /// As many as there are colours.
 constexpr std::size_t most_traces_by_default = 8;
 constexpr std::size_t most_traces = 1024;
+/// A record with more slots is drawn as a curve over their numbers.
+constexpr std::size_t most_bars = 64;
+
+bool is_named_like_a_start(const ExportSlot& slot) {
+  const std::string name = lower_case(slot.name);
+  return std::ranges::any_of(std::array{"start", "onset", "begin"},
+                             [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+double number_in_first_row(const RecordBatch& records, std::size_t slot) {
+  return records.is_null(0, slot) ? std::nan("") : records.number(0, slot);
+}
 
 std::vector<std::size_t> numeric_slots(const ExportFile& file) {
   std::vector<std::size_t> slots;
@@ -72,33 +90,25 @@ public:
     if (style_.width < 480 || style_.width > 10'000)
       throw std::runtime_error("the width must lie between 480 and 10000 pixels");
     const std::int64_t expected = std::max<std::int64_t>(file.end_index().value_or(0) - file.first_index(), 1);
-    std::vector<std::size_t> slots = numeric_slots(file);
+    const std::vector<std::size_t> slots = numeric_slots(file);
     const auto names = out.option<std::string_view>("fields");
     if (!style_.overlay && slots.size() == file.slots().size()) channels_ = chosen_channels(file, names);
     if (!channels_.empty()) {
       map_.emplace(slots_of(channels_.front()), expected, style_, timeline_);
       return;
     }
-    if (names) {
-      slots = named_slots(file, slots, *names);
-    } else if (slots.size() > most_traces_by_default) {
-      out.warn(format("drawing the first {} of {} fields\n"
-                      "choose others with --field in 'rql plot', or with --with fields=A,B in an export",
-                      most_traces_by_default, slots.size()));
-      slots.resize(most_traces_by_default);
-    }
+    slots_ = names ? named_slots(file, slots, *names) : slots;
     std::vector<Trace> traces;
-    traces.reserve(slots.size());
-    for (const std::size_t slot : slots)
-      traces.push_back({file.slots()[slot].name, file.slots()[slot].shape.type, slot});
-    envelope_.emplace(std::move(traces), expected, style_.buckets());
+    for (const std::size_t slot : slots_ | std::views::take(names ? most_traces : most_traces_by_default)) {
+      const ExportSlot& each = file.slots()[slot];
+      traces.push_back({each.name, each.shape.type, slot});
+      traces.back().holds_starts = style_.interval && each.shape.type == Type::float64 && is_named_like_a_start(each);
+    }
+    envelope_.emplace(std::move(traces), expected, style_.buckets(), file.interval().to_double());
   }
 
   void write(const RecordBatch& records, ExportOutput& out) {
-    if (timeline_.records == 0) {
-      timeline_.first = records.index(0);
-      for (const std::size_t channel : channels_) curves_.push_back(curve_of(records, channel));
-    }
+    if (timeline_.records == 0) take_first(records);
     timeline_.records += static_cast<std::int64_t>(records.size());
     timeline_.length = records.index(records.size() - 1) + 1 - timeline_.first;
     for (std::size_t begin = 0, end = 0; begin < records.size(); begin = end) {
@@ -119,7 +129,7 @@ public:
 
   void finish(ExportOutput& out) {
     if (timeline_.records == 0) throw std::runtime_error("nothing to draw: there are no records");
-    if (!map_) return out.append(plot_svg(*envelope_, style_, timeline_));
+    if (!map_) return out.append(plot_of_fields(out));
     if (timeline_.records == 1) return out.append(curves_svg(std::move(curves_), *file_.axis(), style_, timeline_));
     if (file_.axis()->channels > 1) style_.title += format(": {}", curves_.front().name);
     if (channels_.size() > 1)
@@ -130,6 +140,32 @@ public:
   }
 
 private:
+  /// The picture begins with this record, or with the run that it ends.
+  void take_first(const RecordBatch& records) {
+    timeline_.first = records.index(0);
+    for (const std::size_t channel : channels_) curves_.push_back(curve_of(records, channel));
+    if (!envelope_) return;
+    for (const std::size_t slot : slots_)
+      bars_.push_back({file_.slots()[slot].name, number_in_first_row(records, slot)});
+    for (const Trace& trace : envelope_->traces())
+      if (const std::optional<std::int64_t> start = trace.start_of_run(records, 0, file_.interval().to_double()))
+        timeline_.first = std::min(timeline_.first, *start);
+  }
+
+  std::string plot_of_fields(ExportOutput& out) const {
+    if (timeline_.length > 1) {
+      if (slots_.size() > envelope_->traces().size())
+        out.warn(format("drawing the first {} of {} fields\n"
+                        "choose others with --field in 'rql plot', or with --with fields=A,B in an export",
+                        envelope_->traces().size(), slots_.size()));
+      return plot_svg(*envelope_, style_, timeline_);
+    }
+    if (bars_.size() <= most_bars) return bars_svg(bars_, style_, timeline_);
+    Curve curve;
+    for (const Bar& bar : bars_) curve.values.push_back(bar.value);
+    return curves_svg({curve}, {}, style_, timeline_);
+  }
+
   std::vector<std::size_t> slots_of(std::size_t channel) const {
     std::vector<std::size_t> slots(file_.slots().size() / static_cast<std::size_t>(file_.axis()->channels));
     std::iota(slots.begin(), slots.end(), channel * slots.size());
@@ -138,9 +174,8 @@ private:
 
   Curve curve_of(const RecordBatch& records, std::size_t channel) const {
     const SlotAxis& axis = *file_.axis();
-    Curve curve{axis.channels == 1 && axis.channel_names.empty() ? file_.stream() : axis.channel_name(channel), {}};
-    for (const std::size_t slot : slots_of(channel))
-      curve.values.push_back(records.is_null(0, slot) ? std::nan("") : records.number(0, slot));
+    Curve curve{axis.channels == 1 && axis.channel_names.empty() ? "" : axis.channel_name(channel), {}};
+    for (const std::size_t slot : slots_of(channel)) curve.values.push_back(number_in_first_row(records, slot));
     return curve;
   }
 
@@ -150,6 +185,9 @@ private:
   /// Of a stream with an axis: those to draw, and their curves in the first record.
   std::vector<std::size_t> channels_;
   std::vector<Curve> curves_;
+  /// Of any other stream: the slots to draw if there is room, and their bars in the first record.
+  std::vector<std::size_t> slots_;
+  std::vector<Bar> bars_;
   /// There is one of these two.
   std::optional<HeatMap> map_;
   std::optional<Envelope> envelope_;
