@@ -258,6 +258,8 @@ class Spectra(Case):
             matrix[0, 1:] = 0
             np.savetxt(self.folder / "m.txt", matrix)
             self.check(x, "SELECT * STREAM o FROM mix(a, 'm.txt')", [x[:, 0] * matrix[0, 0], x @ matrix[1:].T])
+        self.check(x, f"SELECT * STREAM o FROM mix(a, {matrix[1:].tolist()})", [x @ matrix[1:].T])
+        self.refuses(noise(3), "SELECT * STREAM o FROM mix(a, [1, 2])", "the list has 2 numbers")
         self.refuses(noise(3), "SELECT * STREAM o FROM mix(a, 'm.txt')", "line 1 of 'm.txt' has 21 numbers")
 
     def pair(self):

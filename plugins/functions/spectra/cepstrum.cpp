@@ -56,13 +56,19 @@ private:
 class Dct : public MatrixProduct {
 public:
   explicit Dct(rql::Settings settings) : count_(settings.whole(0)) {
-    const std::int64_t channels = settings.operand_axis().value_or(rql::SlotAxis{}).channels;
+    const rql::SlotAxis axis = settings.operand_axis().value_or(rql::SlotAxis{});
+    const std::int64_t channels = axis.channels;
     if (count_ < 1 || count_ > settings.width() / channels)
       settings.refuse(0, rql::format("the count must be from 1 to {}, the slots of a channel, not {}",
                                      settings.width() / channels, count_));
     set_shape(settings, channels, count_);
     settings.state_axis({.channels = channels});
     settings.will_hold(count_ * length_ * sizeof(double));
+    std::vector<std::string> names;
+    for (std::int64_t slot = 0; slot < channels * count_; ++slot)
+      names.push_back(channels == 1 ? rql::format("c{}", slot)
+                                    : rql::format("c{}_{}", slot % count_, axis.channel_name(slot / count_)));
+    settings.name_slots(names);
   }
 
   void start() {
