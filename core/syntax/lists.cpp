@@ -8,6 +8,9 @@
 namespace rql::syntax {
 namespace {
 
+/// Four times what the longest filter takes. Each use of a list carries all of it, as text and as bytes.
+constexpr std::size_t longest_list = 1 << 20;
+
 double read_element(Tokens& tokens) {
   const std::optional<Number> number = tokens.after_sign() == Symbol::constant
                                            ? tokens.constants().read(tokens)
@@ -43,7 +46,12 @@ bool at_list(const Tokens& tokens) {
 std::vector<double> read_list(Tokens& tokens) {
   if (tokens.at(Symbol::constant)) return tokens.constants().read_list(tokens);
   std::vector<double> numbers;
-  const auto read_number = [&] { numbers.push_back(read_element(tokens)); };
+  const auto read_number = [&] {
+    if (numbers.size() == longest_list)
+      tokens.fail_at(tokens.current().location,
+                     fmt::format("the list has more than the limit of {} numbers", longest_list));
+    numbers.push_back(read_element(tokens));
+  };
   std::size_t row_size = 0;
   const auto read_row = [&] {
     const Location start = tokens.expect(Symbol::open_bracket, "'[' to begin the next row").location;

@@ -1,4 +1,4 @@
-"""Checks that large plans compile, and that excessive ones are refused in a few words.
+"""Checks that large plans compile or run, and that excessive ones are refused in a few words.
 
 By default the plans that take seconds are left out or scaled down. With --full all have their stated size, and the
 compiler's memory and processor time are capped.
@@ -39,9 +39,12 @@ def passes(case: Case, rql: Path, capped: bool) -> bool:
     with tempfile.TemporaryDirectory() as name:
         query, listing, errors = (Path(name, file) for file in ("q.rql", "listing", "errors"))
         query.write_text(case.text())
+        with Path(name, "a").open("wb") as source:
+            source.truncate(case.records)
+        command = ["run", "--print=q", "--format=csv"] if case.records else ["compile"]
         with listing.open("w") as out, errors.open("w") as err:
             compiler = subprocess.Popen(
-                [rql, "compile", query], stdout=out, stderr=err, preexec_fn=cap_resources if capped else None
+                [rql, *command, query], cwd=name, stdout=out, stderr=err, preexec_fn=cap_resources if capped else None
             )
             _, status, usage = os.wait4(compiler.pid, 0)
             compiler.returncode = os.waitstatus_to_exitcode(status)
@@ -63,7 +66,7 @@ def main() -> int:
         for case in promised(scale=1 if options.full else 50) + excessive()
         if (options.full or not case.slow) and any(part in case.name for part in options.only or [""])
     ]
-    passed = sum(passes(case, options.bin_dir / "rql", options.full) for case in cases)
+    passed = sum(passes(case, options.bin_dir.resolve() / "rql", options.full) for case in cases)
     print(f"{passed} passed, {len(cases) - passed} failed")
     return 0 if cases and passed == len(cases) else 1
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 INT_MAX = 2**31 - 1
 MIB = 1 << 20
+BYTES = "x BYTE"
 
 
 @dataclass
@@ -15,6 +16,8 @@ class Case:
     """Part of a line of the listing, or of the refusal."""
     refused: bool = False
     slow: bool = False
+    records: int = 0
+    """If there are any, the plan is run on a file of so many zero bytes, and its stream `q` is printed."""
 
 
 def source(columns: str = "x INTEGER", name: str = "a", interval: str = "1") -> str:
@@ -40,6 +43,11 @@ def chain(statement: str, count: int, columns: str = "x INTEGER") -> str:
 
 def lines(parts: Iterable[str]) -> str:
     return "\n".join(parts)
+
+
+def calls(body: str, depth: int) -> str:
+    """Each definition has this body, and so calls the one before it."""
+    return "DEFINE f0(x) = x\n" + numbered("DEFINE f{j}(x) = " + body, depth) + "\n" + select(f"f{depth}(x)")
 
 
 def nested(opening: str, inner: str, depth: int) -> str:
@@ -97,6 +105,27 @@ def promised(scale: int) -> list[Case]:
         Case("a deep condition", lambda: rule(nested("q[0]>1 OR (", "q[0]<0", deep)), "CMP_LT"),
         Case("deep reducers", lambda: select("*", nested("MAX(", "a", deep)), "max: RATIONAL"),
         Case("a deep index", lambda: select(f"a[{nested('0*(', '1', deep)}]"), "PUSH_ID(q[0])"),
+        Case("definitions 200 deep", lambda: calls("f{i}(x) + 1", 199), "q_0"),
+        Case("a list of a million", lambda: f"LET L = [{'1,' * (2**20 // scale)}]\n" + select("x"), "q_0"),
+        Case("a long look-ahead", lambda: select(f"sum(x : 0 TO {terms * 100})", columns=BYTES), "3,0", records=4),
+        Case(
+            "the mean of a long recording",
+            lambda: select("count(x), mean(x)", "a EVERY ALL", columns=BYTES),
+            f"0,{size * 4},0",
+            records=size * 4,
+        ),
+        Case(
+            "the median of its few events",
+            lambda: select("median(index())", "a WHERE index() < 3 EVERY ALL", columns=BYTES),
+            "0,1",
+            records=size * 2,
+        ),
+        Case(
+            "the longest open block",
+            lambda: select("median(x + 7)", "a EVERY ALL", columns=BYTES),
+            "0,7",
+            records=2**26 // scale,
+        ),
         Case(
             "an astronomical period",
             lambda: source(name="b", interval=f"{INT_MAX - 1}/{INT_MAX}") + select("*", "a+b"),
@@ -120,6 +149,10 @@ def excessive() -> list[Case]:
     def refused(name: str, text: Callable[[], str], expected: str, slow: bool = False) -> Case:
         return Case(f"refused: {name}", text, expected, True, slow)
 
+    def stopped(name: str, items: str, clauses: str, expected: str, records: int = 4, slow: bool = False) -> Case:
+        text = select(items, f"a {clauses} VOLATILE", columns=BYTES)
+        return Case(f"refused: {name}", lambda: text, expected, True, slow, records)
+
     huge, wide = 1_000_000, "x INTEGER[65536]"
     too_deep, too_large = "deeper than the limit", "size budget"
     primes = [999_983, 999_979, 999_961]
@@ -135,6 +168,29 @@ def excessive() -> list[Case]:
         refused("powers", lambda: select("x^" * huge + "x"), too_deep),
         refused("parentheses in a condition", lambda: rule("(" * huge), too_deep),
         refused("parentheses in FROM", lambda: select("x", "(" * huge), too_deep),
+        refused("definitions 300 deep", lambda: calls("f{i}(x) + 1", 300), "limit of 200"),
+        refused("definitions that double", lambda: calls("f{i}(x) + f{i}(x)", 60), "limit of 4000000", slow=True),
+        refused("a list of two million", lambda: select(f"fir(x, [{'1,' * 2 * huge}])"), "limit of 1048576", slow=True),
+        refused(
+            "a long list in each instance",
+            lambda: select(f"fir(x + $, [{'1,' * 100_000}])", name=f"g[{huge}]"),
+            too_large,
+            slow=True,
+        ),
+        refused(
+            "a long list used often",
+            lambda: f"LET L = [{'1,' * 200_000}]\n" + select(numbered("fir(x + {i}, ?L)", 10_000, ",")),
+            too_large,
+            slow=True,
+        ),
+        refused("a window round a billion", lambda: select("mean(x : -500000000 TO 500000000)"), "limit for a run"),
+        refused("a huge around", lambda: select("*", "around(a, -30d, 30d)"), "the limit is 1048576"),
+        refused("a huge block of medians", lambda: select("median(x)", f"a EVERY {INT_MAX}"), "limit for a run"),
+        stopped("a huge look-ahead", "is_peak(x : 1000000000)", "", "the limit is 2048 MiB"),
+        stopped("a filter that waits for years", "filtfilt(highpass(x, 0.000001))", "", "the limit is 2048 MiB"),
+        stopped("the median of a huge file", "median(x)", "EVERY ALL", "limit for an open block", 2**32),
+        stopped("the spectrum of a huge file", "bandpower(x, 0.1, 0.2)", "EVERY ALL", "cannot take a block", 2**26),
+        stopped("the median of an endless run", "median(x)", "WHILE x = 0", "limit for an open block", 2**32, True),
         refused("a huge number", lambda: select("9" * huge), "is out of range"),
         refused("a huge name", lambda: select("x", name="q" * huge), "limit of 4096"),
         refused(

@@ -96,6 +96,11 @@ Expressions::Term Expressions::across(NodeId call, std::span<const Term> operand
   columns.set(operation, Key::step, width);
   columns.set(operation, Key::origin, plan::saturated(plan::Wide{result.first} * width));
   result.slots = result_of(call, operation, typing.shape, 1);
+  // Like time(), it has no value at a record that is hidden. That also spares computing it there.
+  if (!result.is_by_block && input_.hides_gaps()) {
+    result.slots = builder_.mask(result.slots, *input_.gate());
+    result.has_gaps = true;
+  }
   acrosses_.emplace(plan::hash(plan_, call), std::pair(call, result));
   return result;
 }

@@ -35,7 +35,8 @@ Expressions::Term Expressions::at_block_ends(const Term& term) {
 /// Without a call it gives the last row. `result` has the shape, the width and the first index that it is to have.
 ///
 /// An aggregate skips NULLs. So if the arguments are NULL wherever the input has no record, it need not be shown those
-/// rows at all, and wide arguments need not be computed there. Only a spectrum depends on where its values lie.
+/// rows at all. Then wide arguments need not be computed there, and an aggregate that holds its block holds only the
+/// records that exist. Only a spectrum depends on where its values lie.
 Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> arguments, Term result, bool may_skip_gaps) {
   set_rate(false);
   plan::Plan& columns = builder_.plan;
@@ -64,14 +65,20 @@ Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> argume
       columns.append(operation, plan::import_tree(columns, plan_, setting, true));
   }
 
-  if (may_skip_gaps && columns.has(operation, Key::name)) {
+  bool holds_block = false;
+  if (columns.has(operation, Key::name)) {
     std::vector<Shape> shapes;
     for (const Slots& operand : operands) shapes.push_back(operand.shape);
-    may_skip_gaps = !lowering_.calls.resolve(columns, operation, shapes).prepared->facts().spectral_sum;
+    const auto prepared = lowering_.calls.resolve(columns, operation, shapes).prepared;
+    may_skip_gaps &= !prepared->facts().spectral_sum;
+    holds_block = !prepared->ends_early();
   }
-  if (may_skip_gaps) {
+  if (may_skip_gaps && (result.slots.count > 1 || holds_block)) {
     const Slots member = has_clause(Key::runs) ? builder_.mask(operands[0], *input_.gate()) : *input_.gate();
     columns.replace(columns.operands(operation)[0], builder_.operand(member));
+  } else if (holds_block && has_clause(Key::whole)) {
+    // Where the input ends tells beforehand whether the block will fit.
+    columns.set(operation, Key::stream, lowering_.name_of(input_.rows()));
   }
   result.slots = builder_.column(operation, result.slots.shape, result.slots.count);
   return at_block_ends(result);

@@ -22,7 +22,7 @@ bool is_call(Kind kind) { return kind >= Kind::call && kind <= Kind::aggregate_c
 bool passes_nulls_on(const plan::Plan& plan, const host::Functions& functions, NodeId node,
                      std::span<const Shape> operands) {
   const Kind kind = plan.kind(node);
-  if (kind != Kind::call)
+  if (kind != Kind::call && kind != Kind::recurrence_call)
     return kind >= Kind::add && kind <= Kind::complement && kind != Kind::logical_and && kind != Kind::logical_or;
   const host::Function& function = *functions.find(plan::name(plan, node));
   return host::resolve(function, operands, plan.integer(node, Key::length)).overload->handles_nulls == 0;
@@ -188,9 +188,9 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   }
 
   if (kind == Kind::aggregate_call && !is_window && !plan_.has(node, Key::rows)) {
-    const bool may_skip_gaps = width > 1 && input_.gate() && std::ranges::all_of(operands, &Term::has_gaps);
+    const bool may_skip_gaps = input_.gate() && std::ranges::all_of(operands, &Term::has_gaps);
     result.slots = {NodeId::none, typing.shape, width};
-    if (may_skip_gaps || !has_even_blocks()) return gather(node, arguments, result, may_skip_gaps);
+    if ((may_skip_gaps && width > 1) || !has_even_blocks()) return gather(node, arguments, result, may_skip_gaps);
   }
 
   plan::Plan& columns = builder_.plan;
@@ -204,7 +204,7 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   for (const NodeId setting : plan_.operands(node).subspan(is_window ? 0 : arguments.size()))
     columns.append(operation, plan::import_tree(columns, plan_, setting, true));
   if (is_call(kind)) columns.set(operation, Key::interval, builder_.interval);
-  if (width > 1 && std::ranges::any_of(operands, &Term::has_gaps))
+  if (input_.gate() && std::ranges::any_of(operands, &Term::has_gaps))
     result.has_gaps = passes_nulls_on(plan_, lowering_.calls.functions(), node, shapes);
 
   // A built-in window is the same wherever its argument begins.

@@ -5,8 +5,10 @@
 //
 // A plugin's aggregate is prepared for one width. So a block that is handed over at once goes to a call that was
 // prepared for just its length, and that serves for every aggregate. Only one that may end early can take a block in
-// pieces. For any other the whole block is held.
+// pieces. For any other the whole block is held, up to a limit.
 #include <map>
+
+#include <fmt/core.h>
 
 #include "core/engine/operations/gate.hpp"
 #include "core/engine/operations/grid.hpp"
@@ -16,6 +18,17 @@
 
 namespace rql::engine {
 namespace {
+
+/// 512 MiB of DOUBLEs. The aggregate's own copy, and the room in which the rows grow, come on top.
+constexpr std::int64_t most_held_values = std::int64_t{1} << 26;
+
+[[noreturn]] void refuse_long_block(const host::PreparedCall& call, std::int64_t records, const std::string& reason) {
+  throw Error(Fault::run,
+              fmt::format("'{}' cannot take a block of {} records or more: {}", call.function().name, records, reason),
+              {},
+              {"it needs all the values of a block at once; give it shorter blocks with EVERY, and sum up its results "
+               "in another SELECT"});
+}
 
 class LastRow final : public Tally {
 public:
@@ -34,7 +47,7 @@ private:
 class CallsByLength {
 public:
   struct Call {
-    /// Null if the function refuses this length, as a spectrum does that would have no frequency in its band.
+    /// Null if the block is too short for the function, as a spectrum does that would have no frequency in its band.
     Prepared prepared;
     std::optional<host::Kernel> kernel;
     std::int64_t next_row = 0;
@@ -52,7 +65,8 @@ public:
     Call& call = calls_[length];
     try {
       call.prepared = prepare(length);
-    } catch (const host::PreparedCall::Refusal&) {
+    } catch (const host::PreparedCall::Refusal& refusal) {
+      if (length > model_->site().width) refuse_long_block(*model_, length, refusal.reason);
       return call;
     }
     require_within_limit(call.prepared->instance_bytes());
@@ -150,7 +164,7 @@ public:
   }
 
   void run(Block& block) override {
-    if (block.range.first != std::exchange(next_, block.range.end)) start(block.out.type());
+    if (block.range.first != std::exchange(next_, block.range.end)) start(block);
     // MIN, MAX, AVG and SUMC of a UINT go on to arithmetic, which works on every row.
     if (block.out.type() == Type::rational) {
       std::fill_n(block.out.values<std::int32_t>(), block.count, 0);
@@ -182,7 +196,8 @@ public:
   }
 
 private:
-  void start(Type type) {
+  void start(const Block& block) {
+    const Type type = block.out.type();
     for (Buffer& each : held_) each.restart(0);
     const auto calls = recipe_.prepared ? std::make_shared<CallsByLength>(recipe_.prepared) : nullptr;
     tallies_.resize(width_);
@@ -191,6 +206,17 @@ private:
         tally = std::make_unique<PluginTally>(calls);
       else
         tally = recipe_.aggregate ? make_built_in_tally(*recipe_.aggregate, type) : std::make_unique<LastRow>(type);
+    if (recipe_.blocks || recipe_.takes_pieces() || block.end == endless || block.end <= block.range.first) return;
+    // This is EVERY ALL over an input of known length, so what cannot fit is refused before that is read.
+    check_length(block.end - block.range.first);
+    calls->of(block.end - block.range.first);
+  }
+
+  void check_length(std::int64_t rows) const {
+    if (rows > most_held_values / static_cast<std::int64_t>(width_ * held_.size()))
+      refuse_long_block(
+          *recipe_.prepared, rows,
+          fmt::format("the limit for an open block is {} values, in all slots together", most_held_values));
   }
 
   std::size_t held_rows() const { return held_[0].held().size(); }
@@ -200,6 +226,7 @@ private:
     for (std::size_t rows = 0; count > 0; row += rows, count -= rows) {
       if (held_rows() == most) hand_over([&](std::size_t slot) { tallies_[slot]->add(slices_, most); });
       rows = std::min(count, most - held_rows());
+      if (!recipe_.takes_pieces() && !recipe_.blocks) check_length(static_cast<std::int64_t>(held_rows() + rows));
       for (std::size_t at = 0; at < held_.size(); ++at)
         held_[at].append(rows_from(block.operands[at], arguments_[at], static_cast<std::int64_t>(row)), rows, 0);
     }
