@@ -33,7 +33,9 @@ void show_summary(const run::Summary& summary, const run::Options& options, std:
   const auto empty =
       std::ranges::find_if(summary.stored, [](const auto& stored) { return stored.records == 0 && !stored.is_sparse; });
   if (empty != summary.stored.end() && !summary.cut_short && !options.part)
-    say(fmt::format("{}: the run ended before its first record; a window or a shift must fill first", empty->stream));
+    say(fmt::format("{}: the run ended before its first record; a window or a shift must fill first{}", empty->stream,
+                    options.duration ? ", and EVERY ALL needs the end of the input, which --duration may cut off"
+                                     : ""));
   for (const auto& [stream, count] : summary.left_over)
     say(fmt::format("{}: {} left over after the last whole block; PARTIAL would include {}", stream,
                     counted(count, "record"), count == 1 ? "it" : "them"));

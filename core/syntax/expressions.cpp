@@ -222,7 +222,8 @@ void ExpressionParser::fail_at_operand() const {
   const Symbol before = tokens_.previous().symbol;
   Help help = tokens_.reserved_word_help();
   if (found == Symbol::star && before == Symbol::open) {
-    help = {"an argument is an expression, such as a field's name; to use each slot in turn, write a[_]"};
+    help = {"an argument is an expression, such as a field's name; to use each slot in turn, write a[_]",
+            "to count records, write count(index())"};
   } else if (found == Symbol::star) {
     help = {before == Symbol::star ? "a power is written with '^', as in x^2"
                                    : "a star must be the whole list; to use each slot in an expression, write a[_]"};

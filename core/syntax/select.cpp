@@ -100,11 +100,22 @@ NodeId StatementParser::parse_input() {
   if (const Location keyword = tokens_.current().location; tokens_.accept_word("WHERE"))
     input = plan_.create(Kind::where, keyword, {input, expressions_.parse_value()});
   const Location keyword = tokens_.current().location;
-  if (tokens_.accept_word("EVERY")) return parse_every(input, keyword);
-  if (!tokens_.accept_word("WHILE")) return input;
-  const NodeId runs = plan_.create(Kind::every, keyword, {input, expressions_.parse_value()});
-  for (const Key key : {Key::step, Key::runs}) plan_.set(runs, key, std::int64_t{1});
-  return runs;
+  if (tokens_.accept_word("EVERY")) {
+    input = parse_every(input, keyword);
+  } else if (tokens_.accept_word("WHILE")) {
+    input = plan_.create(Kind::every, keyword, {input, expressions_.parse_value()});
+    for (const Key key : {Key::step, Key::runs}) plan_.set(input, key, std::int64_t{1});
+  } else {
+    return input;
+  }
+  if (tokens_.at_word("WHERE"))
+    tokens_.fail("the end of the statement", {},
+                 {"a WHERE that chooses input records comes before EVERY or WHILE",
+                  "to choose among the blocks or runs, write another SELECT that reads this one, with the WHERE"});
+  if (tokens_.at_word("EVERY") || tokens_.at_word("WHILE"))
+    tokens_.fail("the end of the statement", {},
+                 {"a SELECT has one EVERY or one WHILE; to group its records again, write another that reads it"});
+  return input;
 }
 
 NodeId StatementParser::parse_every(NodeId input, Location keyword) {

@@ -1,4 +1,7 @@
-// Checks that the condition of each WHERE and WHILE gives one number. Changes nothing.
+// Checks that the condition of each WHERE and WHILE gives one number, and warns where the sparse stream that results is
+// taken for an evenly sampled one. Changes nothing.
+#include <unordered_map>
+
 #include <rql/pass.hpp>
 
 namespace {
@@ -17,12 +20,62 @@ void check(From clause) {
         .help("compare it with something, as in label = 'N'");
 }
 
-void check_conditions(Plan plan) {
+constexpr const char* how_to_fill = "for a value at every index, write SELECT fill(x : 3s) ... FROM {} EVERY 1";
+
+bool calls_bundled(Plan plan, Node call, std::string_view name) {
+  const auto called = call.find<std::string_view>(Key::name);
+  return called && called->ends_with(name) && called == plan.callee(format("rql.{}", name)).name;
+}
+
+/// Of a SELECT of a sparse stream alone, which is sparse at the same indices.
+void warn_of_calls(Plan plan, Stream query) {
+  const std::string_view input = query.from().input().name();
+  for (const Expr call : query.field_list().walk<Expr>(Kind::recurrence_call)) {
+    // To replace some events by their neighbours' values, as in fill(if(rr < 2, rr) : 5s), is no mistake.
+    if (calls_bundled(plan, call, "fill") && call.operand(0).is(Kind::stream_slot)) {
+      warning(call, "'fill' adds no records: '{}' has records only where '{}' has", query.name(), input)
+          .help(how_to_fill, input);
+      return;
+    }
+    if (calls_bundled(plan, call, "filtfilt") || call.facts().band) {
+      warning(call, "this filter needs a value at every index, but '{}' has records only at some", input)
+          .help(how_to_fill, input);
+      return;
+    }
+  }
+}
+
+void warn_of_readers(Plan plan, std::vector<Stream> sparse) {
+  std::unordered_multimap<Stream, Stream> readers;
   for (const Stream stream : plan.streams())
-    if (const From from = stream.from(); from && (from.is(Kind::where) || from.has(Key::runs))) check(from);
+    if (const From from = stream.from(); from && (from.is(Kind::read) || from.is(Kind::operator_call)))
+      readers.emplace(from.input(), stream);
+  for (std::size_t next = 0; next < sparse.size(); ++next)
+    for (auto [each, end] = readers.equal_range(sparse[next]); each != end; ++each) {
+      const auto [input, reader] = *each;
+      const From from = reader.from();
+      if (from.is(Kind::read)) sparse.push_back(reader);
+      if (!input.is(Kind::query)) continue;
+      if (from.is(Kind::read))
+        warn_of_calls(plan, reader);
+      else if (calls_bundled(plan, from, "interpolate") || calls_bundled(plan, from, "resample"))
+        warning(from, "'{}' has records only at some indices, and '{}' gives NULL between those", input.name(),
+                from.get<std::string_view>(Key::name))
+            .help(how_to_fill, input.name());
+    }
+}
+
+void check_conditions(Plan plan) {
+  std::vector<Stream> sparse;
+  for (const Stream stream : plan.streams())
+    if (const From from = stream.from(); from && (from.is(Kind::where) || from.has(Key::runs)))
+      sparse.push_back(stream);
+  for (const Stream stream : sparse) check(stream.from());
+  if (!sparse.empty()) warn_of_readers(plan, std::move(sparse));
 }
 
 } // namespace
 
-RQL_PASS(.name = "checkConditions", .summary = "Checks that the condition of each WHERE and WHILE gives one number.",
+RQL_PASS(.name = "checkConditions",
+         .summary = "Checks the conditions of WHERE and WHILE, and what reads their results.",
          .needs = {property::shapes}, .run = check_conditions, .level = 3)

@@ -127,14 +127,35 @@ private:
                                   query_.name(), name, name);
     if (plan_.find(name)) return message.help("'{}' is a stream; choose one of its slots, as in {}[0]", name, name);
     if (is_null(name)) return message.help(no_null_literal);
-    if (std::ranges::any_of(query_.fields(), [name](Field field) { return field.name() == name; }))
+    const auto has_it = [name](Stream stream) {
+      return stream && std::ranges::any_of(stream.fields(), [name](Field field) { return field.name() == name; });
+    };
+    if (has_it(query_))
       return message.help("'{}' is an output of this SELECT, and an item can use only those that AS names before it",
                           name);
+    if (query_.is(Kind::substrate) && has_it(first_query_over(query_)))
+      return message.help("'{}' is an output of this SELECT, but a condition reads the input", name)
+          .help("repeat the expression, or put the condition on another SELECT that reads this one");
     NearestName nearest(name);
     for (const Block& block : blocks_.all()) consider_fields(nearest, block.stream);
     if (!nearest.best().empty()) return message.suggest(nearest.best());
     const Stream first = blocks_.all().front().stream;
-    return message.help("the fields of '{}' are {}", first.name(), field_names(first));
+    message.help("the fields of '{}' are {}", first.name(), field_names(first));
+    if (first.is(Kind::query) && std::ranges::any_of(first.from().reads(), has_it, &From::stream))
+      message.help("to pass '{}' on under its name, write {} AS * in the list of '{}'", name, name, first.name());
+    return message;
+  }
+
+  /// The query that a substrate serves, if any.
+  Stream first_query_over(Stream substrate) const {
+    const std::vector<Stream> streams = plan_.streams();
+    while (substrate && substrate.is(Kind::substrate)) {
+      const auto reader = std::ranges::find_if(streams, [&](Stream each) {
+        return !each.is(Kind::source) && std::ranges::count(each.from().reads(), substrate, &From::stream) != 0;
+      });
+      substrate = reader != streams.end() ? *reader : Stream();
+    }
+    return substrate;
   }
 
   Message report_unknown_stream(Expr reference) const {

@@ -29,7 +29,8 @@ void resolve_window(Expr call, const Fraction& interval) {
   const std::string_view stream = Stream::holding(call).name();
   if (earliest > latest) {
     error(call, "Stream '{}' has a window that holds no record", stream)
-        .help("the earlier offset comes first, as in mean(x : -2 TO 2), and the records are {}s apart", interval);
+        .help("the earlier offset comes first, as in mean(x : -2 TO 2), and the records are {} s apart",
+              interval.to_double());
   } else if (std::max({-earliest, latest, latest - earliest + 1}) > most) {
     error(call, "Stream '{}' has a window that reaches further than the limit of {} records", stream, most);
   } else {

@@ -117,6 +117,38 @@ class Definitions(Case):
         shape = [result["shape"][name][0] for name in result["shape"]]
         np.testing.assert_allclose(shape, [*windows.mean(axis=0), *np.median(windows / 2, axis=0)], rtol=1e-9)
 
+    def test_across_at_events(self) -> None:
+        x = waves(20_000).data
+        kept = np.array([n for n in np.flatnonzero(x > 1.2) if 20 <= n < 19_980])
+        windows = np.array([x[n - 20 : n + 21] for n in kept])
+        calm = np.ptp(windows, axis=1) < 0.9
+        result = rql.run(
+            DECLARE + "SELECT x > 1.2 AND index() >= 20 AND index() < 19980 AS r STREAM marks FROM a VOLATILE\n"
+            "SELECT a[_] AS * STREAM w FROM around(a, -20, 20) + marks WHERE r VOLATILE\n"
+            "SELECT argmax(ACROSS if(axis() > 0, w[_])) AS late STREAM tops FROM w\n"
+            "SELECT mean(w[_]) AS * STREAM shape FROM w\n"
+            "  WHERE maximum(ACROSS w[_]) - minimum(ACROSS w[_]) < 0.9 EVERY ALL\n"
+            "SELECT correlation(ACROSS w[_], shape[_]) AS fit, count(ACROSS w[_]) AS n STREAM fits FROM w + shape",
+            {"a": x},
+        )
+        self.assertEqual(result["tops"].index.tolist(), kept.tolist())
+        np.testing.assert_allclose(result["tops"]["late"], (windows[:, 21:].argmax(axis=1) + 1) / 10)
+        shape = windows[calm].mean(axis=0)
+        np.testing.assert_allclose(result["shape"].array[0], shape, rtol=1e-9)
+        fit, n = result["fits"]["fit"], result["fits"]["n"]
+        self.assertEqual((np.ma.count(fit), np.ma.count(n), n.sum()), (len(kept), len(x), windows.size))
+        np.testing.assert_allclose(fit[kept], [np.corrcoef(each, shape)[0, 1] for each in windows], atol=1e-9)
+
+    def test_band_power_at_events(self) -> None:
+        x = waves(3000)
+        power = "SELECT bandpower(x, 1, 3 : 0 TO 19) AS p, log(bandpower(x, 0, 2 : 30)) AS q STREAM s FROM a VOLATILE\n"
+        everywhere = selected(power + "SELECT s[_] AS * STREAM o FROM s", x)
+        for condition in ("x > 0.9", "mod(index(), 20) = 0"):
+            found = selected(power + f"SELECT p AS p, q AS q STREAM o FROM s + a WHERE {condition}", x)
+            self.assertGreater(np.ma.count(found["q"]), 50)
+            for name in "pq":
+                self.assertEqual(found[name].tolist(), everywhere[name][found.index - everywhere.origin].tolist())
+
     def test_all_is_a_constant_in_a_join(self) -> None:
         x = waves(1000).data
         peak = "SELECT maximum(mean(x : 5)) AS top STREAM peak FROM a EVERY ALL\n"
@@ -137,6 +169,7 @@ class Definitions(Case):
             ("SELECT x STREAM o FROM a WHERE 'yes'", "neither true nor false"),
             ("SELECT o[0] STREAM o FROM a@(1,2) WHILE o[_]", "gives 2 values"),
             ("SELECT x STREAM o FROM a WHERE y", "Stream 'o'"),
+            ("SELECT count(x) AS n STREAM o FROM a WHILE x WHERE n > 5", "another SELECT that reads this one"),
             ("SELECT x STREAM o FROM a EVERY 50ms", "interpolate"),
             ("SELECT median(x) STREAM o FROM a EVERY 2000000000 PARTIAL", "limit"),
             (peak + "SELECT top STREAM o FROM peak > 1", "one record"),

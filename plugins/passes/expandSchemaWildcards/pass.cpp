@@ -1,13 +1,14 @@
 // Expands `*`, `x.*` and `x[_]` into one field for each slot, replaces the names of earlier items by their expressions,
 // and gives every field its final name. It gives each ACROSS its slots, and notes the axis that a stream keeps.
-// Producers go first, since either kind of wildcard may feed the other. Types are
-// left to inferFieldShapes.
+// Producers go first, since either kind of wildcard may feed the other. Types are left to inferFieldShapes.
+#include <cctype>
 #include <map>
 #include <set>
 #include <unordered_set>
 
 #include <rql/blocks.hpp>
 #include <rql/limits.hpp>
+#include <rql/names.hpp>
 #include <rql/order.hpp>
 #include <rql/pass.hpp>
 
@@ -24,6 +25,22 @@ Expr indexed(std::string_view stream, std::int64_t slot) {
   return Node::create(Kind::reference, {Expr::constant(static_cast<std::int32_t>(slot))})
       .set(Key::name, stream)
       .as<Expr>();
+}
+
+/// The field of a source that its option `time` names, if any. A column's label may hold signs that a name cannot.
+Field field_of_times(Stream source) {
+  const auto letters = [](std::string_view text) {
+    std::string kept = lower_case(text);
+    std::erase_if(kept, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+    return kept;
+  };
+  const std::optional<Node> options = source.is(Kind::source) ? source.find<Node>(Key::with) : std::nullopt;
+  for (const Node option : options ? options->operands() : std::vector<Node>())
+    if (const auto label = option.find<std::string_view>(Key::value);
+        label && option.get<std::string_view>(Key::name) == "time")
+      for (const Field field : source.fields())
+        if (letters(field.name()) == letters(*label)) return field;
+  return {};
 }
 
 /// Expands one stream. Each step gives false after an error.
@@ -85,6 +102,7 @@ private:
     if (!layout || !make_room(item, layout->fields(), item.walk().size())) return false;
     const Wildcard* const own = layout->wildcard();
     const Wildcard* const folded = layout->folded();
+    if (folded != nullptr) warn_of_folded_times(item, *folded);
     const bool keeps_name = keeps_slot_name(item);
     if (keeps_name && own == nullptr && (folded == nullptr || !folded->axis || folded->axis->channel_names.empty())) {
       error(item, "Stream '{}' names an item after the channels that it folds, but they have no names", stream_.name())
@@ -110,6 +128,15 @@ private:
     const bool keeps_axis = own != nullptr && own->axis && own->count == layout->fields();
     axis_.add_item(keeps_axis ? &*own->axis : nullptr, keeps_axis ? own->length() : 0, name);
     return true;
+  }
+
+  /// DECLARE * takes a file's column of times with the others, and in a mean of them nothing would show that.
+  void warn_of_folded_times(Field item, const Wildcard& folded) {
+    const Stream source = names_.origin_of(stream_.from(), folded.first).stream;
+    if (const Field times = source ? field_of_times(source) : Field())
+      warning(item, "ACROSS folds '{}', the column of times, together with the other fields of '{}'", times.name(),
+              source.name())
+          .help("declare only the fields that hold values; the option time works without a field");
   }
 
   /// A name that an operator in FROM has given to a slot becomes that slot's number.

@@ -12,18 +12,33 @@ std::string_view name_of_aggregate(Expr node) {
   return node.has(Key::aggregate) ? name_of(node.get<Aggregate>(Key::aggregate)) : node.name();
 }
 
-void check_call(Expr call, bool is_in_rule, bool reads_field) {
+bool is_condition(Plan plan, Stream stream) {
+  return stream.is(Kind::substrate) && std::ranges::any_of(plan.streams(Kind::query), [&](Stream query) {
+           return std::ranges::any_of(query.from().walk<From>(Kind::read), [&](From read) {
+             return read.stream() == stream && (read.parent().is(Kind::where) || read.parent().is(Kind::every));
+           });
+         });
+}
+
+void check_call(Plan plan, Expr call, bool is_in_rule, bool reads_field) {
   const Stream stream = Stream::holding(call);
   const std::string_view name = name_of_aggregate(call);
   if (is_in_rule) {
     error(call, "Stream '{}' uses a window aggregate in a RULE condition", stream.name())
         .help("compute {} in a SELECT, and attach the rule to that stream", name);
   } else if (!call.has(Key::rows) && !call.has(Key::duration) && !stream.from().is(Kind::every)) {
+    if (is_condition(plan, stream)) {
+      error(call, "Stream '{}' calls the aggregate '{}' without a width in a condition", stream.name(), name)
+          .help("a condition is tested on each input record, so give it a window, as in {}(... : 2s)", name)
+          .help("to choose among blocks or runs, write another SELECT that reads this one, with the WHERE");
+      return;
+    }
     error(call, "Stream '{}' calls the aggregate '{}' with neither a width nor EVERY", stream.name(), name)
         .help("for a window that slides, write {}(... : 100) or {}(... : 2s)", name, name)
         .help("for one result for each block, write FROM ... EVERY 2s");
   } else if (!reads_field && call.operand_count() != 0) {
-    error(call, "Stream '{}' has a window aggregate, {}, that reads no field", stream.name(), name);
+    error(call, "Stream '{}' has a window aggregate, {}, that reads no field", stream.name(), name)
+        .help("to count records, write count(index())");
   }
 }
 
@@ -32,7 +47,7 @@ void check_calls_in(Plan plan, Expr expression) {
   fold<int>(expression, [&](Expr node, std::span<const int> operands) -> int {
     const bool reads_field = std::ranges::any_of(operands, std::identity());
     switch (node.kind()) {
-    case Kind::aggregate_call: check_call(node, is_in_rule, reads_field); [[fallthrough]];
+    case Kind::aggregate_call: check_call(plan, node, is_in_rule, reads_field); [[fallthrough]];
     case Kind::aggregate:
     case Kind::window_result:
     case Kind::reference:

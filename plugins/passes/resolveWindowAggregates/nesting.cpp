@@ -8,6 +8,7 @@ namespace {
 
 /// The aggregates within a subexpression.
 struct Within {
+  /// MIN, MAX, AVG or SUMC with a plain width.
   bool keyword_window = false;
   bool block = false;
   bool call = false;
@@ -28,14 +29,14 @@ bool settle(Field field) {
       is_sound = false;
     } else if (is_block && within.block) {
       error(node, "Stream '{}' nests the aggregate of a block inside another", Stream::holding(node).name())
-          .help(
-              "the inner one has only one value for each block; give either a width, or the inner a SELECT of its own");
+          .help("the inner one has a single value for each block, and only when the block has ended")
+          .help("give one of them a width; or compute the inner one in a SELECT of its own, and read or join that");
       is_sound = false;
     } else if (node.is(Kind::aggregate) && within.call && node.get<std::int64_t>(Key::rows) > 0) {
       node.set_kind(Kind::aggregate_call);
     }
-    return Within{within.keyword_window || (is_keyword && !is_block), within.block || is_block,
-                  within.call || node.is(Kind::aggregate_call)};
+    return Within{within.keyword_window || (is_keyword && !is_block && !node.has(Key::latest)),
+                  within.block || is_block, within.call || node.is(Kind::aggregate_call)};
   });
   return is_sound;
 }
