@@ -4,6 +4,7 @@ usage: twins.py RQL
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,12 +23,14 @@ RQL = Path(sys.argv[1]).resolve()
 
 def rql(*arguments: str) -> None:
     done = subprocess.run([str(RQL), *arguments], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "warning" not in done.stderr, done.stderr
 
 
 def run(recipe: str, *streams: str, options: tuple[str, ...] = ()) -> list[Array]:
     """Gives the streams as tables."""
-    rql("run", str(RECIPES / f"{recipe}.rql"), *(f"--export={name}={name}.csv" for name in streams), *options)
+    plan = RECIPES / f"{recipe}.rql"
+    assert len(re.findall("^[A-Z]", plan.read_text(), re.MULTILINE)) <= 8, "a recipe has at most eight statements"
+    rql("run", str(plan), *(f"--export={name}={name}.csv" for name in streams), *options)
     return [pd.read_csv(f"{name}.csv", index_col="index") for name in streams]
 
 
