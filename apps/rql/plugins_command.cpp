@@ -7,6 +7,7 @@
 
 #include "apps/common/compiler_options.hpp"
 #include "apps/rql/commands.hpp"
+#include "apps/rql/lock.hpp"
 #include "core/pipeline/description.hpp"
 #include "core/present/printable.hpp"
 #include "core/run/deployment_json.hpp"
@@ -68,14 +69,18 @@ std::string plugins_table(const std::vector<PluginDescription>& plugins) {
 void add_plugins_command(Command program) {
   struct Arguments {
     std::string format = "table";
+    bool locks = false;
     CompilerOptions compiler;
   };
   const auto arguments = std::make_shared<Arguments>();
   const Command command = program.subcommand("plugins", "List the passes, functions, readers and writers");
-  command.option("--format", arguments->format, "The form of the list").one_of({"table", "json"});
+  const Option format = command.option("--format", arguments->format, "The form of the list").one_of({"table", "json"});
+  command.flag("--lock", arguments->locks, "Print a manifest of them instead, with every digest pinned")
+      .excludes(format);
   arguments->compiler.add_to(command);
   command.on_run([arguments] {
     const pipeline::Deployment deployment = arguments->compiler.deploy();
+    if (arguments->locks) return print(locked_manifest(deployment));
     print(arguments->format == "json" ? run::plugins_json(deployment) + '\n'
                                       : plugins_table(describe_plugins(deployment, pipeline::Loading::everything)));
   });

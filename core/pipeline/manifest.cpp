@@ -8,6 +8,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/pipeline/installation.hpp"
+#include "core/pipeline/libraries.hpp"
 
 namespace rql::pipeline {
 namespace {
@@ -133,7 +134,7 @@ FormatEntry format_entry(const Node& node, std::string_view folder) {
 /// The name of a bundled library of definitions, or `{library: PATH}`.
 std::string library_path(const Node& node) {
   const bool is_bundled = node.form != Node::Form::mapping;
-  if (!is_bundled) node.allow_only({"library"});
+  if (!is_bundled) node.allow_only({"library", "sha256"});
   if (!is_bundled && node.find("library") == nullptr) node.refuse("give its path, as in '{library: ./cardio.rql}'");
   const std::string file = is_bundled
                                ? data_path(fmt::format("libraries/{}.rql", word(node, "the name of a library").text))
@@ -141,6 +142,9 @@ std::string library_path(const Node& node) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored))
     node.refuse(fmt::format("the library is missing: there is no file '{}'", abridged(file, 400)),
                 {"a name is that of a bundled library; a path is written '{library: ./cardio.rql}'"});
+  if (const std::optional<Word> pin = pinned_digest(node); pin && pin->text != sha256_of(file))
+    throw Error(Fault::configuration, fmt::format("the library '{}' is not the file that is pinned", file), pin->place,
+                {"its SHA-256 is " + sha256_of(file)});
   return file;
 }
 

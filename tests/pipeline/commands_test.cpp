@@ -102,6 +102,29 @@ TEST_CASE_FIXTURE(Project, "rql plugins gives JSON with kind, name, enabled and 
         "['define', 'function', 'pass', 'source', 'writer'] ['deduplicateSubstrats']\n");
 }
 
+TEST_CASE_FIXTURE(Project, "a locked manifest stands alone, means the same, and pins every library") {
+  const std::string plugins = "$(dirname $(command -v rql))/../lib/rql";
+  output("mkdir site && cp " + plugins + "/functions/libtan.so " + plugins + "/sources/libnpy.so site");
+  write("site/own.rql", "DEFINE twice(x) = 2 * x\n");
+  write("site/site.yaml", "extends: edge\n"
+                          "remove: [sin, {writer: csv}]\n"
+                          "required: [simplifyFieldExpressions]\n"
+                          "sources: [{library: libnpy.so, extensions: [.arr]}]\n"
+                          "libraries: [{library: own.rql}]\n");
+  const std::string choices = " --pipeline $PWD/site/site.yaml --plugin $PWD/site/libtan.so --disable foldProducts";
+  const std::string listed = output("rql plugins" + choices + " | sort");
+  output("rql plugins --lock" + choices + " >lock.yaml && rm site/site.yaml");
+  CHECK(output("rql plugins --pipeline lock.yaml | sort") == listed);
+  CHECK(run("grep '^  - ' lock.yaml | grep -v sha256").out.empty());
+  for (const std::string file : {"libtan.so", "libnpy.so", "own.rql"}) {
+    const auto changed =
+        run(fmt::format("cp site/{0} kept && echo >>site/{0} && rql compile q.rql --pipeline lock.yaml", file));
+    CHECK(changed.code != 0);
+    CHECK_CONTAINS(changed.err, file);
+    output("mv kept site/" + file);
+  }
+}
+
 TEST_CASE_FIXTURE(Project, "rql new refuses what could not work, and overwrites nothing") {
   write("mine/notes.txt", "kept");
   CHECK_CONTAINS(run("rql new pass mine").err, "'mine' already exists");
