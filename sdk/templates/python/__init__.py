@@ -1,0 +1,1 @@
+"""Plugins for rql. @BUNDLE@.yaml lists them."""
