@@ -21,7 +21,7 @@ USES: dict[str, list[str]] = {
     "core/storage": ["core/value"],
     "core/present": ["core/plan", "core/storage"],
     "core/run": ["core/pipeline", "core/input", "core/present"],
-    "apps/librql": ["core/run"],
+    "apps/librql": ["apps/server"],
     "apps/verify": ["core/run"],
     "apps/server": ["core/run"],
     "apps/common": ["core/run"],

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(librql SHARED ${sources})
 add_library(rql::librql ALIAS librql)
-target_link_libraries(librql PUBLIC rql::sdk PRIVATE rql_run)
+target_link_libraries(librql PUBLIC rql::sdk PRIVATE rql_run rql_ipc)
 target_link_options(librql PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(librql PROPERTIES
   OUTPUT_NAME rql SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

@@ -11,6 +11,9 @@
 
 #include "core/base/diagnostic.hpp"
 
+/// Marks a function that only the Python package calls, and that may therefore change with any release.
+#define RQL_FOR_PYTHON extern "C" [[gnu::visibility("default")]]
+
 struct RqlMessages {
   /// The threads of a run add to the list.
   std::mutex mutex;

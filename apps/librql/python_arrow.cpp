@@ -163,8 +163,8 @@ void release_stream(ArrowArrayStream* stream) {
 } // namespace rql::api
 
 /// Gives an ArrowArrayStream, which is to go into a capsule with the destructor below.
-extern "C" [[gnu::visibility("default")]] void* rql_python_arrow_stream(std::int64_t records, const void* columns,
-                                                                        std::size_t count, RqlMessages* messages) {
+RQL_FOR_PYTHON void* rql_python_arrow_stream(std::int64_t records, const void* columns, std::size_t count,
+                                             RqlMessages* messages) {
   using namespace rql::api;
   return attempt<void*>(messages, nullptr, [&] {
     auto source = std::make_unique<Export>(Export{records});
@@ -175,7 +175,7 @@ extern "C" [[gnu::visibility("default")]] void* rql_python_arrow_stream(std::int
   });
 }
 
-extern "C" [[gnu::visibility("default")]] void rql_python_free_arrow_capsule(void* capsule) {
+RQL_FOR_PYTHON void rql_python_free_arrow_capsule(void* capsule) {
   const std::unique_ptr<rql::api::ArrowArrayStream> stream(
       static_cast<rql::api::ArrowArrayStream*>(PyCapsule_GetPointer(capsule, "arrow_array_stream")));
   // A consumer that has taken the stream has marked this struct as released.

@@ -1,6 +1,6 @@
 // The functions of the C interface that work on a run.
 #include <span>
-#include <utility>
+#include <vector>
 
 #include "apps/librql/array_run.hpp"
 #include "apps/librql/boundary.hpp"
@@ -12,28 +12,15 @@ struct RqlRun : rql::api::ArrayRun {
 namespace rql::api {
 namespace {
 
-value::Matrix matrix_of(const RqlMatrix& given) {
-  return {.slots = static_cast<std::int64_t>(given.slots),
-          .values = {static_cast<const std::byte*>(given.values), given.record_stride, given.slot_stride},
-          .marks = {given.nulls, given.nulls_record_stride, given.nulls_slot_stride},
-          .marks_nulls = true};
+input::Arrays given_arrays(std::int64_t records, const RqlMatrix* given, std::size_t count) {
+  return arrays_of(records, std::span(required(given, "the arrays"), count));
 }
 
-value::Matrix matrix_of(const RqlArray& slot) {
-  return matrix_of(RqlMatrix{1, slot.values, slot.stride, 0, slot.nulls, slot.nulls_stride, 0});
-}
-
-template <class Given>
-input::Arrays arrays_of(std::int64_t records, const Given* given, std::size_t count) {
-  input::Arrays arrays{records};
-  std::int64_t slot = 0;
-  for (const Given& each : std::span(required(given, "the arrays"), count)) {
-    value::Matrix& matrix = arrays.matrices.emplace_back(matrix_of(each));
-    if (matrix.slots < 1 || matrix.slots > INT32_MAX)
-      throw Error(Fault::usage, "a matrix has no slots, or more than any stream has");
-    matrix.first_slot = std::exchange(slot, slot + matrix.slots);
-  }
-  return arrays;
+input::Arrays given_arrays(std::int64_t records, const RqlArray* given, std::size_t count) {
+  std::vector<RqlMatrix> matrices;
+  for (const RqlArray& slot : std::span(required(given, "the arrays"), count))
+    matrices.push_back({1, slot.values, slot.stride, 0, slot.nulls, slot.nulls_stride, 0});
+  return arrays_of(records, matrices);
 }
 
 Time time_of(const RqlTime& given) {
@@ -54,8 +41,8 @@ RqlStatus with_run(RqlRun* run, RqlMessages* messages, Work work) {
 } // namespace
 } // namespace rql::api
 
-using rql::api::arrays_of;
 using rql::api::attempt;
+using rql::api::given_arrays;
 using rql::api::required;
 using rql::api::with_run;
 
@@ -69,28 +56,28 @@ void rql_run_free(RqlRun* run) { delete run; }
 RqlStatus rql_run_feed(RqlRun* run, const char* stream, std::int64_t count, const RqlArray* slots,
                        std::size_t slot_count, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) {
-    self.feed(required(stream, "the stream"), arrays_of(count, slots, slot_count));
+    self.feed(required(stream, "the stream"), given_arrays(count, slots, slot_count));
   });
 }
 
 RqlStatus rql_run_push(RqlRun* run, const char* stream, std::int64_t count, const RqlArray* slots,
                        std::size_t slot_count, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) {
-    self.push(required(stream, "the stream"), arrays_of(count, slots, slot_count));
+    self.push(required(stream, "the stream"), given_arrays(count, slots, slot_count));
   });
 }
 
 RqlStatus rql_run_feed_matrices(RqlRun* run, const char* stream, std::int64_t count, const RqlMatrix* matrices,
                                 std::size_t matrix_count, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) {
-    self.feed(required(stream, "the stream"), arrays_of(count, matrices, matrix_count));
+    self.feed(required(stream, "the stream"), given_arrays(count, matrices, matrix_count));
   });
 }
 
 RqlStatus rql_run_push_matrices(RqlRun* run, const char* stream, std::int64_t count, const RqlMatrix* matrices,
                                 std::size_t matrix_count, RqlMessages* messages) {
   return with_run(run, messages, [&](RqlRun& self) {
-    self.push(required(stream, "the stream"), arrays_of(count, matrices, matrix_count));
+    self.push(required(stream, "the stream"), given_arrays(count, matrices, matrix_count));
   });
 }
 

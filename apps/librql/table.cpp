@@ -93,6 +93,23 @@ void mark_nulls(const value::Matrix& matrix, std::int64_t records, value::Stride
 
 } // namespace
 
+input::Arrays arrays_of(std::int64_t records, std::span<const RqlMatrix> matrices) {
+  input::Arrays arrays{records};
+  std::int64_t slot = 0;
+  for (const RqlMatrix& given : matrices) {
+    if (given.slots < 1 || given.slots > INT32_MAX)
+      throw Error(Fault::usage, "a matrix has no slots, or more than any stream has");
+    arrays.matrices.push_back(
+        {.first_slot = slot,
+         .slots = static_cast<std::int64_t>(given.slots),
+         .values = {static_cast<const std::byte*>(given.values), given.record_stride, given.slot_stride},
+         .marks = {given.nulls, given.nulls_record_stride, given.nulls_slot_stride},
+         .marks_nulls = true});
+    slot += arrays.matrices.back().slots;
+  }
+  return arrays;
+}
+
 struct Table::Group {
   Group(const value::SlotGroup& slots, bool is_by_slot)
       : place(&slots), by_slot(is_by_slot), values(slots.shape.bytes(), slots.slots, by_slot) {}

@@ -9,8 +9,12 @@
 #include <rql/clock.hpp>
 
 #include "apps/librql/stream.hpp"
+#include "core/input/arrays.hpp"
 
 namespace rql::api {
+
+/// A view of a caller's matrices, which hold every slot in order.
+input::Arrays arrays_of(std::int64_t records, std::span<const RqlMatrix> matrices);
 
 class Table : public RqlTable {
 public:

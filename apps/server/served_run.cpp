@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apps/server/statements.hpp"
+#include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/sparse.hpp"
 
@@ -29,13 +30,16 @@ ipc::StreamInfo ServedStream::info() const {
   const std::int64_t next = is_attached_
                                 ? history_->records().end() - shift_
                                 : run::ticks_until(run.reached() - run.start(), step) - plan.integer(node, Key::tail);
+  const std::optional<SlotAxis> axis = plan::axis_of(plan, node);
   return {.name = std::string(name()),
           .interval = step.denominator() == 1 ? Fraction::digits(step.numerator()) : step.to_string(),
           .schema = plan::schema(plan, node),
           .declared = plan.kind(node) == Kind::source,
           .count = is_held() ? 0 : std::max<std::int64_t>(next - run.first_index(node), 0),
           .capacity = plan.integer(node, Key::capacity),
-          .location = std::string(plan.text(node, Key::path))};
+          .location = std::string(plan.text(node, Key::path)),
+          .origin = run.first_index(node) + run::ticks_until(run.start(), step),
+          .axis = axis ? text_of_axis(*axis) : ""};
 }
 
 void ServedStream::open(const run::Computation& computation) {
@@ -61,9 +65,12 @@ void ServedStream::take(const run::Results& results, std::any& /*draft*/) {
   read.first += shift_;
   history_->append(read, end == engine::endless ? end : end + shift_);
   if (topic->subscribers == 0) return;
-  for (const value::Records& each : run::consecutive_runs(records, schema_))
-    run.services_.switchboard.publish(topic, ipc::encoded(ipc::records_message(each, schema_)),
+  for (const value::Records& each : run::consecutive_runs(records, schema_)) {
+    std::optional<Time> time;
+    if (target_->clock) time = target_->clock.at(each.first - shift_ + target_->index_offset);
+    run.services_.switchboard.publish(topic, ipc::encoded(ipc::records_message(each, schema_, time)),
                                       static_cast<std::int64_t>(each.count));
+  }
 }
 
 void ServedRun::Clock::take(const run::Results& results, std::any& /*draft*/) {

@@ -10,10 +10,12 @@ array([2., 5.])
 array([0.1, 0.2])
 
 `run` does it all at once. `compile` gives a plan to run many times, or to `start` and feed chunk by chunk. `load` reads
-a stream that a run has stored. Decorators such as `function` make plugins, for `plugins=`.
+a stream that a run has stored, and `connect` follows those of a running server. Decorators such as `function` make
+plugins, for `plugins=`.
 """
 
 from . import _library
+from ._client import Server, Subscription, connect
 from ._functions import aggregate, function, operator, recurrence
 from ._messages import Error, Warning
 from ._plan import Plan, compile, explain, run
@@ -33,11 +35,14 @@ __all__ = [
     "Report",
     "Result",
     "Schema",
+    "Server",
     "Session",
     "Stream",
+    "Subscription",
     "Warning",
     "aggregate",
     "compile",
+    "connect",
     "explain",
     "function",
     "load",

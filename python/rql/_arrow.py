@@ -202,9 +202,7 @@ def _scalars(chunk: _Chunk, code: str, nulls: Array | None) -> Array:
     if code == "b":
         return chunk.bits(1).view(bool)
     if code in ("u", "U", "z", "Z"):
-        offsets = chunk.values("i4" if code.islower() else "i8", more=1).tolist()
-        data = chunk.buffer(2, "u1", 0, offsets[-1]).data
-        return np.array([bytes(data[start:end]) for start, end in zip(offsets, offsets[1:], strict=False)], object)
+        return _texts(chunk, chunk.values("i4" if code.islower() else "i8", more=1))
     if code in ("vu", "vz"):
         return _text_views(chunk, nulls)
     if code.startswith("w:"):
@@ -218,6 +216,17 @@ def _scalars(chunk: _Chunk, code: str, nulls: Array | None) -> Array:
     if code[:2] in ("tD", "tt"):
         return chunk.values("i4" if code in ("tts", "ttm") else "i8").astype(f"m8[{_UNITS[code[2]]}]")
     raise TypeError(f"its Arrow type, '{code}', is no number, text, time or list of them")
+
+
+def _texts(chunk: _Chunk, offsets: Array) -> Array:
+    data, lengths = chunk.buffer(2, "u1", 0, int(offsets[-1])), np.diff(offsets)
+    width = int(lengths.max(initial=1))
+    # Padding them all to one long text would take too much room.
+    if width > 64 + 4 * lengths.mean():
+        return np.array([each.tobytes() for each in np.split(data, offsets)[1:-1]], object)
+    grid = np.zeros((len(lengths), width), "u1")
+    grid[np.arange(width) < lengths[:, None]] = data[offsets[0] :]
+    return grid.view(f"S{width}")[:, 0]
 
 
 def _text_views(chunk: _Chunk, nulls: Array | None) -> Array:
@@ -243,7 +252,9 @@ def _lists(chunk: _Chunk, code: str, nulls: Array | None) -> Column:
     offsets = chunk.values("i4" if code == "+l" else "i8", more=1)
     present: Any = slice(None) if nulls is None else ~nulls
     widths = np.unique(np.diff(offsets)[present])
-    if len(widths) != 1:
+    if len(widths) == 0:
+        return Column(np.zeros(count), nulls)
+    if len(widths) > 1:
         raise ValueError("its lists have no one length")
     starts = offsets[:-1] if nulls is None else np.where(nulls, offsets[:-1][present][0], offsets[:-1])
     return _rows(items, starts[:, None] + np.arange(widths[0]), nulls)

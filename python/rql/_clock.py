@@ -35,20 +35,36 @@ class Timeline:
         return RqlTime(*divmod(round(self.first * _BILLION), _BILLION), self.kind, self.utc_offset)
 
 
-def place(times: Column, interval: Fraction, earlier: Timeline | None) -> tuple[Timeline, Array | None]:
-    """Gives each of some rows the index nearest to its time, counted from the end of the `earlier` ones.
-
-    There are no indices if the rows follow those and each other without a gap.
-    """
-    ticks, unit, kind = _ticks(times)
+def timeline_from(times: Column) -> Timeline:
+    """One that starts at the first of some times."""
+    ticks, unit, kind = _ticks(times.rows(slice(1)))
     first = Fraction(str(ticks[0])) * unit
-    line = earlier or Timeline(first, kind, _utc_offset(first, times.zone), 0)
-    if kind != line.kind:
-        raise Misplaced("is not of the same kind as in the earlier chunks")
+    return Timeline(first, kind, _utc_offset(first, times.zone), 0)
+
+
+def check_order(times: Column, first_row: int = 0) -> None:
+    ticks = _ticks(times, first_row)[0]
     if (back := np.flatnonzero(ticks[1:] <= ticks[:-1])).size:
         raise Misplaced(
-            f"does not go forward at row {back[0] + 1}", "sort the rows by time, and keep one row for each time"
+            f"does not go forward at row {first_row + back[0] + 1}",
+            "sort the rows by time, and keep one row for each time",
         )
+
+
+def place(
+    times: Column, interval: Fraction, earlier: Timeline | None, first_row: int = 0
+) -> tuple[Timeline, Array | None]:
+    """Gives each of some rows the index nearest to its time, counted from the end of the `earlier` ones.
+
+    There are no indices if the rows follow those and each other without a gap. Messages count the rows from
+    `first_row`.
+    """
+    ticks, unit, kind = _ticks(times, first_row)
+    first = Fraction(str(ticks[0])) * unit
+    line = earlier or timeline_from(times)
+    if kind != line.kind:
+        raise Misplaced("is not of the same kind as in the earlier chunks")
+    check_order(times, first_row)
 
     # The first time is taken off while it is still exact, since a float cannot hold the nanoseconds of a date.
     exact = (ticks - ticks[0]) * float(unit / interval) + float((first - line.first) / interval - line.records)
@@ -58,17 +74,16 @@ def place(times: Column, interval: Fraction, earlier: Timeline | None) -> tuple[
         )
     indices = np.floor(exact + 0.5).astype(np.int64)
     steps = np.diff(indices, prepend=-1)
+    lacks_unit = first_row == 0 and times.values.dtype.kind in "iuf" and kind == PLAIN
     if steps.min() < 1:
         # A steady clock whose readings jitter can round two rows to one index, but never strays by a whole interval.
         if np.abs(exact - np.arange(len(exact))).max() > 0.99:
             raise Misplaced(
-                f"puts row {np.argmax(steps < 1)} at or before the index of the row before it",
+                f"puts row {first_row + np.argmax(steps < 1)} at or before the index of the row before it",
                 f"declare an interval shorter than {interval} s, or resample the rows to it",
             )
         indices = np.arange(len(exact))
-    elif (
-        times.values.dtype.kind in "iuf" and kind == PLAIN and len(steps) > 2 and steps[1:].min() == steps[1:].max() > 1
-    ):
+    elif lacks_unit and len(steps) > 2 and steps[1:].min() == steps[1:].max() > 1:
         raise Misplaced(
             f"has a row only every {steps[1]} intervals, so it may not be in seconds",
             "give the times a unit, as timedelta64 or with pandas.to_timedelta, or declare their interval",
@@ -98,14 +113,14 @@ def interval_of(times: Column) -> Fraction:
     return next((each for each in candidates if each > 0 and abs(each - mean * unit) <= slack), candidates[-1])
 
 
-def _ticks(times: Column) -> tuple[Array, Fraction, int]:
+def _ticks(times: Column, first_row: int = 0) -> tuple[Array, Fraction, int]:
     """Times as numbers, with the seconds that 1 stands for, and the kind of time."""
     values, kind = times.values, times.values.dtype.kind
     if values.ndim != 1 or kind not in "Mmiuf":
         raise Misplaced("holds no dates or seconds", "convert it, as with pandas.to_datetime")
     missing = ~np.isfinite(values) if times.nulls is None else ~np.isfinite(values) | times.nulls
     if missing.any():
-        raise Misplaced(f"has no time at row {np.argmax(missing)}", "drop such rows")
+        raise Misplaced(f"has no time at row {first_row + np.argmax(missing)}", "drop such rows")
     if kind in "Mm":
         unit = own if (own := np.datetime_data(values.dtype)[0]) in _PER_SECOND else "s"
         ticks = values.astype(f"{kind}8[{unit}]", copy=False).view(np.int64)
@@ -132,6 +147,12 @@ class Clock:
     nanoseconds: list[int]
     interval: Fraction
     zone: tzinfo | None
+
+    @property
+    def stretches(self) -> list[RqlStretch]:
+        kind, offset = (LOCAL if self.zone is None else ZONED), _utc_offset(Fraction(0), self.zone)
+        times = [RqlTime(*divmod(each, _BILLION), kind, offset) for each in self.nanoseconds]
+        return list(map(RqlStretch, self.indices, times))
 
     def dates(self, index: Array) -> Any:
         stretch = np.maximum(np.searchsorted(self.indices, index, side="right") - 1, 0)

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 from typing import NamedTuple
 
-from ._library import Array
+from ._library import Array, RqlMatrix, address_of
 
 
 class Column(NamedTuple):
@@ -20,6 +20,14 @@ class Column(NamedTuple):
         """Some slots of a 2-D column."""
         nulls = None if self.nulls is None or not self.nulls[:, slots].any() else self.nulls[:, slots]
         return self._replace(values=self.values[:, slots], nulls=nulls)
+
+    def rows(self, rows: slice | Array) -> "Column":
+        return self._replace(values=self.values[rows], nulls=None if self.nulls is None else self.nulls[rows])
+
+    def matrix(self) -> RqlMatrix:
+        """The library's view of a 2-D column, which must outlive it."""
+        marks = () if self.nulls is None else (address_of(self.nulls), *self.nulls.strides)
+        return RqlMatrix(self.values.shape[1], address_of(self.values), *self.values.strides, *marks)
 
 
 def either(nulls: Array | None, more: Array | None) -> Array | None:

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from ._clock import Misplaced, interval_of
 from ._column import Column
+from ._fitting import best_type
 from ._messages import refusal
 from ._stream import Stream
 from ._tables import column_of, opened, table_of, times_of
@@ -52,7 +51,7 @@ def _declaration(query: str, stream: str, source: Any) -> str:
         if _has_star(query, stream) and table is None:
             fields = _field("value", column_of(source))
         elif _has_star(query, stream) and table is not None:
-            names = [name for name in table.names if times is None or times[0] != f"column '{name}'"]
+            names = [name for name in table.names if times is None or name not in times.labels]
             fields = ", ".join(_field(name, table.column(name)) for name in names if name not in table.dated)
         if not fields:
             raise ValueError("it has no column but its times")
@@ -61,7 +60,7 @@ def _declaration(query: str, stream: str, source: Any) -> str:
         if times is None:
             raise Misplaced("it has no times", f"for 360 records a second, write STREAM {stream}, 1/360")
         interval: Fraction = (
-            source.interval if isinstance(source, Stream) and source.interval else interval_of(times[1])
+            source.interval if isinstance(source, Stream) and source.interval else interval_of(times.column)
         )
         return f"DECLARE {fields} STREAM s, {interval}"
     except (Misplaced, TypeError, ValueError) as error:
@@ -70,12 +69,8 @@ def _declaration(query: str, stream: str, source: Any) -> str:
 
 
 def _field(name: object, column: Column) -> str:
-    """Whole numbers are DOUBLE too, so that dividing them does what it does in NumPy."""
     if not isinstance(name, str) or not (name.isascii() and name.isidentifier()):
         raise ValueError(f"the column {name!r} needs a name of letters, digits and underscores")
-    values = column.values
-    present = values.ravel() if values.dtype.kind in "OSUT" else np.empty(0)
-    if texts := [each for each in present.tolist() if isinstance(each, str | bytes)]:
-        return f"{name} STRING[{max(1, *(len(text.encode() if isinstance(text, str) else text) for text in texts))}]"
-    count = f"[{values.shape[1]}]" if values.ndim == 2 else ""
-    return f"{name} {'FLOAT' if values.dtype == np.float32 else 'DOUBLE'}{count}"
+    kind, length = best_type(column)
+    count = length or (column.values.shape[1] if column.values.ndim == 2 else 0)
+    return f"{name} {kind}[{count}]" if count else f"{name} {kind}"

@@ -16,6 +16,7 @@ Array = NDArray[Any]
 DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE, SELECTED_VOLATILE, SELECTED = 1, 2, 3, 4
 PLAIN, LOCAL, ZONED = 1, 2, 3
 TYPE_NAMES = dict(enumerate(["BYTE", "INTEGER", "UINT", "RATIONAL", "FLOAT", "DOUBLE", "STRING"], start=1))
+TYPE_CODES = {name: code for code, name in TYPE_NAMES.items()}
 
 
 class RqlMessage(ctypes.Structure):
@@ -136,6 +137,7 @@ class ArrowColumn(ctypes.Structure):
     ]
 
 
+RECEIVE_TEXT = ctypes.CFUNCTYPE(None, c_void_p, c_size_t)
 _RECORDS = [c_void_p, c_char_p, c_int64, POINTER(RqlMatrix), c_size_t, c_void_p]
 # The result of each function, and its parameters.
 _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
@@ -162,6 +164,16 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "rql_run_take": (POINTER(RqlTable), [c_void_p, c_char_p, c_void_p]),
     "rql_python_set_loader": (None, [c_void_p]),
     "rql_python_arrow_stream": (c_void_p, [c_int64, POINTER(ArrowColumn), c_size_t, c_void_p]),
+    "rql_python_picture": (c_int32, [POINTER(RqlTable), RECEIVE_TEXT, c_void_p]),
+    "rql_python_edges": (c_int32, [c_void_p, RECEIVE_TEXT, c_void_p]),
+    "rql_python_field_names": (c_int32, [POINTER(c_char_p), RECEIVE_TEXT, c_void_p]),
+    "rql_python_find_server": (c_int32, [c_char_p, c_void_p]),
+    "rql_python_ask": (c_void_p, [c_char_p, POINTER(c_char_p), c_int64, c_void_p]),
+    "rql_python_hang_up": (None, [c_void_p]),
+    "rql_python_descriptor": (c_int32, [c_void_p]),
+    "rql_python_await_stream": (c_int32, [c_void_p, c_void_p]),
+    "rql_python_gather": (c_int32, [c_void_p, c_int64, POINTER(c_int64), c_void_p]),
+    "rql_python_take": (POINTER(RqlTable), [c_void_p, c_void_p]),
 }
 
 

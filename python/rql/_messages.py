@@ -1,5 +1,6 @@
 """The library's errors and warnings, as Python's."""
 
+import ctypes
 import difflib
 import inspect
 import json
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ._callbacks import cause_of
-from ._library import Owned, library
+from ._library import RECEIVE_TEXT, Owned, library
 
 
 class Error(Exception):
@@ -61,6 +62,14 @@ class Messages(Owned):
             if diagnostic["severity"] == "warning":
                 warn(text)
         return diagnostics
+
+
+def text_from(function: Any, *arguments: object) -> str:
+    """Calls one of the library's functions that hand over a text."""
+    messages, texts = Messages(), []
+    receive = RECEIVE_TEXT(lambda address, size: texts.append(ctypes.string_at(address, size)))
+    messages.check(function(*arguments, receive, messages) == 0)
+    return b"".join(texts).decode(errors="replace")
 
 
 def warn(text: str) -> None:

@@ -44,6 +44,14 @@ class Plan:
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recompile, ()
 
+    def __repr__(self) -> str:
+        return f"<rql.Plan of {', '.join([*self.streams][:8] + ['...'] * (len(self.streams) > 8))}>"
+
+    def _repr_svg_(self) -> str | None:
+        from ._graph import plan_svg
+
+        return plan_svg(self._query)
+
     def run(
         self,
         sources: Sources | None = None,

@@ -40,6 +40,11 @@ class Field:
         return np.dtype(_DTYPES.get(self.type, f"S{self.bytes}"))
 
 
+def field_of(name: str, kind: str, length: int) -> Field:
+    """One of a single slot. Only a STRING has a length."""
+    return Field(name, kind, length or np.dtype(_DTYPES[kind]).itemsize, 1)
+
+
 class Group(NamedTuple):
     """One array field, or neighbouring fields of one type. Their values cross to and from the library as one matrix."""
 
@@ -117,11 +122,18 @@ def schema_of(owner: Owned, stream: RqlStream) -> Schema:
     )
     if stream.axis_unit is None:
         return schema
-    length = sum(group.slots for group in schema.fields.groups) // stream.channel_count
-    names = stream.channel_names
+    axis = stream.axis_unit, stream.axis_start, stream.axis_step, stream.axis_positions
+    return with_axis(schema, *axis, stream.channel_count, stream.channel_names)
+
+
+def with_axis(
+    schema: Schema, unit: bytes, start: float, step: float, positions: Any, channels: int, names: Any
+) -> Schema:
+    """`positions` and `names` are C arrays, or null pointers."""
+    length = sum(group.slots for group in schema.fields.groups) // channels
     return replace(
         schema,
-        axis=(math.nan if stream.axis_positions else stream.axis_step, stream.axis_unit.decode(errors="replace")),
-        positions=tuple(stream.axis_positions[:length]) if stream.axis_positions else (stream.axis_start,),
-        channels=tuple(names[k].decode(errors="replace") if names else str(k) for k in range(stream.channel_count)),
+        axis=(math.nan if positions else step, unit.decode(errors="replace")),
+        positions=tuple(positions[:length]) if positions else (start,),
+        channels=tuple(names[k].decode(errors="replace") if names else str(k) for k in range(channels)),
     )

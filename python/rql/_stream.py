@@ -200,6 +200,11 @@ class Stream(Mapping[str, NDArray[Any]]):
         names = ", ".join(list(self)[:8] + ["..."] * (len(self) > 8))
         return f"<rql.Stream '{self.name}': {len(self._indices)} records of {names}; interval {self.interval}>"
 
+    def _repr_html_(self) -> str:
+        from ._notebook import stream_html
+
+        return stream_html(self)
+
 
 class Result(dict[str, Stream]):
     """The streams of a run, or of one push, by name.
@@ -209,6 +214,11 @@ class Result(dict[str, Stream]):
     """
 
     profile: Report | None = None
+
+    def _repr_html_(self) -> str:
+        from ._notebook import result_html
+
+        return result_html(self)
 
     def __missing__(self, name: str) -> Stream:
         raise _unknown_name(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,25 +79,46 @@ def column_of(source: Any) -> Column:
     return Column(values, nulls)
 
 
-def times_of(source: Any, table: Table | None, fields: Callable[[], set[str]]) -> tuple[str, Column] | None:
-    """The times of an opened source's rows, and what to call them. A column among the `fields` is only data."""
+class Times(NamedTuple):
+    what: str
+    """What a message calls them."""
+    column: Column
+    labels: list[Any]
+    """The columns of the table that they come from."""
+
+
+def times_of(source: Any, table: Table | None, fields: Callable[[], set[str]]) -> Times | None:
+    """The times of an opened source's rows. A column among the `fields` is only data."""
     if isinstance(source, Stream):
         name, times = [*source._times().items()][-1]
-        return None if source.interval is None else (f"its {name}", times)
+        return None if source.interval is None else Times(f"its {name}", times, [])
     found = [] if table is None else _time_columns(table, fields())
     holders = [source[name] for name in fields() if name in source] if isinstance(source, Mapping) else [source]
     indices = [index for holder in holders for index in _pandas.indices_of(holder) if _holds_times(index)]
     if any(not index.equals(indices[0]) for index in indices[1:]):
         raise ValueError("its columns have different times; join them in one DataFrame first")
     if indices:
-        return "its index", _as_dates(_pandas.column_of(indices[0]))
-    if table is None or not found:
-        return None
-    return f"column '{found[0]}'", _as_dates(table.column(found[0]))
+        return Times("its index", as_dates(_pandas.column_of(indices[0])), [])
+    return None if table is None or not found else times_in(table, found[0])
+
+
+def times_in(table: Table, label: Any) -> Times:
+    """A column of days is read with the times of day beside it."""
+    times = as_dates(table.column(label))
+    if times.values.dtype == "M8[D]":
+        for other in table.names:
+            if str(other).lower() == "time" and (hours := table.column(other)).values.dtype.kind == "m":
+                whole = Column(times.values + hours.values, either(times.nulls, hours.nulls))
+                return Times(f"column '{label}' with '{other}'", whole, [label, other])
+    return Times(f"column '{label}'", times, [label])
+
+
+def names_times(label: object) -> bool:
+    return str(label).lower() in _TIME_NAMES
 
 
 def _holds_times(index: Any) -> bool:
-    return index.dtype.kind in "Mm" or str(index.name).lower() in _TIME_NAMES
+    return index.dtype.kind in "Mm" or names_times(index.name)
 
 
 def _time_columns(table: Table, fields: set[str]) -> list[Any]:
@@ -114,12 +135,20 @@ def _time_columns(table: Table, fields: set[str]) -> list[Any]:
     )
 
 
-def _as_dates(column: Column) -> Column:
-    """Turns Python's own dates into NumPy's."""
-    objects = column.values.tolist() if column.values.dtype == object and column.values.ndim == 1 else []
+def as_dates(column: Column) -> Column:
+    """Turns Python's own dates, and text in ISO 8601, into NumPy's. Anything else stays as it is."""
+    objects = column.values.tolist() if column.values.dtype.kind in "OSUT" and column.values.ndim == 1 else []
+    if objects and all(isinstance(each, str | bytes) for each in objects):
+        try:
+            texts = (each.decode() if isinstance(each, bytes) else each for each in objects)
+            objects = [datetime.fromisoformat(text.replace("Z", "+00:00")) for text in texts]
+        except ValueError:
+            return column
     if not objects or not all(isinstance(each, date) for each in objects):
         return column
-    zone = objects[0].tzinfo if isinstance(objects[0], datetime) else None
-    if zone is not None:
+    zones = [getattr(each, "tzinfo", None) for each in objects]
+    if 0 < zones.count(None) < len(zones):
+        raise ValueError("some of its times have a zone, and some have none")
+    if zones[0] is not None:
         objects = [each.astimezone(timezone.utc).replace(tzinfo=None) for each in objects]
-    return Column(np.array(objects, "M8[us]"), column.nulls, zone)
+    return Column(np.array(objects, "M8[us]"), column.nulls, zones[0])

@@ -60,7 +60,7 @@ std::string statement_of(const ipc::StreamInfo& stream) {
 
 std::string modes_of(const ipc::Instance& instance) { return instance.modes.empty() ? "N" : instance.modes; }
 std::string name_shown(const ipc::Instance& instance) {
-  return instance.name.empty() ? std::string(unnamed) : instance.name;
+  return instance.name.empty() ? std::string(ipc::unnamed) : instance.name;
 }
 
 /// Its last directory and its name.

@@ -131,7 +131,7 @@ private:
     action_ = options_.action();
     try {
       if (options_.gnuplot) frame_ = plot_frame(*options_.gnuplot, options_.right_to_left);
-      if (options_.server && *options_.server != xqry::unnamed) ipc::check_instance_name(*options_.server);
+      if (options_.server && *options_.server != ipc::unnamed) ipc::check_instance_name(*options_.server);
     } catch (const Error& error) {
       throw UnusableOptions(error.diagnostics());
     }

@@ -35,41 +35,22 @@ bool serves(const ipc::Instance& instance, const Destination& destination, const
   });
 }
 
-std::string titles(const std::vector<ipc::Instance>& instances) {
-  std::vector<std::string> each;
-  for (const ipc::Instance& instance : instances) each.push_back(instance.title());
-  return fmt::to_string(fmt::join(each, ", "));
-}
-
 } // namespace
 
 ipc::Instance route(const Destination& destination) {
-  const std::string bus = ipc::current_bus();
-  std::vector<ipc::Instance> instances = ipc::live_instances();
-  std::erase_if(instances, [](const ipc::Instance& each) { return each.socket.empty(); });
-  if (const std::string wanted = destination.server.value_or(bus); !wanted.empty()) {
-    const auto is_wanted = [&](const ipc::Instance& each) {
-      return wanted == unnamed ? each.name.empty() && each.bus == bus : each.name == wanted;
-    };
-    if (const auto found = std::ranges::find_if(instances, is_wanted); found != instances.end()) return *found;
-    if (destination.server)
-      throw ipc::Failure(ipc::Problem::no_server, fmt::format("instance '{}' is not running", abridged(wanted)));
-  }
-
-  std::erase_if(instances, [&](const ipc::Instance& each) { return each.bus != bus; });
-  if (instances.empty()) throw ipc::Failure(ipc::Problem::no_server, "no xretractor instance is running");
+  std::vector<ipc::Instance> instances = ipc::answering_instances(destination.server);
   if (instances.size() == 1) return instances.front();
 
   const std::set<std::string_view> read =
       destination.statement ? streams_read_by(*destination.statement) : std::set<std::string_view>();
   if (!destination.stream && read.empty())
     throw Ambiguity(Fault::usage,
-                    fmt::format("several instances are running ({}); use --server <name>", titles(instances)));
+                    fmt::format("several instances are running ({}); use --server <name>", ipc::titles(instances)));
   std::erase_if(instances, [&](const ipc::Instance& each) { return !serves(each, destination, read); });
   if (instances.empty()) throw ipc::Failure(ipc::Problem::stream_not_found, "stream not found on any live instance");
   if (instances.size() > 1)
     throw Ambiguity(Fault::usage,
-                    fmt::format("ad-hoc query crosses a server boundary: it reads from {}", titles(instances)));
+                    fmt::format("ad-hoc query crosses a server boundary: it reads from {}", ipc::titles(instances)));
   return instances.front();
 }
 

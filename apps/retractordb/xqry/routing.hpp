@@ -8,9 +8,6 @@
 
 namespace rql::xqry {
 
-/// How an instance without a name is listed, and how --server chooses it.
-inline constexpr std::string_view unnamed = "(unnamed)";
-
 /// What a command says of its instance. Each may be absent.
 struct Destination {
   std::optional<std::string> server = {};

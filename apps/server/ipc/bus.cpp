@@ -154,6 +154,28 @@ std::vector<Instance> live_instances() {
   return directory ? instances_in(directory) : std::vector<Instance>();
 }
 
+std::vector<Instance> answering_instances(const std::optional<std::string>& name) {
+  const std::string bus = current_bus();
+  std::vector<Instance> instances = live_instances();
+  std::erase_if(instances, [](const Instance& each) { return each.socket.empty(); });
+  if (const std::string wanted = name.value_or(bus); !wanted.empty()) {
+    const auto is_wanted = [&](const Instance& each) {
+      return wanted == unnamed ? each.name.empty() && each.bus == bus : each.name == wanted;
+    };
+    if (const auto found = std::ranges::find_if(instances, is_wanted); found != instances.end()) return {*found};
+    if (name) throw Failure(Problem::no_server, fmt::format("instance '{}' is not running", abridged(wanted)));
+  }
+  std::erase_if(instances, [&](const Instance& each) { return each.bus != bus; });
+  if (instances.empty()) throw Failure(Problem::no_server, "no xretractor instance is running");
+  return instances;
+}
+
+std::string titles(const std::vector<Instance>& instances) {
+  std::string text;
+  for (const Instance& instance : instances) text += (text.empty() ? "" : ", ") + instance.title();
+  return text;
+}
+
 void sweep_bus() {
   if (const PrivateDirectory directory(PrivateDirectory::Need::if_present); directory) {
     const Turn turn(directory);

@@ -44,6 +44,15 @@ std::string current_bus();
 
 /// Those of every bus, by bus and then by name.
 std::vector<Instance> live_instances();
+/// How an instance without a name is listed and chosen.
+inline constexpr std::string_view unnamed = "(unnamed)";
+
+/// Those that a client may mean: the one of that name, or of the bus's; failing the latter, all on the bus. Throws a
+/// Failure if there is none.
+std::vector<Instance> answering_instances(const std::optional<std::string>& name);
+/// For a message.
+std::string titles(const std::vector<Instance>& instances);
+
 /// Deletes the entries and sockets of dead instances.
 void sweep_bus();
 
