@@ -12,6 +12,7 @@
 #include "core/host/functions.hpp"
 #include "core/host/names.hpp"
 #include "core/pipeline/description.hpp"
+#include "core/pipeline/installation.hpp"
 #include "core/pipeline/libraries.hpp"
 
 namespace rql::cli {
@@ -53,7 +54,9 @@ public:
     write_formats("writer", &pipeline::Manifest::writers);
     text_ += "libraries:\n";
     for (const auto& [name, path] : deployment_.importable().libraries)
-      write_entry({"library: " + yaml_text(whole_path(path))}, pipeline::sha256_of(path));
+      write_entry({path.starts_with(pipeline::data_path("libraries/")) ? "name: " + yaml_text(name)
+                                                                       : "library: " + yaml_text(whole_path(path))},
+                  pipeline::sha256_of(path));
     text_ += "optimisations:\n";
     for (const auto& [name, on] : switches_) text_ += fmt::format("  {}: {}\n", yaml_text(name), on);
     return std::move(text_);

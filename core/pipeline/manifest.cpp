@@ -131,13 +131,15 @@ FormatEntry format_entry(const Node& node, std::string_view folder) {
   return entry;
 }
 
-/// The name of a bundled library of definitions, or `{library: PATH}`.
+/// The name of a bundled library of definitions, or a mapping with that `name` or a `library`, and perhaps `sha256`.
 std::string library_path(const Node& node) {
-  const bool is_bundled = node.form != Node::Form::mapping;
-  if (!is_bundled) node.allow_only({"library", "sha256"});
-  if (!is_bundled && node.find("library") == nullptr) node.refuse("give its path, as in '{library: ./cardio.rql}'");
-  const std::string file = is_bundled
-                               ? data_path(fmt::format("libraries/{}.rql", word(node, "the name of a library").text))
+  const bool is_mapping = node.form == Node::Form::mapping;
+  if (is_mapping) node.allow_only({"library", "name", "sha256"});
+  const Node* const name = is_mapping ? node.find("name") : &node;
+  if ((name == nullptr) == (node.find("library") == nullptr))
+    node.refuse("give its path, as in '{library: ./cardio.rql}'");
+  const std::string file = name != nullptr
+                               ? data_path(fmt::format("libraries/{}.rql", word(*name, "the name of a library").text))
                                : path(section(node, "library")).text;
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored))
     node.refuse(fmt::format("the library is missing: there is no file '{}'", abridged(file, 400)),

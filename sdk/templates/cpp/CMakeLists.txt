@@ -13,8 +13,8 @@ function(add_check name)
 endfunction()
 
 @IF pass column-pass function aggregate recurrence operator source@add_check(cases test @NAME@.cases)
-@IF function aggregate recurrence operator@# This holds the function to the laws of its form, and to the same bits in any batches and threads.
-@IF function aggregate recurrence operator@add_check(random_plans verify --random 50)
+@IF aggregate recurrence@# This holds the function to the laws of its form, and to the same bits in any batches and threads.
+@IF aggregate recurrence@add_check(random_plans verify --random 50)
 @IF pass column-pass@# If the pass changes any result, the smallest query that shows it is left in the build folder's counterexample/.
 @IF pass column-pass@# --Werror fails the test if the pass never changed a plan; leave it out for a pass that only checks.
 @IF pass column-pass@add_check(random_plans verify --random 3000 --seconds 8 --Werror --from @NAME@.cases
