@@ -86,6 +86,7 @@ sources:
   - {name: wfdb, extensions: [.hea, .atr]}
   - {name: edf, extensions: [.edf, .bdf]}
   - {name: npy, extensions: [.npy]}
+  - {name: parquet, extensions: [.parquet]}
 
 writers:
   - {name: csv, extensions: [.csv, .tsv]}
@@ -93,6 +94,7 @@ writers:
   - {name: svg, extensions: [.svg]}
   - {name: sound, extensions: [.wav, .flac]}
   - {name: npy, extensions: [.npy]}
+  - {name: parquet, extensions: [.parquet]}
 
 # Functions that are written in RQL, for a query to IMPORT: see docs/reference/language.md.
 libraries: [ecg, vibration, audio]

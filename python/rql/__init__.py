@@ -20,16 +20,21 @@ from ._functions import aggregate, function, operator, recurrence
 from ._messages import Error, Warning
 from ._plan import Plan, compile, explain, run
 from ._plugin import Plugin
+from ._readers import reader
+from ._recording import Header
 from ._report import Report
 from ._schema import Field, Schema
 from ._session import Session
 from ._stream import Result, Stream, load
+from ._writers import Batches, writer
 
 __version__: str = _library.library.rql_release().decode()
 
 __all__ = [
+    "Batches",
     "Error",
     "Field",
+    "Header",
     "Plan",
     "Plugin",
     "Report",
@@ -47,6 +52,8 @@ __all__ = [
     "function",
     "load",
     "operator",
+    "reader",
     "recurrence",
     "run",
+    "writer",
 ]

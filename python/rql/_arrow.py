@@ -221,8 +221,8 @@ def _scalars(chunk: _Chunk, code: str, nulls: Array | None) -> Array:
 def _texts(chunk: _Chunk, offsets: Array) -> Array:
     data, lengths = chunk.buffer(2, "u1", 0, int(offsets[-1])), np.diff(offsets)
     width = int(lengths.max(initial=1))
-    # Padding them all to one long text would take too much room.
-    if width > 64 + 4 * lengths.mean():
+    # Padding them all to one long text would take too much room, and a zero byte must not pass for padding.
+    if width > 64 + 4 * lengths.mean() or not data[offsets[0] :].all():
         return np.array([each.tobytes() for each in np.split(data, offsets)[1:-1]], object)
     grid = np.zeros((len(lengths), width), "u1")
     grid[np.arange(width) < lengths[:, None]] = data[offsets[0] :]

@@ -96,6 +96,11 @@ def _each(test: Callable[..., bool], *arrays: Array) -> Array:
 def _integers(values: Array, dtype: "np.dtype[Any]", takes_whole_floats: bool) -> Array:
     if takes_whole_floats and values.dtype.kind == "f":
         _refuse_any(values != np.trunc(values), values, "but it was given {}")
+    elif takes_whole_floats and values.dtype == object:
+        _require(values, "", numbers.Real | Decimal)
+        _refuse_any(
+            _each(lambda value: not math.isfinite(value) or value != int(value), values), values, "but it was given {}"
+        )
     else:
         _require(values, "biu", numbers.Integral, "convert it to integers, or declare the field as DOUBLE")
     if not np.can_cast(values.dtype, dtype):

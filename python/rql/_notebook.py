@@ -102,7 +102,7 @@ def _described(schema: Schema) -> RqlStream:
         name=schema.name.encode(),
         interval=RqlSeconds(*(schema.interval or 0).as_integer_ratio()),
         field_count=len(fields),
-        fields=(POINTER(RqlField) * len(fields))(*map(pointer, fields)),
+        fields=(POINTER(RqlField) * len(fields))(*(pointer(each) for each in fields)),
     )
     if schema.axis is None:
         return stream

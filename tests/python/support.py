@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ import numpy as np
 import rql
 
 SOURCE = Path(__file__).resolve().parents[2]
+os.environ["RQL_PYTHON"] = sys.executable
 
 
 class Case(unittest.TestCase):

@@ -1,0 +1,3 @@
+"""Reads Parquet files."""
+
+from rql._parquet import read  # noqa: F401

@@ -1,0 +1,3 @@
+"""Writes Parquet files."""
+
+from rql._parquet import write  # noqa: F401
