@@ -1,3 +1,3 @@
-find_package(FastFloat REQUIRED)
-rql_add_library(input rql_host)
-target_link_libraries(rql_input PRIVATE FastFloat::fast_float)
+rql_add_library(input rql_pipeline)
+# Plain text is read by this plugin, whatever a manifest lists.
+add_dependencies(rql_input sources_text)

@@ -15,11 +15,11 @@ Error refusal(Diagnostic fault) {
 
 } // namespace
 
-void BadValues::add(std::int64_t record, std::int64_t identity, const std::function<Diagnostic()>& describe) {
-  if (policy_ == OnBadValue::stop) throw refusal(describe());
+void BadValues::add(std::int64_t record, std::int64_t identity, const Diagnostic& fault) {
+  if (policy_ == OnBadValue::stop) throw refusal(fault);
   const std::lock_guard lock(mutex_);
   if (unsettled_.emplace(identity, record).second) ++count_;
-  if (!reported_ && (!earliest_ || identity < earliest_->identity)) earliest_ = {record, identity, describe()};
+  if (!reported_ && (!earliest_ || identity < earliest_->identity)) earliest_ = {record, identity, fault};
 }
 
 void BadValues::add_bad_end(Diagnostic fault) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -23,7 +22,7 @@ public:
   BadValues(OnBadValue policy, Report report) : policy_(policy), report_(std::move(report)) {}
 
   /// A bad value in or before a record. `identity` tells it from the others, and is the lower for an earlier one.
-  void add(std::int64_t record, std::int64_t identity, const std::function<Diagnostic()>& describe);
+  void add(std::int64_t record, std::int64_t identity, const Diagnostic& fault);
   /// An empty source, or an unfinished record.
   void add_bad_end(Diagnostic fault);
   /// A sign that the declaration is mistaken, which no policy makes an error.
@@ -37,7 +36,6 @@ public:
   void never_stop() {
     if (policy_ == OnBadValue::stop) policy_ = OnBadValue::count;
   }
-  bool stops() const { return policy_ == OnBadValue::stop; }
 
   /// Where warnings and notes go.
   const Report& report() const { return report_; }

@@ -5,6 +5,9 @@
 #include <fmt/core.h>
 #include <rql/names.hpp>
 
+#include "core/host/library.hpp"
+#include "core/pipeline/installation.hpp"
+
 namespace rql::input {
 namespace {
 
@@ -14,6 +17,28 @@ std::string_view file_type(mode_t mode) {
   if (S_ISCHR(mode)) return "a character device";
   if (S_ISBLK(mode)) return "a block device";
   return S_ISDIR(mode) ? "a directory" : "a socket";
+}
+
+/// Plain text is part of the language, so it has this reader whatever a manifest lists.
+const host::Reader& text_reader() {
+  const std::lock_guard lock(host::loading_mutex());
+  static const host::Reader reader = [] {
+    const host::Library library = host::load_library(pipeline::bundled_library("sources", "text"));
+    return host::reader_of(*library.sources.at(0), library.path);
+  }();
+  return reader;
+}
+
+host::WrittenOptions text_options(const Reading& reading, const File& file) {
+  const AtEnd at_end = reading.at_end;
+  const OnBadValue policy = reading.on_bad_value;
+  return {{"at_end", at_end == AtEnd::stop   ? "stop"
+                     : at_end == AtEnd::wrap ? "wrap"
+                                             : "nulls"},
+          {"on_bad_value", policy == OnBadValue::stop    ? "stop"
+                           : policy == OnBadValue::count ? "count"
+                                                         : "warn"},
+          {"greeting", file.is_live() && is_port(file) ? "true" : "false"}};
 }
 
 std::optional<Batch> read_only_record(Source& source, const value::Schema& schema) {
@@ -77,8 +102,10 @@ std::unique_ptr<Source> DeclaredSource::open(const host::Readers& readers) {
   }
   File file(declared.path);
   if (reader != nullptr) return live_lines(*reader, std::move(file), reading_);
-  if (file.is_live()) return (is_text(declared, readers) ? live_text : live_binary)(std::move(file), reading_);
-  return (is_text(declared, readers) ? text_file : binary_file)(std::move(file), reading_);
+  if (!is_text(declared, readers)) return (file.is_live() ? live_binary : binary_file)(std::move(file), reading_);
+  reading_.options = text_options(reading_, file);
+  if (file.is_live()) return live_text(text_reader(), std::move(file), reading_);
+  return recorded(text_reader(), reading_, other_files_, timing_);
 }
 
 std::optional<std::int64_t> DeclaredSource::file_length() const {

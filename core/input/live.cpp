@@ -158,6 +158,8 @@ std::optional<std::size_t> Live::read(std::span<char> buffer) {
 
 bool Live::ends_as_file() { return feed().mark()->kind == Mark::writer_left && is_exhausted(); }
 
+void Live::add_bad_value(const Diagnostic& fault) { reading_.bad_values.add(next(), bad_values_++, fault); }
+
 void Live::tell(Severity severity, std::string message) const {
   reading_.bad_values.report()({.severity = severity, .place = {path()}, .message = std::move(message)});
 }

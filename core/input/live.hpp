@@ -80,6 +80,9 @@ protected:
   /// After `read` has given 0: whether the source ends here as a file does.
   bool ends_as_file();
 
+  /// One in or before the next record.
+  void add_bad_value(const Diagnostic& fault);
+
   const std::string& path() const { return reading_.declaration.path; }
   std::int64_t bytes_read() const { return bytes_read_; }
 
@@ -102,6 +105,7 @@ private:
   Framing framing_;
   std::shared_ptr<Feed> feed_;
   std::int64_t bytes_read_ = 0;
+  std::int64_t bad_values_ = 0;
   std::int64_t overdue_ = 0;
   /// The NULL records that come before anything more is decoded.
   std::int64_t nulls_due_ = 0;

@@ -57,9 +57,7 @@ public:
 
 private:
   void start_reader() {
-    const auto on_bad_value = [this](const Diagnostic& fault) {
-      reading_.bad_values.add(next(), bad_values_++, [&] { return fault; });
-    };
+    const auto on_bad_value = [this](const Diagnostic& fault) { add_bad_value(fault); };
     const auto receive = [this](std::span<std::byte> room) {
       return this->receive({reinterpret_cast<char*>(room.data()), room.size()});
     };
@@ -83,7 +81,7 @@ private:
     } catch (const Error& error) {
       // What a sensor says as it starts need not be a table at all.
       if (!feed().is_port() || !(has_new_header_ || feed().mark())) throw;
-      reading_.bad_values.add(next(), bad_values_++, [&] { return error.diagnostics().front(); });
+      add_bad_value(error.diagnostics().front());
       start_reader();
       return Flow::flowing;
     }
@@ -176,7 +174,6 @@ private:
   bool is_at_bare_mark_ = false;
   std::int64_t lines_ = 0;
   std::int64_t lines_in_reader_ = 0;
-  std::int64_t bad_values_ = 0;
   std::optional<host::Recording> recording_;
 };
 

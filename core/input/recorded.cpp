@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
+#include <utility>
 
 #include <pthread.h>
 
+#include "core/base/limits.hpp"
 #include "core/input/sources.hpp"
 #include "core/input/spool.hpp"
 
@@ -29,64 +31,115 @@ std::filesystem::path working_directory() {
   return std::filesystem::current_path(ignored);
 }
 
+/// One thread's own reader of a file.
+class JumpingCursor final : public Cursor {
+public:
+  /// `directory` was the working directory when the run began, and the file then began at the index `first_index`.
+  JumpingCursor(const host::Reader& reader, const Reading& reading, const std::filesystem::path& directory,
+                std::int64_t first_index, const host::Recording* counter)
+      : reading_(reading), recording_(open(reader, directory, counter)) {
+    if (recording_.timing().first_index != first_index)
+      throw Error(Fault::io, "the oldest records were deleted while they were being read", {reading_.declaration.path});
+  }
+
+  value::Records read(std::int64_t first, std::size_t count) override {
+    if (first != end_) recording_.seek(first);
+    end_ = first + static_cast<std::int64_t>(count);
+    const value::Records records = recording_.read(count);
+    if (records.count < count) throw shorter_than_promised(reading_);
+    return {first, count, records.bytes, records.valid};
+  }
+
+private:
+  host::Recording open(const host::Reader& reader, const std::filesystem::path& directory,
+                       const host::Recording* counter) {
+    // A thread may join the run long after it began, when the program that embeds it has moved to another directory.
+    host::Declaration declaration = reading_.declaration;
+    if (working_directory() != directory) declaration.path = directory / declaration.path;
+    const std::lock_guard lock(turn_to_open);
+    return {reader,
+            declaration,
+            {.on_bad_value = [this](const Diagnostic& fault) { report(fault); },
+             .options = reading_.options,
+             .earlier = counter}};
+  }
+
+  /// Several threads may meet one bad value. It is known by its place, or failing that by what is said of it.
+  void report(const Diagnostic& fault) const {
+    constexpr int column_bits = 28;
+    const auto line = static_cast<std::uint64_t>(fault.place.line);
+    const std::uint64_t identity = fault.place.column > 0 ? (line << column_bits) + fault.place.column
+                                                          : std::hash<std::string>()(fault.message) + line;
+    reading_.bad_values.add(end_ - 1, static_cast<std::int64_t>(identity), fault);
+  }
+
+  const Reading& reading_;
+  std::int64_t end_ = 0;
+  host::Recording recording_;
+};
+
+/// A file whose header gives its length.
 class Jumping final : public Source {
 public:
   Jumping(const host::Reader& reader, const Reading& reading, std::int64_t length, std::int64_t first_index)
-      : reader_(reader), reading_(reading), length_(length), first_index_(first_index),
-        directory_(working_directory()) {}
+      : reader_(reader), reading_(reading), length_(length), first_index_(first_index) {}
 
   Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
   double likely_length() const override { return static_cast<double>(length_); }
   std::unique_ptr<Cursor> cursor() override {
-    // A thread may join the run long after it began, when the program that embeds it has moved to another directory.
-    host::Declaration declaration = reading_.declaration;
-    if (working_directory() != directory_) declaration.path = directory_ / declaration.path;
-    auto cursor = std::make_unique<JumpingCursor>(reader_, reading_, std::move(declaration));
-    if (cursor->first_index() != first_index_)
-      throw Error(Fault::io, "the oldest records were deleted while they were being read", {reading_.declaration.path});
-    return cursor;
+    return std::make_unique<JumpingCursor>(reader_, reading_, directory_, first_index_, nullptr);
   }
 
 private:
-  class JumpingCursor final : public Cursor {
-  public:
-    JumpingCursor(const host::Reader& reader, const Reading& reading, host::Declaration declaration)
-        : reading_(reading), declaration_(std::move(declaration)),
-          recording_(open(reader, declaration_, [this](const Diagnostic& fault) { report(fault); })) {}
-
-    std::int64_t first_index() const { return recording_.timing().first_index; }
-
-    value::Records read(std::int64_t first, std::size_t count) override {
-      if (first != end_) recording_.seek(first);
-      end_ = first + static_cast<std::int64_t>(count);
-      const value::Records records = recording_.read(count);
-      if (records.count < count) throw shorter_than_promised(reading_);
-      return {first, count, records.bytes, records.valid};
-    }
-
-  private:
-    static host::Recording open(const host::Reader& reader, const host::Declaration& declaration, Report report) {
-      const std::lock_guard lock(turn_to_open);
-      return {reader, declaration, {.on_bad_value = std::move(report)}};
-    }
-
-    void report(const Diagnostic& fault) const {
-      const std::size_t identity = std::hash<std::string>()(fault.message) + fault.place.line;
-      reading_.bad_values.add(end_ - 1, static_cast<std::int64_t>(identity), [&] { return fault; });
-    }
-
-    const Reading& reading_;
-    host::Declaration declaration_;
-    std::int64_t end_ = 0;
-    host::Recording recording_;
-  };
-
   const host::Reader& reader_;
   const Reading& reading_;
   std::int64_t length_;
-  /// Each thread opens the file anew, and must find it beginning at the same record.
   std::int64_t first_index_;
-  std::filesystem::path directory_;
+  std::filesystem::path directory_ = working_directory();
+};
+
+/// A file whose records one reader counts, no further than the run has come.
+class Counted final : public Source {
+public:
+  Counted(const host::Reader& reader, const Reading& reading)
+      : reader_(reader), reading_(reading),
+        counter_(reader, reading.declaration,
+                 {.on_bad_value = [this](const Diagnostic& fault) { bad_end_ = fault; },
+                  .on_remark = reading.bad_values.report(),
+                  .options = reading.options}),
+        first_index_(counter_.timing().first_index) {
+    if (reach(1).count == 0 && counted_.likely == 0)
+      reading.bad_values.add_bad_end(empty_source(reading.declaration.path));
+  }
+
+  const host::Recording& counter() const { return counter_; }
+
+  Supply reach(std::int64_t wanted) override {
+    if (counted_.is_final == 0 && counted_.records < wanted) counted_ = counter_.count(wanted);
+    return {counted_.records, counted_.is_final != 0};
+  }
+  double likely_length() const override { return static_cast<double>(counted_.likely); }
+  std::optional<std::int64_t> file_length() const override {
+    return counted_.is_final != 0 ? std::optional(counted_.likely) : std::nullopt;
+  }
+  std::unique_ptr<Cursor> cursor() override {
+    return std::make_unique<JumpingCursor>(reader_, reading_, directory_, first_index_, &counter_);
+  }
+
+  void check_end() override {
+    if (reading_.at_end != AtEnd::stop || reading_.on_bad_value == OnBadValue::warn) return;
+    reach(limits::records);
+    if (bad_end_) reading_.bad_values.add_bad_end(*std::exchange(bad_end_, std::nullopt));
+  }
+
+private:
+  const host::Reader& reader_;
+  const Reading& reading_;
+  std::optional<Diagnostic> bad_end_;
+  host::Recording counter_;
+  RqlCount counted_{};
+  std::int64_t first_index_;
+  std::filesystem::path directory_ = working_directory();
 };
 
 class Whole final : public Source {
@@ -149,7 +202,7 @@ private:
   }
 
   void report(const Diagnostic& fault) {
-    if (lap_start_ == 0) reading_.bad_values.add(next(), faults_++, [&] { return fault; });
+    if (lap_start_ == 0) reading_.bad_values.add(next(), faults_++, fault);
   }
 
   const Reading& reading_;
@@ -164,6 +217,12 @@ private:
 
 std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
                                  std::vector<std::string>& other_files, host::Timing& timing) {
+  if (reader.counts_records()) {
+    auto counted = std::make_unique<Counted>(reader, reading);
+    other_files = counted->counter().other_files();
+    timing = counted->counter().timing();
+    return counted;
+  }
   auto in_order = std::make_unique<InOrder>(reader, reading);
   other_files = in_order->other_files();
   timing = in_order->timing();

@@ -23,13 +23,8 @@ struct Reading {
   BadValues& bad_values;
   /// The most that a reader may keep busy.
   std::size_t threads = 1;
-
-  /// Whether text is held to more than RQL's own rules, which ignore line breaks and cut a long string.
-  bool checks_text() const { return on_bad_value != OnBadValue::warn; }
-  /// Whether an unfinished last record of text is kept, with NULL for what it lacks.
-  bool pads_last_record() const {
-    return at_end == AtEnd::nulls || (at_end == AtEnd::stop && on_bad_value == OnBadValue::count);
-  }
+  /// For its reader, besides those of the declaration.
+  host::WrittenOptions options = {};
 };
 
 /// How much of the start of a binary source is looked at for signs that it is something else.
@@ -40,10 +35,9 @@ std::optional<Diagnostic> doubt_of_binary(std::string_view opening, const host::
 // Each of these keeps a reference to its Reading. Most end where their file does, and `continued` adds what follows.
 
 std::unique_ptr<Source> binary_file(File file, const Reading& reading);
-std::unique_ptr<Source> text_file(File file, const Reading& reading);
 std::unique_ptr<Source> live_binary(File file, const Reading& reading);
-std::unique_ptr<Source> live_text(File file, const Reading& reading);
-/// The reader must take live bytes.
+/// These two readers must take live bytes. The first is given them as they come, and the second in whole lines.
+std::unique_ptr<Source> live_text(const host::Reader& reader, File file, const Reading& reading);
 std::unique_ptr<Source> live_lines(const host::Reader& reader, File file, const Reading& reading);
 /// Also tells which files the reader uses besides the declared one, and when the records were taken.
 std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,

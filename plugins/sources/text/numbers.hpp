@@ -13,7 +13,7 @@
 
 #include <fast_float/fast_float.h>
 
-namespace rql::input {
+namespace rql::text {
 
 namespace detail {
 
@@ -115,4 +115,4 @@ template <std::floating_point T>
   return error != std::errc::invalid_argument && stop == end && std::isfinite(result) && token[0] != '-';
 }
 
-} // namespace rql::input
+} // namespace rql::text

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/diagnostic.hpp"
+#include <rql/source_file.hpp>
 
-namespace rql::input {
+namespace rql::text {
 
 /// Holds a piece of a text source, and finds the whole tokens in it.
 class Tokens {
@@ -102,13 +102,16 @@ struct TextPosition {
   void advance(std::string_view text);
 };
 
-/// The place of a token in a piece of text that starts at `start`.
-Place place_of(std::string_view token, std::string_view text, TextPosition start, const std::string& path);
+/// The position of a token of this text, with the line round it. `at` is where the token starts.
+FilePosition quoted_position(std::string_view token, std::string_view text, TextPosition at);
+
+/// Text for a message, with its middle left out if it is longer than about `most` bytes.
+std::string abridged(std::string_view text, std::size_t most);
 
 /// The length of the byte order mark, if any, at the start of a file. Refuses UTF-16 and UTF-32.
-std::size_t byte_order_mark(std::string_view start, const std::string& path);
+std::size_t byte_order_mark(std::string_view start);
 
 /// Refuses a token that is already longer than any record may be.
-void check_token_size(std::size_t bytes, const std::string& path);
+void check_token_size(std::size_t bytes);
 
-} // namespace rql::input
+} // namespace rql::text

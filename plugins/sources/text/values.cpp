@@ -1,13 +1,11 @@
-#include "core/input/text_values.hpp"
+#include "values.hpp"
 
 #include <algorithm>
 #include <cctype>
 
-#include <fmt/core.h>
+#include "numbers.hpp"
 
-#include "core/input/text_numbers.hpp"
-
-namespace rql::input {
+namespace rql::text {
 namespace {
 
 /// The tokens of one slot in consecutive records.
@@ -15,7 +13,7 @@ struct Column {
   std::size_t first_token;
   std::size_t end_token;
   std::size_t tokens_per_record;
-  std::byte* bytes;
+  char* bytes;
   std::size_t record_bytes;
 };
 
@@ -40,7 +38,6 @@ void store_strings(const Tokens& tokens, Column column, std::size_t width, bool 
         (!may_cut && text.substr(0, text.find_last_not_of('\0') + 1).size() > std::min(width, text.find('\0'))))
       rejected.push_back(at);
     text = text.substr(0, std::min(width, text.find('\0')));
-    std::memset(column.bytes, 0, width);
     std::memcpy(column.bytes, text.data(), text.size());
     column.bytes += column.record_bytes;
   }
@@ -49,11 +46,12 @@ void store_strings(const Tokens& tokens, Column column, std::size_t width, bool 
 std::string accepted_by(Shape shape) {
   const Type type = shape.type;
   switch (type) {
-  case Type::string: return fmt::format("a STRING[{0}] holds at most {0} bytes, so declare a longer one", shape.length);
+  case Type::string:
+    return format("a STRING[{}] holds at most {} bytes, so declare a longer one", shape.length, shape.length);
   case Type::byte: return "a BYTE is a whole number from 0 to 255";
   case Type::integer: return "an INTEGER is a whole number from -2147483648 to 2147483647";
   case Type::uint: return "a UINT is a whole number from 0 to 4294967295";
-  default: return fmt::format("a {} is a finite decimal number, such as -1.5 or 2e-3", name_of(type));
+  default: return format("a {} is a finite decimal number, such as -1.5 or 2e-3", name_of(type));
   }
 }
 
@@ -72,44 +70,41 @@ std::string_view table_options(std::string_view token, std::string_view line, bo
 
 } // namespace
 
-TextValues::TextValues(const value::Schema& schema, bool is_strict) : schema_(schema), is_strict_(is_strict) {
-  std::size_t offset = 0;
-  for (std::size_t field = 0; field < schema.size(); ++field) {
-    const Shape shape = schema[field].shape;
-    has_strings_ |= shape.type == Type::string;
-    has_arrays_ |= schema[field].count > 1;
-    for (std::int64_t element = 0; element < schema[field].count; ++element, offset += shape.bytes())
-      slots_.push_back({shape, offset, field, element});
+Values::Values(const SourceFile& file, bool is_strict) : file_(file), is_strict_(is_strict) {
+  for (std::size_t slot = 0; slot < width(); ++slot) {
+    has_strings_ |= file.slots()[slot].shape.type == Type::string;
+    if (file.element(slot) == 0U) arrays_.push_back({slot, 0});
+    if (file.element(slot)) ++arrays_.back().size;
   }
 }
 
-std::vector<BadToken> TextValues::store(const Tokens& tokens, std::size_t first, std::size_t count, Batch& batch,
-                                        std::size_t slot) const {
-  const std::size_t width = slots_.size();
+std::vector<BadToken> Values::store(const Tokens& tokens, std::size_t first, std::size_t count, RecordBuffer& buffer,
+                                    std::size_t slot) const {
+  const std::size_t width = this->width();
   std::vector<std::size_t> rejected;
   for (std::size_t step = 0; step < std::min(count, width); ++step) {
-    const Slot& target = slots_[(slot + step) % width];
+    const std::size_t target = (slot + step) % width;
     const Column column{first + step, first + count, width,
-                        batch.data() + (slot + step) / width * batch.record_bytes() + target.offset,
-                        batch.record_bytes()};
-    switch (target.shape.type) {
+                        buffer.bytes() + (slot + step) / width * file_.record_bytes() + file_.offset(target),
+                        file_.record_bytes()};
+    switch (const Shape shape = file_.slots()[target].shape; shape.type) {
     case Type::byte: store_numbers<std::uint8_t>(tokens.view(), column, rejected); break;
     case Type::integer: store_numbers<std::int32_t>(tokens.view(), column, rejected); break;
     case Type::uint: store_numbers<std::uint32_t>(tokens.view(), column, rejected); break;
     case Type::float32: store_numbers<float>(tokens.view(), column, rejected); break;
     case Type::float64: store_numbers<double>(tokens.view(), column, rejected); break;
-    default: store_strings(tokens, column, target.shape.length, !is_strict_, rejected);
+    default: store_strings(tokens, column, static_cast<std::size_t>(shape.length), !is_strict_, rejected);
     }
   }
 
   std::vector<BadToken> bad;
   for (const std::size_t token : rejected) {
-    set_null(batch, slot + token - first);
+    set_null(buffer, slot + token - first);
     if (!means_null(tokens[token])) bad.push_back({token, slot + token - first});
   }
   for (const auto& [token, values] : tokens.bad_lines()) {
     if (token < first || token >= first + count) continue;
-    for (std::size_t each = 0; each < width; ++each) set_null(batch, slot + token - first + each);
+    for (std::size_t each = 0; each < width; ++each) set_null(buffer, slot + token - first + each);
     bad.push_back({token, slot + token - first, values});
   }
   // Of a bad line's tokens only the line is reported, and it sorts first.
@@ -124,67 +119,56 @@ std::vector<BadToken> TextValues::store(const Tokens& tokens, std::size_t first,
   return bad;
 }
 
-void TextValues::set_null(Batch& batch, std::size_t slot) const {
-  const Slot& target = slots_[slot % slots_.size()];
-  batch.set_null(slot / slots_.size(), slot % slots_.size(), 1, target.offset, target.shape.bytes());
+std::size_t Values::finish(RecordBuffer& buffer, std::size_t slots) const {
+  for (; slots % width() != 0; ++slots) set_null(buffer, slots);
+  if (arrays_.empty() || std::memchr(buffer.valid(), 0, slots) == nullptr) return slots / width();
+  for (std::size_t start = 0; start < slots; start += width())
+    for (const auto [first, size] : arrays_)
+      if (std::memchr(buffer.valid() + start + first, 0, size) != nullptr)
+        for (std::size_t each = 0; each < size; ++each) set_null(buffer, start + first + each);
+  return slots / width();
 }
 
-void TextValues::pad(Batch& batch, std::size_t slot) const {
-  for (; slot % slots_.size() != 0; ++slot) set_null(batch, slot);
+std::string Values::slot_name(std::size_t slot) const {
+  constexpr std::size_t longest_name = 80;
+  const std::string_view name = file_.slots()[slot].name;
+  const std::optional<std::size_t> element = file_.element(slot);
+  if (!element) return abridged(name, longest_name);
+  return format("{}[{}]", abridged(name.substr(0, name.rfind('_')), longest_name), *element);
 }
 
-void TextValues::spread_nulls(Batch& batch, std::size_t first_record) const {
-  const std::uint8_t* valid = batch.view(0).valid;
-  if (!has_arrays_ || valid == nullptr) return;
-  for (std::size_t record = first_record; record < batch.size(); ++record) {
-    std::size_t slot = 0;
-    for (const value::Field& field : schema_) {
-      if (std::memchr(valid + record * slots_.size() + slot, 0, field.count) != nullptr)
-        batch.set_null(record, slot, field.count, slots_[slot].offset, field.count * field.shape.bytes());
-      slot += field.count;
-    }
-  }
+std::string Values::shortfall(std::size_t tokens) const {
+  return format("record {} has {} of its {} values, and none for field '{}'", tokens / width(), tokens % width(),
+                width(), slot_name(tokens % width()));
 }
 
-std::string TextValues::slot_name(std::size_t slot) const {
-  const value::Field& field = schema_[slots_[slot].field];
-  return field.count == 1 ? abridged(field.name) : fmt::format("{}[{}]", abridged(field.name), slots_[slot].element);
-}
-
-Diagnostic TextValues::describe(BadToken bad, std::string_view token, std::int64_t slot, Place place) const {
-  if (const std::size_t got = bad.values_on_line % slots_.size(); got > 0)
-    return {
-        .place = std::move(place),
-        .message =
-            fmt::format("the line is not whole records: record {} has {} of its {} values, and none for field '{}'",
-                        (slot + bad.values_on_line) / slots_.size(), got, slots_.size(), slot_name(got)),
-        .help = {
-            "the first line is one record, so no record may go on over a line's end; a missing value is written NULL"}};
-  const Shape shape = slots_[slot % slots_.size()].shape;
-  const Type type = shape.type;
+std::string Values::describe(BadToken bad, std::string_view token, std::int64_t slot, const FilePosition& at) const {
+  if (bad.values_on_line % width() > 0)
+    return format(
+        "the line is not whole records: {}\n"
+        "the first line is one record, so no record may go on over a line's end; a missing value is written NULL",
+        shortfall(slot + bad.values_on_line));
+  const Shape shape = file_.slots()[slot % width()].shape;
   const std::string_view options =
-      type == Type::string ? "" : table_options(token, place.excerpt, place.line == 1, slots_.size());
-  std::vector<std::string> help{accepted_by(shape) + "; a missing value is written NULL"};
-  if (!options.empty())
-    help = {"a text source holds bare values between white space, with no header and no comments",
-            fmt::format("to read the file as a table, write WITH ({})", options)};
-  return {.place = std::move(place),
-          .message = fmt::format("'{}' is not a valid {} for field '{}' of record {}", abridged(token, 40),
-                                 name_of(type), slot_name(slot % slots_.size()), slot / slots_.size()),
-          .help = std::move(help)};
+      shape.type == Type::string ? "" : table_options(token, at.excerpt, at.line == 1, width());
+  const std::string help = options.empty()
+                               ? accepted_by(shape) + "; a missing value is written NULL"
+                               : format("a text source holds bare values between white space, with no header and no "
+                                        "comments\nto read the file as a table, write WITH ({})",
+                                        options);
+  // A line break in a message would begin its advice.
+  std::string shown = abridged(token, 40);
+  std::ranges::replace(shown, '\n', ' ');
+  return format("'{}' is not a valid {} for field '{}' of record {}\n{}", shown, shape.type, slot_name(slot % width()),
+                slot / width(), help);
 }
 
-Diagnostic TextValues::describe_unfinished(std::int64_t tokens, Place place) const {
-  const std::size_t got = tokens % slots_.size();
-  const char* const help = place.excerpt.find_first_of(",;") != std::string::npos
+std::string Values::describe_unfinished(std::int64_t tokens, const FilePosition& at) const {
+  const char* const help = at.excerpt.find_first_of(",;") != std::string::npos
                                ? "to read the file as a table, write WITH (format = 'csv')"
                                : "unless the first line is one record, line breaks mean nothing, so the missing or "
                                  "extra value may be on any line";
-  return {.place = std::move(place),
-          .message =
-              fmt::format("the last record is unfinished: record {} has {} of its {} values, and none for field '{}'",
-                          tokens / slots_.size(), got, slots_.size(), slot_name(got)),
-          .help = {help}};
+  return format("the last record is unfinished: {}\n{}", shortfall(tokens), help);
 }
 
-} // namespace rql::input
+} // namespace rql::text

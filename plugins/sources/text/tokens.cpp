@@ -1,23 +1,28 @@
 // White space is found 64 bytes at a time, as a bit mask, so no branch depends on the length of a token.
-#include "core/input/tokens.hpp"
+#include "tokens.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
 
-#include <fmt/core.h>
+#include <rql/limits.hpp>
 
-#include "core/base/limits.hpp"
-#include "core/base/source_text.hpp"
-#include "core/base/utf8.hpp"
-
-namespace rql::input {
+namespace rql::text {
 namespace {
 
 constexpr bool is_space(char byte) { return byte == ' ' || static_cast<unsigned char>(byte - '\t') <= '\r' - '\t'; }
 
 constexpr bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+constexpr bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+/// The start of the UTF-8 character that holds the byte at `offset`, or else the end of the text.
+std::size_t character_start(std::string_view text, std::size_t offset) {
+  if (offset >= text.size()) return text.size();
+  for (int back = 0; back < 3 && offset > 0 && !starts_character(text[offset]); ++back) --offset;
+  return offset;
+}
 
 using Bytes [[gnu::vector_size(16)]] = unsigned char;
 
@@ -209,26 +214,40 @@ void TextPosition::advance(std::string_view text) {
   }
 }
 
-Place place_of(std::string_view token, std::string_view text, TextPosition start, const std::string& path) {
-  const auto offset = static_cast<std::uint32_t>(token.data() - text.data());
-  Place place = SourceText{path, std::string(text)}.place({offset, static_cast<std::uint32_t>(token.size())});
-  start.advance(text.substr(0, offset));
-  place.line = start.line;
-  place.column = start.column;
-  return place;
+FilePosition quoted_position(std::string_view token, std::string_view text, TextPosition at) {
+  constexpr std::size_t context_bytes = 100;
+  const auto start = static_cast<std::size_t>(token.data() - text.data());
+  const std::size_t earliest = character_start(text, start - std::min(start, context_bytes));
+  const std::size_t furthest = character_start(text, start + context_bytes);
+  const std::size_t first = earliest + (text.substr(earliest, start - earliest).find_last_of("\r\n") + 1);
+  const std::size_t last = std::min(text.substr(0, furthest).find_first_of("\r\n", start), furthest);
+  const std::string_view opening = first == 0 || is_line_end(text[first - 1]) ? "" : "...";
+  const std::string_view closing = last == text.size() || is_line_end(text[last]) ? "" : "...";
+  return {.line = at.line,
+          .column = at.column,
+          .excerpt = format("{}{}{}", opening, text.substr(first, last - first), closing),
+          .mark_start = opening.size() + start - first,
+          .mark_size = std::min(token.size(), last - start)};
 }
 
-std::size_t byte_order_mark(std::string_view start, const std::string& path) {
+std::string abridged(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string(text);
+  return format("{}...{}", text.substr(0, character_start(text, most / 2)),
+                text.substr(character_start(text, text.size() - most / 2)));
+}
+
+std::size_t byte_order_mark(std::string_view start) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
-    throw Error(Fault::run, "the file is in UTF-16, but a text source must be in UTF-8", {path},
-                {"save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'"});
+    throw SourceError("the file is in UTF-16, but a text source must be in UTF-8\n"
+                      "save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'");
   return start.starts_with("\xEF\xBB\xBF") ? 3 : 0;
 }
 
-void check_token_size(std::size_t bytes, const std::string& path) {
+void check_token_size(std::size_t bytes) {
   if (std::cmp_greater(bytes, limits::record_bytes))
-    throw Error(Fault::run, fmt::format("a value is longer than the limit of {} MiB", limits::record_bytes >> 20),
-                {path}, {"values are separated by white space, and a quote must be closed"});
+    throw SourceError(format("a value is longer than the limit of {} MiB\n"
+                             "values are separated by white space, and a quote must be closed",
+                             limits::record_bytes >> 20));
 }
 
-} // namespace rql::input
+} // namespace rql::text
