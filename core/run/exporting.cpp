@@ -120,7 +120,8 @@ void ExportSink::add_stored_records(Export& each) const {
     each.clock = std::move(earlier);
   }
   const std::int64_t origin = artifact.timing().value_or(storage::Timing{}).first;
-  replay(artifact, {0, own_first - origin}, origin, *each.output);
+  // Where rules run commands, the artifact has some records of this run already.
+  replay(artifact, {0, artifact.position_of(own_first - origin)}, origin, *each.output);
 }
 
 void ExportSink::prepare(const Results& results, std::any& draft) {
