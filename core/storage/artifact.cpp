@@ -140,7 +140,6 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
   }
 }
 
-// The size comes first: an index that is still in use after that covers those records.
 void Artifact::read_shown(Positions range, const std::function<void(const value::Records&)>& visit) {
   if (!is_sparse()) return read(range, visit);
   IndexField index_field(shown_schema());
@@ -167,6 +166,7 @@ std::int64_t Artifact::position_of(std::int64_t index) {
   return left.begin;
 }
 
+// The size comes first: an index that is still in use after that covers those records.
 bool Artifact::grow() {
   if (pieces_.empty()) return false;
   Positions& positions = pieces_.back().positions;

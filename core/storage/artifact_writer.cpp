@@ -14,6 +14,7 @@ namespace {
 /// Trimming fewer bytes than this from an index frees no room on a disk.
 constexpr std::int64_t least_trimmed_bytes = 4096;
 
+constexpr std::int64_t flush_step_bytes = 8 << 20;
 constexpr std::int64_t least_reserved_bytes = 1 << 20;
 constexpr std::int64_t most_reserved_ahead = 32 << 20;
 
@@ -84,7 +85,12 @@ void ArtifactWriter::write(const value::Records& records) {
   if (output_.retention) return write_segments(position, records);
   if (data_) reserve_through((position + static_cast<std::int64_t>(records.count)) * record_bytes_);
   File opened = data_ ? File() : destination_.open(name_);
-  (data_ ? data_ : opened).write_at(position * record_bytes_, records.bytes, records.count * record_bytes_);
+  const File& data = data_ ? data_ : opened;
+  const std::int64_t offset = position * record_bytes_;
+  const std::int64_t size = static_cast<std::int64_t>(records.count) * record_bytes_;
+  data.write_at(offset, records.bytes, size);
+  // The disk then works while the run computes, and the wait at the end is only for the last part.
+  if (destination_.is_durable && (offset + size) / flush_step_bytes > offset / flush_step_bytes) data.start_flush();
   opened.close();
   destination_.wrote(name_);
 }

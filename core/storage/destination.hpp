@@ -21,6 +21,8 @@ struct Destination {
   std::optional<Access> access = {};
   /// Present in a live run.
   Flusher* flusher = nullptr;
+  /// Whether the end of a staged run will wait until the files are on the disk.
+  bool is_durable = false;
 
   std::string path(const std::string& name) const { return joined(workplace, name + suffix); }
 

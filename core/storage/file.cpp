@@ -106,6 +106,8 @@ void File::reserve(std::int64_t offset, std::int64_t size) const {
   ::fallocate(handle_, FALLOC_FL_KEEP_SIZE, offset, size);
 }
 
+void File::start_flush() const { ::sync_file_range(handle_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void File::allow(Access access) const {
   // What one group was allowed must not pass to another.
   if (::fchown(handle_, static_cast<uid_t>(-1), access.group) != 0)

@@ -63,6 +63,8 @@ public:
   void resize(std::int64_t size) const;
   /// Sets room aside, if the file system can, and leaves the size as it is. A resize() gives back what lies beyond.
   void reserve(std::int64_t offset, std::int64_t size) const;
+  /// Has the system begin to write the file to the disk, and does not wait for that.
+  void start_flush() const;
   /// As far as the file system can. The owner may always read and write.
   void allow(Access access) const;
 

@@ -29,6 +29,7 @@ public:
   /// No file may be called `to`.
   void rename(const std::string& directory, const std::string& from, const std::string& to);
 
+  bool is_durable() const { return durable_; }
   void commit();
 
 private:

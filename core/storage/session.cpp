@@ -247,7 +247,8 @@ private:
   Destination destination(const std::string& directory) {
     return {.directory = directory,
             .workplace = transaction_ ? transaction_->staging(directory) : directory,
-            .flusher = flusher_ ? &*flusher_ : nullptr};
+            .flusher = flusher_ ? &*flusher_ : nullptr,
+            .is_durable = transaction_ && transaction_->is_durable()};
   }
 
   Destination data_destination(std::size_t output) {
