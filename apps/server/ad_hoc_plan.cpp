@@ -94,7 +94,7 @@ bool carries_over(const plan::Plan& plan, NodeId node) {
   return !is_stream(plan.kind(node)) && plan::name(plan, node) != ":START";
 }
 
-/// Of a plan fresh from the parser, whose last statement starts at `offset`.
+/// Whether the last statement, which starts at `offset`, cannot be compiled with running streams as mere sources.
 bool needs_definitions(const plan::Plan& plan, std::size_t offset, const Catalog& catalog) {
   const auto is_new = [&](NodeId node) { return plan.location(node).offset >= offset; };
   return std::ranges::any_of(plan.operands(plan.root()), [&](NodeId node) {
@@ -114,7 +114,7 @@ bool needs_definitions(const plan::Plan& plan, std::size_t offset, const Catalog
 /// Leaves of a plan only its last statement, with a source for each running stream that this reads.
 class Cutter {
 public:
-  /// The plan is fresh from the parser, or else it `is_compiled`.
+  /// Unless the plan `is_compiled`, its expressions still refer to fields by name.
   Cutter(AdHocPlan& ad_hoc, std::size_t statement_offset, const Catalog& catalog, bool is_compiled)
       : ad_hoc_(ad_hoc), plan_(*ad_hoc.plan), offset_(statement_offset), catalog_(catalog), is_compiled_(is_compiled) {}
 
@@ -208,6 +208,15 @@ private:
   std::set<std::string> read_;
 };
 
+/// Runs the passes up to the one that expands generators, and gives the range of the rest.
+pipeline::PassRange expand_generators(const pipeline::Deployment& deployment, plan::Plan& plan, const Report& report) {
+  pipeline::Properties holding = pipeline::initial_properties();
+  std::size_t end = 0;
+  for (; end < deployment.passes().size() && !holding.contains("generators_expanded"); ++end)
+    if (deployment.passes()[end].enabled) deployment.passes()[end].apply_to(holding);
+  return {.begin = end, .claimed = pipeline::run_passes(deployment, plan, {.end = end}, report)};
+}
+
 /// An addition must take no records from a running source, and replace no file that one reads.
 void check_files(const plan::Plan& parsed, std::size_t offset, const host::Readers& readers, const Catalog& catalog) {
   for (const NodeId node : parsed.operands(parsed.root())) {
@@ -242,8 +251,11 @@ AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_f
   };
   compiling([&] { ad_hoc.plan = std::make_shared<plan::Plan>(syntax::parse(std::move(so_far), note, overrides)); });
   check_files(*ad_hoc.plan, offset, deployment.readers(), catalog);
+  pipeline::PassRange rest;
+  if (needs_definitions(*ad_hoc.plan, offset, catalog))
+    compiling([&] { rest = expand_generators(deployment, *ad_hoc.plan, note); });
   if (!needs_definitions(*ad_hoc.plan, offset, catalog)) Cutter(ad_hoc, offset, catalog, false).cut();
-  compiling([&] { pipeline::run_passes(deployment, *ad_hoc.plan, {}, note); });
+  compiling([&] { pipeline::run_passes(deployment, *ad_hoc.plan, rest, note); });
   Cutter(ad_hoc, offset, catalog, true).cut();
 
   if (ad_hoc.added.size() > ipc::limits::added_streams)

@@ -4,8 +4,8 @@
 // running stream that it reads then becomes a declaration, the others are left out, and what remains meets every pass
 // and the verifier as any plan does. A running stream is therefore not compiled again, and needs none of its files.
 //
-// Two things need the definitions of running streams: choosing among a generator's instances, and naming a stream that
-// lies behind an operand. Such a statement is compiled together with the whole plan, and cut out of the result.
+// To choose among a generator's instances, the whole plan first goes through the passes that expand those. Only a
+// statement that names a stream behind one of its operands is compiled with the whole plan, and cut out of the result.
 #pragma once
 
 #include "apps/server/catalog.hpp"
