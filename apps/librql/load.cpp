@@ -24,23 +24,9 @@ std::unique_ptr<Table> load_table(const storage::Address& address, const Report&
                                artifact.label() ? artifact.label()->axis : std::nullopt),
       timing.first + positions.begin);
 
-  // The table closes up round missing segments, and then needs every record's index.
-  const std::vector<storage::Positions> parts = artifact.stored_in(positions);
-  const bool has_gaps = !parts.empty() && parts.back().size() != parts.back().end - positions.begin;
-  std::vector<std::int64_t> indices;
-  if (artifact.is_sparse()) {
-    artifact.read_shown(positions, [&](value::Records records) {
-      for (std::size_t each = 0; each < records.count; ++each) indices.push_back(timing.first + records.index(each));
-      records.first = table->end();
-      table->put(records);
-    });
-  } else {
-    Filling filling(*table);
-    for (const storage::Positions part : parts) {
-      run::replay(artifact, part, table->end() - part.begin, filling);
-      for (std::int64_t at = part.begin; has_gaps && at < part.end; ++at) indices.push_back(timing.first + at);
-    }
-  }
+  Filling filling(*table);
+  std::vector<std::int64_t> indices = run::replay(artifact, table->first, filling);
+  for (std::int64_t& index : indices) index += timing.first;
   if (!indices.empty()) table->set_indices(std::move(indices));
   table->set_clock(artifact.clock());
   table->trim();

@@ -15,23 +15,23 @@ constexpr std::int64_t most_bytes_behind = std::int64_t{64} << 20;
 } // namespace
 
 Addition::Addition(const std::shared_ptr<const plan::Plan>& plan, std::span<const plan::NodeId> own,
-                   const Services& services, run::Options options, std::vector<Supply> supplies, run::Control& control,
-                   Fraction start)
-    : supplies_(std::move(supplies)),
-      ends_with_source_(options.ending == run::Ending::first_source && supplies_.empty()),
-      served_(plan, own, services, with_supplies(std::move(options), *plan), control, start) {
+                   const Services& services, run::Options options, std::vector<OperandSource> sources,
+                   run::Control& control, Fraction start)
+    : operands_(std::move(sources)),
+      ends_with_source_(options.ending == run::Ending::first_source && operands_.empty()),
+      served_(plan, own, services, with_operands(std::move(options), *plan), control, start) {
   std::optional<Fraction> begins;
   for (const run::Target& target : served_.run().computation().targets)
     if (const Fraction time = target.emission_time(target.origin - 1); !begins || time < *begins) begins = time;
   if (reads_running_streams()) served_.skip_to(*begins);
 }
 
-run::Options Addition::with_supplies(run::Options options, const plan::Plan& plan) {
+run::Options Addition::with_operands(run::Options options, const plan::Plan& plan) {
   options.on_poll = [this] { budget_.check(); };
   if (reads_running_streams()) options.ending = run::Ending::input;
   options.supply = [this, &plan](const host::Declaration& declaration) -> std::unique_ptr<input::Source> {
-    const auto supply = std::ranges::find(supplies_, plan.find(declaration.stream), &Supply::source);
-    return supply == supplies_.end() ? nullptr : std::move(supply->records);
+    const auto operand = std::ranges::find(operands_, plan.find(declaration.stream), &OperandSource::source);
+    return operand == operands_.end() ? nullptr : std::move(operand->records);
   };
   return options;
 }
@@ -45,12 +45,12 @@ std::vector<Fraction> Addition::intervals() {
 void Addition::advance_to(const Fraction& time, bool is_rationed) {
   run::Run& run = served_.run();
   Fraction reachable = time - served_.start();
-  for (const Supply& supply : supplies_) {
-    if (supply.served->run.is_abandoned())
-      throw Error(Fault::run, fmt::format("it reads '{}', which has been dropped", abridged(supply.served->name())));
-    const History& history = supply.served->history();
+  for (const OperandSource& operand : operands_) {
+    if (operand.served->run.is_abandoned())
+      throw Error(Fault::run, fmt::format("it reads '{}', which has been dropped", abridged(operand.served->name())));
+    const History& history = operand.served->history();
     if (history.has_ended()) continue;
-    if (const Fraction due = (history.records().end() + 1 + supply.served->tail()) * supply.served->interval();
+    if (const Fraction due = (history.records().end() + 1 + operand.served->tail()) * operand.served->interval();
         due <= reachable)
       reachable = run.computation().extent.ticks().last_before(due);
   }
@@ -59,12 +59,12 @@ void Addition::advance_to(const Fraction& time, bool is_rationed) {
   budget_.close();
   if (run.now() + served_.start() >= time || run.is_finished()) return;
 
-  for (const Supply& supply : supplies_) {
+  for (const OperandSource& operand : operands_) {
     const std::int64_t behind =
-        supply.served->history().records().end() - run::ticks_until(run.now(), supply.served->interval());
-    if (behind > most_bytes_behind / static_cast<std::int64_t>(value::record_bytes(supply.served->schema())))
+        operand.served->history().records().end() - run::ticks_until(run.now(), operand.served->interval());
+    if (behind > most_bytes_behind / static_cast<std::int64_t>(value::record_bytes(operand.served->schema())))
       throw Error(Fault::run, fmt::format("it has fallen more than {} MiB behind '{}'", most_bytes_behind >> 20,
-                                          abridged(supply.served->name())));
+                                          abridged(operand.served->name())));
   }
 }
 
@@ -73,8 +73,8 @@ void Addition::run_out() {
 }
 
 bool Addition::is_far_behind() const {
-  return !is_abandoned() && std::ranges::any_of(supplies_, [](const Supply& supply) {
-    return supply.served->history().records().bytes() > most_bytes_behind / 4;
+  return !is_abandoned() && std::ranges::any_of(operands_, [](const OperandSource& operand) {
+    return operand.served->history().records().bytes() > most_bytes_behind / 4;
   });
 }
 

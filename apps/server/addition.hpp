@@ -10,7 +10,7 @@
 namespace rql::server {
 
 /// A running stream, as a source of an addition.
-struct Supply {
+struct OperandSource {
   plan::NodeId source;
   ServedStream* served;
   std::unique_ptr<input::Source> records;
@@ -20,7 +20,7 @@ class Addition {
 public:
   /// Opens the plan's sources and files, and serves its `own` streams. `start` is as for a ServedRun.
   Addition(const std::shared_ptr<const plan::Plan>& plan, std::span<const plan::NodeId> own, const Services& services,
-           run::Options options, std::vector<Supply> supplies, run::Control& control, Fraction start = 0);
+           run::Options options, std::vector<OperandSource> sources, run::Control& control, Fraction start = 0);
 
   ServedRun& served() { return served_; }
   /// Of everything that it emits or looks at.
@@ -36,15 +36,15 @@ public:
 
   // Any thread may ask these.
 
-  bool reads_running_streams() const { return !supplies_.empty(); }
+  bool reads_running_streams() const { return !operands_.empty(); }
   bool is_abandoned() const { return served_.is_abandoned(); }
   /// Whether it has let so many records of an operand gather that it will soon be dropped.
   bool is_far_behind() const;
 
 private:
-  run::Options with_supplies(run::Options options, const plan::Plan& plan);
+  run::Options with_operands(run::Options options, const plan::Plan& plan);
 
-  std::vector<Supply> supplies_;
+  std::vector<OperandSource> operands_;
   bool ends_with_source_;
   TimeBudget budget_;
   ServedRun served_;

@@ -293,7 +293,7 @@ ServedStream& RunningPlan::make_available(ServedStream& stream, const Host& host
   run::Options options = addition_options_;
   options.storing.reset();
   auto second = std::make_unique<Addition>(main_.shared_plan(), std::span(&stream.node, 1), services_,
-                                           std::move(options), std::vector<Supply>(), additions_control_);
+                                           std::move(options), std::vector<OperandSource>(), additions_control_);
   second->served().skip_to(now);
   ServedStream& stand_in = second->served().streams().front();
   stand_in.topic = stream.topic;
@@ -312,7 +312,7 @@ std::unique_ptr<Addition> RunningPlan::open_source(const AdHocPlan& declaration,
                                                    const Fraction& now) {
   const Fraction interval = declaration.plan->fraction(declaration.added.front(), Key::interval);
   return std::make_unique<Addition>(declaration.plan, declaration.added, services_, std::move(options),
-                                    std::vector<Supply>(), additions_control_,
+                                    std::vector<OperandSource>(), additions_control_,
                                     run::ticks_until(now, interval) * interval);
 }
 
@@ -323,14 +323,14 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
   Fraction joins_at;
   run::Options options = addition_options_;
   run::Beside& beside = options.storing->beside.emplace();
-  std::vector<Supply> supplies(ad_hoc.operands.size());
-  std::vector<std::int64_t> held(supplies.size());
+  std::vector<OperandSource> sources(ad_hoc.operands.size());
+  std::vector<std::int64_t> held(sources.size());
   const auto take_hold = [&](std::size_t operand, ServedStream& served) {
     if (served.run.is_abandoned())
       throw Error(Fault::plan, fmt::format("'{}' has just been dropped", abridged(served.name())));
     History::Hold hold = served.history().hold();
     held[operand] = hold.first;
-    supplies[operand] = {ad_hoc.operands[operand].source, &served, std::move(hold.source)};
+    sources[operand] = {ad_hoc.operands[operand].source, &served, std::move(hold.source)};
     // An operand is behind the server's time if its live source is.
     if (const std::int64_t end = served.history().records().end() + served.tail();
         (end + 1) * served.interval() <= joins_at)
@@ -339,7 +339,7 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
   host.between_ticks([&] {
     joins_at = now = main_.run().now();
     beside.archive_number = main_.run().archive_number();
-    for (std::size_t each = 0; each < supplies.size(); ++each)
+    for (std::size_t each = 0; each < sources.size(); ++each)
       if (ServedStream& served = *ad_hoc.operands[each].served; !served.is_held()) take_hold(each, served);
   });
   check_are_lined_up(ad_hoc.operands);
@@ -349,7 +349,7 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
 
   std::vector<std::unique_ptr<Addition>> opened;
   // A HOLD source starts now that it has a reader, as if it had just been declared.
-  for (std::size_t each = 0; each < supplies.size(); ++each) {
+  for (std::size_t each = 0; each < sources.size(); ++each) {
     const ServedStream& served = *ad_hoc.operands[each].served;
     if (!served.is_held()) continue;
     run::Options unstored = addition_options_;
@@ -361,12 +361,12 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
     take_hold(each, started);
   }
 
-  if (supplies.empty()) {
+  if (sources.empty()) {
     opened.push_back(open_source(ad_hoc, std::move(options), now));
   } else {
     start_at(ad_hoc, joins_at, held);
     opened.push_back(std::make_unique<Addition>(ad_hoc.plan, ad_hoc.added, services_, std::move(options),
-                                                std::move(supplies), additions_control_));
+                                                std::move(sources), additions_control_));
   }
   return opened;
 }

@@ -72,7 +72,7 @@ public:
     while (!take_turn()) {
     }
     is_stopping_ = true;
-    errands_.close();
+    tick_tasks_.close();
     run::Summary summary = running_ ? running_->finish() : run::Summary();
     stop_compiling();
     if (running_) running_->finish_additions(summary);
@@ -87,7 +87,7 @@ private:
 
   /// Goes on until it is paused. Gives true at the end.
   bool take_turn() {
-    errands_.run_pending();
+    tick_tasks_.run_pending();
     if (failure_) std::rethrow_exception(failure_);
     if (may_start_ && running_) return running_->proceed();
 
@@ -129,7 +129,7 @@ private:
 
   void stop_compiling() {
     is_stopping_ = true;
-    errands_.close();
+    tick_tasks_.close();
     compilations_.close();
     const std::lock_guard lock(compiler_mutex_);
     if (compiler_.joinable()) compiler_.join();
@@ -137,15 +137,15 @@ private:
 
   // Any thread.
 
-  std::future<void> post_errand(std::function<void()> errand) {
-    std::future<void> done = errands_.post(std::move(errand));
+  std::future<void> between_ticks(std::function<void()> task) {
+    std::future<void> done = tick_tasks_.post(std::move(task));
     control_.pause();
     return done;
   }
 
-  static void await(std::future<void> errand) {
+  static void await(std::future<void> task) {
     try {
-      errand.get();
+      task.get();
     } catch (const std::future_error&) {
       throw shutting_down();
     }
@@ -241,7 +241,7 @@ private:
   // The compiler's thread. `running_` changes only while this one waits for that.
 
   RunningPlan::Host host() {
-    return {[this](const std::function<void()>& errand) { await(post_errand(errand)); }, registration_};
+    return {[this](const std::function<void()>& task) { await(between_ticks(task)); }, registration_};
   }
 
   std::string add(const std::string& statement) {
@@ -273,7 +273,7 @@ private:
 
     answer += ipc::encoded({"ok"});
     is_swapping_ = true;
-    std::future<void> swapped = post_errand([&] { swap_in(job); });
+    std::future<void> swapped = between_ticks([&] { swap_in(job); });
     if (swapped.wait_for(patience_for_swap) == std::future_status::timeout) switchboard_.answer(client, answer);
     try {
       await(std::move(swapped));
@@ -312,7 +312,7 @@ private:
   std::atomic<bool> is_swapping_ = false;
   std::atomic<bool> is_stopping_ = false;
 
-  TaskQueue errands_;
+  TaskQueue tick_tasks_;
   TaskQueue compilations_;
   /// It starts with its first task, and has the signal mask of the switchboard's thread.
   std::thread compiler_;

@@ -1,7 +1,7 @@
 // Runs a plan, and lets clients follow its streams, add statements to it and replace it.
 //
 // Four threads share the work, besides one that reads each live source:
-// - The caller's runs the ticks. It alone touches the plan's run, and does the others' errands between two ticks.
+// - The caller's runs the ticks. It alone touches the plan's run, and does tasks for the others between two ticks.
 // - One computes the ad hoc statements that read running streams.
 // - The switchboard's talks to clients, and answers what the catalog can tell.
 // - The compiler's takes ad hoc statements and new plans, one at a time.

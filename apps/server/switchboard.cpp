@@ -1,13 +1,11 @@
 #include "apps/server/switchboard.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 #include <mutex>
 #include <thread>
 #include <utility>
 
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -17,6 +15,7 @@
 
 #include "apps/server/client.hpp"
 #include "apps/server/ipc/limits.hpp"
+#include "core/base/wake_up.hpp"
 
 namespace rql::server {
 namespace {
@@ -42,14 +41,6 @@ Owned<event_base_free, event_base> new_base() {
   return base;
 }
 
-/// SIGPIPE goes to the thread that writes, so blocking it here is enough.
-void leave_signals_to_other_threads() {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) ::sigaddset(&signals, number);
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-}
-
 bool is_own_user(int socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
@@ -57,17 +48,6 @@ bool is_own_user(int socket) {
 }
 
 } // namespace
-
-/// By which other threads wake the loop.
-struct Bell {
-  Bell() {
-    if (descriptor < 0) throw io_error("create", "an event descriptor");
-  }
-  Bell(const Bell&) = delete;
-  ~Bell() { ::close(descriptor); }
-
-  const int descriptor = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-};
 
 class Switchboard::Loop final : public Client::Owner {
 public:
@@ -82,9 +62,9 @@ public:
     if (!listener_) throw io_error("listen at", address.sun_path);
     // Only a want of descriptors makes accepting fail, and trying again at once would spin.
     evconnlistener_set_error_cb(listener_.get(), [](evconnlistener*, void*) { ::usleep(10'000); });
-    const auto on_bell = [](int, short, void* self) { static_cast<Loop*>(self)->hear_bell(); };
-    bell_event_.reset(event_new(base_.get(), bell_.descriptor, EV_READ | EV_PERSIST, on_bell, this));
-    event_add(bell_event_.get(), nullptr);
+    const auto on_wake_up = [](int, short, void* self) { static_cast<Loop*>(self)->send_queued(); };
+    wake_up_event_.reset(event_new(base_.get(), wake_up_.descriptor(), EV_READ | EV_PERSIST, on_wake_up, this));
+    event_add(wake_up_event_.get(), nullptr);
     try {
       thread_ = std::thread([this] { run(); });
     } catch (const std::system_error& error) {
@@ -112,7 +92,7 @@ public:
 
   void post(std::function<void()> task, std::size_t bytes = 0) {
     const std::lock_guard lock(mutex_);
-    if (queue_.empty()) ::eventfd_write(bell_.descriptor, 1);
+    if (queue_.empty()) wake_up_.set();
     queue_.push_back(std::move(task));
     queued_bytes_ += bytes;
   }
@@ -147,7 +127,8 @@ public:
 
 private:
   void run() {
-    leave_signals_to_other_threads();
+    // SIGPIPE goes to the thread that writes, so blocking it here is enough.
+    block_signals({SIGINT, SIGTERM, SIGHUP, SIGPIPE});
     while (event_base_got_exit(base_.get()) == 0 && (listener_ || !clients_.empty())) {
       event_base_loop(base_.get(), EVLOOP_ONCE);
       for (const ClientId id : std::exchange(closed_, {})) clients_.erase(id);
@@ -174,9 +155,8 @@ private:
     slowest->second->drop(Failure(Problem::busy, fmt::format("the server has its limit of {} clients", most_clients_)));
   }
 
-  void hear_bell() {
-    eventfd_t rings = 0;
-    ::eventfd_read(bell_.descriptor, &rings);
+  void send_queued() {
+    wake_up_.clear();
     work_through_queue();
     std::int64_t writes = 0;
     for (Client* client : subscribers_to(nullptr)) writes += client->flush() ? 1 : 0;
@@ -232,8 +212,8 @@ private:
   const std::size_t most_clients_ = std::min(ipc::limits::clients, most_open_files() / 2);
   Owned<event_base_free, event_base> base_;
   Owned<evconnlistener_free, evconnlistener> listener_;
-  Bell bell_;
-  Owned<event_free, event> bell_event_;
+  WakeUp wake_up_;
+  Owned<event_free, event> wake_up_event_;
   std::thread thread_;
 
   ClientId last_id_ = 0;

@@ -30,9 +30,9 @@ void BadValues::add_bad_end(Diagnostic fault) {
   warn(std::move(fault));
 }
 
-void BadValues::warn(Diagnostic doubt) const {
-  doubt.severity = Severity::warning;
-  report_(doubt);
+void BadValues::warn(Diagnostic suspicion) const {
+  suspicion.severity = Severity::warning;
+  report_(suspicion);
 }
 
 void BadValues::settle(std::int64_t before) {

@@ -26,7 +26,7 @@ public:
   /// An empty source, or an unfinished record.
   void add_bad_end(Diagnostic fault);
   /// A sign that the declaration is mistaken, which no policy makes an error.
-  void warn(Diagnostic doubt) const;
+  void warn(Diagnostic suspicion) const;
   /// No record below this index will be read again, so a bad value before it that is the first can be reported.
   void settle(std::int64_t before);
   /// Says that the indices given to settle() are so much higher than the records' numbers in their file.

@@ -30,9 +30,9 @@ public:
     length_ = file_.size() / record_bytes;
     std::string opening(std::min<std::size_t>(opening_bytes, file_.size()), '\0');
     file_.read_at(0, std::as_writable_bytes(std::span(opening)));
-    if (std::optional<Diagnostic> doubt = doubt_of_binary(opening, reading.declaration)) {
-      doubt->help.emplace_back("if it does hold bare records, write BINFILE in place of FILE");
-      throw Error(Fault::run, {*std::move(doubt)});
+    if (std::optional<Diagnostic> suspicion = sign_of_other_format(opening, reading.declaration)) {
+      suspicion->help.emplace_back("if it does hold bare records, write BINFILE in place of FILE");
+      throw Error(Fault::run, {*std::move(suspicion)});
     }
     if (file_.size() % record_bytes != 0 && (reading.at_end == AtEnd::stop || length_ == 0))
       reading.bad_values.add_bad_end(unfinished_binary_record(file_.path(), file_.size(), record_bytes));
@@ -106,9 +106,9 @@ std::optional<Diagnostic> known_signature(std::string_view opening, const host::
 
 } // namespace
 
-std::optional<Diagnostic> doubt_of_binary(std::string_view opening, const host::Declaration& declaration) {
+std::optional<Diagnostic> sign_of_other_format(std::string_view opening, const host::Declaration& declaration) {
   if (declaration.find("format") != nullptr || declaration.kind == "BINFILE") return std::nullopt;
-  if (std::optional<Diagnostic> doubt = known_signature(opening, declaration)) return doubt;
+  if (std::optional<Diagnostic> suspicion = known_signature(opening, declaration)) return suspicion;
   // Numbers wider than a byte all but never spell lines of ASCII.
   const auto may_hold_text = [](const value::Field& field) {
     return field.shape.type == Type::byte || field.shape.type == Type::string;

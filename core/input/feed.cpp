@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <csignal>
 #include <utility>
 
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <fmt/core.h>
@@ -19,8 +17,6 @@ namespace rql::input {
 namespace {
 
 constexpr std::string_view line_ends = "\r\n";
-/// A longer line is passed on in pieces, for its reader to judge.
-constexpr std::size_t longest_held_line = std::size_t{1} << 20;
 constexpr std::size_t piece_bytes = std::size_t{64} << 10;
 /// The queue of a port, which loses what does not fit, and that of a FIFO, whose writer only has to wait.
 constexpr std::size_t most_port_bytes = std::size_t{64} << 20;
@@ -30,6 +26,14 @@ constexpr std::size_t most_fifo_bytes = std::size_t{4} << 20;
 constexpr int pause_between_lines_ms = 100;
 /// No event tells that a FIFO has a new writer or that a port is back, so the feed looks this often.
 constexpr int retry_ms = 20;
+
+bool is_line_end(char byte) { return byte == '\r' || byte == '\n'; }
+
+/// A port's line that is longer is left out. That of a FIFO is passed on in pieces, for its reader to judge.
+std::size_t longest_line(const value::Schema& schema) {
+  constexpr std::size_t longest_number = 32;
+  return (std::size_t{1} << 20) + value::record_bytes(schema) + longest_number * value::slot_count(schema);
+}
 
 /// Whether a line holds a name as a whole word.
 bool mentions(const std::string& line, const std::string& name) {
@@ -56,30 +60,23 @@ bool has_events(int descriptor) {
   return ::poll(&request, 1, 0) > 0;
 }
 
-/// A signal must interrupt the thread that may be waiting in a call, and this one never is.
-void leave_stop_signals_to_others() {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&signals, number);
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-}
-
 } // namespace
 
-Feed::Bell::Bell() : descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (descriptor < 0) throw io_error("create an event descriptor for", "a live source");
-}
-Feed::Bell::~Bell() { ::close(descriptor); }
-void Feed::Bell::ring() const { ::eventfd_write(descriptor, 1); }
-void Feed::Bell::clear() const {
-  eventfd_t rings = 0;
-  ::eventfd_read(descriptor, &rings);
+std::int64_t count_values(std::string_view text) {
+  constexpr std::string_view spaces = " \t\n\v\f\r";
+  std::int64_t count = 0;
+  for (std::size_t at = 0; (at = text.find_first_not_of(spaces, at)) != std::string_view::npos; ++count) {
+    const bool is_quoted = text[at] == '"';
+    at = text.find_first_of(is_quoted ? "\"\n" : spaces, at + 1);
+    if (at != std::string_view::npos) ++at;
+  }
+  return count;
 }
 
 Feed::Feed(File file, host::Declaration declaration, Framing framing)
     : path_(file.path()), framing_(framing), is_port_(input::is_port(file)), is_inexhaustible_(is_memory_device(path_)),
       declaration_(std::move(declaration)), record_bytes_(value::record_bytes(declaration_.schema)),
-      room_(piece_bytes) {
+      longest_line_(longest_line(declaration_.schema)), room_(piece_bytes) {
   set_up(std::move(file));
   try {
     thread_ = std::thread([this] { keep_reading(); });
@@ -93,7 +90,7 @@ Feed::~Feed() {
     const std::lock_guard lock(mutex_);
     is_closing_ = true;
   }
-  wake_up_.ring();
+  wake_up_.set();
   thread_.join();
 }
 
@@ -102,19 +99,21 @@ void Feed::set_up(File file) {
   if (!is_port_) return;
   port_.emplace(*file_, declaration_, framing_ != Framing::records);
   port_name_.emplace(*file_);
-  is_at_end_ = has_spoken_ = false;
+  is_at_end_ = has_spoken_ = is_in_long_line_ = false;
   may_be_mid_line_ = true;
 }
 
 void Feed::keep_reading() {
-  leave_stop_signals_to_others();
+  // A signal must interrupt the thread that may be waiting in a call, and this one never is.
+  block_signals({SIGINT, SIGTERM, SIGHUP});
   std::unique_lock lock(mutex_);
   while (!is_closing_) {
     const bool is_lost = is_port_ && is_at_end_;
     const bool retries = is_lost || (is_at_end_ && (has_had_writer_ || error_));
     const bool listens = !retries && (is_port_ || !is_full());
     const bool times_pause = listens && may_be_mid_line_ && !has_spoken_;
-    std::array<pollfd, 2> requests{{{wake_up_.descriptor, POLLIN, 0}, {listens ? file_->descriptor() : -1, POLLIN, 0}}};
+    std::array<pollfd, 2> requests{
+        {{wake_up_.descriptor(), POLLIN, 0}, {listens ? file_->descriptor() : -1, POLLIN, 0}}};
     lock.unlock();
     const int ready = ::poll(requests.data(), requests.size(),
                              retries       ? retry_ms
@@ -166,7 +165,7 @@ bool Feed::receive() {
   is_at_end_ = false;
   if (!got) return false;
 
-  if (!std::exchange(has_had_writer_, true)) news_.ring();
+  if (!std::exchange(has_had_writer_, true)) news_.set();
   has_spoken_ = true;
   if (const auto since = std::exchange(unplugged_at_, std::nullopt))
     add_mark({Mark::silence, 0, std::chrono::duration<double>(Clock::now() - *since).count()});
@@ -177,14 +176,14 @@ bool Feed::receive() {
 
 void Feed::end_input() {
   const bool was_at_end = std::exchange(is_at_end_, true);
-  if (error_) return news_.ring();
+  if (error_) return news_.set();
   // A FIFO reads as ended before its first writer too, but poll() tells the two apart.
   const int descriptor = file_->descriptor();
   if (has_had_writer_ ? was_at_end : !is_port_ && ::isatty(descriptor) == 0 && !has_events(descriptor)) return;
   has_had_writer_ = true;
   const std::string rest = std::exchange(unfinished_, {});
   // A writer may end its last line by leaving, whereas a cable is pulled anywhere.
-  if (!is_port_ && framing_ != Framing::records) enqueue(rest, 0);
+  if (!is_port_ && framing_ != Framing::records) enqueue(rest);
   if (is_port_ && port_name_->may_come_back()) {
     unplugged_at_ = unplugged_at_.value_or(Clock::now());
     add_mark({Mark::unplugged});
@@ -198,38 +197,46 @@ void Feed::frame(std::string_view bytes) {
   unfinished_ += bytes;
   std::size_t whole = unfinished_.size();
   if (framing_ == Framing::records) whole -= whole % record_bytes_;
-  if (framing_ == Framing::lines && whole <= longest_held_line) whole = unfinished_.find_last_of(line_ends) + 1;
-  enqueue(std::string_view(unfinished_).substr(0, whole), static_cast<std::int64_t>(whole / record_bytes_));
+  if (framing_ == Framing::lines && whole <= longest_line_) whole = unfinished_.find_last_of(line_ends) + 1;
+  enqueue(std::string_view(unfinished_).substr(0, whole));
   unfinished_.erase(0, whole);
 }
 
 // Empty lines are left out, since a port's default mode doubles the line ends that came before it was made raw.
 void Feed::frame_port_lines(std::string_view bytes) {
   std::string lines;
-  std::int64_t count = 0;
-  for (const char byte : bytes) {
-    if (line_ends.find(byte) == std::string_view::npos) {
-      unfinished_ += byte;
-      if (unfinished_.size() <= longest_held_line) continue;
+  while (!bytes.empty()) {
+    const auto size = static_cast<std::size_t>(std::ranges::find_if(bytes, is_line_end) - bytes.begin());
+    if (!is_in_long_line_) unfinished_ += bytes.substr(0, size);
+    if (unfinished_.size() > longest_line_) {
+      enqueue(std::exchange(lines, {}));
+      add_mark({Mark::long_line, static_cast<std::int64_t>(longest_line_)});
+      unfinished_.clear();
+      is_in_long_line_ = true;
     }
-    const bool is_doubtful = std::exchange(may_be_mid_line_, false) && !is_harmless(unfinished_, declaration_);
-    if (!is_doubtful && !unfinished_.empty()) {
-      lines.append(unfinished_).push_back('\n');
-      ++count;
-    }
+    if (size == bytes.size()) break;
+    bytes.remove_prefix(size + 1);
+    const bool may_lack_start = std::exchange(may_be_mid_line_, false) && !is_harmless(unfinished_, declaration_);
+    if (!may_lack_start && !unfinished_.empty()) lines.append(unfinished_).push_back('\n');
     unfinished_.clear();
+    is_in_long_line_ = false;
   }
-  enqueue(lines, count);
+  enqueue(lines);
 }
 
-void Feed::enqueue(std::string_view bytes, std::int64_t records) {
+void Feed::enqueue(std::string_view bytes) {
   if (bytes.empty()) return;
   if (is_port_ && is_full()) {
     if (!queue_.back().mark || queue_.back().mark->kind != Mark::dropped) add_mark({Mark::dropped});
-    queue_.back().mark->count += records;
+    std::int64_t& count = queue_.back().mark->count;
+    switch (framing_) {
+    case Framing::records: count += static_cast<std::int64_t>(bytes.size() / record_bytes_); break;
+    case Framing::lines: count += std::ranges::count(bytes, '\n'); break;
+    case Framing::text: count += count_values(bytes);
+    }
     return;
   }
-  if (queue_.empty()) news_.ring();
+  if (queue_.empty()) news_.set();
   if (queue_.empty() || queue_.back().mark || queue_.back().bytes.size() >= piece_bytes) queue_.emplace_back();
   queue_.back().bytes += bytes;
   queued_bytes_ += bytes.size();
@@ -237,7 +244,7 @@ void Feed::enqueue(std::string_view bytes, std::int64_t records) {
 
 void Feed::add_mark(Mark mark) {
   queue_.push_back({"", mark});
-  news_.ring();
+  news_.set();
 }
 
 std::optional<std::size_t> Feed::read(std::span<char> buffer) {
@@ -258,7 +265,7 @@ std::optional<std::size_t> Feed::read(std::span<char> buffer) {
     queue_.pop_front();
     given_ = 0;
   }
-  if (was_full && !is_full()) wake_up_.ring();
+  if (was_full && !is_full()) wake_up_.set();
   return size;
 }
 
@@ -287,7 +294,7 @@ void Feed::cut() {
   if (is_inexhaustible_) {
     queue_.clear();
     given_ = queued_bytes_ = 0;
-    wake_up_.ring();
+    wake_up_.set();
   }
   // The kernel holds no more than this, and a writer that goes on must not keep the run from ending.
   constexpr int most_reads = 32;
@@ -321,6 +328,7 @@ bool Feed::redeclare(const host::Declaration& declaration, Framing framing) {
     return false;
   if (!std::ranges::equal(declaration.schema, declaration_.schema, same_layout)) unused.reset();
   declaration_ = declaration;
+  longest_line_ = longest_line(declaration.schema);
   std::erase_if(queue_, [](const Piece& piece) { return piece.mark && piece.mark->kind == Mark::cut; });
   return true;
 }

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <thread>
 
+#include "core/base/wake_up.hpp"
 #include "core/input/batch.hpp"
 #include "core/input/port.hpp"
 
@@ -31,15 +32,19 @@ struct Mark {
     writer_left, ///< `count` is the bytes of a record that it left unfinished.
     unplugged,
     replugged,
-    silence, ///< From the unplugging to the first bytes after it, in `seconds`.
-    dropped, ///< `count` records or lines, because the queue was full.
-    cut,     ///< The run that reads the feed ends here.
+    silence,   ///< From the unplugging to the first bytes after it, in `seconds`.
+    dropped,   ///< Because the queue was full. `count` is in the units of the framing: records, lines or values.
+    long_line, ///< A port's line was longer than `count` bytes, and is left out.
+    cut,       ///< The run that reads the feed ends here.
   };
 
   Kind kind;
   std::int64_t count = 0;
   double seconds = 0;
 };
+
+/// How many values some plain text holds.
+std::int64_t count_values(std::string_view text);
 
 class Feed {
 public:
@@ -53,7 +58,7 @@ public:
   const std::string& path() const { return path_; }
   bool is_port() const { return is_port_; }
   /// Readable when there may be news. It is cleared when read() finds none.
-  int descriptor() const { return news_.descriptor; }
+  int descriptor() const { return news_.descriptor(); }
 
   /// The number of bytes, 0 at a mark, or nothing if the queue is empty.
   std::optional<std::size_t> read(std::span<char> buffer);
@@ -95,16 +100,6 @@ public:
 private:
   using Clock = std::chrono::steady_clock;
 
-  struct Bell {
-    Bell();
-    Bell(const Bell&) = delete;
-    ~Bell();
-    void ring() const;
-    void clear() const;
-
-    const int descriptor;
-  };
-
   /// Some bytes, or else a mark.
   struct Piece {
     std::string bytes;
@@ -119,7 +114,7 @@ private:
   bool receive();
   void frame(std::string_view bytes);
   void frame_port_lines(std::string_view bytes);
-  void enqueue(std::string_view bytes, std::int64_t records);
+  void enqueue(std::string_view bytes);
   void add_mark(Mark mark);
   void end_input();
 
@@ -128,13 +123,14 @@ private:
   const bool is_port_;
   /// Whether it is a device such as /dev/zero, whose bytes are made when they are asked for.
   const bool is_inexhaustible_;
-  Bell news_;
-  Bell wake_up_;
+  WakeUp news_;
+  WakeUp wake_up_;
 
   /// Guards the rest.
   mutable std::mutex mutex_;
   host::Declaration declaration_;
   std::size_t record_bytes_;
+  std::size_t longest_line_;
   /// Absent while a port is unplugged.
   std::optional<File> file_;
   std::optional<Port> port_;
@@ -146,6 +142,8 @@ private:
   /// Whether a port may have been opened in the middle of the line that is coming, and whether any of that has come.
   bool may_be_mid_line_ = false;
   bool has_spoken_ = false;
+  /// Whether the rest of a line that is too long is being passed over.
+  bool is_in_long_line_ = false;
   std::string opening_;
   std::vector<char> room_;
   std::string unfinished_;

@@ -10,7 +10,8 @@
 namespace rql::input {
 
 Live::Live(File file, const Reading& reading, Framing framing)
-    : Spool(reading.declaration.schema, file.path()), reading_(reading), file_(std::move(file)), framing_(framing) {}
+    : SequentialSource(reading.declaration.schema, file.path()), reading_(reading), file_(std::move(file)),
+      framing_(framing) {}
 
 void Live::connect(LivePolicy policy, std::shared_ptr<Feed> earlier) {
   policy_ = std::move(policy);
@@ -59,7 +60,7 @@ void Live::raise_fault() const {
 
 double Live::backlog() { return records_held() + records_per_byte() * static_cast<double>(feed().status().bytes); }
 
-Spool::Flow Live::fetch(std::size_t most, Batch& batch) {
+SequentialSource::Flow Live::fetch(std::size_t most, Batch& batch) {
   if (fault_) return Flow::blocked;
   try {
     if (const Flow flow = advance(most, batch); flow != Flow::blocked || overdue_ <= next()) return flow;
@@ -71,7 +72,7 @@ Spool::Flow Live::fetch(std::size_t most, Batch& batch) {
   return Flow::flowing;
 }
 
-Spool::Flow Live::advance(std::size_t most, Batch& batch) {
+SequentialSource::Flow Live::advance(std::size_t most, Batch& batch) {
   if (std::optional<Batch>& unused = feed().unused) {
     batch.append(unused->view(0, reused_, std::min(most, unused->size() - reused_)));
     reused_ += batch.size();
@@ -94,7 +95,7 @@ Spool::Flow Live::advance(std::size_t most, Batch& batch) {
   return pass(*mark);
 }
 
-Spool::Flow Live::pass(const Mark& mark) {
+SequentialSource::Flow Live::pass(const Mark& mark) {
   const std::string_view name = reading_.declaration.stream;
   // By the clock, the records of a gap have been NULL when they were due.
   const bool follows_clock = policy_.has_deadlines || policy_.after_writer == AtEnd::wrap;
@@ -116,17 +117,32 @@ Spool::Flow Live::pass(const Mark& mark) {
     tell(Severity::note, fmt::format("'{}' has a gap of {:.1f} s, which is kept as NULL records", name, mark.seconds));
     break;
   case Mark::dropped:
-    nulls_due_ = mark.count;
+    nulls_due_ = framing_ == Framing::text ? replace_dropped_values(count_values(rest) + mark.count) : mark.count;
     tell(Severity::warning,
          fmt::format("the run fell so far behind '{}' that {} records from record {} on were dropped, and are NULL",
-                     name, mark.count, next()));
+                     name, nulls_due_, next()));
+    break;
+  case Mark::long_line:
+    nulls_due_ = 1;
+    add_bad_value(
+        {.place = {path()}, .message = fmt::format("a line is longer than the limit of {} bytes", mark.count)});
   }
   return Flow::flowing;
 }
 
+/// A record of plain text may take several lines, or a part of one. Gives the whole records among the dropped values,
+/// and puts NULL in the place of the others, so that the values that follow stay in their own columns.
+std::int64_t Live::replace_dropped_values(std::int64_t values) {
+  const auto width = static_cast<std::int64_t>(value::slot_count(reading_.declaration.schema));
+  std::string nulls;
+  for (std::int64_t each = 0; each < values % width; ++each) nulls += "NULL ";
+  feed().put_back(nulls + '\n');
+  return values / width;
+}
+
 /// The feed has nothing just now. To RQL a read error is one more end of the data, but a source that is read once must
 /// not be cut short unnoticed.
-Spool::Flow Live::run_dry(std::size_t most) {
+SequentialSource::Flow Live::run_dry(std::size_t most) {
   const Feed::Status status = feed().status();
   if (status.bytes > 0 || feed().mark()) return Flow::flowing;
   if (!status.is_dry) return Flow::blocked;
@@ -145,7 +161,7 @@ bool Live::is_exhausted() const {
   return policy_.after_writer != AtEnd::wrap && (!policy_.has_deadlines || bytes_read_ + unfinished_bytes_ > 0);
 }
 
-Spool::Flow Live::end_data() {
+SequentialSource::Flow Live::end_data() {
   is_spent_ = policy_.after_writer == AtEnd::nulls;
   return is_spent_ ? Flow::flowing : Flow::ended;
 }

@@ -8,8 +8,8 @@
 #include <functional>
 
 #include "core/input/feed.hpp"
+#include "core/input/sequential_source.hpp"
 #include "core/input/sources.hpp"
-#include "core/input/spool.hpp"
 
 namespace rql::input {
 
@@ -27,7 +27,7 @@ struct LivePolicy {
   std::function<void(const std::string&)> on_header = {};
 };
 
-class Live : public Spool {
+class Live : public SequentialSource {
 public:
   Live(File file, const Reading& reading, Framing framing);
 
@@ -82,6 +82,7 @@ protected:
 
   /// One in or before the next record.
   void add_bad_value(const Diagnostic& fault);
+  void tell(Severity severity, std::string message) const;
 
   const std::string& path() const { return reading_.declaration.path; }
   std::int64_t bytes_read() const { return bytes_read_; }
@@ -94,11 +95,11 @@ private:
   Flow fetch(std::size_t most, Batch& batch) final;
   Flow advance(std::size_t most, Batch& batch);
   Flow pass(const Mark& mark);
+  std::int64_t replace_dropped_values(std::int64_t values);
   Flow run_dry(std::size_t most);
   /// Whether a writer's leaving ends the data.
   bool is_exhausted() const;
   Flow end_data();
-  void tell(Severity severity, std::string message) const;
 
   /// Until the feed has it.
   std::optional<File> file_;

@@ -25,14 +25,15 @@ private:
     if (judged_) return;
     const std::string opening = feed().opening();
     if (opening.size() < enough_bytes && !is_at_end) return;
-    std::optional<Diagnostic> doubt = doubt_of_binary(opening, reading_.declaration);
-    if (doubt && reading_.on_bad_value != OnBadValue::warn) {
+    std::optional<Diagnostic> suspicion = sign_of_other_format(opening, reading_.declaration);
+    if (suspicion && reading_.on_bad_value != OnBadValue::warn) {
       batch.clear();
-      doubt->help.push_back(reading_.declaration.completed("if it is bare records, write WITH (format = 'binary')"));
-      throw Error(Fault::run, {*std::move(doubt)});
+      suspicion->help.push_back(
+          reading_.declaration.completed("if it is bare records, write WITH (format = 'binary')"));
+      throw Error(Fault::run, {*std::move(suspicion)});
     }
-    if (doubt) reading_.bad_values.warn(*doubt);
-    judged_ = doubt || opening.size() == opening_bytes;
+    if (suspicion) reading_.bad_values.warn(*suspicion);
+    judged_ = suspicion || opening.size() == opening_bytes;
   }
 
   bool report_unfinished(std::int64_t bytes) const override {

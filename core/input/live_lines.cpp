@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <fmt/core.h>
 #include <rql/names.hpp>
 
 #include "core/input/live.hpp"
@@ -104,6 +105,7 @@ private:
     while (given_ == text_.size()) {
       if (has_new_header_) return 0;
       const std::optional<std::size_t> got = read(room_);
+      if (got == 0U && passes_over_dropped_lines()) continue;
       // A reader that has been given nothing can take the next passage as it is.
       is_at_bare_mark_ = got == 0U && !has_begun_;
       if (got.value_or(0) == 0) return is_at_bare_mark_ ? std::nullopt : got;
@@ -112,6 +114,16 @@ private:
     const std::size_t size = text_.copy(room.data(), room.size(), given_);
     given_ += size;
     return size;
+  }
+
+  /// Where a column of times places the rows, lines do not count records, and only the reader can measure a gap.
+  bool passes_over_dropped_lines() {
+    const Mark mark = *feed().mark();
+    if (mark.kind != Mark::dropped || !has_time_column(reading_.declaration)) return false;
+    feed().pass_mark();
+    tell(Severity::warning, fmt::format("the run fell so far behind '{}' that {} lines were dropped",
+                                        reading_.declaration.stream, mark.count));
+    return true;
   }
 
   /// Prepares what the reader is to see of these bytes.
@@ -178,6 +190,11 @@ private:
 };
 
 } // namespace
+
+bool has_time_column(const host::Declaration& declaration) {
+  const host::WrittenOption* const column = declaration.find("time");
+  return column != nullptr && lower_case(column->text) != "false";
+}
 
 std::unique_ptr<Source> live_lines(const host::Reader& reader, File file, const Reading& reading) {
   return std::make_unique<LiveLines>(reader, std::move(file), reading);

@@ -7,8 +7,8 @@
 #include <pthread.h>
 
 #include "core/base/limits.hpp"
+#include "core/input/sequential_source.hpp"
 #include "core/input/sources.hpp"
-#include "core/input/spool.hpp"
 
 namespace rql::input {
 namespace {
@@ -159,10 +159,10 @@ private:
   Batch records_;
 };
 
-class InOrder final : public Spool {
+class InOrder final : public SequentialSource {
 public:
   InOrder(const host::Reader& reader, const Reading& reading)
-      : Spool(reading.declaration.schema, reading.declaration.path), reading_(reading),
+      : SequentialSource(reading.declaration.schema, reading.declaration.path), reading_(reading),
         recording_(reader, reading.declaration,
                    {.on_bad_value = [this](const Diagnostic& fault) { report(fault); },
                     .on_remark = reading.bad_values.report(),

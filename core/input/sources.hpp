@@ -27,10 +27,13 @@ struct Reading {
   host::WrittenOptions options = {};
 };
 
+/// Whether a column of times gives the rows of a table their indices.
+bool has_time_column(const host::Declaration& declaration);
+
 /// How much of the start of a binary source is looked at for signs that it is something else.
 inline constexpr std::size_t opening_bytes = 256;
 /// A warning, if a source that is read as binary starts like lines of text, or like a file of a known format.
-std::optional<Diagnostic> doubt_of_binary(std::string_view opening, const host::Declaration& declaration);
+std::optional<Diagnostic> sign_of_other_format(std::string_view opening, const host::Declaration& declaration);
 
 // Each of these keeps a reference to its Reading. Most end where their file does, and `continued` adds what follows.
 

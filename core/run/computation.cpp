@@ -33,10 +33,6 @@ std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
   return found;
 }
 
-void Computation::count_subscriptions(std::span<const Subscription> subscriptions, int change) {
-  for (const Subscription& each : subscriptions) targets[&target(each.stream) - targets.data()].subscriptions += change;
-}
-
 void Computation::narrow(Part part, const Fraction& end) {
   const Fraction& unit = extent.ticks().shortest();
   const auto cut = [&](std::int64_t parts) {

@@ -17,7 +17,6 @@ struct Computation {
   const Target& target(plan::NodeId stream) const { return *find_target(targets, plan.position(stream)); }
   /// One for each of a sink's subscriptions, in their order.
   std::vector<const Target*> targets_of(const Sink& sink) const;
-  void count_subscriptions(std::span<const Subscription> subscriptions, int change);
 
   /// Narrows the targets and the schedule to the part of a run that lasts until about `end`. The last part takes the
   /// rest.

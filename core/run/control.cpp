@@ -4,18 +4,8 @@
 #include <vector>
 
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
-#include "core/base/diagnostic.hpp"
 
 namespace rql::run {
-
-Control::Control() : wake_up_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (wake_up_ < 0) throw io_error("create an event descriptor for", "the run");
-}
-
-Control::~Control() { ::close(wake_up_); }
 
 void Control::stop() { raise(stopped_); }
 void Control::lose_reader() { raise(reader_lost_); }
@@ -23,7 +13,7 @@ void Control::pause() { raise(paused_); }
 
 void Control::raise(std::atomic<bool>& flag) const {
   flag = true;
-  ::eventfd_write(wake_up_, 1);
+  wake_up_.set();
 }
 
 void Control::watch(int descriptor, short events, std::function<void()> on_event) {
@@ -50,7 +40,7 @@ void Control::wait(std::span<const int> descriptors, std::optional<Clock::time_p
   std::vector<pollfd> requests;
   for (const Watch& watch : watches_) requests.push_back({watch.has_fired ? -1 : watch.descriptor, watch.events, 0});
   for (const int descriptor : descriptors) requests.push_back({descriptor, POLLIN, 0});
-  requests.push_back({wake_up_, POLLIN, 0});
+  requests.push_back({wake_up_.descriptor(), POLLIN, 0});
   timespec timeout{};
   if (deadline) {
     const std::chrono::nanoseconds left = std::max(*deadline - Clock::now(), Clock::duration::zero());
@@ -59,7 +49,7 @@ void Control::wait(std::span<const int> descriptors, std::optional<Clock::time_p
   if (::ppoll(requests.data(), requests.size(), deadline ? &timeout : nullptr, nullptr) <= 0) return;
   for (std::size_t each = 0; each < watches_.size(); ++each)
     if (requests[each].revents != 0) watches_[each].fire();
-  if (eventfd_t count = 0; requests.back().revents != 0) ::eventfd_read(wake_up_, &count);
+  if (requests.back().revents != 0) wake_up_.clear();
 }
 
 } // namespace rql::run

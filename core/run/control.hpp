@@ -8,16 +8,13 @@
 #include <optional>
 #include <span>
 
+#include "core/base/wake_up.hpp"
+
 namespace rql::run {
 
 class Control {
 public:
   using Clock = std::chrono::steady_clock;
-
-  Control();
-  Control(const Control&) = delete;
-  Control& operator=(const Control&) = delete;
-  ~Control();
 
   // Any thread may call these three, and so may a signal handler.
 
@@ -61,7 +58,7 @@ private:
   void raise(std::atomic<bool>& flag) const;
 
   /// Becomes readable when a flag is raised, so that one which comes just before a wait still ends it.
-  int wake_up_;
+  WakeUp wake_up_;
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> reader_lost_ = false;
   std::atomic<bool> outlives_reader_ = false;

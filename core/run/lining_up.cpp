@@ -14,7 +14,6 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
-#include <rql/names.hpp>
 
 #include "core/base/limits.hpp"
 #include "core/plan/copy.hpp"
@@ -52,9 +51,7 @@ std::map<Fraction, Time> pauses_of(const Entry& source) {
 
 /// Whether a column of times places a source's rows, but comes too late to give its start, as on a live source.
 bool has_unknown_start(const Entry& source) {
-  const host::WrittenOption* const column = source.declaration().find("time");
-  return column != nullptr && lower_case(column->text) != "false" && source.source().live() != nullptr &&
-         !source.timing().start;
+  return input::has_time_column(source.declaration()) && source.source().live() != nullptr && !source.timing().start;
 }
 
 struct Group {

@@ -1,17 +1,18 @@
 #include "core/run/replay.hpp"
 
+#include "core/input/sequential_source.hpp"
 #include "core/input/sources.hpp"
-#include "core/input/spool.hpp"
 #include "core/run/run.hpp"
+#include "core/storage/sparse.hpp"
 
 namespace rql::run {
 namespace {
 
 /// All threads read through the one Artifact, so they see the same files, whatever a run does to those meanwhile.
-class StoredSource final : public input::Spool {
+class StoredSource final : public input::SequentialSource {
 public:
   StoredSource(storage::Artifact& artifact, storage::Positions range)
-      : Spool(artifact.schema(), artifact.stream()), artifact_(artifact), range_(range) {}
+      : SequentialSource(artifact.schema(), artifact.stream()), artifact_(artifact), range_(range) {}
 
 private:
   Flow fetch(std::size_t most, input::Batch& batch) override {
@@ -25,38 +26,83 @@ private:
   storage::Positions range_;
 };
 
-/// The plan's one stream goes either to an output or to a receiver.
-struct ReplaySink final : Sink {
-  std::vector<Subscription> subscriptions() const override {
-    return {{.stream = stream, .records = output != nullptr, .receiver = receiver}};
-  }
+/// The sink of the plan's one stream.
+struct ReplaySink : Sink {
+  explicit ReplaySink(storage::Artifact& read) : artifact(read) {}
+
   void open(const Computation& computation) override { target = &computation.target(stream); }
 
-  void prepare(const Results& results, std::any& draft) override {
-    if (output == nullptr) return;
-    if (!draft.has_value()) draft.emplace<Output::Draft>(output->stream().schema);
-    prepare_records(results.own_records(*target), std::any_cast<Output::Draft&>(draft));
+  /// A sparse stream's records lose their first field, and bear its indices, counted from `origin`.
+  value::Records shown(const Results& results, storage::IndexField& field, std::int64_t origin) const {
+    value::Records records = results.own_records(*target);
+    if (!artifact.is_sparse()) return records;
+    records = field.remove(records, artifact.timing()->first);
+    records.first = origin;
+    return records;
   }
 
-  void prepare_records(const value::Records& records, Output::Draft& draft) const {
-    if (on_block) on_block();
-    if (!output->is_open()) output->open(records);
-    output->prepare(records, draft);
-  }
-
-  void take(const Results& results, std::any& draft) override {
-    if (output != nullptr) output->take(results.own_records(*target), std::any_cast<Output::Draft&>(draft));
-  }
-
-  Output* output = nullptr;
-  std::function<void()> on_block;
-  value::ColumnReceiver* receiver = nullptr;
+  storage::Artifact& artifact;
   plan::NodeId stream = plan::NodeId::none;
   const Target* target = nullptr;
 };
 
-void run_over(storage::Artifact& artifact, storage::Positions range, std::int64_t origin, ReplaySink& sink) {
-  const std::int64_t first = origin + range.begin;
+struct OutputSink final : ReplaySink {
+  struct Draft {
+    explicit Draft(const value::Schema& schema) : field(schema), output(schema) {}
+
+    storage::IndexField field;
+    Output::Draft output;
+    value::Records records;
+  };
+
+  OutputSink(storage::Artifact& read, std::int64_t first_index, Output& to, std::function<void()> before_block)
+      : ReplaySink(read), origin(first_index), output(to), on_block(std::move(before_block)) {}
+
+  std::vector<Subscription> subscriptions() const override { return {{stream}}; }
+
+  void prepare(const Results& results, std::any& kept) override {
+    Draft& draft = kept.has_value() ? std::any_cast<Draft&>(kept) : kept.emplace<Draft>(artifact.shown_schema());
+    if (on_block) on_block();
+    draft.records = shown(results, draft.field, origin);
+    if (!output.is_open()) output.open(draft.records);
+    output.prepare(draft.records, draft.output);
+  }
+
+  void take(const Results& /*results*/, std::any& kept) override {
+    auto& draft = std::any_cast<Draft&>(kept);
+    output.take(draft.records, draft.output);
+  }
+
+  std::int64_t origin;
+  Output& output;
+  std::function<void()> on_block;
+};
+
+/// The engine serves the receiver itself, unless each record must first be parted from its index.
+struct ReceiverSink final : ReplaySink {
+  ReceiverSink(storage::Artifact& read, value::ColumnReceiver& to)
+      : ReplaySink(read), receiver(to), field(read.shown_schema()) {}
+
+  std::vector<Subscription> subscriptions() const override {
+    return {
+        {.stream = stream, .records = artifact.is_sparse(), .receiver = artifact.is_sparse() ? nullptr : &receiver}};
+  }
+
+  void take(const Results& results, std::any& /*draft*/) override {
+    if (!artifact.is_sparse()) return;
+    const value::Records records = shown(results, field, 0);
+    for (std::size_t each = 0; each < records.count; ++each) indices.push_back(records.index(each));
+    receiver.put(value::Records{results.own(*target).first, records.count, records.bytes, records.valid});
+  }
+
+  value::ColumnReceiver& receiver;
+  storage::IndexField field;
+  std::vector<std::int64_t> indices;
+};
+
+/// The first record of the range has the index `first` in the run.
+void run_over(storage::Positions range, std::int64_t first, ReplaySink& sink) {
+  storage::Artifact& artifact = sink.artifact;
   plan::Plan plan(SourceText{artifact.stream(), ""});
   // The sink knows the true interval. With 1, a record's index is its time in the run.
   sink.stream = plan.append(plan.root(), host::declare_source(plan, "stored", artifact.schema(), 1));
@@ -74,33 +120,27 @@ void run_over(storage::Artifact& artifact, storage::Positions range, std::int64_
   run.proceed();
 }
 
-/// A sparse stream's records are few, and each must first be parted from the field that holds its index.
-void pass_on_sparse(storage::Artifact& artifact, storage::Positions range, std::int64_t origin, ReplaySink& sink) {
-  Output::Draft draft(artifact.shown_schema());
-  artifact.read_shown(range, [&](value::Records records) {
-    records.first += origin;
-    sink.prepare_records(records, draft);
-    sink.output->take(records, draft);
-  });
-}
-
 } // namespace
 
 void replay(storage::Artifact& artifact, storage::Positions range, std::int64_t origin, Output& output,
             const std::function<void()>& on_block) {
-  ReplaySink sink;
-  sink.output = &output;
-  sink.on_block = on_block;
-  for (const storage::Positions stored : artifact.stored_in(range))
-    (artifact.is_sparse() ? pass_on_sparse : run_over)(artifact, stored, origin, sink);
+  OutputSink sink(artifact, origin, output, on_block);
+  for (const storage::Positions part : artifact.stored_in(range))
+    run_over(part, (artifact.is_sparse() ? 0 : origin) + part.begin, sink);
   if (!output.is_open()) output.open();
 }
 
-void replay(storage::Artifact& artifact, storage::Positions range, std::int64_t origin,
-            value::ColumnReceiver& receiver) {
-  ReplaySink sink;
-  sink.receiver = &receiver;
-  run_over(artifact, range, origin, sink);
+std::vector<std::int64_t> replay(storage::Artifact& artifact, std::int64_t first, value::ColumnReceiver& receiver) {
+  ReceiverSink sink(artifact, receiver);
+  const std::vector<storage::Positions> parts = artifact.stored_in(artifact.positions());
+  const bool lacks_segment = !parts.empty() && parts.back().begin != artifact.positions().begin;
+  for (const storage::Positions part : parts) {
+    run_over(part, first, sink);
+    first += part.size();
+    for (std::int64_t at = part.begin; lacks_segment && !artifact.is_sparse() && at < part.end; ++at)
+      sink.indices.push_back(at);
+  }
+  return std::move(sink.indices);
 }
 
 } // namespace rql::run

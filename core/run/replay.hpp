@@ -1,4 +1,6 @@
 // Stored records as the source of a run. Its plan declares them and computes nothing, so it needs no plugin.
+//
+// The run goes by position. To it a sparse stream is like any other, with a first field that holds the index.
 #pragma once
 
 #include "core/run/output.hpp"
@@ -11,8 +13,8 @@ namespace rql::run {
 void replay(storage::Artifact& artifact, storage::Positions range, std::int64_t origin, Output& output,
             const std::function<void()>& on_block = {});
 
-/// The same for a receiver of columns. The stream must not be sparse, nor the range have a missing segment.
-void replay(storage::Artifact& artifact, storage::Positions range, std::int64_t origin,
-            value::ColumnReceiver& receiver);
+/// Gives a receiver the records one after another, as if the first had the index `first`. If the stream is sparse or
+/// lacks a segment, it returns their true indices, counted from the stream's origin.
+std::vector<std::int64_t> replay(storage::Artifact& artifact, std::int64_t first, value::ColumnReceiver& receiver);
 
 } // namespace rql::run

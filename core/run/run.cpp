@@ -86,13 +86,9 @@ void Run::attach(Sink& sink) {
       throw Error(Fault::plan, fmt::format("this run does not compute '{}'", abridged(plan::name(plan_, each.stream))));
   }
   sink.open(computation_);
-  computation_.count_subscriptions(subscriptions, +1);
+  for (const Subscription& each : subscriptions)
+    ++computation_.targets[&computation_.target(each.stream) - computation_.targets.data()].subscriptions;
   sinks_.add(sink);
-}
-
-void Run::detach(Sink& sink) {
-  sinks_.remove(sink);
-  computation_.count_subscriptions(sink.subscriptions(), -1);
 }
 
 std::vector<std::string> Run::overflowed() const {

@@ -41,8 +41,6 @@ public:
   /// Between calls, adds a sink that gets the records emitted after now(). Unless Options::standby is set, it can have
   /// only streams that the first sinks subscribed to. Throws Error(Fault::plan) for another, and changes nothing.
   void attach(Sink& sink);
-  /// Removes it without a commit.
-  void detach(Sink& sink);
 
   /// Ends the live sources as files end, and commits the sinks. If a run that could be repeated was stopped, it commits
   /// nothing, and throws Error unless Options::stopping_is_normal.

@@ -1,9 +1,15 @@
 // Cuts a run into stretches of time, and hands each out once its time has come and its input is there.
+//
+// Streams that share no live source do not wait for each other. A lane is the targets that depend on the same live
+// sources, and it has a time of its own, which goes as far as the slowest of those sources allows. With `x` made from
+// `a`, `y` from `b` and `z` from both, there are three lanes. Each live source has a lane to itself even if no target
+// is in it, so that it is always taken as it comes. A lane that has no live source to wait for keeps up with the one
+// that is furthest. A run without live sources has one lane.
 #pragma once
 
 #include <mutex>
 
-#include "core/run/lanes.hpp"
+#include "core/run/live_input.hpp"
 
 namespace rql::run {
 
@@ -25,6 +31,14 @@ struct Stretch {
   std::vector<Span> lanes = {};
 
   Span span_of(const Target& target) const { return lanes.empty() ? Span{from, to} : lanes[target.lane]; }
+};
+
+struct Lane {
+  /// Positions in LiveInput::sources().
+  std::vector<std::size_t> sources;
+  std::vector<const Target*> targets = {};
+  /// Its targets' records have been handed out up to this time.
+  Fraction time = 0;
 };
 
 /// One thread uses it at a time.

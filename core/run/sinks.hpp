@@ -24,7 +24,6 @@ public:
   std::vector<Subscription> subscriptions() const;
   void open(Computation& computation);
   void add(Sink& sink) { sinks_.push_back(&sink); }
-  void remove(Sink& sink) { std::erase(sinks_, &sink); }
 
   /// The run's number under ROTATION.
   std::optional<std::int64_t> archive_number() const;

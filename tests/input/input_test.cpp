@@ -9,7 +9,8 @@
 #include <rql/format.hpp>
 
 #include "core/input/declared_source.hpp"
-#include "tests/support/sandbox.hpp"
+#include "core/input/live.hpp"
+#include "tests/support/ports.hpp"
 
 namespace rql::input {
 namespace {
@@ -282,6 +283,45 @@ TEST_CASE("in a FIFO, as in a file, a byte order mark is skipped only at the ver
     Writer(opened.box.path("feed.txt")).send(format("{}{}a", before, mark));
     CHECK(opened.read(0, 1) == format("<{}a>", mark));
   }
+}
+
+/// A source on a pretend port, from which nothing takes records until the test does.
+struct OnPort : Opened {
+  explicit OnPort(const value::Schema& schema) : Opened("unused.txt", "", schema), pty(box, "port.txt") {
+    cursor.reset();
+    input.emplace(host::Declaration{"s", schema, 1, box.path("port.txt")}, AtEnd::stop, OnBadValue::stop, readers,
+                  [this](const Diagnostic& warning) { warnings.push_back(warning); });
+    cursor = input->source().cursor();
+    input->source().live()->feed();
+    pty.send("\n");
+  }
+
+  void await(std::int64_t records) {
+    while (reach(records).count < records) ::usleep(200);
+  }
+
+  test::Pty pty;
+};
+
+TEST_CASE("a port's line that is too long is one NULL record, and no part of it is a value") {
+  OnPort port(two_integers);
+  port.pty.send("1 2\n3 " + std::string(1'100'000, ' ') + "4 5 6\n7 8\n");
+  port.await(3);
+  CHECK(port.read(0, 3) == "1,2 _,_ 7,8");
+  CHECK(port.input->bad_values().count() == 1);
+}
+
+TEST_CASE("values that a full queue drops keep the later ones in their columns, however they lie on lines") {
+  constexpr int lines = 1100;
+  OnPort port({{"v", {Type::integer}}, {"w", {Type::integer}}, {"x", {Type::integer}}});
+  const std::string padding(1 << 16, ' ');
+  for (int line = 0; line < lines; ++line) port.pty.send(format("{}{}\n", line, padding));
+  port.await(lines / 3 - 30);
+  port.pty.send(format("{}\n{} {} {}\n", lines, lines + 1, lines + 2, lines + 3));
+  port.await(lines / 3 + 2);
+  CHECK(port.read(lines / 3 + 1, 1) == "1101,1102,1103");
+  CHECK(port.read(350, 1) == "_,_,_");
+  CHECK_CONTAINS(port.warnings.at(0).message, "were dropped");
 }
 
 TEST_CASE("a sequential source keeps what has not been released") {

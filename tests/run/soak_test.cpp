@@ -1,12 +1,13 @@
-// Three pretend sensors, at unlike and drifting rates, are recorded through resets, replugs, costly additions, a
-// stalled reader and kill -9. Every line that reached a running recorder must be stored once, in its own columns.
+// Three pretend sensors, at unlike and drifting rates, are recorded through resets, replugs, costly additions,
+// stalled readers and kill -9. Every line that reached a running recorder must be stored once, in its own columns.
 //
-// RQL_SOAK=N makes it N times as long. The recorder then has exactly a second before each kill, whereas the short form
-// waits for it, so as to hold on a busy machine.
+// RQL_SOAK=N makes it last N seconds, with a while of plain recording after each event. The recorder then has exactly a
+// second before each kill, whereas the short form waits for it, so as to hold on a busy machine.
 #include <array>
 #include <chrono>
 #include <cstring>
 #include <memory>
+#include <random>
 #include <set>
 #include <sstream>
 
@@ -57,7 +58,7 @@ struct PretendSensor {
 
 class Soak {
 public:
-  Soak() {
+  explicit Soak(bool is_long) : is_long_(is_long) {
     std::string plan;
     for (PretendSensor& sensor : sensors_) {
       sensor.pty = std::make_unique<Pty>(box_, sensor.name + ".port");
@@ -72,7 +73,10 @@ public:
     }
   }
   Soak(const Soak&) = delete;
-  ~Soak() { ::close(unread_); }
+  ~Soak() {
+    end_subscriber();
+    ::close(unread_);
+  }
 
   void start() {
     recorder_ = std::make_unique<Recorder>(box_, "--append --serve soak --print a >unread");
@@ -84,6 +88,13 @@ public:
     box_.output(format("rm -f code; (xqry {} && echo 0 || echo 1) >answer 2>&1 && mv answer code &", arguments));
     send_until([&] { return box_.exists("code"); });
     REQUIRE_MESSAGE(box_.read("code").ends_with("0\n"), box_.read("code"));
+    linger();
+  }
+
+  /// Nothing reads what this client prints, just as nothing reads what the recorder does.
+  void add_stalled_subscriber() {
+    end_subscriber();
+    subscriber_ = std::stoi(box_.output("xqry -s a >unread 2>/dev/null & echo $!"));
   }
 
   void replug(std::size_t which) {
@@ -94,14 +105,15 @@ public:
     pulled.reset();
     sensor.pty = std::make_unique<Pty>(box_, sensor.name + ".port");
     await_listener(sensor);
+    linger();
   }
 
-  void kill(bool after_a_second) {
+  void kill() {
     for (PretendSensor& sensor : sensors_) sensor.owed.back().second = sensor.sent;
     const SoakClock::time_point deadline = SoakClock::now() + std::chrono::seconds(1);
     for (const PretendSensor& sensor : sensors_)
       send_until([&] {
-        return after_a_second ? SoakClock::now() >= deadline : sensor.last_stored(box_) >= sensor.owed.back().second;
+        return is_long_ ? SoakClock::now() >= deadline : sensor.last_stored(box_) >= sensor.owed.back().second;
       });
     recorder_->end(SIGKILL);
   }
@@ -117,12 +129,22 @@ public:
       int lost = 0;
       for (const auto& [first, last] : sensor.owed)
         for (int line = first; line <= last; ++line) lost += stored.contains(line) ? 0 : 1;
+      if (is_long_) MESSAGE(sensor.name, ": ", stored.size(), " of ", sensor.sent, " lines stored");
       CHECK_MESSAGE(wrong == 0, sensor.name);
       CHECK_MESSAGE(lost == 0, sensor.name);
     }
   }
 
 private:
+  void linger() {
+    const SoakClock::time_point end = SoakClock::now() + std::chrono::milliseconds(is_long_ ? random_() % 3000 : 0);
+    send_until([&] { return SoakClock::now() >= end; });
+  }
+
+  void end_subscriber() {
+    if (subscriber_ != 0) ::kill(std::exchange(subscriber_, 0), SIGKILL);
+  }
+
   void send_until(const std::function<bool()>& condition) {
     recorder_->await([&] {
       for (PretendSensor& sensor : sensors_) sensor.send_due();
@@ -135,6 +157,9 @@ private:
     sensor.owed.emplace_back(sensor.last_stored(box_), 0);
   }
 
+  bool is_long_;
+  std::minstd_rand random_{1};
+  pid_t subscriber_ = 0;
   Sandbox box_;
   std::array<PretendSensor, 3> sensors_{{{"a", 1000, "w,v", "csv"}, {"b", 330, "", "csv"}, {"c", 70, "", "text"}}};
   int unread_;
@@ -142,17 +167,20 @@ private:
 };
 
 TEST_CASE("soak: every line that reaches a running recorder is stored once") {
-  const char* const factor = std::getenv("RQL_SOAK");
-  Soak soak;
-  for (int round = 0; round < 3 * (factor != nullptr ? std::stoi(factor) : 1); ++round) {
+  const char* const seconds = std::getenv("RQL_SOAK");
+  const SoakClock::time_point end =
+      SoakClock::now() + std::chrono::seconds(seconds != nullptr ? std::stoi(seconds) : 0);
+  Soak soak(seconds != nullptr);
+  for (int round = 0; round < 3 || SoakClock::now() < end; ++round) {
     soak.start();
+    soak.add_stalled_subscriber();
     soak.ask("-a 'SELECT bandpower(v, 1, 2 : 251) STREAM costly FROM a_in VOLATILE'");
     soak.replug(round);
     soak.ask("-q p.rql");
     soak.ask("-a 'SELECT bandpower(v, 1, 2 : 4099) STREAM costly FROM a_in VOLATILE'");
     soak.replug(round + 1);
     if (round % 2 == 0) soak.ask("-q p.rql");
-    soak.kill(factor != nullptr);
+    soak.kill();
   }
   soak.check();
 }

@@ -65,16 +65,16 @@ TEST_CASE_FIXTURE(Stepping, "a paused run goes on where it was") {
   CHECK_FALSE(run.finish().cut_short);
 }
 
-TEST_CASE_FIXTURE(Stepping, "a sink gets what is emitted while it is attached") {
+TEST_CASE_FIXTURE(Stepping, "a sink gets what is emitted once it is attached") {
   options.standby = true;
   run::Run run(plan, deployment, options, quiet, control);
   run.advance_to({7, 2});
   CHECK((tens.values == std::vector{10, 20, 30}));
   run.attach(low);
   run.advance_to(5);
-  run.detach(low);
-  CHECK(run.proceed());
   CHECK((low.values == std::vector{2, 3}));
+  CHECK(run.proceed());
+  CHECK(low.values.size() == 3);
   CHECK(tens.values.size() == 6);
 }
 

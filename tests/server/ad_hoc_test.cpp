@@ -65,12 +65,27 @@ TEST_CASE("an added statement needs none of the running plan's files, and may wa
   CHECK(station.script(R"sh(
     open_feed; serve q.rql -f -u
     xqry -a 'SELECT v + $ STREAM bank[2] FROM a'
-    xqry -a 'RULE any ON bank WHEN bank[0] = 3 DO DUMP 0 TO 1'
     rm taps
+    xqry -a 'RULE any ON bank WHEN bank[0] = 3 DO DUMP 0 TO 1'
+    xqry -a 'SELECT * STREAM second FROM bank[1]'
+    xqry -a 'SELECT * STREAM copy[2] FROM bank[$]'
     xqry -a 'SELECT f + v STREAM r FROM q + a'
     xqry -a 'RULE high ON q WHEN f > 5 DO DUMP 0 TO 1'
     seq 3 >&3; close_feed; wait $server
-    values r; od -An -tf8 q_high_dump.tmp | xargs; cat bank*.tmp | od -An -td4 | xargs)sh") == "0,3 1,6 2,9\n6\n3 3\n");
+    values r; od -An -tf8 q_high_dump.tmp | xargs; cat bank*.tmp | od -An -td4 | xargs
+    values second; values 'copy$0')sh") == "0,3 1,6 2,9\n6\n3 3\n0,2 1,3 2,4\n0,1 1,2 2,3\n");
+}
+
+TEST_CASE("subscribers, statements and rules get the records of a sparse stream, with their indices") {
+  const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
+                        "SELECT v * 10 AS w STREAM q FROM a WHERE v > 5\n");
+  CHECK(station.script(R"sh(
+    open_feed; serve q.rql -f -u
+    xqry -a 'SELECT w + 1 STREAM r FROM q'
+    xqry -a 'RULE high ON q WHEN w = 90 DO DUMP 0 TO 1'
+    follow q of_q; first=$follower; follow r of_r
+    echo 1 7 8 2 3 9 4 >&3; close_feed; wait $server $first $follower
+    cat of_q of_r; values r; ls *.tmp)sh") == "");
 }
 
 TEST_CASE("a reset leaves a live source where it was") {

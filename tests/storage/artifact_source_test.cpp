@@ -1,4 +1,6 @@
 // Stored streams as the sources of other plans, and what `rql cat` and exports make of their indices and clocks.
+#include <cstring>
+
 #include "core/run/replay.hpp"
 #include "faults.hpp"
 #include "fixtures.hpp"
@@ -120,6 +122,25 @@ TEST_CASE("an export under --append holds the earlier runs too") {
   box.output("rql run q.rql --export a=a.npy; cp a.npy kept.npy");
   CHECK_CONTAINS(box.run("rql run q.rql --append --export a=a.npy").err, "cannot add to 'a.npy'");
   box.output("cmp a.npy kept.npy");
+}
+
+TEST_CASE("an export under --append has each record of a sparse stream once, even where rules run commands") {
+  const Stored box("\nSELECT v AS v STREAM e FROM a WHERE v > 2\n");
+  box.write("q.rql", box.read("q.rql") + "RULE r ON e WHEN e[0] = 4 DO SYSTEM 'true'");
+  box.output("rql run q.rql --allow-system --append --export e=e.csv; rql cat e -o whole.csv; cmp e.csv whole.csv");
+  CHECK(box.output("cut -d, -f3 e.csv | paste -sd ' '") == "v 3 4 3 4\n");
+}
+
+TEST_CASE("a sparse stream is shown at the cost of the records that it has") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE 'a.txt'\nSELECT v AS v STREAM e FROM a WHERE v > 2");
+  box.write("a.txt", "0 3 0 4 5");
+  box.output("rql run q.rql");
+  std::string stored = box.read("e");
+  const double far = 1e15;
+  std::memcpy(&stored[stored.size() - sizeof far - sizeof(std::int32_t)], &far, sizeof far);
+  box.write("e", stored);
+  CHECK(box.output("rql cat e --format csv --where 'v != 4'") == "index,v\n1,3\n1000000000000000,5\n");
 }
 
 TEST_CASE("a live recording outlasts an export that fails") {

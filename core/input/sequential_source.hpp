@@ -5,9 +5,10 @@
 
 namespace rql::input {
 
-class Spool : public Source {
+class SequentialSource : public Source {
 public:
-  Spool(const value::Schema& schema, std::string path) : path_(std::move(path)), fetched_(schema), kept_(schema) {}
+  SequentialSource(const value::Schema& schema, std::string path)
+      : path_(std::move(path)), fetched_(schema), kept_(schema) {}
 
   Supply reach(std::int64_t wanted) final;
   std::unique_ptr<Cursor> cursor() final { return kept_.cursor(); }

@@ -1,4 +1,4 @@
-#include "core/input/spool.hpp"
+#include "core/input/sequential_source.hpp"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ constexpr std::int64_t most_kept_bytes = limits::run_bytes / 4;
 
 } // namespace
 
-Supply Spool::reach(std::int64_t wanted) {
+Supply SequentialSource::reach(std::int64_t wanted) {
   const std::size_t most = std::max<std::size_t>(1, fetch_bytes / fetched_.record_bytes());
   for (Flow flow = Flow::flowing; flow == Flow::flowing && !supply_.ended && supply_.count < wanted;) {
     fetched_.clear();
