@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
+#include "core/plan/streams.hpp"
 
 namespace rql::run {
 namespace {
@@ -30,6 +31,14 @@ Ticks ticks_of(const plan::Plan& plan) {
 
 bool is_live(const Sources::Entry& entry) { return entry.source().live() != nullptr; }
 
+/// Whether a stream has a record that only the end of its input completes.
+bool has_record_at_end(const plan::Plan& plan) {
+  return plan.has_any(Kind::every) && std::ranges::any_of(plan.operands(plan.root()), [&](NodeId stream) {
+           const auto has = [&](Key key) { return plan.has(plan::from(plan, stream), key); };
+           return plan::is_computed(plan, stream) && (has(Key::whole) || has(Key::runs) || has(Key::partial));
+         });
+}
+
 } // namespace
 
 Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector<Target>& targets, Sources& sources,
@@ -41,7 +50,11 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
     if ((*options.duration / ticks_.shortest()).floor() > limits::records)
       throw Error(Fault::plan, fmt::format("in that time a stream of interval {} would pass the limit of 2^62 records",
                                            ticks_.shortest().to_string()));
-    stop_at(ticks_.last_until(*options.duration));
+    // A recording of a set length is whole, so its input ends there as a file does.
+    if (ending_ == Ending::input && sources.has_live() && has_record_at_end(plan))
+      end_of_input_ = options.duration;
+    else
+      stop_at(ticks_.last_until(*options.duration));
   }
   if (options.ticks) tick_limit_.emplace(ticks_, *options.ticks);
   waits_for_standby_ = ending_ == Ending::input && (options.paced || std::ranges::all_of(targets, &Target::on_standby));
@@ -111,7 +124,10 @@ Extent::Reach Extent::move(Sources::Entry& entry, const Fraction& time) {
   const bool looks_ahead = awaits_last_stream_ || (ending_ == Ending::first_source && !is_live(entry));
   const std::int64_t wanted = ticks_until(time, entry.interval()) + (looks_ahead ? 1 : 0);
   const Stopwatch stopwatch(entry.time);
-  const input::Supply supply = entry.source().reach(wanted);
+  const bool is_cut = end_of_input_ && !entry.is_constant();
+  const std::int64_t most = is_cut ? ticks_until(*end_of_input_, entry.interval()) : endless;
+  input::Supply supply = entry.source().reach(std::min(wanted, most));
+  if (supply.count >= most) supply = {most, true};
   if (supply.ended) note_length(entry, supply.count, is_live(entry));
   if (supply.ended || supply.count >= wanted || !is_live(entry)) return {time, false, supply.ended};
   return {ticks_.last_before((supply.count + (looks_ahead ? 0 : 1)) * entry.interval()), true};

@@ -62,6 +62,8 @@ private:
   /// The limit that was set, and that or the end of the input if it is earlier.
   std::optional<Fraction> limit_;
   std::optional<Fraction> stop_;
+  /// The time at which the sources are made to end, where that takes the place of a limit.
+  std::optional<Fraction> end_of_input_;
   std::vector<Sources::Entry*> followed_;
 
   /// These are by stream.

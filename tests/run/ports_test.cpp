@@ -186,6 +186,16 @@ TEST_CASE("text is not recorded as binary, unless the declaration insists") {
   CHECK(box.read("x") == "123 456\n");
 }
 
+TEST_CASE("a duration ends a live source as a file ends, so the records that wait for the end are given") {
+  const Sandbox box;
+  box.write("p.rql", "DECLARE v INTEGER STREAM a, 1/2 FILE '-' WITH (format = 'text')\n"
+                     "SELECT SUM(v) STREAM total FROM a EVERY ALL\n"
+                     "SELECT SUM(v) STREAM blocks FROM a EVERY 3 PARTIAL\n"
+                     "SELECT SUM(v) STREAM runs FROM a WHILE v > 1\n");
+  box.output("(yes 2 || true) | rql run p.rql --duration 2s");
+  CHECK(rows_of(box, "total") + rows_of(box, "blocks") + rows_of(box, "runs") == "8\n6 2\n8\n");
+}
+
 TEST_CASE("a FIFO whose writer leaves ends, whatever the duration") {
   const Sandbox box;
   box.write("p.rql", "DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\nSELECT v STREAM x FROM a");
