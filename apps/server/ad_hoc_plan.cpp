@@ -20,8 +20,10 @@ namespace {
 
 using plan::NodeId;
 
-/// Only a query can have a rule. So one on a running stream watches a copy, which reads a source with this prefix.
-constexpr std::string_view watched_prefix = "STREAM_RUNNING_";
+/// Only a query can have a rule, or be sparse. A running stream that needs to be either is a copy of a source with the
+/// first prefix, at the indices at which a source with the second is true.
+constexpr std::string_view copied_prefix = "STREAM_RUNNING_";
+constexpr std::string_view gate_prefix = "STREAM_GATE_";
 
 [[noreturn]] void refuse_addition(std::string reason, std::vector<std::string> help = {}) {
   throw Error(Fault::plan, std::move(reason), {}, std::move(help));
@@ -130,8 +132,7 @@ public:
       else
         plan_.erase(*node);
     for (const std::string& name : read_)
-      if (ServedStream* const running = find_running(name))
-        kept.push_back(ad_hoc_.operands.emplace_back(AdHocPlan::Operand{declare(name, *running), running}).source);
+      if (ServedStream* const running = find_running(name)) add_operand(name, *running, kept);
     std::ranges::reverse(kept);
     std::ranges::reverse(ad_hoc_.added);
     plan_.set_operands(plan_.root(), kept);
@@ -139,7 +140,43 @@ public:
 
 private:
   ServedStream* find_running(std::string_view name) const {
-    return catalog_.find(name.starts_with(watched_prefix) ? name.substr(watched_prefix.size()) : name);
+    return catalog_.find(name.starts_with(copied_prefix) ? name.substr(copied_prefix.size()) : name);
+  }
+
+  /// Until the plan is compiled, a sparse stream passes for one that has NULLs between its records.
+  bool needs_gate(const ServedStream& running) const {
+    return is_compiled_ && running.spacing() == plan::Spacing::sparse;
+  }
+
+  /// Adds to the streams that are kept, which are in reverse order.
+  void add_operand(std::string name, ServedStream& running, std::vector<NodeId>& kept) {
+    if (running.spacing() == plan::Spacing::single)
+      refuse_addition(fmt::format("'{}' has its one record only when the run ends", abridged(running.name())),
+                      {"put the statement in the plan"});
+    if (needs_gate(running) && !name.starts_with(copied_prefix)) {
+      name.insert(0, copied_prefix);
+      make_copy(kept.emplace_back(new_query(running)), running);
+    }
+    kept.push_back(declare(name, running));
+    ad_hoc_.operands.push_back({kept.back(), &running});
+    if (!needs_gate(running)) return;
+    kept.push_back(
+        host::declare_source(plan_, fmt::format("{}{}", gate_prefix, running.name()), gate_schema, running.interval()));
+    ad_hoc_.operands.push_back({kept.back(), &running, true});
+  }
+
+  NodeId new_query(const ServedStream& running) {
+    const auto list = [&] { return plan_.create(Kind::list, {}); };
+    const NodeId query = plan_.create(Kind::query, {}, {list(), new_read(""), list(), list()});
+    set_name(query, running.name());
+    plan_.set(query, Key::interval, running.interval());
+    return query;
+  }
+
+  NodeId new_read(std::string_view stream) {
+    const NodeId read = plan_.create(Kind::read, {});
+    plan_.set(read, Key::stream, stream);
+    return read;
   }
 
   bool keeps(NodeId stream) {
@@ -156,24 +193,29 @@ private:
     if (is_compiled_ && (is_watched || read_.contains(name))) check_is_unchanged(plan_, stream, *running);
     if (!is_watched) return false;
     check_dumps_fit(plan_, stream, *running);
-    make_copy(stream, *read_.insert(std::string(watched_prefix) + name).first, running->schema());
+    make_copy(stream, *running);
+    read_.insert(std::string(copied_prefix) + name);
     return true;
   }
 
   NodeId declare(std::string_view name, const ServedStream& running) {
     value::Schema schema = running.schema();
-    for (std::size_t field = 0; field < schema.size() && name.starts_with(watched_prefix); ++field)
+    for (std::size_t field = 0; field < schema.size() && name.starts_with(copied_prefix); ++field)
       schema[field].name = slot_name(field);
     const NodeId source = host::declare_source(plan_, name, schema, running.interval());
-    if (const std::optional<SlotAxis> axis = plan::axis_of(running.run.plan(), running.node))
-      plan_.set(source, Key::axis, std::string_view(text_of_axis(*axis)));
+    copy_axis(source, running);
     return source;
   }
 
-  /// Makes a query repeat the records of a source, and store nothing.
-  void make_copy(NodeId query, std::string_view source, const value::Schema& schema) {
+  void copy_axis(NodeId stream, const ServedStream& running) {
+    if (const std::optional<SlotAxis> axis = plan::axis_of(running.run.plan(), running.node))
+      plan_.set(stream, Key::axis, std::string_view(text_of_axis(*axis)));
+  }
+
+  /// Makes a query repeat the records of a running stream, and store nothing.
+  void make_copy(NodeId query, const ServedStream& running) {
     std::vector<NodeId> fields;
-    for (const auto& [label, shape, count] : schema) {
+    for (const auto& [label, shape, count] : running.schema()) {
       const NodeId value = plan_.create(is_compiled_ ? Kind::input_slot : Kind::reference, {});
       if (is_compiled_)
         plan_.set(value, Key::slot, static_cast<std::int64_t>(fields.size()));
@@ -182,14 +224,16 @@ private:
       set_name(fields.emplace_back(plan_.create(Kind::field, {}, {value})), label);
       if (is_compiled_) set_shape(fields.back(), shape);
     }
-    const NodeId read = plan_.create(Kind::read, {});
-    plan_.set(read, Key::stream, source);
+    NodeId from = new_read(fmt::format("{}{}", copied_prefix, running.name()));
+    if (needs_gate(running))
+      from = plan_.create(Kind::where, {}, {from, new_read(fmt::format("{}{}", gate_prefix, running.name()))});
     const plan::ComputedView parts(plan_, query);
     plan_.set_operands(parts.field_list, fields);
     plan_.set_operands(parts.window_group_list, {});
-    plan_.replace(parts.from, read);
+    plan_.replace(parts.from, from);
     if (!is_compiled_) return;
     plan_.set(query, Key::profile, static_cast<std::int64_t>(Profile::memory));
+    copy_axis(query, running);
     for (const Key key : {Key::origin, Key::tail}) plan_.set(query, key, std::int64_t{0});
   }
 
@@ -288,7 +332,7 @@ void start_at(AdHocPlan& ad_hoc, const Fraction& time, std::span<const std::int6
             layouts.dependence(plan::from(plan, stream), side).reach);
   };
 
-  for (const auto& [source, served] : ad_hoc.operands) plan.set(source, Key::tail, served->tail());
+  for (const AdHocPlan::Operand& each : ad_hoc.operands) plan.set(each.source, Key::tail, each.served->tail());
   for (const NodeId stream : top)
     for (std::size_t side = 0; plan::is_computed(plan, stream) && side < plan::reads(plan, stream).size(); ++side) {
       const std::int64_t late = plan.integer(plan.referent(plan::reads(plan, stream)[side]), Key::tail);
@@ -299,7 +343,8 @@ void start_at(AdHocPlan& ad_hoc, const Fraction& time, std::span<const std::int6
   std::vector<std::int64_t> first(top.size(), engine::endless);
   for (std::size_t at = top.size(); at-- > 0;) {
     if (plan.kind(top[at]) == Kind::query)
-      first[at] = run::ticks_until(time, plan.fraction(top[at], Key::interval)) - plan.integer(top[at], Key::tail);
+      first[at] = std::min(first[at], run::ticks_until(time, plan.fraction(top[at], Key::interval)) -
+                                          plan.integer(top[at], Key::tail));
     first[at] = std::max(first[at], plan.integer(top[at], Key::origin));
     for_each_operand(top[at], [&](std::size_t operand, const plan::Reach& reach) {
       first[operand] = std::min(first[operand], reach.oldest(first[at]));

@@ -18,6 +18,8 @@ struct AdHocPlan {
   struct Operand {
     plan::NodeId source;
     ServedStream* served;
+    /// A sparse stream takes two sources. The second has its gate.
+    bool is_gate = false;
   };
 
   std::shared_ptr<plan::Plan> plan;

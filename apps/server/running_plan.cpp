@@ -68,7 +68,7 @@ void check_files_are_unused(const ipc::Claims& wanted, const ipc::Claims& runnin
 /// Streams are joined by index, which pairs the right records only if index 0 means the same time in each.
 void check_are_lined_up(std::span<const AdHocPlan::Operand> operands) {
   const ServedStream* dated = nullptr;
-  for (const auto& [_, served] : operands) {
+  for (const auto& [source, served, is_gate] : operands) {
     if (!served->time_zero()) continue;
     if (dated == nullptr) dated = served;
     if (served->time_zero() != dated->time_zero())
@@ -206,7 +206,7 @@ void RunningPlan::finish_additions(run::Summary& summary) {
   const bool runs_out = !addition_options_.stops_at_tick;
   const auto end_histories = [&](ServedRun& served) {
     for (ServedStream& stream : served.streams())
-      if (runs_out && stream.is_attached()) stream.history().end();
+      if (runs_out) stream.end();
   };
   end_histories(main_);
   const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
@@ -253,7 +253,8 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
     throw Error(Fault::plan, "the server has too few open files to spare for the statement", {},
                 {"raise its limit with 'ulimit -n'"});
 
-  for (auto& [_, served] : ad_hoc.operands) served = &make_available(*served, host);
+  for (AdHocPlan::Operand& operand : ad_hoc.operands)
+    operand.served = operand.is_gate ? (&operand)[-1].served : &make_available(*operand.served, host);
   const ipc::Claims before = host.registration.claims();
   ipc::Claims after = before;
   after.add(own);
@@ -323,13 +324,15 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
   Fraction joins_at;
   run::Options options = addition_options_;
   run::Beside& beside = options.storing->beside.emplace();
+  for (const plan::NodeId node : ad_hoc.added) beside.own_streams.emplace(plan::name(*ad_hoc.plan, node));
   std::vector<OperandSource> sources(ad_hoc.operands.size());
   std::vector<std::int64_t> held(sources.size());
   const auto take_hold = [&](std::size_t operand, ServedStream& served) {
     if (served.run.is_abandoned())
       throw Error(Fault::plan, fmt::format("'{}' has just been dropped", abridged(served.name())));
-    History::Hold hold = served.history().hold();
+    History::Hold hold = (ad_hoc.operands[operand].is_gate ? served.gate() : served.history()).hold();
     held[operand] = hold.first;
+    if (auto stored = served.stored_form(*options.storing)) beside.watched.push_back(*std::move(stored));
     sources[operand] = {ad_hoc.operands[operand].source, &served, std::move(hold.source)};
     // An operand is behind the server's time if its live source is.
     if (const std::int64_t end = served.history().records().end() + served.tail();

@@ -23,6 +23,18 @@ Fraction ServedStream::interval() const { return run.plan().fraction(node, Key::
 std::int64_t ServedStream::tail() const { return run.plan().integer(node, Key::tail); }
 value::Schema ServedStream::schema() const { return plan::schema(run.plan(), node); }
 bool ServedStream::is_held() const { return run::is_held(run.plan(), node); }
+plan::Spacing ServedStream::spacing() const { return run.spacings_[run.plan().position(node)]; }
+
+std::optional<storage::WatchedOutput> ServedStream::stored_form(const run::Storing& storing) const {
+  if (target_ == nullptr || run.plan().kind(node) != Kind::query || run::profile(run.plan(), node) == Profile::memory)
+    return std::nullopt;
+  return {{run::stored_form(run.plan(), *target_, storing), target_->index_offset}};
+}
+
+void ServedStream::end() {
+  if (gate_) gate_->end();
+  if (history_) history_->end();
+}
 
 ipc::StreamInfo ServedStream::info() const {
   const plan::Plan& plan = run.plan();
@@ -47,7 +59,9 @@ void ServedStream::open(const run::Computation& computation) {
   schema_ = plan::schema(run.plan(), node);
   shift_ = run::ticks_until(run.start(), interval());
   const std::int64_t next = std::max(target_->emitted_by(computation.scheduler.time_of(*target_)), target_->own.first);
-  history_.emplace(schema_, next + shift_, std::min(history_bytes, total_history_bytes / run.streams().size()));
+  const std::size_t bytes = std::min(history_bytes, total_history_bytes / run.streams().size());
+  history_.emplace(schema_, next + shift_, bytes);
+  if (target_->is_sparse()) gate_.emplace(gate_schema, next + shift_, bytes);
   const auto is_dated = [](const run::Sources::Entry& source) {
     return source.timing().start && source.timing().start->is_dated();
   };
@@ -58,12 +72,18 @@ void ServedStream::open(const run::Computation& computation) {
 
 void ServedStream::take(const run::Results& results, std::any& /*draft*/) {
   value::Records records = results.own_records(*target_);
-  records.first += shift_;
   const std::int64_t end = results.ends[target_->stream];
+  const std::int64_t last_end = end == engine::endless ? end : end + shift_;
+  // Readers go by the length of the history, so the gate must never be the shorter.
+  if (gate_) {
+    const std::vector<std::byte> ones(records.count, std::byte{1});
+    input::Batch room(gate_schema);
+    const value::Records marks{records.first, records.count, ones.data(), nullptr, records.offsets};
+    gate_->append(run::with_nulls_between(marks, gate_schema, results.own(*target_), room), last_end);
+  }
   input::Batch room(schema_);
-  value::Records read = run::at_every_index(results, *target_, schema_, room);
-  read.first += shift_;
-  history_->append(read, end == engine::endless ? end : end + shift_);
+  history_->append(run::at_every_index(results, *target_, schema_, room), last_end);
+  records.first += shift_;
   if (topic->subscribers == 0) return;
   for (const value::Records& each : run::consecutive_runs(records, schema_)) {
     std::optional<Time> time;

@@ -15,6 +15,8 @@ namespace rql::server {
 
 class ServedRun;
 
+inline const value::Schema gate_schema{{"exists", {Type::byte}}};
+
 /// The sink for one stream: it keeps the latest records and sends them to subscribers. It is attached on demand.
 class ServedStream final : public run::Sink {
 public:
@@ -29,8 +31,15 @@ public:
   /// Without the statement, which takes a search.
   ipc::StreamInfo info() const;
   bool is_attached() const { return is_attached_; }
-  /// Once it is attached.
+  plan::Spacing spacing() const;
+  /// How it is stored, if it is attached and has an artifact.
+  std::optional<storage::WatchedOutput> stored_form(const run::Storing& storing) const;
+  /// Once it is attached. A sparse stream's has NULLs between its records.
   History& history() { return *history_; }
+  /// Of a sparse stream: a BYTE for each index of that history, which is true where the stream has a record.
+  History& gate() { return *gate_; }
+  /// Says that it has no more records.
+  void end();
   /// The date of index 0, if its sources gave one before the run began.
   const std::optional<Fraction>& time_zero() const { return time_zero_; }
 
@@ -49,6 +58,7 @@ private:
   std::int64_t shift_ = 0;
   std::optional<Fraction> time_zero_;
   std::optional<History> history_;
+  std::optional<History> gate_;
   std::atomic<bool> is_attached_ = false;
 };
 
@@ -112,6 +122,8 @@ private:
   const Fraction start_;
   Clock clock_;
   std::deque<ServedStream> streams_;
+  /// By position in the plan.
+  const std::vector<plan::Spacing> spacings_ = plan::spacings(*plan_);
   /// Of the streams that do not start at the origins that they were compiled with.
   std::map<plan::NodeId, std::int64_t> late_starts_;
   mutable std::once_flag statements_are_found_;

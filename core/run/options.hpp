@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,10 @@ struct Beside {
   std::optional<std::int64_t> archive_number = {};
   /// The clock time of stream time 0, if the other is a recording. This run is then one too.
   std::optional<std::chrono::system_clock::time_point> began = {};
+  /// The rest of its plan's streams stand for the other's.
+  std::set<std::string, std::less<>> own_streams = {};
+  /// Those of them that the other stores.
+  std::vector<storage::WatchedOutput> watched = {};
 };
 
 struct Storing {

@@ -46,12 +46,9 @@ void add_dumps(const plan::Plan& plan, const Target& target, storage::Setup& set
 void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, const Options& options,
                        storage::Setup& setup) {
   for (const NodeId node : plan.operands(plan.root())) {
-    // Beside another run, a source without a file and the subject of a rule are that one's streams.
-    const bool is_source = plan.kind(node) == Kind::source;
-    if (options.storing->beside && is_stream(plan.kind(node)) &&
-        (is_source ? !plan.has(node, Key::path) : !plan::rules(plan, node).empty()))
+    if (const auto& beside = options.storing->beside; beside && !beside->own_streams.contains(plan::name(plan, node)))
       continue;
-    if (is_source) {
+    if (plan.kind(node) == Kind::source) {
       const host::Declaration declared = host::declaration_of(plan, node);
       setup.declarations.push_back({declared.stream, declared.schema, std::string(plan.text(node, Key::path)),
                                     input::is_text(declared, readers), plan.has(node, Key::disposable),
@@ -86,6 +83,13 @@ std::vector<NodeId> stored_streams(const plan::Plan& plan, const Storing& storin
 
 std::string storage_directory(const plan::Plan& plan, const Storing& storing) {
   return storing.directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or(storing.default_directory)));
+}
+
+storage::Output stored_form(const plan::Plan& plan, const Target& target, const Storing& storing) {
+  storage::Output output = output_for(plan, target.node, storing);
+  output.is_sparse = target.is_sparse();
+  if (output.is_sparse) output.schema = storage::with_index_field(std::move(output.schema));
+  return output;
 }
 
 NodeId first_system_rule(const plan::Plan& plan) {
@@ -141,6 +145,10 @@ void StorageSink::mark_offsets(std::span<Target> targets) const {
     target.index_offset = session_->index_offset(output);
     for (ClockStretch& stretch : target.clock.stretches) stretch.index += target.index_offset;
   }
+  if (!storing_.beside) return;
+  for (const auto& [output, index_offset] : storing_.beside->watched)
+    for (Target& target : targets)
+      if (target.rules && target.name == output.stream) target.index_offset = index_offset;
 }
 
 // The first results of a paced run come when they are due. Those of any other come with its first input.
@@ -261,10 +269,8 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
 
   const double likely_stop = staged_ ? computation.extent.likely_stop() : 0;
   for (const Target* target : targets_) {
-    storage::Output& output = setup.outputs.emplace_back(output_for(plan_, target->node, storing_));
+    storage::Output& output = setup.outputs.emplace_back(stored_form(plan_, *target, storing_));
     output.first = target->handed_as(target->own.first);
-    output.is_sparse = target->is_sparse();
-    if (output.is_sparse) output.schema = storage::with_index_field(std::move(output.schema));
     if (!std::ranges::binary_search(timed_, target)) output.clock = target->clock;
     const double likely_end =
         std::min(likely_stop / target->interval.to_double(), static_cast<double>(target->own.end));
@@ -273,7 +279,10 @@ storage::Setup StorageSink::setup(const Computation& computation) const {
   }
   for (const Target& target : computation.targets) add_dumps(plan_, target, setup);
   if (storing_.layout == storage::Layout::classic) describe_the_rest(plan_, deployment_.readers(), options_, setup);
-  if (storing_.beside) setup.archive_number = storing_.beside->archive_number;
+  if (storing_.beside) {
+    setup.archive_number = storing_.beside->archive_number;
+    setup.watched = storing_.beside->watched;
+  }
 
   setup.inputs.push_back({plan_.source().name, "the plan"});
   for (const NodeId source : declarations(plan_))

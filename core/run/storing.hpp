@@ -15,6 +15,9 @@ std::vector<plan::NodeId> stored_streams(const plan::Plan& plan, const Storing& 
 /// Empty for the working directory.
 std::string storage_directory(const plan::Plan& plan, const Storing& storing);
 
+/// How a target is stored, as far as its descriptor tells.
+storage::Output stored_form(const plan::Plan& plan, const Target& target, const Storing& storing);
+
 /// The first rule whose action is SYSTEM, or none.
 plan::NodeId first_system_rule(const plan::Plan& plan);
 

@@ -31,6 +31,8 @@ Setup normalized(Setup setup) {
     setup.rotation = std::filesystem::absolute(setup.rotation);
   for (Output& output : setup.outputs)
     if (!has_segments(output.profile)) output.retention.reset();
+  for (auto& [output, index_offset] : setup.watched)
+    if (!has_segments(output.profile)) output.retention.reset();
   return setup;
 }
 
@@ -217,10 +219,15 @@ private:
 
   /// None for a stream without a descriptor, by which its dumps could be read.
   std::optional<DumpNotes> dump_notes(const DumpRule& rule) const {
+    if (setup.layout != Layout::labelled) return std::nullopt;
+    const auto notes = [](const Output& output, std::int64_t index_offset) {
+      return DumpNotes{describe(output).flags, value::slot_count(output.schema), output.interval, index_offset};
+    };
+    for (const auto& [output, index_offset] : setup.watched)
+      if (output.stream == rule.stream) return notes(output, index_offset);
     const auto output = std::ranges::find(setup.outputs, rule.stream, &Output::stream);
-    if (setup.layout != Layout::labelled || output == setup.outputs.end()) return std::nullopt;
-    return DumpNotes{describe(*output).flags, value::slot_count(output->schema), output->interval,
-                     streams[output - setup.outputs.begin()].index_offset};
+    if (output == setup.outputs.end()) return std::nullopt;
+    return notes(*output, streams[output - setup.outputs.begin()].index_offset);
   }
 
   void check_presence() const {

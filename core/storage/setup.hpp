@@ -102,6 +102,13 @@ enum class Layout {
   classic,
 };
 
+/// A stream that another run stores, and that a rule of this one dumps.
+struct WatchedOutput {
+  Output output;
+  /// From the indices of the runs to those of the artifact.
+  std::int64_t index_offset = 0;
+};
+
 struct Setup {
   /// Empty for the working directory.
   std::string directory = {};
@@ -124,6 +131,7 @@ struct Setup {
   std::vector<Output> outputs = {};
   std::vector<Declaration> declarations = {};
   std::vector<DumpRule> dumps = {};
+  std::vector<WatchedOutput> watched = {};
   std::vector<ProtectedFile> inputs = {};
 
   bool writes_labels() const { return layout == Layout::labelled || live; }

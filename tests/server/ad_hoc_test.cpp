@@ -76,16 +76,30 @@ TEST_CASE("an added statement needs none of the running plan's files, and may wa
     values second; values 'copy$0')sh") == "0,3 1,6 2,9\n6\n3 3\n0,2 1,3 2,4\n0,1 1,2 2,3\n");
 }
 
-TEST_CASE("subscribers, statements and rules get the records of a sparse stream, with their indices") {
+TEST_CASE("subscribers, statements and rules get only the records that a sparse stream has") {
   const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
-                        "SELECT v * 10 AS w STREAM q FROM a WHERE v > 5\n");
+                        "SELECT v * 10 AS w STREAM q FROM a WHERE v > 5\n"
+                        "SELECT SUM(v) STREAM total FROM a EVERY ALL\n");
   CHECK(station.script(R"sh(
-    open_feed; serve q.rql -f -u
-    xqry -a 'SELECT w + 1 STREAM r FROM q'
-    xqry -a 'RULE high ON q WHEN w = 90 DO DUMP 0 TO 1'
-    follow q of_q; first=$follower; follow r of_r
-    echo 1 7 8 2 3 9 4 >&3; close_feed; wait $server $first $follower
-    cat of_q of_r; values r; ls *.tmp)sh") == "");
+    mkfifo feed.txt; rql run q.rql --serve lab 2>said & server=$!
+    exec 3>feed.txt; await is_up
+    xqry -a 'SELECT w + 1, diff(index()) STREAM r FROM q'
+    xqry -a 'SELECT 7 STREAM s FROM r'
+    xqry -a 'SELECT w STREAM joined FROM q + a'
+    xqry -a 'RULE absent ON q WHEN isnull(w) = 1 DO DUMP 0 TO 1'
+    xqry -a 'RULE high ON q WHEN w = 90 DO DUMP -1 TO 1'
+    try xqry -a 'SELECT * STREAM t FROM total' | grep -o 'only when the run ends'
+    follow q events
+    echo 1 7 8 2 3 9 4 >&3; close_feed; wait $server $follower
+    grep -o '"values.*' events | paste -sd ' '
+    values r; values s; values joined; ls *.tmp; values q_high_dump.tmp)sh") == R"(only when the run ends
+"values":["70"]} "values":["80"]} "values":["90"]}
+1,71, 2,81,1 5,91,3
+1,7 2,7 5,7
+0, 1,70 2,80 3, 4, 5,90 6,
+q_high_dump.tmp
+4,4, 5,5,90
+)");
 }
 
 TEST_CASE("a reset leaves a live source where it was") {
