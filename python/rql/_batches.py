@@ -112,11 +112,13 @@ class Lender:
 
 
 def _array_and_nulls(given: Any) -> tuple[Array, Array | None]:
-    """A masked value is NULL, and so is None, and what is missing from a pandas object."""
+    """A masked value is NULL, and so is None, and what is missing from a column of pandas, Polars or Arrow."""
     if isinstance(given, np.ma.MaskedArray):
         return np.asarray(given), np.ma.getmaskarray(given)
     if hasattr(given, "isna"):
         return np.asarray(given.fillna(0)), np.asarray(given.isna())
+    if hasattr(given, "is_null"):
+        given = given.to_pylist() if hasattr(given, "to_pylist") else given.to_list()
     if isinstance(given, list) and any(each is np.ma.masked for each in given):
         given = [None if each is np.ma.masked else each for each in given]
     array = np.asarray(given)
@@ -136,13 +138,16 @@ def _converted(array: Array, kind: int) -> Array:
     if array.dtype.kind not in "biuf":
         advice = "take .real or np.abs() of it" if array.dtype.kind == "c" else "for text, say returns=str"
         raise Refusal(f"it gave values of the type {array.dtype}, not {TYPE_NAMES[kind]}", advice)
-    if array.dtype == dtype or array.dtype.kind == "b" or array.dtype.kind == dtype.kind == "f":
+    if array.dtype == dtype or array.dtype.kind == "b":
         return array
     with np.errstate(all="ignore"):
         converted = array.astype(dtype)
-        changed = (converted != array) | (converted.astype(array.dtype) != array)
+        if array.dtype.kind == dtype.kind == "f":
+            changed = np.isinf(converted) != np.isinf(array)
+        else:
+            changed = (converted != array) | (converted.astype(array.dtype) != array)
     if changed.any():
-        advice = "convert it, if it may be rounded" if dtype.kind == "f" else "round it, or mask it to give NULL"
+        advice = "if that may change it, convert it yourself" if dtype.kind == "f" else "round it, or mask it to give NULL"
         raise Refusal(f"it gave {array[changed][0]}, which {TYPE_NAMES[kind]} cannot hold", advice)
     return converted
 

@@ -118,6 +118,7 @@ class Scalars(Case):
             ("returns=str", lambda x: ["1", "2"], {}),
             ("9007199254740993, which DOUBLE cannot", lambda x: np.full(2, 2**53 + 1), {}),
             ("0.5, which INTEGER cannot", lambda x: x / 2, {"returns": int}),
+            ("1e+300, which FLOAT cannot", lambda x: x * 1e300, {"returns": "FLOAT"}),
             ("nan, which INTEGER cannot", lambda x: x * np.nan, {"returns": int}),
             ("-1, which UINT cannot", lambda x: -x.astype(np.int32), {"returns": "UINT"}),
             ("raise its length=2", lambda x: ["abc", ""], {"returns": str, "length": 2}),
@@ -265,6 +266,8 @@ class Operators(Case):
         ):
             stream = rql.run(query, {"a": [[3, 1], [5, 2]]}, plugins=[f])["b"]
             self.assertEqual(stream.array.tolist(), [[4, 2], [7, 3]])
+        peak = named_f(rql.operator, lambda e, *, axis: axis[e[:, 0].argmax(axis=1)], slots=["hz"], wide=True)
+        self.assertEqual(values("hz", [0, 1, 0, -1] * 2, peak, source="f(spectrum(a, 8, 8))"), [2.5])
         with self.refused("it takes 1 slots at once, and would be given 2"):
             rql.compile(query, plugins=[named_f(rql.operator, lambda e: e, slots=1)])
 
