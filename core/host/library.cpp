@@ -188,7 +188,9 @@ Library load_library(const std::string& path, const Place& mention) {
   log::debug("loading {}", path);
   try {
     const PluginCall call("plugin", "", path);
-    return is_in_python(path) ? load_python(path) : checked_contents(start(open(path)), path);
+    if (is_in_python(path)) return load_python(path);
+    const std::scoped_lock lock(loading_mutex());
+    return checked_contents(start(open(path)), path);
   } catch (const Refusal& refusal) {
     throw to_error(refusal, path, mention);
   }
