@@ -147,7 +147,9 @@ def _converted(array: Array, kind: int) -> Array:
         else:
             changed = (converted != array) | (converted.astype(array.dtype) != array)
     if changed.any():
-        advice = "if that may change it, convert it yourself" if dtype.kind == "f" else "round it, or mask it to give NULL"
+        advice = (
+            "if that may change it, convert it yourself" if dtype.kind == "f" else "round it, or mask it to give NULL"
+        )
         raise Refusal(f"it gave {array[changed][0]}, which {TYPE_NAMES[kind]} cannot hold", advice)
     return converted
 

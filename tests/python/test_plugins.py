@@ -119,6 +119,16 @@ class Command(Site):
         listed = json.loads(self.shell(f"{sys.executable} -m rql plugins --plugin ./site.py --format json"))
         self.assertEqual([each["summary"] for each in listed if each["name"] == "f"], ["Amplifies."])
 
+    def test_a_late_handover_shows_nothing_twice(self):
+        plain = QUERY.replace("f(x)", "x")
+        self.write({"late.rql": plain, "first.cases": f"== one\n{plain}records: b 1 2"})
+        self.write({"second.cases": "== two\nDECLARE * STREAM a FILE 'bad.parquet'\nerror: parquet", "bad.parquet": ""})
+        shown = self.shell("rql test first.cases second.cases")
+        self.assertEqual(shown, "ok      first.cases: one\nok      second.cases: two\n2 cases passed\n")
+        self.set_environment(RQL_PYTHON="./absent")
+        self.assertIn("needs Python", self.shell("! rql run late.rql --export b=b.parquet --storage out 2>&1"))
+        self.assertFalse(os.path.exists("out"))
+
     def test_cases_and_random_plans(self):
         cases = "DECLARE x DOUBLE STREAM a, 1\ninput: a 1 NULL\n== f\nSELECT f(x) STREAM b FROM a\nrecords: b 2 NULL\n"
         self.write({"f.cases": cases, "wrong.py": "import rql\n@rql.function\ndef f(x): return x - x.mean()"})
