@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times the Python package on arrays. Prints Markdown tables, and stops if a result differs from that of `rql run`.
 
-A PART is `small`, `large`, or a workload of signals.py, which is then timed beside the same peers with no file written.
+A PART is `small`, `large`, `plugins` for functions written in Python, or a workload of signals.py, which is then timed
+beside the same peers with no file written.
 """
 
 import argparse
@@ -70,6 +71,39 @@ def large(benchmark: Benchmark) -> None:
     print_table([f"Seconds, {benchmark.records:,} records", "On arrays", "From file to file"], map(row, PLANS))
 
 
+def plugins(benchmark: Benchmark) -> None:
+    rql, x = package(), np.random.default_rng(1).normal(size=benchmark.records)
+
+    class Total:
+        total = 0.0
+
+        def step(self, x: Any) -> Any:
+            sums = np.cumsum(np.r_[self.total, x])[1:]
+            self.total = sums[-1]
+            return sums
+
+    def row(name: str, form: Any, target: Any, in_numpy: Any, source: str = "a") -> list[str]:
+        query = f"DECLARE x DOUBLE STREAM a, 1 SELECT f(x) AS y STREAM b FROM {source}"
+        ours = partial(rql.compile(query, plugins=[form(target, name="f")]).run, {"a": x})
+        if not np.array_equal(ours()["b"]["y"], in_numpy()):
+            sys.exit(f"{name}: the plugin's result is wrong")
+        taken, alone = benchmark.seconds({"rql": ours, "numpy": in_numpy}).values()
+        return [name, f"{taken:.3f}", f"{alone:.3f}", f"{taken / alone:.2f}x"]
+
+    scalars: dict[str, Any] = {
+        "decibels": lambda x: 20 * np.log10(np.abs(x)),
+        "sine": np.sin,
+        "double": lambda x: 2 * x,
+    }
+    rows = [row(name, rql.function, each, partial(each, x)) for name, each in scalars.items()]
+    rows.append(row("running sum", rql.recurrence, Total, lambda: Total().step(x)))
+    spread = partial(np.ptp, axis=1)
+    rows.append(
+        row("spread of 100", rql.aggregate, lambda w: spread(w), lambda: spread(x.reshape(-1, 100)), "a EVERY 100")
+    )
+    print_table([f"Seconds, {benchmark.records:,} values", "As a plugin", "NumPy alone", "Cost"], rows)
+
+
 def workload(benchmark: Benchmark, name: str) -> list[str]:
     chosen = WORKLOADS[name]
     text = f"DECLARE {chosen.declaration} FILE 'x.bin'\nSELECT {chosen.select}\n"
@@ -87,7 +121,7 @@ def workload(benchmark: Benchmark, name: str) -> list[str]:
 
 
 def main() -> None:
-    extras = {"small": small, "large": large}
+    extras = {"small": small, "large": large, "plugins": plugins}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", help="the build tree")
     parser.add_argument("--records", type=int, default=13_000_000, help="a multiple of 2,000, at least 200,000")
