@@ -16,7 +16,7 @@ public:
   void remove(const ServedRun& run);
   void clear();
 
-  /// Null if there is none. It lasts until the plan is replaced, so this is not for the switchboard's thread.
+  /// Null if there is none. It lasts until the plan is replaced, so this is not for the socket server's thread.
   ServedStream* find(std::string_view name) const;
 
   std::vector<ipc::StreamInfo> list() const;

@@ -1,4 +1,4 @@
-// One connection, as the switchboard sees it: a request, and then an answer or a subscription. Nothing here waits.
+// One connection, as the socket server sees it: a request, and then an answer or a subscription. Nothing here waits.
 #pragma once
 
 #include <deque>
@@ -9,7 +9,7 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 
-#include "apps/server/switchboard.hpp"
+#include "apps/server/socket_server.hpp"
 
 namespace rql::server {
 

@@ -65,18 +65,20 @@ void check_files_are_unused(const ipc::Claims& wanted, const ipc::Claims& runnin
   }
 }
 
-/// Streams are joined by index, which pairs the right records only if index 0 means the same time in each.
-void check_are_lined_up(std::span<const AdHocPlan::Operand> operands) {
+/// The dates that the operands share, if any has them. Streams are joined by index, which pairs the right records only
+/// if index 0 means the same time in each.
+Clock common_dates(std::span<const AdHocPlan::Operand> operands) {
   const ServedStream* dated = nullptr;
   for (const auto& [source, served, is_gate] : operands) {
-    if (!served->time_zero()) continue;
+    if (!served->dates()) continue;
     if (dated == nullptr) dated = served;
-    if (served->time_zero() != dated->time_zero())
+    if (served->dates().at(0).seconds != dated->dates().at(0).seconds)
       throw Error(Fault::plan,
                   fmt::format("'{}' and '{}' have different starts, and the running plan has not lined them up",
                               abridged(dated->name()), abridged(served->name())),
                   {}, {"join them in the plan, or give it a START"});
   }
+  return dated != nullptr ? dated->dates() : Clock{};
 }
 
 } // namespace
@@ -121,7 +123,7 @@ RunningPlan::RunningPlan(std::shared_ptr<const plan::Plan> plan, const Services&
 RunningPlan::~RunningPlan() {
   stop_readers();
   catalog_.clear();
-  services_.switchboard.end_subscriptions();
+  services_.sockets.end_subscriptions();
 }
 
 // With additions the run goes a stride at a time, and they follow it at once.
@@ -193,7 +195,7 @@ void RunningPlan::guard(Addition& addition, const std::function<void()>& work) {
     services_.report({.severity = Severity::warning, .message = fmt::format("{} is dropped: {}", what, error.what())});
     served.abandon();
     catalog_.remove(served);
-    for (const ServedStream& stream : served.streams()) services_.switchboard.end_subscriptions(stream.topic);
+    for (const ServedStream& stream : served.streams()) services_.sockets.end_subscriptions(stream.topic);
   }
 }
 
@@ -345,7 +347,7 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
     for (std::size_t each = 0; each < sources.size(); ++each)
       if (ServedStream& served = *ad_hoc.operands[each].served; !served.is_held()) take_hold(each, served);
   });
-  check_are_lined_up(ad_hoc.operands);
+  options.clock = common_dates(ad_hoc.operands);
   if (is_live_)
     beside.began = std::chrono::system_clock::now() - std::chrono::duration_cast<std::chrono::microseconds>(
                                                           std::chrono::duration<double>(now.to_double()));

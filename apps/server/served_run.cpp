@@ -51,7 +51,8 @@ ipc::StreamInfo ServedStream::info() const {
           .capacity = plan.integer(node, Key::capacity),
           .location = std::string(plan.text(node, Key::path)),
           .origin = run.first_index(node) + run::ticks_until(run.start(), step),
-          .axis = axis ? text_of_axis(*axis) : ""};
+          .axis = axis ? text_of_axis(*axis) : "",
+          .is_sparse = spacing() != plan::Spacing::dense};
 }
 
 void ServedStream::open(const run::Computation& computation) {
@@ -62,11 +63,8 @@ void ServedStream::open(const run::Computation& computation) {
   const std::size_t bytes = std::min(history_bytes, total_history_bytes / run.streams().size());
   history_.emplace(schema_, next + shift_, bytes);
   if (target_->is_sparse()) gate_.emplace(gate_schema, next + shift_, bytes);
-  const auto is_dated = [](const run::Sources::Entry& source) {
-    return source.timing().start && source.timing().start->is_dated();
-  };
-  if (target_->clock && run.start() == 0 && std::ranges::any_of(computation.sources, is_dated))
-    time_zero_ = target_->clock.at(target_->index_offset).seconds;
+  if (target_->has_dated_sources && run.start() == 0) dates_ = target_->clock;
+  for (ClockStretch& stretch : dates_.stretches) stretch.index -= target_->index_offset;
   is_attached_ = true;
 }
 
@@ -88,12 +86,12 @@ void ServedStream::take(const run::Results& results, std::any& /*draft*/) {
   for (const value::Records& each : run::consecutive_runs(records, schema_)) {
     std::optional<Time> time;
     if (target_->clock) time = target_->clock.at(each.first - shift_ + target_->index_offset);
-    run.services_.switchboard.publish(topic, ipc::encoded(ipc::records_message(each, schema_, time)),
-                                      static_cast<std::int64_t>(each.count));
+    run.services_.sockets.publish(topic, ipc::encoded(ipc::records_message(each, schema_, time)),
+                                  static_cast<std::int64_t>(each.count));
   }
 }
 
-void ServedRun::Clock::take(const run::Results& results, std::any& /*draft*/) {
+void ServedRun::Progress::take(const run::Results& results, std::any& /*draft*/) {
   const std::lock_guard lock(mutex);
   time = results.time;
 }
@@ -115,7 +113,7 @@ ServedRun::ServedRun(std::shared_ptr<const plan::Plan> plan, std::span<const pla
 }
 
 void ServedRun::open(run::Options options, run::Control& control) {
-  options.sinks.push_back(&clock_);
+  options.sinks.push_back(&progress_);
   run_.emplace(*plan_, services_.deployment, std::move(options), services_.report, control);
   for (const run::Target& target : run_->computation().targets)
     if (target.origin != plan_->integer(target.node, Key::origin)) late_starts_[target.node] = target.origin;
@@ -127,8 +125,8 @@ void ServedRun::skip_to(const Fraction& time) {
 }
 
 Fraction ServedRun::reached() const {
-  const std::lock_guard lock(clock_.mutex);
-  return start_ + clock_.time;
+  const std::lock_guard lock(progress_.mutex);
+  return start_ + progress_.time;
 }
 
 std::int64_t ServedRun::first_index(plan::NodeId stream) const {

@@ -8,7 +8,7 @@
 
 #include "apps/server/history.hpp"
 #include "apps/server/ipc/stream_info.hpp"
-#include "apps/server/switchboard.hpp"
+#include "apps/server/socket_server.hpp"
 #include "core/run/run.hpp"
 
 namespace rql::server {
@@ -40,8 +40,8 @@ public:
   History& gate() { return *gate_; }
   /// Says that it has no more records.
   void end();
-  /// The date of index 0, if its sources gave one before the run began.
-  const std::optional<Fraction>& time_zero() const { return time_zero_; }
+  /// By the indices that clients know. It is empty unless its sources gave dates before the run began.
+  const Clock& dates() const { return dates_; }
 
   std::vector<run::Subscription> subscriptions() const override { return {{node}}; }
   void open(const run::Computation& computation) override;
@@ -56,7 +56,7 @@ private:
   value::Schema schema_;
   /// From an index in its run to the one that clients know.
   std::int64_t shift_ = 0;
-  std::optional<Fraction> time_zero_;
+  Clock dates_;
   std::optional<History> history_;
   std::optional<History> gate_;
   std::atomic<bool> is_attached_ = false;
@@ -65,7 +65,7 @@ private:
 /// What all the runs of a server share.
 struct Services {
   const pipeline::Deployment& deployment;
-  Switchboard& switchboard;
+  SocketServer& sockets;
   /// For the user, and for the log. Any thread may call them.
   Report report;
   Report log;
@@ -107,7 +107,7 @@ public:
 private:
   friend ServedStream;
 
-  struct Clock final : run::Sink {
+  struct Progress final : run::Sink {
     std::vector<run::Subscription> subscriptions() const override { return {}; }
     void take(const run::Results& results, std::any& draft) override;
 
@@ -120,7 +120,7 @@ private:
   std::shared_ptr<const plan::Plan> plan_;
   const Services& services_;
   const Fraction start_;
-  Clock clock_;
+  Progress progress_;
   std::deque<ServedStream> streams_;
   /// By position in the plan.
   const std::vector<plan::Spacing> spacings_ = plan::spacings(*plan_);

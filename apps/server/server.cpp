@@ -45,16 +45,15 @@ public:
         Report log)
       : settings_(std::move(settings)), first_(std::move(job)), control_(control),
         registration_(with_claims(settings_.instance, first_), settings_.lock_directory),
-        switchboard_(
+        sockets_(
             registration_.address(),
             [this](ClientId client, ipc::Message request) { handle(client, std::move(request)); }, log),
-        services_{deployment, switchboard_, std::move(report), std::move(log)},
-        may_start_(!settings_.waits_for_client) {}
+        services_{deployment, sockets_, std::move(report), std::move(log)}, may_start_(!settings_.waits_for_client) {}
 
   ~State() {
     stop_compiling();
     running_.reset();
-    switchboard_.stop();
+    sockets_.stop();
   }
 
   run::Summary serve() {
@@ -66,7 +65,7 @@ public:
       return {};
     }
     registration_.announce(plan_path_of(first_));
-    switchboard_.start();
+    sockets_.start();
     log(fmt::format("Serving as {}", settings_.instance.title()));
 
     while (!take_turn()) {
@@ -155,9 +154,9 @@ private:
     if (!may_start_.exchange(true)) control_.pause();
   }
 
-  void reply(ClientId client, const ipc::Message& message) { switchboard_.answer(client, ipc::encoded(message)); }
+  void reply(ClientId client, const ipc::Message& message) { sockets_.answer(client, ipc::encoded(message)); }
 
-  // The switchboard's thread.
+  // The socket server's thread.
 
   void handle(ClientId client, ipc::Message request) {
     if (is_stopping_) throw shutting_down();
@@ -186,13 +185,13 @@ private:
     if (request.word == "list") {
       std::string bytes;
       for (const ipc::StreamInfo& stream : catalog_.list()) bytes += ipc::encoded(ipc::stream_message(stream));
-      return switchboard_.answer(client, bytes + ipc::encoded({"ok"}));
+      return sockets_.answer(client, bytes + ipc::encoded({"ok"}));
     }
 
     const Catalog::Entry stream = catalog_.describe(request.part(0));
     if (request.word == "describe") return reply(client, ipc::stream_message(stream.info));
-    switchboard_.subscribe(client, stream.topic, ipc::stream_message(stream.info),
-                           std::max(settings_.lag_records, run::ticks_until(settings_.lag_seconds, stream.interval)));
+    sockets_.subscribe(client, stream.topic, ipc::stream_message(stream.info),
+                       std::max(settings_.lag_records, run::ticks_until(settings_.lag_seconds, stream.interval)));
     if (stream.is_available || stream.topic->is_ordered.exchange(true)) return;
     in_background([this, name = stream.info.name, topic = stream.topic] {
       try {
@@ -200,7 +199,7 @@ private:
       } catch (const std::exception& error) {
         log(fmt::format("Cannot serve '{}': {}", abridged(name), error.what()));
         topic->is_ordered = false;
-        switchboard_.end_subscriptions(topic);
+        sockets_.end_subscriptions(topic);
       }
     });
   }
@@ -233,7 +232,7 @@ private:
         answer = ipc::encoded(failure.message());
       }
       if (resets) is_resetting_ = is_swapping_ = false;
-      switchboard_.answer(client, std::move(answer));
+      sockets_.answer(client, std::move(answer));
       allow_start();
     });
   }
@@ -274,7 +273,7 @@ private:
     answer += ipc::encoded({"ok"});
     is_swapping_ = true;
     std::future<void> swapped = between_ticks([&] { swap_in(job); });
-    if (swapped.wait_for(patience_for_swap) == std::future_status::timeout) switchboard_.answer(client, answer);
+    if (swapped.wait_for(patience_for_swap) == std::future_status::timeout) sockets_.answer(client, answer);
     try {
       await(std::move(swapped));
     } catch (const std::exception& error) {
@@ -298,7 +297,7 @@ private:
   const Job first_;
   run::Control& control_;
   ipc::Registration registration_;
-  Switchboard switchboard_;
+  SocketServer sockets_;
   const Services services_;
   Catalog catalog_;
   /// Those of the live sources, on their way from one plan to the next.
@@ -314,7 +313,7 @@ private:
 
   TaskQueue tick_tasks_;
   TaskQueue compilations_;
-  /// It starts with its first task, and has the signal mask of the switchboard's thread.
+  /// It starts with its first task, and has the signal mask of the socket server's thread.
   std::thread compiler_;
   bool has_compiler_ = false;
   std::mutex compiler_mutex_;

@@ -3,7 +3,7 @@
 // Four threads share the work, besides one that reads each live source:
 // - The caller's runs the ticks. It alone touches the plan's run, and does tasks for the others between two ticks.
 // - One computes the ad hoc statements that read running streams.
-// - The switchboard's talks to clients, and answers what the catalog can tell.
+// - The socket server's talks to clients, and answers what the catalog can tell.
 // - The compiler's takes ad hoc statements and new plans, one at a time.
 #pragma once
 

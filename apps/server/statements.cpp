@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "apps/server/ipc/limits.hpp"
-#include "apps/server/switchboard.hpp"
+#include "apps/server/socket_server.hpp"
 #include "core/syntax/lexer.hpp"
 #include "core/syntax/parser.hpp"
 

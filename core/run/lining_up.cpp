@@ -49,6 +49,26 @@ std::map<Fraction, Time> pauses_of(const Entry& source) {
   return pauses;
 }
 
+/// The pauses are by the seconds from time 0.
+Clock clock_from(const Time& zero, const std::map<Fraction, Time>& pauses, const Fraction& interval) {
+  Clock clock{interval, {{0, zero}}};
+  for (const auto& [at, time] : pauses) {
+    const auto index = static_cast<std::int64_t>((at / interval).ceil());
+    if (index == clock.stretches.back().index) clock.stretches.pop_back();
+    clock.stretches.push_back({index, time + (index * interval - at)});
+  }
+  return clock;
+}
+
+void inherit_clock(const Clock& clock, std::span<Target> targets) {
+  std::map<Fraction, Time> pauses;
+  for (const auto& [index, time] : clock.stretches) pauses.emplace(index * clock.interval, time);
+  for (Target& target : targets) {
+    target.clock = clock_from(clock.at(0), pauses, target.interval);
+    target.has_dated_sources = true;
+  }
+}
+
 /// Whether a column of times places a source's rows, but comes too late to give its start, as on a live source.
 bool has_unknown_start(const Entry& source) {
   return input::has_time_column(source.declaration()) && source.source().live() != nullptr && !source.timing().start;
@@ -126,14 +146,9 @@ public:
     const auto found = groups_.find(links_.find_set(target.stream));
     if (found == groups_.end() || found->second.earliest == nullptr) return {};
     const Group& group = found->second;
-    Clock clock{target.interval, {{0, group.date}}};
-    for (const auto& [after, time] : pauses_of(*group.earliest)) {
-      const Fraction at = after - group.plain_zero;
-      const auto index = static_cast<std::int64_t>((at / target.interval).ceil());
-      if (index == clock.stretches.back().index) clock.stretches.pop_back();
-      clock.stretches.push_back({index, time + (index * target.interval - at)});
-    }
-    return clock;
+    std::map<Fraction, Time> pauses;
+    for (const auto& [after, time] : pauses_of(*group.earliest)) pauses.emplace(after - group.plain_zero, time);
+    return clock_from(group.date, pauses, target.interval);
   }
 
 private:
@@ -303,6 +318,7 @@ private:
 
 std::optional<plan::Plan> line_up(const plan::Plan& plan, const Options& options, Sources& sources,
                                   std::span<Target> targets) {
+  if (options.clock) inherit_clock(options.clock, targets);
   const auto has_place = [](const Entry& source) { return source.timing().start || source.timing().first_index != 0; };
   if (std::ranges::none_of(sources, has_place) && std::ranges::none_of(sources, has_unknown_start) &&
       !plan::directive(plan, ":START"))
@@ -314,6 +330,7 @@ std::optional<plan::Plan> line_up(const plan::Plan& plan, const Options& options
   for (Target& target : targets) {
     target.origin = target.own.first = target.computed.first = origins[target.stream];
     target.clock = lining_up.clock_of(target);
+    target.has_dated_sources = static_cast<bool>(target.clock);
   }
 
   std::optional<plan::Plan> moved;

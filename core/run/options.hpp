@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/clock.hpp"
 #include "core/engine/program.hpp"
 #include "core/host/recording.hpp"
 #include "core/input/bad_values.hpp"
@@ -98,6 +99,8 @@ struct Options {
   std::int64_t stride = 0;
 
   SupplySource supply = {};
+  /// The dates of the supplied sources from index 0 on, if another run has lined them up already.
+  Clock clock = {};
   /// Gives up the feed that an earlier run has left for a path, if there is one.
   std::function<std::shared_ptr<input::Feed>(const std::string& path)> earlier_feed = {};
   /// Without this the run stores, deletes and executes nothing.

@@ -60,6 +60,8 @@ struct Target {
   /// The dates of the indices that the user is shown, or empty. Whether it is empty is settled before the sinks open,
   /// but a live run knows the times only when the first records come.
   Clock clock = {};
+  /// Whether those dates were known before the run began, from its sources.
+  bool has_dated_sources = false;
 
   bool is_sparse() const { return spacing == plan::Spacing::sparse; }
   /// The index under which sinks get a record of the engine's.

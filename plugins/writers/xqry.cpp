@@ -172,10 +172,13 @@ struct Gnuplot {
 };
 
 struct JsonEvents {
-  JsonEvents(const ExportFile& file, ExportOutput& /*out*/) : stream(json_string(file.stream())) {}
+  JsonEvents(const ExportFile& file, ExportOutput& /*out*/)
+      : stream(json_string(file.stream())), has_gaps(file.is_filtered()) {}
 
   std::string record(const std::vector<Cell>& cells) const {
-    std::string line = R"({"version":1,"event":"record","stream":)" + stream + R"(,"values":[)";
+    std::string line = R"({"version":1,"event":"record","stream":)" + stream;
+    if (has_gaps) line += format(R"(,"index":{})", cells[0].records.index(cells[0].row));
+    line += R"(,"values":[)";
     for (const Cell& cell : cells)
       line.append(cell.slot > 0 ? "," : "").append(cell.is_null() ? "null" : json_string(cell.text(true)));
     return line + "]}\n";
@@ -193,6 +196,8 @@ struct JsonEvents {
   }
 
   std::string stream;
+  /// Whether the records lie only at some indices, so that each must tell its own.
+  bool has_gaps;
 };
 
 } // namespace

@@ -91,9 +91,9 @@ TEST_CASE("subscribers, statements and rules get only the records that a sparse 
     try xqry -a 'SELECT * STREAM t FROM total' | grep -o 'only when the run ends'
     follow q events
     echo 1 7 8 2 3 9 4 >&3; close_feed; wait $server $follower
-    grep -o '"values.*' events | paste -sd ' '
+    grep -o '"index.*' events | paste -sd ' '
     values r; values s; values joined; ls *.tmp; values q_high_dump.tmp)sh") == R"(only when the run ends
-"values":["70"]} "values":["80"]} "values":["90"]}
+"index":1,"values":["70"]} "index":2,"values":["80"]} "index":5,"values":["90"]}
 1,71, 2,81,1 5,91,3
 1,7 2,7 5,7
 0, 1,70 2,80 3, 4, 5,90 6,
@@ -138,6 +138,17 @@ TEST_CASE("an addition may not join streams that the plan has not lined up") {
     xqry -a 'SELECT * STREAM alike FROM q + a'; xqry -k; wait $server)sh");
   CHECK_CONTAINS(said, "have different starts, and the running plan has not lined them up");
   CHECK(!station.exists("both.desc"));
+}
+
+TEST_CASE("an addition has the dates of the streams that it reads") {
+  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'feed.txt' WITH (start = '2024-03-01T09:00Z')\n");
+  CHECK(station.script(R"sh(
+    mkfifo feed.txt; rql run q.rql --serve lab 2>said & server=$!
+    exec 3>feed.txt; await is_up
+    xqry -a 'SELECT v AS v STREAM b FROM a'
+    xqry -a 'SELECT SUM(v) AS s STREAM c FROM b EVERY 2'
+    seq 4 >&3; close_feed; wait $server
+    rql cat c --time --format csv | grep -o '2024[^,]*')sh") == "2024-03-01T09:00:00Z\n2024-03-01T09:00:02Z\n");
 }
 
 TEST_CASE("stored additions share their threads") {

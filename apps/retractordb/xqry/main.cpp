@@ -262,8 +262,10 @@ private:
     }
   }
 
-  /// In milliseconds, or 0 for no limit. The time until the stream's next record is due is no silence.
+  /// In milliseconds, or 0 for no limit. The time until the stream's next record is due is no silence, and that of a
+  /// sparse stream may be due at any time.
   std::int64_t longest_silence(const ipc::StreamInfo& stream) const {
+    if (stream.is_sparse) return 0;
     const std::optional<Time> interval = parse_time(stream.interval);
     if (settings_.silence_milliseconds == 0 || !interval) return settings_.silence_milliseconds;
     return settings_.silence_milliseconds + static_cast<std::int64_t>((interval->seconds * 1000).ceil());
@@ -273,7 +275,8 @@ private:
     ipc::Connection connection = ask({"follow", {*options_.stream()}});
     const ipc::StreamInfo stream = ipc::stream_in(connection.reply());
     const auto [writer, writer_options] = form();
-    run::Output printer(run::bundled_writer("xqry", writer), {stream.name, stream.schema, 0},
+    run::Output printer(run::bundled_writer("xqry", writer),
+                        {.name = stream.name, .schema = stream.schema, .interval = 0, .is_sparse = stream.is_sparse},
                         {.writer_options = writer_options}, nullptr, report);
     run::Output::Draft draft(stream.schema);
     const milliseconds silence(options_.jsonl ? options_.idle_timeout.value_or(0) : longest_silence(stream));
@@ -298,7 +301,7 @@ private:
       if (message->word != "records") return Ending::server;
       const value::Records records = ipc::records_in(*message, stream.schema);
       for (std::size_t i = 0; i < records.count && !control.must_end(); ++i) {
-        const value::Records one{0, 1, records.bytes + i * record_bytes,
+        const value::Records one{records.index(i), 1, records.bytes + i * record_bytes,
                                  records.valid != nullptr ? records.valid + i * slots : nullptr};
         printer.prepare(one, draft);
         printer.take(one, draft);

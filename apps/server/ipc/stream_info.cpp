@@ -12,13 +12,13 @@ Message stream_message(const StreamInfo& stream) {
   return {"stream",
           {stream.name, stream.interval, storage::text_of(storage::Descriptor{.fields = stream.schema}),
            stream.declared ? "1" : "0", std::to_string(stream.count), std::to_string(stream.capacity), stream.location,
-           stream.statement, std::to_string(stream.origin), stream.axis}};
+           stream.statement, std::to_string(stream.origin), stream.axis, stream.is_sparse ? "1" : "0"}};
 }
 
 StreamInfo stream_in(const Message& message) {
   if (message.word != "stream") throw Failure(Problem::protocol_error, "the server did not describe a stream");
-  // A server of release 1 sends neither of the last two.
-  const bool is_full = message.parts.size() > 9;
+  // A server of release 1 sends none of the last three.
+  const bool is_full = message.parts.size() > 10;
   return {.name = message.part(0),
           .interval = message.part(1),
           .schema = storage::parse_descriptor({"the server's reply", message.part(2)}).fields,
@@ -28,7 +28,8 @@ StreamInfo stream_in(const Message& message) {
           .location = message.part(6),
           .statement = message.part(7),
           .origin = is_full ? message.number(8) : 0,
-          .axis = is_full ? message.part(9) : ""};
+          .axis = is_full ? message.part(9) : "",
+          .is_sparse = is_full && message.number(10) != 0};
 }
 
 Message records_message(const value::Records& records, const value::Schema& schema, const std::optional<Time>& time) {

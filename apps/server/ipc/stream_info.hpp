@@ -23,6 +23,8 @@ struct StreamInfo {
   /// The index of its first record, and what its slots lie along, as text_of_axis() writes it.
   std::int64_t origin = 0;
   std::string axis = {};
+  /// Whether it has records only at some indices.
+  bool is_sparse = false;
 };
 
 Message stream_message(const StreamInfo& stream);

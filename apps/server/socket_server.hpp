@@ -22,15 +22,15 @@ struct Topic {
   std::atomic<bool> is_ordered = false;
 };
 
-class Switchboard {
+class SocketServer {
 public:
-  /// Called on the switchboard's thread, once for each client. It must not wait for anything, and must see to it that
+  /// Called on the socket server's thread, once for each client. It must not wait for anything, and must see to it that
   /// the client is answered or subscribed. An Error that it throws is the answer.
   using Handler = std::function<void(ClientId client, ipc::Message request)>;
 
   /// Listens at once, and starts the thread. Throws an Error if it cannot.
-  Switchboard(const sockaddr_un& address, Handler handler, Report log);
-  ~Switchboard();
+  SocketServer(const sockaddr_un& address, Handler handler, Report log);
+  ~SocketServer();
 
   /// Clients wait until this is called.
   void start();

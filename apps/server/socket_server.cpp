@@ -1,4 +1,4 @@
-#include "apps/server/switchboard.hpp"
+#include "apps/server/socket_server.hpp"
 
 #include <algorithm>
 #include <map>
@@ -49,7 +49,7 @@ bool is_own_user(int socket) {
 
 } // namespace
 
-class Switchboard::Loop final : public Client::Owner {
+class SocketServer::Loop final : public Client::Owner {
 public:
   Loop(const sockaddr_un& address, Handler handler, Report log)
       : handler_(std::move(handler)), log_(std::move(log)), base_(new_base()) {
@@ -228,30 +228,30 @@ private:
   std::atomic<std::size_t> queued_bytes_ = 0;
 };
 
-Switchboard::Switchboard(const sockaddr_un& address, Handler handler, Report log)
+SocketServer::SocketServer(const sockaddr_un& address, Handler handler, Report log)
     : loop_(std::make_unique<Loop>(address, std::move(handler), std::move(log))) {}
 
-Switchboard::~Switchboard() = default;
+SocketServer::~SocketServer() = default;
 
-void Switchboard::start() { loop_->start(); }
-void Switchboard::stop() { loop_->stop(); }
+void SocketServer::start() { loop_->start(); }
+void SocketServer::stop() { loop_->stop(); }
 
-void Switchboard::subscribe(ClientId client, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting,
-                            std::int64_t most_behind) {
+void SocketServer::subscribe(ClientId client, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting,
+                             std::int64_t most_behind) {
   loop_->subscribe(client, topic, greeting, most_behind);
 }
 
-void Switchboard::answer(ClientId client, std::string bytes) {
+void SocketServer::answer(ClientId client, std::string bytes) {
   loop_->post([this, client, bytes = std::move(bytes)] { loop_->answer(client, bytes); });
 }
 
-void Switchboard::publish(const std::shared_ptr<Topic>& topic, std::string bytes, std::int64_t records) {
+void SocketServer::publish(const std::shared_ptr<Topic>& topic, std::string bytes, std::int64_t records) {
   if (loop_->is_swamped()) return loop_->post([this, topic] { loop_->drop_subscribers(topic); });
   const std::size_t size = bytes.size();
   loop_->post([this, topic, bytes = std::move(bytes), records] { loop_->publish(topic, bytes, records); }, size);
 }
 
-void Switchboard::end_subscriptions(const std::shared_ptr<Topic>& topic) {
+void SocketServer::end_subscriptions(const std::shared_ptr<Topic>& topic) {
   loop_->post([this, topic] { loop_->end_subscriptions(topic); });
 }
 
