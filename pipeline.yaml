@@ -62,6 +62,7 @@ column_passes:
   - {name: convolveByFft, switch: RQL_OPT_CONVOLVE_BY_FFT}
   - {name: shareSpectra, switch: RQL_OPT_SHARE_SPECTRA}
   - {name: shareQuantiles, switch: RQL_OPT_SHARE_QUANTILES}
+  - {name: limitReplay, switch: RQL_OPT_LIMIT_REPLAY}
   # Arithmetic.
   - {name: expandWholePowers, switch: RQL_OPT_WHOLE_POWERS}
   - {name: foldProducts, switch: RQL_OPT_FOLD_PRODUCTS}

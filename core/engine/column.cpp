@@ -50,7 +50,8 @@ Range Column::reads(std::size_t operand, Range range, std::int64_t end) const {
 }
 
 std::int64_t Column::start_for(std::int64_t index) const {
-  if (const auto* const recur = as<recipe::Recur>()) return recur->first;
+  if (const auto* const recur = as<recipe::Recur>())
+    return recur->may_jump ? std::max(recur->first, recur->frame_of(index) - recur->frames.warm_up) : recur->first;
   if (const auto* const gather = as<recipe::Gather>())
     return std::max(gather->bounds.first, gather->blocks ? gather->first_of(index) : 0);
   const auto* const summarise = as<recipe::Summarise>();

@@ -95,8 +95,18 @@ struct Call {
 
 /// A recurrence, which starts from rest at the index `first`.
 struct Recur {
+  /// As the keys of these names say. Without a frame it remembers all its rows.
+  struct Frames {
+    std::int64_t frame = 0, warm_up = 0, fading = 0;
+  };
+
   Prepared prepared;
   std::int64_t first;
+  Frames frames = {};
+  /// Whether the engine may start it where a frame warms up, instead of at `first`. No result depends on this.
+  bool may_jump = false;
+
+  std::int64_t frame_of(std::int64_t index) const { return first + (index - first) / frames.frame * frames.frame; }
 };
 
 /// An aggregate that takes its arguments as they come, from the index `first` on, and so needs no history of them. It
@@ -225,7 +235,9 @@ struct Column {
   /// Whether a value depends on the values that were made before it.
   bool has_state() const { return is<recipe::Recur, recipe::Summarise, recipe::Gather>(); }
   /// Whether that goes for all values from its first on, so that it can start nowhere else.
-  bool remembers_all() const { return is<recipe::Recur>() || (is<recipe::Gather>() && !as<recipe::Gather>()->blocks); }
+  bool remembers_all() const {
+    return is<recipe::Recur>() ? !as<recipe::Recur>()->may_jump : is<recipe::Gather>() && !as<recipe::Gather>()->blocks;
+  }
   /// A guess at the share of its rows that it writes. Memory that it does not touch takes no room in the cache.
   double likely_share() const { return is_gated || (is<recipe::Gather>() && width > 1) ? 1.0 / 16 : 1; }
   bool is_gate(std::size_t operand) const { return is_gated && operand + 1 == operands.size(); }

@@ -1,11 +1,12 @@
 #include "core/engine/evaluator.hpp"
 
 #include "core/engine/machine.hpp"
+#include "core/engine/operations/warm_up.hpp"
 
 namespace rql::engine {
 
 struct Evaluator::Own {
-  explicit Own(Machine& machine) : thread(machine) {}
+  explicit Own(Machine& machine, std::vector<Outcome> earlier = {}) : thread(machine), outcomes(std::move(earlier)) {}
 
   Machine::Thread thread;
   std::vector<Outcome> outcomes;
@@ -38,7 +39,17 @@ void Evaluator::send_to(StreamId stream, value::ColumnReceiver& receiver, bool k
 
 void Evaluator::note_ends(std::span<const std::int64_t> ends) { machine_->note_ends(ends); }
 
-void Evaluator::evaluate(std::span<const Range> ranges) { machine_->evaluate(own_->thread, ranges, own_->outcomes); }
+void Evaluator::evaluate(std::span<const Range> ranges) {
+  for (;;) {
+    try {
+      return machine_->evaluate(own_->thread, ranges, own_->outcomes);
+    } catch (const TooShortAWarmUp&) {
+      // Only a machine without siblings jumps, so nobody else holds this one.
+      machine_ = machine_->looking_further_back();
+      own_ = std::make_unique<Own>(*machine_, std::move(own_->outcomes));
+    }
+  }
+}
 
 std::vector<std::int64_t> Evaluator::catch_up(std::span<const std::int64_t> next,
                                               std::span<const std::int64_t> available) {

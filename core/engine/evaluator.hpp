@@ -15,7 +15,7 @@ class Machine;
 
 /// One for each thread. Results depend on the indices alone. A call that goes on where the last one stopped reuses
 /// its history, and so costs only its own records, however few; any other first works through Program::warm_up(),
-/// and takes a recurrence through all the records in between, or again from its start.
+/// and takes a recurrence that never forgets through all the records in between, or again from its start.
 class Evaluator {
 public:
   Evaluator(const Program& program, RecordSupplier& supplier);

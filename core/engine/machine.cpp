@@ -53,8 +53,8 @@ constexpr std::int64_t last_safe_index = limits::records + limits::records / 2;
 
 } // namespace
 
-Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
-    : lowered_(lowered), supplier_(supplier), relay_(lowered.schedule.columns.size()) {
+Machine::Machine(const Lowered& lowered, RecordSupplier& supplier, std::int64_t frames_back)
+    : lowered_(lowered), supplier_(supplier), frames_back_(frames_back), relay_(lowered.schedule.columns.size()) {
   const Schedule& schedule = lowered.schedule;
   std::size_t edges = 0;
   for (const Column& column : schedule.columns) edges += column.operands.size();
@@ -70,11 +70,24 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
                       std::span(edges_).last(column.operands.size()), column.rate * schedule.step, role,
                       column.is_aligned(), column.has_state(), is_eager, make_operation(column)});
     if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
+    if (const auto* const recur = column.as<recipe::Recur>(); recur != nullptr && recur->frames.fading != 0)
+      tasks_.back().look_back = saturated(Wide{frames_back} * recur->frames.frame);
     if (column.has_state()) move(tasks_.back(), column.start_for(0));
     if (const Bounds* const bounds = column.bounds(); bounds != nullptr && bounds->stream)
       bounded_.push_back(&tasks_.back());
   }
   if (!bounded_.empty()) final_ends_.assign(lowered.timeline.size(), endless);
+}
+
+std::shared_ptr<Machine> Machine::looking_further_back() const {
+  auto fresh = std::make_shared<Machine>(lowered_, supplier_, 2 * frames_back_ + 1);
+  fresh->note_ends(final_ends_);
+  for (const Task& task : tasks_) {
+    if (!task.operation) continue;
+    fresh->tasks_[task.id].operation->overflowed = task.operation->overflowed;
+    fresh->tasks_[task.id].operation->products_overflowed = task.operation->products_overflowed;
+  }
+  return fresh;
 }
 
 void Machine::note_ends(std::span<const std::int64_t> ends) {
@@ -142,7 +155,7 @@ std::vector<StreamId> Machine::overflowed() const {
 std::int64_t Task::next_for(std::int64_t index) const {
   if (role == Role::outlet) return done;
   if (role == Role::transient) return index;
-  const std::int64_t start = has_state ? column->start_for(index) : index;
+  const std::int64_t start = has_state ? column->start_for(index - look_back) : index;
   const bool is_lost = index < held_from || start < started;
   return !is_lost && (start <= done || slides_to(index)) ? done : start;
 }

@@ -33,7 +33,10 @@ public:
     BlockRunner* runner_ = nullptr;
   };
 
-  Machine(const Lowered& lowered, RecordSupplier& supplier);
+  /// After a jump, a recurrence whose past fades begins so many frames before the one that is wanted.
+  Machine(const Lowered& lowered, RecordSupplier& supplier, std::int64_t frames_back = 0);
+  /// One to go on with after TooShortAWarmUp.
+  std::shared_ptr<Machine> looking_further_back() const;
 
   /// These are as in Evaluator.
   void note_ends(std::span<const std::int64_t> ends);
@@ -57,6 +60,7 @@ private:
 
   const Lowered& lowered_;
   RecordSupplier& supplier_;
+  std::int64_t frames_back_;
   Relay relay_;
   std::deque<BlockRunner> runners_;
   std::vector<Task> tasks_;

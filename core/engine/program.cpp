@@ -77,7 +77,7 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
   std::vector<Column> kernels = graph.take_columns();
   std::vector<Blame> blames = graph.blames();
   gate_columns(kernels, blames);
-  Schedule schedule = make_schedule(std::move(kernels), blames, block);
+  Schedule schedule = make_schedule(std::move(kernels), blames, block, tuning.longest_warm_up);
   const Fraction stride = choose_stride(timeline, schedule, output_streams, block);
   return std::make_unique<Lowered>(Lowered{std::move(timeline), std::move(schedule), std::move(output_streams),
                                            graph.always_overflowing(), stride, &kernels_for(tuning.simd)});

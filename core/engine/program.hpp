@@ -44,6 +44,9 @@ struct Tuning {
   std::string simd = {};
   /// Whether records will be asked for as they come, or as a clock says. Column passes can read it.
   bool is_live = false;
+  /// The most seconds that a recurrence with frames may go back to warm up, instead of seeing all its rows. It must be
+  /// 0 unless every source can be read anywhere, even before what Program::needs() gives.
+  double longest_warm_up = 0;
   /// If there is one, it is told the time that each column takes, and by a run that of each source and sink.
   Profiler* profiler = nullptr;
 };

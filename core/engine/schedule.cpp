@@ -52,6 +52,27 @@ void keep_needed(std::vector<Column>& columns, const std::vector<Blame>& blames,
       schedule.blames.push_back({places[blame.column], blame.stream, blame.for_products});
 }
 
+/// If one column must see all its rows, threads go through time together, and no other gains by jumping.
+void allow_jumps(std::vector<Column>& columns, double longest_warm_up) {
+  const auto could_jump = [&](const Column& column) {
+    const auto* const recur = column.as<recipe::Recur>();
+    if (recur == nullptr) return !column.remembers_all();
+    const auto [frame, warm_up, fading] = recur->frames;
+    return frame != 0 && static_cast<double>(frame + warm_up) <= longest_warm_up * column.rate;
+  };
+  if (!std::ranges::all_of(columns, could_jump)) return;
+  for (Column& column : columns)
+    if (auto* const recur = std::get_if<recipe::Recur>(&column.recipe)) recur->may_jump = true;
+}
+
+/// The most rows before a wanted one that a column with state has to be computed from; 0 if that is all or none.
+std::int64_t rows_of_warm_up(const Column& column) {
+  if (const auto* const summarise = column.as<recipe::Summarise>()) return summarise->windows.width - 1;
+  if (const auto* const gather = column.as<recipe::Gather>()) return gather->blocks ? gather->last_of(0) : 0;
+  const auto* const recur = column.as<recipe::Recur>();
+  return recur != nullptr && recur->may_jump ? recur->frames.frame + recur->frames.warm_up : 0;
+}
+
 /// Which values of a column are in use at one moment, relative to the index that the moment falls on.
 struct Use {
   double oldest = std::numeric_limits<double>::infinity();
@@ -86,12 +107,7 @@ std::vector<Use> uses_of(const std::vector<Column>& columns) {
       const std::int64_t back = has_span ? reach.oldest_phase : 0;
       use.oldest = std::min(use.oldest, at(uses[id].newest, back));
       use.newest = std::max(use.newest, at(uses[id].newest, has_span ? reach.newest_phase : 0));
-      const auto* const summarise = column.as<recipe::Summarise>();
-      const auto* const gather = column.as<recipe::Gather>();
-      const std::int64_t start = summarise != nullptr                  ? 1 - summarise->windows.width
-                                 : gather != nullptr && gather->blocks ? -gather->last_of(0)
-                                                                       : back;
-      use.earliest = std::min(use.earliest, at(uses[id].earliest, start));
+      use.earliest = std::min(use.earliest, at(uses[id].earliest, back - rows_of_warm_up(column)));
     }
   }
   return uses;
@@ -211,10 +227,12 @@ double state_bytes(const Column& column) {
 
 } // namespace
 
-Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block) {
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block,
+                       double longest_warm_up) {
   Schedule schedule;
   keep_needed(columns, blames, schedule);
   columns = {};
+  allow_jumps(schedule.columns, longest_warm_up);
   const std::vector<Use> uses = uses_of(schedule.columns);
   const std::vector<Demand> demands = place(schedule, uses);
   schedule.step = choose_step(schedule.columns, demands, block);

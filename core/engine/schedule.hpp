@@ -46,7 +46,8 @@ struct BlockSize {
   std::int64_t bytes = 0;
 };
 
-/// Only the columns that a Pack or a Fire depends on are given a place.
-Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block);
+/// Only the columns that a Pack or a Fire depends on are given a place. `longest_warm_up` is as in Tuning.
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block,
+                       double longest_warm_up);
 
 } // namespace rql::engine

@@ -48,6 +48,8 @@ struct Task {
   bool is_open = false;
   /// Of a column with Bounds: where its operands end. It does not change during a call.
   std::int64_t end = endless;
+  /// How many rows earlier than it must it begins after a jump.
+  std::int64_t look_back = 0;
   /// What this call needs of it.
   Range wanted = {};
   /// It has been computed without a break from `started` up to `done`, and is in memory from `held_from` on.

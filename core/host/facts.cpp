@@ -33,6 +33,10 @@ std::string_view fault_in(const Facts& facts, Form form, const RqlOverload& over
     if (sum->first_bin < 0 || sum->first_bin > width / 2 + 1 - std::ssize(sum->weights))
       return "states bins that the spectrum of its window lacks";
   }
+  if (facts.memory < 0 || facts.frame < 1 || facts.fading < 0) return "states a memory, frame or fading below 0";
+  if (facts.memory + facts.fading != 0 && form != Form::recurrence) return "states a memory, but is no recurrence";
+  if (facts.fading != 0 && overload.result != RQL_DOUBLE && overload.result != RQL_FLOAT)
+    return "states that its past fades, but its results are not floating";
   if (facts.quantile && !(*facts.quantile >= 0 && *facts.quantile <= 1)) return "states a quantile outside 0 to 1";
   if (facts.band && !(facts.band->low >= 0 && facts.band->low <= facts.band->high))
     return "states a band whose edges are negative or out of order";

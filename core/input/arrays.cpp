@@ -13,6 +13,7 @@ public:
 
   Supply reach(std::int64_t /*wanted*/) override { return {arrays_.records, true}; }
   std::optional<Time> start() const override { return arrays_.start; }
+  double likely_length() const override { return static_cast<double>(arrays_.records); }
   std::unique_ptr<Cursor> cursor() override { return std::make_unique<ArrayCursor>(*this); }
 
 private:

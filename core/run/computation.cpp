@@ -1,5 +1,8 @@
 #include "core/run/computation.hpp"
 
+#include <cmath>
+
+#include "core/base/cores.hpp"
 #include "core/base/limits.hpp"
 #include "core/pipeline/column_passes.hpp"
 #include "core/plan/streams.hpp"
@@ -8,9 +11,24 @@
 namespace rql::run {
 namespace {
 
+/// A part gains by any warm-up. Threads gain only if each gets a few stretches that are many times as long.
+double longest_warm_up(const Options& options, const Sources& sources) {
+  // Bad values are counted as the run passes them, so it must not go back.
+  if (options.paced || options.on_bad_value != input::OnBadValue::stop) return 0;
+  double seconds = 0;
+  for (const Sources::Entry& entry : sources) {
+    const input::Source& source = entry.source();
+    if (source.is_sequential() || source.may_grow()) return 0;
+    seconds = std::max(seconds, source.likely_length() * entry.interval().to_double());
+  }
+  if (options.part) return HUGE_VAL;
+  return seconds / 32 / static_cast<double>(options.threads > 0 ? options.threads : usable_cores());
+}
+
 engine::Tuning tuning_for(const Options& options, const Sources& sources) {
   engine::Tuning tuning = options.tuning;
   tuning.is_live |= options.paced || sources.has_live();
+  if (!tuning.is_live) tuning.longest_warm_up = longest_warm_up(options, sources);
   return tuning;
 }
 

@@ -1,8 +1,8 @@
 // Scalar functions and recurrences: one call of the kernel for each block.
-#include <cassert>
 #include <utility>
 
 #include "core/engine/operations/calling.hpp"
+#include "core/engine/operations/warm_up.hpp"
 
 namespace rql::engine {
 namespace {
@@ -12,10 +12,7 @@ public:
   Call(host::Kernel kernel, const Column& column) : kernel_(std::move(kernel)), column_(column) {}
 
   void run(Block& block) override {
-    if (const auto* const recur = column_.as<recipe::Recur>()) {
-      assert(block.range.first == recur->first || block.range.first == next_);
-      if (block.range.first != std::exchange(next_, block.range.end)) kernel_.reset();
-    }
+    if (column_.is<recipe::Recur>() && block.range.first != std::exchange(next_, block.range.end)) kernel_.reset();
     // A function with several results has more values in a row than its arguments have.
     const auto inputs =
         static_cast<std::size_t>(block.range.size() * (column_.operands.empty() ? 1 : column_.operands[0].width));
@@ -51,7 +48,8 @@ OperationPointer make_operation(const recipe::Call& recipe, const Column& column
 }
 
 OperationPointer make_operation(const recipe::Recur& recipe, const Column& column) {
-  return std::make_unique<Call>(host::Kernel(*recipe.prepared), column);
+  const auto instance = [&] { return std::make_unique<Call>(host::Kernel(*recipe.prepared), column); };
+  return recipe.frames.fading == 0 ? instance() : make_warming_up(column, instance);
 }
 
 OperationPointer make_operation(const recipe::Index& /*recipe*/, const Column& /*column*/) {

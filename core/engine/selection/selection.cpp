@@ -251,7 +251,6 @@ private:
       return graph_.blamed(graph_.add_with_width(recipe, shape, std::move(arguments), width));
     };
     if (plan_.has(node, Key::aggregate)) {
-
       return fold_with(graph_, static_cast<Aggregate>(plan_.integer(node, Key::aggregate)), operands[2],
                        [&](Aggregate each, View term) {
                          recipe.aggregate = each;
@@ -285,11 +284,11 @@ private:
       const std::int64_t slots = arguments.empty() ? 1 : widest(arguments);
       for (View& argument : arguments) argument = graph_.spread(argument, slots);
       const Recipe recipe = function.form == host::Form::scalar ? Recipe(recipe::Call{&function, &overload, prepared})
-                                                                : recipe::Recur{prepared, origin};
+                                                                : recur(node, prepared);
       return graph_.add_with_width(recipe, shape, std::move(arguments), slots * function.results);
     }
     switch (plan_.kind(node)) {
-    case Kind::recurrence_call: return graph_.add(recipe::Recur{prepared, origin}, shape, std::move(arguments));
+    case Kind::recurrence_call: return graph_.add(recur(node, prepared), shape, std::move(arguments));
     case Kind::aggregate_call: return summarise({prepared, {}, windows_of(node), origin}, shape, std::move(arguments));
     case Kind::operate: return operate(node, prepared, std::move(arguments));
     default:
@@ -297,6 +296,12 @@ private:
         return graph_.constant(host::call_once(function, overload, *values), shape, widest(arguments));
       return graph_.derive(recipe::Call{&function, &overload, prepared}, shape, std::move(arguments));
     }
+  }
+
+  recipe::Recur recur(NodeId node, const Prepared& prepared) const {
+    return {prepared,
+            plan_.integer(node, Key::origin),
+            {plan_.integer(node, Key::frame), plan_.integer(node, Key::warm_up), plan_.integer(node, Key::fading)}};
   }
 
   View operate(NodeId node, const Prepared& prepared, std::vector<View> operands) {

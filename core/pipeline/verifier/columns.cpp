@@ -63,6 +63,9 @@ Range allowed_values(const plan::Plan& plan, NodeId node, Key key) {
   case Key::origin:
   case Key::slot: return {0, endless};
   case Key::block_bytes: return {1, std::int64_t{1} << 32};
+  case Key::frame:
+  case Key::fading: return {1, std::int64_t{1} << 40};
+  case Key::warm_up: return {0, std::int64_t{1} << 40};
   case Key::length: return {0, std::int64_t{1} << 32};
   case Key::type: return {static_cast<int>(Type::byte), static_cast<int>(Type::string) + 1};
   case Key::aggregate: return {RQL_AGGREGATE_MIN, RQL_AGGREGATE_SUM + 1};
@@ -89,6 +92,13 @@ void check_attributes(const plan::Plan& plan, NodeId node, const OperationRule& 
   if (plan.kind(node) == Kind::aggregate_call && !plan.has(node, Key::origin) &&
       !(plan.has(node, Key::aggregate) && plan.has(node, Key::rows)))
     refuse(plan, node, "an aggregate that remembers lacks its 'origin'");
+  if (plan.has(node, Key::fading)) {
+    if (const std::int64_t warm_up = plan.integer(node, Key::warm_up);
+        warm_up < plan.integer(node, Key::fading) || warm_up > plan.integer(node, Key::frame))
+      refuse(plan, node, "a call has a 'warm_up' that is not between its 'fading' and its 'frame'");
+    if (const Type type = plan::shape(plan, plan.owner(node)).type; type != Type::float32 && type != Type::float64)
+      refuse(plan, node, "a call has a 'fading', but its results are not floating");
+  }
 }
 
 /// Those that were edited and their readers, in order, so that a fault is found where it lies.
