@@ -1,12 +1,9 @@
 #include "apps/librql/table.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
-#include <new>
 #include <optional>
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <fmt/core.h>
@@ -16,15 +13,6 @@
 namespace rql::api {
 namespace {
 
-/// Filling fresh memory is mostly page faults, and huge pages take away nearly all of them.
-void ask_for_huge_pages(void* block, std::size_t bytes) {
-  constexpr std::size_t worthwhile = 4 << 20;
-  if (bytes < worthwhile) return;
-  // The advice must take in the whole mapping, or it would split it, and growing it would then need a copy.
-  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(block) % ::sysconf(_SC_PAGESIZE);
-  ::madvise(static_cast<std::byte*>(block) - into_page, bytes + into_page, MADV_HUGEPAGE);
-}
-
 std::int64_t memory_bytes() {
   static const std::int64_t bytes = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
   return bytes;
@@ -32,7 +20,7 @@ std::int64_t memory_bytes() {
 
 } // namespace
 
-/// Records by slots of equal elements, in one allocation from malloc, which can grow a large one without copying it.
+/// Records by slots of equal elements, in one block of memory.
 class Grid {
 public:
   /// If `by_slot`, all of one slot comes before the next slot; otherwise all of one record before the next record.
@@ -41,7 +29,20 @@ public:
 
   template <class Byte>
   value::Strided<Byte> view() const {
-    return {reinterpret_cast<Byte*>(data_.get()), step_, lines_ > 1 ? capacity_ * step_ : element_bytes_};
+    return {reinterpret_cast<Byte*>(memory_.data()), step_, lines_ > 1 ? capacity_ * step_ : element_bytes_};
+  }
+
+  /// Copies records by slots to this record and slot on.
+  void put(value::Strided<const std::byte> from, std::int64_t records, std::int64_t slots, std::int64_t record,
+           std::int64_t slot) const {
+    const auto to = view<std::byte>().from(record, slot);
+    const auto is_one_piece = [&](const auto& side) {
+      return side.record_stride == slots * element_bytes_ && (slots == 1 || side.slot_stride == element_bytes_);
+    };
+    if (is_one_piece(from) && is_one_piece(to))
+      memory_.write(to.data, from.data, records * slots * element_bytes_);
+    else
+      value::copy_strided(from, to, element_bytes_, records, slots);
   }
 
   /// Keeps what it holds. New room is left as it comes, unless it is to be `zeroed`.
@@ -49,43 +50,43 @@ public:
     const std::int64_t before = capacity_ * step_;
     const std::int64_t after = records * step_;
     if (records <= capacity_) return;
-    reallocate(lines_ * after);
+    memory_.resize(lines_ * after);
     for (std::int64_t line = lines_; line-- > 0;) {
-      if (line > 0) std::memmove(data_.get() + line * after, data_.get() + line * before, before);
-      if (zeroed) std::memset(data_.get() + line * after + before, 0, after - before);
+      if (line > 0) std::memmove(memory_.data() + line * after, memory_.data() + line * before, before);
+      if (zeroed) std::memset(memory_.data() + line * after + before, 0, after - before);
     }
     capacity_ = records;
   }
 
   /// Room between the slots stays, because closing it up would copy them all, and its pages were never touched.
   void cut_to(std::int64_t records) {
-    if (records < capacity_ || data_ == nullptr) reallocate(((lines_ - 1) * capacity_ + records) * step_);
+    if (records < capacity_ || memory_.data() == nullptr) memory_.resize(((lines_ - 1) * capacity_ + records) * step_);
   }
 
 private:
-  struct Free {
-    void operator()(std::byte* bytes) const { std::free(bytes); }
-  };
-
-  void reallocate(std::int64_t bytes) {
-    std::byte* const old = data_.release();
-    void* const moved = std::realloc(old, std::max<std::size_t>(bytes, 1));
-    data_.reset(moved != nullptr ? static_cast<std::byte*>(moved) : old);
-    if (moved == nullptr) throw std::bad_alloc();
-    ask_for_huge_pages(moved, bytes);
-  }
-
   std::int64_t element_bytes_;
   std::int64_t lines_;
   /// The bytes that a record takes in each line.
   std::int64_t step_;
   std::int64_t capacity_ = 0;
-  std::unique_ptr<std::byte, Free> data_;
+  ResultMemory memory_;
 };
 
 namespace {
 
 void mark_nulls(const value::Matrix& matrix, std::int64_t records, value::Strided<std::uint8_t> nulls) {
+  if (matrix.marks.record_stride == matrix.slots && nulls.record_stride == matrix.slots && !matrix.marks_nulls &&
+      (matrix.slots == 1 || (matrix.marks.slot_stride == 1 && nulls.slot_stride == 1))) {
+    // The marks are 0 or 1, so eight can be turned over at once.
+    std::int64_t at = 0;
+    for (std::uint64_t eight = 0; at + 8 <= records * matrix.slots; at += 8) {
+      std::memcpy(&eight, matrix.marks.data + at, 8);
+      eight ^= 0x0101010101010101;
+      std::memcpy(nulls.data + at, &eight, 8);
+    }
+    for (; at < records * matrix.slots; ++at) nulls.data[at] = matrix.marks.data[at] ^ 1;
+    return;
+  }
   for (std::int64_t record = 0; record < records; ++record)
     for (std::int64_t slot = 0; slot < matrix.slots; ++slot)
       *nulls.at(record, slot) = matrix.is_null(record, slot) ? 1 : 0;
@@ -150,8 +151,7 @@ bool Table::try_to_copy(const value::Columns& records) {
   for (const Group& group : groups_)
     records.for_each_matrix(*group.place, [&](const value::Matrix& matrix) {
       const std::int64_t slot = matrix.first_slot - group.place->first_slot;
-      value::copy_strided(matrix.values, group.values.view<std::byte>().from(row, slot), group.place->shape.bytes(),
-                          rows, matrix.slots);
+      group.values.put(matrix.values, rows, matrix.slots, row, slot);
       if (!matrix.has_null(rows)) return;
       if (group.nulls)
         mark_nulls(matrix, rows, group.nulls->view<std::uint8_t>().from(row, slot));
@@ -191,9 +191,20 @@ void Table::make_room_for(const value::Columns& records) {
   capacity_ = capacity;
 }
 
-void Table::set_indices(std::vector<std::int64_t> all) {
-  indices_ = std::move(all);
-  indices = indices_.data();
+void Table::set_indices(std::span<const std::int64_t> all) { std::ranges::copy(all, room_for_indices(all.size())); }
+
+void Table::add_indices(const value::Records& records) {
+  if (records.count == 0) return;
+  std::int64_t* const added = room_for_indices(count + records.count) + count;
+  for (std::size_t each = 0; each < records.count; ++each) added[each] = records.index(each);
+}
+
+std::int64_t* Table::room_for_indices(std::size_t records) {
+  if (const std::size_t bytes = records * sizeof(std::int64_t); bytes > indices_.size())
+    indices_.resize(std::max(bytes, 2 * indices_.size()));
+  auto* const all = reinterpret_cast<std::int64_t*>(indices_.data());
+  indices = all;
+  return all;
 }
 
 void Table::set_clock(const Clock& clock, std::int64_t offset) {

@@ -8,6 +8,7 @@
 
 #include <rql/clock.hpp>
 
+#include "apps/librql/result_memory.hpp"
 #include "apps/librql/stream.hpp"
 #include "core/input/arrays.hpp"
 
@@ -39,7 +40,9 @@ public:
   /// Threads may put records at once and in any order, so long as no gap is left in the end.
   void put(const value::Columns& records);
   /// For records that are not consecutive.
-  void set_indices(std::vector<std::int64_t> all);
+  void set_indices(std::span<const std::int64_t> all);
+  /// Notes those of the records that will be put next.
+  void add_indices(const value::Records& records);
   /// The clock is for indices that are `offset` higher than the table's.
   void set_clock(const Clock& clock, std::int64_t offset = 0);
   /// Gives back room that was not needed, and fills in what the caller reads. Nothing may be put after it.
@@ -51,6 +54,7 @@ private:
   /// Copies the records, unless an array must first be made or moved.
   bool try_to_copy(const value::Columns& records);
   void make_room_for(const value::Columns& records);
+  std::int64_t* room_for_indices(std::size_t records);
   void list_fields();
 
   std::shared_ptr<const Stream> stream_;
@@ -60,7 +64,7 @@ private:
   std::atomic<std::int64_t> expected_ = 0;
   std::int64_t capacity_ = 0;
   std::vector<Group> groups_;
-  std::vector<std::int64_t> indices_;
+  ResultMemory indices_;
 
   // What the members of RqlTable point to.
   std::vector<RqlStretch> stretches_;

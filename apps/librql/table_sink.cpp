@@ -18,7 +18,6 @@ std::unique_ptr<Table> TableSink::hand_over(plan::NodeId node) {
   if (found == wanted_.end()) return nullptr;
   Wanted& wanted = *found->second;
   wanted.table->origin = wanted.origin;
-  if (!wanted.indices.empty()) wanted.table->set_indices(std::exchange(wanted.indices, {}));
   wanted.table->trim();
   return std::exchange(wanted.table, std::make_unique<Table>(wanted.stream, wanted.table->end(), form_));
 }
@@ -49,8 +48,7 @@ void TableSink::take(const run::Results& results, std::any& /*draft*/) {
   for (const auto& [node, wanted] : wanted_) {
     if (wanted->is_dense) continue;
     value::Records records = results.own_records(*wanted->target);
-    for (std::size_t each = 0; wanted->target->is_sparse() && each < records.count; ++each)
-      wanted->indices.push_back(records.index(each));
+    if (wanted->target->is_sparse()) wanted->table->add_indices(records);
     records.first = wanted->table->end();
     wanted->table->put(records);
   }

@@ -35,8 +35,6 @@ private:
     std::int64_t origin = 0;
     /// Only the records of a dense stream know their place in the table, and so can be put there by any thread.
     bool is_dense = true;
-    /// Of a sparse stream: those of the records in the table.
-    std::vector<std::int64_t> indices;
   };
 
   Table::Form form_;

@@ -230,7 +230,11 @@ class Result(dict[str, Stream]):
 
 def _with_nans(values: Array, nulls: Array | None) -> Array:
     """Puts NaN under the mask of floats, so that whatever drops the mask does not take a NULL for 0."""
-    if nulls is not None and values.dtype.kind == "f":
+    if nulls is None or values.dtype.kind != "f":
+        return values
+    if values.flags.c_contiguous:
+        values.put(np.flatnonzero(nulls), np.nan)
+    else:
         np.copyto(values, np.nan, where=nulls)
     return values
 
@@ -264,7 +268,8 @@ def stream_of(owned: Owned, schema: Schema, shift: int = 0) -> Stream:
         matrices.append(Column(_with_nans(values, nulls), nulls))
     clock = clock_of(table.stretches[: table.stretch_count], schema.interval, shift)
     if table.indices:
-        return Stream(schema, matrices, array_at(owned, table.indices, np.int64, (table.count,)) + shift, clock)
+        indices = array_at(owned, table.indices, np.int64, (table.count,))
+        return Stream(schema, matrices, indices + shift if shift else indices, clock)
     return Stream(schema, matrices, range(table.first + shift, table.first + shift + table.count), clock)
 
 
