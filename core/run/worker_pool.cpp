@@ -9,6 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include <pthread.h>
+
 #include "core/base/cores.hpp"
 #include "core/base/limits.hpp"
 
@@ -20,6 +22,9 @@ struct Division {
   bool ordered = true;
   /// The strides in a stretch.
   std::int64_t strides = 1;
+  /// If above 0, stretches shrink towards the end of the input, so that the threads finish together. This is the least
+  /// share of the usual length that is worth a jump.
+  double least_share = 0;
 };
 
 namespace {
@@ -36,9 +41,25 @@ Division divide(const Computation& computation, const Sinks& sinks, const Option
 
   const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
   const auto strides = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
-  if (!sinks.needs_order() && !computation.sources.has_sequential())
-    return {threads, false, strides(std::max(4.0, 16 * warm_up))};
-  return warm_up > 1 ? Division{} : Division{threads, true, strides(8 * warm_up)};
+  const bool is_sequential = computation.sources.has_sequential();
+  const bool ordered = sinks.needs_order() || is_sequential;
+  if (ordered && warm_up > 1) return {};
+  Division division{threads, ordered, ordered ? strides(8 * warm_up) : strides(std::max(4.0, 16 * warm_up))};
+  if (options.stride == 0 && !is_sequential)
+    division.least_share = std::min(1.0, std::max(0.125, 4 * warm_up) / static_cast<double>(division.strides));
+  return division;
+}
+
+/// Linux often queues a new thread behind the one that made it, and takes many milliseconds to notice an idle core. So the
+/// thread is barred from this core for a moment, which moves it.
+void move_to_another_core(std::jthread& thread) {
+  cpu_set_t all;
+  const int here = ::sched_getcpu();
+  if (here < 0 || ::sched_getaffinity(0, sizeof all, &all) != 0) return;
+  cpu_set_t others = all;
+  CPU_CLR(here, &others);
+  if (::pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
+    ::pthread_setaffinity_np(thread.native_handle(), sizeof all, &all);
 }
 
 } // namespace
@@ -66,6 +87,7 @@ private:
   bool recruit(std::vector<std::jthread>& helpers) {
     try {
       helpers.emplace_back([this, &worker = pool_.worker(helpers.size() + 1)] { work(worker, {}); });
+      move_to_another_core(helpers.back());
       return true;
     } catch (const std::system_error&) {
       return false;
@@ -102,9 +124,20 @@ private:
     exhausted_ = true;
     scheduler.release(done);
     show_progress(done);
-    std::optional<Stretch> stretch = scheduler.next(division_.strides * computation_.stride);
+    std::optional<Stretch> stretch = scheduler.next(next_length());
     exhausted_ = !stretch;
     return stretch;
+  }
+
+  Fraction next_length() const {
+    Fraction length = division_.strides * computation_.stride;
+    const double left = computation_.extent.likely_stop() - computation_.scheduler.now().to_double();
+    if (division_.least_share == 0 || left <= 0) return length;
+    const double wanted =
+        std::max(division_.least_share * length.to_double(), left / static_cast<double>(2 * division_.threads));
+    // Halving keeps the terms of the fraction small.
+    while (length.to_double() / 2 >= wanted) length = length / 2;
+    return length;
   }
 
   /// Gives the time up to which everything is done.
