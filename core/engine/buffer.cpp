@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace rql::engine {
 
@@ -45,10 +46,35 @@ void Buffer::restart(std::int64_t index) {
   held_ = {index, index};
   start_ = 0;
   valid_.uniform_from = denominators_.uniform_from = -endless;
+  if (std::exchange(is_borrowed_, false)) base_ = numbers_.data();
+}
+
+bool Buffer::borrow(const std::byte* rows) {
+  if (!held_.empty()) return is_borrowed_ && rows == address(held_.end);
+  restart(held_.end);
+  base_ = const_cast<std::byte*>(rows);
+  return is_borrowed_ = true;
+}
+
+void Buffer::stop_borrowing() {
+  if (!is_borrowed_) return;
+  const Range held = held_;
+  const Slice rows = slice(held);
+  const std::size_t opened = opened_;
+  restart(held.first);
+  if (!held.empty()) append(rows, held.size(), held.first);
+  open(opened, held.first);
 }
 
 void Buffer::copy_from(const Buffer& newer, std::int64_t keep) {
   keep = std::clamp(keep, newer.held_.first, newer.held_.end);
+  if (newer.is_borrowed_) {
+    restart(keep);
+    borrow(static_cast<const std::byte*>(newer.address(keep)));
+    held_.end = newer.held_.end;
+    valid_.common = 1;
+    return;
+  }
   if (keep < held_.first || keep > held_.end) restart(keep);
   const Range missing{held_.end, newer.held_.end};
   if (!missing.empty()) append(newer.slice(missing), missing.size(), keep);
@@ -57,6 +83,7 @@ void Buffer::copy_from(const Buffer& newer, std::int64_t keep) {
 void Buffer::append(const Slice& from, std::size_t rows, std::int64_t keep) {
   const std::size_t count = rows * width_;
   open(rows, keep);
+  stop_borrowing();
   if (type_ == Type::string)
     std::copy_n(from.as<std::string>(), count, values<std::string>());
   else
@@ -75,7 +102,12 @@ void Buffer::open(std::size_t count, std::int64_t keep) {
   denominators_.share(1);
   keep = std::clamp(keep, held_.first, held_.end);
   if (keep == held_.end) restart(keep);
-  if (position(held_.end) + count > capacity_) rearrange(keep);
+  if (is_borrowed_) {
+    start_ = position(keep);
+    held_.first = keep;
+  } else if (position(held_.end) + count > capacity_) {
+    rearrange(keep);
+  }
 }
 
 /// Moves what is kept to the front. Half as much again stays free, so that each value is moved only a few times.

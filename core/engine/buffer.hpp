@@ -60,6 +60,12 @@ public:
   /// Makes room for a block of so many rows. Values before the index `keep` may go.
   void open(std::size_t count, std::int64_t keep);
 
+  /// Takes the open block's values where they lie, if it holds nothing, or only borrowed rows that end just there. They
+  /// must stay in place for as long as it does, and none may be NULL.
+  bool borrow(const std::byte* rows);
+  /// Copies what it has borrowed, so that the open block can be written.
+  void stop_borrowing();
+
   // The open block. It has no NULL, and denominators of 1, unless the writer asks for that array and fills it.
 
   template <class T = void>
@@ -113,6 +119,8 @@ private:
   std::size_t capacity_ = 0;
   std::size_t opened_ = 0;
   std::byte* base_ = nullptr;
+  /// Whether base_ points into the memory of a source. It is then never written through.
+  bool is_borrowed_ = false;
   Bytes numbers_;
   std::vector<std::string> strings_;
   Side<std::uint8_t> valid_;

@@ -20,6 +20,8 @@ constexpr double worthwhile_values = 1024;
 constexpr double worthwhile_rows = 128;
 /// ...but never takes more than so many times that.
 constexpr double most_growth = 32;
+/// A column of which few rows are written may take so many times as much.
+constexpr double most_gated_growth = 48;
 constexpr double most_block_values = 1 << 20;
 /// What an Evaluator keeps for a column besides its values.
 constexpr double bookkeeping_bytes = 256;
@@ -191,7 +193,13 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   double bytes_a_second = 0;
   for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes() * demand.share;
   const double least = (size.bytes > 0 ? static_cast<double>(size.bytes) : cache_bytes) / bytes_a_second;
-  const double step = std::clamp(worthwhile / values_a_second, least, most_growth * least);
+  double step = std::clamp(worthwhile / values_a_second, least, most_growth * least);
+  // Events may be far rarer than the guess, and short blocks would then be all overhead. But in time they touch every row.
+  double widest_gated = 0;
+  for (const Demand& demand : demands)
+    if (demand.share < 1) widest_gated = std::max(widest_gated, demand.rate * demand.value_bytes());
+  if (widest_gated > 0)
+    step = std::max(step, std::min(8 * step, most_gated_growth * least * bytes_a_second / widest_gated));
   // A power of two leaves no part of a vector over.
   return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_block_values)))) / fastest;
 }

@@ -21,7 +21,9 @@ private:
     explicit ArrayCursor(const ArraySource& read) : source(read), batch(read.schema_) {}
 
     value::Columns view(std::int64_t first, std::size_t count, std::size_t /*most_copied*/) override {
-      return source.arrays_.view().part(first, count);
+      value::Columns records = source.arrays_.view().part(first, count);
+      records.is_lasting = first + static_cast<std::int64_t>(count) + 64 <= source.arrays_.records;
+      return records;
     }
 
     value::Records read(std::int64_t first, std::size_t count) override {

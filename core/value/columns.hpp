@@ -47,6 +47,8 @@ public:
   /// The index of the first record.
   std::int64_t first;
   std::size_t count;
+  /// Whether the values stay where they are until the run ends, with at least 64 more bytes that may be read after them.
+  bool is_lasting = false;
 
   /// Some of its records, from an index on.
   Columns part(std::int64_t index, std::size_t records) const {

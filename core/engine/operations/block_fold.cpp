@@ -31,6 +31,10 @@ public:
   explicit BlockSum(Aggregate aggregate) : divides_(aggregate == Aggregate::avg) {}
 
   void add(const Slice& in, std::size_t row, std::size_t end) {
+    if (const std::size_t held = piece_.size(); in.valid == nullptr && held + (end - row) <= longest_piece) {
+      piece_.resize(held + (end - row));
+      for (T& value : std::span(piece_).subspan(held)) value = value_at<T>(in, row++);
+    }
     for (; row < end; ++row) {
       if (!in.has(row)) continue;
       if (piece_.size() == longest_piece) close_piece();
@@ -68,9 +72,26 @@ private:
       return sum / static_cast<T>(count_);
   }
 
-  void close_piece() {
+  std::optional<T> sum_of_piece() const {
+    // Whole numbers whose magnitudes fit together cannot overflow in any order.
+    if constexpr (std::is_same_v<T, Rational>) {
+      std::int64_t sum = 0;
+      std::int64_t bound = 0;
+      bool are_whole = true;
+      for (const auto [numerator, denominator] : piece_) {
+        sum += numerator;
+        bound += std::abs(std::int64_t{numerator});
+        are_whole &= denominator == 1;
+      }
+      if (are_whole && std::in_range<std::int32_t>(bound)) return Rational{static_cast<std::int32_t>(sum), 1};
+    }
     std::optional<T> sum = piece_.back();
     for (std::size_t older = piece_.size() - 1; sum && older-- > 0;) sum = plus(*sum, piece_[older]);
+    return sum;
+  }
+
+  void close_piece() {
+    const std::optional<T> sum = sum_of_piece();
     total_ = count_ == 0 ? sum : total_ && sum ? plus(*total_, *sum) : std::nullopt;
     count_ += std::ssize(piece_);
     piece_.clear();
@@ -92,8 +113,11 @@ public:
   explicit BlockExtreme(Aggregate /*aggregate*/) {}
 
   void add(const Slice& in, std::size_t row, std::size_t end) {
-    if constexpr (std::is_floating_point_v<T>)
+    if constexpr (std::is_floating_point_v<T>) {
       if (in.valid == nullptr && add_quickly({in.as<T>() + row, end - row})) return;
+    } else if (in.valid == nullptr && in.denominators == nullptr) {
+      return add({best_of(std::span(in.as<std::int32_t>() + row, end - row)), in.denominator});
+    }
     for (; row < end; ++row)
       if (in.has(row)) add(value_at<T>(in, row));
   }
@@ -120,24 +144,32 @@ private:
     if (!best_ || !beats(*best_, value)) best_ = value;
   }
 
-  /// Several lanes at once, in any order. It declines where the order matters: for a zero, or after a leading NaN.
-  bool add_quickly(std::span<const T> values) {
-    std::array<T, 8> lanes;
+  /// Several lanes at once, in any order.
+  template <class Number>
+  static Number best_of(std::span<const Number> values) {
+    const auto better = [](Number challenger, Number holder) {
+      return (greatest ? holder < challenger : challenger < holder) ? challenger : holder;
+    };
+    std::array<Number, 8> lanes;
     lanes.fill(values.front());
     std::size_t row = 0;
     for (; row + lanes.size() <= values.size(); row += lanes.size())
 #pragma GCC unroll 8
       for (std::size_t lane = 0; lane < 8; ++lane) lanes[lane] = better(values[row + lane], lanes[lane]);
-    T best = lanes[0];
-    for (const T value : lanes) best = better(value, best);
-    for (const T value : values.subspan(row)) best = better(value, best);
+    Number best = lanes[0];
+    for (const Number value : lanes) best = better(value, best);
+    for (const Number value : values.subspan(row)) best = better(value, best);
+    return best;
+  }
+
+  /// It declines where the order matters: for a zero, or after a leading NaN.
+  bool add_quickly(std::span<const T> values) {
+    const T best = best_of(values);
     if (best == 0 || std::isnan(best)) return false;
     add(best);
     add(values.back());
     return true;
   }
-
-  static T better(T challenger, T holder) { return beats(challenger, holder) ? challenger : holder; }
 
   std::optional<T> best_;
   bool ends_with_nan_ = false;

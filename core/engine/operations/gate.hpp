@@ -21,6 +21,21 @@ void for_each_run(const Slice& gate, std::size_t row, std::size_t end, auto visi
   }
 }
 
+/// Lists the open ones of so many rows, in room for all. Short runs would mislead the processor at each end, so it does
+/// not branch on single rows.
+inline std::span<const std::uint32_t> open_rows(const Slice& gate, std::size_t rows, std::uint32_t* room) {
+  const auto* const is_open = gate.as<std::uint8_t>();
+  std::size_t count = 0;
+  for (std::size_t first = 0; first < rows; first += 16) {
+    const void* const next = std::memchr(is_open + first, 1, rows - first);
+    if (next == nullptr) break;
+    first = static_cast<const std::uint8_t*>(next) - is_open;
+    for (std::size_t row = first; row < std::min(first + 16, rows); count += is_open[row++])
+      room[count] = static_cast<std::uint32_t>(row);
+  }
+  return {room, count};
+}
+
 /// What is left of an operand's slice after so many of its rows.
 inline Slice rows_from(const Slice& slice, const View& operand, std::int64_t skipped) {
   const std::int64_t values = skipped * operand.width;

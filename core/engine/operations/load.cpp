@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 namespace rql::engine {
 namespace {
@@ -63,9 +64,18 @@ void copy_slots(Loading& loading, const value::Matrix& matrix, std::int64_t row,
        mask);
   if (!matrix.marks_nulls) return;
   if (matrix.slots == width)
-    for (std::uint8_t& mark : std::span(mask + start, rows * width)) mark = mark == 0 ? 1 : 0;
+    block.kernels().invert(mask + start, rows * width);
   else
     each_value([&](std::int64_t, std::int64_t, std::int64_t at) { mask[at] = mask[at] == 0 ? 1 : 0; });
+}
+
+/// Whether the matrix holds a block's rows just as its buffer would.
+bool lies_as_in_buffer(const value::Matrix& matrix, const Loading& loading) {
+  const std::int64_t lane = loading.shape.bytes();
+  const auto& [values, record_stride, slot_stride] = matrix.values;
+  return loading.shape.type != Type::string && loading.shape.type != Type::rational && matrix.marks.data == nullptr &&
+         std::cmp_equal(matrix.slots, loading.block.out.width()) && record_stride == lane * matrix.slots &&
+         (matrix.slots == 1 || slot_stride == lane) && reinterpret_cast<std::uintptr_t>(values) % lane == 0;
 }
 
 /// Copies the slots from those of the records that they lack. It stops at the index `tile_end`, unless they are an
@@ -78,6 +88,10 @@ void take(Loading& loading, const value::Columns& records, std::int64_t tile_end
   const auto width = static_cast<std::int64_t>(loading.block.out.width());
   const value::SlotGroup group{loading.shape, place.slot, width, place.byte, place.slots, place.record_bytes};
   records.part(range.first, range.size()).for_each_matrix(group, [&](const value::Matrix& matrix) {
+    if (records.is_lasting && range == loading.block.range && lies_as_in_buffer(matrix, loading) &&
+        loading.block.out.borrow(matrix.values.data))
+      return;
+    loading.block.out.stop_borrowing();
     if (matrix.first_slot == place.slot && matrix.values.record_stride != loading.shape.bytes() * width)
       range.end = std::min(range.end, tile_end);
     copy_slots(loading, matrix, range.first - loading.block.range.first, range.size());

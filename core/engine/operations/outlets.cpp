@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "core/engine/operations/gate.hpp"
+#include "core/engine/operations/grid.hpp"
 
 namespace rql::engine {
 namespace {
@@ -79,6 +79,26 @@ void scatter(const Kernels& kernels, std::size_t size, const void* from, std::by
                         static_cast<std::ptrdiff_t>(stride), size, rows);
 }
 
+/// Some rows of a field, which replace what the buffer held.
+Slice gathered(const Slice& field, std::span<const std::uint32_t> rows, Buffer& buffer) {
+  const auto gather = [rows, width = buffer.width()](const auto* from, auto* to) {
+    if (width == 1)
+      for (const std::uint32_t row : rows) *to++ = from[row];
+    else
+      for (const std::uint32_t row : rows) to = std::copy_n(from + row * width, width, to);
+  };
+  buffer.restart(0);
+  buffer.open(rows.size(), 0);
+  with_lane_type(buffer.type(), [&]<class T>(T* /*tag*/) { gather(field.as<T>(), buffer.values<T>()); });
+  if (field.valid != nullptr) gather(field.valid, buffer.valid());
+  if (field.denominators != nullptr)
+    gather(field.denominators, buffer.denominators());
+  else
+    buffer.share_denominator(field.denominator);
+  buffer.commit();
+  return buffer.slice(buffer.held());
+}
+
 /// Shows fields to the stream's receiver as they lie, or packs them into records as they are stored, or both.
 class Packer final : public Outlet {
 public:
@@ -112,19 +132,15 @@ private:
   void pack_kept_rows(Block& block) {
     std::vector<std::int64_t>& offsets = outcome_->offsets;
     const std::size_t earlier = offsets.size();
-    for (Buffer& field : kept_) field.restart(0);
-    for_each_run(block.operands.back(), 0, block.count, [&](std::size_t row, std::size_t rows) {
-      const auto skipped = static_cast<std::int64_t>(row);
-      for (std::size_t field = 0; field < kept_.size(); ++field)
-        kept_[field].append(rows_from(block.operands[field], fields_[field], skipped), rows, 0);
-      offsets.resize(offsets.size() + rows);
-      std::iota(offsets.end() - static_cast<std::ptrdiff_t>(rows), offsets.end(),
-                block.range.first + skipped - outcome_->range.first);
-    });
-    if (offsets.size() == earlier) return;
+    const std::span rows =
+        open_rows(block.operands.back(), block.count, block.workspace.scratch<std::uint32_t>(block.count));
+    if (rows.empty()) return;
+    offsets.resize(earlier + rows.size());
+    std::ranges::transform(rows, &offsets[earlier],
+                           [start = block.range.first - outcome_->range.first](std::uint32_t row) { return start + row; });
 
     slices_.clear();
-    for (const Buffer& field : kept_) slices_.push_back(field.slice(field.held()));
+    for (Buffer& field : kept_) slices_.push_back(gathered(block.operands[slices_.size()], rows, field));
     Block kept{kept_[0].held(), offsets.size() - earlier, slices_, block.out, block.workspace};
     const std::size_t room = std::bit_ceil(offsets.size());
     outcome_->bytes.reserve(room * record_bytes_, block.workspace.budget, earlier * record_bytes_);

@@ -94,6 +94,10 @@ public:
     for (std::size_t row = 0; row < count; ++row) mask[row] |= other[row];
   }
 
+  void invert(Mask* mask, std::size_t count) const override {
+    for (std::size_t row = 0; row < count; ++row) mask[row] = mask[row] == 0 ? 1 : 0;
+  }
+
   void tally(std::int32_t* HWY_RESTRICT counts, const Mask* HWY_RESTRICT valid, std::size_t count) const override {
     for (std::size_t row = 0; row < count; ++row) counts[row] += valid[row];
   }

@@ -51,6 +51,8 @@ public:
 
   virtual void intersect(Mask* mask, const Mask* other, std::size_t count) const = 0;
   virtual void unite(Mask* mask, const Mask* other, std::size_t count) const = 0;
+  /// Each 0 becomes 1, and anything else 0.
+  virtual void invert(Mask* mask, std::size_t count) const = 0;
   virtual void tally(std::int32_t* counts, const Mask* valid, std::size_t count) const = 0;
   virtual void zero_nulls(std::size_t lane, void* values, const Mask* valid, std::size_t count) const = 0;
 
