@@ -27,7 +27,7 @@ std::unique_ptr<Table> load_table(const storage::Address& address, const Report&
   Filling filling(*table);
   std::vector<std::int64_t> indices = run::replay(artifact, table->first, filling);
   for (std::int64_t& index : indices) index += timing.first;
-  if (!indices.empty()) table->set_indices(std::move(indices));
+  if (!indices.empty()) table->set_indices(indices);
   table->set_clock(artifact.clock());
   table->trim();
   return table;

@@ -90,7 +90,8 @@ void ResultMemory::write(std::byte* to, const std::byte* from, std::size_t bytes
     std::memcpy(to, from, head);
 #pragma GCC unroll 4
     for (std::size_t at = head; at < end; at += sizeof(__m128i))
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
     std::memcpy(to + end, from + end, bytes - end);
     return _mm_sfence();
   }

@@ -2,15 +2,18 @@
 
 namespace rql::engine {
 
-const host::PreparedCall::Slots* Column::taken_slots() const {
-  if (is<recipe::Gather>()) return nullptr;
+const host::PreparedCall* Column::prepared() const {
   return std::visit(
-      [](const auto& each) -> const host::PreparedCall::Slots* {
-        if constexpr (requires { each.prepared; })
-          if (each.prepared && each.prepared->slots().takes_all) return &each.prepared->slots();
+      [](const auto& each) -> const host::PreparedCall* {
+        if constexpr (requires { each.prepared; }) return each.prepared.get();
         return nullptr;
       },
       recipe);
+}
+
+const host::PreparedCall::Slots* Column::taken_slots() const {
+  const host::PreparedCall* const call = prepared();
+  return call != nullptr && call->slots().takes_all && !is<recipe::Gather>() ? &call->slots() : nullptr;
 }
 
 Reach Column::reach(std::size_t operand) const {

@@ -241,6 +241,8 @@ struct Column {
   /// A guess at the share of its rows that it writes. Memory that it does not touch takes no room in the cache.
   double likely_share() const { return is_gated || (is<recipe::Gather>() && width > 1) ? 1.0 / 16 : 1; }
   bool is_gate(std::size_t operand) const { return is_gated && operand + 1 == operands.size(); }
+  /// Null unless it calls a function that has a life cycle.
+  const host::PreparedCall* prepared() const;
   /// How its plugin's function takes a wide column. Null unless it has one that takes all slots at once.
   const host::PreparedCall::Slots* taken_slots() const;
   /// Whether it has a wide operand, but a kernel that takes each slot as an array of its own.

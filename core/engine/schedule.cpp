@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/engine/buffer.hpp"
+#include "core/host/python.hpp"
 
 namespace rql::engine {
 namespace {
@@ -18,6 +19,9 @@ constexpr double cache_bytes = 256 << 10;
 constexpr double worthwhile_values = 1024;
 /// ...or the slots of a wide column that are taken apart, or have a state to fetch, would each have fewer than this...
 constexpr double worthwhile_rows = 128;
+/// ...or a call into Python, which costs as much as NumPy takes for some ten thousand values, would have fewer than
+/// this...
+constexpr double worthwhile_in_python = 1 << 17;
 /// ...but never takes more than so many times that.
 constexpr double most_growth = 32;
 /// A column of which few rows are written may take so many times as much.
@@ -175,10 +179,16 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   return demands;
 }
 
+bool calls_python(const Column& column) {
+  if (const auto* const call = column.as<recipe::Call>()) return host::is_in_python(call->function->library);
+  return column.prepared() != nullptr && host::is_in_python(column.prepared()->function().library);
+}
+
 double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, BlockSize size) {
   double fastest = 0;
   double values_a_second = 0;
   double worthwhile = 0;
+  double for_python = 0;
   for (const Column& column : columns) {
     const auto slots = static_cast<double>(column.takes_slots_apart() ? column.operands[0].width : 0);
     fastest = std::max(fastest, column.rate);
@@ -186,6 +196,8 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
     worthwhile += std::max(worthwhile_values, worthwhile_rows * slots);
     if (column.is<recipe::Recur>() && column.taken_slots() != nullptr)
       worthwhile += worthwhile_rows * static_cast<double>(column.width - 1);
+    if (column.rate > 0 && calls_python(column))
+      for_python = std::max(for_python, worthwhile_in_python / column.rate / static_cast<double>(column.width));
   }
   if (fastest == 0) return 1;
   if (size.rows > 0) return static_cast<double>(size.rows) / fastest;
@@ -193,8 +205,9 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   double bytes_a_second = 0;
   for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes() * demand.share;
   const double least = (size.bytes > 0 ? static_cast<double>(size.bytes) : cache_bytes) / bytes_a_second;
-  double step = std::clamp(worthwhile / values_a_second, least, most_growth * least);
-  // Events may be far rarer than the guess, and short blocks would then be all overhead. But in time they touch every row.
+  double step = std::clamp(std::max(worthwhile / values_a_second, for_python), least, most_growth * least);
+  // Events may be far rarer than the guess, and short blocks would then be all overhead. But in time they touch every
+  // row.
   double widest_gated = 0;
   for (const Demand& demand : demands)
     if (demand.share < 1) widest_gated = std::max(widest_gated, demand.rate * demand.value_bytes());
@@ -206,16 +219,10 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
 
 /// What a column's operation holds besides its buffer.
 double state_bytes(const Column& column) {
-  const double of_one_slot = std::visit(
-      [&]<class Recipe>(const Recipe& recipe) -> double {
-        if constexpr (requires { recipe.prepared; })
-          return recipe.prepared ? recipe.prepared->instance_bytes() : 0;
-        else if constexpr (std::is_same_v<Recipe, recipe::Window>)
-          if (recipe.aggregate == Aggregate::min || recipe.aggregate == Aggregate::max)
-            return static_cast<double>(recipe.rows) * static_cast<double>(lane_bytes(column.shape.type));
-        return 0;
-      },
-      column.recipe);
+  double of_one_slot = column.prepared() != nullptr ? column.prepared()->instance_bytes() : 0;
+  if (const auto* const window = column.as<recipe::Window>();
+      window != nullptr && (window->aggregate == Aggregate::min || window->aggregate == Aggregate::max))
+    of_one_slot = static_cast<double>(window->rows) * static_cast<double>(lane_bytes(column.shape.type));
   if (const auto* const gather = column.as<recipe::Gather>()) {
     const std::int64_t held =
         gather->blocks && !gather->takes_pieces() ? gather->last_of(0) + 1 : recipe::Gather::piece;

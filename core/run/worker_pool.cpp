@@ -50,8 +50,8 @@ Division divide(const Computation& computation, const Sinks& sinks, const Option
   return division;
 }
 
-/// Linux often queues a new thread behind the one that made it, and takes many milliseconds to notice an idle core. So the
-/// thread is barred from this core for a moment, which moves it.
+/// Linux often queues a new thread behind the one that made it, and takes many milliseconds to notice an idle core. So
+/// the thread is barred from this core for a moment, which moves it.
 void move_to_another_core(std::jthread& thread) {
   cpu_set_t all;
   const int here = ::sched_getcpu();

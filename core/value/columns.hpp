@@ -47,7 +47,8 @@ public:
   /// The index of the first record.
   std::int64_t first;
   std::size_t count;
-  /// Whether the values stay where they are until the run ends, with at least 64 more bytes that may be read after them.
+  /// Whether the values stay where they are until the run ends, with at least 64 more bytes that may be read after
+  /// them.
   bool is_lasting = false;
 
   /// Some of its records, from an index on.
@@ -85,7 +86,7 @@ private:
 };
 
 /// Takes a stream's records straight from the engine's buffers, while they are in the cache. Any threads call it, at
-/// once and in any order. Either member may throw to end the run.
+/// once and in any order, and may put the same records twice. Either member may throw to end the run.
 class ColumnReceiver {
 public:
   /// Says at which index the stream ends, ahead of the records, once that is known. It may be said many times.

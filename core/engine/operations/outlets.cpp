@@ -136,8 +136,9 @@ private:
         open_rows(block.operands.back(), block.count, block.workspace.scratch<std::uint32_t>(block.count));
     if (rows.empty()) return;
     offsets.resize(earlier + rows.size());
-    std::ranges::transform(rows, &offsets[earlier],
-                           [start = block.range.first - outcome_->range.first](std::uint32_t row) { return start + row; });
+    std::ranges::transform(
+        rows, &offsets[earlier],
+        [start = block.range.first - outcome_->range.first](std::uint32_t row) { return start + row; });
 
     slices_.clear();
     for (Buffer& field : kept_) slices_.push_back(gathered(block.operands[slices_.size()], rows, field));
