@@ -59,6 +59,8 @@ FAVOURITES = {
     "convolveByFft": result("fir(x, 'taps1024.txt')"),
     "shareSpectra": result(", ".join(f"bandpower(x, {low}, {2 * low})" for low in (4, 8, 16, 32, 64)), "a EVERY 1024"),
     "shareQuantiles": result(", ".join(f"quantile(x, 0.{k})" for k in (1, 3, 5, 7, 9)), "a EVERY 1000"),
+    "limitReplay": result("fir(x, 'taps128.txt')"),
+    "warmUpFilters": result("bandpass(x, 5, 100, 8)"),
     "expandWholePowers": result("x^2 + x^3"),
     "foldProducts": TERMS + result("*", "SUMC(terms)"),
     "fuseArithmetic": result("((((x * 0.5 + 1) * x + 2) * x + 3) * x + 4) * x + 5"),
