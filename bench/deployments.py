@@ -66,6 +66,8 @@ FAVOURITES = {
     "fuseArithmetic": result("((((x * 0.5 + 1) * x + 2) * x + 3) * x + 4) * x + 5"),
     "multiplyByReciprocals": result("((((x / 3 + 1) / 5 + 1) / 7 + 1) / 9 + 1) / 11"),
 }
+# These save no work, but let threads share it.
+FOR_THREADS = ("limitReplay", "warmUpFilters")
 
 
 def package() -> Any:
@@ -154,10 +156,11 @@ def compare_passes(rql: Path, signal: Any, runs: int) -> None:
         passes = plans[0].explain({"a": signal})["passes"]
         if not any(each["name"] == name and each["state"] == "changed" for each in passes):
             sys.exit(f"{name} does not act on its plan")
-        jobs = [partial(plan.run, {"a": signal}, threads=1) for plan in plans]
+        threads = 2 if name in FOR_THREADS else 1
+        jobs = [partial(plan.run, {"a": signal}, threads=threads) for plan in plans]
         require_agreement(name, [job()["result"] for job in jobs])
         on, off = median_seconds([*jobs], runs)
-        print_row(f"`{name}`", f"{1e3 * on:.1f}", f"{1e3 * off:.1f}", f"{off / on:.1f}")
+        print_row(f"`{name}`" + ", on two" * (threads > 1), f"{1e3 * on:.1f}", f"{1e3 * off:.1f}", f"{off / on:.1f}")
 
 
 def time_compiling(runs: int) -> None:
