@@ -61,6 +61,7 @@ void check_whole(const std::string& path) {
 
 RqlEntryPoint open(const std::string& path) {
   check_whole(path);
+  const std::scoped_lock lock(loading_mutex());
   // A plugin may leave handlers or threads behind, so its library is never closed, not even at exit.
   static auto& loaded = *new std::vector<boost::dll::shared_library>;
   const std::string absolute = std::filesystem::absolute(path).string();
