@@ -23,11 +23,12 @@ void QueryOptions::add_to(Command command) {
 }
 
 syntax::Overrides QueryOptions::overrides() const {
-  // A script may set a constant again to overrule its own default. A second file would be lost without a word.
   std::map<std::string, std::string> constants, files;
   for (const std::string& text : constants_) {
     const auto [name, value] = assignment_in(text, "--set NAME=VALUE");
-    constants[name] = value;
+    if (const std::string& first = constants.emplace(name, value).first->second; first != value)
+      throw Error(Fault::usage,
+                  fmt::format("--set gives '{}' both '{}' and '{}'", abridged(name), abridged(first), abridged(value)));
   }
   for (const std::string& text : sources_) {
     const auto [stream, file] = assignment_in(text, "--source STREAM=FILE");

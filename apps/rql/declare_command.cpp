@@ -41,7 +41,7 @@ void declare(const DeclareArguments& arguments) {
   if (path.find_first_of("\r\n") != std::string::npos)
     throw Error(Fault::io, "a query cannot name a file whose path holds a line break");
   const pipeline::Deployment deployment = arguments.compiler.deploy();
-  const host::WrittenOptions with = parse_pairs(arguments.options, "--with", "NAME=VALUE, as in skip=2");
+  const host::WrittenOptions with = parse_with(arguments.options, "NAME=VALUE, as in skip=2");
   const host::Reader* const reader = deployment.readers().choose({"", {}, 0, path, "", with});
   if (reader == nullptr) refuse_extension(deployment.readers(), path);
 

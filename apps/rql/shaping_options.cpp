@@ -1,5 +1,7 @@
 #include "apps/rql/shaping_options.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace rql::cli {
@@ -22,7 +24,7 @@ run::Shaping ShapingOptions::shaping(bool prints, bool exports) const {
                                                                                           : long_ ? "--long"
                                                                                                   : "--where"));
   return {time_, where_ ? std::optional(SourceText{"--where", *where_}) : std::nullopt,
-          parse_pairs(writer_options_, "--with", "NAME=VALUE, as in bits=24"), long_};
+          parse_with(writer_options_, "NAME=VALUE, as in bits=24"), long_};
 }
 
 host::WrittenOptions parse_pairs(const std::vector<std::string>& pairs, std::string_view option,
@@ -34,6 +36,14 @@ host::WrittenOptions parse_pairs(const std::vector<std::string>& pairs, std::str
       throw Error(Fault::usage, fmt::format("{} takes {}, not '{}'", option, form, abridged(pair)));
     options.push_back({pair.substr(0, sign), pair.substr(sign + 1)});
   }
+  return options;
+}
+
+host::WrittenOptions parse_with(const std::vector<std::string>& pairs, std::string_view form) {
+  host::WrittenOptions options = parse_pairs(pairs, "--with", form);
+  for (const host::WrittenOption& option : options)
+    if (std::ranges::count(options, option.name, &host::WrittenOption::name) > 1)
+      throw Error(Fault::usage, fmt::format("--with gives '{}' more than once", abridged(option.name)));
   return options;
 }
 

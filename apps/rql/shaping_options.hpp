@@ -24,4 +24,7 @@ private:
 /// Splits each NAME=VALUE. Throws Error(Fault::usage), with `form` as an example.
 host::WrittenOptions parse_pairs(const std::vector<std::string>& pairs, std::string_view option, std::string_view form);
 
+/// The same for --with, where a name may come only once.
+host::WrittenOptions parse_with(const std::vector<std::string>& pairs, std::string_view form);
+
 } // namespace rql::cli

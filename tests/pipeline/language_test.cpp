@@ -19,12 +19,14 @@ struct Signal : Sandbox {
 
 TEST_CASE_FIXTURE(Signal, "every command that compiles takes --set and --source") {
   write("q.rql", "LET K = 2 DECLARE x INTEGER STREAM a, 1/4 SELECT sum(x) STREAM q FROM a EVERY ?K");
-  const std::string changes = " q.rql --set K=3 --set K=1s --source a=ramp.txt";
+  const std::string changes = " q.rql --set K=1s --source a=ramp.txt";
   CHECK(output("rql run" + changes + " --print q --format csv") == "index,q_0\n0,6\n1,22\n2,38\n");
   CHECK_CONTAINS(output("rql compile" + changes), "STREAM_EVERY(4)");
   CHECK(output("xretractor -c" + changes) == output("rql compile" + changes));
   CHECK_CONTAINS(output("rql verify" + changes), "no optional pass changes a value");
   CHECK(run("rql compile q.rql --set K").code == 2);
+  CHECK_CONTAINS(run("rql compile q.rql --set K=3 --set K=1s").err, "--set gives 'K' both '3' and '1s'");
+  CHECK_CONTAINS(run("rql declare a.csv --with skip=1 --with skip=2").err, "--with gives 'skip' more than once");
   CHECK_CONTAINS(run("rql compile q.rql --set J=1").err, "the plan has no constant of that name");
 }
 
