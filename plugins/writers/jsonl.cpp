@@ -12,12 +12,13 @@ using namespace rql;
 
 class JsonLines {
 public:
-  JsonLines(const ExportFile& file, ExportOutput& out) : file_(file), is_printed_(file.is_printed()) {
+  JsonLines(const ExportFile& file, ExportOutput& out)
+      : file_(file), is_printed_(file.is_printed()), may_lose_(out.option<bool>("lossy") == true) {
     std::vector<std::string> names = table_headings(file);
     first_slot_ = names.size() - file.slots().size();
     if (is_printed_) std::ranges::copy(distinct_names(slot_names(file)), &names[first_slot_]);
-    for (const std::string& name : names) keys_.push_back("," + json_string(name, out) + ":");
-    keys_[0].replace(0, 1, is_printed_ ? R"({"stream":)" + json_string(file.stream(), out) + "," : "{");
+    for (const std::string& name : names) keys_.push_back("," + json_string(name) + ":");
+    keys_[0].replace(0, 1, is_printed_ ? R"({"stream":)" + json_string(file.stream()) + "," : "{");
     if (is_printed_) keys_[first_slot_].insert(1, R"("fields":{)");
 
     for (const std::string& key : keys_) longest_line_ += key.size() + longest_number + 4;
@@ -39,12 +40,13 @@ public:
 
 private:
   /// JSON must be UTF-8, and a STRING may be in another encoding, or cut inside a character.
-  std::string json_string(std::string_view text, ExportOutput& out) const {
+  std::string json_string(std::string_view text) const {
     std::string valid;
     while (!text.empty()) {
       const Character next = take_character(text);
-      if (!next.valid && !is_printed_)
-        out.warn("JSON cannot hold bytes that are not UTF-8, so each is written as U+FFFD");
+      if (!next.valid && !is_printed_ && !may_lose_)
+        throw std::runtime_error("a text has bytes that are not UTF-8, which JSON cannot hold\n"
+                                 "a .csv file holds them\nto write each as U+FFFD: --with lossy=true");
       if (next.valid)
         valid += next.bytes;
       else
@@ -58,17 +60,22 @@ private:
   char* put_value(char* at, const RecordBatch& records, std::size_t row, std::size_t slot, ExportOutput& out) const {
     const Type type = file_.slots()[slot].shape.type;
     if (records.is_null(row, slot)) return put_text(at, "null");
-    if (type == Type::string) return put_text(at, json_string(records.text(row, slot), out));
+    if (type == Type::string) return put_text(at, json_string(records.text(row, slot)));
     const bool is_number =
         is_exact(type) ? !is_printed_ || type != Type::rational : std::isfinite(records.number(row, slot));
     if (is_number) return put_number(at, records, row, slot, type, false);
     if (is_printed_) return put_text(put_number(put_text(at, "\""), records, row, slot, type, true), "\"");
-    out.warn("JSON cannot hold a NaN or an infinity, so each is written as null\na .csv or a .npy file holds them");
+    if (std::isinf(records.number(row, slot)) && !may_lose_)
+      throw std::runtime_error(format("record {} has an infinity in '{}', which JSON cannot hold\n"
+                                      "a .csv or a .npy file holds it\nto write it as null: --with lossy=true",
+                                      records.index(row), file_.slots()[slot].name));
+    if (!may_lose_) out.warn("JSON has no NaN, so each is written as null");
     return put_text(at, "null");
   }
 
   const ExportFile& file_;
   bool is_printed_;
+  bool may_lose_;
   /// What precedes each value on its line: the index, perhaps the time and the clock, and then the slots.
   std::vector<std::string> keys_;
   std::size_t first_slot_ = 0;
@@ -78,4 +85,6 @@ private:
 } // namespace
 
 RQL_WRITER(JsonLines, .name = "jsonl", .summary = "Writes JSON Lines.", .extensions = {".jsonl", ".ndjson"},
+           .options = {rql::option<bool>("lossy", "whether to replace what JSON cannot hold, instead of stopping",
+                                         "false")},
            .is_parallel = true)

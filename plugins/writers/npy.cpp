@@ -1,4 +1,5 @@
-// NumPy's .npy: a plain array if all slots have one type, and a structured one if not, or if the times are wanted.
+// NumPy's .npy: a plain array if all slots have one type, and a structured one if not, or if the times are wanted,
+// as they are where a condition has left records out.
 //
 // A NULL is written as NaN. No whole type has that, so at the first NULL in a whole slot they all become float64, which
 // holds them exactly, and the rows that are already in the file are written again.
@@ -60,7 +61,9 @@ std::vector<Field> fields_of(const std::vector<ExportSlot>& slots, Merging mergi
 
 class Npy {
 public:
-  Npy(const ExportFile& file, ExportOutput& out) : file_(file), output_(file.path()), has_times_(file.wants_time()) {
+  Npy(const ExportFile& file, ExportOutput& out)
+      : file_(file), output_(file.path()), has_times_(file.wants_time() || file.is_filtered()),
+        may_lose_(out.option<bool>("lossy") == true) {
     const std::vector<ExportSlot>& slots = file.slots();
     is_plain_ = !has_times_;
     for (const ExportSlot& slot : slots) {
@@ -73,8 +76,6 @@ public:
     }
     if (description().size() > longest_description)
       out.warn(format("the array has so many fields that numpy.load needs max_header_size={}", header().size()));
-    if (file.is_filtered() && !has_times_)
-      out.warn("the array does not say which records the condition kept\n--time adds their indices and times");
     output_.append(header());
   }
 
@@ -99,9 +100,6 @@ public:
     if (nans_ != 0)
       out.warn(format("a .npy file cannot hold a NULL, so {} of them are written as NaN{}", nans_,
                       is_widened_ ? ", and whole numbers as float64" : ""));
-    if (empty_texts_ != 0)
-      out.warn(
-          format("a .npy file cannot hold a NULL, so {} in STRING fields are written as empty text", empty_texts_));
   }
 
 private:
@@ -184,7 +182,11 @@ private:
     const auto& [name, shape, offset] = file_.slots()[slot];
     const bool is_null = records.is_null(row, slot);
     if ((is_whole(shape.type) && !is_widened_) || shape.type == Type::string) {
-      empty_texts_ += is_null ? 1 : 0;
+      if (is_null && !may_lose_)
+        throw std::runtime_error(
+            format("record {} has a NULL in the STRING field '{}', which a .npy file cannot hold\n"
+                   "a .csv or a .jsonl file holds it\nto write it as empty text: --with lossy=true",
+                   records.index(row), name));
       bytes += records.bytes().substr(row * file_.record_bytes() + offset, shape.bytes());
       return;
     }
@@ -196,16 +198,18 @@ private:
   const ExportFile& file_;
   OutputFile output_;
   bool has_times_;
+  bool may_lose_;
   bool has_rationals_ = false;
   bool is_plain_ = false;
   bool is_widened_ = false;
   std::vector<Field> fields_;
   std::int64_t rows_ = 0;
-  /// The NULLs, by what they became.
+  /// The NULLs that became NaN.
   std::int64_t nans_ = 0;
-  std::int64_t empty_texts_ = 0;
 };
 
 } // namespace
 
-RQL_WRITER(Npy, .name = "npy", .summary = "Writes NumPy arrays.", .extensions = {".npy"})
+RQL_WRITER(Npy, .name = "npy", .summary = "Writes NumPy arrays.", .extensions = {".npy"},
+           .options = {
+               rql::option<bool>("lossy", "whether to write a NULL text as empty, instead of stopping", "false")})

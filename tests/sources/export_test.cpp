@@ -61,11 +61,25 @@ TEST_CASE("text stays text, and headings differ") {
   box.write("a.csv", "s,n\n=1+1,1\n\"NA\",2\n\"a,\"\"b\"\"\",3\n-5,4\n\xFF,5\n");
   box.write("q.rql",
             "DECLARE s STRING[8], n INTEGER STREAM a, 1 FILE 'a.csv'\nSELECT s AS time, n AS index STREAM r FROM a");
-  CHECK_CONTAINS(box.run("rql run q.rql --export r=r.csv --export r=r.jsonl").err, "formula");
+  CHECK_CONTAINS(box.run("rql run q.rql --export r=r.jsonl").err, "--with lossy=true");
+  CHECK_CONTAINS(box.run("rql run q.rql --export r=r.csv --export r=r.jsonl --with lossy=true").err, "formula");
   CHECK(box.read("r.csv") ==
         "index,time,time_2,index_2\n0,0,'=1+1,1\n1,1,\"NA\",2\n2,2,\"a,\"\"b\"\"\",3\n3,3,-5,4\n4,4,\xFF,5\n");
   CHECK_CONTAINS(box.read("r.jsonl"), "\"time_2\":\"\xEF\xBF\xBD\"");
   CHECK(box.output("rql cat r --format csv --first 0") == "index,time,index_2\n");
+}
+
+TEST_CASE("an export stops at what its format cannot hold") {
+  const Sandbox box;
+  box.write("a.csv", "s,x\nab,0.5\n,inf\ncd,0.25\n");
+  box.write("q.rql", "DECLARE s STRING[2], x DOUBLE STREAM a, 1 FILE 'a.csv'\nSELECT x STREAM low FROM a WHERE x < 1");
+  for (const auto& [order, option] : {std::pair("a=a.npy", "lossy"), {"a=a.jsonl", "lossy"}, {"low=a.wav", "splice"}}) {
+    const std::string command = format("rql run q.rql --export {}", order);
+    CHECK_CONTAINS(box.run(command).err, format("--with {}=true", option));
+    CHECK(box.run(format("{} --with {}=true", command, option)).code == 0);
+  }
+  box.output("rql run q.rql --export low=low.npy");
+  CHECK(contents(box.path("low.npy"), {integer("index"), real("time"), real("v")}) == "0 0 0.5|2 2 0.25");
 }
 
 TEST_CASE("sound and arrays read back, and their writers say what was lost") {

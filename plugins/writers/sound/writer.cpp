@@ -23,13 +23,14 @@ class Sound {
 public:
   Sound(const ExportFile& file, ExportOutput& out)
       : file_(file), may_clip_(out.option<bool>("clip") == true), may_silence_(out.option<bool>("silence") == true) {
+    if (file.is_filtered() && out.option<bool>("splice") != true)
+      throw std::runtime_error("a sound file cannot hold the gaps between the records that a condition keeps\n"
+                               "to let them follow one another: --with splice=true");
     const bool is_flac = lower_case(file.destination()).ends_with(".flac");
     choose_depth(is_flac, out.option<std::int64_t>("bits"));
     const sound::Encoding encoding{sampling_rate(file.interval()), static_cast<int>(file.slots().size()), bits_,
                                    is_floating_};
     encoder_ = (is_flac ? sound::flac_encoder : sound::wav_encoder)(file.path(), encoding);
-    if (file.is_filtered())
-      out.warn("a sound file cannot hold gaps, so the records that a condition keeps follow one another");
   }
 
   void write(const RecordBatch& records, ExportOutput& /*out*/) {
@@ -117,9 +118,10 @@ private:
 
 } // namespace
 
-RQL_WRITER(Sound, .name = "sound", .summary = "Writes WAV and FLAC files.", .extensions = {".wav", ".flac"},
-           .options = {
-               rql::option<std::int64_t>("bits", "write whole samples of 8, 16, 24 or 32 bits", ""),
-               rql::option<bool>("clip", "whether to clip a sample that does not fit, instead of stopping", "false"),
-               rql::option<bool>("silence", "whether to write a NULL or a NaN as silence, instead of stopping",
-                                 "false")})
+RQL_WRITER(
+    Sound, .name = "sound", .summary = "Writes WAV and FLAC files.", .extensions = {".wav", ".flac"},
+    .options = {
+        rql::option<std::int64_t>("bits", "write whole samples of 8, 16, 24 or 32 bits", ""),
+        rql::option<bool>("clip", "whether to clip a sample that does not fit, instead of stopping", "false"),
+        rql::option<bool>("splice", "whether to close the gaps that a condition leaves, instead of stopping", "false"),
+        rql::option<bool>("silence", "whether to write a NULL or a NaN as silence, instead of stopping", "false")})
