@@ -54,6 +54,7 @@ WORKLOADS = [
     Workload("read whole numbers", "a INTEGER, b INTEGER", "whole.csv", reading("whole.csv", pl.Int32)),
     Workload("read decimals", "a DOUBLE, b DOUBLE", "short.csv", reading("short.csv", pl.Float64)),
     Workload("read decimals beside times", "a DOUBLE, b DOUBLE", "timed.csv", reading("timed.csv", pl.Float64)),
+    Workload("read decimals beside dates", "a DOUBLE, b DOUBLE", "dated.csv", reading("dated.csv", pl.Float64)),
     Workload("read 17 digits", "a DOUBLE, b DOUBLE", "long.csv", reading("long.csv", pl.Float64)),
     Workload("export whole numbers", "a INTEGER, b INTEGER", "whole.bin", exporting("whole.bin", np.int32), True),
     Workload("export 17 digits", "a DOUBLE, b DOUBLE", "long.bin", exporting("long.bin", np.float64), True),
@@ -68,6 +69,8 @@ def write_inputs(records: int) -> None:
         table.write_csv(f"{name}.csv")
         if name == "short":
             table.with_row_index().select(time=(pl.col("index") / RATE).round(6), a=A, b=B).write_csv("timed.csv")
+            clock = pl.from_epoch(1_709_283_600_000_000 + pl.col("index").cast(pl.Int64) * 1_000_000 // RATE, "us")
+            table.with_row_index().select(time=clock, a=A, b=B).write_csv("dated.csv")
 
 
 def agree(workload: Workload) -> bool:

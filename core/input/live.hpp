@@ -55,8 +55,10 @@ public:
     std::int64_t index;
     /// When it came to light.
     std::chrono::system_clock::time_point time;
+    /// What the sender says of that record, which counts before the computer's clock.
+    std::optional<Time> date = {};
   };
-  /// The records before which the sender paused for an unknown time, in order.
+  /// The records before which the sender paused for an unknown time, and a first one that has a date, in order.
   const std::vector<Restart>& restarts() const { return restarts_; }
 
   /// A fault in the data only makes the source fall short, so that the records before it are not lost. This throws it.

@@ -1,7 +1,7 @@
 // Lines that come from a live source, such as those of CSV, and that a reader plugin turns into records.
 //
 // Each passage gets a reader of its own. A sensor names its columns only once, so the feed remembers that header, and
-// a reader whose passage has none is given it first. A port whose header changes gets a new reader there.
+// a reader whose passage has none is given it first. Where the header changes, a new reader takes over.
 // A reader that takes over in the middle of a sender's lines is likewise given those that its options have it pass
 // over.
 #include <algorithm>
@@ -72,13 +72,16 @@ private:
                                           .receive = receive,
                                           .on_stretch = on_stretch});
     has_begun_ = has_new_header_ = false;
+    date_.reset();
   }
 
   Flow decode(std::size_t most, Batch& batch) override {
     const std::int64_t lines_before = lines_;
     is_at_bare_mark_ = false;
     try {
+      const std::int64_t first = next() - recording_->next();
       batch.append(recording_->read(most, batch.room(most)));
+      follow_date(first);
     } catch (const Error& error) {
       // What a sensor says as it starts need not be a table at all.
       if (!feed().is_port() || !(has_new_header_ || feed().mark())) throw;
@@ -94,6 +97,14 @@ private:
     if (!has_new_header_) return Flow::ended;
     start_reader();
     return Flow::flowing;
+  }
+
+  /// A reader learns the date from its first record, which has this index, and again wherever it begins a stretch.
+  void follow_date(std::int64_t first) {
+    const std::optional<Time> date = recording_->timing().start;
+    if (!date || !date->is_dated() || date == date_) return;
+    if (!std::exchange(date_, date)) restarts_.push_back({first, std::chrono::system_clock::now()});
+    if (!restarts_.empty()) restarts_.back().date = date;
   }
 
   std::string end_passage() override {
@@ -132,8 +143,10 @@ private:
     given_ = 0;
     keep_preamble(bytes);
     lines_ += std::max(std::ranges::count(bytes, '\n'), std::ranges::count(bytes, '\r'));
-    // Only a port's sender can start again without a mark to show it.
-    while (heeds_header_ && !bytes.empty() && (!has_begun_ || feed().is_port())) {
+    // Among words alone a row may spell the header, but a port's sender can start again without a mark to show it.
+    const auto is_text = [](const value::Field& field) { return field.shape.type == Type::string; };
+    const bool may_change = feed().is_port() || !std::ranges::all_of(reading_.declaration.schema, is_text);
+    while (heeds_header_ && !bytes.empty() && (!has_begun_ || may_change)) {
       const std::string_view line = bytes.substr(0, bytes.find_first_of("\r\n"));
       const std::string_view whole = bytes.substr(0, line.size() + 1);
       const bool is_header = whole.size() > line.size() && names_fields(line, reading_.declaration.schema);
@@ -186,6 +199,7 @@ private:
   bool is_at_bare_mark_ = false;
   std::int64_t lines_ = 0;
   std::int64_t lines_in_reader_ = 0;
+  std::optional<Time> date_;
   std::optional<host::Recording> recording_;
 };
 

@@ -175,21 +175,23 @@ void StorageSink::follow_restarts(const Results& results) {
         std::vector<engine::Range> wanted(results.ranges.size());
         wanted[target->stream] = {index, index + 2};
         if (computation_->program.needs(wanted)[entry.stream].empty()) continue;
-        const std::chrono::duration<double> later((index * target->interval - at).to_double());
-        begin_stretch(*target, index,
-                      restarts[seen].time + std::chrono::duration_cast<std::chrono::microseconds>(later));
+        const Fraction later = index * target->interval - at;
+        const auto& [first, time, date] = restarts[seen];
+        begin_stretch(*target, index, time + std::chrono::microseconds(std::llround(later.to_double() * 1e6)),
+                      date ? std::optional(*date + later) : std::nullopt);
       }
   }
 }
 
-void StorageSink::begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time) {
+void StorageSink::begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time,
+                                const std::optional<Time>& date) {
   const std::int64_t shown = index + target.index_offset;
   std::erase_if(target.clock.stretches, [&](const ClockStretch& stretch) { return stretch.index >= shown; });
-  target.clock.stretches.push_back({shown, zoned_time(time)});
+  target.clock.stretches.push_back({shown, date.value_or(zoned_time(time))});
   const auto stored = std::ranges::find(targets_, &target);
   if (stored == targets_.end()) return;
   session_->begin(*began_);
-  session_->begin_stretch(stored - targets_.begin(), index, time);
+  session_->begin_stretch(stored - targets_.begin(), index, time, date);
 }
 
 // In place it needs order, so its first results are alone here, and it has them before any other sink.

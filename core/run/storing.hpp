@@ -55,7 +55,8 @@ private:
   void write_sparse(const Results& results);
   void start_clocks(const Results& first);
   void follow_restarts(const Results& results);
-  void begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time);
+  void begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time,
+                     const std::optional<Time>& date);
   void summarize(Summary& summary) const;
   bool must_sync() const;
 

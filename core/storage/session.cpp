@@ -107,14 +107,15 @@ public:
     if (is_in_place() && !begun_) begin(system_clock::now());
   }
 
-  void begin_stretch(std::size_t i, std::int64_t index, system_clock::time_point time) {
+  void begin_stretch(std::size_t i, std::int64_t index, system_clock::time_point time,
+                     const std::optional<Time>& date) {
     if (streams[i].clock_at == 0) return;
     const Destination home = destination(setup.directory);
     const std::string name = label_name(setup.outputs[i].stream);
     Label label = read_label(File::to_read(home.path(name)));
     index += streams[i].index_offset;
     std::erase_if(label.stretches, [&](const RecordedStretch& stretch) { return stretch.index >= index; });
-    label.stretches.push_back({index, clock_text(time)});
+    label.stretches.push_back({.index = index, .began = clock_text(time), .date = date ? time_text(*date) : ""});
     Replacement replacement(home.path(name));
     replacement.append(text_of(label));
     flush_to_disk(replacement.draft_path());
@@ -286,8 +287,9 @@ Session::~Session() = default;
 
 void Session::begin(system_clock::time_point time) { state_->begin(time); }
 
-void Session::begin_stretch(std::size_t output, std::int64_t index, system_clock::time_point time) {
-  state_->begin_stretch(output, index, time);
+void Session::begin_stretch(std::size_t output, std::int64_t index, system_clock::time_point time,
+                            const std::optional<Time>& date) {
+  state_->begin_stretch(output, index, time, date);
 }
 
 void Session::write(std::size_t output, const value::Records& records) {

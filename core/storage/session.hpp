@@ -35,8 +35,9 @@ public:
   void begin(std::chrono::system_clock::time_point time);
 
   /// Notes in the label of a live run that the records from this index on come after a pause, and when the first came.
-  /// It follows begin().
-  void begin_stretch(std::size_t output, std::int64_t index, std::chrono::system_clock::time_point time);
+  /// The sender may have given that record a date. It follows begin().
+  void begin_stretch(std::size_t output, std::int64_t index, std::chrono::system_clock::time_point time,
+                     const std::optional<Time>& date);
 
   /// Stores records straight from the caller's memory. Each call is a system call, so hand over 64 KiB or more at a
   /// time. When staged, any threads may write disjoint stretches in any order; in place, records must come in order.

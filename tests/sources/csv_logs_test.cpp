@@ -34,7 +34,7 @@ TEST_CASE("what a logger leaves unsaid is worked out, and what is passed over is
   CHECK_CONTAINS(declared(midnight), "WITH (time = 'Time')");
   CHECK(logged("t,v\n0,1\n1e9,2\n1,3\n", {{"time", "t"}, {"bad_rows", "skip"}}).starts_with("1|3\nnote 3"));
   CHECK_CONTAINS(logged("read failed\nread failed\n1,2\n3,4\n", {}, {real("a"), real("b")}), "taken for a title");
-  CHECK_CONTAINS(logged("v\n1\nread failed\nread failed\n"), "footer of 2 rows");
+  CHECK_CONTAINS(logged("v\n1\nread failed\nread failed\n"), "2 rows of a footer");
 }
 
 TEST_CASE("a row of units is skipped, and said to be") {
@@ -47,6 +47,17 @@ TEST_CASE("a row of units is skipped, and said to be") {
   CHECK(logged("a,v\nfurlong,firkin\n0,1\n1,2\n", {{"units", "1"}}) == "1|2");
   CHECK(declared("time,ax\ns,g\n0,0.1\n0.01,0.3") ==
         "DECLARE time DOUBLE, ax DOUBLE STREAM log, 1/100 FILE '' WITH (time = 'time')");
+}
+
+TEST_CASE("a preamble of any length, and any footer, leave the same table") {
+  std::string settings;
+  for (int i = 0; i < 40; ++i) settings += format("key {},{}\n", i, i);
+  for (const std::string& above : {settings, settings + "\n", std::string("Model,X200\nOperator,Bob\n")})
+    CHECK(declared(above + "time,v\n0,1\n1,2\n2,3\n\nMin,1\nSumme,6\n") ==
+          "DECLARE time INTEGER, v INTEGER STREAM log, 1 FILE '' WITH (time = 'time')");
+  CHECK(declared("Rate,360\n\nname,x\na,1\nb,2\n").starts_with("DECLARE name STRING[1], x INTEGER"));
+  CHECK(declared("Pump log\nflow\n1,5\n2,5\n").starts_with("DECLARE flow DOUBLE"));
+  CHECK(logged("time,v\n,-\n2024-03-01 09:00:00,1\n").starts_with("1\nnote 2: this row of units"));
 }
 
 TEST_CASE("repeated headings, comments and footers are no records") {
@@ -79,10 +90,9 @@ TEST_CASE("text is as written, and a missing number has many spellings") {
 
 TEST_CASE("options say what guessing cannot") {
   const value::Schema two{real("x"), real("y")};
-  CHECK_CONTAINS(logged("# x y\n1.0 nan\n3.0 4.0\n", {}, two), "WITH (separator = ' ')");
+  CHECK(logged("# x y\n1.0 nan\n3.0 4.0\n", {}, two) == "1 NULL|3 4");
   CHECK(logged("# y x\n1.0 nan\n  3.0 \t 4.0 \n", {{"separator", " "}}, two) == "NULL 1|4 3");
-  CHECK(declared("# x y\n1.0 nan\n3.0 4.0\n") ==
-        "DECLARE x DOUBLE, y DOUBLE STREAM log, 0 FILE '' WITH (separator = ' ')");
+  CHECK(declared("# x y\n1.0 nan\n3.0 4.0\n") == "DECLARE x DOUBLE, y DOUBLE STREAM log, 0 FILE ''");
   CHECK(logged("7,8\n9\n1,2\n", {{"skip", "2"}}, two) == "1 2");
   CHECK_CONTAINS(logged("7,8\n9\n1,2\n3,x\n", {{"skip", "2"}}, two), "4:2: ");
   CHECK(logged("100,200\n1,2\n", {{"header", "true"}}, two) == "1 2");
@@ -99,7 +109,7 @@ TEST_CASE("options say what guessing cannot") {
 TEST_CASE("a column of times places the rows") {
   const host::WrittenOptions timed{{"time", "time"}};
   for (const char* content : {"time,v\n0,1\n1,2\n5,3",
-                              "time,v\n2024-02-29T23:59:59Z,1\n2024-03-01 01:00:00+01:00,2\n2024-03-01T00:00:04,3"}) {
+                              "time,v\n2024-02-29T23:59:59Z,1\n2024-03-01 01:00:00+01:00,2\n2024-03-01T00:00:04Z,3"}) {
     CHECK(logged(content).starts_with("4:1: this row's time is 5 s after the first row's"));
     CHECK(logged(content, {{"time", "false"}}) == "1|2|3");
     CHECK_CONTAINS(logged(content), "WITH (time = 'time')");
@@ -110,7 +120,7 @@ TEST_CASE("a column of times places the rows") {
   CHECK_CONTAINS(logged("time,v\n0,1\n2,2\n1,3", timed), "4:1: time runs backwards");
   CHECK_CONTAINS(logged("time,v\n0,1\n1700000000,2", timed), "3:1: time leaps");
   CHECK(logged("time,v\n29.02.2024 23:59:59,1\n1 Mar 2024 12:00:01 AM,2", timed) == "1|NULL|2");
-  CHECK_CONTAINS(logged("time,v\n0,1\nsoon,2", timed), "which is no time");
+  CHECK_CONTAINS(logged("time,v\n0,1\n1x,2", timed), "which is no time");
   CHECK(logged("time,v\n0,1\n3000,2", timed).size() == 3 + 5 * 2999);
 }
 
@@ -149,6 +159,37 @@ TEST_CASE("times are read however they are written") {
   CHECK(logged("time,v\nFri Mar 1 09:59:59 2024,1\nFri Mar 1 10:00:01 2024,2",
                {{"time", "time"}, {"time_format", "%a %b %d %H:%M:%S %Y"}}) == "1|NULL|2");
   CHECK(logged("day,time,v\n2024-03-01,12:00,1\n2024-03-03,12:00,2", timed, {real("v")}, 86400) == "1|NULL|2");
+}
+
+TEST_CASE("a time may be spread over several columns") {
+  for (const auto& [content, interval] : std::initializer_list<std::pair<const char*, int>>{
+           {"year,month,day,v\n2024,2,28,1\n2024,3,1,2", 86400},
+           {"Day,Month,Year,v\n31,Dec,2023,1\n2,Jan,2024,2", 86400},
+           {"Year,DOY,Hour,v\n2023,365,23,1\n2024,1,1,2", 3600},
+           {"#YY,MM,DD,hh,mm,v\n24,02,29,23,50,1\n24,03,01,00,10,2", 600},
+           {"year,month,day,hour,min,sec,v\n2024,3,1,9,59,59.5,1\n2024,3,1,10,0,1.5,2", 1},
+           {"year,month,day,time,v\n2024,3,1,23:30,1\n2024,3,2,00:30,2", 1800},
+           {"date,hour,min,max,v\n2024-03-01,24,5,9,1\n2024-03-02,2,7,9,2", 3600},
+           {"hour,minute,v\n23,59,1\n0,1,2", 60}}) {
+    CAPTURE(content);
+    CHECK_CONTAINS(logged(content, {}, {real("v")}, interval), "to place each row by its time");
+    CHECK(logged(content, {{"time", "1"}}, {real("v")}, interval) == "1|NULL|2");
+  }
+  CHECK_CONTAINS(declared("year,month,day,v\n2024,2,28,1\n2024,2,29,1\n2024,3,2,2"),
+                 "86400 FILE '' WITH (time = 'year')");
+  CHECK_CONTAINS(logged("month,day,hour,v\n3,1,9,1\n3,5,10,2"), "WITH (time = false)");
+}
+
+TEST_CASE("the times of one column are all of one kind") {
+  const char* const mixed = "time,v\n2024-03-01T09:00:00+01:00,1\n2024-03-01T09:00:02,2";
+  CHECK_CONTAINS(logged(mixed, {{"time", "time"}}), "has no zone, unlike the first time");
+  CHECK(logged(mixed, {{"time", "time"}, {"zone", "Europe/Rome"}}) == "1|NULL|2");
+  CHECK_CONTAINS(logged("time,v\n2024-03-01T09:00:00,1\n2024-03-01T09:00:01Z,2"), "has a zone, unlike");
+  CHECK_CONTAINS(logged("time,v\n2024-03-01T09:00:00,1\n2024-03-01T09:00:01,1\n09:00:02,2"), "has no date, unlike");
+}
+
+TEST_CASE("columns never change places in silence") {
+  CHECK_CONTAINS(logged("v,w\n1,2\nw,v\n4,3\n", {{"bad_rows", "skip"}}), "3:1: this row is a new header");
 }
 
 TEST_CASE("where two readings of the times remain, each is offered") {
@@ -237,6 +278,16 @@ TEST_CASE("a live source whose times leave their positions keeps its gaps and al
             .out.ends_with("\n199,0\n200,1\n201,2\n202,3\n203,\n204,4\n"));
 }
 
+TEST_CASE("a log that is piped in keeps its own dates, and may change its header") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv')\nSELECT v AS v STREAM r FROM a");
+  box.write("a.csv", "time,v\n2021-05-01 09:00:00,1\n2021-05-01 09:00:01,2\nv,time\n3,2021-05-02 10:00:00\n");
+  box.output("cat a.csv | rql run q.rql --export r=run.csv && rql cat r -o stored.csv");
+  for (const char* name : {"run.csv", "stored.csv"})
+    CHECK(box.read(name) == "index,time,clock,v\n0,0,2021-05-01T09:00:00,1\n1,1,2021-05-01T09:00:01,2\n"
+                            "2,2,2021-05-02T10:00:00,3\n");
+}
+
 TEST_CASE("a live source with times is not paired by position with a file that has them") {
   const Sandbox box;
   box.write("b.csv", "t,w\n1,10\n2,20\n");
@@ -300,7 +351,7 @@ TEST_CASE("a live line is a record as soon as it is whole") {
                          .receive = receive});
   CHECK(send(timed, "\0\xFFrst:0x1 (RESET),boot:0x13\nload:0x3f,len:1184\nt,a,b\n5,1,2\n"sv) == "2 1");
   CHECK(send(timed, "6,3,4\n90000,0,0\n8,5,6\n") == "4 3|NULL NULL|6 5");
-  CHECK(send(timed, "booting\nt,b,a\n0,7,8\n1,9,10\n") == "7 8|9 10");
+  CHECK(send(timed, "booting\nt,a,b\n0,7,8\n1,9,10\n") == "8 7|10 9");
   CHECK(bad_lines == "6 8 ");
 }
 

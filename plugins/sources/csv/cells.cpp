@@ -20,9 +20,9 @@ std::string_view without_sign(std::string_view cell) {
 }
 
 /// One to three digits, the mark, and three more.
-bool might_be_thousands(std::string_view cell, char mark) {
+bool might_be_thousands(std::string_view cell, char sign) {
   const std::string_view digits = without_sign(cell);
-  return digits.size() >= 5 && digits.size() <= 7 && digits[digits.size() - 4] == mark && digits.front() != '0' &&
+  return digits.size() >= 5 && digits.size() <= 7 && digits[digits.size() - 4] == sign && digits.front() != '0' &&
          static_cast<std::size_t>(std::ranges::count_if(digits, is_digit)) == digits.size() - 1;
 }
 
@@ -60,24 +60,24 @@ bool parse_plain(std::string_view cell, T& value) {
 
 /// Allows a plus, a typographic minus and a decimal comma.
 template <std::floating_point Real>
-[[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMarks marks, Real& value) {
+[[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMark mark, Real& value) {
   const std::string_view digits = without_sign(cell);
   std::string plain(digits.size() == cell.size() || cell.starts_with('+') ? "" : "-");
-  plain += marks.is_stated ? ungrouped(digits, marks.point ? '.' : ',') : std::string(digits);
-  if (marks.is_stated && plain.find(marks.point ? ',' : '.') != std::string::npos) return Verdict::not_a_number;
+  plain += mark.is_stated ? ungrouped(digits, mark.sign) : std::string(digits);
+  if (mark.is_stated && plain.find(mark.sign == '.' ? ',' : '.') != std::string::npos) return Verdict::not_a_number;
   std::ranges::replace(plain, ',', '.');
   if (digits.starts_with('-') || !parse_plain(plain, value)) return Verdict::not_a_number;
-  if (!marks.is_stated &&
-      ((!marks.comma && might_be_thousands(cell, ',')) || (!marks.point && might_be_thousands(cell, '.'))))
+  if (!mark.is_stated &&
+      ((mark.sign != ',' && might_be_thousands(cell, ',')) || (mark.sign != '.' && might_be_thousands(cell, '.'))))
     return Verdict::ambiguous;
   return std::isinf(value) && looks_numeric(cell) ? Verdict::out_of_range : Verdict::good;
 }
 
 /// Spreadsheets write 12 as 12.0 or 1.2E+01, too.
 template <std::integral Whole>
-[[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMarks marks, Whole& value) {
+[[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMark mark, Whole& value) {
   double real = 0;
-  if (const Verdict verdict = parse_freely(cell, marks, real); verdict != Verdict::good) return verdict;
+  if (const Verdict verdict = parse_freely(cell, mark, real); verdict != Verdict::good) return verdict;
   if (real != std::trunc(real)) return Verdict::not_whole;
   const std::optional<Whole> whole = convert<Whole>(real);
   value = whole.value_or(0);
@@ -91,10 +91,10 @@ template <std::integral Whole>
 }
 
 template <class T>
-[[gnu::flatten]] Verdict parse_as(std::string_view cell, DecimalMarks marks, void* target) {
+[[gnu::flatten]] Verdict parse_as(std::string_view cell, DecimalMark mark, void* target) {
   T value{};
-  const bool is_plain = parse_plain(cell, value) && (std::integral<T> || (marks.point && !std::isinf(value)));
-  const Verdict verdict = is_plain ? Verdict::good : parse_freely(cell, marks, value);
+  const bool is_plain = parse_plain(cell, value) && (std::integral<T> || (mark.sign == '.' && !std::isinf(value)));
+  const Verdict verdict = is_plain ? Verdict::good : parse_freely(cell, mark, value);
   if (verdict != Verdict::good) return verdict;
   std::memcpy(target, &value, sizeof value);
   if constexpr (std::same_as<T, double>)
@@ -103,6 +103,13 @@ template <class T>
 }
 
 } // namespace
+
+std::vector<std::string_view> split_at_any(std::string_view text, std::string_view joints) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; (at = text.find_first_not_of(joints, at)) < text.size(); at += words.back().size())
+    words.push_back(text.substr(at, text.find_first_of(joints, at) - at));
+  return words;
+}
 
 bool is_among(std::string_view word, std::string_view list) {
   return word.find(' ') == std::string_view::npos && list.find(format(" {} ", word)) != std::string_view::npos;
@@ -126,13 +133,6 @@ bool looks_numeric(std::string_view cell) {
   return !digits.empty() && is_digit(digits.front());
 }
 
-void DecimalMarks::learn_from(std::string_view cell) {
-  double value = 0;
-  if (parse_freely(cell, {}, value) != Verdict::good) return;
-  point |= cell.find('.') != std::string_view::npos;
-  comma |= cell.find(',') != std::string_view::npos;
-}
-
 NumberParser parser_of(Type type) {
   switch (type) {
   case Type::byte: return parse_as<std::uint8_t>;
@@ -146,16 +146,21 @@ NumberParser parser_of(Type type) {
 
 bool is_number(std::string_view cell) {
   double value = 0;
-  return parse_freely(cell, {}, value) != Verdict::not_a_number;
+  return parse_plain(cell, value) || parse_freely(cell, {}, value) != Verdict::not_a_number;
 }
 
-char decimal_mark_if_grouped(std::string_view cell, DecimalMarks marks) {
-  for (const bool point : {!marks.comma, marks.comma})
-    if (double value = 0; parse_freely(cell, {point, !point, true}, value) == Verdict::good) return point ? '.' : ',';
+bool shows_decimal_mark(std::string_view cell, char sign) {
+  double value = 0;
+  return cell.find(sign) != std::string_view::npos && parse_freely(cell, {}, value) == Verdict::good;
+}
+
+char decimal_mark_if_grouped(std::string_view cell, DecimalMark mark) {
+  for (const char sign : std::string_view(mark.sign == ',' ? ",." : ".,"))
+    if (double value = 0; parse_freely(cell, {sign, true}, value) == Verdict::good) return sign;
   return 0;
 }
 
-std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMarks marks) {
+std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMark mark) {
   if (verdict == Verdict::not_whole)
     return format("is not a whole number, as {} needs\ndeclare the field as DOUBLE", type);
   if (verdict == Verdict::out_of_range) return format("is out of range for {}", type);
@@ -165,8 +170,8 @@ std::string explain(Verdict verdict, Type type, std::string_view cell, DecimalMa
   if (verdict == Verdict::ambiguous)
     return offer("is ambiguous: its mark may be decimal or may set off thousands",
                  {{"if a point is decimal", "decimal = '.'"}, {"if a comma is", "decimal = ','"}});
-  if (const char mark = decimal_mark_if_grouped(cell, marks))
-    return offer("is not a number", {{"if it sets off thousands", format("decimal = '{}'", mark)}});
+  if (const char sign = decimal_mark_if_grouped(cell, mark))
+    return offer("is not a number", {{"if it sets off thousands", format("decimal = '{}'", sign)}});
   if (looks_numeric(cell) || cell.size() > 20 || cell.find_first_of(",\"\r\n") != std::string_view::npos)
     return "is not a number\nwrite numbers with their sign in front and without units, or declare the field as a "
            "STRING";

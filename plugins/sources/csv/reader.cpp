@@ -1,29 +1,30 @@
-// CSV and TSV. The first lines give the layout, chunks of rows become records, a RowStream puts those in order, and a
-// Placement gives them their indices. No row is dropped, moved or retyped unless the file leaves one reading or the
-// user has said so: wherever two remain, the reader stops and offers the options for each.
-#include <rql/source.hpp>
-
-#include "placement.hpp"
-#include "survey.hpp"
+// CSV and TSV. The first lines show where the table is (table.hpp), and its rows become records (records.hpp).
+//
+// No row is dropped, moved or retyped unless the file leaves one reading or the user has said so. Wherever two remain,
+// the reader stops and offers the WITH clause of each (`stop` in settings.hpp).
+#include "records.hpp"
 
 namespace rql::csv {
 namespace {
 
 class Reader {
 public:
-  explicit Reader(const SourceFile& file) : file_(file), settings_(file), records_(file, settings_) {}
+  explicit Reader(const SourceFile& file) : file_(file), settings_(file), chunks_(open_chunks(file, settings_)) {}
 
   SourceHeader header() {
-    if (!settings_.is_live && !records_.layout().feeds_slots) return survey(file_, records_.layout(), settings_);
-    return {.slots = settings_.slots, .start = records_.start()};
+    if (!settings_.is_live && !chunks_->table.feeds_slots) return survey(file_, chunks_->table, settings_);
+    records_ = place_rows(*chunks_, file_, settings_);
+    return {.slots = settings_.slots, .start = start()};
   }
 
-  std::size_t read(RecordBuffer& buffer) { return records_.read(buffer.bytes(), buffer.valid(), buffer.capacity()); }
+  std::size_t read(RecordBuffer& buffer) { return records_->read(buffer.bytes(), buffer.valid(), buffer.capacity()); }
+  std::optional<Time> start() const { return records_->start; }
 
 private:
   const SourceFile& file_;
   Settings settings_;
-  Placement records_;
+  std::unique_ptr<ChunkSource> chunks_;
+  std::unique_ptr<Records> records_;
 };
 
 } // namespace

@@ -2,8 +2,6 @@
 
 #include <rql/names.hpp>
 
-#include "splitter.hpp"
-
 namespace rql::csv {
 namespace {
 
@@ -68,17 +66,17 @@ std::string offer(std::string problem, const std::vector<Reading>& readings) {
   return problem;
 }
 
-Settings::Settings(const SourceFile& file)
-    : path(file.path()), is_live(file.is_live()), interval(file.interval()),
-      has_quotes(file.option<bool>("quotes").value_or(true)), has_header(file.option<bool>("header")),
-      skipped_lines(count_option(file, "skip").value_or(0)), rows_of_units(count_option(file, "units")),
-      has_row_names(file.option<bool>("row_names") == true), has_short_rows(file.option<bool>("short_rows") == true),
-      may_round(file.option<bool>("round") == true),
-      bad_rows(word_option<BadRows>(file, "bad_rows", {"stop", "null", "skip"})),
-      time_column(file.option<std::string>("time")), longest_gap(file.option<double>("longest_gap")),
-      duplicates(word_option<Duplicates>(file, "duplicates", {"first", "last", "mean"})) {
-  declare(file.slots());
-  const auto text = [&](std::string_view name) { return file.option<std::string_view>(name); };
+Settings::Settings(const SourceFile& source)
+    : is_live(source.is_live()), file(is_live ? nullptr : std::make_shared<TextFile>(source.path())),
+      interval(source.interval()), has_quotes(source.option<bool>("quotes").value_or(true)),
+      has_header(source.option<bool>("header")), skipped_lines(count_option(source, "skip").value_or(0)),
+      rows_of_units(count_option(source, "units")), has_row_names(source.option<bool>("row_names") == true),
+      has_short_rows(source.option<bool>("short_rows") == true), may_round(source.option<bool>("round") == true),
+      bad_rows(word_option<BadRows>(source, "bad_rows", {"stop", "null", "skip"})),
+      time_column(source.option<std::string>("time")), longest_gap(source.option<double>("longest_gap")),
+      duplicates(word_option<Duplicates>(source, "duplicates", {"first", "last", "mean"})) {
+  declare(source.slots());
+  const auto text = [&](std::string_view name) { return source.option<std::string_view>(name); };
   if (const auto given = text("separator")) separator = to_separator(*given);
   if (const auto given = text("series")) {
     const std::size_t sign = given->find('=');
@@ -88,19 +86,21 @@ Settings::Settings(const SourceFile& file)
   }
   if (const auto given = text("decimal")) {
     if (*given != "." && *given != ",") refuse_option("decimal", "'.' or ','", *given);
-    decimal_mark = given->front();
+    mark = {given->front(), true};
   }
   SplitRow words;
   split_row(text("missing").value_or(""), {}, words);
-  for (const Cell& word : words.cells) missing.push_back(word.as_written());
+  for (const Cell& word : words.cells) missing.insert(word.as_written());
   for (const std::string& word : missing)
-    if (double number = 0; parser_of(Type::float64)(word, {.point = true}, &number) == Verdict::good)
+    if (double number = 0; parser_of(Type::float64)(word, {'.'}, &number) == Verdict::good)
       missing_numbers.push_back(number);
 
   ignores_times = time_column && lower_case(*time_column) == "false";
   if (ignores_times) time_column.reset();
-  calendar = style_of(text("time_format").value_or(""));
-  calendar.dates = word_option<DateOrder>(file, "dates", date_orders);
+  calendar = {std::string(text("time_format").value_or("")), word_option<DateOrder>(source, "dates", date_orders)};
+  // Python spells the fraction of a second apart. Here it belongs to %S.
+  if (const std::size_t at = calendar.format.find("%f"); at != std::string::npos && at != 0)
+    calendar.format.erase(at - 1, 3);
   if (const auto given = text("zone")) {
     zone = find_zone(*given);
     if (zone == nullptr) refuse_option("zone", "the name of a time zone, such as 'Europe/Warsaw' or 'UTC'", *given);
@@ -114,14 +114,16 @@ Settings::Settings(const SourceFile& file)
 
 void Settings::declare(std::vector<SourceSlot> declared) {
   slots = std::move(declared);
+  for (const SourceSlot& slot : slots) names.insert(lower_case(slot.name));
   offsets = {0};
   for (const SourceSlot& slot : slots) offsets.push_back(offsets.back() + static_cast<std::size_t>(slot.shape.bytes()));
 }
 
-bool Settings::is_missing(std::string_view cell, std::optional<DecimalMarks> marks) const {
-  if (std::ranges::find(missing, cell) != missing.end()) return true;
+bool Settings::is_missing(std::string_view cell, std::optional<DecimalMark> column_mark) const {
+  if (missing.contains(cell)) return true;
   double number = 0;
-  return marks && !missing_numbers.empty() && parser_of(Type::float64)(cell, *marks, &number) == Verdict::good &&
+  return column_mark && !missing_numbers.empty() &&
+         parser_of(Type::float64)(cell, *column_mark, &number) == Verdict::good &&
          std::ranges::find(missing_numbers, number) != missing_numbers.end();
 }
 

@@ -1,9 +1,12 @@
 // What a declaration says of its file. Each option of its WITH clause states what the file might leave open.
 #pragma once
 
+#include <set>
+
 #include <rql/fraction.hpp>
 #include <rql/source_file.hpp>
 
+#include "text_file.hpp"
 #include "times.hpp"
 
 namespace rql::csv {
@@ -25,6 +28,7 @@ std::string offer(std::string problem, const std::vector<Reading>& readings);
 }
 
 inline Reading by_position() { return {"to go by the rows' positions alone", "time = false"}; }
+inline Reading with_format() { return {"say how times are written, as in", "time_format = '%d.%m.%Y %H:%M'"}; }
 
 /// What becomes of a row with a bad value or the wrong number of cells.
 enum class BadRows { report, stop, null, skip };
@@ -32,29 +36,26 @@ enum class BadRows { report, stop, null, skip };
 /// What becomes of rows that have one index and different values.
 enum class Duplicates { stop, first, last, mean };
 
-/// The rows that have this value in this column.
-struct Series {
-  std::string column;
-  std::string value;
-};
-
 struct Settings {
   /// Throws SourceError.
-  explicit Settings(const SourceFile& file);
+  explicit Settings(const SourceFile& source);
 
   void declare(std::vector<SourceSlot> declared);
   std::size_t record_bytes() const { return offsets.back(); }
 
-  /// Whether the option `missing` lists a cell. A column of numbers has marks, and there -999 also stands for -999.0.
-  bool is_missing(std::string_view cell, std::optional<DecimalMarks> marks) const;
+  /// Whether the option `missing` lists a cell. A column of numbers has a mark, and there -999 also stands for -999.0.
+  bool is_missing(std::string_view cell, std::optional<DecimalMark> mark) const;
 
   /// The seconds by which time may leap from one row to the next.
   double longest_leap() const;
 
-  std::string path;
   bool is_live;
+  /// Null if the source is live.
+  std::shared_ptr<const TextFile> file;
   /// There are none, and the interval is 0, while a declaration is being written.
   std::vector<SourceSlot> slots;
+  /// Their names, in lower case.
+  std::multiset<std::string> names;
   /// Where each slot starts in a record, and where the last ends.
   std::vector<std::size_t> offsets;
   Fraction interval;
@@ -66,11 +67,12 @@ struct Settings {
   std::optional<std::int64_t> rows_of_units;
   bool has_row_names;
   bool has_short_rows;
-  std::optional<Series> series;
+  /// A column and a value, if only the rows that have it are read.
+  std::optional<std::pair<std::string, std::string>> series;
 
-  std::optional<char> decimal_mark;
+  DecimalMark mark;
   bool may_round;
-  std::vector<std::string> missing;
+  std::set<std::string, std::less<>> missing;
   std::vector<double> missing_numbers;
   BadRows bad_rows;
 

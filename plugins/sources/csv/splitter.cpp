@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cells.hpp"
+
 namespace rql::csv {
 namespace {
 
@@ -42,11 +44,6 @@ bool closes_cell(std::string_view text, std::size_t quote, Dialect dialect) {
   return next == text.size() || ends_cell(text[next], dialect);
 }
 
-bool starts_cell(std::string_view text, std::size_t at, Dialect dialect) {
-  while (at > 0 && dialect.separator != ' ' && dialect.is_padding(text[at - 1])) --at;
-  return at == 0 || ends_cell(text[at - 1], dialect);
-}
-
 std::int64_t line_ends_in(std::string_view text) {
   std::int64_t count = 0;
   for (std::size_t at = end_of_line(text, 0); at < text.size(); at = end_of_line(text, past_line_end(text, at)))
@@ -71,6 +68,9 @@ std::size_t split_cell(std::string_view text, std::size_t at, Dialect dialect, S
     }
   }
   std::size_t end = at;
+  // Between blanks, the # that starts a comment is no cell of its own.
+  if (dialect.separator == ' ' && row.cells.empty() && text.substr(at).starts_with("# "))
+    end = past_padding(text, at + 1, dialect);
   while (end < text.size() && !ends_cell(text[end], dialect)) ++end;
   std::string_view cell = text.substr(at, end - at);
   while (!cell.empty() && dialect.is_padding(cell.back())) cell.remove_suffix(1);
@@ -93,6 +93,22 @@ std::string_view Cell::trimmed() const {
   return inner;
 }
 
+Row::Row(const SplitRow& split, std::int64_t first_line)
+    : line(first_line), last_line(first_line + split.lines - 1), starts_with_quote(split.cells[0].is_quoted) {
+  for (const Cell& cell : split.cells) cells.push_back(Cell{cell.trimmed(), cell.is_quoted}.as_written());
+  // "#ff0000,3" is data, and so is "#N/A".
+  const std::size_t start = cells[0].find_first_not_of("# ");
+  is_comment = !starts_with_quote && cells[0].starts_with('#') && !is_placeholder(cells[0]) &&
+               (start != 1 || count(is_number) == 0);
+  if (is_comment && start != none) cells[0].erase(0, start);
+}
+
+std::size_t Row::width() const {
+  return cells.rend() - std::find_if(cells.rbegin(), cells.rend(), [](const auto& cell) { return !cell.empty(); });
+}
+
+std::size_t Row::count(bool (*predicate)(std::string_view)) const { return std::ranges::count_if(cells, predicate); }
+
 std::size_t split_row(std::string_view text, Dialect dialect, SplitRow& row) {
   row.cells.clear();
   row.lines = 1;
@@ -114,25 +130,14 @@ std::size_t whole_lines(std::string_view text) {
 
 std::size_t whole_rows(std::string_view text, Dialect dialect) {
   text = text.substr(0, whole_lines(text));
-  if (!dialect.has_quotes) return text.size();
-  // Goes from quote to quote, as split_cell would, and keeps the last line end that lies outside them.
+  // An odd number of quotes shows that the text may end within a cell, and then the rows must be followed.
+  if (!dialect.has_quotes || text.find('"') == none || std::ranges::count(text, '"') % 2 == 0) return text.size();
+  SplitRow row;
   std::size_t whole = 0;
-  for (std::size_t outside = 0, from = 0;;) {
-    const std::size_t opening = text.find('"', from);
-    if (opening == none) return text.size();
-    from = opening + 1;
-    if (!starts_cell(text, opening, dialect)) continue;
-    if (const std::size_t end = text.substr(outside, opening - outside).find_last_of("\r\n"); end != none)
-      whole = outside + end + 1;
-    const std::size_t closing = closing_quote(text, opening);
-    if (closing == none) return whole;
-    if (closes_cell(text, closing, dialect)) {
-      from = closing + 1;
-    } else if (const std::size_t end = end_of_line(text.substr(0, closing), opening); end < closing) {
-      from = end;
-    }
-    outside = from;
-  }
+  for (std::size_t at = 0; at < text.size() && !row.has_open_quote; whole = row.has_open_quote ? whole : at)
+    at += split_row(text.substr(at), dialect, row);
+  // A first row whose quote stays open for a megabyte is a bad row, which more text would not mend.
+  return whole == 0 && text.size() > 1 << 20 ? length_of_lines(text, 1) : whole;
 }
 
 std::size_t length_of_lines(std::string_view text, std::int64_t lines) {

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace rql::csv {
+
+/// No row may be longer, so that a quote that is never closed cannot swallow the file.
+inline constexpr std::size_t longest_row = std::size_t{128} << 20;
 
 struct Dialect {
   /// A space stands for any run of spaces and tabs.
@@ -34,6 +38,26 @@ struct SplitRow {
   /// Whether the last cell opens a quote that nothing closes. The row then ends with its line.
   bool has_open_quote = false;
 };
+
+/// A row that outlasts its text, for judging a file by. It has at least one cell.
+struct Row {
+  explicit Row(const SplitRow& split, std::int64_t first_line = 0);
+
+  /// Empty if the row is too short.
+  std::string_view cell(std::size_t index) const { return index < cells.size() ? cells[index] : std::string_view(); }
+  /// The number of cells, without the empty ones at the end.
+  std::size_t width() const;
+  std::size_t count(bool (*predicate)(std::string_view)) const;
+
+  std::vector<std::string> cells;
+  std::int64_t line;
+  std::int64_t last_line;
+  bool starts_with_quote;
+  /// Whether it started with a #, which is left out. Such a row is never data, but may be the header.
+  bool is_comment = false;
+};
+
+using Rows = std::span<const Row>;
 
 /// Splits the first row of some text, and gives its length with its line end. A quote is special only around a whole
 /// cell, so 5" pipe is text like any other. LF, CR, and CRs before an LF each end one line.

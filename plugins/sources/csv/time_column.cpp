@@ -1,16 +1,14 @@
 #include "time_column.hpp"
 
 #include <cmath>
-#include <deque>
+#include <map>
 
 #include <rql/names.hpp>
 
-#include "layout.hpp"
+#include "table.hpp"
 
 namespace rql::csv {
 namespace {
-
-constexpr std::size_t opening_rows = 1000;
 
 /// In lower case. A capital starts a new word, as in "TimeUS", but not after a unit's prefix, as in "mS".
 std::vector<std::string> words_of(std::string_view label) {
@@ -25,23 +23,6 @@ std::vector<std::string> words_of(std::string_view label) {
   }
   if (words.back().empty()) words.pop_back();
   return words;
-}
-
-/// Whether a label is one that people give to the time of a row.
-bool names_time(std::string_view label) {
-  std::vector<std::string> words = words_of(label);
-  if (words.size() > 1 && find_time_unit(words.back()) != nullptr) words.pop_back();
-  // A capital T is a temperature.
-  if (words.size() == 1 && words[0] == "t") return label.find('T') == std::string_view::npos;
-  std::erase_if(words, [](const std::string& word) {
-    return is_among(word, " abs absolute rel relative local system device host sensor gps log logger sample record "
-                          "recording event measurement since from start of in gmt iso hh mm ss yyyy dd ");
-  });
-  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
-    return is_among(word, " time times timestamp timestamps stamp ts date datetime clock elapsed uptime epoch unix "
-                          "unixtime utc onset seconds secs sec ms millis milliseconds micros microseconds zeit datum "
-                          "uhrzeit czas temps heure tiempo fecha hora ");
-  });
 }
 
 /// The unit that a label such as "Time (ms)" or "ms since start" states. A time of day is not counted in days.
@@ -60,73 +41,164 @@ bool is_spreadsheet_day(double days) { return days > 30000 && days < 60000; }
 /// What most of a column's first cells are.
 enum class Content { other, numbers, dates, clocks, dates_with_clocks };
 
-Content content_of(std::size_t index, Rows data, const Layout& layout, const Settings& settings, bool is_named) {
-  std::map<Content, std::size_t> votes;
-  CalendarParser stated(settings.calendar);
-  const bool may_be_digits = is_named && !settings.time_unit && !unit_in(layout.columns[index].label);
-  for (const Row& row : data.first(std::min<std::size_t>(data.size(), is_named ? 200 : 10))) {
-    const std::string_view cell = row.cell(index);
-    if (is_null(cell)) continue;
-    const bool is_plain = is_number(cell);
-    std::optional<CalendarTime> time = !is_plain || may_be_digits ? stated.parse(cell) : std::nullopt;
-    if (!time && !is_plain) time = any_calendar_time(cell);
-    ++votes[!time             ? is_plain ? Content::numbers : Content::other
-            : !time->has_date ? Content::clocks
-            : time->has_clock ? Content::dates_with_clocks
-                              : Content::dates];
-  }
-  // Digits are a date only if nearly all are, as a counter passes through some that look like one.
-  if (settings.calendar.format.empty() && votes[Content::numbers] > std::min<std::size_t>(data.size(), 200) / 50)
-    return Content::numbers;
-  const auto most = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
-  return most != votes.end() && most->second != 0 ? most->first : Content::other;
-}
-
 class TimeFinder {
 public:
-  TimeFinder(const Layout& layout, Rows data, const Settings& settings)
-      : layout_(layout), data_(data), settings_(settings) {}
-
-  std::optional<TimeColumn> examine(std::size_t index, bool is_stated) {
-    const bool is_named = is_stated || names_time(label(index));
-    if (!is_named && !layout_.columns[index].holds_values) return std::nullopt;
-    const Content content = content_of(index, data_, layout_, settings_, is_named);
-    if (!is_stated && (content == Content::other || (content == Content::numbers && !is_named))) return std::nullopt;
-    column_ = {.index = index, .marks = layout_.columns[index].marks};
-    if (content == Content::dates || content == Content::clocks) join_date_and_clock(content);
-    column_.options = "time = " + string_literal(layout_.name_of(column_.index));
-
-    const std::vector<Reading> orders = content != Content::numbers ? settle_style() : std::vector<Reading>{};
-    if (!find_order(is_named) && !is_stated) return std::nullopt;
-    if (!orders.empty() && !ask("and no row shows which part of the date comes first", orders)) return std::nullopt;
-    if (!(column_.calendar ? settle_clock() : settle_unit())) return std::nullopt;
-    find_series();
-    read_opening();
-    return column_;
+  TimeFinder(const Table& table, Rows data, const Settings& settings)
+      : table_(table), settings_(settings), rows_(data.begin(), data.end()) {
+    if (settings.time_column) stated_ = table.find_column("time", *settings.time_column);
+    if (!settings.series || settings.is_live) return;
+    rows_.clear();
+    for_each_row(table, settings, [&](auto& row) {
+      rows_.emplace_back(row);
+      return rows_.size() < opening_rows;
+    });
+    if (rows_.empty())
+      throw SourceError(format("no row has {} in the column {}", csv::quoted(settings.series->second),
+                               csv::quoted(settings.series->first)));
   }
 
-  /// Times that cannot be read could hide gaps, so a column that is labelled as such is not passed over.
-  void refuse_unread(std::size_t index) {
-    const auto is_unread = [&](const Row& row) { return std::ranges::any_of(row.cell(index), is_digit); };
-    if (!names_time(label(index)) || 2 * std::ranges::count_if(data_, is_unread) <= std::ssize(data_) ||
-        content_of(index, data_, layout_, settings_, true) != Content::other)
-      return;
-    column_ = {.index = index, .options = "time = " + string_literal(layout_.name_of(index))};
-    ask("which is no time in a usual format", {with_format()});
+  std::optional<TimeColumn> find() {
+    if (settings_.ignores_times) return std::nullopt;
+    // Times come early in a row, and a table may be very wide.
+    std::vector<std::size_t> order;
+    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+      contents_.push_back(i < 64 || i == stated_ ? content_of(i) : Content::other);
+      if (stated_ ? i == stated_ : i < 64) order.push_back(i);
+    }
+    // An exported table has the date in `clock`, after a `time` that counts from 0.
+    if (order.size() > 2 && label(1) == "time" && label(2) == "clock") std::swap(order[1], order[2]);
+    std::ranges::stable_partition(order, [&](std::size_t i) { return contents_[i] != Content::other; });
+    const std::vector<TimePart> joint = joint_parts();
+    for (const std::size_t i : order) {
+      const bool is_joint = std::ranges::count(joint, i, &TimePart::column) != 0;
+      if (!is_joint && !is_named(i) && contents_[i] <= Content::numbers) continue;
+      // The option names a date and a time of day by the latter, and any other parts by the first.
+      const std::size_t named =
+          is_joint ? joint[contents_[joint.back().column] == Content::clocks ? joint.size() - 1 : 0].column : i;
+      column_ = {.parts = is_joint ? joint : std::vector<TimePart>{{i}},
+                 .mark = table_.columns[i].mark,
+                 .options = "time = " + string_literal(table_.name_of(stated_.value_or(named)))};
+      if (examine(is_joint || contents_[i] != Content::numbers, is_joint || is_named(i))) return column_;
+    }
+    return std::nullopt;
   }
 
 private:
-  const std::string& label(std::size_t index) const { return layout_.columns[index].label; }
-  std::size_t date_index() const { return column_.date_index.value_or(column_.index); }
+  const std::string& label(std::size_t i) const { return table_.columns[i].label; }
+  bool is_named(std::size_t i) const { return i == stated_ || names_time(label(i)); }
+
+  Content content_of(std::size_t i) const {
+    std::map<Content, std::size_t> votes{{Content::other, 0}};
+    // A counter passes through digits that look like a date, so the samples are spread over the rows.
+    const bool may_be_digits = is_named(i) && !settings_.time_unit && !unit_in(label(i));
+    for (std::size_t row = 0; row < rows_.size(); row += rows_.size() / 10 + 1) {
+      const std::string_view cell = rows_[row].cell(i);
+      if (std::ranges::none_of(cell, is_digit)) continue;
+      auto time = !is_number(cell) || may_be_digits ? parse_calendar(cell, settings_.calendar) : std::nullopt;
+      if (!time && !is_number(cell)) time = any_calendar_time(cell);
+      ++votes[!time             ? is_number(cell) ? Content::numbers : Content::other
+              : !time->has_date ? Content::clocks
+              : time->has_clock ? Content::dates_with_clocks
+                                : Content::dates];
+    }
+    if (votes[Content::numbers] > 1) return Content::numbers;
+    return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+  }
+
+  /// The columns that give a time only together: a date or its parts, and then a time of day or its parts.
+  std::vector<TimePart> joint_parts() const {
+    std::vector<TimePart> parts;
+    const auto add_if = [&](std::string_view suffix, auto is_such) {
+      for (std::size_t i = 0; i < std::min<std::size_t>(contents_.size(), 64); ++i)
+        if (std::ranges::count(parts, i, &TimePart::column) == 0 && is_such(i)) {
+          parts.push_back({i, suffix});
+          return true;
+        }
+      return false;
+    };
+    const auto called = [&](std::string_view names) {
+      return [this, names](std::size_t i) {
+        std::string name;
+        for (const std::string& word : words_of(label(i))) name += is_among(word, " utc gmt local ") ? "" : word;
+        return is_among(name, names);
+      };
+    };
+    const bool has_date = add_if(" ", [&](std::size_t i) { return contents_[i] == Content::dates; });
+    const bool has_year = !has_date && add_if("-", called(" year yr yyyy yy jahr rok anno ano "));
+    const bool has_month = !has_date && add_if("-", called(has_year ? " month mon mo mm monat mois mes " : " month "));
+    bool has_day = has_date || add_if(" ", called(" day dy dd tag jour dia dayofmonth "));
+    if (has_year && !has_month) {
+      parts[0].suffix = " day ";
+      has_day = has_day || add_if(" ", called(" doy dayofyear jday julianday yday "));
+    }
+    const bool has_clock = add_if("", [&](std::size_t i) {
+      return contents_[i] == Content::clocks && (is_named(i) || label(i).empty() || called(" hour hr ")(i));
+    });
+    if (!has_clock && add_if(":00", called(" hour hr hh stunde hora heure "))) {
+      // Beside a "max", a "min" is no minute.
+      const bool has_max =
+          std::ranges::any_of(table_.columns, [](auto& each) { return lower_case(each.label) == "max"; });
+      if (add_if("", called(has_max ? " minute mn mi mm " : " minute min mn mi mm "))) {
+        parts.end()[-2].suffix = ":";
+        if (add_if("", called(" second sec ss sekunde "))) parts.end()[-2].suffix = ":";
+      }
+    }
+    const bool has_whole = std::ranges::count(contents_, Content::dates_with_clocks) != 0;
+    if (parts.size() < 2 || ((has_year || has_month) && !has_day) || (has_whole && !stated_)) parts.clear();
+    return parts;
+  }
+
+  /// Settles all about the column. Fails if it is not the rows' own time after all.
+  bool examine(bool is_calendar, bool has_name) {
+    std::vector<Reading> open;
+    if (is_calendar) open = settle_style();
+    std::vector<double> times = times_of(rows_);
+    // Times that cannot be read could hide gaps, so a column that is labelled as such is not passed over.
+    const auto has_digit = [&](const Row& row) { return std::ranges::any_of(text_of(row), is_digit); };
+    if (times.empty() && has_name && 2 * std::ranges::count_if(rows_, has_digit) > std::ssize(rows_))
+      return ask("which is no time in a usual format", {with_format()});
+    std::size_t rises = 0, falls = 0;
+    for (std::size_t i = 1; i < times.size(); ++i)
+      if (times[i] != times[i - 1]) ++(times[i] > times[i - 1] ? rises : falls);
+    column_.is_newest_first = falls > 3 * rises;
+    const bool is_in_order = (has_name && is_calendar) || column_.is_newest_first || rises >= 2 * falls;
+    if (!stated_ && (rises + falls == 0 ? times.size() != 1 : !is_in_order)) return false;
+    if (!open.empty()) return ask("and no row shows which part comes first", open);
+    if (column_.is_newest_first) {
+      rows_.clear();
+      for_each_row(table_, settings_, [&](const SplitRow& row) {
+        if (rows_.size() == 2 * opening_rows) rows_.erase(rows_.begin(), rows_.begin() + opening_rows);
+        rows_.emplace_back(row);
+        return true;
+      });
+      std::ranges::reverse(rows_);
+    }
+    const bool counts_ticks = !is_calendar && settle_unit(times_of(rows_));
+    if (column_.unit == 0) return false;
+    std::vector<const Row*> timed;
+    times = times_of(rows_, &timed);
+    find_series(times, timed);
+    // A wild time in the first row must not make all the others wild.
+    if (settings_.bad_rows == BadRows::skip && times.size() > 2 && times[2] >= times[1] &&
+        (times[2] < 0 || (times[1] > settings_.longest_leap() && times[2] > times[1])))
+      times = times_of(Rows(rows_).subspan(timed[1] - rows_.data()));
+    column_.opening = std::move(times);
+    if (counts_ticks) column_.start.reset();
+    return true;
+  }
+
+  std::string text_of(const Row& row) const {
+    return std::string(TimeParser(column_, settings_).text_of([&](std::size_t i) { return row.cell(i); }));
+  }
 
   /// The times of those rows that have one. The origin becomes that of the first.
   std::vector<double> times_of(Rows rows, std::vector<const Row*>* timed = nullptr) {
     TimeParser parser(column_, settings_);
     std::vector<double> times;
     for (const Row& row : rows) {
+      const std::string_view text = parser.text_of([&](std::size_t i) { return row.cell(i); });
       Stamp stamp;
-      if (!parser.parse(row.cell(column_.index), row.cell(date_index()), stamp)) continue;
-      if (times.empty()) parser.set_origin(column_, row);
+      if (times.empty() ? !parser.set_origin(column_, text) : !parser.parse(text, stamp)) continue;
       times.push_back(times.empty() ? 0 : column_.following(times.back(), stamp, settings_.interval.to_double()));
       if (timed != nullptr) timed->push_back(&row);
     }
@@ -135,182 +207,146 @@ private:
 
   /// Stops for the user to choose. A live source cannot wait for that, and gives false, unless its times place the
   /// rows.
-  bool ask(const std::string& problem, std::vector<Reading> readings) const {
-    if (settings_.is_live && !settings_.time_column) return false;
+  bool ask(std::string_view problem, std::vector<Reading> readings) const {
+    if (settings_.is_live && !stated_) return false;
     for (Reading& reading : readings) reading.options.insert(0, column_.options + ", ");
-    if (!settings_.time_column) readings.push_back(by_position());
-    const Row& row = data_.front();
-    stop(format("column {} holds {}, {}", date_index() + 1, csv::quoted(row.cell(date_index())), problem), readings,
-         {row.line, static_cast<std::int64_t>(date_index()) + 1});
+    if (!stated_) readings.push_back(by_position());
+    const auto column = static_cast<std::int64_t>(column_.parts[0].column) + 1;
+    stop(format("column {} holds {}, {}", column, csv::quoted(text_of(rows_[0])), problem), readings,
+         {rows_[0].line, column});
   }
 
-  void join_date_and_clock(Content content) {
-    const std::size_t index = column_.index;
-    for (std::size_t distance = 1; distance <= 4; ++distance)
-      for (const std::size_t other : {index - distance, index + distance}) {
-        if (other >= layout_.columns.size()) continue;
-        const bool is_named = names_time(label(other));
-        const Content beside = content_of(other, data_, layout_, settings_, is_named);
-        if (content == Content::clocks && beside == Content::dates) return void(column_.date_index = other);
-        if (content == Content::dates && beside == Content::clocks && (is_named || label(other).empty()))
-          return void(column_.date_index = std::exchange(column_.index, other));
-      }
-  }
-
-  /// Each row that some style can read rules out those that cannot. The stated style wins if it outlasts the first
-  /// rows; otherwise the whole file may be needed to find a day past the twelfth. Gives the readings that remain, if
-  /// they differ.
+  /// Each row that some style can read rules out those that cannot. Gives the styles that remain, if they differ.
   std::vector<Reading> settle_style() {
-    const CalendarStyle& stated = settings_.calendar;
-    std::vector<CalendarParser> parsers{CalendarParser(stated)};
-    if (stated.dates == DateOrder::unknown)
-      for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first, DateOrder::year_first})
-        parsers.emplace_back(CalendarStyle{stated.format, order, stated.has_minutes_first});
-    if (!stated.has_minutes_first && !column_.date_index)
-      parsers.emplace_back(CalendarStyle{stated.format, stated.dates, true});
-    bool differ = settings_.is_live;
-    const auto rule_out = [&](std::string_view cell) {
-      std::optional<CalendarTime> first;
-      for (CalendarParser& parser : parsers)
-        if (!first) first = parser.parse(cell);
-      if (first) std::erase_if(parsers, [&](CalendarParser& parser) { return !parser.parse(cell); });
-      for (CalendarParser& parser : parsers) differ |= first && parser.parse(cell)->wall.whole != first->wall.whole;
-      return parsers.size() > 1;
+    using Style = std::pair<CalendarStyle, Reading>;
+    const auto& [stated, order] = settings_.calendar;
+    const bool is_clock = contents_[column_.parts[0].column] == Content::clocks;
+    column_.calendar = {stated, column_.parts[0].suffix == "-" ? DateOrder::year_first : order};
+    if (!stated.empty() || column_.calendar->dates != DateOrder::unknown) return {};
+    std::vector<Style> styles{{{}, {"if it is hours and minutes", "time_format = '%H:%M'"}}};
+    if (is_clock) styles.push_back({{"%M:%S"}, {"if it is minutes and seconds", "time_format = '%M:%S'"}});
+    for (const std::string_view name : std::span(date_orders).first(is_clock ? 0 : 3))
+      styles.push_back({{"", static_cast<DateOrder>(styles.size())},
+                        {format("if the {} does", name.substr(0, name.find('_'))), format("dates = '{}'", name)}});
+    const auto keep = [&](auto is_right) {
+      if (std::ranges::any_of(styles, is_right)) std::erase_if(styles, std::not_fn(is_right));
     };
-    for (const Row& row : data_) rule_out(row.cell(date_index()));
-    const bool is_open = parsers.size() > 1 && parsers.front().style().dates != stated.dates;
-    if (is_open)
-      for_each_row(layout_, settings_,
-                   [&](const SplitRow& row) { return rule_out(row.cells[date_index()].trimmed()); });
-    column_.calendar = parsers.front().style();
-    std::vector<Reading> readings;
-    if (is_open && parsers.size() > 1 && differ)
-      for (const CalendarParser& parser : parsers) {
-        const std::string_view order = date_orders.at(static_cast<std::size_t>(parser.style().dates) - 1);
-        readings.push_back({format("if the {} does", order.substr(0, order.find('_'))), format("dates = '{}'", order)});
-      }
-    return readings;
-  }
-
-  /// Tells whether the column is in order, as one of the rows' own times is.
-  bool find_order(bool is_named) {
-    const std::vector<double> times = times_of(data_);
-    std::size_t rises = 0;
-    std::size_t falls = 0;
-    const bool is_time_of_day = column_.calendar && column_.start && !column_.start->is_dated();
-    for (std::size_t i = 1; i < times.size(); ++i) {
-      const double step = times[i] - times[i - 1];
-      if (step != 0) ++(step > 0 || (is_time_of_day && 2 * step <= -seconds_in_a_day) ? rises : falls);
-    }
-    column_.is_newest_first = falls > 3 * rises;
-    if (rises + falls == 0) return times.size() == 1;
-    return (is_named && column_.calendar) || column_.is_newest_first || rises >= 2 * falls;
+    // Later rows of a live source may show a difference that the first does not.
+    bool differ = settings_.is_live && !is_clock;
+    std::string last;
+    const auto rule_out = [&](std::string_view text) {
+      // Rows of one hour say the same of the date.
+      if (const std::string_view head = text.substr(0, text.find(':'));
+          std::exchange(last, head) == head && (differ || !is_clock))
+        return true;
+      keep([&](const Style& each) { return parse_calendar(text, each.first).has_value(); });
+      if (const auto first = parse_calendar(text, styles[0].first))
+        for (const Style& each : styles) differ |= parse_calendar(text, each.first)->wall.whole != first->wall.whole;
+      return styles.size() > 1;
+    };
+    for (std::size_t row = 0; row < rows_.size(); row += rows_.size() / 10 + 1) rule_out(text_of(rows_[row]));
+    if (!is_clock) keep([](const Style& each) { return each.first.dates == DateOrder::unknown; });
+    if (const auto is_minutes = is_clock && differ ? has_minutes_first() : std::nullopt)
+      keep([&](const Style& each) { return each.first.format.empty() != *is_minutes; });
+    // The whole file may be needed to find a day past the twelfth.
+    if (!is_clock && styles.size() > 1)
+      for_each_row(table_, settings_, [&](const SplitRow& row) { return rule_out(text_of(Row(row))); });
+    column_.calendar = styles[0].first;
+    std::vector<Reading> open;
+    for (const Style& each : styles)
+      if (differ && styles.size() > 1) open.push_back(each.second);
+    return open;
   }
 
   /// A stopwatch starts at 0, so 00:10 may be minutes and seconds where 09:10 is not. The declared interval may tell.
-  bool settle_clock() {
-    if (!column_.start || column_.start->is_dated()) return true;
-    std::optional<bool>& is_minutes = column_.calendar->has_minutes_first;
-    const std::vector<double> times = times_of(data_);
-    const std::string_view cell = data_.front().cell(column_.index);
-    const double first = column_.start->seconds.to_double();
-    const bool is_short = std::ranges::count(cell, ':') == 1 && is_digit(cell.back());
-    if (!is_minutes && is_short && (first < 3600 || first + std::ranges::max(times) > seconds_in_a_day)) {
-      const std::string heading = lower_case(label(column_.index) + layout_.columns[column_.index].unit);
-      const double steps = settings_.interval == 0 ? 0 : usual_step(times) / settings_.interval.to_double();
-      is_minutes = heading.find("m:s") != std::string::npos || (steps >= 30 && steps <= 180);
-      if (!*is_minutes && heading.find("h:m") == std::string::npos && (steps == 0 || steps > 3))
-        return ask("which may be hours and minutes, or minutes and seconds",
-                   {{"if it is hours and minutes", "time_format = '%H:%M'"},
-                    {"if it is minutes and seconds", "time_format = '%M:%S'"}});
-    }
-    column_.period = is_short && is_minutes == true ? 3600 : seconds_in_a_day;
-    return true;
+  std::optional<bool> has_minutes_first() {
+    const Column& column = table_.columns[column_.parts[0].column];
+    const std::string heading = lower_case(column.label + column.unit);
+    if (heading.find("m:s") < heading.size() || heading.find("h:m") < heading.size())
+      return heading.find("h:m") == std::string::npos;
+    const std::vector<double> times = times_of(rows_);
+    const auto is_past_a_day = [&](const Row& row) { return std::atoi(text_of(row).c_str()) > 24; };
+    if (column_.origin.whole >= 3600 && std::ranges::none_of(rows_, is_past_a_day)) return false;
+    const double steps = settings_.interval == 0 ? 0 : usual_step(times) / settings_.interval.to_double();
+    return (steps > 0 && steps <= 3) || (steps >= 30 && steps <= 180) ? std::optional(steps > 3) : std::nullopt;
   }
 
-  /// Unless the times place the rows, the declared interval may show their unit, and they may be mere ticks.
-  bool settle_unit() {
-    std::vector<double> times = times_of(data_);
-    if (column_.is_newest_first) std::ranges::reverse(times);
-    const double step = usual_step(times);
-    const double first = column_.origin - Instant{};
-    const double interval = settings_.interval.to_double();
-    const bool is_checked = !settings_.time_column && interval != 0;
-    const std::optional<double> labelled = unit_in(layout_.columns[column_.index].unit);
-    const std::optional<double> written = labelled ? labelled : unit_in(label(column_.index));
-    std::optional<double> unit = settings_.time_unit ? settings_.time_unit : written;
+  /// Unless the times place the rows, the declared interval may show their unit. Tells whether they are mere ticks.
+  bool settle_unit(const std::vector<double>& times) {
+    const Column& column = table_.columns[column_.parts[0].column];
+    const double step = usual_step(times), first = column_.origin - Instant{};
+    const double interval = stated_ ? 0 : settings_.interval.to_double();
+    std::optional<double> unit = settings_.time_unit;
+    for (const std::string& heading : {column.unit, column.label}) unit = unit ? unit : unit_in(heading);
     for (const TimeUnit& each : time_units)
-      if (!unit && is_checked && std::abs(step * each.seconds / interval - 1) < 0.2) unit = each.seconds;
+      if (!unit && std::abs(step * each.seconds - interval) < 0.2 * interval) unit = each.seconds;
     for (const TimeUnit& each : time_units)
       if (!unit && each.seconds <= 1 && is_unix_time(first * each.seconds)) unit = each.seconds;
-    if (!unit && interval == 0 && is_spreadsheet_day(first) && step > 0 && step <= 31)
-      return ask("which may be seconds, or a spreadsheet's count of days",
-                 {{"if it is days", "time_unit = 'd'"},
-                  {"if it is seconds", "time_unit = 's'"},
-                  {"if it is milliseconds", "time_unit = 'ms'"}});
-    counts_ticks_ = !unit && is_checked && step == std::round(step);
-    if (counts_ticks_ && (step == 0 || times.size() < 3)) return false;
-    column_.unit = counts_ticks_ ? interval * std::round(rows_per_stamp(times)) / step : unit.value_or(1);
+    if (!unit && settings_.interval == 0 && is_spreadsheet_day(first) && step > 0 && step <= 31)
+      ask("which may be seconds, or a spreadsheet's count of days", {{"if it is days", "time_unit = 'd'"},
+                                                                     {"if it is seconds", "time_unit = 's'"},
+                                                                     {"if it is milliseconds", "time_unit = 'ms'"}});
+    const bool counts_ticks = !unit && interval != 0 && step == std::round(step);
+    column_.unit = !counts_ticks                   ? unit.value_or(1)
+                   : step == 0 || times.size() < 3 ? 0
+                                                   : interval * std::round(rows_per_stamp(times)) / step;
     column_.is_unit_assumed = !unit;
     for (const TimeUnit& each : time_units)
       if (each.seconds == unit && unit != 1) column_.options += format(", time_unit = '{}'", each.name);
-    return true;
-  }
-
-  void read_opening() {
-    std::deque<Row> last;
-    if (column_.is_newest_first)
-      for_each_row(layout_, settings_, [&](const SplitRow& row) {
-        last.emplace_front(row);
-        if (last.size() > opening_rows) last.pop_back();
-        return true;
-      });
-    const std::vector<Row> reversed(last.begin(), last.end());
-    const Rows rows = column_.is_newest_first ? Rows(reversed) : data_;
-    std::vector<const Row*> timed;
-    std::vector<double>& times = column_.opening = times_of(rows, &timed);
-    // A wild time in the first row must not make all the others wild.
-    if (settings_.bad_rows == BadRows::skip && times.size() > 2 && times[2] >= times[1] &&
-        (times[2] < 0 || (times[1] > settings_.longest_leap() && times[2] > times[1])))
-      times = times_of(Rows(timed[1], rows.data() + rows.size()));
-    if (counts_ticks_) column_.start.reset();
+    return counts_ticks;
   }
 
   /// Looks for a column with a few values, for each of which time rises, where it does not for the whole.
-  void find_series() {
-    constexpr std::size_t most_offers = 4;
-    std::vector<const Row*> rows;
-    std::vector<double> times = times_of(data_, &rows);
-    if (column_.is_newest_first)
-      for (double& time : times) time = -time;
+  void find_series(const std::vector<double>& times, const std::vector<const Row*>& rows) {
     if (std::ranges::adjacent_find(times, std::greater_equal{}) == times.end()) return;
-    for (std::size_t i = 0; i < std::min<std::size_t>(layout_.columns.size(), 64) && column_.series.empty(); ++i) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(table_.columns.size(), 64) && column_.series.empty(); ++i) {
       std::map<std::string_view, double> latest;
-      bool rises = i != column_.index;
+      bool rises = !column_.has_part(i);
       for (std::size_t row = 0; rises && row < rows.size(); ++row) {
         const auto [known, is_new] = latest.emplace(rows[row]->cell(i), times[row]);
         rises = !known->first.empty() && (is_new || std::exchange(known->second, times[row]) < times[row]);
       }
       // Measured numbers also differ from row to row, but do not all come again.
-      if (!rises || latest.size() * (layout_.columns[i].holds_values ? 3 : 2) > rows.size()) continue;
-      if (layout_.columns[i].holds_values && static_cast<double>(latest.size()) > 1.5 * rows_per_stamp(times) + 1)
-        continue;
+      const bool is_measured = contents_[i] != Content::other;
+      if (!rises || latest.size() * (is_measured ? 3 : 2) > rows.size()) continue;
+      if (is_measured && static_cast<double>(latest.size()) > 1.5 * rows_per_stamp(times) + 1) continue;
       for (const auto& [value, time] : latest)
-        if (column_.series.size() < most_offers)
+        if (column_.series.size() < 4)
           column_.series.push_back(
               {format("to read the series {}", csv::quoted(value)),
-               format("{}, series = {}", column_.options, string_literal(format("{}={}", layout_.name_of(i), value)))});
+               format("{}, series = {}", column_.options, string_literal(format("{}={}", table_.name_of(i), value)))});
     }
   }
 
-  const Layout& layout_;
-  Rows data_;
+  const Table& table_;
   const Settings& settings_;
+  std::vector<Row> rows_;
+  std::optional<std::size_t> stated_;
+  std::vector<Content> contents_;
   TimeColumn column_;
-  bool counts_ticks_ = false;
 };
 
 } // namespace
+
+bool names_time(std::string_view label) {
+  std::vector<std::string> words = words_of(label);
+  if (words.size() > 1 && find_time_unit(words.back()) != nullptr) words.pop_back();
+  // A capital T is a temperature.
+  if (words.size() == 1 && words[0] == "t") return label.find('T') == std::string_view::npos;
+  std::erase_if(words, [](const std::string& word) {
+    return is_among(word, " abs absolute rel relative local system device host sensor gps log logger sample record "
+                          "recording event measurement since from start of in gmt iso hh mm ss yyyy dd ");
+  });
+  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
+    return is_among(word, " time times timestamp timestamps stamp ts date datetime clock elapsed uptime epoch unix "
+                          "unixtime utc onset seconds secs sec ms millis milliseconds micros microseconds zeit datum "
+                          "uhrzeit czas temps heure tiempo fecha hora ");
+  });
+}
+
+std::optional<TimeColumn> find_time_column(const Table& table, Rows data, const Settings& settings) {
+  return TimeFinder(table, data, settings).find();
+}
 
 double TimeColumn::following(double last, const Stamp& stamp, double interval) const {
   if (stamp.time > last) return stamp.time;
@@ -318,84 +354,86 @@ double TimeColumn::following(double last, const Stamp& stamp, double interval) c
   return period == 0 ? stamp.time : stamp.time + std::floor((last - stamp.time) / period + 0.5) * period;
 }
 
-TimeParser::TimeParser(const TimeColumn& column, const Settings& settings)
-    : column_(column), clocks_(column.calendar.value_or(CalendarStyle{})),
-      dates_({.dates = column.calendar ? column.calendar->dates : DateOrder::unknown}) {
-  if (settings.zone != nullptr) zone_.emplace(settings.zone);
+bool TimeParser::parse(std::string_view text, Stamp& stamp) {
+  if (!column_.calendar) {
+    const std::optional<Instant> time = parse_number_time(text, column_.mark);
+    if (time) stamp.time = (*time - column_.origin) * column_.unit;
+    return time.has_value();
+  }
+  if (Stamp quick = stamp; !text.empty() && take(text, quick) == text.end()) {
+    stamp = quick;
+    return true;
+  }
+  head_.clear();
+  const std::optional<CalendarTime> time = parse_in_zone(text);
+  if (!time || !column_.start || time->kind() != column_.start->kind) return false;
+  stamp = {time->instant() - column_.origin, repeat_, stamp.line};
+
+  // The hour is remembered if the first colon follows it, and the clocks do not change within it.
+  const std::string& format = column_.calendar->format;
+  const std::size_t colon = text.find(':'),
+                    clock = std::min({format.find("%H:%M"), format.find("%I:%M"), format.find("%T")});
+  if (colon == std::string_view::npos || (!format.empty() && (clock > format.size() || format.find(':') < clock)))
+    return true;
+  mark_ = text.find(',', colon) != std::string_view::npos ? ',' : '.';
+  Instant minutes;
+  const char* const past = take_minutes(&text[colon] + 1, minutes);
+  const std::int64_t hour = time->wall.whole - minutes.whole;
+  if (past == nullptr || past > text.end() ||
+      (zone_ != nullptr && offset_in(*zone_, hour) != offset_in(*zone_, hour + 3599)))
+    return true;
+  head_ = text.substr(0, colon + 1);
+  tail_ = {past, text.end()};
+  hour_ = hour - time->utc_offset.value_or(0);
+  return true;
 }
 
-std::optional<Instant> TimeParser::parse_calendar(std::string_view cell, std::string_view date, Stamp& stamp) {
-  latest_ = clocks_.parse(cell);
-  if (!latest_) return std::nullopt;
-  CalendarTime& time = *latest_;
-  if (column_.date_index) {
-    const std::optional<CalendarTime> day = dates_.parse(date);
-    if (!day) return std::nullopt;
-    time.wall.whole += day->wall.whole;
-    time.has_date = true;
-  }
-  if (zone_ && time.has_date && !time.utc_offset) {
-    const auto offset = zone_->at(time.wall.whole);
-    if (!offset) return std::nullopt;
-    time.utc_offset = offset->seconds;
-    stamp.repeat = offset->repeat;
-  }
-  return Instant{time.wall.whole - time.utc_offset.value_or(0), time.wall.fraction};
+std::optional<CalendarTime> TimeParser::parse_in_zone(std::string_view text) {
+  std::optional<CalendarTime> time = parse_calendar(text, *column_.calendar);
+  repeat_ = 0;
+  if (zone_ == nullptr || !time || time->kind() != Time::Kind::local) return time;
+  const std::optional<ZoneOffset> offset = offset_in(*zone_, time->wall.whole);
+  if (!offset) return std::nullopt;
+  time->utc_offset = offset->seconds;
+  repeat_ = offset->repeat;
+  return time;
 }
 
-void TimeParser::set_origin(TimeColumn& column, const Row& row) {
+std::pair<std::string, std::vector<Reading>> TimeParser::fault_of(std::string_view text) {
+  if (!column_.calendar) return {"is no time", {}};
+  const std::optional<CalendarTime> time = parse_calendar(text, *column_.calendar);
+  if (!time) return {"is no time", {with_format()}};
+  if (!time->has_date || !column_.start || !column_.start->is_dated())
+    return {time->has_date ? "has a date, unlike the first time" : "has no date, unlike the first time", {}};
+  if (zone_ != nullptr) return {"is no time in that zone", {}};
+  return {time->utc_offset ? "has a zone, unlike the first time" : "has no zone, unlike the first time",
+          {{"name the zone of those without one, as in", "zone = 'UTC'"}}};
+}
+
+bool TimeParser::set_origin(TimeColumn& column, std::string_view text) {
   const auto exactly = [](double number, std::int64_t scale) {
     return Fraction(std::llround(number * static_cast<double>(scale)), scale);
   };
-  Stamp stamp;
-  const std::string_view cell = row.cell(column.index);
-  column.origin = (column.calendar ? parse_calendar(cell, row.cell(column.date_index.value_or(0)), stamp)
-                                   : parse_number_time(cell, column.marks))
-                      .value_or(Instant{});
+  const std::optional<CalendarTime> time = column.calendar ? parse_in_zone(text) : std::nullopt;
+  const std::optional<Instant> number = column.calendar ? std::nullopt : parse_number_time(text, column.mark);
+  if (!time && !number) return false;
+  column.origin = time ? time->instant() : *number;
   const Fraction count = Fraction(column.origin.whole) + exactly(column.origin.fraction, 1'000'000'000'000);
   const double seconds = count.to_double() * column.unit;
-  if (column.calendar && latest_ && latest_->has_date) {
-    column.start = latest_->utc_offset ? Time::zoned(count, *latest_->utc_offset) : Time::local(count);
+  if (time) {
+    column.start = Time{time->kind(), count, time->has_date ? time->utc_offset.value_or(0) : 0};
+    const bool is_minutes = column.calendar->format.starts_with("%M") && std::ranges::count(text, ':') == 1;
+    column.period = time->has_date ? 0 : is_minutes ? 3600 : seconds_in_a_day;
   } else if (column.unit == seconds_in_a_day && is_spreadsheet_day(count.to_double())) {
     constexpr double days_to_1970 = 25569;
     column.start = Time::local(exactly(seconds - days_to_1970 * seconds_in_a_day, 1000));
   } else if (std::abs(seconds) < 1e15) {
     column.start = Time::plain(count * exactly(column.unit, Time::nanoseconds_per_second));
-    if (!is_unix_time(seconds)) return;
-    const auto offset = zone_ ? zone_->at(std::llround(seconds)) : std::nullopt;
-    column.start = Time::zoned(column.start->seconds, offset ? offset->seconds : 0);
+    const auto offset =
+        zone_ != nullptr && is_unix_time(seconds) ? offset_in(*zone_, std::llround(seconds)) : std::nullopt;
+    if (is_unix_time(seconds)) column.start = Time::zoned(column.start->seconds, offset ? offset->seconds : 0);
   }
-}
-
-std::optional<TimeColumn> find_time_column(const Layout& layout, Rows data, const Settings& settings) {
-  if (settings.ignores_times) return std::nullopt;
-  TimeFinder finder(layout, data, settings);
-  if (settings.time_column) return finder.examine(layout.find_column("time", *settings.time_column), true);
-  // An exported table has the date in `clock`, after a `time` that counts from 0.
-  if (layout.columns.size() > 2 && layout.columns[1].label == "time" && layout.columns[2].label == "clock")
-    if (auto column = finder.examine(2, false)) return column;
-  // Times come early in a row, and a table may be very wide.
-  const std::size_t columns = std::min<std::size_t>(layout.columns.size(), 64);
-  for (std::size_t i = 0; i < columns; ++i)
-    if (auto column = finder.examine(i, false)) return column;
-  for (std::size_t i = 0; i < columns; ++i) finder.refuse_unread(i);
-  return std::nullopt;
-}
-
-double usual_step(std::span<const double> times) {
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < times.size(); ++i)
-    if (times[i] > times[i - 1]) steps.push_back(times[i] - times[i - 1]);
-  if (steps.empty()) return 0;
-  const auto median = steps.begin() + (std::ssize(steps) - 1) / 2;
-  std::ranges::nth_element(steps, median);
-  return *median;
-}
-
-double rows_per_stamp(std::span<const double> times) {
-  double stamps = 1;
-  for (std::size_t i = 1; i < times.size(); ++i) stamps += times[i] != times[i - 1] ? 1 : 0;
-  return std::max(1.0, static_cast<double>(times.size()) / stamps);
+  return true;
 }
 
 } // namespace rql::csv

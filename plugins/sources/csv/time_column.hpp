@@ -3,15 +3,19 @@
 
 #include <rql/clock.hpp>
 
-#include "sample.hpp"
+#include "settings.hpp"
+#include "splitter.hpp"
 
 namespace rql::csv {
 
-struct Layout;
+struct Table;
+
+/// So many of the first rows decide how a file is read.
+inline constexpr std::size_t opening_rows = 1000;
 
 /// When a row says that it was taken.
 struct Stamp {
-  /// Seconds after the origin, or NaN if the cell is empty.
+  /// Seconds after the origin, or NaN if the row does not say.
   double time = 0;
   /// If the clocks went back over this time, how much later it came again.
   std::int32_t repeat = 0;
@@ -19,14 +23,21 @@ struct Stamp {
   std::int32_t line = 0;
 };
 
+/// A time may be spread over columns, from the year to the second. Their cells are joined, and then read as one.
+struct TimePart {
+  std::size_t column;
+  std::string_view suffix = {};
+};
+
 struct TimeColumn {
-  std::size_t index = 0;
-  DecimalMarks marks = {};
-  /// Empty for a column of numbers.
+  /// A row's time, given that of the row before, which settles on what day, or in which of two equal hours, it lies.
+  double following(double last, const Stamp& stamp, double interval) const;
+  bool has_part(std::size_t column) const { return std::ranges::count(parts, column, &TimePart::column) != 0; }
+
+  std::vector<TimePart> parts;
+  /// Empty for a column of numbers, in which 1 stands for `unit` seconds.
   std::optional<CalendarStyle> calendar = {};
-  /// The column of dates that belongs to a column of times of day.
-  std::optional<std::size_t> date_index = {};
-  /// The seconds for which 1 stands in a column of numbers.
+  DecimalMark mark = {};
   double unit = 1;
   bool is_unit_assumed = false;
   /// The seconds after which a clock without a date begins again, or 0.
@@ -42,47 +53,90 @@ struct TimeColumn {
   std::string options = {};
   /// If the rows belong to several series, a way to read each.
   std::vector<Reading> series = {};
-
-  /// A row's time, given that of the row before, which settles on what day, or in which of two equal hours, it lies.
-  double following(double last, const Stamp& stamp, double interval) const;
 };
 
+/// The date library is slow, so it is asked once for each hour. While the text round the minutes and seconds stays the
+/// same, only those are read.
 class TimeParser {
 public:
-  TimeParser(const TimeColumn& column, const Settings& settings);
+  TimeParser(const TimeColumn& column, const Settings& settings) : column_(column), zone_(settings.zone) {}
 
-  /// `date` is the cell of the column of dates, if there is one.
-  bool parse(std::string_view cell, std::string_view date, Stamp& stamp) {
-    const auto time = column_.calendar ? parse_calendar(cell, date, stamp) : parse_number_time(cell, column_.marks);
-    if (time) stamp.time = (*time - column_.origin) * column_.unit;
-    return time.has_value();
+  /// The time of a row as one text, which lasts until the next call. `cell_in` gives the row's cell in a column.
+  std::string_view text_of(const auto& cell_in) {
+    if (column_.parts.size() == 1) return cell_in(column_.parts[0].column);
+    joined_.clear();
+    for (const auto& [column, suffix] : column_.parts) joined_.append(cell_in(column)).append(suffix);
+    return joined_;
   }
 
-  /// Sets the origin and the start of a column by one of its rows.
-  void set_origin(TimeColumn& column, const Row& row);
+  /// Fails too if the time has a date or a zone where the earliest has none, or lacks one that it has.
+  bool parse(std::string_view text, Stamp& stamp);
+
+  /// Reads a time from the front of a longer text if that needs no library, and gives its end; or else null.
+  [[gnu::always_inline]] const char* take(std::string_view text, Stamp& stamp) const {
+    Instant time;
+    if (!column_.calendar) {
+      const char* const past = take_decimal(text.data(), column_.mark.sign, time);
+      if (past != nullptr) stamp.time = (time - column_.origin) * column_.unit;
+      return past;
+    }
+    if (head_.empty() || !text.starts_with(head_)) return nullptr;
+    const char* const past = take_minutes(text.data() + head_.size(), time);
+    if (past == nullptr || past > text.end() || !std::string_view(past, text.end()).starts_with(tail_)) return nullptr;
+    stamp = {Instant{hour_ + time.whole, time.fraction} - column_.origin, repeat_, stamp.line};
+    return past + tail_.size();
+  }
+
+  /// Why `parse` failed, to follow "which", and how to go on.
+  std::pair<std::string, std::vector<Reading>> fault_of(std::string_view text);
+
+  /// Sets the origin and the start of the column. Fails if the text is no time.
+  bool set_origin(TimeColumn& column, std::string_view text);
 
 private:
-  std::optional<Instant> parse_calendar(std::string_view cell, std::string_view date, Stamp& stamp);
+  /// Reads 09, 09:30 or 09:30.5 as the seconds since the full hour.
+  [[gnu::always_inline]] const char* take_minutes(const char* at, Instant& time) const {
+    std::uint64_t minutes = 0;
+    const char* past = add_digits(at, minutes);
+    if (past == at || past > at + 2 || minutes > 59) return nullptr;
+    if (*past == ':') past = take_decimal(past + 1, mark_, time);
+    if (time.whole > 59) return nullptr;
+    time.whole += 60 * static_cast<std::int64_t>(minutes);
+    return past;
+  }
+
+  /// A time without a zone gets the stated one. Sets `repeat_`.
+  std::optional<CalendarTime> parse_in_zone(std::string_view text);
 
   const TimeColumn& column_;
-  CalendarParser clocks_;
-  CalendarParser dates_;
-  std::optional<ZoneOffsets> zone_;
-  std::optional<CalendarTime> latest_;
+  const date::time_zone* zone_;
+  std::string joined_;
+  /// Of the last time that the library read: the text before its minutes and after its seconds, and its full hour.
+  std::string head_;
+  std::string tail_;
+  char mark_ = '.';
+  std::int64_t hour_ = 0;
+  std::int32_t repeat_ = 0;
 };
 
-/// The column that the option `time` names. Without it, the first that is in order, and that holds dates or has a label
-/// such as "time". Throws SourceError if its cells can be read in two ways.
-std::optional<TimeColumn> find_time_column(const Layout& layout, Rows data, const Settings& settings);
+/// Whether a label is one that people give to the time of a row.
+bool names_time(std::string_view label);
 
-inline Reading with_format(const std::string& options = "") {
-  return {"say how times are written, as in", options + "time_format = '%d.%m.%Y %H:%M'"};
-}
+/// The column that the option `time` names. Without it, the first that is in order, and that holds dates or has a label
+/// such as "time". `data` are the first rows. Throws SourceError if their times can be read in two ways.
+std::optional<TimeColumn> find_time_column(const Table& table, Rows data, const Settings& settings);
 
 /// The median of the steps forward, or 0 if there are none.
 double usual_step(std::span<const double> times);
 
 /// The mean number of rows that share a time.
 double rows_per_stamp(std::span<const double> times);
+
+/// The roundest interval of a steady clock that explains these seconds after the earliest row, with some jitter and
+/// gaps, if there is one. If `may_be_coarse`, rows that share a time follow each other.
+std::optional<Fraction> steady_interval(std::vector<double> times, bool may_be_coarse);
+
+/// The longest interval that divides every time, and the start too unless that has a date.
+std::optional<Fraction> common_interval(std::span<const double> times, const std::optional<Time>& start);
 
 } // namespace rql::csv

@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::string_view digits = "0123456789";
+
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 bool erase_part(std::string& text, std::string_view part) {
@@ -20,34 +22,13 @@ bool erase_part(std::string& text, std::string_view part) {
   return at != std::string::npos;
 }
 
-// These two run for every row of a file, where from_chars and fast_float take twice as long.
-
-/// Takes up to so many digits from the front of the text. Gives -1 if there are none.
-[[gnu::always_inline]] inline std::int64_t take_digits(std::string_view& text, std::size_t most) {
-  std::uint64_t value = 0;
-  std::size_t count = 0;
-  for (most = std::min(most, text.size()); count < most && is_digit(text[count]); ++count)
-    value = 10 * value + static_cast<unsigned>(text[count] - '0');
-  text.remove_prefix(count);
-  return count != 0 && value < std::uint64_t{1} << 62 ? static_cast<std::int64_t>(value) : -1;
-}
-
-/// Takes a decimal mark and the digits after it.
-[[gnu::always_inline]] inline double take_fraction(std::string_view& text) {
-  static constexpr std::array scales{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  text.remove_prefix(1);
-  const std::size_t before = text.size();
-  const std::int64_t digits = std::max<std::int64_t>(take_digits(text, scales.size() - 1), 0);
-  const double fraction = static_cast<double>(digits) / scales[before - text.size()];
-  while (!text.empty() && is_digit(text[0])) text.remove_prefix(1);
-  return fraction;
-}
-
 /// The library's reading of a whole text.
 std::optional<CalendarTime> scan(const std::string& text, const std::string& format) {
   constexpr auto no_offset = std::chrono::minutes::min();
-  std::istringstream input(text);
+  // Making a stream takes longer than reading a date from it.
+  thread_local std::istringstream input;
+  input.clear();
+  input.str(text);
   date::fields<std::chrono::nanoseconds> fields;
   std::string abbreviation;
   std::chrono::minutes offset = no_offset;
@@ -59,8 +40,9 @@ std::optional<CalendarTime> scan(const std::string& text, const std::string& for
   // The library takes 24 for a year where four digits are asked for, and leaves out a date that does not exist.
   if (time.has_date ? fields.ymd.year() < date::year(1000) : has(lower_case(format), "%y") || !time.has_clock)
     return std::nullopt;
-  if (of_day > 24h) return std::nullopt;
+  if (fields.tod.seconds() > 60s || (fields.tod.minutes() > 59min && has(format, ":%M"))) return std::nullopt;
   const std::int64_t days = time.has_date ? date::sys_days(fields.ymd).time_since_epoch().count() : 0;
+  // Unix time has no leap second, so 23:59:60 is the first second of the next day.
   time.wall = {days * seconds_in_a_day + of_day / 1s, std::chrono::duration<double>(of_day % 1s).count()};
   if (abbreviation == "UTC" || abbreviation == "GMT") time.utc_offset = 0;
   if (offset != no_offset) time.utc_offset = static_cast<std::int32_t>(offset / 1s);
@@ -81,7 +63,8 @@ std::optional<CalendarTime> scan_date(std::string text, DateOrder order) {
     return text.starts_with("19") || text.starts_with("20") ? scan(text, "%Y%m%d") : std::nullopt;
   // A space in a format also matches nothing, so that 12.123 would be a date.
   if (std::ranges::count(text, ' ') < 2 || text.size() < 6 || std::ranges::none_of(text, is_digit)) return std::nullopt;
-  if (auto time = scan_any(text, {"%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%a %d %b %Y"}))
+  if (auto time =
+          scan_any(text, {"%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%a %d %b %Y", "%Y day %j"}))
     return time;
   switch (order) {
   case DateOrder::day_first: return scan_any(text, {"%d %m %Y", "%d %m %y"});
@@ -92,102 +75,61 @@ std::optional<CalendarTime> scan_date(std::string text, DateOrder order) {
   return std::nullopt;
 }
 
-/// The length of the date and the hour in 20240301T0959 or 20240301095959, and 0 for any other text.
-std::size_t compact_head(std::string_view cell) {
-  if (cell.size() < 12 || !std::ranges::all_of(cell.substr(0, 8), is_digit)) return 0;
-  const std::size_t head = is_digit(cell[8]) ? 10 : has("T_- ", cell.substr(8, 1)) ? 11 : 0;
-  const std::size_t digits = std::min(cell.find_first_not_of("0123456789", 9), cell.size());
-  return head != 0 && (digits == head + 2 || digits == head + 4) ? head : 0;
+/// The hours of a stopwatch go on past 24.
+std::optional<CalendarTime> scan_clock(std::string text) {
+  const bool is_utc = erase_part(text, "UTC") || erase_part(text, "GMT") || erase_part(text, "Z");
+  text.erase(text.find_last_not_of(' ') + 1);
+  for (const char* const zone : {"", " %Ez", " %z"})
+    for (const std::string clock : {"%4H:%M:%S", "%4H:%M", "%I:%M:%S %p", "%I:%M %p"})
+      if (auto time = scan(text, clock + zone)) {
+        if (is_utc && !time->utc_offset) time->utc_offset = 0;
+        return time;
+      }
+  return std::nullopt;
+}
+
+/// Writes 20240301T0959 and 20240301095959 with colons.
+void add_colons(std::string& text) {
+  if (text.size() < 12 || text.find_first_not_of(digits) < 8) return;
+  if (is_digit(text[8])) text.insert(8, "T");
+  const std::size_t length = std::min(text.find_first_not_of(digits, 9), text.size()) - 9;
+  if (length == 6) text.insert(13, ":");
+  if (length == 4 || length == 6) text.insert(11, ":");
 }
 
 } // namespace
 
-std::optional<Instant> parse_number_time(std::string_view cell, DecimalMarks marks) {
-  std::string_view rest = cell;
-  Instant time{take_digits(rest, 19)};
-  if (!rest.empty() && (rest[0] == '.' ? marks.point : rest[0] == ',' && marks.comma))
-    time.fraction = take_fraction(rest);
-  if (time.whole >= 0 && rest.empty()) return time;
-
+std::optional<Instant> parse_number_time(std::string_view cell, DecimalMark mark) {
+  if (Instant time; !cell.empty() && take_decimal(cell.data(), mark.sign, time) == cell.end()) return time;
   double real = 0;
-  if (parser_of(Type::float64)(cell, marks, &real) != Verdict::good || !(std::abs(real) < 4e18)) return std::nullopt;
+  if (parser_of(Type::float64)(cell, mark, &real) != Verdict::good || !(std::abs(real) < 4e18)) return std::nullopt;
   return Instant{static_cast<std::int64_t>(real), real - std::trunc(real)};
 }
 
-CalendarStyle style_of(std::string_view time_format) {
-  std::string format(time_format);
-  // Python spells the fraction of a second apart. Here it belongs to %S.
-  if (!erase_part(format, ".%f")) erase_part(format, ",%f");
-  if (format == "%M:%S" || format == "%H:%M") return {.has_minutes_first = format == "%M:%S"};
-  return {format};
-}
-
-CalendarParser::CalendarParser(CalendarStyle style) : style_(std::move(style)) {
-  const std::string& format = style_.format;
-  const std::size_t clock = std::min({format.find("%H:%M"), format.find("%I:%M"), format.find("%T")});
-  can_split_ = format.empty() || (clock != std::string::npos && format.find(':') > clock);
-}
-
-std::optional<CalendarTime> CalendarParser::parse(std::string_view cell) {
-  const std::size_t colon = can_split_ ? cell.find(':') : std::string_view::npos;
-  const bool has_colon = colon != std::string_view::npos;
-  const std::size_t split = has_colon ? colon : style_.format.empty() ? compact_head(cell) : 0;
-  std::string_view head = cell;
-  std::string_view tail;
-  std::int64_t minutes = 0;
-  std::int64_t seconds = -1;
-  double fraction = 0;
-  if (split != 0) {
-    head = cell.substr(0, split);
-    tail = cell.substr(split + (has_colon ? 1 : 0));
-    minutes = take_digits(tail, 2);
-    if (has_colon && tail.size() > 1 && tail[0] == ':') tail.remove_prefix(1);
-    seconds = take_digits(tail, 2);
-    if (tail.size() > 1 && (tail[0] == '.' || tail[0] == ',')) fraction = take_fraction(tail);
-    if (minutes < 0 || minutes > 59 || seconds > 60) return std::nullopt;
-  }
-  if (head != head_ || tail != tail_ || !hour_ || (split != 0 && !hour_->has_clock)) {
-    head_ = head;
-    tail_ = tail;
-    hour_ = parse_hour(split != 0);
-  }
-  std::optional<CalendarTime> time = hour_;
-  if (!time || split == 0) return time;
-  if (seconds < 0 && style_.has_minutes_first == true && !time->has_date)
-    return CalendarTime{{time->wall.whole / 60 + minutes, fraction}, false, true};
-  if (seconds < 0 && fraction != 0) return std::nullopt;
-  // Unix time has no leap second, so 23:59:60 is the first second of the next day.
-  time->wall = {time->wall.whole + 60 * minutes + std::max<std::int64_t>(seconds, 0), fraction};
-  return time;
-}
-
-std::optional<CalendarTime> CalendarParser::parse_hour(bool has_minutes) const {
-  if (const std::string& format = style_.format; !format.empty()) {
-    const bool has_seconds = has(format, "%M:%S") || has(format, "%T");
-    return scan(has_minutes ? head_ + (has_seconds ? ":00:00" : ":00") + tail_ : head_, format);
-  }
-  if (!has_minutes) return scan_date(head_, style_.dates);
-  // The hours of a stopwatch go on past 24.
-  if (std::string_view digits = head_; tail_.empty())
-    if (const std::int64_t hours = take_digits(digits, 4); digits.empty())
-      return CalendarTime{{3600 * hours}, false, true};
-
-  const std::size_t date_length =
-      std::max(head_.find_last_not_of("0123456789") + 1, std::max<std::size_t>(head_.size(), 2) - 2);
-  std::string clock = head_.substr(date_length) + ":00" + tail_;
-  const bool is_utc = erase_part(clock, "UTC") || erase_part(clock, "GMT") || erase_part(clock, "Z");
-  clock.erase(clock.find_last_not_of(' ') + 1);
-  auto time = scan_any(clock, {"%H:%M", "%H:%M %Ez", "%H:%M %z", "%I:%M %p", "%I:%M %p %Ez"});
-  if (time && is_utc && !time->utc_offset) time->utc_offset = 0;
-  if (!time || date_length == 0) return time;
-  const auto day = scan_date(head_.substr(0, date_length), style_.dates);
-  if (!day) return std::nullopt;
-  return CalendarTime{{day->wall.whole + time->wall.whole}, true, true, time->utc_offset};
+std::optional<CalendarTime> parse_calendar(std::string_view cell, const CalendarStyle& style) {
+  std::string text(cell);
+  // The library knows only the decimal point.
+  if (const std::size_t mark = text.find_first_not_of(digits, text.rfind(':', text.rfind(',')) + 1);
+      has(text, ":") && mark < text.size() && text[mark] == ',')
+    text[mark] = '.';
+  if (!style.format.empty() && style.format != "%H:%M" && style.format != "%M:%S") return scan(text, style.format);
+  if (style.format == "%M:%S")
+    if (const auto time = scan(text, "%4M:%S")) return time;
+  add_colons(text);
+  const std::size_t colon = text.find(':');
+  if (colon == std::string::npos || colon == 0) return scan_date(text, style.dates);
+  const std::size_t hour = text.find_last_not_of(digits, colon - 1) + 1;
+  const auto clock = scan_clock(text.substr(hour));
+  if (!clock || hour == 0) return clock;
+  const auto day = scan_date(text.substr(0, hour), style.dates);
+  if (!day || clock->wall.whole > seconds_in_a_day) return std::nullopt;
+  return CalendarTime{{day->wall.whole + clock->wall.whole, clock->wall.fraction}, true, true, clock->utc_offset};
 }
 
 std::optional<CalendarTime> any_calendar_time(std::string_view cell) {
-  const auto time = CalendarParser({.dates = DateOrder::day_first}).parse(cell);
-  return time ? time : CalendarParser({.dates = DateOrder::month_first, .has_minutes_first = true}).parse(cell);
+  if (cell.size() > 40 || std::ranges::count_if(cell, is_digit) < 3) return std::nullopt;
+  const auto time = parse_calendar(cell, {"", DateOrder::day_first});
+  return time ? time : parse_calendar(cell, {"%M:%S", DateOrder::month_first});
 }
 
 const date::time_zone* find_zone(std::string_view name) {
@@ -198,14 +140,11 @@ const date::time_zone* find_zone(std::string_view name) {
   }
 }
 
-std::optional<ZoneOffsets::Offset> ZoneOffsets::look_up(std::int64_t wall) {
-  const date::local_info info = zone_->get_info(date::local_seconds(std::chrono::seconds(wall)));
+std::optional<ZoneOffset> offset_in(const date::time_zone& zone, std::int64_t wall) {
+  const date::local_info info = zone.get_info(date::local_seconds(std::chrono::seconds(wall)));
   if (info.result == date::local_info::nonexistent) return std::nullopt;
-  usual_ = static_cast<std::int32_t>(info.first.offset.count());
-  from_ = info.first.begin.time_since_epoch().count() + seconds_in_a_day;
-  to_ = info.first.end.time_since_epoch().count() - seconds_in_a_day;
-  const bool repeats = info.result == date::local_info::ambiguous;
-  return Offset{usual_, repeats ? usual_ - static_cast<std::int32_t>(info.second.offset.count()) : 0};
+  const auto repeat = info.result == date::local_info::ambiguous ? info.first.offset - info.second.offset : 0s;
+  return ZoneOffset{static_cast<std::int32_t>(info.first.offset / 1s), static_cast<std::int32_t>(repeat / 1s)};
 }
 
 bool may_change_clocks(std::int64_t wall) {

@@ -1,11 +1,9 @@
 // What a cell in a column of times says: a number of some unit, or a date and a time of day.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
+
+#include <rql/clock.hpp>
 
 #include "cells.hpp"
 
@@ -28,23 +26,33 @@ struct Instant {
   }
 };
 
-std::optional<Instant> parse_number_time(std::string_view cell, DecimalMarks marks);
+/// Reads digits, and any fraction after the mark, and gives their end; or null if they are none or too many.
+[[gnu::always_inline]] inline const char* take_decimal(const char* at, char mark, Instant& number) {
+  std::uint64_t whole = 0, fraction = 0;
+  const char* const point = add_digits(at, whole);
+  const char* const past = *point == mark && mark != 0 ? add_digits(point + 1, fraction) : point;
+  if (point == at || point - at > 19 || whole >= std::uint64_t{1} << 62 || past - point > 16) return nullptr;
+  number = {static_cast<std::int64_t>(whole), static_cast<double>(static_cast<std::int64_t>(fraction)) /
+                                                  powers_of_ten[past == point ? 0 : past - point - 1]};
+  return past;
+}
+
+std::optional<Instant> parse_number_time(std::string_view cell, DecimalMark mark);
 
 /// How to read a date such as 01/03/24. Unless it is stated, the day comes first in a date with dots.
 enum class DateOrder { unknown, day_first, month_first, year_first };
 inline constexpr std::array<std::string_view, 3> date_orders{"day_first", "month_first", "year_first"};
 
 struct CalendarStyle {
-  /// As for strptime. Without one, the usual ways to write a time are tried.
+  /// As for strptime. Without one, the usual ways to write a time are tried, and 12:30 is hours and minutes.
   std::string format = {};
   DateOrder dates = DateOrder::unknown;
-  /// Whether 12:30 is minutes and seconds, if anything says.
-  std::optional<bool> has_minutes_first = {};
 };
 
-CalendarStyle style_of(std::string_view time_format);
-
 struct CalendarTime {
+  Time::Kind kind() const { return !has_date ? Time::Kind::plain : utc_offset ? Time::Kind::zoned : Time::Kind::local; }
+  Instant instant() const { return {wall.whole - utc_offset.value_or(0), wall.fraction}; }
+
   /// The seconds that the clock on the wall shows, since 1970 or else since midnight.
   Instant wall = {};
   bool has_date = false;
@@ -53,26 +61,7 @@ struct CalendarTime {
   std::optional<std::int32_t> utc_offset = {};
 };
 
-/// The date library is slow, so it is asked only for the hour, and only when the text around the minutes and seconds
-/// differs from that of the cell before.
-class CalendarParser {
-public:
-  explicit CalendarParser(CalendarStyle style);
-
-  const CalendarStyle& style() const { return style_; }
-  std::optional<CalendarTime> parse(std::string_view cell);
-
-private:
-  std::optional<CalendarTime> parse_hour(bool has_minutes) const;
-
-  CalendarStyle style_;
-  /// Whether the first colon, if there is one, stands between hours and minutes.
-  bool can_split_;
-  /// The text before the minutes and after the seconds, and what it means.
-  std::string head_;
-  std::string tail_;
-  std::optional<CalendarTime> hour_;
-};
+std::optional<CalendarTime> parse_calendar(std::string_view cell, const CalendarStyle& style);
 
 /// A cell as a date or a time of day, in whichever order of day and month can read it.
 std::optional<CalendarTime> any_calendar_time(std::string_view cell);
@@ -80,29 +69,16 @@ std::optional<CalendarTime> any_calendar_time(std::string_view cell);
 /// Null if there is no such zone.
 const date::time_zone* find_zone(std::string_view name);
 
-/// The offsets from UTC of times on the wall in one zone.
-class ZoneOffsets {
-public:
-  struct Offset {
-    std::int32_t seconds = 0;
-    /// If the clocks went back over this time, how much later it came again.
-    std::int32_t repeat = 0;
-  };
+struct ZoneOffset {
+  std::int32_t seconds = 0;
+  /// If the clocks went back over this time, how much later it came again.
+  std::int32_t repeat = 0;
 
-  explicit ZoneOffsets(const date::time_zone* zone) : zone_(zone) {}
-
-  /// Empty if the clocks skipped the time.
-  std::optional<Offset> at(std::int64_t wall) { return wall >= from_ && wall < to_ ? Offset{usual_} : look_up(wall); }
-
-private:
-  std::optional<Offset> look_up(std::int64_t wall);
-
-  const date::time_zone* zone_;
-  /// A span without a change of the clocks, and its offset.
-  std::int64_t from_ = 0;
-  std::int64_t to_ = 0;
-  std::int32_t usual_ = 0;
+  bool operator==(const ZoneOffset&) const = default;
 };
+
+/// The offset from UTC of a time on the wall. Empty if the clocks skipped that time.
+std::optional<ZoneOffset> offset_in(const date::time_zone& zone, std::int64_t wall);
 
 /// Whether a time on the wall is early on a Sunday in spring or autumn, when most countries change their clocks.
 bool may_change_clocks(std::int64_t wall);

@@ -6,6 +6,7 @@
 //     rql::SourceHeader header();                   // Called once, first.
 //     std::size_t read(rql::RecordBuffer& records); // How many it wrote; 0 at the end of the file.
 //     void seek(std::int64_t record);               // Optional; used if the header gives the number of records.
+//     std::optional<rql::Time> start();             // Optional; asked after each read of a live source.
 //   };
 //   RQL_SOURCE(Reader, .name = "mine", .summary = "Reads my logger's files.", .extensions = {".log"})
 //
@@ -143,6 +144,7 @@ public:
       for (std::size_t i = 0; i < self->views_.size(); ++i)
         self->views_[i].fill(i == 0 ? *header : self->others_[i - 1],
                              i < self->others_.size() ? &self->others_[i] : nullptr);
+      self->given_ = header;
       *state = self.release();
     });
   }
@@ -152,6 +154,8 @@ public:
       RecordBuffer buffer(self.file_, *records, self.next_);
       records->count = self.reader_.read(buffer);
       self.next_ += static_cast<std::int64_t>(records->count);
+      if constexpr (requires(Reader& reader) { time_to_abi(reader.start()); })
+        if (self.file_.is_live()) self.given_->start = time_to_abi(self.reader_.start());
       if constexpr (requires(Reader& reader) { reader.unused(); }) records->unused = to_abi(self.reader_.unused());
     });
   }
@@ -186,6 +190,8 @@ private:
   SourceHeader header_;
   std::vector<HeaderView> views_;
   std::vector<RqlHeader> others_;
+  /// The host's, which lasts until the file is closed.
+  RqlHeader* given_ = nullptr;
   std::int64_t next_ = 0;
 };
 

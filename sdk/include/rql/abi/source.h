@@ -82,7 +82,7 @@ typedef struct RqlHeader {
   const struct RqlHeader* next;
 
   /* Since table version 3. */
-  /* When the first record was taken. Its kind stays RQL_TIME_NONE if the file does not say. */
+  /* When the first record was taken, or RQL_TIME_NONE. A live source's `read` may set it, anew for each stretch. */
   RqlTime start;
   /* The index that the first record had in the stream that was stored. `seek` and `records` still count from 0. */
   int64_t first_index;
