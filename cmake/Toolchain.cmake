@@ -27,6 +27,13 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarati
 # A fused multiply-add would make results depend on the processor.
 add_compile_options(-ffp-contract=off)
 
+set(RQL_PRECOMPILED_HEADERS "" CACHE FILEPATH "For clang: standard_headers.hpp, precompiled with this build's flags")
+if(RQL_PRECOMPILED_HEADERS)
+  # Units differ from it only in options that do not bear on those headers, such as visibility.
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include-pch ${RQL_PRECOMPILED_HEADERS} -Xclang -fno-validate-pch>")
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
