@@ -1,14 +1,17 @@
-"""Checks that docs/reference/functions.md shows every bundled function, with its form and arguments, and no other.
+"""Checks that docs/reference/functions.md shows every bundled function, with its form and arguments, and no other; and
+that each which a query can call has a row in docs/from-scipy.md, and so in bench/functions.py.
 
 usage: check_manual.py PAGE RQL
 """
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 FORMS = {
     "Scalar functions": "scalar",
@@ -27,19 +30,27 @@ def shown(page: str) -> Iterator[str]:
                 yield from (f"{form} {call}" for call in re.findall(r"`(.*?)`", cell))
 
 
-def loaded(rql: str) -> Iterator[str]:
-    for plugin in json.loads(subprocess.check_output([rql, "plugins", "--format", "json"])):
-        if plugin["kind"] == "function":
-            yield f"{plugin['form']} {plugin['name']}({plugin['arguments']})"
-            yield from (f"{plugin['form']} {alias}" for alias in plugin["aliases"])
-            if not plugin["summary"]:
-                sys.exit(f"{plugin['name']} has no summary")
+def loaded(functions: list[Any]) -> Iterator[str]:
+    for function in functions:
+        yield f"{function['form']} {function['name']}({function['arguments']})"
+        yield from (f"{function['form']} {alias}" for alias in function["aliases"])
+        if not function["summary"]:
+            sys.exit(f"{function['name']} has no summary")
+
+
+def without_rows(functions: list[Any]) -> set[str]:
+    rows = runpy.run_path(str(Path(__file__).parents[2] / "bench/function_rows.py"))["rows"]()
+    timed = {name for row in rows if row.peers for name in row.calls()}
+    return {function["name"] for function in functions if not function["summary"].startswith("For passes")} - timed
 
 
 def main() -> None:
-    page, product = set(shown(Path(sys.argv[1]).read_text())), set(loaded(sys.argv[2]))
+    plugins = json.loads(subprocess.check_output([sys.argv[2], "plugins", "--format", "json"]))
+    functions = [plugin for plugin in plugins if plugin["kind"] == "function"]
+    page, product = set(shown(Path(sys.argv[1]).read_text())), set(loaded(functions))
     problems = [f"the page lacks the {call}" for call in product - page]
     problems += [f"there is no {call}" for call in page - product]
+    problems += [f"docs/from-scipy.md has no row for {name}" for name in without_rows(functions)]
     sys.exit("\n".join(sorted(problems)) or None)
 
 
