@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <span>
 
 /// Of the pole of 1 / (1 + a1/z + a2/z²) that is furthest from 0.
@@ -23,3 +24,6 @@ inline double values_to_settle(std::span<const double> sections, double decay) {
 
 /// The decay to half of a double's last bit.
 inline constexpr double below_rounding = 37;
+
+/// So many values as the fact `fading`, which is 0 for a past that practically never fades.
+inline std::int64_t whole_fading(double values) { return values < 0x1p53 ? static_cast<std::int64_t>(values) + 1 : 0; }

@@ -1,4 +1,6 @@
 rql_add_test(functions rql_pipeline elementary_loops)
+# As in plugins/functions, whose vectors these tests use.
+target_compile_options(test_functions PRIVATE -Wno-psabi)
 add_dependencies(test_functions rql passes functions)
 
 add_test(NAME functions_against_scipy COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/against_scipy.py $<TARGET_FILE:rql>)

@@ -69,6 +69,20 @@ TEST_CASE("round agrees with the C library on both sides of every half") {
   CHECK(of("round", rows) == expected);
 }
 
+TEST_CASE("mod is exact, for a quotient of any size") {
+  std::mt19937_64 random(1);
+  std::vector<std::optional<double>> wholes{1e308, 5, 5, 0, -6, 3e-323}, divisors{1e307, infinity, -5, 2, 3, 1e-323};
+  for (int i = 0; i < 400; ++i) {
+    const double divisor = *divisors.emplace_back(std::uniform_real_distribution(-9.0, 9.0)(random));
+    // The products lie on either side of a whole multiple, where the quotient rounds the wrong way.
+    wholes.emplace_back(divisor * static_cast<double>(random() >> (28 + i % 36)));
+  }
+  std::string expected = "DOUBLE:";
+  for (std::size_t i = 0; i < wholes.size(); ++i) expected += format(" {}", std::fmod(*wholes[i], *divisors[i]));
+  CHECK(call(bundled(), "mod", {column(wholes), column(divisors)}) == expected);
+  CHECK(call(bundled(), "mod", {column<float>({1.0F, 7.5F}), column<float>({0.0F, -2.0F})}) == "FLOAT: NULL 1.5");
+}
+
 TEST_CASE("Abs is NULL where its type has no room, judged in lowest terms") {
   CHECK(of<std::int32_t>("Abs", {-3, lowest, highest}) == "INTEGER: 3 NULL 2147483647");
   CHECK(of<Rational>("Abs", {Rational{lowest, 2}, Rational{lowest, 3}, Rational{-1, 3}}) ==

@@ -35,6 +35,13 @@ class WarmingUp(Case):
     def test_parts_and_sessions_agree(self):
         self.check("bandpass(x, 100, 200), lowpass(Abs(highpass(x, 50)), 80), fir(x, [1, 2, 3])", noise())
 
+    def test_long_filters_banks_and_averages(self):
+        x = noise()
+        x[8500:8503] = np.ma.masked
+        taps = np.linspace(0, 0.001, 900).round(6).tolist()
+        self.check(f"fir(x, {taps}), fir(x, {taps[:200]}), ema(x, 0.1), ema(x, 1)", x)
+        self.check(", ".join(f"lowpass(x, {hz})" for hz in (100, 120, 140, 160)), x)
+
     def test_threads_agree(self):
         self.check("lowpass(x, 100)", noise(records=220_000))
 

@@ -24,19 +24,24 @@ public:
             .sees_nulls = true};
   }
 
-  void record(rql::Excerpt x, std::span<double> slots, std::span<std::uint8_t> valid) const {
-    // Slot k of a channel shows x[start + k], and those from `first` to `end` exist.
-    const std::int64_t start = x.phase() + from_;
-    const std::int64_t first = std::clamp<std::int64_t>(-start, 0, length_);
-    const std::int64_t end = std::clamp(std::ssize(x) - start, first, length_);
-    if (end - first < length_) std::ranges::fill(valid, 0);
-    for (std::int64_t channel = 0; channel < channels_ && first < end; ++channel) {
-      const std::int64_t at = channel * length_ + first;
-      std::copy_n(x.slot(channel).begin() + (start + first), end - first, slots.begin() + at);
-      if (const std::uint8_t* const marks = x.valid(channel))
-        std::copy_n(marks + (start + first), end - first, valid.begin() + at);
-      else
-        std::fill_n(valid.begin() + at, end - first, 1);
+  void records(rql::Excerpts in, std::span<double> out, std::span<std::uint8_t> valid) const {
+    const rql::Excerpt x = in.whole();
+    const std::int64_t length = length_, size = std::ssize(x), width = channels_ * length;
+    for (std::int64_t channel = 0; channel < channels_; ++channel) {
+      const double* const values = x.slot(channel).data();
+      const std::uint8_t* const marks = x.valid(channel);
+      // Slot k of a channel shows x[start + k], and those from `first` to `end` exist.
+      for (std::int64_t at = channel * length, start = x.phase() + from_; at < std::ssize(out); at += width, ++start) {
+        const std::int64_t first = std::clamp<std::int64_t>(-start, 0, length);
+        const std::int64_t end = std::clamp(size - start, first, length);
+        if (end - first < length) {
+          std::fill_n(&valid[at], first, 0);
+          std::fill(valid.begin() + at + end, valid.begin() + at + length, 0);
+        }
+        if (first == end) continue;
+        std::copy_n(values + (start + first), end - first, &out[at + first]);
+        if (marks != nullptr) std::copy_n(marks + (start + first), end - first, &valid[at + first]);
+      }
     }
   }
 

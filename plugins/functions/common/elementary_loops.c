@@ -8,13 +8,13 @@
 
 #include <sleef.h>
 
-#define SCALAR(name, ulp) Sleef_cinz_##name##d1_##ulp##purec
+#define SCALAR(name) Sleef_cinz_##name##d1_u10purec
 #if defined(FOR_avx512f)
-#define VECTOR(name, ulp) Sleef_cinz_##name##d8_##ulp##avx512fnofma
+#define VECTOR(name) Sleef_cinz_##name##d8_u10avx512fnofma
 #define TABLE loops_for_avx512f
 typedef __m512d Vector;
 #elif defined(FOR_avx)
-#define VECTOR(name, ulp) Sleef_cinz_##name##d4_##ulp##avx
+#define VECTOR(name) Sleef_cinz_##name##d4_u10avx
 #define TABLE loops_for_avx
 typedef __m256d Vector;
 #else
@@ -36,15 +36,8 @@ static void store(double* to, Vector vector) { memcpy(to, &vector, sizeof vector
 #define LOOP_OF_ONE(name)                                                                                              \
   static void name##_loop(double* out, size_t count, const double* x) {                                                \
     size_t at = 0;                                                                                                     \
-    for (; at + lanes <= count; at += lanes) store(out + at, VECTOR(name, u10)(load(x + at)));                         \
-    for (; at < count; ++at) out[at] = SCALAR(name, u10)(x[at]);                                                       \
-  }
-
-#define LOOP_OF_TWO(name, ulp)                                                                                         \
-  static void name##_loop(double* out, size_t count, const double* x, const double* y) {                               \
-    size_t at = 0;                                                                                                     \
-    for (; at + lanes <= count; at += lanes) store(out + at, VECTOR(name, ulp)(load(x + at), load(y + at)));           \
-    for (; at < count; ++at) out[at] = SCALAR(name, ulp)(x[at], y[at]);                                                \
+    for (; at + lanes <= count; at += lanes) store(out + at, VECTOR(name)(load(x + at)));                              \
+    for (; at < count; ++at) out[at] = SCALAR(name)(x[at]);                                                            \
   }
 
 LOOP_OF_ONE(sin)
@@ -57,8 +50,12 @@ LOOP_OF_ONE(exp)
 LOOP_OF_ONE(log)
 LOOP_OF_ONE(log2)
 LOOP_OF_ONE(log10)
-LOOP_OF_TWO(atan2, u10)
-LOOP_OF_TWO(hypot, u05)
 
-const ElementaryLoops TABLE = {sin_loop, cos_loop, tan_loop,  asin_loop,  acos_loop,  atan_loop,
-                               exp_loop, log_loop, log2_loop, log10_loop, atan2_loop, hypot_loop};
+static void atan2_loop(double* out, size_t count, const double* y, const double* x) {
+  size_t at = 0;
+  for (; at + lanes <= count; at += lanes) store(out + at, VECTOR(atan2)(load(y + at), load(x + at)));
+  for (; at < count; ++at) out[at] = SCALAR(atan2)(y[at], x[at]);
+}
+
+const ElementaryLoops TABLE = {sin_loop, cos_loop, tan_loop,  asin_loop,  acos_loop, atan_loop,
+                               exp_loop, log_loop, log2_loop, log10_loop, atan2_loop};

@@ -9,7 +9,7 @@ typedef void (*LoopOfTwo)(double* out, size_t count, const double* x, const doub
 
 typedef struct ElementaryLoops {
   LoopOfOne sin, cos, tan, asin, acos, atan, exp, log, log2, log10;
-  LoopOfTwo atan2, hypot;
+  LoopOfTwo atan2;
 } ElementaryLoops;
 
 #ifdef __cplusplus

@@ -20,8 +20,6 @@
 #include <numbers>
 #include <vector>
 
-#include <rql/function.hpp>
-
 #include "lanes.hpp"
 
 /// Unlike std::complex it may hold vectors, and its product makes no provision for infinities.
@@ -51,8 +49,14 @@ struct Parts {
 
   Complex<double> operator[](std::size_t i) const { return {re[i], im[i]}; }
   void set(std::size_t i, Complex<double> z) const { re[i] = z.re, im[i] = z.im; }
-  Complex<Lanes> lanes_at(std::size_t i) const { return {load(re + i), load(im + i)}; }
-  void set_lanes(std::size_t i, Complex<Lanes> z) const { store(re + i, z.re), store(im + i, z.im); }
+  template <class Vector = Lanes>
+  Complex<Vector> lanes_at(std::size_t i) const {
+    return {load<Vector>(re + i), load<Vector>(im + i)};
+  }
+  template <class Vector>
+  void set_lanes(std::size_t i, Complex<Vector> z) const {
+    store(re + i, z.re), store(im + i, z.im);
+  }
 };
 
 /// Zeros at first. Each part has room for a whole vector from any of its numbers on.
@@ -119,25 +123,30 @@ public:
   }
 
   void run(Parts x, Parts y) {
-    if (stride_ == 1 && radix_ == 4 && count_ >= lane_count) return run_first(x, y);
-    if (stride_ < lane_count) return run_lane_by_lane(x, y);
+    if (stride_ >= lane_count) return in_widest_lanes([&]<class Vector>() { run_in<Vector>(x, y); }, stride_);
+    in_four_lanes(
+        [&] { stride_ == 1 && radix_ == 4 && count_ >= lane_count ? run_first(x, y) : run_lane_by_lane(x, y); });
+  }
+
+  /// The stride is at least a vector.
+  template <class Vector>
+  void run_in(Parts x, Parts y) {
     switch (radix_) {
-    case 2: return run_in_vectors<2>(x, y);
-    case 3: return run_in_vectors<3>(x, y);
-    case 4: return run_in_vectors<4>(x, y);
-    case 5: return run_in_vectors<5>(x, y);
-    default: return run_in_vectors<0>(x, y);
+    case 2: return run_in_vectors<Vector, 2>(x, y);
+    case 3: return run_in_vectors<Vector, 3>(x, y);
+    case 4: return run_in_vectors<Vector, 4>(x, y);
+    case 5: return run_in_vectors<Vector, 5>(x, y);
+    default: return run_in_vectors<Vector, 0>(x, y);
     }
   }
 
 private:
-  using Points = Complex<Lanes>;
-
   /// Transforms the points `in(j)`, and calls `out(j, point)` for each result. A `fixed` radix is known to the
   /// compiler, which then keeps the points in registers; with 0 it is `radix`. `turns` are the roots of unity of the
   /// radix.
   template <std::size_t fixed>
   static void butterfly(std::size_t radix, const Complex<double>* turns, const auto& in, const auto& out) {
+    using Points = decltype(in(0));
     if constexpr (fixed == 2) {
       const Points a = in(0), b = in(1);
       out(0, a + b), out(1, a - b);
@@ -169,18 +178,20 @@ private:
   }
 
   /// The lanes are values of q. A last vector that would not be whole overlaps the one before.
-  template <std::size_t fixed>
+  template <class Vector, std::size_t fixed>
   void run_in_vectors(Parts x, Parts y) {
+    using Points = Complex<Vector>;
+    constexpr std::size_t lanes = sizeof(Vector) / sizeof(double[1]);
     const std::size_t radix = fixed != 0 ? fixed : radix_, count = count_, stride = stride_;
     const Parts twiddles = twiddles_.parts();
     Complex<double> turns[fixed != 0 ? fixed : largest_radix] = {}, twiddle[std::size(turns)] = {};
     std::copy_n(turns_.begin(), radix, turns);
     for (std::size_t p = 0; p < count; ++p, x = x + stride, y = y + stride * radix) {
       for (std::size_t j = 1; j < radix; ++j) twiddle[j] = twiddles[(j - 1) * count + p];
-      for (std::size_t next = 0; next < stride; next += lane_count) {
-        const std::size_t q = std::min(next, stride - lane_count);
+      for (std::size_t next = 0; next < stride; next += lanes) {
+        const std::size_t q = std::min(next, stride - lanes);
         butterfly<fixed>(
-            radix, turns, [&](std::size_t j) { return x.lanes_at(q + stride * count * j); },
+            radix, turns, [&](std::size_t j) { return x.lanes_at<Vector>(q + stride * count * j); },
             [&](std::size_t j, Points z) { y.set_lanes(q + stride * j, j == 0 || p == 0 ? z : z * twiddle[j]); });
       }
     }
@@ -188,6 +199,7 @@ private:
 
   /// The first stage has only one q, so the lanes are values of p, and the results are transposed.
   void run_first(Parts x, Parts y) {
+    using Points = Complex<Lanes>;
     const std::size_t count = count_;
     const Parts twiddles = twiddles_.parts();
     for (std::size_t next = 0; next < count; next += lane_count) {
@@ -196,23 +208,15 @@ private:
       butterfly<4>(
           4, nullptr, [&](std::size_t j) { return x.lanes_at(p + count * j); },
           [&](std::size_t j, Points each) { z[j] = j == 0 ? each : each * twiddles.lanes_at((j - 1) * count + p); });
-      store_transposed(y.re + 4 * p, z[0].re, z[1].re, z[2].re, z[3].re);
-      store_transposed(y.im + 4 * p, z[0].im, z[1].im, z[2].im, z[3].im);
+      store_transposed(y.re + 4 * p, 4, z[0].re, z[1].re, z[2].re, z[3].re);
+      store_transposed(y.im + 4 * p, 4, z[0].im, z[1].im, z[2].im, z[3].im);
     }
-  }
-
-  static void store_transposed(double* to, Lanes a, Lanes b, Lanes c, Lanes d) {
-    const Lanes even_ab = __builtin_shufflevector(a, b, 0, 4, 2, 6), odd_ab = __builtin_shufflevector(a, b, 1, 5, 3, 7);
-    const Lanes even_cd = __builtin_shufflevector(c, d, 0, 4, 2, 6), odd_cd = __builtin_shufflevector(c, d, 1, 5, 3, 7);
-    store(to, __builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5));
-    store(to + 4, __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5));
-    store(to + 8, __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7));
-    store(to + 12, __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7));
   }
 
   /// For the early stages of the other sizes. The lanes are values of p, and each is fetched and put in its place
   /// alone.
   void run_lane_by_lane(Parts x, Parts y) {
+    using Points = Complex<Lanes>;
     const std::size_t radix = radix_, count = count_, stride = stride_;
     const Parts twiddles = twiddles_.parts();
     for (std::size_t q = 0; q < stride; ++q)
@@ -309,7 +313,7 @@ private:
   }
 
   [[gnu::noinline]] static void multiply(Parts a, Parts b, Parts product, std::size_t count) {
-    rql::detail::at_full_speed([=] { multiply_in_lanes(a, b, product, count); });
+    in_four_lanes([=] { multiply_in_lanes(a, b, product, count); });
   }
 
   static void multiply_in_lanes(Parts a, Parts b, Parts product, std::size_t count) {
@@ -323,7 +327,7 @@ private:
     if (stages_.empty()) out.set(0, in[0]);
     for (std::size_t left = stages_.size(); FourierStage & stage : stages_) {
       const Parts to = left-- % 2 != 0 ? out : spare_.parts();
-      rql::detail::at_full_speed([&] { stage.run(in, to); });
+      stage.run(in, to);
       in = to;
     }
   }

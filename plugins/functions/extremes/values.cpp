@@ -8,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <rql/aggregate.hpp>
+#include "../common/blocks.hpp"
+#include "../common/lanes.hpp"
 
 namespace {
 
@@ -33,53 +34,63 @@ class Sliding : Order<T, greatest> {
   using Order<T, greatest>::worst;
   using Order<T, greatest>::better;
 
+  static constexpr std::size_t stride = 8;
+  static constexpr std::size_t history = 2 * stride;
+
 public:
+  static constexpr std::size_t chunk = 512;
+
+  /// What is needed only during a batch. All the slots of a wide column so use the same part of the cache.
+  struct Scratch {
+    /// Where the next rows go, up to `chunk` of them.
+    T* room() { return &rows[history]; }
+
+    std::array<T, history + chunk> rows;
+    std::array<std::array<T, history + chunk>, 2> spare;
+    std::array<T, stride + chunk> beginnings;
+  };
+
   explicit Sliding(std::size_t width)
       : span_(width < history ? width : stride + width % stride), piece_(width < history ? 0 : width - width % stride) {
-    rows_.fill(worst);
+    recent_.fill(worst);
   }
 
-  /// Where the next rows go, up to `chunk` of them.
-  T* room() { return &rows_[history]; }
-
-  /// The result for each of those rows.
-  const T* run(std::size_t count) {
-    const T* spans = rows_.data();
+  /// The result for each of the rows in the room.
+  const T* run(Scratch& scratch, std::size_t count) {
+    std::copy_n(recent_.begin(), history, scratch.rows.begin());
+    std::copy_n(scratch.rows.begin() + count, history, recent_.begin());
+    const T* spans = scratch.rows.data();
     for (std::size_t width = 1, round = 0; width < span_; ++round) {
       const std::size_t shift = std::min(width, span_ - width);
       width += shift;
-      T* const wider = spare_[round % 2].data();
+      T* const wider = scratch.spare[round % 2].data();
       for (std::size_t i = history - (span_ - width); i < history + count; ++i)
         wider[i] = better(spans[i], spans[i - shift]);
       spans = wider;
     }
-    if (piece_ != 0) fold_spans(spans + history, count);
-    std::memmove(rows_.data(), &rows_[count], history * sizeof(T));
-    return piece_ != 0 ? results_.data() : spans + history;
+    if (piece_ == 0) return spans + history;
+    fold_spans(spans + history, count, scratch.beginnings.data(), scratch.room());
+    return scratch.room();
   }
 
-  static constexpr std::size_t chunk = 512;
-
 private:
-  static constexpr std::size_t stride = 8;
-  static constexpr std::size_t history = 2 * stride;
-
-  void fold_spans(const T* spans, std::size_t count) {
+  void fold_spans(const T* spans, std::size_t count, T* all_beginnings, T* results) {
     if (ends_.empty()) ends_.resize(piece_ + stride, worst);
+    std::copy_n(last_beginnings_.begin(), stride, all_beginnings);
     for (std::size_t done = 0; done < count;) {
       if (position_ == piece_) begin_piece();
       const std::size_t size = std::min(count - done, piece_ - position_);
       T* const ends = &ends_[position_];
       const std::size_t first = position_ < stride ? std::min(size, stride - position_) : 0;
-      T* const beginnings = &beginnings_[done];
+      T* const beginnings = all_beginnings + done;
       for (std::size_t i = 0; i < first; ++i) beginnings[i + stride] = spans[done + i];
       for (std::size_t i = first; i < size; ++i) beginnings[i + stride] = better(spans[done + i], beginnings[i]);
-      for (std::size_t i = 0; i < size; ++i) results_[done + i] = better(beginnings[i + stride], ends[i + stride]);
+      for (std::size_t i = 0; i < size; ++i) results[done + i] = better(beginnings[i + stride], ends[i + stride]);
       std::copy_n(spans + done, size, ends);
       position_ += size;
       done += size;
     }
-    std::memmove(beginnings_.data(), &beginnings_[count], stride * sizeof(T));
+    std::copy_n(all_beginnings + count, stride, last_beginnings_.begin());
   }
 
   void begin_piece() {
@@ -97,38 +108,111 @@ private:
   /// The spans of this piece so far; then the ends of the last piece that are still needed; then `stride` times
   /// `worst`.
   std::vector<T> ends_;
-  std::array<T, history + chunk> rows_;
-  std::array<std::array<T, history + chunk>, 2> spare_{};
-  std::array<T, stride + chunk> beginnings_{};
-  std::array<T, chunk> results_{};
+  std::array<T, history> recent_;
+  std::array<T, stride> last_beginnings_{};
+};
+
+/// The extremes of the blocks of EVERY, for any number of slots.
+template <class T, bool greatest>
+class Blocks : Order<T, greatest> {
+  using Order<T, greatest>::worst;
+  using Order<T, greatest>::better;
+  using Rows = rql::Input<std::optional<T>>;
+
+public:
+  Blocks(BlockCutter blocks, std::size_t slots) : blocks_(blocks), best_(slots, worst), newest_(slots) {}
+
+  void take(rql::Output<std::optional<T>> out, rql::Windows windows, Rows in) {
+    const std::size_t slots = best_.size();
+    const auto add = [&](std::size_t row, std::size_t count, std::size_t) {
+      const std::size_t first = row * slots, end = first + count * slots;
+      slots == 1 ? fold_times(in, first, end) : fold_slots(in, first, end);
+      for (std::size_t slot = 0; slot < slots; ++slot) {
+        std::size_t next = end;
+        while (next > first && !in[next - slots + slot]) next -= slots;
+        if (next > first) newest_[slot] = in.data()[next - slots + slot];
+      }
+    };
+    blocks_.cut(windows, in.size() / slots, out.size() / slots, add, [&](std::optional<std::size_t> result) {
+      for (std::size_t slot = 0; slot < slots; ++slot) {
+        std::optional<T> value = std::exchange(newest_[slot], std::nullopt);
+        if (value) value = std::isnan(*value) ? std::numeric_limits<T>::quiet_NaN() : best_[slot];
+        if (result) out.set(*result * slots + slot, value);
+        best_[slot] = worst;
+      }
+    });
+  }
+
+private:
+  /// A NaN is passed over.
+  static T with(T best, T newer) { return (greatest ? newer >= best : newer <= best) ? newer : best; }
+
+  void fold_times(const Rows& in, std::size_t first, std::size_t end) {
+    for (std::size_t gap = 0; first < end; first = gap + 1) {
+      gap = next_null(in.valid(), first, end);
+      best_[0] = better(best_of(in.data() + first, gap - first), best_[0]);
+    }
+  }
+
+  void fold_slots(const Rows& in, std::size_t first, std::size_t end) {
+    T* const best = best_.data();
+    for (const std::size_t slots = best_.size(); first < end; first += slots) {
+      const T* const row = in.data() + first;
+      if (has_null(in.valid(), first, first + slots)) {
+        for (std::size_t slot = 0; slot < slots; ++slot)
+          if (in[first + slot]) best[slot] = with(best[slot], row[slot]);
+      } else {
+        for (std::size_t slot = 0; slot < slots; ++slot) best[slot] = with(best[slot], row[slot]);
+      }
+    }
+  }
+
+  /// A compiler puts whole numbers in lanes by itself.
+  static T best_of(const T* values, std::size_t count) {
+    constexpr std::size_t lanes = 64 / sizeof(T);
+    const auto beyond = [](T x, T best) { return (greatest ? x > best : x < best) ? x : best; };
+    T best = worst;
+    if (!std::is_floating_point_v<T> || count < lanes) {
+      for (std::size_t i = 0; i < count; ++i) best = with(best, values[i]);
+      return best;
+    }
+    std::array<T, lanes> partial;
+    partial.fill(worst);
+    for (std::size_t next = 0; next < count; next += lanes) {
+      const T* const part = values + std::min(next, count - lanes);
+#pragma GCC unroll 1
+      for (std::size_t i = 0; i < lanes; ++i) partial[i] = beyond(part[i], partial[i]);
+    }
+    for (const T each : partial) best = beyond(each, best);
+    // The lanes have lost the order, which only the sign of a zero shows.
+    return best != 0 ? best : *std::find(std::reverse_iterator(values + count), std::reverse_iterator(values), best);
+  }
+
+  BlockCutter blocks_;
+  std::vector<T> best_;
+  std::vector<std::optional<T>> newest_;
 };
 
 template <class T, bool greatest>
 class Extreme : Order<T, greatest> {
   using Order<T, greatest>::worst;
-  using Order<T, greatest>::better;
   using Rows = rql::Input<std::optional<T>>;
   using Results = rql::Output<std::optional<T>>;
 
 public:
   explicit Extreme(rql::Settings settings)
-      : width_(static_cast<std::size_t>(settings.width())), covers_blocks_(settings.covers_blocks()), sliding_(width_),
-        age_(width_) {
-    if (!covers_blocks_) settings.will_hold(width_ * sizeof(T));
+      : width_(static_cast<std::size_t>(settings.width())), covers_blocks_(settings.covers_blocks()), cutter_(settings),
+        sliding_(width_), age_(width_) {
+    covers_blocks_ ? settings.takes_all_slots(3 * sizeof(T)) : settings.will_hold(width_ * sizeof(T));
   }
 
-  void take(Results out, rql::Windows windows, Rows in) {
-    Cursor next{0, static_cast<std::size_t>(windows.first_end - windows.first_row),
-                static_cast<std::size_t>(windows.step)};
-    for (std::size_t first = 0; first < in.size(); first += chunk) {
-      const std::size_t count = std::min(chunk, in.size() - first);
-      const bool is_plain = stage(in, first, count);
-      if (covers_blocks_) {
-        fold_blocks(out, next, in, first, count);
-      } else {
-        slide(out, next, in, first, count, is_plain);
-      }
-    }
+  void start(std::size_t slots) {
+    if (covers_blocks_) blocks_.emplace(cutter_, slots);
+  }
+
+  /// Memory sets the pace, so wider vectors would only take longer to compile.
+  [[gnu::noinline]] void take(Results out, rql::Windows windows, Rows in) {
+    in_four_lanes([&] { blocks_ ? blocks_->take(out, windows, in) : slide(out, windows, in); });
   }
 
 private:
@@ -139,18 +223,28 @@ private:
     std::size_t result, row, step;
   };
 
+  void slide(Results out, rql::Windows windows, const Rows& in) {
+    typename Sliding<T, greatest>::Scratch scratch;
+    Cursor next{0, static_cast<std::size_t>(windows.first_end - windows.first_row),
+                static_cast<std::size_t>(windows.step)};
+    for (std::size_t first = 0; first < in.size(); first += chunk) {
+      const std::size_t count = std::min(chunk, in.size() - first);
+      const bool is_plain = stage(in, first, count, scratch.room());
+      deliver(out, next, in, first, first + count, sliding_.run(scratch, count), is_plain);
+    }
+  }
+
   /// Gives whether all the rows hold numbers.
-  bool stage(const Rows& in, std::size_t first, std::size_t count) {
-    T* const staged = sliding_.room();
+  static bool stage(const Rows& in, std::size_t first, std::size_t count, T* staged) {
     const T* const values = in.data() + first;
-    unsigned nans = 0;
+    unsigned gaps = 0;
     for (std::size_t i = 0; i < count; ++i) {
-      nans |= std::isnan(values[i]);
+      gaps |= std::isnan(values[i]);
       staged[i] = std::isnan(values[i]) ? worst : values[i];
     }
-    if (const std::uint8_t* const valid = in.valid())
-      for (std::size_t i = 0; i < count; ++i) staged[i] = valid[first + i] != 0 ? staged[i] : worst;
-    return in.valid() == nullptr && nans == 0;
+    if (!has_null(in.valid(), first, first + count)) return gaps == 0;
+    for (std::size_t i = 0; i < count; ++i) staged[i] = in.valid()[first + i] != 0 ? staged[i] : worst;
+    return false;
   }
 
   /// Notes the newest value among the rows from `first` to `end`.
@@ -161,67 +255,30 @@ private:
     if (row > first) newest_is_nan_ = std::isnan(in.data()[row - 1]);
   }
 
-  void deliver(Results out, Cursor& next, T best) const {
-    out.data()[next.result] = newest_is_nan_ ? std::numeric_limits<T>::quiet_NaN() : best;
-    out.valid()[next.result++] = age_ < width_;
-    next.row += next.step;
-  }
-
-  void slide(Results out, Cursor& next, const Rows& in, std::size_t first, std::size_t count, bool is_plain) {
-    const T* const best = sliding_.run(count);
-    const std::size_t end = first + count;
+  void deliver(Results out, Cursor& next, const Rows& in, std::size_t first, std::size_t end, const T* best,
+               bool is_plain) {
     if (is_plain && next.step == 1 && next.row < end) {
       const std::size_t wanted = std::min(out.size() - next.result, end - next.row);
       std::copy_n(best + (next.row - first), wanted, out.data() + next.result);
       next = {next.result + wanted, next.row + wanted, 1};
     }
     std::size_t passed = first;
-    while (next.result < out.size() && next.row < end) {
+    for (; next.result < out.size() && next.row < end; ++next.result, next.row += next.step) {
       pass(in, std::exchange(passed, next.row + 1), next.row + 1);
-      deliver(out, next, best[next.row - first]);
+      out.data()[next.result] = newest_is_nan_ ? std::numeric_limits<T>::quiet_NaN() : best[next.row - first];
+      out.valid()[next.result] = age_ < width_;
     }
     pass(in, passed, end);
   }
 
-  void fold_blocks(Results out, Cursor& next, const Rows& in, std::size_t first, std::size_t count) {
-    for (std::size_t row = first, end = first + count; row < end;) {
-      const std::size_t size = std::min(end - row, width_ - rows_of_block_);
-      best_of_block_ = better(best_of(sliding_.room() + (row - first), size), best_of_block_);
-      pass(in, row, row + size);
-      row += size;
-      rows_of_block_ += size;
-      if (rows_of_block_ < width_) continue;
-      if (next.result < out.size() && next.row + 1 == row) deliver(out, next, best_of_block_);
-      rows_of_block_ = 0;
-      best_of_block_ = worst;
-    }
-  }
-
-  static T best_of(const T* values, std::size_t count) {
-    constexpr std::size_t lanes = 16;
-    T best = worst;
-    std::size_t done = 0;
-    if (std::is_floating_point_v<T> && count >= 2 * lanes) {
-      std::array<T, lanes> partial;
-      partial.fill(worst);
-      for (; done + lanes <= count; done += lanes)
-        for (std::size_t i = 0; i < lanes; ++i) partial[i] = better(values[done + i], partial[i]);
-      for (const T each : partial) best = better(each, best);
-      // The lanes have lost the order, which only the sign of a zero shows.
-      if (best == 0) best = *std::find(std::reverse_iterator(values + done), std::reverse_iterator(values), best);
-    }
-    for (; done < count; ++done) best = better(values[done], best);
-    return best;
-  }
-
   std::size_t width_;
   bool covers_blocks_;
+  BlockCutter cutter_;
+  std::optional<Blocks<T, greatest>> blocks_;
   Sliding<T, greatest> sliding_;
   /// How many NULLs have come since the last value.
   std::size_t age_;
   bool newest_is_nan_ = false;
-  std::size_t rows_of_block_ = 0;
-  T best_of_block_ = worst;
 };
 
 template <bool greatest>

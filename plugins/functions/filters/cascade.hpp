@@ -49,18 +49,25 @@ public:
     while (sections_.size() % lane_count > 1) sections_.emplace(sections_.begin());
   }
 
-  /// Rows that are NULL or not finite are taken out before the filter, and put back as NULLs.
+  /// Rows that are NULL or not finite give NULL. The filter steps over a few. Many are taken out first and put back.
   void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
     const double* const x = in.data();
     double* const y = out.data();
-    std::int64_t are_finite = 1;
-    for (std::size_t i = 0; i < in.size(); ++i) are_finite &= std::int64_t{std::isfinite(y[i] = x[i] + 0.0)};
-    if (are_finite != 0 && in.valid() == nullptr) return filter(y, in.size());
+    std::int64_t is_plain = 1;
+    for (std::size_t i = 0; i < in.size(); ++i) is_plain &= std::int64_t{std::isfinite(y[i] = x[i] + 0.0)};
+    if (is_plain != 0 && in.valid() == nullptr) return filter(y, in.size());
 
     std::uint8_t* const valid = out.valid();
     if (in.valid() != nullptr) std::copy_n(in.valid(), in.size(), valid);
-    if (are_finite == 0)
+    if (is_plain == 0)
       for (std::size_t i = 0; i < in.size(); ++i) valid[i] &= std::uint8_t{std::isfinite(x[i])};
+    if (has_few_gaps(valid, in.size())) {
+      for (std::size_t first = 0, end = 0; first < in.size(); first = end + 1) {
+        end = next_null(valid, first, in.size());
+        filter(y + first, end - first);
+      }
+      return;
+    }
     std::size_t kept = 0;
     for (std::size_t i = 0; i < in.size(); kept += valid[i++]) y[kept] = x[i] + 0.0;
     filter(y, kept);
@@ -68,7 +75,23 @@ public:
   }
 
   /// In place. The values must be finite.
-  void filter(double* values, std::size_t count) {
+  [[gnu::noinline]] void filter(double* values, std::size_t count) {
+    in_four_lanes([=, this] { run_all(values, count); });
+  }
+
+  void restart() {
+    until_check_ = values_between_checks;
+    for (Section& each : sections_) each.remember({});
+  }
+
+private:
+  static bool has_few_gaps(const std::uint8_t* valid, std::size_t count) {
+    std::uint32_t gaps = 0;
+    for (std::size_t i = 0; i < count; ++i) gaps += valid[i] ^ 1U;
+    return gaps <= count / 64;
+  }
+
+  void run_all(double* values, std::size_t count) {
     while (count > 0) {
       const std::size_t part = std::min(count, until_check_);
       std::size_t k = 0;
@@ -84,7 +107,6 @@ public:
     }
   }
 
-private:
   static void run_one(Section& section, double* first, const double* last) {
     Section local = section;
     // With two steps to a round, no result has to change registers before the next can use it.

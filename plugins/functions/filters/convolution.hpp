@@ -7,34 +7,13 @@
 
 #include <rql/recurrence.hpp>
 
-#include "../common/lanes.hpp"
-
-/// Makes y[i] the sum over k of taps[k] * row(k)[i]. The lanes are results, so each sum is made in the order of the
-/// taps, in a vector or not.
-inline void weigh_rows(std::span<const double> taps, const auto& row, double* y, std::size_t count) {
-  std::size_t i = 0;
-  const auto in_vectors = [&]<std::size_t vectors>() {
-    for (; i + vectors * lane_count <= count; i += vectors * lane_count) {
-      Lanes sums[vectors] = {};
-      for (std::size_t k = 0; k < taps.size(); ++k)
-        for (std::size_t v = 0; v < vectors; ++v) sums[v] += taps[k] * load(row(k) + i + v * lane_count);
-      for (std::size_t v = 0; v < vectors; ++v) store(y + i + v * lane_count, sums[v]);
-    }
-  };
-  in_vectors.template operator()<8>();
-  in_vectors.template operator()<1>();
-  for (; i < count; ++i) {
-    double sum = 0;
-    for (std::size_t k = 0; k < taps.size(); ++k) sum += taps[k] * row(k)[i];
-    y[i] = sum;
-  }
-}
+#include "../common/weighing.hpp"
 
 /// The latest values of a filter's input, with 0 for each that is missing.
 class FilterInput {
 public:
   /// A result reads `taps` values, and so many are kept from before each batch as `history` says.
-  FilterInput(std::size_t taps, std::size_t history) : taps_(taps), history_(history), since_gap_(taps) {}
+  FilterInput(std::size_t taps, std::size_t history) : taps_(taps), history_(history) {}
 
   /// Marks the results that are NULL, and gives the place of the batch's first value.
   const double* append(rql::Input<std::optional<double>> in, std::uint8_t* valid_results) {
@@ -44,24 +23,33 @@ public:
     values_.insert(values_.end(), in.data(), in.data() + in.size());
     double* const x = values_.data() + values_.size() - in.size();
 
-    std::int64_t is_plain = in.valid() == nullptr && since_gap_ >= taps_;
-    for (std::size_t i = 0; i < in.size(); ++i) is_plain &= std::int64_t{std::isfinite(x[i])};
-    if (is_plain != 0) return x;
-    std::size_t since_gap = since_gap_;
-    for (std::size_t i = 0; i < in.size(); ++i) {
-      const bool exists = in[i] && std::isfinite(x[i]);
-      if (!exists) x[i] = 0;
-      since_gap = exists ? since_gap + 1 : 0;
-      valid_results[i] = since_gap >= taps_;
+    if (are_finite(x, in.size())) {
+      mark_gaps(x, in.valid(), valid_results, in.size());
+    } else {
+      std::vector<std::uint8_t> exists(in.size());
+      for (std::size_t i = 0; i < in.size(); ++i) exists[i] = in[i] && std::isfinite(x[i]);
+      mark_gaps(x, exists.data(), valid_results, in.size());
     }
-    since_gap_ = since_gap;
     return x;
   }
 
 private:
+  void mark_gaps(double* x, const std::uint8_t* valid, std::uint8_t* valid_results, std::size_t count) {
+    std::size_t first = 0, end = spoilt_;
+    for (std::size_t gap = 0; (gap = next_null(valid, gap, count)) < count; end = gap++ + taps_) {
+      x[gap] = 0;
+      if (gap <= end) continue;
+      std::fill(valid_results + first, valid_results + end, 0);
+      first = gap;
+    }
+    std::fill(valid_results + first, valid_results + std::min(end, count), 0);
+    spoilt_ = end - std::min(end, count);
+  }
+
   std::size_t taps_;
   std::size_t history_;
-  std::size_t since_gap_;
+  /// How many of the coming results read a gap that has already come.
+  std::size_t spoilt_ = 0;
   std::vector<double> values_;
 };
 
@@ -74,12 +62,12 @@ public:
     if (taps.size() > most_taps)
       settings.refuse(0, rql::format("there are {} taps, and the limit is {}", taps.size(), most_taps));
     settings.will_hold(4 * taps.size() * sizeof(double));
-    settings.state({.taps = taps});
+    settings.state({.taps = taps, .memory = std::ssize(taps)});
   }
 
   void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
     const double* const oldest = input_.append(in, out.valid()) - (taps_.size() - 1);
-    weigh_rows(taps_, [=](std::size_t k) { return oldest + k; }, out.data(), in.size());
+    weigh_rows(taps_, oldest, 1, out.data(), in.size());
   }
 
 private:

@@ -11,6 +11,8 @@
 //
 // Where the input ends within the margin, it is extended as scipy.signal.sosfiltfilt does it, by a copy of its last
 // values turned by 180°. Each pass starts as if its first value had always been.
+//
+// The slots of a wide column go through all that four at a time, with the same bits, unless one of them has a gap.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -19,8 +21,10 @@
 #include <rql/operator.hpp>
 #include <rql/recurrence.hpp>
 
-#include "cascade.hpp"
-#include "convolution.hpp"
+#include "../../common/settling.hpp"
+#include "../common/weighing.hpp"
+#include "bank.hpp"
+#include "framed.hpp"
 
 namespace {
 
@@ -28,12 +32,6 @@ void require_filter(rql::Settings settings) {
   if (settings.size() == 0)
     settings.refuse("this call holds no filter\nwrite it in the list, round a filter, as in SELECT filtfilt(lowpass(x, "
                     "10))\nthe manifest must list the pass resolveFilterCalls");
-}
-
-/// Of the pole that is furthest from 0.
-double pole_radius(const Section& section) {
-  const double discriminant = section.a1 * section.a1 - 4 * section.a2;
-  return discriminant < 0 ? std::sqrt(section.a2) : (std::abs(section.a1) + std::sqrt(discriminant)) / 2;
 }
 
 class BothWays {
@@ -49,9 +47,16 @@ public:
     const std::int64_t order = std::ssize(taps_) - 1 + 2 * std::ssize(sections_) -
                                std::min(count_without(&Section::b2), count_without(&Section::a2));
     extension_ = 3 * (order + 1);
-    margin_ = extension_ + 1 + time_to_forget(settings);
+    const std::int64_t forgetting = time_to_forget(settings);
+    margin_ = extension_ + 1 + forgetting;
+    inner_margin_ = order + 1 + forgetting;
     frame_size_ = std::max<std::int64_t>(2 * margin_, 64);
-    settings.will_hold(2 * (frame_size_ + 4 * margin_) * sizeof(double));
+    settings.will_hold((taps_.size() > 1 ? 2 : 1) * lane_count * (frame_size_ + 2 * margin_) * sizeof(double));
+    if (is_framed()) {
+      settings.will_hold(FramedConvolution::bytes(taps_.size()) + frame_size_ * sizeof(double));
+    } else {
+      settings.takes_all_slots(frame_size_ * sizeof(double));
+    }
   }
 
   rql::Operation operation() const {
@@ -59,22 +64,39 @@ public:
     return {.oldest = -reach, .newest = reach, .edges = rql::Edges::cut, .sees_nulls = true};
   }
 
+  void start(std::size_t slots) {
+    slots_ = std::max<std::size_t>(slots, 1);
+    one_.emplace(sections_);
+    if (slots_ >= lane_count) four_.emplace(sections_, sections_.size(), lane_count);
+    if (is_framed()) framed_.emplace(std::vector(taps_.rbegin(), taps_.rend()));
+    results_.resize(frame_size_ * slots_);
+  }
+
   void records(rql::Excerpts in, std::span<double> out, std::span<std::uint8_t> valid) {
     const rql::Excerpt x = in.whole();
     const std::int64_t first = x.index() + x.phase();
-    for (std::int64_t done = 0; done < std::ssize(out);) {
-      const std::int64_t frame = (first + done) / frame_size_ * frame_size_;
+    for (std::int64_t index = first, end = first + std::ssize(in), next = 0; index < end; index = next) {
+      const std::int64_t frame = index / frame_size_ * frame_size_;
       if (std::exchange(frame_, frame) != frame) filter_frame(x);
-      const std::int64_t end = std::min(frame + frame_size_ - first, std::ssize(out));
-      for (; done < end; ++done) {
-        valid[done] = exists(x, x.phase() + done);
-        out[done] = valid[done] != 0 ? with_plain_nan(values_[newest_ - first - done]) : 0;
-      }
+      next = std::min(frame + frame_size_, end);
+      std::copy_n(&results_[(index - frame) * slots_], (next - index) * slots_, &out[(index - first) * slots_]);
     }
+    const std::size_t own = x.phase() * slots_;
+    if (x.valid() != nullptr) std::copy_n(x.valid() + own, valid.size(), valid.begin());
+    if (are_finite(&x[own], out.size())) return;
+    for (std::size_t i = 0; i < out.size(); ++i) valid[i] = exists(x, own + i);
   }
 
 private:
-  static bool exists(const rql::Excerpt& x, std::int64_t at) { return x.has(at) && std::isfinite(x[at]); }
+  /// Positions in an excerpt, counted in records.
+  struct Span {
+    std::int64_t first, end;
+    /// Whether the input begins, or ends, there.
+    bool is_start, is_finish;
+  };
+
+  static bool exists(const rql::Excerpt& x, std::size_t at) { return x.has(at) && std::isfinite(x[at]); }
+  bool is_framed() const { return taps_.size() >= FramedConvolution::least_taps; }
 
   void read_sections(rql::Settings settings) {
     const std::span<const double> all = settings.list(1);
@@ -82,17 +104,16 @@ private:
     for (const double* c = all.data(); c != all.data() + all.size(); c += 6) {
       const Section& each =
           sections_.emplace_back(Section{c[0] / c[3], c[1] / c[3], c[2] / c[3], c[4] / c[3], c[5] / c[3]});
-      if (!(pole_radius(each) < 1)) settings.refuse("this filter never settles, so it cannot be run both ways");
+      if (!(pole_radius(each.a1, each.a2) < 1))
+        settings.refuse("this filter never settles, so it cannot be run both ways");
       gain_ *= (each.b0 + each.b1 + each.b2) / (1 + each.a1 + each.a2);
     }
   }
 
-  /// The records in which the slowest pole decays below 1e-12. Poles that lie close together take a little longer.
-  std::int64_t time_to_forget(rql::Settings settings) const {
+  /// The records in which the slowest pole decays below 1e-12.
+  static std::int64_t time_to_forget(rql::Settings settings) {
     constexpr double longest = 1 << 25;
-    double radius = 0;
-    for (const Section& each : sections_) radius = std::max(radius, pole_radius(each));
-    const double records = radius == 0 ? 0 : (28 + 2 * static_cast<double>(sections_.size())) / -std::log(radius);
+    const double records = settings.size() > 1 ? values_to_settle(settings.list(1), 28) : 0;
     if (records > longest)
       settings.refuse(
           rql::format("this filter takes {} records to settle, and the limit is {}\nlower the rate with resample first",
@@ -101,46 +122,118 @@ private:
   }
 
   /// All that it reads lies within the reach of each record of the frame.
-  void filter_frame(const rql::Excerpt& x) {
-    // These are positions in x. NULLs at the start count as lying before the input.
-    const std::int64_t wanted_first = frame_ - margin_ - x.index();
-    const std::int64_t wanted_end = frame_ + frame_size_ + margin_ - x.index();
-    const std::int64_t end = std::min(wanted_end, std::ssize(x));
-    std::int64_t first = std::max<std::int64_t>(wanted_first, 0);
-    while (first < end && !exists(x, first)) ++first;
-    if (first == end) return;
-
-    const std::int64_t extension = std::min(extension_, end - first - 1);
-    const std::int64_t before = first > wanted_first ? extension : 0;
-    const std::int64_t after = end < wanted_end ? extension : 0;
-    values_.resize(before + end - first + after);
-    double* const oldest = values_.data() + before;
-    double* const newest = oldest + (end - first - 1);
-    double held = 0;
-    for (std::int64_t at = first; at < end; ++at) oldest[at - first] = held = exists(x, at) ? x[at] : held;
-    for (std::int64_t k = 1; k <= before; ++k) oldest[-k] = 2 * *oldest - oldest[k];
-    for (std::int64_t k = 1; k <= after; ++k) newest[k] = 2 * *newest - newest[-k];
-
-    filter_forward();
-    newest_ = x.index() + end - 1 + after;
-    std::ranges::reverse(values_);
-    values_.resize(std::min(newest_ - frame_ + 1, std::ssize(values_)));
-    filter_forward();
+  [[gnu::noinline]] void filter_frame(const rql::Excerpt& x) {
+    in_four_lanes([&] {
+      for (std::size_t next = 0; next < slots_; next += lane_count) {
+        const std::size_t slot = four_ ? std::min(next, slots_ - lane_count) : 0;
+        if (four_ && filter_slots<lane_count>(x, slot)) continue;
+        for (std::size_t each = next; each < std::min(next + lane_count, slots_); ++each) filter_slots<1>(x, each);
+      }
+    });
   }
 
-  /// A filter that has always seen one value adds its gain times that to what it makes of the rest from rest.
-  void filter_forward() {
-    const double level = values_.front();
-    if (taps_.size() == 1) {
-      for (double& value : values_) value = taps_[0] * (value - level);
-    } else {
-      history_.assign(taps_.size() - 1, 0);
-      for (const double value : values_) history_.push_back(value - level);
-      weigh_rows(
-          taps_, [oldest = history_.data()](std::size_t k) { return oldest + k; }, values_.data(), values_.size());
+  /// NULLs at the start count as lying before the input. The part of the margin that is there for the extension is
+  /// read only if the input does end.
+  Span span_of(const rql::Excerpt& x, std::size_t slot) const {
+    const std::int64_t frame = frame_ - x.index(), size = std::ssize(x) / static_cast<std::int64_t>(slots_);
+    const std::int64_t end = std::min(frame + frame_size_ + margin_, size);
+    std::int64_t first = std::max<std::int64_t>(frame - margin_, 0);
+    while (first < end && !exists(x, first * slots_ + slot)) ++first;
+    const Span whole{first, end, first > frame - margin_, end < frame + frame_size_ + margin_};
+    if (whole.is_start || whole.is_finish) return whole;
+    return {frame - inner_margin_, frame + frame_size_ + inner_margin_, false, false};
+  }
+
+  /// Copies so many slots side by side, with the value before it in each gap. Several cannot have gaps, and then it
+  /// gives false.
+  template <std::size_t lanes>
+  bool gather(const rql::Excerpt& x, std::size_t slot, Span span, double* to) const {
+    const std::size_t slots = slots_, rows = span.end - span.first, first = span.first * slots + slot;
+    if (slots == 1) std::copy_n(&x[first], rows, to);
+    for (std::size_t row = 0; row < rows && slots > 1; ++row)
+      std::memcpy(to + row * lanes, &x[first + row * slots], lanes * sizeof(double));
+    const std::size_t outermost = std::max<std::int64_t>(frame_ - x.index() - margin_, 0) * slots + slot;
+    bool is_plain = are_finite(to, rows * lanes);
+    for (std::size_t lane = 0; lane < lanes; ++lane) is_plain &= lanes == 1 || exists(x, outermost + lane);
+    for (std::size_t at = first; x.valid() != nullptr && at < first + rows * slots; at += slots)
+      for (std::size_t lane = 0; lane < lanes; ++lane) is_plain &= x.valid()[at + lane] != 0;
+    if (is_plain || lanes > 1) return is_plain;
+
+    // The outermost record has a value, unless the span begins at one.
+    std::size_t held = first;
+    while (!exists(x, held)) held -= slots;
+    for (std::size_t row = 0, at = first; row < rows; ++row, at += slots) to[row] = x[held = exists(x, at) ? at : held];
+    return true;
+  }
+
+  template <std::size_t lanes>
+  bool filter_slots(const rql::Excerpt& x, std::size_t slot) {
+    using Row = std::conditional_t<lanes == 1, double, Lanes>;
+    constexpr auto width = static_cast<std::int64_t>(lanes);
+    const Span span = span_of(x, slot);
+    const std::int64_t rows = span.end - span.first;
+    if (rows == 0) return lanes == 1;
+
+    const std::int64_t extension = std::min(extension_, rows - 1);
+    const std::int64_t before = span.is_start ? extension : 0, after = span.is_finish ? extension : 0;
+    const std::int64_t size = before + rows + after;
+    values_.resize(std::max<std::size_t>(values_.size(), size * lanes));
+    double* const values = values_.data();
+    double* const oldest = values + before * width;
+    double* const newest = oldest + (rows - 1) * width;
+    if (!gather<lanes>(x, slot, span, oldest)) return false;
+    const auto turn = [](double* end, std::int64_t distance) {
+      store(end + distance, 2 * load<Row>(end) - load<Row>(end - distance));
+    };
+    for (std::int64_t k = 1; k <= before; ++k) turn(oldest, -k * width);
+    for (std::int64_t k = 1; k <= after; ++k) turn(newest, k * width);
+
+    const Row forward_level = filter_forward<Row>(values, size);
+    for (std::int64_t low = 0, high = size - 1; low <= high; ++low, --high) {
+      const Row early = load<Row>(values + low * width) + forward_level;
+      store(values + low * width, load<Row>(values + high * width) + forward_level);
+      store(values + high * width, early);
     }
-    Cascade(sections_).filter(values_.data(), values_.size());
-    for (double& value : values_) value += gain_ * level;
+    // Row k now stands for the record so many before this one of the frame.
+    const std::int64_t last = span.end - 1 + after - (frame_ - x.index());
+    const std::int64_t needed = std::min(last + 1, size);
+    if (needed <= 0) return true;
+    const Row level = filter_forward<Row>(values, needed);
+    double* const results = results_.data() + slot;
+    for (std::int64_t k = std::max<std::int64_t>(last + 1 - frame_size_, 0), slots = std::ssize(results_) / frame_size_;
+         k < needed; ++k)
+      store(results + (last - k) * slots, with_plain_nan(load<Row>(values + k * width) + level));
+    return true;
+  }
+
+  /// In place. A filter that has always seen one value adds its gain times that to what it makes of the rest from
+  /// rest. Gives that product, which is still to be added.
+  template <class Row>
+  Row filter_forward(double* values, std::size_t rows) {
+    constexpr std::size_t lanes = sizeof(Row) / sizeof(double[1]);
+    const Row level = load<Row>(values);
+    const std::size_t size = rows * lanes;
+    if (taps_.size() == 1) {
+      const double tap = taps_[0];
+      for (std::size_t i = 0; i < size; i += lanes) store(values + i, tap * (load<Row>(values + i) - level) + 0.0);
+    } else {
+      const std::size_t zeros =
+          framed_ ? 2 * FramedConvolution::longest_frame(taps_.size()) : (taps_.size() - 1) * lanes;
+      history_.assign(zeros, 0);
+      history_.resize(zeros + size);
+      double* const input = history_.data() + zeros;
+      for (std::size_t i = 0; i < size; i += lanes) store(input + i, load<Row>(values + i) - level);
+      if (framed_) framed_->restart();
+      framed_ ? framed_->filter(input, values, size) : weigh_rows(taps_, history_.data(), lanes, values, size);
+    }
+    if constexpr (lanes == 1) {
+      one_->restart();
+      one_->filter(values, rows);
+    } else {
+      four_->restart();
+      four_->filter(values, rows);
+    }
+    return gain_ * level;
   }
 
   /// That of the oldest value first.
@@ -148,13 +241,16 @@ private:
   std::vector<Section> sections_;
   /// At 0 Hz.
   double gain_;
-  std::int64_t extension_, margin_, frame_size_;
+  std::int64_t extension_, margin_, inner_margin_, frame_size_;
 
-  /// The first index of the frame in hand, and its results from the index `newest_` back.
+  std::size_t slots_ = 1;
+  std::optional<FramedConvolution> framed_;
+  std::optional<Cascade> one_;
+  std::optional<Bank> four_;
+  /// The first index of the frame in hand, and its results.
   std::int64_t frame_ = -1;
-  std::int64_t newest_ = 0;
-  std::vector<double> values_;
-  std::vector<double> history_;
+  std::vector<double> results_;
+  std::vector<double> values_, history_;
 };
 
 /// The first finite value, times a gain.

@@ -24,8 +24,6 @@ struct GivenTaps : Convolution {
   explicit GivenTaps(rql::Settings settings) : Convolution(settings, given_taps(settings)) {}
 };
 
-/// The values that neighbouring records take for one tap lie a step apart. So the input is first dealt out to a row for
-/// each remainder of that step, where they lie side by side.
 class KeptConvolution {
 public:
   explicit KeptConvolution(rql::Settings settings)
@@ -44,30 +42,18 @@ public:
     const double* const x = all[0].data();
     const auto step = static_cast<std::size_t>(step_);
     if (all.size() < lane_count) {
-      for (std::size_t i = 0; i < all.size(); ++i)
-        weigh_rows(taps_, [=](std::size_t k) { return x + i * step + k; }, &results[i], 1);
+      for (std::size_t i = 0; i < all.size(); ++i) weigh_rows(taps_, x + i * step, 1, &results[i], 1);
       return;
     }
-    const std::size_t size = (all.size() - 1) * step + taps_.size();
-    const std::size_t rows = std::min(step, taps_.size());
-    const std::size_t row_size = size / step + 1;
-    dealt_.resize(rows * row_size);
-    starts_.resize(taps_.size());
-    for (std::size_t row = 0; row < rows; ++row) {
-      double* to = &dealt_[row * row_size];
-      const double* start = to;
-      for (std::size_t k = row; k < taps_.size(); k += step) starts_[k] = start++;
-      for (std::size_t at = row; at < size; at += step) *to++ = x[at];
-    }
-    weigh_rows(taps_, [starts = starts_.data()](std::size_t k) { return starts[k]; }, results.data(), all.size());
+    input_.deal(x, (all.size() - 1) * step + taps_.size(), 1, step, taps_.size());
+    input_.weigh(taps_, 0, results.data(), all.size());
   }
 
 private:
   /// That of the oldest value first.
   std::vector<double> taps_;
   std::int64_t step_, phase_;
-  std::vector<double> dealt_;
-  std::vector<const double*> starts_;
+  DealtInput input_;
 };
 
 } // namespace

@@ -9,28 +9,52 @@ namespace {
 /// The transposed direct form II, which is SciPy's. Factoring the polynomials into sections would move repeated roots.
 class DirectForm {
 public:
-  DirectForm(std::vector<double> b, std::vector<double> a) : b_(std::move(b)), a_(std::move(a)), state_(a_.size()) {}
+  DirectForm(std::vector<double> b, std::vector<double> a) : b_(std::move(b)), a_(std::move(a)) {
+    // Terms of 0 make a low order one of those that are kept in registers.
+    const std::size_t size = a_.size() <= 5 ? 5 : std::max<std::size_t>(a_.size(), 9);
+    b_.resize(size), a_.resize(size), state_.resize(size);
+  }
 
-  void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
-    const std::size_t size = state_.size();
-    double* const state = state_.data();
+  [[gnu::noinline]] void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
+    if (state_.size() == 5) return run_in_registers<5>(out, in);
+    if (state_.size() == 9) return run_in_registers<9>(out, in);
+    run(out, in, state_.data(), state_.size());
+  }
+
+private:
+  template <std::size_t size>
+  void run_in_registers(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
+    double sums[size];
+    std::copy_n(state_.begin(), size, sums);
+    run(out, in, sums, size);
+    std::copy_n(sums, size, state_.begin());
+  }
+
+  [[gnu::always_inline]] void run(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in,
+                                  double* sums, std::size_t size) {
+    const double* const b = b_.data();
+    const double* const a = a_.data();
+    std::size_t values = values_;
     for (std::size_t i = 0; i < in.size(); ++i) {
       const double x = in.data()[i];
       if (!in[i] || !std::isfinite(x)) {
         out.set(i, std::nullopt);
         continue;
       }
-      const double y = out.data()[i] = state[0] + b_[0] * x;
-      // Each sum is read again at once, which a vector would delay.
-      volatile double* const sums = state;
-      for (std::size_t k = 1; k < size; ++k) sums[k - 1] = sums[k] + b_[k] * x - a_[k] * y;
-      if (++values_ % values_between_checks == 0 &&
-          std::ranges::all_of(state_, [](double each) { return std::abs(each) < silence; }))
-        std::ranges::fill(state_, 0);
+      const double y = sums[0] + b[0] * x;
+      out.data()[i] = with_plain_nan(y);
+#pragma GCC unroll 8
+      for (std::size_t k = 1; k < size; ++k) sums[k - 1] = sums[k] + b[k] * x - a[k] * y;
+      if (++values % values_between_checks != 0) continue;
+      bool is_quiet = true;
+#pragma GCC unroll 9
+      for (std::size_t k = 0; k < size; ++k) is_quiet &= std::abs(sums[k]) < silence;
+#pragma GCC unroll 9
+      for (std::size_t k = 0; k < size; ++k) sums[k] = is_quiet ? 0 : sums[k];
     }
+    values_ = values;
   }
 
-private:
   std::vector<double> b_, a_;
   /// The last is always 0.
   std::vector<double> state_;

@@ -28,7 +28,7 @@ public:
 
   /// It is compiled once for all the filters that are made of it.
   [[gnu::noinline]] void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
-    rql::detail::at_full_speed([&] { one_ ? one_->step(out, in) : many_->step(out, in); });
+    one_ ? rql::detail::at_full_speed([&] { one_->step(out, in); }) : many_->step(out, in);
   }
 
 protected:

@@ -89,9 +89,7 @@ public:
 
     read_fit(x.first(fitted), first, out.first(inner_first - first));
     if (inner_first < inner_end)
-      weigh_rows(
-          taps_, [oldest = &x[inner_first - half_]](std::size_t k) { return oldest + k; }, &out[inner_first - first],
-          inner_end - inner_first);
+      weigh_rows(taps_, &x[inner_first - half_], 1, &out[inner_first - first], inner_end - inner_first);
     read_fit(x.last(fitted), inner_end - (size - fitted), out.last(end - inner_end));
 
     if (x.valid() == nullptr) return;

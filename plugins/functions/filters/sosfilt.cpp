@@ -1,4 +1,5 @@
 // sosfilt(x, sections): a recursive filter that was designed elsewhere. sosbank has a different one for each slot.
+#include "../../common/settling.hpp"
 #include "coefficients.hpp"
 #include "recursive.hpp"
 
@@ -59,6 +60,11 @@ struct GivenBank : RecursiveFilter {
   explicit GivenBank(rql::Settings settings) : RecursiveFilter(sections_in_list(settings), depth_of(settings)) {
     settings.takes_slots(settings.whole(1));
     settings.will_hold(4 * settings.list(0).size_bytes());
+    const std::size_t size = depth_of(settings) * section_size;
+    double fading = 0;
+    for (std::span rest = settings.list(0); !rest.empty(); rest = rest.subspan(size))
+      fading = std::max(fading, values_to_settle(rest.first(size), below_rounding));
+    settings.state({.fading = whole_fading(fading)});
   }
 
   static std::size_t depth_of(rql::Settings settings) {

@@ -4,7 +4,11 @@
 // slower of the two rates cannot hold, and one value in every `down` is kept. In fact only the kept values are
 // computed, and each from only the taps that meet a record. Those are every `up`-th, so the taps are stored in `up`
 // sets.
+//
+// If both terms of the ratio are small, a batch has many results for each set, and those are the lanes of a vector.
+// Otherwise the lanes are neighbouring taps. The order of the additions differs, so only the ratio decides.
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <mutex>
 #include <numbers>
@@ -13,7 +17,7 @@
 #include <rql/operator.hpp>
 
 #include "../common/kaiser.hpp"
-#include "../common/lanes.hpp"
+#include "../common/weighing.hpp"
 #include "stride.hpp"
 
 namespace {
@@ -23,6 +27,7 @@ constexpr std::int64_t lobes = 10;
 constexpr double kaiser_beta = 5;
 
 constexpr std::int64_t largest_term = 200'000;
+constexpr std::int64_t largest_small_term = 32;
 
 /// The taps from the middle outward, with a gain of `gain` over both sides.
 std::vector<double> half_filter(std::int64_t lobe_width, double gain) {
@@ -38,21 +43,26 @@ std::vector<double> half_filter(std::int64_t lobe_width, double gain) {
   return taps;
 }
 
-double dot_product(std::span<const double> x, const double* taps) {
-  Lanes even{}, odd{};
-  std::size_t i = 0;
-  for (; i + 2 * lane_count <= x.size(); i += 2 * lane_count) {
-    even += load(&x[i]) * load(taps + i);
-    odd += load(&x[i + lane_count]) * load(taps + i + lane_count);
+struct DotProduct {
+  std::span<const double> taps;
+  const double* x;
+};
+
+/// Four at once, so that none waits for its own additions. Each has from `shared` taps, which are whole vectors, to a
+/// vector more. Its last vector ends with its last tap, and leaves out what has already been added.
+Lanes computed(const std::array<DotProduct, lane_count>& products, std::size_t shared) {
+  Lanes sums[lane_count];
+  for (std::size_t k = 0; k < lane_count; ++k) {
+    const auto [taps, x] = products[k];
+    const auto last = static_cast<std::int64_t>(taps.size() - lane_count);
+    const Mask is_new = Mask{0, 1, 2, 3} + last >= static_cast<std::int64_t>(shared);
+    sums[k] = is_new ? load(taps.data() + last) * load(x + last) : Lanes{};
   }
-  if (i + lane_count <= x.size()) {
-    even += load(&x[i]) * load(taps + i);
-    i += lane_count;
-  }
-  double rest = 0;
-  for (; i < x.size(); ++i) rest += x[i] * taps[i];
-  const Lanes sums = even + odd;
-  return (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest;
+  for (std::size_t i = 0; i < shared; i += lane_count)
+    for (std::size_t k = 0; k < lane_count; ++k) sums[k] += load(products[k].taps.data() + i) * load(products[k].x + i);
+  double parts[lane_count * lane_count];
+  store_transposed(parts, lane_count, sums[0], sums[1], sums[2], sums[3]);
+  return with_plain_nan((load(parts) + load(parts + 4)) + (load(parts + 8) + load(parts + 12)));
 }
 
 class Resample {
@@ -68,6 +78,8 @@ public:
     lobe_width_ = std::max(up_, static_cast<std::int64_t>(stride_.numerator()));
     reach_ = stride_ == 1 ? 0 : lobes * lobe_width_;
     set_size_ = 2 * reach_ / up_ + 1;
+    last_full_set_ = 2 * reach_ % up_;
+    if (lobe_width_ <= largest_small_term) settings.takes_all_slots();
   }
 
   rql::Operation operation() const {
@@ -79,11 +91,58 @@ public:
     sets_ = shared_->sets.data();
   }
 
-  double record(rql::Excerpt x) const {
-    return with_plain_nan(dot_product(x, sets_ + (reach_ - x.phase()) * set_size_));
+  void records(rql::Excerpts in, std::span<double> out) {
+    const rql::Excerpt x = in.whole();
+    const std::size_t count = in.size(), slots = out.size() / count;
+    Stepper time(stride_, x.phase() + operation().oldest);
+    if (lobe_width_ > largest_small_term) {
+      weigh_four_at_a_time(x, time, out);
+    } else if (slots >= 4 * lane_count || std::cmp_less(count, 2 * up_)) {
+      for (std::size_t i = 0; i < count; ++i, time.advance())
+        weigh_rows(taps_at(time), &x[time.record() * slots], slots, &out[i * slots], slots);
+    } else {
+      weigh_set_by_set(x, time, out, slots);
+    }
   }
 
 private:
+  /// For the record whose excerpt begins at that time.
+  std::span<const double> taps_at(const Stepper& time) const {
+    const std::int64_t set = up_ - 1 - time.rest();
+    return {sets_ + set * set_size_, static_cast<std::size_t>(set_size_ - (set > last_full_set_ ? 1 : 0))};
+  }
+
+  /// The last result may stand in for those that are missing from the last four.
+  void weigh_four_at_a_time(const rql::Excerpt& x, Stepper time, std::span<double> out) const {
+    const std::size_t shared = static_cast<std::size_t>(set_size_ - 1) / lane_count * lane_count;
+    for (std::size_t first = 0; first < out.size(); first += lane_count) {
+      std::array<DotProduct, lane_count> products;
+      for (std::size_t k = 0; k < lane_count; ++k) {
+        products[k] = {taps_at(time), &x[time.record()]};
+        if (first + k + 1 < out.size()) time.advance();
+      }
+      const Lanes results = computed(products, shared);
+      if (first + lane_count <= out.size()) {
+        store(&out[first], results);
+      } else {
+        for (std::size_t k = 0; first + k < out.size(); ++k) out[first + k] = results[k];
+      }
+    }
+  }
+
+  void weigh_set_by_set(const rql::Excerpt& x, Stepper time, std::span<double> out, std::size_t slots) {
+    const auto up = static_cast<std::size_t>(up_), down = static_cast<std::size_t>(stride_.numerator());
+    const std::size_t count = out.size() / slots;
+    input_.deal(x.data(), x.size() / slots, slots, down, down + static_cast<std::size_t>(set_size_));
+    of_set_.resize((count / up + 1) * slots);
+    for (std::size_t first = 0; first < up; ++first, time.advance()) {
+      const std::size_t results = (count - first + up - 1) / up;
+      input_.weigh(taps_at(time), time.record(), of_set_.data(), results * slots);
+      for (std::size_t slot = 0; slot < slots; ++slot)
+        for (std::size_t i = 0; i < results; ++i) out[(first + i * up) * slots + slot] = of_set_[i * slots + slot];
+    }
+  }
+
   /// The taps are made once for all the slots and threads of a call, and not at all by the compiler.
   struct Shared {
     std::once_flag once;
@@ -106,8 +165,12 @@ private:
   std::int64_t lobe_width_ = 1;
   std::int64_t reach_ = 0;
   std::int64_t set_size_ = 1;
+  /// The sets after this one have a tap less.
+  std::int64_t last_full_set_ = 0;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   const double* sets_ = nullptr;
+  DealtInput input_;
+  std::vector<double> of_set_;
 };
 
 } // namespace

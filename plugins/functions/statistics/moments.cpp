@@ -1,20 +1,32 @@
 // sum, mean, rms, variance, stddev, skewness and kurtosis: aggregates that are made from sums of powers.
-#include "in_lanes.hpp"
+#include "../common/summaries.hpp"
 
 namespace {
 
+using Value = Entry<1>;
+
 struct alignas(32) Total {
+  using Row = Value;
+  enum class Statistic { sum, mean };
+
   Lanes n, sum;
-  static Total of(Lanes x, Lanes count) { return {count, x}; }
-  Total with(Lanes x, Lanes count) const { return {n + count, sum + x}; }
+
+  static Total of(const Row& row) { return {row.count, row.x[0]}; }
+  Total with(const Row& row) const { return merge(of(row)); }
   Total merge(const Total& other) const { return {n + other.n, sum + other.sum}; }
+  Outcome result(Statistic wanted) const { return {wanted == Statistic::sum ? sum : sum / n, n > 0}; }
 };
 
 struct alignas(32) Squares {
+  using Row = Value;
+  enum class Statistic { rms };
+
   Lanes n, sum;
-  static Squares of(Lanes x, Lanes count) { return {count, x * x}; }
-  Squares with(Lanes x, Lanes count) const { return {n + count, sum + x * x}; }
+
+  static Squares of(const Row& row) { return {row.count, row.x[0] * row.x[0]}; }
+  Squares with(const Row& row) const { return merge(of(row)); }
   Squares merge(const Squares& other) const { return {n + other.n, sum + other.sum}; }
+  Outcome result(Statistic) const { return {square_root(sum / n), n > 0}; }
 };
 
 /// The sums of x - pivot and of its square. Around 0, a large offset would swamp the spread; around the mean, each
@@ -22,14 +34,17 @@ struct alignas(32) Squares {
 /// with their spread, and leaves equal values with sums of exactly 0. A value that is not finite makes them NaN or
 /// infinite.
 struct alignas(32) Spread {
+  using Row = Value;
+  enum class Statistic { variance, stddev };
+
   Lanes n, pivot, s1, s2;
 
-  static Spread of(Lanes x, Lanes count) { return {count, x, x * 0, Lanes{}}; }
+  static Spread of(const Row& row) { return {row.count, row.x[0], row.x[0] * 0, Lanes{}}; }
 
-  Spread with(Lanes x, Lanes count) const {
-    const Lanes kept = n != 0 ? pivot : x;
-    const Lanes d = (x - kept) * count;
-    return {n + count, kept, s1 + d, s2 + d * d};
+  Spread with(const Row& row) const {
+    const Lanes kept = n != 0 ? pivot : row.x[0];
+    const Lanes d = (row.x[0] - kept) * row.count;
+    return {n + row.count, kept, s1 + d, s2 + d * d};
   }
 
   Spread merge(const Spread& other) const {
@@ -38,19 +53,30 @@ struct alignas(32) Spread {
     const Lanes moved = other.s1 + d * other.n;
     return {n + other.n, kept, s1 + moved, s2 + (other.s2 + d * (other.s1 + moved))};
   }
+
+  /// Of finite values, whose squares may yet overflow, the result is then infinite and not inf - inf.
+  Outcome result(Statistic wanted) const {
+    const Lanes squares = n * s2;
+    const Lanes scaled = is_finite(s1) & ~is_finite(squares) ? in_all_lanes(infinity) : squares - s1 * s1;
+    const Lanes variance = (scaled < 0 ? Lanes{} : scaled) / (n * (n - 1));
+    return {wanted == Statistic::variance ? variance : square_root(variance), n > 1};
+  }
 };
 
 /// The same, up to the fourth power.
 struct alignas(32) Moments {
+  using Row = Value;
+  enum class Statistic { skewness, kurtosis };
+
   Lanes n, pivot, s1, s2, s3, s4;
 
-  static Moments of(Lanes x, Lanes count) { return {count, x, x * 0, Lanes{}, Lanes{}, Lanes{}}; }
+  static Moments of(const Row& row) { return {row.count, row.x[0], row.x[0] * 0, Lanes{}, Lanes{}, Lanes{}}; }
 
-  Moments with(Lanes x, Lanes count) const {
-    const Lanes kept = n != 0 ? pivot : x;
-    const Lanes d = (x - kept) * count;
+  Moments with(const Row& row) const {
+    const Lanes kept = n != 0 ? pivot : row.x[0];
+    const Lanes d = (row.x[0] - kept) * row.count;
     const Lanes square = d * d;
-    return {n + count, kept, s1 + d, s2 + square, s3 + square * d, s4 + square * square};
+    return {n + row.count, kept, s1 + d, s2 + square, s3 + square * d, s4 + square * square};
   }
 
   Moments merge(const Moments& other) const {
@@ -58,8 +84,6 @@ struct alignas(32) Moments {
     const Moments moved = other.plus(other.pivot - kept);
     return {n + other.n, kept, s1 + moved.s1, s2 + moved.s2, s3 + moved.s3, s4 + moved.s4};
   }
-
-  Moments central() const { return plus(-s1 / n); }
 
   /// The sums if each deviation grows by d, from the binomial theorem.
   Moments plus(Lanes d) const {
@@ -71,51 +95,25 @@ struct alignas(32) Moments {
             s3 + d * (3 * s2 + d * (3 * s1 + nd)),
             s4 + d * (4 * s3 + d * (6 * s2 + d * (4 * s1 + nd)))};
   }
+
+  /// NULL for equal values, and for finite ones whose powers are too large or too small for a DOUBLE.
+  Outcome result(Statistic wanted) const {
+    const Moments central = plus(-s1 / n);
+    const bool is_skewness = wanted == Statistic::skewness;
+    const Lanes above = is_skewness ? central.s3 : n * central.s4;
+    const Lanes below = central.s2 * (is_skewness ? square_root(central.s2 / n) : central.s2);
+    const Mask is_in_range = is_finite(above) & is_normal(below);
+    return {above / below - (is_skewness ? 0 : 3), is_in_range | ~is_finite(s1)};
+  }
 };
 
-Outcome sum_of(const Total& total) { return {total.sum, total.n > 0}; }
-Outcome mean_of(const Total& total) { return {total.sum / total.n, total.n > 0}; }
-Outcome rms_of(const Squares& squares) { return {square_root(squares.sum / squares.n), squares.n > 0}; }
-
-Mask is_finite(Lanes x) { return (x < infinity) & (x > -infinity); }
-
-/// Of finite values, whose squares may yet overflow, the result is then infinite and not inf - inf.
-Outcome variance_of(const Spread& spread) {
-  const Lanes squares = spread.n * spread.s2;
-  const Lanes scaled =
-      is_finite(spread.s1) & ~is_finite(squares) ? in_all_lanes(infinity) : squares - spread.s1 * spread.s1;
-  return {(scaled < 0 ? Lanes{} : scaled) / (spread.n * (spread.n - 1)), spread.n > 1};
-}
-
-Outcome stddev_of(const Spread& spread) {
-  const Outcome variance = variance_of(spread);
-  return {square_root(variance.value), variance.exists};
-}
-
-/// NULL for equal values, and for finite ones whose powers are too large or too small for a DOUBLE.
-Outcome ratio_of(const Moments& moments, Lanes above, Lanes below) {
-  const Mask is_in_range = is_finite(above) & is_finite(below) & (below >= std::numeric_limits<double>::min());
-  return {above / below, is_in_range | ~is_finite(moments.s1)};
-}
-
-Outcome skewness_of(const Moments& moments) {
-  const Moments m = moments.central();
-  return ratio_of(moments, m.s3, m.s2 * square_root(m.s2 / m.n));
-}
-
-Outcome kurtosis_of(const Moments& moments) {
-  const Moments m = moments.central();
-  const Outcome ratio = ratio_of(moments, m.n * m.s4, m.s2 * m.s2);
-  return {ratio.value - 3, ratio.exists};
-}
-
-using Sum = InLanes<Total, sum_of>;
-using Mean = InLanes<Total, mean_of>;
-using Rms = InLanes<Squares, rms_of>;
-using Variance = InLanes<Spread, variance_of>;
-using Stddev = InLanes<Spread, stddev_of>;
-using Skewness = InLanes<Moments, skewness_of>;
-using Kurtosis = InLanes<Moments, kurtosis_of>;
+using Sum = InLanes<Total, Total::Statistic::sum, double>;
+using Mean = InLanes<Total, Total::Statistic::mean, double>;
+using Rms = InLanes<Squares, Squares::Statistic::rms, double>;
+using Variance = InLanes<Spread, Spread::Statistic::variance, double>;
+using Stddev = InLanes<Spread, Spread::Statistic::stddev, double>;
+using Skewness = InLanes<Moments, Moments::Statistic::skewness, double>;
+using Kurtosis = InLanes<Moments, Moments::Statistic::kurtosis, double>;
 
 } // namespace
 

@@ -1,11 +1,11 @@
 // rising, holdoff and latch: recurrences that turn conditions into events and states. Any number but 0 is true.
-#include <rql/recurrence.hpp>
+#include "each_slot.hpp"
 
 namespace {
 
 template <class Condition>
-struct Rising {
-  bool step(Condition c) {
+struct RisingEdge {
+  std::int32_t step(Condition c) {
     const bool is_true = c != 0;
     return is_true > std::exchange(was_true, is_true);
   }
@@ -14,21 +14,26 @@ struct Rising {
 };
 
 template <class Condition>
-struct Holdoff {
-  explicit Holdoff(rql::Settings settings) : width(settings.width()), since_last(width) {}
+struct DeadTime {
+  explicit DeadTime(rql::Settings settings) : width(settings.width()), since_last(width) {}
 
   /// Time passes during a NULL too.
-  std::optional<bool> step(std::optional<Condition> c) {
+  std::optional<std::int32_t> step(std::optional<Condition> c) {
     ++since_last;
     if (!c) return std::nullopt;
-    if (*c == 0 || since_last <= width) return false;
+    if (since_last <= width || *c == 0) return 0;
     since_last = 0;
-    return true;
+    return 1;
   }
 
   std::int64_t width;
   std::int64_t since_last;
 };
+
+template <class Condition>
+using Rising = EachSlot<RisingEdge<Condition>, std::int32_t, Condition>;
+template <class Condition>
+using Holdoff = EachSlot<DeadTime<Condition>, std::int32_t, Condition>;
 
 template <class Condition>
 struct Latch {

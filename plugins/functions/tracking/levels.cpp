@@ -1,9 +1,10 @@
 // ema and cumsum. A value that is not finite would stay in their memory for good, so it is treated as NULL.
 #include <cmath>
+#include <limits>
 
-#include <rql/recurrence.hpp>
-
+#include "../../common/settling.hpp"
 #include "../common/subnormal.hpp"
+#include "each_slot.hpp"
 
 namespace {
 
@@ -18,23 +19,20 @@ struct ExponentialAverage {
       settings.refuse(0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, "
                                      "write 1/N, or give a time constant such as 500ms",
                                      alpha));
+    settings.state({.fading = whole_fading(below_rounding / -std::log1p(-alpha))});
   }
 
   std::optional<double> step(double x) {
-    if (!std::isfinite(x)) return std::nullopt;
-    if (!has_begun || (x == 0 && std::abs(level) < silence)) [[unlikely]] {
-      has_begun = true;
-      return level = x;
-    }
     const double change = x - level;
-    if (std::isinf(change)) [[unlikely]]
-      return level = (1 - alpha) * level + alpha * x;
-    return level += alpha * change;
+    if (std::isfinite(change) && (std::abs(level) >= silence || x != 0)) [[likely]]
+      return level += alpha * change;
+    if (!std::isfinite(x)) return std::nullopt;
+    return level = std::isinf(change) ? (1 - alpha) * level + alpha * x : x;
   }
 
   double alpha;
-  double level = 0;
-  bool has_begun = false;
+  /// No number until the first value.
+  double level = std::numeric_limits<double>::quiet_NaN();
 };
 
 struct RunningSum {
@@ -43,9 +41,12 @@ struct RunningSum {
   double total = 0;
 };
 
+using Ema = EachSlot<ExponentialAverage, double, double>;
+using Cumsum = EachSlot<RunningSum, double, double>;
+
 } // namespace
 
-RQL_RECURRENCE(ema, ExponentialAverage, rql::arguments("x, alpha"),
+RQL_RECURRENCE(ema, Ema, rql::arguments("x, alpha"),
                rql::summary("The exponential moving average: the first value, then y + alpha (x - y)."))
 
-RQL_RECURRENCE(cumsum, RunningSum, rql::arguments("x"), rql::summary("The running sum."))
+RQL_RECURRENCE(cumsum, Cumsum, rql::arguments("x"), rql::summary("The running sum."))

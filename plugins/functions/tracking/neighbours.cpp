@@ -1,30 +1,20 @@
 // previous, diff and ffill: recurrences that remember one value, in its own type.
 #include <string>
+#include <vector>
 
 #include <rql/convert.hpp>
 #include <rql/recurrence.hpp>
 
 #include "../common/exact.hpp"
+#include "../common/lanes.hpp"
 
 namespace {
-
-template <class T>
-struct Previous {
-  std::optional<T> step(T x) {
-    T before = std::exchange(last, std::move(x));
-    if (!std::exchange(has_last, true)) return std::nullopt;
-    return before;
-  }
-
-  T last{};
-  bool has_last = false;
-};
 
 /// As the language subtracts: two BYTEs give an INTEGER, and an exact result that does not fit is NULL.
 template <class T>
 auto difference(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
-    return std::optional(a - b);
+    return a - b;
   } else if constexpr (std::is_integral_v<T>) {
     return rql::convert<decltype(a - b)>(std::int64_t{a} - std::int64_t{b});
   } else {
@@ -32,30 +22,79 @@ auto difference(T a, T b) {
   }
 }
 
-template <class T>
-struct Difference {
-  decltype(difference(T{}, T{})) step(T x) {
-    const T before = std::exchange(last, x);
-    if (!std::exchange(has_last, true)) return std::nullopt;
-    return difference(x, before);
+enum class Use { previous, difference, fill };
+
+/// Within a run of values that are not NULL, the one before is simply a row back, so the loop runs in vectors. Only
+/// the first row of a run needs the memory, and only its last is remembered.
+template <class T, Use use, class Result = T>
+class Remembering {
+  using Rows = rql::Input<std::optional<T>>;
+  using Results = rql::Output<std::optional<Result>>;
+  static constexpr bool is_plain = std::is_arithmetic_v<T>;
+
+public:
+  explicit Remembering(rql::Settings settings) {
+    if (is_plain) settings.takes_all_slots(sizeof(std::optional<T>));
   }
 
-  T last{};
-  bool has_last = false;
+  void start(std::size_t slots) { last_.resize(slots); }
+
+  [[gnu::noinline]] void step(Results out, Rows in) {
+    if constexpr (is_plain) {
+      in_four_lanes([&] { step_runs(out, in); });
+    } else {
+      for (std::size_t i = 0; i < in.size(); ++i) step_one(out, in, i, last_[0]);
+    }
+  }
+
+private:
+  static auto result(const T& x, const T& before) {
+    if constexpr (use == Use::difference) {
+      return difference(x, before);
+    } else {
+      return use == Use::fill ? x : before;
+    }
+  }
+
+  static void step_one(const Results& out, const Rows& in, std::size_t i, std::optional<T>& last) {
+    std::optional<T> x = in[i];
+    if constexpr (use == Use::fill) {
+      out.set(i, x ? x : last);
+    } else {
+      x&& last ? out.set(i, result(*x, *last)) : out.set(i, std::nullopt);
+    }
+    if (x) last = std::move(x);
+  }
+
+  void step_runs(Results out, Rows in) {
+    const std::size_t slots = last_.size();
+    const T* const x = in.data();
+    for (std::size_t row = 0; row < in.size();) {
+      const std::size_t gap = next_null(in.valid(), row, in.size());
+      const std::size_t end = std::max(slots == 1 ? gap : gap - gap % slots, row + slots);
+      for (std::size_t slot = 0; slot < slots; ++slot) step_one(out, in, row + slot, last_[slot]);
+      for (std::size_t i = row + slots; i < end; ++i) {
+        if constexpr (std::is_arithmetic_v<decltype(result(T{}, T{}))>) {
+          out.data()[i] = result(x[i], x[i - slots]);
+        } else {
+          out.set(i, result(x[i], x[i - slots]));
+        }
+      }
+      for (std::size_t slot = 0; slot < slots && end > row + slots; ++slot) last_[slot] = x[end - slots + slot];
+      row = end;
+    }
+  }
+
+  std::vector<std::optional<T>> last_;
 };
 
 template <class T>
-struct ForwardFill {
-  std::optional<T> step(std::optional<T> x) {
-    if (x) newest = std::move(*x);
-    has_value |= x.has_value();
-    if (!has_value) return std::nullopt;
-    return newest;
-  }
-
-  T newest{};
-  bool has_value = false;
-};
+using Previous = Remembering<T, Use::previous>;
+template <class T>
+using Difference =
+    Remembering<T, Use::difference, std::conditional_t<std::is_same_v<T, std::uint8_t>, std::int32_t, T>>;
+template <class T>
+using ForwardFill = Remembering<T, Use::fill>;
 
 } // namespace
 

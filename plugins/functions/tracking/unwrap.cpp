@@ -4,7 +4,7 @@
 #include <numbers>
 #include <utility>
 
-#include <rql/recurrence.hpp>
+#include "each_slot.hpp"
 
 namespace {
 
@@ -18,7 +18,12 @@ public:
   std::optional<double> step(double x) {
     if (!std::isfinite(x)) return std::nullopt;
     const double jump = x - std::exchange(last_, x);
-    if (std::abs(jump) > period_ / 2) turns_ -= std::copysign(std::ceil(std::abs(jump) / period_ - 0.5), jump);
+    // Nearly every jump is little more than a period at most, and those take no branch, which noise would defeat.
+    if (std::abs(jump) > 1.25 * period_) {
+      turns_ -= std::copysign(std::ceil(std::abs(jump) / period_ - 0.5), jump);
+    } else {
+      turns_ -= int{jump > period_ / 2} - int{jump < -period_ / 2};
+    }
     return x + turns_ * period_;
   }
 
@@ -29,7 +34,9 @@ private:
   double turns_ = 0;
 };
 
+using UnwrapEach = EachSlot<Unwrap, double, double>;
+
 } // namespace
 
-RQL_RECURRENCE(unwrap, Unwrap, rql::arguments("x, period = 2 * pi()"),
+RQL_RECURRENCE(unwrap, UnwrapEach, rql::arguments("x, period = 2 * pi()"),
                rql::summary("x plus as many periods as keep each step within half of one."))
