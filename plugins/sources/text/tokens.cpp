@@ -203,6 +203,16 @@ bool is_numeric(std::string_view line) {
 }
 
 void TextPosition::advance(std::string_view text) {
+  // Whole lines are counted 64 bytes at a time. Only the last has its characters counted.
+  const auto last_line = std::find_if(text.rbegin(), text.rend(), is_line_end);
+  for (auto left = text.rend() - last_line; left > 64; left -= 64) {
+    const std::uint64_t returns = mask_of(text.data(), [](Bytes bytes) { return bytes == '\r'; });
+    const std::uint64_t feeds = mask_of(text.data(), [](Bytes bytes) { return bytes == '\n'; });
+    const std::uint64_t after_returns = returns << 1 | (after_carriage_return ? 1 : 0);
+    line += static_cast<std::int64_t>(bit_count(returns | (feeds & ~after_returns)));
+    after_carriage_return = returns >> 63 != 0;
+    text.remove_prefix(64);
+  }
   for (const char byte : text) {
     if (byte == '\r' || byte == '\n') {
       if (byte == '\r' || !after_carriage_return) ++line;
