@@ -65,6 +65,14 @@ void check_files_are_unused(const ipc::Claims& wanted, const ipc::Claims& runnin
   }
 }
 
+void add_to(run::Summary& summary, const run::Summary& more) {
+  const auto append = [](auto& all, const auto& rest) { all.insert(all.end(), rest.begin(), rest.end()); };
+  append(summary.stored, more.stored);
+  append(summary.bad_values, more.bad_values);
+  append(summary.firings, more.firings);
+  append(summary.overflowed, more.overflowed);
+}
+
 /// The dates that the operands share, if any has them. Streams are joined by index, which pairs the right records only
 /// if index 0 means the same time in each.
 Clock common_dates(std::span<const AdHocPlan::Operand> operands) {
@@ -121,7 +129,9 @@ RunningPlan::RunningPlan(std::shared_ptr<const plan::Plan> plan, const Services&
 }
 
 RunningPlan::~RunningPlan() {
+  if (readers_end_.valid()) readers_end_.wait();
   stop_readers();
+  if (has_retired_) return;
   catalog_.clear();
   services_.sockets.end_subscriptions();
 }
@@ -159,15 +169,9 @@ void RunningPlan::advance_additions() {
       });
   if (readers_.empty()) return;
 
-  if (!readers_thread_.joinable())
-    readers_thread_ = std::thread([this] {
-      const sched_param none{};
-      ::sched_setscheduler(0, SCHED_BATCH, &none);
-      readers_work_.run_until_closed();
-    });
-  if (!is_work_posted_.exchange(true)) readers_work_.post([this] { advance_readers(); });
+  if (!is_work_posted_.exchange(true)) post_to_readers([this] { advance_readers(); });
   // Files and FIFOs lose nothing by waiting, whereas an addition that falls too far behind is lost.
-  if (!cannot_wait_ && std::ranges::any_of(readers_, &Addition::is_far_behind)) readers_work_.post([] {}).wait();
+  if (!cannot_wait_ && std::ranges::any_of(readers_, &Addition::is_far_behind)) post_to_readers([] {}).wait();
 }
 
 void RunningPlan::advance_readers() {
@@ -176,6 +180,16 @@ void RunningPlan::advance_readers() {
   const std::vector<Addition*> readers = readers_;
   lock.unlock();
   for (Addition* const reader : readers) guard(*reader, [&] { reader->advance_to(main_.reached(), is_live_); });
+}
+
+std::future<void> RunningPlan::post_to_readers(std::function<void()> work) {
+  if (!readers_thread_.joinable())
+    readers_thread_ = std::thread([this] {
+      const sched_param none{};
+      ::sched_setscheduler(0, SCHED_BATCH, &none);
+      readers_work_.run_until_closed();
+    });
+  return readers_work_.post(std::move(work));
 }
 
 void RunningPlan::stop_readers() {
@@ -195,42 +209,81 @@ void RunningPlan::guard(Addition& addition, const std::function<void()>& work) {
     services_.report({.severity = Severity::warning, .message = fmt::format("{} is dropped: {}", what, error.what())});
     served.abandon();
     catalog_.remove(served);
-    for (const ServedStream& stream : served.streams()) services_.sockets.end_subscriptions(stream.topic);
+    end_subscriptions(served);
   }
+}
+
+void RunningPlan::end_subscriptions(ServedRun& served) const {
+  for (const ServedStream& stream : served.streams()) services_.sockets.end_subscriptions(stream.topic);
 }
 
 run::Summary RunningPlan::finish() { return main_.run().finish(); }
 
-void RunningPlan::finish_additions(run::Summary& summary) {
-  stop_readers();
-  adopt_arrivals();
-  // The running streams end as files do, so that an addition's last records need not wait for their tails.
-  const bool runs_out = !addition_options_.stops_at_tick;
-  const auto end_histories = [&](ServedRun& served) {
-    for (ServedStream& stream : served.streams())
-      if (runs_out) stream.end();
-  };
-  end_histories(main_);
-  const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
-  for (const std::unique_ptr<Addition>& addition : additions_)
-    guard(*addition, [&] {
-      addition->advance_to(main_.run().now(), is_live_);
-      if (runs_out && addition->reads_running_streams()) addition->run_out();
-      const run::Summary own = addition->served().run().finish();
-      end_histories(addition->served());
-      append(summary.stored, own.stored);
-      append(summary.bad_values, own.bad_values);
-      append(summary.firings, own.firings);
-      append(summary.overflowed, own.overflowed);
-    });
+// The running streams end as files do, so that an addition's last records need not wait for their tails.
+void RunningPlan::end_histories(ServedRun& served) const {
+  if (addition_options_.stops_at_tick) return;
+  for (ServedStream& stream : served.streams()) stream.end();
 }
 
-std::vector<std::shared_ptr<input::Feed>> RunningPlan::hand_over_feeds() {
-  std::vector<std::shared_ptr<input::Feed>> feeds = main_.run().computation().scheduler.hand_over_feeds();
+void RunningPlan::finish_addition(Addition& addition, const Fraction& now, run::Summary& summary) {
+  guard(addition, [&] {
+    addition.advance_to(now, is_live_);
+    if (!addition_options_.stops_at_tick && addition.reads_running_streams()) addition.run_out();
+    add_to(summary, addition.served().run().finish());
+    end_histories(addition.served());
+  });
+}
+
+void RunningPlan::begin_to_finish_additions() {
+  adopt_arrivals();
+  end_histories(main_);
+  const Fraction now = main_.run().now();
   for (const std::unique_ptr<Addition>& addition : additions_)
-    if (!addition->is_abandoned())
-      std::ranges::move(addition->served().run().computation().scheduler.hand_over_feeds(), std::back_inserter(feeds));
+    if (!addition->reads_running_streams()) finish_addition(*addition, now, additions_summary_);
+  if (readers_.empty()) return;
+  readers_end_ = post_to_readers([this, now] {
+    for (Addition* const reader : readers_) {
+      finish_addition(*reader, now, additions_summary_);
+      reader->served().close();
+      end_subscriptions(reader->served());
+    }
+  });
+}
+
+void RunningPlan::finish_additions(run::Summary& summary) {
+  begin_to_finish_additions();
+  if (readers_end_.valid()) readers_end_.get();
+  add_to(summary, additions_summary_);
+}
+
+std::vector<std::shared_ptr<input::Feed>> RunningPlan::retire() {
+  finish();
+  begin_to_finish_additions();
+  std::vector<std::shared_ptr<input::Feed>> feeds;
+  const auto close = [&](ServedRun& served) {
+    std::ranges::move(served.run().computation().scheduler.hand_over_feeds(), std::back_inserter(feeds));
+    served.close();
+    end_subscriptions(served);
+  };
+  close(main_);
+  for (const std::unique_ptr<Addition>& addition : additions_)
+    if (!addition->reads_running_streams() && !addition->is_abandoned()) close(addition->served());
+  catalog_.clear();
+  has_retired_ = true;
   return feeds;
+}
+
+bool RunningPlan::readers_finish_by(run::Control::Clock::time_point deadline) const {
+  return !readers_end_.valid() || readers_end_.wait_until(deadline) == std::future_status::ready;
+}
+
+bool RunningPlan::is_in_way_of(const plan::Plan& plan, const run::Storing& storing) const {
+  const ipc::Claims wanted = claims_of(plan, storing);
+  const auto overlap = [](const std::vector<std::string>& a, const std::vector<std::string>& b) {
+    return std::ranges::find_first_of(a, b) != a.end();
+  };
+  return overlap(wanted.streams, added_claims_.streams) || overlap(wanted.files, added_claims_.files) ||
+         (has_added_rule_ && plan.has_any(Kind::dump));
 }
 
 std::vector<std::string> RunningPlan::add(const std::string& statement, const Host& host) {
@@ -255,8 +308,9 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
     throw Error(Fault::plan, "the server has too few open files to spare for the statement", {},
                 {"raise its limit with 'ulimit -n'"});
 
-  for (AdHocPlan::Operand& operand : ad_hoc.operands)
-    operand.served = operand.is_gate ? (&operand)[-1].served : &make_available(*operand.served, host);
+  // A gate follows the source of its stream.
+  for (auto each = ad_hoc.operands.begin(); each != ad_hoc.operands.end(); ++each)
+    each->served = each->is_gate ? std::prev(each)->served : &make_available(*each->served, host);
   const ipc::Claims before = host.registration.claims();
   ipc::Claims after = before;
   after.add(own);
@@ -271,6 +325,8 @@ std::vector<std::string> RunningPlan::add(const std::string& statement, const Ho
 
   accepted_.push_back({statement, opened.back().get()});
   added_open_files_ = open_files;
+  added_claims_.add(own);
+  has_added_rule_ |= form.stream.empty();
   for (std::unique_ptr<Addition>& each : opened) hand_over(std::move(each));
   return ad_hoc.warnings;
 }

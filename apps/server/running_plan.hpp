@@ -24,7 +24,7 @@ public:
   RunningPlan(std::shared_ptr<const plan::Plan> plan, const Services& services, run::Options options,
               syntax::Overrides overrides, run::Control& control, Catalog& catalog, bool is_expected);
   RunningPlan(const RunningPlan&) = delete;
-  /// Ends the subscriptions.
+  /// Ends the subscriptions, or if it has retired, waits for its readers.
   ~RunningPlan();
 
   // For the thread of the ticks.
@@ -33,10 +33,16 @@ public:
   bool proceed();
   /// Commits the plan's own streams.
   run::Summary finish();
-  /// Commits the additions. None may be in the making.
+  /// Commits the additions, after finish(). None may be in the making.
   void finish_additions(run::Summary& summary);
-  /// After those two: the feeds of its live sources, for the plan that replaces it.
-  std::vector<std::shared_ptr<input::Feed>> hand_over_feeds();
+
+  /// Does both for a plan that is replaced, and gives the feeds of its live sources. The statements that read running
+  /// streams may be behind, so they are left to finish on their own thread, and the next plan need not wait.
+  std::vector<std::shared_ptr<input::Feed>> retire();
+  /// Whether those have finished by a deadline.
+  bool readers_finish_by(run::Control::Clock::time_point deadline) const;
+  /// Whether they may write a file that another plan would.
+  bool is_in_way_of(const plan::Plan& plan, const run::Storing& storing) const;
 
   /// What these two need of the server.
   struct Host {
@@ -68,7 +74,14 @@ private:
   /// streams.
   void advance_additions();
   void advance_readers();
+  std::future<void> post_to_readers(std::function<void()> work);
   void stop_readers();
+  /// Commits the added sources, and gives the rest to the readers' thread.
+  void begin_to_finish_additions();
+  /// Adds what there is to say of it to the summary.
+  void finish_addition(Addition& addition, const Fraction& now, run::Summary& summary);
+  void end_histories(ServedRun& served) const;
+  void end_subscriptions(ServedRun& served) const;
   /// An addition that fails is dropped, and the rest goes on.
   void guard(Addition& addition, const std::function<void()>& work);
 
@@ -86,6 +99,9 @@ private:
   run::Control additions_control_;
   std::vector<Accepted> accepted_;
   std::size_t added_open_files_ = 0;
+  ipc::Claims added_claims_;
+  bool has_added_rule_ = false;
+  bool has_retired_ = false;
 
   /// Each comes after those that it reads.
   std::vector<std::unique_ptr<Addition>> additions_;
@@ -98,6 +114,9 @@ private:
   std::thread readers_thread_;
   TaskQueue readers_work_;
   std::atomic<bool> is_work_posted_ = false;
+  /// It is ready once they have finished, and the summary is then complete.
+  std::future<void> readers_end_;
+  run::Summary additions_summary_;
 };
 
 } // namespace rql::server

@@ -144,7 +144,7 @@ std::string ServedRun::statement_of(plan::NodeId stream) const {
 
 void ServedRun::abandon() {
   is_abandoned_ = true;
-  run_.reset();
+  close();
 }
 
 void ServedRun::attach(ServedStream& stream) {

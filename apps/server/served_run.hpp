@@ -101,7 +101,9 @@ public:
   void attach(ServedStream& stream);
   /// Before it has run: makes it begin at this time of its own.
   void skip_to(const Fraction& time);
-  /// Lets go of its files, with no commit. Nothing may drive it afterwards.
+  /// Lets go of its files, and keeps its histories. Nothing may drive it afterwards.
+  void close() { run_.reset(); }
+  /// The same for one that has failed, so that its readers fail too.
   void abandon();
 
 private:

@@ -22,6 +22,8 @@ namespace {
 constexpr std::chrono::milliseconds idle_step{100};
 /// A client that sends a new plan is answered once it runs, unless the tick in progress takes longer than this.
 constexpr std::chrono::seconds patience_for_swap{1};
+/// Nothing is stored between two plans, so the new one waits no longer than this for the additions of the old.
+constexpr std::chrono::milliseconds patience_for_additions{200};
 
 ipc::Failure shutting_down() { return {ipc::Problem::server_stopping, "server is shutting down"}; }
 
@@ -52,6 +54,7 @@ public:
 
   ~State() {
     stop_compiling();
+    retired_.clear();
     running_.reset();
     sockets_.stop();
   }
@@ -106,22 +109,24 @@ private:
         if (feed && (feed->path() == path || storage::is_same_place(feed->path(), path))) return std::move(feed);
       return nullptr;
     };
-    running_.emplace(job.plan, services_, std::move(options), job.overrides, control_, catalog_,
-                     settings_.waits_for_client);
+    running_ = std::make_unique<RunningPlan>(job.plan, services_, std::move(options), job.overrides, control_, catalog_,
+                                             settings_.waits_for_client);
   }
 
   /// If the old plan cannot be committed, the server fails as it would at the end. If the new one cannot start, for
   /// all its checks, the server is idle.
   void swap_in(const Job& job) {
     try {
-      run::Summary summary = running_ ? running_->finish() : run::Summary();
-      if (running_) running_->finish_additions(summary);
-      if (running_) std::ranges::move(running_->hand_over_feeds(), std::back_inserter(feeds_));
+      if (running_) std::ranges::move(running_->retire(), std::back_inserter(feeds_));
     } catch (...) {
       failure_ = std::current_exception();
       throw;
     }
-    running_.reset();
+    if (running_) retired_.push_back(std::move(running_));
+    const auto deadline = run::Control::Clock::now() + patience_for_additions;
+    std::erase_if(retired_, [&](const std::unique_ptr<RunningPlan>& each) {
+      return each->readers_finish_by(deadline) || (job.plan && each->is_in_way_of(*job.plan, *job.options.storing));
+    });
     load(job);
     feeds_.clear();
   }
@@ -302,7 +307,9 @@ private:
   Catalog catalog_;
   /// Those of the live sources, on their way from one plan to the next.
   std::vector<std::shared_ptr<input::Feed>> feeds_;
-  std::optional<RunningPlan> running_;
+  std::unique_ptr<RunningPlan> running_;
+  /// Replaced plans whose additions were still catching up. To destroy one is to wait for those.
+  std::vector<std::unique_ptr<RunningPlan>> retired_;
 
   std::optional<run::Control::Clock::time_point> idle_until_;
   std::exception_ptr failure_;

@@ -2,7 +2,8 @@
 //
 // Four threads share the work, besides one that reads each live source:
 // - The caller's runs the ticks. It alone touches the plan's run, and does tasks for the others between two ticks.
-// - One computes the ad hoc statements that read running streams.
+// - One computes the ad hoc statements that read running streams. That of a replaced plan may still be
+//   finishing them.
 // - The socket server's talks to clients, and answers what the catalog can tell.
 // - The compiler's takes ad hoc statements and new plans, one at a time.
 #pragma once

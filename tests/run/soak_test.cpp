@@ -126,12 +126,14 @@ public:
       int wrong = 0;
       for (int index = 0, v = 0, w = 0; rows >> index >> v >> w; stored.insert(v))
         wrong += w != -v || (!stored.empty() && v <= *stored.rbegin()) ? 1 : 0;
-      int lost = 0;
-      for (const auto& [first, last] : sensor.owed)
-        for (int line = first; line <= last; ++line) lost += stored.contains(line) ? 0 : 1;
+      std::string lost;
+      for (const auto& [first, last] : sensor.owed) {
+        const auto found = std::distance(stored.lower_bound(first), stored.upper_bound(std::max(first, last)));
+        if (found <= last - first) lost += format("{} of the lines {} to {} are stored. ", found, first, last);
+      }
       if (is_long_) MESSAGE(sensor.name, ": ", stored.size(), " of ", sensor.sent, " lines stored");
       CHECK_MESSAGE(wrong == 0, sensor.name);
-      CHECK_MESSAGE(lost == 0, sensor.name);
+      CHECK_MESSAGE(lost == "", sensor.name);
     }
   }
 
