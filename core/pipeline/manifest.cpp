@@ -51,8 +51,8 @@ std::string bundled(const Node& node, std::string_view folder) {
     if (const auto script = std::filesystem::path(library).replace_filename(name.text + ".py"); exists(script, ignored))
       return script;
     const std::vector<std::string> names = bundled_names(folder);
-    node.refuse(fmt::format("the bundled plugin '{}' is missing: there is no file '{}'", abridged(name.text),
-                            abridged(library, 400)),
+    node.refuse(fmt::format("the bundled plugin '{0}' is missing: there is no file '{1}', nor '{0}.py' beside it",
+                            abridged(name.text), abridged(library, 400)),
                 did_you_mean(name.text, {names.begin(), names.end()}));
   }
   return library;
