@@ -286,6 +286,9 @@ TEST_CASE("a log that is piped in keeps its own dates, and may change its header
   for (const char* name : {"run.csv", "stored.csv"})
     CHECK(box.read(name) == "index,time,clock,v\n0,0,2021-05-01T09:00:00,1\n1,1,2021-05-01T09:00:01,2\n"
                             "2,2,2021-05-02T10:00:00,3\n");
+  CHECK_CONTAINS(box.run("printf 'time,v\\n01/05/2021 09:00:00,1\\n' | rql run q.rql --overwrite").err,
+                 "dates = 'day_first'");
+  CHECK(box.run("(echo time,v; date '+%d/%m/%y %T,1') | rql run q.rql --overwrite").code == 0);
 }
 
 TEST_CASE("a live source with times is not paired by position with a file that has them") {

@@ -193,7 +193,8 @@ private:
       if (has_times) *stamp = {.line = static_cast<std::int32_t>(first_line + rows)};
       const char* const next = plain_.parse<has_times>(at, end, record, valid, times, stamp);
       if (next == nullptr) break;
-      if (is_joined && !times->parse(times->text_of([&](std::size_t i) { return plain_.cell(i); }), *stamp)) break;
+      if constexpr (has_times)
+        if (is_joined && !times->parse(times->text_of([&](std::size_t i) { return plain_.cell(i); }), *stamp)) break;
       at = next;
     }
     chunk_.rows += rows;

@@ -112,13 +112,7 @@ std::size_t Table::find_column(std::string_view option, const std::string& name)
       name, format("the option '{}' names {}, but there is no such column", option, csv::quoted(name)), header_line);
 }
 
-std::string Table::name_of(std::size_t column) const {
-  const std::vector<std::string> all = labels();
-  const std::string& label = all[column];
-  const auto is_plain = [](char c) { return c >= ' ' && c < '\x7F' && c != '(' && c != ')' && c != '='; };
-  const bool is_clear = !label.empty() && std::ranges::all_of(label, is_plain) && std::ranges::count(all, label) == 1;
-  return is_clear ? label : field_names(all)[column];
-}
+std::string Table::name_of(std::size_t column) const { return field_names(labels())[column]; }
 
 std::size_t count_names(const Row& row, const Settings& settings) {
   if (settings.names.empty()) return 0;

@@ -152,6 +152,20 @@ Sample best_sample(std::string_view text, std::int64_t skipped_lines, const Sett
   return best;
 }
 
+/// What speaks for a row as the header, most telling first.
+struct Merit {
+  std::size_t declared_names = 0;
+  bool has_labels = false;
+  bool is_no_comment = false;
+  /// Rows of words in turn have one number, and those further down a higher one.
+  std::size_t paragraph = 0;
+  bool names_time = false;
+  /// The different words that are no units.
+  std::size_t labels = 0;
+
+  auto operator<=>(const Merit&) const = default;
+};
+
 class TableFinder {
 public:
   TableFinder(const Sample& sample, const Settings& settings)
@@ -219,6 +233,14 @@ private:
     return row.count(is_value) == 0 && (of_values_.empty() ? row.count(is_word) != 0 : has(row, is_word));
   }
 
+  Merit merit_of(const Row& row, std::size_t paragraph) const {
+    std::set<std::string_view> labels;
+    // Over one column, any comment would pass for a label.
+    for (std::size_t i = 0; i < cells_ && (cells_ > 1 || !row.is_comment); ++i)
+      if (is_word(row.cell(i)) && !is_unit(row.cell(i))) labels.insert(row.cell(i));
+    return {names_in(row), !labels.empty(), !row.is_comment, paragraph, row.count(names_time) != 0, labels.size()};
+  }
+
   const Row* find_header() const {
     // The index of a pandas table has no name, and no gap either.
     if (rows_.size() > 1 && rows_[0].cells[0].empty() && counts_from_zero(rows_[0], 1) && !rows_[1].cells[0].empty())
@@ -226,29 +248,23 @@ private:
     // Taking a lower row might drop data, so in doubt only `rql declare` does, which shows its choice.
     const bool is_shown = settings_.slots.empty();
     const Row* header = nullptr;
-    std::tuple<std::size_t, bool, bool, std::size_t, bool, std::size_t> best;
+    Merit best;
     std::size_t paragraph = 0, fitting = 0;
     std::int64_t last_line = -1;
     for (const Row& row : rows_) {
-      decltype(best) merit{fitting == 0 || row.count(is_number) == 0 ? names_in(row) : 0, false, false, 0, false, 0};
+      // Settings such as "Rate,360" fit a table whose rows start with a word, so the search goes on below those.
       const bool follows_settings =
           is_shown && header == nullptr && fitting != 0 && !of_values_.empty() && row.line > (&row)[-1].last_line + 1;
       const bool is_candidate = (fitting == 0 || follows_settings) && is_row_of_words(row);
-      if (is_candidate) {
-        if (std::exchange(last_line, row.last_line) + 1 != row.line) ++paragraph;
-        std::set<std::string_view> words;
-        for (std::size_t i = 0; i < cells_; ++i)
-          if (is_word(row.cell(i)) && !is_unit(row.cell(i))) words.insert(row.cell(i));
-        // Over one column, any comment would pass for a label.
-        if (row.is_comment && cells_ == 1) words.clear();
-        merit = {std::get<0>(merit),         !words.empty(), !row.is_comment, paragraph,
-                 row.count(names_time) != 0, words.size()};
-      }
-      const bool takes_lower =
+      if (is_candidate && std::exchange(last_line, row.last_line) + 1 != row.line) ++paragraph;
+      const Merit merit = is_candidate ? merit_of(row, paragraph)
+                                       : Merit{fitting == 0 || row.count(is_number) == 0 ? names_in(row) : 0};
+      const bool wins_tie =
           is_shown && header != nullptr && (cells_ > 1 || header->cells[0].find(' ') != std::string::npos);
-      if (merit > best || (is_candidate && takes_lower && merit == best))
-        std::tie(header, best) = std::pair(&row, merit);
-      // Settings such as "Rate,360" fit a table whose rows start with a word, so names are sought below those too.
+      if (merit > best || (merit == best && wins_tie)) {
+        header = &row;
+        best = merit;
+      }
       if (fitting != 0 || fits(row)) ++fitting;
       if (fitting > (of_values_.empty() ? 10 : 50) || (fits(row) && is_value(row.cells[0]) && row.width() >= width_))
         break;

@@ -83,6 +83,10 @@ std::optional<ZoneOffset> offset_in(const date::time_zone& zone, std::int64_t wa
 /// Whether a time on the wall is early on a Sunday in spring or autumn, when most countries change their clocks.
 bool may_change_clocks(std::int64_t wall);
 
+inline bool is_unix_time(double seconds) { return seconds > 5e8 && seconds < 5e9; }
+/// Spreadsheets count days from the end of 1899. These are the years from 1982 to 2064.
+inline bool is_spreadsheet_day(double days) { return days > 30000 && days < 60000; }
+
 struct TimeUnit {
   std::string_view name;
   double seconds;
