@@ -1,6 +1,6 @@
 """Clock time: from a table's times to a start and indices, and from indices back to dates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone, tzinfo
 from fractions import Fraction
 from typing import Any
@@ -64,6 +64,10 @@ def place(
     line = earlier or timeline_from(times)
     if kind != line.kind:
         raise Misplaced("is not of the same kind as in the earlier chunks")
+    # Most tables go on exactly from the earlier rows, and whole numbers show that at a fraction of the cost.
+    if ticks.dtype.kind == "i" and first == line.first + line.records * interval:
+        if (step := interval / unit).denominator == 1 and (np.diff(ticks) == step.numerator).all():
+            return replace(line, records=line.records + len(ticks)), None
     check_order(times, first_row)
 
     # The first time is taken off while it is still exact, since a float cannot hold the nanoseconds of a date.
@@ -89,8 +93,7 @@ def place(
             "give the times a unit, as timedelta64 or with pandas.to_timedelta, or declare their interval",
         )
     count = int(indices[-1]) + 1
-    line = Timeline(line.first, line.kind, line.utc_offset, line.records + count)
-    return line, None if count == len(indices) else indices
+    return replace(line, records=line.records + count), None if count == len(indices) else indices
 
 
 def interval_of(times: Column) -> Fraction:

@@ -15,6 +15,7 @@ import numpy as np
 
 from ._callbacks import Refusal
 from ._column import Column
+from ._library import Array
 from ._readers import reader
 from ._recording import Header
 from ._stream import Stream, _for_use
@@ -48,7 +49,7 @@ def read(path: str, columns: list[str] | None = None) -> Iterator[object]:
     try:
         # Without a buffer a column is read whole, and a file may be one group of rows.
         with pa.parquet.ParquetFile(path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
-            metadata, empty = file.metadata.metadata or {}, _flat(file.schema_arrow.empty_table())
+            metadata, empty = file.metadata.metadata or {}, _flat(pa.Table.from_batches([], file.schema_arrow))
             pandas = json.loads(metadata.get(b"pandas", "{}"))
             yield _own_header(metadata, empty.schema) or Header(time=_times_in_index(pandas, empty.schema))
             row = 0
@@ -121,7 +122,7 @@ def _with_pandas_index(table: Any, pandas: dict[str, Any], first_row: int, all_r
             numbers = range(level["start"], level["stop"], level["step"])
             if level["name"] is not None and len(numbers) == all_rows:
                 own = level["start"] + level["step"] * np.arange(first_row, first_row + len(table))
-                table = table.append_column(str(level["name"]), pa.array(own))
+                table = table.append_column(str(level["name"]), _numbers(own, None))
         elif level in table.schema.names:
             position = table.schema.get_field_index(level)
             if kind := _period(pandas, level):
@@ -203,7 +204,7 @@ def _facts(batch: Stream, layout: dict[str, tuple[int, int | slice]]) -> dict[st
 def _table(batch: Stream, layout: dict[str, tuple[int, int | slice]], exact: bool) -> Any:
     columns = {"index": Column(batch.index), **batch._times()}
     columns |= {name: batch._matrices[matrix].part(slots) for name, (matrix, slots) in layout.items()}
-    return _pyarrow().table({name: _array(column, exact) for name, column in columns.items()})
+    return _pyarrow().Table.from_arrays([_array(column, exact) for column in columns.values()], [*columns])
 
 
 def _array(column: Column, exact: bool) -> Any:
@@ -216,13 +217,21 @@ def _array(column: Column, exact: bool) -> Any:
         offset = None if column.zone is None else column.zone.utcoffset(None)
         minutes = 0 if offset is None else int(offset.total_seconds()) // 60
         zone = f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"
-        return pa.array(values, pa.timestamp("ns", None if offset is None else zone))
+        return _numbers(values.view(np.int64), None, pa.timestamp("ns", None if offset is None else zone))
     if values.dtype.names and exact:
-        terms = [pa.array(np.ascontiguousarray(values[name]), mask=nulls) for name in values.dtype.names]
+        terms = [_numbers(values[name], nulls) for name in values.dtype.names]
         return pa.StructArray.from_arrays(terms, values.dtype.names)
     if values.dtype.kind == "S":
         try:
             return pa.array(values, pa.binary(), mask=nulls).cast(pa.large_string())
         except pa.ArrowInvalid:
             raise Refusal("a text is not in UTF-8, as Parquet needs it to be") from None
-    return pa.array(np.ascontiguousarray(_for_use(column).values), mask=nulls)
+    return _numbers(_for_use(column).values, nulls)
+
+
+def _numbers(values: Array, nulls: Array | None, kind: object = None) -> Any:
+    """pyarrow.array() would do, but it imports pandas, which takes longer than most files do."""
+    pa = _pyarrow()
+    valid = None if nulls is None else pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+    buffers = [valid, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(kind or pa.from_numpy_dtype(values.dtype), len(values), buffers)

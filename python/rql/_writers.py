@@ -42,7 +42,7 @@ from ._stream import Stream, _with_nans
 
 # Batches are of one size, whatever blocks the run has, so that it always gives the same file.
 _BATCH_BYTES = 16 << 20
-_BATCH_RECORDS = 1 << 20
+_BATCH_RECORDS = 1 << 19
 # Up to so many slots of one type, each is an array of its own in memory, as a format of columns wants it.
 _FEW_SLOTS = 256
 _SAY = CFUNCTYPE(c_int32, c_void_p, RqlText)
