@@ -66,6 +66,12 @@ void check_unclaimed(const NewArguments& arguments) {
   const auto& [kind, name, in_python, project] = arguments;
   if (is_function(kind) && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
+  constexpr std::string_view python_words =
+      " False None True and as assert async await break class continue def del elif else except finally for from "
+      "global "
+      "if import in is lambda nonlocal not or pass raise return rql try while with yield ";
+  if (in_python && python_words.find(" " + name + " ") != std::string::npos)
+    throw Error(Fault::usage, fmt::format("'{}' cannot name a function in Python", name));
   if (is_taken(arguments))
     throw Error(Fault::configuration,
                 fmt::format("there is already a {} named '{}'", is_pass(kind) ? "pass" : kind, name), {},

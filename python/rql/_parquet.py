@@ -94,7 +94,7 @@ def _own_header(metadata: dict[bytes, bytes], schema: Any) -> Header | None:
         index="index",
         origin=facts.get("origin"),
         pauses=[(index, np.datetime64(time, "ns")) for index, time in json.loads(metadata.get(_PAUSES_KEY, "[]"))],
-        fields={name: kind or "DOUBLE" for name, kind in fields.items()},
+        fields=fields,
     )
 
 

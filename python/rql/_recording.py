@@ -46,8 +46,8 @@ class Header:
         index: A column that holds each row's index. It places the rows instead of their times.
         origin: The index of the first record. By default it is 0, or that of the first row.
         pauses: For each pause in the recording, the index of the record after it, and that one's time.
-        fields: The columns that `DECLARE *` takes, each with a type such as "INTEGER" or "STRING[8]". By default it
-            takes all but the times, with the types that `rql.run` would give them.
+        fields: The columns that `DECLARE *` takes, each with a type such as "INTEGER" or "STRING[8]", or None
+            for the one that `rql.run` would give it. By default it takes all but the times.
     """
 
     interval: Any = None
@@ -56,7 +56,7 @@ class Header:
     index: str | None = None
     origin: int | None = None
     pauses: Sequence[tuple[int, Any]] = ()
-    fields: Mapping[str, str] | None = None
+    fields: Mapping[str, str | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -240,7 +240,7 @@ class Recording:
         slots = self._data_among(slots, times)
         if not slots:
             raise Refusal("the file has no column that a field could hold")
-        stated = {label: _type_in(spelling) for label, spelling in (self._header.fields or {}).items()}
+        stated = {label: _type_in(spelling) for label, spelling in (self._header.fields or {}).items() if spelling}
         types, pending = dict(stated), {slot.label for slot in slots} - {*stated}
         seen: list[Column] = []
         wants_times = times is not None and not self.interval

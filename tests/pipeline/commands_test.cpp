@@ -131,6 +131,8 @@ TEST_CASE_FIXTURE(Project, "rql new refuses what could not work, and overwrites 
   CHECK(output("ls mine") == "notes.txt\n");
   for (const std::string name : {"rate-budget", "../up", "9lives", "''"}) CHECK(run("rql new pass " + name).code == 2);
   CHECK_CONTAINS(run("rql new function SELECT").err, "keyword");
+  CHECK_CONTAINS(run("rql new function lambda --python").err, "in Python");
+  CHECK_CONTAINS(run("rql new function f --python --into mine").err, "'mine' already exists");
   CHECK_CONTAINS(run("rql new pass topologicalSort").err, "there is already a pass named 'topologicalSort'");
   CHECK(output("ls") == "mine\nq.rql\n");
 }

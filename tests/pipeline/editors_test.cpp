@@ -47,6 +47,14 @@ for line in open("samples").read().splitlines():
   CHECK(output("python3 scopes.py " + source_path("packaging/rql.tmLanguage.json")) == expected);
 }
 
+TEST_CASE_FIXTURE(Sandbox, "the grammar has the words that the parser knows and does not reserve") {
+  const std::string words =
+      output(R"(grep -rhoP '(accept|is)_word\("\K[A-Z]+' )" + source_path("core/syntax") + " | sort -u | tee words");
+  CHECK_CONTAINS(words, "WHERE\n");
+  CHECK(output("for word in $(cat words); do grep -q \"[(|]$word[|)]\" " +
+               source_path("packaging/rql.tmLanguage.json") + " || echo $word; done") == "");
+}
+
 rapidjson::Value as_json(const pipeline::yaml::Node& node, rapidjson::Document::AllocatorType& memory) {
   using Form = pipeline::yaml::Node::Form;
   rapidjson::Value value;
@@ -79,6 +87,23 @@ TEST_CASE("the schema accepts the project's manifests, and refuses mistakes") {
   for (const char* wrong : {"optimizations: {}", "insert: {library: a}", "insert: [{name: a, library: b}]",
                             "sources: [{library: a, switch: b}]", "optimisations: {A: perhaps}"})
     CHECK_MESSAGE(!is_valid({"m.yaml", wrong}), wrong);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "the schema has the very keys that a manifest may have, in each place") {
+  write("keys.py", R"py(import json, re, subprocess, sys
+schema = json.load(open(sys.argv[1]))
+def keys(node):
+    if "$ref" in node:
+        return keys(schema["definitions"][node["$ref"].rpartition("/")[2]])
+    inner = [*node.get("anyOf", []), *node.get("oneOf", []), *([node["items"]] if "items" in node else [])]
+    return set(node.get("properties", [])).union(*map(keys, inner))
+lists = "passes", "column_passes", "remove", "insert", "functions", "sources", "writers", "libraries"
+for text, node in [("zzz: 1", schema), *((key + ": [{zzz: 1}]", schema["properties"][key]) for key in lists)]:
+    open("m.yaml", "w").write(text)
+    said = subprocess.run(["rql", "plugins", "--pipeline", "m.yaml"], capture_output=True, text=True).stderr
+    print(*keys(node) ^ set(re.search("the keys here are: (.*)", said)[1].split(", ")), end="")
+)py");
+  CHECK(output("python3 keys.py " + source_path("packaging/manifest.schema.json")) == "");
 }
 
 } // namespace
