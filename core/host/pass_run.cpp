@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/host/plugin_call.hpp"
+#include "core/host/reason.hpp"
 #include "core/host/table.hpp"
 
 namespace rql::host {
@@ -90,8 +91,9 @@ void run_pass(const RqlPass& pass, plan::Plan& plan, const PassEnvironment& envi
     fault.message = fmt::format("pass '{}' ({}) failed: {}", pass.name, environment.library, fault.message);
     errors.push_back(std::move(fault));
   };
-  const auto blame = [&](std::string reason) {
-    blame_at({.place = {plan.source().name}, .message = std::move(reason)});
+  const auto blame = [&](const std::string& text) {
+    Reason reason = reason_in(text);
+    blame_at({Severity::error, {plan.source().name}, std::move(reason.message), std::move(reason.advice)});
   };
   try {
     if (run.stopped) std::rethrow_exception(run.stopped);

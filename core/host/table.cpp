@@ -11,6 +11,7 @@
 #include "core/host/abi_text.hpp"
 #include "core/host/folding.hpp"
 #include "core/host/functions.hpp"
+#include "core/host/reason.hpp"
 #include "core/host/shapes.hpp"
 #include "core/plan/compare.hpp"
 
@@ -283,4 +284,4 @@ void RqlPlan::report_refusal(NodeId at, std::string_view lines) {
   }
 }
 
-void RqlPlan::fail(RqlText reason) { throw std::invalid_argument(abridged(from_abi(reason), 1000)); }
+void RqlPlan::fail(RqlText reason) { throw std::invalid_argument(abridged(from_abi(reason), host::longest_reason)); }

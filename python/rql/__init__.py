@@ -14,8 +14,9 @@ a stream that a run has stored, and `connect` follows those of a running server.
 plugins, for `plugins=`.
 """
 
-from . import _library
+from . import _library, passes
 from ._client import Server, Subscription, connect
+from ._compiler_pass import compiler_pass
 from ._functions import aggregate, function, operator, recurrence
 from ._messages import Error, Warning
 from ._plan import Plan, compile, explain, run
@@ -48,11 +49,13 @@ __all__ = [
     "aggregate",
     "compile",
     "connect",
+    "compiler_pass",
     "explain",
     "function",
     "load",
     "operator",
     "reader",
+    "passes",
     "recurrence",
     "run",
     "writer",

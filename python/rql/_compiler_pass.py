@@ -1,0 +1,146 @@
+"""`@rql.compiler_pass`, which makes a pass of a function."""
+
+from __future__ import annotations
+
+import ctypes
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from ctypes import POINTER, c_char_p, c_double, c_size_t, c_uint32, c_void_p
+from pathlib import Path
+from typing import Any, overload
+
+from . import _abi
+from ._callbacks import callback
+from ._plugin import Plugin, summary_of
+from ._table import RqlHost, Run
+from .passes import Plan
+
+_RUN = ctypes.CFUNCTYPE(ctypes.c_int32, POINTER(RqlHost), c_void_p)
+
+
+class RqlPass(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("summary", c_char_p),
+        ("needs", POINTER(c_void_p)),
+        ("establishes", POINTER(c_void_p)),
+        ("invalidates", POINTER(c_void_p)),
+        ("after", c_char_p),
+        ("before", c_char_p),
+        ("options", POINTER(c_void_p)),
+        ("run", _RUN),
+        ("level", c_uint32),
+        ("inexact", c_uint32),
+        ("macros", POINTER(c_void_p)),
+        ("attributes", POINTER(c_void_p)),
+        ("tolerance", c_double),
+    )
+
+
+Function = Callable[..., object]
+
+
+@overload
+def compiler_pass(function: Function, /) -> Plugin: ...
+
+
+@overload
+def compiler_pass(
+    *,
+    name: str | None = ...,
+    after: str | None = ...,
+    before: str | None = ...,
+    columns: bool = ...,
+    needs: str | Iterable[str] | None = ...,
+    establishes: str | Iterable[str] = ...,
+    invalidates: str | Iterable[str] = ...,
+    tolerance: float | None = ...,
+    attributes: Mapping[str, type] | None = ...,
+    level: int = ...,
+) -> Callable[[Function], Plugin]: ...
+
+
+def compiler_pass(
+    function: Function | None = None,
+    /,
+    *,
+    name: str | None = None,
+    after: str | None = None,
+    before: str | None = None,
+    columns: bool = False,
+    needs: str | Iterable[str] | None = None,
+    establishes: str | Iterable[str] = (),
+    invalidates: str | Iterable[str] = (),
+    tolerance: float | None = None,
+    attributes: Mapping[str, type] | None = None,
+    level: int = 3,
+) -> Plugin | Callable[[Function], Plugin]:
+    """Makes a pass of a function that takes an `rql.passes.Plan`. Its keyword-only parameters are a manifest's options.
+
+    It goes `after` or `before` another pass, or else where the properties that it `needs` first hold. With none of the
+    three, it goes where every expression has its type. With `columns`, it is given the plan of columns. A `tolerance`
+    makes it inexact: it may move a floating result by that share of its scale. `attributes` gives the type of each that
+    it reads from WITH clauses, as in {"site.unit": str}. `level` is that of the vocabulary which its author considered.
+    """
+    if function is not None and not callable(function):
+        raise TypeError(f"compiler_pass takes its settings by name, as in compiler_pass(after={function!r})")
+    if tolerance is not None and not tolerance > 0:
+        raise ValueError("a tolerance must be above 0; leave it out if the pass is exact")
+    if needs is None:
+        needs = () if columns or after or before else ("shapes", "conditions_typed")
+    needed = _listed(needs) + (["columns"] if columns else [])
+
+    def decorate(target: Function) -> Plugin:
+        own_name = name or target.__name__
+        options = _abi.options_of(target)
+        option_names = [option.name.decode() for option in options]
+        try:
+            inspect.signature(target).bind(None, **dict.fromkeys(option_names))
+        except TypeError:
+            raise TypeError(
+                f"the pass '{own_name}' must take the plan, and any options after a '*', as in (plan, *, limit=4)"
+            ) from None
+
+        def run(host: Any, plan: int) -> int:
+            this = Run(host.contents, plan)
+            try:
+                target(Plan(this), **{option.name.decode(): _value_of(option, this) for option in options})
+            finally:
+                this.close()
+            return _abi.OK
+
+        def failed(reason: str, host: Any, plan: int) -> int:
+            return int(host.contents.fail(plan, _abi.text(reason)))
+
+        declared = [_abi.option(key, inspect.Parameter.empty, kind=kind) for key, kind in (attributes or {}).items()]
+        descriptor = RqlPass(
+            size=ctypes.sizeof(RqlPass),
+            name=own_name.encode(),
+            summary=summary_of(target).encode(),
+            needs=_abi.null_ended(needed),
+            establishes=_abi.null_ended(_listed(establishes)),
+            invalidates=_abi.null_ended(_listed(invalidates)),
+            after=after and after.encode(),
+            before=before and before.encode(),
+            options=_abi.null_ended(options),
+            run=callback(_RUN, run, failed),
+            level=level,
+            inexact=tolerance is not None,
+            attributes=_abi.null_ended(declared),
+            tolerance=tolerance or 0.0,
+        )
+        return Plugin(target, "passes", own_name, descriptor)
+
+    return decorate if function is None else decorate(function)
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _value_of(option: _abi.RqlOption, run: Run) -> object:
+    value = _abi.value_of(run.ask("option", _abi.text(option.name.decode()))[0])
+    if value == "" and option.fallback == b"":
+        return None
+    return bool(value) if option.type == _abi.VALUE_FLAG else Path(value) if option.type == _abi.VALUE_PATH else value
