@@ -87,8 +87,8 @@ const Comparison& Examination::outcome(const Variant& first, const Variant& seco
 
 Comparison Examination::deviation_with(std::size_t part) {
   const Choice beneath = deployments_.beneath(part);
-  const Variant& with = variants_.with(flipped(beneath, part));
-  const Variant& without = variants_.with(beneath);
+  const Variant& with = variants_.like(flipped(beneath, part));
+  const Variant& without = variants_.like(beneath);
   if (with.hash == without.hash) return {};
   return compare(with, without, {.tolerance = deployments_.parts()[part].tolerance});
 }
@@ -107,19 +107,24 @@ Findings Examination::findings(bool is_thorough) {
 
   // Inexact parts are left out of the others' trials, where they could only blur the picture.
   const Choice exact = deployments_.exact_ones();
-  const Variant& usual = variants_.with(exact);
+  const auto variant_for = [&](const Choice& choice) -> const Variant& {
+    return is_thorough ? variants_.with(choice) : variants_.like(choice);
+  };
+  const Variant& whole = variants_.with(deployments_.all());
+  const Variant& usual = variant_for(exact);
   // Even with nothing to compare, bad data must not pass for good.
   if (is_thorough) outcome(usual, usual);
   Findings found;
   for (std::size_t part = 0; part < exact.size(); ++part) {
     const Choice base = exact[part] ? exact : deployments_.beneath(part);
     const Choice other = flipped(base, part);
-    const Variant& variant = exact[part] && !is_thorough ? variants_.without(exact, part) : variants_.with(other);
     Verdict& verdict = found.verdicts.emplace_back();
-    if (variant.hash == variants_.with(base).hash) {
+    // An inexact part is tried on just the plan that it is given in the whole deployment.
+    const bool had_no_hand = !is_thorough && !exact[part] && !whole.editors.contains(deployments_.parts()[part].name);
+    if (had_no_hand || variant_for(other).hash == variant_for(base).hash) {
       verdict = {Verdict::Kind::idle, is_thorough ? outcome(usual, usual) : Comparison{}};
     } else if (exact[part]) {
-      verdict = {Verdict::Kind::same, outcome(usual, variant)};
+      verdict = {Verdict::Kind::same, outcome(usual, variant_for(other))};
     } else {
       verdict = {Verdict::Kind::inexact, deviation_with(part)};
     }
@@ -128,7 +133,8 @@ Findings Examination::findings(bool is_thorough) {
     found.witness = {base, other};
   }
   // Two wrong passes can each hide the other's absence.
-  if (!found.witness && variants_.with_none().hash != usual.hash && outcome(usual, variants_.with_none()).difference)
+  if (const Variant& plain = variants_.like(deployments_.none());
+      !found.witness && plain.hash != usual.hash && outcome(usual, plain).difference)
     found.witness = {exact, deployments_.none()};
   if (!found.witness) return found;
 
@@ -161,7 +167,7 @@ void Examination::blame_within(const Choice& choice, std::vector<Verdict>& verdi
 
 const Examination::Variant& Examination::with_every_call() {
   const Variant& optimised = variants_.with(deployments_.all());
-  const Variant& plain = variants_.with_none();
+  const Variant& plain = variants_.like(deployments_.none());
   const auto calls = [&](const Variant& each) { return third_party_calls(each.plan, deployments_.whole()); };
   return std::ranges::includes(calls(optimised), calls(plain)) ? optimised : plain;
 }

@@ -15,17 +15,6 @@
 #include "core/syntax/parser.hpp"
 
 namespace rql::check {
-namespace {
-
-pipeline::PassRange noting_editors(std::set<std::string>& editors) {
-  return {.after_pass = [&editors](const plan::Plan&, const pipeline::Outcome& outcome) {
-    if (!outcome.edited) return;
-    editors.insert(outcome.step.name);
-    editors.insert(outcome.step.consults.begin(), outcome.step.consults.end());
-  }};
-}
-
-} // namespace
 
 Deployments::Deployments(const pipeline::Deployment& whole, const std::set<std::string>& calls, Input input)
     : whole_(whole) {
@@ -102,30 +91,59 @@ void Variants::read_from(const run::Options& input) {
     for (auto& [choice, made] : made_) made.knows_columns = false;
 }
 
-Variants::Made Variants::compile(const Choice& choice) {
-  const Report report = report_ && choice == deployments_.all() ? report_ : [](const Diagnostic&) {};
+pipeline::PassRange Variants::watching(std::set<std::string>& editors) const {
+  return {.after_pass =
+              [&editors](const plan::Plan&, const pipeline::Outcome& outcome) {
+                if (!outcome.edited) return;
+                editors.insert(outcome.step.name);
+                editors.insert(outcome.step.consults.begin(), outcome.step.consults.end());
+              },
+          .on_pattern =
+              [this](const pipeline::Step& step, std::string_view pattern) {
+                // A pass that writes its patterns from what it finds could have no end of them.
+                constexpr std::size_t most_patterns = 1000;
+                if (deployments_.patterns.size() < most_patterns &&
+                    !deployments_.whole().libraries().is_bundled(step.library))
+                  deployments_.patterns.emplace(pattern);
+              }};
+}
+
+std::shared_ptr<const Variants::Streams> Variants::streams_for(const Choice& choice) {
+  const bool reports = report_ && choice == deployments_.all();
+  const auto differs_only_in_columns = [&](const Choice& other) {
+    for (std::size_t part = 0; part < choice.size(); ++part)
+      if (const pipeline::Step* const step = deployments_.parts()[part].step;
+          other[part] != choice[part] && (step == nullptr || !step->works_on_columns()))
+        return false;
+    return true;
+  };
+  for (const auto& [other, made] : made_)
+    if (!reports && differs_only_in_columns(other)) return made.streams;
+
+  const Report report = reports ? report_ : [](const Diagnostic&) {};
   plan::Plan plan = syntax::parse(query_.source, report, query_.overrides);
   std::set<std::string> editors;
-  pipeline::run_passes(deployments_.with(choice), plan, noting_editors(editors), report);
+  pipeline::run_passes(deployments_.with(choice), plan, watching(editors), report);
   const std::uint64_t hash = plan::hash(plan, plan.root());
-  return {{std::move(plan), &deployments_.with(choice), hash, editors}, hash, editors};
+  return std::make_shared<const Streams>(Streams{std::move(plan), hash, std::move(editors)});
 }
 
 void Variants::add_columns(Made& made) const {
   Variant& variant = made.variant;
-  variant.editors = made.stream_editors;
+  variant.editors = made.streams->editors;
   run::Preview preview{run::every_query(variant.plan), input_};
   for (run::Subscription& each : preview.subscriptions) each.firings = !plan::rules(variant.plan, each.stream).empty();
-  const plan::Plan columns = run::preview_columns(variant.plan, *variant.deployment, preview,
-                                                  noting_editors(variant.editors), [](const Diagnostic&) {});
-  variant.hash = 31 * made.stream_hash + plan::hash(columns, columns.root());
+  const plan::Plan columns = run::preview_columns(variant.plan, *variant.deployment, preview, watching(variant.editors),
+                                                  [](const Diagnostic&) {});
+  variant.hash = 31 * made.streams->hash + plan::hash(columns, columns.root());
   made.knows_columns = true;
 }
 
 const Variants::Variant& Variants::with(const Choice& choice) try {
   auto found = made_.find(choice);
   if (found == made_.end()) {
-    Made made = compile(choice);
+    const std::shared_ptr<const Streams> streams = streams_for(choice);
+    Made made{streams, {streams->plan, &deployments_.with(choice), 0, {}}};
     add_columns(made);
     found = made_.emplace(choice, std::move(made)).first;
   }
@@ -139,20 +157,15 @@ const Variants::Variant& Variants::with(const Choice& choice) try {
   throw Error(error.fault(), std::move(diagnostics));
 }
 
-const Variants::Variant& Variants::without(Choice choice, std::size_t part) {
-  const Variant& whole = with(choice);
-  if (!whole.editors.contains(deployments_.parts()[part].name)) return whole;
-  choice[part] = false;
-  return with(choice);
-}
-
-const Variants::Variant& Variants::with_none() {
-  for (const auto& each : made_) {
-    const Variant& made = each.second.variant;
-    const auto had_a_hand = [&](const Deployments::Part& part) { return made.editors.contains(part.name); };
-    if (each.second.knows_columns && std::ranges::none_of(deployments_.parts(), had_a_hand)) return made;
+const Variants::Variant& Variants::like(const Choice& choice) {
+  for (const auto& [other, made] : made_) {
+    bool is_alike = made.knows_columns;
+    for (std::size_t part = 0; is_alike && part < choice.size(); ++part)
+      is_alike = other[part] == choice[part] ||
+                 (other[part] && !made.variant.editors.contains(deployments_.parts()[part].name));
+    if (is_alike) return made.variant;
   }
-  return with(deployments_.none());
+  return with(choice);
 }
 
 } // namespace rql::check

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 
 #include "core/pipeline/compile.hpp"
@@ -44,6 +45,9 @@ public:
 
   const pipeline::Deployment& with(const Choice& choice);
 
+  /// The patterns that third parties' passes have been seen to look for.
+  std::set<std::string, std::less<>> patterns;
+
 private:
   const pipeline::Deployment& whole_;
   std::vector<Part> parts_;
@@ -61,13 +65,13 @@ std::set<std::string> calls_in(const Query& query);
 /// Whether it is a call of a function, in any form.
 constexpr bool is_call(Kind kind) {
   return kind == Kind::call || kind == Kind::aggregate_call || kind == Kind::recurrence_call ||
-         kind == Kind::operator_call;
+         kind == Kind::operator_call || kind == Kind::across_call;
 }
 
 class Variants {
 public:
   struct Variant {
-    plan::Plan plan;
+    const plan::Plan& plan;
     /// Its column passes take part in running the plan.
     const pipeline::Deployment* deployment;
     /// Equal for two variants that compute alike, on streams and on columns.
@@ -88,21 +92,26 @@ public:
   /// Compiles it the first time. Throws what the compiler does.
   const Variant& with(const Choice& choice);
 
-  // Compiling is most of the cost of a search. These two spare it where the parts in question had no hand in a plan.
-
-  const Variant& without(Choice choice, std::size_t part);
-  const Variant& with_none();
+  /// The same, or a variant that differs only in having parts which had no hand in it. Compiling is most of the cost of
+  /// a search, and few parts act on any one plan.
+  const Variant& like(const Choice& choice);
 
 private:
+  /// What the passes over streams make. All choices of column passes share it.
+  struct Streams {
+    plan::Plan plan;
+    std::uint64_t hash;
+    std::set<std::string> editors;
+  };
+
   struct Made {
+    std::shared_ptr<const Streams> streams;
     Variant variant;
-    /// The variant's, before its columns were counted in.
-    std::uint64_t stream_hash;
-    std::set<std::string> stream_editors;
     bool knows_columns = false;
   };
 
-  Made compile(const Choice& choice);
+  pipeline::PassRange watching(std::set<std::string>& editors) const;
+  std::shared_ptr<const Streams> streams_for(const Choice& choice);
   void add_columns(Made& made) const;
 
   Deployments& deployments_;

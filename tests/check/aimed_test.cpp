@@ -51,6 +51,11 @@ TEST_CASE_FIXTURE(Aiming, "the test of a new project finds each of thirteen plau
   }
 }
 
+TEST_CASE_FIXTURE(Aiming, "plans grow from the patterns that a pass looks for") {
+  for (const std::string pass : {"cancel_by_pattern", "divide_by_width"})
+    CHECK_CONTAINS(failure("rql verify --random 40" + only(pass)), "DIFFERS  " + pass);
+}
+
 TEST_CASE_FIXTURE(Aiming, "a column pass is tried as any other is") {
   write("a.txt", "1 5 9");
   write("q.rql", "DECLARE x DOUBLE STREAM a, 1 FILE 'a.txt' SELECT x - 2 STREAM q FROM a");

@@ -201,7 +201,8 @@ std::optional<Expression> ExpressionMaker::call(const host::Function& function, 
 }
 
 std::optional<Expression> ExpressionMaker::applied(const host::Function& function,
-                                                   const std::vector<Expression>& arguments) {
+                                                   const std::vector<Expression>& arguments,
+                                                   std::optional<std::int64_t> width) {
   Term term{Term::Form::call, function.name};
   std::vector<Shape> shapes(function.takes_index ? 1 : 0, {Type::float64});
   for (const Expression& argument : arguments) {
@@ -211,8 +212,8 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
   const bool sees_blocks = std::ranges::any_of(arguments, &Expression::is_of_blocks);
   const bool is_scalar = function.form == host::Form::scalar;
   if (function.form == host::Form::aggregate) {
-    term.number = window_width(sees_blocks);
-    term.earliest = window_start(term.number);
+    term.number = width ? *width : window_width(sees_blocks);
+    if (!width) term.earliest = window_start(term.number);
   } else if (function.takes_width && (!is_scalar || dice_.percent(70))) {
     term.number = dice_.between(1, 12);
   }
@@ -233,6 +234,26 @@ std::optional<Expression> ExpressionMaker::applied(const host::Function& functio
   if (!accepted) return std::nullopt;
   term.settings = std::move(accepted->settings);
   return Expression{std::move(term), typing.shape, covers_blocks || sees_blocks};
+}
+
+Expression ExpressionMaker::across(const Expression& each, std::int64_t slots) {
+  const Expression other = dice_.percent(30)   ? Expression{{Term::Form::call, "axis"}, {Type::float64}}
+                           : dice_.percent(50) ? each
+                                               : literal();
+  const Expression argument = dice_.percent(50) ? each : infix(dice_.one_of({"*", "*", "+", "-", ">"}), each, other);
+  Expression made{{Term::Form::call, dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}), {argument.term}},
+                  value::aggregate_shape(Aggregate::sum, argument.shape).shape};
+  for (const host::Function* function : repertoire_.palette(dice_, true).functions) {
+    if (function->form != host::Form::aggregate) continue;
+    // The rows of such a call are 1 apart, whatever the stream's interval.
+    ExpressionMaker by_slot(dice_, repertoire_, palette_, {.slots = {each}, .interval = 1, .allows_text = false});
+    const std::size_t arity = function->descriptor->overloads[0]->arity - (function->takes_index ? 1 : 0);
+    if (const auto call = by_slot.applied(*function, std::vector(arity, argument), slots)) made = *call;
+    break;
+  }
+  made.term.number = 0;
+  made.term.is_across = true;
+  return made;
 }
 
 std::optional<Expression> ExpressionMaker::built_in_aggregate(int depth) {

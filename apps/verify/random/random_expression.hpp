@@ -36,6 +36,13 @@ public:
   Expression chain(int depth);
   /// A call of one of its functions, if it can make one.
   Expression some_call(int depth);
+  std::optional<Expression> call(const host::Function& function, int depth);
+  /// With settings that it accepts. An aggregate has this width, or for 0 covers a block.
+  std::optional<Expression> applied(const host::Function& function, const std::vector<Expression>& arguments,
+                                    std::optional<std::int64_t> width = {});
+  /// An aggregate across so many numeric slots, for which `each` stands.
+  Expression across(const Expression& each, std::int64_t slots);
+  Expression literal();
 
   /// `sign` is a binary operator that takes these operands.
   static Expression infix(const std::string& sign, const Expression& a, const Expression& b);
@@ -45,15 +52,12 @@ private:
   Expression number(int depth);
   Expression operand(int depth);
   Expression argument(int depth);
-  Expression literal();
   Expression text(int depth);
   Expression arithmetic(int depth);
   Expression common_factor(int depth);
   Expression prefixed(int depth);
   Expression either_way(const std::string& sign, const Expression& a, const Expression& b);
 
-  std::optional<Expression> call(const host::Function& function, int depth);
-  std::optional<Expression> applied(const host::Function& function, const std::vector<Expression>& arguments);
   Expression converted(const Expression& argument, Type type);
   std::optional<Expression> built_in_aggregate(int depth);
   std::optional<Expression> aggregated(int depth, Type type, bool is_for_keyword) const;

@@ -64,6 +64,14 @@ std::vector<Expression> slots_named(const std::string& name, const std::vector<S
 
 bool is_join(const Term& term) { return term.form == Term::Form::infix && term.name == "+"; }
 
+Expression each_slot(const Flow& flow) { return {{Term::Form::slot, flow.term.name, {}, {}, -1}, flow.highest()}; }
+
+/// Whether it has a [_] that repeats its item, which one under ACROSS does not.
+bool has_wildcard(const Term& term) {
+  return (term.form == Term::Form::slot && term.number < 0) ||
+         (!term.is_across && std::ranges::any_of(term.operands, has_wildcard));
+}
+
 class PlanMaker {
 public:
   PlanMaker(Dice& dice, const Repertoire& repertoire, bool has_new_forms)
@@ -72,9 +80,11 @@ public:
   Sketch make() {
     if (dice_.percent(20)) return make_catalogue();
     if (dice_.percent(12)) return make_wide();
+    if (palette_.has_new_forms && dice_.percent(20)) return make_family();
     for (auto count = dice_.between(1, 3); count > 0; --count) named_.push_back(declare(dice_.between(1, 3), false));
     for (auto count = dice_.between(1, 5); count > 0; --count) dice_.percent(8) ? add_filter() : add_query();
     if (dice_.percent(10)) add_query_over_sum();
+    if (palette_.has_new_forms && !repertoire_.with_several_results().empty() && dice_.percent(50)) add_results();
     return std::move(sketch_);
   }
 
@@ -118,9 +128,6 @@ private:
       for (auto& column : sketch_.declarations.back().columns) column.shape = shape;
       return flow;
     };
-    const auto each_slot = [](const Flow& flow) {
-      return Expression{{Term::Form::slot, flow.term.name, {}, {}, -1}, flow.slots[0]};
-    };
     Flow wide = declare_wide(false);
     for (auto count = dice_.between(1, 3); count > 0; --count) {
       Flow from = wide;
@@ -131,14 +138,12 @@ private:
         from = joined(wide, other);
         slots.push_back(each_slot(other));
       }
+      if (palette_.has_new_forms && from.is_named() && dice_.percent(40)) slots.push_back(across(wide));
       const std::int64_t every =
           palette_.has_new_forms && from.is_named() && dice_.percent(25) ? dice_.one_of({2, 3}) : 0;
       ExpressionMaker maker(dice_, repertoire_, palette_, {slots, from.interval, from.is_named(), every, false});
       const Expression field = dice_.percent(50) ? maker.chain(1) : maker.any(2);
-      bool has_wildcard = false;
-      for_each_term(field.term,
-                    [&](const Term& term) { has_wildcard |= term.form == Term::Form::slot && term.number < 0; });
-      if (!has_wildcard || field.shape.type == Type::string) continue;
+      if (!has_wildcard(field.term) || field.shape.type == Type::string) continue;
       Select& select = sketch_.selects.emplace_back(Select{next_name(), from.term, {field.term}, every});
       wide = {{Term::Form::stream, select.name},
               from.interval * std::max<std::int64_t>(every, 1),
@@ -147,6 +152,52 @@ private:
     named_ = {wide};
     for (auto count = dice_.between(1, 2); count > 0; --count) add_query();
     return std::move(sketch_);
+  }
+
+  /// Calls that state one kind of fact, side by side and one upon another, over the same values and windows.
+  Sketch make_family() {
+    const Flow source = declare(dice_.one_of({1, 1, 1, 2, 4}), false);
+    for (auto& column : sketch_.declarations.back().columns) column.shape = {Type::float64};
+    const std::vector<Expression> slots = slots_named("a", std::vector<Shape>(source.slots.size(), {Type::float64}));
+    const Palette family = repertoire_.family(dice_);
+    const std::int64_t every = dice_.percent(40) ? 0 : dice_.one_of({3, 8, 16, 16, 40});
+    const std::int64_t width = every > 0 && dice_.percent(60) ? 0 : dice_.one_of({4, 8, 16, 21, 32});
+    ExpressionMaker maker(dice_, repertoire_, family, {slots, source.interval, true, every});
+
+    std::vector<Expression> fields;
+    for (auto count = family.functions.empty() ? 0 : dice_.between(2, 8); count > 0; --count) {
+      const host::Function& function = *dice_.one_of(family.functions);
+      const bool is_filter = function.form == host::Form::recurrence;
+      const bool extends = is_filter && !fields.empty() && dice_.percent(30);
+      const Expression argument = extends ? fields.back() : dice_.percent(70) ? slots[0] : dice_.one_of(slots);
+      const std::optional<Expression> call = maker.applied(function, {argument}, width);
+      if (call && extends) fields.pop_back();
+      if (call) fields.push_back(*call);
+    }
+    for (Expression& field : fields)
+      if (const char* wrapper = dice_.one_of({"filtfilt", "steady"});
+          family.functions[0]->form == host::Form::recurrence && repertoire_.find(wrapper) != nullptr &&
+          dice_.percent(8))
+        field.term = {Term::Form::call, wrapper, {field.term}};
+    named_.clear();
+    add_select({source.term, source.interval, std::vector<Shape>(slots.size(), {Type::float64})}, fields, every);
+    if (!named_.empty() && dice_.percent(40)) add_query();
+    return std::move(sketch_);
+  }
+
+  /// A last SELECT, whose one item gives a field for each result of its function.
+  void add_results() {
+    const Flow from = dice_.one_of(named_);
+    const std::int64_t every = dice_.percent(30) ? 3 : 0;
+    ExpressionMaker maker(dice_, repertoire_, palette_,
+                          {slots_named(from.term.name, from.slots), from.interval, true, every});
+    if (const auto call = maker.call(*dice_.one_of(repertoire_.with_several_results()), 1))
+      sketch_.selects.push_back({next_name(), from.term, {call->term}, every});
+  }
+
+  Expression across(const Flow& flow) {
+    return ExpressionMaker(dice_, repertoire_, palette_, {{}, flow.interval})
+        .across(each_slot(flow), std::ssize(flow.slots));
   }
 
   Flow declare(std::int64_t width, bool is_constant) {
@@ -305,7 +356,9 @@ private:
   void add_query(const Flow& from) {
     const std::int64_t every =
         palette_.has_new_forms && dice_.percent(from.is_named() ? 35 : 15) ? dice_.one_of({1, 2, 2, 3, 4, 7}) : 0;
-    const std::vector<Expression> by_stream = slots_by_stream(from.term);
+    std::vector<Expression> by_stream = slots_by_stream(from.term);
+    if (palette_.has_new_forms && from.is_named() && from.is_numeric() && !by_stream.empty() && dice_.percent(20))
+      by_stream.push_back(across(from));
     ExpressionMaker maker(dice_, repertoire_, palette_,
                           {by_stream.empty() ? slots_named(next_name(), from.slots) : by_stream, from.interval,
                            from.is_named() || (palette_.has_new_forms && dice_.percent(40)), every, true,

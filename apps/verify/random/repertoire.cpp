@@ -46,13 +46,40 @@ bool is_third_party(const host::Function& function, const pipeline::Deployment& 
 Repertoire::Repertoire(const pipeline::Deployment& deployment,
                        const std::function<bool(const host::Function&)>& admits) {
   for (const host::Function& function : deployment.functions().all()) {
-    // A random expression has one value, so it cannot call a function with several results.
-    if (function.results > 1 || (admits && !admits(function))) continue;
+    if (admits && !admits(function)) continue;
+    if (function.results > 1) {
+      several_.push_back(&function);
+      continue;
+    }
     all_.push_back(&function);
     (is_classic(function) ? classic_ : others_).push_back(&function);
     if (is_third_party(function, deployment)) third_party_.push_back(&function);
   }
   for (const auto& [name, content] : setting_files()) files_.try_emplace(name, content);
+  for (const host::Function* function : others_) note_facts(*function);
+}
+
+void Repertoire::note_facts(const host::Function& function) {
+  const bool is_aggregate = function.form == host::Form::aggregate;
+  if (!is_aggregate && function.form != host::Form::recurrence) return;
+  Dice dice(0);
+  const auto accepted =
+      find_settings(dice, function, *function.descriptor->overloads[0], {{}, 1, is_aggregate ? 16 : 0});
+  if (!accepted) return;
+  const Facts& facts = accepted->facts;
+  for (int kind = 0; const bool is_stated : {!facts.sections.empty(), !facts.taps.empty(),
+                                             facts.spectral_sum.has_value(), facts.quantile.has_value()}) {
+    if (is_stated) families_[kind].push_back(&function);
+    ++kind;
+  }
+}
+
+Palette Repertoire::family(Dice& dice) const {
+  Palette palette;
+  if (families_.empty()) return palette;
+  const Functions& members = std::next(families_.begin(), dice.between(0, std::ssize(families_) - 1))->second;
+  for (auto count = dice.between(1, 2); count > 0; --count) palette.functions.push_back(dice.one_of(members));
+  return palette;
 }
 
 const host::Function* Repertoire::find(std::string_view name) const {
@@ -91,7 +118,8 @@ std::optional<Repertoire::Accepted> Repertoire::find_settings(Dice& dice, const 
       }
     }
     try {
-      return Accepted{spellings, host::PreparedCall(function, overload, site).operation(), site};
+      const host::PreparedCall prepared(function, overload, site);
+      return Accepted{spellings, prepared.operation(), site, prepared.facts()};
     } catch (const host::PreparedCall::Refusal&) {
       continue;
     }
@@ -100,8 +128,14 @@ std::optional<Repertoire::Accepted> Repertoire::find_settings(Dice& dice, const 
 }
 
 const std::map<std::string, std::string>& Repertoire::setting_files() {
-  static const std::map<std::string, std::string> files{{"column.dat", "0.25\n-0.5\n2\n1\n"},
-                                                        {"rows.dat", "0.25 0.5 0.25 1 -0.5 0.25\n"}};
+  // A filter is computed in another way only if it has some hundreds of taps.
+  const auto long_column = [] {
+    std::string text;
+    for (int tap = 0; tap < 211; ++tap) text += std::to_string((tap * tap % 17 - 8) / 64.0) + '\n';
+    return text;
+  };
+  static const std::map<std::string, std::string> files{
+      {"column.dat", "0.25\n-0.5\n2\n1\n"}, {"long.dat", long_column()}, {"rows.dat", "0.25 0.5 0.25 1 -0.5 0.25\n"}};
   return files;
 }
 

@@ -39,11 +39,18 @@ public:
   /// parties are favoured, as the least tried.
   Palette palette(Dice& dice, bool has_new_forms) const;
 
+  /// A few functions that state one kind of fact, such as a filter's sections, by which passes merge their calls.
+  Palette family(Dice& dice) const;
+
+  /// They are in no palette, since their calls can stand only as whole items.
+  const std::vector<const host::Function*>& with_several_results() const { return several_; }
+
   struct Accepted {
     /// As a query spells them.
     std::vector<std::string> settings;
     host::PreparedCall::Operation operation = {};
     host::CallSite site = {};
+    Facts facts = {};
   };
 
   /// Nothing declares what a function's settings mean, so this offers it plausible ones until it accepts some.
@@ -59,10 +66,15 @@ public:
 private:
   using Functions = std::vector<const host::Function*>;
 
+  void note_facts(const host::Function& function);
+
   Functions all_;
   Functions classic_;
   Functions others_;
   Functions third_party_;
+  Functions several_;
+  /// By the kind of fact.
+  std::map<int, Functions> families_;
   std::map<std::string, MemoryFile> files_;
 };
 

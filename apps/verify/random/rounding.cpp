@@ -34,9 +34,10 @@ public:
 
     std::vector<Term> operations;
     if (difference->field) {
-      const bool has_wildcard = text_of(sketch).find("[_]") != std::string::npos;
+      // An item with [_], or with several results, makes several fields.
+      const bool is_uncertain = select.fields.size() == 1 || text_of(sketch).find("[_]") != std::string::npos;
       for (std::size_t field = 0; field < select.fields.size(); ++field)
-        if (has_wildcard || field == *difference->field) add_operations(select.fields[field], operations);
+        if (is_uncertain || field == *difference->field) add_operations(select.fields[field], operations);
       sketch.selects.pop_back();
     } else {
       for (const Select::Rule& rule : select.rules) add_operations(rule.condition, operations);

@@ -1,10 +1,12 @@
 // Fresh random plans find out what wakes a pass. Those that it changes are cut down to little more than its trigger and
-// kept as leads, as are the user's own, and half of the later trials are mutations of a lead.
+// kept as leads, as are the user's own, and half of the later trials are mutations of a lead. A pass that looks for
+// patterns has said what its trigger is, so half of the fresh plans are then made from those.
 #include "apps/verify/random/search.hpp"
 
 #include <algorithm>
 
 #include "apps/verify/random/mutation.hpp"
+#include "apps/verify/random/pattern_plan.hpp"
 #include "apps/verify/random/random_plan.hpp"
 #include "apps/verify/random/rounding.hpp"
 #include "apps/verify/random/sketching.hpp"
@@ -50,8 +52,10 @@ public:
         const int share_of_mutations = leads_.empty() ? 0 : given_leads_ > 0 && attempt < 300 ? 90 : 50;
         if (given) {
           try_out(*given, std::nullopt);
+        } else if (dice_.percent(share_of_mutations)) {
+          try_mutation();
         } else {
-          dice_.percent(share_of_mutations) ? try_mutation() : try_random_plan();
+          !deployments_.patterns.empty() && dice_.percent(attempt < 100 ? 90 : 50) ? try_pattern() : try_random_plan();
         }
       } catch (const Error& error) {
         if (result_.dropped++ == 0) result_.first_drop = error.diagnostics().front();
@@ -104,6 +108,13 @@ private:
     if (is_wide) sketch = widened(dice_, std::move(sketch));
     const std::optional<std::size_t> part = is_wide ? try_if_valid(sketch).value_or(std::nullopt) : try_sketch(sketch);
     if (part && !result_.counterexample && (leads_.size() < 20 || dice_.percent(10))) keep(essence(sketch, *part));
+  }
+
+  void try_pattern() {
+    const std::string pattern =
+        *std::next(deployments_.patterns.begin(), dice_.between(0, std::ssize(deployments_.patterns) - 1));
+    std::optional<Sketch> sketch = pattern_plan(dice_, repertoire_, deployments_.whole().functions(), pattern);
+    if (sketch && try_if_valid(*sketch).value_or(std::nullopt)) keep(*std::move(sketch));
   }
 
   void try_mutation() {

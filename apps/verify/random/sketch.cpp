@@ -20,6 +20,7 @@ std::vector<std::string> texts_of(const std::vector<Term>& terms) {
 std::string text_of_call(const Term& call) {
   std::vector<std::string> arguments = texts_of(call.operands);
   arguments.insert(arguments.end(), call.settings.begin(), call.settings.end());
+  if (call.is_across) return fmt::format("{}(ACROSS {})", call.name, fmt::join(arguments, ", "));
   if (call.earliest)
     return fmt::format("{}({} : {} TO {})", call.name, fmt::join(arguments, ", "), *call.earliest,
                        *call.earliest + call.number - 1);

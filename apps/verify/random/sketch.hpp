@@ -30,6 +30,8 @@ struct Term {
   std::int64_t number = 0;
   /// The a of an aggregate over `a TO b`. Its `number` is then that of its records.
   std::optional<std::int64_t> earliest = {};
+  /// Whether an aggregate folds the slots of one record.
+  bool is_across = false;
 
   bool operator==(const Term&) const = default;
 };

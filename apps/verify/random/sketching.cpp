@@ -47,6 +47,8 @@ const std::map<Kind, std::string> signs{{Kind::add, "+"},
 class Sketcher {
 public:
   Sketcher(const plan::Plan& parsed, const plan::Plan& compiled) : parsed_(parsed), compiled_(compiled) {}
+  Sketcher(const host::Pattern& pattern, const TermsByName& terms)
+      : parsed_(pattern.tree), compiled_(pattern.tree), pattern_terms_(&terms) {}
 
   Sketch run() {
     // The compiled plan has producers first.
@@ -56,6 +58,49 @@ public:
     }
     if (sketch_.selects.empty()) throw Unsketchable{};
     return std::move(sketch_);
+  }
+
+  Term term_of(NodeId node) const {
+    const Kind kind = parsed_.kind(node);
+    if (kind == Kind::read) return {Term::Form::stream, renamed(parsed_.text(node, Key::stream))};
+    if (kind == Kind::reference)
+      return pattern_terms_ != nullptr ? pattern_terms_->at(plan::name(parsed_, node)) : slot_of(node);
+    if (kind == Kind::constant || kind == Kind::number || kind == Kind::setting)
+      return {Term::Form::literal, literal_of(node)};
+    Term term;
+    for (const NodeId operand : parsed_.operands(node)) term.operands.push_back(term_of(operand));
+    if (const auto sign = signs.find(kind); sign != signs.end()) {
+      term.name = sign->second;
+      term.form = term.operands.size() == 2 ? Term::Form::infix
+                  : plan::is_from(kind)     ? Term::Form::postfix
+                                            : Term::Form::prefix;
+      if (parsed_.has(node, Key::duration)) throw Unsketchable{};
+      for (const Key key : {Key::distance, Key::step, Key::length})
+        if (parsed_.has(node, key)) term.settings.push_back(std::to_string(parsed_.integer(node, key)));
+      if (parsed_.has(node, Key::interval)) term.settings.push_back(spelled(parsed_.fraction(node, Key::interval)));
+      return term;
+    }
+    if (!parsed_.has(node, Key::name) && !parsed_.has(node, Key::aggregate)) throw Unsketchable{};
+    term.form = Term::Form::call;
+    term.name = parsed_.has(node, Key::name) ? plan::name(parsed_, node)
+                                             : name_of(static_cast<Aggregate>(parsed_.integer(node, Key::aggregate)));
+    term.number = parsed_.has(node, Key::duration)
+                      ? std::llround((parsed_.fraction(node, Key::duration) / input_interval_).to_double())
+                      : parsed_.integer(node, Key::rows, parsed_.integer(node, Key::length));
+    term.is_across = kind == Kind::across_call;
+    if (parsed_.has(node, Key::latest)) {
+      if (parsed_.attribute(node, Key::earliest)->type != RQL_VALUE_INTEGER ||
+          parsed_.attribute(node, Key::latest)->type != RQL_VALUE_INTEGER)
+        throw Unsketchable{};
+      term.earliest = parsed_.integer(node, Key::earliest);
+      term.number = parsed_.integer(node, Key::latest) - *term.earliest + 1;
+    }
+    if (term.name.starts_with(host::bundled_prefix)) term.name.erase(0, host::bundled_prefix.size());
+    if (const std::string_view width = parsed_.text(node, host::Pattern::width_name); !width.empty())
+      term.number = std::stoll(pattern_terms_->at(width).name);
+    for (; kind == Kind::operator_call && term.operands.size() > 1; term.operands.pop_back())
+      term.settings.insert(term.settings.begin(), text_of(term.operands.back()));
+    return term;
   }
 
 private:
@@ -109,37 +154,6 @@ private:
     return found->second;
   }
 
-  Term term_of(NodeId node) const {
-    const Kind kind = parsed_.kind(node);
-    if (kind == Kind::read) return {Term::Form::stream, renamed(parsed_.text(node, Key::stream))};
-    if (kind == Kind::reference) return slot_of(node);
-    if (kind == Kind::constant || kind == Kind::number || kind == Kind::setting)
-      return {Term::Form::literal, literal_of(node)};
-    Term term;
-    for (const NodeId operand : parsed_.operands(node)) term.operands.push_back(term_of(operand));
-    if (const auto sign = signs.find(kind); sign != signs.end()) {
-      term.name = sign->second;
-      term.form = term.operands.size() == 2 ? Term::Form::infix
-                  : plan::is_from(kind)     ? Term::Form::postfix
-                                            : Term::Form::prefix;
-      if (parsed_.has(node, Key::duration)) throw Unsketchable{};
-      for (const Key key : {Key::distance, Key::step, Key::length})
-        if (parsed_.has(node, key)) term.settings.push_back(std::to_string(parsed_.integer(node, key)));
-      if (parsed_.has(node, Key::interval)) term.settings.push_back(spelled(parsed_.fraction(node, Key::interval)));
-      return term;
-    }
-    if (!parsed_.has(node, Key::name) && !parsed_.has(node, Key::aggregate)) throw Unsketchable{};
-    term.form = Term::Form::call;
-    term.name = parsed_.has(node, Key::name) ? plan::name(parsed_, node)
-                                             : name_of(static_cast<Aggregate>(parsed_.integer(node, Key::aggregate)));
-    term.number = parsed_.has(node, Key::duration)
-                      ? std::llround((parsed_.fraction(node, Key::duration) / input_interval_).to_double())
-                      : parsed_.integer(node, Key::rows, parsed_.integer(node, Key::length));
-    for (; kind == Kind::operator_call && term.operands.size() > 1; term.operands.pop_back())
-      term.settings.insert(term.settings.begin(), text_of(term.operands.back()));
-    return term;
-  }
-
   /// As it was written, unless it stands for a LET.
   std::string literal_of(NodeId node) const {
     const Location where = parsed_.location(node);
@@ -173,6 +187,8 @@ private:
 
   const plan::Plan& parsed_;
   const plan::Plan& compiled_;
+  /// Null unless it is a pattern that was parsed.
+  const TermsByName* pattern_terms_ = nullptr;
   Sketch sketch_;
   std::map<std::string_view, std::string> names_;
   NodeId query_ = NodeId::none;
@@ -181,12 +197,23 @@ private:
   std::vector<std::string_view> holders_;
 };
 
+bool is_small(const plan::Plan& parsed, NodeId top) {
+  std::size_t nodes = 0;
+  parsed.for_each(top, [&](NodeId) { ++nodes; });
+  return nodes <= most_nodes_to_sketch;
+}
+
 } // namespace
 
+std::optional<Term> term_of(const host::Pattern& pattern, const TermsByName& terms) try {
+  if (!is_small(pattern.tree, pattern.top)) return std::nullopt;
+  return Sketcher(pattern, terms).term_of(pattern.top);
+} catch (const Unsketchable&) {
+  return std::nullopt;
+}
+
 std::optional<Sketch> sketch_of(const plan::Plan& parsed, const plan::Plan& compiled) try {
-  std::size_t nodes = 0;
-  parsed.for_each(parsed.root(), [&](NodeId) { ++nodes; });
-  if (nodes > most_nodes_to_sketch) return std::nullopt;
+  if (!is_small(parsed, parsed.root())) return std::nullopt;
   return Sketcher(parsed, compiled).run();
 } catch (const Unsketchable&) {
   return std::nullopt;

@@ -3,8 +3,10 @@
 
 #include <optional>
 
+#include <map>
+
 #include "apps/verify/random/sketch.hpp"
-#include "core/plan/plan.hpp"
+#include "core/host/patterns.hpp"
 
 namespace rql::check {
 
@@ -12,5 +14,10 @@ namespace rql::check {
 /// plan's, and WITH clauses are lost. Nothing if the query is large, or has something that a sketch cannot hold, such
 /// as a generator.
 std::optional<Sketch> sketch_of(const plan::Plan& parsed, const plan::Plan& compiled);
+
+using TermsByName = std::map<std::string_view, Term>;
+
+/// The pattern with a term for each of its names. That of a width must be a whole number.
+std::optional<Term> term_of(const host::Pattern& pattern, const TermsByName& terms);
 
 } // namespace rql::check

@@ -153,7 +153,7 @@ SourceData random_data(Dice& dice, const plan::Plan& plan) {
     value::Schema schema = plan::schema(plan, source);
     const double needed = std::min(seconds / plan.fraction(source, Key::interval).to_double(),
                                    most_values / static_cast<double>(value::slot_count(schema)));
-    const std::size_t records = static_cast<std::size_t>(needed) + dice.between(10, 60);
+    const std::size_t records = static_cast<std::size_t>(needed) + dice.between(10, dice.percent(92) ? 60 : 600);
     data.emplace(name, random_table(dice, std::move(schema), records));
   }
   return data;
