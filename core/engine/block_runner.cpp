@@ -32,7 +32,7 @@ void BlockRunner::load_sources(std::span<const Step> loads) {
   const auto finish_source = [&] {
     const Stopwatch stopwatch(time);
     load(workspace_.supplier, loadings_);
-    for (Loading& loading : loadings_) loading.block.commit();
+    for (Loading& loading : loadings_) loading.commit();
     loadings_.clear();
   };
   for (const Step& step : loads) {

@@ -53,6 +53,14 @@ TEST_CASE("gaps, and whatever is cut short at the end of a file, are no records"
   CHECK(rows(box, "x") == "0,1 1, 2,3 ");
 }
 
+TEST_CASE("a stored fraction without a denominator is NULL") {
+  const Sandbox box;
+  box.write("x.desc", "{\tRATIONAL v\n}");
+  box.write("x", raw({7, 2, 0, 0, 5, 0, 1, 1}));
+  box.write("x.meta", raw64(0) + index_entry(1, 1, 0) + index_entry(1, 1, 1) + index_entry(2, 1, 0));
+  CHECK(rows(box, "x --where 'isnull(to_integer(v / 2))'") == "1, 2, ");
+}
+
 TEST_CASE("the last correction of a record wins, and no file changes") {
   const Sandbox box;
   write_tens(box);

@@ -78,7 +78,7 @@ private:
     const Slice& in = block.operands[0];
     auto* const out = block.out.values<std::int32_t>();
     for (std::size_t row = 0; row < block.count; ++row) {
-      // The terms under a NULL may be anything, and a division of integers by 0 would stop the process.
+      // No denominator should be 0, but only a checked build makes sure, and dividing by one would stop the process.
       const Rational terms = in.rational(row);
       out[row] = terms.denominator > 0 ? *rql::convert<std::int32_t>(terms) : 0;
     }

@@ -13,6 +13,18 @@ struct Loading {
   Block block;
   std::int64_t next = block.range.first;
   std::uint8_t* mask = nullptr;
+
+  /// Adds the full block to its column. Stored terms that are no fraction, such as the zeros under a NULL, become NULL.
+  void commit() {
+    std::int32_t* const denominators = shape.type == Type::rational ? block.out.denominators() : nullptr;
+    for (std::size_t at = 0; denominators != nullptr && at < block.count; ++at) {
+      if (denominators[at] > 0) continue;
+      if (mask == nullptr) mask = block.inherited_mask();
+      mask[at] = 0;
+      denominators[at] = 1;
+    }
+    block.commit();
+  }
 };
 
 /// Fills blocks of one source's slots together, so that each record is read once and is still in cache for every slot.

@@ -1,8 +1,20 @@
 #include "core/engine/operations/operation.hpp"
 
+#include <cassert>
 #include <cstring>
 
 namespace rql::engine {
+namespace {
+
+[[maybe_unused]] bool ends_with_fractions(const Buffer& buffer, std::size_t count) {
+  const std::int64_t end = buffer.held().end;
+  const Slice rows = buffer.slice({end - static_cast<std::int64_t>(count / buffer.width()), end});
+  for (std::size_t at = 0; at < count; ++at)
+    if (rows.rational(at).denominator <= 0) return false;
+  return true;
+}
+
+} // namespace
 
 std::int32_t Block::shared_denominator() const {
   const std::int32_t first = operands.front().denominator;
@@ -30,6 +42,7 @@ void Block::commit() {
     }
   }
   out.commit();
+  assert(out.type() != Type::rational || ends_with_fractions(out, count));
 }
 
 } // namespace rql::engine

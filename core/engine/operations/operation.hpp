@@ -44,7 +44,8 @@ struct Block {
     if (any_nulls()) inherited_mask();
   }
 
-  /// Zeroes the rows that are NULL, and adds the block to the column.
+  /// Zeroes the rows that are NULL, and adds the block to the column. Every denominator must be positive, even under a
+  /// NULL or in a row that nothing wants, since kernels divide by those without looking at the mask.
   void commit();
 };
 
