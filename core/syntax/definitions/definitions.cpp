@@ -56,6 +56,13 @@ bool needs_parentheses(const Pieces& argument, std::span<const Piece> pieces, st
   return !is_alone && grammar.expected() != Expected::literal;
 }
 
+/// An offset takes one sign and no parentheses, so in `x : -w TO 0` the minus and that of a negative w must both go.
+bool cancels_sign(const Pieces& argument, std::span<const Piece> pieces, std::size_t at) {
+  return argument.size() == 2 && argument[0].symbol == Symbol::minus && at >= 2 &&
+         pieces[at - 1].symbol == Symbol::minus &&
+         (pieces[at - 2].symbol == Symbol::colon || pieces[at - 2].symbol == Symbol::to);
+}
+
 std::string usage_of(const Definition& definition) {
   return fmt::format("it is called as {}({})", definition.name.text, abridged(definition.written, 200));
 }
@@ -251,6 +258,12 @@ Pieces Definitions::expand(std::span<const Piece> pieces, Expected start, const 
       is_select ? append(out, result) : append_in_parentheses(out, result, piece, here());
     } else if (const auto parameter = scope.definition ? scope.definition->parameter_at(pieces, at) : std::nullopt) {
       const Pieces& argument = scope.arguments[*parameter];
+      if (cancels_sign(argument, pieces, at)) {
+        out.pop_back();
+        append(out, std::span(argument).subspan(1));
+        grammar.take(piece);
+        continue;
+      }
       needs_parentheses(argument, pieces, at, grammar) ? append_in_parentheses(out, argument, piece, piece)
                                                        : append(out, argument);
     } else {
