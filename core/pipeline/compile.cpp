@@ -112,6 +112,8 @@ private:
   /// given, and a pass whose stage is over, such as one that needs each FROM whole, is left out.
   void catch_up(std::size_t position) {
     Properties holding = holding_;
+    const std::span<const plan::NodeId> tops = plan_.operands(plan_.root());
+    const std::vector order(tops.begin(), tops.end());
     const Report quiet = [](const Diagnostic&) {};
     const auto holds = [&](std::string_view property) { return holding.contains(property); };
     for (const Step& step : std::span(steps_).first(position)) {
@@ -122,6 +124,11 @@ private:
       step.apply_to(holding);
     }
     extensions_.has_raw_nodes = false;
+    // One of those passes sorts the streams, but a rewritten expression is no reason for another listing.
+    const auto is_still_a_top = [&](plan::NodeId top) { return plan_.contains(top) && plan_.owner(top) == top; };
+    if (holding_.contains(property::intervals) && !holding_.contains(property::sorted) &&
+        order.size() == plan_.operands(plan_.root()).size() && std::ranges::all_of(order, is_still_a_top))
+      plan_.set_operands(plan_.root(), order);
   }
 
   /// Gives whether the plan was edited since it was last verified. `blame` begins the message if it is broken.

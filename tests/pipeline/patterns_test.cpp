@@ -84,6 +84,18 @@ TEST_CASE_FIXTURE(Rewriting, "among columns, a rewrite keeps the type and leaves
   CHECK(records("x * 1.0 => x", Stage::columns, "i * 1.0 / 16").starts_with("0.5;"));
 }
 
+TEST_CASE_FIXTURE(Rewriting, "among columns, finite is written as the listing has it") {
+  CHECK(records("x * y => finite(x * y)", Stage::columns, "d * 1e308, d * 2").starts_with(",16;"));
+}
+
+TEST_CASE_FIXTURE(Rewriting, "a rewritten plan has the listing of the query that says the same") {
+  const auto listing = [&](const std::string& list) {
+    const std::string options = under("x / 4.0 => x * 0.25", Stage::typed, list);
+    return output("rql compile --stop-after extender --format listing" + options);
+  };
+  CHECK(listing("d / 4.0") == listing("d * 0.25"));
+}
+
 TEST_CASE_FIXTURE(Rewriting, "a long chain is rewritten without copying its operands") {
   // Copies would make 50 million nodes.
   std::string list = "d";
