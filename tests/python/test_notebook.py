@@ -100,7 +100,7 @@ class Connecting(Case):
         self.assertEqual(bins.read(1).axis.tolist(), [0, 2.5, 5])
         events = high.read(2)
         self.assertEqual((events.index.tolist(), events["v"].tolist()), ([1, 5], [6, 7]))
-        self.assertEqual(events.clock[1] - events.clock[0], np.timedelta64(400, "ms"))
+        self.assertEqual(events.clock[1], np.datetime64("2024-03-01T09:00:00.5"))
         server.stop()
         self.assertEqual([value for chunk in means for value in chunk["m"]], [2, 4.5])
         self.assertTrue(means.has_ended)
