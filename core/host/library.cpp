@@ -181,6 +181,12 @@ std::recursive_mutex& loading_mutex() {
 void require_library_file(const std::string& path, const Place& mention) {
   std::error_code failure;
   if (is_python_object(path) || std::filesystem::is_regular_file(path, failure)) return;
+  if (const std::filesystem::path folder(path); std::filesystem::is_directory(folder, failure)) {
+    const std::string name = (folder / "").parent_path().filename();
+    const std::string library = folder / "build" / ("lib" + name + ".so");
+    throw to_error({"it is a folder", {fmt::format("name the library or the Python file, as in '{}'", library)}}, path,
+                   mention);
+  }
   throw to_error({failure ? failure.message() : "it is not a regular file"}, path, mention);
 }
 

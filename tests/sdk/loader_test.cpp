@@ -30,7 +30,7 @@ TEST_CASE_FIXTURE(Project, "a file that is no plugin is refused, with its name a
   write("empty.so", "");
   output("mkdir folder.so && mkfifo pipe.so && head -c 4096 " + plugin("tagger") + " >cut.so");
   check_refused("absent.so", "No such file");
-  check_refused("folder.so", "not a regular file");
+  check_refused("folder.so", "it is a folder");
   check_refused("pipe.so", "not a regular file");
   check_refused("empty.so", "no shared library that this machine can load (file too short)");
   check_refused("q.rql", "invalid ELF header");
