@@ -1,6 +1,7 @@
 #include "apps/verify/variants.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ctypes
 import difflib
 import threading
-from ctypes import POINTER, c_double, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import POINTER, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-from ._abi import OK, RqlNumbers, RqlText, RqlValue
+from ._abi import OK, RqlText, RqlValue
 from ._callbacks import Stop
+from ._function_abi import RqlFacts
 
 ERROR, WARNING, NOTE, HELP, REMARK = 1, 2, 3, 4, 5
 SEMANTIC, ANNOTATION = 1, 2
@@ -22,24 +23,6 @@ class RqlShape(ctypes.Structure):
 
 class RqlBinding(ctypes.Structure):
     _fields_ = (("name", RqlText), ("value", RqlValue))
-
-
-class RqlFacts(ctypes.Structure):
-    """Its first members. The host allocates it, so later ones need not be known."""
-
-    _fields_ = (
-        ("size", c_size_t),
-        ("sections", RqlNumbers),
-        ("taps", RqlNumbers),
-        ("bin_weights", RqlNumbers),
-        ("first_bin", c_int64),
-        ("removes_mean", c_uint32),
-        ("is_quantile", c_uint32),
-        ("quantile", c_double),
-        ("band_low", c_double),
-        ("band_high", c_double),
-        ("is_pointwise", c_uint32),
-    )
 
 
 def _slot(*parameters: Any) -> Any:

@@ -1,9 +1,11 @@
 // `rql verify`, on a query's own data and at random.
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "apps/verify/comparison.hpp"
+#include "apps/verify/random/repertoire.hpp"
 #include "core/pipeline/compile.hpp"
 #include "tests/check/support.hpp"
 
@@ -50,6 +52,20 @@ TEST_CASE_FIXTURE(Verifying, "the bundled passes survive random plans, of which 
   CHECK_CONTAINS(outcome.out, "changed  simplifyFieldExpressions: ");
   CHECK(output("rql verify --random 10 --seed 3") == output("rql verify --random 10 --seed 3"));
   CHECK(output("ls") == "a.txt\nq.rql\n");
+}
+
+TEST_CASE("random plans have a family of calls for each fact that passes act on") {
+  const pipeline::Deployment deployment;
+  const check::Repertoire repertoire(deployment);
+  check::Dice dice(1);
+  std::set<std::string> members;
+  for (int draw = 0; draw < 200; ++draw)
+    for (const host::Function* function : repertoire.family(dice).functions) members.insert(function->name);
+  for (const char* name : {"bandpass", "fir", "bandpower", "quantile"}) CHECK_MESSAGE(members.contains(name), name);
+}
+
+TEST_CASE_FIXTURE(Verifying, "a folder that is given as a plugin gets advice") {
+  CHECK_CONTAINS(failure("mkdir mine; rql plugins --plugin mine"), "as in 'mine/build/libmine.so'");
 }
 
 TEST_CASE_FIXTURE(Verifying, "a pass that never acts, one that refuses plans and one that breaks them are told apart") {

@@ -1,6 +1,7 @@
 #include "apps/verify/random/repertoire.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "apps/verify/random/sketch.hpp"
 #include "core/pipeline/libraries.hpp"
@@ -62,15 +63,17 @@ Repertoire::Repertoire(const pipeline::Deployment& deployment,
 void Repertoire::note_facts(const host::Function& function) {
   const bool is_aggregate = function.form == host::Form::aggregate;
   if (!is_aggregate && function.form != host::Form::recurrence) return;
+  // Some settings state nothing, such as a band that is too narrow to hold a bin.
   Dice dice(0);
-  const auto accepted =
-      find_settings(dice, function, *function.descriptor->overloads[0], {{}, 1, is_aggregate ? 16 : 0});
-  if (!accepted) return;
-  const Facts& facts = accepted->facts;
-  for (int kind = 0; const bool is_stated : {!facts.sections.empty(), !facts.taps.empty(),
-                                             facts.spectral_sum.has_value(), facts.quantile.has_value()}) {
-    if (is_stated) families_[kind].push_back(&function);
-    ++kind;
+  for (int tries = 0; tries < 3; ++tries) {
+    const auto accepted =
+        find_settings(dice, function, *function.descriptor->overloads[0], {{}, 1, is_aggregate ? 20 : 0});
+    if (!accepted) return;
+    const Facts& facts = accepted->facts;
+    const std::array stated{!facts.sections.empty(), !facts.taps.empty(), facts.spectral_sum.has_value(),
+                            facts.quantile.has_value()};
+    if (const auto* const kind = std::ranges::find(stated, true); kind != stated.end())
+      return families_[static_cast<int>(kind - stated.begin())].push_back(&function);
   }
 }
 
