@@ -34,6 +34,8 @@ from scipy import fft, ndimage, signal, stats
 Array = Any
 RATE = 1000
 SHORT = 10_000
+# Even a short input has room for a block of spectra.
+LEAST_RECORDS = 2600
 TYPES = {"DOUBLE": "f8", "FLOAT": "f4", "INTEGER": "i4"}
 SECTIONS = signal.ellip(12, 1, 60, 120, fs=RATE, output="sos")
 TAPS = signal.firwin(255, 0.1)
@@ -103,8 +105,7 @@ class Signals:
 
     def __init__(self, case: Case, values: int) -> None:
         self.case = case
-        # Even a short input has room for a few frames and windows.
-        records = max((SHORT if case.is_short else values) // case.channels // 100 * 100, 1400)
+        records = max((SHORT if case.is_short else values) // case.channels // 100 * 100, LEAST_RECORDS)
         dice = np.random.default_rng(1)
         pair = dice.uniform(0.01, 1, (2, case.channels, records))
         pair = (pair * 100 if case.type == "INTEGER" else pair).astype(TYPES[case.type])
@@ -204,9 +205,9 @@ class Benchmark:
 
     def takes_channels(self, peer: str, signals: Signals) -> bool:
         def result(x: Array, y: Array) -> Array:
-            return by_records(eval(peer, self.shared, signals.names(peer, x, y) | {"t": signals.t[:1400]}))
+            return by_records(eval(peer, self.shared, signals.names(peer, x, y) | {"t": signals.t[:LEAST_RECORDS]}))
 
-        x, y = signals.x[:2, :1400], signals.y[:2, :1400]
+        x, y = signals.x[:2, :LEAST_RECORDS], signals.y[:2, :LEAST_RECORDS]
         try:
             return agree(result(x, y), np.hstack([result(x[k], y[k]) for k in range(2)]), 1e-4, signals.case)
         except (ValueError, TypeError, AttributeError, IndexError, numba.TypingError):
@@ -216,10 +217,13 @@ class Benchmark:
         """The first peer, in double precision, is the reference for the first and the last channel."""
         peer, case = row.peers[0], signals.case
         got = stream.array.reshape(len(stream.index), -1)
-        tolerance = max([1e-5 if case.type == "FLOAT" else 1e-8, *(TOLERANCES.get(name, 0) for name in row.calls())])
+        is_single = case.type == "FLOAT" or got.dtype == np.float32
+        tolerance = max([1e-5 if is_single else 1e-8, *(TOLERANCES.get(name, 0) for name in row.calls())])
         channel: Any
         for channel in [slice(None)] if row.combines_channels() else {0, case.channels - 1}:
             x, y = (np.array(each[channel], float) for each in (signals.x, signals.y))
+            if "move_argmax" in peer and case.type != "DOUBLE":
+                x -= 1e-9 * signals.t  # Of equal values it gives the last, and not the first.
             wanted = by_records(eval(peer, self.shared, signals.names(peer, x, y)))
             if case.has_nulls and row.calls() & PASSING_OVER_GAPS:
                 low, high = (signals.names(peer, np.nan_to_num(x, nan=far), y) for far in (-1e9, 1e9))
@@ -258,7 +262,7 @@ def summarise(leads: dict[tuple[str, str], float]) -> None:
     def line(name: str, values: list[float]) -> str:
         mean = math.exp(sum(map(math.log, values)) / len(values))
         losses = sum(value < 1 for value in values)
-        return f"| {name} | {len(values)} | {mean:.2f}x | {min(values):.2f}x to {max(values):.0f}x | {losses} |"
+        return f"| {name} | {len(values)} | {mean:.2f}x | {min(values):.2f}x to {max(values):.1f}x | {losses} |"
 
     print("\n| Variation | Rows | Lead, geometric mean | Range | Losses |\n|---|---|---|---|---|")
     for variation in dict.fromkeys(variation for _, variation in leads):
