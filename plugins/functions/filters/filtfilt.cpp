@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <vector>
 
 #include <rql/operator.hpp>
@@ -88,6 +89,12 @@ public:
   }
 
 private:
+  template <std::size_t lanes>
+  using RowOf = std::conditional_t<lanes == 1, double, Lanes>;
+
+  /// So many stay in the nearest cache from one loop to the next.
+  static constexpr std::size_t tile_rows = values_between_checks;
+
   /// Positions in an excerpt, counted in records.
   struct Span {
     std::int64_t first, end;
@@ -149,11 +156,17 @@ private:
   template <std::size_t lanes>
   bool gather(const rql::Excerpt& x, std::size_t slot, Span span, double* to) const {
     const std::size_t slots = slots_, rows = span.end - span.first, first = span.first * slots + slot;
-    if (slots == 1) std::copy_n(&x[first], rows, to);
-    for (std::size_t row = 0; row < rows && slots > 1; ++row)
-      std::memcpy(to + row * lanes, &x[first + row * slots], lanes * sizeof(double));
+    bool is_plain = true;
+    for (std::size_t tile = 0; tile < rows; tile += tile_rows) {
+      const std::size_t count = std::min(tile_rows, rows - tile);
+      const double* const from = &x[first + tile * slots];
+      double* const values = to + tile * lanes;
+      if (slots == 1) std::copy_n(from, count, values);
+      for (std::size_t row = 0; row < count && slots > 1; ++row)
+        store(values + row * lanes, load<RowOf<lanes>>(from + row * slots));
+      is_plain &= are_finite(values, count * lanes);
+    }
     const std::size_t outermost = std::max<std::int64_t>(frame_ - x.index() - margin_, 0) * slots + slot;
-    bool is_plain = are_finite(to, rows * lanes);
     for (std::size_t lane = 0; lane < lanes; ++lane) is_plain &= lanes == 1 || exists(x, outermost + lane);
     for (std::size_t at = first; x.valid() != nullptr && at < first + rows * slots; at += slots)
       for (std::size_t lane = 0; lane < lanes; ++lane) is_plain &= x.valid()[at + lane] != 0;
@@ -168,7 +181,7 @@ private:
 
   template <std::size_t lanes>
   bool filter_slots(const rql::Excerpt& x, std::size_t slot) {
-    using Row = std::conditional_t<lanes == 1, double, Lanes>;
+    using Row = RowOf<lanes>;
     constexpr auto width = static_cast<std::int64_t>(lanes);
     const Span span = span_of(x, slot);
     const std::int64_t rows = span.end - span.first;
@@ -189,19 +202,20 @@ private:
     for (std::int64_t k = 1; k <= after; ++k) turn(newest, k * width);
 
     const Row forward_level = filter_forward<Row>(values, size);
-    for (std::int64_t low = 0, high = size - 1; low <= high; ++low, --high) {
+    for (std::int64_t low = 0, high = size - 1; low < size / 2; ++low, --high) {
       const Row early = load<Row>(values + low * width) + forward_level;
       store(values + low * width, load<Row>(values + high * width) + forward_level);
       store(values + high * width, early);
     }
+    if (size % 2 != 0) store(values + size / 2 * width, load<Row>(values + size / 2 * width) + forward_level);
     // Row k now stands for the record so many before this one of the frame.
     const std::int64_t last = span.end - 1 + after - (frame_ - x.index());
     const std::int64_t needed = std::min(last + 1, size);
     if (needed <= 0) return true;
     const Row level = filter_forward<Row>(values, needed);
     double* const results = results_.data() + slot;
-    for (std::int64_t k = std::max<std::int64_t>(last + 1 - frame_size_, 0), slots = std::ssize(results_) / frame_size_;
-         k < needed; ++k)
+    const auto slots = static_cast<std::int64_t>(slots_);
+    for (std::int64_t k = std::max<std::int64_t>(last + 1 - frame_size_, 0); k < needed; ++k)
       store(results + (last - k) * slots, with_plain_nan(load<Row>(values + k * width) + level));
     return true;
   }
@@ -213,10 +227,7 @@ private:
     constexpr std::size_t lanes = sizeof(Row) / sizeof(double[1]);
     const Row level = load<Row>(values);
     const std::size_t size = rows * lanes;
-    if (taps_.size() == 1) {
-      const double tap = taps_[0];
-      for (std::size_t i = 0; i < size; i += lanes) store(values + i, tap * (load<Row>(values + i) - level) + 0.0);
-    } else {
+    if (taps_.size() > 1) {
       const std::size_t zeros =
           framed_ ? 2 * FramedConvolution::longest_frame(taps_.size()) : (taps_.size() - 1) * lanes;
       history_.assign(zeros, 0);
@@ -226,12 +237,14 @@ private:
       if (framed_) framed_->restart();
       framed_ ? framed_->filter(input, values, size) : weigh_rows(taps_, history_.data(), lanes, values, size);
     }
-    if constexpr (lanes == 1) {
-      one_->restart();
-      one_->filter(values, rows);
-    } else {
-      four_->restart();
-      four_->filter(values, rows);
+    auto& sections = *std::get < lanes == 1 ? 0 : 1 > (std::tie(one_, four_));
+    sections.restart();
+    const double tap = taps_[0];
+    for (std::size_t first = 0; first < size; first += tile_rows * lanes) {
+      const std::size_t end = std::min(first + tile_rows * lanes, size);
+      if (taps_.size() == 1)
+        for (std::size_t i = first; i < end; i += lanes) store(values + i, tap * (load<Row>(values + i) - level) + 0.0);
+      sections.filter(values + first, (end - first) / lanes);
     }
     return gain_ * level;
   }

@@ -28,6 +28,7 @@ void Pieces::restart() {
     add_waiting(y, done);
     for (; done + (frames_at_once - 1) * frame_ < count; done += frames_at_once * frame_)
       add_frames<frames_at_once>(x + done, y + done, count - done);
+    for (; done + frame_ < count; done += 2 * frame_) add_frames<2>(x + done, y + done, count - done);
     for (; done < count; done += frame_) add_frames<1>(x + done, y + done, count - done);
   });
 }

@@ -125,7 +125,7 @@ protected:
 private:
   /// Up to these, work in proportion to the width beats sorting, and the unpredictable branches of a heap.
   static constexpr std::int64_t widest_in_lanes = 160, widest_followed_in_lanes = 320;
-  static constexpr std::int64_t narrowest_sorted = 64, widest_sorted = 1 << 20;
+  static constexpr std::int64_t narrowest_sorted = 100, widest_sorted = 1 << 20;
 
   /// The first window begins at `first`.
   void compute(rql::Output<std::optional<double>> out, std::int64_t first, std::int64_t step) {
@@ -133,8 +133,9 @@ private:
     const std::int64_t rows = std::ssize(out) * step;
     if (width_ <= widest_in_lanes && step == 1 && rows >= 2 * width_ && rows_.is_plain_from(first))
       return slide_in_lanes(first, out);
-    // Sorting a row again costs about a tenth of what following it does.
-    if (!are_sparse && width_ > narrowest_sorted && width_ <= widest_sorted && 10 * rows >= width_ + 1000)
+    // A stretch sorts a whole window again. That costs about as much as following so many new rows would.
+    const std::int64_t enough_rows = width_ <= widest_followed_in_lanes ? width_ : width_ / 7;
+    if (!are_sparse && width_ > narrowest_sorted && width_ <= widest_sorted && rows >= enough_rows)
       return slide_through_sorted(first, step, out);
     for (std::size_t i = 0; i < out.size(); ++i, first += step)
       are_sparse ? selection_.compute(rows_, first, width_, out, i) : out.set(i, follow(first));

@@ -11,9 +11,31 @@ auto for_values(Generic generic) {
       generic);
 }
 
+template <class T>
+using Values = rql::Input<std::optional<T>>;
+
+/// Numbers and their NULLs are chosen apart. Each loop then runs in vectors, with no branch for noise to defeat.
+template <class T>
+void choose(rql::Output<std::optional<T>> out, auto takes_a, Values<T> a, Values<T> b) {
+  const std::size_t rows = out.size();
+  if constexpr (std::is_arithmetic_v<T>) {
+    for (std::size_t i = 0; i < rows; ++i) {
+      const T first = a.data()[i], second = b.data()[i];
+      out.data()[i] = takes_a(i) ? first : second;
+    }
+    for (const bool of_a : {true, false})
+      if (const std::uint8_t* const valid = (of_a ? a : b).valid())
+        for (std::size_t i = 0; i < rows; ++i) out.valid()[i] &= valid[i] | std::uint8_t{takes_a(i) != of_a};
+  } else {
+    for (std::size_t i = 0; i < rows; ++i) out.set(i, takes_a(i) ? a[i] : b[i]);
+  }
+}
+
 template <class Condition>
 auto if_else() {
-  return for_values([]<class T>(Condition c, std::optional<T> a, std::optional<T> b) { return c != 0 ? a : b; });
+  return for_values([]<class T>(rql::Output<std::optional<T>> out, rql::Input<Condition> c, Values<T> a, Values<T> b) {
+    choose<T>(out, [c](std::size_t i) { return c[i] != 0; }, a, b);
+  });
 }
 
 template <class Condition>
