@@ -90,7 +90,7 @@ class RqlPlugin(ctypes.Structure):
 
 
 def text(words: str) -> RqlText:
-    """It keeps its bytes, but a copy of it within another struct does not."""
+    """The result owns its bytes. A copy of it within another struct does not, so keep the original alive."""
     encoded = words.encode(errors="backslashreplace")
     made = RqlText(ctypes.cast(c_char_p(encoded), c_void_p), len(encoded))
     made.encoded = encoded

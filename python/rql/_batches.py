@@ -1,6 +1,7 @@
 """A batch's arguments as arrays, and the checks on what a function gives for them."""
 
 import ctypes
+import functools
 import gc
 import weakref
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ import numpy as np
 
 from ._abi import DTYPES, RqlText
 from ._callbacks import Refusal, Stop
+from ._column import either
 from ._function_abi import STRING, RqlBatch
 from ._library import TYPE_NAMES, Array
 
@@ -64,11 +66,9 @@ def arguments_of(batch: RqlBatch, types: tuple[int, ...]) -> tuple[list[Array], 
     return values, nulls
 
 
-def any_of(masks: list[Array | None]) -> Array | None:
-    joined = None
-    for mask in masks:
-        joined = mask if joined is None else joined if mask is None else joined | mask
-    return joined
+def combined_nulls(masks: list[Array | None]) -> Array | None:
+    """The rows in which any argument is NULL, or None if there is no such row."""
+    return functools.reduce(either, masks, None)
 
 
 def masked(values: Array, nulls: Array | None) -> Array:
@@ -87,7 +87,7 @@ class Lender:
         self._is_trusted = self._keeps = False
 
     def lend(self, arrays: list[Array], use: Callable[[list[Array]], None]) -> None:
-        """The list must hold the only references to the arrays. It is left empty."""
+        """Calls `use` on the arrays, or on copies. The list must hold the only references, and is left empty."""
         is_trusted = self._is_trusted
         if not is_trusted:
             arrays[:] = [read_only(each.copy()) for each in arrays]
@@ -133,7 +133,7 @@ def _array_and_nulls(given: Any) -> tuple[Array, Array | None]:
 
 
 def _converted(array: Array, kind: int) -> Array:
-    """Only a floating value may be rounded, and only to a floating type."""
+    """Converts a result to its declared type. Only a float may be rounded, and only to a floating type."""
     dtype = DTYPES[kind]
     if array.dtype.kind not in "biuf":
         advice = "take .real or np.abs() of it" if array.dtype.kind == "c" else "for text, say returns=str"
@@ -176,7 +176,7 @@ class Results:
             given = tuple(getattr(given, name) for name in names)
         # A list or a matrix could as well have a row for each record, and a square one would hide the difference.
         if not isinstance(given, tuple) or len(given) != len(names):
-            found = f"{len(given)} results" if isinstance(given, tuple) else f"a {type(given).__name__}"
+            found = f"{len(given)} results" if isinstance(given, tuple) else f"one {type(given).__name__}"
             raise Refusal(
                 f"it gave {found}, not a tuple of {len(names)} arrays",
                 f"end it with 'return {', '.join(names[:4])}{', ...' if len(names) > 4 else ''}'; "
@@ -236,4 +236,4 @@ class Results:
             advice = "several results need names, as in results=('low', 'high')"
         else:
             advice = "it is given many rows at once, and gives a result for each; a window is reduced with axis=1"
-        raise Refusal(f"it gave {found}, where the shape {wanted} was due", advice)
+        raise Refusal(f"it gave {found}, but the shape must be {wanted}", advice)

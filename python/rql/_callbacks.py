@@ -27,7 +27,7 @@ from ._library import fork_gate
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_LOOKS = 0.1
+_POLL_SECONDS = 0.1
 # A callback is left behind once it has ignored so many interruptions.
 _MOST_INTERRUPTIONS = 15
 _MOST_FRAMES = 8
@@ -60,16 +60,16 @@ def release(handle: int) -> Any:
     return _kept.pop(handle)
 
 
-# The latest exceptions that were put into words, each with the start of those.
+# The latest exceptions of plugins, each with the start of its message, by which `cause_of` finds it.
 _failures: collections.deque[tuple[str, BaseException]] = collections.deque(maxlen=16)
 
 
-def _is_foreign(frame: traceback.FrameSummary) -> bool:
+def _is_outside_package(frame: traceback.FrameSummary) -> bool:
     return os.path.dirname(frame.filename) != os.path.dirname(__file__) and not frame.filename.startswith("<frozen")
 
 
 def _traceback_lines(error: BaseException) -> list[str]:
-    frames = [*filter(_is_foreign, traceback.extract_tb(error.__traceback__))]
+    frames = [*filter(_is_outside_package, traceback.extract_tb(error.__traceback__))]
     lines = ["Traceback (most recent call last):"] if frames else []
     for position, frame in enumerate(frames):
         if _MOST_FRAMES // 2 <= position < len(frames) - _MOST_FRAMES // 2:
@@ -102,8 +102,8 @@ def cause_of(message: str) -> BaseException | None:
     return None
 
 
-def _forget_variables(error: BaseException | None) -> None:
-    """They may be views of the host's memory, which a debugger would read after it has gone."""
+def _clear_frames(error: BaseException | None) -> None:
+    """A traceback's variables may be views of the host's memory, which a debugger would read after it has gone."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
@@ -147,7 +147,7 @@ def callback(prototype: Any, function: Callable[..., Any], failed: Callable[...,
 def _report(error: BaseException, failed: Callable[..., Any] | None, arguments: tuple[Any, ...]) -> Any:
     try:
         words = describe(error)
-        _forget_variables(error)
+        _clear_frames(error)
         return failed(words, *arguments) if failed else print(f"error in a plugin: {words}", file=sys.stderr)
     except BaseException:
         return STOP
@@ -180,7 +180,7 @@ def call(work: Callable[[], T], stop: Callable[[], object] | None = None) -> T:
     """Does work in the library that may take long or call a plugin in Python. `stop` asks it to end early."""
     this = _Call(stop, is_in_callback())
     if threading.get_ident() == threading.main_thread().ident:
-        return work() if _is_exiting else _call_aside(this, work)
+        return work() if _is_exiting else _call_on_worker(this, work)
     with this:
         if not _is_exiting:
             result = work()
@@ -200,7 +200,7 @@ def free(function: Callable[[int], object], pointer: int) -> None:
             function(pointer)
 
 
-def _call_aside(this: _Call, work: Callable[[], T]) -> T:
+def _call_on_worker(this: _Call, work: Callable[[], T]) -> T:
     results: list[T] = []
     errors: list[BaseException] = []
 
@@ -219,7 +219,7 @@ def _call_aside(this: _Call, work: Callable[[], T]) -> T:
         except RuntimeError:
             # No thread can start once the interpreter has begun to exit.
             run()
-        while not this.done.wait(_SECONDS_BETWEEN_LOOKS):
+        while not this.done.wait(_POLL_SECONDS):
             pass
     except BaseException:
         if worker.ident is not None:
@@ -251,7 +251,7 @@ def _end(calls: set[_Call]) -> None:
         list(map(_raise_in_thread, filter(None, map(_running.get, own)), itertools.repeat(KeyboardInterrupt)))
         interruptions += bool(stuck)
         earlier = {*running}
-        left[0].done.wait(_SECONDS_BETWEEN_LOOKS)
+        left[0].done.wait(_POLL_SECONDS)
 
 
 @atexit.register

@@ -11,8 +11,8 @@ from typing import Any, overload
 
 from . import _abi
 from ._callbacks import callback
+from ._pass_abi import PassRun, RqlHost
 from ._plugin import Plugin, summary_of
-from ._table import RqlHost, Run
 from .passes import Plan
 
 _RUN = ctypes.CFUNCTYPE(ctypes.c_int32, POINTER(RqlHost), c_void_p)
@@ -103,7 +103,7 @@ def compiler_pass(
             ) from None
 
         def run(host: Any, plan: int) -> int:
-            this = Run(host.contents, plan)
+            this = PassRun(host.contents, plan)
             try:
                 target(Plan(this), **{option.name.decode(): _value_of(option, this) for option in options})
             finally:
@@ -139,7 +139,7 @@ def _listed(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _value_of(option: _abi.RqlOption, run: Run) -> object:
+def _value_of(option: _abi.RqlOption, run: PassRun) -> object:
     value = _abi.value_of(run.ask("option", _abi.text(option.name.decode()))[0])
     if value == "" and option.fallback == b"":
         return None

@@ -14,19 +14,19 @@ from ._tables import column_of, opened, table_of, times_of
 
 
 def declarations_for(query: str, sources: Mapping[str, Any]) -> dict[str, str]:
-    """By stream, for those that leave something out. Only their records are looked at, since that takes time."""
-    return {name: _declaration(query, name, source) for name, source in sources.items() if _is_open(query, name)}
+    """A whole DECLARE for each stream whose own lacks the fields or the interval. Other sources are not examined."""
+    return {name: _declaration(query, name, source) for name, source in sources.items() if _is_incomplete(query, name)}
 
 
 def rereadable(query: str, sources: Mapping[str, Any]) -> dict[str, Any]:
     """The same sources, in a form that still has its records after `declarations_for` has seen them."""
     try:
-        return {name: opened(source) if _is_open(query, name) else source for name, source in sources.items()}
+        return {name: opened(source) if _is_incomplete(query, name) else source for name, source in sources.items()}
     except (TypeError, ValueError) as error:
         raise refusal(f"the Arrow data cannot be read ({error})") from None
 
 
-def _is_open(query: str, stream: object) -> bool:
+def _is_incomplete(query: str, stream: object) -> bool:
     return isinstance(stream, str) and (_has_star(query, stream) or _lacks_interval(query, stream))
 
 

@@ -59,7 +59,7 @@ class Unfit(Exception):
         self.where = where
 
 
-def spelt(field: Field) -> str:
+def type_name(field: Field) -> str:
     return f"STRING[{field.bytes}]" if field.type == "STRING" else field.type
 
 

@@ -73,13 +73,15 @@ def options_after(function: Callable[..., object], leading: Sequence[str], *othe
 
 
 def option_values(host: Any, options: Iterable[RqlOption]) -> dict[str, Any]:
-    """Those that have one. `host` points to a request or an export."""
+    """The value of each option that has one, by name. `host` points to a request or an export."""
     names = [option.name.decode() for option in options]
     values = {name: value_of(host.contents.option(host, text(name))) for name in names}
     return {name: value for name, value in values.items() if value is not None}
 
 
-def describe(descriptor: Any, function: Any, name: str, extensions: Iterable[str], options: list[RqlOption]) -> None:
+def fill_descriptor(
+    descriptor: Any, function: Any, name: str, extensions: Iterable[str], options: list[RqlOption]
+) -> None:
     descriptor.size = ctypes.sizeof(descriptor)
     descriptor.name, descriptor.summary = name.encode(), summary_of(function).encode()
     descriptor.extensions, descriptor.options = null_ended(extensions), null_ended(options)

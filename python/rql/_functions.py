@@ -2,7 +2,6 @@
 
 import ctypes
 import inspect
-import operator as builtin_operators
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -46,10 +45,10 @@ def _type_of(spelt: Any) -> int:
 
 
 def _whole(value: Any, what: str) -> int:
-    """ctypes alone would wrap a number that is too large."""
+    """Checks the range of an integer, since ctypes would wrap one that is too large."""
     if not isinstance(value, int | np.integer) or abs(int(value)) >= 2**62:
         raise Refusal(f"its {what} must be a whole number that fits 62 bits, not {value!r}")
-    return builtin_operators.index(value)
+    return int(value)
 
 
 def _state_facts(call: RqlCall, stated: Mapping[str, Any]) -> None:
@@ -274,7 +273,7 @@ def function(target: Any = None, /, **keywords: Any) -> Any:
         results: The names of several results. It then returns a tuple of arrays.
         nulls: Whether it is given the NULL rows too, in masked arrays.
         options: The settings that a manifest gives instead of the query.
-        facts: What passes may know of it: as in {"taps": [1, 2]}: see <rql/abi/facts.h>. Or set `self.facts`.
+        facts: What passes may know of it, as in {"taps": [1, 2]}: see <rql/abi/facts.h>. Or set `self.facts`.
     """
     return _decorate(target, abi.SCALAR, keywords)
 

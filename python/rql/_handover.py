@@ -12,6 +12,7 @@ import sys
 if __name__ == "__main__":
     folder = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != folder]
+    # With a plain tuple, linters would take the check for dead code. But any Python may be running this file.
     if sys.version_info[:2] < tuple([3, 10]) or importlib.util.find_spec("numpy") is None:
         sys.exit(
             f"error: a plugin needs Python 3.10 or later with NumPy, which '{sys.executable}' is not\n"

@@ -1,4 +1,4 @@
-"""The loops, NULLs and windows round an author's arithmetic. Each class here is one instance of a form of function."""
+"""Cuts a batch into the rows or windows that a plugin's function gets. There is a class for each form of function."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._batches import Lender, Results, Rows, Types, any_of, arguments_of, masked, read_only
+from ._batches import Lender, Results, Rows, Types, arguments_of, combined_nulls, masked, read_only
 from ._function_abi import RqlBatch
 from ._library import Array
 
@@ -15,7 +15,7 @@ Compute = Callable[..., Any]
 
 # Windows overlap, so whatever NumPy makes of them is far larger than the batch. One call gets about so many values.
 _MOST_VALUES = 1 << 18
-# So few are copied sooner than a second call is made.
+# Copying a batch of fewer values costs less than a second call of the function.
 _FEW_VALUES = 1 << 12
 _ALL = slice(None)
 
@@ -35,7 +35,7 @@ class RowByRow:
             given = map(masked, arrays, nulls) if types.sees_nulls else arrays
             results.put(_ALL, count, self._compute(*given), types.results)
 
-        if types.sees_nulls or (missing := any_of(nulls)) is None:
+        if types.sees_nulls or (missing := combined_nulls(nulls)) is None:
             self._lender.lend(values, compute_all)
         else:
             results.put_nulls(missing)
@@ -53,7 +53,7 @@ class _Windows:
     length: int
 
     def of(self, array: Array) -> Array:
-        """They are a view of the array if they can be. A row of the array may have several slots."""
+        """The windows of an array, as a view of it if possible. A row of the array may have several slots."""
         starts, (stride, *inner) = self.starts, array.strides
         if isinstance(starts, range) and array.dtype.kind != "O":
             shape, strides = (len(starts), self.length, *array.shape[1:]), (starts.step * stride, stride, *inner)
@@ -76,7 +76,7 @@ def _even_windows(rows: range, first: int, step: int, length: int) -> Iterator[_
 
 
 def _uneven_windows(rows: range, starts: Array, lengths: Array) -> Iterator[_Windows]:
-    """Those of each length come together, and empty ones not at all."""
+    """Groups windows by length, since each call takes a rectangular array. Empty windows are left out."""
     order = np.argsort(lengths, kind="stable")
     for alike in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
         if length := int(lengths[alike[0]]):
@@ -86,7 +86,7 @@ def _uneven_windows(rows: range, starts: Array, lengths: Array) -> Iterator[_Win
 
 
 @dataclass(frozen=True)
-class _Stretch:
+class _Arguments:
     """Consecutive rows of all arguments."""
 
     values: list[Array]
@@ -95,12 +95,12 @@ class _Stretch:
     def __len__(self) -> int:
         return len(self.values[0])
 
-    def __getitem__(self, rows: slice) -> "_Stretch":
-        return _Stretch([each[rows] for each in self.values], [m if m is None else m[rows] for m in self.nulls])
+    def __getitem__(self, rows: slice) -> "_Arguments":
+        return _Arguments([each[rows] for each in self.values], [m if m is None else m[rows] for m in self.nulls])
 
     @staticmethod
-    def joined(parts: list["_Stretch"]) -> "_Stretch":
-        """It is always a copy."""
+    def joined(parts: list["_Arguments"]) -> "_Arguments":
+        """Concatenates parts. Even a single one is copied, so the result outlives the host's batch."""
 
         def nulls_of(argument: int) -> Array | None:
             masks = [part.nulls[argument] for part in parts]
@@ -111,8 +111,8 @@ class _Stretch:
             )
             return joined
 
-        arguments = range(len(parts[0].values))
-        return _Stretch([np.concatenate([p.values[k] for p in parts]) for k in arguments], [*map(nulls_of, arguments)])
+        each = range(len(parts[0].values))
+        return _Arguments([np.concatenate([part.values[k] for part in parts]) for k in each], [*map(nulls_of, each)])
 
 
 class Aggregate:
@@ -125,39 +125,39 @@ class Aggregate:
         self._compute, self._types, self._width, self._covers_blocks = compute, types, width, covers_blocks
         self._lender = Lender()
         # A long block comes in many batches, which are joined only once it is whole.
-        self._earlier: list[_Stretch] = []
+        self._earlier: list[_Arguments] = []
 
     def run(self, batch: RqlBatch) -> None:
         width, step, size = self._width, batch.step, batch.input_rows
         columns = len(self._types.results) or 1
         values, nulls = arguments_of(batch, self._types.takes)
         if (count := batch.rows // columns) == 0:
-            self._earlier.append(_Stretch.joined([_Stretch(values, nulls)]))
+            self._earlier.append(_Arguments.joined([_Arguments(values, nulls)]))
             return
         results = Results(batch, self._types, count, columns)
         # Rows count from the batch's first, so the earlier ones are negative.
         first = batch.first_result - batch.first_input + 1 - width
         starts, held = range(first, first + count * step, step), sum(map(len, self._earlier))
         needed = starts[-1] + width if self._covers_blocks else size - width + 1
-        if size < max(_FEW_VALUES, 2 * width) or any_of(nulls) is not None:
-            joined = _Stretch.joined([*self._earlier, _Stretch(values, nulls)])
+        if size < max(_FEW_VALUES, 2 * width) or combined_nulls(nulls) is not None:
+            joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)])
             self._summarise(joined, held + first, step, range(count), results)
             self._earlier = [joined[held + needed :]]
         else:
             early = len(range(first, min(starts.stop, 0), step))
             if early:
-                joined = _Stretch.joined([*self._earlier, _Stretch(values, nulls)[: width - 1]])
+                joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)[: width - 1]])
                 self._summarise(joined, held + first, step, range(early), results)
-            self._earlier = [_Stretch.joined([_Stretch(values, nulls)[needed:]])]
+            self._earlier = [_Arguments.joined([_Arguments(values, nulls)[needed:]])]
             first, rows = first + early * step, range(early, count)
-            self._lender.lend(values, lambda lent: self._summarise(_Stretch(lent, nulls), first, step, rows, results))
+            self._lender.lend(values, lambda lent: self._summarise(_Arguments(lent, nulls), first, step, rows, results))
         results.finish()
 
-    def _summarise(self, stretch: _Stretch, first: int, step: int, rows: range, results: Results) -> None:
-        """Gives those rows of the results, whose windows begin at `first` in the stretch."""
-        types, values = self._types, stretch.values
+    def _summarise(self, arguments: _Arguments, first: int, step: int, rows: range, results: Results) -> None:
+        """Gives those rows of the results, whose windows begin at `first` in the arguments."""
+        types, values = self._types, arguments.values
         windows = _even_windows(rows, first, step, self._width)
-        if not types.sees_nulls and (missing := any_of(stretch.nulls)) is not None:
+        if not types.sees_nulls and (missing := combined_nulls(arguments.nulls)) is not None:
             values = [each[~missing] for each in values]
             before = np.concatenate([[0], np.cumsum(~missing)])
             starts = first + step * np.arange(len(rows))
@@ -165,7 +165,7 @@ class Aggregate:
             results.put_nulls(rows.start + np.flatnonzero(lengths == 0))
             windows = _uneven_windows(rows, before[starts], lengths)
         for some in windows:
-            given = map(some.masked, values, stretch.nulls) if types.sees_nulls else map(some.of, values)
+            given = map(some.masked, values, arguments.nulls) if types.sees_nulls else map(some.of, values)
             results.put(some.rows, len(some.starts), self._compute(*given), types.results)
 
 

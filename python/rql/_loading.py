@@ -38,7 +38,7 @@ _files: dict[tuple[Path, str], RqlPlugin] = {}
 # What the host calls each object, and its table. They last as long as the object, which its plans keep.
 _objects: "weakref.WeakKeyDictionary[Plugin, tuple[str, RqlPlugin]]" = weakref.WeakKeyDictionary()
 _named: "weakref.WeakValueDictionary[str, Plugin]" = weakref.WeakValueDictionary()
-_namesakes: dict[str, Iterator[int]] = collections.defaultdict(lambda: itertools.count(1))
+_counters_by_name: dict[str, Iterator[int]] = collections.defaultdict(lambda: itertools.count(1))
 _bundles: dict[str, str] = {}
 _module_numbers = itertools.count(1)
 
@@ -59,7 +59,7 @@ def _table_of(plugins: list[Plugin], module: object) -> RqlPlugin:
     return table
 
 
-def flattened(plugins: Iterable[object]) -> list[Plugin | FilePath]:
+def expand_plugins(plugins: Iterable[object]) -> list[Plugin | FilePath]:
     """The objects and paths that `plugins=` stands for."""
     found: list[Plugin | FilePath] = []
     for each in plugins:
@@ -83,7 +83,7 @@ def name_for_host(plugin: Plugin | FilePath) -> FilePath:
         return plugin
     if plugin not in _objects:
         name = f"{plugin.__module__}.{plugin._rql_name}"
-        name = f"<{name}>" if (number := next(_namesakes[name])) == 1 else f"<{name} {number}>"
+        name = f"<{name}>" if (number := next(_counters_by_name[name])) == 1 else f"<{name} {number}>"
         _named[name] = plugin
         _objects.setdefault(plugin, (name, _table_of([plugin], sys.modules.get(plugin.__module__))))
     return _objects[plugin][0]
@@ -94,7 +94,7 @@ def _digest(code: bytes) -> str:
 
 
 def _source_of(target: Any) -> bytes:
-    """Or its bytecode, if it was typed in."""
+    """The source of a function or a class, or its bytecode if it was typed at a prompt."""
     try:
         return inspect.getsource(target).encode()
     except (OSError, TypeError, SyntaxError):
@@ -151,7 +151,7 @@ def _run_file(path: Path, code: bytes) -> RqlPlugin:
     return _table_of(plugins, module)
 
 
-def _answer(words: str, address: int, room: int) -> None:
+def _write_text(words: str, address: int, room: int) -> None:
     encoded = os.fsencode(words)[: room - 1] + b"\0"
     ctypes.memmove(address, encoded, len(encoded))
 
@@ -163,7 +163,7 @@ def _load(name: bytes, result: Any, address: int, room: int) -> None:
         path = Path(os.fsdecode(name)).resolve()
         digest = _digest(code := path.read_bytes())
         table = _files.get((path, digest)) or _files.setdefault((path, digest), _run_file(path, code))
-    _answer(digest, address, room)
+    _write_text(digest, address, room)
     result[0] = ctypes.addressof(table)
 
 
@@ -172,11 +172,11 @@ def _find_bundle(name: bytes, address: int, room: int) -> None:
     bundle = os.fsdecode(name)
     if not os.path.isdir(_bundles.get(bundle, "")):
         _bundles[bundle] = folder_of_bundle(bundle)
-    _answer(_bundles[bundle], address, room)
+    _write_text(_bundles[bundle], address, room)
 
 
 loader = _Loader(
-    callback(_LOAD, _load, lambda words, _name, _result, address, room: _answer(words, address, room)),
+    callback(_LOAD, _load, lambda words, _name, _result, address, room: _write_text(words, address, room)),
     callback(_FIND_BUNDLE, _find_bundle),
 )
 library.rql_python_set_loader(ctypes.byref(loader))

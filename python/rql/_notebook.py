@@ -12,7 +12,7 @@ from ._column import Column
 from ._library import TYPE_CODES, RqlField, RqlMatrix, RqlSeconds, RqlStream, RqlStretch, RqlTable, address_of, library
 from ._messages import Error, text_from
 from ._schema import Schema
-from ._stream import Result, Stream, _for_use
+from ._stream import Result, Stream, decoded
 
 _END_ROWS = 5
 _MOST_COLUMNS = 12
@@ -54,7 +54,7 @@ def _table(stream: Stream) -> str:
 
 def _slots(stream: Stream) -> Iterable[tuple[str, list[str]]]:
     for name in stream:
-        column = _for_use(stream._column(name))
+        column = decoded(stream._column(name))
         if column.values.ndim == 1:
             yield name, _cells(column)
         else:

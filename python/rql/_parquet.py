@@ -18,7 +18,7 @@ from ._column import Column
 from ._library import Array
 from ._readers import reader
 from ._recording import Header
-from ._stream import Stream, _for_use
+from ._stream import Stream, decoded
 from ._tables import names_times
 from ._writers import Batches, writer
 
@@ -226,7 +226,7 @@ def _array(column: Column, exact: bool) -> Any:
             return pa.array(values, pa.binary(), mask=nulls).cast(pa.large_string())
         except pa.ArrowInvalid:
             raise Refusal("a text is not in UTF-8, as Parquet needs it to be") from None
-    return _numbers(_for_use(column).values, nulls)
+    return _numbers(decoded(column).values, nulls)
 
 
 def _numbers(values: Array, nulls: Array | None, kind: object = None) -> Any:

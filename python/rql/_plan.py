@@ -13,7 +13,7 @@ from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping
 from ._callbacks import call, free
 from ._declarations import declarations_for, rereadable
 from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, fork_gate, library
-from ._loading import flattened, has_loaded_plugins, name_for_host
+from ._loading import expand_plugins, has_loaded_plugins, name_for_host
 from ._messages import Messages, refusal
 from ._plugin import Plugin
 from ._report import Report
@@ -145,7 +145,7 @@ def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
 
 
 def _free_query(_plugins: list[Any], query: int) -> None:
-    """The query uses its plugins' tables to the last, so whoever will free it keeps them."""
+    """Freeing a query reads its plugins' tables, so `_plugins` is passed to keep them alive until then."""
     free(library.rql_query_free, query)
 
 
@@ -212,7 +212,7 @@ def compile(
     declarations = declarations_for(text.decode(errors="replace"), mapping_of(like, "like", '{"ecg": table}'))
     constants = mapping_of(set, "set", '{"HZ": 30}')
     lists = {
-        "plugins": flattened(
+        "plugins": expand_plugins(
             [plugins] if callable(plugins) or isinstance(plugins, ModuleType) else items_of(plugins or (), "plugins")
         ),
         "overlays": items_of(pipeline or (), "pipeline"),

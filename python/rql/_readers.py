@@ -10,7 +10,15 @@ from typing import Any
 
 from ._abi import OK, STOP, RqlFraction, RqlText, RqlValue, option, text
 from ._callbacks import Stop, callback, keep, kept, release
-from ._formats import DESCRIPTOR_MEMBERS, RqlSlot, check_extensions, describe, fields_of, option_values, options_after
+from ._formats import (
+    DESCRIPTOR_MEMBERS,
+    RqlSlot,
+    check_extensions,
+    fields_of,
+    fill_descriptor,
+    option_values,
+    options_after,
+)
 from ._library import TYPE_CODES, RqlStretch, RqlTime, array_at
 from ._plugin import Plugin
 from ._recording import Recording, Request
@@ -173,7 +181,7 @@ def reader(*extensions: str, name: str | None = None) -> Callable[[Callable[...,
             read=callback(_READ, _read, failed),
             close=callback(_CLOSE, _close),
         )
-        describe(source, function, own_name, extensions, options)
+        fill_descriptor(source, function, own_name, extensions, options)
         return Plugin(function, "sources", own_name, source)
 
     return decorate

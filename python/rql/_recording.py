@@ -20,7 +20,7 @@ from ._arguments import c_list
 from ._callbacks import Refusal
 from ._clock import Misplaced, Timeline, check_order, interval_of, place, timeline_from
 from ._column import Column
-from ._fitting import Unfit, best_type, fitted, spelt
+from ._fitting import Unfit, best_type, fitted, type_name
 from ._formats import Packed, packed
 from ._library import Array, RqlStretch, RqlTime, library
 from ._messages import did_you_mean, text_from
@@ -82,7 +82,7 @@ class _Batch(NamedTuple):
 
 
 class _Slot(NamedTuple):
-    """One of a file's: an element of one of its columns."""
+    """An element of one of a file's columns, and the name of the field that it would give."""
 
     label: Any
     element: int
@@ -368,12 +368,14 @@ class Recording:
         return Column(values.reshape(shape), None if nulls is None else nulls.reshape(shape), None, True)
 
     def _typed(self, columns: dict[Any, Column], first_row: int) -> list[Column]:
-        """One for each group of slots."""
+        """Converts some rows to their declared types, and gives a column for each group of slots."""
         faults: list[tuple[int, int, str, tuple[str, ...]]] = []
 
         def on_unfit(group: Packed, unfit: Unfit, bad: Array) -> None:
             row, element = divmod(int(np.argmax(bad)), bad.shape[1])
-            fault = f"field '{self.fields[group.slots.start + element].name}' is {spelt(group.field)}, {unfit.args[0]}"
+            fault = (
+                f"field '{self.fields[group.slots.start + element].name}' is {type_name(group.field)}, {unfit.args[0]}"
+            )
             if unfit.where is None:
                 raise Refusal(fault, *unfit.args[1:])
             faults.append((first_row + row, int(np.count_nonzero(bad)), fault, unfit.args[1:]))

@@ -41,7 +41,7 @@ class Field:
 
 
 def field_of(name: str, kind: str, length: int) -> Field:
-    """One of a single slot. Only a STRING has a length."""
+    """A field of a single slot. Only a STRING has a length."""
     return Field(name, kind, length or np.dtype(_DTYPES[kind]).itemsize, 1)
 
 

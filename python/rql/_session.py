@@ -22,7 +22,8 @@ from ._stream import Result, stream_of
 
 Sources = Mapping[str, Any]
 
-# So few values are computed before anyone could press Ctrl-C, and a thread to wait for it would cost as much as they.
+# A run on fewer values stays on the caller's thread. It ends before anyone could press Ctrl-C, and starting a worker
+# would double its time.
 _FEW_VALUES = 1 << 14
 
 
@@ -81,9 +82,9 @@ def run_options(
 
 
 def _free_run(process: int, _query: Query, run: int) -> None:
-    """A run that was never finished clears away its drafts, and in a forked child those are still the parent's.
+    """Does nothing in a forked child, since freeing an unfinished run deletes its drafts, which are the parent's.
 
-    It calls its query's plugins to the last, so whoever will free it keeps that.
+    Freeing a run calls its plugins, so `_query` is passed to keep them alive until then.
     """
     if os.getpid() == process:
         free(library.rql_run_free, run)

@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+import numbers
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from inspect import Parameter
@@ -46,14 +47,14 @@ def is_required(parameter: Parameter, *kinds: object) -> bool:
 
 
 def _kind_of(parameter: Parameter) -> type | None:
-    """A whole default does not forbid 2.5, since `gain=2` is so often written for 2.0. Only an annotation does."""
+    """The type of a setting. `gain=2` is so often written for 2.0 that only an annotation makes it an int."""
     default = parameter.default
     if kind := annotated_kind(parameter):
         return kind
     if isinstance(default, list | tuple | np.ndarray):
         return list
     if type(default) is int:
-        return complex
+        return numbers.Real
     return next((kind for kind in (bool, float, Fraction, str) if isinstance(default, kind)), None)
 
 
@@ -108,7 +109,7 @@ class Settings:
         return keywords | {name: _CONTEXT[name](call) for name in self.context}
 
     def _value(self, call: RqlCall, position: int, kind: type | None) -> Any:
-        """The kind `complex` stands for any number, and None for anything."""
+        """The setting at a position. With the kind `numbers.Real` a whole number stays an int; None takes anything."""
         setting, listed = call.settings[position], call.lists[position]
         number = setting.number
         if setting.is_duration and kind is not Fraction:
@@ -126,9 +127,9 @@ class Settings:
             return np.array([number])
         elif kind is bool and number in (0, 1):
             return bool(number)
-        elif kind in (int, complex, None) and number.is_integer() and abs(number) <= 2**53:
+        elif kind in (int, numbers.Real, None) and number.is_integer() and abs(number) <= 2**53:
             return int(number)
-        elif kind in (float, complex, None):
+        elif kind in (float, numbers.Real, None):
             return number
         self._refuse(call, position, f"this setting of '{self._name}' must be {_WANTED.get(kind or float, 'a number')}")
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ._clock import Misplaced, Timeline, place
 from ._column import Column
-from ._fitting import Unfit, fitted, spelt
+from ._fitting import Unfit, fitted, type_name
 from ._library import Array, RqlMatrix
 from ._messages import Error, did_you_mean, refusal
 from ._schema import Group, Schema
@@ -112,7 +112,7 @@ class Records:
         def on_unfit(unfit: Unfit, bad: Array) -> None:
             if unfit.where is None or not self._nulls_bad_values:
                 name = self._schema.fields[group.positions[np.argmax(bad) % group.slots // group.first.slots]].name
-                raise self._refusal(f"field '{name}' is {spelt(group.first)}, {unfit.args[0]}", *unfit.args[1:])
+                raise self._refusal(f"field '{name}' is {type_name(group.first)}, {unfit.args[0]}", *unfit.args[1:])
             self.bad_values += int(np.count_nonzero(bad))
 
         return fitted(column, group.first, on_unfit)

@@ -123,7 +123,7 @@ class Stream(Mapping[str, NDArray[Any]]):
         return values.reshape(len(values), channels, values.shape[1] // channels) if channels > 1 else values
 
     def _records_by_slots(self) -> Array:
-        matrices = [_for_use(matrix) for matrix in self._matrices]
+        matrices = [decoded(matrix) for matrix in self._matrices]
         if len(matrices) == 1:
             return _masked(matrices[0])
         kinds = {matrix.values.dtype.kind for matrix in matrices}
@@ -132,7 +132,7 @@ class Stream(Mapping[str, NDArray[Any]]):
         if all(matrix.nulls is None for matrix in matrices):
             return values
         nulls = [np.zeros(each.values.shape, bool) if each.nulls is None else each.nulls for each in matrices]
-        return _masked(Column(_with_nans(values, mask := np.concatenate(nulls, axis=1)), mask))
+        return _masked(Column(with_nans(values, mask := np.concatenate(nulls, axis=1)), mask))
 
     def raw(self, field: str) -> Array:
         """A field as it is stored: a RATIONAL as exact pairs, "numerator" and "denominator", and a STRING as bytes."""
@@ -160,7 +160,7 @@ class Stream(Mapping[str, NDArray[Any]]):
         return self._matrices[matrix].part(column)
 
     def _times(self) -> dict[str, Column]:
-        """The most telling comes last."""
+        """The columns that place the records. The last is the best index for a table."""
         if self.interval is None:
             return {"index": Column(self.index)}
         times = {"time": Column(self.time)}
@@ -171,7 +171,7 @@ class Stream(Mapping[str, NDArray[Any]]):
     def _slots(self) -> dict[str, Column]:
         slots = {}
         for name in self:
-            column = _for_use(self._column(name))
+            column = decoded(self._column(name))
             if column.values.ndim == 1:
                 slots[name] = column
             else:
@@ -183,7 +183,7 @@ class Stream(Mapping[str, NDArray[Any]]):
 
     def __getitem__(self, field: str) -> Array:
         if field not in self._converted:
-            self._converted[field] = _masked(_for_use(self._column(field)))
+            self._converted[field] = _masked(decoded(self._column(field)))
         return self._converted[field]
 
     def __contains__(self, field: object) -> bool:
@@ -228,7 +228,7 @@ class Result(dict[str, Stream]):
         )
 
 
-def _with_nans(values: Array, nulls: Array | None) -> Array:
+def with_nans(values: Array, nulls: Array | None) -> Array:
     """Puts NaN under the mask of floats, so that whatever drops the mask does not take a NULL for 0."""
     if nulls is None or values.dtype.kind != "f":
         return values
@@ -243,14 +243,15 @@ def _masked(column: Column) -> Array:
     return column.values if column.nulls is None else np.ma.MaskedArray(column.values, column.nulls)
 
 
-def _for_use(column: Column) -> Column:
+def decoded(column: Column) -> Column:
+    """With str for the bytes of a STRING, and float64 for the two terms of a RATIONAL."""
     stored = column.values
     if stored.dtype.kind == "S":
         texts = [text.partition(b"\0")[0].decode(errors="replace") for text in stored.ravel().tolist()]
         return Column(np.array(texts, dtype=str).reshape(stored.shape), column.nulls)
     if stored.dtype.kind == "V":
         with np.errstate(all="ignore"):
-            return Column(_with_nans(stored["numerator"] / stored["denominator"], column.nulls), column.nulls)
+            return Column(with_nans(stored["numerator"] / stored["denominator"], column.nulls), column.nulls)
     return column
 
 
@@ -265,7 +266,7 @@ def stream_of(owned: Owned, schema: Schema, shift: int = 0) -> Stream:
         if matrix.nulls:
             nulls = array_at(owned, matrix.nulls, bool, shape, (matrix.nulls_record_stride, matrix.nulls_slot_stride))
         values = array_at(owned, matrix.values, group.first.dtype, shape, (matrix.record_stride, matrix.slot_stride))
-        matrices.append(Column(_with_nans(values, nulls), nulls))
+        matrices.append(Column(with_nans(values, nulls), nulls))
     clock = clock_of(table.stretches[: table.stretch_count], schema.interval, shift)
     if table.indices:
         indices = array_at(owned, table.indices, np.int64, (table.count,))

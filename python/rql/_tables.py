@@ -35,7 +35,7 @@ def opened(source: Any) -> Any:
 
 
 def table_of(source: Any) -> Table | None:
-    """Of an opened source, unless it is a bare array."""
+    """The columns of an opened source, or None if it is a bare array."""
     if isinstance(source, _arrow.Data):
         if source.formats is None:
             return None
@@ -56,7 +56,7 @@ def table_of(source: Any) -> Table | None:
 
 
 def column_of(source: Any) -> Column:
-    """Of an opened source. Raises TypeError or ValueError if it is no array."""
+    """An opened source as one column. Raises TypeError or ValueError if it is no array."""
     if isinstance(source, _arrow.Data):
         return source.column()
     if _pandas.is_pandas(source):

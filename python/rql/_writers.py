@@ -29,8 +29,8 @@ from ._formats import (
     DESCRIPTOR_MEMBERS,
     RqlSlot,
     check_extensions,
-    describe,
     fields_of,
+    fill_descriptor,
     option_values,
     options_after,
     packed,
@@ -38,7 +38,7 @@ from ._formats import (
 from ._library import Array, RqlStretch, RqlTime, array_at
 from ._plugin import Plugin
 from ._schema import Fields, Schema, with_axis
-from ._stream import Stream, _with_nans
+from ._stream import Stream, with_nans
 
 # Batches are of one size, whatever blocks the run has, so that it always gives the same file.
 _BATCH_BYTES = 16 << 20
@@ -184,7 +184,7 @@ class _Export:
             raise self._request
         return self._request
 
-    def await_wish_for_more(self, export: Any) -> None:
+    def await_request_for_batch(self, export: Any) -> None:
         if self.await_request(export) == "done":
             raise Refusal("it returned before it had taken all the records", "loop over all the batches")
 
@@ -205,9 +205,9 @@ class _Export:
         schema, rows = self._batches.schema, slice(self._count)
         matrices = [matrix.rows(rows) for matrix in self._matrices]
         for matrix in matrices:
-            _with_nans(matrix.values, matrix.nulls)
+            with_nans(matrix.values, matrix.nulls)
         batch = Stream(schema, matrices, self._indices[rows], clock_of(self._stretches, schema.interval, 0))
-        self.await_wish_for_more(export)
+        self.await_request_for_batch(export)
         self._answer(batch)
         self._has_given = True
         self._start_batch()
@@ -289,7 +289,7 @@ def _open(function: Callable[..., object], options: list[Any], export: Any, stat
     writing = _Export(partial(function, **option_values(export, options)), export)
     try:
         # So the function can refuse the stream before anything is computed.
-        writing.await_wish_for_more(export)
+        writing.await_request_for_batch(export)
     except BaseException:
         writing.close()
         raise
@@ -334,7 +334,7 @@ def writer(*extensions: str, name: str | None = None) -> Callable[[Callable[...,
             finish=callback(_FINISH, _finish, _failed),
             close=callback(_CLOSE, _close),
         )
-        describe(descriptor, function, name or function.__name__, extensions, options)
+        fill_descriptor(descriptor, function, name or function.__name__, extensions, options)
         return Plugin(function, "writers", name or function.__name__, descriptor)
 
     return decorate

@@ -13,15 +13,15 @@ from ctypes import c_uint64
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from . import _abi, _table
+from . import _abi, _pass_abi
 from ._abi import RqlValue, text
-from ._table import RqlBinding, RqlShape, Run
+from ._pass_abi import PassRun, RqlBinding, RqlShape
 
 __all__ = ["Column", "Facts", "Field", "Node", "Plan", "Stream"]
 
 _STREAMS = ("source", "query", "substrate")
 #: The attributes whose numbers stand for words.
-_WORDS_OF = {"type": _table.TYPES, "aggregate": _table.AGGREGATES}
+_WORDS_OF = {"type": _pass_abi.TYPES, "aggregate": _pass_abi.AGGREGATES}
 
 
 class Facts(NamedTuple):
@@ -37,7 +37,7 @@ class Facts(NamedTuple):
 class Node:
     """A node of a plan. `node["slot"]` is an attribute, and `==` says whether two are one node."""
 
-    def __init__(self, run: Run, handle: int) -> None:
+    def __init__(self, run: PassRun, handle: int) -> None:
         self._run = run
         self._handle = handle
 
@@ -66,7 +66,7 @@ class Node:
 
     @property
     def kind(self) -> str:
-        return self._run.words(_table.KINDS).names[self._run.number("kind", self._handle)]
+        return self._run.words(_pass_abi.KINDS).names[self._run.number("kind", self._handle)]
 
     @property
     def operands(self) -> list[Node]:
@@ -106,7 +106,7 @@ class Node:
         return [_view(self._run, handle) for handle in self._walk(kind)]
 
     def _walk(self, kind: str | None = None) -> list[int]:
-        number = 0 if kind is None else self._run.words(_table.KINDS).number(kind)
+        number = 0 if kind is None else self._run.words(_pass_abi.KINDS).number(kind)
         handles, count = self._run.ask("walk", self._handle, number)
         return list(handles[: count.value])
 
@@ -144,7 +144,7 @@ class Node:
     @property
     def attributes(self) -> dict[str, Any]:
         """The standard ones that it has, but for the bytes of a list of numbers."""
-        keys = (key for key in self._run.words(_table.KEYS).names.values() if key != "numbers")
+        keys = (key for key in self._run.words(_pass_abi.KEYS).names.values() if key != "numbers")
         return {key: value for key in keys if (value := self.get(key)) is not None}
 
     @property
@@ -168,7 +168,7 @@ class Node:
             count = self._run.number("operand", handle, 0)
             operands = (RqlShape * count)(*shapes[len(shapes) - count :])
             shapes[len(shapes) - count :] = self._run.ask("result_shape", handle, operands, count)
-        return self._run.words(_table.TYPES).names.get(shapes[0].type)
+        return self._run.words(_pass_abi.TYPES).names.get(shapes[0].type)
 
     @property
     def facts(self) -> Facts:
@@ -221,22 +221,22 @@ class Node:
 
     def error(self, message: str, *advice: str) -> None:
         """Fails the compilation once the pass returns, so that the pass can go on to find more."""
-        self._say(_table.ERROR, message, advice)
+        self._say(_pass_abi.ERROR, message, advice)
 
     def warning(self, message: str, *advice: str) -> None:
-        self._say(_table.WARNING, message, advice)
+        self._say(_pass_abi.WARNING, message, advice)
 
     def note(self, message: str, *advice: str) -> None:
-        self._say(_table.NOTE, message, advice)
+        self._say(_pass_abi.NOTE, message, advice)
 
     def remark(self, message: str) -> None:
         """Tells `rql explain` what the pass did here, or why it did not act."""
-        self._say(_table.REMARK, message, ())
+        self._say(_pass_abi.REMARK, message, ())
 
     def _say(self, severity: int, message: str, advice: Sequence[str]) -> None:
         self._run.ask("diagnose", severity, self._handle, text(message))
         for line in advice:
-            self._run.ask("diagnose", _table.HELP, 0, text(line))
+            self._run.ask("diagnose", _pass_abi.HELP, 0, text(line))
 
 
 class _Typed(Node):
@@ -303,7 +303,7 @@ class Column(_Typed):
 class Plan:
     """A plan of streams or, for a column pass, of columns."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: PassRun) -> None:
         self._run = run
 
     @property
@@ -343,7 +343,7 @@ class Plan:
 
     def create(self, kind: str, *operands: Node, **attributes: object) -> Node:
         """A new node. It is erased when the pass returns, unless it has been put into the plan."""
-        number = self._run.words(_table.KINDS).number(kind)
+        number = self._run.words(_pass_abi.KINDS).number(kind)
         node = _view(self._run, self._run.number("create", number, 0, _handles(operands), len(operands)))
         for key, value in attributes.items():
             node[key] = value
@@ -356,14 +356,14 @@ class Plan:
 
     def declare_semantic(self, key: str) -> None:
         """Before its first use: no pass may merge nodes that differ in this attribute of the plugin's own."""
-        self._run.own_keys[key] = self._run.number("key", text(key), _table.SEMANTIC)
+        self._run.own_keys[key] = self._run.number("key", text(key), _pass_abi.SEMANTIC)
 
     def is_on(self, switch: str) -> bool:
         """A switch that the manifest does not mention is on."""
         return bool(self._run.number("switch_is_on", text(switch)))
 
 
-def _view(run: Run, handle: Any) -> Node:
+def _view(run: PassRun, handle: Any) -> Node:
     node = Node(run, handle)
     kind = node.kind
     view = Stream if kind in _STREAMS else {"field": Field, "column": Column}.get(kind)
@@ -374,13 +374,13 @@ def _handles(nodes: Sequence[Node]) -> Any:
     return (c_uint64 * len(nodes))(*(node._handle for node in nodes))
 
 
-def _key(run: Run, name: str) -> int:
+def _key(run: PassRun, name: str) -> int:
     if not isinstance(name, str):
         raise TypeError(f"an attribute goes by its name, not {name!r}; for an operand, use node.operands")
     if "." not in name:
-        return run.words(_table.KEYS).number(name)
+        return run.words(_pass_abi.KEYS).number(name)
     if name not in run.own_keys:
-        run.own_keys[name] = run.number("key", text(name), _table.ANNOTATION)
+        run.own_keys[name] = run.number("key", text(name), _pass_abi.ANNOTATION)
     return run.own_keys[name]
 
 

@@ -110,7 +110,7 @@ class Scalars(Case):
 
     def test_a_wrong_result_stops_the_run(self):
         for reason, give, keywords in [
-            ("the shape (1,), where the shape (2,) was due", lambda x: x[:1], {}),
+            ("the shape (1,), but the shape must be (2,)", lambda x: x[:1], {}),
             ("the shape (2, 1)", lambda x: x[:, None], {}),
             ("a single value", lambda x: x.mean(), {}),
             ("lack a 'return'", lambda x: None, {}),

@@ -11,7 +11,7 @@ from pathlib import Path
 from support import SOURCE, Case
 
 import rql
-from rql import _compiler_pass, _table
+from rql import _compiler_pass, _pass_abi
 
 HEAD = "DECLARE i INTEGER, x DOUBLE STREAM a, 1/10\n"
 DATA = {"a": {"i": [8, 3], "x": [8.0, 3.0]}}
@@ -101,7 +101,7 @@ class Reading(Case):
     def test_the_structs_are_those_of_the_header(self):
         header = re.sub(r"/\*.*?\*/", "", (SOURCE / "sdk/include/rql/abi/pass.h").read_text(), flags=re.DOTALL)
         slots = re.findall(r"RqlStatus \(\*(\w+)\)\((RqlPlan.*?)\);", header, flags=re.DOTALL)
-        for (name, parameters), (own_name, prototype) in zip(slots, _table.RqlHost._fields_, strict=False):
+        for (name, parameters), (own_name, prototype) in zip(slots, _pass_abi.RqlHost._fields_, strict=False):
             self.assertEqual(own_name, name)
             if prototype is not ctypes.c_void_p:
                 self.assertEqual(len(prototype._argtypes_), parameters.count(",") + 1, name)

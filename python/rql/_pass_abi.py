@@ -104,7 +104,7 @@ class Words:
 _words: dict[int, Words] = {}
 
 
-class Run:
+class PassRun:
     """One run of one pass. The host's plan is gone once that is over, so every call is checked first."""
 
     def __init__(self, host: RqlHost, plan: int) -> None:
