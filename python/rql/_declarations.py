@@ -9,8 +9,9 @@ from ._clock import Misplaced, interval_of
 from ._column import Column
 from ._fitting import best_type
 from ._messages import refusal
+from ._sources import refuse_path
 from ._stream import Stream
-from ._tables import column_of, opened, table_of, times_of
+from ._tables import column_of, field_names, opened, table_of, times_of
 
 
 def declarations_for(query: str, sources: Mapping[str, Any]) -> dict[str, str]:
@@ -43,6 +44,7 @@ def _lacks_interval(query: str, stream: str) -> bool:
 
 
 def _declaration(query: str, stream: str, source: Any) -> str:
+    refuse_path(stream, source)
     try:
         source = opened(source)
         table = table_of(source)
@@ -51,8 +53,9 @@ def _declaration(query: str, stream: str, source: Any) -> str:
         if _has_star(query, stream) and table is None:
             fields = _field("value", column_of(source))
         elif _has_star(query, stream) and table is not None:
-            names = [name for name in table.names if times is None or name not in times.labels]
-            fields = ", ".join(_field(name, table.column(name)) for name in names if name not in table.dated)
+            timing = {*table.dated, *(times.labels if times else ())}
+            named = zip(field_names(table.names), table.names, strict=True)
+            fields = ", ".join(_field(name, table.column(label)) for name, label in named if label not in timing)
         if not fields:
             raise ValueError("it has no column but its times")
         if not _lacks_interval(query, stream):
@@ -68,9 +71,7 @@ def _declaration(query: str, stream: str, source: Any) -> str:
         raise refusal(f"'{stream}' cannot be declared from its records: {reason}", *help) from None
 
 
-def _field(name: object, column: Column) -> str:
-    if not isinstance(name, str) or not (name.isascii() and name.isidentifier()):
-        raise ValueError(f"the column {name!r} needs a name of letters, digits and underscores")
+def _field(name: str, column: Column) -> str:
     kind, length = best_type(column)
     count = length or (column.values.shape[1] if column.values.ndim == 2 else 0)
     return f"{name} {kind}[{count}]" if count else f"{name} {kind}"

@@ -17,7 +17,7 @@ from ._schema import Field
 def best_type(column: Column) -> tuple[str, int]:
     """What `DECLARE *` makes of a column, with the bytes of a STRING.
 
-    Whole numbers are DOUBLE too, so that dividing them does what it does in NumPy.
+    As in a CSV file, integers are INTEGER if they all fit, and otherwise DOUBLE.
     """
     values = column.values
     if values.dtype.kind == "S":
@@ -25,7 +25,25 @@ def best_type(column: Column) -> tuple[str, int]:
     objects = values.ravel().tolist() if values.dtype.kind in "OUT" else []
     if texts := [each for each in objects if isinstance(each, str | bytes)]:
         return "STRING", max(1, *(len(text.encode() if isinstance(text, str) else text) for text in texts))
+    if values.dtype.kind in "iuO" and _fit_integer(values if column.nulls is None else values[~column.nulls]):
+        return "INTEGER", 0
     return "FLOAT" if values.dtype == np.float32 else "DOUBLE", 0
+
+
+def _fit_integer(values: Array) -> bool:
+    if values.size == 0:
+        return values.dtype != object
+    if values.dtype == object and not all(isinstance(v, int | np.integer) and type(v) is not bool for v in values.flat):
+        return False
+    limits = np.iinfo(np.int32)
+    return limits.min <= int(values.min()) and int(values.max()) <= limits.max
+
+
+def common_type(one: tuple[str, int], other: tuple[str, int]) -> tuple[str, int]:
+    """The type for a column of which two parts have these best types."""
+    if length := max(one[1], other[1]):
+        return "STRING", length
+    return one if one == other else ("DOUBLE", 0)
 
 
 def fitted(column: Column, field: Field, on_unfit: Callable[["Unfit", Array], None]) -> Column:

@@ -16,16 +16,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arguments import c_list
 from ._callbacks import Refusal
 from ._clock import Misplaced, Timeline, check_order, interval_of, place, timeline_from
 from ._column import Column
-from ._fitting import Unfit, best_type, fitted, type_name
+from ._fitting import Unfit, best_type, common_type, fitted, type_name
 from ._formats import Packed, packed
-from ._library import Array, RqlStretch, RqlTime, library
-from ._messages import did_you_mean, text_from
+from ._library import Array, RqlStretch, RqlTime
+from ._messages import did_you_mean
 from ._schema import Field, field_of
-from ._tables import Table, Times, as_dates, column_of, opened, table_of, times_in, times_of
+from ._tables import Table, Times, as_dates, column_of, field_names, opened, table_of, times_in, times_of
 
 # A batch may be a whole file that is mapped into memory, so only this many of its values are converted at once.
 _VALUES_AT_ONCE = 1 << 20
@@ -189,8 +188,8 @@ class Recording:
                 continue
             width = self._widths[label] = math.prod(values.shape[1:])
             found += [(label, each, f"{label}_{each}" if width > 1 else str(label)) for each in range(width)]
-        names = text_from(library.rql_python_field_names, c_list((each[2] for each in found), "a column's name"))
-        return [_Slot(*each[:2], name) for each, name in zip(found, names.split(), strict=True)], unusable
+        names = field_names(each[2] for each in found)
+        return [_Slot(*each[:2], name) for each, name in zip(found, names, strict=True)], unusable
 
     def _data_among(self, slots: list[_Slot], times: Times | None) -> list[_Slot]:
         if self._header.fields is not None:
@@ -244,19 +243,26 @@ class Recording:
         types, pending = dict(stated), {slot.label for slot in slots} - {*stated}
         seen: list[Column] = []
         wants_times = times is not None and not self.interval
-        # Only the whole file tells how long its texts are, but the first batch is enough for anything else.
+        # The type of a column that has shown no value yet, in case it never does.
+        fallbacks: dict[Any, tuple[str, int]] = {}
+        # Only the whole file tells how long its texts are, and whether its wide integers fit an INTEGER.
         for batch in itertools.chain([first], self._batches):
             for label in [*pending]:
                 with _reading(f"its column '{label}'"):
                     column = batch.table.column(label)
-                types[label] = max(best_type(column), types.get(label, ("", 0)), key=lambda each: (each[1], each[0]))
-                if len(column.values) > 0 and column.values.dtype.kind in "biuf" and types[label][0] != "STRING":
-                    pending -= {label} if column.nulls is None or not column.nulls.all() else set()
+                kind, dtype = best_type(column), column.values.dtype
+                if len(column.values) == 0 or (column.nulls is not None and column.nulls.all()):
+                    fallbacks[label] = kind
+                    continue
+                types[label] = common_type(kind, types.get(label, kind))
+                if types[label][0] != "STRING" and (dtype.kind == "f" or np.can_cast(dtype, np.int32)):
+                    pending.remove(label)
             if wants_times and (more := self._times(batch, set())) and len(more.column.values) > 0:
                 seen.append(more.column.rows(np.arange(min(len(more.column.values), _TIMES_FOR_AN_INTERVAL))))
                 wants_times = sum(len(each.values) for each in seen) < _TIMES_FOR_AN_INTERVAL
             if not pending and not wants_times:
                 break
+        types = fallbacks | types
         self.fields = [field_of(slot.name, *types[slot.label]) for slot in slots]
         if times is not None and seen:
             self.interval = self._interval_of(times.what, seen)

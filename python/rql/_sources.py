@@ -3,11 +3,12 @@
 An array of the field's own type is read where it lies, whatever its strides. Any other is converted.
 """
 
+import os
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,9 +18,17 @@ from ._fitting import Unfit, fitted, type_name
 from ._library import Array, RqlMatrix
 from ._messages import Error, did_you_mean, refusal
 from ._schema import Group, Schema
-from ._tables import Table, column_of, opened, table_of, times_of
+from ._tables import Table, column_of, field_names, opened, table_of, times_of
 
 _T = TypeVar("_T")
+
+
+def refuse_path(stream: str, given: object) -> None:
+    if isinstance(given, str | os.PathLike):
+        raise refusal(
+            f"the records for '{stream}' are a single {type(given).__name__}, not an array or a table",
+            f"to read a file, write files={{{stream!r}: {os.fspath(given)[:200]!r}}}",
+        )
 
 
 class Records:
@@ -32,12 +41,14 @@ class Records:
     """
 
     def __init__(self, schema: Schema, given: object, earlier: Timeline | None, nulls_bad_values: bool) -> None:
+        refuse_path(schema.name, given)
         self._schema = schema
         self._nulls_bad_values = nulls_bad_values
         self.bad_values = 0
         source: object = self._read("the Arrow data", partial(opened, given))
         table = table_of(source)
-        groups = self._by_position(source) if table is None else self._by_name(table)
+        labels = [] if table is None else self._labels_in(table)
+        groups = self._by_position(source) if table is None else self._by_name(table, labels)
 
         self.count = len(groups[0][1].values)
         for group, column in groups:
@@ -48,9 +59,7 @@ class Records:
                 )
         self._columns = [self._fitted(column, group) for group, column in groups]
 
-        times = self._read(
-            "the table", lambda: times_of(source, table, lambda: {field.name for field in schema.fields})
-        )
+        times = self._read("the table", lambda: times_of(source, table, lambda: {*labels}))
         self.has_times = times is not None
         self.timeline = self._place(times.what, times.column, earlier) if times is not None and self.count > 0 else None
         self.size = sum(column.values.size for column in self._columns)
@@ -65,13 +74,21 @@ class Records:
         except (TypeError, ValueError) as error:
             raise self._refusal(f"{what} cannot be read ({error})") from None
 
-    def _by_name(self, table: Table) -> list[tuple[Group, Column]]:
-        names, groups = {*table.names}, []
-        for position, field in enumerate(self._schema.fields):
-            if field.name not in names:
+    def _labels_in(self, table: Table) -> list[Any]:
+        """The label of each field's column: its very name, or else the one from which `DECLARE *` makes that name."""
+        labels = {label: label for label in table.names}
+        if not all(field.name in labels for field in self._schema.fields):
+            labels = dict(zip(field_names(table.names), table.names, strict=True)) | labels
+        for field in self._schema.fields:
+            if field.name not in labels:
                 raise self._refusal(f"there is no column '{field.name}'", did_you_mean(field.name, table.names))
-            what = f"column '{field.name}'"
-            column = self._shaped(self._read(what, partial(table.column, field.name)), field.slots, True, what)
+        return [labels[field.name] for field in self._schema.fields]
+
+    def _by_name(self, table: Table, labels: list[Any]) -> list[tuple[Group, Column]]:
+        groups = []
+        for position, (field, label) in enumerate(zip(self._schema.fields, labels, strict=True)):
+            what = f"column '{label}'"
+            column = self._shaped(self._read(what, partial(table.column, label)), field.slots, True, what)
             groups.append((Group(field, range(position, position + 1), field.slots), column))
         return groups
 

@@ -2,7 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timezone
 from typing import Any, NamedTuple
@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _arrow, _pandas
+from ._arguments import c_list
 from ._column import Column, either
+from ._library import library
+from ._messages import text_from
 from ._stream import Stream
 
 _TIME_NAMES = ["clock", "datetime", "timestamp", "time", "t", "date"]
@@ -26,6 +29,11 @@ class Table:
     column: Callable[[Any], Column]
     dated: list[Any]
     """The names of those whose type is a date."""
+
+
+def field_names(labels: Iterable[object]) -> list[str]:
+    """The name of the field for each of a table's columns, as for a CSV file: 'Temp (C)' gives Temp_C."""
+    return text_from(library.rql_python_field_names, c_list(map(str, labels), "a column's name")).split()
 
 
 def opened(source: Any) -> Any:

@@ -1,6 +1,7 @@
 """Sources that are lined up by their starts agree with pandas, and tables declare themselves."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,15 @@ class Declaring(Case):
     def test_a_star_takes_the_columns_and_the_interval_of_a_table(self):
         table = {"time": np.arange(900) / 360, "n": np.arange(900), "name": np.array(["żó"] * 900)}
         result = rql.run("DECLARE * STREAM s\nSELECT n / 2 AS half, name AS name STREAM x FROM s", {"s": table})["x"]
-        self.assertEqual((result.interval, result["half"][1], result["name"][0]), (Fraction(1, 360), 0.5, "żó"))
+        self.assertEqual((result.interval, result["half"][1], result["name"][0]), (Fraction(1, 360), 0, "żó"))
+
+    def test_a_table_gets_the_fields_that_it_would_as_a_csv_file(self):
+        table = {"n": [1, 7], "gaps": [None, -2], "wide": [1, 2**31], "v (mV)": [0.5, 1], "x": [1.0, 2.0], "X": [3, 4]}
+        Path("a.csv").write_text("n,gaps,wide,v (mV),x,X\n1,,1,0.5,1.0,3\n7,-2,2147483648,1,2.0,4\n")
+        filed = rql.run("DECLARE * STREAM s, 1 FILE 'a.csv'", streams=["s"])["s"]
+        given = rql.run("DECLARE * STREAM s, 1", {"s": table}, streams=["s"])["s"]
+        self.assertEqual(given.schema.fields, filed.schema.fields)
+        self.assert_same_records([given], filed)
 
     def test_a_plan_is_compiled_for_records_like_some(self):
         plan = rql.compile("DECLARE * STREAM s, 1\nSELECT * STREAM x FROM s", like={"s": np.zeros((0, 2))})
@@ -64,8 +73,11 @@ class Declaring(Case):
     def test_what_the_records_do_not_say_is_refused(self):
         with self.refused("it has no times"):
             rql.run("DECLARE * STREAM s", {"s": {"v": [1, 2]}})
-        with self.refused("'v (mV)' needs a name"):
-            rql.run("DECLARE * STREAM s, 1", {"s": {"v (mV)": [1, 2]}})
+
+    def test_a_path_is_not_taken_for_records(self):
+        for declared in "*", "s STRING[8]":
+            with self.refused("files={'s': 'a.csv'}"):
+                rql.run(f"DECLARE {declared} STREAM s, 1", {"s": "a.csv"})
 
     def test_an_array_takes_a_stated_start(self):
         query = "DECLARE v DOUBLE STREAM a, 1\nDECLARE w DOUBLE STREAM b, 1 WITH (start = 2)\n"

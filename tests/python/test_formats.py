@@ -72,6 +72,11 @@ class Readers(Case):
         self.assertEqual(lists(read("v INTEGER STREAM a, 1", frame)), {"v": [1, None]})
         self.assertEqual(lists(read("* STREAM a, 1", {"s": [None]}, {"s": ["long"]})), {"s": [None, "long"]})
 
+    def test_a_star_takes_types_that_hold_every_batch(self) -> None:
+        first = {"small": [1], "wide": [1], "half": [1], "late": [None], "never": [None]}
+        a = read("* STREAM a, 1", first, {"small": [2], "wide": [2**31], "half": [0.5], "late": [3], "never": [None]})
+        self.assertEqual([each.type for each in a.schema.fields], ["INTEGER", "DOUBLE", "DOUBLE", "INTEGER", "DOUBLE"])
+
     def test_a_function_may_return_its_table(self) -> None:
         Path("a.tab").touch()
         plugin = rql.reader(".tab")(lambda path: (rql.Header(timedelta(milliseconds=20), origin=5), {"x": [1, 2]}))
