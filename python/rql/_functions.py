@@ -237,8 +237,18 @@ def _run(_overload: int, address: int) -> int:
     return OK
 
 
+# NumPy's words for the commonest mistakes, which do not say why the function was given such an array.
+_ADVICE = {
+    "truth value of an array": "it is given many rows at once, so write np.where(x > 0, a, b) instead of 'if'",
+    "converted to Python scalars": "it is given many rows at once, so use NumPy's functions, or loop over x.tolist()",
+    "is read-only": "its arguments cannot be changed, so write x = x * 2 instead of x *= 2, or take x.copy()",
+}
+
+
 def _fail(words: str, _overload: int, batch: int) -> Any:
-    return RqlBatch.from_address(batch).fail(batch, text(words))
+    problem, *details = words.split("\n")
+    advice = [line for symptom, line in _ADVICE.items() if symptom in problem]
+    return RqlBatch.from_address(batch).fail(batch, text("\n".join([problem, *advice, *details])))
 
 
 _START = callback(abi.START, lambda prototype: keep(_Instance(kept(prototype))), lambda *_: None)

@@ -139,18 +139,22 @@ class Aggregate:
         first = batch.first_result - batch.first_input + 1 - width
         starts, held = range(first, first + count * step, step), sum(map(len, self._earlier))
         needed = starts[-1] + width if self._covers_blocks else size - width + 1
-        if size < max(_FEW_VALUES, 2 * width) or combined_nulls(nulls) is not None:
+        # Blocks do not overlap, so however long they are, only the one that began in an earlier batch needs a copy.
+        if size < max(_FEW_VALUES, 0 if self._covers_blocks else 2 * width) or combined_nulls(nulls) is not None:
             joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)])
             self._summarise(joined, held + first, step, range(count), results)
             self._earlier = [joined[held + needed :]]
         else:
             early = len(range(first, min(starts.stop, 0), step))
             if early:
-                joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)[: width - 1]])
+                joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)[: starts[early - 1] + width]])
                 self._summarise(joined, held + first, step, range(early), results)
-            self._earlier = [_Arguments.joined([_Arguments(values, nulls)[needed:]])]
+            self._earlier = [_Arguments.joined([_Arguments(values, nulls)[needed:]])] if needed < size else []
             first, rows = first + early * step, range(early, count)
-            self._lender.lend(values, lambda lent: self._summarise(_Arguments(lent, nulls), first, step, rows, results))
+            if rows:
+                self._lender.lend(
+                    values, lambda lent: self._summarise(_Arguments(lent, nulls), first, step, rows, results)
+                )
         results.finish()
 
     def _summarise(self, arguments: _Arguments, first: int, step: int, rows: range, results: Results) -> None:

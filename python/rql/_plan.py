@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -14,8 +15,8 @@ from ._callbacks import call, free
 from ._declarations import declarations_for, rereadable
 from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, fork_gate, library
 from ._loading import expand_plugins, has_loaded_plugins, name_for_host
-from ._messages import Messages, refusal
-from ._plugin import Plugin
+from ._messages import Error, Messages, refusal
+from ._plugin import Plugin, decorated_functions
 from ._report import Report
 from ._schema import Schema, schema_of
 from ._session import Query, Run, Session, Sources, run_options
@@ -149,6 +150,18 @@ def _free_query(_plugins: list[Any], query: int) -> None:
     free(library.rql_query_free, query)
 
 
+def _mention_forgotten_plugin(error: Error) -> None:
+    """A decorator loads nothing by itself, which surprises whoever has just used one in a notebook."""
+    for diagnostic in error.diagnostics:
+        unknown = re.search(r"'(\w+)', which is not a known", diagnostic["message"])
+        if unknown and (plugin := decorated_functions.get(unknown[1])) is not None:
+            name = plugin.__name__ if plugin.__name__.isidentifier() else "..."
+            advice = f"'{unknown[1]}' is defined in Python, but must be passed too, as in plugins=[{name}]"
+            diagnostic.setdefault("help", []).append(advice)
+            error.args = (f"{error}\n      = help: {advice}",)
+            return
+
+
 def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, list[Any]]) -> Plan:
     options = RqlCompileOptions(size=ctypes.sizeof(RqlCompileOptions), name=name, warnings_are_errors=werror)
     for member, values in (lists | {"plugins": [*map(name_for_host, lists["plugins"])]}).items():
@@ -163,7 +176,11 @@ def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, lis
     has_plugins = bool(lists["plugins"] or lists["overlays"] or os.environ.get("RQL_PIPELINE"))
     handle = call(work) if has_plugins or lists["sources"] or b"file" in text.lower() else work()
     query = Query(handle, {}, {}, has_plugins and has_loaded_plugins())
-    diagnostics = messages.check(query.handle.pointer)
+    try:
+        diagnostics = messages.check(query.handle.pointer)
+    except Error as error:
+        _mention_forgotten_plugin(error)
+        raise
     for position in itertools.count():
         if not (stream := library.rql_query_stream(query.handle, position)):
             break

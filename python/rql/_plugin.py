@@ -3,7 +3,11 @@
 import ctypes
 import functools
 import inspect
+import weakref
 from typing import Any
+
+# By their names in queries, to tell someone who has left one out of `plugins=`.
+decorated_functions: "weakref.WeakValueDictionary[str, Plugin]" = weakref.WeakValueDictionary()
 
 
 class Plugin:
@@ -18,6 +22,8 @@ class Plugin:
         self.__name__ = self.__qualname__ = name
         functools.update_wrapper(self, target, updated=())
         self._rql_kind, self._rql_name, self._rql_descriptor = kind, name, descriptor
+        if kind == "functions":
+            decorated_functions[name] = self
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.__wrapped__(*arguments, **keywords)

@@ -36,6 +36,8 @@ _CONTEXT: dict[str, Callable[[RqlCall], Any]] = {
 def parameters_of(target: Any) -> list[Parameter]:
     if isinstance(target, np.ufunc):
         return [Parameter(f"x{k + 1}" if target.nin > 1 else "x", Parameter.POSITIONAL_ONLY) for k in range(target.nin)]
+    if isinstance(target, np.vectorize):
+        return parameters_of(target.pyfunc)
     try:
         return [*inspect.signature(target).parameters.values()]
     except ValueError:

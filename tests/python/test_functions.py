@@ -1,5 +1,6 @@
 """The four forms of function, written in Python."""
 
+import math
 import typing
 from fractions import Fraction
 
@@ -128,6 +129,24 @@ class Scalars(Case):
             with self.refused(reason):
                 select("f(x) AS y", [1, 2], named_f(rql.function, give, **keywords))
 
+    def test_code_for_one_value_gets_advice(self):
+        def in_place(x):
+            x *= 2
+
+        for advice, code in [
+            ("np.where", lambda x: x if x > 0 else -x),
+            ("use NumPy's functions", lambda x: math.sqrt(x)),
+            ("x.copy()", in_place),
+        ]:
+            with self.refused(advice):
+                select("f(x)", [1.0, 4.0], rql.function(code, name="f"))
+        root = rql.function(np.vectorize(lambda x: math.sqrt(x)), name="root")
+        self.assertEqual(values("root(x)", [1.0, 4.0], root), [1, 2])
+
+    def test_a_function_that_was_not_passed_is_pointed_out(self):
+        with self.refused("as in plugins=[smooth]"):
+            select("smooth(x)", [1.0])
+
     def test_misuse_of_a_decorator(self):
         for misuse in (
             lambda: rql.function(lambda x: x),
@@ -194,6 +213,15 @@ class Aggregates(Case):
                 for chunk in np.split(x, 6):
                     stream = session.push({"a": chunk})["b"]
                     self.assertEqual(stream["got"].tolist(), stream["due"].tolist())
+
+    def test_long_blocks(self):
+        x = np.random.default_rng(1).random(300_000)
+        plan = rql.compile(f"{DECLARE}SELECT spread(x) AS y STREAM b FROM a EVERY 50000", plugins=[spread])
+        whole = plan.run({"a": x})["b"]
+        np.testing.assert_array_equal(whole["y"], np.ptp(x.reshape(6, -1), axis=1))
+        with plan.start() as session:
+            pieces = [each["b"] for each in push_at_random(session, {"a": x}, 1, 90_000)]
+            self.assert_same_records([*pieces, session.close()["b"]], whole)
 
     def test_two_arguments_a_setting_and_two_results(self):
         @rql.aggregate(results=("dot", "size"))
