@@ -34,6 +34,7 @@ class Lanes(Case):
         sliding = ["mean(@ : 3)", "stddev(@ : 42)", "kurtosis(@ : 17)", "median(@ : 200)", "argmax(@ : 9)"]
         sliding += ["ema(@, 0.1)", "diff(@)", "ffill(@)", "holdoff(@ > 0 : 4)", "hilbert(@ : 170)"]
         sliding += ["filtfilt(lowpass(@, 200))", "filtfilt(fir(@, [1, 2, -1]))", "count(@ : 20)"]
+        sliding += ["latch(@ > 1, @ < 0)", "latch(@ > 1, 0)", "steady(lowpass(@, 50))"]
         selects = [f"{item} STREAM o FROM a" for item in sliding]
         selects += [f"{name}(@) STREAM o FROM a EVERY 531" for name in ("variance", "maximum", "argmin", "last")]
         selects += [f"@ STREAM o FROM {name}(a, 1/750)" for name in ("resample", "interpolate")]

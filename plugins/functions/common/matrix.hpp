@@ -33,8 +33,11 @@ public:
         weigh_rows(rows_[i].weights, columns + rows_[i].first * lanes, lanes, sums + i * lanes, lanes);
       transpose(sums, lanes, &results[first * height], height, height, count);
     }
-    for (std::size_t at = 0; (at = next_null(x.valid(), at, x.size())) < x.size(); ++at)
-      mark_nulls(at % length, &valid[at / length * height]);
+    for (std::size_t gap = 0, end = 0; (gap = next_null(x.valid(), end, x.size())) < x.size();) {
+      const std::size_t channel = gap / length, start = channel * length;
+      end = static_cast<std::size_t>(std::find(x.valid() + gap, x.valid() + start + length, 1) - x.valid());
+      mark_nulls(gap - start, end - start, &valid[channel * height]);
+    }
   }
 
 protected:
@@ -55,10 +58,13 @@ protected:
 private:
   static constexpr std::size_t tile_size = 32;
 
-  void mark_nulls(std::size_t column, std::uint8_t* valid) const {
+  /// The values of one channel from `first` to `end` are NULL.
+  void mark_nulls(std::size_t first, std::size_t end, std::uint8_t* valid) const {
     for (const MatrixRow& row : rows_) {
-      const std::size_t k = column - row.first;
-      *valid++ &= std::uint8_t{k >= row.weights.size() || row.weights[k] == 0};
+      const auto weight = [&](std::size_t column) {
+        return row.weights.data() + (std::clamp(column, row.first, row.first + row.weights.size()) - row.first);
+      };
+      *valid++ &= std::uint8_t{std::all_of(weight(first), weight(end), [](double each) { return each == 0; })};
     }
   }
 

@@ -327,12 +327,13 @@ public:
         latest_(slots == 1 ? 1 : lane_count * groups_), totals_(width > chunk ? latest_.size() : 0) {}
 
   void take(Results out, rql::Windows windows, const Operands<Row::arity> in) {
-    const bool has_gaps = in.has_nulls(0, in.size);
+    const bool has_nulls = in.has_nulls(0, in.size);
     const auto add = [&](std::size_t first, std::size_t rows, std::size_t position) {
       for (std::size_t count = 0; rows > 0; first += count, rows -= count, position += count) {
         if (position % chunk == 0 && position != 0)
           for (std::size_t i = 0; i < latest_.size(); ++i) totals_[i] = total(i), latest_[i] = Summary{};
         count = std::min(rows, chunk - position % chunk);
+        const bool has_gaps = has_nulls && in.has_nulls(first * slots_, (first + count) * slots_);
         slots_ == 1 ? add_times(in, has_gaps, first, first + count, position)
                     : add_slots(in, has_gaps, first, first + count, position);
       }

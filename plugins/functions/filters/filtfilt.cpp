@@ -23,6 +23,7 @@
 #include <rql/recurrence.hpp>
 
 #include "../../common/settling.hpp"
+#include "../common/each_slot.hpp"
 #include "../common/weighing.hpp"
 #include "bank.hpp"
 #include "framed.hpp"
@@ -283,10 +284,12 @@ struct FirstLevel {
   bool has_level = false;
 };
 
+using Steady = EachSlot<FirstLevel, double, double>;
+
 } // namespace
 
 RQL_OPERATOR(filtfilt, BothWays, rql::arguments("f"),
              rql::summary("The filter f, or a chain of them, run forward and backward so that it delays nothing."))
 
-RQL_RECURRENCE(steady, FirstLevel, rql::arguments("f"),
+RQL_RECURRENCE(steady, Steady, rql::arguments("f"),
                rql::summary("The filter f, or a chain of them, started as if its first value had always been."))

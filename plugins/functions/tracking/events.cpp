@@ -1,5 +1,5 @@
 // rising, holdoff and latch: recurrences that turn conditions into events and states. Any number but 0 is true.
-#include "each_slot.hpp"
+#include "../common/each_slot.hpp"
 
 namespace {
 
@@ -39,16 +39,27 @@ template <class Condition>
 struct Latch {
   using Conditions = rql::Input<std::optional<Condition>>;
 
+  explicit Latch(rql::Settings settings) { settings.takes_all_slots(sizeof(std::int32_t)); }
+
+  void start(std::size_t slots) { states.resize(slots); }
+
   /// The first loop runs in vectors. The second has no branch, which noise around a threshold would make unpredictable.
   void step(rql::Output<std::int32_t> out, Conditions on, Conditions off) {
     constexpr std::int32_t sets = 1, keeps = 2;
     std::int32_t* const rows = out.data();
     for (std::size_t i = 0; i < out.size(); ++i)
       rows[i] = (on[i].value_or(0) != 0 ? sets : 0) | (off[i].value_or(0) == 0 ? keeps : 0);
-    for (std::size_t i = 0; i < out.size(); ++i) rows[i] = state = (rows[i] & sets) | (state & (rows[i] >> 1));
+    const auto next = [](std::int32_t state, std::int32_t row) { return (row & sets) | (state & (row >> 1)); };
+    const std::size_t slots = states.size();
+    std::int32_t state = states[0];
+    for (std::size_t i = 0; i < out.size() && slots == 1; ++i) rows[i] = state = next(state, rows[i]);
+    for (std::size_t i = 0; i < out.size() && slots > 1; i += slots)
+      for (std::size_t slot = 0; slot < slots; ++slot)
+        rows[i + slot] = states[slot] = next(states[slot], rows[i + slot]);
+    if (slots == 1) states[0] = state;
   }
 
-  std::int32_t state = 0;
+  std::vector<std::int32_t> states;
 };
 
 } // namespace

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "../../common/settling.hpp"
+#include "../common/each_slot.hpp"
 #include "../common/subnormal.hpp"
-#include "each_slot.hpp"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <utility>
 
-#include "each_slot.hpp"
+#include "../common/each_slot.hpp"
 
 namespace {
 
