@@ -226,8 +226,8 @@ class Benchmark:
                 x -= 1e-9 * signals.t  # Of equal values it gives the last, and not the first.
             wanted = by_records(eval(peer, self.shared, signals.names(peer, x, y)))
             if case.has_nulls and row.calls() & PASSING_OVER_GAPS:
-                low, high = (signals.names(peer, np.nan_to_num(x, nan=far), y) for far in (-1e9, 1e9))
-                low, high = (by_records(eval(peer, self.shared, names)) for names in (low, high))
+                both = (signals.names(peer, np.nan_to_num(x, nan=far), y) for far in (-1e9, 1e9))
+                low, high = (by_records(eval(peer, self.shared, names)) for names in both)
                 wanted = np.where(low == high, low, np.nan)
             # A peer either has a place for every index, or leaves out those at the start, or a few at the end.
             index = stream.index - ("np.diff(x)" in peer)

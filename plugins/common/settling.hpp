@@ -18,7 +18,7 @@ inline double values_to_settle(std::span<const double> sections, double decay) {
   double radius = 0;
   for (std::size_t at = 0; at < sections.size(); at += 6)
     radius = std::max(radius, pole_radius(sections[at + 4] / sections[at + 3], sections[at + 5] / sections[at + 3]));
-  const double delay = 2 * static_cast<double>(sections.size() / 6);
+  const double delay = 2 * static_cast<double>(sections.size()) / 6;
   return radius < 1 ? delay + (decay + delay) / -std::log(radius) : HUGE_VAL;
 }
 
