@@ -1,8 +1,9 @@
 // The part of Expressions that goes from the input's rate to that of the blocks.
 //
-// Even blocks need only an aggregate with a step, or a sample. All others are gathered at the input's rate, where each
-// result lies in its block's last row. From there it is sampled too, unless blocks may end anywhere: the stream then
-// keeps the input's rate, and is NULL between its records.
+// If all blocks have one length, an aggregate of a block is an aggregate with a step, and any other term is sampled at
+// the block's last row. Blocks of unlike length take a `gather`, which runs at the input's rate and puts each result in
+// the last row of its block. Under EVERY those rows are known beforehand, and are sampled in the same way. Under WHILE
+// and EVERY ALL they are not, so the stream keeps the input's rate, and a mask makes it NULL between its records.
 #include "core/engine/lowering/expressions.hpp"
 #include "core/plan/copy.hpp"
 

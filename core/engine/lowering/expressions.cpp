@@ -30,8 +30,8 @@ bool passes_nulls_on(const plan::Plan& plan, const host::Functions& functions, N
 
 } // namespace
 
-Slots Expressions::lower(std::span<const NodeId> holders) {
-  const std::int64_t width = find_like(holders);
+Slots Expressions::lower(std::span<const NodeId> items) {
+  const std::int64_t width = count_like_items(items);
   std::vector<Term> stack;
   for (std::size_t at = 0; at < steps_.size(); ++at) {
     const Step& step = steps_[at];
@@ -54,26 +54,27 @@ Slots Expressions::lower(std::span<const NodeId> holders) {
 }
 
 /// Each node comes after its operands, and the argument of a window group counts as the operand of its result.
-void Expressions::list_nodes(NodeId holder, std::vector<NodeId>& nodes) const {
-  plan_.for_each(plan::expression_in(plan_, holder), [&](NodeId node) {
+void Expressions::list_nodes(NodeId item, std::vector<NodeId>& nodes) const {
+  plan_.for_each(plan::expression_in(plan_, item), [&](NodeId node) {
     if (plan_.kind(node) == Kind::window_result)
       list_nodes(plan::window_groups(plan_, stream_)[plan_.integer(node, Key::group)], nodes);
     nodes.push_back(node);
   });
 }
 
-/// Lists the steps of the first holder's expression, and gives the number of holders that they stand for. The second
-/// shows which slots advance. Going wide pays only as far as one of those lies in a wide column already.
-std::int64_t Expressions::find_like(std::span<const NodeId> holders) {
-  const auto nodes_of = [&](std::int64_t holder) {
+/// Lists the steps of the first item's expression, and gives the number of items, from the first on, that do the same
+/// work. A slot advances if the second item reads the one after it. One wide column pays only while some advancing slot
+/// lies in a wide column already, so the count stops there. If it is below `least_wide`, the answer is 1.
+std::int64_t Expressions::count_like_items(std::span<const NodeId> items) {
+  const auto nodes_of = [&](std::int64_t item) {
     nodes_.clear();
-    list_nodes(holders[holder], nodes_);
+    list_nodes(items[item], nodes_);
     return std::span<const NodeId>(nodes_);
   };
   steps_.clear();
   for (const NodeId node : nodes_of(0)) steps_.push_back({node});
   if (plan_.has_any(Kind::across_call)) mark_acrosses();
-  if (std::ssize(holders) < least_wide || nodes_of(1).size() != steps_.size()) return 1;
+  if (std::ssize(items) < least_wide || nodes_of(1).size() != steps_.size()) return 1;
 
   std::int64_t most = 0;
   for (std::size_t at = 0; at < steps_.size(); ++at) {
@@ -81,13 +82,13 @@ std::int64_t Expressions::find_like(std::span<const NodeId> holders) {
     const std::int64_t slot = plan_.integer(step.node, Key::slot);
     step.advances =
         !step.is_fixed && is_slot(plan_.kind(step.node)) && plan_.integer(nodes_[at], Key::slot) == slot + 1;
-    if (step.advances) most = std::max(most, std::min(input_.extent(slot), std::ssize(holders)));
+    if (step.advances) most = std::max(most, std::min(input_.extent(slot), std::ssize(items)));
   }
 
   std::int64_t width = 1;
   for (; most >= least_wide && width < most; ++width) {
     const auto like = [&](const Step& step, NodeId other) { return is_like(step, other, width); };
-    if (plan::shape(plan_, holders[width]) != plan::shape(plan_, holders[0])) break;
+    if (plan::shape(plan_, items[width]) != plan::shape(plan_, items[0])) break;
     if (!std::ranges::equal(steps_, nodes_of(width), like)) break;
     for (std::size_t at = 0; at < steps_.size(); ++at) {
       const NodeId node = steps_[at].node;
@@ -126,7 +127,7 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
   if (plan_.kind(node) == Kind::across_call) return across(node, operands);
   if (plan_.kind(node) == Kind::slot_range) return {range(node), input_.first()};
   if (plan_.kind(node) == Kind::axis_position) return {positions(node), input_.first()};
-  if (plan_.kind(node) == Kind::input_slot && input_.is_for_rules()) return {helped_slot(node), input_.first()};
+  if (plan_.kind(node) == Kind::input_slot && input_.is_for_rules()) return {slot_of_helper(node), input_.first()};
   if (is_slot(plan_.kind(node)))
     return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first(), false, true};
   if (plan_.kind(node) == Kind::record_index && input_.hides_gaps()) {
@@ -142,7 +143,7 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
 }
 
 /// In a rule, a slot of the input is what a macro's helper has computed. It is read as a field would read it.
-Slots Expressions::helped_slot(NodeId slot) {
+Slots Expressions::slot_of_helper(NodeId slot) {
   Expressions field(lowering_, stream_, Input(lowering_, plan_.position(stream_), false));
   return field.by_block(field.evaluate({slot}, 1, {})).slots;
 }
@@ -183,7 +184,7 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   const host::Function* const function =
       kind == Kind::recurrence_call ? lowering_.calls.functions().find(plan::name(plan_, node)) : nullptr;
   if (plan_.has(node, Key::latest) || (function != nullptr && function->form == host::Form::stream_operator)) {
-    result.slots = look_around(node, std::move(arguments), typing.shape, result);
+    result.slots = look_ahead(node, std::move(arguments), typing.shape, result);
     return result;
   }
 
@@ -227,7 +228,7 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
 ///
 /// An aggregate skips NULLs, so it is an ordinary window over arguments that are NULL beyond those ends. They are moved
 /// by a, so that the window of record n begins at row n, and no row has a negative index.
-Slots Expressions::look_around(NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input) {
+Slots Expressions::look_ahead(NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input) {
   plan::Plan& columns = builder_.plan;
   const auto bound = [&](NodeId operation) {
     columns.set(operation, Key::origin, input.first);

@@ -21,8 +21,8 @@ public:
       : lowering_(lowering), plan_(lowering.streams), builder_(lowering.builder), stream_(stream),
         input_(std::move(input)) {}
 
-  /// Lowers the first of these fields or rules, and as many more as are like it, at the stream's own rate.
-  Slots lower(std::span<const plan::NodeId> holders);
+  /// An item is a field or a rule. This lowers the first, and as many more as are like it, at the stream's own rate.
+  Slots lower(std::span<const plan::NodeId> items);
 
 private:
   struct Term {
@@ -46,14 +46,14 @@ private:
     bool is_fixed = false;
   };
 
-  void list_nodes(plan::NodeId holder, std::vector<plan::NodeId>& nodes) const;
-  std::int64_t find_like(std::span<const plan::NodeId> holders);
+  void list_nodes(plan::NodeId item, std::vector<plan::NodeId>& nodes) const;
+  std::int64_t count_like_items(std::span<const plan::NodeId> items);
   bool is_like(const Step& step, plan::NodeId other, std::int64_t distance) const;
 
-  Slots helped_slot(plan::NodeId slot);
+  Slots slot_of_helper(plan::NodeId slot);
   Term evaluate(const Step& step, std::int64_t width, std::span<const Term> operands);
   Term combine(plan::NodeId node, std::span<const Term> operands);
-  Slots look_around(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);
+  Slots look_ahead(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);
   Slots result_of(plan::NodeId node, plan::NodeId operation, Shape shape, std::int64_t width);
 
   void set_rate(bool is_by_block) {

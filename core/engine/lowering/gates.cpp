@@ -8,7 +8,8 @@
 namespace rql::engine {
 namespace {
 
-/// True where the condition is true, and is not so in the next record of the stream `input`, or there is none.
+/// True at the last record of each run: the condition is true there, and in the next record of the stream `input` it is
+/// false or NULL, or there is no next record. With `now` and `next` as 0 or 1, that is `now > next`.
 Slots ends_of_runs(Lowering& lowering, const Slots& condition, StreamId input) {
   Builder& builder = lowering.builder;
   constexpr Shape shape{Type::float32};

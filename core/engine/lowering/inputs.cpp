@@ -27,7 +27,7 @@ Slots Record::from(std::int64_t slot) const {
 Input::Input(Lowering& lowering, StreamId stream, bool for_rules)
     : lowering_(lowering), stream_(stream),
       from_(plan::from(lowering.streams, lowering.streams.operands(lowering.streams.root())[stream])),
-      // These two evaluate the list at their operand's own indices, where it may exist before the stream does.
+      // A plain read and an EVERY evaluate the list at the indices of their operand, which may begin before the stream.
       is_direct_(for_rules || lowering.streams.kind(from_) == Kind::read ||
                  lowering.streams.kind(from_) == Kind::every),
       rows_(is_direct_ && !for_rules ? operand(0).stream : stream) {}

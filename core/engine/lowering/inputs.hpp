@@ -88,7 +88,7 @@ private:
   Lowering& lowering_;
   StreamId stream_;
   plan::NodeId from_;
-  /// Whether it is some stream's record as that stands, and the stream whose rows it has.
+  /// Whether the slots are those of the stream `rows_` as they stand, with no operator to lower.
   bool is_direct_;
   StreamId rows_;
   /// By first slot and count.

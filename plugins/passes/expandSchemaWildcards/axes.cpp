@@ -15,13 +15,13 @@ std::optional<SlotAxis> axis_stated_on(Node node) {
 }
 
 /// An operator's channels are named after those of its operand, or after that one's slots.
-std::vector<std::string> channel_names_behind(From maker, std::int64_t channels, InputNames& names) {
-  const Stream operand = maker.input();
+std::vector<std::string> channel_names_behind(From operation, std::int64_t channels, InputNames& names) {
+  const Stream operand = operation.input();
   if (const std::optional<SlotAxis> axis = axis_stated_on(operand); axis && axis->channels == channels)
     return axis->channel_names;
   std::vector<std::string> slots;
   for (std::int64_t slot = 0; operand.width() == channels && slot < channels; ++slot)
-    slots.push_back(names.kept(maker.operand(0), slot));
+    slots.push_back(names.kept(operation.operand(0), slot));
   // Two streams that are joined may have fields of one name.
   return std::set(slots.begin(), slots.end()).size() == slots.size() ? slots : std::vector<std::string>();
 }
@@ -67,11 +67,11 @@ void put_ranges(Expr call, std::int64_t length, std::string_view along, const st
 
 std::optional<SlotAxis> axis_of_slots(From from, std::int64_t first, std::int64_t count, InputNames& names) {
   const SlotOrigin origin = names.origin_of(from, first);
-  std::optional<SlotAxis> axis = axis_stated_on(origin.stream ? Node(origin.stream) : Node(origin.maker));
+  std::optional<SlotAxis> axis = axis_stated_on(origin.stream ? Node(origin.stream) : Node(origin.operation));
   if (!axis || origin.is_interleaved || origin.slot != 0 ||
-      count != (origin.stream ? origin.stream.width() : origin.maker.width()))
+      count != (origin.stream ? origin.stream.width() : origin.operation.width()))
     return std::nullopt;
-  if (!origin.stream) axis->channel_names = channel_names_behind(origin.maker, axis->channels, names);
+  if (!origin.stream) axis->channel_names = channel_names_behind(origin.operation, axis->channels, names);
   return axis;
 }
 

@@ -106,11 +106,11 @@ std::vector<std::string> InputNames::for_star(From from, std::int64_t first, std
 
 std::string InputNames::kept(From from, std::int64_t slot) {
   const SlotOrigin origin = origin_of(from, slot);
-  return origin.stream ? slot_names(origin.stream).at(origin.slot) : for_star(origin.maker, origin.slot, 1).front();
+  return origin.stream ? slot_names(origin.stream).at(origin.slot) : for_star(origin.operation, origin.slot, 1).front();
 }
 
-std::vector<std::string_view> names_given_by(From maker) {
-  const auto lines = maker.find<std::string_view>(Key::slot_names);
+std::vector<std::string_view> names_given_by(From operation) {
+  const auto lines = operation.find<std::string_view>(Key::slot_names);
   return lines ? detail::split(*lines, '\n') : std::vector<std::string_view>();
 }
 

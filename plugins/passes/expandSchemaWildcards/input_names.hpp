@@ -10,14 +10,14 @@
 /// Where a slot of an input record comes from: a stream that has a name of its own, or else the operator that makes it.
 struct SlotOrigin {
   rql::Stream stream;
-  rql::From maker;
+  rql::From operation;
   std::int64_t slot;
   /// Whether it takes turns with the slot of another stream, under a #.
   bool is_interleaved;
 };
 
 /// Those that a plugin's operator gives its slots, if it does.
-std::vector<std::string_view> names_given_by(rql::From maker);
+std::vector<std::string_view> names_given_by(rql::From operation);
 
 /// It remembers what it learns of a stream, so it is asked only about a split FROM whose streams have their final
 /// fields.

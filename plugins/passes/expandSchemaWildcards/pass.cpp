@@ -14,8 +14,8 @@
 
 #include "aliases.hpp"
 #include "axes.hpp"
-#include "forecast.hpp"
 #include "input_names.hpp"
+#include "size_check.hpp"
 
 namespace {
 
@@ -145,8 +145,8 @@ private:
     if (!blocks_) blocks_.emplace(stream_);
     for (const Block& block : blocks_->all()) {
       const SlotOrigin origin = names_.origin_of(stream_.from(), block.offset);
-      if (!origin.maker) continue;
-      const std::vector<std::string_view> names = names_given_by(origin.maker);
+      if (!origin.operation) continue;
+      const std::vector<std::string_view> names = names_given_by(origin.operation);
       for (const Expr reference : item.walk<Expr>(Kind::reference))
         if (const auto found = std::ranges::find(names, reference.name());
             found != names.end() && reference.operand_count() == 0 && !reference.has(Key::field))
@@ -273,7 +273,7 @@ void expand_wildcards(Plan plan) {
   std::vector<bool> expanded(plan.root().operand_count());
   const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
   constexpr std::int64_t many_slots = 4096;
-  bool has_forecast = false;
+  bool has_checked_size = false;
   InputNames names(plan);
   ReferenceLookup lookup(plan);
   for (const Stream stream : plan.streams()) {
@@ -283,9 +283,9 @@ void expand_wildcards(Plan plan) {
     }
     refuse_wildcards_in_rules(stream);
     if (std::ranges::all_of(stream.from().reads(), is_expanded) && (!has_operator_calls || settle_interval(stream))) {
-      if (!has_forecast && stream.from().width() >= many_slots) {
-        has_forecast = true;
-        refuse_hopeless_plan(plan, expanded);
+      if (!has_checked_size && stream.from().width() >= many_slots) {
+        has_checked_size = true;
+        refuse_if_too_large(plan, expanded);
       }
       has_named_slots |= stream.from().has(Key::slot_names);
       expanded[stream.position()] = Expander(plan, stream, names, lookup, has_named_slots).run();

@@ -7,7 +7,7 @@
 #include <rql/limits.hpp>
 #include <rql/pass.hpp>
 
-#include "foresight.hpp"
+#include "wildcard_sizes.hpp"
 
 namespace {
 
@@ -35,13 +35,13 @@ std::optional<std::int32_t> fold_index(Expr index, std::string_view stream) {
 
 class Expander {
 public:
-  explicit Expander(Plan plan) : plan_(plan), foresight_(plan) {}
+  explicit Expander(Plan plan) : plan_(plan), wildcards_(plan) {}
 
   void run() {
     bool valid = true;
     for (const Stream query : plan_.streams())
       if (query.has(Key::instances)) valid &= register_template(query);
-    foresight_.forget();
+    wildcards_.remove_counts();
     for (const Expr ordinal : plan_.expressions(Kind::ordinal)) {
       const Stream query = Stream::holding(ordinal);
       if (query.has(Key::instances)) continue;
@@ -79,7 +79,7 @@ private:
     instances_ += size - 1;
     if (instances_ + static_cast<std::int64_t>(plan_.root().operand_count()) > limits::streams)
       return refuse(format("takes the plan past the limit of {} streams", limits::streams));
-    nodes_ += size * std::min(generator.walk().size() + foresight_.nodes_from_wildcards(generator), most_nodes);
+    nodes_ += size * std::min(generator.walk().size() + wildcards_.nodes_from_wildcards(generator), most_nodes);
     plan_.reserve(generator, nodes_);
     return true;
   }
@@ -140,7 +140,7 @@ private:
   }
 
   Plan plan_;
-  Foresight foresight_;
+  WildcardSizes wildcards_;
   std::unordered_map<std::string_view, std::int64_t> sizes_;
   /// What the templates so far will add to the plan.
   std::int64_t instances_ = 0;

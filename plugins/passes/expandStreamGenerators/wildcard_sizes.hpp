@@ -1,4 +1,5 @@
-// Foresees what wildcards will make of a template, so that a plan that cannot fit is refused before it is built.
+// Estimates how many nodes `*` and `[_]` will add to each instance of a generator, so that a plan that cannot fit is
+// refused before it is built.
 #pragma once
 
 #include <cstdint>
@@ -9,15 +10,15 @@
 
 /// The host lays records out from their fields' counts. So each item with a wildcard gets, for a while, the count of
 /// the fields that it will become.
-class Foresight {
+class WildcardSizes {
 public:
-  explicit Foresight(rql::Plan plan) : plan_(plan) {}
+  explicit WildcardSizes(rql::Plan plan) : plan_(plan) {}
 
   /// The least number of nodes that each instance will gain from `*` and `[_]`.
   std::uint64_t nodes_from_wildcards(rql::Stream generator);
 
   /// Takes the counts off again.
-  void forget();
+  void remove_counts();
 
 private:
   void count_fields_up_to(rql::Stream last);

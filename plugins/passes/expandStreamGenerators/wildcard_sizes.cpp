@@ -1,4 +1,4 @@
-#include "foresight.hpp"
+#include "wildcard_sizes.hpp"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ bool has_known_width(From from) {
 
 } // namespace
 
-std::uint64_t Foresight::nodes_from_wildcards(Stream generator) {
+std::uint64_t WildcardSizes::nodes_from_wildcards(Stream generator) {
   if (!has_wildcard(generator.field_list())) return 0;
   count_fields_up_to(generator);
   std::uint64_t nodes = 0;
@@ -27,13 +27,13 @@ std::uint64_t Foresight::nodes_from_wildcards(Stream generator) {
   return nodes;
 }
 
-void Foresight::forget() {
+void WildcardSizes::remove_counts() {
   for (const Field field : counted_) field.unset(Key::count);
   counted_.clear();
 }
 
 /// Producers go first. A stream on a cycle is counted with what is known, which is too little and so does no harm.
-void Foresight::count_fields_up_to(Stream last) {
+void WildcardSizes::count_fields_up_to(Stream last) {
   std::vector<std::pair<Stream, bool>> pending{{last, false}};
   while (!pending.empty()) {
     const auto [stream, has_its_inputs] = pending.back();
@@ -48,7 +48,7 @@ void Foresight::count_fields_up_to(Stream last) {
   }
 }
 
-void Foresight::count_fields(Stream stream) {
+void WildcardSizes::count_fields(Stream stream) {
   const Blocks blocks(stream);
   const auto slots_of = [&](std::string_view name) {
     const Block* const block = blocks.find(plan_.find(name));

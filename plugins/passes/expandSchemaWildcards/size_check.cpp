@@ -1,4 +1,4 @@
-#include "forecast.hpp"
+#include "size_check.hpp"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ std::int64_t least_width(From from, const std::vector<std::int64_t>& widths, con
 
 } // namespace
 
-void refuse_hopeless_plan(Plan plan, const std::vector<bool>& expanded) {
+void refuse_if_too_large(Plan plan, const std::vector<bool>& expanded) {
   // A field, its expression, and as much again for its name and its type.
   constexpr std::uint64_t nodes_each = 3;
   std::vector<std::int64_t> widths(expanded.size(), 1);
