@@ -25,6 +25,8 @@ Reach Column::reach(std::size_t operand) const {
     result = interleave_reach(interleave->left, operand);
   else if (const auto* const window = as<recipe::Window>())
     result = {{window->step}, 1 - window->rows};
+  else if (const auto* const whole = as<recipe::WholeWindow>())
+    result = {{}, 1 - whole->rows};
   else if (const auto* const operate = as<recipe::Operate>())
     result = operate->reach;
   else if (const auto* const pad = as<recipe::Pad>())

@@ -184,6 +184,21 @@ struct Window {
   std::int64_t step = 1;
 };
 
+/// An aggregate over the slots of one row of its operands, which are equally wide. It gives what it would over a block
+/// of EVERY that held those values.
+struct Across {
+  /// Null for a built-in aggregate.
+  Prepared prepared;
+  Aggregate aggregate;
+};
+
+/// A plugin's aggregate over its operands' last `rows` values. Unlike a Summarise it reads them all for each block, and
+/// so can be gated.
+struct WholeWindow {
+  Prepared prepared;
+  std::int64_t rows;
+};
+
 /// Keeps no values: it packs its operands into a stream's records.
 struct Pack {
   StreamId stream;
@@ -200,7 +215,8 @@ struct Fire {
 using Recipe = std::variant<recipe::Constant, recipe::Load, recipe::Index, recipe::Resample, recipe::Interleave,
                             recipe::Flatten, recipe::Convert, recipe::Apply, recipe::Fuse, recipe::Call, recipe::Recur,
                             recipe::Summarise, recipe::Mask, recipe::Gather, recipe::Pad, recipe::Operate, recipe::Pick,
-                            recipe::Stack, recipe::Spread, recipe::Fold, recipe::Window, recipe::Pack, recipe::Fire>;
+                            recipe::Stack, recipe::Spread, recipe::Fold, recipe::Window, recipe::Across,
+                            recipe::WholeWindow, recipe::Pack, recipe::Fire>;
 
 struct Column {
   Recipe recipe;
@@ -230,7 +246,8 @@ struct Column {
 
   /// Whether making value n reads value n of each view, and no other.
   bool is_aligned() const {
-    return !is<recipe::Resample, recipe::Interleave, recipe::Flatten, recipe::Window>() && bounds() == nullptr;
+    return !is<recipe::Resample, recipe::Interleave, recipe::Flatten, recipe::Window, recipe::WholeWindow>() &&
+           bounds() == nullptr;
   }
   /// Whether a value depends on the values that were made before it.
   bool has_state() const { return is<recipe::Recur, recipe::Summarise, recipe::Gather>(); }

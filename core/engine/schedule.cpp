@@ -109,7 +109,7 @@ std::vector<Use> uses_of(const std::vector<Column>& columns) {
       use.reader = id;
       use.offset = reach.offset;
       // The phases of a Resample lie within one of its own records, and a block holds those anyway.
-      const bool has_span = column.is<recipe::Window, recipe::Pad, recipe::Operate>();
+      const bool has_span = column.is<recipe::Window, recipe::WholeWindow, recipe::Pad, recipe::Operate>();
       const std::int64_t back = has_span ? reach.oldest_phase : 0;
       use.oldest = std::min(use.oldest, at(uses[id].newest, back));
       use.newest = std::max(use.newest, at(uses[id].newest, has_span ? reach.newest_phase : 0));

@@ -36,7 +36,8 @@ std::int64_t width_from(const plan::Plan& plan, NodeId node, std::span<const Row
       if (operand.width != 1 && operand.width != widest)
         throw std::invalid_argument(fmt::format("a '{}' node has operands of {} and {} slots",
                                                 plan::name_of(plan.kind(node)), operand.width, widest));
-    const bool is_call = plan.kind(node) >= Kind::call && plan.kind(node) <= Kind::aggregate_call;
+    const Kind kind = plan.kind(node);
+    const bool is_call = (kind >= Kind::call && kind <= Kind::aggregate_call) || kind == Kind::gather;
     return is_call ? widest * plan.integer(node, Key::count, 1) : widest;
   }
 }

@@ -121,6 +121,14 @@ def promised(scale: int) -> list[Case]:
             records=size * 2,
         ),
         Case(
+            "wide windows at its few events",
+            lambda: select(
+                "sum(median(ACROSS a[_] + 1))", "around(a, -5000, 5000) WHERE index() < 3 EVERY ALL", columns=BYTES
+            ),
+            "0,3",
+            records=size // 4,
+        ),
+        Case(
             "the longest open block",
             lambda: select("median(x + 7)", "a EVERY ALL", columns=BYTES),
             "0,7",

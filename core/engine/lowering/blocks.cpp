@@ -62,6 +62,7 @@ Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> argume
   if (call != NodeId::none) {
     for (const Key key : {Key::name, Key::aggregate, Key::length})
       if (plan_.has(call, key)) columns.set(operation, key, plan_.get(call, key));
+    if (plan_.has(call, Key::result)) columns.set(operation, Key::count, results_of(call));
     for (const NodeId setting : plan_.operands(call).subspan(arguments.size()))
       columns.append(operation, plan::import_tree(columns, plan_, setting, true));
   }
@@ -81,7 +82,8 @@ Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> argume
     // Where the input ends tells beforehand whether the block will fit.
     columns.set(operation, Key::stream, lowering_.name_of(input_.rows()));
   }
-  result.slots = builder_.column(operation, result.slots.shape, result.slots.count);
+  result.slots = call != NodeId::none ? result_of(call, operation, result.slots.shape, result.slots.count)
+                                      : builder_.column(operation, result.slots.shape, result.slots.count);
   return at_block_ends(result);
 }
 

@@ -271,10 +271,14 @@ Slots Expressions::look_ahead(NodeId call, std::vector<Slots> arguments, Shape s
   return result;
 }
 
+std::int64_t Expressions::results_of(NodeId call) const {
+  return lowering_.calls.functions().find(plan::name(plan_, call))->results;
+}
+
 /// The column of a function with several results has the first of every slot, then the second of every slot, and so on.
 Slots Expressions::result_of(NodeId node, NodeId operation, Shape shape, std::int64_t width) {
   if (!plan_.has(node, Key::result)) return builder_.column(operation, shape, width);
-  const std::int64_t results = lowering_.calls.functions().find(plan::name(plan_, node))->results;
+  const std::int64_t results = results_of(node);
   builder_.plan.set(operation, Key::count, results);
   return builder_.column(operation, shape, width * results).part(plan_.integer(node, Key::result) * width, width);
 }

@@ -41,8 +41,9 @@ private:
     bool advances = false;
     /// Of a constant that is not the same in all: that of each.
     std::vector<plan::NodeId> constants = {};
-    /// Of the first step of an ACROSS: the place of its call. All the expressions must agree on what lies between.
+    /// Of the first step of an ACROSS: the place of its call.
     std::size_t across = 0;
+    /// Whether it lies within an ACROSS, where it must be the same in all the expressions.
     bool is_fixed = false;
   };
 
@@ -54,6 +55,7 @@ private:
   Term evaluate(const Step& step, std::int64_t width, std::span<const Term> operands);
   Term combine(plan::NodeId node, std::span<const Term> operands);
   Slots look_ahead(plan::NodeId call, std::vector<Slots> arguments, Shape shape, const Term& input);
+  std::int64_t results_of(plan::NodeId call) const;
   Slots result_of(plan::NodeId node, plan::NodeId operation, Shape shape, std::int64_t width);
 
   void set_rate(bool is_by_block) {
@@ -68,6 +70,7 @@ private:
   Term by_block(const Term& term);
   Term at_block_ends(const Term& term);
 
+  // across.cpp
   void mark_acrosses();
   const Term* lowered_across(plan::NodeId call) const;
   Term across(plan::NodeId call, std::span<const Term> operands);

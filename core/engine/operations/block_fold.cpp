@@ -228,11 +228,11 @@ public:
   explicit FoldTally(Aggregate aggregate) : fold_(aggregate) {}
 
   void add(std::span<const Slice> arguments, std::size_t rows) override { fold_.add(arguments[0], 0, rows); }
-  value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) override {
+  void finish(std::span<const Slice> arguments, std::size_t rows, std::span<value::Scalar> results) override {
     add(arguments, rows);
     const auto result = fold_.result(overflowed);
     fold_.clear();
-    return result ? value::Scalar(*result) : value::Scalar();
+    results[0] = result ? value::Scalar(*result) : value::Scalar();
   }
 
 private:

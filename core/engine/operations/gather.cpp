@@ -35,8 +35,8 @@ public:
   explicit LastRow(Type type) : type_(type) {}
 
   void add(std::span<const Slice> /*arguments*/, std::size_t /*rows*/) override {}
-  value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) override {
-    return scalar_at(arguments[0], type_, rows - 1);
+  void finish(std::span<const Slice> arguments, std::size_t rows, std::span<value::Scalar> results) override {
+    results[0] = scalar_at(arguments[0], type_, rows - 1);
   }
 
 private:
@@ -102,23 +102,25 @@ public:
 
   void add(std::span<const Slice> arguments, std::size_t rows) override {
     if (!kernel_) kernel_.emplace(calls_->endless_block());
-    call(*kernel_, next_row_, arguments, rows, false);
+    call(*kernel_, next_row_, arguments, rows, {});
   }
 
-  value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) override {
+  void finish(std::span<const Slice> arguments, std::size_t rows, std::span<value::Scalar> results) override {
+    std::ranges::fill(results, value::Scalar());
     if (next_row_ == 0) {
       CallsByLength::Call& whole = calls_->of(static_cast<std::int64_t>(rows));
-      return whole.kernel ? call(*whole.kernel, whole.next_row, arguments, rows, true) : value::Scalar();
+      if (whole.kernel) call(*whole.kernel, whole.next_row, arguments, rows, results);
+      return;
     }
-    value::Scalar result = call(*kernel_, next_row_, arguments, rows, true);
+    call(*kernel_, next_row_, arguments, rows, results);
     kernel_->reset();
     next_row_ = 0;
-    return result;
   }
 
 private:
-  value::Scalar call(host::Kernel& kernel, std::int64_t& next_row, std::span<const Slice> slices, std::size_t rows,
-                     bool ends_block) {
+  /// Results are asked for only where the block ends. Those that are NULL are left as they were.
+  void call(host::Kernel& kernel, std::int64_t& next_row, std::span<const Slice> slices, std::size_t rows,
+            std::span<value::Scalar> results) {
     const RqlOverload& overload = calls_->overload();
     arguments_.assign(slices.begin(), slices.end());
     texts_.resize(slices.size());
@@ -129,19 +131,22 @@ private:
         texts_[at].push_back({text.data(), text.size()});
       arguments_[at].values = texts_[at].data();
     }
-    // It is wide enough for a value of any type.
-    RqlText room{};
-    std::uint8_t valid = 1;
-    std::int32_t denominator = 1;
+    room_.resize(results.size() + 1);
+    valid_.assign(room_.size(), 1);
+    denominators_.assign(room_.size(), 1);
     const auto length = static_cast<std::int64_t>(rows);
     const std::int64_t first = std::exchange(next_row, next_row + length);
-    const bool has_nulls = kernel.call({ends_block ? 1U : 0U, first, rows, next_row - (ends_block ? 1 : 0), length},
-                                       arguments_, {&room, &valid, &denominator});
-    if (!ends_block || (has_nulls && valid == 0)) return {};
-    if (overload.result == RQL_STRING) return std::string(room.data, room.size);
-    const Type lane = lane_type(Type{overload.result});
-    value::Scalar result = value::load(reinterpret_cast<const std::byte*>(&room), {lane});
-    return overload.result == RQL_RATIONAL ? Rational{std::get<std::int32_t>(result), denominator} : result;
+    const bool has_nulls = kernel.call({results.size(), first, rows, next_row - (results.empty() ? 0 : 1), length},
+                                       arguments_, {room_.data(), valid_.data(), denominators_.data()});
+    for (std::size_t each = 0; each < results.size(); ++each)
+      if (!has_nulls || valid_[each] != 0) results[each] = result_in_room(each, Type{overload.result});
+  }
+
+  value::Scalar result_in_room(std::size_t each, Type type) const {
+    if (type == Type::string) return std::string(room_[each].data, room_[each].size);
+    const value::Scalar result =
+        value::load(reinterpret_cast<const std::byte*>(room_.data()) + each * lane_bytes(type), {lane_type(type)});
+    return type == Type::rational ? Rational{std::get<std::int32_t>(result), denominators_[each]} : result;
   }
 
   std::shared_ptr<CallsByLength> calls_;
@@ -150,13 +155,17 @@ private:
   std::int64_t next_row_ = 0;
   std::vector<RqlColumn> arguments_;
   std::vector<std::vector<RqlText>> texts_;
+  /// For each result. A text is wide enough for a value of any type.
+  std::vector<RqlText> room_;
+  std::vector<std::uint8_t> valid_;
+  std::vector<std::int32_t> denominators_;
 };
 
 class Gathering final : public Operation {
 public:
   Gathering(const recipe::Gather& recipe, const Column& column)
-      : recipe_(recipe), arguments_(std::span(column.operands).first(column.operands.size() - 2)), width_(column.width),
-        slices_(arguments_.size()) {
+      : recipe_(recipe), arguments_(std::span(column.operands).first(column.operands.size() - 2)),
+        width_(arguments_[0].width), slices_(arguments_.size()), results_(column.width / arguments_[0].width) {
     for (const View& argument : arguments_) {
       held_.emplace_back(argument.shape.type, argument.width, 0, budget_);
       one_slot_.emplace_back(argument.shape.type, 1, 0, budget_);
@@ -245,7 +254,9 @@ private:
     if (held_rows() == 0) hold_nulls(block);
     const std::size_t rows = held_rows();
     hand_over([&](std::size_t slot) {
-      put(block, row * width_ + slot, tallies_[slot]->finish(slices_, rows));
+      tallies_[slot]->finish(slices_, rows, results_);
+      for (std::size_t each = 0; each < results_.size(); ++each)
+        put(block, (row * results_.size() + each) * width_ + slot, results_[each]);
       overflowed |= tallies_[slot]->overflowed;
     });
   }
@@ -295,6 +306,7 @@ private:
 
   const recipe::Gather& recipe_;
   std::span<const View> arguments_;
+  /// The slots of each argument.
   std::size_t width_;
   /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
   Budget budget_;
@@ -302,6 +314,8 @@ private:
   std::vector<Buffer> held_;
   std::vector<Buffer> one_slot_;
   std::vector<Slice> slices_;
+  /// Those of one slot. A row of the column has the first result of every slot, then the second, and so on.
+  std::vector<value::Scalar> results_;
   std::vector<std::unique_ptr<Tally>> tallies_;
   std::int64_t next_ = -endless;
   /// The open block's, once it has one.

@@ -84,6 +84,8 @@ OperationPointer make_operation(const recipe::Stack& recipe, const Column& colum
 OperationPointer make_operation(const recipe::Spread& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Fold& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Window& recipe, const Column& column);
+OperationPointer make_operation(const recipe::Across& recipe, const Column& column);
+OperationPointer make_operation(const recipe::WholeWindow& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Pack& recipe, const Column& column);
 OperationPointer make_operation(const recipe::Fire& recipe, const Column& column);
 

@@ -15,7 +15,8 @@ public:
   virtual ~Tally() = default;
 
   virtual void add(std::span<const Slice> arguments, std::size_t rows) = 0;
-  virtual value::Scalar finish(std::span<const Slice> arguments, std::size_t rows) = 0;
+  /// There is a place for each of the aggregate's results.
+  virtual void finish(std::span<const Slice> arguments, std::size_t rows, std::span<value::Scalar> results) = 0;
 
   bool overflowed = false;
 };

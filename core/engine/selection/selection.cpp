@@ -145,6 +145,7 @@ private:
       return reduce(graph_, static_cast<Aggregate>(plan_.integer(node, Key::aggregate)), operands, are_within);
     }
     case Kind::aggregate_call:
+      if (folds_whole_rows(node, operands)) return across(node, std::move(operands));
       if (plan_.has(node, Key::aggregate)) return built_in_aggregate(node, operands[0]);
       [[fallthrough]];
     case Kind::call:
@@ -233,6 +234,33 @@ private:
     return graph_.add(recipe::Window{aggregate, windows.width, windows.step}, argument.shape, {argument});
   }
 
+  /// Whether each block of an aggregate is one row of wide columns that have been laid end to end, as for ACROSS.
+  bool folds_whole_rows(NodeId call, std::span<const View> arguments) const {
+    const std::int64_t step = plan_.integer(call, Key::step, 1);
+    const auto is_flattened = [&](const View& argument) {
+      const Column& column = graph_[argument];
+      return column.is<recipe::Flatten>() && column.operands.size() == 1 && column.operands[0].width == step &&
+             argument.offset == 0 && argument.shape == column.shape;
+    };
+    return !plan_.has(call, Key::rows) && plan_.integer(call, Key::origin) % step == 0 &&
+           std::ranges::all_of(arguments, is_flattened);
+  }
+
+  View across(NodeId call, std::vector<View> arguments) {
+    std::vector<Shape> shapes;
+    for (View& argument : arguments) shapes.push_back((argument = graph_[argument].operands[0]).shape);
+    if (plan_.has(call, Key::aggregate))
+      return fold_with(graph_, static_cast<Aggregate>(plan_.integer(call, Key::aggregate)), arguments[0],
+                       [&](Aggregate each, View term) {
+                         return graph_.blamed(
+                             graph_.add_with_width(recipe::Across{nullptr, each}, term.shape, {term}, 1));
+                       });
+    const auto [function, overload, shape, prepared] = calls_.resolve(plan_, call, shapes);
+    for (std::size_t at = 0; at < arguments.size(); ++at)
+      arguments[at] = convert(graph_, arguments[at], {Type{overload.parameters[at]}, shapes[at].length});
+    return graph_.add_with_width(recipe::Across{prepared, {}}, shape, std::move(arguments), prepared->slots().results);
+  }
+
   /// Equal conditions give one gate, which is how gate_columns() knows them.
   View gate(View condition) {
     const auto [known, is_new] = gates_.try_emplace(condition.column);
@@ -248,7 +276,8 @@ private:
       const std::int64_t width = widest(arguments);
       for (View& argument : arguments) argument = graph_.spread(argument, width);
       for (const View condition : operands.first(2)) arguments.push_back(gate(condition));
-      return graph_.blamed(graph_.add_with_width(recipe, shape, std::move(arguments), width));
+      return graph_.blamed(
+          graph_.add_with_width(recipe, shape, std::move(arguments), width * plan_.integer(node, Key::count, 1)));
     };
     if (plan_.has(node, Key::aggregate)) {
       return fold_with(graph_, static_cast<Aggregate>(plan_.integer(node, Key::aggregate)), operands[2],
