@@ -5,6 +5,7 @@
 #include "apps/verify/random/random_plan.hpp"
 #include "apps/verify/random/trial.hpp"
 #include "tests/properties/naive_expression.hpp"
+#include "tests/properties/wide_forms.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rql::naive {
@@ -36,10 +37,12 @@ class Modeller {
 public:
   explicit Modeller(bool sources_end) : sources_end_(sources_end) {}
 
-  /// Nothing if the plan starts too late for the oracle's searches, or has a form that it does not know.
-  std::optional<Model> model(check::Sketch sketch, const check::SourceData& data) {
+  /// Nothing if the plan starts too late for the oracle's searches, or has a form that it does not know. With dice, the
+  /// plan goes on with some SELECTs of wide_forms.hpp.
+  std::optional<Model> model(check::Sketch sketch, const check::SourceData& data, check::Dice* dice) {
     for (const check::Declaration& each : sketch.declarations) add_source(each, data.at(each.name));
     for (check::Select& each : sketch.selects) add_select(each);
+    if (dice != nullptr && !is_beyond_it_) add_wide_selects(sketch, *dice);
     if (is_beyond_it_) return std::nullopt;
     model_.files = check::files_of({sketch, {}, data});
     model_.text = model_.files.at("query.rql");
@@ -54,6 +57,22 @@ private:
     named_[declaration.name] = model_.sources.emplace_back(source(declaration.name, declaration.interval, records));
     if (declaration.is_constant) model_.constants.push_back(model_.sources.back());
     if (!declaration.is_constant && sources_end_) model_.sources.back()->end = std::ssize(records);
+  }
+
+  /// Each reads the one before it: alone, folded, or joined to the stream from which they all come.
+  void add_wide_selects(check::Sketch& sketch, check::Dice& dice) {
+    StreamPtr last = dice.percent(50) ? model_.sources[0] : dice.one_of(model_.queries);
+    if (std::ranges::count(last->shapes, Type::string, &Shape::type) != 0) return;
+    const Term start{Term::Form::stream, last->text};
+    Term from = start;
+    if (dice.percent(50)) from = {Term::Form::postfix, "@", {start}, {std::to_string(last->width()), "17"}};
+    for (auto count = dice.between(1, 3); count > 0 && !last->is_single && !is_beyond_it_; --count) {
+      add_select(sketch.selects.emplace_back(random_wide_select(dice, "w" + std::to_string(count), from)));
+      last = model_.queries.back();
+      from = {Term::Form::stream, last->text};
+      if (dice.percent(25))
+        from = dice.percent(70) ? Term{Term::Form::infix, "+", {from, start}} : Term{Term::Form::call, "MAX", {from}};
+    }
   }
 
   void add_select(check::Select& query) {
@@ -88,7 +107,8 @@ private:
     model_.remembers |= context.blocks.ends_anywhere();
     std::vector<Expression> fields;
     for (const Term& field : query.fields)
-      for (const Term& each : spelt_out(field)) fields.push_back(interpret(each, context));
+      for (const Term& result : one_for_each_result(field))
+        for (const Term& each : spelt_out(result, *from)) fields.push_back(interpret(each, context));
     const StreamPtr made = checked(select(query.name, from, fields, context.blocks));
     if (query.every == 0) made->has = from->has;
     named_[query.name] = model_.queries.emplace_back(made);
@@ -99,22 +119,27 @@ private:
                      {.input = made.get(), .offsets = {{query.name, 0}}, .hides_gaps = made->has != nullptr})});
     for (const Term* top : query.terms())
       for_each_term(*top, [&](const Term& part) {
-        model_.remembers |= part.form == Term::Form::call && is_recurrence(part.name);
+        model_.remembers |=
+            part.form == Term::Form::call && (is_recurrence(part.name) || part.name == "two_remembered");
       });
   }
 
-  /// A field with `a[_]` stands for one with each slot of `a`.
-  std::vector<Term> spelt_out(const Term& field) const {
-    const auto is_wildcard = [](const Term& part) { return part.form == Term::Form::slot && part.number < 0; };
+  /// Visits each `[_]` that belongs to no ACROSS.
+  static void for_each_wildcard(Term& term, const std::function<void(Term&)>& visit) {
+    if (term.form == Term::Form::slot && term.number < 0) visit(term);
+    if (is_across(term)) return;
+    for (Term& operand : term.operands) for_each_wildcard(operand, visit);
+  }
+
+  /// A field with `a[_]` stands for one with each slot of `a`. The SELECT's own name stands for its whole input.
+  std::vector<Term> spelt_out(Term field, const Stream& input) const {
     std::int64_t count = 1;
-    for_each_term(field, [&](const Term& part) {
-      if (is_wildcard(part)) count = named_.at(part.name)->width();
+    for_each_wildcard(field, [&](const Term& part) {
+      count = named_.contains(part.name) ? named_.at(part.name)->width() : input.width();
     });
     std::vector<Term> fields(count, field);
     for (std::int64_t slot = 0; slot < count; ++slot)
-      for_each_term(fields[slot], [&](Term& part) {
-        if (is_wildcard(part)) part.number = slot;
-      });
+      for_each_wildcard(fields[slot], [&](Term& part) { part.number = slot; });
     return fields;
   }
 
@@ -168,7 +193,8 @@ Model random_model(std::uint64_t seed, bool sources_end) {
     check::SourceData data;
     for (const check::Declaration& each : sketch.declarations)
       data.emplace(each.name, check::random_table(dice, each.columns, each.is_constant ? 1 : dice.between(2, 90)));
-    if (std::optional<Model> model = Modeller(sources_end).model(sketch, data)) return *std::move(model);
+    if (std::optional<Model> model = Modeller(sources_end).model(sketch, data, seed % 3 == 1 ? &dice : nullptr))
+      return *std::move(model);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tests/properties/probes.hpp"
+#include "tests/properties/wide_forms.hpp"
 
 namespace rql::naive {
 namespace {
@@ -215,6 +216,20 @@ Value with_doubles(const Term& term) {
   return term.operands.size() == 1 ? unary(term.name, first) : binary(term.name, first, with_doubles(term.operands[1]));
 }
 
+/// In the highest type of all the slots.
+Expression promoted_slot(Stream& input, std::int64_t slot) {
+  const Type type = std::ranges::max(input.shapes, {}, &Shape::type).type;
+  return {{type}, [&input, slot, type](std::int64_t n) { return convert(input.record(n)[slot], type); }};
+}
+
+/// It folds all the slots of the input, of which the last counts as the newest.
+Expression folded_across(const Term& term, Context context) {
+  Operands slots;
+  for (context.across_slot = context.input->width(); context.across_slot-- > 0;)
+    slots.push_back(interpret(term.operands[0].operands[0], context));
+  return without_gaps(row_by_row(slots, [name = term.name](const Values& x) { return folded(name, x); }), context);
+}
+
 Expression combined(const Term& term, const Operands& operands, const Context& context) {
   switch (term.form) {
   case Term::Form::literal:
@@ -224,6 +239,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
   case Term::Form::infix:
     return row_by_row(operands, [name = term.name](const Values& x) { return binary(name, x[0], x[1]); });
   case Term::Form::slot: {
+    if (term.number < 0) return promoted_slot(*context.input, context.across_slot);
     const std::int64_t slot = context.offsets.at(term.name) + term.number;
     return {context.input->shapes.at(slot),
             [input = context.input, slot](std::int64_t n) { return input->record(n)[slot]; }};
@@ -239,6 +255,8 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
   if (aggregates.contains(term.name)) return aggregated(term, operands[0], context);
   if (operators.contains(term.name)) return operated(term, skipping[0], context);
   if (recurrences.contains(term.name)) return recurring(term, skipping, context);
+  if (term.name == "axis")
+    return row_by_row({}, [value = floating(Type::float64, context.across_slot)](const Values&) { return value; });
   if (operands.empty()) return without_gaps(position(term.name, *context.input), context);
   return row_by_row(operands, [term](const Values& x) { return scalar(term, x); });
 }
@@ -246,6 +264,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
 } // namespace
 
 Expression interpret(const Term& term, const Context& context) {
+  if (is_across(term)) return folded_across(term, context);
   Operands operands;
   for (const Term& operand : term.operands) operands.push_back(interpret(operand, context));
   Expression made = combined(term, operands, context);

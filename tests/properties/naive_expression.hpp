@@ -20,6 +20,8 @@ struct Context {
   bool hides_gaps = false;
   /// Set to true at what the oracle does not know: a call that steps by blocks of unlike length.
   bool* is_unknown = nullptr;
+  /// Within an ACROSS, the slot of the input that `[_]` and axis() stand for.
+  std::int64_t across_slot = 0;
 };
 
 Expression interpret(const check::Term& term, const Context& context);

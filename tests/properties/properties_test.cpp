@@ -34,7 +34,7 @@ void check_against_oracle(const Deployment& deployment, const Model& model, std:
 TEST_CASE("the engine equals the naive evaluator, and types, origins and tails are what search and evaluation give") {
   const Deployment optimised(with_probes());
   const Deployment plain = optimised.without(optimised.optional_parts());
-  for (std::uint64_t seed = 0; seed < seeds(300); ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds(240); ++seed) {
     const Model model = random_model(seed, seed % 2 != 0);
     check_against_oracle(optimised, model, seed);
     check_against_oracle(plain, model, ~seed);

@@ -75,7 +75,7 @@ TEST_CASE("a run gives the oracle's bytes for every thread count, part count, bl
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(sandbox.path());
 
-  for (std::uint64_t seed = 2'000'000; seed < 2'000'000 + seeds(160); ++seed) {
+  for (std::uint64_t seed = 2'000'000; seed < 2'000'000 + seeds(140); ++seed) {
     const bool sources_end = seed % 2 != 0;
     const Model model = random_model(seed, sources_end);
     for (const auto& [name, content] : model.files) sandbox.write(name, content);

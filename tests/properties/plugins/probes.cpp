@@ -1,8 +1,10 @@
 // A function of each form and kind whose result is a digest of all that it saw, so that the engine can be held to the
 // bit.
+#include <array>
 #include <numeric>
 
 #include <rql/aggregate.hpp>
+#include <rql/function.hpp>
 #include <rql/operator.hpp>
 #include <rql/recurrence.hpp>
 
@@ -37,6 +39,19 @@ struct Followed {
 struct Remembered {
   std::uint32_t step(std::optional<double> x) { return digest = digest_with(digest, x.value_or(-1)); }
   std::uint32_t digest = 0;
+};
+
+// These have two results: that of the function whose name follows, and its complement.
+
+using Two = std::array<std::uint32_t, 2>;
+
+struct TwoSeen {
+  Two result(std::span<const double> x) const { return {digest_of(x), ~digest_of(x)}; }
+};
+
+struct TwoRemembered {
+  Two step(std::optional<double> x) { return {one.step(x), ~one.digest}; }
+  Remembered one;
 };
 
 /// Its setting is its interval.
@@ -81,6 +96,9 @@ RQL_AGGREGATE(merged, Merged)
 RQL_AGGREGATE(seen, Seen)
 RQL_AGGREGATE(followed, Followed)
 RQL_RECURRENCE(remembered, Remembered)
+RQL_AGGREGATE(two_seen, TwoSeen, rql::results("plain", "flipped"))
+RQL_RECURRENCE(two_remembered, TwoRemembered, rql::results("plain", "flipped"))
+RQL_FUNCTION(two_to_double, [](double x) { return std::array{x, -x}; }, rql::results("plain", "flipped"))
 RQL_OPERATOR(behind, Behind)
 RQL_OPERATOR(around, Around)
 RQL_OPERATOR(ahead, Ahead)
