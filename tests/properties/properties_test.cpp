@@ -129,3 +129,11 @@ TEST_CASE("planted faults are caught") {
                       test::build_path("tests/properties/libfaulty_round.so")),
           " in record ");
 }
+
+TEST_CASE("an aggregate that sees its whole block gets all of a long run") {
+  const test::Sandbox sandbox;
+  sandbox.write("q.rql", "DECLARE x INTEGER STREAM a, 1 FILE 'a.txt'\n"
+                         "SELECT seen(x) = merged(x) AS same STREAM q FROM a WHILE x > 0 VOLATILE");
+  CHECK(sandbox.output("seq 1000 > a.txt && rql run q.rql --print q --format csv --plugin " +
+                       test::build_path("tests/properties/libprobes.so")) == "index,same\n999,1\n");
+}

@@ -40,6 +40,11 @@ inline void start_results(RqlBatch& batch) {
   std::fill_n(batch.valid, batch.rows, 1);
 }
 
+template <class Window>
+inline constexpr bool keeps_values = false;
+template <class... T>
+inline constexpr bool keeps_values<SeenWindow<T...>> = true;
+
 /// Feeds rows one by one to a window of <rql/detail/windows.hpp>, and asks it for the results that are wanted.
 template <class Class, class Window, class... Parameter>
 class RowByRow {
@@ -51,8 +56,8 @@ public:
   RowByRow(Settings settings, RqlCall& call) : object_(settings), window_(settings) {
     if (call.slots != 0 || call.results > 1)
       throw std::logic_error("it takes all slots or gives several results, so it needs the member 'take'");
-    // A class that reads the width must be told the true one.
-    if constexpr (!std::is_constructible_v<Class, Settings>) settings.may_end_early();
+    // A class that reads the width must be told the true one, and so must a window that keeps all its values.
+    if constexpr (!std::is_constructible_v<Class, Settings> && !keeps_values<Window>) settings.may_end_early();
   }
 
   void run(RqlBatch& batch) {
