@@ -71,7 +71,6 @@ public:
     one_.emplace(sections_);
     if (slots_ >= lane_count) four_.emplace(sections_, sections_.size(), lane_count);
     if (is_framed()) framed_.emplace(std::vector(taps_.rbegin(), taps_.rend()));
-    results_.resize(frame_size_ * slots_);
   }
 
   void records(rql::Excerpts in, std::span<double> out, std::span<std::uint8_t> valid) {
@@ -131,6 +130,9 @@ private:
 
   /// All that it reads lies within the reach of each record of the frame.
   [[gnu::noinline]] void filter_frame(const rql::Excerpt& x) {
+    // A short input of many slots should not pay for a whole frame.
+    const std::size_t rest = x.size() / slots_ - static_cast<std::size_t>(frame_ - x.index());
+    results_.resize(std::min<std::size_t>(frame_size_, rest) * slots_);
     in_four_lanes([&] {
       for (std::size_t next = 0; next < slots_; next += lane_count) {
         const std::size_t slot = four_ ? std::min(next, slots_ - lane_count) : 0;
@@ -216,7 +218,7 @@ private:
     const Row level = filter_forward<Row>(values, needed);
     double* const results = results_.data() + slot;
     const auto slots = static_cast<std::int64_t>(slots_);
-    for (std::int64_t k = std::max<std::int64_t>(last + 1 - frame_size_, 0); k < needed; ++k)
+    for (std::int64_t k = std::max<std::int64_t>(last + 1 - std::ssize(results_) / slots, 0); k < needed; ++k)
       store(results + (last - k) * slots, with_plain_nan(load<Row>(values + k * width) + level));
     return true;
   }
