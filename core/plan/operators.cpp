@@ -73,7 +73,11 @@ History history_of(const Use& use, Ratio ratio) {
     return stack.back();
   };
   for (const NodeId group : groups) of_groups.push_back(measure(group));
-  for (const NodeId field : fields(plan, stream)) measure(field);
+  for (const NodeId field : fields(plan, stream)) {
+    measure(field);
+    // Without windows there is nothing more to learn, and a spectrum has very many fields.
+    if (history.covers_block && !plan.may_have(Key::rows)) break;
+  }
   return history;
 }
 
@@ -93,7 +97,7 @@ Margins margins_of(const Plan& plan, NodeId from, Ratio ratio) {
   const NodeId stream = plan.owner(from);
   Margins all;
   if (stream == NodeId::none || plan.parent(from) != stream) return all;
-  if (!plan.has_any(Kind::aggregate_call) && !plan.has_any(Kind::recurrence_call)) return all;
+  if (!plan.may_have(Key::earliest) && !plan.may_have(Key::latest)) return all;
 
   const std::int64_t input_record = plan.kind(from) == Kind::every ? ratio.result : ratio.operand;
   std::vector<Margins> stack;

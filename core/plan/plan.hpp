@@ -1,6 +1,7 @@
 // The plan: a tree of nodes with kinds, operands and attributes, in the vocabulary of <rql/abi/kinds.def>.
 #pragma once
 
+#include <bitset>
 #include <initializer_list>
 #include <span>
 #include <string_view>
@@ -78,6 +79,10 @@ public:
   bool has_any(Kind kind) const {
     const auto number = static_cast<std::size_t>(kind);
     return number < kind_counts_.size() && kind_counts_[number] != 0;
+  }
+  /// Whether any node has ever had this key. Of a key that a plugin invented, it is always true.
+  bool may_have(Key key) const {
+    return static_cast<std::size_t>(key) >= keys_used_.size() || keys_used_[static_cast<std::size_t>(key)];
   }
   /// Appends a tree's nodes to `out`, each after its operands.
   void postorder(NodeId top, std::vector<NodeId>& out) const;
@@ -180,6 +185,7 @@ private:
   std::size_t node_count_ = 0;
   /// How many nodes there are of each kind.
   std::vector<std::uint32_t> kind_counts_;
+  std::bitset<256> keys_used_;
   std::vector<NodeId> reusable_;
   std::vector<NodeId> work_list_;
   std::unordered_map<std::string_view, Name*> names_;

@@ -56,6 +56,7 @@ void Plan::set(NodeId id, Key key, const Value& value) {
     node(made.node).position = Node::in_attribute;
   }
 
+  if (!may_have(key)) keys_used_.set(static_cast<std::size_t>(key));
   if (is_name) withdraw_name(id);
   const std::span<const Attribute> sorted = attributes(id);
   const auto place = std::ranges::find_if(sorted, [key](const Attribute& each) { return each.key >= key; });

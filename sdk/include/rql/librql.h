@@ -1,4 +1,4 @@
-/* librql: compile a query and run it on your own arrays. docs/library.md walks through an example.
+/* librql: compile a query and run it on your own arrays. docs/reference/c-library.md has an example.
  *
  * The interface only grows. A struct that begins with `size` may gain members at its end: zero it, and set `size` to
  * its sizeof. The library allocates every struct that it hands out, so those may grow too.

@@ -7,7 +7,7 @@
 //   };
 //   RQL_RECURRENCE(leak, Leak)
 //
-// `step` sees each row once and in order. It takes and gives what a scalar's lambda may, stretches of rows included.
+// `step` sees each row once and in order. It takes and gives what a scalar's lambda may, the batch form included.
 #pragma once
 
 #include <rql/detail/classes.hpp>

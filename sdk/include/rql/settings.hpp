@@ -130,7 +130,7 @@ public:
 
   /// Says that one object takes all the slots of a wide column, instead of a copy for each slot. Its member
   /// `start(std::size_t slots)` learns how many there are, and every Input, Output and Excerpt then has so many values
-  /// for each row, side by side. It must take stretches of rows, and those of a recurrence must be of std::optional.
+  /// for each row, side by side. It must have the batch form, which for a recurrence must be of std::optional.
   void takes_all_slots(std::uint64_t bytes_for_each = 0) const {
     call().slots = RQL_ANY_SLOTS;
     call().slot_bytes = bytes_for_each;
