@@ -123,6 +123,8 @@ void add_shared_files(const NewArguments& arguments, bool exists, ProjectFiles& 
   const fs::path templates = pipeline::data_path(arguments.in_python ? "templates/python" : "templates/cpp");
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(templates)) {
     const std::string path = entry.path().lexically_relative(templates);
+    // pip compiles the templates that a wheel brings.
+    if (entry.path().extension() == ".pyc") continue;
     if (!entry.is_regular_file() || (exists && path.find("NAME") == std::string::npos)) continue;
     const fs::path target = replaced(path, "NAME", arguments.name);
     files[target.filename() == "__init__.py" ? package_of(arguments) / target : target] =

@@ -33,7 +33,7 @@ std::vector<host::Declaration> suggestions_for(const host::Readers& readers, con
   if (std::error_code ignored; declared.path == "/dev/stdin" || std::filesystem::is_other(declared.path, ignored))
     throw refusal("a live source cannot be read before the run");
   const host::Reader* const reader = readers.choose(declared);
-  if (reader == nullptr) throw refusal("plain text or binary has no header");
+  if (reader == nullptr) throw refusal("no loaded reader takes its extension, and plain text or binary has no header");
   try {
     // The run opens the file again and repeats the warnings. The notes tell how the file was understood.
     return host::describe(*reader, declared.path, declared.with, [&](const Diagnostic& remark) {

@@ -56,6 +56,15 @@ class WarmingUp(Case):
         x[7000:8190, 3] = np.ma.masked
         self.check("lowpass(a[_], 100)", x)
 
+    def test_the_last_value_comes_through_any_gap(self):
+        x = noise(records=210_000)
+        x[60_000:140_000] = np.ma.masked
+        plan = rql.compile(query("diff(x), previous(x), ffill(x)"))
+        parts = np.concatenate([values(plan, x, part=(k, 5)) for k in range(1, 6)])
+        np.testing.assert_array_equal(parts[140_000], [x[140_000, 0] - x[59_999, 0], x[59_999, 0], x[140_000, 0]])
+        unbroken = rql.compile(query("diff(x), previous(x), ffill(x)"), disable=["limitReplay"])
+        np.testing.assert_array_equal(parts, values(unbroken, x))
+
     def test_a_part_does_not_go_through_what_is_long_past(self):
         seen = []
 

@@ -1,7 +1,7 @@
 // Aggregates over blocks of unlike length: runs of WHILE, EVERY ALL, PARTIAL, and durations that are not whole.
 //
-// The rows of the open block are held, and handed to a Tally for each slot whenever a whole piece is there and more
-// follows. Pieces are counted from the block's first row, so results do not depend on how the engine cuts up time.
+// The rows of the open block are held until there are more than a piece, and from then on handed to a Tally for each
+// slot as they come. So whether a block goes in one call depends on its length, and not on how the engine cuts up time.
 //
 // A plugin's aggregate is prepared for one width. So a block that is handed over at once goes to a call that was
 // prepared for just its length, and that serves for every aggregate. Only one that may end early can take a block in
@@ -168,7 +168,7 @@ public:
         width_(arguments_[0].width), slices_(arguments_.size()), results_(column.width / arguments_[0].width) {
     for (const View& argument : arguments_) {
       held_.emplace_back(argument.shape.type, argument.width, 0, budget_);
-      one_slot_.emplace_back(argument.shape.type, 1, 0, budget_);
+      transposed_.emplace_back(argument.shape.type, 1, 0, budget_);
     }
   }
 
@@ -184,14 +184,14 @@ public:
     // The last block of PARTIAL reaches beyond the end of the operands.
     const std::size_t existing = block.existing(block.range, recipe_.bounds).size();
     std::size_t taken = 0;
+    // Gives the last run of members, which it leaves where it lies: it may be all that its block has.
     const auto take_up_to = [&](std::size_t end) {
+      Run last;
       for_each_run(block.operands[arguments_.size()], std::exchange(taken, end), std::min(end, existing),
-                   [&](std::size_t row, std::size_t count) { hold(block, row, count); });
+                   [&](std::size_t row, std::size_t count) { hold(block, std::exchange(last, {row, count})); });
+      return last;
     };
-    const auto end_block_at = [&](std::size_t row) {
-      take_up_to(row + 1);
-      finish(block, row);
-    };
+    const auto end_block_at = [&](std::size_t row) { finish(block, take_up_to(row + 1), row); };
     if (recipe_.blocks) {
       for (std::int64_t last = recipe_.last_of(block.range.first); last < block.range.end;
            last = recipe_.last_of(last + 1))
@@ -201,10 +201,17 @@ public:
         for (std::size_t row = first; row < first + count; ++row) end_block_at(row);
       });
     }
-    take_up_to(rows);
+    hold(block, take_up_to(rows));
   }
 
 private:
+  /// Consecutive rows of the engine's block.
+  struct Run {
+    std::size_t row = 0, count = 0;
+  };
+
+  static constexpr std::size_t slots_at_once = 16;
+
   void start(const Block& block) {
     const Type type = block.out.type();
     for (Buffer& each : held_) each.restart(0);
@@ -230,8 +237,22 @@ private:
 
   std::size_t held_rows() const { return held_[0].held().size(); }
 
-  void hold(const Block& block, std::size_t row, std::size_t count) {
+  void show_rows(const Block& block, std::size_t row) {
+    for (std::size_t at = 0; at < slices_.size(); ++at)
+      slices_[at] = rows_from(block.operands[at], arguments_[at], static_cast<std::int64_t>(row));
+  }
+
+  void hold(const Block& block, Run run) {
+    auto [row, count] = run;
     const std::size_t most = recipe_.takes_pieces() ? recipe::Gather::piece : SIZE_MAX;
+    // One slot needs no copy. Only the last row waits, since it may be the block's.
+    if (width_ == 1 && count > 1 && held_rows() + count > most) {
+      if (const std::size_t held = held_rows(); held > 0)
+        hand_over([&](std::size_t) { tallies_[0]->add(slices_, held); });
+      show_rows(block, row);
+      tallies_[0]->add(slices_, count - 1);
+      row += std::exchange(count, 1) - 1;
+    }
     for (std::size_t rows = 0; count > 0; row += rows, count -= rows) {
       if (held_rows() == most) hand_over([&](std::size_t slot) { tallies_[slot]->add(slices_, most); });
       rows = std::min(count, most - held_rows());
@@ -250,15 +271,20 @@ private:
     }
   }
 
-  void finish(Block& block, std::size_t row) {
-    if (held_rows() == 0) hold_nulls(block);
-    const std::size_t rows = held_rows();
-    hand_over([&](std::size_t slot) {
+  void finish(Block& block, Run last, std::size_t row) {
+    const auto finish_slot = [&](std::size_t slot, std::size_t rows) {
       tallies_[slot]->finish(slices_, rows, results_);
       for (std::size_t each = 0; each < results_.size(); ++each)
         put(block, (row * results_.size() + each) * width_ + slot, results_[each]);
       overflowed |= tallies_[slot]->overflowed;
-    });
+    };
+    if (width_ == 1 && held_rows() == 0 && last.count > 0 && last.count <= recipe::Gather::piece) {
+      show_rows(block, last.row);
+      return finish_slot(0, last.count);
+    }
+    hold(block, last);
+    if (held_rows() == 0) hold_nulls(block);
+    hand_over([&, rows = held_rows()](std::size_t slot) { finish_slot(slot, rows); });
   }
 
   /// Calls `take` for each slot, with that slot's rows in `slices_`, and lets go of them.
@@ -270,22 +296,16 @@ private:
     for (Buffer& each : held_) each.restart(0);
   }
 
+  /// The slots must be asked for in order, because a few neighbours are transposed together.
   Slice rows_of_slot(std::size_t argument, std::size_t slot) {
     const Slice all = held_[argument].slice(held_[argument].held());
     if (width_ == 1) return all;
     const std::size_t rows = held_rows();
-    Buffer& one = one_slot_[argument];
-    const auto copy = [&](const auto* from, auto* to) { copy_grid(from + slot, {width_, 1}, to, {1, 1}, rows, 1); };
-    one.restart(0);
-    one.open(rows, 0);
-    with_lane_type(one.type(), [&]<class T>(T* /*tag*/) { copy(all.as<T>(), one.values<T>()); });
-    if (all.valid != nullptr) copy(all.valid, one.valid());
-    if (all.denominators != nullptr)
-      copy(all.denominators, one.denominators());
-    else
-      one.share_denominator(all.denominator);
-    one.commit();
-    return one.slice(one.held());
+    const std::size_t together = rows <= recipe::Gather::piece ? slots_at_once : 1;
+    Buffer& some = transposed_[argument];
+    if (slot % together == 0) transpose(all, width_, slot, rows, std::min(together, width_ - slot), some);
+    const auto first = static_cast<std::int64_t>(slot % together * rows);
+    return some.slice({first, first + static_cast<std::int64_t>(rows)});
   }
 
   void put(Block& block, std::size_t place, const value::Scalar& result) {
@@ -310,9 +330,9 @@ private:
   std::size_t width_;
   /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
   Budget budget_;
-  /// For each argument: the rows that the tallies have not had yet, and room for one slot of those.
+  /// For each argument: the rows that the tallies have not had yet, and room for a few slots of those.
   std::vector<Buffer> held_;
-  std::vector<Buffer> one_slot_;
+  std::vector<Buffer> transposed_;
   std::vector<Slice> slices_;
   /// Those of one slot. A row of the column has the first result of every slot, then the second, and so on.
   std::vector<value::Scalar> results_;

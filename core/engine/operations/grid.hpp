@@ -42,4 +42,22 @@ void copy_grid(const T* from, Strides in, T* to, Strides out, std::size_t rows, 
       to[row * out.row + slot * out.slot] = from[row * in.row + slot * in.slot];
 }
 
+/// Replaces what a narrow buffer holds by so many rows of some slots of a wide slice, slot after slot. `start` is the
+/// place of their first value in the slice.
+inline void transpose(const Slice& wide, std::size_t width, std::size_t start, std::size_t rows, std::size_t slots,
+                      Buffer& narrow) {
+  const auto copy = [&](const auto* from, auto* to) {
+    copy_grid(from + start, {width, 1}, to, {1, rows}, rows, slots);
+  };
+  narrow.restart(0);
+  narrow.open(rows * slots, 0);
+  with_lane_type(narrow.type(), [&]<class T>(T* /*tag*/) { copy(wide.as<T>(), narrow.values<T>()); });
+  if (wide.valid != nullptr) copy(wide.valid, narrow.valid());
+  if (wide.denominators != nullptr)
+    copy(wide.denominators, narrow.denominators());
+  else
+    narrow.share_denominator(wide.denominator);
+  narrow.commit();
+}
+
 } // namespace rql::engine

@@ -33,7 +33,7 @@ public:
   void take(std::size_t first, std::size_t slots) {
     first_ = first;
     const std::size_t rows = fresh_.size();
-    if (rows > 0) transpose((fresh_.first - read_.first) * width_ + first, rows, slots);
+    if (rows > 0) transpose(wide_, width_, (fresh_.first - read_.first) * width_ + first, rows, slots, transposed_);
     for (std::size_t slot = first; slot < first + slots && !histories_.empty(); ++slot) {
       if (!goes_on_) histories_[slot].restart(read_.first);
       if (rows > 0) histories_[slot].append(fresh_rows(slot), rows, read_.first);
@@ -45,21 +45,6 @@ public:
   }
 
 private:
-  void transpose(std::size_t start, std::size_t rows, std::size_t slots) {
-    const auto copy = [&](const auto* from, auto* to) {
-      copy_grid(from + start, {width_, 1}, to, {1, rows}, rows, slots);
-    };
-    transposed_.restart(0);
-    transposed_.open(rows * slots, 0);
-    with_lane_type(transposed_.type(), [&]<class T>(T* /*tag*/) { copy(wide_.as<T>(), transposed_.values<T>()); });
-    if (wide_.valid != nullptr) copy(wide_.valid, transposed_.valid());
-    if (wide_.denominators != nullptr)
-      copy(wide_.denominators, transposed_.denominators());
-    else
-      transposed_.share_denominator(wide_.denominator);
-    transposed_.commit();
-  }
-
   /// A slot that has no NULL gets no mask, so that one gap in one channel does not slow the others.
   Slice fresh_rows(std::size_t slot) const {
     const auto start = static_cast<std::int64_t>(slot - first_) * fresh_.size();

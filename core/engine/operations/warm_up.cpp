@@ -27,25 +27,40 @@ public:
   void run(Block& block) override {
     const Range range = block.range;
     if (range.first != std::exchange(next_, range.end)) current_ = range.first == recipe_.first ? instance_() : nullptr;
-    if (current_)
-      current_->run(block);
-    else
-      std::memset(block.out.values(), 0, block.count * lane_bytes(column_.shape.type));
-
-    for (std::int64_t next_frame = recipe_.frame_of(range.first) + recipe_.frames.frame;
-         next_frame - recipe_.frames.warm_up < range.end; next_frame += recipe_.frames.frame) {
-      const std::int64_t start = next_frame - recipe_.frames.warm_up;
-      if (start >= range.first) {
-        coming_ = instance_();
-        values_seen_.assign(column_.width, 0);
-      }
-      warm_up(block, {std::max(start, range.first), std::min(next_frame, range.end)});
-      if (next_frame <= range.end) take_over(block, {next_frame, range.end});
+    mask_ = nullptr;
+    for (Range rows{range.first, range.first}; rows.end < range.end;) {
+      const std::int64_t next_frame = recipe_.frame_of(rows.end) + recipe_.frames.frame;
+      rows = {rows.end, std::min(next_frame, range.end)};
+      if (current_ && rows == range)
+        current_->run(block);
+      else
+        fill(block, rows);
+      if (const std::int64_t start = next_frame - recipe_.frames.warm_up; start < rows.end)
+        warm_up(block, {std::max(start, rows.first), rows.end}, start >= rows.first);
+      if (rows.end == next_frame) take_over();
     }
   }
 
 private:
-  void warm_up(Block& block, Range rows) {
+  /// Writes those of the block's rows that lie in one frame.
+  void fill(Block& block, Range rows) {
+    const std::size_t skipped = (rows.first - block.range.first) * column_.width;
+    const std::size_t count = rows.size() * column_.width;
+    const std::size_t lane = lane_bytes(column_.shape.type);
+    std::byte* const out = block.out.values<std::byte>() + skipped * lane;
+    if (!current_) return void(std::memset(out, 0, count * lane));
+    const Slice results = compute(*current_, block, rows);
+    std::memcpy(out, results.values, count * lane);
+    if (results.valid == nullptr) return;
+    if (mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
+    std::memcpy(mask_ + skipped, results.valid, count);
+  }
+
+  void warm_up(Block& block, Range rows, bool begins) {
+    if (begins) {
+      coming_ = instance_();
+      values_seen_.assign(column_.width, 0);
+    }
     const Slice results = compute(*coming_, block, rows);
     for (std::int64_t& seen : values_seen_) seen += rows.size();
     for (std::int64_t row = 0; results.valid != nullptr && row < rows.size(); ++row)
@@ -53,21 +68,12 @@ private:
         values_seen_[slot] -= 1 - results.valid[row * column_.width + slot];
   }
 
-  /// If the coming instance is warm, its results replace those of the block's last rows.
-  void take_over(Block& block, Range rows) {
-    if (std::ranges::min(values_seen_) < recipe_.frames.fading) {
-      if (!current_) throw TooShortAWarmUp();
-      return;
-    }
-    current_ = std::move(coming_);
-    if (rows.empty()) return;
-    const Slice results = compute(*current_, block, rows);
-    const std::size_t skipped = (rows.first - block.range.first) * column_.width;
-    const std::size_t count = block.count - skipped;
-    const std::size_t lane = lane_bytes(column_.shape.type);
-    std::memcpy(block.out.values<std::byte>() + skipped * lane, results.values, count * lane);
-    if (block.out.nulls() == nullptr) std::memset(block.out.valid(), 1, skipped);
-    std::memcpy(block.out.valid() + skipped, block.workspace.mask_of(results, count), count);
+  /// One instance may serve all slots, so a gap in any of them keeps the older one.
+  void take_over() {
+    if (std::ranges::min(values_seen_) >= recipe_.frames.fading)
+      current_ = std::move(coming_);
+    else if (!current_)
+      throw TooShortAWarmUp();
   }
 
   /// Some rows of the block, into a buffer of our own.
@@ -96,6 +102,8 @@ private:
   Budget budget_;
   Buffer results_;
   std::vector<Slice> operands_;
+  /// The open block's, once it has one.
+  std::uint8_t* mask_ = nullptr;
 };
 
 } // namespace

@@ -208,9 +208,9 @@ private:
       has_all &= row.count != 0;
       stage.set(margin + done, row);
     }
-    stage.set(margin + done, Row{});
     for (; done < size; done += lane_count, at += stride)
       stage.set(margin + done, in.some(at, std::min(lanes, size - done)));
+    stage.set(margin + size, Row{});
 
     const std::size_t kept = history * spacing_;
     for (std::size_t k = 0; k < Row::arity + (is_plain ? 0 : 1); ++k) {

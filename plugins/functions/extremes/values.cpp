@@ -210,7 +210,7 @@ public:
     if (covers_blocks_) blocks_.emplace(cutter_, slots);
   }
 
-  /// Memory sets the pace, so wider vectors would only take longer to compile.
+  /// Memory sets the pace, so more than four lanes would only take longer to compile.
   [[gnu::noinline]] void take(Results out, rql::Windows windows, Rows in) {
     in_four_lanes([&] { blocks_ ? blocks_->take(out, windows, in) : slide(out, windows, in); });
   }

@@ -35,6 +35,8 @@ class Remembering {
 public:
   explicit Remembering(rql::Settings settings) {
     if (is_plain) settings.takes_all_slots(sizeof(std::optional<T>));
+    // Only a floating result may state this.
+    if (std::is_floating_point_v<Result>) settings.state({.fading = 1});
   }
 
   void start(std::size_t slots) { last_.resize(slots); }
@@ -60,8 +62,10 @@ private:
     std::optional<T> x = in[i];
     if constexpr (use == Use::fill) {
       out.set(i, x ? x : last);
+    } else if (x && last) {
+      out.set(i, result(*x, *last));
     } else {
-      x&& last ? out.set(i, result(*x, *last)) : out.set(i, std::nullopt);
+      out.set(i, std::nullopt);
     }
     if (x) last = std::move(x);
   }

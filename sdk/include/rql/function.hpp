@@ -139,8 +139,8 @@ inline auto result_width(std::int64_t bytes) {
 /// Makes a STRING result just as wide as all STRING arguments together.
 inline auto keeps_width() { return result_width(RQL_LENGTH_OF_ARGUMENTS); }
 
-/// Lets a query set the width of a scalar's STRING result, as in f(x : 8). A recurrence or an operator then needs a number
-/// of records in that place.
+/// Lets a query set the width of a scalar's STRING result, as in f(x : 8). A recurrence or an operator then needs a
+/// number of records in that place.
 inline auto takes_width() {
   return detail::part([](detail::FunctionEntry& entry) { entry.descriptor.takes_width = 1; });
 }
