@@ -78,10 +78,10 @@ private:
   Flow decode(std::size_t most, Batch& batch) override {
     const std::int64_t lines_before = lines_;
     is_at_bare_mark_ = false;
+    const std::int64_t first = next() - recording_->next();
+    value::Records records;
     try {
-      const std::int64_t first = next() - recording_->next();
-      batch.append(recording_->read(most, batch.room(most)));
-      follow_date(first);
+      records = recording_->read(most, batch.room(most));
     } catch (const Error& error) {
       // What a sensor says as it starts need not be a table at all.
       if (!feed().is_port() || !(has_new_header_ || feed().mark())) throw;
@@ -89,6 +89,10 @@ private:
       start_reader();
       return Flow::flowing;
     }
+    if (const std::optional<Time> start = recording_->timing().start; start && on_start)
+      std::exchange(on_start, nullptr)(*start + -(first * reading_.declaration.interval));
+    batch.append(records);
+    follow_date(first);
     // A reader asks for more once it has used what it had, so lines that gave no record do not add up.
     if (lines_ > lines_before) lines_in_reader_ = lines_ - lines_before;
     lines_in_reader_ = std::max<std::int64_t>(lines_in_reader_ - std::ssize(batch), 0);

@@ -11,11 +11,13 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 #include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
 
 #include "core/base/limits.hpp"
+#include "core/input/live.hpp"
 #include "core/plan/copy.hpp"
 #include "core/plan/layouts.hpp"
 #include "core/plan/streams.hpp"
@@ -69,10 +71,58 @@ void inherit_clock(const Clock& clock, std::span<Target> targets) {
   }
 }
 
+/// Whether its first row may yet show a start, when it has already been placed as one that has none.
+bool may_show_start(const Entry& source) { return source.source().live() != nullptr && !source.timing().start; }
+
 /// Whether a column of times places a source's rows, but comes too late to give its start, as on a live source.
 bool has_unknown_start(const Entry& source) {
-  return input::has_time_column(source.declaration()) && source.source().live() != nullptr && !source.timing().start;
+  return input::has_time_column(source.declaration()) && may_show_start(source);
 }
+
+/// The starts of sources that meet. A live one has been placed at plain 0, which is also the earliest date. That is
+/// right if the start that it shows would have put it there, and otherwise the run must stop.
+class ShownStarts {
+public:
+  void add_known(const Entry& source) { known_.push_back({&source, zero_of(source), false}); }
+
+  void add_shown(const Entry& source, const Time& start, const Place& place) {
+    known_.push_back({&source, start, true});
+    const Start* earliest = nullptr;
+    for (const Start& each : std::span(known_).first(known_.size() - 1))
+      if (each.time.is_dated() && (earliest == nullptr || each.time.seconds < earliest->time.seconds)) earliest = &each;
+    const Start& shown = known_.back();
+    if (start.is_dated() && earliest != nullptr && !is_at(shown, earliest->time)) refuse(shown, *earliest, place);
+    // Live sources that count from the same number are in step, whatever that is.
+    const auto is_in_step = [&](const Start& each) { return each.is_shown && is_at(each, start); };
+    if (std::ranges::all_of(known_, is_in_step)) return;
+    for (const Start& each : known_)
+      if (each.is_shown && !each.time.is_dated() && !is_at(each, Time::plain(0)))
+        refuse(each, &each == &shown ? known_.front() : shown, place);
+  }
+
+private:
+  struct Start {
+    const Entry* source;
+    Time time;
+    bool is_shown;
+  };
+
+  static bool is_at(const Start& start, const Time& time) {
+    const Fraction lead = start.time.seconds - time.seconds;
+    return start.time.kind == time.kind && 2 * std::max(lead, -lead) <= start.source->interval();
+  }
+
+  [[noreturn]] static void refuse(const Start& live, const Start& other, const Place& place) {
+    const auto text = [](const Time& time) { return time_text(time) + (time.is_dated() ? "" : " s"); };
+    throw Error(Fault::run,
+                fmt::format("{} is live, so its start at {} comes too late to line it up with {}, which starts at {}",
+                            quoted(*live.source), text(live.time), quoted(*other.source), text(other.time)),
+                place,
+                {how_to_state_start, "to pair their first records, give both the same start, or both time = false"});
+  }
+
+  std::vector<Start> known_;
+};
 
 struct Group {
   std::vector<Entry*> sources;
@@ -105,6 +155,19 @@ public:
     }
     for (Entry& source : sources)
       if (is_timed[source.stream]) groups_[links_.find_set(source.stream)].sources.push_back(&source);
+  }
+
+  void watch_live_starts() const {
+    for (const auto& [key, group] : groups_) {
+      const auto starts = std::make_shared<ShownStarts>();
+      for (Entry* source : group.sources) {
+        if (source->timing().start) starts->add_known(*source);
+        if (may_show_start(*source))
+          source->source().live()->on_start = [starts, source, place = place_of(*source)](const Time& start) {
+            starts->add_shown(*source, start, place);
+          };
+      }
+    }
   }
 
   void place_sources() {
@@ -320,11 +383,13 @@ std::optional<plan::Plan> line_up(const plan::Plan& plan, const Options& options
                                   std::span<Target> targets) {
   if (options.clock) inherit_clock(options.clock, targets);
   const auto has_place = [](const Entry& source) { return source.timing().start || source.timing().first_index != 0; };
-  if (std::ranges::none_of(sources, has_place) && std::ranges::none_of(sources, has_unknown_start) &&
-      !plan::directive(plan, ":START"))
-    return std::nullopt;
+  const bool has_starts = std::ranges::any_of(sources, has_place) || std::ranges::any_of(sources, has_unknown_start) ||
+                          plan::directive(plan, ":START");
+  if (!has_starts && std::ranges::count_if(sources, may_show_start) < 2) return std::nullopt;
 
   LiningUp lining_up(plan, options, sources);
+  lining_up.watch_live_starts();
+  if (!has_starts) return std::nullopt;
   lining_up.place_sources();
   const std::vector<std::int64_t> origins = lining_up.origins();
   for (Target& target : targets) {

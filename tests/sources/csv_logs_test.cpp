@@ -286,6 +286,10 @@ TEST_CASE("a log that is piped in keeps its own dates, and may change its header
   for (const char* name : {"run.csv", "stored.csv"})
     CHECK(box.read(name) == "index,time,clock,v\n0,0,2021-05-01T09:00:00,1\n1,1,2021-05-01T09:00:01,2\n"
                             "2,2,2021-05-02T10:00:00,3\n");
+  box.output("sed 's|a, 1|a, 1/10|' q.rql >fast.rql; head -2 a.csv | "
+             "rql run fast.rql --overwrite --realtime --duration 0.1 --export r=paced.csv");
+  CHECK(box.read("paced.csv") == "index,time,clock,v\n0,0,2021-05-01T09:00:00.000,1\n");
+  CHECK_CONTAINS(box.run("printf 'time,v\\n2021y121d 09h00,1\\n' | rql run q.rql --overwrite").err, "time_format = ");
   CHECK_CONTAINS(box.run("printf 'time,v\\n01/05/2021 09:00:00,1\\n' | rql run q.rql --overwrite").err,
                  "dates = 'day_first'");
   CHECK(box.run("(echo time,v; date '+%d/%m/%y %T,1') | rql run q.rql --overwrite").code == 0);
@@ -303,6 +307,29 @@ TEST_CASE("a live source with times is not paired by position with a file that h
   };
   CHECK_CONTAINS(joined("").err, "its times come too late to line it up with 'b'");
   CHECK(joined(", start = 0").out == "index,s\n1,11\n2,22\n");
+}
+
+TEST_CASE("a live source that shows its start only as it goes is paired by position only where that is right") {
+  const Sandbox box;
+  const auto joined = [&](std::string_view a, std::string_view b, std::string_view file, std::string_view with = "") {
+    box.write("a.csv", format("time,v\n{},1\n", a));
+    box.write("b.csv", format("time,w\n{},10\n", b));
+    box.write("q.rql", format("DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv'{})\n"
+                              "DECLARE w INTEGER STREAM b, 1 FILE '{}' WITH (format = 'csv'{})\n"
+                              "SELECT v + w AS s STREAM r FROM a + b VOLATILE",
+                              with, file, with));
+    const Outcome outcome = box.run("cat b.csv | (cat a.csv | rql run q.rql --print r --format csv) 3<&0");
+    return outcome.code == 0 ? outcome.out : outcome.err;
+  };
+  const std::string paired = "index,s\n0,11\n", nine = "2024-03-01 09:00:00", ten = "2024-03-01 10:00:00";
+  CHECK_CONTAINS(joined(nine, ten, "/dev/fd/3"), "comes too late to line it up");
+  CHECK_CONTAINS(joined("0", "5", "/dev/fd/3"), "'b' is live, so its start at 5 s comes too late");
+  CHECK(joined(nine, nine, "/dev/fd/3") == paired);
+  CHECK(joined("5", "5", "/dev/fd/3") == paired);
+  CHECK(joined(nine, "0", "/dev/fd/3") == paired);
+  CHECK(joined(nine, ten, "/dev/fd/3", ", time = false") == paired);
+  CHECK(joined(nine, ten, "/dev/fd/3", ", start = 0") == paired);
+  CHECK_CONTAINS(joined(nine, ten + ",10\n2024-03-01 10:00:01", "b.csv"), "which starts at 2024-03-01T10:00:00");
 }
 
 TEST_CASE("a file that shrinks while it is read is an error") {

@@ -134,8 +134,10 @@ private:
         if (count > 1) file_.note(format("{} {} in all", count, what));
       return true;
     }
-    if (!std::exchange(has_begun_, true))
+    if (!std::exchange(has_begun_, true)) {
       for (const auto& [message, position] : chunks_.table.remarks) file_.note(message, position);
+      if (!chunks_.table.time) start = chunks_.table.bare_start;
+    }
     if (row_ < chunk_.rows) spent_.insert(0, chunk_, row_, settings_);
     for (Event& event : spent_.events) event.row += chunk_.rows - row_;
     std::swap(chunk_, spent_);

@@ -1,5 +1,7 @@
 #include "settings.hpp"
 
+#include <filesystem>
+
 #include <rql/names.hpp>
 
 namespace rql::csv {
@@ -7,6 +9,11 @@ namespace {
 
 [[noreturn]] void refuse_option(std::string_view name, std::string_view wanted, std::string_view given) {
   throw SourceError(format("the option '{}' must be {}, not {}", name, wanted, quoted(given)));
+}
+
+bool is_device(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_character_file(path, ignored);
 }
 
 char to_separator(std::string_view text) {
@@ -67,10 +74,11 @@ std::string offer(std::string problem, const std::vector<Reading>& readings) {
 }
 
 Settings::Settings(const SourceFile& source)
-    : is_live(source.is_live()), file(is_live ? nullptr : std::make_shared<TextFile>(source.path())),
-      interval(source.interval()), has_quotes(source.option<bool>("quotes").value_or(true)),
-      has_header(source.option<bool>("header")), skipped_lines(count_option(source, "skip").value_or(0)),
-      rows_of_units(count_option(source, "units")), has_row_names(source.option<bool>("row_names") == true),
+    : is_live(source.is_live()), is_port(is_live && is_device(source.path())),
+      file(is_live ? nullptr : std::make_shared<TextFile>(source.path())), interval(source.interval()),
+      has_quotes(source.option<bool>("quotes").value_or(true)), has_header(source.option<bool>("header")),
+      skipped_lines(count_option(source, "skip").value_or(0)), rows_of_units(count_option(source, "units")),
+      has_row_names(source.option<bool>("row_names") == true),
       has_short_rows(source.option<bool>("short_rows") == true), may_round(source.option<bool>("round") == true),
       bad_rows(word_option<BadRows>(source, "bad_rows", {"stop", "null", "skip"})),
       time_column(source.option<std::string>("time")), longest_gap(source.option<double>("longest_gap")),

@@ -50,6 +50,7 @@ struct Settings {
   double longest_leap() const;
 
   bool is_live;
+  bool is_port;
   /// Null if the source is live.
   std::shared_ptr<const TextFile> file;
   /// There are none, and the interval is 0, while a declaration is being written.

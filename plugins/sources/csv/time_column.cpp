@@ -79,6 +79,8 @@ public:
     return std::nullopt;
   }
 
+  std::optional<Time> bare_start;
+
 private:
   const std::string& label(std::size_t i) const { return table_.columns[i].label; }
   bool is_named(std::size_t i) const { return i == stated_ || names_time(label(i)); }
@@ -170,7 +172,10 @@ private:
       std::ranges::reverse(rows_);
     }
     const bool counts_ticks = !is_calendar && settle_unit(times_of(rows_));
-    if (column_.unit == 0) return false;
+    if (column_.unit == 0) {
+      if (settings_.is_live && !settings_.is_port && !bare_start) bare_start = column_.start;
+      return false;
+    }
     std::vector<const Row*> timed;
     times = times_of(rows_, &timed);
     find_series(times, timed);
@@ -202,8 +207,10 @@ private:
   }
 
   /// Stops for the user to choose. A live source goes by position instead, unless its times place or date its rows.
+  /// Times that cannot be read may be dates, for which only on a port can the computer's clock stand in.
   bool ask(std::string_view problem, std::vector<Reading> readings) const {
-    if (settings_.is_live && !stated_ && !(column_.start && column_.start->is_dated())) return false;
+    const bool may_need_dates = column_.start ? column_.start->is_dated() : !settings_.is_port;
+    if (settings_.is_live && !stated_ && !may_need_dates) return false;
     for (Reading& reading : readings) reading.options.insert(0, column_.options + ", ");
     if (!stated_) readings.push_back(by_position());
     const auto column = static_cast<std::int64_t>(column_.parts[0].column) + 1;
@@ -345,8 +352,10 @@ bool names_time(std::string_view label) {
   });
 }
 
-std::optional<TimeColumn> find_time_column(const Table& table, Rows data, const Settings& settings) {
-  return TimeFinder(table, data, settings).find();
+void find_time_column(Table& table, Rows data, const Settings& settings) {
+  TimeFinder finder(table, data, settings);
+  table.time = finder.find();
+  table.bare_start = finder.bare_start;
 }
 
 } // namespace rql::csv

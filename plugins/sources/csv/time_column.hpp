@@ -122,9 +122,10 @@ private:
 /// Whether a label is one that people give to the time of a row.
 bool names_time(std::string_view label);
 
-/// The column that the option `time` names. Without it, the first that is in order, and that holds dates or has a label
-/// such as "time". `data` are the first rows. Throws SourceError if their times can be read in two ways.
-std::optional<TimeColumn> find_time_column(const Table& table, Rows data, const Settings& settings);
+/// Sets the table's column of times: the one that the option `time` names, or else the first that is in order, and that
+/// holds dates or has a label such as "time". `data` are the first rows. Throws SourceError if their times can be read
+/// in two ways.
+void find_time_column(Table& table, Rows data, const Settings& settings);
 
 /// The median of the steps forward, or 0 if there are none.
 double usual_step(std::span<const double> times);
