@@ -144,19 +144,38 @@ void run_query(const RunArguments& arguments) {
   };
   const StopSignals signals(control);
   std::optional<run::ExportSink> exporter;
+  const bool is_live = options.paced || run::first_live_source(plan) != plan::NodeId::none;
+  const run::Exporting exporting{orders, shaping, arguments.storing.directory, arguments.append, is_live};
   if (!orders.empty()) {
-    const bool is_live = options.paced || run::first_live_source(plan) != plan::NodeId::none;
-    const run::Exporting exporting{orders, shaping, arguments.storing.directory, arguments.append, is_live};
     options.sinks.push_back(&exporter.emplace(plan, deployment, exporting, report_beside_bar));
     if (options.ending == run::Ending::input && !is_live) control.outlive_reader();
   }
+  // No failure of an export may keep a new plan from recording, so it waits for the end.
+  std::exception_ptr earlier_failure;
+  const auto export_again = [&](const plan::Plan& next) -> std::vector<run::Sink*> {
+    try {
+      if (exporter) exporter->raise_failure();
+    } catch (const Error&) {
+      earlier_failure = std::current_exception();
+    }
+    if (orders.empty()) return {};
+    try {
+      return {&exporter.emplace(next, deployment, run::taken_over(exporting, next, report), report)};
+    } catch (const Error& error) {
+      report(error.diagnostics().front());
+      earlier_failure = std::current_exception();
+      return {};
+    }
+  };
   const run::Summary summary =
-      arguments.served_as ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options}, control)
-                          : run::run(plan, deployment, options, report_beside_bar, control);
+      arguments.served_as
+          ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options, export_again}, control)
+          : run::run(plan, deployment, options, report_beside_bar, control);
   bar.clear();
   show_summary(summary, options);
   if (arguments.profile) show_profile(profiler, plan.source());
   if (exporter) exporter->raise_failure();
+  if (earlier_failure) std::rethrow_exception(earlier_failure);
 }
 
 } // namespace

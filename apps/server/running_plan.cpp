@@ -73,6 +73,13 @@ void add_to(run::Summary& summary, const run::Summary& more) {
   append(summary.overflowed, more.overflowed);
 }
 
+[[noreturn]] void refuse_starts(const ServedStream& one, const ServedStream& other) {
+  throw Error(Fault::plan,
+              fmt::format("'{}' and '{}' have different starts, and the running plan has not lined them up",
+                          abridged(one.name()), abridged(other.name())),
+              {}, {"join them in the plan, or give it a START"});
+}
+
 /// The dates that the operands share, if any has them. Streams are joined by index, which pairs the right records only
 /// if index 0 means the same time in each.
 Clock common_dates(std::span<const AdHocPlan::Operand> operands) {
@@ -80,13 +87,26 @@ Clock common_dates(std::span<const AdHocPlan::Operand> operands) {
   for (const auto& [source, served, is_gate] : operands) {
     if (!served->dates()) continue;
     if (dated == nullptr) dated = served;
-    if (served->dates().at(0).seconds != dated->dates().at(0).seconds)
-      throw Error(Fault::plan,
-                  fmt::format("'{}' and '{}' have different starts, and the running plan has not lined them up",
-                              abridged(dated->name()), abridged(served->name())),
-                  {}, {"join them in the plan, or give it a START"});
+    if (served->dates().at(0).seconds != dated->dates().at(0).seconds) refuse_starts(*dated, *served);
   }
   return dated != nullptr ? dated->dates() : Clock{};
+}
+
+/// The same for the dates that live sources show only as they go. Those may differ by half a record.
+std::vector<run::ShownDate> common_shown_dates(std::span<const ServedStream* const> operands) {
+  std::vector<run::ShownDate> common;
+  const ServedStream* dated = nullptr;
+  Fraction zero;
+  for (const ServedStream* const served : operands) {
+    std::vector<run::ShownDate> shown = served->shown_dates();
+    if (shown.empty() && !served->dates()) continue;
+    const Fraction own = shown.empty() ? served->dates().at(0).seconds : shown[0].date.seconds - shown[0].at;
+    if (dated == nullptr) std::tie(dated, zero) = std::pair(served, own);
+    if (2 * std::max(own - zero, zero - own) > std::max(dated->interval(), served->interval()))
+      refuse_starts(*dated, *served);
+    if (common.empty()) common = std::move(shown);
+  }
+  return common;
 }
 
 } // namespace
@@ -426,6 +446,11 @@ std::vector<std::unique_ptr<Addition>> RunningPlan::open_additions(AdHocPlan& ad
     opened.push_back(open_source(ad_hoc, std::move(options), now));
   } else {
     start_at(ad_hoc, joins_at, held);
+    std::vector<const ServedStream*> operands;
+    for (const auto& [source, served, records] : sources) operands.push_back(served);
+    beside.shown_dates = [operands] { return common_shown_dates(operands); };
+    // Dates that disagree already are a refusal now, rather than a reason to drop the statement later.
+    beside.shown_dates();
     opened.push_back(std::make_unique<Addition>(ad_hoc.plan, ad_hoc.added, services_, std::move(options),
                                                 std::move(sources), additions_control_));
   }

@@ -68,7 +68,17 @@ void ServedStream::open(const run::Computation& computation) {
   is_attached_ = true;
 }
 
+std::vector<run::ShownDate> ServedStream::shown_dates() const {
+  const std::lock_guard lock(shown_dates_mutex_);
+  return shown_dates_;
+}
+
 void ServedStream::take(const run::Results& results, std::any& /*draft*/) {
+  while (shown_dates_.size() < target_->shown_dates.size()) {
+    const auto& [at, date] = target_->shown_dates[shown_dates_.size()];
+    const std::lock_guard lock(shown_dates_mutex_);
+    shown_dates_.push_back({run.start() + at, date});
+  }
   value::Records records = results.own_records(*target_);
   const std::int64_t end = results.ends[target_->stream];
   const std::int64_t last_end = end == engine::endless ? end : end + shift_;

@@ -42,6 +42,8 @@ public:
   void end();
   /// By the indices that clients know. It is empty unless its sources gave dates before the run began.
   const Clock& dates() const { return dates_; }
+  /// Any thread: those that its live sources have shown since, by the server's time. They precede their records.
+  std::vector<run::ShownDate> shown_dates() const;
 
   std::vector<run::Subscription> subscriptions() const override { return {{node}}; }
   void open(const run::Computation& computation) override;
@@ -57,6 +59,8 @@ private:
   /// From an index in its run to the one that clients know.
   std::int64_t shift_ = 0;
   Clock dates_;
+  mutable std::mutex shown_dates_mutex_;
+  std::vector<run::ShownDate> shown_dates_;
   std::optional<History> history_;
   std::optional<History> gate_;
   std::atomic<bool> is_attached_ = false;

@@ -104,6 +104,7 @@ private:
     idle_until_.reset();
     if (!job.plan) return log("Idle mode: no queries to process");
     run::Options options = job.options;
+    if (&job != &first_ && first_.later_sinks) options.sinks = first_.later_sinks(*job.plan);
     options.earlier_feed = [this](const std::string& path) -> std::shared_ptr<input::Feed> {
       for (std::shared_ptr<input::Feed>& feed : feeds_)
         if (feed && (feed->path() == path || storage::is_same_place(feed->path(), path))) return std::move(feed);

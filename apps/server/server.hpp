@@ -41,6 +41,8 @@ struct Job {
   syntax::Overrides overrides = {};
   /// They must ask for storing in place. Plans that clients send get them too, but for the sinks and permissions.
   run::Options options = {};
+  /// Gives the sinks of such a plan as it starts. By then the server has done with those of the plan before.
+  std::function<std::vector<run::Sink*>(const plan::Plan&)> later_sinks = {};
 };
 
 class Server {

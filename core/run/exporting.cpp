@@ -1,5 +1,7 @@
 #include "core/run/exporting.hpp"
 
+#include <filesystem>
+
 #include <fmt/core.h>
 
 #include "core/base/remedy.hpp"
@@ -32,7 +34,31 @@ bool is_stored_whole(const plan::Plan& plan, plan::NodeId stream) {
          plan.integer(stream, Key::segments) == 0;
 }
 
+std::string free_path(const std::filesystem::path& wanted) {
+  std::filesystem::path path = wanted;
+  for (int number = 2; storage::status_of(path); ++number)
+    path.replace_filename(fmt::format("{}.{}{}", wanted.stem().string(), number, wanted.extension().string()));
+  return path;
+}
+
 } // namespace
+
+Exporting taken_over(Exporting exporting, const plan::Plan& plan, const Report& report) {
+  exporting.takes_over = true;
+  for (ExportOrder order : std::exchange(exporting.orders, {})) {
+    const plan::NodeId stream = plan.find(order.stream);
+    if (stream == plan::NodeId::none) {
+      report({.severity = Severity::warning,
+              .message = fmt::format("the new plan has no stream '{}' to export", abridged(order.stream))});
+      continue;
+    }
+    if (!exporting.appends || !is_stored_whole(plan, stream)) order.path = free_path(order.path);
+    report({.severity = Severity::note,
+            .message = fmt::format("the new plan's '{}' is exported to {}", abridged(order.stream), order.path)});
+    exporting.orders.push_back(std::move(order));
+  }
+  return exporting;
+}
 
 ExportSink::ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Exporting& exporting,
                        Report report)
@@ -80,6 +106,10 @@ void ExportSink::open(const Computation& computation) {
     each.target = &computation.target(subscriptions_[&each - exports_.data()].stream);
     add_timing(each.output->stream(), *each.target, computation.extent);
     if (each.lacks_stored_records) each.output->stream().clock = &(each.clock = each.target->clock);
+    if (exporting_.takes_over) {
+      attempt(each, [](Output& output) { output.open(); });
+      continue;
+    }
     each.output->open();
     if (exporting_.appends && !each.lacks_stored_records && !each.output->continue_earlier_file())
       throw Error(Fault::run,
@@ -94,7 +124,8 @@ void ExportSink::attempt(Export& each, const std::function<void(Output&)>& step)
     if (each.output) step(*each.output);
   } catch (const Error& error) {
     const auto goes_on = [&](const Export& other) { return &other != &each && other.output != nullptr; };
-    if (!exporting_.is_live || (!has_other_sinks_ && std::ranges::none_of(exports_, goes_on))) throw;
+    const bool has_more_to_do = has_other_sinks_ || std::ranges::any_of(exports_, goes_on);
+    if (!exporting_.takes_over && !(exporting_.is_live && has_more_to_do)) throw;
     // Its draft goes at once, since the room may be what the recording needs.
     each.output.reset();
     Diagnostic failure = error.diagnostics().front();

@@ -20,7 +20,13 @@ struct Exporting {
   bool appends = false;
   /// Whether the run cannot be repeated. It then outlasts an export that fails, if it has anything else to do.
   bool is_live = false;
+  /// Whether the plan takes over from another in a server, and so must start whatever becomes of its exports.
+  bool takes_over = false;
 };
+
+/// How the exports go on in a plan that replaces the one that they were ordered for. One that appending writes whole
+/// keeps its file. Any other goes to the first of NAME.EXT, NAME.2.EXT, NAME.3.EXT and so on that is free.
+Exporting taken_over(Exporting exporting, const plan::Plan& plan, const Report& report);
 
 class ExportSink final : public Sink {
 public:

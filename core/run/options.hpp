@@ -36,12 +36,20 @@ struct Part {
   std::int64_t count = 1;
 };
 
+/// What a live source's row has shown: the date at a stream time.
+struct ShownDate {
+  Fraction at;
+  Time date;
+};
+
 /// For a run that begins in the middle of another, and stores its results beside that one's.
 struct Beside {
   /// The other's, under ROTATION.
   std::optional<std::int64_t> archive_number = {};
   /// The clock time of stream time 0, if the other is a recording. This run is then one too.
   std::optional<std::chrono::system_clock::time_point> began = {};
+  /// Gives the dates that the other's live sources have shown so far, in order. It may throw Error.
+  std::function<std::vector<ShownDate>()> shown_dates = {};
   /// The rest of its plan's streams stand for the other's.
   std::set<std::string, std::less<>> own_streams = {};
   /// Those of them that the other stores.

@@ -60,6 +60,14 @@ void describe_the_rest(const plan::Plan& plan, const host::Readers& readers, con
   }
 }
 
+std::int64_t first_index_from(const Target& target, const Fraction& time) {
+  return std::max(static_cast<std::int64_t>((time / target.interval).ceil()), target.origin);
+}
+
+std::chrono::microseconds in_microseconds(const Fraction& seconds) {
+  return std::chrono::microseconds(std::llround(seconds.to_double() * 1e6));
+}
+
 } // namespace
 
 Profile profile(const plan::Plan& plan, NodeId stream) {
@@ -161,8 +169,7 @@ void StorageSink::start_clocks(const Results& first) {
   for (Target* const target : timed_) target->clock.stretches.front().time = zoned_time(*began_);
 }
 
-// A stream's stretch begins with its first record that is not earlier than the source's. It is noted before that
-// record is stored, so no record ever has a false time.
+// A stretch is noted before its first record is stored, so no record ever has a false time.
 void StorageSink::follow_restarts(const Results& results) {
   const std::vector<LiveInput::Followed>& sources = computation_->live_input.sources();
   restarts_seen_.resize(sources.size());
@@ -171,21 +178,37 @@ void StorageSink::follow_restarts(const Results& results) {
     const std::vector<input::Live::Restart>& restarts = sources[source].source->restarts();
     for (std::size_t& seen = restarts_seen_[source]; seen < restarts.size(); ++seen)
       for (Target* const target : timed_) {
-        const Fraction at = (restarts[seen].index + entry.shift()) * entry.interval();
-        const std::int64_t index = std::max(static_cast<std::int64_t>((at / target->interval).ceil()), target->origin);
+        const auto& [first, time, date] = restarts[seen];
+        // By the clock, the time of a pause has been filled with NULLs.
+        if (options_.paced && !date) continue;
+        const Fraction at = (first + entry.shift()) * entry.interval();
+        const std::int64_t index = first_index_from(*target, at);
         std::vector<engine::Range> wanted(results.ranges.size());
         wanted[target->stream] = {index, index + 2};
-        if (computation_->program.needs(wanted)[entry.stream].empty()) continue;
-        const Fraction later = index * target->interval - at;
-        const auto& [first, time, date] = restarts[seen];
-        begin_stretch(*target, index, time + std::chrono::microseconds(std::llround(later.to_double() * 1e6)),
-                      date ? std::optional(*date + later) : std::nullopt);
+        if (!computation_->program.needs(wanted)[entry.stream].empty()) begin_stretch(*target, at, time, date);
       }
   }
 }
 
-void StorageSink::begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time,
-                                const std::optional<Time>& date) {
+void StorageSink::follow_shown_dates() {
+  if (!storing_.beside || !storing_.beside->shown_dates) return;
+  const std::vector<ShownDate> dates = storing_.beside->shown_dates();
+  for (; shown_dates_seen_ < dates.size(); ++shown_dates_seen_) {
+    const auto& [at, date] = dates[shown_dates_seen_];
+    for (Target* const target : timed_) begin_stretch(*target, at, *began_ + in_microseconds(at), date);
+  }
+}
+
+// A stream's stretch begins with its first record that is not earlier than the source's, which lies `at` stream time.
+void StorageSink::begin_stretch(Target& target, const Fraction& at, std::chrono::system_clock::time_point time,
+                                std::optional<Time> date) {
+  const std::int64_t index = first_index_from(target, at);
+  const Fraction later = index * target.interval - at;
+  time += in_microseconds(later);
+  if (date) {
+    target.shown_dates.push_back({at, *date});
+    date = *date + later;
+  }
   const std::int64_t shown = index + target.index_offset;
   std::erase_if(target.clock.stretches, [&](const ClockStretch& stretch) { return stretch.index >= shown; });
   target.clock.stretches.push_back({shown, date.value_or(zoned_time(time))});
@@ -199,8 +222,8 @@ void StorageSink::begin_stretch(Target& target, std::int64_t index, std::chrono:
 void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
   if (staged_) return write(results);
   if (!began_) start_clocks(results);
-  // By the clock, the time of a pause has been filled with NULLs.
-  if (!options_.paced) follow_restarts(results);
+  follow_restarts(results);
+  follow_shown_dates();
 }
 
 void StorageSink::take(const Results& results, std::any& /*draft*/) {

@@ -55,8 +55,9 @@ private:
   void write_sparse(const Results& results);
   void start_clocks(const Results& first);
   void follow_restarts(const Results& results);
-  void begin_stretch(Target& target, std::int64_t index, std::chrono::system_clock::time_point time,
-                     const std::optional<Time>& date);
+  void follow_shown_dates();
+  void begin_stretch(Target& target, const Fraction& at, std::chrono::system_clock::time_point time,
+                     std::optional<Time> date);
   void summarize(Summary& summary) const;
   bool must_sync() const;
 
@@ -89,6 +90,7 @@ private:
   std::optional<std::chrono::system_clock::time_point> began_;
   /// By live source.
   std::vector<std::size_t> restarts_seen_;
+  std::size_t shown_dates_seen_ = 0;
   std::unique_ptr<storage::Session> session_;
 };
 

@@ -8,6 +8,7 @@
 #include "core/base/clock.hpp"
 #include "core/engine/evaluator.hpp"
 #include "core/plan/spacing.hpp"
+#include "core/run/options.hpp"
 
 namespace rql::run {
 
@@ -62,6 +63,8 @@ struct Target {
   Clock clock = {};
   /// Whether those dates were known before the run began, from its sources.
   bool has_dated_sources = false;
+  /// What its live sources have added to the clock during the run.
+  std::vector<ShownDate> shown_dates = {};
 
   bool is_sparse() const { return spacing == plan::Spacing::sparse; }
   /// The index under which sinks get a record of the engine's.

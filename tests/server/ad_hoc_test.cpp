@@ -151,6 +151,34 @@ TEST_CASE("an addition has the dates of the streams that it reads") {
     rql cat c --time --format csv | grep -o '2024[^,]*')sh") == "2024-03-01T09:00:00Z\n2024-03-01T09:00:02Z\n");
 }
 
+TEST_CASE("an addition has the dates that a live source shows, before it joins or after") {
+  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'a.csv'\nDECLARE w INTEGER STREAM z, 1 FILE 'z.csv'\n");
+  CHECK(station.script(R"sh(
+    mkfifo a.csv z.csv; exec 3<>a.csv 4<>z.csv
+    rql run q.rql --serve lab 2>said 3>&- 4>&- & server=$!; await is_up
+    xqry -a 'SELECT v AS v STREAM early FROM a'
+    printf 'time,v\n2024-03-01T09:00:00Z,1\n' >&3; await has_count early 1
+    printf 'time,w\n2024-03-01T10:00:00Z,1\n' >&4; await has_count z 1
+    xqry -a 'SELECT v AS v STREAM late FROM early'
+    try xqry -a 'SELECT v + w STREAM both FROM a + z' | grep -c 'different starts'
+    echo 2024-03-01T09:00:01Z,2 >&3; exec 3>&- 4>&-; wait $server
+    for name in early late; do rql cat $name --time --format csv | grep -o '2024[^,]*'; done)sh") ==
+        "1\n2024-03-01T09:00:00Z\n2024-03-01T09:00:01Z\n2024-03-01T09:00:01Z\n");
+}
+
+TEST_CASE("an export goes on when the plan is replaced") {
+  for (const std::string mode : {"", "--append"}) {
+    const Station station(fed_plan);
+    CHECK(station.script("mode=" + mode + R"sh(
+      open_feed; rql run q.rql --serve lab $mode --export q=out.csv 2>said 3>&- & server=$!; await is_up
+      seq 2 >&3; await has_count q 2
+      xqry -q q.rql >/dev/null
+      seq 3 4 >&3; await has_count q 2; close_feed; wait $server
+      for file in out.csv out.2.csv; do [ ! -e $file ] || tail -n +2 $file | cut -d, -f4 | paste -sd ' '; done)sh") ==
+          (mode.empty() ? "10 20\n30 40\n" : "10 20 30 40\n"));
+  }
+}
+
 TEST_CASE("stored additions share their threads") {
   const Station station(fed_plan);
   CHECK(station.script(R"sh(
