@@ -201,12 +201,14 @@ public:
     if (!block.any_nulls()) return;
 
     // One side alone may decide.
-    const std::uint8_t decisive = is_or_ ? 1 : 0;
     std::uint8_t* const mask = block.inherited_mask();
-    for (std::size_t row = 0; row < block.count; ++row)
-      if ((a.has(row) && a.as<std::uint8_t>()[row] == decisive) ||
-          (b.has(row) && b.as<std::uint8_t>()[row] == decisive))
-        mask[row] = 1;
+    auto* const decides = block.workspace.scratch<std::uint8_t>(block.count);
+    for (const Slice& side : block.operands) {
+      std::copy_n(side.as<std::uint8_t>(), block.count, decides);
+      if (!is_or_) block.kernels().invert(decides, block.count);
+      if (side.valid != nullptr) block.kernels().intersect(decides, side.valid, block.count);
+      block.kernels().unite(mask, decides, block.count);
+    }
   }
 
 private:
