@@ -127,7 +127,7 @@ private:
   /// Visits each `[_]` that belongs to no ACROSS.
   static void for_each_wildcard(Term& term, const std::function<void(Term&)>& visit) {
     if (term.form == Term::Form::slot && term.number < 0) visit(term);
-    if (is_across(term)) return;
+    if (term.is_across) return;
     for (Term& operand : term.operands) for_each_wildcard(operand, visit);
   }
 

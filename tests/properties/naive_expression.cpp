@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "tests/properties/probes.hpp"
-#include "tests/properties/wide_forms.hpp"
 
 namespace rql::naive {
 namespace {
@@ -226,7 +225,7 @@ Expression promoted_slot(Stream& input, std::int64_t slot) {
 Expression folded_across(const Term& term, Context context) {
   Operands slots;
   for (context.across_slot = context.input->width(); context.across_slot-- > 0;)
-    slots.push_back(interpret(term.operands[0].operands[0], context));
+    slots.push_back(interpret(term.operands[0], context));
   return without_gaps(row_by_row(slots, [name = term.name](const Values& x) { return folded(name, x); }), context);
 }
 
@@ -264,7 +263,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
 } // namespace
 
 Expression interpret(const Term& term, const Context& context) {
-  if (is_across(term)) return folded_across(term, context);
+  if (term.is_across) return folded_across(term, context);
   Operands operands;
   for (const Term& operand : term.operands) operands.push_back(interpret(operand, context));
   Expression made = combined(term, operands, context);

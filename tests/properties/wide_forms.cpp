@@ -5,7 +5,6 @@ namespace {
 
 using check::Term;
 
-constexpr std::string_view across_keyword = "ACROSS ";
 /// The probe `two_seen` gives what `seen` does, and then the complement of that. `two_to_double` negates instead.
 constexpr std::string_view two_results = "two_";
 
@@ -49,7 +48,9 @@ private:
   std::string aggregate() { return dice_.one_of({"count", "first", "last", "merged", "seen", "followed", "maximum"}); }
 
   static Term across(const std::string& name, const Term& argument) {
-    return term_calling(name, {{Term::Form::prefix, std::string(across_keyword), {argument}}});
+    Term call = term_calling(name, {argument});
+    call.is_across = true;
+    return call;
   }
 
   /// Some of these are NULL wherever the slot is, and some are not, which decides where they must be computed.
@@ -102,10 +103,6 @@ check::Select random_wide_select(check::Dice& dice, const std::string& name, con
   check::Select select{name, from};
   WideForms(dice, name).fill(select);
   return select;
-}
-
-bool is_across(const Term& term) {
-  return term.form == Term::Form::call && !term.operands.empty() && term.operands[0].name == across_keyword;
 }
 
 std::vector<Term> one_for_each_result(const Term& item) {
