@@ -102,7 +102,7 @@ private:
     if (!layout || !make_room(item, layout->fields(), item.walk().size())) return false;
     const Wildcard* const own = layout->wildcard();
     const Wildcard* const folded = layout->folded();
-    if (folded != nullptr) warn_of_folded_times(item, *folded);
+    if (folded != nullptr && folds_times(item, *folded)) return false;
     const bool keeps_name = keeps_slot_name(item);
     if (keeps_name && own == nullptr && (folded == nullptr || !folded->axis || folded->axis->channel_names.empty())) {
       error(item, "Stream '{}' names an item after the channels that it folds, but they have no names", stream_.name())
@@ -131,12 +131,14 @@ private:
   }
 
   /// DECLARE * takes a file's column of times with the others, and in a mean of them nothing would show that.
-  void warn_of_folded_times(Field item, const Wildcard& folded) {
+  bool folds_times(Field item, const Wildcard& folded) {
     const Stream source = names_.origin_of(stream_.from(), folded.first).stream;
-    if (const Field times = source ? field_of_times(source) : Field())
-      warning(item, "ACROSS folds '{}', the column of times, together with the other fields of '{}'", times.name(),
-              source.name())
+    const Field times = source ? field_of_times(source) : Field();
+    if (times)
+      error(item, "ACROSS would fold '{}', the column of times, together with the other fields of '{}'", times.name(),
+            source.name())
           .help("declare only the fields that hold values; the option time works without a field");
+    return static_cast<bool>(times);
   }
 
   /// A name that an operator in FROM has given to a slot becomes that slot's number.
