@@ -32,6 +32,7 @@ void Batch::append(const value::Records& records) {
 }
 
 void Batch::pack(const value::Columns& columns) {
+  if (columns.count == 0) return;
   const std::size_t start = size_;
   const auto count = static_cast<std::int64_t>(columns.count);
   std::byte* const records = grow(columns.count);
