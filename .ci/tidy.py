@@ -33,6 +33,7 @@ def joined(sources: list[Path]) -> str:
         f"<{name}>" if mark == "<" or not (source.parent / name).exists() else f'"{source.parent / name}"': None
         for source in sources
         for mark, name in INCLUDE.findall(source.read_text())
+        if not name.endswith(".def")
     }
     bodies = [f'namespace plugin_{number} {{\n#include "{source}"\n}}\n' for number, source in enumerate(sources)]
     return "".join([f"#include {header}\n" for header in headers] + bodies)
@@ -51,8 +52,12 @@ def jobs(build: Path) -> list[tuple[list[Path], list[str]]]:
         if re.search("/tests/released/[0-9]", str(first)):
             continue
         if "_EXPORTS" in command and len(sources[unit]) == 1 and first.suffix == ".cpp" and uses[first] == 1:
-            words = [word for word in shlex.split(command) if not word.endswith("_EXPORTS")]
-            folders[first.parent, tuple(word for word in words if word.startswith(("-I", "-std", "-D")))].append(first)
+            words = [
+                word for word in shlex.split(command.replace("-isystem ", "-isystem")) if not word.endswith("_EXPORTS")
+            ]
+            folders[
+                first.parent, tuple(word for word in words if word.startswith(("-I", "-isystem", "-std", "-D")))
+            ].append(first)
         else:
             found.append((sources[unit], ["-p", str(build), str(unit)]))
     for number, ((_, flags), plugins) in enumerate(folders.items()):

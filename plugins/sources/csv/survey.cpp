@@ -118,7 +118,9 @@ private:
     const bool is_single = column.series.empty() && trial_.duplicates == Duplicates::stop;
     const bool are_events = lower_case(table_.columns[number - 1].label).starts_with("onset");
     std::optional<Fraction> interval = are_events ? std::nullopt : steady_interval(times, is_single);
-    if (!interval && (interval = common_interval(times, column.start)) && !are_events)
+    const bool is_steady = interval.has_value();
+    if (!is_steady) interval = common_interval(times, column.start);
+    if (interval && !is_steady && !are_events)
       file_.note(
           format("the times in column {} keep no steady rate, so the interval is one that moves no row", number));
     if (!interval && times.size() > 1) stop(format("the times in column {} give no interval", number), {by_position()});
