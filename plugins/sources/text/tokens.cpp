@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include <rql/detail/kernel.hpp>
 #include <rql/limits.hpp>
 
 namespace rql::text {
@@ -54,21 +55,18 @@ inline std::uint64_t line_end_mask(const char* text) {
 /// Calls `visit(offset, edges)` for each 64 bytes, with a bit wherever a token starts or has just ended.
 template <class Visitor>
 void for_each_edge_mask(std::string_view text, Visitor visit) {
-  std::uint64_t carry = 0;
-  for (std::size_t at = 0; at <= text.size(); at += 64) {
-    std::uint64_t inside = token_mask(text.data() + at);
-    if (text.size() - at < 64) inside &= (std::uint64_t{1} << (text.size() - at)) - 1;
-    visit(at, inside ^ (inside << 1 | carry));
-    carry = inside >> 63;
-  }
+  detail::at_full_speed([&] {
+    std::uint64_t carry = 0;
+    for (std::size_t at = 0; at <= text.size(); at += 64) {
+      std::uint64_t inside = token_mask(text.data() + at);
+      if (text.size() - at < 64) inside &= (std::uint64_t{1} << (text.size() - at)) - 1;
+      visit(at, inside ^ (inside << 1 | carry));
+      carry = inside >> 63;
+    }
+  });
 }
 
-/// Without an instruction for it, which x86-64 does not promise, std::popcount is a library call.
-constexpr std::size_t bit_count(std::uint64_t bits) {
-  bits -= bits >> 1 & 0x5555555555555555;
-  bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-  return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56;
-}
+std::size_t bit_count(std::uint64_t bits) { return static_cast<std::size_t>(std::popcount(bits)); }
 
 } // namespace
 
