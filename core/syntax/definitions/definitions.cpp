@@ -267,6 +267,8 @@ Pieces Definitions::expand(std::span<const Piece> pieces, Expected start, const 
       needs_parentheses(argument, pieces, at, grammar) ? append_in_parentheses(out, argument, piece, piece)
                                                        : append(out, argument);
     } else {
+      if (scope.definition != nullptr && is_reference(pieces, at) && is_subscripted(pieces, at))
+        refuse_capture(piece, scope);
       out.push_back(piece);
     }
     charge(piece, out.size() - size_before);
@@ -274,6 +276,16 @@ Pieces Definitions::expand(std::span<const Piece> pieces, Expected start, const 
   }
   if (!nicknames.empty() && out.front().symbol == Symbol::select) apply_nicknames(out, nicknames);
   return out;
+}
+
+/// In a SELECT, `a[0]` may be an array field of the input, so only a call shows that it would name the caller's stream.
+void Definitions::refuse_capture(const Piece& name, const Scope& scope) const {
+  for (std::size_t position = 0; position < scope.arguments.size(); ++position)
+    if (const Definition::Parameter& parameter = scope.definition->parameters[position];
+        parameter.is_stream && std::ranges::count(scope.arguments[position], name.text, &Piece::text) > 0)
+      fail(name,
+           fmt::format("'{}' is not a parameter of '{}'", abridged(name.text), abridged(scope.definition->name.text)),
+           {fmt::format("the stream that it is given is called '{}' here", abridged(parameter.name))});
 }
 
 Pieces Definitions::expand_call(std::size_t called, const Piece& name, const Arguments& given, const Scope& scope,

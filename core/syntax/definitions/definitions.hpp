@@ -55,6 +55,7 @@ private:
   Arguments read_arguments(std::span<const Piece> pieces, std::size_t& at, const Definition& called) const;
 
   Pieces expand(std::span<const Piece> pieces, Expected start, const Scope& scope);
+  void refuse_capture(const Piece& name, const Scope& scope) const;
   Pieces expand_call(std::size_t called, const Piece& name, const Arguments& given, const Scope& scope,
                      std::vector<Nickname>& nicknames);
   /// Adds a statement for a SELECT that has no STREAM, and gives the name of its stream.
