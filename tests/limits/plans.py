@@ -132,7 +132,8 @@ def promised(scale: int) -> list[Case]:
             "the longest open block",
             lambda: select("median(x + 7)", "a EVERY ALL", columns=BYTES),
             "0,7",
-            records=2**26 // scale,
+            # A median takes 32 bytes for each value, and at 2**26 that is just past the limit of a run.
+            records=(2**26 - 1024) // scale,
         ),
         Case(
             "an astronomical period",
