@@ -55,7 +55,7 @@ inline std::uint64_t line_end_mask(const char* text) {
 /// Calls `visit(offset, edges)` for each 64 bytes, with a bit wherever a token starts or has just ended.
 template <class Visitor>
 void for_each_edge_mask(std::string_view text, Visitor visit) {
-  detail::at_full_speed([&] {
+  rql::detail::at_full_speed([&] {
     std::uint64_t carry = 0;
     for (std::size_t at = 0; at <= text.size(); at += 64) {
       std::uint64_t inside = token_mask(text.data() + at);
