@@ -66,9 +66,9 @@ void append_lines(const RecordBatch& records, std::size_t longest_line, ExportOu
   const auto buffer = std::make_unique_for_overwrite<char[]>(buffer_bytes + longest_line);
   char* const start = buffer.get();
   char* at = start;
-  for (std::size_t row = 0; row < records.size(); ++row) {
+  for (std::size_t row = 0, rows = records.size(); row < rows; ++row) {
     at = put_line(at, row);
-    if (at >= start + buffer_bytes || row + 1 == records.size()) out.append({start, std::exchange(at, start)});
+    if (at >= start + buffer_bytes || row + 1 == rows) out.append({start, std::exchange(at, start)});
   }
 }
 

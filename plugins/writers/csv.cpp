@@ -30,30 +30,31 @@ public:
   }
 
   void write(const RecordBatch& records, ExportOutput& out) const {
-    append_lines(
-        records, longest_line_, out,
-        [&, separator = separator_, first_slot = first_slot_, is_exact = is_exact_](char* at, std::size_t row) {
-          at = put_unsigned(at, records.index(row));
-          if (first_slot > 1) {
-            *at++ = separator;
-            at = put_real(at, file_.time_of(records.index(row)));
-          }
-          if (first_slot > 2) {
-            *at++ = separator;
-            at = put_text(at, out.clock_text(records.index(row)));
-          }
-          std::size_t slot = 0;
-          for (const ExportSlot& each : file_.slots()) {
-            *at++ = separator;
-            const Type type = each.shape.type;
-            if (!records.is_null(row, slot))
-              at = type == Type::string ? put_string(at, records.text(row, slot), out)
-                                        : put_number(at, records, row, slot, type, is_exact);
-            ++slot;
-          }
-          *at++ = '\n';
-          return at;
-        });
+    // The captures are copies, since the compiler must assume that each byte written changes all that is referred to.
+    append_lines(records, longest_line_, out,
+                 [&, records, slots = std::span(file_.slots()), separator = separator_, first_slot = first_slot_,
+                  is_exact = is_exact_](char* at, std::size_t row) {
+                   at = put_unsigned(at, records.index(row));
+                   if (first_slot > 1) {
+                     *at++ = separator;
+                     at = put_real(at, file_.time_of(records.index(row)));
+                   }
+                   if (first_slot > 2) {
+                     *at++ = separator;
+                     at = put_text(at, out.clock_text(records.index(row)));
+                   }
+                   std::size_t slot = 0;
+                   for (const ExportSlot& each : slots) {
+                     *at++ = separator;
+                     const Type type = each.shape.type;
+                     if (!records.is_null(row, slot))
+                       at = type == Type::string ? put_string(at, records.text(row, slot), out)
+                                                 : put_number(at, records, row, slot, type, is_exact);
+                     ++slot;
+                   }
+                   *at++ = '\n';
+                   return at;
+                 });
   }
 
 private:

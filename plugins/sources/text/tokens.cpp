@@ -6,6 +6,10 @@
 #include <cstring>
 #include <utility>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <rql/detail/kernel.hpp>
 #include <rql/limits.hpp>
 
@@ -27,19 +31,27 @@ std::size_t character_start(std::string_view text, std::size_t offset) {
 
 using Bytes [[gnu::vector_size(16)]] = unsigned char;
 
+/// The top bit of each byte.
+[[gnu::always_inline]] inline std::uint64_t top_bits(auto bytes) {
+#ifdef __SSE2__
+  return static_cast<std::uint16_t>(_mm_movemask_epi8(std::bit_cast<__m128i>(bytes)));
+#else
+  using Words [[gnu::vector_size(16)]] = std::uint64_t;
+  // The product gathers the eight bits of a word in its top byte.
+  const Words words = (std::bit_cast<Words>(bytes) & 0x8080808080808080) * 0x0002040810204081 >> 56;
+  return words[0] | words[1] << 8;
+#endif
+}
+
 /// One bit for each of 64 bytes: whether it passes a test that takes sixteen at a time.
 template <class Test>
 [[gnu::always_inline]] inline std::uint64_t mask_of(const char* text, Test test) {
-  using Words [[gnu::vector_size(16)]] = std::uint64_t;
-  constexpr std::uint64_t top_bits = 0x8080808080808080;
-  constexpr std::uint64_t gather = 0x0002040810204081;
   std::uint64_t mask = 0;
 #pragma GCC unroll 4
   for (int at = 0; at < 64; at += 16) {
     Bytes bytes;
     std::memcpy(&bytes, text + at, sizeof bytes);
-    const auto words = std::bit_cast<Words>(test(bytes)) & top_bits;
-    mask |= ((words[0] * gather) >> 56 | (words[1] * gather) >> 56 << 8) << at;
+    mask |= top_bits(test(bytes)) << at;
   }
   return mask;
 }

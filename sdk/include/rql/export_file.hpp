@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -145,19 +146,20 @@ private:
 /// Some records, in the order of their indices. Rows count from 0 in each batch.
 class RecordBatch {
 public:
-  RecordBatch(const ExportFile& file, const RqlRows& rows) : file_(file), rows_(rows) {}
+  RecordBatch(const ExportFile& file, const RqlRows& rows)
+      : slots_(file.slots()), record_bytes_(file.record_bytes()), rows_(rows) {}
 
   std::size_t size() const { return rows_.count; }
   std::int64_t index(std::size_t row) const { return rows_.indices[row]; }
 
   bool has_nulls() const { return rows_.valid != nullptr; }
   bool is_null(std::size_t row, std::size_t slot) const {
-    return has_nulls() && rows_.valid[row * file_.slots().size() + slot] == 0;
+    return has_nulls() && rows_.valid[row * slots_.size() + slot] == 0;
   }
 
   /// The value of a slot of any numeric type. It is 0 for a NULL, and for a STRING.
   double number(std::size_t row, std::size_t slot) const {
-    switch (file_.slots()[slot].shape.type) {
+    switch (slots_[slot].shape.type) {
     case Type::byte: return get<std::uint8_t>(row, slot);
     case Type::integer: return get<std::int32_t>(row, slot);
     case Type::uint: return get<std::uint32_t>(row, slot);
@@ -173,7 +175,7 @@ public:
 
   /// The value of a STRING. It is empty for a NULL, and for a number.
   std::string_view text(std::size_t row, std::size_t slot) const {
-    const std::string_view padded(address(row, slot), static_cast<std::size_t>(file_.slots()[slot].shape.length));
+    const std::string_view padded(address(row, slot), static_cast<std::size_t>(slots_[slot].shape.length));
     return padded.substr(0, padded.find('\0'));
   }
 
@@ -186,14 +188,16 @@ public:
   }
 
   /// For copying in bulk: the records back to back.
-  std::string_view bytes() const { return {static_cast<const char*>(rows_.bytes), size() * file_.record_bytes()}; }
+  std::string_view bytes() const { return {static_cast<const char*>(rows_.bytes), size() * record_bytes_}; }
 
 private:
   const char* address(std::size_t row, std::size_t slot) const {
-    return static_cast<const char*>(rows_.bytes) + row * file_.record_bytes() + file_.slots()[slot].offset;
+    return static_cast<const char*>(rows_.bytes) + row * record_bytes_ + slots_[slot].offset;
   }
 
-  const ExportFile& file_;
+  // It refers to little, so that a copy in a loop can stay in registers.
+  std::span<const ExportSlot> slots_;
+  std::size_t record_bytes_;
   RqlRows rows_;
 };
 
