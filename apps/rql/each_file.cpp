@@ -248,7 +248,7 @@ private:
   /// Gives the number of files that failed.
   std::size_t run_files() {
     const std::size_t files = inputs_.files.size();
-    const std::int64_t threads = task_.options.threads > 0 ? task_.options.threads : usable_cores();
+    const std::int64_t threads = threads_for(task_.options.threads);
     const std::int64_t count = std::min<std::int64_t>(threads, files);
     std::vector<std::future<run::Summary>> summaries;
     for (Outcome& outcome : outcomes_) summaries.push_back(outcome.summary.get_future());

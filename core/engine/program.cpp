@@ -98,6 +98,8 @@ bool Program::has_eager_columns() const { return lowered_->schedule.has_eager_co
 
 bool Program::has_recurrences() const { return lowered_->schedule.has_recurrences; }
 
+bool Program::gathers_events() const { return lowered_->schedule.gathers_events; }
+
 std::vector<Range> Program::needs(std::span<const Range> ranges) const {
   // Streams tell where the input must reach for the records to exist, and columns what is in fact read. A column that
   // two streams share is computed between their ranges too, so neither answer holds the other.

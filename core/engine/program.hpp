@@ -74,6 +74,9 @@ public:
   bool has_eager_columns() const;
   /// Whether some column's past reaches back to the start, so that threads must share their progress.
   bool has_recurrences() const;
+  /// Whether it sums up wide rows that exist only at events, as an average of epochs does. Its blocks are then short,
+  /// and most of their work is to add to the rows that the aggregate holds.
+  bool gathers_events() const;
 
   /// The records of each source that these records of the outputs depend on, for a new Evaluator. Both lists are by
   /// stream; the result is empty for constant sources and for whatever is no source.

@@ -217,6 +217,17 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_block_values)))) / fastest;
 }
 
+/// Wide rows at a lower rate than the input's, as those of a spectrum are, take real work to make, and do not count.
+bool gathers_events(const std::vector<Column>& columns) {
+  double input_rate = 0;
+  for (const Column& column : columns)
+    if (column.is<recipe::Load>()) input_rate = std::max(input_rate, column.rate);
+  return std::ranges::any_of(columns, [&](const Column& column) {
+    return column.is<recipe::Gather>() && column.width > 1 && column.rate >= input_rate &&
+           columns[column.operands[0].column].is_gated;
+  });
+}
+
 /// What a column's operation holds besides its buffer.
 double state_bytes(const Column& column) {
   double of_one_slot = column.prepared() != nullptr ? column.prepared()->instance_bytes() : 0;
@@ -251,6 +262,7 @@ Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& bl
   const std::vector<Use> uses = uses_of(schedule.columns);
   const std::vector<Demand> demands = place(schedule, uses);
   schedule.step = choose_step(schedule.columns, demands, block);
+  schedule.gathers_events = gathers_events(schedule.columns);
 
   for (std::size_t id = 0; id < uses.size(); ++id) {
     const Column& column = schedule.columns[id];

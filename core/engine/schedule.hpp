@@ -33,9 +33,10 @@ struct Schedule {
   /// See Program::warm_up() and Program::evaluator_bytes().
   double warm_up = 0;
   double bytes = 0;
-  /// See Program::has_eager_columns() and Program::has_recurrences().
+  /// See the members of Program that have these names.
   bool has_eager_columns = false;
   bool has_recurrences = false;
+  bool gathers_events = false;
 };
 
 /// What is 0 here is left to the schedule.

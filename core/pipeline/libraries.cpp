@@ -62,7 +62,7 @@ void Libraries::check(const LibraryEntry& entry) {
   const auto [found, is_new] = facts_.try_emplace(entry.path, Facts{std::filesystem::absolute(entry.path)});
   Facts& facts = found->second;
   facts.is_bundled |= entry.is_bundled;
-  if (is_new) host::require_library_file(entry.path, entry.mention);
+  if (is_new && !entry.is_bundled) host::require_library_file(entry.path, entry.mention);
   if (facts.stamp.empty() && (entry.sha256 || !entry.is_bundled)) facts.stamp = stamp_of(facts.absolute);
   if (entry.sha256) check_pin(entry, facts.digest.empty() ? sha256_of(facts.absolute) : facts.digest);
 }

@@ -22,7 +22,7 @@ double longest_warm_up(const Options& options, const Sources& sources) {
     seconds = std::max(seconds, source.likely_length() * entry.interval().to_double());
   }
   if (options.part) return HUGE_VAL;
-  return seconds / 16 / static_cast<double>(options.threads > 0 ? options.threads : usable_cores());
+  return seconds / 16 / static_cast<double>(threads_for(options.threads));
 }
 
 engine::Tuning tuning_for(const Options& options, const Sources& sources) {

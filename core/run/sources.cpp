@@ -90,9 +90,8 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
   Profiler::Counter* const time =
       profiler != nullptr ? profiler->counter_for({"read", declaration.stream, plan.location(source)}) : nullptr;
   const Stopwatch stopwatch(time);
-  Entry& entry =
-      entries_.emplace_back(std::move(declaration), at_end(plan, source, options), options.on_bad_value, readers,
-                            report, options.threads > 0 ? options.threads : usable_cores(), std::move(supplied));
+  Entry& entry = entries_.emplace_back(std::move(declaration), at_end(plan, source, options), options.on_bad_value,
+                                       readers, report, threads_for(options.threads), std::move(supplied));
   entry.stream = plan.position(source);
   entry.time = time;
   entry.is_supplied = is_supplied;

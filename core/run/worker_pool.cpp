@@ -33,11 +33,13 @@ namespace {
 Division divide(const Computation& computation, const Sinks& sinks, const Options& options) {
   const std::int64_t affordable =
       limits::run_bytes / 2 / std::max<std::int64_t>(1, computation.program.evaluator_bytes());
-  const std::int64_t threads = std::min(options.threads > 0 ? options.threads : usable_cores(), affordable);
+  const std::int64_t threads = std::min(threads_for(options.threads), affordable);
   if (threads <= 1 || options.paced || computation.sources.has_live() || sinks.runs_commands()) return {};
 
   // Threads then share the blocks of one stretch at a time. The slowest column sets the pace, so more would only wait.
-  if (computation.scheduler.is_in_order()) return {std::min<std::int64_t>(threads, 4), true, 2};
+  // Gathered rows would travel between the caches of the cores, which costs more than the threads gain.
+  if (computation.scheduler.is_in_order())
+    return computation.program.gathers_events() ? Division{} : Division{std::min<std::int64_t>(threads, 4), true, 2};
 
   const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
   const auto strides = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
