@@ -61,7 +61,7 @@ public:
   void open(std::size_t count, std::int64_t keep);
 
   /// Takes the open block's values where they lie, if it holds nothing, or only borrowed rows that end just there. They
-  /// must stay in place for as long as it does, and none may be NULL.
+  /// must stay in place for as long as it does, and none of a source may be NULL.
   bool borrow(const std::byte* rows);
   /// Copies what it has borrowed, so that the open block can be written.
   void stop_borrowing();
@@ -119,7 +119,7 @@ private:
   std::size_t capacity_ = 0;
   std::size_t opened_ = 0;
   std::byte* base_ = nullptr;
-  /// Whether base_ points into the memory of a source. It is then never written through.
+  /// Whether base_ points into memory that is not its own. That of a source is never written through it.
   bool is_borrowed_ = false;
   Bytes numbers_;
   std::vector<std::string> strings_;

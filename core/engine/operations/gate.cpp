@@ -46,8 +46,6 @@ public:
     std::uint8_t* mask = nullptr;
     for_each_run(block.operands.back(), 0, block.range.size(), [&](std::size_t row, std::size_t rows) {
       const Slice results = compute(block, block.range.first + static_cast<std::int64_t>(row), rows);
-      const std::size_t lane = lane_bytes(results_.type()) * width;
-      std::memcpy(block.out.values<std::byte>() + row * lane, results.values, rows * lane);
       if (results.valid == nullptr) return;
       if (mask == nullptr) mask = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
       std::memcpy(mask + row * width, results.valid, rows * width);
@@ -77,6 +75,9 @@ private:
     }
     results_.restart(0);
     results_.open(rows, 0);
+    // The values go straight to their place. Only their mask has to be copied.
+    results_.borrow(whole.out.values<std::byte>() +
+                    (first - whole.range.first) * inner_.width * lane_bytes(results_.type()));
     part.workspace.release_scratch();
     operation_->run(part);
     part.commit();
