@@ -62,7 +62,8 @@ RqlStreamKind kind_of(const plan::Plan& plan, plan::NodeId stream) {
 Query::Query(std::string_view text, const RqlCompileOptions& options, const Report& report)
     : overrides_{pairs_in(options.constants), pairs_in(options.sources), pairs_in(options.declarations)},
       deployment_(pipeline::shared_deployment(choices_in(options))),
-      plan_(pipeline::compile(*deployment_, source_text(text, options.name), report, overrides_)) {
+      plan_(pipeline::compile(*deployment_, source_text(text, options.name), report, overrides_,
+                              pipeline::LikeFields::kept)) {
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
     if (plan_.kind(node) != Kind::source && plan_.kind(node) != Kind::query) continue;
     streams_.push_back(std::make_shared<Stream>(std::string(plan::name(plan_, node)), kind_of(plan_, node),

@@ -8,6 +8,7 @@
 #include "apps/rql/pass_trace.hpp"
 #include "apps/rql/query_file.hpp"
 #include "core/plan/json.hpp"
+#include "core/plan/like_fields.hpp"
 #include "core/present/columns.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
@@ -97,6 +98,7 @@ void compile(const CompileArguments& arguments) {
     columns = run::preview_columns(plan, deployment, {run::usual_subscriptions(plan)}, range, report);
   }
   trace.finish();
+  if (!prints_columns) plan::spell_out(plan);
 
   if (prints_columns && arguments.format == "json") {
     plan::write_plan_json(*columns, progress_after(file, steps, {property::columns}, end), print);

@@ -222,6 +222,7 @@ private:
       outcomes_[number].warnings.push_back(warning);
     };
     QueryFile query = open_query(query_, deployment_, overrides_for(file), keep);
+    query.range.like_fields = pipeline::LikeFields::kept;
     require_finished(pipeline::run_passes(deployment_, query.plan, query.range, keep), task_.query);
 
     run::Options options = task_.options;

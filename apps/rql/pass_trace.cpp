@@ -50,6 +50,8 @@ PassTrace::PassTrace(const TraceOptions& options, const pipeline::Deployment& de
 
 void PassTrace::watch(pipeline::PassRange& range, const pipeline::Steps& steps) {
   watched_ = std::span(steps).first(std::min(range.end, steps.size()));
+  if (options_.print_before.empty() && options_.print_after.empty() && !options_.print_changed)
+    range.like_fields = pipeline::LikeFields::kept;
   range.on_start = [this, begin = range.begin](const plan::Plan& plan) {
     on_start(plan);
     before_next_pass(plan, begin);

@@ -90,6 +90,7 @@ void require_finished(const pipeline::Properties& holding, const std::string& pa
 QueryFile compile_query(const std::string& path, const pipeline::Deployment& deployment,
                         const syntax::Overrides& overrides) {
   QueryFile file = open_query(path, deployment, overrides);
+  file.range.like_fields = pipeline::LikeFields::kept;
   require_finished(pipeline::run_passes(deployment, file.plan, file.range, report), path);
   return file;
 }

@@ -76,6 +76,7 @@ constexpr RqlHost table{
     .match = slot<&RqlPlan::match>,
     .rewrite = slot<&RqlPlan::rewrite>,
     .word = slot<&RqlPlan::word>,
+    .spell_out = slot<&RqlPlan::spell_out>,
 };
 
 } // namespace

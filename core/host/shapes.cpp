@@ -30,7 +30,11 @@ value::Typing slot_shape(const plan::Plan& plan, plan::Layouts& layouts, NodeId 
   // A reference with no block in the input record is refused later. Until then it reads its stream's own record.
   if (plan.kind(node) == Kind::stream_slot && !plan.has(node, Key::offset))
     return layouts.slot_shape(plan.referent(node), slot);
-  return layouts.slot_shape(plan::from(plan, stream), plan.integer(node, Key::offset) + slot);
+  const NodeId input = plan::from(plan, stream);
+  const std::int64_t first = plan.integer(node, Key::offset) + slot;
+  if (plan::advances(plan, node) && !layouts.are_alike(input, first, plan.integer(node, Key::count)))
+    return {.refusal = "like fields read slots of unlike shapes"};
+  return layouts.slot_shape(input, first);
 }
 
 /// The highest type among the slots of a range. The search stops at a DOUBLE, so that a spectrum takes no time.

@@ -83,6 +83,8 @@ struct RqlPlan {
   void rewrite(RqlNode old, RqlText pattern, const RqlBinding* names, size_t count, RqlNode* placed);
   void word(RqlWords words, uint32_t* number, RqlText* name);
 
+  void spell_out(RqlNode stream);
+
   void erase_floating_nodes();
 
   /// Why the pass was stopped, if it was.

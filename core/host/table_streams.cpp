@@ -94,6 +94,8 @@ void RqlPlan::field_at(RqlNode stream, int64_t slot, RqlNode* field) {
   *field = handle(layouts_.field_at(resolve(stream), slot));
 }
 
+void RqlPlan::spell_out(RqlNode stream) { plan::spell_out(plan_, resolve(stream)); }
+
 void RqlPlan::blocks(RqlNode query, const RqlBlock** blocks, size_t* count, int64_t* width) {
   const plan::Blocks found = plan::blocks_of(plan_, layouts_, resolve(query));
   blocks_.clear();

@@ -17,6 +17,7 @@
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
 #include "core/pipeline/warnings.hpp"
+#include "core/plan/like_fields.hpp"
 #include "core/syntax/parser.hpp"
 
 namespace rql::pipeline {
@@ -36,6 +37,7 @@ public:
     begin();
     const std::size_t end = std::min(range_.end, steps_.size());
     for (std::size_t position = range_.begin; position < end; ++position) take(position);
+    spell_out_for_caller();
     if (end == steps_.size() && range_.begin < end) {
       warn_of_unknown_attributes(steps_, plan_, report_);
       deployment_.readers().check_options(plan_);
@@ -53,7 +55,15 @@ private:
     if (range_.claimed) assume_vacuous_properties();
     for (const Step& step : ahead) check_macro_calls(step, plan_, macro_calls(step, plan_));
     if (!range_.claimed && type_attributes(steps_, plan_)) verify(holding_, [] { return "a WITH clause is broken"; });
+    if (is_watched()) spell_out_for_caller();
     if (range_.on_start) range_.on_start(plan_);
+  }
+
+  bool is_watched() const { return range_.on_start || range_.after_pass || range_.on_remark; }
+
+  void spell_out_for_caller() {
+    if (range_.like_fields == LikeFields::spelt_out && plan::spell_out(plan_))
+      verify(holding_, [] { return "spelling out like fields broke the plan"; });
   }
 
   /// These properties concern only words of level 2, so they hold of a saved plan that has none. Release 1.0 had not
@@ -95,10 +105,12 @@ private:
     const Clock::time_point ran = Clock::now();
     step.apply_to(holding_);
     edited |= verify(holding_, blame);
+    if (is_watched()) spell_out_for_caller();
     if (range_.after_pass) range_.after_pass(plan_, {step, edited, ran - started, Clock::now() - ran});
   }
 
   void run_one(const Step& step, const Properties& holding, const Report& report) {
+    if (!host::traits_of(*step.pass).takes_like_fields) plan::spell_out(plan_);
     extensions_.from_is_recorded = holding.contains(property::from_recorded);
     host::PassEnvironment environment{deployment_.functions(), step.library, step.options,
                                       deployment_.switches(),  report,       extensions_};
@@ -176,9 +188,9 @@ plan::Plan parse(const Deployment& deployment, SourceText query, const Report& r
 }
 
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
-                   const syntax::Overrides& overrides) {
+                   const syntax::Overrides& overrides, LikeFields like_fields) {
   plan::Plan plan = parse(deployment, std::move(query), report, overrides);
-  run_passes(deployment, plan, {}, report);
+  run_passes(deployment, plan, {.like_fields = like_fields}, report);
   return plan;
 }
 

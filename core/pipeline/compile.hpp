@@ -16,9 +16,13 @@ namespace rql::pipeline {
 plan::Plan parse(const Deployment& deployment, SourceText query, const Report& report,
                  const syntax::Overrides& overrides = {});
 
+/// How a caller wants like fields (core/plan/like_fields.hpp). A run takes either form, but whatever shows, saves or
+/// edits fields needs them spelt out.
+enum class LikeFields { spelt_out, kept };
+
 /// Parses a query and runs every pass that is on. Throws Error(Fault::syntax) or Error(Fault::plan).
 plan::Plan compile(const Deployment& deployment, SourceText query, const Report& report,
-                   const syntax::Overrides& overrides = {});
+                   const syntax::Overrides& overrides = {}, LikeFields like_fields = LikeFields::spelt_out);
 
 /// What one pass did.
 struct Outcome {
@@ -42,6 +46,8 @@ struct PassRange {
   std::function<void(const Step&, Location, std::string_view)> on_remark = {};
   /// Told the text of each pattern that a pass looks for.
   std::function<void(const Step&, std::string_view)> on_pattern = {};
+  /// In the plan that those are given, and in the one that is left.
+  LikeFields like_fields = LikeFields::spelt_out;
 };
 
 /// Gives the properties that hold at the end of the range.

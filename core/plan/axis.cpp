@@ -1,20 +1,18 @@
 #include "core/plan/axis.hpp"
 
-#include <algorithm>
-
 #include "core/plan/operators.hpp"
 #include "core/plan/streams.hpp"
 
 namespace rql::plan {
 namespace {
 
-/// Whether a field reads the input slot at its own position, and no other.
-bool follows_its_slot(const Plan& plan, NodeId field) {
+/// Whether a field, or each of like fields, reads the input slot at its own position and no other.
+bool follows_its_slot(const Plan& plan, NodeId field, std::int64_t position) {
   std::int64_t own = 0;
   std::int64_t others = 0;
   const auto count = [&](NodeId node) {
     if (plan.kind(node) != Kind::input_slot) return;
-    ++(plan.integer(node, Key::slot) == static_cast<std::int64_t>(plan.position(field)) ? own : others);
+    ++(plan.integer(node, Key::slot) == position && advances(plan, node) == is_many(plan, field) ? own : others);
   };
   plan.for_each(field, [&](NodeId node) {
     count(node);
@@ -22,6 +20,15 @@ bool follows_its_slot(const Plan& plan, NodeId field) {
       plan.for_each(window_groups(plan, plan.owner(field))[plan.integer(node, Key::group)], count);
   });
   return own > 0 && others == 0;
+}
+
+bool keeps_slots_in_place(const Plan& plan, NodeId stream) {
+  std::int64_t position = 0;
+  for (const NodeId field : fields(plan, stream)) {
+    if (!follows_its_slot(plan, field, position)) return false;
+    position += plan.integer(field, Key::count, 1);
+  }
+  return true;
 }
 
 /// A plan that was compiled by release 1.1 has only a unit and a step.
@@ -35,7 +42,6 @@ std::optional<SlotAxis> stated_on(const Plan& plan, NodeId node) {
 /// each stream whose items are over `[_]`. Once the plan is compiled, items that were written out slot by slot keep a
 /// plain axis too.
 std::optional<SlotAxis> find_axis(const Plan& plan, NodeId node, std::int64_t slots, bool is_compiled) {
-  const auto keeps_place = [&](NodeId field) { return follows_its_slot(plan, field); };
   for (bool is_guess = false; node != NodeId::none;) {
     if (std::optional<SlotAxis> axis = stated_on(plan, node))
       return axis->fits(slots) && (!is_guess || axis->is_plain()) ? axis : std::nullopt;
@@ -46,7 +52,7 @@ std::optional<SlotAxis> find_axis(const Plan& plan, NodeId node, std::int64_t sl
       if (arrangement != Arrangement::kept && arrangement != Arrangement::mapped) break;
       node = plan.operands(node).front();
     } else {
-      if (!is_compiled || !is_computed(plan, node) || !std::ranges::all_of(fields(plan, node), keeps_place)) break;
+      if (!is_compiled || !is_computed(plan, node) || !keeps_slots_in_place(plan, node)) break;
       node = from(plan, node);
       is_guess = true;
     }

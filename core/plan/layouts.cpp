@@ -52,6 +52,32 @@ value::Typing Layouts::slot_shape(NodeId record, std::int64_t slot) {
   __builtin_unreachable();
 }
 
+bool Layouts::are_alike(NodeId record, std::int64_t first, std::int64_t count) {
+  // Those of the slots from `start` on that a stream has.
+  const auto are_alike_in = [&](NodeId stream, std::int64_t start) {
+    const std::int64_t lowest = std::max<std::int64_t>(start, 0);
+    const std::int64_t highest = std::min(start + count, width(stream)) - 1;
+    if (lowest >= highest) return true;
+    const std::size_t begin = plan_.position(field_at(stream, lowest));
+    const auto held = fields(plan_, stream).subspan(begin, plan_.position(field_at(stream, highest)) + 1 - begin);
+    return std::ranges::all_of(held, [&](NodeId field) { return shape(plan_, field) == shape(plan_, held.front()); });
+  };
+  if (slot_shape(record, first).shape != slot_shape(record, first + count - 1).shape) return false;
+  if (is_stream(plan_.kind(record))) return are_alike_in(record, first);
+
+  const NodeId left = input(record, 0);
+  switch (Operator(plan_, record).arrangement()) {
+  case Arrangement::kept: return are_alike_in(left, first);
+  case Arrangement::joined: return are_alike_in(left, first) && are_alike_in(input(record, 1), first - width(left));
+  case Arrangement::alternated: return are_alike_in(left, first) && are_alike_in(input(record, 1), first);
+  case Arrangement::slid:
+  case Arrangement::folded:
+  case Arrangement::mapped:
+  case Arrangement::combined: return true;
+  }
+  __builtin_unreachable();
+}
+
 NodeId Layouts::field_at(NodeId stream, std::int64_t slot) {
   const Layout& found = layout(stream);
   require_slot(slot, found.width);

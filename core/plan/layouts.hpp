@@ -21,6 +21,9 @@ public:
   /// Refuses only for arithmetic over strings. The type is none while a field has not been typed.
   value::Typing slot_shape(NodeId record, std::int64_t slot);
 
+  /// Whether so many neighbouring slots are sure to have one shape.
+  bool are_alike(NodeId record, std::int64_t first, std::int64_t count);
+
   /// The field of a stream that holds a slot.
   NodeId field_at(NodeId stream, std::int64_t slot);
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/plan/like_fields.hpp"
 #include "core/plan/plan.hpp"
 #include "core/value/records.hpp"
 
@@ -112,8 +113,15 @@ inline Shape shape(const Plan& plan, NodeId node) {
 
 inline value::Schema schema(const Plan& plan, NodeId stream) {
   value::Schema result;
-  for (const NodeId field : fields(plan, stream))
-    result.push_back({std::string(name(plan, field)), shape(plan, field), plan.integer(field, Key::count, 1)});
+  for (const NodeId field : fields(plan, stream)) {
+    const Shape held = shape(plan, field);
+    if (!is_many(plan, field)) {
+      result.push_back({std::string(name(plan, field)), held, plan.integer(field, Key::count, 1)});
+      continue;
+    }
+    if (result.empty()) result.reserve(plan.integer(field, Key::count));
+    for (const std::string_view each : like_names(plan, field)) result.push_back({std::string(each), held, 1});
+  }
   return result;
 }
 

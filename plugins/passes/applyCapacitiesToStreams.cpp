@@ -18,4 +18,4 @@ void apply_capacities(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "applyCapacitiesToStreams", .summary = "Sizes each stream's buffer.", .needs = {property::demands},
-         .establishes = {property::capacities}, .run = apply_capacities, .level = 3)
+         .establishes = {property::capacities}, .run = apply_capacities, .level = 3, .takes_like_fields = true)

@@ -100,4 +100,4 @@ void check_settings(Plan plan) {
 
 RQL_PASS(.name = "checkCallSettings", .summary = "Has each function check its settings.",
          .needs = {property::settings_read, property::durations_resolved, property::shapes, property::conditions_typed},
-         .establishes = {property::settings_checked}, .run = check_settings, .level = 3)
+         .establishes = {property::settings_checked}, .run = check_settings, .level = 3, .takes_like_fields = true)

@@ -78,4 +78,4 @@ void check_conditions(Plan plan) {
 
 RQL_PASS(.name = "checkConditions",
          .summary = "Checks the conditions of WHERE and WHILE, and what reads their results.",
-         .needs = {property::shapes}, .run = check_conditions, .level = 3)
+         .needs = {property::shapes}, .run = check_conditions, .level = 3, .takes_like_fields = true)

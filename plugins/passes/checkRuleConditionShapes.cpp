@@ -16,4 +16,5 @@ void check_conditions(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "checkRuleConditionShapes", .summary = "Checks that every rule condition can be evaluated.",
-         .needs = {property::shapes}, .establishes = {property::conditions_typed}, .run = check_conditions, .level = 3)
+         .needs = {property::shapes}, .establishes = {property::conditions_typed}, .run = check_conditions, .level = 3,
+         .takes_like_fields = true)

@@ -66,4 +66,4 @@ void compute_origins(Plan plan) {
 
 RQL_PASS(.name = "computeLogicalOrigin", .summary = "Finds the index of each stream's first record.",
          .needs = {property::intervals, property::windows_grouped}, .establishes = {property::origins},
-         .run = compute_origins, .level = 3)
+         .run = compute_origins, .level = 3, .takes_like_fields = true)

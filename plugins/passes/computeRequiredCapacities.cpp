@@ -76,4 +76,4 @@ void compute_demands(Plan plan) {
 
 RQL_PASS(.name = "computeRequiredCapacities", .summary = "Works out the history that each stream's readers need.",
          .needs = {property::origins, property::tails}, .establishes = {property::demands}, .run = compute_demands,
-         .level = 3)
+         .level = 3, .takes_like_fields = true)

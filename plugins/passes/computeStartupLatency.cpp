@@ -82,4 +82,5 @@ void compute_tails(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "computeStartupLatency", .summary = "Finds by how many ticks each stream's records are late.",
-         .needs = {property::origins}, .establishes = {property::tails}, .run = compute_tails, .level = 3)
+         .needs = {property::origins}, .establishes = {property::tails}, .run = compute_tails, .level = 3,
+         .takes_like_fields = true)

@@ -2,6 +2,7 @@
 // the same FROM and pass its input on unchanged. Queries are never removed, and no field is renamed.
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include <rql/pass.hpp>
 #include <rql/references.hpp>
@@ -25,7 +26,10 @@ bool passes_input_on(Stream stream, ReferenceLookup& lookup) {
     return block != nullptr && !block->interleaved ? std::optional(block->offset + *target.slot()) : std::nullopt;
   };
   std::int64_t slot = 0;
-  return std::ranges::all_of(stream.fields(), [&](Field field) { return slot_read(field.expression()) == slot++; });
+  return std::ranges::all_of(stream.fields(), [&](Field field) {
+    const Expr value = field.expression();
+    return slot_read(value) == std::exchange(slot, slot + field.count()) && value.slot_count() == field.count();
+  });
 }
 
 /// Streams are known by their rank in the plan's order, since that decides which of two equivalents stays.
@@ -109,4 +113,4 @@ void deduplicate(Plan plan) {
 
 RQL_PASS(.name = "deduplicateSubstrats", .summary = "Removes substrates that repeat another stream's work.",
          .needs = {property::intervals}, .invalidates = {property::demands, property::capacities, property::sorted},
-         .run = deduplicate, .level = 3)
+         .run = deduplicate, .level = 3, .takes_like_fields = true)

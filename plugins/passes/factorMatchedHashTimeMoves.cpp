@@ -102,4 +102,4 @@ RQL_PASS(.name = "factorMatchedHashTimeMoves", .summary = "Rewrites (A>i)#(B>k) 
          .needs = {property::intervals},
          .invalidates = {property::shapes, property::origins, property::tails, property::demands, property::capacities,
                          property::sorted},
-         .run = factor_shifts, .level = 3)
+         .run = factor_shifts, .level = 3, .takes_like_fields = true)

@@ -36,7 +36,7 @@ void suggest_route(const Message& message, Stream query, Stream wanted) {
 void localize_offsets(Plan plan) {
   for (const Expr reference : plan.expressions(Kind::stream_slot)) {
     if (const auto offset = reference.find<std::int64_t>(Key::offset)) {
-      reference.replace_with(Expr::input_slot(*offset + reference.slot()));
+      reference.replace_with(Expr::input_slot(*offset + reference.slot()).over_slots(reference.slot_count()));
       continue;
     }
     const Stream query = Stream::holding(reference);
@@ -57,4 +57,4 @@ void localize_offsets(Plan plan) {
 
 RQL_PASS(.name = "localizeFieldOffsets", .summary = "Turns references into positions in the input record.",
          .needs = {property::references_named, property::windows_grouped}, .establishes = {property::offsets_local},
-         .invalidates = {property::references_named}, .run = localize_offsets, .level = 3)
+         .invalidates = {property::references_named}, .run = localize_offsets, .level = 3, .takes_like_fields = true)

@@ -69,4 +69,4 @@ void resolve_durations(Plan plan) {
 
 RQL_PASS(.name = "resolveDurations", .summary = "Turns durations into numbers of records.",
          .needs = {property::forms_resolved, property::intervals}, .establishes = {property::durations_resolved},
-         .run = resolve_durations, .level = 3)
+         .run = resolve_durations, .level = 3, .takes_like_fields = true)

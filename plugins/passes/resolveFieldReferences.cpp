@@ -16,8 +16,15 @@ constexpr std::string_view no_null_literal = "there is no NULL literal; isnull(x
 
 bool is_null(std::string_view name) { return name == "NULL" || name == "null"; }
 
+std::vector<std::string_view> names_of_fields(Stream stream) {
+  std::vector<std::string_view> names;
+  for (const Field field : stream.fields())
+    for (const std::string_view name : field.names()) names.push_back(name);
+  return names;
+}
+
 void consider_fields(NearestName& nearest, Stream stream) {
-  for (const Field field : stream.fields()) nearest.consider(field.name());
+  for (const std::string_view name : names_of_fields(stream)) nearest.consider(name);
 }
 
 /// Resolves the references of one query.
@@ -80,18 +87,19 @@ private:
 
   std::optional<std::int64_t> output_named(std::string_view name) {
     if (outputs_.empty())
-      for (const Field field : query_.fields()) outputs_.emplace(field.name(), field.position());
+      for (std::int64_t slot = 0; const std::string_view each : names_of_fields(query_)) outputs_.emplace(each, slot++);
     const auto found = outputs_.find(name);
     return found != outputs_.end() ? std::optional(found->second) : std::nullopt;
   }
 
   static Node replace(Expr reference, Stream stream, std::int64_t slot) {
-    return reference.replace_with(Node::create(Kind::stream_slot).set(Key::stream, stream.name()).set(Key::slot, slot));
+    const Node resolved = Node::create(Kind::stream_slot).set(Key::stream, stream.name()).set(Key::slot, slot);
+    return reference.replace_with(resolved.as<Expr>().over_slots(reference.slot_count()));
   }
 
   /// Until it is refused, the reference only has to be typed, so any slot of the stream will do.
   static void replace_constituent(Expr reference, Stream stream, std::int64_t slot) {
-    replace(reference, stream, std::min(slot, stream.width() - 1)).set(Key::interleaved, true);
+    replace(reference, stream, std::min(slot, stream.width() - 1)).set(Key::interleaved, true).unset(Key::count);
   }
 
   bool is_in_range(Expr reference, const ReferenceTarget& target, std::int64_t slots) const {
@@ -128,7 +136,7 @@ private:
     if (plan_.find(name)) return message.help("'{}' is a stream; choose one of its slots, as in {}[0]", name, name);
     if (is_null(name)) return message.help(no_null_literal);
     const auto has_it = [name](Stream stream) {
-      return stream && std::ranges::any_of(stream.fields(), [name](Field field) { return field.name() == name; });
+      return stream && std::ranges::count(names_of_fields(stream), name) != 0;
     };
     if (has_it(query_))
       return message.help("'{}' is an output of this SELECT, and an item can use only those that AS names before it",
@@ -181,9 +189,9 @@ private:
 
   static std::string field_names(Stream stream) {
     constexpr std::size_t most_shown = 8;
-    const std::vector<Field> fields = stream.fields();
-    std::string names(fields.front().name());
-    for (std::size_t i = 1; i < std::min(fields.size(), most_shown); ++i) names.append(", ").append(fields[i].name());
+    const std::vector<std::string_view> fields = names_of_fields(stream);
+    std::string names(fields.front());
+    for (std::size_t i = 1; i < std::min(fields.size(), most_shown); ++i) names.append(", ").append(fields[i]);
     return fields.size() > most_shown ? names + ", ..." : names;
   }
 
@@ -216,4 +224,4 @@ void resolve_references(Plan plan) {
 RQL_PASS(.name = "resolveFieldReferences", .summary = "Resolves each reference to a stream and a slot.",
          .needs = {property::from_recorded, property::names_unambiguous},
          .establishes = {property::references_resolved, property::references_named}, .run = resolve_references,
-         .level = 3)
+         .level = 3, .takes_like_fields = true)

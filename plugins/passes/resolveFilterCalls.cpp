@@ -108,4 +108,5 @@ void resolve_filter_calls(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "resolveFilterCalls", .summary = "Gives filtfilt and steady the coefficients of the filters in them.",
-         .needs = {property::settings_read, property::durations_resolved}, .run = resolve_filter_calls, .level = 3)
+         .needs = {property::settings_read, property::durations_resolved}, .run = resolve_filter_calls, .level = 3,
+         .takes_like_fields = true)

@@ -70,4 +70,5 @@ void resolve_look_ahead(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "resolveLookAhead", .summary = "Finds the records that a call reads, if it may look ahead.",
-         .needs = {property::settings_read, property::durations_resolved}, .run = resolve_look_ahead, .level = 3)
+         .needs = {property::settings_read, property::durations_resolved}, .run = resolve_look_ahead, .level = 3,
+         .takes_like_fields = true)

@@ -115,4 +115,5 @@ void resolve_intervals(Plan plan) {
 } // namespace
 
 RQL_PASS(.name = "resolveStreamIntervals", .summary = "Works out every interval, and finds cycles.",
-         .needs = {property::names_fixed}, .establishes = {property::intervals}, .run = resolve_intervals, .level = 3)
+         .needs = {property::names_fixed}, .establishes = {property::intervals}, .run = resolve_intervals, .level = 3,
+         .takes_like_fields = true)

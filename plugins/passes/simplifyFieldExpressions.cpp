@@ -147,14 +147,34 @@ private:
   std::vector<Shape> shapes_;
 };
 
+/// Every rule treats like fields alike, but for E*E: of the fields of a[_] * a[3], only the fourth is a square.
+bool may_hold_lone_square(Field field) {
+  const auto is_fixed_slot = [](Expr node) {
+    return (node.is(Kind::input_slot) || node.is(Kind::stream_slot)) && node.slot_count() == 1 &&
+           !node.parent().is(Kind::slot_range);
+  };
+  if (!field.is_many() || std::ranges::none_of(field.walk<Expr>(), is_fixed_slot)) return false;
+  bool has_exact_product = false;
+  fold<Shape>(field.expression(), [&](Expr node, std::span<const Shape> operands) {
+    const Shape shape = node.result_shape(operands).shape;
+    has_exact_product |= node.is(Kind::multiply) && is_exact(shape.type) && !node.left().is(Kind::constant) &&
+                         !node.right().is(Kind::constant);
+    return shape;
+  });
+  return has_exact_product;
+}
+
 void simplify(Plan plan) {
   Simplifier simplifier(plan);
-  for (const Stream stream : plan.streams())
+  for (const Stream stream : plan.streams()) {
+    if (std::ranges::any_of(stream.fields(), may_hold_lone_square)) stream.spell_out();
     for (const Expr expression : stream.expressions())
       if (expression.operand_count() != 0) fold<Simplified>(expression, std::ref(simplifier));
+  }
 }
 
 } // namespace
 
 RQL_PASS(.name = "simplifyFieldExpressions", .summary = "Folds constants and simplifies exact arithmetic.",
-         .needs = {property::shapes, property::conditions_typed}, .run = simplify, .level = 3)
+         .needs = {property::shapes, property::conditions_typed}, .run = simplify, .level = 3,
+         .takes_like_fields = true)

@@ -17,4 +17,4 @@ void sort_topologically(Plan plan) {
 
 RQL_PASS(.name = "topologicalSort", .summary = "Orders the streams for execution.",
          .needs = {property::intervals, property::names_unambiguous}, .establishes = {property::sorted},
-         .run = sort_topologically, .level = 3)
+         .run = sort_topologically, .level = 3, .takes_like_fields = true)

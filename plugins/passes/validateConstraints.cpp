@@ -69,4 +69,4 @@ void validate(Plan plan) {
 
 RQL_PASS(.name = "validateConstraints", .summary = "Checks that each FROM operator suits its operands.",
          .needs = {property::intervals, property::shapes}, .establishes = {property::constraints_checked},
-         .run = validate, .level = 3)
+         .run = validate, .level = 3, .takes_like_fields = true)

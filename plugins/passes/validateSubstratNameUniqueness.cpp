@@ -21,4 +21,4 @@ void validate_names(Plan plan) {
 
 RQL_PASS(.name = "validateSubstratNameUniqueness", .summary = "Refuses a name that denotes two programs.",
          .needs = {property::intervals}, .establishes = {property::names_unambiguous}, .run = validate_names,
-         .level = 3)
+         .level = 3, .takes_like_fields = true)

@@ -44,7 +44,8 @@ bool same(const Scalar& a, const Scalar& b) {
 } // namespace
 
 Rig::Rig(const std::string& query, Signal signal, const engine::Tuning& tuning)
-    : plan_(pipeline::compile(deployment(), {"test.rql", query}, [](const Diagnostic&) {})),
+    : plan_(pipeline::compile(
+          deployment(), {"test.rql", query}, [](const Diagnostic&) {}, {}, pipeline::LikeFields::kept)),
       signal_(std::move(signal)) {
   std::vector<engine::Output> outputs;
   std::vector<engine::ConstantSource> constants;

@@ -139,6 +139,7 @@ PIN(RqlPass, inexact, 84);
 PIN(RqlPass, macros, 88);
 PIN(RqlPass, attributes, 96);
 PIN(RqlPass, tolerance, 104);
+PIN(RqlPass, takes_like_fields, 112);
 
 static_assert(sizeof(RqlColumn) == 32);
 PIN(RqlColumn, values, 0);
@@ -370,6 +371,7 @@ PIN(RqlHost, candidates, 392);
 PIN(RqlHost, match, 400);
 PIN(RqlHost, rewrite, 408);
 PIN(RqlHost, word, 416);
+PIN(RqlHost, spell_out, 424);
 
 static_assert(sizeof(RqlBinding) == 40);
 PIN(RqlBinding, value, 16);

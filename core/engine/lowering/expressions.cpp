@@ -31,7 +31,33 @@ bool passes_nulls_on(const plan::Plan& plan, const host::Functions& functions, N
 } // namespace
 
 Slots Expressions::lower(std::span<const NodeId> items) {
-  const std::int64_t width = count_like_items(items);
+  list_steps(items.front());
+  return lower_steps(count_like_items(items));
+}
+
+/// They are known to be alike, so all that is left to find is how far one wide column pays: see count_like_items().
+Slots Expressions::lower_like_fields(NodeId field, std::int64_t first) {
+  list_steps(field);
+  std::int64_t width = 1;
+  for (Step& step : steps_) {
+    step.advances = plan::advances(plan_, step.node);
+    if (!step.advances) continue;
+    step.offset = first;
+    width = std::max(width, input_.extent(plan_.integer(step.node, Key::slot) + first));
+  }
+  width = std::min(width, plan_.integer(field, Key::count, 1) - first);
+  return lower_steps(width >= least_wide ? width : 1);
+}
+
+void Expressions::list_steps(NodeId item) {
+  nodes_.clear();
+  list_nodes(item, nodes_);
+  steps_.clear();
+  for (const NodeId node : nodes_) steps_.push_back({node});
+  if (plan_.has_any(Kind::across_call)) mark_acrosses();
+}
+
+Slots Expressions::lower_steps(std::int64_t width) {
   std::vector<Term> stack;
   for (std::size_t at = 0; at < steps_.size(); ++at) {
     const Step& step = steps_[at];
@@ -62,18 +88,15 @@ void Expressions::list_nodes(NodeId item, std::vector<NodeId>& nodes) const {
   });
 }
 
-/// Lists the steps of the first item's expression, and gives the number of items, from the first on, that do the same
-/// work. A slot advances if the second item reads the one after it. One wide column pays only while some advancing slot
-/// lies in a wide column already, so the count stops there. If it is below `least_wide`, the answer is 1.
+/// Gives the number of items, from the first on, that do the work of the steps. A slot advances if the second item
+/// reads the one after it. One wide column pays only while some advancing slot lies in a wide column already, so the
+/// count stops there. If it is below `least_wide`, the answer is 1.
 std::int64_t Expressions::count_like_items(std::span<const NodeId> items) {
   const auto nodes_of = [&](std::int64_t item) {
     nodes_.clear();
     list_nodes(items[item], nodes_);
     return std::span<const NodeId>(nodes_);
   };
-  steps_.clear();
-  for (const NodeId node : nodes_of(0)) steps_.push_back({node});
-  if (plan_.has_any(Kind::across_call)) mark_acrosses();
   if (std::ssize(items) < least_wide || nodes_of(1).size() != steps_.size()) return 1;
 
   std::int64_t most = 0;
@@ -128,8 +151,10 @@ Expressions::Term Expressions::evaluate(const Step& step, std::int64_t width, st
   if (plan_.kind(node) == Kind::slot_range) return {range(node), input_.first()};
   if (plan_.kind(node) == Kind::axis_position) return {positions(node), input_.first()};
   if (plan_.kind(node) == Kind::input_slot && input_.is_for_rules()) return {slot_of_helper(node), input_.first()};
-  if (is_slot(plan_.kind(node)))
-    return {input_.slots(plan_.integer(node, Key::slot), step.advances ? width : 1), input_.first(), false, true};
+  if (is_slot(plan_.kind(node))) {
+    const std::int64_t slot = plan_.integer(node, Key::slot) + step.offset;
+    return {input_.slots(slot, step.advances ? width : 1), input_.first(), false, true};
+  }
   if (plan_.kind(node) == Kind::record_index && input_.hides_gaps()) {
     const bool is_single = lowering_.spacings[input_.rows()] == plan::Spacing::single;
     const Slots index = is_single ? builder_.constant(0.0, {Type::float64}) : combine(node, {}).slots;

@@ -23,6 +23,8 @@ public:
 
   /// An item is a field or a rule. This lowers the first, and as many more as are like it, at the stream's own rate.
   Slots lower(std::span<const plan::NodeId> items);
+  /// The same for a node that stands for like fields, from the one of that number on.
+  Slots lower_like_fields(plan::NodeId field, std::int64_t first);
 
 private:
   struct Term {
@@ -45,9 +47,13 @@ private:
     std::size_t across = 0;
     /// Whether it lies within an ACROSS, where it must be the same in all the expressions.
     bool is_fixed = false;
+    /// Of a slot: how far beyond the one that it names the first expression reads.
+    std::int64_t offset = 0;
   };
 
   void list_nodes(plan::NodeId item, std::vector<plan::NodeId>& nodes) const;
+  void list_steps(plan::NodeId item);
+  Slots lower_steps(std::int64_t width);
   std::int64_t count_like_items(std::span<const plan::NodeId> items);
   bool is_like(const Step& step, plan::NodeId other, std::int64_t distance) const;
 

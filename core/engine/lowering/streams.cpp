@@ -1,5 +1,7 @@
 #include "core/engine/lowering/streams.hpp"
 
+#include <algorithm>
+
 #include "core/engine/lowering/expressions.hpp"
 #include "core/engine/lowering/gates.hpp"
 #include "core/plan/streams.hpp"
@@ -42,10 +44,20 @@ Record loaded_record(Builder& builder, const value::Schema& schema, std::int64_t
 Record computed_record(Lowering& lowering, StreamId id, NodeId stream) {
   Record record;
   Expressions expressions(lowering, stream, Input(lowering, id, false));
-  for (std::span fields = plan::fields(lowering.streams, stream); !fields.empty();) {
-    const Slots slots = lowering.builder.stored(expressions.lower(fields), plan::shape(lowering.streams, fields[0]));
+  const plan::Plan& streams = lowering.streams;
+  // Gives the number of slots that it has added.
+  const auto add = [&](const Slots& values, NodeId field) {
+    const Slots slots = lowering.builder.stored(values, plan::shape(streams, field));
     record.append(lowering.gates[id] ? lowering.builder.mask(slots, *lowering.gates[id]) : slots);
-    fields = fields.subspan(slots.count);
+    return slots.count;
+  };
+  const std::span<const NodeId> fields = plan::fields(streams, stream);
+  for (auto next = fields.begin(); next != fields.end(); ++next) {
+    const auto many = std::find_if(next, fields.end(), [&](NodeId field) { return plan::is_many(streams, field); });
+    while (next != many) next += add(expressions.lower({next, many}), *next);
+    if (many == fields.end()) break;
+    for (std::int64_t done = 0; done < streams.integer(*many, Key::count, 1);)
+      done += add(expressions.lower_like_fields(*many, done), *many);
   }
   return record;
 }

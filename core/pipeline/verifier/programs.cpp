@@ -26,9 +26,10 @@ void ProgramCheck::check_shapes(NodeId stream) {
     const Type given = shape_of(plan::expression_in(plan_, holder), holds::shapes).type;
     const Type stated = plan::shape(plan_, holder).type;
     if (given == stated) return;
+    const std::string_view name =
+        plan::is_many(plan_, holder) ? plan::like_names(plan_, holder).front() : plan::name(plan_, holder);
     fail(plan_, holder, holds::shapes, "{} is {}, but its expression gives {}",
-         plan_.kind(holder) == Kind::field ? fmt::format("the field '{}'", abridged(plan::name(plan_, holder)))
-                                           : "a window group",
+         plan_.kind(holder) == Kind::field ? fmt::format("the field '{}'", abridged(name)) : "a window group",
          name_of(stated), name_of(given));
   };
   for (const NodeId group : plan::window_groups(plan_, stream)) {

@@ -24,7 +24,14 @@ std::string around(Names names, std::size_t position) {
 const PublicNames::Entry* PublicNames::check_fields(NodeId query, const Entry* hint) {
   const std::string_view name = plan::name(plan_, query);
   const std::size_t end = field_names_.size();
-  for (const NodeId field : plan::fields(plan_, query)) field_names_.push_back(plan::name(plan_, field));
+  for (const NodeId field : plan::fields(plan_, query)) {
+    if (plan::is_many(plan_, field)) {
+      const std::vector<std::string_view> names = plan::like_names(plan_, field);
+      field_names_.insert(field_names_.end(), names.begin(), names.end());
+    } else {
+      field_names_.push_back(plan::name(plan_, field));
+    }
+  }
   const Entry* entry = hint;
   if (entry == nullptr || entry->name != name)
     entry =

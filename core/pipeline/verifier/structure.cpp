@@ -82,6 +82,7 @@ private:
       bytes += std::min(shape.bytes() * count, limits::record_bytes + 1);
       body_.record = mixed(mixed(body_.record, count), shape.length << 8 | static_cast<RqlType>(shape.type));
     }
+    like_fields_ = 0;
     if (bytes > limits::record_bytes)
       fail(plan_, stream_, always, "the record is larger than the limit of {} MiB", limits::record_bytes >> 20);
   }
@@ -92,14 +93,43 @@ private:
       fail(plan_, field, always, "a field of a source lacks its name or its type");
     if (plan::shape(plan_, field).type == Type::string && plan_.integer(field, Key::count, 1) != 1)
       fail(plan_, field, always, "a STRING field is an array");
+    if (plan::is_many(plan_, field)) fail(plan_, field, always, "a source has like fields");
   }
 
   void check_computed_field(NodeId field) {
     if (plan_.operands(field).empty()) fail(plan_, field, always, "a field has no expression");
-    if (plan_.integer(field, Key::count, 1) != 1) fail(plan_, field, always, "a computed field is an array");
-    if (plan::name(plan_, field).empty()) rules_out(holds::names_fixed, field, "a field has no name");
+    like_fields_ = plan::is_many(plan_, field) ? plan_.integer(field, Key::count, 1) : 0;
+    if (like_fields_ != 0)
+      check_like_names(field);
+    else if (plan_.integer(field, Key::count, 1) != 1)
+      fail(plan_, field, always, "a computed field is an array");
+    else if (plan::name(plan_, field).empty())
+      rules_out(holds::names_fixed, field, "a field has no name");
     if (!plan_.has(field, Key::type)) rules_out(holds::shapes, field, "a field has no type");
     check_tree(plan::FieldView(plan_, field).expression, Site::field);
+  }
+
+  void check_like_names(NodeId field) const {
+    const std::vector<std::string_view> names = plan::like_names(plan_, field);
+    if (plan_.has(field, Key::name) || std::ssize(names) != like_fields_ ||
+        std::ranges::any_of(names, &std::string_view::empty))
+      fail(plan_, field, always, "{} like fields have not one name each", like_fields_);
+  }
+
+  void check_advancing(NodeId node) const {
+    if (plan_.integer(node, Key::count) != like_fields_)
+      fail(plan_, node, always, "a '{}' node advances over {} slots, but stands in {} like fields",
+           plan::name_of(plan_.kind(node)), plan_.integer(node, Key::count), like_fields_);
+    if (plan_.kind(node) == Kind::reference &&
+        (plan_.operands(node).empty() || plan_.kind(plan_.operands(node).front()) != Kind::constant))
+      fail(plan_, node, always, "a 'reference' node advances, but has no constant index");
+  }
+
+  /// It is the same for all of the like fields, so it is computed once.
+  void check_across_in_like_fields(NodeId call) const {
+    plan_.for_each(call, [&](NodeId node) {
+      if (plan::advances(plan_, node)) misplaced(node, "within ACROSS, but advances");
+    });
   }
 
   void check_window_group(NodeId group, NodeId from) {
@@ -171,6 +201,8 @@ private:
     const auto is_left = [&](Holds despite) {
       rules_out(despite, node, "a '{}' node is left", plan::name_of(plan_.kind(node)));
     };
+    if (plan::advances(plan_, node)) check_advancing(node);
+    if (like_fields_ != 0 && plan_.kind(node) == Kind::across_call) check_across_in_like_fields(node);
     switch (plan_.kind(node)) {
     case Kind::star:
       if (parent != Kind::field || plan::fields(plan_, stream_).size() > 1) misplaced(node, "beside other things");
@@ -231,8 +263,9 @@ private:
   }
 
   void note_input(NodeId node, std::int64_t slot) {
-    if (slot < body_.inputs_needed) return;
-    body_.inputs_needed = slot + 1;
+    const std::int64_t needed = slot + plan_.integer(node, Key::count, 1);
+    if (needed <= body_.inputs_needed) return;
+    body_.inputs_needed = needed;
     body_.last_input = node;
   }
 
@@ -292,6 +325,8 @@ private:
   NodeId stream_;
   Holds holding_;
   Body body_;
+  /// How many like fields the expression in hand stands for; 0 if it is any other.
+  std::int64_t like_fields_ = 0;
 };
 
 void check_directive(const plan::Plan& plan, NodeId directive) {

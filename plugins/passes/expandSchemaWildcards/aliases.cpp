@@ -13,6 +13,20 @@ void Aliases::substitute_in(Field item) {
     }
 }
 
+bool Aliases::may_use_field(std::string_view prefix) {
+  if (!used_names_) {
+    used_names_.emplace();
+    for (const Expr reference : query_.field_list().walk<Expr>(Kind::reference)) {
+      if (reference.operand_count() == 0)
+        used_names_->emplace(reference.name());
+      else if (!reference.operand(0).is(Kind::each))
+        used_names_->insert(format("{}_", reference.name()));
+    }
+  }
+  const auto next = used_names_->lower_bound(prefix);
+  return next != used_names_->end() && next->starts_with(prefix);
+}
+
 Field Aliases::meant_by(Expr reference) {
   const auto found = items_.find(reference.name());
   if (found == items_.end() || reference.has(Key::field)) return {};

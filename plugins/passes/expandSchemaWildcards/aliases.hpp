@@ -2,6 +2,7 @@
 // work is shared later, so the copy costs nothing.
 #pragma once
 
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -20,6 +21,9 @@ public:
   /// `name[k]` is the k-th field that an item with wildcards gave.
   void substitute_in(rql::Field item);
 
+  /// Whether some item may use a field whose name begins like this, which must then have been added singly.
+  bool may_use_field(std::string_view prefix);
+
 private:
   rql::Field meant_by(rql::Expr reference);
 
@@ -28,4 +32,6 @@ private:
   rql::ReferenceLookup& lookup_;
   std::optional<rql::Blocks> blocks_;
   std::unordered_map<std::string_view, rql::Field> items_;
+  /// What the list may call a field: `name` as it is, and `name[k]` as "name_".
+  std::optional<std::set<std::string, std::less<>>> used_names_;
 };

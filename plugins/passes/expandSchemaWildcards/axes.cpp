@@ -99,7 +99,9 @@ std::optional<ItemLayout> ItemLayout::of(Field item, const FindWildcard& find) {
           stream.name(), layout.fields_, channels);
     return std::nullopt;
   }
-  if (const std::vector<Expr> left = open_nodes(rest, Kind::axis_position); !left.empty() && !layout.wildcard_) {
+  const std::vector<Expr> left = open_nodes(rest, Kind::axis_position);
+  layout.reads_axis_ = !left.empty();
+  if (layout.reads_axis_ && !layout.wildcard_) {
     error(left.front(), "Stream '{}' calls axis() where there is no [_]", stream.name())
         .help("axis() is the position of the slot that [_] stands for, as in sum(ACROSS axis() * s[_])");
     return std::nullopt;
@@ -141,7 +143,11 @@ bool ItemLayout::take_across(Stream stream, Expr call, const FindWildcard& find)
   return true;
 }
 
-void ItemLayout::fill(Field copy, std::int64_t field) const {
+std::int64_t ItemLayout::like_fields() const {
+  return reads_axis_ ? 1 : fields_ / (folded_ != nullptr ? folded_->channels() : 1);
+}
+
+void ItemLayout::fill(Field copy, std::int64_t field, std::int64_t count) const {
   if (!acrosses_.empty()) {
     const std::int64_t channel = field / (fields_ / folded_->channels());
     auto across = acrosses_.begin();
@@ -150,7 +156,8 @@ void ItemLayout::fill(Field copy, std::int64_t field) const {
       ++across;
     }
   }
-  for (const Node each : copy.walk(Kind::each)) each.replace_with(Expr::constant(static_cast<std::int32_t>(field)));
+  for (const Expr reference : wildcards_in(copy))
+    reference.over_slots(count).operand(0).replace_with(Expr::constant(static_cast<std::int32_t>(field)));
   for (const Expr position : open_nodes(copy, Kind::axis_position))
     position.replace_with(Expr::constant(wildcard_->axis ? wildcard_->axis->position(field % wildcard_->length())
                                                          : static_cast<double>(field)));

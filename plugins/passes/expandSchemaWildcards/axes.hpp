@@ -40,8 +40,11 @@ public:
   /// One for each slot of its own `[_]`, or else one for each channel.
   std::int64_t fields() const { return fields_; }
 
-  /// Turns a copy of the item into its field of that number.
-  void fill(rql::Field copy, std::int64_t field) const;
+  /// How many neighbouring fields differ only in the slots that their own `[_]` read. It divides fields().
+  std::int64_t like_fields() const;
+
+  /// Turns a copy of the item into its field of that number, or into so many like fields from that one on.
+  void fill(rql::Field copy, std::int64_t field, std::int64_t count) const;
 
 private:
   bool take_across(rql::Stream stream, rql::Expr call, const FindWildcard& find);
@@ -50,6 +53,8 @@ private:
   const Wildcard* folded_ = nullptr;
   std::int64_t first_slot_ = 0;
   std::int64_t fields_ = 1;
+  /// Whether it has an axis() of its own, which is another constant in each field.
+  bool reads_axis_ = false;
 
   struct Across {
     std::int64_t length;

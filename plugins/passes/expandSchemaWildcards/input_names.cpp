@@ -80,9 +80,13 @@ std::vector<InputNames::Owner> InputNames::owners_of(From from) const {
 const std::vector<std::string>& InputNames::slot_names(Stream stream) {
   std::vector<std::string>& names = slot_names_[stream];
   if (!names.empty()) return names;
-  for (const Field field : stream.fields())
-    for (std::int64_t element = 0, count = field.count(); element < count; ++element)
-      names.push_back(count == 1 ? std::string(field.name()) : format("{}_{}", field.name(), element));
+  for (const Field field : stream.fields()) {
+    if (const std::int64_t count = field.count(); count == 1 || field.is_many())
+      for (const std::string_view name : field.names()) names.emplace_back(name);
+    else
+      for (std::int64_t element = 0; element < count; ++element)
+        names.push_back(format("{}_{}", field.name(), element));
+  }
   return names;
 }
 
@@ -96,6 +100,7 @@ std::vector<std::string> InputNames::for_star(From from, std::int64_t first, std
   const Stream named = keeps_names(from) ? from.input() : Stream();
   auto owner = owners.begin();
   std::vector<std::string> names;
+  names.reserve(count);
   for (std::int64_t slot = first; slot < first + count; ++slot) {
     while (slot >= owner->end && owner + 1 != owners.end()) ++owner;
     if (named && slot >= std::ssize(slot_names(named))) break;

@@ -1,6 +1,8 @@
 // Expands `*`, `x.*` and `x[_]` into one field for each slot, replaces the names of earlier items by their expressions,
 // and gives every field its final name. It gives each ACROSS its slots, and notes the axis that a stream keeps.
 // Producers go first, since either kind of wildcard may feed the other. Types are left to inferFieldShapes.
+//
+// Many fields that differ only in their slots are made as one node of like fields, so that later passes see them once.
 #include <cctype>
 #include <map>
 #include <set>
@@ -20,6 +22,18 @@
 namespace {
 
 using namespace rql;
+
+/// Fewer fields than this gain too little from being one node.
+constexpr std::int64_t fewest_like_fields = 16;
+
+/// Names a field, or each of the like fields that it is to stand for, by its number among them.
+void give_names(Field field, std::int64_t count, auto name_of) {
+  if (count == 1) return void(field.set(Key::name, std::string_view(name_of(0))));
+  std::string lines;
+  for (std::int64_t number = 0; number < count; ++number) lines.append(name_of(number)) += '\n';
+  lines.pop_back();
+  field.set(Key::slot_names, std::string_view(lines)).unset(Key::name);
+}
 
 Expr indexed(std::string_view stream, std::int64_t slot) {
   return Node::create(Kind::reference, {Expr::constant(static_cast<std::int32_t>(slot))})
@@ -46,9 +60,10 @@ Field field_of_times(Stream source) {
 /// Expands one stream. Each step gives false after an error.
 class Expander {
 public:
-  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup, bool has_named_slots)
+  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup, bool has_named_slots,
+           std::uint64_t& spared_nodes)
       : plan_(plan), stream_(stream), names_(names), lookup_(lookup), aliases_(plan, stream, lookup),
-        has_named_slots_(has_named_slots) {}
+        has_named_slots_(has_named_slots), spared_nodes_(spared_nodes) {}
 
   bool run() {
     const std::vector<Field> written = stream_.fields();
@@ -74,12 +89,15 @@ private:
     const auto item = star.parent().as<Field>();
     const bool is_marked = std::ranges::any_of(
         item.walk(), [](Node node) { return node.has_unknown(Role::semantic) || node.has_unknown(Role::annotation); });
-    std::int64_t slot = 0;
-    for (const std::string& name : names_.for_star(stream_.from(), slots->first, slots->count)) {
+    const std::vector<std::string> names = names_.for_star(stream_.from(), slots->first, slots->count);
+    const std::int64_t count = std::ssize(names) >= fewest_like_fields ? std::ssize(names) : 1;
+    for (std::int64_t slot = 0; slot < std::ssize(names); slot += count) {
       const Expr value = qualifier == stream_.name() ? Expr::input_slot(slot) : indexed(qualifier, slot);
-      fields_.push_back(is_marked ? item.clone() : Field::create(name, value, star));
-      if (is_marked) fields_.back().set(Key::name, name).as<Field>().expression().replace_with(value);
-      ++slot;
+      value.over_slots(count);
+      const Field field = is_marked ? item.clone() : Node::create(Kind::field, {value}, star).as<Field>();
+      if (is_marked) field.expression().replace_with(value);
+      give_names(field, count, [&](std::int64_t number) -> const std::string& { return names[slot + number]; });
+      add(field, count, 3);
     }
     return true;
   }
@@ -92,14 +110,15 @@ private:
     if (has(Kind::each) || has(Kind::across_call) || has(Kind::axis_position)) return expand_over_slots(field);
     if (keeps_name && !name_after_only_slot(field)) return false;
     if (field.has(Key::name)) aliases_.add(field);
-    fields_.push_back(field);
+    add(field, 1, 0);
     axis_.add_item(nullptr, 0, "");
     return make_room(field, 0, 0);
   }
 
   bool expand_over_slots(Field item) {
     const auto layout = ItemLayout::of(item, [&](Expr reference) { return slots_of(reference.name(), reference); });
-    if (!layout || !make_room(item, layout->fields(), item.walk().size())) return false;
+    const std::size_t nodes_each = item.walk().size();
+    if (!layout || !make_room(item, layout->fields(), nodes_each)) return false;
     const Wildcard* const own = layout->wildcard();
     const Wildcard* const folded = layout->folded();
     if (folded != nullptr && folds_times(item, *folded)) return false;
@@ -112,22 +131,34 @@ private:
     const std::string_view name = item.find<std::string_view>(Key::name).value_or("");
     const bool is_used = !name.empty() && item.position() + 1 < stream_.field_list().operand_count();
     const bool is_single = own == nullptr && layout->fields() == 1;
-    for (std::int64_t slot = 0; slot < layout->fields(); ++slot) {
-      const Field copy = fields_.emplace_back(item.clone());
-      layout->fill(copy, slot);
-      if (keeps_name && own != nullptr) {
-        name_after(copy, layout->first_slot() + slot);
-      } else if (keeps_name) {
-        copy.set(Key::name, format("{}{}", name.substr(0, name.size() - 1), folded->axis->channel_name(slot)));
-      } else if (!name.empty() && !is_single) {
-        copy.set(Key::name, format("{}_{}", name, slot));
-      }
-      if (is_used) aliases_.add(copy);
+    const std::string prefix = keeps_name ? std::string(name.substr(0, name.size() - 1)) : format("{}_", name);
+    const auto name_of = [&](std::int64_t slot) {
+      if (!keeps_name) return format("{}{}", prefix, slot);
+      return prefix + (own != nullptr ? names_.kept(stream_.from(), layout->first_slot() + slot)
+                                      : folded->axis->channel_name(slot));
+    };
+    const bool is_one_node =
+        layout->like_fields() >= fewest_like_fields && !(is_used && aliases_.may_use_field(prefix));
+    const std::int64_t count = is_one_node ? layout->like_fields() : 1;
+    for (std::int64_t slot = 0; slot < layout->fields(); slot += count) {
+      const Field copy = item.clone();
+      layout->fill(copy, slot, count);
+      if (keeps_name || (!name.empty() && !is_single))
+        give_names(copy, count, [&](std::int64_t number) { return name_of(slot + number); });
+      if (is_used && count == 1) aliases_.add(copy);
+      add(copy, count, nodes_each);
     }
     if (is_used && !is_single) aliases_.add(item);
     const bool keeps_axis = own != nullptr && own->axis && own->count == layout->fields();
     axis_.add_item(keeps_axis ? &*own->axis : nullptr, keeps_axis ? own->length() : 0, name);
     return true;
+  }
+
+  void add(Field field, std::int64_t count, std::uint64_t nodes_each) {
+    if (count > 1) field.set(Key::count, count);
+    fields_.push_back(field);
+    width_ += count;
+    spared_nodes_ += (count - 1) * nodes_each;
   }
 
   /// DECLARE * takes a file's column of times with the others, and in a mean of them nothing would show that.
@@ -156,12 +187,7 @@ private:
     }
   }
 
-  /// Puts the name of an input slot in the place of the `*` that ends a field's name.
-  void name_after(Field field, std::int64_t slot) {
-    const std::string_view pattern = field.name();
-    field.set(Key::name, format("{}{}", pattern.substr(0, pattern.size() - 1), names_.kept(stream_.from(), slot)));
-  }
-
+  /// Puts the name of the input slot that a field reads in the place of the `*` that ends its own.
   bool name_after_only_slot(Field field) {
     if (!blocks_) blocks_.emplace(stream_);
     std::set<std::int64_t> slots;
@@ -180,7 +206,8 @@ private:
       slots.insert(slot);
     }
     if (slots.size() == 1) {
-      name_after(field, *slots.begin());
+      const std::string_view prefix = field.name().substr(0, field.name().size() - 1);
+      field.set(Key::name, format("{}{}", prefix, names_.kept(stream_.from(), *slots.begin())));
     } else {
       error(field, "Stream '{}' names an item after the slot that it reads, but it reads {}", stream_.name(),
             slots.empty() ? std::string("none") : format("{}", slots.size()))
@@ -191,15 +218,22 @@ private:
 
   /// Numbers the fields that have no AS.
   bool name_fields() const {
-    const bool has_alias = std::ranges::any_of(fields_, [](Field field) { return field.has(Key::name); });
+    const auto is_named = [](Field field) { return field.has(Key::name) || field.is_many(); };
+    const bool has_alias = std::ranges::any_of(fields_, is_named);
+    const std::string_view owner = public_name(stream_.name());
     std::unordered_set<std::string_view> taken;
     bool distinct = true;
-    for (std::size_t position = 0; position < fields_.size(); ++position) {
-      const Field field = fields_[position];
-      if (!field.has(Key::name)) field.set(Key::name, format("{}_{}", public_name(stream_.name()), position));
-      if (!has_alias || taken.insert(field.name()).second) continue;
-      error(field, "Field '{}' is defined more than once in stream '{}'", field.name(), stream_.name());
-      distinct = false;
+    for (std::int64_t position = 0; const Field field : fields_) {
+      const std::int64_t count = field.count();
+      if (!is_named(field))
+        give_names(field, count, [&](std::int64_t number) { return format("{}_{}", owner, position + number); });
+      position += count;
+      if (!has_alias) continue;
+      for (const std::string_view name : field.names()) {
+        if (taken.insert(name).second) continue;
+        error(field, "Field '{}' is defined more than once in stream '{}'", name, stream_.name());
+        distinct = false;
+      }
     }
     return distinct;
   }
@@ -224,12 +258,12 @@ private:
   }
 
   bool make_room(Node at, std::int64_t more_fields, std::uint64_t nodes_each) const {
-    const std::int64_t total = std::ssize(fields_) + more_fields;
+    const std::int64_t total = width_ + more_fields;
     if (total > limits::fields) {
       error(at, "Stream '{}' would have {} fields, more than the limit of {}", stream_.name(), total, limits::fields);
       return false;
     }
-    plan_.reserve(at, more_fields * nodes_each);
+    plan_.reserve(at, spared_nodes_ + more_fields * nodes_each);
     return true;
   }
 
@@ -239,10 +273,13 @@ private:
   ReferenceLookup& lookup_;
   Aliases aliases_;
   bool has_named_slots_;
+  /// How many more nodes the plan would have if its like fields were spelt out. They count towards its budget.
+  std::uint64_t& spared_nodes_;
   std::map<std::string, Wildcard, std::less<>> wildcards_;
   OutputAxis axis_;
   std::optional<Blocks> blocks_;
   std::vector<Field> fields_;
+  std::int64_t width_ = 0;
 };
 
 void refuse_wildcards_in_rules(Stream stream) {
@@ -276,6 +313,7 @@ void expand_wildcards(Plan plan) {
   const auto is_expanded = [&](From read) -> bool { return expanded[read.stream().position()]; };
   constexpr std::int64_t many_slots = 4096;
   bool has_checked_size = false;
+  std::uint64_t spared_nodes = 0;
   InputNames names(plan);
   ReferenceLookup lookup(plan);
   for (const Stream stream : plan.streams()) {
@@ -290,7 +328,7 @@ void expand_wildcards(Plan plan) {
         refuse_if_too_large(plan, expanded);
       }
       has_named_slots |= stream.from().has(Key::slot_names);
-      expanded[stream.position()] = Expander(plan, stream, names, lookup, has_named_slots).run();
+      expanded[stream.position()] = Expander(plan, stream, names, lookup, has_named_slots, spared_nodes).run();
       if (stream.is(Kind::substrate)) names.add_substrate(stream);
     } else {
       // No width is known, as on or behind a cycle. One field keeps the plan well formed until that is reported.

@@ -52,7 +52,17 @@ private:
     return typed;
   }
 
+  /// Like fields have one shape, and so must the slots that each of their reads advances over.
+  static bool reads_unlike_slots(Field field) {
+    const auto has_no_shape = [](Expr node) {
+      return (node.is(Kind::input_slot) || node.is(Kind::stream_slot)) && node.slot_count() > 1 &&
+             !node.result_shape({});
+    };
+    return field.is_many() && std::ranges::any_of(field.walk<Expr>(), has_no_shape);
+  }
+
   bool type_fields() const {
+    if (std::ranges::any_of(stream_.fields(), reads_unlike_slots)) stream_.spell_out();
     bool typed = true;
     std::int64_t bytes = 0;
     for (const Field field : stream_.fields()) {
@@ -61,7 +71,7 @@ private:
       if (shape.type == Type::none) report_strays(field);
       field.set_shape(shape);
       typed &= shape.type != Type::none;
-      bytes += std::min(shape.bytes(), limits::record_bytes + 1);
+      bytes += std::min(shape.bytes(), limits::record_bytes + 1) * field.count();
     }
     return typed && fits_record(stream_, bytes);
   }
@@ -106,4 +116,4 @@ void infer_shapes(Plan plan) {
 
 RQL_PASS(.name = "inferFieldShapes", .summary = "Infers the type and length of every field.",
          .needs = {property::calls_checked, property::references_resolved, property::windows_grouped},
-         .establishes = {property::shapes}, .run = infer_shapes, .level = 3)
+         .establishes = {property::shapes}, .run = infer_shapes, .level = 3, .takes_like_fields = true)

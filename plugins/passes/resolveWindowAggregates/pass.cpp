@@ -64,6 +64,8 @@ struct SameGroup {
 };
 
 void group_aggregates(Stream query) {
+  // Each slot has a group of its own.
+  query.spell_out();
   std::unordered_map<Node, std::size_t, SameTree, SameGroup> numbers;
   for (const WindowGroup group : query.window_groups()) numbers.emplace(group, group.position());
   for (const Field field : query.fields()) {
@@ -103,4 +105,4 @@ void resolve_aggregates(Plan plan) {
 
 RQL_PASS(.name = "resolveWindowAggregates", .summary = "Gathers window aggregates into shared groups.",
          .needs = {property::intervals, property::references_named}, .establishes = {property::windows_grouped},
-         .run = resolve_aggregates, .level = 3)
+         .run = resolve_aggregates, .level = 3, .takes_like_fields = true)

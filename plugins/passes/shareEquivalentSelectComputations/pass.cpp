@@ -62,11 +62,16 @@ std::vector<std::vector<Stream>> equivalence_classes(Plan plan) {
   if (queries.size() < 2) return {};
 
   FromTrees trees(plan, plan.is_on("RDB_OPT_COMMUTATIVE_ADD"));
+  std::vector<std::pair<Stream, const FromTree*>> sums;
+  for (const Stream query : queries)
+    if (const FromTree& tree = trees.of(query.from()); tree.has_sum) sums.emplace_back(query, &tree);
+  if (sums.size() < 2) return {};
+
   std::unordered_map<Node, std::vector<Stream>, SameTree, SameTree> by_signature;
-  for (const Stream query : queries) {
-    const FromTree& tree = trees.of(query.from());
-    if (!tree.has_sum) continue;
-    const Node key = signature(query, tree);
+  for (const auto& [query, tree] : sums) {
+    // Another query may list the same fields one by one, or find their slots in another order.
+    query.spell_out();
+    const Node key = signature(query, *tree);
     const auto [entry, is_new] = by_signature.try_emplace(key);
     entry->second.push_back(query);
     if (!is_new) key.erase();
@@ -121,4 +126,4 @@ void share_computations(Plan plan) {
 RQL_PASS(.name = "shareEquivalentSelectComputations", .summary = "Computes equivalent queries over a sum once.",
          .needs = {property::shapes, property::references_named},
          .invalidates = {property::origins, property::tails, property::demands, property::capacities},
-         .run = share_computations, .level = 3)
+         .run = share_computations, .level = 3, .takes_like_fields = true)

@@ -60,6 +60,8 @@ struct Pass {
   /// They are expanded before `run`. Unless the pass says where it goes, that is just after generators are expanded.
   std::vector<Macro> macros = {};
   std::vector<Option> attributes = {};
+  /// Whether it knows like fields (<rql/abi/kinds.def>). Otherwise the host spells them all out before it runs.
+  bool takes_like_fields = false;
 };
 
 namespace detail {
@@ -125,7 +127,8 @@ template <class Tag>
                                   pass.inexact,
                                   macros.data(),
                                   attributes.data(),
-                                  pass.tolerance};
+                                  pass.tolerance,
+                                  pass.takes_like_fields};
   library.passes.add(&descriptor);
 }
 

@@ -65,8 +65,11 @@ private:
     if (fields.empty()) {
       std::int64_t slot = 0;
       for (const Field field : stream.fields()) {
-        fields.emplace(field.name(), ReferenceTarget::Slots{slot, field.count()});
-        slot += field.count();
+        const std::int64_t count = field.is_many() ? 1 : field.count();
+        for (const std::string_view each : field.names()) {
+          fields.emplace(each, ReferenceTarget::Slots{slot, count});
+          slot += count;
+        }
       }
     }
     const auto found = fields.find(name);

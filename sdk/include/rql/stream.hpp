@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <rql/axis.hpp>
 #include <rql/expr.hpp>
 #include <rql/fraction.hpp>
 #include <rql/messages.hpp>
@@ -87,8 +88,13 @@ public:
   std::string_view name() const { return get<std::string_view>(Key::name); }
   /// A source's fields have none.
   Expr expression() const { return operand<Expr>(0); }
-  /// The slots that it takes: above 1 only for a source's array.
+  /// The slots that it takes: above 1 only for a source's array, and for like fields.
   std::int64_t count() const { return find<std::int64_t>(Key::count).value_or(1); }
+  /// Whether it stands for like fields, and so has names() but no name(). It does only if the pass takes those.
+  bool is_many() const { return has(Key::slot_names); }
+  std::vector<std::string_view> names() const {
+    return is_many() ? detail::split(get<std::string_view>(Key::slot_names), '\n') : std::vector{name()};
+  }
 
   Shape shape() const { return {get<Type>(Key::type), find<std::int64_t>(Key::length).value_or(0)}; }
   void set_shape(Shape shape) const {
@@ -138,6 +144,8 @@ public:
   /// No node, for a source.
   From from() const { return is(Kind::source) ? From() : operand<From>(1); }
   std::vector<Field> fields() const { return field_list().operands<Field>(); }
+  /// Gives each of its like fields a node of its own. Handles into them lead into the first of those.
+  void spell_out() const { detail::call(&RqlHost::spell_out, handle()); }
   /// The field that holds a slot. Needs `names_fixed`.
   Field field_at(std::int64_t slot) const { return Field(detail::ask<RqlNode>(&RqlHost::field_at, handle(), slot)); }
   std::vector<WindowGroup> window_groups() const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <rql/names.hpp>
@@ -39,7 +40,9 @@ inline bool copies_input(Stream stream) {
   if (stream.is(Kind::source) || stream.width() != stream.from().width()) return false;
   std::int64_t slot = 0;
   return std::ranges::all_of(stream.fields(), [&slot](Field field) {
-    return field.expression().is(Kind::input_slot) && field.expression().slot() == slot++;
+    const Expr value = field.expression();
+    return value.is(Kind::input_slot) && value.slot_count() == field.count() &&
+           value.slot() == std::exchange(slot, slot + field.count());
   });
 }
 

@@ -238,6 +238,9 @@ typedef struct RqlHost {
   /* For wrappers that cannot include kinds.def: the first standard word whose number is at least `*number`, which it
    * sets. `name` is empty if there is none. */
   RqlStatus (*word)(RqlPlan*, RqlWords, uint32_t* number, RqlText* name);
+
+  /* Replaces the stream's like fields by a field for each slot. Handles into them lead into the first of those. */
+  RqlStatus (*spell_out)(RqlPlan*, RqlNode stream);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */
@@ -273,6 +276,8 @@ typedef struct RqlPass {
 
   /* If it is inexact, how far a floating result may move, relative to the scale of its field; 0 stands for 1e-6. */
   double tolerance;
+  /* Whether it knows like fields, which kinds.def describes. Otherwise the host spells them all out before it runs. */
+  uint32_t takes_like_fields;
 } RqlPass;
 
 #endif
