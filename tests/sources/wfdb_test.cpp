@@ -1,4 +1,6 @@
 // WFDB records, from bytes worked out by hand.
+#include <rql/format.hpp>
+
 #include "reading.hpp"
 
 namespace rql::test {
@@ -103,8 +105,26 @@ TEST_CASE("segments, each with some of the layout's signals") {
   CHECK_CONTAINS(wfdb("r/1 1\nr 5", ""), "2:1: a segment cannot have segments");
 }
 
+TEST_CASE("a file that does not add up to its checksum is refused") {
+  const auto with_checksum = [](std::string_view frames, std::string_view sum) {
+    return wfdb(format("r 1 250 {}\nr.dat 80 1 8 0 0 {} 0 A", frames, sum), "\x81\x7D\x85");
+  };
+  for (const char* sum : {"-2", "65534", "0", "nan"}) CHECK(with_checksum("2", sum) == "1|-3");
+  CHECK(with_checksum("0", "7") == "1|-3|5");
+  CHECK_CONTAINS(with_checksum("3", "-2"), "WITH (checksums = false)");
+
+  const Sandbox box;
+  const std::string path = box.path("r.hea");
+  box.write("r.hea", "r 2 1 20000\nr.dat 80x2 1 8 0 0 40000 0 A\nr.dat 80 1 8 0 0 20000 0 B");
+  box.write("r.dat", std::string(60'000, '\x81'));
+  CHECK(contents(path, {real("B")}, 1, 19'999) == "1");
+  box.write("r.dat", "\x81\x81\x82" + std::string(59'997, '\x81'));
+  CHECK_CONTAINS(contents(path, {real("B")}, 1, 19'999), "the checksum on line 3");
+  CHECK(contents_with({{"checksums", "false"}}, path, {real("B")}).starts_with("2|1|"));
+}
+
 TEST_CASE("fields that no reader needs may break the rules") {
-  CHECK(wfdb("r 1 250 1 0:0 1-Jan-20\nr.dat 80 200 8 0 1.0 37933865398 0 II\nr.dat 16 junk", "\x81") == "1");
+  CHECK(wfdb("r 1 250 1 0:0 1-Jan-20\nr.dat 80 200 8 0 1.0 37933809665 0 II\nr.dat 16 junk", "\x81") == "1");
   CHECK(wfdb("r 1\nr.dat 80 2 8 3 ECG lead", "\x81", {real("ECG_lead")}) == "-1");
 }
 

@@ -156,6 +156,9 @@ Signal parse_signal_line(Line& line) {
   const auto& [bits, zero, first, checksum, block] = numbers;
   signal.baseline = baseline.value_or(convert<std::int32_t>(zero.value_or(0)).value_or(0));
   signal.first = convert<std::int32_t>(first.value_or(zero.value_or(0))).value_or(0);
+  // Some writers give it with a sign, some without, and some give the whole sum.
+  if (std::abs(checksum.value_or(0)) < 1e15)
+    signal.checksum = static_cast<std::uint16_t>(static_cast<std::int64_t>(checksum.value_or(0)));
   if (line.next_word()) signal.description = line.rest();
   return signal;
 }

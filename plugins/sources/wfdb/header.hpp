@@ -20,6 +20,8 @@ struct Signal {
   std::int32_t baseline = 0;
   /// What the first difference of format 8 is added to.
   std::int32_t first = 0;
+  /// The sum of its samples, in 16 bits. Writers that do not work it out put 0, so that stands for none.
+  std::uint16_t checksum = 0;
   std::string description;
   /// Its line in the header.
   std::int64_t line = 0;

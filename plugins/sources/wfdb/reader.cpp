@@ -76,7 +76,8 @@ private:
       for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(stretch.header, signal));
       // A segment keeps its length, so that the later ones keep their times.
       const std::int64_t frames = believed_ == Length::file && !record_.has_segments() ? 0 : stretch.frames;
-      open.segment.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, frames, believed_);
+      open.segment.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, frames, believed_,
+                           *file_.option<bool>("checksums"));
       open.stretch = &stretch;
     }
     return sample - stretch.first_frame * per_frame_;
@@ -109,7 +110,9 @@ using AnyReader = SignalsOrEvents<Reader, find_annotations>;
 
 RQL_SOURCE(rql::wfdb::AnyReader, .name = "wfdb", .summary = "Reads PhysioNet's WFDB records and their annotations.",
            .extensions = {".hea", ".atr"},
-           .options = {rql::signals_option(),
-                       rql::option<std::string_view>("annotations",
-                                                     "the extension of the annotations to read, as in 'qrs'", ""),
-                       rql::nth_option(), rql::length_option()})
+           .options = {
+               rql::signals_option(),
+               rql::option<std::string_view>("annotations", "the extension of the annotations to read, as in 'qrs'",
+                                             ""),
+               rql::option<bool>("checksums", "whether the samples must add up to the header's checksums", "true"),
+               rql::nth_option(), rql::length_option()})

@@ -21,8 +21,9 @@ void check_files_are_together(const Header& header) {
 
 } // namespace
 
-Segment::Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames, Length believed)
-    : frames_(frames) {
+Segment::Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames, Length believed,
+                 bool verifies_checksums)
+    : frames_(frames), verifies_checksums_(verifies_checksums) {
   check_files_are_together(header);
   for (const Signal* signal : signals)
     feeds_.push_back(signal != nullptr && signal->format != 0 ? open(header, *signal) : Feed{});
@@ -37,8 +38,10 @@ Segment::Feed Segment::open(const Header& header, const Signal& signal) {
   while (last != &header.signals.back() && last[1].file == signal.file) ++last;
   if (first->format == 0)
     throw SourceError("signals that share a file must share its format", {signal.line, 1, header.path});
-  return {&signal, &files_.try_emplace({first, signal.skew}, header, std::span(first, last + 1)).first->second,
-          position};
+  return {
+      &signal,
+      &files_.try_emplace({first, signal.skew}, header, std::span(first, last + 1), verifies_checksums_).first->second,
+      position};
 }
 
 void Segment::count_frames(Length believed) {
@@ -102,14 +105,24 @@ void Segment::store(const SourceFile& file, std::size_t slot, std::int64_t place
   const std::int64_t per_frame = signal.per_frame;
   std::int64_t start = feed.position;
   std::int64_t within = place % per_frame;
+  // Nearly every field is a DOUBLE, which is stored here without the checks of `set`. These are locals, as a store
+  // through a char pointer could change any member.
+  const bool is_double = file.slots()[slot].shape.type == Type::float64;
+  char* const values = records.bytes() + file.offset(slot);
+  std::uint8_t* const valid = records.valid() + slot;
+  const std::size_t record_bytes = file.record_bytes(), slots = feeds_.size();
+  const double baseline = signal.baseline, gain = signal.gain;
   for (std::size_t row = first_row; row < end_row; ++row) {
     const std::int32_t sample = samples[start + within];
     if (sample == missing) {
       records.set_null(row, slot);
     } else if (is_raw) {
       records.set(row, slot, sample);
+    } else if (const double value = (sample - baseline) / gain; is_double) {
+      std::memcpy(values + row * record_bytes, &value, sizeof value);
+      valid[row * slots] = 1;
     } else {
-      records.set(row, slot, (static_cast<double>(sample) - signal.baseline) / signal.gain);
+      records.set(row, slot, value);
     }
     if (++within < per_frame) continue;
     within = 0;

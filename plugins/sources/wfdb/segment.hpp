@@ -12,7 +12,8 @@ class Segment {
 public:
   /// `signals` gives each slot its signal in the header, or null. With 0 frames, the files' sizes give the length.
   /// If the files are believed, what one lacks is NULL. Throws SourceError, as does reading.
-  Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames, Length believed);
+  Segment(const Header& header, const std::vector<const Signal*>& signals, std::int64_t frames, Length believed,
+          bool verifies_checksums);
 
   std::int64_t frames() const { return frames_; }
 
@@ -47,6 +48,7 @@ private:
   std::map<std::pair<const Signal*, std::int64_t>, SignalFile> files_;
   std::vector<Feed> feeds_;
   std::int64_t frames_;
+  bool verifies_checksums_;
 };
 
 } // namespace rql::wfdb

@@ -6,9 +6,9 @@
 
 namespace rql::wfdb {
 
-SignalFile::SignalFile(const Header& header, std::span<const Signal> signals)
+SignalFile::SignalFile(const Header& header, std::span<const Signal> signals, bool verifies_checksums)
     : signals_(signals), format_(signals[0].format),
-      file_(header.beside(signals[0].file), {signals[0].line, 1, header.path}) {
+      file_(header.beside(signals[0].file), {signals[0].line, 1, header.path}), sums_(signals.size()) {
   constexpr std::int64_t block_samples = 16384;
   constexpr std::int64_t largest_frame = 1 << 22;
   const Signal& first = signals[0];
@@ -31,6 +31,8 @@ SignalFile::SignalFile(const Header& header, std::span<const Signal> signals)
     throw SourceError(format("the {} bytes of '{}' end before the byte offset {}", file_.size(), path(), first.offset),
                       mention);
   }
+  const bool has_checksums = std::ranges::any_of(signals, [](const Signal& signal) { return signal.checksum != 0; });
+  if (verifies_checksums && has_checksums && header.frames <= frames_) unverified_frames_ = header.frames;
 }
 
 void SignalFile::open_flac(const FilePosition& mention) {
@@ -52,10 +54,15 @@ void SignalFile::open_flac(const FilePosition& mention) {
 
 std::span<const std::int32_t> SignalFile::frames_from(std::int64_t frame) {
   const std::int64_t block = frame / block_frames_;
+  if (unverified_frames_ != 0 && block == (unverified_frames_ - 1) / block_frames_) verify_checksums();
+  move_to(block);
+  return std::span(samples_).subspan(frame % block_frames_ * frame_size_);
+}
+
+void SignalFile::move_to(std::int64_t block) {
   // A difference means nothing without all that came before it.
   if (format_ == 8 && block < block_) block_ = -1;
   while (block_ != block) load(format_ == 8 ? block_ + 1 : block);
-  return std::span(samples_).subspan(frame % block_frames_ * frame_size_);
 }
 
 void SignalFile::load(std::int64_t block) {
@@ -73,6 +80,33 @@ void SignalFile::load(std::int64_t block) {
   }
   block_ = block;
   if (format_ == 8) add_up_differences();
+  if (first < unverified_frames_ && summed_blocks_.insert(block).second) add_to_sums();
+}
+
+void SignalFile::add_to_sums() {
+  const std::int64_t end = std::min(block_frames_, unverified_frames_ - block_ * block_frames_) * frame_size_;
+  std::int64_t position = 0;
+  for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
+    std::uint32_t sum = 0;
+    for (std::int64_t i = 0; i < signals_[signal].per_frame; ++i, ++position)
+      for (std::int64_t at = position; at < end; at += frame_size_) sum += static_cast<std::uint32_t>(samples_[at]);
+    sums_[signal] += sum;
+  }
+}
+
+/// Whoever comes to the last block does this, and decodes for it the blocks that they have passed over. So a file that
+/// is read straight through is decoded once, and a look at the start of a long record does not read it all.
+void SignalFile::verify_checksums() {
+  for (std::int64_t block = 0; block * block_frames_ < unverified_frames_; ++block)
+    if (!summed_blocks_.contains(block)) move_to(block);
+  unverified_frames_ = 0;
+  for (std::size_t signal = 0; signal < signals_.size(); ++signal)
+    if (signals_[signal].checksum != 0 && signals_[signal].checksum != static_cast<std::uint16_t>(sums_[signal]))
+      throw SourceError(
+          format("the file is damaged: its samples do not add up to the checksum on line {} of the header\n"
+                 "copy or download it again, or read it as it is: WITH (checksums = false)",
+                 signals_[signal].line),
+          {.file = path()});
 }
 
 void SignalFile::decode_flac(std::int64_t first, std::int64_t count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 
 #include <sndfile.h>
@@ -14,7 +15,7 @@ namespace rql::wfdb {
 class SignalFile {
 public:
   /// `signals` are the header's that share the file. Throws SourceError, as does reading.
-  SignalFile(const Header& header, std::span<const Signal> signals);
+  SignalFile(const Header& header, std::span<const Signal> signals, bool verifies_checksums);
 
   const std::string& path() const { return file_.path(); }
   std::int64_t frames() const { return frames_; }
@@ -25,9 +26,12 @@ public:
 
 private:
   void open_flac(const FilePosition& mention);
+  void move_to(std::int64_t block);
   void load(std::int64_t block);
   void decode_flac(std::int64_t first, std::int64_t count);
   void add_up_differences();
+  void add_to_sums();
+  void verify_checksums();
 
   std::span<const Signal> signals_;
   int format_;
@@ -43,6 +47,11 @@ private:
   std::vector<std::int32_t> channels_;
   /// In format 8, each signal's last sample in the block.
   std::vector<std::int32_t> levels_;
+  /// The frames that the checksums cover, or 0 if those are not to be verified, or have been.
+  std::int64_t unverified_frames_ = 0;
+  /// Each signal's sum over the blocks that have been decoded so far.
+  std::vector<std::uint32_t> sums_;
+  std::set<std::int64_t> summed_blocks_;
 };
 
 } // namespace rql::wfdb
