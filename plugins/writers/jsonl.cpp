@@ -33,7 +33,7 @@ public:
       if (first_slot_ > 1) at = put_real(put_text(at, keys_[1]), file_.time_of(index));
       if (first_slot_ > 2) at = put_text(put_text(put_text(put_text(at, keys_[2]), "\""), out.clock_text(index)), "\"");
       for (std::size_t slot = 0; slot < file_.slots().size(); ++slot)
-        at = put_value(put_text(at, keys_[first_slot_ + slot]), records, row, slot, out);
+        at = put_value(put_text(at, keys_[first_slot_ + slot]), records, row, slot);
       return is_printed_ ? put_text(at, "}}\n") : put_text(at, "}\n");
     });
   }
@@ -57,7 +57,7 @@ private:
     return {json.GetString(), json.GetSize()};
   }
 
-  char* put_value(char* at, const RecordBatch& records, std::size_t row, std::size_t slot, ExportOutput& out) const {
+  char* put_value(char* at, const RecordBatch& records, std::size_t row, std::size_t slot) const {
     const Type type = file_.slots()[slot].shape.type;
     if (records.is_null(row, slot)) return put_text(at, "null");
     if (type == Type::string) return put_text(at, json_string(records.text(row, slot)));
@@ -65,11 +65,12 @@ private:
         is_exact(type) ? !is_printed_ || type != Type::rational : std::isfinite(records.number(row, slot));
     if (is_number) return put_number(at, records, row, slot, type, false);
     if (is_printed_) return put_text(put_number(put_text(at, "\""), records, row, slot, type, true), "\"");
-    if (std::isinf(records.number(row, slot)) && !may_lose_)
-      throw std::runtime_error(format("record {} has an infinity in '{}', which JSON cannot hold\n"
+    if (!may_lose_)
+      throw std::runtime_error(format("record {} has {} in '{}', which JSON cannot hold\n"
                                       "a .csv or a .npy file holds it\nto write it as null: --with lossy=true",
-                                      records.index(row), file_.slots()[slot].name));
-    if (!may_lose_) out.warn("JSON has no NaN, so each is written as null");
+                                      records.index(row),
+                                      std::isinf(records.number(row, slot)) ? "an infinity" : "a NaN",
+                                      file_.slots()[slot].name));
     return put_text(at, "null");
   }
 

@@ -78,6 +78,8 @@ TEST_CASE("an export stops at what its format cannot hold") {
     CHECK_CONTAINS(box.run(command).err, format("--with {}=true", option));
     CHECK(box.run(format("{} --with {}=true", command, option)).code == 0);
   }
+  box.write("nan.rql", "DECLARE x DOUBLE STREAM a, 1 FILE 'a.csv'\nSELECT x - x AS d STREAM r FROM a VOLATILE");
+  CHECK_CONTAINS(box.run("rql run nan.rql --export r=r.jsonl").err, "record 1 has a NaN in 'd'");
   box.output("rql run q.rql --export low=low.npy");
   CHECK(contents(box.path("low.npy"), {integer("index"), real("time"), real("v")}) == "0 0 0.5|2 2 0.25");
 }
