@@ -61,7 +61,8 @@ public:
   /// The records before which the sender paused for an unknown time, and a first one that has a date, in order.
   const std::vector<Restart>& restarts() const { return restarts_; }
 
-  /// Told the time of index 0 once the first row has shown it, and before that row is given. It may throw Error.
+  /// Told the time of index 0 once the first row has shown it, and again at each row from which the sender's times
+  /// count anew, before that row is given. It may throw Error.
   std::function<void(const Time&)> on_start;
 
   /// A fault in the data only makes the source fall short, so that the records before it are not lost. This throws it.

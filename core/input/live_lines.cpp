@@ -65,6 +65,7 @@ private:
     const auto on_stretch = [this](std::int64_t record) {
       const std::int64_t ahead = recording_ ? std::max<std::int64_t>(record - recording_->next(), 0) : 0;
       restarts_.push_back({next() + ahead, std::chrono::system_clock::now()});
+      counts_from_ = record;
     };
     recording_.emplace(reader_, reading_.declaration,
                        host::Surroundings{.on_bad_value = on_bad_value,
@@ -73,6 +74,8 @@ private:
                                           .on_stretch = on_stretch});
     has_begun_ = has_new_header_ = false;
     date_.reset();
+    // Between the passages of a port, the computer's clock has measured the gap.
+    if (!has_shown_start_ || !feed().is_port()) counts_from_ = 0;
   }
 
   Flow decode(std::size_t most, Batch& batch) override {
@@ -89,8 +92,7 @@ private:
       start_reader();
       return Flow::flowing;
     }
-    if (const std::optional<Time> start = recording_->timing().start; start && on_start)
-      std::exchange(on_start, nullptr)(*start + -(first * reading_.declaration.interval));
+    show_start(first);
     batch.append(records);
     follow_date(first);
     // A reader asks for more once it has used what it had, so lines that gave no record do not add up.
@@ -101,6 +103,14 @@ private:
     if (!has_new_header_) return Flow::ended;
     start_reader();
     return Flow::flowing;
+  }
+
+  /// `first` is the index of the reader's first record.
+  void show_start(std::int64_t first) {
+    const std::optional<Time> start = recording_->timing().start;
+    if (!start || !on_start || !counts_from_) return;
+    has_shown_start_ = true;
+    on_start(*start + -((first + *std::exchange(counts_from_, std::nullopt)) * reading_.declaration.interval));
   }
 
   /// A reader learns the date from its first record, which has this index, and again wherever it begins a stretch.
@@ -204,6 +214,9 @@ private:
   std::int64_t lines_ = 0;
   std::int64_t lines_in_reader_ = 0;
   std::optional<Time> date_;
+  /// The reader's record that its start is the time of, until `on_start` has been told.
+  std::optional<std::int64_t> counts_from_;
+  bool has_shown_start_ = false;
   std::optional<host::Recording> recording_;
 };
 

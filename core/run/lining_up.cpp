@@ -21,15 +21,13 @@
 #include "core/plan/copy.hpp"
 #include "core/plan/layouts.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/live_starts.hpp"
 
 namespace rql::run {
 namespace {
 
 using engine::StreamId;
 using Entry = Sources::Entry;
-
-constexpr const char* how_to_state_start = "WITH (start = '2024-03-01T09:00') or WITH (start = 2.5) after a DECLARE "
-                                           "says when its first record was taken, whatever the file says";
 
 /// The time of a source's index 0. A stored stream's first record may have a later index, which it keeps.
 Time zero_of(const Entry& source) {
@@ -79,51 +77,6 @@ bool has_unknown_start(const Entry& source) {
   return input::has_time_column(source.declaration()) && may_show_start(source);
 }
 
-/// The starts of sources that meet. A live one has been placed at plain 0, which is also the earliest date. That is
-/// right if the start that it shows would have put it there, and otherwise the run must stop.
-class ShownStarts {
-public:
-  void add_known(const Entry& source) { known_.push_back({&source, zero_of(source), false}); }
-
-  void add_shown(const Entry& source, const Time& start, const Place& place) {
-    known_.push_back({&source, start, true});
-    const Start* earliest = nullptr;
-    for (const Start& each : std::span(known_).first(known_.size() - 1))
-      if (each.time.is_dated() && (earliest == nullptr || each.time.seconds < earliest->time.seconds)) earliest = &each;
-    const Start& shown = known_.back();
-    if (start.is_dated() && earliest != nullptr && !is_at(shown, earliest->time)) refuse(shown, *earliest, place);
-    // Live sources that count from the same number are in step, whatever that is.
-    const auto is_in_step = [&](const Start& each) { return each.is_shown && is_at(each, start); };
-    if (std::ranges::all_of(known_, is_in_step)) return;
-    for (const Start& each : known_)
-      if (each.is_shown && !each.time.is_dated() && !is_at(each, Time::plain(0)))
-        refuse(each, &each == &shown ? known_.front() : shown, place);
-  }
-
-private:
-  struct Start {
-    const Entry* source;
-    Time time;
-    bool is_shown;
-  };
-
-  static bool is_at(const Start& start, const Time& time) {
-    const Fraction lead = start.time.seconds - time.seconds;
-    return start.time.kind == time.kind && 2 * std::max(lead, -lead) <= start.source->interval();
-  }
-
-  [[noreturn]] static void refuse(const Start& live, const Start& other, const Place& place) {
-    const auto text = [](const Time& time) { return time_text(time) + (time.is_dated() ? "" : " s"); };
-    throw Error(Fault::run,
-                fmt::format("{} is live, so its start at {} comes too late to line it up with {}, which starts at {}",
-                            quoted(*live.source), text(live.time), quoted(*other.source), text(other.time)),
-                place,
-                {how_to_state_start, "to pair their first records, give both the same start, or both time = false"});
-  }
-
-  std::vector<Start> known_;
-};
-
 struct Group {
   std::vector<Entry*> sources;
   /// The dated one that begins first, or null.
@@ -159,12 +112,13 @@ public:
 
   void watch_live_starts() const {
     for (const auto& [key, group] : groups_) {
-      const auto starts = std::make_shared<ShownStarts>();
+      const auto starts = std::make_shared<LiveStarts>();
       for (Entry* source : group.sources) {
-        if (source->timing().start) starts->add_known(*source);
-        if (may_show_start(*source))
-          source->source().live()->on_start = [starts, source, place = place_of(*source)](const Time& start) {
-            starts->add_shown(*source, start, place);
+        const std::string& name = source->declaration().stream;
+        if (source->timing().start) starts->add_known(name, source->interval(), zero_of(*source));
+        if (input::Live* const live = source->source().live())
+          live->on_start = [starts, source, name, place = place_of(*source)](const Time& zero) {
+            starts->add_shown(name, source->interval(), zero, place);
           };
       }
     }
