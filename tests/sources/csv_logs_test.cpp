@@ -88,6 +88,14 @@ TEST_CASE("text is as written, and a missing number has many spellings") {
   CHECK(logged(",0,1\n0,1.5,2.5\n", {}, {real("a"), real("b"), real("c")}).starts_with("0 1.5 2.5\nnote 1"));
 }
 
+TEST_CASE("true and false are numbers, unless they are among other words") {
+  CHECK(logged("v\nTrue\nFALSE\nNA\ntrue\n") == "1|0|NULL|1");
+  CHECK(logged("False\nTrue\n", {}, {integer("v")}) == "0|1");
+  CHECK(logged("v\nTrue\n", {}, {text("v", 5)}) == "True");
+  CHECK(declared("n,lit,vote\n1,True,true\n2,,false\n3,False,maybe\n") ==
+        "DECLARE n INTEGER, lit DOUBLE, vote STRING[5] STREAM log, 0 FILE ''");
+}
+
 TEST_CASE("options say what guessing cannot") {
   const value::Schema two{real("x"), real("y")};
   CHECK(logged("# x y\n1.0 nan\n3.0 4.0\n", {}, two) == "1 NULL|3 4");
@@ -278,6 +286,26 @@ TEST_CASE("a live source whose times leave their positions keeps its gaps and al
             .out.ends_with("\n199,0\n200,1\n201,2\n202,3\n203,\n204,4\n"));
 }
 
+TEST_CASE("live times of no known unit keep their gaps, or stop the run") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1/100 FILE '-' WITH (format = 'csv')");
+  const auto indices = [&](std::string_view times, std::string_view flags = "") {
+    const Outcome outcome =
+        box.run(format("(echo time,v; printf '%s,1\\n' {}) | rql run q.rql --print a --format csv {} >out.csv && "
+                       "sed -n 's/,1$//p' out.csv | xargs",
+                       times, flags));
+    return outcome.code == 0 ? outcome.out : outcome.err;
+  };
+  for (const char* times : {"0 0.01 0.05", "700 711 750", "0 10000 50000"}) CHECK(indices(times) == "0 1 5\n");
+  CHECK(indices("7 8 9 10 14 15") == "0 1 2 3 7 8\n");
+  CHECK(indices("$(seq -f %.0f 0 327.4 1000000)").ends_with(" 3053 3054\n"));
+  CHECK(indices("0 1 2 3 99999 5 6", "--on-bad-value null") == "0 1 2 3 4 5 6\n");
+  for (const char* times : {"0 5 6", "0 1 11", "21 21", "9 8", "0 0.5"}) {
+    CHECK_CONTAINS(indices(times), "WITH (format = 'csv', time = false)");
+    CHECK(indices(times, "--on-bad-value null").starts_with("0 1"));
+  }
+}
+
 TEST_CASE("a log that is piped in keeps its own dates, and may change its header") {
   const Sandbox box;
   box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv')\nSELECT v AS v STREAM r FROM a");
@@ -330,6 +358,25 @@ TEST_CASE("a live source that shows its start only as it goes is paired by posit
   CHECK(joined(nine, ten, "/dev/fd/3", ", time = false") == paired);
   CHECK(joined(nine, ten, "/dev/fd/3", ", start = 0") == paired);
   CHECK_CONTAINS(joined(nine, ten + ",10\n2024-03-01 10:00:01", "b.csv"), "which starts at 2024-03-01T10:00:00");
+}
+
+TEST_CASE("a live source whose clock starts again is no longer paired with one that has times") {
+  const Sandbox box;
+  box.write("b.csv", "t,w\n0,10\n1,20\n2,30\n3,40\n");
+  const auto joined = [&](std::string_view with, std::string_view later_rows) {
+    box.write("q.rql",
+              format("DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv', {})\n"
+                     "DECLARE w INTEGER STREAM b, 1 FILE 'b.csv'\nSELECT v + w AS s STREAM r FROM a + b VOLATILE",
+                     with));
+    return box.run(format("printf 't,v\\n0,1\\n1,2\\n{}' | rql run q.rql --print r --format csv", later_rows));
+  };
+  for (const char* later_rows : {"0,3\\n1,4\\n", "v,t\\n3,9\\n4,10\\n"}) {
+    const Outcome outcome = joined("time = 't', start = 0", later_rows);
+    CHECK_CONTAINS(outcome.err, "the clock of 'a' has been set or has started again");
+    CHECK(outcome.out == "index,s\n0,11\n1,22\n");
+    CHECK(joined("time = false", later_rows).out.ends_with("3,44\n"));
+  }
+  CHECK(joined("time = 't', start = 0", "v,t\\n3,2\\n4,3\\n").out.ends_with("3,44\n"));
 }
 
 TEST_CASE("a file that shrinks while it is read is an error") {

@@ -58,9 +58,13 @@ bool parse_plain(std::string_view cell, T& value) {
   }
 }
 
-/// Allows a plus, a typographic minus and a decimal comma.
+/// Allows a plus, a typographic minus, a decimal comma, and the words for 1 and 0.
 template <std::floating_point Real>
 [[gnu::noinline]] Verdict parse_freely(std::string_view cell, DecimalMark mark, Real& value) {
+  if (is_truth_value(cell)) {
+    value = cell.size() == 4 ? 1 : 0;
+    return Verdict::good;
+  }
   const std::string_view digits = without_sign(cell);
   std::string plain(digits.size() == cell.size() || cell.starts_with('+') ? "" : "-");
   plain += mark.is_stated ? ungrouped(digits, mark.sign) : std::string(digits);
@@ -119,6 +123,10 @@ bool is_null(std::string_view cell) {
   if (looks_numeric(cell)) return false;
   return is_null_text(cell) || cell == "N/A" || cell == "#N/A" || cell == "n/a" || cell == "<NA>" || cell == "None" ||
          lower_case(without_sign(cell)) == "nan";
+}
+
+bool is_truth_value(std::string_view cell) {
+  return cell == "True" || cell == "False" || cell == "TRUE" || cell == "FALSE" || cell == "true" || cell == "false";
 }
 
 bool is_placeholder(std::string_view cell) {

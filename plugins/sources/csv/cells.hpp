@@ -36,6 +36,9 @@ inline bool is_null_text(std::string_view cell) {
 /// Whether a cell is NULL where a number belongs.
 bool is_null(std::string_view cell);
 
+/// Whether a cell is true or false, as pandas, R, Polars and spreadsheets write them. As a number it is 1 or 0.
+bool is_truth_value(std::string_view cell);
+
 /// What spreadsheets and people write for a value that they lack, such as "#DIV/0!", "n/a" or "--".
 bool is_placeholder(std::string_view cell);
 

@@ -9,10 +9,6 @@
 namespace rql::csv {
 namespace {
 
-std::int64_t lines_in(std::string_view text) {
-  return text.find('\n') != std::string_view::npos ? std::ranges::count(text, '\n') : std::ranges::count(text, '\r');
-}
-
 class FileChunks final : public ChunkSource {
 public:
   FileChunks(const SourceFile& file, const Settings& settings)
@@ -115,12 +111,25 @@ public:
     chunk.lines_before = lines_;
     chunk.text = take(length);
     chunk = parse_chunk(std::move(chunk), table, settings_);
+    for (std::size_t row = 0; table.time && table.time->counts_ticks && row < chunk.rows; ++row)
+      if (!ticks_.convert(chunk.stamps[row].time)) doubt_ticks(chunk, row);
     return true;
   }
 
   bool has_ended() const override { return at_end_ && text_.empty(); }
 
 private:
+  void doubt_ticks(Chunk& chunk, std::size_t row) const {
+    const auto column = static_cast<std::int64_t>(table.time->parts[0].column) + 1;
+    const std::string problem =
+        offer(format("column {} is labelled as times, but they have no unit and do not rise by the declared interval",
+                     column),
+              {{"to place each row by its time, give the unit, as in", table.time->options + ", time_unit = 'ms'"},
+               by_position()});
+    chunk.events.insert(std::ranges::upper_bound(chunk.events, row, {}, &Event::row),
+                        {Event::Kind::bad_times, row, {problem, {chunk.stamps[row].line, column}}});
+  }
+
   /// Fails if nothing new has come.
   bool receive() {
     std::array<char, 16 << 10> buffer;
@@ -186,6 +195,7 @@ private:
   /// The lines since the last that could be no part of a heading, and whether a header is certainly among them.
   std::string heading_;
   bool has_header_ = false;
+  TickCounter ticks_{settings_.interval.to_double()};
 };
 
 } // namespace

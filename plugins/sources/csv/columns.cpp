@@ -137,7 +137,7 @@ void settle_columns(Table& table, Rows data, const Settings& settings) {
   table.has_rows_of_totals =
       !data.empty() && std::any_of(data.begin(), data.end() - 1, [](auto& row) { return names_total(row.cells[0]); });
   if (settings.series) table.series_column = table.find_column("series", settings.series->first);
-  find_time_column(table, data, settings);
+  table.time = find_time_column(table, data, settings);
   for (Column& column : table.columns)
     if (column.slot) column.is_numeric = settings.slots[*column.slot].shape.type != Type::string;
   if (table.time)

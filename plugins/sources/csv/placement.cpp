@@ -134,10 +134,7 @@ private:
         if (count > 1) file_.note(format("{} {} in all", count, what));
       return true;
     }
-    if (!std::exchange(has_begun_, true)) {
-      for (const auto& [message, position] : chunks_.table.remarks) file_.note(message, position);
-      if (!chunks_.table.time) start = chunks_.table.bare_start;
-    }
+    for (const auto& [message, position] : std::exchange(chunks_.table.remarks, {})) file_.note(message, position);
     if (row_ < chunk_.rows) spent_.insert(0, chunk_, row_, settings_);
     for (Event& event : spent_.events) event.row += chunk_.rows - row_;
     std::swap(chunk_, spent_);
@@ -322,6 +319,7 @@ private:
     };
     if (event.kind == Event::Kind::new_header)
       stop(message, {{"to read from here on", format("skip = {}", position.line - 1)}}, position);
+    if (event.kind == Event::Kind::bad_times) return file_.bad_value(message, position);
     if (event.kind == Event::Kind::comment) return tally("comments were skipped");
     if (event.kind == Event::Kind::heading) return tally("repeated rows of the heading were skipped");
     if (event.kind == Event::Kind::footer) return tally("rows of a footer were skipped");
@@ -349,7 +347,6 @@ private:
   std::size_t row_ = 0;
   std::size_t event_ = 0;
   Chunk spent_;
-  bool has_begun_ = false;
   bool has_ended_ = false;
   std::map<std::string_view, std::int64_t> tallies_;
 

@@ -12,7 +12,7 @@ namespace rql::csv {
 
 /// Something to tell the user of, just before the record `row`.
 struct Event {
-  enum class Kind { comment, heading, footer, new_header, bad_value, bad_row };
+  enum class Kind { comment, heading, footer, new_header, bad_value, bad_row, bad_times };
 
   Kind kind;
   std::size_t row;

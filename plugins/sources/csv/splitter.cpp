@@ -44,13 +44,6 @@ bool closes_cell(std::string_view text, std::size_t quote, Dialect dialect) {
   return next == text.size() || ends_cell(text[next], dialect);
 }
 
-std::int64_t line_ends_in(std::string_view text) {
-  std::int64_t count = 0;
-  for (std::size_t at = end_of_line(text, 0); at < text.size(); at = end_of_line(text, past_line_end(text, at)))
-    ++count;
-  return count;
-}
-
 /// Takes the cell that starts at `at`, and gives the place after it.
 std::size_t split_cell(std::string_view text, std::size_t at, Dialect dialect, SplitRow& row) {
   if (dialect.has_quotes && at < text.size() && text[at] == '"') {
@@ -58,7 +51,7 @@ std::size_t split_cell(std::string_view text, std::size_t at, Dialect dialect, S
     const std::string_view inner = text.substr(at + 1, closing - at - 1);
     if (closing != none && closes_cell(text, closing, dialect)) {
       row.cells.push_back({inner, true});
-      row.lines += line_ends_in(inner);
+      row.lines += lines_in(inner);
       return closing + 1;
     }
     if (closing == none || end_of_line(inner, 0) < inner.size()) {
@@ -139,6 +132,8 @@ std::size_t whole_rows(std::string_view text, Dialect dialect) {
   // A first row whose quote stays open for a megabyte is a bad row, which more text would not mend.
   return whole == 0 && text.size() > 1 << 20 ? length_of_lines(text, 1) : whole;
 }
+
+std::int64_t lines_in(std::string_view text) { return std::ranges::count(text, text.find('\n') != none ? '\n' : '\r'); }
 
 std::size_t length_of_lines(std::string_view text, std::int64_t lines) {
   std::size_t length = 0;

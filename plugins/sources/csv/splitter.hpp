@@ -69,6 +69,9 @@ std::size_t whole_lines(std::string_view text);
 /// The length of the text's whole rows, given that more text follows.
 std::size_t whole_rows(std::string_view text, Dialect dialect);
 
+/// The number of line ends.
+std::int64_t lines_in(std::string_view text);
+
 /// The length of the text's first lines.
 std::size_t length_of_lines(std::string_view text, std::int64_t lines);
 

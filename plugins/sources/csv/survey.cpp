@@ -20,8 +20,9 @@ struct ColumnTally {
     // A number with its thousands set off counts as one, so that the trial stops at it and asks for the mark.
     const bool is_word = verdict == Verdict::not_a_number && (lead < 0 || decimal_mark_if_grouped(text, mark) == 0);
     lead += is_word ? -1 : 1;
-    // Whoever wrote 1.0 means a real number.
+    // Whoever wrote 1.0 means a real number. True and false are DOUBLE too, as they are from Parquet.
     if (!is_word && (!fits || text.find_first_of(".,eE") != std::string_view::npos)) number_type = Type::float64;
+    has_truth_values |= verdict == Verdict::good && is_truth_value(text);
     const auto is_plain = [](char c) { return !is_digit(c) && c >= ' ' && c != ',' && c != '"'; };
     if (is_word ? !is_placeholder(text) && !std::ranges::all_of(text, is_plain)
                 : verdict == Verdict::rounded && !settings.may_round) {
@@ -31,10 +32,12 @@ struct ColumnTally {
     }
   }
 
-  /// A column of numbers may have a few different words for a value that it lacks.
-  bool is_text() const { return !misfit.empty() || lead < 0 || words.size() > 4; }
+  /// A column of numbers may have a few different words for a value that it lacks. Beside true and false, a word is a
+  /// third answer.
+  bool is_text() const { return !misfit.empty() || lead < 0 || words.size() > (has_truth_values ? 0U : 4U); }
 
   Type number_type = Type::integer;
+  bool has_truth_values = false;
   std::int64_t longest = 1;
   /// How many more numbers there are than words, and the first few different words.
   std::int64_t lead = 0;

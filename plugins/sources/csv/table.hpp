@@ -46,8 +46,6 @@ struct Table {
   bool has_rows_of_totals = false;
   std::optional<std::size_t> series_column;
   std::optional<TimeColumn> time;
-  /// One row of a pipe cannot show the unit of its time. As seconds, it still tells whether two sources begin together.
-  std::optional<Time> bare_start;
   /// What was passed over that the user should know of.
   std::vector<Remark> remarks;
 };

@@ -79,8 +79,6 @@ public:
     return std::nullopt;
   }
 
-  std::optional<Time> bare_start;
-
 private:
   const std::string& label(std::size_t i) const { return table_.columns[i].label; }
   bool is_named(std::size_t i) const { return i == stated_ || names_time(label(i)); }
@@ -171,11 +169,8 @@ private:
       });
       std::ranges::reverse(rows_);
     }
-    const bool counts_ticks = !is_calendar && settle_unit(times_of(rows_));
-    if (column_.unit == 0) {
-      if (settings_.is_live && !settings_.is_port && !bare_start) bare_start = column_.start;
-      return false;
-    }
+    if (!is_calendar) settle_unit(times_of(rows_));
+    if (column_.unit == 0) return false;
     std::vector<const Row*> timed;
     times = times_of(rows_, &timed);
     find_series(times, timed);
@@ -184,7 +179,8 @@ private:
         (times[2] < 0 || (times[1] > settings_.longest_leap() && times[2] > times[1])))
       times = times_of(Rows(rows_).subspan(timed[1] - rows_.data()));
     column_.opening = std::move(times);
-    if (counts_ticks) column_.start.reset();
+    // Ticks give no start. Those of a pipe, taken for seconds, still tell whether two sources begin together.
+    if (column_.counts_ticks && (!settings_.is_live || settings_.is_port)) column_.start.reset();
     return true;
   }
 
@@ -279,29 +275,27 @@ private:
     return (steps > 0 && steps <= 3) || (steps >= 30 && steps <= 180) ? std::optional(steps > 3) : std::nullopt;
   }
 
-  /// Unless the times place the rows, the declared interval may show their unit. Tells whether they are mere ticks.
-  bool settle_unit(const std::vector<double>& times) {
+  /// Unless the times place the rows, the declared interval may show their unit.
+  void settle_unit(const std::vector<double>& times) {
     const Column& column = table_.columns[column_.parts[0].column];
     const double step = usual_step(times), first = column_.origin - Instant{};
     const double interval = stated_ ? 0 : settings_.interval.to_double();
     std::optional<double> unit = settings_.time_unit;
     for (const std::string& heading : {column.unit, column.label}) unit = unit ? unit : unit_in(heading);
-    for (const TimeUnit& each : time_units)
-      if (!unit && std::abs(step * each.seconds - interval) < 0.2 * interval) unit = each.seconds;
+    if (!unit) unit = unit_that_makes(step, interval, 1.25);
     for (const TimeUnit& each : time_units)
       if (!unit && each.seconds <= 1 && is_unix_time(first * each.seconds)) unit = each.seconds;
     if (!unit && settings_.interval == 0 && is_spreadsheet_day(first) && step > 0 && step <= 31)
       ask("which may be seconds, or a spreadsheet's count of days", {{"if it is days", "time_unit = 'd'"},
                                                                      {"if it is seconds", "time_unit = 's'"},
                                                                      {"if it is milliseconds", "time_unit = 'ms'"}});
-    const bool counts_ticks = !unit && interval != 0 && step == std::round(step);
-    column_.unit = !counts_ticks                   ? unit.value_or(1)
-                   : step == 0 || times.size() < 3 ? 0
-                                                   : interval * std::round(rows_per_stamp(times)) / step;
+    column_.counts_ticks = !unit && interval != 0 && step == std::round(step);
+    column_.unit = unit.value_or(1);
+    if (column_.counts_ticks && !settings_.is_live)
+      column_.unit = step == 0 || times.size() < 3 ? 0 : interval * std::round(rows_per_stamp(times)) / step;
     column_.is_unit_assumed = !unit;
     for (const TimeUnit& each : time_units)
       if (each.seconds == unit && unit != 1) column_.options += format(", time_unit = '{}'", each.name);
-    return counts_ticks;
   }
 
   /// Looks for a column with a few values, for each of which time rises, where it does not for the whole.
@@ -352,10 +346,8 @@ bool names_time(std::string_view label) {
   });
 }
 
-void find_time_column(Table& table, Rows data, const Settings& settings) {
-  TimeFinder finder(table, data, settings);
-  table.time = finder.find();
-  table.bare_start = finder.bare_start;
+std::optional<TimeColumn> find_time_column(const Table& table, Rows data, const Settings& settings) {
+  return TimeFinder(table, data, settings).find();
 }
 
 } // namespace rql::csv

@@ -40,6 +40,8 @@ struct TimeColumn {
   DecimalMark mark = {};
   double unit = 1;
   bool is_unit_assumed = false;
+  /// Whether only the steps from row to row show the unit. A live source has made none yet, so it needs a TickCounter.
+  bool counts_ticks = false;
   /// The seconds after which a clock without a date begins again, or 0.
   double period = 0;
 
@@ -119,13 +121,34 @@ private:
   std::int32_t repeat_ = 0;
 };
 
+/// Turns a live source's times of no known unit into seconds, one row after another.
+///
+/// If some unit makes the first step about as long as the interval, that is the unit. Otherwise the times count ticks,
+/// and a step of about the usual length is one record. So an error in that length cannot add up to a false gap.
+class TickCounter {
+public:
+  explicit TickCounter(double interval) : interval_(interval) {}
+
+  /// Fails, once, if the first steps are not those of a steady clock. All times are NaN from there on.
+  bool convert(double& time);
+
+private:
+  double interval_;
+  std::optional<double> unit_;
+  double usual_step_ = 0;
+  std::int64_t rows_ = 0;
+  /// The last row's time, and where that puts it, in records.
+  double last_ = 0;
+  double index_ = 0;
+};
+
 /// Whether a label is one that people give to the time of a row.
 bool names_time(std::string_view label);
 
-/// Sets the table's column of times: the one that the option `time` names, or else the first that is in order, and that
+/// The table's column of times: the one that the option `time` names, or else the first that is in order, and that
 /// holds dates or has a label such as "time". `data` are the first rows. Throws SourceError if their times can be read
 /// in two ways.
-void find_time_column(Table& table, Rows data, const Settings& settings);
+std::optional<TimeColumn> find_time_column(const Table& table, Rows data, const Settings& settings);
 
 /// The median of the steps forward, or 0 if there are none.
 double usual_step(std::span<const double> times);

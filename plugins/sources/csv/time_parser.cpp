@@ -93,4 +93,24 @@ bool TimeParser::set_origin(TimeColumn& column, std::string_view text) {
   return true;
 }
 
+bool TickCounter::convert(double& time) {
+  // A step that is off by this factor is more than jitter, as it is when rows are placed.
+  constexpr double jitter = 1.75;
+  if (std::isnan(time) || ++rows_ == 1) return true;
+  const double step = time - std::exchange(last_, time);
+  if (rows_ == 2) std::tie(usual_step_, unit_) = std::pair(step, unit_that_makes(step, interval_, jitter));
+  const bool is_usual = step < usual_step_ * jitter && step * jitter > usual_step_;
+  const bool is_no_clock = !unit_ && rows_ <= 4 && (!is_usual || step != std::round(step));
+  if (is_no_clock) unit_ = std::nan("");
+  if (unit_) {
+    time *= *unit_;
+    return !is_no_clock;
+  }
+  // Other steps are not rounded, so that the step back from a wild time undoes the step to it.
+  index_ = is_usual ? std::round(index_) + 1 : index_ + step / usual_step_;
+  if (is_usual) usual_step_ += (step - usual_step_) / static_cast<double>(std::min<std::int64_t>(rows_ - 1, 1000));
+  time = index_ * interval_;
+  return true;
+}
+
 } // namespace rql::csv

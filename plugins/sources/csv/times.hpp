@@ -106,4 +106,11 @@ inline constexpr std::array<TimeUnit, 7> time_units{{
 
 const TimeUnit* find_time_unit(std::string_view word);
 
+/// The unit, in seconds, in which a step is as long as an interval, to within a factor.
+inline std::optional<double> unit_that_makes(double step, double interval, double factor) {
+  for (const TimeUnit& unit : time_units)
+    if (step * unit.seconds < interval * factor && step * unit.seconds * factor > interval) return unit.seconds;
+  return std::nullopt;
+}
+
 } // namespace rql::csv
