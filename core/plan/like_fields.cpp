@@ -1,8 +1,7 @@
 #include "core/plan/like_fields.hpp"
 
 #include <algorithm>
-
-#include <rql/axis.hpp>
+#include <utility>
 
 #include "core/base/diagnostic.hpp"
 #include "core/plan/streams.hpp"
@@ -48,7 +47,16 @@ void add_each(Plan& plan, NodeId first, std::vector<NodeId>& fields) {
 } // namespace
 
 std::vector<std::string_view> like_names(const Plan& plan, NodeId field) {
-  return detail::split(plan.text(field, Key::slot_names), '\n');
+  // This is most of what a slot still costs. The names are too short for memchr to pay, and too many to move as they
+  // come.
+  const std::string_view lines = plan.text(field, Key::slot_names);
+  std::vector<std::string_view> names;
+  names.reserve(std::min<std::size_t>(plan.integer(field, Key::count), lines.size()));
+  for (auto start = lines.begin();; ++start) {
+    const auto end = std::find(start, lines.end(), '\n');
+    names.emplace_back(std::exchange(start, end), end);
+    if (end == lines.end()) return names;
+  }
 }
 
 bool spell_out(Plan& plan, NodeId stream) {

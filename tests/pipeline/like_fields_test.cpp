@@ -1,6 +1,9 @@
 // Like fields are one node for as long as that makes no difference.
 #include "core/plan/like_fields.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include <fmt/core.h>
 
 #include "core/pipeline/compile.hpp"
