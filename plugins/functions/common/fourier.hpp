@@ -20,6 +20,7 @@
 #include <numbers>
 #include <vector>
 
+#include "../../common/portable_math.hpp"
 #include "lanes.hpp"
 
 /// Unlike std::complex it may hold vectors, and its product makes no provision for infinities.
@@ -79,34 +80,42 @@ private:
   std::vector<Line> lines_;
 };
 
-/// The numbers exp(-2 pi i k / count). The C library's sine of a double differs between processors, so each is instead
-/// a product of two from short tables of long doubles.
+/// The numbers exp(-2 pi i k / count), with the same bits on every processor. Each is a product of two from short
+/// tables, which hold whole multiples of 2^-62, so that it is rounded hardly more than once.
 class RootsOfUnity {
 public:
-  explicit RootsOfUnity(std::size_t count) : count_(count) {
+  explicit RootsOfUnity(std::size_t count) {
     while (std::size_t{1} << 2 * shift_ < count) ++shift_;
-    for (std::size_t k = 0; k < std::size_t{1} << shift_; ++k) {
-      fine_.push_back(computed(k));
-      coarse_.push_back(computed(k << shift_));
-    }
+    const portable::Quad angle = 2 * portable::acos(-1) / count;
+    const Precise stride = fill(fine_, {portable::cos(angle), -portable::sin(angle)});
+    fill(coarse_, stride);
   }
 
   /// k is below the count. The roots on the axes are exact.
   Complex<double> operator[](std::size_t k) const {
-    const Complex<long double> root = coarse_[k >> shift_] * fine_[k & (fine_.size() - 1)];
-    const auto rounded = [](long double part) { return std::abs(part) < 1e-17L ? 0 : static_cast<double>(part); };
-    return {rounded(root.re), rounded(root.im)};
+    const Complex<std::int64_t> a = coarse_[k >> shift_], b = fine_[k & (fine_.size() - 1)];
+    const auto rounded = [](Product product) {
+      const auto part = static_cast<std::int64_t>(product >> 62);
+      return std::abs(part) < 16 ? 0 : static_cast<double>(part) / one;
+    };
+    return {rounded(Product{a.re} * b.re - Product{a.im} * b.im), rounded(Product{a.re} * b.im + Product{a.im} * b.re)};
   }
 
 private:
-  Complex<long double> computed(std::size_t k) const {
-    const long double angle = 2 * std::numbers::pi_v<long double> * k / count_;
-    return {std::cos(angle), -std::sin(angle)};
+  using Precise = Complex<portable::Quad>;
+  __extension__ using Product = __int128;
+  static constexpr double one = 0x1p62;
+
+  /// Puts the first powers of the root in the table, and gives the next one.
+  Precise fill(std::vector<Complex<std::int64_t>>& table, Precise root) const {
+    Precise power{1, 0};
+    for (; table.size() < std::size_t{1} << shift_; power = power * root)
+      table.push_back({static_cast<std::int64_t>(power.re * one), static_cast<std::int64_t>(power.im * one)});
+    return power;
   }
 
-  std::size_t count_;
   std::size_t shift_ = 0;
-  std::vector<Complex<long double>> fine_, coarse_;
+  std::vector<Complex<std::int64_t>> fine_, coarse_;
 };
 
 /// One stage of Stockham's method.

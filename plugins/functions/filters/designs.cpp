@@ -5,6 +5,7 @@
 #include <complex>
 #include <numbers>
 
+#include "../../common/portable_math.hpp"
 #include "../common/settings.hpp"
 #include "recursive.hpp"
 
@@ -15,6 +16,24 @@ using std::numbers::pi;
 constexpr std::int64_t highest_order = 64;
 
 enum class Band { low, high, pass, stop };
+
+double tangent(double angle) { return portable::rounded(portable::tan(angle)); }
+
+// The libraries' complex quotient and root use fused multiply-adds on some processors. These take the same steps, which
+// keep clear of overflow and cancellation, without any.
+std::complex<double> quotient(double x, std::complex<double> z) {
+  const bool is_steep = std::abs(z.real()) < std::abs(z.imag());
+  const double larger = is_steep ? z.imag() : z.real(), smaller = is_steep ? z.real() : z.imag();
+  const double ratio = smaller / larger, scale = smaller * ratio + larger;
+  return is_steep ? std::complex(x * ratio / scale, -x / scale) : std::complex(x / scale, -x * ratio / scale);
+}
+
+std::complex<double> square_root(std::complex<double> z) {
+  const portable::Quad re = z.real(), im = z.imag();
+  const double larger = std::sqrt((portable::rounded(portable::sqrt(re * re + im * im)) + std::abs(z.real())) / 2);
+  const double smaller = larger == 0 ? 0 : std::abs(z.imag()) / larger / 2;
+  return {z.real() > 0 ? larger : smaller, std::copysign(z.real() > 0 ? smaller : larger, z.imag())};
+}
 
 /// A frequency setting, as a share of the rate.
 double frequency(rql::Settings settings, std::size_t i) {
@@ -46,13 +65,15 @@ std::vector<std::complex<double>> poles_of(rql::Settings settings, std::size_t i
   if (order < 1 || order > highest_order)
     settings.refuse(i, rql::format("the order must be from 1 to {}, not {}", highest_order, order));
   std::vector<std::complex<double>> poles;
-  for (std::int64_t k = 1 - order % 2; k < order; k += 2)
-    poles.push_back(-std::polar(1.0, pi * static_cast<double>(k) / static_cast<double>(2 * order)));
+  for (std::int64_t k = 1 - order % 2; k < order; k += 2) {
+    const double angle = pi * static_cast<double>(k) / static_cast<double>(2 * order);
+    poles.emplace_back(-portable::rounded(portable::cos(angle)), -portable::rounded(portable::sin(angle)));
+  }
   return poles;
 }
 
 std::vector<Section> with_one_edge(rql::Settings settings, Band band) {
-  const double edge = std::tan(pi * frequency(settings, 0));
+  const double edge = tangent(pi * frequency(settings, 0));
   std::vector<Section> sections;
   for (const std::complex<double> pole : poles_of(settings, 1)) {
     const Quadratic below =
@@ -65,8 +86,8 @@ std::vector<Section> with_one_edge(rql::Settings settings, Band band) {
 
 /// Each pole p becomes the two roots of s² - p width s + low high.
 std::vector<Section> with_two_edges(rql::Settings settings, Band band) {
-  const double low = std::tan(pi * frequency(settings, 0));
-  const double high = std::tan(pi * frequency(settings, 1));
+  const double low = tangent(pi * frequency(settings, 0));
+  const double high = tangent(pi * frequency(settings, 1));
   if (high <= low)
     settings.refuse(1, rql::format("the band's high edge must be above its low edge of {} Hz, not {} Hz",
                                    settings.number(0), settings.number(1)));
@@ -79,8 +100,8 @@ std::vector<Section> with_two_edges(rql::Settings settings, Band band) {
       continue;
     }
     const std::complex<double> middle = pole * width / 2.0;
-    const std::complex<double> larger = middle * (1.0 + std::sqrt(1.0 - low * high / (middle * middle)));
-    for (const std::complex<double> root : {larger, low * high / larger})
+    const std::complex<double> larger = middle * (1.0 + square_root(1.0 - quotient(low * high, middle * middle)));
+    for (const std::complex<double> root : {larger, quotient(low * high, larger)})
       sections.push_back(digital(above, {1, -2 * root.real(), std::norm(root)}));
   }
   return sections;
@@ -105,8 +126,8 @@ std::vector<Section> notch(rql::Settings settings) {
   if (!(q > 2 * centre))
     settings.refuse(
         1, rql::format("q must be above {}, or the notch would be wider than half the rate; it is {}", 2 * centre, q));
-  const double gain = 1 / (1 + std::tan(pi * centre / q));
-  const double middle = -2 * gain * std::cos(2 * pi * centre);
+  const double gain = 1 / (1 + tangent(pi * centre / q));
+  const double middle = -2 * gain * portable::rounded(portable::cos(2 * pi * centre));
   return {{gain, middle, gain, middle, 2 * gain - 1}};
 }
 

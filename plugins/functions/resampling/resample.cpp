@@ -16,6 +16,7 @@
 
 #include <rql/operator.hpp>
 
+#include "../common/fourier.hpp"
 #include "../common/kaiser.hpp"
 #include "../common/weighing.hpp"
 #include "stride.hpp"
@@ -32,10 +33,15 @@ constexpr std::int64_t largest_small_term = 32;
 /// The taps from the middle outward, with a gain of `gain` over both sides.
 std::vector<double> half_filter(std::int64_t lobe_width, double gain) {
   std::vector<double> taps(static_cast<std::size_t>(lobes * lobe_width + 1));
+  const auto turn = static_cast<std::size_t>(2 * lobe_width);
+  const RootsOfUnity roots(turn);
   double total = 0;
   for (std::size_t i = 0; i < taps.size(); ++i) {
     const double lobe = static_cast<double>(i) / static_cast<double>(lobe_width);
-    const double sinc = i == 0 ? 1 : std::sin(std::numbers::pi * lobe) / (std::numbers::pi * lobe);
+    const double angle = std::numbers::pi * lobe;
+    // Between two lobes the rounded angle gives a tap that is not quite 0, so an infinity is never passed over.
+    const double sine = 2 * i % turn == 0 ? portable::rounded(portable::sin(angle)) : -roots[i % turn].im;
+    const double sinc = i == 0 ? 1 : sine / angle;
     taps[i] = sinc * kaiser(kaiser_beta, lobe / lobes);
     total += i == 0 ? taps[i] : 2 * taps[i];
   }

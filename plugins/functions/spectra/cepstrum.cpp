@@ -7,9 +7,8 @@
 
 namespace {
 
-// Unlike those for a double, the C library's functions for a long double are the same on every processor.
-long double to_mel(double hertz) { return 2595 * std::log10(1 + hertz / 700.0L); }
-double from_mel(long double mel) { return static_cast<double>(700 * (std::pow(10.0L, mel / 2595) - 1)); }
+portable::Quad to_mel(portable::Quad hertz) { return 2595 * portable::log10(1 + hertz / 700); }
+double from_mel(portable::Quad mel) { return portable::rounded(700 * (portable::pow(10, mel / 2595) - 1)); }
 
 class Mel : public MatrixProduct {
 public:
@@ -27,8 +26,8 @@ public:
       settings.refuse(2, rql::format("the spectrum ends at {} Hz", axis_.position(length_ - 1)));
 
     edges_.push_back(low);
-    for (std::int64_t edge = 1; edge <= bands; ++edge)
-      edges_.push_back(from_mel(to_mel(low) + (to_mel(high) - to_mel(low)) * edge / (bands + 1)));
+    const portable::Quad lowest = to_mel(low), span = to_mel(high) - lowest;
+    for (std::int64_t edge = 1; edge <= bands; ++edge) edges_.push_back(from_mel(lowest + span * edge / (bands + 1)));
     edges_.push_back(high);
     settings.state_axis(
         {.unit = "Hz", .positions = {edges_.begin() + 1, edges_.end() - 1}, .channels = axis_.channels});

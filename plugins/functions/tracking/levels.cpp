@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "../../common/portable_math.hpp"
 #include "../../common/settling.hpp"
 #include "../common/each_slot.hpp"
 #include "../common/subnormal.hpp"
@@ -13,7 +14,7 @@ struct ExponentialAverage {
     if (settings.is_duration(0)) {
       const double seconds = settings.number(0);
       if (!(seconds > 0)) settings.refuse(0, rql::format("a time constant must be above 0, not {} s", seconds));
-      alpha = -std::expm1(-settings.interval().to_double() / seconds);
+      alpha = -portable::rounded(portable::expm1(-settings.interval().to_double() / seconds));
     }
     if (!(alpha > 0 && alpha <= 1))
       settings.refuse(0, rql::format("alpha must be above 0 and at most 1, not {}\nto average over about N records, "

@@ -8,6 +8,8 @@
 #include <rql/convert.hpp>
 #include <rql/decimal.hpp>
 
+#include "../../common/portable_math.hpp"
+
 namespace {
 
 using namespace rql;
@@ -49,14 +51,16 @@ Value combine(const Value& a, const Value& b, Operation operation) {
   return {operation(a.real, b.real)};
 }
 
+double rounded_power(double base, double exponent) { return portable::rounded(portable::pow(base, exponent)); }
+
 Value power(const Value& base, const Value& exponent) {
   constexpr double most_steps = 128;
   if (!base.exact || std::abs(exponent.real) > most_steps || exponent.real != std::trunc(exponent.real))
-    return approximately(std::pow(base.real, exponent.real));
+    return approximately(rounded_power(base.real, exponent.real));
   Value product = exactly(1);
   for (auto steps = static_cast<int>(std::abs(exponent.real)); steps > 0; --steps)
     product = combine(product, base, std::multiplies());
-  if (!product.exact || product.real == 0) return {std::pow(base.real, exponent.real)};
+  if (!product.exact || product.real == 0) return {rounded_power(base.real, exponent.real)};
   return exponent.real < 0 ? exactly(1 / *product.exact) : product;
 }
 
