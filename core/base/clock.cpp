@@ -56,8 +56,14 @@ std::optional<Time> parse_as(const std::string& text, const std::string& format)
   std::chrono::minutes offset{0};
   std::istringstream in(text);
   in.imbue(std::locale::classic());
-  date::from_stream(in, format.c_str(), fields, static_cast<std::string*>(nullptr), &offset);
-  if (in.fail() || in.peek() != EOF || !fields.ymd.ok() || !fields.tod.in_conventional_range()) return std::nullopt;
+  // Where seconds or a zone fail to match, the library goes on with an undefined number, unless the stream throws.
+  in.exceptions(std::ios::failbit);
+  try {
+    date::from_stream(in, format.c_str(), fields, static_cast<std::string*>(nullptr), &offset);
+  } catch (const std::ios::failure&) {
+    return std::nullopt;
+  }
+  if (in.rdbuf()->in_avail() > 0 || !fields.ymd.ok() || !fields.tod.in_conventional_range()) return std::nullopt;
   if (abs(offset) >= date::days{1}) return std::nullopt;
   const Fraction shown = Fraction(date::sys_days(fields.ymd).time_since_epoch().count()) * seconds_per_day +
                          Fraction(fields.tod.to_duration().count(), Time::nanoseconds_per_second);
@@ -74,10 +80,13 @@ std::optional<Time> parse_date(std::string_view text) {
   std::string spelled(text);
   if (spelled.size() == 10) return parse_as(spelled, "%F");
   if (spelled[10] == ' ') spelled[10] = 'T';
-  for (const std::string_view time : {"%FT%T", "%FT%R"})
-    for (const std::string_view zone : {"", "Z", "%Ez", "%z"})
-      if (std::optional<Time> parsed = parse_as(spelled, fmt::format("{}{}", time, zone))) return parsed;
-  return std::nullopt;
+  const std::string_view clock = text.substr(10, text.find_first_of("Z+-", 10) - 10);
+  const std::string_view zone = text.substr(10 + clock.size());
+  // The library would take twelve digits for the whole seconds, and overflow.
+  if (std::min(clock.find('.'), clock.size()) > std::string_view("Thh:mm:ss").size()) return std::nullopt;
+  std::string format = clock.find(':') == clock.rfind(':') ? "%FT%R" : "%FT%T";
+  if (!zone.empty()) format += zone == "Z" ? "Z" : zone.size() == 5 && zone.find(':') == zone.npos ? "%z" : "%Ez";
+  return parse_as(spelled, format);
 }
 
 std::optional<Time> parse_time(std::string_view text) {

@@ -164,6 +164,9 @@ TEST_CASE("times are read however they are written") {
   }
   CHECK(logged("time,v\n1767225600000000001,1\n1767225600000000003,2", timed, {real("v")}, {1, 1'000'000'000}) ==
         "1|NULL|2");
+  CHECK(logged("time,v\n09:00:01,1\n09:01:999999999999,2\n09:00:x,3\n09:00-x,4\n09:00:03,5",
+               {{"time", "time"}, {"bad_rows", "skip"}})
+            .starts_with("1|NULL|5\n"));
   CHECK(logged("time,v\nFri Mar 1 09:59:59 2024,1\nFri Mar 1 10:00:01 2024,2",
                {{"time", "time"}, {"time_format", "%a %b %d %H:%M:%S %Y"}}) == "1|NULL|2");
   CHECK(logged("day,time,v\n2024-03-01,12:00,1\n2024-03-03,12:00,2", timed, {real("v")}, 86400) == "1|NULL|2");

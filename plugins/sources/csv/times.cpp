@@ -29,10 +29,18 @@ std::optional<CalendarTime> scan(const std::string& text, const std::string& for
   thread_local std::istringstream input;
   input.clear();
   input.str(text);
-  date::fields<std::chrono::nanoseconds> fields;
+  // Where seconds or a zone fail to match, the library goes on with an undefined number, unless the stream throws. That
+  // is slow, and formats without them are tried by the handful.
+  input.exceptions(format.find_first_of("STXcrz") == std::string::npos ? std::ios::goodbit : std::ios::failbit);
+  // It takes twelve digits for the seconds, which are too many nanoseconds for 64 bits.
+  date::fields<std::chrono::duration<Fraction::Term, std::nano>> fields;
   std::string abbreviation;
   std::chrono::minutes offset = no_offset;
-  date::from_stream(input, format.c_str(), fields, &abbreviation, &offset);
+  try {
+    date::from_stream(input, format.c_str(), fields, &abbreviation, &offset);
+  } catch (const std::ios::failure&) {
+    return std::nullopt;
+  }
   if (input.fail() || input.rdbuf()->in_avail() > 0) return std::nullopt;
 
   CalendarTime time{.has_date = fields.ymd.ok(), .has_clock = fields.has_tod};
@@ -43,7 +51,8 @@ std::optional<CalendarTime> scan(const std::string& text, const std::string& for
   if (fields.tod.seconds() > 60s || (fields.tod.minutes() > 59min && has(format, ":%M"))) return std::nullopt;
   const std::int64_t days = time.has_date ? date::sys_days(fields.ymd).time_since_epoch().count() : 0;
   // Unix time has no leap second, so 23:59:60 is the first second of the next day.
-  time.wall = {days * seconds_in_a_day + of_day / 1s, std::chrono::duration<double>(of_day % 1s).count()};
+  time.wall = {days * seconds_in_a_day + static_cast<std::int64_t>(of_day / 1s),
+               std::chrono::duration<double>(of_day % 1s).count()};
   if (abbreviation == "UTC" || abbreviation == "GMT") time.utc_offset = 0;
   if (offset != no_offset) time.utc_offset = static_cast<std::int32_t>(offset / 1s);
   return time;
@@ -79,13 +88,16 @@ std::optional<CalendarTime> scan_date(std::string text, DateOrder order) {
 std::optional<CalendarTime> scan_clock(std::string text) {
   const bool is_utc = erase_part(text, "UTC") || erase_part(text, "GMT") || erase_part(text, "Z");
   text.erase(text.find_last_not_of(' ') + 1);
-  for (const char* const zone : {"", " %Ez", " %z"})
-    for (const std::string clock : {"%4H:%M:%S", "%4H:%M", "%I:%M:%S %p", "%I:%M %p"})
-      if (auto time = scan(text, clock + zone)) {
-        if (is_utc && !time->utc_offset) time->utc_offset = 0;
-        return time;
-      }
-  return std::nullopt;
+  const std::string_view clock = std::string_view(text).substr(0, text.find_first_of("+-"));
+  const std::string_view zone = std::string_view(text).substr(clock.size());
+  const bool has_half_day = clock.find_first_of("AaPp") != std::string_view::npos;
+  std::string format = has_half_day ? "%I:%M" : "%4H:%M";
+  if (std::ranges::count(clock, ':') > 1) format += ":%S";
+  if (has_half_day) format += " %p";
+  if (!zone.empty()) format += zone.size() == 5 && !has(zone, ":") ? " %z" : " %Ez";
+  std::optional<CalendarTime> time = scan(text, format);
+  if (time && is_utc && !time->utc_offset) time->utc_offset = 0;
+  return time;
 }
 
 /// Writes 20240301T0959 and 20240301095959 with colons.
