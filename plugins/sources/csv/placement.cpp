@@ -32,8 +32,10 @@ struct Grid {
     if (may_move_rows && column.series.empty() && step > 1.1 && crowd > 1.1 && crowd > step / 3) {
       // The clock ticks more slowly than the rows come. Its first tick may have begun before the recording.
       const auto second = std::ranges::find_if(times, [](double time) { return time > 0; });
-      const double missing = std::round(*second * rate) - static_cast<double>(second - times.begin());
-      if (*second * rate <= 1.5 * step) phase = std::clamp(missing, 0.0, std::round(step));
+      if (second != times.end() && *second * rate <= 1.5 * step) {
+        const double missing = std::round(*second * rate) - static_cast<double>(second - times.begin());
+        phase = std::clamp(missing, 0.0, std::round(step));
+      }
       std::tie(early, late, least_step) = std::tuple(1.75 * step, std::max(0.75 * step, 1.0), 0);
       if (start) start = *start + settings.interval * std::llround(phase);
       return;
