@@ -3,7 +3,8 @@
 
 #include "core/host/calls.hpp"
 #include "core/host/kernel.hpp"
-#include "recording.hpp"
+#include "core/pipeline/deployment.hpp"
+#include "tests/fuzz/folder.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rql;

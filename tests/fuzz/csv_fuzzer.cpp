@@ -1,4 +1,7 @@
-// Any bytes as CSV: in a file under the declaration that they suggest and under fixed ones, and from a live source.
+// Any bytes as CSV, in a file or from a live source. The first byte chooses between those, and among the declarations.
+// Each input is read in one way only, since a search that makes few runs finds nothing.
+#include <array>
+
 #include "recording.hpp"
 
 namespace {
@@ -16,34 +19,31 @@ void read_live(const host::Declaration& declaration, std::string_view bytes) {
   };
   host::Recording recording(fuzz::reader_of(declaration.path), declaration,
                             {.on_bad_value = [](const Diagnostic&) {}, .receive = receive});
-  for (int reads = 0; reads < 2000 && !recording.ended(); ++reads) recording.read(16);
+  for (int reads = 0; reads < 600 && !recording.ended(); ++reads) recording.read(16);
 }
 
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const fuzz::Folder folder;
-  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  // The empty schema stands for the one that the file suggests.
+  static const std::array<value::Schema, 4> schemas{
+      {{}, {{"x", {Type::float32}}}, {{"x", {Type::byte}}, {"y", {Type::string, 3}}}, {{"x", {Type::integer}, 2}}}};
+  static const std::array<Fraction, 4> intervals{1, Fraction(1, 360), 3600, Fraction(1, 10)};
+  if (size == 0) return 0;
+  std::string_view bytes(reinterpret_cast<const char*>(data) + 1, size - 1);
+  const host::WrittenOptions with = fuzz::take_options(bytes);
   const std::string path = folder.write("input.csv", bytes);
-  const std::vector<host::WrittenOptions> options = {
-      {},
-      {{"separator", " "}, {"bad_rows", "skip"}},
-      {{"time", "1"}, {"header", "true"}},
-      {{"time", "1"}, {"duplicates", "mean"}, {"bad_rows", "skip"}, {"zone", "Europe/Warsaw"}},
-      {{"series", "2=a"}, {"short_rows", "true"}, {"row_names", "true"}},
-      {{"skip", "1"}, {"units", "1"}, {"decimal", ","}}};
-  const std::vector<value::Schema> schemas = {
-      {}, {{"x", {Type::float32}}}, {{"x", {Type::byte}}, {"y", {Type::string, 3}}}, {{"x", {Type::integer}, 2}}};
-  const host::WrittenOptions& with = options[size % options.size()];
-  for (const value::Schema& schema : schemas)
-    for (const bool is_live : {false, true}) {
-      try {
-        host::Declaration declaration{"s", schema, 1, path, "", with};
-        if (schema.empty()) declaration.schema = host::describe(fuzz::reader_of(path), path, with).front().schema;
-        is_live ? read_live(declaration, bytes) : fuzz::read_twice(declaration);
-      } catch (const Error&) {
-        continue;
-      }
+  try {
+    host::Declaration declaration{"s", schemas[data[0] % 4], intervals[data[0] / 4 % 4], path, "", with};
+    if (declaration.schema.empty()) {
+      const host::Declaration suggested = host::describe(fuzz::reader_of(path), path, with).front();
+      declaration.schema = suggested.schema;
+      if (suggested.interval != 0) declaration.interval = suggested.interval;
     }
+    data[0] / 16 % 2 == 0 ? fuzz::read_twice(declaration) : read_live(declaration, bytes);
+  } catch (const Error&) {
+    return 0;
+  }
   return 0;
 }

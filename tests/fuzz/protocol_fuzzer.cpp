@@ -1,6 +1,8 @@
 // Any bytes are refused as messages, or give the same ones however they are cut up, and those read back the same.
 #include <cstdlib>
 
+#include <rql/axis.hpp>
+
 #include "apps/retractordb/xqry/json_events.hpp"
 #include "apps/server/ipc/stream_info.hpp"
 #include "apps/server/statements.hpp"
@@ -33,7 +35,9 @@ void interpret(const std::vector<ipc::Message>& messages) {
     if (message.word == "add") server::examine_ad_hoc(message.part(0));
     if (message.word == "error") throw ipc::Failure(message);
     if (message.word == "stream") xqry::schema_event(stream.emplace(ipc::stream_in(message)));
+    if (message.word == "stream") axis_in_text(stream->axis);
     if (message.word == "records" && stream) ipc::records_in(message, stream->schema);
+    if (message.word == "records") ipc::time_in(message);
   }
 }
 

@@ -1,5 +1,6 @@
 // A query, through the parser, every pass and every view. The compiled plan must also survive being saved.
 // A first line such as "# x / c => x * c" is a rewrite, which is applied to its streams and to its columns.
+// The query may import a second file of the input, as `more`, and take its fields from a.csv.
 #include <cstdint>
 #include <cstdlib>
 
@@ -17,6 +18,7 @@
 #include "core/run/observer.hpp"
 #include "core/run/preview.hpp"
 #include "core/syntax/parser.hpp"
+#include "tests/fuzz/folder.hpp"
 #include "tests/fuzz/plan_size.hpp"
 
 namespace {
@@ -83,8 +85,15 @@ void apply_first_line(std::string_view text, plan::Plan& streams, const pipeline
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const pipeline::Deployment deployment;
+  static const fuzz::Folder folder;
+  static const std::string table = folder.write("a.csv", "time,x,y\n2024-03-01T09:00,1,2\n2024-03-01T09:01,3,4\n");
+  std::string_view input(reinterpret_cast<const char*>(data), size);
+  std::string query(fuzz::take_file(input));
+  if (const std::size_t at = query.find("a.csv"); at != std::string::npos) query.replace(at, 5, table);
+  syntax::Importable importable = deployment.importable();
+  importable.libraries["more"] = folder.write("more.rql", input);
   try {
-    plan::Plan plan = syntax::parse({"query.rql", std::string(data, data + size)}, show);
+    plan::Plan plan = syntax::parse(syntax::expand({folder.path() + "/query.rql", query}, importable), show);
     present::listing(plan);
     if (test::asks_for_much(plan)) return 0;
     pipeline::run_passes(deployment, plan, {}, show);
@@ -93,7 +102,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     present::dot(plan, {.fields = true, .field_programs = true, .stream_programs = true, .rules = true});
     xretractor::diagram(plan, {.grid = true});
     require_round_trip(plan);
-    apply_first_line(plan.source().text, plan, deployment);
+    apply_first_line(query, plan, deployment);
   } catch (const Error& error) {
     for (const Diagnostic& diagnostic : error.diagnostics()) show(diagnostic);
   }
