@@ -1,5 +1,6 @@
 # Each numbered folder is a release as scripts/freeze kept it, and is never edited. Its plugins are built against its own
-# copy of the SDK, and its checks run in the current host. Of 1.0, only the stored data is still supported.
+# copy of the SDK, and its checks run in the current host. Of 1.0 only the stored data is still supported, so
+# it keeps no more than that, the query that made it, and its vocabulary.
 # next/ holds the query and the checks for the next freeze.
 add_custom_target(released ALL)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)

@@ -1,4 +1,4 @@
-# A plugin of every kind and form that this release added.
+# Macros, attributes, a writer, and a function of each form.
 extends: default
 insert:
   - {library: build/libmacros.so}
