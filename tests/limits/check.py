@@ -10,6 +10,8 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from plans import Case, excessive, promised
@@ -35,20 +37,39 @@ def fault_in(case: Case, code: int, listing: Path, errors: str) -> str | None:
         return None if any(case.expected in line for line in lines) else f"the listing lacks {case.expected!r}"
 
 
+@contextmanager
+def sources(case: Case, folder: str) -> Iterator[None]:
+    """Makes what a plan reads, and keeps it there while the plan runs."""
+    if not case.sender:
+        with Path(folder, "a").open("wb") as source:
+            source.truncate(case.records)
+        yield
+        return
+    command = [sys.executable, "-B", Path(__file__).resolve().with_name("senders.py"), *case.sender.split()]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as sender:
+        assert sender.stdout.readline(), "the sender has failed"
+        try:
+            yield
+        finally:
+            sender.kill()
+
+
 def passes(case: Case, rql: Path, capped: bool) -> bool:
     with tempfile.TemporaryDirectory() as name:
         query, listing, errors = (Path(name, file) for file in ("q.rql", "listing", "errors"))
         query.write_text(case.text())
-        with Path(name, "a").open("wb") as source:
-            source.truncate(case.records)
-        command = ["run", "--print=q", "--format=csv"] if case.records else ["compile"]
-        with listing.open("w") as out, errors.open("w") as err:
+        for number, text in enumerate(case.imports()):
+            Path(name, f"{number}.rql").write_text(text)
+        command = ["run", "--print=q", "--format=csv"] if case.records or case.sender else ["compile"]
+        with sources(case, name), listing.open("w") as out, errors.open("w") as err:
             compiler = subprocess.Popen(
                 [rql, *command, query], cwd=name, stdout=out, stderr=err, preexec_fn=cap_resources if capped else None
             )
             _, status, usage = os.wait4(compiler.pid, 0)
             compiler.returncode = os.waitstatus_to_exitcode(status)
         fault = fault_in(case, compiler.returncode, listing, errors.read_text())
+    if fault is None and usage.ru_maxrss >> 10 > case.most_mib:
+        fault = f"it takes more than {case.most_mib} MiB"
     cost = f"{usage.ru_utime + usage.ru_stime:6.2f} s {usage.ru_maxrss >> 10:5} MiB"
     print(f"{cost}  {case.name}" + (f"\nFAIL {fault}" if fault else ""), flush=True)
     return fault is None

@@ -18,6 +18,11 @@ class Case:
     slow: bool = False
     records: int = 0
     """If there are any, the plan is run on a file of so many zero bytes, and its stream `q` is printed."""
+    imports: Callable[[], list[str]] = list
+    """The texts of the files 0.rql, 1.rql and so on."""
+    sender: str = ""
+    """The arguments of senders.py, if the plan is run on live sources."""
+    most_mib: int = 4096
 
 
 def source(columns: str = "x INTEGER", name: str = "a", interval: str = "1") -> str:
@@ -48,6 +53,20 @@ def lines(parts: Iterable[str]) -> str:
 def calls(body: str, depth: int) -> str:
     """Each definition has this body, and so calls the one before it."""
     return "DEFINE f0(x) = x\n" + numbered("DEFINE f{j}(x) = " + body, depth) + "\n" + select(f"f{depth}(x)")
+
+
+def live(items: str, streams: str) -> str:
+    """A record of either source has 4 KiB."""
+    declarations = (f"DECLARE x DOUBLE[512] STREAM {name}, 1 DEVICE '{name}'\n" for name in "ab" if name in streams)
+    return f"{''.join(declarations)}SELECT {items} STREAM q FROM {streams} EVERY ALL VOLATILE\n"
+
+
+def imports(count: int) -> str:
+    return numbered("IMPORT '{i}.rql'", count) + "\n" + select(f"f{count - 1}(x)")
+
+
+def libraries(count: int, size: int) -> list[str]:
+    return [f"DEFINE f{i}(x) = x + {i}\n#".ljust(size) for i in range(count)]
 
 
 def nested(opening: str, inner: str, depth: int) -> str:
@@ -107,6 +126,49 @@ def promised(scale: int) -> list[Case]:
         Case("a deep index", lambda: select(f"a[{nested('0*(', '1', deep)}]"), "PUSH_ID(q[0])"),
         Case("definitions 200 deep", lambda: calls("f{i}(x) + 1", 199), "q_0"),
         Case("a list of a million", lambda: f"LET L = [{'1,' * (2**20 // scale)}]\n" + select("x"), "q_0"),
+        Case(
+            "a flat sum of calls", lambda: calls("x", 1).replace("f1(x) STREAM", "f1(x)+" * terms + "x STREAM"), "q_0"
+        ),
+        Case("200 imports of 1 MiB", lambda: imports(200), "VAL(199)", imports=lambda: libraries(200, MIB // scale)),
+        Case(
+            "the longest list of taps",
+            lambda: select(f"fir(x + 1, [{'1,' * (2**18 // scale)}])", columns=BYTES),
+            "2,3",
+            records=4,
+        ),
+        Case(
+            "a look-ahead over a quarter of a recording",
+            lambda: (
+                select("sum(s)", "t EVERY ALL", columns=BYTES)
+                + f"SELECT count(x : 0 TO {size // 4}) = 1 AS s STREAM t FROM a VOLATILE"
+            ),
+            "0,1",
+            records=size,
+        ),
+        Case(
+            "a flood on a FIFO",
+            lambda: live("count(a[0])", "a"),
+            f"0,{2048 * 256}",
+            slow=True,
+            sender="flood 2048",
+            most_mib=640,
+        ),
+        Case(
+            "a FIFO that waits for a join",
+            lambda: live("count(a[0] + b[0])", "a + b"),
+            f"0,{1024 * 256}",
+            slow=True,
+            sender="late_fifo 1024",
+            most_mib=640,
+        ),
+        Case(
+            "a port that cannot wait for a join",
+            lambda: live("count(b[0]), count(a[0]) < count(b[0])", "a + b"),
+            f"0,{200 * 256},1",
+            slow=True,
+            sender="early_port 200",
+            most_mib=640,
+        ),
         Case("a long look-ahead", lambda: select(f"sum(x : 0 TO {terms * 100})", columns=BYTES), "3,0", records=4),
         Case(
             "the mean of a long recording",
@@ -179,6 +241,16 @@ def excessive() -> list[Case]:
         refused("parentheses in FROM", lambda: select("x", "(" * huge), too_deep),
         refused("definitions 300 deep", lambda: calls("f{i}(x) + 1", 300), "limit of 200"),
         refused("definitions that double", lambda: calls("f{i}(x) + f{i}(x)", 60), "limit of 4000000", slow=True),
+        Case("refused: 201 imports", lambda: imports(201), "limit of 200", True, imports=lambda: libraries(201, 0)),
+        Case("refused: a huge import", lambda: imports(1), "1 MiB", True, imports=lambda: libraries(1, MIB + 1)),
+        Case(
+            "refused: a long look back at a FIFO",
+            lambda: live("count(a[0])", "(a>200000) + a"),
+            "limit of 512 MiB",
+            refused=True,
+            slow=True,
+            sender="flood 1024",
+        ),
         refused("a list of two million", lambda: select(f"fir(x, [{'1,' * 2 * huge}])"), "limit of 1048576", slow=True),
         refused(
             "a long list in each instance",
