@@ -53,8 +53,8 @@ constexpr std::int64_t last_safe_index = limits::records + limits::records / 2;
 
 } // namespace
 
-Machine::Machine(const Lowered& lowered, RecordSupplier& supplier, std::int64_t frames_back)
-    : lowered_(lowered), supplier_(supplier), frames_back_(frames_back), relay_(lowered.schedule.columns.size()) {
+Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
+    : lowered_(lowered), supplier_(supplier), relay_(lowered.schedule.columns.size()) {
   const Schedule& schedule = lowered.schedule;
   std::size_t edges = 0;
   for (const Column& column : schedule.columns) edges += column.operands.size();
@@ -70,8 +70,6 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier, std::int64_t 
                       std::span(edges_).last(column.operands.size()), column.rate * schedule.step, role,
                       column.is_aligned(), column.has_state(), is_eager, make_operation(column)});
     if (const StreamId* const stream = served_stream(column)) add_outlet(tasks_.back(), *stream);
-    if (const auto* const recur = column.as<recipe::Recur>(); recur != nullptr && recur->frames.fading != 0)
-      tasks_.back().look_back = saturated(Wide{frames_back} * recur->frames.frame);
     if (column.has_state()) move(tasks_.back(), column.start_for(0));
     if (const Bounds* const bounds = column.bounds(); bounds != nullptr && bounds->stream)
       bounded_.push_back(&tasks_.back());
@@ -79,8 +77,16 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier, std::int64_t 
   if (!bounded_.empty()) final_ends_.assign(lowered.timeline.size(), endless);
 }
 
+void Machine::look_back(std::int64_t frames) {
+  frames_back_ = frames;
+  for (Task& task : tasks_)
+    if (const auto* const recur = task.column->as<recipe::Recur>(); recur != nullptr && recur->frames.fading != 0)
+      task.look_back = saturated(Wide{frames} * recur->frames.frame);
+}
+
 std::shared_ptr<Machine> Machine::looking_further_back() const {
-  auto fresh = std::make_shared<Machine>(lowered_, supplier_, 2 * frames_back_ + 1);
+  auto fresh = std::make_shared<Machine>(lowered_, supplier_);
+  fresh->look_back(2 * frames_back_ + 1);
   fresh->note_ends(final_ends_);
   for (const Task& task : tasks_) {
     if (!task.operation) continue;
@@ -110,6 +116,9 @@ void Machine::evaluate(Thread& thread, std::span<const Range> ranges, std::vecto
   for (Task& task : tasks_) task.wanted = {};
   start_outlets(ranges, outcomes);
   work(thread);
+  // While a gap lasts, as that of a dead channel may for ever, going on from here beats jumping and going back again.
+  const auto is_in_gap = [](const Task& task) { return task.operation && task.operation->is_in_gap; };
+  if (frames_back_ != 0 && std::ranges::none_of(tasks_, is_in_gap)) look_back(0);
 }
 
 std::vector<std::int64_t> Machine::catch_up(Thread& thread, std::span<const std::int64_t> next,

@@ -33,8 +33,7 @@ public:
     BlockRunner* runner_ = nullptr;
   };
 
-  /// After a jump, a recurrence whose past fades begins so many frames before the one that is wanted.
-  Machine(const Lowered& lowered, RecordSupplier& supplier, std::int64_t frames_back = 0);
+  Machine(const Lowered& lowered, RecordSupplier& supplier);
   /// One to go on with after TooShortAWarmUp.
   std::shared_ptr<Machine> looking_further_back() const;
 
@@ -49,6 +48,8 @@ public:
   const Places& places(StreamId stream) const { return places_.at(stream); }
 
 private:
+  /// After a jump, a recurrence whose past fades is to begin so many frames before the one that is wanted.
+  void look_back(std::int64_t frames);
   void add_outlet(Task& task, StreamId stream);
   void start_outlets(std::span<const Range> ranges, std::vector<Outcome>& outcomes);
   void find_due(std::span<const std::int64_t> available);
@@ -60,7 +61,7 @@ private:
 
   const Lowered& lowered_;
   RecordSupplier& supplier_;
-  std::int64_t frames_back_;
+  std::int64_t frames_back_ = 0;
   Relay relay_;
   std::deque<BlockRunner> runners_;
   std::vector<Task> tasks_;

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -183,7 +182,6 @@ public:
   void run(Block& block) override {
     if (block.range.first != std::exchange(next_, block.range.end)) fold_.clear();
     if constexpr (std::is_same_v<Value, Rational>) std::fill_n(block.out.denominators(), block.count, 1);
-    std::uint8_t* mask = nullptr;
     std::size_t row = 0;
     for (auto last = static_cast<std::size_t>(windows_.from(block.range.first) - block.range.first); last < block.count;
          last += windows_.step) {
@@ -191,9 +189,7 @@ public:
       const std::optional<Value> result = fold_.result(overflowed);
       fold_.clear();
       put(block, last, result.value_or(Value{}));
-      if (result) continue;
-      if (mask == nullptr) mask = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
-      mask[last] = 0;
+      if (!result) block.mask()[last] = 0;
     }
     if (row < block.count) fold_.add(block.operands[0], row, block.count);
   }

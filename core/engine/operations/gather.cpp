@@ -179,7 +179,6 @@ public:
       std::fill_n(block.out.values<std::int32_t>(), block.count, 0);
       std::fill_n(block.out.denominators(), block.count, 1);
     }
-    mask_ = nullptr;
     const std::size_t rows = block.range.size();
     // The last block of PARTIAL reaches beyond the end of the operands.
     const std::size_t existing = block.existing(block.range, recipe_.bounds).size();
@@ -312,8 +311,7 @@ private:
     std::visit(
         [&]<class T>(const T& held) {
           if constexpr (std::is_same_v<T, std::monostate>) {
-            if (mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
-            mask_[place] = 0;
+            block.mask()[place] = 0;
           } else if constexpr (std::is_same_v<T, Rational>) {
             block.out.values<std::int32_t>()[place] = held.numerator;
             block.out.denominators()[place] = held.denominator;
@@ -338,8 +336,6 @@ private:
   std::vector<value::Scalar> results_;
   std::vector<std::unique_ptr<Tally>> tallies_;
   std::int64_t next_ = -endless;
-  /// The open block's, once it has one.
-  std::uint8_t* mask_ = nullptr;
 };
 
 } // namespace

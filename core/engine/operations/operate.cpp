@@ -23,21 +23,18 @@ public:
       inputs_.push_back(given == there ? RqlColumn(operand) : padded(block, operand, there, given));
 
     std::uint8_t* const valid = block.workspace.scratch<std::uint8_t>(block.count);
-    bool has_mask = false;
     // An operator computes only consecutive records.
     const std::int64_t at_once = recipe_.step == 1 ? block.range.size() : 1;
     for (std::int64_t index = block.range.first; index < block.range.end; index += at_once) {
       const std::size_t at = (index - block.range.first) * width_;
       if (!call({index, index + at_once}, given, {block.out.values<double>() + at, valid + at})) continue;
-      if (!std::exchange(has_mask, true)) std::memset(block.out.valid(), 1, block.count);
-      std::copy_n(valid + at, at_once * width_, block.out.valid() + at);
+      std::copy_n(valid + at, at_once * width_, block.mask() + at);
     }
 
     for (const RqlColumn& input : inputs_) {
       if (declared_.sees_nulls || input.valid == nullptr) continue;
-      if (!std::exchange(has_mask, true)) std::memset(block.out.valid(), 1, block.count);
       for (std::size_t slot = 0; slot < slots_; ++slot)
-        spread_nulls(mask_of_slot(input, slot, given.size()), given.first, block.out.valid(), slot, block.range);
+        spread_nulls(mask_of_slot(input, slot, given.size()), given.first, block.mask(), slot, block.range);
     }
   }
 

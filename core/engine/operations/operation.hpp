@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <span>
 
@@ -20,6 +21,8 @@ struct Block {
   Workspace& workspace;
   /// For a column with Bounds: where its operands end.
   std::int64_t end = endless;
+  /// What mask() gives, once it has been called.
+  std::uint8_t* made_mask = nullptr;
 
   const Kernels& kernels() const { return workspace.kernels; }
 
@@ -35,6 +38,12 @@ struct Block {
 
   /// The denominator of every row of every operand, or 0 if they differ.
   std::int32_t shared_denominator() const;
+
+  /// The result's mask. The first call makes it, with no NULL, so a block that has none never pays for one.
+  std::uint8_t* mask() {
+    if (made_mask == nullptr) made_mask = static_cast<std::uint8_t*>(std::memset(out.valid(), 1, count));
+    return made_mask;
+  }
 
   /// Gives the result a mask, which is NULL wherever an operand is.
   std::uint8_t* inherited_mask();
@@ -58,6 +67,8 @@ public:
   /// Whether a result, or a product within a fold, has become NULL for not fitting its type.
   bool overflowed = false;
   bool products_overflowed = false;
+  /// Whether the last frame that a recurrence has begun had too many NULLs in its warm-up.
+  bool is_in_gap = false;
 };
 
 using OperationPointer = std::unique_ptr<Operation>;

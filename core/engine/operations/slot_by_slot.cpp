@@ -126,7 +126,6 @@ public:
 
   void run(Block& block) override {
     start(block);
-    mask_ = nullptr;
     const std::size_t rows = block.range.size();
     for (std::size_t first = 0; first < operations_.size(); first += slots_at_once) {
       const std::size_t slots = std::min(slots_at_once, operations_.size() - first);
@@ -141,6 +140,7 @@ public:
       }
       put_back(block, first, slots);
     }
+    is_in_gap = std::ranges::any_of(operations_, &Operation::is_in_gap);
   }
 
 private:
@@ -163,10 +163,7 @@ private:
 
     const Slice results = results_.slice(results_.held());
     with_lane_type(results_.type(), [&]<class T>(T* /*tag*/) { copy(results.as<T>(), block.out.values<T>()); });
-    if (results.valid != nullptr) {
-      if (mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
-      copy(results.valid, mask_);
-    }
+    if (results.valid != nullptr) copy(results.valid, block.mask());
     if (results_.type() != Type::rational) return;
     if (first == 0) std::fill_n(block.out.denominators(), block.count, 1);
     copy(block.workspace.denominators_of(results, rows * slots * each_), block.out.denominators());
@@ -177,8 +174,6 @@ private:
   std::vector<OperationPointer> operations_;
   /// Of the slots in hand, slot after slot.
   Buffer results_;
-  /// The open block's, once it has one.
-  std::uint8_t* mask_ = nullptr;
 };
 
 } // namespace

@@ -50,7 +50,6 @@ public:
       due_ = next_row_ = block.range.end;
       return;
     }
-    mask_ = nullptr;
     if (block.out.type() == Type::rational) std::fill_n(block.out.denominators(), block.count, 1);
     while (next_row_ < block.range.end) {
       const std::int64_t more = skips_ ? 0 : allowance_.results() - 1;
@@ -102,11 +101,9 @@ private:
     const auto arguments = arguments_in(block, column_, (next_row_ - block.range.first) * slots_, rows * slots_);
     bool has_nulls = false;
     allowance_.spend(count, [&] { has_nulls = kernel_.call(batch(count, rows), arguments, results); });
-    if (has_nulls && mask_ == nullptr)
-      mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
     for (std::size_t result = 0; result < count; ++result, due_ += windows_.step) {
       const auto row = static_cast<std::size_t>(due_ - block.range.first);
-      if (has_nulls) std::copy_n(results.valid + result * width_, width_, mask_ + row * width_);
+      if (has_nulls) std::copy_n(results.valid + result * width_, width_, block.mask() + row * width_);
       put(block, row * width_, results, result * width_);
     }
     next_row_ = end;
@@ -148,8 +145,6 @@ private:
   /// The row that the instance expects, and the end of the next window.
   std::int64_t next_row_ = 0;
   std::int64_t due_ = 0;
-  /// The open block's, once it has one.
-  std::uint8_t* mask_ = nullptr;
 };
 
 } // namespace

@@ -27,7 +27,6 @@ public:
   void run(Block& block) override {
     const Range range = block.range;
     if (range.first != std::exchange(next_, range.end)) current_ = range.first == recipe_.first ? instance_() : nullptr;
-    mask_ = nullptr;
     for (Range rows{range.first, range.first}; rows.end < range.end;) {
       const std::int64_t next_frame = recipe_.frame_of(rows.end) + recipe_.frames.frame;
       rows = {rows.end, std::min(next_frame, range.end)};
@@ -51,9 +50,7 @@ private:
     if (!current_) return void(std::memset(out, 0, count * lane));
     const Slice results = compute(*current_, block, rows);
     std::memcpy(out, results.values, count * lane);
-    if (results.valid == nullptr) return;
-    if (mask_ == nullptr) mask_ = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
-    std::memcpy(mask_ + skipped, results.valid, count);
+    if (results.valid != nullptr) std::memcpy(block.mask() + skipped, results.valid, count);
   }
 
   void warm_up(Block& block, Range rows, bool begins) {
@@ -70,7 +67,8 @@ private:
 
   /// One instance may serve all slots, so a gap in any of them keeps the older one.
   void take_over() {
-    if (std::ranges::min(values_seen_) >= recipe_.frames.fading)
+    is_in_gap = std::ranges::min(values_seen_) < recipe_.frames.fading;
+    if (!is_in_gap)
       current_ = std::move(coming_);
     else if (!current_)
       throw TooShortAWarmUp();
@@ -102,8 +100,6 @@ private:
   Budget budget_;
   Buffer results_;
   std::vector<Slice> operands_;
-  /// The open block's, once it has one.
-  std::uint8_t* mask_ = nullptr;
 };
 
 } // namespace

@@ -119,12 +119,10 @@ View stored(Graph& graph, View operand, Shape shape) {
   if (shape.type != Type::string) return operand;
   if (const auto text = constant_as<std::string>(graph, operand))
     return graph.constant(std::string(value::stored_text(*text, shape.length)), shape, operand.width);
-  // These can make a text that is longer than its static width, and any column with operands can pass one on.
+  // Any column with operands can make a text that is longer than its static width, or pass one on.
   const Column& column = graph[operand];
   const bool is_cut = column.is<recipe::Convert>() && column.operands[0].shape.type == Type::string;
-  const bool may_be_longer =
-      column.is<recipe::Apply, recipe::Call, recipe::Convert>() || column.has_state() || !column.operands.empty();
-  if (fits && (is_cut || !may_be_longer)) return operand;
+  if (fits && (is_cut || column.operands.empty())) return operand;
   return graph.value_of(operand) != nullptr ? operand : graph.derive(recipe::Convert{}, shape, {operand});
 }
 
