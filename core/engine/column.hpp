@@ -117,6 +117,8 @@ struct Summarise {
   Aggregate aggregate;
   WindowEnds windows;
   std::int64_t first;
+  /// Of a sliding window: whether the rows between one block and the next are NULL. Otherwise it starts afresh there.
+  bool has_gaps = false;
 };
 
 /// Value n is the operand's value n + shift, or NULL if that is out of bounds.

@@ -172,7 +172,7 @@ std::int64_t Task::next_for(std::int64_t index) const {
 /// Whether a window does better to slide over the values before this one than to start afresh.
 bool Task::slides_to(std::int64_t index) const {
   const auto* const window = column->as<recipe::Window>();
-  if (window == nullptr || window->step != 1 || index - window->rows >= done) return false;
+  if (window == nullptr || column->is_gated || window->step != 1 || index - window->rows >= done) return false;
   const Task& operand = *edges[0].operand;
   const Range next = reach(edges[0], {done, done + 1});
   return operand.held_from <= next.first && operand.done >= next.end - 1;
@@ -284,7 +284,9 @@ void Machine::plan_block(std::int64_t blocks_after) {
 
     std::int64_t next = task.done;
     if (!task.wanted.empty() && task.done < task.wanted.end) {
-      const double later = std::rint(static_cast<double>(blocks_after) * task.quota);
+      // Rounding down would let a slow column run early, and pull half of its record's input into one block. The
+      // slack keeps a product that is meant to be whole from rounding up.
+      const double later = std::ceil(static_cast<double>(blocks_after) * task.quota * (1 - 1e-12));
       if (task.role != Role::transient && later < static_cast<double>(task.wanted.end - task.done))
         task.target = std::max(task.target, task.wanted.end - static_cast<std::int64_t>(later));
     } else {

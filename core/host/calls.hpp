@@ -72,6 +72,7 @@ public:
   const Operation& operation() const { return operation_; }
   const Slots& slots() const { return slots_; }
   bool ends_early() const { return ends_early_; }
+  bool skips_nulls() const { return skips_nulls_; }
   const Facts& facts() const { return facts_; }
   double instance_bytes() const { return instance_bytes_; }
 
@@ -83,6 +84,7 @@ private:
   Operation operation_;
   Slots slots_;
   bool ends_early_ = false;
+  bool skips_nulls_ = false;
   Facts facts_;
   double instance_bytes_ = 0;
 };

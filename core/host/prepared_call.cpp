@@ -211,6 +211,7 @@ PreparedCall::PreparedCall(const Function& function, const RqlOverload& overload
   slots_ = checked_slots(function, overload, call);
   ends_early_ = call.ends_early != 0;
   facts_ = std::move(call.facts);
+  skips_nulls_ = call.skips_nulls != 0 || facts_.quantile.has_value();
   if (const std::string_view fault = fault_in(facts_, function.form, overload, site_.width); !fault.empty())
     throw blame(function, fault);
   normalise_sections(facts_);

@@ -101,6 +101,7 @@ class RqlCall(ctypes.Structure):
         ("slot_bytes", c_uint64),
         ("results", c_int64),
         ("ends_early", c_uint32),
+        ("skips_nulls", c_uint32),
         ("operand_axis", POINTER(RqlAxis)),
         ("state_axis", CFUNCTYPE(c_int32, c_void_p, POINTER(RqlAxis))),
         ("name_slots", CFUNCTYPE(c_int32, c_void_p, POINTER(RqlText), c_size_t)),

@@ -134,6 +134,7 @@ class _Definition:
         declared = {name: getattr(made, name, value) for name, value in self.declared.items()}
         if declared["facts"]:
             _state_facts(call, declared["facts"])
+        call.skips_nulls = not self.types.sees_nulls and "width" not in self.settings.context
         kernel: Callable[..., _Kernel] = RowByRow
         if self.form == abi.AGGREGATE:
             call.instance_bytes = 2 * 8 * call.width * self.arguments

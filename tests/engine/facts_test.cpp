@@ -223,6 +223,20 @@ TEST_CASE("a plugin's facts are acted on, and checked") {
                  "only a pass can call it");
 }
 
+TEST_CASE("an aggregate that sees NULLs, or reads the width, is shown the gaps of a sparse stream") {
+  for (const int slots : {1, 18})
+    for (const auto& [item, wanted] : {std::pair("holes", ",9\n"), {"coverage", ",0.25\n"}})
+      for (const char* const blocks : {"12", "20 PARTIAL", "ALL"}) {
+        const std::string select = format("SELECT {}(a[_]) STREAM out FROM a WHERE a[0] > 70 EVERY {}", item, blocks);
+        CHECK_MESSAGE(run_over_squares(slots, select).out.ends_with(wanted), select);
+      }
+}
+
+TEST_CASE("an aggregate that merges holds no block, even if it has settings") {
+  CHECK(run_over_squares(1, "SELECT above(a[0], 70) AS n STREAM out FROM a EVERY 1000000000 PARTIAL").out ==
+        "index,n\n0,3\n");
+}
+
 TEST_CASE("an operator that takes all slots gives what one that takes them apart does") {
   for (const int slots : {1, 3, 18})
     for (const auto& [wide, narrow] : {std::pair("wide_pairs", "pairs"), {"wide_total", "total"}}) {

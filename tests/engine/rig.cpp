@@ -46,7 +46,7 @@ bool same(const Scalar& a, const Scalar& b) {
 Rig::Rig(const std::string& query, Signal signal, const engine::Tuning& tuning)
     : plan_(pipeline::compile(
           deployment(), {"test.rql", query}, [](const Diagnostic&) {}, {}, pipeline::LikeFields::kept)),
-      signal_(std::move(signal)) {
+      signal_(std::move(signal)), may_go_back_(tuning.longest_warm_up > 0) {
   std::vector<engine::Output> outputs;
   std::vector<engine::ConstantSource> constants;
   for (const plan::NodeId node : plan_.operands(plan_.root())) {
@@ -110,7 +110,8 @@ std::vector<std::string> Rig::overflowed() const {
 }
 
 value::Columns Rig::read(engine::StreamId source, Range range) {
-  if (hull(range, announced_[source]) != announced_[source]) FAIL("the engine read records that it had not announced");
+  if (!may_go_back_ && hull(range, announced_[source]) != announced_[source])
+    FAIL("the engine read records that it had not announced");
   // Like a reader with a small buffer, it gives less than it is asked for.
   range.end = range.first + std::min<std::int64_t>(range.size(), 1500);
   records_read += range.size();

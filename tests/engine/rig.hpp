@@ -68,6 +68,8 @@ private:
 
   plan::Plan plan_;
   Signal signal_;
+  /// A warm-up may read what was not announced.
+  bool may_go_back_;
   std::optional<engine::Program> program_;
   std::optional<engine::Evaluator> evaluator_;
   std::vector<Range> announced_;

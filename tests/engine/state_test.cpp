@@ -53,6 +53,19 @@ TEST_CASE("a recurrence goes back to its start for an earlier record, and never 
   CHECK(rig.out({10, 11}).back() == Scalar(55.0));
 }
 
+TEST_CASE("a jump goes far back only while a gap lasts") {
+  Rig rig("DECLARE x DOUBLE STREAM a, 1 FILE 'a' SELECT diff(x) STREAM out FROM a",
+          [](std::int64_t index, std::size_t) {
+            return index >= 60'000 && index < 140'000 ? std::nullopt : std::optional<double>(index);
+          },
+          {.longest_warm_up = 1e9});
+  CHECK(rig.out({140'000, 140'001}) == std::vector<Scalar>{80'001.0});
+  CHECK(rig.out({200'000, 200'001}) == std::vector<Scalar>{1.0});
+  rig.records_read = 0;
+  CHECK(rig.out({1'000'000, 1'000'001}) == std::vector<Scalar>{1.0});
+  CHECK(rig.records_read < 70'000);
+}
+
 TEST_CASE("under EVERY a recurrence sees every record, unless it stands around a block") {
   check_everywhere(doubles + "SELECT cumsum(x), cumsum(count(x)), sum(diff(x)), time() STREAM out FROM s EVERY 4", ramp,
                    {0, 300}, 4, [](std::int64_t block, std::size_t slot) {

@@ -1,6 +1,7 @@
 // Wide columns give the bits that a column for each slot gives.
 #include <rql/format.hpp>
 
+#include "core/engine/lowered.hpp"
 #include "tests/engine/rig.hpp"
 
 namespace rql::test {
@@ -72,6 +73,36 @@ TEST_CASE("stream operators move wide columns whole") {
   check_wide("INTEGER", "SELECT a[_] * 2 STREAM b FROM a VOLATILE SELECT * STREAM out FROM b@(3,2)");
   check_wide("INTEGER", "SELECT a[_] * 2 STREAM b FROM a VOLATILE SELECT * STREAM c FROM b@(19,2) VOLATILE "
                         "SELECT b[_], c[1] STREAM out FROM b + c");
+}
+
+TEST_CASE("recurrences and windows go only through the records of a sparse stream, with the bits of all its indices") {
+  // Events come alone, in runs, and in a crowd, and some gaps are longer than any window.
+  const auto signal = [](std::int64_t index, std::size_t slot) -> std::optional<double> {
+    if (slot < channels) return channel(index, slot).value_or(0.1) / 3;
+    return index < 120 ? scrambled(index, 2) : index < 300 ? index % 41 < 3 : index % 130 == 0;
+  };
+  const std::string source = format("DECLARE x DOUBLE[{}], r INTEGER STREAM s, 1/100 FILE 's'\n", channels) +
+                             "SELECT * STREAM e FROM s WHERE r VOLATILE\n";
+  std::string slots;
+  for (std::size_t slot = 0; slot < channels; ++slot) slots += format("{}e[{}]", slot == 0 ? "" : ", ", slot);
+  for (const char* const item : {"diff(a[_])", "mean(cumsum(a[_]) : 45)", "median(a[_] : 9)", "slope(a[_] : 50)",
+                                 "AVG(a[_] : 45)", "2 * median(a[0] : 70)"}) {
+    const std::string query =
+        source + format("SELECT {} STREAM a FROM e VOLATILE\n", slots) + format("SELECT {} STREAM out FROM a\n", item);
+    // The same NULLs, but in an ordinary stream.
+    Rig dense(source + format("SELECT {} STREAM a FROM e EVERY 1 VOLATILE\n", slots) +
+                  format("SELECT {} STREAM b FROM a VOLATILE\nSELECT b[_] STREAM out FROM b + s WHERE r", item),
+              signal);
+    for (const std::int64_t block : {0, 7, 64}) {
+      Rig sparse(query, signal, {.block = block});
+      const auto& columns = sparse.program().lowered().schedule.columns;
+      CHECK(std::ranges::none_of(columns, [](const engine::Column& column) {
+        return (column.has_state() || column.is<engine::recipe::Window>()) && !column.is_gated;
+      }));
+      for (const Range range : {Range{80, 300}, Range{300, 530}, Range{70, 170}})
+        CHECK_MESSAGE(sparse.out(range) == dense.out(range), item, " in blocks of ", block);
+    }
+  }
 }
 
 TEST_CASE("a spectrum and what is made of it cost a few columns, whatever its size") {

@@ -361,6 +361,7 @@ PIN(RqlCall, slots, 104);
 PIN(RqlCall, slot_bytes, 112);
 PIN(RqlCall, results, 120);
 PIN(RqlCall, ends_early, 128);
+PIN(RqlCall, skips_nulls, 132);
 PIN(RqlCall, operand_axis, 136);
 PIN(RqlCall, state_axis, 144);
 PIN(RqlCall, name_slots, 152);

@@ -35,9 +35,9 @@ Expressions::Term Expressions::at_block_ends(const Term& term) {
 
 /// Without a call it gives the last row. `result` has the shape, the width and the first index that it is to have.
 ///
-/// An aggregate skips NULLs. So if the arguments are NULL wherever the input has no record, it need not be shown those
-/// rows at all. Then wide arguments need not be computed there, and an aggregate that holds its block holds only the
-/// records that exist. Only a spectrum depends on where its values lie.
+/// If the arguments are NULL wherever the input has no record, an aggregate that skips NULLs need not be shown those
+/// rows at all. Then wide arguments need not be computed there, and one that holds its block holds only the records
+/// that exist. Any other may count the NULLs, or depend on where its values lie, as a spectrum does.
 Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> arguments, Term result, bool may_skip_gaps) {
   set_rate(false);
   plan::Plan& columns = builder_.plan;
@@ -72,7 +72,7 @@ Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> argume
     std::vector<Shape> shapes;
     for (const Slots& operand : operands) shapes.push_back(operand.shape);
     const auto prepared = lowering_.calls.resolve(columns, operation, shapes).prepared;
-    may_skip_gaps &= !prepared->facts().spectral_sum;
+    may_skip_gaps &= prepared->skips_nulls();
     holds_block = !prepared->ends_early();
   }
   if (may_skip_gaps && (result.slots.count > 1 || holds_block)) {

@@ -246,6 +246,9 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     set_rate(true);
   }
   result.slots = result_of(node, operation, typing.shape, width);
+  if (kind == Kind::recurrence_call && gate && !result.is_by_block &&
+      (input_.hides_gaps() || std::ranges::all_of(operands, &Term::has_gaps)))
+    result.has_gaps |= lowering_.calls.resolve(columns, operation, shapes).prepared->skips_nulls();
   return result;
 }
 

@@ -1,6 +1,8 @@
 // What is done with a gate: making a column NULL where the gate is shut, and computing one only where it is open.
 #include "core/engine/operations/gate.hpp"
 
+#include <utility>
+
 #include "core/engine/operations/grid.hpp"
 
 namespace rql::engine {
@@ -8,7 +10,7 @@ namespace {
 
 class Mask final : public Operation {
 public:
-  explicit Mask(const Column& column) : width_(column.width) {}
+  explicit Mask(std::size_t width) : width_(width) {}
 
   void run(Block& block) override {
     const Slice& in = block.operands[0];
@@ -34,25 +36,57 @@ private:
   std::size_t width_;
 };
 
-/// Hands each run of open rows to the column's own operation, as a block by itself. The other rows are not touched.
-class Gated final : public Operation {
+/// Computes a column with its own operation, in the rows where its gate is open. The other rows are not touched.
+class Gated : public Operation {
 public:
   explicit Gated(const Column& column)
       : inner_(without_gate(column)), operation_(make_operation(inner_)),
-        results_(column.shape.type, column.width, 0, budget_), slices_(inner_.operands.size()) {}
+        results_(column.shape.type, column.width, 0, budget_), slices_(inner_.operands.size()) {
+    for (const View& operand : inner_.operands) copies_.emplace_back(operand.shape.type, operand.width, 0, budget_);
+  }
 
-  void run(Block& block) override {
-    const auto width = static_cast<std::size_t>(inner_.width);
-    std::uint8_t* mask = nullptr;
-    for_each_run(block.operands.back(), 0, block.range.size(), [&](std::size_t row, std::size_t rows) {
-      const Slice results = compute(block, block.range.first + static_cast<std::int64_t>(row), rows);
-      if (results.valid == nullptr) return;
-      if (mask == nullptr) mask = static_cast<std::uint8_t*>(std::memset(block.out.valid(), 1, block.count));
-      std::memcpy(mask + row * width, results.valid, rows * width);
-    });
+  void run(Block& block) final {
+    // An operation with state takes the rows that it is not shown for NULLs, so it cannot notice a jump by itself.
+    const std::int64_t expected = std::exchange(next_, block.range.end);
+    if (inner_.has_state() && expected != -endless && expected != block.range.first)
+      operation_ = make_operation(inner_);
+    fill(block, block.operands.back());
     overflowed |= operation_->overflowed;
     products_overflowed |= operation_->products_overflowed;
   }
+
+protected:
+  virtual void fill(Block& block, const Slice& gate) = 0;
+
+  /// From the operands in `slices_`, as a block by itself. The values go straight to their place, if they have one.
+  Slice compute(const Block& whole, Range range, const std::byte* place = nullptr) {
+    Block part{range,    static_cast<std::size_t>(range.size() * inner_.width), slices_, results_, whole.workspace,
+               whole.end};
+    results_.restart(0);
+    results_.open(range.size(), 0);
+    if (place != nullptr) results_.borrow(place);
+    part.workspace.release_scratch();
+    operation_->run(part);
+    part.commit();
+    return results_.slice(results_.held());
+  }
+
+  std::size_t row_bytes() const { return lane_bytes(results_.type()) * results_.width(); }
+
+  /// Copies the mask of so many rows of the results, from the row `from` on, to the block's from the row `to` on.
+  void put_nulls(Block& block, std::size_t to, const Slice& results, std::size_t from, std::size_t rows) const {
+    const std::size_t width = results_.width();
+    if (results.valid != nullptr) std::memcpy(block.mask() + to * width, results.valid + from * width, rows * width);
+  }
+
+  Column inner_;
+  OperationPointer operation_;
+  /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
+  Budget budget_;
+  Buffer results_;
+  /// For each operand: what the operation is shown of it, and room for that if it has to be a copy.
+  std::vector<Slice> slices_;
+  std::vector<Buffer> copies_;
 
 private:
   static Column without_gate(Column column) {
@@ -61,43 +95,122 @@ private:
     return column;
   }
 
-  Slice compute(const Block& whole, std::int64_t first, std::size_t rows) {
-    Block part{{first, first + static_cast<std::int64_t>(rows)},
-               rows * inner_.width,
-               slices_,
-               results_,
-               whole.workspace,
-               whole.end};
-    for (std::size_t at = 0; at < slices_.size(); ++at) {
-      const std::int64_t skipped =
-          inner_.reads(at, part.range, whole.end).first - inner_.reads(at, whole.range, whole.end).first;
-      slices_[at] = rows_from(whole.operands[at], inner_.operands[at], skipped);
-    }
-    results_.restart(0);
-    results_.open(rows, 0);
-    // The values go straight to their place. Only their mask has to be copied.
-    results_.borrow(whole.out.values<std::byte>() +
-                    (first - whole.range.first) * inner_.width * lane_bytes(results_.type()));
-    part.workspace.release_scratch();
-    operation_->run(part);
-    part.commit();
-    return results_.slice(results_.held());
+  std::int64_t next_ = -endless;
+};
+
+/// Each run of open rows is a block by itself.
+class RunByRun : public Gated {
+public:
+  using Gated::Gated;
+
+protected:
+  void fill(Block& block, const Slice& gate) override {
+    for_each_run(gate, 0, block.range.size(), [&](std::size_t row, std::size_t rows) {
+      const std::int64_t first = block.range.first + static_cast<std::int64_t>(row);
+      const Range run{first, first + static_cast<std::int64_t>(rows)};
+      for (std::size_t at = 0; at < slices_.size(); ++at) {
+        const std::int64_t skipped =
+            inner_.reads(at, run, block.end).first - inner_.reads(at, block.range, block.end).first;
+        slices_[at] = rows_from(block.operands[at], inner_.operands[at], skipped);
+      }
+      put_nulls(block, row, compute(block, run, block.out.values<std::byte>() + row * row_bytes()), 0, rows);
+    });
+  }
+};
+
+/// A sliding window takes longer to start a run than to slide over a short gap, so a block of many runs goes whole.
+class GatedWindow final : public RunByRun {
+public:
+  explicit GatedWindow(const Column& column)
+      : RunByRun(column), rows_for_a_run_(column.taken_slots() != nullptr && column.operands[0].width > 1 ? 16 : 128) {}
+
+private:
+  void fill(Block& block, const Slice& gate) override {
+    if (!is_crowded(gate, block.range.size())) return RunByRun::fill(block, gate);
+    // The operands of a built-in window are whole. Those of a plugin's may be gated too, and then lack their NULLs.
+    for (std::size_t at = 0; at < slices_.size(); ++at)
+      slices_[at] = inner_.is<recipe::Window>() ? block.operands[at] : masked(block, at, gate);
+    Block whole{block.range, block.count, slices_, block.out, block.workspace, block.end};
+    operation_->run(whole);
   }
 
-  Column inner_;
-  OperationPointer operation_;
-  /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
-  Budget budget_;
-  Buffer results_;
-  std::vector<Slice> slices_;
+  bool is_crowded(const Slice& gate, std::size_t rows) const {
+    std::size_t end = 0;
+    for (std::size_t runs = 0; runs <= rows / rows_for_a_run_ + 1; ++runs) {
+      const std::size_t first = next_row_with(1, gate, end, rows);
+      if (first == rows) return false;
+      end = next_row_with(0, gate, first, rows);
+    }
+    return true;
+  }
+
+  Slice masked(const Block& block, std::size_t operand, const Slice& gate) {
+    Buffer& copy = copies_[operand];
+    const Slice operands[] = {block.operands[operand], gate};
+    copy.restart(0);
+    copy.open(block.range.size(), 0);
+    Block part{block.range, block.range.size() * copy.width(), operands, copy, block.workspace};
+    Mask(copy.width()).run(part);
+    part.commit();
+    return copy.slice(copy.held());
+  }
+
+  std::size_t rows_for_a_run_;
+};
+
+/// A recurrence that skips NULLs is given all the open rows of a block at once, as if no others lay between them.
+class ClosedUp final : public Gated {
+public:
+  using Gated::Gated;
+
+private:
+  void fill(Block& block, const Slice& gate) override {
+    const std::size_t size = block.range.size();
+    const std::span rows = open_rows(gate, size, block.workspace.scratch<std::uint32_t>(size));
+    if (rows.empty()) return;
+    for (std::size_t at = 0; at < slices_.size(); ++at) slices_[at] = gathered(block.operands[at], rows, copies_[at]);
+    const std::int64_t first = std::exchange(rows_seen_, rows_seen_ + std::ssize(rows));
+    const Slice results = compute(block, {first, rows_seen_});
+    std::size_t done = 0;
+    for_each_run(gate, 0, size, [&](std::size_t row, std::size_t count) {
+      std::memcpy(block.out.values<std::byte>() + row * row_bytes(), results.as<std::byte>() + done * row_bytes(),
+                  count * row_bytes());
+      put_nulls(block, row, results, std::exchange(done, done + count), count);
+    });
+  }
+
+  std::int64_t rows_seen_ = 0;
 };
 
 } // namespace
 
 OperationPointer make_operation(const recipe::Mask& /*recipe*/, const Column& column) {
-  return std::make_unique<Mask>(column);
+  return std::make_unique<Mask>(column.width);
 }
 
-OperationPointer make_gated(const Column& column) { return std::make_unique<Gated>(column); }
+OperationPointer make_gated(const Column& column) {
+  if (column.is<recipe::Recur>()) return std::make_unique<ClosedUp>(column);
+  if (column.is<recipe::Summarise, recipe::Window>()) return std::make_unique<GatedWindow>(column);
+  return std::make_unique<RunByRun>(column);
+}
+
+Slice gathered(const Slice& slice, std::span<const std::uint32_t> rows, Buffer& buffer) {
+  const auto gather = [rows, width = buffer.width()](const auto* from, auto* to) {
+    if (width == 1)
+      for (const std::uint32_t row : rows) *to++ = from[row];
+    else
+      for (const std::uint32_t row : rows) to = std::copy_n(from + row * width, width, to);
+  };
+  buffer.restart(0);
+  buffer.open(rows.size(), 0);
+  with_lane_type(buffer.type(), [&]<class T>(T* /*tag*/) { gather(slice.as<T>(), buffer.values<T>()); });
+  if (slice.valid != nullptr) gather(slice.valid, buffer.valid());
+  if (slice.denominators != nullptr)
+    gather(slice.denominators, buffer.denominators());
+  else
+    buffer.share_denominator(slice.denominator);
+  buffer.commit();
+  return buffer.slice(buffer.held());
+}
 
 } // namespace rql::engine

@@ -7,15 +7,17 @@
 
 namespace rql::engine {
 
+/// The first row from this one on that holds the value, or else `end`.
+inline std::size_t next_row_with(int value, const Slice& gate, std::size_t row, std::size_t end) {
+  const auto* const rows = gate.as<std::uint8_t>();
+  const void* const found = row < end ? std::memchr(rows + row, value, end - row) : nullptr;
+  return found != nullptr ? static_cast<std::size_t>(static_cast<const std::uint8_t*>(found) - rows) : end;
+}
+
 /// Calls `visit` with the first row and the length of each run of open rows, from `row` up to `end`.
 void for_each_run(const Slice& gate, std::size_t row, std::size_t end, auto visit) {
-  const auto* const rows = gate.as<std::uint8_t>();
-  const auto find = [&](int wanted, std::size_t from) {
-    const void* const found = from < end ? std::memchr(rows + from, wanted, end - from) : nullptr;
-    return found != nullptr ? static_cast<std::size_t>(static_cast<const std::uint8_t*>(found) - rows) : end;
-  };
-  while ((row = find(1, row)) < end) {
-    const std::size_t shut = find(0, row);
+  while ((row = next_row_with(1, gate, row, end)) < end) {
+    const std::size_t shut = next_row_with(0, gate, row, end);
     visit(row, shut - row);
     row = shut;
   }
@@ -43,5 +45,8 @@ inline Slice rows_from(const Slice& slice, const View& operand, std::int64_t ski
            slice.valid != nullptr ? slice.valid + values : nullptr,
            slice.denominators != nullptr ? slice.denominators + values : nullptr, slice.denominator}};
 }
+
+/// Some rows of a slice, which replace what the buffer held.
+Slice gathered(const Slice& slice, std::span<const std::uint32_t> rows, Buffer& buffer);
 
 } // namespace rql::engine

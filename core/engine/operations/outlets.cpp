@@ -79,26 +79,6 @@ void scatter(const Kernels& kernels, std::size_t size, const void* from, std::by
                         static_cast<std::ptrdiff_t>(stride), size, rows);
 }
 
-/// Some rows of a field, which replace what the buffer held.
-Slice gathered(const Slice& field, std::span<const std::uint32_t> rows, Buffer& buffer) {
-  const auto gather = [rows, width = buffer.width()](const auto* from, auto* to) {
-    if (width == 1)
-      for (const std::uint32_t row : rows) *to++ = from[row];
-    else
-      for (const std::uint32_t row : rows) to = std::copy_n(from + row * width, width, to);
-  };
-  buffer.restart(0);
-  buffer.open(rows.size(), 0);
-  with_lane_type(buffer.type(), [&]<class T>(T* /*tag*/) { gather(field.as<T>(), buffer.values<T>()); });
-  if (field.valid != nullptr) gather(field.valid, buffer.valid());
-  if (field.denominators != nullptr)
-    gather(field.denominators, buffer.denominators());
-  else
-    buffer.share_denominator(field.denominator);
-  buffer.commit();
-  return buffer.slice(buffer.held());
-}
-
 /// Shows fields to the stream's receiver as they lie, or packs them into records as they are stored, or both.
 class Packer final : public Outlet {
 public:

@@ -37,12 +37,12 @@ class Summaries final : public Operation {
 public:
   Summaries(const recipe::Summarise& recipe, const Column& column)
       : kernel_(*recipe.prepared), column_(column), windows_(recipe.windows), first_(recipe.first),
-        covers_blocks_(recipe.prepared->site().covers_blocks),
+        covers_blocks_(recipe.prepared->site().covers_blocks), has_gaps_(recipe.has_gaps),
         skips_(windows_.step - windows_.width > windows_.width + worth_skipping), allowance_(windows_.width),
         slots_(static_cast<std::size_t>(column.operands[0].width)), width_(static_cast<std::size_t>(column.width)) {}
 
   void run(Block& block) override {
-    if (block.range.first != std::exchange(next_block_, block.range.end)) start(block);
+    if (block.range.first != std::exchange(next_block_, block.range.end)) has_gaps_ ? cross_gap(block) : start(block);
     if (windows_.step == 1 && due_ == block.range.first && block.range.size() <= allowance_.results()) {
       const auto rows = static_cast<std::size_t>(block.range.size());
       allowance_.spend(
@@ -79,8 +79,21 @@ private:
     if (next_row_ < block.range.first) feed_nulls(block);
   }
 
+  /// Only the NULLs that the block's first window holds are fed, and none of them is asked for a result. They keep
+  /// their indices, on which the order of a sum depends.
+  void cross_gap(Block& block) {
+    if (const std::int64_t oldest = std::max(windows_.start_of(block.range.first), first_); oldest >= next_row_) {
+      kernel_.reset();
+      next_row_ = oldest;
+      due_ = oldest + windows_.width - 1;
+    }
+    due_ = std::max(due_, block.range.first);
+    if (next_row_ < block.range.first) feed_nulls(block);
+  }
+
   void feed_nulls(Block& block) {
-    const std::size_t most_rows = std::max<std::size_t>(4096 / slots_, 1);
+    const auto most_rows =
+        std::min<std::size_t>(std::clamp<std::size_t>((1 << 13) / slots_, 1, 4096), block.range.first - next_row_);
     // Wide enough for a row of any type, and an empty text if it is read as one.
     const RqlText* const zeros = block.workspace.scratch<RqlText>(most_rows * slots_, {});
     const std::vector arguments(
@@ -134,6 +147,7 @@ private:
   WindowEnds windows_;
   std::int64_t first_;
   bool covers_blocks_;
+  bool has_gaps_;
   /// Whether the windows lie so far apart that each gets an instance of its own.
   bool skips_;
   Allowance allowance_;

@@ -10,13 +10,14 @@
 // it is gated only where that lets a costly column before it be.
 //
 // A sweep the other way goes first. It finds the columns that are sure to be NULL wherever some gate is shut, which
-// serves two ends:
+// serves three ends:
 //
 //   - Where such a column folds wide rows into a narrow one, a Mask after it changes no value, but lets it be gated
-//   even
-//     if its readers want every row, as those of a join do.
+//     even if its readers want every row, as those of a join do.
 //   - If such a column is itself a gate, as that of a second WHERE is, it is open only where the first is. Readers that
 //     want either of the two are then all served under the first.
+//   - A recurrence or a sliding aggregate needs all the rows of its arguments. But if those are such columns, it knows
+//     the shut rows without being shown them, and can go under their gate.
 #include "core/engine/selection/gating.hpp"
 
 #include <algorithm>
@@ -31,18 +32,46 @@ namespace {
 /// Row n of a column is under this gate if the view's row n is open.
 using Gate = std::optional<View>;
 
-bool can_be_gated(const Column& column) {
-  return column.shape.type != Type::string && column.shape.type != Type::rational &&
-         column.is<recipe::Convert, recipe::Apply, recipe::Fuse, recipe::Call, recipe::Pick, recipe::Stack,
-                   recipe::Spread, recipe::Fold, recipe::Across, recipe::Resample, recipe::Pad, recipe::Operate,
-                   recipe::Mask>();
+bool has_plain_values(const Column& column) {
+  return column.shape.type != Type::string && column.shape.type != Type::rational;
 }
 
-/// Such an aggregate takes a Fourier transform for each row, and gains nothing from having seen the row before.
-bool slides_a_spectrum(const Column& column) {
+bool can_be_gated(const Column& column) {
+  return has_plain_values(column) && column.is<recipe::Convert, recipe::Apply, recipe::Fuse, recipe::Call, recipe::Pick,
+                                               recipe::Stack, recipe::Spread, recipe::Fold, recipe::Across,
+                                               recipe::Resample, recipe::Pad, recipe::Operate, recipe::Mask>();
+}
+
+/// Null unless it is a plugin's aggregate with a result in every row.
+const recipe::Summarise* sliding_aggregate(const Column& column) {
   const auto* const summarise = column.as<recipe::Summarise>();
-  return summarise != nullptr && summarise->prepared && summarise->prepared->facts().spectral_sum &&
-         summarise->windows.step == 1 && !summarise->prepared->site().covers_blocks;
+  const bool slides = summarise != nullptr && summarise->prepared && summarise->windows.step == 1 &&
+                      !summarise->prepared->site().covers_blocks;
+  return slides ? summarise : nullptr;
+}
+
+/// Such a column works through its whole window for each row, and gains nothing from having seen the row before.
+bool starts_each_row_afresh(const Column& column) {
+  constexpr std::int64_t long_sum = 512;
+  if (const auto* const window = column.as<recipe::Window>())
+    return !is_exact(column.shape.type) && window->step == 1 && window->rows * column.width >= long_sum &&
+           (window->aggregate == Aggregate::sum || window->aggregate == Aggregate::avg);
+  return sliding_aggregate(column) != nullptr && column.prepared()->facts().spectral_sum;
+}
+
+/// Whether it has state, and would be much quicker without the rows in which its arguments are NULL.
+bool gains_from_gaps(const Column& column) {
+  constexpr std::int64_t long_window = 64;
+  if (!column.has_state() || column.operands.empty() || !has_plain_values(column)) return false;
+  const bool is_wide = column.operands[0].width > 1;
+  // Closing up the rows does away with frames. That changes no bit if all but the last value fade at once.
+  if (const auto* const recur = column.as<recipe::Recur>())
+    return is_wide && recur->prepared->skips_nulls() && (recur->frames.frame == 0 || recur->frames.fading == 1);
+  const recipe::Summarise* const sliding = sliding_aggregate(column);
+  if (sliding == nullptr) return false;
+  // One signal slides about as fast as it is read, unless the function looks at all the values of each window.
+  const bool sees_window = sliding->prepared->skips_nulls() && !sliding->prepared->ends_early();
+  return is_wide || (sees_window && sliding->windows.width >= long_window);
 }
 
 /// The position of the gate among the operands. It governs those before it.
@@ -95,6 +124,12 @@ public:
     return gate ? Gate(gate->shifted(view.offset)) : std::nullopt;
   }
 
+  /// The gate that all of them have, if there is one.
+  Gate of_all(std::span<const View> views) const {
+    const Gate gate = of(views.front());
+    return std::ranges::all_of(views, [&](const View& view) { return of(view) == gate; }) ? gate : std::nullopt;
+  }
+
   /// Whether `inner` is sure to be open only where `outer` is. A gate that is NULL is shut.
   bool lies_within(Gate inner, View outer) const {
     for (int depth = 0; inner && depth < deepest; ++depth, inner = of(*inner))
@@ -129,6 +164,8 @@ private:
       is_null = call->overload->handles_nulls == 0;
     else if (column.is<recipe::Stack, recipe::Fold>())
       is_null = std::ranges::all_of(column.operands, shares_it);
+    else if (column.is<recipe::Recur>())
+      is_null = column.prepared()->skips_nulls() && std::ranges::all_of(column.operands, shares_it);
     else if (const auto* const across = column.as<recipe::Across>(); across != nullptr && can_be_gated(column))
       is_null = std::ranges::all_of(
                     column.operands,
@@ -186,19 +223,32 @@ void put_in_order(std::vector<Column>& columns, std::vector<Blame>& blames) {
   for (Blame& blame : blames) blame.column = places[blame.column];
 }
 
-std::vector<bool> find_costly(const std::vector<Column>& columns) {
+std::vector<bool> find_costly(const std::vector<Column>& columns, const NullRows& nulls) {
   std::vector<bool> costly;
   for (const Column& column : columns) {
     const auto passes_on = [&](const View& operand) { return operand.width > 1 || costly[operand.column]; };
     const bool is_wide = column.width > 1 || (column.is_aligned() && std::ranges::any_of(column.operands, passes_on));
-    costly.push_back((can_be_gated(column) && is_wide) || slides_a_spectrum(column));
+    costly.push_back((can_be_gated(column) && is_wide) || starts_each_row_afresh(column) ||
+                     (gains_from_gaps(column) && nulls.of_all(column.operands)));
   }
   return costly;
 }
 
-void give_gate(Column& column, View gate) {
-  if (const auto* const summarise = column.as<recipe::Summarise>())
+/// Its readers want only the rows in which that gate is open.
+void give_gate(Column& column, View gate, const NullRows& nulls) {
+  auto* const summarise = std::get_if<recipe::Summarise>(&column.recipe);
+  const Gate gaps = gains_from_gaps(column) ? nulls.of_all(column.operands) : std::nullopt;
+  if (gaps && nulls.lies_within(gate, *gaps)) {
+    gate = *gaps;
+    if (summarise != nullptr)
+      summarise->has_gaps = true;
+    else
+      std::get<recipe::Recur>(column.recipe).frames = {};
+  } else if (summarise != nullptr && starts_each_row_afresh(column)) {
     column.recipe = recipe::WholeWindow{summarise->prepared, summarise->windows.width};
+  } else if (column.has_state()) {
+    return;
+  }
   column.operands.push_back(gate);
   column.is_gated = true;
 }
@@ -212,7 +262,7 @@ struct Wanted {
 /// Gives the Masks whose NULLs no reader would see.
 std::vector<bool> gate_wanted_rows(std::vector<Column>& columns) {
   const NullRows nulls(columns);
-  const std::vector<bool> costly = find_costly(columns);
+  const std::vector<bool> costly = find_costly(columns, nulls);
   std::vector<Wanted> wanted(columns.size());
   std::vector<bool> is_idle(columns.size());
   for (std::size_t id = columns.size(); id-- > 0;) {
@@ -222,7 +272,7 @@ std::vector<bool> gate_wanted_rows(std::vector<Column>& columns) {
     is_idle[id] = column.is<recipe::Mask>() && nulls.lies_within(gate, column.operands[1]);
     // A narrow Mask is quicker on whole blocks, and it passes on a gate of its own.
     if (gate && costly[id] && !is_idle[id] && (!column.is<recipe::Mask>() || column.width > 1))
-      give_gate(column, *gate);
+      give_gate(column, *gate, nulls);
 
     std::optional<std::size_t> place = place_of_gate(column);
     if (place && columns[column.operands[*place].column].is<recipe::Constant>()) place.reset();

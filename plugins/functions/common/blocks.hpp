@@ -10,7 +10,9 @@
 class BlockCutter {
 public:
   explicit BlockCutter(rql::Settings settings) : width_(static_cast<std::size_t>(settings.width())) {
-    if (settings.covers_blocks()) settings.may_end_early();
+    if (!settings.covers_blocks()) return;
+    settings.may_end_early();
+    settings.skips_nulls();
   }
 
   /// Calls `add(first, count, position)` for each stretch of rows within a block, whose first has that position there.

@@ -12,7 +12,10 @@
 template <class Class, class Result, class T>
 class EachSlot {
 public:
-  explicit EachSlot(rql::Settings settings) : states_{made(settings)} { settings.takes_all_slots(sizeof(Class)); }
+  explicit EachSlot(rql::Settings settings) : states_{made(settings)} {
+    settings.takes_all_slots(sizeof(Class));
+    if (!sees_nulls) settings.skips_nulls();
+  }
 
   void start(std::size_t slots) { states_.resize(slots, Class(states_[0])); }
 
@@ -31,6 +34,8 @@ public:
   }
 
 private:
+  static constexpr bool sees_nulls = requires(Class state, std::optional<T> x) { state.step(x); };
+
   static Class made(rql::Settings settings) {
     if constexpr (std::is_default_constructible_v<Class>) {
       return Class();
@@ -42,7 +47,7 @@ private:
   static void step_one(Class& state, const rql::Output<std::optional<Result>>& out,
                        const rql::Input<std::optional<T>>& in, std::size_t i) {
     std::optional<Result> result;
-    if constexpr (requires { state.step(in[i]); }) {
+    if constexpr (sees_nulls) {
       result = state.step(in[i]);
     } else if (in.valid() == nullptr || in.valid()[i] != 0) {
       result = state.step(in.data()[i]);

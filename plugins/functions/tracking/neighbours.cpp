@@ -35,6 +35,7 @@ class Remembering {
 public:
   explicit Remembering(rql::Settings settings) {
     if (is_plain) settings.takes_all_slots(sizeof(std::optional<T>));
+    if (use != Use::fill) settings.skips_nulls();
     // Only a floating result may state this.
     if (std::is_floating_point_v<Result>) settings.state({.fading = 1});
   }

@@ -53,11 +53,9 @@ class RowByRow {
 public:
   using Types = Columns<Result, Parameter...>;
 
-  RowByRow(Settings settings, RqlCall& call) : object_(settings), window_(settings) {
+  RowByRow(Settings settings, RqlCall& call) : object_(settings), window_(after_object(settings)) {
     if (call.slots != 0 || call.results > 1)
       throw std::logic_error("it takes all slots or gives several results, so it needs the member 'take'");
-    // A class that reads the width must be told the true one, and so must a window that keeps all its values.
-    if constexpr (!std::is_constructible_v<Class, Settings> && !keeps_values<Window>) settings.may_end_early();
   }
 
   void run(RqlBatch& batch) {
@@ -73,6 +71,14 @@ public:
   }
 
 private:
+  /// A class that has read the width must be told the true one. The window reads it too, so this comes before that.
+  static Settings after_object(Settings settings) {
+    if (settings.preparation_->has_told_width) return settings;
+    if (!keeps_values<Window>) settings.may_end_early();
+    if (!(Cell<Parameter>::nullable || ...)) settings.skips_nulls();
+    return settings;
+  }
+
   void feed(RqlBatch& batch, Class& object, const auto masks, Input<Parameter>... in) {
     constexpr std::size_t each = Cell<Result>::results;
     const Output<Result> out(batch, 0, batch.rows / each);

@@ -21,7 +21,9 @@ class Recurrence {
 public:
   using Types = decltype(signature_of_member(&Class::step));
 
-  Recurrence(Settings settings, RqlCall&) : object_(settings) {}
+  Recurrence(Settings settings, RqlCall&) : object_(settings) {
+    if (Types::described().handles_nulls == 0) settings.skips_nulls();
+  }
 
   void run(RqlBatch& batch) {
     Class& object = object_.started(batch);

@@ -30,6 +30,8 @@ struct Preparation {
   const RqlFunction& function;
   /// How many settings the author has shown an interest in. Any beyond them are refused.
   std::size_t wanted = 0;
+  /// Whether anything has asked for the width, and so may depend on it.
+  bool has_told_width = false;
 
   [[noreturn]] void refuse(std::size_t setting, std::string_view reason) const {
     call.refuse(&call, setting, to_abi(reason));
@@ -41,6 +43,9 @@ struct Preparation {
     refuse(setting, reason);
   }
 };
+
+template <class Class, class Window, class... Parameter>
+class RowByRow;
 
 } // namespace detail
 
@@ -104,7 +109,10 @@ public:
   double rate() const { return (1 / interval()).to_double(); }
   /// The rows of an aggregate's window or block, the N of any other f(x : N), or else the slots of an operator's
   /// operand.
-  std::int64_t width() const { return call().width; }
+  std::int64_t width() const {
+    preparation_->has_told_width = true;
+    return call().width;
+  }
   /// Whether an aggregate covers the blocks of EVERY, which do not overlap, instead of a sliding window.
   bool covers_blocks() const { return call().covers_blocks != 0; }
 
@@ -142,6 +150,9 @@ public:
   void gives_results(std::int64_t count) const { call().results = count; }
   /// Says that an aggregate with the member 'take' can end its last block after fewer rows than its width.
   void may_end_early() const { call().ends_early = 1; }
+  /// Says that a row of NULLs counts for nothing, although the class could see it. A recurrence gives NULL for it, and
+  /// a block's result depends neither on such rows nor on width(). The gaps of a sparse stream are then left out.
+  void skips_nulls() const { call().skips_nulls = 1; }
 
   /// For an operator that gives its number of slots: what those of its operand stand for, if anything.
   std::optional<SlotAxis> operand_axis() const { return detail::axis_from_abi(call().operand_axis); }
@@ -164,6 +175,9 @@ public:
   [[noreturn]] void refuse(std::string_view reason) const { refuse(std::numeric_limits<std::size_t>::max(), reason); }
 
 private:
+  template <class Class, class Window, class... Parameter>
+  friend class detail::RowByRow;
+
   RqlCall& call() const { return preparation_->call; }
 
   bool is_given(std::size_t i) const {

@@ -1,6 +1,7 @@
 // Functions that state facts or take all slots, beside plain ones that give the same.
 #include <numeric>
 
+#include <rql/aggregate.hpp>
 #include <rql/operator.hpp>
 #include <rql/recurrence.hpp>
 
@@ -42,8 +43,32 @@ struct WideTotal : Total {
   double record(rql::Excerpt x) const { return std::accumulate(x.begin(), x.end(), 0.0); }
 };
 
+/// These two would be misled if the gaps of a sparse stream were left out.
+struct Holes {
+  static Holes of(std::optional<double> x) { return {x ? 0 : 1}; }
+  Holes merge(Holes newer) const { return {count + newer.count}; }
+  std::int32_t result() const { return count; }
+  std::int32_t count;
+};
+
+struct Coverage {
+  explicit Coverage(rql::Settings settings) : width(static_cast<double>(settings.width())) {}
+  double result(std::span<const double> x) const { return static_cast<double>(x.size()) / width; }
+  double width;
+};
+
+/// It has a setting, but never asks for the width, and so needs no held block.
+struct Above {
+  explicit Above(rql::Settings settings) : level(settings.number(0)) {}
+  Holes of(double x) const { return {x > level ? 1 : 0}; }
+  double level;
+};
+
 } // namespace
 
+RQL_AGGREGATE(holes, Holes)
+RQL_AGGREGATE(coverage, Coverage)
+RQL_AGGREGATE(above, Above)
 RQL_RECURRENCE(leak, Leak)
 RQL_OPERATOR(pairs, Pairs)
 RQL_OPERATOR(wide_pairs, WidePairs)

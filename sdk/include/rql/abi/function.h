@@ -160,6 +160,10 @@ struct RqlCall {
   /* Whether an aggregate over blocks can give its result after fewer rows than its width. That is the last thing that
    * the instance is asked. The host then need not hold the rows of a block whose length it does not know. */
   uint32_t ends_early;
+  /* Whether the host may leave out the rows in which every argument is NULL, as most of a sparse stream's are. For a
+   * recurrence such a row gives NULL and changes nothing. An aggregate over blocks gives the same, up to rounding, for
+   * a shorter block without them. Indices then count only the rows that are handed over. */
+  uint32_t skips_nulls;
 
   /* For an operator that gives its number of slots: its operand's axis, or NULL if that has none. */
   const RqlAxis* operand_axis;
