@@ -11,6 +11,7 @@
 #include <fstream>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <thread>
 #include <utility>
@@ -78,6 +79,13 @@ std::string with_stem(std::string path, const std::string& file) {
   return path;
 }
 
+/// What tells a diagnostic from others.
+std::string said_in(const Diagnostic& diagnostic) {
+  const Place& place = diagnostic.place;
+  const std::string_view about = diagnostic.severity == Severity::note ? std::string_view() : place.file;
+  return fmt::format("{}:{}:{} {}", about, place.line, place.column, diagnostic.message);
+}
+
 class ScratchFolder {
 public:
   ScratchFolder() {
@@ -141,6 +149,7 @@ public:
 
 private:
   using Format = JoinedTable::Format;
+  using FutureSummary = std::shared_future<run::Summary>;
 
   struct Table {
     std::string stream;
@@ -251,7 +260,7 @@ private:
     const std::size_t files = inputs_.files.size();
     const std::int64_t threads = threads_for(task_.options.threads);
     const std::int64_t count = std::min<std::int64_t>(threads, files);
-    std::vector<std::future<run::Summary>> summaries;
+    std::vector<FutureSummary> summaries;
     for (Outcome& outcome : outcomes_) summaries.push_back(outcome.summary.get_future());
 
     std::atomic<std::size_t> next = 0;
@@ -268,20 +277,38 @@ private:
     std::vector<std::jthread> workers;
     while (std::ssize(workers) < count) workers.emplace_back(work);
 
+    refuse_faulty_plan(summaries);
     std::size_t failures = 0;
-    for (std::size_t number = 0; number < files; ++number) {
-      do
-        if (control_.is_stopped())
-          throw Error(Fault::run, fmt::format("stopped after {} of {}, so no joined table was written", number,
-                                              counted(files, "file")));
-      while (summaries[number].wait_for(std::chrono::milliseconds(50)) != std::future_status::ready);
-      failures += take(number, summaries[number]) ? 0 : 1;
-    }
+    for (std::size_t number = 0; number < files; ++number) failures += take(number, awaited(summaries, number)) ? 0 : 1;
     return failures;
   }
 
+  const FutureSummary& awaited(std::span<const FutureSummary> summaries, std::size_t number) const {
+    do
+      if (control_.is_stopped())
+        throw Error(Fault::run, fmt::format("stopped after {} of {}, so no joined table was written", number,
+                                            counted(summaries.size(), "file")));
+    while (summaries[number].wait_for(std::chrono::milliseconds(50)) != std::future_status::ready);
+    return summaries[number];
+  }
+
+  /// Whether a plan compiles may depend on the file, by its fields or its rate. If all files are refused in the same
+  /// words, the fault is the plan's own, and is told once.
+  void refuse_faulty_plan(std::span<const FutureSummary> summaries) const {
+    std::optional<Error> first;
+    for (std::size_t number = 0; number < summaries.size(); ++number) try {
+        awaited(summaries, number).get();
+        return;
+      } catch (const Error& error) {
+        if (error.fault() == Fault::io || error.fault() == Fault::run) return;
+        if (!first) first = error;
+        if (!std::ranges::equal(error.diagnostics(), first->diagnostics(), {}, said_in, said_in)) return;
+      }
+    throw Error(*first);
+  }
+
   /// Shows what became of a file, and joins its tables to those before. False if it failed.
-  bool take(std::size_t number, std::future<run::Summary>& outcome) {
+  bool take(std::size_t number, const FutureSummary& outcome) {
     const std::string& file = inputs_.files[number];
     for (const Diagnostic& warning : outcomes_[number].warnings) show(warning, file);
     run::Summary summary;
@@ -304,10 +331,7 @@ private:
   /// What is said of the query would be the same for every file. So a warning comes once, and an error's details too.
   /// So does a note on how a file was read.
   void show(Diagnostic diagnostic, const std::string& file) {
-    const Place& place = diagnostic.place;
-    const std::string_view about = diagnostic.severity == Severity::note ? std::string_view() : place.file;
-    const bool is_new =
-        said_.insert(fmt::format("{}:{}:{} {}", about, place.line, place.column, diagnostic.message)).second;
+    const bool is_new = said_.insert(said_in(diagnostic)).second;
     if (!is_new && diagnostic.severity != Severity::error) return;
     if (!is_new) diagnostic = {.message = diagnostic.message};
     if (diagnostic.place.file != file) diagnostic.message = fmt::format("with '{}': {}", file, diagnostic.message);

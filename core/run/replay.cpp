@@ -8,17 +8,23 @@
 namespace rql::run {
 namespace {
 
+/// A sparse stream keeps its field of indices until it reaches the sink.
+value::Schema schema_in_run(const storage::Artifact& artifact) {
+  return artifact.is_sparse() ? artifact.schema() : artifact.shown_schema();
+}
+
 /// All threads read through the one Artifact, so they see the same files, whatever a run does to those meanwhile.
 class StoredSource final : public input::SequentialSource {
 public:
   StoredSource(storage::Artifact& artifact, storage::Positions range)
-      : SequentialSource(artifact.schema(), artifact.stream()), artifact_(artifact), range_(range) {}
+      : SequentialSource(schema_in_run(artifact), artifact.stream()), artifact_(artifact), range_(range) {}
 
 private:
   Flow fetch(std::size_t most, input::Batch& batch) override {
     const std::int64_t begin = range_.begin + next();
     const std::int64_t end = std::min(range_.end, begin + static_cast<std::int64_t>(most));
-    artifact_.read({begin, end}, [&](const value::Records& records) { batch.append(records); });
+    const auto append = [&](const value::Records& records) { batch.append(records); };
+    artifact_.is_sparse() ? artifact_.read({begin, end}, append) : artifact_.read_shown({begin, end}, append);
     return end == range_.end ? Flow::ended : Flow::flowing;
   }
 
@@ -105,7 +111,7 @@ void run_over(storage::Positions range, std::int64_t first, ReplaySink& sink) {
   storage::Artifact& artifact = sink.artifact;
   plan::Plan plan(SourceText{artifact.stream(), ""});
   // The sink knows the true interval. With 1, a record's index is its time in the run.
-  sink.stream = plan.append(plan.root(), host::declare_source(plan, "stored", artifact.schema(), 1));
+  sink.stream = plan.append(plan.root(), host::declare_source(plan, "stored", schema_in_run(artifact), 1));
   plan.set(sink.stream, Key::origin, first);
 
   Options options{.sinks = {&sink}};

@@ -141,9 +141,12 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
 }
 
 void Artifact::read_shown(Positions range, const std::function<void(const value::Records&)>& visit) {
-  if (!is_sparse()) return read(range, visit);
+  if (!is_sparse() && !inventory_.is_sparse_dump) return read(range, visit);
   IndexField index_field(shown_schema());
-  read(range, [&](const value::Records& stored) { visit(index_field.remove(stored, label()->timing->first)); });
+  read(range, [&](const value::Records& stored) {
+    const value::Records own = index_field.remove(stored, is_sparse() ? label()->timing->first : 0);
+    visit(is_sparse() ? own : value::Records{stored.first, own.count, own.bytes, own.valid});
+  });
 }
 
 std::int64_t Artifact::index_at(std::int64_t position) {

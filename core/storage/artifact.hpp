@@ -46,10 +46,12 @@ public:
   /// Shows the records in a range, a block at a time; each block's `first` is a position. Missing segments are skipped.
   void read(Positions range, const std::function<void(const value::Records&)>& visit);
 
-  // These show a sparse stream as its run did, and any other as it is stored.
+  // These show a sparse stream, or a dump of one, as its run did, and any other as it is stored.
 
   bool is_sparse() const { return label() && label()->is_sparse; }
-  value::Schema shown_schema() const { return {schema().begin() + (is_sparse() ? 1 : 0), schema().end()}; }
+  value::Schema shown_schema() const {
+    return {schema().begin() + (is_sparse() || inventory_.is_sparse_dump ? 1 : 0), schema().end()};
+  }
   /// As read(), but indices count from the origin, and a sparse stream's come from its first field.
   void read_shown(Positions range, const std::function<void(const value::Records&)>& visit);
   /// Such an index of the record at a position, or the one after the last record's.

@@ -166,8 +166,10 @@ Inventory take_inventory(const Address& address) {
   const std::string path = data.value_or(joined(home, implied)) + archive;
   const auto identity = [](const std::string& file) { return status_of(file).value_or(FileStatus{}).id; };
   const auto [own_directory, own_name] = split_path(joined(home, implied));
-  if (data && (split_path(*data).second != own_name || identity(split_path(*data).first) != identity(own_directory)))
+  if (data && (split_path(*data).second != own_name || identity(split_path(*data).first) != identity(own_directory))) {
+    inventory.is_sparse_dump = inventory.label && inventory.label->is_sparse && !dumpers_of(given, files).empty();
     inventory.label.reset();
+  }
   if (const std::string directory = split_path(path).first; directory != home) files = published_files(home, directory);
   inventory.data_path = path;
   find_data(inventory, path, files);

@@ -53,6 +53,8 @@ struct Inventory {
   /// The records in a segment, or 0 for a plain data file.
   std::int64_t capacity = 0;
   bool archive = false;
+  /// Whether the data is a dump of a sparse stream. That has a record at every index, and yet the field of indices.
+  bool is_sparse_dump = false;
   /// Why there are no pieces, if there are none.
   std::optional<Diagnostic> absence = {};
 

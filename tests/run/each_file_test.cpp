@@ -55,6 +55,15 @@ TEST_CASE("a file that fails is named and left out, and the others go on") {
   CHECK(bench.read("all.csv") == before);
 }
 
+TEST_CASE("a fault of the plan is told once, and blamed on no file") {
+  const Nights bench;
+  bench.write("q.rql", "DECLARE * STREAM s\nSELECT w STREAM x FROM s");
+  const Outcome outcome = bench.run(on_nights + "--print x");
+  CHECK(outcome.code == 1);
+  CHECK_CONTAINS(outcome.err, "error: Stream 'x' refers to 'w'");
+  CHECK(outcome.err.find("error:") == outcome.err.rfind("error:"));
+}
+
 TEST_CASE("names and texts stay in their cells") {
   const Bench bench("DECLARE t STRING[8] STREAM s, 1\n");
   bench.write("=a,\"b\".csv", "t\n\"x\ny\"\nz\n");
