@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 
 #include <fmt/format.h>
 
@@ -58,11 +59,18 @@ public:
   }
 
   std::string run(const pipeline::Deployment& deployment) {
-    std::vector<Packed> constant_records;
+    std::deque<Packed> constant_records;
     std::vector<engine::ConstantSource> constants;
-    constant_records.reserve(model_.constants.size());
-    for (const StreamPtr& source : model_.constants)
-      constants.push_back({id(source), constant_records.emplace_back(*source, Range{0, 1}).view()});
+    const auto add_constant = [&](StreamId stream, Stream& source) {
+      constants.push_back({stream, constant_records.emplace_back(source, Range{0, 1}).view()});
+    };
+    for (const StreamPtr& source : model_.constants) add_constant(id(source), *source);
+    // A run finds these by going through its input beforehand.
+    for (const plan::NodeId stream : plan_.operands(plan_.root()))
+      if (plan::is_computed(plan_, stream) && plan_.kind(plan::from(plan_, stream)) == Kind::repeat) {
+        const std::string_view whole = plan::name(plan_, plan_.referent(plan::reads(plan_, stream)[0]));
+        add_constant(plan_.position(stream), *model_.wholes.at(std::string(whole)));
+      }
     const engine::Tuning tuning{dice_.one_of({0, 0, 1, 3, 16, 50}), dice_.one_of(engine::simd_targets())};
     const engine::Program program(plan_, deployment.functions(), pipeline::column_passes(deployment, {}), outputs_,
                                   constants, tuning);

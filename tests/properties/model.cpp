@@ -66,10 +66,16 @@ private:
     const Term start{Term::Form::stream, last->text};
     Term from = start;
     if (dice.percent(50)) from = {Term::Form::postfix, "@", {start}, {std::to_string(last->width()), "17"}};
-    for (auto count = dice.between(1, 3); count > 0 && !last->is_single && !is_beyond_it_; --count) {
-      add_select(sketch.selects.emplace_back(random_wide_select(dice, "w" + std::to_string(count), from)));
+    if (last->width() <= 3 && dice.percent(40)) from = {Term::Form::call, "around", {start}, {"-5", "3"}};
+    for (auto count = dice.between(1, 3); count > 0 && !is_beyond_it_; --count) {
+      if (last->is_single && (!sources_end_ || last->text == start.name)) return;
+      if (last->is_single) from = {Term::Form::infix, "+", {start, {Term::Form::stream, last->text}}};
+      const StreamPtr input = flow(from);
+      add_select(sketch.selects.emplace_back(
+          random_wide_select(dice, "w" + std::to_string(count), from, input->width() > input->length())));
       last = model_.queries.back();
       from = {Term::Form::stream, last->text};
+      if (last->width() > 60) return;
       if (dice.percent(25))
         from = dice.percent(70) ? Term{Term::Form::infix, "+", {from, start}} : Term{Term::Form::call, "MAX", {from}};
     }
@@ -81,25 +87,28 @@ private:
     for (check::Select::Rule& rule : query.rules) rule.action = "DUMP 0 TO 1";
     StreamPtr from = flow(query.from);
     Context context{from.get(), {{query.name, 0}}, query.every};
+    context.streams[query.name] = from.get();
     std::int64_t offset = 0;
     for_each_term(query.from, [&](const Term& part) {
       if (part.form != Term::Form::stream) return;
       context.offsets.emplace(part.name, offset);
+      context.streams.emplace(part.name, named_.at(part.name).get());
       offset += named_.at(part.name)->width();
     });
-    const auto stream_of = [&](const Term& condition) {
-      const Context over_all{.input = from.get(), .offsets = context.offsets, .hides_gaps = from->has != nullptr};
+    const auto stream_of = [&](const Term& condition, bool hides_gaps) {
+      const Context over_all{
+          .input = from.get(), .offsets = context.offsets, .hides_gaps = hides_gaps, .streams = context.streams};
       const StreamPtr made = checked(select("condition", from, {interpret(condition, over_all)}));
-      made->has = from->has;
+      if (hides_gaps) made->has = from->has;
       return made;
     };
     if (query.every > 0) {
-      context.blocks = query.runs       ? Blocks{.condition = stream_of(*query.runs)}
+      context.blocks = query.runs       ? Blocks{.condition = stream_of(*query.runs, false)}
                        : query.is_whole ? Blocks{.is_whole = true}
                                         : Blocks{query.duration > 0 ? query.duration / from->interval : query.every,
                                                  query.is_partial};
     }
-    if (query.where) from = checked(where(from, stream_of(*query.where)));
+    if (query.where) from = checked(where(from, stream_of(*query.where, from->has != nullptr)));
     context.input = from.get();
     context.hides_gaps = query.where || (from->has && query.every == 0);
     context.is_unknown = &is_beyond_it_;
@@ -108,9 +117,10 @@ private:
     std::vector<Expression> fields;
     for (const Term& field : query.fields)
       for (const Term& result : one_for_each_result(field))
-        for (const Term& each : spelt_out(result, *from)) fields.push_back(interpret(each, context));
+        for (const Term& each : spelt_out(result, context)) fields.push_back(interpret(each, context));
     const StreamPtr made = checked(select(query.name, from, fields, context.blocks));
     if (query.every == 0) made->has = from->has;
+    made->axis = query.fields.empty() ? from->axis : axis_of(query.fields, context);
     named_[query.name] = model_.queries.emplace_back(made);
     for (const check::Select::Rule& rule : query.rules)
       model_.rules.push_back(
@@ -131,23 +141,59 @@ private:
     for (Term& operand : term.operands) for_each_wildcard(operand, visit);
   }
 
-  /// A field with `a[_]` stands for one with each slot of `a`. The SELECT's own name stands for its whole input.
-  std::vector<Term> spelt_out(Term field, const Stream& input) const {
-    std::int64_t count = 1;
-    for_each_wildcard(field, [&](const Term& part) {
-      count = named_.contains(part.name) ? named_.at(part.name)->width() : input.width();
+  /// The stream that an item's own `[_]` stands for, if it has one.
+  static const Stream* repeater_of(Term item, const Context& context) {
+    const Stream* found = nullptr;
+    for_each_wildcard(item, [&](const Term& part) { found = context.streams.at(part.name); });
+    return found;
+  }
+
+  /// Items over `x[_]` keep the axis of x, if the list has no others.
+  static std::vector<double> axis_of(const std::vector<Term>& items, const Context& context) {
+    const Stream* const first = repeater_of(items[0], context);
+    const auto is_like_first = [&](const Term& item) { return repeater_of(item, context) == first; };
+    return first != nullptr && std::ranges::all_of(items, is_like_first) ? first->axis : std::vector<double>();
+  }
+
+  /// A field with `a[_]` stands for one with each slot of `a`, and one with only an ACROSS for one with each channel.
+  static std::vector<Term> spelt_out(const Term& field, const Context& context) {
+    std::int64_t channels = 1;
+    for_each_term(field, [&](const Term& part) {
+      if (part.form != Term::Form::slot || part.number >= 0) return;
+      const Stream& named = *context.streams.at(part.name);
+      channels = std::max(channels, named.width() / named.length());
     });
+    const Stream* const repeater = repeater_of(field, context);
+    const std::int64_t count = repeater != nullptr ? repeater->width() : channels;
     std::vector<Term> fields(count, field);
-    for (std::int64_t slot = 0; slot < count; ++slot)
+    for (std::int64_t slot = 0; slot < count; ++slot) {
       for_each_wildcard(fields[slot], [&](Term& part) { part.number = slot; });
+      for_each_term(fields[slot], [&](Term& part) {
+        if (part.is_across) part.number = slot / (count / channels);
+      });
+    }
     return fields;
+  }
+
+  /// In a join, the record of EVERY ALL is a constant.
+  StreamPtr join(StreamPtr a, StreamPtr b) {
+    if (a->is_single || b->is_single) {
+      StreamPtr& whole = b->is_single ? b : a;
+      const StreamPtr& other = b->is_single ? a : b;
+      is_beyond_it_ |= whole->end == no_end || other->is_single;
+      if (is_beyond_it_) return sum(a, b);
+      whole = repeated(*whole, other->interval);
+      model_.wholes[whole->text] = whole;
+    }
+    return checked(sum(a, b));
   }
 
   StreamPtr flow(const Term& term) {
     if (term.form == Term::Form::stream) return named_.at(term.name);
     const StreamPtr a = flow(term.operands[0]);
     const std::string& name = term.name;
-    if (name == "+") return checked(sum(a, flow(term.operands[1])));
+    if (name == "+") return join(a, flow(term.operands[1]));
+    if (name == "around") return checked(around(a, std::stoll(term.settings[0]), std::stoll(term.settings[1])));
     if (name == "#") return checked(interleave(a, flow(term.operands[1])));
     if (term.settings.empty()) return checked(reduce(a, name));
     if (name == ">") return checked(shift(a, std::stoll(term.settings[0])));

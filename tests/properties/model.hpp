@@ -20,6 +20,8 @@ struct Model {
   std::vector<StreamPtr> sources;
   /// The sources of one record.
   std::vector<StreamPtr> constants;
+  /// By the name of each stream of EVERY ALL that is joined: its record, as such a source.
+  std::map<std::string, StreamPtr> wholes;
   std::vector<StreamPtr> queries;
   std::vector<Rule> rules;
   /// Whether it has a recurrence, so that a late record takes as long as all before it.

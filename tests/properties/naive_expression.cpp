@@ -19,7 +19,7 @@ const std::set<std::string> aggregates{"MIN",  "MAX",    "AVG",  "SUMC",     "co
                                        "last", "merged", "seen", "followed", "minimum", "maximum"};
 const std::set<std::string> recurrences{"previous", "diff",    "ffill", "cumsum",
                                         "rising",   "holdoff", "latch", "remembered"};
-const std::set<std::string> operators{"behind", "around", "ahead", "edged", "clipped"};
+const std::set<std::string> operators{"behind", "padded", "ahead", "edged", "clipped"};
 
 Values values_at(const Operands& operands, std::int64_t n) {
   Values values;
@@ -215,17 +215,29 @@ Value with_doubles(const Term& term) {
   return term.operands.size() == 1 ? unary(term.name, first) : binary(term.name, first, with_doubles(term.operands[1]));
 }
 
-/// In the highest type of all the slots.
-Expression promoted_slot(Stream& input, std::int64_t slot) {
-  const Type type = std::ranges::max(input.shapes, {}, &Shape::type).type;
-  return {{type}, [&input, slot, type](std::int64_t n) { return convert(input.record(n)[slot], type); }};
+/// In the highest type of all the slots of its channel.
+Expression promoted_slot(const std::string& name, const Context& context) {
+  const Stream& named = *context.streams.at(name);
+  const std::int64_t first = context.offsets.at(name) + context.channel * named.length() % named.width();
+  const Type type =
+      std::ranges::max(std::span(context.input->shapes).subspan(first, named.length()), {}, &Shape::type).type;
+  return {{type}, [input = context.input, slot = first + context.across_slot, type](std::int64_t n) {
+            return convert(input->record(n)[slot], type);
+          }};
 }
 
-/// It folds all the slots of the input, of which the last counts as the newest.
+/// It folds the slots of one channel, of which the last counts as the newest.
 Expression folded_across(const Term& term, Context context) {
+  const Stream* named = nullptr;
+  for_each_term(term, [&](const Term& part) {
+    if (part.form == Term::Form::slot && part.number < 0) named = context.streams.at(part.name);
+  });
   Operands slots;
-  for (context.across_slot = context.input->width(); context.across_slot-- > 0;)
+  context.channel = term.number;
+  for (context.across_slot = named->length(); context.across_slot-- > 0;) {
+    context.position = named->position(context.across_slot);
     slots.push_back(interpret(term.operands[0], context));
+  }
   return without_gaps(row_by_row(slots, [name = term.name](const Values& x) { return folded(name, x); }), context);
 }
 
@@ -238,7 +250,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
   case Term::Form::infix:
     return row_by_row(operands, [name = term.name](const Values& x) { return binary(name, x[0], x[1]); });
   case Term::Form::slot: {
-    if (term.number < 0) return promoted_slot(*context.input, context.across_slot);
+    if (term.number < 0) return promoted_slot(term.name, context);
     const std::int64_t slot = context.offsets.at(term.name) + term.number;
     return {context.input->shapes.at(slot),
             [input = context.input, slot](std::int64_t n) { return input->record(n)[slot]; }};
@@ -255,7 +267,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
   if (operators.contains(term.name)) return operated(term, skipping[0], context);
   if (recurrences.contains(term.name)) return recurring(term, skipping, context);
   if (term.name == "axis")
-    return row_by_row({}, [value = floating(Type::float64, context.across_slot)](const Values&) { return value; });
+    return row_by_row({}, [value = floating(Type::float64, context.position)](const Values&) { return value; });
   if (operands.empty()) return without_gaps(position(term.name, *context.input), context);
   return row_by_row(operands, [term](const Values& x) { return scalar(term, x); });
 }

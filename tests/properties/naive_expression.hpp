@@ -20,10 +20,15 @@ struct Context {
   bool hides_gaps = false;
   /// Set to true at what the oracle does not know: a call that steps by blocks of unlike length.
   bool* is_unknown = nullptr;
-  /// Within an ACROSS, the slot of the input that `[_]` and axis() stand for.
+  /// The stream whose slots each name's `[_]` stands for.
+  std::map<std::string, const Stream*> streams = {};
+  /// Within an ACROSS: the channel that it folds, the slot of that for which `[_]` stands, and what axis() gives.
+  std::int64_t channel = 0;
   std::int64_t across_slot = 0;
+  double position = 0;
 };
 
+/// The `number` of an ACROSS is the channel that it folds.
 Expression interpret(const check::Term& term, const Context& context);
 
 /// The functions that it knows.

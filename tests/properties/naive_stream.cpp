@@ -121,6 +121,32 @@ StreamPtr where(const StreamPtr& a, const StreamPtr& condition) {
   const auto reads = [=](std::int64_t n) { return Reads{{a.get(), n}, {condition.get(), n}}; };
   Stream stream{a->text + " WHERE", a->interval, a->shapes, {a, condition}, reads, first_input};
   stream.has = [=](std::int64_t n) { return is_true(condition->record(n)[0]); };
+  stream.axis = a->axis;
+  return searched(std::move(stream));
+}
+
+StreamPtr repeated(Stream& whole, Fraction interval) {
+  Record nulls;
+  for (const Shape shape : whole.shapes) nulls.push_back({shape});
+  return source(whole.text, interval, {whole.end > whole.origin ? whole.record(whole.end - 1) : nulls});
+}
+
+StreamPtr around(const StreamPtr& a, std::int64_t from, std::int64_t to) {
+  Stream stream{fmt::format("around({})", a->text), a->interval, {}, {a}};
+  stream.shapes.assign(a->width() * (to - from + 1), {Type::float64});
+  // A whole rate gives the nearest DOUBLEs to the exact times.
+  const double step = a->interval.to_double();
+  for (std::int64_t k = from; k <= to; ++k)
+    stream.axis.push_back(a->interval.numerator() == 1 ? (k * a->interval).to_double()
+                                                       : from * step + (k - from) * step);
+  stream.reads = [=](std::int64_t n) { return Reads{{a.get(), n}, {a.get(), n + to, false}}; };
+  stream.make = [=](std::int64_t n, const Inputs&) {
+    Record record;
+    for (std::int64_t slot = 0; slot < a->width(); ++slot)
+      for (std::int64_t at = n + from; at <= n + to; ++at)
+        record.push_back(at >= a->origin && at < a->end ? a->record(at)[slot] : Value{{Type::float64}});
+    return record;
+  };
   return searched(std::move(stream));
 }
 
@@ -194,7 +220,7 @@ StreamPtr reduce(const StreamPtr& a, const std::string& name) {
 
 std::pair<std::int64_t, std::int64_t> reach_of_probe(const std::string& name) {
   static const std::map<std::string, std::pair<std::int64_t, std::int64_t>> reaches{
-      {"behind", {-5, 0}}, {"around", {-4, 6}}, {"ahead", {0, 3}}, {"edged", {-3, 5}}, {"clipped", {-3, 5}}};
+      {"behind", {-5, 0}}, {"padded", {-4, 6}}, {"ahead", {0, 3}}, {"edged", {-3, 5}}, {"clipped", {-3, 5}}};
   return reaches.at(name);
 }
 
@@ -205,7 +231,7 @@ Value probed(const std::string& name, std::int64_t oldest, std::int64_t newest, 
   for (std::int64_t index = oldest; index <= newest; ++index) {
     const bool exists = index >= first && index < end;
     Value value = exists || name == "edged" ? convert(at(std::clamp(index, first, end - 1)), Type::float64) : null;
-    if (name == "around" && index < first) value = floating(Type::float64, 0);
+    if (name == "padded" && index < first) value = floating(Type::float64, 0);
     if (value.null && name != "clipped") return null;
     digest = digest_with(digest, !value.null ? value.real : exists ? for_null : beyond_ends);
   }
@@ -228,7 +254,7 @@ StreamPtr probe(const StreamPtr& a, const std::string& name, Fraction interval) 
   stream.reads = [=](std::int64_t n) {
     Reads reads;
     for (std::int64_t at = index(n, oldest); at <= index(n, newest); ++at)
-      reads.push_back({a.get(), at, has_edges ? at == index(n, 0) : name != "around" || at >= index(n, 0)});
+      reads.push_back({a.get(), at, has_edges ? at == index(n, 0) : name != "padded" || at >= index(n, 0)});
     return reads;
   };
   stream.make = [=](std::int64_t n, const Inputs& read) {

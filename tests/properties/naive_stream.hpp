@@ -57,10 +57,15 @@ struct Stream {
   std::function<bool(std::int64_t n)> has = {};
   /// Whether that is one record, which a run shows at index 0.
   bool is_single = false;
+  /// If its slots are channels along an axis: the position of each slot of a channel.
+  std::vector<double> axis = {};
 
   const Record& record(std::int64_t n);
   bool exists(std::int64_t n) const { return !has || has(n); }
   std::int64_t width() const { return std::ssize(shapes); }
+  /// The slots that one ACROSS folds.
+  std::int64_t length() const { return axis.empty() ? width() : std::ssize(axis); }
+  double position(std::int64_t slot) const { return axis.empty() ? slot : axis[slot % length()]; }
 };
 
 /// Origin and tail are right only while they and the terms of all ratios of intervals stay well below this.
@@ -89,6 +94,11 @@ StreamPtr select(const std::string& name, const StreamPtr& from, const std::vect
                  const Blocks& blocks = {});
 /// The condition is a stream of one slot.
 StreamPtr where(const StreamPtr& a, const StreamPtr& condition);
+
+/// The one record of EVERY ALL, as a constant source.
+StreamPtr repeated(Stream& whole, Fraction interval);
+/// The bundled operator.
+StreamPtr around(const StreamPtr& a, std::int64_t from, std::int64_t to);
 
 StreamPtr sum(const StreamPtr& a, const StreamPtr& b);
 StreamPtr interleave(const StreamPtr& a, const StreamPtr& b);

@@ -18,8 +18,9 @@ Term term_spelt(const std::string& spelling) { return {Term::Form::literal, spel
 
 class WideForms {
 public:
-  WideForms(check::Dice& dice, const std::string& name)
-      : dice_(dice), each_{Term::Form::slot, name, {}, {}, -1}, first_{Term::Form::slot, name} {}
+  WideForms(check::Dice& dice, const std::string& name, bool has_channels)
+      : dice_(dice), each_{Term::Form::slot, name, {}, {}, -1}, first_{Term::Form::slot, name},
+        has_channels_(has_channels) {}
 
   void fill(check::Select& select) {
     if (dice_.percent(50)) select.where = condition();
@@ -41,7 +42,7 @@ public:
 
 private:
   Term condition() {
-    if (dice_.percent(50)) return term_joining(first_, ">", term_calling("previous", {first_}));
+    if (has_channels_ || dice_.percent(50)) return term_joining(first_, ">", term_calling("previous", {first_}));
     return term_joining(across("seen", each_), ">", term_spelt("2000000000"));
   }
 
@@ -79,7 +80,9 @@ private:
   }
 
   Term wide() {
-    const Term term = dice_.percent(50) ? each_ : term_joining(each_, "-", folded());
+    Term term = dice_.percent(50) ? each_ : term_joining(each_, "-", folded());
+    if (dice_.percent(30)) term = term_calling(dice_.one_of({"diff", "previous", "cumsum", "ffill"}), {term});
+    if (dice_.percent(30)) term = term_calling(aggregate(), {term}, dice_.between(2, 7));
     return has_blocks_ && dice_.percent(70) ? term_calling(aggregate(), {term}) : term;
   }
 
@@ -94,14 +97,15 @@ private:
   check::Dice& dice_;
   Term each_;
   Term first_;
+  bool has_channels_;
   bool has_blocks_ = false;
 };
 
 } // namespace
 
-check::Select random_wide_select(check::Dice& dice, const std::string& name, const Term& from) {
+check::Select random_wide_select(check::Dice& dice, const std::string& name, const Term& from, bool has_channels) {
   check::Select select{name, from};
-  WideForms(dice, name).fill(select);
+  WideForms(dice, name, has_channels).fill(select);
   return select;
 }
 

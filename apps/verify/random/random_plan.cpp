@@ -85,6 +85,8 @@ public:
     for (auto count = dice_.between(1, 5); count > 0; --count) dice_.percent(8) ? add_filter() : add_query();
     if (dice_.percent(10)) add_query_over_sum();
     if (palette_.has_new_forms && !repertoire_.with_several_results().empty() && dice_.percent(50)) add_results();
+    if (palette_.has_new_forms && dice_.percent(15)) add_join_with_whole();
+    if (palette_.has_new_forms && repertoire_.has_bundled("around") && dice_.percent(15)) add_epochs();
     return std::move(sketch_);
   }
 
@@ -195,9 +197,65 @@ private:
       sketch_.selects.push_back({next_name(), from.term, {call->term}, every});
   }
 
-  Expression across(const Flow& flow) {
+  Expression across(const Flow& flow, std::int64_t channels = 1) {
     return ExpressionMaker(dice_, repertoire_, palette_, {{}, flow.interval})
-        .across(each_slot(flow), std::ssize(flow.slots));
+        .across(each_slot(flow), std::ssize(flow.slots) / channels);
+  }
+
+  /// What a whole stream comes to, joined as a constant to that stream or to another.
+  void add_join_with_whole() {
+    const Flow from = dice_.one_of(named_);
+    const Flow other = dice_.percent(60) ? from : dice_.one_of(named_);
+    ExpressionMaker maker(dice_, repertoire_, palette_, {slots_named(from.term.name, from.slots), from.interval});
+    const Expression folded = maker.any(1);
+    if (folded.shape.type == Type::string) return;
+    Select& select = sketch_.selects.emplace_back(Select{.name = next_name(), .from = from.term, .every = 1});
+    select.is_whole = true;
+    select.fields = {{Term::Form::call, dice_.one_of({"MIN", "MAX", "AVG", "SUMC"}), {folded.term}}};
+    const Flow whole{{Term::Form::stream, select.name},
+                     other.interval,
+                     {value::aggregate_shape(Aggregate::sum, folded.shape).shape}};
+    add_query(dice_.percent(70) ? joined(other, whole) : joined(whole, other));
+  }
+
+  /// A channel along an axis for each slot of a stream, perhaps only at events; then work that keeps the axis, and a
+  /// fold along it.
+  void add_epochs() {
+    const Flow source = dice_.one_of(named_);
+    const std::int64_t channels = std::ssize(source.slots);
+    if (!source.is_numeric() || channels > 4) return;
+    const std::int64_t first = dice_.between(-12, 2);
+    const std::int64_t length = dice_.one_of({1, 3, 6, 9, 17});
+    Flow epochs{{Term::Form::call, "around", {source.term}, {spelled(first), spelled(first + length - 1)}},
+                source.interval,
+                std::vector<Shape>(channels * length, {Type::float64})};
+    const auto go_on = [&](const Term& from, std::vector<Term> fields) -> Select& {
+      Select& select = sketch_.selects.emplace_back(Select{next_name(), from, std::move(fields)});
+      epochs.term = {Term::Form::stream, select.name};
+      return select;
+    };
+    Select& all = go_on(Term(epochs.term), {});
+    if (dice_.percent(60))
+      all.where = ExpressionMaker(dice_, repertoire_, palette_, {slots_named(all.name, epochs.slots), epochs.interval})
+                      .condition(1)
+                      .term;
+
+    std::vector<Expression> slots{each_slot(epochs), each_slot(epochs), across(epochs, channels)};
+    Term from = epochs.term;
+    if (dice_.percent(25)) {
+      const Flow average{{Term::Form::stream, next_name()}, epochs.interval, epochs.slots};
+      sketch_.selects.push_back({next_name(), from, {{Term::Form::call, "AVG", {each_slot(epochs).term}}}, 1});
+      sketch_.selects.back().is_whole = true;
+      from = joined(epochs, average).term;
+      slots.push_back(each_slot(average));
+    }
+    const Expression field =
+        ExpressionMaker(dice_, repertoire_, palette_, {slots, epochs.interval, true, 0, false, !is_join(from)}).any(2);
+    if (has_wildcard(field.term) && field.shape.type != Type::string) {
+      go_on(from, {field.term});
+      std::ranges::fill(epochs.slots, field.shape);
+    }
+    go_on(Term(epochs.term), {across(epochs, channels).term});
   }
 
   Flow declare(std::int64_t width, bool is_constant) {

@@ -44,8 +44,8 @@ bool is_third_party(const host::Function& function, const pipeline::Deployment& 
   return !deployment.libraries().is_bundled(function.library);
 }
 
-Repertoire::Repertoire(const pipeline::Deployment& deployment,
-                       const std::function<bool(const host::Function&)>& admits) {
+Repertoire::Repertoire(const pipeline::Deployment& deployment, const std::function<bool(const host::Function&)>& admits)
+    : deployment_(deployment) {
   for (const host::Function& function : deployment.functions().all()) {
     if (admits && !admits(function)) continue;
     if (function.results > 1) {
@@ -88,6 +88,11 @@ Palette Repertoire::family(Dice& dice) const {
 const host::Function* Repertoire::find(std::string_view name) const {
   const auto found = std::ranges::find(all_, name, &host::Function::name);
   return found != all_.end() ? *found : nullptr;
+}
+
+bool Repertoire::has_bundled(std::string_view name) const {
+  const host::Function* const function = deployment_.functions().find(name);
+  return function != nullptr && !is_third_party(*function, deployment_);
 }
 
 Palette Repertoire::palette(Dice& dice, bool has_new_forms) const {

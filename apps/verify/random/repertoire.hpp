@@ -35,6 +35,9 @@ public:
   /// Null unless it is admitted.
   const host::Function* find(std::string_view name) const;
 
+  /// Whether the deployment has our own function of this name, admitted or not.
+  bool has_bundled(std::string_view name) const;
+
   /// A few functions for one plan. With so few, they meet one another and the same operands often. Those of third
   /// parties are favoured, as the least tried.
   Palette palette(Dice& dice, bool has_new_forms) const;
@@ -68,6 +71,7 @@ private:
 
   void note_facts(const host::Function& function);
 
+  const pipeline::Deployment& deployment_;
   Functions all_;
   Functions classic_;
   Functions others_;

@@ -87,7 +87,7 @@ struct Ending : Reaching<-3, 5, false, 0> {
 };
 
 using Behind = Reaching<-5, 0, false, 0>;
-using Around = Reaching<-4, 6, true, 0>;
+using Padded = Reaching<-4, 6, true, 0>;
 using Ahead = Reaching<0, 3, false, 2>;
 
 } // namespace
@@ -100,7 +100,7 @@ RQL_AGGREGATE(two_seen, TwoSeen, rql::results("plain", "flipped"))
 RQL_RECURRENCE(two_remembered, TwoRemembered, rql::results("plain", "flipped"))
 RQL_FUNCTION(two_to_double, [](double x) { return std::array{x, -x}; }, rql::results("plain", "flipped"))
 RQL_OPERATOR(behind, Behind)
-RQL_OPERATOR(around, Around)
+RQL_OPERATOR(padded, Padded)
 RQL_OPERATOR(ahead, Ahead)
 RQL_OPERATOR(edged, Ending<rql::Edges::repeated>)
 RQL_OPERATOR(clipped, Ending<rql::Edges::cut>)
