@@ -138,6 +138,14 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
                         "filter in a SELECT of its own, and put the WHERE on the stream that reads it",
                         function.name),
             call};
+  const bool steps_by_time = prepared.call && function.form == Form::recurrence && prepared.call->skips_nulls() &&
+                             std::ranges::count(prepared.call->site().durations, true) != 0;
+  if (steps_by_time && !is_by_block && plan::has_where(plan, stream))
+    return {nullptr,
+            fmt::format("'{}' steps only at the records that WHERE keeps, so it cannot take a duration\n"
+                        "give it a number that holds for each record, or use a window, as in mean(x : 10s)",
+                        function.name),
+            call};
   return prepared;
 }
 

@@ -71,13 +71,16 @@ private:
     Block block;
     bool is_mixed = false;
     std::size_t depth = 0;
+    /// Whether an operator has laid its slots along an axis, where the names of its fields mean nothing.
+    bool is_along_axis = false;
   };
 
   void descend(Descent at) {
     const Part& part = parts_[at.part];
     const Operator operation(plan_, part.node);
-    Descent left{part.operands[0], at.block, at.is_mixed, at.depth + 1};
-    Descent right{part.operands[1], at.block, at.is_mixed, at.depth + 1};
+    Descent left{part.operands[0], at.block, at.is_mixed, at.depth + 1,
+                 at.is_along_axis || plan_.has(part.node, Key::axis)};
+    Descent right{part.operands[1], at.block, at.is_mixed, at.depth + 1, at.is_along_axis};
     right.block.named_offset.reset();
     switch (operation.arrangement()) {
     case Arrangement::kept:
@@ -105,11 +108,16 @@ private:
   void add(Descent at) {
     at.block.stream = plan_.referent(parts_[at.part].node);
     const std::size_t position = enter(at.block.stream);
-    if (position == blocks_.all.size()) return blocks_.all.push_back(at.block);
+    if (position == blocks_.all.size()) {
+      are_along_axis_.push_back(at.is_along_axis);
+      return blocks_.all.push_back(at.block);
+    }
     Block& first = blocks_.all[position];
     first.interleaved |= at.block.interleaved;
     ++first.mentions;
     if (!first.named_offset) first.named_offset = at.block.named_offset;
+    if (!first.named_offset && are_along_axis_[position] && !at.is_mixed && !first.interleaved)
+      first.named_offset = at.block.offset;
   }
 
   /// The position of a stream's block, which is the next if it has none yet.
@@ -125,6 +133,8 @@ private:
   std::vector<Part> parts_;
   std::vector<Descent> pending_;
   Blocks blocks_;
+  /// For the leftmost mention of each.
+  std::vector<bool> are_along_axis_;
   std::unordered_map<NodeId, std::size_t> later_positions_;
 };
 

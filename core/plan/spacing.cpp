@@ -8,6 +8,11 @@ std::vector<Spacing> spacings(const Plan& plan) {
   const std::span<const NodeId> streams = plan.operands(plan.root());
   std::vector<Spacing> all(streams.size(), Spacing::dense);
   if (!plan.has_any(Kind::where) && !plan.has_any(Kind::every)) return all;
+  // Like the blocks themselves, the condition of a WHILE covers all indices, so that a run can bridge a gap.
+  std::vector<bool> tells_runs(streams.size());
+  for (const NodeId stream : streams)
+    if (is_computed(plan, stream) && plan.has(from(plan, stream), Key::runs))
+      tells_runs[plan.position(plan.referent(reads(plan, stream)[1]))] = true;
   for (const NodeId stream : streams) {
     if (!is_computed(plan, stream)) continue;
     const NodeId clause = from(plan, stream);
@@ -18,7 +23,7 @@ std::vector<Spacing> spacings(const Plan& plan) {
       own = plan.kind(clause) == Kind::repeat && of(operands[1]) != Spacing::single ? Spacing::dense : Spacing::single;
     else if (plan.kind(clause) == Kind::where || plan.has(clause, Key::runs))
       own = Spacing::sparse;
-    else if (plan.kind(clause) == Kind::read)
+    else if (plan.kind(clause) == Kind::read && !tells_runs[plan.position(stream)])
       own = of(clause);
   }
   return all;

@@ -1,6 +1,8 @@
 // Checks that the condition of each WHERE and WHILE gives one number, and warns where the sparse stream that results is
 // taken for an evenly sampled one. Changes nothing.
+#include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include <rql/pass.hpp>
 
@@ -37,7 +39,8 @@ void warn_of_calls(Plan plan, Stream query) {
           .help(how_to_fill, input);
       return;
     }
-    if (calls_bundled(plan, call, "filtfilt") || call.facts().band) {
+    const bool has_time_constant = calls_bundled(plan, call, "ema") && call.operand(1).has(Key::in_seconds);
+    if (calls_bundled(plan, call, "filtfilt") || has_time_constant || call.facts().band) {
       warning(call, "this filter needs a value at every index, but '{}' has records only at some", input)
           .help(how_to_fill, input);
       return;
@@ -45,7 +48,23 @@ void warn_of_calls(Plan plan, Stream query) {
   }
 }
 
+/// The condition of a WHILE over a sparse stream is NULL between the records, unless something carries a value over.
+void warn_of_broken_runs(Plan plan, Stream condition) {
+  const Field field = condition.fields().front();
+  const auto bridges_gaps = [&](Node node) {
+    return node.is(Kind::recurrence_call) || node.is(Kind::aggregate_call) || node.is(Kind::window_result) ||
+           calls_bundled(plan, node, "isnull") || calls_bundled(plan, node, "coalesce");
+  };
+  if (field.walk(Kind::stream_slot).empty() || std::ranges::any_of(field.walk(), bridges_gaps)) return;
+  warning(field, "'{}' has records only at some indices, and each index between them ends a run",
+          condition.from().input().name())
+      .help("to go on until the next record, write ffill around the condition");
+}
+
 void warn_of_readers(Plan plan, std::vector<Stream> sparse) {
+  std::unordered_set<Stream> conditions_of_runs;
+  for (const Stream stream : sparse)
+    if (stream.from().has(Key::runs)) conditions_of_runs.insert(stream.from().input(1));
   std::unordered_multimap<Stream, Stream> readers;
   for (const Stream stream : plan.streams())
     if (const From from = stream.from(); from && (from.is(Kind::read) || from.is(Kind::operator_call)))
@@ -54,6 +73,10 @@ void warn_of_readers(Plan plan, std::vector<Stream> sparse) {
     for (auto [each, end] = readers.equal_range(sparse[next]); each != end; ++each) {
       const auto [input, reader] = *each;
       const From from = reader.from();
+      if (from.is(Kind::read) && conditions_of_runs.contains(reader)) {
+        warn_of_broken_runs(plan, reader);
+        continue;
+      }
       if (from.is(Kind::read)) sparse.push_back(reader);
       if (!input.is(Kind::query)) continue;
       if (from.is(Kind::read))

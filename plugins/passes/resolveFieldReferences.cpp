@@ -42,12 +42,18 @@ public:
     const Block* const block = target.stream == query_ ? &whole_input : blocks_.find(target.stream);
     if (block == nullptr) {
       if (is_in_range(reference, target, target.stream.width())) replace(reference, target.stream, slot);
-    } else if (block->named_offset && is_bare(reference)) {
-      // The interleave's own record has a field of this name.
+    } else if (block->named_offset && (block->interleaved ? is_bare(reference) : !target.field.empty())) {
+      // The interleave's own record has a field of this name, or the stream is joined to its own spectrum or excerpts.
       if (is_in_range(reference, target, blocks_.width() - *block->named_offset))
         replace(reference, target.stream, slot).set(Key::offset, *block->named_offset);
     } else if (block->interleaved) {
       replace_constituent(reference, target.stream, slot);
+    } else if (const From operation = target.field.empty() ? From() : axis_over(target.stream)) {
+      const std::string_view name = target.stream.name();
+      error(reference, "Stream '{}' refers to the field '{}', but '{}' has laid '{}' along an axis", query_.name(),
+            target.field, operation.get<std::string_view>(Key::name), name)
+          .help("write {}[_] for each of those slots", name)
+          .help("for the field, join the stream itself, as in FROM ... + {}; or name another stream that has it", name);
     } else if (is_in_range(reference, target, block->span.value_or(blocks_.width() - block->offset))) {
       if (target.stream == query_ && !target.field.empty())
         warning(reference, "'{}.{}' means slot {} of the input record, not the output field of that name",
@@ -84,6 +90,18 @@ public:
 
 private:
   static bool is_bare(Expr reference) { return reference.operand_count() == 0 && !reference.has(Key::field); }
+
+  /// The operator that gives an axis to the leftmost mention of a stream, if one does.
+  From axis_over(Stream stream) const {
+    if (!has_axes_) return {};
+    From leftmost;
+    // Each node comes after its operands.
+    for (const From part : query_.get<From>(Key::written_from).walk<From>()) {
+      if (!leftmost && part.is(Kind::read) && part.stream() == stream) leftmost = part;
+      if (leftmost && part.has(Key::axis) && std::ranges::count(part.walk<From>(), leftmost) != 0) return part;
+    }
+    return {};
+  }
 
   std::optional<std::int64_t> output_named(std::string_view name) {
     if (outputs_.empty())
@@ -199,6 +217,7 @@ private:
   Stream query_;
   Blocks blocks_;
   ReferenceLookup& lookup_;
+  bool has_axes_ = !query_.get<From>(Key::written_from).walk(Kind::operator_call).empty();
   std::unordered_map<std::string_view, std::int64_t> outputs_;
   bool lacks_a_name_ = false;
 };

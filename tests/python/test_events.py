@@ -139,6 +139,26 @@ class Definitions(Case):
         self.assertEqual((np.ma.count(fit), np.ma.count(n), n.sum()), (len(kept), len(x), windows.size))
         np.testing.assert_allclose(fit[kept], [np.corrcoef(each, shape)[0, 1] for each in windows], atol=1e-9)
 
+    def test_a_field_beside_its_own_excerpts(self) -> None:
+        x = np.array([0.0, 1, 5, 2, 0])
+        for joined in ("around(a, -1, 1) + a", "a + around(a, -1, 1)"):
+            found = selected(f"SELECT x AS *, a.x AS again STREAM o FROM {joined} WHERE x > 3", x)
+            self.assertEqual((found.index.tolist(), found["x"].tolist(), found["again"].tolist()), ([2], [5], [5]))
+
+    def test_a_plugin_that_reads_the_width_is_told_that_of_the_whole_block(self) -> None:
+        @rql.aggregate
+        def coverage(windows: Any, *, width: int) -> Any:
+            return np.full(len(windows), windows.shape[1] / width)
+
+        query = DECLARE + "SELECT coverage(x) AS c STREAM o FROM a WHERE x > 5 EVERY ALL"
+        self.assertEqual(rql.run(query, {"a": np.arange(8.0)}, plugins=[coverage])["o"]["c"].tolist(), [0.25])
+
+    def test_a_run_bridges_the_gaps_of_a_sparse_stream(self) -> None:
+        x = np.array([0.0, 1, 0, 2, 0, 0, 9, 0, 3, 0])
+        select = "SELECT x AS y STREAM s FROM a WHERE x > 0\nSELECT sum(y) AS y STREAM o FROM s WHILE ffill(y < 5)"
+        found = selected(select, x)
+        self.assertEqual((found.index.tolist(), found["y"].tolist()), ([5, 9], [3, 3]))
+
     def test_band_power_at_events(self) -> None:
         x = waves(3000)
         power = "SELECT bandpower(x, 1, 3 : 0 TO 19) AS p, log(bandpower(x, 0, 2 : 30)) AS q STREAM s FROM a VOLATILE\n"
@@ -166,6 +186,7 @@ class Definitions(Case):
         for select, reason in [
             ("SELECT lowpass(x, 1) STREAM o FROM a WHERE x > 0", "only the records that WHERE keeps"),
             ("SELECT rms(lowpass(x, 1)) STREAM o FROM a WHERE x > 0 EVERY 5", "only the records that WHERE keeps"),
+            ("SELECT ema(x, 2s) STREAM o FROM a WHERE x > 0", "cannot take a duration"),
             ("SELECT x STREAM o FROM a WHERE 'yes'", "neither true nor false"),
             ("SELECT o[0] STREAM o FROM a@(1,2) WHILE o[_]", "gives 2 values"),
             ("SELECT x STREAM o FROM a WHERE y", "Stream 'o'"),
@@ -216,6 +237,15 @@ class Manners(Case):
         self.assertEqual(again["n"].tolist(), [None, None, 2, None, None, 1])
         self.shell("rql run q.rql --allow-system --append")
         self.assertEqual(rql.load("bursts").index.tolist(), [2, 5, 8, 11])
+
+    def test_a_dump_has_the_fields_of_its_stream(self) -> None:
+        Path("v.txt").write_text("0 3 5 0 0 2")
+        Path("q.rql").write_text(
+            "DECLARE v INTEGER STREAM a, 1 FILE 'v.txt'\nSELECT v AS v STREAM b FROM a WHERE v > 0\n"
+            "RULE r ON b WHEN v = 5 DO DUMP -2 TO 2"
+        )
+        self.assertEqual(self.shell("rql run q.rql && rql cat b_r_dump.tmp --format csv"), "index,v\n0,\n1,3\n2,5\n3,\n")
+        self.assertEqual(rql.load("b_r_dump.tmp")["v"].tolist(), [None, 3, 5, None])
 
     def test_live(self) -> None:
         Path("q.rql").write_text(

@@ -33,7 +33,8 @@ Input::Input(Lowering& lowering, StreamId stream, bool for_rules)
       rows_(is_direct_ && !for_rules ? operand(0).stream : stream) {}
 
 bool Input::hides_gaps() const {
-  return gate() && (blocks() == NodeId::none || plan::has_where(lowering_.streams, lowering_.streams.owner(from_)));
+  if (blocks() == NodeId::none) return gate() && lowering_.gates[stream_];
+  return gate() && plan::has_where(lowering_.streams, lowering_.streams.owner(from_));
 }
 
 Shape Input::shape(std::int64_t slot) const {

@@ -66,8 +66,8 @@ public:
   StreamId stream() const { return stream_; }
   /// If it is not dense: what is true where it has a record. Elsewhere its slots are NULL.
   const std::optional<Slots>& gate() const { return lowering_.gates[rows_]; }
-  /// Whether expressions see only those records, so that the others have no index and recurrences skip them. Blocks
-  /// cover all indices of a sparse stream, unless a WHERE of their own has made it so.
+  /// Whether expressions see only those records, so that the others have no index and recurrences skip them. Blocks,
+  /// and the condition of a WHILE, cover all indices of a sparse stream, unless a WHERE of their own has made it so.
   bool hides_gaps() const;
 
   Shape shape(std::int64_t slot) const;

@@ -200,7 +200,9 @@ private:
       }
       const ReferenceTarget target = lookup_.find(reference, *blocks_);
       const Block* const block = blocks_->find(target.stream);
-      const std::int64_t slot = (block != nullptr ? block->offset : 0) + target.slot().value_or(0);
+      const bool is_elsewhere = block != nullptr && block->named_offset && !block->interleaved && !target.field.empty();
+      const std::int64_t offset = is_elsewhere ? *block->named_offset : block != nullptr ? block->offset : 0;
+      const std::int64_t slot = offset + target.slot().value_or(0);
       // resolveFieldReferences says what is wrong with any other reference.
       if (!target.slot() || (block == nullptr && target.stream != stream_) || slot >= blocks_->width()) return true;
       slots.insert(slot);
