@@ -158,6 +158,7 @@ TEST_CASE("times are read however they are written") {
            {"2024-03-01 09:59:59 UTC", "2024-03-01 11:00:01 +0100"},
            {"00:59.5", "01:01.5"},
            {"23:59:59", "00:00:01"},
+           {"0 days 23:59:59", "1 days 00:00:01.000000"},
            {"1767225600000000001", "1767225602000000001"}}) {
     CAPTURE(times.first);
     CHECK(logged(format("time,v\n{},1\n{},2", times.first, times.second), timed) == "1|NULL|2");
@@ -169,6 +170,7 @@ TEST_CASE("times are read however they are written") {
             .starts_with("1|NULL|5\n"));
   CHECK(logged("time,v\nFri Mar 1 09:59:59 2024,1\nFri Mar 1 10:00:01 2024,2",
                {{"time", "time"}, {"time_format", "%a %b %d %H:%M:%S %Y"}}) == "1|NULL|2");
+  CHECK(logged("time,v\n0 days 12:00:00,1\n2 days 12:00:00,2", timed, {real("v")}, 86400) == "1|NULL|2");
   CHECK(logged("day,time,v\n2024-03-01,12:00,1\n2024-03-03,12:00,2", timed, {real("v")}, 86400) == "1|NULL|2");
 }
 

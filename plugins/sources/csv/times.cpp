@@ -1,6 +1,7 @@
 #include "times.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <sstream>
 
@@ -133,6 +134,11 @@ std::optional<CalendarTime> parse_calendar(std::string_view cell, const Calendar
   const std::size_t hour = text.find_last_not_of(digits, colon - 1) + 1;
   const auto clock = scan_clock(text.substr(hour));
   if (!clock || hour == 0) return clock;
+  // pandas writes the time since a start as "2 days 09:30:00".
+  std::uint32_t days = 0;
+  const char* const unit = std::from_chars(text.data(), text.data() + hour, days).ptr;
+  if (unit != text.data() && std::string_view(unit, text.c_str() + hour) == " days ")
+    return CalendarTime{{days * seconds_in_a_day + clock->wall.whole, clock->wall.fraction}, false, true};
   const auto day = scan_date(text.substr(0, hour), style.dates);
   if (!day || clock->wall.whole > seconds_in_a_day) return std::nullopt;
   return CalendarTime{{day->wall.whole + clock->wall.whole, clock->wall.fraction}, true, true, clock->utc_offset};
