@@ -117,9 +117,9 @@ TEST_CASE("a file that does not add up to its checksum is refused") {
   const std::string path = box.path("r.hea");
   box.write("r.hea", "r 2 1 20000\nr.dat 80x2 1 8 0 0 40000 0 A\nr.dat 80 1 8 0 0 20000 0 B");
   box.write("r.dat", std::string(60'000, '\x81'));
-  CHECK(contents(path, {real("B")}, 1, 19'999) == "1");
+  CHECK(contents(path, {real("B")}, 1, 9'999).ends_with("|1"));
   box.write("r.dat", "\x81\x81\x82" + std::string(59'997, '\x81'));
-  CHECK_CONTAINS(contents(path, {real("B")}, 1, 19'999), "the checksum on line 3");
+  CHECK_CONTAINS(contents(path, {real("B")}, 1, 9'999), "the checksum on line 3");
   CHECK(contents_with({{"checksums", "false"}}, path, {real("B")}).starts_with("2|1|"));
 }
 

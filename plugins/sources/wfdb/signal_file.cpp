@@ -54,7 +54,7 @@ void SignalFile::open_flac(const FilePosition& mention) {
 
 std::span<const std::int32_t> SignalFile::frames_from(std::int64_t frame) {
   const std::int64_t block = frame / block_frames_;
-  if (unverified_frames_ != 0 && block == (unverified_frames_ - 1) / block_frames_) verify_checksums();
+  if (unverified_frames_ != 0 && block == (unverified_frames_ - 1) / 2 / block_frames_) verify_checksums();
   move_to(block);
   return std::span(samples_).subspan(frame % block_frames_ * frame_size_);
 }
@@ -94,8 +94,9 @@ void SignalFile::add_to_sums() {
   }
 }
 
-/// Whoever comes to the last block does this, and decodes for it the blocks that they have passed over. So a file that
-/// is read straight through is decoded once, and a look at the start of a long record does not read it all.
+/// The one thread that comes to the middle of the file does this, and decodes for it the blocks that it has not seen.
+/// So a look at the start of a long record does not read it all. The end would not do, as EVERY may leave up to half
+/// of a file unread.
 void SignalFile::verify_checksums() {
   for (std::int64_t block = 0; block * block_frames_ < unverified_frames_; ++block)
     if (!summed_blocks_.contains(block)) move_to(block);
