@@ -6,6 +6,7 @@
 // over.
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include <fmt/core.h>
 #include <rql/names.hpp>

@@ -1,5 +1,6 @@
 // Reading the time of a row, once it is settled how that is written.
 #include <cmath>
+#include <utility>
 
 #include "time_column.hpp"
 
