@@ -117,8 +117,9 @@ std::optional<Stretch> Scheduler::next(const Fraction& length, const std::option
   bool is_held_up = is_behind(now_);
   while (!is_finished() && (!until || is_behind(*until)) && (has_ended_input_ || !control_.must_return())) {
     Fraction quiet_until = now_;
+    // The tick that ends with the next event is part of the length. Otherwise whole blocks would leave one row over.
     if (clock == nullptr && std::ranges::none_of(extent_.followed(), is_sequential))
-      quiet_until = next_event().value_or(extent_.stop().value_or(now_));
+      quiet_until = std::max(now_, next_event().value_or(extent_.stop().value_or(now_)) - extent_.ticks().shortest());
     Fraction aim = clock != nullptr ? due_time(length, !is_held_up) : after(quiet_until, length);
     aim = extent_.foresee(std::min(aim, until.value_or(aim)));
     if (std::optional<Stretch> stretch = advance(aim, length, clock)) {

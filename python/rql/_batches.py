@@ -168,7 +168,7 @@ class Results:
     def put(self, rows: Rows, count: int, given: Any, names: tuple[str, ...] = ()) -> None:
         """Takes what a function gave for `count` rows: one array, or one for each of the names."""
         if not names:
-            self.put_array((rows, 0), (count,), given)
+            self.put_array(rows, (count,), given, 0)
             return
         if isinstance(given, Mapping) and {*given} == {*names}:
             given = tuple(given[name] for name in names)
@@ -183,19 +183,23 @@ class Results:
                 "the columns of a matrix m are tuple(m.T)",
             )
         for column, each in enumerate(given):
-            self.put_array((rows, column), (count,), each)
+            self.put_array(rows, (count,), each, column)
 
-    def put_array(self, where: Any, shape: tuple[int, ...], given: Any) -> None:
-        if type(given) is np.ndarray and given.shape == shape and given.dtype == self._values.dtype != object:
-            self._values[where] = given
+    def put_array(self, rows: Rows, shape: tuple[int, ...], given: Any, columns: int | slice = slice(None)) -> None:
+        # NumPy picks rows far faster from a single column than by a pair of indices.
+        room = self._values[:, columns]
+        if type(given) is np.ndarray and given.shape == shape and given.dtype == room.dtype != object:
+            room[rows] = given
             return
         array, nulls = _array_and_nulls(given)
         if array.shape != shape:
             self._refuse_shape(given, array.shape, shape)
         if nulls is not None and nulls.any():
-            array = np.where(nulls, "" if self._types.gives == STRING else array.dtype.type(0), array)
-            self._marks()[where] = ~nulls
-        self._values[where] = array if self._types.gives == STRING else _converted(array, self._types.gives)
+            self._marks()[:, columns][rows] = ~nulls
+            # The host clears what lies under a NULL, but a conversion would stumble on it.
+            if array.dtype != room.dtype or self._types.gives == STRING:
+                array = np.where(nulls, "" if self._types.gives == STRING else array.dtype.type(0), array)
+        room[rows] = array if self._types.gives == STRING else _converted(array, self._types.gives)
 
     def put_nulls(self, rows: Rows) -> None:
         self._marks()[rows] = 0

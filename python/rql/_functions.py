@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _function_abi as abi
 from ._abi import DTYPES, OK, RqlAxis, RqlText, null_ended, numbers, text
-from ._batches import Types
+from ._batches import Lender, Types
 from ._callbacks import Refusal, callback, keep, kept, release
 from ._function_abi import RqlBatch, RqlCall, RqlFacts, RqlFunction, RqlOverload
 from ._kernels import Aggregate, Operation, Operator, RowByRow
@@ -108,6 +108,8 @@ class _Definition:
         if isinstance(results, str) or len(results) == 1:
             raise TypeError("results= names two results or more, as in ('low', 'high')")
         self.types = Types(taken, _type_of(returns), tuple(results), length, bool(nulls))
+        # A function is trusted once for all its calls, but each object of a class has its own state to keep views in.
+        self._lender = None if inspect.isclass(target) else Lender()
 
     def _parameters(self) -> tuple[list[Parameter], list[Parameter] | None]:
         """Those of what is called for each batch, and those of the constructor if there is one."""
@@ -141,7 +143,7 @@ class _Definition:
             kernel = partial(Aggregate, width=call.width, covers_blocks=bool(call.covers_blocks))
         elif self.form == abi.OPERATOR:
             kernel = partial(Operator, operation=self._declare_operation(call, declared))
-        return lambda: kernel(self._computation(keywords)[0], self.types)
+        return lambda: kernel(self._computation(keywords)[0], self.types, self._lender or Lender())
 
     def _declare_operation(self, call: RqlCall, declared: dict[str, Any]) -> Operation:
         operation, stride = call.operation.contents, Fraction(str(declared["stride"]))
@@ -196,7 +198,7 @@ class _Definition:
             overload.prepare = callback(abi.PREPARE, self._prepare, self._refuse)
             overload.start, overload.kernel, overload.finish, overload.discard = _START, _RUN, _RELEASE, _RELEASE
         else:
-            overload.kernel = callback(abi.KERNEL, partial(_run_plain, RowByRow(self.target, types)), _fail)
+            overload.kernel = callback(abi.KERNEL, partial(_run_plain, RowByRow(self.target, types, Lender())), _fail)
         return RqlFunction(
             size=ctypes.sizeof(RqlFunction),
             name=self.name.encode(),

@@ -23,8 +23,8 @@ _ALL = slice(None)
 class RowByRow:
     """A scalar or a recurrence."""
 
-    def __init__(self, compute: Compute, types: Types) -> None:
-        self._compute, self._types, self._lender = compute, types, Lender()
+    def __init__(self, compute: Compute, types: Types, lender: Lender) -> None:
+        self._compute, self._types, self._lender = compute, types, lender
 
     def run(self, batch: RqlBatch) -> None:
         types, count = self._types, batch.input_rows
@@ -38,13 +38,17 @@ class RowByRow:
         if types.sees_nulls or (missing := combined_nulls(nulls)) is None:
             self._lender.lend(values, compute_all)
         else:
-            results.put_nulls(missing)
-            if len(rows := np.flatnonzero(~missing)):
-                results.put(rows, len(rows), self._compute(*(read_only(each[rows]) for each in values)), types.results)
+            # The host marks the NULLs of a single result itself.
+            if types.results:
+                results.put_nulls(missing)
+            if count := count - int(np.count_nonzero(missing)):
+                # A mask is quicker while it has long runs, and positions otherwise.
+                rows = ~missing if 16 * count > 15 * len(missing) else np.flatnonzero(~missing)
+                results.put(rows, count, self._compute(*(read_only(each[rows]) for each in values)), types.results)
         results.finish()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Windows:
     """Some windows of one length, and the rows of their results. Their starts are a range if they are evenly spaced."""
 
@@ -85,7 +89,7 @@ def _uneven_windows(rows: range, starts: Array, lengths: Array) -> Iterator[_Win
                 yield _Windows(rows.start + some, starts[some], length)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Arguments:
     """Consecutive rows of all arguments."""
 
@@ -121,9 +125,9 @@ class Aggregate:
     Windows that lie within a batch are views of it. Only those that begin earlier need a copy.
     """
 
-    def __init__(self, compute: Compute, types: Types, width: int, covers_blocks: bool) -> None:
-        self._compute, self._types, self._width, self._covers_blocks = compute, types, width, covers_blocks
-        self._lender = Lender()
+    def __init__(self, compute: Compute, types: Types, lender: Lender, width: int, covers_blocks: bool) -> None:
+        self._compute, self._types, self._lender = compute, types, lender
+        self._width, self._covers_blocks = width, covers_blocks
         # A long block comes in many batches, which are joined only once it is whole.
         self._earlier: list[_Arguments] = []
 
@@ -188,8 +192,8 @@ class Operation:
 
 
 class Operator:
-    def __init__(self, compute: Compute, types: Types, operation: Operation) -> None:
-        self._compute, self._types, self._operation, self._lender = compute, types, operation, Lender()
+    def __init__(self, compute: Compute, types: Types, lender: Lender, operation: Operation) -> None:
+        self._compute, self._types, self._operation, self._lender = compute, types, operation, lender
 
     def run(self, batch: RqlBatch) -> None:
         operation = self._operation
