@@ -1,4 +1,6 @@
 // rql_load: a stored stream as a table.
+#include <algorithm>
+
 #include "apps/librql/boundary.hpp"
 #include "apps/librql/table.hpp"
 #include "core/run/replay.hpp"
@@ -25,9 +27,9 @@ std::unique_ptr<Table> load_table(const storage::Address& address, const Report&
       timing.first + positions.begin);
 
   Filling filling(*table);
-  std::vector<std::int64_t> indices = run::replay(artifact, table->first, filling);
-  for (std::int64_t& index : indices) index += timing.first;
-  if (!indices.empty()) table->set_indices(indices);
+  const std::vector<std::int64_t> indices = run::replay(artifact, table->first, filling);
+  std::ranges::transform(indices, table->add_indices(indices.size()).begin(),
+                         [&](std::int64_t index) { return timing.first + index; });
   table->set_clock(artifact.clock());
   table->trim();
   return table;

@@ -65,7 +65,6 @@ public:
   }
 
   std::unique_ptr<Table> take() {
-    table_->set_indices(std::exchange(indices_, {}));
     table_->set_clock(clock_);
     table_->trim();
     if (clock_) clock_.stretches = {clock_.stretches.back()};
@@ -75,7 +74,7 @@ public:
 private:
   void hold(std::size_t count) {
     table_->put(value::Records{table_->end(), count, rest_.bytes, rest_.valid});
-    for (std::size_t each = 0; each < count; ++each) indices_.push_back(rest_.first++);
+    for (std::int64_t& index : table_->add_indices(count)) index = rest_.first++;
     rest_.count -= count;
     rest_.bytes += count * value::record_bytes(stream_->schema());
     if (rest_.valid != nullptr) rest_.valid += count * value::slot_count(stream_->schema());
@@ -95,7 +94,6 @@ private:
   /// The records of that message that are not in the table yet.
   value::Records rest_;
   std::unique_ptr<Table> table_;
-  std::vector<std::int64_t> indices_;
 };
 
 Exchange& exchange_at(void* address) { return *static_cast<Exchange*>(address); }

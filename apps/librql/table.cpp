@@ -191,20 +191,13 @@ void Table::make_room_for(const value::Columns& records) {
   capacity_ = capacity;
 }
 
-void Table::set_indices(std::span<const std::int64_t> all) { std::ranges::copy(all, room_for_indices(all.size())); }
-
-void Table::add_indices(const value::Records& records) {
-  if (records.count == 0) return;
-  std::int64_t* const added = room_for_indices(count + records.count) + count;
-  for (std::size_t each = 0; each < records.count; ++each) added[each] = records.index(each);
-}
-
-std::int64_t* Table::room_for_indices(std::size_t records) {
-  if (const std::size_t bytes = records * sizeof(std::int64_t); bytes > indices_.size())
+std::span<std::int64_t> Table::add_indices(std::size_t records) {
+  if (const std::size_t bytes = (indexed_ + records) * sizeof(std::int64_t); bytes > indices_.size())
     indices_.resize(std::max(bytes, 2 * indices_.size()));
   auto* const all = reinterpret_cast<std::int64_t*>(indices_.data());
   indices = all;
-  return all;
+  indexed_ += records;
+  return {all + (indexed_ - records), records};
 }
 
 void Table::set_clock(const Clock& clock, std::int64_t offset) {

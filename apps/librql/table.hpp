@@ -39,10 +39,8 @@ public:
   void expect(std::int64_t records) { expected_ = records; }
   /// Threads may put records at once and in any order, so long as no gap is left in the end.
   void put(const value::Columns& records);
-  /// For records that are not consecutive.
-  void set_indices(std::span<const std::int64_t> all);
-  /// Notes those of the records that will be put next.
-  void add_indices(const value::Records& records);
+  /// For records that are not consecutive. Gives room for the indices of so many more, for the caller to fill in.
+  std::span<std::int64_t> add_indices(std::size_t records);
   /// The clock is for indices that are `offset` higher than the table's.
   void set_clock(const Clock& clock, std::int64_t offset = 0);
   /// Gives back room that was not needed, and fills in what the caller reads. Nothing may be put after it.
@@ -54,7 +52,6 @@ private:
   /// Copies the records, unless an array must first be made or moved.
   bool try_to_copy(const value::Columns& records);
   void make_room_for(const value::Columns& records);
-  std::int64_t* room_for_indices(std::size_t records);
   void list_fields();
 
   std::shared_ptr<const Stream> stream_;
@@ -65,6 +62,7 @@ private:
   std::int64_t capacity_ = 0;
   std::vector<Group> groups_;
   ResultMemory indices_;
+  std::size_t indexed_ = 0;
 
   // What the members of RqlTable point to.
   std::vector<RqlStretch> stretches_;

@@ -48,7 +48,9 @@ void TableSink::take(const run::Results& results, std::any& /*draft*/) {
   for (const auto& [node, wanted] : wanted_) {
     if (wanted->is_dense) continue;
     value::Records records = results.own_records(*wanted->target);
-    if (wanted->target->is_sparse()) wanted->table->add_indices(records);
+    if (wanted->target->is_sparse())
+      for (std::size_t each = 0; std::int64_t& index : wanted->table->add_indices(records.count))
+        index = records.index(each++);
     records.first = wanted->table->end();
     wanted->table->put(records);
   }
