@@ -16,7 +16,7 @@ plugins, for `plugins=`.
 
 from . import _library, passes
 from ._client import Server, Subscription, connect
-from ._compiler_pass import compiler_pass
+from ._compiler_pass import compiler_pass, macro
 from ._functions import aggregate, function, operator, recurrence
 from ._messages import Error, Warning
 from ._plan import Plan, compile, explain, run
@@ -53,6 +53,7 @@ __all__ = [
     "explain",
     "function",
     "load",
+    "macro",
     "operator",
     "passes",
     "reader",

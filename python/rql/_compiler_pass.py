@@ -1,4 +1,4 @@
-"""`@rql.compiler_pass`, which makes a pass of a function."""
+"""`@rql.compiler_pass`, which makes a pass of a function, and `@rql.macro`, whose pass expands one call."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ import ctypes
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from ctypes import POINTER, c_char_p, c_double, c_size_t, c_uint32, c_void_p
+from inspect import Parameter
 from pathlib import Path
 from typing import Any, overload
 
 from . import _abi
-from ._callbacks import callback
+from ._callbacks import Refusal, callback
 from ._pass_abi import PassRun, RqlHost
 from ._plugin import Plugin, summary_of
-from .passes import Plan
+from ._settings import is_required
+from .passes import Node, Plan
 
 _RUN = ctypes.CFUNCTYPE(ctypes.c_int32, POINTER(RqlHost), c_void_p)
 
@@ -38,7 +40,19 @@ class RqlPass(ctypes.Structure):
     )
 
 
+class RqlMacro(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("arity", c_size_t),
+        ("summary", c_char_p),
+        ("takes_width", c_uint32),
+    )
+
+
 Function = Callable[..., object]
+# What a macro gives may call it again, but not for ever. The host then blames it for the call that is left.
+_MOST_ROUNDS = 16
 
 
 @overload
@@ -113,7 +127,7 @@ def compiler_pass(
         def failed(reason: str, host: Any, plan: int) -> int:
             return int(host.contents.fail(plan, _abi.text(reason)))
 
-        declared = [_abi.option(key, inspect.Parameter.empty, kind=kind) for key, kind in (attributes or {}).items()]
+        declared = [_abi.option(key, Parameter.empty, kind=kind) for key, kind in (attributes or {}).items()]
         descriptor = RqlPass(
             size=ctypes.sizeof(RqlPass),
             name=own_name.encode(),
@@ -133,6 +147,53 @@ def compiler_pass(
         return Plugin(target, "passes", own_name, descriptor)
 
     return decorate if function is None else decorate(function)
+
+
+def macro(
+    function: Function | None = None, /, *, name: str | None = None, before: str | None = None, level: int = 3
+) -> Any:
+    """Makes a call that is replaced by other expressions when a query is compiled.
+
+    The function takes the call's node, and then one for each argument. With a keyword-only `width` it is written
+    f(x : N), and gets that count. It gives a node, or an expression as text in which its parameters' names stand for
+    the arguments. To refuse, it reports `call.error(...)` and gives None.
+
+    Each macro is a pass of its own name, so one that gives a call of another must go `before` that. `level` is as for
+    `compiler_pass`.
+    """
+    if function is None:
+        return lambda later: macro(later, name=name, before=before, level=level)
+    target, own_name = function, name or function.__name__
+    parameters = [*inspect.signature(target).parameters.values()]
+    arguments = [p.name for p in parameters[1:] if is_required(p, p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    takes_width = any(p.name == "width" and p.kind is p.KEYWORD_ONLY for p in parameters[1:])
+    if len(parameters) != 1 + len(arguments) + takes_width:
+        raise TypeError(f"the macro '{own_name}' must take the call and its arguments, as in (call, x, y, *, width)")
+
+    def expand(call: Node) -> bool:
+        operands = call.operands
+        if call.name.lower() != own_name.lower() or len(operands) != len(arguments):
+            return False
+        made = target(call, *operands, **({"width": call["length"]} if takes_width else {}))
+        if isinstance(made, str):
+            made = call.plan.parse(made, **dict(zip(arguments, operands, strict=True)))
+        if made is not None and not isinstance(made, Node):
+            raise Refusal(f"it gave {made!r} for a call, and not a node or text")
+        return made is not None and call.replace_with(made) != call
+
+    def run(plan: Plan) -> None:
+        for _ in range(_MOST_ROUNDS):
+            if not sum(map(expand, plan.expressions("call"))):
+                return
+
+    # A helper stream cannot hold a generator's `$`.
+    descriptor = compiler_pass(name=own_name, before=before, needs="generators_expanded", level=level)(
+        run
+    )._rql_descriptor
+    descriptor.summary = summary = summary_of(target).encode()
+    declared = RqlMacro(ctypes.sizeof(RqlMacro), own_name.encode(), len(arguments), summary, takes_width)
+    descriptor.macros = _abi.null_ended([declared])
+    return Plugin(target, "passes", own_name, descriptor)
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:

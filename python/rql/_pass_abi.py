@@ -72,7 +72,7 @@ class RqlHost(ctypes.Structure):
         ("diagnose", _slot(c_uint32, _NODE, RqlText)),
         ("fail", _slot(RqlText)),
         *_unused("from_interval reach slot_source field_at blocks prepare_operators substrate_name substrate_profile"),
-        *_unused("parse"),
+        ("parse", _slot(RqlText, _NODES)),
         ("add_helper", _slot(_NODE, _NODE, _NODES, c_size_t, _NODES)),
         *_unused("is_expanded unknown_roles form set_kind check_call"),
         ("add_column", _slot(_NODE, _NODE, _NODES)),

@@ -65,6 +65,10 @@ class Node:
     # Structure.
 
     @property
+    def plan(self) -> Plan:
+        return Plan(self._run)
+
+    @property
     def kind(self) -> str:
         return self._run.words(_pass_abi.KINDS).names[self._run.number("kind", self._handle)]
 
@@ -277,6 +281,28 @@ class Stream(Node):
     def rules(self) -> list[Node]:
         return self.walk("rule")
 
+    def join_with(self, more: Node) -> None:
+        """Makes its FROM `from + more`, so that its expressions can name the streams in `more`.
+
+        WHERE, EVERY and WHILE stay outermost.
+        """
+
+        def under_clauses(clause: Node) -> Node:
+            while clause.kind in ("every", "where"):
+                clause = clause.operands[0]
+            return clause
+
+        joined = under_clauses(self.operands[1])
+        if (written := self.get("written_from")) is not None:
+            # A node without a parent could not be replaced.
+            holder = self.plan.create("list", written.clone())
+            old = under_clauses(holder.operands[0])
+            # A query whose computation is shared no longer has the input that was written.
+            is_shared = joined.kind == "read" and (read := joined.referent) is not None and "written_from" in read
+            old.replace_with(self.plan.create("join", joined if is_shared else old, more.clone()))
+            self["written_from"] = holder.operands[0].clone()
+        joined.replace_with(self.plan.create("join", joined, more))
+
 
 class Column(_Typed):
     @property
@@ -293,7 +319,7 @@ class Column(_Typed):
 
     def view(self, shift: int = 0) -> Node:
         """A new view of all its slots, whose row n is this column's row n + shift."""
-        return Plan(self._run).create("view", column=self.name, shift=shift, slot=0, count=self.width)
+        return self.plan.create("view", column=self.name, shift=shift, slot=0, count=self.width)
 
     def add_beside(self, operation: Node) -> Column:
         """Adds a column with the interval and the stream of this one."""
@@ -348,6 +374,14 @@ class Plan:
         for key, value in attributes.items():
             node[key] = value
         return node
+
+    def parse(self, expression: str, /, **names: Node) -> Node:
+        """A new expression, as a query would write it. These names in it stand for copies of their nodes."""
+        holder = self.create("list", _view(self._run, self._run.number("parse", text(expression))))
+        for reference in holder.walk("reference"):
+            if reference.name in names and not reference.operands and "field" not in reference:
+                reference.replace_with(names[reference.name].clone())
+        return holder.operands[0].clone()
 
     def add_helper(self, at: Node, from_: Node, *expressions: Node) -> Stream:
         """Adds SELECT expressions FROM from_, or with none SELECT *, as a hidden stream. Messages point at `at`."""

@@ -22,6 +22,48 @@ def first_record(items, *plugins, **options):
     return [stream[name][0] for name in stream]
 
 
+@rql.macro
+def percent(call, part, whole):
+    return "100 * to_double(part) / whole"
+
+
+@rql.macro
+def ago(call, x, *, width):
+    plan, query = call.plan, call.owner
+    values = plan.add_helper(call, query.from_, x)
+    query.join_with(plan.create("shift", plan.create("read", stream=values.name), distance=width))
+    return f"{values.name}[0]"
+
+
+class Macros(Case):
+    def test_arguments_go_in_whole_and_calls_nest(self):
+        found = first_record("percent(i + 2, i * 5), PERCENT(percent(1, 4), x + 42)", percent)
+        self.assertEqual(found, [25, 50])
+
+    def test_a_macro_may_add_helpers(self):
+        for plugins in (percent, ago), (ago, percent):
+            found = first_record("ago(x * 10 : 1), ago(percent(i, 16) : 1), percent(x, ago(i : 1))", *plugins)
+            self.assertEqual(found, [80, 50, 37.5])
+
+    def test_a_macro_may_give_a_call_of_another(self):
+        share = rql.macro(lambda call, y: "percent(y, 32)", name="share", before="percent")
+        for plugins in (percent, share), (share, percent):
+            self.assertEqual(first_record("share(x)", *plugins), [25])
+
+    def test_refusals(self):
+        for reason, expand in {
+            "it needs a constant": lambda call, x: call.error("it needs a constant"),
+            "it gave 3 for a call": lambda call, x: 3,
+            "ZeroDivisionError": lambda call, x: 1 / 0,
+            "'m'": lambda call, x: "m(x) + 1",
+        }.items():
+            with self.refused(reason):
+                first_record("m(x)", rql.macro(expand, name="m"))
+        with self.refused("percent"):
+            first_record("percent(x)", percent)
+        self.assertRaises(TypeError, rql.macro, lambda call, x=1: x)
+
+
 class Rewriting(Case):
     def test_a_rewrite_is_three_lines_at_either_level(self):
         def tenfold(plan):
