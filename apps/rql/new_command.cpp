@@ -29,6 +29,8 @@ namespace fs = std::filesystem;
 
 struct NewArguments {
   std::string kind;
+  /// The kind as the user has spelt it.
+  std::string word;
   std::string name;
   bool in_python = false;
   /// The folder of the project, and the name of its bundle.
@@ -56,14 +58,14 @@ bool is_function(const std::string& kind) { return !is_pass(kind) && kind != "so
 
 bool is_taken(const NewArguments& arguments) {
   const pipeline::Deployment deployment;
-  const auto& [kind, name, in_python, project] = arguments;
+  const auto& [kind, word, name, in_python, project] = arguments;
   if (is_pass(kind)) return std::ranges::count(deployment.all_passes(), name, &pipeline::Step::name) > 0;
   if (kind == "source") return deployment.readers().find("." + name) != nullptr;
   return kind == "writer" && deployment.writers().find("." + name) != nullptr;
 }
 
 void check_unclaimed(const NewArguments& arguments) {
-  const auto& [kind, name, in_python, project] = arguments;
+  const auto& [kind, word, name, in_python, project] = arguments;
   if (is_function(kind) && !host::is_name(name))
     throw Error(Fault::usage, fmt::format("'{}' is a keyword, so a query could not call it", name));
   constexpr std::string_view python_words =
@@ -74,7 +76,7 @@ void check_unclaimed(const NewArguments& arguments) {
     throw Error(Fault::usage, fmt::format("'{}' cannot name a function in Python", name));
   if (is_taken(arguments))
     throw Error(Fault::configuration,
-                fmt::format("there is already a {} named '{}'", is_pass(kind) ? "pass" : kind, name), {},
+                fmt::format("there is already a {} named '{}'", is_pass(kind) ? "pass" : word, name), {},
                 {"start under another name; a manifest can then put a plugin in a bundled one's place"});
 }
 
@@ -133,7 +135,7 @@ void add_shared_files(const NewArguments& arguments, bool exists, ProjectFiles& 
 }
 
 std::string with_entry(std::string manifest, const NewArguments& arguments) {
-  const auto& [kind, name, in_python, project] = arguments;
+  const auto& [kind, word, name, in_python, project] = arguments;
   const std::string key = fmt::format("\n{}:\n", is_pass(kind)       ? "insert"
                                                  : is_function(kind) ? "functions"
                                                                      : kind + "s");
@@ -180,7 +182,8 @@ void scaffold(NewArguments arguments) {
   const bool may_exist = !arguments.project.empty();
   if (arguments.project.ends_with('/')) arguments.project.pop_back();
   if (!may_exist) arguments.project = arguments.name;
-  // The decorator in Python is called so.
+  // Messages keep the user's word, and the templates and the manifest have the other.
+  arguments.word = arguments.kind;
   if (arguments.kind == "reader") arguments.kind = "source";
   check_spelling(arguments.name, "plugin");
   check_spelling(arguments.project, "project");
@@ -195,11 +198,11 @@ void scaffold(NewArguments arguments) {
     return print_aside(fmt::format("Wrote the {0} '{1}' in {2}/rql_{2}/{1}.py. To test it:\n"
                                    "  cd {2} && python3 -m unittest discover tests\n"
                                    "Then give any command '--plugin rql_{2}/{1}.py'.\n",
-                                   arguments.kind, arguments.name, arguments.project));
+                                   arguments.word, arguments.name, arguments.project));
   print_aside(fmt::format("Wrote the {0} '{1}'. To build and test it:\n"
                           "  cd {1} && cmake -B build && cmake --build build && ctest --test-dir build\n"
                           "Then give any command '--plugin build/lib{1}.so'.\n",
-                          arguments.kind, arguments.name));
+                          arguments.word, arguments.name));
 }
 
 } // namespace

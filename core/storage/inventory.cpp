@@ -43,7 +43,10 @@ std::vector<std::string_view> dumpers_of(const std::string& name, const Files& f
   const std::string path = abridged(joined(home, name), 400);
   std::vector<std::string> help = did_you_mean(name, streams_among(files));
   std::vector<Remedy> remedies;
-  if (help.empty() && files.contains(name)) remedies = {{Request::data_file, "name its stream, and add {}", path}};
+  if (help.empty() && files.contains(name)) {
+    help = {fmt::format("a recording or an export is read by a query, as in DECLARE * STREAM s FILE '{}'", path)};
+    remedies = {{Request::data_file, "if it holds a stored stream's data, name that stream, and add {}", path}};
+  }
   if (help.empty() && remedies.empty())
     remedies = {{Request::storage_directory, "for a stream stored elsewhere, give its path or {}"}};
   throw Error(Fault::io, fmt::format("no stream is stored as '{0}': there is no '{0}{1}'", path, descriptor_suffix), {},

@@ -24,6 +24,7 @@ class Projects(Case):
         )
         for kind in {*KINDS} - {"writer"}:
             self.assertIn(f"my_{kind.replace('-', '_')}.cases", said)
+        self.assertIn("Wrote the reader", self.shell("rql new reader h5 --python 2>&1"))
         self.assertIn("already exists", self.shell("! rql new pass my_function --python --into lab 2>&1"))
 
     def test_a_projects_own_tests_run(self) -> None:
