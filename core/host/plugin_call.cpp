@@ -1,5 +1,7 @@
 #include "core/host/plugin_call.hpp"
 
+#include "core/host/python.hpp"
+
 namespace rql::host {
 namespace {
 
@@ -21,6 +23,7 @@ PluginCall::PluginCall(std::string_view kind, std::string_view name, std::string
 }
 
 PluginCall::~PluginCall() {
+  wait_if_python_is_ending(library);
   if (activity_ != nullptr) activity_->call.store(outer_, std::memory_order_release);
 }
 

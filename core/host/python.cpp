@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <unistd.h>
+
 namespace rql::host {
 namespace {
 
@@ -21,6 +23,19 @@ LoadedByPython load_in_python(const std::string& path) {
   PythonAnswer text{};
   lent_python.load(path.c_str(), &plugin, text.data(), text.size());
   return {plugin, text.data()};
+}
+
+std::optional<std::string> digest_in_python(const std::string& path) {
+  if (lent_python.digest == nullptr) return std::nullopt;
+  PythonAnswer text{};
+  lent_python.digest(path.c_str(), text.data(), text.size());
+  return text.data();
+}
+
+void wait_if_python_is_ending(std::string_view library) {
+  if (lent_python.is_finalizing == nullptr || !is_in_python(library) || lent_python.is_finalizing() == 0) return;
+  // The main thread is the one that shuts the interpreter down, and may still call plugins.
+  while (::gettid() != ::getpid()) ::pause();
 }
 
 std::string python_bundle_folder(const std::string& name) {

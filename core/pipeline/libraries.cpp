@@ -24,10 +24,16 @@ std::string stamp_of(const std::string& path) {
 
 void check_pin(const LibraryEntry& entry, const std::string& digest) {
   if (!entry.sha256 || digest == entry.sha256->text) return;
+  std::vector<std::string> help{digest.empty() ? "it cannot be read" : "its SHA-256 is " + digest};
+  if (!digest.empty() && entry.path.ends_with(".py") && digest != sha256_of(entry.path))
+    help.emplace_back("that covers the modules of its own folder or package that it imports");
   throw Error(Fault::configuration,
               fmt::format("the plugin '{}' is not the file that 'sha256' pins, so it was not loaded", entry.path),
-              entry.sha256->place, {digest.empty() ? "it cannot be read" : "its SHA-256 is " + digest});
+              entry.sha256->place, std::move(help));
 }
+
+/// The digest of a user's file of Python covers the modules that it imports from beside it, which only Python can find.
+bool covers_imports(const std::string& path, bool is_bundled) { return !is_bundled && path.ends_with(".py"); }
 
 /// Asked for a path that it has loaded before, the system's loader gives the old code without a look at the file. So
 /// the process remembers the digest of each path. It is empty for a bundled library that nobody has pinned.
@@ -64,7 +70,10 @@ void Libraries::check(const LibraryEntry& entry) {
   facts.is_bundled |= entry.is_bundled;
   if (is_new && !entry.is_bundled) host::require_library_file(entry.path, entry.mention);
   if (facts.stamp.empty() && (entry.sha256 || !entry.is_bundled)) facts.stamp = stamp_of(facts.absolute);
-  if (entry.sha256) check_pin(entry, facts.digest.empty() ? sha256_of(facts.absolute) : facts.digest);
+  if (!facts.digest.empty())
+    check_pin(entry, facts.digest);
+  else if (entry.sha256 && !covers_imports(entry.path, entry.is_bundled))
+    check_pin(entry, sha256_of(facts.absolute));
 }
 
 const host::Library& Libraries::load(const LibraryEntry& entry) {
@@ -77,7 +86,10 @@ const host::Library& Libraries::load(const LibraryEntry& entry) {
   if (host::is_in_python(path)) {
     // Python is never called under the lock, so another thread may have finished first.
     lock.unlock();
+    if (entry.sha256 && covers_imports(path, entry.is_bundled))
+      if (const std::optional<std::string> digest = host::digest_in_python(path)) check_pin(entry, *digest);
     host::Library library = host::load_library(path, entry.mention);
+    check_pin(entry, library.digest);
     lock.lock();
     if (facts.library) return *facts.library;
     facts.digest = library.digest;
@@ -110,10 +122,15 @@ std::string Libraries::digest_of(const std::string& path) const {
 }
 
 bool Libraries::are_unchanged() const {
-  const std::scoped_lock lock(host::loading_mutex());
-  return std::ranges::all_of(facts_, [](const auto& each) {
-    return each.second.stamp.empty() || each.second.stamp == stamp_of(each.second.absolute);
-  });
+  std::unique_lock lock(host::loading_mutex());
+  std::map<std::string, std::string> in_python;
+  for (const auto& [path, facts] : facts_) {
+    if (!facts.stamp.empty() && facts.stamp != stamp_of(facts.absolute)) return false;
+    if (covers_imports(path, facts.is_bundled)) in_python.emplace(facts.absolute, facts.digest);
+  }
+  lock.unlock();
+  return std::ranges::all_of(in_python,
+                             [](const auto& each) { return host::digest_in_python(each.first) == each.second; });
 }
 
 } // namespace rql::pipeline

@@ -7,7 +7,8 @@ No exception may leave a callback: ctypes would print it and give the host a res
   moves the main thread's work to another thread, and only waits. On Ctrl-C it stops the run, raises KeyboardInterrupt
   within callbacks that do not return, and in the end leaves behind one that ignores even that.
 - An interpreter that shuts down kills any other thread that asks for the GIL, which C++ does not survive. So all calls
-  are ended in the same way at exit, and other threads may begin no more.
+  are ended in the same way at exit, and other threads may begin no more. A callback that is still stuck by then never
+  returns to the library: if it wakes early it waits here, and if it is killed, in core/host/python.cpp.
 """
 
 import atexit
@@ -113,6 +114,8 @@ def _clear_frames(error: BaseException | None) -> None:
 
 # The thread of each callback that is under way, by a number of that call's own.
 _running: dict[int, int] = {}
+# The numbers of those that were still stuck at exit.
+_left_behind: set[int] = set()
 
 
 def is_in_callback() -> bool:
@@ -138,6 +141,8 @@ def callback(prototype: Any, function: Callable[..., Any], failed: Callable[...,
             _running.pop(number, None)
             return _report(error, failed, arguments)
         finally:
+            if number in _left_behind:
+                threading.Event().wait()
             if held_off_forks:
                 fork_gate.enter(thread)
 
@@ -259,6 +264,7 @@ def _end_all() -> None:
     global _is_exiting
     _is_exiting = True
     _end(set(_calls))
+    _left_behind.update(_running.copy())
 
 
 def _forget_other_threads() -> None:

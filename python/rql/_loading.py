@@ -3,11 +3,8 @@
 import collections
 import contextlib
 import ctypes
-import hashlib
-import importlib.util
 import inspect
 import itertools
-import linecache
 import os
 import sys
 import types
@@ -24,13 +21,14 @@ from ._callbacks import Refusal, callback
 from ._library import library
 from ._messages import refusal
 from ._plugin import Plugin
+from ._plugin_code import PluginCode, digest_of
 
 _LOAD = CFUNCTYPE(None, c_char_p, POINTER(c_void_p), c_void_p, c_size_t)
-_FIND_BUNDLE = CFUNCTYPE(None, c_char_p, c_void_p, c_size_t)
+_ASK = CFUNCTYPE(None, c_char_p, c_void_p, c_size_t)
 
 
 class _Loader(ctypes.Structure):
-    _fields_ = [("load", _LOAD), ("find_bundle", _FIND_BUNDLE)]
+    _fields_ = [("load", _LOAD), ("find_bundle", _ASK), ("digest", _ASK), ("is_finalizing", c_void_p)]
 
 
 # The table of each file, by its path and digest. They last for good, as a shared library's do.
@@ -40,7 +38,6 @@ _objects: "weakref.WeakKeyDictionary[Plugin, tuple[str, RqlPlugin]]" = weakref.W
 _named: "weakref.WeakValueDictionary[str, Plugin]" = weakref.WeakValueDictionary()
 _counters_by_name: dict[str, Iterator[int]] = collections.defaultdict(lambda: itertools.count(1))
 _bundles: dict[str, str] = {}
-_module_numbers = itertools.count(1)
 
 
 def has_loaded_plugins() -> bool:
@@ -89,10 +86,6 @@ def name_for_host(plugin: Plugin | FilePath) -> FilePath:
     return _objects[plugin][0]
 
 
-def _digest(code: bytes) -> str:
-    return hashlib.sha256(code).hexdigest()
-
-
 def _source_of(target: Any) -> bytes:
     """The source of a function or a class, or its bytecode if it was typed at a prompt."""
     try:
@@ -107,45 +100,8 @@ def _bytecode(code: types.CodeType) -> bytes:
     return b" ".join([code.co_code, *constants, *map(str.encode, code.co_names)])
 
 
-def _package_of(path: Path) -> str:
-    """Imports the package that a file lies in, if any, so that the file may use relative imports."""
-    folders = [*itertools.takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents)]
-    if not folders:
-        return ""
-    top, opening = folders[-1].name, folders[-1] / "__init__.py"
-    known = importlib.util.find_spec(top) if top.isidentifier() else None
-    if known is None or not known.origin or Path(known.origin).resolve() != opening:
-        if known is not None or not top.isidentifier():
-            top = f"_rql_package_{next(_module_numbers)}"
-        spec = importlib.util.spec_from_file_location(top, opening)
-        assert spec is not None and spec.loader is not None
-        sys.modules[top] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(sys.modules[top])
-        except BaseException:
-            del sys.modules[top]
-            raise
-    return ".".join([top, *(folder.name for folder in reversed(folders[:-1]))])
-
-
-@contextlib.contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """The folder comes last, so that a file such as site.py hides no module."""
-    sys.path.append(entry := str(folder))
-    try:
-        yield
-    finally:
-        sys.path[:] = [each for each in sys.path if each is not entry]
-
-
-def _run_file(path: Path, code: bytes) -> RqlPlugin:
-    """Runs the very bytes whose digest is recorded, never a cached compilation of them."""
-    module = types.ModuleType(f"_rql_plugin_{next(_module_numbers)}")
-    module.__file__, module.__package__ = str(path), _package_of(path)
-    sys.modules[module.__name__] = module
-    linecache.checkcache(str(path))
-    with contextlib.nullcontext() if module.__package__ else _importing_from(path.parent):
-        exec(compile(code, path, "exec", dont_inherit=True), vars(module))
+def _run_file(code: PluginCode) -> RqlPlugin:
+    module = code.run()
     if not (plugins := _plugins_in(module)):
         raise Refusal("it holds no plugin", "mark a function or a class with a decorator such as @rql.function")
     return _table_of(plugins, module)
@@ -158,13 +114,18 @@ def _write_text(words: str, address: int, room: int) -> None:
 
 def _load(name: bytes, result: Any, address: int, room: int) -> None:
     if (plugin := _named.get(os.fsdecode(name))) is not None:
-        table, digest = _objects[plugin][1], _digest(_source_of(plugin.__wrapped__))
+        table, digest = _objects[plugin][1], digest_of(_source_of(plugin.__wrapped__))
     else:
         path = Path(os.fsdecode(name)).resolve()
-        digest = _digest(code := path.read_bytes())
-        table = _files.get((path, digest)) or _files.setdefault((path, digest), _run_file(path, code))
+        digest = (code := PluginCode(path)).digest
+        table = _files.get((path, digest)) or _files.setdefault((path, digest), _run_file(code))
     _write_text(digest, address, room)
     result[0] = ctypes.addressof(table)
+
+
+def _digest(name: bytes, address: int, room: int) -> None:
+    with contextlib.suppress(OSError):
+        _write_text(PluginCode(Path(os.fsdecode(name)).resolve()).digest, address, room)
 
 
 def _find_bundle(name: bytes, address: int, room: int) -> None:
@@ -177,6 +138,8 @@ def _find_bundle(name: bytes, address: int, room: int) -> None:
 
 loader = _Loader(
     callback(_LOAD, _load, lambda words, _name, _result, address, room: _write_text(words, address, room)),
-    callback(_FIND_BUNDLE, _find_bundle),
+    callback(_ASK, _find_bundle),
+    callback(_ASK, _digest),
+    ctypes.cast(ctypes.pythonapi["Py_IsFinalizing" if sys.version_info >= (3, 13) else "_Py_IsFinalizing"], c_void_p),
 )
 library.rql_python_set_loader(ctypes.byref(loader))

@@ -74,11 +74,37 @@ class Loading(Site):
         self.assertFalse(os.path.exists("ran"))
         self.assertEqual(run_f("site.py"), [3, 4])
 
-    def test_a_file_may_import_its_neighbours(self):
-        self.write({"kit/__init__.py": "", "kit/gain.py": "GAIN = 5", "lone/lone_gain.py": "GAIN = 7"})
-        body = "import rql\nf = rql.function(lambda x: x * GAIN, name='f')"
-        self.write({"kit/p.py": f"from .gain import GAIN\n{body}", "lone/p.py": f"from lone_gain import GAIN\n{body}"})
-        self.assertEqual((run_f("kit/p.py"), run_f("lone/p.py")), ([5, 10], [7, 14]))
+    def test_a_file_imports_its_own_neighbours_as_they_are_now(self):
+        ways = {
+            "relative": "from .gain import GAIN",
+            "whole": "import whole.gain; GAIN = whole.gain.GAIN",
+            "lone": "from gain import GAIN",
+            "other": "import gain as module; GAIN = module.GAIN",
+        }
+        self.write({"relative/__init__.py": "", "whole/__init__.py": ""})
+        for gain, (folder, line) in enumerate([*ways.items()] * 2):
+            self.write({f"{folder}/gain.py": f"GAIN = {gain}"})
+            if gain < len(ways):
+                self.write({f"{folder}/p.py": f"import rql\n@rql.function\ndef f(x):\n    {line}\n    return x * GAIN"})
+            self.assertEqual(run_f(f"{folder}/p.py"), [gain, 2 * gain], folder)
+
+    def test_a_pin_covers_all_that_a_file_imports_from_beside_it(self):
+        self.write({"site.py": f"import near\n{SITE}", "near.py": "from deep import far", "deep/far.py": ""})
+        digest = self.shell("sha256sum deep/far.py near.py site.py | sha256sum").split()[0]
+        self.write({"m.yaml": f"extends: default\nfunctions: [{{library: site.py, sha256: {digest}}}]"})
+        self.assertEqual(run_f((), pipeline="m.yaml", storage="out"), [2, 4])
+        self.assertIn(digest[:12], self.shell("rql cat out/b --about"))
+        self.assertIn(digest, self.shell("rql plugins --lock --pipeline m.yaml"))
+        self.write({"deep/far.py": "open('ran', 'w').close()"})
+        with self.refused("is not the file that 'sha256' pins"):
+            run_f((), pipeline="m.yaml")
+        self.assertFalse(os.path.exists("ran"))
+
+    def test_a_module_that_no_digest_would_cover_is_not_run(self):
+        hidden = f"import importlib; importlib.import_module('.far', __package__)\n{SITE}"
+        self.write({"kit/__init__.py": "", "kit/far.py": "", "kit/p.py": hidden})
+        with self.refused("no module 'far' that an import statement names"):
+            run_f("kit/p.py")
 
     def test_a_file_that_cannot_load(self):
         for text, reason in {
@@ -243,3 +269,33 @@ for value in -1.0, 1.0:
 """
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300, check=False)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_a_plugin_that_was_left_behind_wakes_while_the_interpreter_exits(self):
+        script = f"""
+import functools, operator, os, signal, sys, threading, rql
+rql._callbacks._MOST_INTERRUPTIONS = 1
+stuck, wake = os.pipe()
+@rql.function
+def f(x):
+    global thread
+    thread = threading.get_native_id()
+    # No Python runs between these two, so nothing can interrupt it there.
+    calls = functools.partial(os.kill, os.getpid(), signal.SIGINT), functools.partial(os.read, stuck, 1)
+    list(map(operator.methodcaller("__call__"), calls))
+class Last:
+    def __del__(self, write=os.write, wake=wake, open=os.open, read=os.pread, step=os.sched_yield):
+        assert self.is_finalizing()
+        place = open(self.task + "/syscall", 0)
+        before = read(place, 64, 0)
+        write(wake, b"!")
+        while read(place, 64, 0) in (before, b"running\\n"):
+            step()
+        write(1, b"woken")
+try:
+    rql.run({QUERY!r}, plugins=[f])
+except KeyboardInterrupt:
+    sys.last = Last()
+    sys.last.task, sys.last.is_finalizing = f"/proc/self/task/{{thread}}", sys.is_finalizing
+"""
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300, check=False)
+        self.assertEqual((done.returncode, done.stdout, done.stderr), (0, "woken", ""))
