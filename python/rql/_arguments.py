@@ -35,6 +35,8 @@ def absolute(path: bytes) -> bytes:
 
 def items_of(value: Any, what: str) -> list[Any]:
     """A list, for which a single name or path may stand."""
+    if isinstance(value, tuple | list):
+        return [*value]
     if isinstance(value, str | os.PathLike):
         return [value]
     if not isinstance(value, Iterable):

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from ._column import Column, either
+from ._column import Column, either, joined
 from ._library import Array, ArrowColumn, address_of, array_at, library
 from ._messages import Messages
 
@@ -145,10 +145,7 @@ class Data:
         ]
         if len(parts) <= 1:
             return parts[0] if parts else Column(np.empty(0))
-        nulls = None
-        if any(part.nulls is not None for part in parts):
-            nulls = np.concatenate([np.zeros(p.values.shape, bool) if p.nulls is None else p.nulls for p in parts])
-        return Column(np.concatenate([part.values for part in parts]), nulls, parts[0].zone)
+        return joined(parts)
 
 
 def _read_stream(capsule: object) -> tuple[_Received, list[_Chunk]]:
@@ -246,9 +243,7 @@ def _lists(chunk: _Chunk, code: str, nulls: Array | None) -> Column:
     if code.startswith("+w:"):
         width = int(code[3:])
         own = _rows(items, slice(first * width, (first + count) * width), None)
-        shape = (count, width, *own.values.shape[1:])
-        every = Column(own.values.reshape(shape), None if own.nulls is None else own.nulls.reshape(shape))
-        return _rows(every, slice(None), nulls)
+        return _rows(own.reshaped((count, width, *own.values.shape[1:])), slice(None), nulls)
     offsets = chunk.values("i4" if code == "+l" else "i8", more=1)
     present: Any = slice(None) if nulls is None else ~nulls
     widths = np.unique(np.diff(offsets)[present])

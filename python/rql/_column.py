@@ -1,7 +1,10 @@
 """Values with their NULLs: the one form into which every kind of table is read, and from which every kind is made."""
 
+from collections.abc import Sequence
 from datetime import tzinfo
 from typing import NamedTuple
+
+import numpy as np
 
 from ._library import Array, RqlMatrix, address_of
 
@@ -16,6 +19,10 @@ class Column(NamedTuple):
     floats_may_be_integers: bool = False
     """Whether integers may have become floats only to make room for something else, such as a NaN."""
 
+    def mask(self) -> Array:
+        """Its `nulls`, even if there is none."""
+        return np.zeros(self.values.shape, bool) if self.nulls is None else self.nulls
+
     def part(self, slots: int | slice) -> "Column":
         """Some slots of a 2-D column."""
         nulls = None if self.nulls is None or not self.nulls[:, slots].any() else self.nulls[:, slots]
@@ -24,10 +31,21 @@ class Column(NamedTuple):
     def rows(self, rows: slice | Array) -> "Column":
         return self._replace(values=self.values[rows], nulls=None if self.nulls is None else self.nulls[rows])
 
+    def reshaped(self, shape: tuple[int, ...]) -> "Column":
+        nulls = None if self.nulls is None else self.nulls.reshape(shape)
+        return Column(self.values.reshape(shape), nulls, self.zone, self.floats_may_be_integers)
+
     def matrix(self) -> RqlMatrix:
         """The library's view of a 2-D column, which must outlive it."""
         marks = () if self.nulls is None else (address_of(self.nulls), *self.nulls.strides)
         return RqlMatrix(self.values.shape[1], address_of(self.values), *self.values.strides, *marks)
+
+
+def joined(parts: Sequence[Column], axis: int = 0, dtype: type | None = None) -> Column:
+    """A copy, even of a single part."""
+    has_nulls = any(part.nulls is not None and part.nulls.any() for part in parts)
+    nulls = np.concatenate([part.mask() for part in parts], axis) if has_nulls else None
+    return Column(np.concatenate([part.values for part in parts], axis, dtype=dtype), nulls, parts[0].zone)
 
 
 def either(nulls: Array | None, more: Array | None) -> Array | None:

@@ -158,8 +158,8 @@ def macro(
     f(x : N), and gets that count. It gives a node, or an expression as text in which its parameters' names stand for
     the arguments. To refuse, it reports `call.error(...)` and gives None.
 
-    Each macro is a pass of its own name, so one that gives a call of another must go `before` that. `level` is as for
-    `compiler_pass`.
+    Each macro is a pass of its own name, so one that gives a call of an earlier macro must ask to go `before` that.
+    `level` is as for `compiler_pass`.
     """
     if function is None:
         return lambda later: macro(later, name=name, before=before, level=level)

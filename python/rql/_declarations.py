@@ -19,10 +19,10 @@ def declarations_for(query: str, sources: Mapping[str, Any]) -> dict[str, str]:
     return {name: _declaration(query, name, source) for name, source in sources.items() if _is_incomplete(query, name)}
 
 
-def rereadable(query: str, sources: Mapping[str, Any]) -> dict[str, Any]:
-    """The same sources, in a form that still has its records after `declarations_for` has seen them."""
+def examples_among(query: str, sources: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that `declarations_for` will examine, in a form that still has its records afterwards."""
     try:
-        return {name: opened(source) if _is_incomplete(query, name) else source for name, source in sources.items()}
+        return {name: opened(source) for name, source in sources.items() if _is_incomplete(query, name)}
     except (TypeError, ValueError) as error:
         raise refusal(f"the Arrow data cannot be read ({error})") from None
 
@@ -38,9 +38,9 @@ def _has_star(query: str, stream: str) -> bool:
 def _lacks_interval(query: str, stream: str) -> bool:
     # The words may stand in a comment too, so the question is whether they ever come with an interval.
     named = rf"\b(?i:STREAM)\s+{re.escape(stream)}\b"
-    return re.search(rf"\b(?i:DECLARE)\b(?:(?!\b(?i:STREAM)\b)[\s\S])*{named}", query) is not None and not re.search(
-        rf"{named}\s*,", query
-    )
+    if re.search(rf"{named}\s*,", query):
+        return False
+    return re.search(rf"\b(?i:DECLARE)\b(?:(?!\b(?i:STREAM)\b)[\s\S])*{named}", query) is not None
 
 
 def _declaration(query: str, stream: str, source: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._batches import Lender, Results, Rows, Types, arguments_of, combined_nulls, masked, read_only
+from ._column import Column, joined
 from ._function_abi import RqlBatch
 from ._library import Array
 
@@ -105,18 +106,9 @@ class _Arguments:
     @staticmethod
     def joined(parts: list["_Arguments"]) -> "_Arguments":
         """Concatenates parts. Even a single one is copied, so the result outlives the host's batch."""
-
-        def nulls_of(argument: int) -> Array | None:
-            masks = [part.nulls[argument] for part in parts]
-            if not any(mask is not None and mask.any() for mask in masks):
-                return None
-            joined: Array = np.concatenate(
-                [np.zeros(len(p), bool) if m is None else m for p, m in zip(parts, masks, strict=True)]
-            )
-            return joined
-
         each = range(len(parts[0].values))
-        return _Arguments([np.concatenate([part.values[k] for part in parts]) for k in each], [*map(nulls_of, each)])
+        columns = [joined([Column(part.values[k], part.nulls[k]) for part in parts]) for k in each]
+        return _Arguments([column.values for column in columns], [column.nulls for column in columns])
 
 
 class Aggregate:
@@ -145,14 +137,14 @@ class Aggregate:
         needed = starts[-1] + width if self._covers_blocks else size - width + 1
         # Blocks do not overlap, so however long they are, only the one that began in an earlier batch needs a copy.
         if size < max(_FEW_VALUES, 0 if self._covers_blocks else 2 * width) or combined_nulls(nulls) is not None:
-            joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)])
-            self._summarise(joined, held + first, step, range(count), results)
-            self._earlier = [joined[held + needed :]]
+            whole = _Arguments.joined([*self._earlier, _Arguments(values, nulls)])
+            self._summarise(whole, held + first, step, range(count), results)
+            self._earlier = [whole[held + needed :]]
         else:
             early = len(range(first, min(starts.stop, 0), step))
             if early:
-                joined = _Arguments.joined([*self._earlier, _Arguments(values, nulls)[: starts[early - 1] + width]])
-                self._summarise(joined, held + first, step, range(early), results)
+                whole = _Arguments.joined([*self._earlier, _Arguments(values, nulls)[: starts[early - 1] + width]])
+                self._summarise(whole, held + first, step, range(early), results)
             self._earlier = [_Arguments.joined([_Arguments(values, nulls)[needed:]])] if needed < size else []
             first, rows = first + early * step, range(early, count)
             if rows:

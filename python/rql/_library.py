@@ -266,7 +266,8 @@ class _ForkGate:
 
     def enter(self, thread: int) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._forks == 0)
+            while self._forks > 0:
+                self._changed.wait()
             self._inside.add(thread)
 
     def leave(self, thread: int) -> bool:
@@ -275,7 +276,8 @@ class _ForkGate:
             return False
         with self._changed:
             self._inside.discard(thread)
-            self._changed.notify_all()
+            if self._forks > 0:
+                self._changed.notify_all()
         return True
 
     def holding_off_forks(self, function: Any, *arguments: object) -> Any:

@@ -12,7 +12,7 @@ from ._column import Column
 from ._library import TYPE_CODES, RqlField, RqlMatrix, RqlSeconds, RqlStream, RqlStretch, RqlTable, address_of, library
 from ._messages import Error, text_from
 from ._schema import Schema
-from ._stream import Result, Stream, decoded
+from ._stream import Result, Stream
 
 _END_ROWS = 5
 _MOST_COLUMNS = 12
@@ -27,7 +27,7 @@ def result_html(result: Result) -> str:
 
 
 def stream_html(stream: Stream) -> str:
-    count, slots = len(stream._indices), sum(group.slots for group in stream.schema.fields.groups)
+    count, slots = len(stream._indices), stream.schema.fields.slots
     caption = f"{stream.name}: {count:,} record{'s' * (count != 1)} of {slots:,} value{'s' * (slots != 1)}"
     if stream.interval is not None:
         caption += f", every {stream.interval} s"
@@ -44,21 +44,12 @@ def _table(stream: Stream) -> str:
 
     columns = [("index", _cells(Column(indices)))]
     columns += [(name, _cells(times)) for name, times in ends._times().items() if name != "index"]
-    values = list(islice(_slots(ends), _MOST_COLUMNS + 1))
+    values = [(name, _cells(column)) for name, column in islice(ends._slots(), _MOST_COLUMNS + 1)]
     columns += values[:_MOST_COLUMNS] + [("…", ["…"] * len(rows))] * (len(values) > _MOST_COLUMNS)
     lines = [_row("td", cells) for cells in zip(*(cells for _, cells in columns), strict=True)]
     if len(rows) < count:
         lines.insert(_END_ROWS, _row("td", ["…"] * len(columns)))
     return f"<table><thead>{_row('th', (name for name, _ in columns))}</thead><tbody>{''.join(lines)}</tbody></table>"
-
-
-def _slots(stream: Stream) -> Iterable[tuple[str, list[str]]]:
-    for name in stream:
-        column = decoded(stream._column(name))
-        if column.values.ndim == 1:
-            yield name, _cells(column)
-        else:
-            yield from ((f"{name}[{slot}]", _cells(column.part(slot))) for slot in range(column.values.shape[1]))
 
 
 def _cells(column: Column) -> list[str]:
@@ -67,8 +58,7 @@ def _cells(column: Column) -> list[str]:
             unit for unit in ("s", "ms", "us", "ns") if (column.values.astype(f"M8[{unit}]") == column.values).all()
         )
         return [f"{each}{'' if column.zone is None else 'Z'}" for each in column.values.astype(f"M8[{exact}]")]
-    nulls = np.zeros(len(column.values), bool) if column.nulls is None else column.nulls
-    return ["NULL" if is_null else str(value) for value, is_null in zip(column.values, nulls, strict=True)]
+    return ["NULL" if is_null else str(value) for value, is_null in zip(column.values, column.mask(), strict=True)]
 
 
 def _row(tag: str, cells: Iterable[str]) -> str:

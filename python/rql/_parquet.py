@@ -211,7 +211,7 @@ def _array(column: Column, exact: bool) -> Any:
     pa = _pyarrow()
     values, nulls = column.values, column.nulls
     if values.ndim == 2:
-        items = _array(Column(values.ravel(), None if nulls is None else nulls.ravel()), exact)
+        items = _array(column.reshaped((-1,)), exact)
         return pa.FixedSizeListArray.from_arrays(items, values.shape[1])
     if values.dtype.kind == "M":
         offset = None if column.zone is None else column.zone.utcoffset(None)

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._arguments import FilePath, Seconds, c_list, items_of, literal_of, mapping_of, text_of
 from ._callbacks import call, free
-from ._declarations import declarations_for, rereadable
+from ._declarations import declarations_for, examples_among
 from ._library import DECLARED_WITHOUT_FILE, Owned, RqlCompileOptions, fork_gate, library
 from ._loading import expand_plugins, has_loaded_plugins, name_for_host
 from ._messages import Error, Messages, refusal
@@ -129,11 +129,20 @@ class Plan:
         return Session(self._query, Run(self._query, options, sources, streams))
 
 
-def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
+class _Text(NamedTuple):
+    """A query that has been read."""
+
+    name: bytes | None
+    text: bytes
+
+
+def _name_and_text(query: object) -> _Text:
+    if isinstance(query, _Text):
+        return query
     if isinstance(query, os.PathLike):
         name = text_of(query, "the query's path")
         try:
-            return name, Path(query).read_bytes()
+            return _Text(name, Path(query).read_bytes())
         except OSError as error:
             raise refusal(f"cannot read '{os.fsdecode(name)}': {error.strerror}") from None
     if not isinstance(query, str):
@@ -142,7 +151,14 @@ def _name_and_text(query: object) -> tuple[bytes | None, bytes]:
         raise refusal(
             f"'{query}' is the name of a file, not a query", f"to read the file, pass pathlib.Path({query!r})"
         )
-    return None, query.encode(errors="surrogatepass")
+    return _Text(None, query.encode(errors="surrogatepass"))
+
+
+def _read_once(query: object, sources: Sources | None) -> tuple[Any, Sources, Sources]:
+    """Gives the query, the sources and the `like` to go on with. A pipe or an Arrow stream can be read only once."""
+    read, sources = _name_and_text(query), mapping_of(sources, "the sources", '{"ecg": samples}')
+    like = examples_among(read.text.decode(errors="replace"), sources)
+    return read, {**sources, **like}, like
 
 
 def _free_query(_plugins: list[Any], query: int) -> None:
@@ -165,7 +181,8 @@ def _mention_forgotten_plugin(error: Error) -> None:
 def _compile(name: bytes | None, text: bytes, werror: bool, lists: dict[str, list[Any]]) -> Plan:
     options = RqlCompileOptions(size=ctypes.sizeof(RqlCompileOptions), name=name, warnings_are_errors=werror)
     for member, values in (lists | {"plugins": [*map(name_for_host, lists["plugins"])]}).items():
-        setattr(options, member, c_list(values, f"each of the {member}"))
+        if values:
+            setattr(options, member, c_list(values, f"each of the {member}"))
     messages = Messages()
 
     def work() -> Owned:
@@ -270,10 +287,9 @@ def run(
     `rql.compile` explains the arguments from `set` to `werror`, and `Plan.run` the others.
     """
     if not isinstance(query, Plan):
-        text = _name_and_text(query)[1].decode(errors="replace")
-        sources = rereadable(text, mapping_of(sources, "the sources", '{"ecg": samples}'))
+        text, sources, like = _read_once(query, sources)
         query = compile(
-            query,
+            text,
             set=set,
             files=files,
             plugins=plugins,
@@ -281,7 +297,7 @@ def run(
             enable=enable,
             disable=disable,
             werror=werror,
-            like=sources,
+            like=like,
         )
     elif set or files or plugins or pipeline or enable or disable or werror:
         raise refusal("the plan is compiled already", "give the arguments from set to werror to rql.compile")
@@ -309,7 +325,6 @@ def explain(
     **options: Any,
 ) -> Report:
     """Compiles a query with the options of `rql.compile`, and gives what `Plan.explain` does."""
-    text = _name_and_text(query)[1].decode(errors="replace")
-    sources = rereadable(text, mapping_of(sources, "the sources", '{"ecg": samples}'))
-    options.setdefault("like", sources)
-    return compile(query, **options).explain(sources, streams=streams)
+    text, sources, like = _read_once(query, sources)
+    options.setdefault("like", like)
+    return compile(text, **options).explain(sources, streams=streams)

@@ -156,7 +156,7 @@ class _Loader(SourceFileLoader):
 
     def get_code(self, _name: str) -> CodeType:
         linecache.checkcache(self.path)
-        return compile(self._source, self.path, "exec", dont_inherit=True)
+        return self.source_to_code(self._source, self.path)
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = self._builtins

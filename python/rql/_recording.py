@@ -18,7 +18,7 @@ import numpy as np
 
 from ._callbacks import Refusal
 from ._clock import Misplaced, Timeline, check_order, interval_of, place, timeline_from
-from ._column import Column
+from ._column import Column, joined
 from ._fitting import Unfit, best_type, common_type, fitted, type_name
 from ._formats import Packed, packed
 from ._library import Array, RqlStretch, RqlTime
@@ -265,13 +265,9 @@ class Recording:
         types = fallbacks | types
         self.fields = [field_of(slot.name, *types[slot.label]) for slot in slots]
         if times is not None and seen:
-            self.interval = self._interval_of(times.what, seen)
+            self.interval = self._interval_of(times.what, joined(seen))
 
-    def _interval_of(self, what: str, parts: list[Column]) -> Fraction:
-        nulls = np.concatenate(
-            [np.zeros(len(each.values), bool) if each.nulls is None else each.nulls for each in parts]
-        )
-        times = Column(np.concatenate([each.values for each in parts]), nulls, parts[0].zone)
+    def _interval_of(self, what: str, times: Column) -> Fraction:
         with _placing(what):
             check_order(times)
         try:
@@ -371,7 +367,7 @@ class Recording:
             return Column(np.zeros(shape), np.ones(shape, bool))
         if values.size != math.prod(shape):
             raise Refusal(f"the rows of '{label}' have {shape[1]} values at first, and later {values.size // count}")
-        return Column(values.reshape(shape), None if nulls is None else nulls.reshape(shape), None, True)
+        return column.reshaped(shape)._replace(floats_may_be_integers=True)
 
     def _typed(self, columns: dict[Any, Column], first_row: int) -> list[Column]:
         """Converts some rows to their declared types, and gives a column for each group of slots."""

@@ -65,6 +65,11 @@ class Fields(Sequence[Field]):
         spans = map(range, [0, *self._group_ends], self._group_ends)
         return [Group(first := self._field_at(span.start), span, len(span) * first.slots) for span in spans]
 
+    @property
+    def slots(self) -> int:
+        """The values in one record."""
+        return sum(group.slots for group in self.groups)
+
     @cached_property
     def _all(self) -> tuple[Field, ...]:
         return tuple(map(self._field_at, range(len(self))))
@@ -130,7 +135,7 @@ def with_axis(
     schema: Schema, unit: bytes, start: float, step: float, positions: Any, channels: int, names: Any
 ) -> Schema:
     """`positions` and `names` are C arrays, or null pointers."""
-    length = sum(group.slots for group in schema.fields.groups) // channels
+    length = schema.fields.slots // channels
     return replace(
         schema,
         axis=(math.nan if positions else step, unit.decode(errors="replace")),

@@ -22,9 +22,9 @@ from ._stream import Result, stream_of
 
 Sources = Mapping[str, Any]
 
-# A run on fewer values stays on the caller's thread. It ends before anyone could press Ctrl-C, and starting a worker
-# would double its time.
-_FEW_VALUES = 1 << 14
+# A run on fewer values stays on the caller's thread. It is over within a moment even if its functions are costly, so
+# Ctrl-C can wait for it, and starting a worker would take as long as a light one does.
+_FEW_VALUES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,14 @@ class Query:
 
     @cached_property
     def effort(self) -> float:
-        """A generous guess at the values computed for each value given: upsampling and windows multiply them."""
-        intervals = [schema.interval for schema in self.schemas.values() if schema.interval]
-        sources = [self.schemas[name].interval or 1 for name in self.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)]
-        widest = max((max(schema.origin, len(schema.fields)) for schema in self.schemas.values()), default=1)
-        return float(max(sources, default=1) / min(intervals, default=1)) * max(1, widest / 256)
+        """A generous guess at the values computed for each value given. Upsampling, windows and fields add more."""
+        rates = {name: 1 / float(schema.interval or 1) for name, schema in self.schemas.items()}
+        work = sum(rates[name] * max(1, each.origin / 8, len(each.fields)) for name, each in self.schemas.items())
+        return work / min((rates[name] for name in self.declared), default=1)
+
+    @property
+    def declared(self) -> list[str]:
+        return self.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)
 
     def names(self, *kinds: int) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
@@ -110,7 +113,7 @@ class Run:
             self._check(library.rql_run_want(self._handle, text_of(name, "a stream's name"), self._messages))
         for name, records in self._fed.items():
             self._give(library.rql_run_feed_matrices, name, records)
-        self.unsupplied = {*query.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)} - {*self._fed}
+        self.unsupplied = {*query.declared} - {*self._fed}
         self._has_duration = options.duration.denominator != 0
         self._values = sum(records.size for records in self._fed.values())
         self._pushed: set[str] = set()
@@ -119,8 +122,7 @@ class Run:
         records = {}
         for name, source in mapping_of(sources, "the sources", '{"ecg": samples}').items():
             if self._query.kinds.get(name) not in (DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE):
-                declared = self._query.names(DECLARED_WITHOUT_FILE, DECLARED_WITH_FILE)
-                raise refusal(f"the plan declares no stream {name!r}", did_you_mean(name, declared))
+                raise refusal(f"the plan declares no stream {name!r}", did_you_mean(name, self._query.declared))
             timeline = self._timelines.get(name)
             records[name] = Records(self._query.schemas[name], source, timeline, self._nulls_bad_values)
         return records
@@ -158,10 +160,11 @@ class Run:
         """Calls rql_run_advance or rql_run_finish, and takes the records."""
         is_brief = self._values * self._query.effort < _FEW_VALUES and not self._has_duration and not self.unsupplied
         self._values, self._has_begun = 0, True
+        work = partial(step, self._handle, self._messages)
         if is_brief and not self._query.may_call_python:
-            self._check(self._take_step(step))
+            self._check(work())
         else:
-            self._check(call(partial(self._take_step, step), partial(library.rql_run_stop, self._handle)))
+            self._check(call(work, partial(library.rql_run_stop, self._handle)))
         return self.take()
 
     def report(self, function: Any) -> Report:
@@ -177,9 +180,6 @@ class Run:
             self._messages.check(table.pointer)
             result[name] = stream_of(table, self._query.schemas[name])
         return result
-
-    def _take_step(self, step: Any) -> int:
-        return int(step(self._handle, self._messages))
 
     def _give(self, function: Any, name: str, records: Records) -> None:
         matrices = records.matrices

@@ -93,9 +93,9 @@ class Records:
         return groups
 
     def _by_position(self, source: object) -> list[tuple[Group, Column]]:
-        groups = self._schema.fields.groups
+        fields, groups = self._schema.fields, self._schema.fields.groups
         column = self._read("the array", lambda: column_of(source))
-        column = self._shaped(column, sum(group.slots for group in groups), len(self._schema.fields) == 1, "the array")
+        column = self._shaped(column, fields.slots, len(fields) == 1, "the array")
         if len(groups) == 1:
             return [(groups[0], column)]
         # One array for fields of both kinds has to be of floats.
@@ -106,7 +106,7 @@ class Records:
 
     def _shaped(self, column: Column, slots: int, is_one_field: bool, what: str) -> Column:
         """With a row for each record and a column for each slot."""
-        values, nulls = column.values, column.nulls
+        values = column.values
         if values.ndim == 0:
             kind = type(values.item()).__name__
             raise self._refusal(f"{what} is a single {kind}", "give an array, a list or a DataFrame")
@@ -121,7 +121,7 @@ class Records:
                 f"{what} has the shape {values.shape}, not {wanted}",
                 "it needs a row for each record and a column for each slot",
             )
-        return column._replace(values=values.reshape(shape), nulls=None if nulls is None else nulls.reshape(shape))
+        return column.reshaped(shape)
 
     def _fitted(self, column: Column, group: Group) -> Column:
         """In the type of the group's fields."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _arrow, _pandas
 from ._arguments import FilePath, Seconds, seconds_of, text_of, whole_number
 from ._clock import Clock, clock_of
-from ._column import Column
+from ._column import Column, joined
 from ._library import Array, Owned, array_at, library
 from ._messages import Error, Messages, did_you_mean, refusal
 from ._report import Report
@@ -103,7 +103,7 @@ class Stream(Mapping[str, NDArray[Any]]):
         """What each slot of a channel stands for, such as a frequency, or None. `schema.axis` has the unit."""
         if self.schema.axis is None:
             return None
-        length = sum(group.slots for group in self.schema.fields.groups) // len(self.schema.channels)
+        length = self.schema.fields.slots // len(self.schema.channels)
         if len(self.schema.positions) == length:
             return np.array(self.schema.positions)
         # These are the very numbers that axis() gives in a query.
@@ -128,11 +128,9 @@ class Stream(Mapping[str, NDArray[Any]]):
             return _masked(matrices[0])
         kinds = {matrix.values.dtype.kind for matrix in matrices}
         dtype = object if "U" in kinds and len(kinds) > 1 else None
-        values = np.concatenate([matrix.values for matrix in matrices], axis=1, dtype=dtype)
-        if all(matrix.nulls is None for matrix in matrices):
-            return values
-        nulls = [np.zeros(each.values.shape, bool) if each.nulls is None else each.nulls for each in matrices]
-        return _masked(Column(with_nans(values, mask := np.concatenate(nulls, axis=1)), mask))
+        whole = joined(matrices, 1, dtype)
+        with_nans(whole.values, whole.nulls)
+        return _masked(whole)
 
     def raw(self, field: str) -> Array:
         """A field as it is stored: a RATIONAL as exact pairs, "numerator" and "denominator", and a STRING as bytes."""
@@ -141,7 +139,7 @@ class Stream(Mapping[str, NDArray[Any]]):
     def to_pandas(self) -> Any:
         """A DataFrame with a column for each slot. Its index is the clock if there is one, and otherwise the time."""
         name, times = [*self._times().items()][-1]
-        return _pandas.frame(self._slots(), name, times)
+        return _pandas.frame(dict(self._slots()), name, times)
 
     def to_polars(self) -> Any:
         """A Polars DataFrame with the columns of the Arrow stream."""
@@ -168,18 +166,16 @@ class Stream(Mapping[str, NDArray[Any]]):
             times["clock"] = Column(self.clock, zone=self._clock.zone)
         return times
 
-    def _slots(self) -> dict[str, Column]:
-        slots = {}
+    def _slots(self) -> Iterator[tuple[str, Column]]:
         for name in self:
             column = decoded(self._column(name))
             if column.values.ndim == 1:
-                slots[name] = column
+                yield name, column
             else:
-                slots |= {f"{name}[{slot}]": column.part(slot) for slot in range(column.values.shape[1])}
-        return slots
+                yield from ((f"{name}[{slot}]", column.part(slot)) for slot in range(column.values.shape[1]))
 
     def _table(self) -> dict[str, Column]:
-        return {name: times for name, times in self._times().items() if name not in self} | self._slots()
+        return {name: times for name, times in self._times().items() if name not in self} | dict(self._slots())
 
     def __getitem__(self, field: str) -> Array:
         if field not in self._converted:

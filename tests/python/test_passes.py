@@ -47,8 +47,7 @@ class Macros(Case):
 
     def test_a_macro_may_give_a_call_of_another(self):
         share = rql.macro(lambda call, y: "percent(y, 32)", name="share", before="percent")
-        for plugins in (percent, share), (share, percent):
-            self.assertEqual(first_record("share(x)", *plugins), [25])
+        self.assertEqual(first_record("share(x)", percent, share), [25])
 
     def test_refusals(self):
         for reason, expand in {
