@@ -1,9 +1,10 @@
 #!/usr/bin/python3
-"""Checks that two builds of rql print and store the same bytes, for each example job and conformance case."""
+"""Checks that two builds of rql print and store the same bytes, for the examples, conformance cases and edges."""
 
 import argparse
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,20 @@ def example_jobs(scratch: Path) -> list[Job]:
             query.write_text(query.read_text().replace("DEFAULT VOLATILE", ""))
             jobs.append(Job(f"{folder.name}/{query.name}", folder, ["run", query.name, "--allow-system"]))
     return jobs
+
+
+def edge_job(scratch: Path) -> Job:
+    query = Path(shutil.copy(Path(__file__).with_suffix(".rql"), scratch))
+    odd = ["inf", "-inf", "-0.0", "", "1e300", "-1e300", "5e-324", "2147483648", "-2147483649", "1e19", "4e38", "2.5"]
+    noise, names = random.Random(1), ["a", "żó", "é", "z"]
+    rows = (
+        f"{noise.uniform(-1, 1)},{noise.choice(odd) if i % 100 < 20 else noise.gauss(0, 9)},{noise.choice(names)}\n"
+        for i in range(5000)
+    )
+    (scratch / "edges.csv").write_text("x,rough,name\n" + "".join(rows), encoding="utf-8")
+    return Job(
+        "the edges of arithmetic", scratch, ["run", query.name, "--print=nans", "--print=texts", "--format=jsonl"]
+    )
 
 
 def conformance_job(answers: Path) -> Job:
@@ -75,8 +90,8 @@ def main() -> int:
     cases = [conformance_job(path) for path in sorted(options.cases.rglob("expected.json"))] if options.cases else []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         examples = example_jobs(Path(scratch))
-        sizes = list(pool.map(compare, examples + cases))
-    print(f"{len(examples)} examples and {len(cases)} cases: {sizes.count(None)} differ,", end=" ")
+        sizes = list(pool.map(compare, [edge_job(Path(tempfile.mkdtemp(dir=scratch))), *examples, *cases]))
+    print(f"The edges, {len(examples)} examples and {len(cases)} cases: {sizes.count(None)} differ,", end=" ")
     print(f"and the others give the same {sum(filter(None, sizes)):,} bytes")
     return 1 if None in sizes else 0
 
