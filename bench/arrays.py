@@ -87,8 +87,8 @@ def plugins(benchmark: Benchmark) -> None:
         ours = partial(rql.compile(query, plugins=[form(target, name="f")]).run, {"a": x})
         if not np.array_equal(ours()["b"]["y"], in_numpy()):
             sys.exit(f"{name}: the plugin's result is wrong")
-        taken, alone = benchmark.seconds({"rql": ours, "numpy": in_numpy}).values()
-        return [name, f"{taken:.3f}", f"{alone:.3f}", f"{taken / alone:.2f}x"]
+        alone, *taken = benchmark.seconds({"numpy": in_numpy, "one": partial(ours, threads=1), "all": ours}).values()
+        return [name, f"{alone:.3f}", *(f"{each:.3f}, {each / alone:.2f}x" for each in taken)]
 
     scalars: dict[str, Any] = {
         "decibels": lambda x: 20 * np.log10(np.abs(x)),
@@ -101,7 +101,7 @@ def plugins(benchmark: Benchmark) -> None:
     rows.append(
         row("spread of 100", rql.aggregate, lambda w: spread(w), lambda: spread(x.reshape(-1, 100)), "a EVERY 100")
     )
-    print_table([f"Seconds, {benchmark.records:,} values", "As a plugin", "NumPy alone", "Cost"], rows)
+    print_table([f"Seconds, {benchmark.records:,} values", "NumPy alone", "As a plugin, one thread", "All cores"], rows)
 
 
 def workload(benchmark: Benchmark, name: str) -> list[str]:

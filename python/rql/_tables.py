@@ -69,6 +69,9 @@ def column_of(source: Any) -> Column:
         return source.column()
     if _pandas.is_pandas(source):
         return _pandas.column_of(source)
+    # NumPy would make an array of its keys, as it does of a group in an HDF5 file.
+    if isinstance(source, Mapping):
+        raise TypeError("it is a table of its own, not an array")
     nulls = None
     if isinstance(source, list | tuple) and any(issubclass(kind, np.ma.MaskedArray) for kind in {*map(type, source)}):
         source = np.ma.stack(source)

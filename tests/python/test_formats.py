@@ -1,6 +1,7 @@
 """Readers and writers in Python."""
 
 import os
+from collections import UserDict
 from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 from pathlib import Path
@@ -49,6 +50,12 @@ def lists(stream: Any) -> dict[str, Any]:
 
 
 class Readers(Case):
+    def test_a_group_within_a_table_is_no_column(self) -> None:
+        batch = UserDict(x=[1.5, 2.5], meta=UserDict(a=[], b=[]))
+        self.assertEqual(lists(read("* STREAM a, 1", batch)), {"x": [1.5, 2.5]})
+        with self.refused("it is a table of its own"):
+            read("meta STRING[1] STREAM a, 1", batch)
+
     def test_the_command_declares_and_reads_with_options(self) -> None:
         Path("site.py").write_text(PLUGIN)
         np.savez("a.npz", rate=360, start="2024-03-01T09:00+01:00", x=[1, 2, 3], word=["a", "b", "żółw"])

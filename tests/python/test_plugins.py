@@ -132,6 +132,13 @@ class Loading(Site):
         gc.collect()
         self.assertIsNone(watched())
 
+    def test_whole_blocks_leave_no_call_for_a_single_row(self):
+        lengths = []
+        plugin = rql.function(lambda x: (lengths.append(len(x)), x)[1], name="f")
+        rql.run(QUERY, {"a": np.zeros(1 << 19)}, plugins=plugin, threads=1)
+        self.assertEqual(sum(lengths), 1 << 19)
+        self.assertGreater(min(lengths), 1000)
+
     def test_a_module_and_a_pickled_plan(self):
         plan = pickle.loads(pickle.dumps(rql.compile(QUERY, plugins=[sys.modules[__name__], doubled])))
         self.assertEqual(plan.run()["b"]["y"].tolist(), [2, 4])
