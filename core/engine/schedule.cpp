@@ -179,9 +179,11 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   return demands;
 }
 
-bool calls_python(const Column& column) {
-  if (const auto* const call = column.as<recipe::Call>()) return host::is_in_python(call->function->library);
-  return column.prepared() != nullptr && host::is_in_python(column.prepared()->function().library);
+/// For each block. An aggregate of EVERY takes one more for the rows that began in the block before.
+int calls_into_python(const Column& column) {
+  if (const auto* const call = column.as<recipe::Call>()) return host::is_in_python(call->function->library) ? 1 : 0;
+  if (column.prepared() == nullptr || !host::is_in_python(column.prepared()->function().library)) return 0;
+  return column.prepared()->site().covers_blocks ? 2 : 1;
 }
 
 double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, BlockSize size) {
@@ -196,8 +198,8 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
     worthwhile += std::max(worthwhile_values, worthwhile_rows * slots);
     if (column.is<recipe::Recur>() && column.taken_slots() != nullptr)
       worthwhile += worthwhile_rows * static_cast<double>(column.width - 1);
-    if (column.rate > 0 && calls_python(column))
-      for_python = std::max(for_python, worthwhile_in_python / column.rate / static_cast<double>(column.width));
+    if (const int calls = calls_into_python(column); calls > 0 && column.rate > 0)
+      for_python = std::max(for_python, calls * worthwhile_in_python / column.rate / static_cast<double>(column.width));
   }
   if (fastest == 0) return 1;
   if (size.rows > 0) return static_cast<double>(size.rows) / fastest;

@@ -33,6 +33,13 @@ class Compiling(Case):
         lines = self.shell("! rql compile q.rql --diagnostics json 2>&1").splitlines()
         self.assertEqual(caught.exception.diagnostics, [json.loads(line) for line in lines])
 
+    def test_a_query_may_come_through_a_pipe(self) -> None:
+        read, write = os.pipe()
+        self.addCleanup(os.close, read)
+        os.write(write, SCALED.encode())
+        os.close(write)
+        self.assertEqual(rql.run(Path(f"/dev/fd/{read}"), {"a": [8]})["x"]["y"].tolist(), [8])
+
     def test_the_wheel_has_the_librarys_version(self) -> None:
         self.assertIn(f'\nversion = "{rql.__version__}"\n', (SOURCE / "pyproject.toml").read_text())
 
