@@ -36,10 +36,7 @@ public:
   void put(value::Strided<const std::byte> from, std::int64_t records, std::int64_t slots, std::int64_t record,
            std::int64_t slot) const {
     const auto to = view<std::byte>().from(record, slot);
-    const auto is_one_piece = [&](const auto& side) {
-      return side.record_stride == slots * element_bytes_ && (slots == 1 || side.slot_stride == element_bytes_);
-    };
-    if (is_one_piece(from) && is_one_piece(to))
+    if (from.is_one_piece(slots, element_bytes_) && to.is_one_piece(slots, element_bytes_))
       memory_.write(to.data, from.data, records * slots * element_bytes_);
     else
       value::copy_strided(from, to, element_bytes_, records, slots);
@@ -75,8 +72,7 @@ private:
 namespace {
 
 void mark_nulls(const value::Matrix& matrix, std::int64_t records, value::Strided<std::uint8_t> nulls) {
-  if (matrix.marks.record_stride == matrix.slots && nulls.record_stride == matrix.slots && !matrix.marks_nulls &&
-      (matrix.slots == 1 || (matrix.marks.slot_stride == 1 && nulls.slot_stride == 1))) {
+  if (!matrix.marks_nulls && matrix.marks.is_one_piece(matrix.slots, 1) && nulls.is_one_piece(matrix.slots, 1)) {
     // The marks are 0 or 1, so eight can be turned over at once.
     std::int64_t at = 0;
     for (std::uint64_t eight = 0; at + 8 <= records * matrix.slots; at += 8) {

@@ -22,8 +22,7 @@ bool Matrix::has_null(std::int64_t records) const {
   if (marks.data == nullptr) return false;
   // The slots of a wide column share one mark.
   const std::int64_t distinct = marks.slot_stride == 0 ? 1 : slots;
-  if (marks.record_stride == distinct && (distinct == 1 || marks.slot_stride == 1) && !marks_nulls)
-    return std::memchr(marks.data, 0, records * distinct) != nullptr;
+  if (marks.is_one_piece(distinct, 1) && !marks_nulls) return std::memchr(marks.data, 0, records * distinct) != nullptr;
   for (std::int64_t record = 0; record < records; ++record)
     for (std::int64_t slot = 0; slot < distinct; ++slot)
       if (is_null(record, slot)) return true;

@@ -21,6 +21,10 @@ struct Strided {
   Strided from(std::int64_t record, std::int64_t slot) const {
     return {data == nullptr ? nullptr : at(record, slot), record_stride, slot_stride};
   }
+  /// Whether so many slots of `size` bytes lie end to end, record after record.
+  bool is_one_piece(std::int64_t slots, std::int64_t size) const {
+    return record_stride == slots * size && (slots == 1 || slot_stride == size);
+  }
 };
 
 /// Copies `count` values of `size` bytes. The strides are the bytes from each value to the next.

@@ -72,10 +72,9 @@ void copy_slots(Loading& loading, const value::Matrix& matrix, std::int64_t row,
 /// Whether the matrix holds a block's rows just as its buffer would.
 bool lies_as_in_buffer(const value::Matrix& matrix, const Loading& loading) {
   const std::int64_t lane = loading.shape.bytes();
-  const auto& [values, record_stride, slot_stride] = matrix.values;
   return loading.shape.type != Type::string && loading.shape.type != Type::rational && matrix.marks.data == nullptr &&
-         std::cmp_equal(matrix.slots, loading.block.out.width()) && record_stride == lane * matrix.slots &&
-         (matrix.slots == 1 || slot_stride == lane) && reinterpret_cast<std::uintptr_t>(values) % lane == 0;
+         std::cmp_equal(matrix.slots, loading.block.out.width()) && matrix.values.is_one_piece(matrix.slots, lane) &&
+         reinterpret_cast<std::uintptr_t>(matrix.values.data) % lane == 0;
 }
 
 /// Copies the slots from those of the records that they lack. It stops at the index `tile_end`, unless they are an
