@@ -38,6 +38,20 @@ bool sees_blocks(const plan::Plan& plan, NodeId call) {
   return found;
 }
 
+/// Why a call cannot stand in the list of a SELECT with WHERE; empty if it can.
+std::string needs_every_record(const PreparedCall& call) {
+  const Function& function = call.function();
+  if (!call.facts().sections.empty() || !call.facts().taps.empty())
+    return fmt::format("the filter '{}' would see only the records that WHERE keeps\n"
+                       "filter in a SELECT of its own, and put the WHERE on the stream that reads it",
+                       function.name);
+  if (function.form == Form::recurrence && call.skips_nulls() && std::ranges::count(call.site().durations, true) != 0)
+    return fmt::format("'{}' steps only at the records that WHERE keeps, so it cannot take a duration\n"
+                       "give it a number that holds for each record, or use a window, as in mean(x : 10s)",
+                       function.name);
+  return {};
+}
+
 } // namespace
 
 std::span<const NodeId> arguments_of(const plan::Plan& plan, NodeId call) {
@@ -130,23 +144,8 @@ Preparation prepare_call(const plan::Plan& plan, const Functions& functions, Nod
     return {nullptr,
             fmt::format("with these settings '{}' gives several values, so only a pass can call it", function.name),
             call};
-  const bool is_filter =
-      prepared.call && (!prepared.call->facts().sections.empty() || !prepared.call->facts().taps.empty());
-  if (is_filter && !is_by_block && plan::has_where(plan, stream))
-    return {nullptr,
-            fmt::format("the filter '{}' would see only the records that WHERE keeps\n"
-                        "filter in a SELECT of its own, and put the WHERE on the stream that reads it",
-                        function.name),
-            call};
-  const bool steps_by_time = prepared.call && function.form == Form::recurrence && prepared.call->skips_nulls() &&
-                             std::ranges::count(prepared.call->site().durations, true) != 0;
-  if (steps_by_time && !is_by_block && plan::has_where(plan, stream))
-    return {nullptr,
-            fmt::format("'{}' steps only at the records that WHERE keeps, so it cannot take a duration\n"
-                        "give it a number that holds for each record, or use a window, as in mean(x : 10s)",
-                        function.name),
-            call};
-  return prepared;
+  std::string refusal = prepared.call && !is_by_block ? needs_every_record(*prepared.call) : "";
+  return !refusal.empty() && plan::has_where(plan, stream) ? Preparation{nullptr, std::move(refusal), call} : prepared;
 }
 
 Preparation prepare_operator(const plan::Plan& plan, const Functions& functions, NodeId call, const Fraction& interval,

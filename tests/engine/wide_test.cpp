@@ -105,6 +105,20 @@ TEST_CASE("recurrences and windows go only through the records of a sparse strea
   }
 }
 
+TEST_CASE("no bundled aggregate but a spectral one needs the gaps of a sparse stream") {
+  for (const std::string name : {"count", "first", "last", "sum", "mean", "stddev", "kurtosis", "minimum", "maximum",
+                                 "argmax", "slope", "median", "AVG"}) {
+    const Rig rig(format("DECLARE x DOUBLE STREAM a, 1 FILE 'a' "
+                         "SELECT {}(diff(a[_])) STREAM out FROM around(a, 0, 19) + a WHERE x > 1 EVERY ALL",
+                         name),
+                  channel);
+    const auto is_needed_everywhere = [](const engine::Column& column) {
+      return column.is<engine::recipe::Operate>() && !column.is_gated;
+    };
+    CHECK_MESSAGE(std::ranges::none_of(rig.program().lowered().schedule.columns, is_needed_everywhere), name);
+  }
+}
+
 TEST_CASE("a spectrum and what is made of it cost a few columns, whatever its size") {
   const auto columns = [](int size) {
     return Rig(format("DECLARE x DOUBLE STREAM a, 1/100 FILE 'a' SELECT * STREAM s FROM spectrum(a, {}, 16) VOLATILE "

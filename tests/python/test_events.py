@@ -244,7 +244,9 @@ class Manners(Case):
             "DECLARE v INTEGER STREAM a, 1 FILE 'v.txt'\nSELECT v AS v STREAM b FROM a WHERE v > 0\n"
             "RULE r ON b WHEN v = 5 DO DUMP -2 TO 2"
         )
-        self.assertEqual(self.shell("rql run q.rql && rql cat b_r_dump.tmp --format csv"), "index,v\n0,\n1,3\n2,5\n3,\n")
+        self.assertEqual(
+            self.shell("rql run q.rql && rql cat b_r_dump.tmp --format csv"), "index,v\n0,\n1,3\n2,5\n3,\n"
+        )
         self.assertEqual(rql.load("b_r_dump.tmp")["v"].tolist(), [None, 3, 5, None])
 
     def test_live(self) -> None:

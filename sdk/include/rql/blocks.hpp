@@ -19,6 +19,7 @@ struct Block {
   bool interleaved = false;
   std::int64_t mentions = 1;
   /// If the stream gives its field names to a # that is an operand of the outermost operator, where that # starts.
+  /// If an operator lays its leftmost mention along an axis, where the first plain one starts.
   std::optional<std::int64_t> named_offset = {};
 };
 

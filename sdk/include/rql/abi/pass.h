@@ -96,7 +96,8 @@ typedef struct RqlBlock {
   int64_t offset;
   int64_t span; /* -1 where an operator over a sum has mixed its slots with others. */
   int64_t mentions;
-  /* If it gives its field names to a # that is an operand of the outermost operator, where that # starts; or -1. */
+  /* If it gives its field names to a # that is an operand of the outermost operator, where that # starts.
+   * If an operator lays its leftmost mention along an axis, where the first plain one starts. Otherwise -1. */
   int64_t named_offset;
   uint32_t interleaved; /* Whether any mention lies under a #. */
 } RqlBlock;
