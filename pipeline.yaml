@@ -10,6 +10,7 @@ optimisations:
 
 passes:
   # Check the text, and expand its shorthands.
+  - expandDefinitions
   - extractConditions
   - resolveAcross
   - resolveCallForms

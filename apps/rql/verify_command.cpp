@@ -43,7 +43,7 @@ check::Query query_to_verify(const VerifyArguments& arguments, const pipeline::D
   if (is_saved_plan(query.source.text))
     throw Error(Fault::plan, "a saved plan cannot be verified, since that means compiling it in several ways",
                 {query.source.name}, {"give the query itself"});
-  query.source = syntax::expand(std::move(query.source), deployment.importable());
+  query.source = syntax::with_imports(std::move(query.source), deployment.importable());
   return query;
 }
 
@@ -72,12 +72,13 @@ std::vector<check::Query> queries_in(const std::vector<std::string>& paths, cons
     SourceText file = read_query(path);
     if (!path.ends_with(".cases")) {
       pipeline::compile(deployment, file, report);
-      queries.push_back({syntax::expand(std::move(file), deployment.importable())});
+      queries.push_back({syntax::with_imports(std::move(file), deployment.importable())});
       continue;
     }
     for (const check::Case& each : check::read_cases(std::move(file)))
       if (std::ranges::count(each.lines, "error", &check::CaseLine::word) == 0)
-        queries.push_back({syntax::expand({path, each.shared_statements + each.statements}, deployment.importable())});
+        queries.push_back(
+            {syntax::with_imports({path, each.shared_statements + each.statements}, deployment.importable())});
   }
   return queries;
 }

@@ -29,6 +29,11 @@ constexpr std::string_view gate_prefix = "STREAM_GATE_";
   throw Error(Fault::plan, std::move(reason), {}, std::move(help));
 }
 
+/// Where a node stands in the text; or if it comes from a definition, where the call does.
+std::size_t offset_of(const plan::Plan& plan, NodeId node) {
+  return plan.source().outermost(plan.location(node)).offset;
+}
+
 /// The rules that were there before are the business of the runs that have them.
 void erase_older_rules(plan::Plan& plan, NodeId stream, std::size_t statement_offset) {
   const std::span<const NodeId> rules = plan::rules(plan, stream);
@@ -97,8 +102,8 @@ bool carries_over(const plan::Plan& plan, NodeId node) {
 }
 
 /// Whether the last statement, which starts at `offset`, cannot be compiled with running streams as mere sources.
-bool needs_definitions(const plan::Plan& plan, std::size_t offset, const Catalog& catalog) {
-  const auto is_new = [&](NodeId node) { return plan.location(node).offset >= offset; };
+bool needs_whole_plan(const plan::Plan& plan, std::size_t offset, const Catalog& catalog) {
+  const auto is_new = [&](NodeId node) { return offset_of(plan, node) >= offset; };
   return std::ranges::any_of(plan.operands(plan.root()), [&](NodeId node) {
     if (!plan::is_computed(plan, node)) return false;
     if (!is_new(node)) return plan.has(node, Key::instances) && std::ranges::any_of(plan::rules(plan, node), is_new);
@@ -106,6 +111,8 @@ bool needs_definitions(const plan::Plan& plan, std::size_t offset, const Catalog
     bool needs = !std::ranges::all_of(inputs, [&](std::string_view name) { return catalog.find(name) != nullptr; });
     plan.for_each(node, [&](NodeId part) {
       const std::string_view name = plan::name(plan, part);
+      // The stream that such a call makes must not take the name of one that an earlier call has made.
+      needs |= plan.kind(part) == Kind::select_call;
       needs |=
           plan.kind(part) == Kind::reference && catalog.find(name) != nullptr && std::ranges::count(inputs, name) == 0;
     });
@@ -182,7 +189,7 @@ private:
   bool keeps(NodeId stream) {
     const std::string name(plan::name(plan_, stream));
     const ServedStream* const running = find_running(name);
-    if (is_compiled_ ? running == nullptr : plan_.location(stream).offset >= offset_) {
+    if (is_compiled_ ? running == nullptr : offset_of(plan_, stream) >= offset_) {
       if (plan_.kind(stream) == Kind::substrate && !read_.contains(name)) return false;
       ad_hoc_.added.push_back(stream);
       for (const std::string_view input : plan::inputs(plan_, stream)) read_.emplace(input);
@@ -277,7 +284,6 @@ void check_files(const plan::Plan& parsed, std::size_t offset, const host::Reade
 AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_far, const std::string& statement,
                          const syntax::Overrides& overrides, const Catalog& catalog) {
   so_far.text += statement_separator;
-  so_far = syntax::expand(std::move(so_far));
   const std::size_t offset = so_far.text.size();
   const std::int64_t lines_before = so_far.place({static_cast<std::uint32_t>(offset), 0}).line - 1;
   so_far.text += statement;
@@ -296,9 +302,9 @@ AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_f
   compiling([&] { ad_hoc.plan = std::make_shared<plan::Plan>(syntax::parse(std::move(so_far), note, overrides)); });
   check_files(*ad_hoc.plan, offset, deployment.readers(), catalog);
   pipeline::PassRange rest;
-  if (needs_definitions(*ad_hoc.plan, offset, catalog))
+  if (needs_whole_plan(*ad_hoc.plan, offset, catalog))
     compiling([&] { rest = expand_generators(deployment, *ad_hoc.plan, note); });
-  if (!needs_definitions(*ad_hoc.plan, offset, catalog)) Cutter(ad_hoc, offset, catalog, false).cut();
+  if (!needs_whole_plan(*ad_hoc.plan, offset, catalog)) Cutter(ad_hoc, offset, catalog, false).cut();
   compiling([&] { pipeline::run_passes(deployment, *ad_hoc.plan, rest, note); });
   Cutter(ad_hoc, offset, catalog, true).cut();
 

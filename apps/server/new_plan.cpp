@@ -88,8 +88,8 @@ Job compile_new_plan(SourceText text, const pipeline::Deployment& deployment, co
   job.options.storing->history = {};
   if (is_empty_plan(text.text)) return job;
   try {
-    job.plan = std::make_shared<plan::Plan>(
-        pipeline::compile(deployment, syntax::expand(std::move(text), {deployment.importable().libraries}), report));
+    job.plan = std::make_shared<plan::Plan>(pipeline::compile(
+        deployment, syntax::with_imports(std::move(text), {deployment.importable().libraries}), report));
   } catch (const Error& error) {
     throw Error(Fault::plan, compile_failure(error, 0));
   }

@@ -148,7 +148,8 @@ std::string ServedRun::statement_of(plan::NodeId stream) const {
   if (plan_->kind(stream) == Kind::substrate) return "";
   const std::string& text = plan_->source().text;
   std::call_once(statements_are_found_, [&] { statements_ = statements_in(text); });
-  const auto after = std::ranges::lower_bound(statements_, plan_->location(stream).offset, {}, &Location::offset);
+  const Location name = plan_->source().outermost(plan_->location(stream));
+  const auto after = std::ranges::lower_bound(statements_, name.offset, {}, &Location::offset);
   return after == statements_.begin() ? "" : text.substr(after[-1].offset, after[-1].size);
 }
 

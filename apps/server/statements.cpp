@@ -45,6 +45,17 @@ bool is_main_keyword(Symbol symbol) {
   return symbol == Symbol::select || symbol == Symbol::declare || symbol == Symbol::rule;
 }
 
+/// Whether a line begins here with DEFINE or IMPORT, which are not reserved either.
+bool starts_definition(std::string_view text, const Token& token, syntax::Lexer ahead) {
+  const bool is_define = syntax::equal_ignoring_case(spelling(text, token), "DEFINE");
+  if (!token.starts_line || !(is_define || syntax::equal_ignoring_case(spelling(text, token), "IMPORT"))) return false;
+  const Symbol second = ahead.next().symbol;
+  const Token third = ahead.next();
+  return (second == Symbol::name || second == Symbol::string) &&
+         (is_define ? third.symbol == Symbol::open
+                    : third.starts_line || third.symbol == Symbol::semicolon || third.symbol == Symbol::end);
+}
+
 [[noreturn]] void refuse_statement(std::string reason) { throw ipc::Failure(ipc::Problem::refused, std::move(reason)); }
 
 } // namespace
@@ -54,7 +65,8 @@ std::vector<Location> statements_in(std::string_view text) {
   syntax::Lexer lexer(text);
   for (Token token = lexer.next(); token.symbol != Symbol::end; token = lexer.next()) {
     if (token.symbol == Symbol::semicolon) continue;
-    if (statements.empty() || is_main_keyword(token.symbol) || !directive_at(text, token, lexer).empty())
+    if (statements.empty() || is_main_keyword(token.symbol) || !directive_at(text, token, lexer).empty() ||
+        starts_definition(text, token, lexer))
       statements.push_back(token.location);
     statements.back() = syntax::spanning(statements.back(), token.location);
   }

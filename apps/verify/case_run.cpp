@@ -141,7 +141,7 @@ private:
                                      }};
     };
     try {
-      plan::Plan plan = syntax::parse(syntax::expand(query(statements), deployment_.importable()), keep);
+      plan::Plan plan = syntax::parse(query(statements), keep, {}, deployment_.importable());
       const std::size_t stream_passes = deployment_.passes().size();
       pipeline::run_passes(deployment_, plan, range_of(deployment_.passes(), 0), keep);
       if (pass_ && *pass_ >= stream_passes) {

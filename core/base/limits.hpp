@@ -10,9 +10,6 @@ namespace rql::limits {
 inline constexpr std::int64_t query_bytes = std::int64_t{256} << 20;
 inline constexpr std::int64_t import_bytes = std::int64_t{1} << 20;
 inline constexpr std::int64_t imports = 200;
-/// How deep the calls of definitions may nest, and how many tokens expanding them may make on the way.
-inline constexpr std::int64_t call_depth = 200;
-inline constexpr std::int64_t expanded_tokens = 4'000'000;
 inline constexpr std::int64_t manifest_bytes = std::int64_t{1} << 20;
 inline constexpr std::int64_t manifest_values = 10'000;
 inline constexpr std::int64_t name_bytes = 4096;

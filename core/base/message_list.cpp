@@ -19,7 +19,8 @@ bool MessageList::is_full() const { return errors_ > limits::messages; }
 
 std::vector<Diagnostic> MessageList::finish(const SourceText& source, const Report& report) {
   // In this order a huge file's lines are counted once, and not once for each message.
-  std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.location.value_or(Location{}).offset; });
+  std::ranges::stable_sort(
+      entries_, {}, [&](const Entry& entry) { return source.outermost(entry.location.value_or(Location{})).offset; });
   std::vector<Diagnostic> errors;
   SourceText::Cursor cursor;
   for (auto& [location, diagnostic] : entries_) {

@@ -7,13 +7,26 @@
 
 #include <fmt/core.h>
 
-#include "core/base/origins.hpp"
+#include "core/base/limits.hpp"
 #include "core/base/utf8.hpp"
 
 namespace rql {
 namespace {
 
 constexpr std::size_t context_bytes = 100;
+constexpr std::size_t most_bodies_shown = 4;
+
+// A file grows by at most a half when it is converted from UTF-16.
+constexpr std::uint32_t import_range = 2 * limits::import_bytes;
+constexpr std::uint32_t first_import = 2 * limits::query_bytes;
+constexpr std::uint32_t first_copy = 2 * first_import;
+static_assert(first_import + limits::imports * import_range <= first_copy);
+
+/// Null if the location is no copy.
+const SourceText::Copy* copy_at(const SourceText& source, Location location) {
+  const bool is_copy = location.offset >= first_copy && location.offset - first_copy < source.copies.size();
+  return is_copy ? &source.copies[location.offset - first_copy] : nullptr;
+}
 
 } // namespace
 
@@ -31,13 +44,58 @@ SourceText SourceText::read(const std::string& path, std::int64_t most_bytes) {
   return source;
 }
 
+std::uint32_t SourceText::start_of_import(std::size_t position) {
+  return first_import + static_cast<std::uint32_t>(position) * import_range;
+}
+
+Location SourceText::add_copy(Location original, Location call) {
+  copies.push_back({written(original), call});
+  return {first_copy + static_cast<std::uint32_t>(copies.size() - 1), original.size};
+}
+
+bool SourceText::holds(Location location) const {
+  const auto [file, within] = in_file(location);
+  return std::uint64_t{within.offset} + within.size <= file->text.size();
+}
+
+Location SourceText::written(Location location) const {
+  const Copy* const copy = copy_at(*this, location);
+  return copy != nullptr ? copy->written : location;
+}
+
+Location SourceText::outermost(Location location) const {
+  while (const Copy* const copy = copy_at(*this, location)) location = copy->call;
+  return location;
+}
+
+std::pair<const SourceText*, Location> SourceText::in_file(Location location) const {
+  location = written(location);
+  const std::size_t position = (location.offset - first_import) / import_range;
+  if (location.offset < first_import || position >= imports.size()) return {this, location};
+  return {&imports[position]->file, {location.offset - start_of_import(position), location.size}};
+}
+
+std::string_view SourceText::text_at(Location location) const {
+  const auto [file, within] = in_file(location);
+  return std::string_view(file->text).substr(std::min<std::size_t>(within.offset, file->text.size()), within.size);
+}
+
 Place SourceText::place(Location location) const {
   Cursor cursor;
   return place(location, cursor);
 }
 
 Place SourceText::place(Location location, Cursor& cursor) const {
-  if (origins) return origins->place(origins->spot_of(location));
+  if (copy_at(*this, location) != nullptr) {
+    std::vector<Place> within;
+    for (; const Copy* const copy = copy_at(*this, location); location = copy->call)
+      if (within.size() < most_bodies_shown) within.insert(within.begin(), place(copy->written));
+    Place call = place(location, cursor);
+    call.within = std::move(within);
+    return call;
+  }
+  if (const auto [file, within] = in_file(location); file != this) return file->place(within);
+
   const std::string_view all = text;
   const std::size_t start = std::min<std::size_t>(location.offset, all.size());
   if (cursor.offset == 0 && all.substr(0, start).starts_with(byte_order_mark))

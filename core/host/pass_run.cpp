@@ -77,6 +77,7 @@ constexpr RqlHost table{
     .rewrite = slot<&RqlPlan::rewrite>,
     .word = slot<&RqlPlan::word>,
     .spell_out = slot<&RqlPlan::spell_out>,
+    .clone_for = slot<&RqlPlan::clone_for>,
 };
 
 } // namespace

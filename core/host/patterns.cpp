@@ -2,10 +2,11 @@
 //
 // A node matches only if the pattern, with its names filled in, would compute just what the node does. So a rewrite
 // that is an identity of the language is right for every match, and a node is passed over if it means more than the
-// pattern can say: one of several results, a window that looks ahead, an attribute of another plugin.
+// pattern can say: one of several results, or an attribute of another plugin.
 #include "core/host/patterns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <set>
 #include <stdexcept>
@@ -28,7 +29,7 @@ using plan::NodeId;
 
 bool is_call_kind(Kind kind) {
   return (kind >= Kind::window_result && kind <= Kind::aggregate_call) || kind == Kind::aggregate ||
-         kind == Kind::bare_reducer;
+         kind == Kind::bare_reducer || kind == Kind::across_call;
 }
 
 bool is_literal_kind(Kind kind) { return kind == Kind::constant || kind == Kind::number || kind == Kind::setting; }
@@ -46,8 +47,13 @@ bool same_real(std::optional<double> a, std::optional<double> b) {
 
 void check_call_in_pattern(const Pattern& pattern, NodeId node, PatternUse use, const PatternScope& scope) {
   const plan::Plan& tree = pattern.tree;
-  if (tree.has(node, Key::duration) || tree.has(node, Key::latest))
-    pattern.refuse(node, "a width in a pattern must be a number of records, or a name", {"write, say, mean(x : n)"});
+  for (const Key key : {Key::rows, Key::length, Key::earliest, Key::latest})
+    if (const plan::Attribute* const number = tree.attribute(node, key);
+        number != nullptr && number->type == RQL_VALUE_NODE)
+      if (const auto [name, is_negated] = pattern.name_for(node, key);
+          name.empty() || (is_negated && key != Key::earliest && key != Key::latest))
+        pattern.refuse(number->node, "a width in a pattern must be a literal or a name",
+                       {"let the pass work out its value"});
   const CallParts call = *parts_of_call(tree, scope.functions, node);
   if (call.aggregate != 0 && call.arguments.empty()) pattern.refuse(node, "this aggregate has no argument");
   if (call.aggregate != 0 || scope.macros.contains(lower_case(call.name))) return;
@@ -62,7 +68,11 @@ void check_call_in_pattern(const Pattern& pattern, NodeId node, PatternUse use, 
                    function.arguments.empty()
                        ? std::vector<std::string>()
                        : std::vector{fmt::format("write {}({})", call.name, function.arguments)});
-  if (call.width && function.form != Form::aggregate && !function.takes_width)
+  if (tree.kind(node) == Kind::across_call && function.form != Form::aggregate)
+    pattern.refuse(node, fmt::format("'{}' is no aggregate, so it takes no ACROSS", function.name));
+  if (tree.has(node, Key::latest) && function.form != Form::aggregate)
+    pattern.refuse(node, fmt::format("'{}' is no aggregate, so it takes no window with TO", function.name));
+  if ((call.width || tree.has(node, Key::duration)) && function.form != Form::aggregate && !function.takes_width)
     pattern.refuse(node, fmt::format("'{}' takes no width", function.name));
   // Only readSettings computes settings, and it runs only over a replacement among streams.
   if (use == PatternUse::replacement && !scope.has_columns) return;
@@ -89,10 +99,11 @@ public:
 private:
   bool step(NodeId wanted, NodeId operand) {
     const Kind kind = tree_.kind(wanted);
-    if (kind == Kind::reference) return bind(plan::name(tree_, wanted), operand);
+    if (kind == Kind::reference && tree_.operands(wanted).empty()) return bind(plan::name(tree_, wanted), operand);
     const NodeId node = wanted == pattern_.top ? operand : seen_through(operand);
     if (std::ranges::any_of(plan_.attributes(node), [&](const plan::Attribute& each) { return says_more(each.key); }))
       return false;
+    if (kind == Kind::reference) return fits_slot(wanted, node);
     if (plan_.kind(node) == Kind::setting) return fits_setting(wanted, node);
     if (is_literal_kind(kind)) return fits_literal(wanted, node, operand);
     if (is_call_kind(kind)) return fits_call(wanted, node);
@@ -100,7 +111,7 @@ private:
   }
 
   bool says_more(Key key) const {
-    return key == Key::result || key == Key::count || key == Key::step || key == Key::phase || key == Key::duration ||
+    return key == Key::result || key == Key::count || key == Key::step || key == Key::phase ||
            (scope_.is_unknown(key) && plan_.keys().role(key) == Role::semantic);
   }
 
@@ -127,10 +138,64 @@ private:
     const std::optional<CallParts> call = parts_of_call(plan_, scope_.functions, node);
     if (!call || call->aggregate != model.aggregate || call->function != model.function) return false;
     if (call->function == nullptr && lower_case(call->name) != lower_case(model.name)) return false;
-    if (plan_.has(node, Key::latest) && plan_.kind(node) != Kind::recurrence_call) return false;
-    const std::string_view name = tree_.text(wanted, Pattern::width_name);
-    return (name.empty() ? call->width == model.width : call->width && bind(name, *call->width)) &&
-           expect(model.arguments, call->arguments);
+    if ((tree_.kind(wanted) == Kind::across_call) != (plan_.kind(node) == Kind::across_call)) return false;
+    return fits_width(wanted, model, node, *call) && expect(model.arguments, call->arguments);
+  }
+
+  bool fits_width(NodeId wanted, const CallParts& model, NodeId node, const CallParts& call) {
+    // An operator's `latest` was not written, but follows from its width and settings.
+    const bool has_offsets = plan_.has(node, Key::latest) && plan_.kind(node) != Kind::recurrence_call;
+    if (has_offsets != tree_.has(wanted, Key::latest)) return false;
+    if (has_offsets) return fits_offset(wanted, node, Key::earliest) && fits_offset(wanted, node, Key::latest);
+    if (plan_.has(node, Key::duration)) return plan_.get(node, Key::duration) == tree_.get(wanted, Key::duration);
+    if (tree_.has(wanted, Key::duration)) {
+      const std::optional<Fraction> interval = scope_.interval_of(node);
+      return interval && call.width && *call.width == call.records_in(tree_.fraction(wanted, Key::duration), *interval);
+    }
+    const std::string_view name = pattern_.width_name(wanted);
+    return name.empty() ? call.width == model.width : call.width && bind(name, *call.width);
+  }
+
+  bool fits_offset(NodeId wanted, NodeId node, Key key) {
+    const plan::Value offset = plan_.get(node, key);
+    const auto* const records = std::get_if<std::int64_t>(&offset);
+    if (const auto [name, is_negated] = pattern_.name_for(wanted, key); !name.empty())
+      return records != nullptr && bind(name, is_negated ? -*records : *records);
+    if (records == nullptr || tree_.attribute(wanted, key)->type != RQL_VALUE_FRACTION)
+      return offset == tree_.get(wanted, key);
+    const std::optional<Fraction> interval = scope_.interval_of(node);
+    return interval && *records == offset_in(key, tree_.fraction(wanted, key), *interval);
+  }
+
+  /// a[0], a[k] or a[_]. The name `a` is bound to the first node that it matches.
+  bool fits_slot(NodeId wanted, NodeId node) {
+    const NodeId index = tree_.operands(wanted).front();
+    if (tree_.kind(index) == Kind::each) {
+      const bool is_open = plan_.kind(node) == Kind::reference && !plan_.operands(node).empty() &&
+                           plan_.kind(plan_.operands(node).front()) == Kind::each;
+      if (!is_open && plan_.kind(node) != Kind::slot_range) return false;
+    } else if (const std::optional<std::int64_t> slot = slot_read_by(plan_, node);
+               !slot || !(tree_.kind(index) == Kind::parameter ? bind(plan::name(tree_, index), *slot)
+                                                               : *slot == tree_.integer(index, Key::value))) {
+      return false;
+    }
+    const auto earlier = std::ranges::find(found_, plan::name(tree_, wanted), &Binding::name);
+    if (earlier == found_.end()) return bind(plan::name(tree_, wanted), node);
+    const auto* const first = std::get_if<NodeId>(&earlier->value);
+    return first != nullptr && same_record(*first, node);
+  }
+
+  /// Whether an index means the same slot in both.
+  bool same_record(NodeId a, NodeId b) const {
+    if (plan_.kind(a) == Kind::slot_range && plan_.kind(b) == Kind::slot_range) return plan::equal(plan_, a, b);
+    for (NodeId* const node : {&a, &b}) {
+      if (plan_.kind(*node) != Kind::slot_range) continue;
+      *node = plan_.operands(*node).front();
+      if (slot_read_by(plan_, *node) != 0) return false;
+    }
+    return plan_.kind(a) == plan_.kind(b) &&
+           std::ranges::all_of(std::array{Key::name, Key::stream, Key::field},
+                               [&](Key key) { return plan_.text(a, key) == plan_.text(b, key); });
   }
 
   bool fits_setting(NodeId wanted, NodeId setting) const {
@@ -232,6 +297,33 @@ void Pattern::refuse(NodeId at, std::string message, std::vector<std::string> he
   throw BadPattern{{Severity::error, tree.source().place(tree.location(at)), std::move(message), std::move(help)}};
 }
 
+std::pair<std::string_view, bool> Pattern::name_for(NodeId call, Key key) const {
+  const plan::Attribute* const number = tree.attribute(call, key);
+  if (number == nullptr || number->type != RQL_VALUE_NODE) return {};
+  const bool is_negated = tree.kind(number->node) == Kind::negate;
+  return {plan::name(tree, is_negated ? tree.operands(number->node).front() : number->node), is_negated};
+}
+
+/// Under EVERY, a call around the aggregate of a block steps once for each block, as does all of a rule.
+std::optional<Fraction> PatternScope::interval_of(NodeId call) const {
+  NodeId holder = has_columns ? call : plan.owner(call);
+  if (holder == NodeId::none || !plan.has(holder, Key::interval)) return std::nullopt;
+  if (!has_columns && plan.kind(plan::from(plan, holder)) == Kind::every) {
+    bool counts_blocks = false;
+    for (NodeId above = call; above != holder; above = plan.parent(above))
+      counts_blocks |= plan.kind(above) == Kind::rule;
+    plan.for_each(call, [&](NodeId node) {
+      const std::optional<CallParts> inner = parts_of_call(plan, functions, node);
+      counts_blocks |=
+          inner && !inner->width && !plan.has(node, Key::duration) && plan.kind(node) != Kind::across_call &&
+          (inner->aggregate != 0 || (inner->function != nullptr && inner->function->form == Form::aggregate));
+    });
+    if (!counts_blocks) holder = plan.referent(plan::reads(plan, holder).front());
+  }
+  if (holder == NodeId::none || !plan.has(holder, Key::interval)) return std::nullopt;
+  return plan.fraction(holder, Key::interval);
+}
+
 Type PatternScope::type_of(NodeId expression) const {
   std::vector<Shape> stack;
   try {
@@ -267,6 +359,16 @@ std::optional<CallParts> parts_of_call(const plan::Plan& plan, const Functions& 
   return call;
 }
 
+std::optional<std::int64_t> slot_read_by(const plan::Plan& plan, NodeId node) {
+  const Kind kind = plan.kind(node);
+  if (kind == Kind::stream_slot || kind == Kind::input_slot || kind == Kind::output_slot)
+    return plan.integer(node, Key::slot);
+  if (kind != Kind::reference || plan.operands(node).empty() ||
+      plan.kind(plan.operands(node).front()) != Kind::constant)
+    return std::nullopt;
+  return plan.integer(plan.operands(node).front(), Key::value);
+}
+
 std::optional<double> real_in(const plan::Value& value) {
   if (const auto* const whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
   if (const auto* const fraction = std::get_if<Fraction>(&value)) return fraction->to_double();
@@ -292,11 +394,19 @@ void check_pattern(const Pattern& pattern, PatternUse use, const PatternScope& s
   const plan::Plan& tree = pattern.tree;
   tree.for_each(pattern.top, [&](NodeId node) {
     const Kind kind = tree.kind(node);
-    if (kind == Kind::reference && (tree.has(node, Key::field) || !tree.operands(node).empty()))
-      pattern.refuse(node, "a name in a pattern takes no index and no field",
-                     {"it stands for any expression, so a plain name such as x will do"});
-    if (kind == Kind::ordinal || kind == Kind::across_call)
-      pattern.refuse(node, fmt::format("a pattern cannot hold {}", kind == Kind::ordinal ? "'$'" : "ACROSS"));
+    const bool has_index = kind == Kind::reference && !tree.operands(node).empty();
+    if (kind == Kind::reference && tree.has(node, Key::field))
+      pattern.refuse(node, "a name in a pattern takes no field",
+                     {"x matches any expression, and a[0] the first slot of any stream"});
+    if (has_index && use == PatternUse::match && !tree.operands(tree.operands(node).front()).empty())
+      pattern.refuse(node, "an index here must be a number, a name or '_'");
+    if (kind == Kind::ordinal || kind == Kind::number_list)
+      pattern.refuse(node, fmt::format("a pattern cannot hold {}", kind == Kind::ordinal ? "'$'" : "a name in a list"));
+    if (scope.has_columns &&
+        (has_index || kind == Kind::across_call || kind == Kind::axis_position || tree.has(node, Key::latest)))
+      pattern.refuse(
+          node, "among columns there is no index, no ACROSS and no window with TO",
+          {"lowering has made other operations of them; a pass over streams sees them as they were written"});
     if (is_call_kind(kind)) check_call_in_pattern(pattern, node, use, scope);
   });
 }

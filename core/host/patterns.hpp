@@ -14,11 +14,14 @@ namespace rql::host {
 
 /// An expression as the parser gives it, in a plan of its own whose source is the pattern's text.
 struct Pattern {
-  /// A call whose width is a name has that name under this key.
-  static constexpr Key width_name = Key::field;
-
   plan::Plan tree;
   plan::NodeId top = plan::NodeId::none;
+
+  /// The name that a call has for one of its numbers, and whether a minus stands before it. Empty for a literal.
+  std::pair<std::string_view, bool> name_for(plan::NodeId call, Key key) const;
+  std::string_view width_name(plan::NodeId call) const {
+    return name_for(call, tree.has(call, Key::rows) ? Key::rows : Key::length).first;
+  }
 
   /// Throws a BadPattern that points at a node of the tree.
   [[noreturn]] void refuse(plan::NodeId at, std::string message, std::vector<std::string> help = {}) const;
@@ -43,6 +46,8 @@ struct PatternScope {
 
   /// None if the expression has no type at this stage of compiling.
   Type type_of(plan::NodeId expression) const;
+  /// The time between the records that a call in the plan counts. Empty if that is not known yet.
+  std::optional<Fraction> interval_of(plan::NodeId call) const;
 };
 
 /// A name, and the node, number or text that it stands for.
@@ -57,9 +62,16 @@ struct CallParts {
   const Function* function = nullptr;
   std::string_view name = {};
   std::int64_t aggregate = 0;
+  /// In records. It is 0 for a name in a pattern, and absent for a duration.
   std::optional<std::int64_t> width = {};
   /// Those that a query writes, settings included.
   std::span<const plan::NodeId> arguments = {};
+
+  /// The records that a duration comes to as its width. An operator's is a distance, and so is rounded down.
+  Fraction::Term records_in(const Fraction& duration, const Fraction& interval) const {
+    const Fraction records = duration / interval;
+    return function != nullptr && function->form == Form::stream_operator ? records.floor() : records.ceil();
+  }
 
   bool is_setting(std::size_t position) const {
     return function != nullptr && function->has_life_cycle && position >= function->parameters;
@@ -68,6 +80,14 @@ struct CallParts {
 
 /// Empty unless the node is a call.
 std::optional<CallParts> parts_of_call(const plan::Plan& plan, const Functions& functions, plan::NodeId node);
+
+/// The records that the `earliest` or the `latest` of a window comes to: it holds those that lie within it.
+inline Fraction::Term offset_in(Key key, const Fraction& duration, const Fraction& interval) {
+  return key == Key::earliest ? (duration / interval).ceil() : (duration / interval).floor();
+}
+
+/// The one slot that a node reads by its number, in whichever form the passes have left that. Empty for any other node.
+std::optional<std::int64_t> slot_read_by(const plan::Plan& plan, plan::NodeId node);
 
 /// What a literal of a pattern, or a quotient of two whole numbers, gives as a setting. Empty for any other node.
 plan::Value setting_in(const Pattern& pattern, plan::NodeId node);

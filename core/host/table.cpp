@@ -14,6 +14,7 @@
 #include "core/host/reason.hpp"
 #include "core/host/shapes.hpp"
 #include "core/plan/compare.hpp"
+#include "core/plan/copy.hpp"
 
 using namespace rql;
 using host::from_abi;
@@ -142,6 +143,13 @@ void RqlPlan::create(RqlKind kind, RqlNode at, const RqlNode* operands, size_t c
 }
 
 void RqlPlan::clone(RqlNode node, RqlNode* copy) { *copy = handle_of_new(plan_.clone(resolve(node))); }
+
+void RqlPlan::clone_for(RqlNode node, RqlNode call, RqlNode* copy) {
+  const Location caller = plan_.location(resolve(call));
+  const NodeId made = plan_.clone(resolve(node));
+  plan::relocate(plan_, made, [&](Location original) { return plan_.growing_source().add_copy(original, caller); });
+  *copy = handle_of_new(made);
+}
 
 plan::Value RqlPlan::decoded(const RqlValue& value) const {
   switch (value.type) {

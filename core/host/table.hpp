@@ -82,6 +82,7 @@ struct RqlPlan {
   void match(RqlNode node, RqlText pattern, const RqlBinding** found, size_t* count, uint32_t* matched);
   void rewrite(RqlNode old, RqlText pattern, const RqlBinding* names, size_t count, RqlNode* placed);
   void word(RqlWords words, uint32_t* number, RqlText* name);
+  void clone_for(RqlNode node, RqlNode call, RqlNode* copy);
 
   void spell_out(RqlNode stream);
 

@@ -7,13 +7,14 @@ using namespace rql;
 
 namespace {
 
-/// The listing of columns spells this operation as a call, so a pattern may too.
-void read_finite(host::Pattern& pattern) {
+/// Some kinds of node are written as calls, in a query or in the listing of columns, so a pattern may write them so
+/// too.
+void read_as(Kind kind, std::string_view name, std::size_t arity, host::Pattern& pattern) {
   plan::Plan& tree = pattern.tree;
   tree.for_each(pattern.top, [&](plan::NodeId node) {
-    if (tree.kind(node) != Kind::call || tree.text(node, Key::name) != "finite" || tree.operands(node).size() != 1)
+    if (tree.kind(node) != Kind::call || tree.text(node, Key::name) != name || tree.operands(node).size() != arity)
       return;
-    tree.set_kind(node, Kind::finite);
+    tree.set_kind(node, kind);
     tree.set(node, Key::name, {});
   });
 }
@@ -35,7 +36,9 @@ const host::Pattern& RqlPlan::pattern_of(RqlText text, host::PatternUse use) {
   // A pass may write a new text for each node. No text that was handed out lies in a pattern.
   if (constexpr std::size_t most_kept = 64; known.size() == most_kept) known.clear();
   host::Pattern pattern = environment_.extensions.parse_pattern(host::from_abi(text));
-  if (environment_.column_calls != nullptr && environment_.functions.find("finite") == nullptr) read_finite(pattern);
+  if (environment_.column_calls != nullptr && environment_.functions.find("finite") == nullptr)
+    read_as(Kind::finite, "finite", 1, pattern);
+  if (environment_.functions.find("axis") == nullptr) read_as(Kind::axis_position, "axis", 0, pattern);
   host::check_pattern(pattern, use, pattern_scope());
   if (use == host::PatternUse::match && environment_.on_pattern) environment_.on_pattern(host::from_abi(text));
   return known.emplace(host::from_abi(text), std::move(pattern)).first->second;

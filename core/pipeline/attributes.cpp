@@ -49,6 +49,8 @@ bool type_attributes(const Steps& steps, plan::Plan& plan) {
       if (!key) continue;
       found = true;
       for (const plan::NodeId stream : plan.operands(plan.root())) {
+        if (plan.kind(stream) == Kind::definition)
+          plan.for_each(stream, [&](plan::NodeId node) { type_attribute(*declared, *key, node, plan); });
         if (!is_stream(plan.kind(stream))) continue;
         type_attribute(*declared, *key, stream, plan);
         for (const plan::NodeId field : plan::fields(plan, stream)) type_attribute(*declared, *key, field, plan);

@@ -80,6 +80,7 @@ private:
 
   void take(std::size_t position) {
     const Step& step = steps_[position];
+    if (plan_.has_any(Kind::definition) && position >= after_definitions(steps_)) refuse_definitions();
     // An earlier macro may have made more of them.
     const std::vector<plan::NodeId> calls = macro_calls(step, plan_);
     check_macro_calls(step, plan_, calls);
@@ -153,6 +154,15 @@ private:
     }
   }
 
+  [[noreturn]] void refuse_definitions() const {
+    const std::span<const plan::NodeId> tops = plan_.operands(plan_.root());
+    const auto first = std::ranges::find(tops, Kind::definition, [&](plan::NodeId top) { return plan_.kind(top); });
+    throw Error(Fault::plan, "DEFINE needs the pass 'expandDefinitions', which this pipeline does not run",
+                first != tops.end() ? plan_.source().place(plan_.location(*first)) : Place{plan_.source().name},
+                {"list it first under 'passes', after any pass that adds definitions, and leave it on",
+                 "a manifest that says 'extends: default' gets the passes of each new release"});
+  }
+
   void require_needs(const Step& step) const {
     for (const char* property : host::items_of(step.pass->needs))
       if (!holding_.contains(property))
@@ -182,7 +192,7 @@ plan::Plan parse(const Deployment& deployment, SourceText query, const Report& r
                  const syntax::Overrides& overrides) {
   std::optional<plan::Plan> parsed;
   with_report(deployment, report, [&](const Report& to) {
-    parsed = syntax::parse(syntax::expand(std::move(query), deployment.importable()), to, overrides);
+    parsed = syntax::parse(std::move(query), to, overrides, deployment.importable());
   });
   return *std::move(parsed);
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/pipeline/step.hpp"
-#include "core/syntax/definitions/expansion.hpp"
+#include "core/syntax/imports.hpp"
 
 namespace rql::host {
 class Readers;

@@ -1,6 +1,5 @@
 #include "core/pipeline/fragments.hpp"
 
-#include <map>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -10,6 +9,7 @@
 #include "core/syntax/constants.hpp"
 #include "core/syntax/expressions.hpp"
 #include "core/syntax/parser.hpp"
+#include "core/syntax/scope.hpp"
 
 namespace rql::pipeline {
 namespace {
@@ -45,30 +45,12 @@ std::string with_stand_ins(std::string text) {
 
 void restore_bundled_names(plan::Plan& parsed, plan::NodeId top) {
   parsed.for_each(top, [&](plan::NodeId node) {
-    if (parsed.kind(node) != Kind::call || !plan::name(parsed, node).starts_with(bundled_stand_in)) return;
+    const bool is_call = parsed.kind(node) == Kind::call || parsed.kind(node) == Kind::across_call;
+    if (!is_call || !plan::name(parsed, node).starts_with(bundled_stand_in)) return;
     const std::string name =
         fmt::format("{}{}", host::bundled_prefix, plan::name(parsed, node).substr(bundled_stand_in.size()));
     parsed.set(node, Key::name, std::string_view(name));
   });
-}
-
-/// The grammar has no name as a width, so each is overwritten with a 1. Gives them by the offsets of their calls.
-std::map<std::uint32_t, std::string> take_width_names(std::string& text) {
-  using syntax::Symbol;
-  const std::vector<syntax::Token> tokens = tokens_of(text);
-  std::map<std::uint32_t, std::string> names;
-  std::vector<std::uint32_t> open_calls;
-  for (std::size_t at = 1; at < tokens.size(); ++at) {
-    if (tokens[at].symbol == Symbol::open) open_calls.push_back(tokens[at - 1].location.offset);
-    if (tokens[at].symbol != Symbol::close || open_calls.empty()) continue;
-    if (const Location name = tokens[at - 1].location;
-        tokens[at - 1].symbol == Symbol::name && tokens[at - 2].symbol == Symbol::colon) {
-      names[open_calls.back()] = text.substr(name.offset, name.size);
-      text.replace(name.offset, name.size, fmt::format("{:<{}}", 1, name.size));
-    }
-    open_calls.pop_back();
-  }
-  return names;
 }
 
 /// The parser words its errors for a file.
@@ -104,14 +86,15 @@ plan::NodeId parse_expression(plan::Plan& plan, std::string_view text) {
 host::Pattern parse_pattern(std::string_view text) {
   host::Pattern pattern{plan::Plan(SourceText{"<pattern>", std::string(text)})};
   plan::Plan& tree = pattern.tree;
-  // Both of these leave every token where it was, so that messages can point into the text as it was written.
-  std::string parsable = with_stand_ins(std::string(text));
-  const std::map<std::uint32_t, std::string> widths = take_width_names(parsable);
+  // This leaves every token where it was, so that messages can point into the text as it was written.
+  const std::string parsable = with_stand_ins(std::string(text));
 
   syntax::Messages messages;
   syntax::Constants constants;
+  syntax::Scope scope{.is_pattern = true};
   try {
-    syntax::Tokens tokens(parsable, {parsable, {0, static_cast<std::uint32_t>(text.size())}}, messages, constants);
+    syntax::Tokens tokens(parsable, {parsable, {0, static_cast<std::uint32_t>(text.size())}}, messages, constants,
+                          &scope);
     if (tokens.at(syntax::Symbol::end)) tokens.fail_at({}, "a pattern is empty");
     pattern.top = syntax::ExpressionParser(tokens, tree).parse_value();
     if (!tokens.at(syntax::Symbol::end)) tokens.fail("an operator or the end of the pattern");
@@ -125,11 +108,6 @@ host::Pattern parse_pattern(std::string_view text) {
   }
 
   restore_bundled_names(tree, pattern.top);
-  tree.for_each(pattern.top, [&](plan::NodeId node) {
-    const bool has_width = tree.has(node, Key::rows) || tree.has(node, Key::length);
-    if (const auto name = widths.find(tree.location(node).offset); has_width && name != widths.end())
-      tree.set(node, host::Pattern::width_name, std::string_view(name->second));
-  });
   return pattern;
 }
 

@@ -166,7 +166,8 @@ std::size_t first_place_for(const Steps& steps, const Step& added) {
   const auto streams = static_cast<std::size_t>(std::ranges::find_if(order, &Step::works_on_columns) - order.begin());
   const std::size_t last = added.works_on_columns() ? order.size() : streams;
   std::size_t fallback = last;
-  for (std::size_t position = 0; position <= last; ++position) {
+  // Only a pass that asks for it is shown definitions and their calls.
+  for (std::size_t position = std::min(after_definitions(steps), last); position <= last; ++position) {
     const std::vector<Lack> lacks = lacks_with(order, added, position);
     if (lacks.empty()) return position;
     if (std::ranges::count(lacks, &added, &Lack::needer) == 0) fallback = std::min(fallback, position);

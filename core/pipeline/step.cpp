@@ -32,6 +32,14 @@ void Step::apply_to(Properties& properties) const {
   for (const char* property : host::items_of(pass->establishes)) properties.emplace(property);
 }
 
+std::size_t after_definitions(const Steps& steps) {
+  const auto found = std::ranges::find_if(steps, [](const Step& step) {
+    const std::string_view wanted = property::definitions_expanded;
+    return step.enabled && std::ranges::count(host::items_of(step.pass->establishes), wanted) > 0;
+  });
+  return found != steps.end() ? static_cast<std::size_t>(found - steps.begin()) + 1 : 0;
+}
+
 std::size_t position_of(const Steps& steps, std::string_view name, Fault fault, const Place& mention) {
   std::vector<std::string_view> names;
   for (const Step& step : steps) {

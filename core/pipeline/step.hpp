@@ -43,6 +43,9 @@ struct Step {
 
 using Steps = std::vector<Step>;
 
+/// The position after the first pass that is on and expands definitions, or 0 if there is none.
+std::size_t after_definitions(const Steps& steps);
+
 /// The position of the pass with this name. Throws Error(fault), with the nearest spelling, if there is none.
 std::size_t position_of(const Steps& steps, std::string_view name, Fault fault, const Place& mention = {});
 

@@ -47,4 +47,16 @@ NodeId import_tree(Plan& plan, const Plan& other, NodeId top, bool with_location
   return copy;
 }
 
+void relocate(Plan& plan, NodeId top, const std::function<Location(Location)>& moved) {
+  for (std::vector pending{top}; !pending.empty();) {
+    const NodeId tree = pending.back();
+    pending.pop_back();
+    plan.for_each(tree, [&](NodeId node) {
+      if (plan.location(node) != Location{}) plan.set_location(node, moved(plan.location(node)));
+      for (const Attribute& each : plan.attributes(node))
+        if (each.type == RQL_VALUE_NODE) pending.push_back(each.node);
+    });
+  }
+}
+
 } // namespace rql::plan

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/json_document.hpp"
+#include "core/base/limits.hpp"
 #include "core/base/remedy.hpp"
 #include "core/plan/json.hpp"
 #include "core/plan/json_outline.hpp"
@@ -47,6 +48,8 @@ public:
     SourceText source;
     source.name = text_of(member("file"));
     source.text = text_of(member("text"));
+    if (outline_.members.contains("imports")) read_imports(source);
+    if (outline_.members.contains("copies")) read_copies(source);
     SavedPlan saved{Plan(std::move(source)), {text_of(member("last_pass"))}};
     saved.progress.properties = texts_in("properties");
     if (outline_.members.contains("passes")) saved.progress.passes = texts_in("passes");
@@ -117,6 +120,37 @@ private:
     return texts;
   }
 
+  void read_imports(SourceText& source) {
+    const Json& list = member("imports");
+    if (!list.IsArray() || list.Size() > limits::imports)
+      refuse(fmt::format("'imports' must be an array of at most {} files", limits::imports));
+    for (const Json& each : list.GetArray()) {
+      if (!each.IsArray() || each.Size() != 3) refuse("an import must have a name, a path and a text");
+      source.imports.push_back(
+          std::make_shared<Import>(Import{text_of(each[0]), {text_of(each[1]), text_of(each[2])}}));
+    }
+  }
+
+  void read_copies(SourceText& source) {
+    const std::string numbers = text_of(member("copies"));
+    std::string_view rest = numbers;
+    const auto next_location = [&] {
+      Location location;
+      for (std::uint32_t* const number : {&location.offset, &location.size}) {
+        const std::size_t end = rest.find(' ');
+        if (end == std::string_view::npos || !read_all(rest.substr(0, end), *number))
+          refuse("'copies' must hold four numbers for each, with a space after each number");
+        rest.remove_prefix(end + 1);
+      }
+      if (!source.holds(location)) refuse("'copies' has a place that is in no text");
+      return location;
+    };
+    while (!rest.empty()) {
+      const Location written = next_location();
+      source.add_copy(written, next_location());
+    }
+  }
+
   void read_constants(Progress& progress) {
     const Json& constants = member("set");
     if (!constants.IsObject()) refuse("'set' must be an object");
@@ -176,7 +210,7 @@ private:
     const Json* const at = find(node, "at");
     if (at == nullptr) return {};
     if (!at->IsArray() || at->Size() != 2 || !(*at)[0].IsUint() || !(*at)[1].IsUint() ||
-        (*at)[0].GetUint64() + (*at)[1].GetUint64() > plan.source().text.size())
+        !plan.source().holds({(*at)[0].GetUint(), (*at)[1].GetUint()}))
       refuse("'at' must be the offset and size of a stretch of 'text'");
     return {(*at)[0].GetUint(), (*at)[1].GetUint()};
   }

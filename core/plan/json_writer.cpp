@@ -2,6 +2,7 @@
 #include "core/plan/json.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -51,6 +52,7 @@ public:
     write_text(plan_.source().name);
     start_value(",\n\"text\":");
     write_text(plan_.source().text);
+    write_imports_and_copies();
     out_.write("}\n");
     return out_.finish();
   }
@@ -196,6 +198,26 @@ private:
       json_.Int(trees++);
       json_.EndObject();
     }
+  }
+
+  /// What the locations beyond the text stand for.
+  void write_imports_and_copies() {
+    const SourceText& source = plan_.source();
+    if (!source.imports.empty()) {
+      start_lines("imports");
+      for (const auto& each : source.imports) {
+        start_line();
+        write_texts(std::array<std::string_view, 3>{each->key, each->file.name, each->file.text});
+      }
+      out_.write("\n]");
+    }
+    if (source.copies.empty()) return;
+    // As text, since the reader loads a member whole, and there may be millions.
+    std::string numbers;
+    for (const auto& [written, call] : source.copies)
+      numbers += fmt::format("{} {} {} {} ", written.offset, written.size, call.offset, call.size);
+    start_value(",\n\"copies\":");
+    write_string(numbers);
   }
 
   void write_invented_keys() {

@@ -37,6 +37,8 @@ public:
   explicit Plan(SourceText source);
 
   const SourceText& source() const { return source_; }
+  /// For adding imports and copies. The text must stay as it is.
+  SourceText& growing_source() { return source_; }
   Keys& keys() { return keys_; }
   const Keys& keys() const { return keys_; }
 

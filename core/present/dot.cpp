@@ -139,7 +139,10 @@ private:
     plan_.for_each(plan::from(plan_, stream), [&](NodeId read) {
       if (plan_.kind(read) != Kind::read || plan_.referent(read) == NodeId::none) return;
       const NodeId reader = plan_.parent(read);
-      const std::string label = reader == stream ? "" : edge_text(plan::Operator(plan_, reader).notation());
+      const std::string label = reader == stream ? ""
+                                                 : edge_text(plan_.kind(reader) == Kind::select_call
+                                                                 ? std::string(plan::name(plan_, reader))
+                                                                 : plan::Operator(plan_, reader).notation());
       out_.write(fmt::format("  {} -> {}{};\n", id_of(plan_.referent(read)), id_of(stream),
                              label.empty() ? "" : fmt::format(" [label=\" {}\"]", label)));
     });

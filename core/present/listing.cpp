@@ -26,6 +26,12 @@ void write_expression(TextOutput& out, const Plan& plan, NodeId holder) {
     write_program(out, plan, expression, "\t\t", "\n");
 }
 
+void write_field(TextOutput& out, const Plan& plan, NodeId field) {
+  out.write("\t", plan.has(field, Key::name) ? plan::name(plan, field) : "?", ": ",
+            name_of(plan::shape(plan, field).type), "\n");
+  write_expression(out, plan, field);
+}
+
 void write_window_group(TextOutput& out, const Plan& plan, NodeId group) {
   const NodeId argument = plan::WindowGroupView(plan, group).argument;
   const bool is_lone_reference = plan.kind(argument) == Kind::input_slot || plan.kind(argument) == Kind::stream_slot;
@@ -38,11 +44,7 @@ void write_window_group(TextOutput& out, const Plan& plan, NodeId group) {
 void write_stream(TextOutput& out, const Plan& plan, NodeId stream) {
   write_heading(out, plan, stream);
   if (plan.kind(stream) != Kind::source) write_program(out, plan, plan::from(plan, stream), "\t:- ", "\n");
-  for (const NodeId field : plan::fields(plan, stream)) {
-    out.write("\t", plan.has(field, Key::name) ? plan::name(plan, field) : "?", ": ",
-              name_of(plan::shape(plan, field).type), "\n");
-    write_expression(out, plan, field);
-  }
+  for (const NodeId field : plan::fields(plan, stream)) write_field(out, plan, field);
   for (const NodeId group : plan::window_groups(plan, stream)) write_window_group(out, plan, group);
   for (const NodeId rule : plan::rules(plan, stream)) {
     out.write("\tRULE ", plan::name(plan, rule), "\n");
@@ -51,10 +53,26 @@ void write_stream(TextOutput& out, const Plan& plan, NodeId stream) {
   }
 }
 
+void write_definition(TextOutput& out, const Plan& plan, NodeId definition) {
+  const std::span<const NodeId> parts = plan.operands(definition);
+  out.write("DEFINE ", plan::name(plan, definition));
+  if (plan.has(definition, Key::path)) out.write("\t", plan.text(definition, Key::path));
+  out.write("\n");
+  for (const NodeId parameter : plan.operands(parts[0])) {
+    out.write("\tPARAMETER ", plan::name(plan, parameter), "\n");
+    write_expression(out, plan, parameter);
+  }
+  write_program(out, plan, parts.back(), "\t:- ", "\n");
+  if (parts.size() == 2) return;
+  for (const NodeId field : plan.operands(parts[1])) write_field(out, plan, field);
+}
+
 std::string write_plan(TextOutput out, const Plan& plan) {
   for (const NodeId node : plan.operands(plan.root())) {
     if (is_stream(plan.kind(node))) {
       write_stream(out, plan, node);
+    } else if (plan.kind(node) == Kind::definition) {
+      write_definition(out, plan, node);
     } else {
       out.write(plan::name(plan, node), "\t", plan.text(node, Key::value), "\n");
     }

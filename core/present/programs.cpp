@@ -1,5 +1,8 @@
 #include "core/present/programs.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "core/plan/operators.hpp"
@@ -35,6 +38,7 @@ std::string_view operator_token(Kind kind) {
   case Kind::record_index: return "PUSH_INDEX";
   case Kind::axis_position: return "PUSH_AXIS";
   case Kind::slot_range: return "RANGE";
+  case Kind::number_list: return "LIST";
   default: return plan::name_of(kind);
   }
 }
@@ -48,7 +52,7 @@ public:
     plan_.for_each(tree_, [this](NodeId node) {
       if (node != tree_ && is_written_inline(node)) return;
       out_.write(before_);
-      plan::is_from(plan_.kind(node)) ? write_operator(node) : write_token(node);
+      if (!write_with_parameters(node)) plan::is_from(plan_.kind(node)) ? write_operator(node) : write_token(node);
       out_.write(after_);
     });
   }
@@ -58,7 +62,8 @@ private:
   bool is_written_inline(NodeId node) const {
     const Kind holder = plan_.kind(plan_.parent(node));
     const Kind kind = plan_.kind(node);
-    return (holder == Kind::reference || holder == Kind::read) &&
+    return (holder == Kind::reference || holder == Kind::read || holder == Kind::parameter ||
+            holder == Kind::stream_parameter) &&
            (kind == Kind::constant || kind == Kind::each || kind == Kind::ordinal);
   }
 
@@ -97,6 +102,45 @@ private:
 
   void write_slot(std::string_view stream, NodeId node) {
     out_.write("PUSH_ID(", stream, "[", plan_.integer(node, Key::slot), "])");
+  }
+
+  /// False unless the node is a parameter, the call of a definition, or has a parameter in the place of a number.
+  bool write_with_parameters(NodeId node) {
+    const Kind kind = plan_.kind(node);
+    const std::string_view name = plan::name(plan_, node);
+    if (kind == Kind::parameter || kind == Kind::stream_parameter) {
+      out_.write("PUSH_PARAMETER(", name, plan_.has(node, Key::field) ? "." : "", plan_.text(node, Key::field),
+                 index_of(node), ")");
+      return true;
+    }
+    if (kind == Kind::definition_call || kind == Kind::select_call) {
+      out_.write("EXPAND(", name, ")");
+      return true;
+    }
+    const auto is_parameter = [](const plan::Attribute& each) {
+      return each.type == RQL_VALUE_NODE && !plan::is_invented(each.key);
+    };
+    if (!plan_.has_any(Kind::definition) || std::ranges::none_of(plan_.attributes(node), is_parameter)) return false;
+    std::string_view separator = "(";
+    out_.write(plan::is_from(kind) ? plan::Operator(plan_, node).token() : "CALL2");
+    for (const plan::Attribute& each : plan_.attributes(node))
+      out_.write(std::exchange(separator, ","), plan_.keys().name(each.key), "=",
+                 is_parameter(each) ? spelt_parameter(each.node) : plan::value_text(each.value()));
+    out_.write(")");
+    return true;
+  }
+
+  /// As in "w", "-w" or "1/rate".
+  std::string spelt_parameter(NodeId top) const {
+    std::string text;
+    plan_.for_each(top, [&](NodeId node) {
+      if (plan_.kind(node) == Kind::negate) text.insert(0, "-");
+      if (!plan_.operands(node).empty()) return;
+      text += text.empty() ? "" : "/";
+      text += plan_.has(node, Key::name) ? std::string(plan::name(plan_, node))
+                                         : plan::value_text(plan_.get(node, Key::value));
+    });
+    return text;
   }
 
   /// RetractorDB writes each operator's parameters in a way of its own.

@@ -7,7 +7,6 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
-#include "core/base/origins.hpp"
 #include "core/base/utf8.hpp"
 #include "core/pipeline/libraries.hpp"
 #include "core/plan/streams.hpp"
@@ -61,9 +60,7 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
     json.EndObject();
   }
 
-  const std::span written =
-      plan.source().origins ? std::span(plan.source().origins->files) : std::span(&plan.source(), 1);
-  const std::string_view text = written.front().text;
+  const std::string_view text = plan.source().text;
   bool is_abridged = text.size() > room;
   json.Key("sources");
   json.StartArray();
@@ -93,11 +90,12 @@ std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& 
 
   member("plan_file", plan.source().name);
   member("plan", text.substr(0, character_start(text, room)));
-  if (written.size() > 1) {
+  if (!plan.source().imports.empty()) {
     json.Key("imports");
     json.StartArray();
     std::size_t left = room;
-    for (const SourceText& file : written.subspan(1)) {
+    for (const auto& each : plan.source().imports) {
+      const SourceText& file = each->file;
       const std::string_view kept = std::string_view(file.text).substr(0, character_start(file.text, left));
       is_abridged |= kept.size() < file.text.size();
       left -= kept.size();

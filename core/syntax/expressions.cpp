@@ -16,7 +16,13 @@ bool stands_for_number(Symbol symbol) { return is_number(symbol) || symbol == Sy
 bool is_logical(Symbol symbol) { return is_comparison(symbol) || symbol == Symbol::and_ || symbol == Symbol::or_; }
 
 bool ends_expression(Symbol symbol) {
-  return symbol == Symbol::end || (is_reserved(symbol) && !(symbol >= Symbol::and_ && symbol <= Symbol::sumc));
+  return symbol == Symbol::end || symbol == Symbol::semicolon ||
+         (is_reserved(symbol) && !(symbol >= Symbol::and_ && symbol <= Symbol::sumc));
+}
+
+bool ends_operand(Symbol symbol) {
+  return (symbol >= Symbol::name && symbol <= Symbol::string) || symbol == Symbol::close ||
+         symbol == Symbol::close_bracket || symbol == Symbol::dollar;
 }
 
 struct Infix {
@@ -44,17 +50,19 @@ std::optional<Infix> infix_of(Symbol symbol) {
 }
 
 /// ACROSS is a name unless an operand follows it. A sign or a parenthesis could also follow a name, so then the call
-/// must have a `_` too.
+/// must have a `_` too, or if the word is in capitals, a parameter that may bring one.
 bool is_at_across(const Tokens& tokens) {
   if (!tokens.at_word("ACROSS")) return false;
   Lexer lexer = tokens.ahead();
-  Symbol symbol = lexer.next().symbol;
+  Token token = lexer.next();
+  const Symbol symbol = token.symbol;
   if (symbol != Symbol::open && symbol != Symbol::minus && symbol != Symbol::plus)
     return symbol == Symbol::name || symbol == Symbol::not_ || symbol == Symbol::tilde || symbol == Symbol::dollar ||
            stands_for_number(symbol) || aggregate_of(symbol);
-  for (int depth = 1; depth > 0 && !ends_expression(symbol); symbol = lexer.next().symbol) {
-    if (symbol == Symbol::underscore) return true;
-    depth += symbol == Symbol::open ? 1 : symbol == Symbol::close ? -1 : 0;
+  for (int depth = 1; depth > 0 && !ends_expression(token.symbol); token = lexer.next()) {
+    if (token.symbol == Symbol::underscore || (tokens.names_number(token) && tokens.text(tokens.current()) == "ACROSS"))
+      return true;
+    depth += token.symbol == Symbol::open ? 1 : token.symbol == Symbol::close ? -1 : 0;
   }
   return false;
 }
@@ -62,6 +70,11 @@ bool is_at_across(const Tokens& tokens) {
 NodeId parse_index_atom(Tokens& tokens, plan::Plan& plan) {
   const Location location = tokens.current().location;
   if (tokens.accept(Symbol::dollar)) return plan.create(Kind::ordinal, location);
+  if (tokens.names_number(tokens.current())) {
+    const NodeId parameter = plan.create(Kind::parameter, location);
+    plan.set(parameter, Key::name, tokens.text(tokens.take()));
+    return parameter;
+  }
   if (tokens.at(Symbol::minus))
     tokens.fail("an index", {},
                 {"an index counts from 0 within a record; for the record before, use FROM x>1 or FROM x@(1,2)"});
@@ -114,10 +127,13 @@ bool ExpressionParser::is_at_test() {
     tests_.clear();
     std::vector<std::uint32_t> starts{start};
     Lexer lexer = tokens_.ahead();
-    while (!starts.empty()) {
+    for (Symbol before = Symbol::not_; !starts.empty();) {
       const Token token = lexer.next();
       scanned_ = token.location.offset;
-      if (ends_expression(token.symbol)) break;
+      // A name right after an operand is a word that is not reserved, such as DEFINE or WHILE.
+      const bool is_next_clause = starts.size() == 1 && token.symbol == Symbol::name && ends_operand(before);
+      if (ends_expression(token.symbol) || is_next_clause) break;
+      before = token.symbol;
       if (is_logical(token.symbol)) tests_.insert(starts.back());
       if (token.symbol == Symbol::close || token.symbol == Symbol::comma) starts.pop_back();
       if (token.symbol == Symbol::open || (token.symbol == Symbol::comma && !starts.empty()))
@@ -190,7 +206,8 @@ NodeId ExpressionParser::parse_atom() {
 
 NodeId ExpressionParser::parse_reference() {
   const Token name = tokens_.take();
-  const NodeId reference = plan_.create(Kind::reference, name.location);
+  const NodeId reference =
+      plan_.create(tokens_.parameter(name) != nullptr ? Kind::parameter : Kind::reference, name.location);
   plan_.set(reference, Key::name, tokens_.text(name));
   if (tokens_.accept(Symbol::dot)) {
     if (tokens_.at(Symbol::star)) fail_at_operand();
@@ -268,13 +285,14 @@ void ExpressionParser::parse_closing() {
         "':' or ')'", {},
         {fmt::format("{0} folds records, as in {0}(expression : 10)", name_of(*aggregate)) +
          (*aggregate <= Aggregate::max ? "; to choose between two values, write least(a, b) or greatest(a, b)" : "")});
+  if (const Signature* const called = tokens_.definition(head)) return close_definition_call(*called);
   const bool is_across = stack_.group().is_across;
   if (is_across && tokens_.at(Symbol::colon))
     tokens_.fail("')'", {},
                  {"ACROSS folds the slots of one record, so it takes no width; to fold records too, write "
                   "mean(mean(ACROSS x[_]) : 10)"});
   std::optional<Width> width;
-  if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_window(tokens_);
+  if (head.symbol != Symbol::open && tokens_.accept(Symbol::colon)) width = read_window(tokens_, plan_);
   if (width && tokens_.at(Symbol::comma))
     tokens_.fail("')'", {}, {"the width comes after the last argument, as in quantile(x, 0.9 : 100)"});
   expect_closing(tokens_, stack_);
@@ -293,7 +311,22 @@ void ExpressionParser::parse_closing() {
   }
 }
 
-/// Gives 1/3 its spelling. A pass warns that it is 0, once it knows that it is no setting, where it is a third.
+void ExpressionParser::close_definition_call(const Signature& called) {
+  const Token head = stack_.group().head;
+  if (stack_.group().is_across)
+    tokens_.fail_at(head.location, fmt::format("{} is a definition, so it takes no ACROSS", tokens_.quoted(head)),
+                    {"write ACROSS in its body, as in DEFINE centre(x) = mean(ACROSS x), and call centre(a[_])"});
+  if (tokens_.at(Symbol::colon))
+    tokens_.fail_at(tokens_.current().location, fmt::format("{} takes no width after ':'", tokens_.quoted(head)),
+                    {"a definition is given a width as it is any other argument, after a comma"});
+  expect_closing(tokens_, stack_);
+  const NodeId call = stack_.close_as(Kind::definition_call, head.location);
+  plan_.set(call, Key::name, tokens_.text(head));
+  plan_.set(call, Key::definition, called.number);
+}
+
+/// Gives 1/3 its spelling. A pass warns that it is 0, once it knows that it is no setting, where it is a third. So too
+/// 1/4s, which as the argument of a definition may turn out to be a width.
 void ExpressionParser::mark_written_fractions(NodeId expression) const {
   plan_.for_each(expression, [this](NodeId node) {
     if (plan_.kind(node) != Kind::divide) return;
@@ -301,6 +334,11 @@ void ExpressionParser::mark_written_fractions(NodeId expression) const {
     const std::span<const NodeId> terms = plan_.operands(node);
     const std::int64_t dividend = plan_.integer(terms[0], Key::value);
     const std::int64_t divisor = plan_.integer(terms[1], Key::value);
+    if (plan_.has(terms[1], Key::in_seconds) && plan_.kind(terms[0]) == Kind::constant) {
+      const std::string_view below = tokens_.text(plan_.location(terms[1]));
+      if (below.substr(below.find_first_not_of("0123456789")) == "s")
+        plan_.set(node, Key::spelling, std::string_view(fmt::format("{}/{}", dividend, below)));
+    }
     if (divisor == 0 || dividend % divisor == 0) return;
     plan_.set_location(node, spanning(plan_.location(terms[0]), plan_.location(terms[1])));
     plan_.set(node, Key::spelling, std::string_view(fmt::format("{}/{}", dividend, divisor)));

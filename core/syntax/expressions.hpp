@@ -37,6 +37,7 @@ private:
 
   bool parse_operator();
   void parse_closing();
+  void close_definition_call(const Signature& called);
 
   void mark_written_fractions(plan::NodeId expression) const;
 

@@ -53,14 +53,18 @@ void FromParser::parse_operand() {
     const Token head = tokens_.take();
     stack_.open(head);
     if (head.symbol != Symbol::open) tokens_.expect(Symbol::open, "'(' after the reducer");
+    // A call that begins with no stream, and has none later, is complete.
+    if (tokens_.definition(head) != nullptr && !parse_arguments(false)) return parse_closing();
   }
   if (tokens_.at(Symbol::select) && tokens_.previous().symbol == Symbol::open)
     tokens_.fail("a stream name", {}, {"queries do not nest; give the inner SELECT a STREAM name and use that here"});
   if (tokens_.at(Symbol::string))
     tokens_.fail("a stream name", {}, {"a file becomes a stream by DECLARE; 'rql declare FILE' writes that statement"});
   const Token name = tokens_.expect_name("a stream name");
-  const NodeId read = plan_.create(Kind::read, name.location);
-  plan_.set(read, Key::stream, tokens_.text(name));
+  Signature::Parameter* const parameter = tokens_.parameter(name);
+  const NodeId read = plan_.create(parameter != nullptr ? Kind::stream_parameter : Kind::read, name.location);
+  plan_.set(read, parameter != nullptr ? Key::name : Key::stream, tokens_.text(name));
+  if (parameter != nullptr) parameter->is_stream = true;
   if (tokens_.accept(Symbol::open_bracket)) {
     plan_.append(read, parse_index(tokens_, plan_, stack_));
     plan_.set_location(read, tokens_.since(name.location));
@@ -68,7 +72,8 @@ void FromParser::parse_operand() {
   stack_.push(read);
 }
 
-/// Takes any postfix operators and closing parentheses, then a `+` or `#`. False at the end of the clause.
+/// Takes any postfix operators and closing parentheses, then a `+`, a `#`, or a comma before a stream. False at the end
+/// of the clause.
 bool FromParser::parse_operator() {
   for (;;) {
     warn_of_dropped_operand();
@@ -82,16 +87,30 @@ bool FromParser::parse_operator() {
     if (tokens_.at(Symbol::comma) && (stack_.open_groups() == 0 || stack_.group().head.symbol != Symbol::name))
       tokens_.fail("a stream operator", {}, {"to put two streams side by side, write a + b"});
     if (stack_.open_groups() == 0) return false;
+    if (stack_.group().head.symbol == Symbol::name) {
+      stack_.separate();
+      if (tokens_.accept(Symbol::comma) && parse_arguments(true)) return true;
+    }
     parse_closing();
   }
 }
 
+/// Takes arguments of the innermost call for as long as they are values. True if it stops before one that is a stream,
+/// which only a definition has after its first.
+bool FromParser::parse_arguments(bool has_comma) {
+  const Signature* const called = tokens_.definition(stack_.group().head);
+  if (!has_comma && tokens_.at(Symbol::close)) return false;
+  do {
+    const std::size_t position = stack_.separated();
+    if (called != nullptr && position < called->parameters.size() && called->parameters[position].is_stream)
+      return true;
+    stack_.push(settings_.parse_setting());
+  } while (tokens_.accept(Symbol::comma));
+  return false;
+}
+
 void FromParser::parse_closing() {
   const Token head = stack_.group().head;
-  if (head.symbol == Symbol::name) {
-    stack_.separate();
-    while (tokens_.accept(Symbol::comma)) stack_.push(settings_.parse_setting());
-  }
   if (head.symbol != Symbol::open && tokens_.at(Symbol::colon))
     tokens_.fail("')'", {},
                  {head.symbol == Symbol::name
@@ -103,7 +122,10 @@ void FromParser::parse_closing() {
     plan_.set(stack_.close_as(Kind::reduce, tokens_.since(head.location)), Key::aggregate,
               static_cast<std::int64_t>(*aggregate));
   } else if (head.symbol == Symbol::name) {
-    plan_.set(stack_.close_as(Kind::operator_call, head.location), Key::name, tokens_.text(head));
+    const Signature* const called = tokens_.definition(head);
+    const NodeId call = stack_.close_as(called != nullptr ? Kind::select_call : Kind::operator_call, head.location);
+    plan_.set(call, Key::name, tokens_.text(head));
+    if (called != nullptr) plan_.set(call, Key::definition, called->number);
   } else {
     stack_.close();
   }
@@ -117,6 +139,7 @@ bool FromParser::parse_postfix() {
   const NodeId node = plan_.create(*kind, start, {stack_.pop()});
   switch (*kind) {
   case Kind::shift:
+    if (accept_parameter(node, Key::distance)) break;
     if (!at_integer(tokens_))
       tokens_.fail("a whole number with no sign", {}, {"a shift counts records, not seconds, and can only look back"});
     plan_.set(node, Key::distance, read_integer(tokens_, "shift"));
@@ -124,6 +147,7 @@ bool FromParser::parse_postfix() {
   case Kind::slide: parse_slide(node); break;
   case Kind::reduce: parse_dotted_reducer(node); break;
   default:
+    if (accept_parameter(node, Key::interval)) break;
     if (tokens_.at(Symbol::name))
       tokens_.fail(
           "an interval in seconds", {},
@@ -138,13 +162,20 @@ bool FromParser::parse_postfix() {
   return true;
 }
 
+bool FromParser::accept_parameter(NodeId node, Key key) {
+  const NodeId number = read_named_number(tokens_, plan_);
+  if (number != NodeId::none) plan_.set(node, key, number);
+  return number != NodeId::none;
+}
+
 void FromParser::parse_slide(NodeId slide) {
   const auto expect = [this](Symbol sign, std::string_view wanted) {
     if (!tokens_.accept(sign)) tokens_.fail(wanted, {}, {"a window is written @(step, length), as in a@(1,25)"});
   };
   expect(Symbol::open, "'('");
-  plan_.set(slide, Key::step, read_positive(tokens_, "window step"));
+  if (!accept_parameter(slide, Key::step)) plan_.set(slide, Key::step, read_positive(tokens_, "window step"));
   expect(Symbol::comma, "','");
+  if (accept_parameter(slide, Key::length)) return expect(Symbol::close, "')'");
   const std::int64_t length = read_signed(tokens_, "window length");
   if (const Token& last = tokens_.previous(); length == 0)
     tokens_.messages().error(

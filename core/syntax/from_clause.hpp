@@ -17,8 +17,10 @@ public:
 private:
   void parse_operand();
   bool parse_operator();
+  bool parse_arguments(bool has_comma);
   void parse_closing();
   bool parse_postfix();
+  bool accept_parameter(plan::NodeId node, Key key);
   void parse_slide(plan::NodeId slide);
   void parse_dotted_reducer(plan::NodeId reducer);
 

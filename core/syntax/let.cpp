@@ -93,7 +93,9 @@ void StatementParser::parse_let() {
   if (earlier != nullptr)
     error(token.location,
           fmt::format("{} is already declared on line {}", subject, plan_.source().place(earlier->name).line));
-  Constants::Constant& constant = tokens_.constants().add(name, token.location);
+  Constants::Constant& constant = tokens_.constants().add(name, in_query(token.location));
+  // A library's constants are there to be chosen from.
+  constant.is_used |= tokens_.scope().file != 0;
 
   const Type type = parse_annotation(tokens_);
   tokens_.expect(Symbol::equal, type == Type::none ? "':' or '='" : "'='");

@@ -1,9 +1,12 @@
 #include "core/syntax/lists.hpp"
 
+#include <map>
+
 #include <fmt/core.h>
 #include <rql/detail/lists.hpp>
 
 #include "core/syntax/constants.hpp"
+#include "core/syntax/literals.hpp"
 
 namespace rql::syntax {
 namespace {
@@ -35,22 +38,15 @@ void read_items(Tokens& tokens, const auto& read_item) {
     tokens.fail("',' or ']'", {}, {"a list holds numbers with commas between them, and no arithmetic"});
 }
 
-} // namespace
-
-bool at_list(const Tokens& tokens) {
-  if (!tokens.at(Symbol::constant)) return tokens.at(Symbol::open_bracket);
-  const Constants::Constant* const constant = tokens.constants().find(tokens.text(tokens.current()).substr(1));
-  return constant != nullptr && !constant->list.empty();
-}
-
-std::vector<double> read_list(Tokens& tokens) {
+/// `read_at(position)` takes one element.
+std::vector<double> read_numbers(Tokens& tokens, const auto& read_at) {
   if (tokens.at(Symbol::constant)) return tokens.constants().read_list(tokens);
   std::vector<double> numbers;
   const auto read_number = [&] {
     if (numbers.size() == longest_list)
       tokens.fail_at(tokens.current().location,
                      fmt::format("the list has more than the limit of {} numbers", longest_list));
-    numbers.push_back(read_element(tokens));
+    numbers.push_back(read_at(numbers.size()));
   };
   std::size_t row_size = 0;
   const auto read_row = [&] {
@@ -66,16 +62,39 @@ std::vector<double> read_list(Tokens& tokens) {
   return numbers;
 }
 
+} // namespace
+
+bool at_list(const Tokens& tokens) {
+  if (!tokens.at(Symbol::constant)) return tokens.at(Symbol::open_bracket);
+  const Constants::Constant* const constant = tokens.constants().find(tokens.text(tokens.current()).substr(1));
+  return constant != nullptr && !constant->list.empty();
+}
+
+std::vector<double> read_list(Tokens& tokens) {
+  return read_numbers(tokens, [&](std::size_t) { return read_element(tokens); });
+}
+
 plan::NodeId read_list_value(Tokens& tokens, plan::Plan& plan, bool may_be_setting) {
   constexpr std::string_view refusal = "a list of numbers can only be a function's setting";
   constexpr std::string_view advice = "as in fir(x, [0.25, 0.5, 0.25])";
   const Location start = tokens.current().location;
-  const std::vector<double> numbers = read_list(tokens);
+  std::map<std::size_t, plan::NodeId> named;
+  const std::vector<double> numbers = read_numbers(tokens, [&](std::size_t position) {
+    const plan::NodeId element = read_named_number(tokens, plan);
+    if (element == plan::NodeId::none) return read_element(tokens);
+    named[position] = element;
+    return 0.0;
+  });
   if (!may_be_setting) tokens.fail_at(tokens.since(start), refusal, {std::string(advice)});
-  const plan::NodeId node = plan.create(Kind::number, tokens.since(start));
+  const plan::NodeId node = plan.create(named.empty() ? Kind::number : Kind::number_list, tokens.since(start));
+  plan.set(node, Key::refusal, std::string_view(fmt::format("{}\n{}", refusal, advice)));
+  if (!named.empty()) {
+    for (std::size_t at = 0; at < numbers.size(); ++at)
+      plan.append(node, named.contains(at) ? named[at] : make_constant(plan, {}, Type::float64, numbers[at]));
+    return node;
+  }
   plan.set(node, Key::value, std::string_view(detail::text_of_list(numbers)));
   plan.set(node, Key::numbers, detail::bytes_of_list(numbers));
-  plan.set(node, Key::refusal, std::string_view(fmt::format("{}\n{}", refusal, advice)));
   return node;
 }
 

@@ -124,6 +124,36 @@ std::int64_t read_size(Tokens& tokens, std::string_view what) {
   return tokens.at(Symbol::constant) ? read_positive(tokens, what) : read_integer(tokens, what);
 }
 
+plan::NodeId read_named_number(Tokens& tokens, plan::Plan& plan) {
+  if (!tokens.has_named_numbers()) return plan::NodeId::none;
+  Lexer lexer = tokens.ahead();
+  const Token first = tokens.at(Symbol::minus) ? lexer.next() : tokens.current();
+  const auto is_term = [&](const Token& token) {
+    return is_number(token.symbol) || token.symbol == Symbol::constant || tokens.names_number(token);
+  };
+  const bool has_slash = lexer.next().symbol == Symbol::slash;
+  const Token second = lexer.next();
+  const bool is_fraction = has_slash && is_term(second);
+  if (!is_term(first) || !(tokens.names_number(first) || (is_fraction && tokens.names_number(second))))
+    return plan::NodeId::none;
+
+  const auto read_one = [&] {
+    if (!tokens.at(Symbol::name)) return read_value(tokens, plan, true);
+    const plan::NodeId parameter = plan.create(Kind::parameter, tokens.current().location);
+    plan.set(parameter, Key::name, tokens.text(tokens.take()));
+    return parameter;
+  };
+  const Location start = tokens.current().location;
+  const bool is_negated = tokens.accept(Symbol::minus);
+  plan::NodeId number = read_one();
+  if (is_fraction) {
+    tokens.take();
+    const plan::NodeId divisor = read_one();
+    number = plan.create(Kind::divide, tokens.since(first.location), {number, divisor});
+  }
+  return is_negated ? plan.create(Kind::negate, tokens.since(start), {number}) : number;
+}
+
 void Width::put_on(plan::Plan& plan, plan::NodeId node, Key key) const {
   duration ? plan.set(node, Key::duration, *duration) : plan.set(node, key, records);
   if (!is_range()) return;
@@ -131,14 +161,15 @@ void Width::put_on(plan::Plan& plan, plan::NodeId node, Key key) const {
   plan.set(node, Key::latest, latest);
 }
 
-Width read_width(Tokens& tokens, std::string_view what) {
+Width read_width(Tokens& tokens, plan::Plan& plan, std::string_view what) {
+  if (const plan::NodeId named = read_named_number(tokens, plan); named != plan::NodeId::none) return {named};
   const bool is_fraction = tokens.at(Symbol::integer) && tokens.ahead().next().symbol == Symbol::slash;
   if (tokens.at(Symbol::integer) && !is_fraction) return {read_size(tokens, what)};
   const std::string wanted = fmt::format("a whole number of records or a duration for the {}", what);
   if (tokens.at(Symbol::minus)) tokens.fail(wanted + ", with no sign");
   const std::optional<Number> number =
       tokens.at(Symbol::constant) ? tokens.constants().read(tokens) : read_literal(tokens, wanted);
-  if (!number) return {1};
+  if (!number) return {std::int64_t{1}};
   if (number->type == Type::none && number->form == Form::duration)
     return {.duration = as_seconds(tokens, *number, what, Sign::positive)};
   if (number->constant.empty())
@@ -147,14 +178,16 @@ Width read_width(Tokens& tokens, std::string_view what) {
   return {as_integer(tokens, *number, what, Sign::positive).value_or(1)};
 }
 
-Width read_window(Tokens& tokens) {
+Width read_window(Tokens& tokens, plan::Plan& plan) {
   Lexer lexer = tokens.ahead();
   Symbol next = tokens.current().symbol;
-  while (next == Symbol::minus || next == Symbol::slash || next == Symbol::constant || is_number(next))
+  while (next == Symbol::minus || next == Symbol::slash || next == Symbol::constant || is_number(next) ||
+         (next == Symbol::name && tokens.has_named_numbers()))
     next = lexer.next().symbol;
-  if (next != Symbol::to) return read_width(tokens, "width");
+  if (next != Symbol::to) return read_width(tokens, plan, "width");
 
   const auto read_offset = [&]() -> plan::Value {
+    if (const plan::NodeId named = read_named_number(tokens, plan); named != plan::NodeId::none) return named;
     constexpr std::string_view what = "offset";
     const std::optional<Number> number =
         read_seconds(tokens, "a whole number of records or a duration for the offset", true);
@@ -162,7 +195,7 @@ Width read_window(Tokens& tokens) {
       return as_seconds(tokens, *number, what, Sign::any).value_or(0);
     return number ? as_integer(tokens, *number, what, Sign::any).value_or(0) : 0;
   };
-  Width window{.records = 1, .earliest = read_offset()};
+  Width window{.records = std::int64_t{1}, .earliest = read_offset()};
   tokens.expect_keyword(Symbol::to);
   window.latest = read_offset();
   return window;

@@ -1,5 +1,5 @@
 // Numbers, intervals and paths. One with a bad value is reported and replaced by a harmless one, so parsing goes on.
-// Wherever a number may stand, so may a constant.
+// Wherever a number may stand, so may a constant; and in the body of a definition, a parameter.
 #pragma once
 
 #include <string>
@@ -20,9 +20,14 @@ std::int64_t read_signed(Tokens& tokens, std::string_view what);
 /// A count whose zero a pass refuses, naming its stream. A constant is blamed here, while its name is known.
 std::int64_t read_size(Tokens& tokens, std::string_view what);
 
+/// Takes `[-] term [/ term]` if a term is a parameter, and gives it as an expression, whose value a pass works out for
+/// each call. Otherwise takes nothing, and gives none.
+plan::NodeId read_named_number(Tokens& tokens, plan::Plan& plan);
+
 /// A number of records, or a duration that a pass will turn into one.
 struct Width {
-  std::int64_t records = 0;
+  /// A whole number, or as with the offsets, a node from read_named_number().
+  plan::Value records = {};
   std::optional<Fraction> duration = {};
   /// Of `a TO b`: each a number of records or a Fraction of a second. A pass then works out `records` too.
   plan::Value earliest = {}, latest = {};
@@ -33,9 +38,9 @@ struct Width {
   void put_on(plan::Plan& plan, plan::NodeId node, Key key) const;
 };
 
-Width read_width(Tokens& tokens, std::string_view what);
+Width read_width(Tokens& tokens, plan::Plan& plan, std::string_view what);
 /// What follows the colon in a call: a width, or `a TO b`.
-Width read_window(Tokens& tokens);
+Width read_window(Tokens& tokens, plan::Plan& plan);
 
 /// Unless a comma may follow, 0,5 is taken for a mistaken decimal.
 Fraction read_interval(Tokens& tokens, bool comma_may_follow = false);

@@ -11,16 +11,16 @@ namespace rql::syntax {
 
 void Messages::error(Location location, std::string message, Help help) {
   has_errors_ = true;
-  list_.add(location, {Severity::error, {}, std::move(message), std::move(help)});
+  list_.add(in_query(location), {Severity::error, {}, std::move(message), std::move(help)});
 }
 
 void Messages::redefinition(Location location, std::string message, Location first) {
-  if (const auto index = list_.add(location, {Severity::error, {}, std::move(message)}))
-    redefinitions_.push_back({*index, first});
+  if (const auto index = list_.add(in_query(location), {Severity::error, {}, std::move(message)}))
+    redefinitions_.push_back({*index, in_query(first)});
 }
 
 void Messages::warning(Location location, std::string message, Help help) {
-  list_.add(location, {Severity::warning, {}, std::move(message), std::move(help)});
+  list_.add(in_query(location), {Severity::warning, {}, std::move(message), std::move(help)});
 }
 
 void Messages::name_first_definitions(const SourceText& source) {

@@ -12,6 +12,9 @@ using Help = std::vector<std::string>;
 
 class Messages {
 public:
+  /// The offset at which the file that is being read starts. The locations that are handed in count from there.
+  std::uint32_t file = 0;
+
   void error(Location location, std::string message, Help help = {});
   /// An error whose help gives the line of the first definition.
   void redefinition(Location location, std::string message, Location first);
@@ -30,6 +33,7 @@ private:
     Location first;
   };
 
+  Location in_query(Location location) const { return {file + location.offset, location.size}; }
   void name_first_definitions(const SourceText& source);
 
   MessageList list_;

@@ -46,6 +46,8 @@ public:
   const Group& group() const { return groups_.back(); }
   /// The groups that are open within the expression.
   std::size_t open_groups() const { return groups_.size() - 1; }
+  /// How many of the group's expressions have been ended by separate().
+  std::size_t separated() const { return operands_.size() - group().first_operand; }
   /// Ends one of the group's comma-separated expressions.
   void separate() { reduce(Level::disjunction); }
   /// Leaves the group's expression as an operand.

@@ -3,6 +3,7 @@
 
 #include "core/base/diagnostic.hpp"
 #include "core/plan/plan.hpp"
+#include "core/syntax/imports.hpp"
 #include "core/syntax/overrides.hpp"
 
 namespace rql::syntax {
@@ -11,7 +12,8 @@ namespace rql::syntax {
 SourceText as_utf8(SourceText source);
 
 /// Throws Error(Fault::syntax) with every independent error in the text. Warnings go to `report`, which may be empty.
-/// A text that imports anything must have been through expand() before.
-plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides = {});
+/// The plan's source holds the files that were imported.
+plan::Plan parse(SourceText source, const Report& report, const Overrides& overrides = {},
+                 const Importable& importable = {});
 
 } // namespace rql::syntax

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/origins.hpp"
 #include "core/syntax/lines.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -49,10 +48,9 @@ std::string on_one_line(std::string_view text) {
 
 } // namespace
 
-Quotations::Quotations(const SourceText& query) : text_(query.text), origins_(query.origins) {
-  const std::string_view written = origins_ ? std::string_view(origins_->files.front().text) : text_;
-  const Lines lines(written);
-  for (std::size_t start = 0; start < written.size(); start = lines.next(start)) line_starts_.push_back(start);
+Quotations::Quotations(const SourceText& query) : query_(query) {
+  const Lines lines(query.text);
+  for (std::size_t start = 0; start < query.text.size(); start = lines.next(start)) line_starts_.push_back(start);
 
   std::optional<plan::Plan> parsed;
   try {
@@ -64,34 +62,42 @@ Quotations::Quotations(const SourceText& query) : text_(query.text), origins_(qu
   std::vector<Extent> stack;
   parsed->for_each(parsed->root(), [&](plan::NodeId node) {
     const Location location = parsed->location(node);
-    const Extent own{location.offset, location.offset + location.size};
+    const auto [file, within] = parsed->source().in_file(location);
+    const std::string_view text = file->text;
+    const Extent own{within.offset, within.offset + within.size};
     const Kind kind = parsed->kind(node);
-    const bool is_call = kind == Kind::call || kind == Kind::operator_call;
+    const bool is_call =
+        kind == Kind::call || kind == Kind::operator_call || kind == Kind::definition_call || kind == Kind::select_call;
     // A call's own parentheses are not its operand's.
-    const std::size_t inside = is_call ? text_.find_first_not_of(white_space, own.second) + 1 : 0;
+    const std::size_t inside = is_call ? text.find_first_not_of(white_space, own.second) + 1 : 0;
     Extent extent = own;
     for (std::size_t count = parsed->operands(node).size(); count > 0; --count, stack.pop_back()) {
       if (stack.back().second == 0) continue;
-      const Extent operand = with_parentheses(text_, stack.back(), inside);
+      const Extent operand = with_parentheses(text, stack.back(), inside);
       extent = {std::min(extent.first, operand.first), std::max(extent.second, operand.second)};
     }
-    if (is_call) extent.second = end_of_call(text_, own.second, extent.second);
-    stack.push_back(extent);
+    if (is_call) extent.second = end_of_call(text, own.second, extent.second);
+    // The next may lie in another file.
+    stack.push_back(kind == Kind::definition ? Extent{} : extent);
     if (kind >= Kind::read && extent != own) extents_[{location.offset, location.size}] = extent;
   });
 }
 
-Quotation Quotations::at(Location location) const {
-  if (location == Location{} || location.offset >= text_.size()) return {};
-  const auto found = extents_.find({location.offset, location.size});
+std::string Quotations::words_at(Location written) const {
+  const auto [file, within] = query_.in_file(written);
+  const auto found = extents_.find({written.offset, written.size});
   const auto [first, end] =
-      found != extents_.end() ? found->second : Extent{location.offset, location.offset + location.size};
+      found != extents_.end() ? found->second : Extent{within.offset, within.offset + within.size};
   // Abridging it first keeps the cost of a quotation from growing with its expression.
-  const std::string words = on_one_line(abridged(text_.substr(first, end - first), 10 * longest_quotation));
-  std::size_t written_at = location.offset;
-  if (origins_) written_at = origins_->outermost(origins_->spot_of(location)).location.offset;
-  return {std::ranges::upper_bound(line_starts_, written_at) - line_starts_.begin(),
-          abridged(words, longest_quotation)};
+  return on_one_line(abridged(std::string_view(file->text).substr(first, end - first), 10 * longest_quotation));
+}
+
+Quotation Quotations::at(Location location) const {
+  if (location == Location{} || !query_.holds(location)) return {};
+  const Location call = query_.outermost(location);
+  std::string words = abridged(words_at(query_.written(location)), longest_quotation);
+  if (call != location) words.insert(0, abridged(words_at(call), longest_quotation / 2) + ": ");
+  return {std::ranges::upper_bound(line_starts_, call.offset) - line_starts_.begin(), std::move(words)};
 }
 
 } // namespace rql::syntax

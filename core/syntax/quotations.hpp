@@ -22,14 +22,15 @@ public:
   /// Parses the query again, and keeps a reference to it.
   explicit Quotations(const SourceText& query);
 
+  /// What was copied from the body of a definition is quoted after its call, as in "square(x): v^2".
   Quotation at(Location location) const;
 
 private:
-  std::string_view text_;
-  /// With these, the words are those of the expanded text, and the lines those of the query as it was written.
-  std::shared_ptr<const Origins> origins_;
+  std::string words_at(Location written) const;
+
+  const SourceText& query_;
   std::vector<std::size_t> line_starts_;
-  /// The bytes from `first` up to `second`, by the offset and size of a node's own location.
+  /// The bytes from `first` up to `second` of its file, by the offset and size of a node's own location.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::pair<std::size_t, std::size_t>> extents_;
 };
 

@@ -70,6 +70,7 @@ NodeId StatementParser::parse_list() {
     do plan_.append(list, parse_item());
     while (tokens_.accept(Symbol::comma));
   } catch (const Abandoned&) {
+    if (tokens_.scope().open != nullptr) throw;
     skip_to([](Symbol current, Symbol next) { return current == Symbol::stream && next == Symbol::name; });
   }
   return list;
@@ -119,11 +120,11 @@ NodeId StatementParser::parse_input() {
 }
 
 NodeId StatementParser::parse_every(NodeId input, Location keyword) {
-  const bool is_whole = tokens_.accept_word("ALL");
-  const Width block = is_whole ? Width{1}
+  const bool is_whole = !tokens_.names_number(tokens_.current()) && tokens_.accept_word("ALL");
+  const Width block = is_whole ? Width{std::int64_t{1}}
                       : tokens_.at(Symbol::integer) && tokens_.ahead().next().symbol != Symbol::slash
                           ? Width{read_positive(tokens_, "block of EVERY")}
-                          : read_width(tokens_, "block of EVERY");
+                          : read_width(tokens_, plan_, "block of EVERY");
   const NodeId every = plan_.create(Kind::every, tokens_.since(keyword), {input});
   block.put_on(plan_, every, Key::step);
   if (is_whole || tokens_.accept_word("PARTIAL"))

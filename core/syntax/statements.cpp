@@ -45,6 +45,17 @@ void StatementParser::parse_statement() {
 
 void StatementParser::dispatch() {
   const Symbol keyword = tokens_.current().symbol;
+  if (keyword == Symbol::name) {
+    if (tokens_.at_word("LET")) return parse_let();
+    if (tokens_.at_word("DEFINE")) return parse_define();
+    if (tokens_.at_word("IMPORT")) return parse_import();
+  }
+  // Such a file may be anything at all, so one message about it is enough.
+  if (tokens_.scope().file != 0 && !tokens_.messages().has_errors())
+    throw Error(Fault::syntax, "An imported file holds only DEFINE, LET and IMPORT",
+                plan_.source().place(in_query(tokens_.current().location)));
+  if (tokens_.scope().file != 0) throw Abandoned{};
+
   is_past_preamble_ |= keyword == Symbol::declare || keyword == Symbol::select || keyword == Symbol::rule;
   switch (keyword) {
   case Symbol::declare: return parse_declare();
@@ -56,7 +67,6 @@ void StatementParser::dispatch() {
   case Symbol::default_: return parse_default_volatile();
   default: break;
   }
-  if (tokens_.at_word("LET")) return parse_let();
   if (tokens_.at_word("START")) return parse_start();
   if (tokens_.at_word("VAR"))
     tokens_.fail_at(tokens_.current().location, "VAR is not supported", {variable_help, "for a constant, write LET"});
@@ -93,7 +103,11 @@ void StatementParser::skip_to(bool (*starts_part)(Symbol current, Symbol next)) 
 void StatementParser::recover(const Tokens& start) {
   // In the middle of a line, a keyword that was blamed may be a name that the user did not know to be reserved.
   if (!at_next_statement() || tokens_.current().location == start.current().location) tokens_.take();
-  while (!at_next_statement() && !tokens_.at(Symbol::select) && !tokens_.at(Symbol::declare)) tokens_.take();
+  // A SELECT after '=' is the body of a definition.
+  const bool is_definition = start.at_word("DEFINE");
+  while ((!at_next_statement() && !tokens_.at(Symbol::select) && !tokens_.at(Symbol::declare)) ||
+         (is_definition && tokens_.at(Symbol::select) && tokens_.previous().symbol == Symbol::equal))
+    tokens_.take();
 
   Lexer lexer = start.ahead();
   for (Token before = start.current(), token = lexer.next(); token.location.offset < tokens_.current().location.offset;
@@ -111,7 +125,7 @@ void StatementParser::add_stream(NodeId stream, const Token& name) {
   if (first != NodeId::none && !(plan_.has(first, Key::instances) && plan_.has(stream, Key::instances)))
     return tokens_.messages().redefinition(
         name.location, fmt::format("Stream {} is defined more than once", tokens_.quoted(name)), plan_.location(first));
-  if (std::ssize(plan_.operands(plan_.root())) - std::ssize(directives_) == limits::streams)
+  if (std::ssize(plan_.operands(plan_.root())) - std::ssize(directives_) - tokens_.scope().count == limits::streams)
     throw Error(Fault::syntax, fmt::format("The plan has more than the limit of {} streams", limits::streams),
                 plan_.source().place(name.location));
   plan_.set(stream, Key::name, text);

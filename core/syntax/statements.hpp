@@ -1,4 +1,4 @@
-// DECLARE, SELECT, RULE, LET and the directives. Each statement's own file holds its part of this class.
+// The statements of one file. Each statement's own source file holds its part of this class.
 #pragma once
 
 #include <set>
@@ -6,14 +6,16 @@
 
 #include "core/syntax/expressions.hpp"
 #include "core/syntax/from_clause.hpp"
+#include "core/syntax/imports.hpp"
 #include "core/syntax/overrides.hpp"
 
 namespace rql::syntax {
 
 class StatementParser {
 public:
-  StatementParser(Tokens& tokens, plan::Plan& plan, const Overrides& overrides)
-      : tokens_(tokens), plan_(plan), overrides_(overrides), expressions_(tokens, plan), from_(tokens, plan) {}
+  StatementParser(Tokens& tokens, plan::Plan& plan, const Overrides& overrides, const Importable& importable)
+      : tokens_(tokens), plan_(plan), overrides_(overrides), importable_(importable), expressions_(tokens, plan),
+        from_(tokens, plan) {}
 
   /// Adds one statement to the plan. After a syntax error, moves on to where the next one seems to start.
   void parse_statement();
@@ -28,6 +30,8 @@ private:
   void skip_to(bool (*starts_part)(Symbol current, Symbol next));
   void add_stream(plan::NodeId stream, const Token& name);
   void error(Location location, std::string message, Help help = {}) const;
+  /// Tokens count from the start of their own file, and a plan from that of the query.
+  Location in_query(Location location) const { return {tokens_.scope().file + location.offset, location.size}; }
 
   // directives.cpp
   void parse_directive();
@@ -46,6 +50,15 @@ private:
 
   // let.cpp
   void parse_let();
+
+  // define.cpp
+  void parse_define();
+  plan::NodeId parse_parameters(Signature& signature);
+  void parse_body(plan::NodeId definition);
+
+  // import.cpp
+  void parse_import();
+  SourceText load(Location what, const std::string& key, std::optional<std::string> path) const;
 
   // with_clause.cpp
   void parse_with(plan::NodeId node);
@@ -69,6 +82,7 @@ private:
   Tokens& tokens_;
   plan::Plan& plan_;
   const Overrides& overrides_;
+  const Importable& importable_;
   ExpressionParser expressions_;
   FromParser from_;
 

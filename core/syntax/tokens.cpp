@@ -8,8 +8,8 @@
 
 namespace rql::syntax {
 
-Tokens::Tokens(std::string_view text, Lexer lexer, Messages& messages, Constants& constants)
-    : text_(text), lexer_(lexer), messages_(&messages), constants_(&constants) {
+Tokens::Tokens(std::string_view text, Lexer lexer, Messages& messages, Constants& constants, Scope* scope)
+    : text_(text), lexer_(lexer), messages_(&messages), constants_(&constants), scope_(scope) {
   take();
 }
 
@@ -37,6 +37,11 @@ bool Tokens::at_statement() const {
   if (at_word("START")) {
     const Token next = ahead().next();
     return next.symbol == Symbol::string || equal_ignoring_case(text(next), "MIDNIGHT");
+  }
+  if (at_word("IMPORT") || at_word("DEFINE")) {
+    const Symbol next = ahead().next().symbol;
+    return next == Symbol::name ||
+           (at_word("IMPORT") ? next == Symbol::string : current_.starts_line && is_reserved(next));
   }
   if (!at_word("LET") && !at_word("VAR")) return false;
   Lexer lexer = ahead();

@@ -6,6 +6,7 @@
 
 #include "core/syntax/lexer.hpp"
 #include "core/syntax/messages.hpp"
+#include "core/syntax/scope.hpp"
 
 namespace rql::syntax {
 
@@ -16,10 +17,25 @@ struct Abandoned {};
 
 class Tokens {
 public:
-  Tokens(std::string_view text, Lexer lexer, Messages& messages, Constants& constants);
+  /// Only statements need a scope.
+  Tokens(std::string_view text, Lexer lexer, Messages& messages, Constants& constants, Scope* scope = nullptr);
 
   Messages& messages() const { return *messages_; }
   Constants& constants() const { return *constants_; }
+  Scope& scope() const { return *scope_; }
+  /// The definition that a token names, or null.
+  const Signature* definition(const Token& name) const {
+    return scope_ != nullptr && name.symbol == Symbol::name ? scope_->definition(text(name)) : nullptr;
+  }
+  /// The parameter that a token names, or null.
+  Signature::Parameter* parameter(const Token& name) const {
+    return scope_ != nullptr && name.symbol == Symbol::name ? scope_->parameter(text(name)) : nullptr;
+  }
+  /// Whether a token is a name that may stand where only a number otherwise can.
+  bool names_number(const Token& name) const {
+    return name.symbol == Symbol::name && scope_ != nullptr && (scope_->is_pattern || parameter(name) != nullptr);
+  }
+  bool has_named_numbers() const { return scope_ != nullptr && (scope_->is_pattern || scope_->open != nullptr); }
   std::string_view source() const { return text_; }
   std::string_view text(Location location) const { return text_.substr(location.offset, location.size); }
   std::string_view text(const Token& token) const { return text(token.location); }
@@ -65,6 +81,7 @@ private:
   Lexer lexer_;
   Messages* messages_;
   Constants* constants_;
+  Scope* scope_;
   Token previous_;
   Token current_;
 };

@@ -85,7 +85,7 @@ void StatementParser::parse_with(NodeId node) {
       error(location, fmt::format("'{}' is given more than once", abridged(name, 40)));
     } else if (name.find('.') != std::string::npos) {
       try {
-        plan_.set(node, plan_.keys().mention(name, location), given.value());
+        plan_.set(node, plan_.keys().mention(name, in_query(location)), given.value());
       } catch (const std::invalid_argument& refusal) {
         error(location, refusal.what());
       }

@@ -93,7 +93,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   syntax::Importable importable = deployment.importable();
   importable.libraries["more"] = folder.write("more.rql", input);
   try {
-    plan::Plan plan = syntax::parse(syntax::expand({folder.path() + "/query.rql", query}, importable), show);
+    plan::Plan plan = syntax::parse({folder.path() + "/query.rql", query}, show, {}, importable);
     present::listing(plan);
     if (test::asks_for_much(plan)) return 0;
     pipeline::run_passes(deployment, plan, {}, show);

@@ -78,6 +78,38 @@ TEST_CASE_FIXTURE(Rewriting, "calls match in every form, with names for their se
   CHECK(records("mean(x : 2) => sum(x : 2)", Stage::parsed, "mean(d : 2), mean(d : 1)").starts_with("11,3;"));
 }
 
+TEST_CASE_FIXTURE(Rewriting, "a width that is a time matches the records that it comes to") {
+  check_levels("mean(x : 150ms) => sum(x : 0.3s)", "mean(d : 2), mean(d : 200ms), mean(d : 3)", "6,6,2;");
+  CHECK(records("mean(x : 0.2s) => sum(x : 2)", Stage::parsed, "mean(d : 200ms), mean(d : 1)").starts_with("11,3;"));
+  CHECK(records("ema(x, k) => sum(x : k)", Stage::typed, "ema(d, 200ms)").starts_with("11;"));
+}
+
+TEST_CASE_FIXTURE(Rewriting, "a window from one offset to another has literals, times or names") {
+  const std::string list = "mean(d : -1 TO 1), mean(d : 0 TO 1)";
+  for (const Stage stage : {Stage::parsed, Stage::typed})
+    CHECK(records("mean(x : -n TO n) => sum(x : n TO 250ms)", stage, list).starts_with("-2,5.5;"));
+  CHECK(records("mean(x : 0 TO 100ms) => SUMC(x : 0 TO 2)", Stage::typed, list).starts_with("5.5,6;"));
+}
+
+TEST_CASE_FIXTURE(Rewriting, "an index matches a slot, and ACROSS the slots of a record") {
+  write("a.txt", "1 2 6\n");
+  for (const Stage stage : {Stage::parsed, Stage::typed}) {
+    CHECK(records("s[k] * 2 => s[k + 1]", stage, "a[0] * 2, a[1] * 2, (a[1] + 1) * 2") == "2,6,6;");
+    CHECK(records("s[0] - s[2] => s[1]", stage, "a[0] - a[2], a[1] - a[2]") == "2,-4;");
+    CHECK(records("mean(ACROSS x) => sum(ACROSS x) + count(ACROSS x)", stage, "mean(ACROSS a[_] * 2), mean(d : 1)") ==
+          "21,6;");
+    CHECK(records("sum(ACROSS s[_]) => maximum(ACROSS s[_]) + s[1]", stage, "sum(ACROSS a[_]), sum(ACROSS -a[_])") ==
+          "8,-9;");
+    CHECK(records("argmin(ACROSS x) => argmax(ACROSS x) + sum(ACROSS axis() * x)", stage, "argmin(ACROSS a[_])") ==
+          "16;");
+  }
+  const auto message = [&](const std::string& rule) {
+    return run("rql compile" + under(rule, Stage::typed, "mean(ACROSS a[_])")).err;
+  };
+  CHECK_CONTAINS(message("mean(ACROSS x) => x"), "must stay within an ACROSS");
+  CHECK_CONTAINS(message("mean(ACROSS x) => argmax(ACROSS x)"), "needs the axis of the slots");
+}
+
 TEST_CASE_FIXTURE(Rewriting, "among columns, a rewrite keeps the type and leaves no column behind") {
   const std::string options = under("Abs(x) * 0.0 => Abs(2)", Stage::columns, "Abs(Sqrt(d)) * 0.0, d");
   CHECK(!contains(output("rql explain --disable dropUnusedColumns" + options + " | grep %"), "= Sqrt("));
@@ -115,15 +147,29 @@ TEST_CASE_FIXTURE(Rewriting, "a bad pattern is shown with a caret, and blamed on
            {"sqrtt(x) => x", "did you mean 'Sqrt'?"},
            {"Sqrt(x, y) => x", "'Sqrt' does not take 2 arguments"},
            {"Sqrt(x : 3) => x", "'Sqrt' takes no width"},
-           {"a[0] => a", "takes no index and no field"},
-           {"mean(x : 1s) => x", "must be a number of records, or a name"},
-           {"mean(ACROSS x) => x", "cannot hold ACROSS"},
+           {"a.x => a", "takes no field"},
+           {"a[k + 1] => a", "an index here must be a number, a name or '_'"},
+           {"x / y => y[0]", "must stand for what a[k] or a[_] has matched"},
+           {"mean(x : 1/n) => x", "must be a literal or a name"},
+           {"Sqrt(ACROSS x) => x", "takes no ACROSS"},
            {"ema(x, 2 * k) => x", "a setting here must be a literal or a name"},
            {"value / 2.0 => valeu", "did you mean 'value'?"},
            {"x / y => mean(x : x)", "the width 'x' must stand for a whole number"},
            {"x / y => x * r", "it asked what 'c' matched"}})
     CHECK_CONTAINS(refusal(rule), message);
   CHECK_CONTAINS(refusal("x / y => cumsum(x)", Stage::columns), "can replace only another such call");
+  CHECK_CONTAINS(refusal("a[0] => a", Stage::columns), "among columns there is no index");
+}
+
+TEST_CASE_FIXTURE(Rewriting, "a pass may read definitions, and add its own") {
+  write("m.yaml",
+        fmt::format("extends: default\ninsert: [{{library: {}, before: expandDefinitions, options: {{act: define}}}}]",
+                    plugin("extender")));
+  write("q.rql", "DEFINE own(x) = Sqrt(x)\nDECLARE i INTEGER[3] STREAM a, 1 FILE 'a.txt'\n"
+                 "SELECT sqrt(i[0] + 1.0), own(i[0] + 1.0) STREAM q FROM a VOLATILE");
+  const Outcome outcome = run("rql run q.rql --pipeline m.yaml --print q --format csv");
+  CHECK_CONTAINS(outcome.err, "it has own");
+  CHECK_CONTAINS(outcome.out, "0,300,3\n");
 }
 
 } // namespace

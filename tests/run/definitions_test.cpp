@@ -62,6 +62,29 @@ TEST_CASE("an error shows the call and the place in the body, and later lines ke
   CHECK_CONTAINS(bench.run("rql compile q.rql").err, "s.txt:1:1: error: An imported file holds only");
 }
 
+TEST_CASE("definitions are in the plan until their pass, and a saved plan keeps their places") {
+  const Importing bench("IMPORT 'lib/inner.rql'\nDEFINE late(s, by) = SELECT * FROM s > by\n" + one_source +
+                        "SELECT bad(v) STREAM x FROM late(s, 1)\n");
+  const std::string listing = bench.output("rql compile q.rql --stop-before expandDefinitions --format listing");
+  CHECK_CONTAINS(listing, "DEFINE two\tlib/inner.rql\n\tPARAMETER x\n\t:- PUSH_PARAMETER(x)\n");
+  CHECK_CONTAINS(listing, "STREAM_TIMEMOVE(distance=by)");
+  CHECK_CONTAINS(listing, "EXPAND(late)");
+  bench.output("rql compile q.rql --stop-before expandDefinitions >before.json; "
+               "rql compile q.rql --stop-after expandDefinitions >after.json; rm -r lib");
+  for (const std::string saved : {"before.json", "after.json"}) {
+    const std::string message = bench.run("rql compile " + saved).err;
+    CHECK(message.starts_with("q.rql:4:8: error: "));
+    CHECK_CONTAINS(message, "lib/inner.rql:5:28: in the body that is called:\n");
+  }
+}
+
+TEST_CASE("an explanation quotes the call and the body, and a pipeline without the pass refuses definitions") {
+  const Importing bench("IMPORT 'lib/inner.rql'\n" + one_source + "SELECT two(v + 1) STREAM x FROM s\n");
+  CHECK_CONTAINS(bench.output("rql explain q.rql"), "two(v + 1): x * ?K");
+  CHECK_CONTAINS(bench.run("rql compile q.rql --disable expandDefinitions").err,
+                 "DEFINE needs the pass 'expandDefinitions'");
+}
+
 TEST_CASE("expansion has limits") {
   const auto refusal = [](int levels, const std::string& body) {
     std::string query = one_source + "DEFINE f0(x) = x\n";
@@ -69,7 +92,7 @@ TEST_CASE("expansion has limits") {
       query += fmt::format("DEFINE f{}(x) = {}\n", level, fmt::format(fmt::runtime(body), level - 1));
     return Bench(query + fmt::format("SELECT f{}(v) STREAM x FROM s\n", levels)).run("rql compile q.rql").err;
   };
-  CHECK_CONTAINS(refusal(60, "f{0}(x + x)"), "more than the limit of 4000000 tokens");
+  CHECK_CONTAINS(refusal(60, "f{0}(x + x)"), "more than the limit of 4000000 nodes");
   CHECK_CONTAINS(refusal(300, "f{0}(x)"), "deeper than the limit of 200");
 }
 

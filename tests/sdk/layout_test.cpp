@@ -373,6 +373,7 @@ PIN(RqlHost, match, 400);
 PIN(RqlHost, rewrite, 408);
 PIN(RqlHost, word, 416);
 PIN(RqlHost, spell_out, 424);
+PIN(RqlHost, clone_for, 432);
 
 static_assert(sizeof(RqlBinding) == 40);
 PIN(RqlBinding, value, 16);

@@ -81,6 +81,24 @@ void add_setting_files(const plan::Plan& plan, bool is_random, std::map<std::str
   });
 }
 
+/// The query is kept in another folder, from which a relative path would not lead to the file that it imports.
+std::string with_whole_import_paths(std::string_view query, const std::filesystem::path& file) {
+  std::string changed;
+  std::size_t copied = 0;
+  syntax::Lexer lexer(query);
+  for (syntax::Token before, token = lexer.next(); token.symbol != Symbol::end;
+       before = std::exchange(token, lexer.next())) {
+    if (token.symbol != Symbol::string ||
+        !syntax::equal_ignoring_case(query.substr(before.location.offset, before.location.size), "IMPORT"))
+      continue;
+    changed.append(query.substr(copied, token.location.offset + 1 - copied));
+    for (const char each : (std::filesystem::absolute(file).parent_path() / lexer.value_of(token)).string())
+      changed.append(each == '\'' ? 2 : 1, each);
+    copied = syntax::end_of(token.location) - 1;
+  }
+  return changed.append(query.substr(copied));
+}
+
 } // namespace
 
 std::map<std::string, std::string> files_of(const Counterexample& example) {
@@ -105,7 +123,7 @@ std::map<std::string, std::string> files_of(const Counterexample& example) {
     query.append(text.substr(copied, name_end - copied)).append(new_tail(plan, stream, file, tail));
     copied = tail.end;
   }
-  files["query.rql"] = query.append(text.substr(copied));
+  files["query.rql"] = with_whole_import_paths(query.append(text.substr(copied)), source.name);
   add_setting_files(plan, example.sketch.has_value(), files);
   return files;
 }

@@ -1,5 +1,7 @@
 #include "apps/verify/random/pattern_plan.hpp"
 
+#include <algorithm>
+
 #include "apps/verify/random/random_expression.hpp"
 #include "apps/verify/random/sketching.hpp"
 #include "core/pipeline/fragments.hpp"
@@ -23,6 +25,12 @@ public:
     };
     // A frequency that the pattern spells out suits only some rates.
     Declaration source{"a", {}, dice_.one_of<Fraction>({1, 1, {1, 100}, {1, 1000}, {1, 48'000}})};
+    tree_.for_each(pattern_.top, [&](NodeId node) {
+      // So that a duration comes to a few records.
+      for (const Key key : {Key::duration, Key::earliest, Key::latest})
+        if (const Fraction time = tree_.fraction(node, key); time != 0)
+          source.interval = std::max(time, -time) / dice_.between(1, 8);
+    });
     Scope scope{{}, source.interval};
     const std::optional<Type> common = dice_.percent(70) ? std::optional(some_type()) : std::nullopt;
     for (std::int64_t slot = 0; slot < 3; ++slot) {
@@ -46,6 +54,10 @@ private:
     TermsByName terms;
     tree_.for_each(pattern_.top, [&](NodeId node) {
       if (const auto call = host::parts_of_call(tree_, functions_, node)) fill_call(node, *call, scope, select, terms);
+      if (tree_.kind(node) == Kind::parameter) choose_number(plan::name(tree_, node), dice_.between(0, 2), terms);
+    });
+    tree_.for_each(pattern_.top, [&](NodeId node) {
+      if (tree_.kind(node) == Kind::across_call) fill_across(node, terms);
     });
     // Nothing says which names the pass wants to be constants. The first is seldom one.
     std::size_t values = 0;
@@ -56,24 +68,43 @@ private:
                                                            : maker.any(1).term;
       ++values;
     });
-    return term_of(pattern_, terms);
+    return term_of(pattern_, terms, scope.interval);
   }
 
-  /// Chooses the width and the settings that are names.
+  /// Gives the number that the name stands for, which is this one unless it has one already.
+  std::int64_t choose_number(std::string_view name, std::int64_t number, TermsByName& terms) {
+    terms[name] = widths_.try_emplace(name, Term{Term::Form::literal, std::to_string(number)}).first->second;
+    return std::stoll(terms[name].name);
+  }
+
+  /// The first name within ACROSS that is still free stands for each slot.
+  void fill_across(NodeId call, TermsByName& terms) const {
+    bool is_filled = false;
+    tree_.for_each(call, [&](NodeId node) {
+      if (!is_filled && tree_.kind(node) == Kind::reference && tree_.operands(node).empty())
+        is_filled = terms.try_emplace(plan::name(tree_, node), Term{Term::Form::slot, "a", {}, {}, -1}).second;
+    });
+  }
+
+  /// Chooses the width, the offsets and the settings that are names.
   void fill_call(NodeId node, const host::CallParts& call, const Scope& scope, Select& select, TermsByName& terms) {
     const bool is_aggregate = call.aggregate != 0 || (call.function && call.function->form == host::Form::aggregate);
-    if (is_aggregate && !call.width && select.every == 0) select.every = dice_.between(2, 8);
-    std::int64_t width = call.width.value_or(is_aggregate ? select.every : 0);
-    if (const std::string_view name = tree_.text(node, host::Pattern::width_name); !name.empty()) {
-      const Term chosen{Term::Form::literal, std::to_string(dice_.between(1, dice_.percent(80) ? 8 : 300))};
-      terms[name] = widths_.try_emplace(name, chosen).first->second;
-      width = std::stoll(terms[name].name);
-    }
+    const bool is_timed = tree_.has(node, Key::duration);
+    const bool is_block = is_aggregate && !call.width && !is_timed && tree_.kind(node) != Kind::across_call;
+    if (is_block && select.every == 0) select.every = dice_.between(2, 8);
+    std::int64_t width = call.width.value_or(is_block ? select.every : 0);
+    if (is_timed)
+      width = static_cast<std::int64_t>(call.records_in(tree_.fraction(node, Key::duration), scope.interval));
+    if (const std::string_view name = pattern_.width_name(node); !name.empty())
+      width = choose_number(name, dice_.between(1, dice_.percent(80) ? 8 : 300), terms);
+    for (const Key key : {Key::earliest, Key::latest})
+      if (const auto [name, is_negated] = pattern_.name_for(node, key); !name.empty())
+        choose_number(name, dice_.between(0, 4) * ((key == Key::earliest) == is_negated ? 1 : -1), terms);
     if (call.arguments.empty() || !call.is_setting(call.arguments.size() - 1)) return;
 
     const host::Function& function = *call.function;
     const std::span<const NodeId> settings = call.arguments.subspan(function.parameters);
-    const host::CallSite site{{}, scope.interval, width, is_aggregate && !call.width};
+    const host::CallSite site{{}, scope.interval, width, is_block};
     for (int tries = 0; tries < 8; ++tries) {
       const auto accepted = repertoire_.find_settings(dice_, function, *function.descriptor->overloads[0], site);
       if (!accepted || accepted->settings.size() < settings.size()) continue;
@@ -89,7 +120,7 @@ private:
   const host::Functions& functions_;
   host::Pattern pattern_;
   const plan::Plan& tree_;
-  /// A name that is a width is a whole number wherever else it stands.
+  /// A name that is a width, an offset or an index is a whole number wherever else it stands.
   TermsByName widths_;
 };
 

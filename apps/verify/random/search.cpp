@@ -81,7 +81,10 @@ private:
     } catch (const Error&) {
       return;
     }
-    const plan::Plan parsed = syntax::parse(query.source, [](const Diagnostic&) {});
+    const Report quiet = [](const Diagnostic&) {};
+    plan::Plan parsed = syntax::parse(query.source, quiet);
+    if (const pipeline::Deployment& whole = deployments_.whole(); parsed.has_any(Kind::definition))
+      pipeline::run_passes(whole, parsed, {.end = pipeline::after_definitions(whole.passes())}, quiet);
     // A counterexample in the form of a sketch can be cut down, so the text is tried only if its sketch wakes no pass.
     if (const std::optional<Sketch> sketch = sketch_of(parsed, variants.with(deployments_.all()).plan)) {
       const std::optional<Woken> woken = try_if_valid(*sketch);

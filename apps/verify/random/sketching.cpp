@@ -47,8 +47,9 @@ const std::map<Kind, std::string> signs{{Kind::add, "+"},
 class Sketcher {
 public:
   Sketcher(const plan::Plan& parsed, const plan::Plan& compiled) : parsed_(parsed), compiled_(compiled) {}
-  Sketcher(const host::Pattern& pattern, const TermsByName& terms)
-      : parsed_(pattern.tree), compiled_(pattern.tree), pattern_terms_(&terms) {}
+  Sketcher(const host::Pattern& pattern, const TermsByName& terms, const Fraction& interval)
+      : parsed_(pattern.tree), compiled_(pattern.tree), pattern_(&pattern), pattern_terms_(&terms),
+        input_interval_(interval) {}
 
   Sketch run() {
     // The compiled plan has producers first.
@@ -63,8 +64,7 @@ public:
   Term term_of(NodeId node) const {
     const Kind kind = parsed_.kind(node);
     if (kind == Kind::read) return {Term::Form::stream, renamed(parsed_.text(node, Key::stream))};
-    if (kind == Kind::reference)
-      return pattern_terms_ != nullptr ? pattern_terms_->at(plan::name(parsed_, node)) : slot_of(node);
+    if (kind == Kind::reference) return pattern_ != nullptr ? term_for_name(node) : slot_of(node);
     if (kind == Kind::constant || kind == Kind::number || kind == Kind::setting)
       return {Term::Form::literal, literal_of(node)};
     Term term;
@@ -89,14 +89,11 @@ public:
                       : parsed_.integer(node, Key::rows, parsed_.integer(node, Key::length));
     term.is_across = kind == Kind::across_call;
     if (parsed_.has(node, Key::latest)) {
-      if (parsed_.attribute(node, Key::earliest)->type != RQL_VALUE_INTEGER ||
-          parsed_.attribute(node, Key::latest)->type != RQL_VALUE_INTEGER)
-        throw Unsketchable{};
-      term.earliest = parsed_.integer(node, Key::earliest);
-      term.number = parsed_.integer(node, Key::latest) - *term.earliest + 1;
+      term.earliest = offset_of(node, Key::earliest);
+      term.number = offset_of(node, Key::latest) - *term.earliest + 1;
     }
     if (term.name.starts_with(host::bundled_prefix)) term.name.erase(0, host::bundled_prefix.size());
-    if (const std::string_view width = parsed_.text(node, host::Pattern::width_name); !width.empty())
+    if (const std::string_view width = pattern_ != nullptr ? pattern_->width_name(node) : ""; !width.empty())
       term.number = std::stoll(pattern_terms_->at(width).name);
     for (; kind == Kind::operator_call && term.operands.size() > 1; term.operands.pop_back())
       term.settings.insert(term.settings.begin(), text_of(term.operands.back()));
@@ -156,13 +153,32 @@ private:
 
   /// As it was written, unless it stands for a LET.
   std::string literal_of(NodeId node) const {
-    const Location where = parsed_.location(node);
-    std::string written = parsed_.source().text.substr(where.offset, where.size);
+    std::string written(parsed_.source().text_at(parsed_.location(node)));
     if (!written.empty() && written.find('?') == std::string::npos) return written;
     if (parsed_.has(node, Key::spelling)) return std::string(parsed_.text(node, Key::spelling));
     const plan::Value value = parsed_.get(node, Key::value);
     if (const auto* const whole = std::get_if<std::int64_t>(&value)) return std::to_string(*whole);
     throw Unsketchable{};
+  }
+
+  std::int64_t offset_of(NodeId call, Key key) const {
+    const RqlValueType type = parsed_.attribute(call, key)->type;
+    if (type == RQL_VALUE_INTEGER) return parsed_.integer(call, key);
+    if (pattern_ == nullptr) throw Unsketchable{};
+    if (type == RQL_VALUE_FRACTION)
+      return static_cast<std::int64_t>(host::offset_in(key, parsed_.fraction(call, key), input_interval_));
+    const auto [name, is_negated] = pattern_->name_for(call, key);
+    return std::stoll(pattern_terms_->at(name).name) * (is_negated ? -1 : 1);
+  }
+
+  /// In a pattern, a name with an index reads the one stream that there is.
+  Term term_for_name(NodeId reference) const {
+    if (parsed_.operands(reference).empty()) return pattern_terms_->at(plan::name(parsed_, reference));
+    const NodeId index = parsed_.operands(reference).front();
+    const std::int64_t slot = parsed_.kind(index) == Kind::parameter
+                                  ? std::stoll(pattern_terms_->at(plan::name(parsed_, index)).name)
+                                  : parsed_.integer(index, Key::value, -1);
+    return {Term::Form::slot, "a", {}, {}, slot};
   }
 
   Term slot_of(NodeId reference) const {
@@ -188,6 +204,7 @@ private:
   const plan::Plan& parsed_;
   const plan::Plan& compiled_;
   /// Null unless it is a pattern that was parsed.
+  const host::Pattern* pattern_ = nullptr;
   const TermsByName* pattern_terms_ = nullptr;
   Sketch sketch_;
   std::map<std::string_view, std::string> names_;
@@ -205,9 +222,9 @@ bool is_small(const plan::Plan& parsed, NodeId top) {
 
 } // namespace
 
-std::optional<Term> term_of(const host::Pattern& pattern, const TermsByName& terms) try {
+std::optional<Term> term_of(const host::Pattern& pattern, const TermsByName& terms, const Fraction& interval) try {
   if (!is_small(pattern.tree, pattern.top)) return std::nullopt;
-  return Sketcher(pattern, terms).term_of(pattern.top);
+  return Sketcher(pattern, terms, interval).term_of(pattern.top);
 } catch (const Unsketchable&) {
   return std::nullopt;
 }

@@ -18,6 +18,6 @@ std::optional<Sketch> sketch_of(const plan::Plan& parsed, const plan::Plan& comp
 using TermsByName = std::map<std::string_view, Term>;
 
 /// The pattern with a term for each of its names. That of a width must be a whole number.
-std::optional<Term> term_of(const host::Pattern& pattern, const TermsByName& terms);
+std::optional<Term> term_of(const host::Pattern& pattern, const TermsByName& terms, const Fraction& interval);
 
 } // namespace rql::check

@@ -91,6 +91,12 @@ constexpr Signature signature_of(Kind kind) {
   case Kind::rule: return {2, 2, bits(Key::name)};
   case Kind::dump: return {0, 0, bits(Key::start, Key::stop)};
   case Kind::system: return {0, 0, bits(Key::value)};
+  case Kind::definition: return {2, 3, bits(Key::name)};
+  case Kind::select_call:
+  case Kind::definition_call: return {0, any, bits(Key::name)};
+  case Kind::parameter:
+  case Kind::stream_parameter: return {0, 1, bits(Key::name)};
+  case Kind::number_list: return {1, any};
   case Kind::read: return {0, 1, bits(Key::stream)};
   case Kind::join:
   case Kind::where:
@@ -143,6 +149,9 @@ void check_attribute(const plan::Plan& plan, NodeId node, const plan::Attribute&
          plan::name_of(plan.kind(node)), why);
   };
   if (attribute.type != domain.type) {
+    // In a body, a parameter may stand for a number.
+    const bool is_number = domain.type == RQL_VALUE_INTEGER || domain.type == RQL_VALUE_FRACTION;
+    if (is_number && attribute.type == RQL_VALUE_NODE && plan.kind(plan.owner(node)) == Kind::definition) return;
     constexpr std::array types{"", "an integer", "a real", "a fraction", "text", "a node"};
     refuse(fmt::format("must be {}, not {}", types[domain.type], types[attribute.type]));
   } else if (domain.type == RQL_VALUE_INTEGER &&

@@ -25,6 +25,9 @@ void require_text_value(const plan::Plan& plan, NodeId node) {
     fail(plan, node, always, "the value of a '{}' node must be text", plan::name_of(plan.kind(node)));
 }
 
+/// After any of these, no call of a definition may be left.
+constexpr Holds expanded = holds::definitions_expanded | holds::calls_checked | holds::from_split;
+
 /// Where in a stream a tree stands.
 enum class Site { field, window, condition, from, written_from };
 
@@ -161,8 +164,10 @@ private:
       if (is_condition)
         rules_out(holds::from_recorded | holds::from_split, node,
                   "a condition is left, which the pass extractConditions would have moved");
-      const bool wants_from =
-          node == top ? top_is_from : is_from(parent) && parent != Kind::read && !is_setting && !is_condition;
+      const bool wants_from = node == top ? top_is_from
+                              : parent == Kind::select_call
+                                  ? is_from(plan_.kind(node))
+                                  : is_from(parent) && parent != Kind::read && !is_setting && !is_condition;
       if (wants_from ? !is_from(plan_.kind(node)) : !is_expression(plan_.kind(node)))
         misplaced(node, wants_from ? "where a FROM expression belongs" : "where an expression belongs");
       if (is_setting && plan_.kind(node) != Kind::setting)
@@ -180,6 +185,8 @@ private:
         rules_out(holds::generators_expanded | holds::from_split, node, "a 'read' still has a generator's index");
       return;
     }
+    if (plan_.kind(node) == Kind::stream_parameter) misplaced(node, "outside a definition");
+    if (plan_.kind(node) == Kind::select_call) rules_out(expanded, node, "a 'select_call' node is left");
     if (plan_.kind(node) == Kind::every) check_every(node, is_inner);
     if (plan_.kind(node) == Kind::operator_call) check_call(node);
     if (is_inner) rules_out(holds::from_split, node, "FROM has more than one operator");
@@ -210,6 +217,9 @@ private:
     case Kind::each:
       if (parent != Kind::reference) misplaced(node, "outside an index");
       return is_left(holds::names_fixed);
+    case Kind::definition_call: return is_left(expanded);
+    case Kind::parameter:
+    case Kind::number_list: misplaced(node, "outside a definition");
     case Kind::ordinal: return is_left(holds::generators_expanded);
     case Kind::aggregate:
       if (!plan_.has(node, Key::rows) && !plan_.has(node, Key::duration))
@@ -339,10 +349,25 @@ void check_directive(const plan::Plan& plan, NodeId directive) {
     fail(plan, directive, always, "START has '{}', which is no date", abridged(value));
 }
 
+/// Where each part of a body may stand depends on the arguments, so that is checked in what a call becomes.
+void check_definition(const plan::Plan& plan, NodeId definition) {
+  plan.for_each(definition, [&](NodeId node) { check_signature(plan, node); });
+  const std::span<const NodeId> parts = plan.operands(definition);
+  const auto is_list_of = [&](NodeId list, Kind kind) {
+    return plan.kind(list) == Kind::list &&
+           std::ranges::all_of(plan.operands(list), [&](NodeId item) { return plan.kind(item) == kind; });
+  };
+  const bool has_body = parts.size() == 2 ? is_expression(plan.kind(parts[1]))
+                                          : is_list_of(parts[1], Kind::field) && is_from(plan.kind(parts[2]));
+  if (!is_list_of(parts[0], Kind::parameter) || !has_body)
+    fail(plan, definition, always, "a definition must have a list of parameters, and an expression or fields and FROM");
+}
+
 } // namespace
 
 void check_head(const plan::Plan& plan, NodeId top, Holds holding) {
   const Kind kind = plan.kind(top);
+  if (kind == Kind::definition) return check_definition(plan, top);
   if (kind != Kind::directive && !is_stream(kind))
     fail(plan, top, always, "a '{}' node stands where a stream or a directive belongs", plan::name_of(kind));
   check_signature(plan, top);

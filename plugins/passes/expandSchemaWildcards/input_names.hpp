@@ -56,9 +56,9 @@ private:
   std::unordered_map<rql::Stream, std::vector<std::string>> slot_names_;
 };
 
-/// The stream that the call of a definition makes is named like hrv$call$1. Its fields go by the definition's name
+/// The stream that the call of a definition makes is named like hrv(lead). Its fields go by the definition's name
 /// alone.
-inline std::string_view public_name(std::string_view stream) { return stream.substr(0, stream.find("$call$")); }
+inline std::string_view public_name(std::string_view stream) { return stream.substr(0, stream.find('(')); }
 
 /// Whether an item was written with `AS *` or `AS prefix*`.
 inline bool keeps_slot_name(rql::Node item) {

@@ -122,6 +122,8 @@ public:
   // Editing. A node that already has a parent is copied wherever it is handed in.
 
   Node clone() const { return Node(detail::ask<RqlNode>(&RqlHost::clone, handle_)); }
+  /// A copy of a part of a definition. A message about it shows the call, and then the place in the body.
+  Node clone_for(Node call) const { return Node(detail::ask<RqlNode>(&RqlHost::clone_for, handle_, call.handle_)); }
 
   template <class View>
   View append(View operand) const {

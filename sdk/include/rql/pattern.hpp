@@ -4,7 +4,10 @@
 //
 // A name matches any expression, setting or width, and a name that occurs twice matches equal ones. A literal matches a
 // constant that means what the literal would in its place: "x / 2.0" finds x / 2 if x is a DOUBLE, but not if it is an
-// INTEGER. Operands do not commute. Among columns a pattern sees through each view that shows a whole column unshifted.
+// INTEGER. Operands do not commute. A width that is a time matches the records that it comes to, and a name as a width,
+// an offset or an index matches a whole number. In a[k] and a[_], `a` matches the stream that is read; once
+// `offsets_local` holds, that is the whole input. Among columns a pattern sees through each view that shows a whole
+// column unshifted, and lowering has left no index, no ACROSS and no window with TO.
 #pragma once
 
 #include <algorithm>
@@ -42,7 +45,8 @@ public:
   Bindings(std::initializer_list<Binding> all) : all_(all) {}
   explicit Bindings(std::span<const RqlBinding> found) : all_(found.begin(), found.end()) {}
 
-  /// Fails the pass unless the name stands for a node. A width is an INTEGER constant.
+  /// Fails the pass unless the name stands for a node. A width, an offset or an index is an INTEGER constant, and the
+  /// `a` of a[k] is the first slot that matched.
   Expr operator[](std::string_view name) const {
     const auto found = std::ranges::find(all_, name, &Binding::name_);
     if (found == all_.end() || found->value_.type != RQL_VALUE_NODE)

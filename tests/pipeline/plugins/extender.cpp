@@ -47,12 +47,22 @@ void describe(Plan plan) {
   note(from, "{}.", text);
 }
 
+/// Notes the definitions that there are, and adds DEFINE Sqrt(v) = Sqrt(v) * 100.
+void add_definition(Plan plan) {
+  for (const Node each : plan.root().walk(Kind::definition))
+    note(each, "it has {}", each.get<std::string_view>(Key::name));
+  const Node v = Node::create(Kind::parameter).set(Key::name, "v");
+  const Node body = Expr::parse("Sqrt({}) * 100", v);
+  plan.root().append(Node::create(Kind::definition, {Node::create(Kind::list, {v}), body}).set(Key::name, "Sqrt"));
+}
+
 void run(Plan plan) {
   const auto act = plan.option<std::string_view>("act");
   rewrite_as_told(plan, act);
   if (act == "helper") add_previous(plan);
   if (act == "substrate") add_substrate(plan);
   if (act == "mark") mark(plan, {Kind::reference, Kind::aggregate, Kind::star, Kind::shift});
+  if (act == "define") add_definition(plan);
   if (act == "describe") describe(plan);
   if (act == "numbers") {
     const Expr x = plan.find("q").fields().front().expression();

@@ -242,6 +242,8 @@ typedef struct RqlHost {
 
   /* Replaces the stream's like fields by a field for each slot. Handles into them lead into the first of those. */
   RqlStatus (*spell_out)(RqlPlan*, RqlNode stream);
+  /* As `clone`, for a part of a definition. A message about the copy shows `call`, and then the place in the body. */
+  RqlStatus (*clone_for)(RqlPlan*, RqlNode, RqlNode call, RqlNode* copy);
 } RqlHost;
 
 /* A call that a pass replaces by other expressions. No function of its name has to exist. */

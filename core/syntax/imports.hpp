@@ -1,4 +1,4 @@
-// DEFINE and IMPORT: from a text that has them to one that has not.
+// The files that a query imports.
 #pragma once
 
 #include <map>
@@ -8,7 +8,7 @@
 
 namespace rql::syntax {
 
-/// What a query may import.
+/// What a query may import, beside the files that its source holds already.
 struct Importable {
   /// Their paths, by name.
   std::map<std::string, std::string> libraries = {};
@@ -16,10 +16,9 @@ struct Importable {
   bool files = false;
 };
 
-/// Takes out each DEFINE and IMPORT, and replaces each call by its body. The result has `origins`, unless there was
-/// nothing to do. Statements may be added to its text, and expanded in turn without reading any file again; what came
-/// before them stays as it is. Throws Error(Fault::syntax) at the first mistake.
-SourceText expand(SourceText source, const Importable& importable = {});
+/// The source with the files that it imports, so that it can be parsed without reading any. Throws
+/// Error(Fault::syntax) if one cannot be imported; any other mistake is left for parse() to find.
+SourceText with_imports(SourceText source, const Importable& importable);
 
 struct DefinitionSummary {
   std::string name;
@@ -30,7 +29,7 @@ struct DefinitionSummary {
   std::string summary;
 };
 
-/// What one file defines, without what it imports.
+/// What one file defines, without what it imports. Throws Error(Fault::syntax) at a mistake.
 std::vector<DefinitionSummary> definitions_in(SourceText source, const Importable& importable);
 
 } // namespace rql::syntax
