@@ -12,7 +12,7 @@ namespace {
 using namespace rql;
 
 constexpr std::int64_t longest_memory = std::int64_t{1} << 32;
-constexpr std::int64_t values_in_a_frame = 1 << 16;
+constexpr std::int64_t values_in_a_frame = 1 << 14;
 constexpr std::int64_t least_frame = 128;
 
 void run(Plan plan) {
