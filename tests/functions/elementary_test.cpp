@@ -1,4 +1,5 @@
 // The elementary functions: their accuracy, and that a value's bits do not depend on the vector that it falls in.
+#include <bit>
 #include <cmath>
 #include <random>
 
@@ -49,6 +50,43 @@ TEST_CASE("elementary functions are within one unit in the last place, alone or 
   check_function(&ElementaryLoops::exp, expl, -700, 700);
   check_function(&ElementaryLoops::asin, asinl, -1, 1);
   check_function(&ElementaryLoops::acos, acosl, -1, 1);
+}
+
+TEST_CASE("atan2 is within one unit in the last place") {
+  std::mt19937_64 random(7);
+  std::vector<double> x(1003), y(x.size()), angles(x.size());
+  for (auto* const side : {&x, &y})
+    for (double& each : *side) each = std::cauchy_distribution()(random);
+  for (const ElementaryLoops* const loops : supported_loops()) {
+    loops->atan2(angles.data(), x.size(), y.data(), x.data());
+    long double worst = 0;
+    for (std::size_t at = 0; at < x.size(); ++at)
+      worst =
+          std::max(worst, std::abs(angles[at] - atan2l(y[at], x[at])) / std::ldexp(1.0, std::ilogb(angles[at]) - 52));
+    CHECK(worst <= 1);
+  }
+}
+
+TEST_CASE("each instruction set gives the same bits for any bits of the arguments") {
+  std::mt19937_64 random(7);
+  std::vector<double> x{0.0, -0.0, 1, -1, 5e-324, -1e-310, 1e308, HUGE_VAL, -HUGE_VAL, std::nan(""), 709.7, -745};
+  while (x.size() < 400)
+    x.push_back(std::normal_distribution(0.0, 9.0)(random)), x.push_back(std::bit_cast<double>(random()));
+  const std::vector<double> y(x.rbegin(), x.rend());
+  const auto bits_from = [&](const ElementaryLoops& loops) {
+    std::vector<double> results(x.size());
+    std::vector<std::uint64_t> bits;
+    const auto keep = [&] {
+      for (const double each : results) bits.push_back(std::isnan(each) ? 1 : std::bit_cast<std::uint64_t>(each));
+    };
+    for (const LoopOfOne loop : {loops.sin, loops.cos, loops.tan, loops.asin, loops.acos, loops.atan, loops.exp,
+                                 loops.log, loops.log2, loops.log10})
+      loop(results.data(), x.size(), x.data()), keep();
+    loops.atan2(results.data(), x.size(), y.data(), x.data()), keep();
+    return bits;
+  };
+  for (const ElementaryLoops* const loops : supported_loops())
+    CHECK(bits_from(*loops) == bits_from(loops_for_baseline));
 }
 
 TEST_CASE("logarithms of powers of their base are whole") {
