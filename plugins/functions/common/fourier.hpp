@@ -9,6 +9,10 @@
 // Real and imaginary parts lie in separate arrays, and the lanes of a vector are neighbouring butterflies. Each lane is
 // rounded as a lone number would be, so the bits are the same on every instruction set.
 //
+// The early stages have too few interleaved transforms to fill a vector, and must shuffle their numbers. Several frames
+// that are Interleaved only multiply every stride, so that no stage need do that. Each frame gets the bits that it
+// would get alone, so it does not matter how many a batch happens to have.
+//
 // A large prime factor would make a stage slow, so Bluestein's method is used then. Since 2jk = j² + k² - (k - j)², a
 // transform is a convolution with the chirp exp(i pi k² / size), between two products with its conjugate. A convolution
 // can be padded to a size with small factors, and done with two transforms.
@@ -16,8 +20,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <numbers>
+#include <span>
 #include <vector>
 
 #include "../../common/portable_math.hpp"
@@ -118,6 +124,63 @@ private:
   std::vector<Complex<std::int64_t>> fine_, coarse_;
 };
 
+/// Frames side by side, in fours: point k of frame f is at k * frames() + f. It is meant for the stack, where all the
+/// calls of a thread share its memory, and their cache.
+class Interleaved {
+public:
+  static constexpr std::size_t most_frames = 16;
+  /// Of all frames together.
+  static constexpr std::size_t most_points = 4096;
+
+  explicit Interleaved(std::size_t frames) : frames_(frames) {}
+  Interleaved(const Interleaved&) = delete;
+  Interleaved& operator=(const Interleaved&) = delete;
+
+  std::size_t frames() const { return frames_; }
+  Parts points() const { return points_; }
+  /// Where the next step puts its results. They become the points by advance().
+  Parts spare() const { return spare_; }
+  void advance() { std::swap(points_, spare_); }
+  /// See Parts::swapped().
+  void swap_parts() { points_ = points_.swapped(); }
+
+  /// `four(f, k)` gives the four points of frame f from k on. There are at least four, and the last overlap.
+  void gather(std::size_t size, const auto& four) {
+    const std::size_t frames = frames_;
+    const Parts points = points_;
+    for (std::size_t f = 0; f < frames; f += lane_count)
+      for (std::size_t next = 0; next < size; next += lane_count) {
+        const std::size_t k = std::min(next, size - lane_count);
+        const Complex<Lanes> a = four(f, k), b = four(f + 1, k), c = four(f + 2, k), d = four(f + 3, k);
+        store_transposed(points.re + k * frames + f, frames, a.re, b.re, c.re, d.re);
+        store_transposed(points.im + k * frames + f, frames, a.im, b.im, c.im, d.im);
+      }
+  }
+
+  /// Copies the first so many points of each frame f to the Parts `place(f)`.
+  void scatter(std::size_t size, const auto& place) const {
+    const std::size_t frames = frames_;
+    for (std::size_t f = 0; f < frames; f += lane_count)
+      for (double* Parts::* const part : {&Parts::re, &Parts::im}) {
+        double* const to[] = {place(f).*part, place(f + 1).*part, place(f + 2).*part, place(f + 3).*part};
+        const double* const first = points_.*part + f;
+        for (std::size_t next = 0; next < size; next += lane_count) {
+          const std::size_t k = std::min(next, size - lane_count);
+          const double* const from = first + k * frames;
+          const auto [a, b, c, d] =
+              transposed(load(from), load(from + frames), load(from + 2 * frames), load(from + 3 * frames));
+          store(to[0] + k, a), store(to[1] + k, b), store(to[2] + k, c), store(to[3] + k, d);
+        }
+      }
+  }
+
+private:
+  /// There is room for one more point of each frame, and the four arrays begin at different places in a page.
+  alignas(64) double numbers_[4][most_points + 136];
+  std::size_t frames_;
+  Parts points_{numbers_[0], numbers_[1]}, spare_{numbers_[2], numbers_[3]};
+};
+
 /// One stage of Stockham's method.
 class FourierStage {
 public:
@@ -131,21 +194,23 @@ public:
       for (std::size_t p = 0; p < count; ++p) twiddles_.parts().set((j - 1) * count + p, roots[p * j * stride]);
   }
 
-  void run(Parts x, Parts y) {
-    if (stride_ >= lane_count) return in_widest_lanes([&]<class Vector>() { run_in<Vector>(x, y); }, stride_);
+  /// For one frame, or for so many that are interleaved.
+  void run(Parts x, Parts y, std::size_t frames) {
+    if (const std::size_t stride = stride_ * frames; stride >= lane_count)
+      return in_widest_lanes([&]<class Vector>() { run_in<Vector>(x, y, stride); }, stride);
     in_four_lanes(
         [&] { stride_ == 1 && radix_ == 4 && count_ >= lane_count ? run_first(x, y) : run_lane_by_lane(x, y); });
   }
 
-  /// The stride is at least a vector.
+  /// The stride is that of all frames, and at least a vector.
   template <class Vector>
-  void run_in(Parts x, Parts y) {
+  void run_in(Parts x, Parts y, std::size_t stride) {
     switch (radix_) {
-    case 2: return run_in_vectors<Vector, 2>(x, y);
-    case 3: return run_in_vectors<Vector, 3>(x, y);
-    case 4: return run_in_vectors<Vector, 4>(x, y);
-    case 5: return run_in_vectors<Vector, 5>(x, y);
-    default: return run_in_vectors<Vector, 0>(x, y);
+    case 2: return run_in_vectors<Vector, 2>(x, y, stride);
+    case 3: return run_in_vectors<Vector, 3>(x, y, stride);
+    case 4: return run_in_vectors<Vector, 4>(x, y, stride);
+    case 5: return run_in_vectors<Vector, 5>(x, y, stride);
+    default: return run_in_vectors<Vector, 0>(x, y, stride);
     }
   }
 
@@ -188,10 +253,12 @@ private:
 
   /// The lanes are values of q. A last vector that would not be whole overlaps the one before.
   template <class Vector, std::size_t fixed>
-  void run_in_vectors(Parts x, Parts y) {
+  void run_in_vectors(Parts x, Parts y, std::size_t stride) {
     using Points = Complex<Vector>;
-    constexpr std::size_t lanes = sizeof(Vector) / sizeof(double[1]);
-    const std::size_t radix = fixed != 0 ? fixed : radix_, count = count_, stride = stride_;
+    constexpr std::size_t lanes = lanes_in<Vector>;
+    const std::size_t radix = fixed != 0 ? fixed : radix_, count = count_;
+    // The twiddles for p = 0 are 1. A lone frame multiplies by them in its early stages, which an infinity shows.
+    const std::size_t first_turned = stride_ >= lane_count ? 1 : 0;
     const Parts twiddles = twiddles_.parts();
     Complex<double> turns[fixed != 0 ? fixed : largest_radix] = {}, twiddle[std::size(turns)] = {};
     std::copy_n(turns_.begin(), radix, turns);
@@ -201,7 +268,9 @@ private:
         const std::size_t q = std::min(next, stride - lanes);
         butterfly<fixed>(
             radix, turns, [&](std::size_t j) { return x.lanes_at<Vector>(q + stride * count * j); },
-            [&](std::size_t j, Points z) { y.set_lanes(q + stride * j, j == 0 || p == 0 ? z : z * twiddle[j]); });
+            [&](std::size_t j, Points z) {
+              y.set_lanes(q + stride * j, j == 0 || p < first_turned ? z : z * twiddle[j]);
+            });
       }
     }
   }
@@ -288,7 +357,60 @@ public:
     for (double* const part : {padded.re, padded.im}) std::fill(part + size_, part + padded_, 0);
   }
 
+  /// How many of so many frames are best Interleaved next. With 1, the next is better transformed alone.
+  std::size_t frames_at_once(std::size_t frames) const {
+    const std::size_t most = std::min({frames, Interleaved::most_frames, points_at_once / padded_});
+    if (frames < lane_count || wanted_ < lane_count) return 1;
+    if (most >= lane_count) return std::bit_floor(most);
+    return padded_ % 4 != 0 && padded_ * lane_count <= Interleaved::most_points ? lane_count : 1;
+  }
+
+  /// In place.
+  [[gnu::noinline]] void compute(Interleaved& all) {
+    if (padded_ == size_) return run_stages(all);
+    multiply(all, chirp_.parts(), size_);
+    for (double* const part : {all.points().re, all.points().im})
+      std::fill(part + size_ * all.frames(), part + padded_ * all.frames(), 0);
+    run_stages(all);
+    multiply(all, chirp_spectrum_.parts(), padded_);
+    all.swap_parts();
+    run_stages(all);
+    all.swap_parts();
+    multiply(all, chirp_.parts(), wanted_);
+  }
+
+  /// Transforms each of the frames in place. There is a spare array of their size for those that go alone.
+  [[gnu::noinline]] void compute_each(std::span<const Parts> frames, Parts spare) {
+    for (std::size_t count = 0; !frames.empty(); frames = frames.subspan(count)) {
+      count = frames_at_once(frames.size());
+      if (count == 1) {
+        compute(frames[0], spare);
+        std::copy_n(spare.re, wanted_, frames[0].re), std::copy_n(spare.im, wanted_, frames[0].im);
+        continue;
+      }
+      Interleaved all(count);
+      in_four_lanes([&] {
+        all.gather(size_, [=](std::size_t f, std::size_t k) { return frames[f].lanes_at(k); });
+        compute(all);
+        all.scatter(wanted_, [=](std::size_t f) { return frames[f]; });
+      });
+    }
+  }
+
+  /// The least size from this one on that is quick to transform.
+  static std::size_t quick_size(std::size_t least) {
+    std::size_t best = SIZE_MAX;
+    for (std::size_t size : {16, 20, 24, 36, 60, 100}) {
+      while (size < least) size *= 2;
+      best = std::min(best, size);
+    }
+    return best;
+  }
+
 private:
+  /// So many stay in the nearest cache. More are worth it only for a size whose first stages go lane by lane.
+  static constexpr std::size_t points_at_once = 1024;
+
   /// Fours come first, which makes every later stride a whole number of vectors. Empty if a factor is too large.
   static std::vector<std::size_t> radices_of(std::size_t size) {
     std::vector<std::size_t> radices;
@@ -298,13 +420,7 @@ private:
   }
 
   static std::size_t padded_size(std::size_t size, std::size_t wanted) {
-    if (size == 1 || !radices_of(size).empty()) return size;
-    std::size_t best = SIZE_MAX;
-    for (std::size_t padded : {16, 20, 24, 36, 60, 100}) {
-      while (padded < size + wanted) padded *= 2;
-      best = std::min(best, padded);
-    }
-    return best;
+    return size == 1 || !radices_of(size).empty() ? size : quick_size(size + wanted);
   }
 
   void prepare_chirp() {
@@ -331,12 +447,26 @@ private:
     for (; k < count; ++k) product.set(k, a[k] * b[k]);
   }
 
+  [[gnu::noinline]] static void multiply(Interleaved& all, Parts factors, std::size_t count) {
+    in_widest_lanes(
+        [=, points = all.points(), frames = all.frames()]<class Vector>() {
+          for (std::size_t k = 0, at = 0; k < count; ++k)
+            for (const Complex<double> factor = factors[k]; at < (k + 1) * frames; at += lanes_in<Vector>)
+              points.set_lanes(at, points.lanes_at<Vector>(at) * factor);
+        },
+        all.frames());
+  }
+
+  void run_stages(Interleaved& all) {
+    for (FourierStage& stage : stages_) stage.run(all.points(), all.spare(), all.frames()), all.advance();
+  }
+
   /// The stages go to and fro between `out` and the spare array, so that the last ends in `out`.
   [[gnu::noinline]] void run_stages(Parts in, Parts out) {
     if (stages_.empty()) out.set(0, in[0]);
     for (std::size_t left = stages_.size(); FourierStage & stage : stages_) {
       const Parts to = left-- % 2 != 0 ? out : spare_.parts();
-      stage.run(in, to);
+      stage.run(in, to, 1);
       in = to;
     }
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -17,7 +18,12 @@ using Lanes = double __attribute__((vector_size(32)));
 using EightLanes = double __attribute__((vector_size(64)));
 /// The result of comparing Lanes, for `mask ? a : b`.
 using Mask = decltype(Lanes{} < Lanes{});
+template <class Vector>
+using MaskOf = decltype(Vector{} < Vector{});
 
+/// A lone double has one.
+template <class Vector>
+inline constexpr std::size_t lanes_in = sizeof(Vector) / sizeof(double[1]);
 inline constexpr std::size_t lane_count = 4;
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -36,6 +42,10 @@ void store(double* to, Vector lanes) {
 }
 
 inline bool all_of(Mask mask) { return (mask[0] & mask[1] & mask[2] & mask[3]) != 0; }
+
+inline bool all_of(MaskOf<EightLanes> mask) {
+  return all_of(__builtin_shufflevector(mask, mask, 0, 1, 2, 3) & __builtin_shufflevector(mask, mask, 4, 5, 6, 7));
+}
 
 inline Mask is_finite(Lanes x) { return x * 0 == 0; }
 
@@ -64,14 +74,18 @@ inline Lanes square_root(Lanes x) {
   return roots;
 }
 
-/// Row k of the result, which begins at `to + k * stride`, has lane k of each.
-inline void store_transposed(double* to, std::size_t stride, Lanes a, Lanes b, Lanes c, Lanes d) {
+/// Row k of the result has lane k of each.
+inline std::array<Lanes, lane_count> transposed(Lanes a, Lanes b, Lanes c, Lanes d) {
   const Lanes even_ab = __builtin_shufflevector(a, b, 0, 4, 2, 6), odd_ab = __builtin_shufflevector(a, b, 1, 5, 3, 7);
   const Lanes even_cd = __builtin_shufflevector(c, d, 0, 4, 2, 6), odd_cd = __builtin_shufflevector(c, d, 1, 5, 3, 7);
-  store(to, __builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5));
-  store(to + stride, __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5));
-  store(to + 2 * stride, __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7));
-  store(to + 3 * stride, __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7));
+  return {__builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5), __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5),
+          __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7), __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7)};
+}
+
+/// The same, with row k at `to + k * stride`.
+inline void store_transposed(double* to, std::size_t stride, Lanes a, Lanes b, Lanes c, Lanes d) {
+  const auto [first, second, third, fourth] = transposed(a, b, c, d);
+  store(to, first), store(to + stride, second), store(to + 2 * stride, third), store(to + 3 * stride, fourth);
 }
 
 /// The rows of `from` and of `to` begin so many values apart. `rows` and `columns` are those of `from`.
@@ -111,12 +125,34 @@ void in_four_lanes(const Work& work) {
 #endif
 }
 
+inline bool has_eight_lanes() {
+#ifdef __x86_64__
+  return rql::detail::has_avx512();
+#else
+  return false;
+#endif
+}
+
+/// For work that is written in such vectors. With EightLanes, the processor must have them.
+template <class Vector, class Work>
+void in_lanes_of(const Work& work) {
+#ifdef __x86_64__
+  if constexpr (lanes_in<Vector> > lane_count) {
+    rql::detail::with_avx512(work);
+  } else {
+    in_four_lanes(work);
+  }
+#else
+  in_four_lanes(work);
+#endif
+}
+
 /// `work` is a template of the type of vector, which has at most so many lanes, though at least four.
 template <class Work>
-void in_widest_lanes(const Work& work, [[maybe_unused]] std::size_t most_lanes = 2 * lane_count) {
+void in_widest_lanes(const Work& work, [[maybe_unused]] std::size_t most_lanes = lanes_in<EightLanes>) {
 #ifdef __x86_64__
-  if (most_lanes >= 2 * lane_count && rql::detail::has_avx512())
-    return rql::detail::with_avx512([&] { work.template operator()<EightLanes>(); });
+  if (most_lanes >= lanes_in<EightLanes> && has_eight_lanes())
+    return in_lanes_of<EightLanes>([&] { work.template operator()<EightLanes>(); });
 #endif
   in_four_lanes([&] { work.template operator()<Lanes>(); });
 }

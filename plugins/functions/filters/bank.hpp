@@ -1,4 +1,4 @@
-// Cascades for the slots of a wide column, four slots to a vector. Each slot gets the bits that a Cascade would give.
+// Cascades for the slots of a wide column, a slot to each lane. Each slot gets the bits that a Cascade would give.
 #pragma once
 
 #include <array>
@@ -6,18 +6,22 @@
 
 #include "cascade.hpp"
 
+template <class Vector>
 class Bank {
+  using Flags = MaskOf<Vector>;
+  static constexpr std::size_t lanes = lanes_in<Vector>;
+
 public:
   static constexpr std::size_t bytes_for_a_slot(std::size_t sections) { return (sections + 1) * sizeof(Section); }
 
-  /// `sections` has a cascade of `depth` sections for each slot, or one for all.
+  /// `sections` has a cascade of `depth` sections for each slot, or one for all. There are two slots at least, and with
+  /// more than four lanes no fewer than those.
   Bank(const std::vector<Section>& sections, std::size_t depth, std::size_t slots) : slots_(slots), depth_(depth) {
-    for (std::size_t group = 0; group * lane_count < slots; ++group) {
-      until_check_.push_back(
-          {values_between_checks, values_between_checks, values_between_checks, values_between_checks});
+    for (std::size_t group = 0; group * lanes < slots; ++group) {
+      until_check_.emplace_back().fill(values_between_checks);
       for (std::size_t k = 0; k < depth; ++k) {
-        Biquad<Lanes>& all = sections_.emplace_back();
-        for (std::size_t lane = 0; lane < lane_count; ++lane) {
+        Biquad<Vector>& all = sections_.emplace_back();
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
           const Section& one = sections[(slot_of(group, lane) * depth + k) % sections.size()];
           all.b0[lane] = one.b0, all.b1[lane] = one.b1, all.b2[lane] = one.b2;
           all.a1[lane] = one.a1, all.a2[lane] = one.a2;
@@ -27,24 +31,24 @@ public:
   }
 
   [[gnu::noinline]] void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
-    in_four_lanes([&] { run_tiles(out, in); });
+    in_lanes_of<Vector>([&] { run_tiles(out, in); });
   }
 
-  /// In place, for a bank of four slots. The values must be finite.
+  /// In place, for a bank of as many slots as lanes. The values must be finite.
   [[gnu::noinline]] void filter(double* values, std::size_t rows) {
-    in_four_lanes([=, this] {
+    in_lanes_of<Vector>([=, this] {
       for (std::size_t row = 0; row < rows; row += tile_rows)
-        filter<false>(0, values + row * lane_count, nullptr, std::min(tile_rows, rows - row));
+        filter<false>(0, values + row * lanes, nullptr, std::min(tile_rows, rows - row));
     });
   }
 
   void restart() {
     for (auto& each : until_check_) each.fill(values_between_checks);
-    for (Biquad<Lanes>& each : sections_) each.remember({});
+    for (Biquad<Vector>& each : sections_) each.remember({});
   }
 
-private:
-  /// A tile of a few rows and one group of slots is copied aside, goes through all sections there, and is copied back.
+  /// What step() does, in the caller's instruction set. A tile of a few rows and one group of slots is copied aside,
+  /// goes through all sections there, and is copied back.
   void run_tiles(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
     Tile tile;
     for (std::size_t first = 0; first < in.size(); first += tile_rows * slots_) {
@@ -64,26 +68,29 @@ private:
     }
   }
 
+private:
   static constexpr std::size_t tile_rows = 32;
 
-  struct alignas(32) Tile {
-    double values[tile_rows * lane_count];
+  struct alignas(sizeof(Vector)) Tile {
+    double values[tile_rows * lanes];
     /// Only if there are gaps.
-    Mask exists[tile_rows];
+    Flags exists[tile_rows];
   };
 
-  /// No lane is idle: the last group overlaps the one before it, or repeats the last slot if there are fewer than four.
+  /// No lane is idle: the last group overlaps the one before it, or repeats the last slot if there are too few.
   std::size_t slot_of(std::size_t group, std::size_t lane) const {
-    return slots_ < lane_count ? std::min(lane, slots_ - 1) : std::min(group * lane_count, slots_ - lane_count) + lane;
+    return slots_ < lanes ? std::min(lane, slots_ - 1) : std::min(group * lanes, slots_ - lanes) + lane;
   }
+
+  bool is_full() const { return lanes > lane_count || slots_ >= lanes; }
 
   /// Says whether all the values are finite.
   bool fetch(const double* from, std::size_t rows, Tile& tile) const {
     const std::size_t slots = slots_;
-    Mask is_plain = Lanes{} == Lanes{};
+    Flags is_plain = Vector{} == Vector{};
     for (std::size_t row = 0; row < rows; ++row, from += slots) {
-      const Lanes x = slots >= lane_count ? load(from) : Lanes{from[0], from[1], from[slots - 1], from[slots - 1]};
-      store(&tile.values[row * lane_count], x + 0.0);
+      const Vector x = is_full() ? load<Vector>(from) : Vector{from[0], from[1], from[slots - 1], from[slots - 1]};
+      store(&tile.values[row * lanes], x + 0.0);
       is_plain &= x * 0 == 0;
     }
     return all_of(is_plain);
@@ -92,8 +99,8 @@ private:
   void put(const Tile& tile, std::size_t rows, double* to) const {
     const std::size_t slots = slots_;
     for (std::size_t row = 0; row < rows; ++row, to += slots) {
-      const Lanes y = load(&tile.values[row * lane_count]);
-      if (slots >= lane_count) {
+      const Vector y = load<Vector>(&tile.values[row * lanes]);
+      if (is_full()) {
         store(to, y);
       } else {
         to[0] = y[0], to[1] = y[1], to[slots - 1] = y[2];
@@ -102,21 +109,22 @@ private:
   }
 
   bool has_gap(const std::uint8_t* valid, std::size_t rows) const {
-    if (valid == nullptr || slots_ < lane_count) return has_null(valid, 0, rows * slots_);
-    constexpr std::uint32_t four_values = 0x01010101;
-    std::uint32_t all = four_values;
+    if (valid == nullptr || !is_full()) return has_null(valid, 0, rows * slots_);
+    using Marks = std::conditional_t<lanes == sizeof(std::uint32_t), std::uint32_t, std::uint64_t>;
+    constexpr auto all_values = static_cast<Marks>(0x0101010101010101);
+    Marks all = all_values;
     for (std::size_t row = 0; row < rows; ++row) {
-      std::uint32_t four = 0;
-      std::memcpy(&four, valid + row * slots_, sizeof four);
-      all &= four;
+      Marks of_row = 0;
+      std::memcpy(&of_row, valid + row * slots_, sizeof of_row);
+      all &= of_row;
     }
-    return all != four_values;
+    return all != all_values;
   }
 
   void mark_gaps(const std::uint8_t* valid, std::uint8_t* valid_results, std::size_t rows, Tile& tile) const {
     for (std::size_t row = 0; row < rows; ++row) {
-      Mask exists = load(&tile.values[row * lane_count]) * 0 == 0;
-      for (std::size_t lane = 0; lane < lane_count; ++lane) {
+      Flags exists = load<Vector>(&tile.values[row * lanes]) * 0 == 0;
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
         const std::size_t at = row * slots_ + slot_of(0, lane);
         if (valid != nullptr) exists[lane] &= -std::int64_t{valid[at]};
         valid_results[at] = exists[lane] != 0;
@@ -127,22 +135,22 @@ private:
 
   /// Each lane looks for silence after the same values as a Cascade does, which does not count the gaps.
   template <bool has_gaps>
-  void filter(std::size_t group, double* values, const Mask* exists, std::size_t rows) {
-    Biquad<Lanes>* const sections = sections_.data() + group * depth_;
-    std::array<std::size_t, lane_count>& until_check = until_check_[group];
+  void filter(std::size_t group, double* values, const Flags* exists, std::size_t rows) {
+    Biquad<Vector>* const sections = sections_.data() + group * depth_;
+    std::array<std::size_t, lanes>& until_check = until_check_[group];
     for (std::size_t first = 0, end = 0; first < rows; first = end) {
       end = std::min(rows, first + std::ranges::min(until_check));
       std::size_t k = 0;
       for (; k + 2 <= depth_; k += 2) run<has_gaps, true>(sections + k, values, exists, first, end);
       if (k < depth_) run<has_gaps, false>(sections + k, values, exists, first, end);
 
-      Mask minus_gaps{};
+      Flags minus_gaps{};
       for (std::size_t row = first; has_gaps && row < end; ++row) minus_gaps += ~exists[row];
-      for (std::size_t lane = 0; lane < lane_count; ++lane) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
         until_check[lane] -= end - first + static_cast<std::size_t>(minus_gaps[lane]);
         if (until_check[lane] != 0) continue;
         until_check[lane] = values_between_checks;
-        for (Biquad<Lanes>& each : std::span(sections, depth_))
+        for (Biquad<Vector>& each : std::span(sections, depth_))
           if (is_silent(each.y1[lane], each.y2[lane])) each.y1[lane] = 0, each.y2[lane] = 0;
       }
     }
@@ -150,14 +158,14 @@ private:
 
   /// A section must wait for its own last result, and the processor fills that time with a second one.
   template <bool has_gaps, bool is_pair>
-  static void run(Biquad<Lanes>* sections, double* values, const Mask* exists, std::size_t first, std::size_t end) {
-    Biquad<Lanes> one = sections[0], other = sections[is_pair ? 1 : 0];
+  static void run(Biquad<Vector>* sections, double* values, const Flags* exists, std::size_t first, std::size_t end) {
+    Biquad<Vector> one = sections[0], other = sections[is_pair ? 1 : 0];
     for (std::size_t row = first; row < end; ++row) {
-      const auto through = [&](Biquad<Lanes>& section, Lanes x) {
+      const auto through = [&](Biquad<Vector>& section, Vector x) {
         return has_gaps ? section.step_where(exists[row], x) : section.step(x);
       };
-      const Lanes y = through(one, load(values + row * lane_count));
-      store(values + row * lane_count, is_pair ? through(other, y) : y);
+      const Vector y = through(one, load<Vector>(values + row * lanes));
+      store(values + row * lanes, is_pair ? through(other, y) : y);
     }
     sections[0].remember(one);
     if (is_pair) sections[1].remember(other);
@@ -166,6 +174,6 @@ private:
   std::size_t slots_;
   std::size_t depth_;
   /// Group by group.
-  std::vector<Biquad<Lanes>> sections_;
-  std::vector<std::array<std::size_t, lane_count>> until_check_;
+  std::vector<Biquad<Vector>> sections_;
+  std::vector<std::array<std::size_t, lanes>> until_check_;
 };

@@ -24,7 +24,7 @@ struct alignas(sizeof(Number)) Biquad {
   }
 
   /// The other lanes keep their memory.
-  Number step_where(Mask exists, Number x) {
+  Number step_where(MaskOf<Number> exists, Number x) {
     const Biquad before = *this;
     const Number y = step(x);
     x2 = exists ? x2 : before.x2, x1 = exists ? x1 : before.x1;
@@ -46,7 +46,8 @@ class Cascade {
 public:
   /// The sections that fill a vector come first. There they see only finite values other than -0, and change no bit.
   explicit Cascade(std::vector<Section> sections) : sections_(std::move(sections)) {
-    while (sections_.size() % lane_count > 1) sections_.emplace(sections_.begin());
+    while (sections_.size() % lane_count != 0 && sections_.size() % (2 * lane_count) != 1)
+      sections_.emplace(sections_.begin());
   }
 
   /// Rows that are NULL or not finite give NULL. The filter steps over a few. Many are taken out first and put back.
@@ -95,7 +96,8 @@ private:
     while (count > 0) {
       const std::size_t part = std::min(count, until_check_);
       std::size_t k = 0;
-      for (; k + lane_count <= sections_.size(); k += lane_count) run_four(&sections_[k], values, part);
+      for (; k + 2 * lane_count <= sections_.size(); k += 2 * lane_count) run_in_lanes<2>(&sections_[k], values, part);
+      for (; k + lane_count <= sections_.size(); k += lane_count) run_in_lanes<1>(&sections_[k], values, part);
       if (k < sections_.size()) run_one(sections_[k], values, values + part);
       values += part;
       count -= part;
@@ -120,39 +122,48 @@ private:
   ///
   ///     step t      lane 0: value t + 12     lane 1: value t + 8      lane 2: value t + 4      lane 3: value t
   ///
-  /// The values before and after that slanted band go through the same arithmetic one at a time.
-  static void run_four(Section* four, double* values, std::size_t count) {
+  /// The values before and after that slanted band go through the same arithmetic one at a time. A lane may have a
+  /// `depth` of two sections, since each must wait for its own last result and the other can fill that time.
+  template <std::size_t depth>
+  static void run_in_lanes(Section* sections, double* values, std::size_t count) {
     constexpr std::size_t lag = 4;
     constexpr std::size_t lead[] = {3 * lag, 2 * lag, lag, 0};
     if (count <= lane_count * lag) {
-      for (std::size_t k = 0; k < lane_count; ++k) run_one(four[k], values, values + count);
+      for (std::size_t k = 0; k < depth * lane_count; ++k) run_one(sections[k], values, values + count);
       return;
     }
-    for (std::size_t k = 0; k < lane_count; ++k) run_one(four[k], values, values + lead[k]);
+    for (std::size_t k = 0; k < depth * lane_count; ++k) run_one(sections[k], values, values + lead[k / depth]);
 
-    const auto gather = [&](double Section::* member) {
-      return Lanes{four[0].*member, four[1].*member, four[2].*member, four[3].*member};
+    const auto gathered = [](const Section* first) {
+      const auto gather = [=](double Section::* member) {
+        return Lanes{first[0].*member, first[depth].*member, first[2 * depth].*member, first[3 * depth].*member};
+      };
+      return Biquad<Lanes>{gather(&Section::b0), gather(&Section::b1), gather(&Section::b2),
+                           gather(&Section::a1), gather(&Section::a2), gather(&Section::x1),
+                           gather(&Section::x2), gather(&Section::y1), gather(&Section::y2)};
     };
-    Biquad<Lanes> all{gather(&Section::b0), gather(&Section::b1), gather(&Section::b2),
-                      gather(&Section::a1), gather(&Section::a2), gather(&Section::x1),
-                      gather(&Section::x2), gather(&Section::y1), gather(&Section::y2)};
+    Biquad<Lanes> one = gathered(sections), other = gathered(sections + depth - 1);
     const auto inputs_at = [&](std::size_t t) {
       return Lanes{values[t + lead[0]], values[t + lead[1]], values[t + lead[2]], values[t]};
     };
     Lanes now = inputs_at(0), next = inputs_at(1), later = inputs_at(2), last = inputs_at(3);
     const std::size_t steps = count - lane_count * lag;
     for (std::size_t t = 0; t < steps; ++t) {
-      const Lanes y = all.step(now);
+      const Lanes y = depth == 1 ? one.step(now) : other.step(one.step(now));
       values[t] = y[3];
       now = next, next = later, later = last;
       last = __builtin_shufflevector(y, in_all_lanes(values[t + lane_count * lag]), 4, 0, 1, 2);
     }
 
-    for (std::size_t k = 0; k < lane_count; ++k) {
-      double* const rest = values + steps + lead[k];
-      rest[0] = now[k], rest[1] = next[k], rest[2] = later[k], rest[3] = last[k];
-      four[k].x1 = all.x1[k], four[k].x2 = all.x2[k], four[k].y1 = all.y1[k], four[k].y2 = all.y2[k];
-      run_one(four[k], rest, values + count);
+    for (std::size_t lane = 0; lane < lane_count; ++lane) {
+      double* const rest = values + steps + lead[lane];
+      rest[0] = now[lane], rest[1] = next[lane], rest[2] = later[lane], rest[3] = last[lane];
+      const auto finish = [&](Section& section, const Biquad<Lanes>& all) {
+        section.x1 = all.x1[lane], section.x2 = all.x2[lane], section.y1 = all.y1[lane], section.y2 = all.y2[lane];
+        run_one(section, rest, values + count);
+      };
+      finish(sections[lane * depth], one);
+      if (depth == 2) finish(sections[lane * depth + 1], other);
     }
   }
 

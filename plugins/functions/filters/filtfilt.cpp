@@ -262,7 +262,7 @@ private:
   std::size_t slots_ = 1;
   std::optional<FramedConvolution> framed_;
   std::optional<Cascade> one_;
-  std::optional<Bank> four_;
+  std::optional<Bank<Lanes>> four_;
   /// The first index of the frame in hand, and its results.
   std::int64_t frame_ = -1;
   std::vector<double> results_;

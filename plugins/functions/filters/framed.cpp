@@ -3,78 +3,110 @@
 #include "../common/weighing.hpp"
 
 Pieces::Pieces(std::span<const double> taps, std::size_t frame)
-    : frame_(frame), count_((taps.size() + frame - 1) / frame), position_(frame), transform_(frame), twist_(frame),
-      results_(frame), responses_(count_, results_), inputs_(count_ + frames_at_once - 1, results_),
-      sums_(frames_at_once, results_) {
+    : frame_(frame), count_((taps.size() + frame - 1) / frame), spacing_(frame + 8), position_(frame),
+      transform_(frame), twist_(frame), results_(frame), responses_(count_ * spacing_),
+      inputs_((count_ + frames_at_once - 1) * spacing_), sums_(frames_at_once * spacing_),
+      ring_(2 * (count_ + frames_at_once - 1)) {
+  for (std::size_t k = 0; k < ring_.size(); ++k) ring_[k] = k % (ring_.size() / 2) * spacing_;
   const RootsOfUnity roots(4 * frame);
   const Parts twist = twist_.parts(), work = results_.parts();
   for (std::size_t k = 0; k < frame; ++k) twist.set(k, roots[k].conjugate());
   for (std::size_t piece = 0; piece < count_; ++piece) {
     for (std::size_t k = 0, tap = piece * frame; k < frame; ++k, ++tap)
       work.set(k, twist[k].scaled(tap < taps.size() ? taps[tap] / static_cast<double>(frame) : 0));
-    transform_.compute(work, responses_[piece].parts());
+    transform_.compute(work, responses_.parts() + piece * spacing_);
   }
 }
 
 void Pieces::restart() {
   position_ = frame_;
-  for (ComplexArray& input : inputs_)
-    for (double* const part : {input.parts().re, input.parts().im}) std::fill_n(part, frame_, 0);
+  for (double* const part : {inputs_.parts().re, inputs_.parts().im}) std::fill_n(part, ring_.size() / 2 * spacing_, 0);
 }
 
 [[gnu::noinline]] void Pieces::add(const double* x, double* y, std::size_t count) {
   in_four_lanes([&] {
     std::size_t done = std::min(count, frame_ - position_);
-    add_waiting(y, done);
-    for (; done + (frames_at_once - 1) * frame_ < count; done += frames_at_once * frame_)
-      add_frames<frames_at_once>(x + done, y + done, count - done);
-    for (; done + frame_ < count; done += 2 * frame_) add_frames<2>(x + done, y + done, count - done);
-    for (; done < count; done += frame_) add_frames<1>(x + done, y + done, count - done);
+    add_waiting(results_.parts(), y, done);
+    for (std::size_t frames = frames_at_once; done < count; done += frames * frame_) {
+      while (done + (frames - 1) * frame_ >= count) frames /= 2;
+      add_frames(frames, x + done, y + done, count - done);
+    }
   });
 }
 
 /// For frames that begin with x. The last may be cut short by the count.
-template <std::size_t frames>
-void Pieces::add_frames(const double* x, double* y, std::size_t count) {
+void Pieces::add_frames(std::size_t frames, const double* x, double* y, std::size_t count) {
+  newest_ += (newest_ < frames ? ring_.size() / 2 : 0) - frames;
+  transform_inputs(frames, x);
+  sum_products(frames);
+  const Parts last = results_.parts();
+  const auto sum = [first = sums_.parts(), spacing = spacing_](std::size_t f) { return first + f * spacing; };
+  const bool is_interleaved = transform_.frames_at_once(frames) == frames_at_once;
+  const auto results = [=](std::size_t f) { return is_interleaved && f + 1 < frames_at_once ? sum(f) : last; };
+  if (is_interleaved) {
+    Interleaved all(frames_at_once);
+    all.gather(frame_, [=](std::size_t f, std::size_t k) { return sum(f).swapped().lanes_at(k); });
+    transform_.compute(all);
+    all.scatter(frame_, [=](std::size_t f) { return results(f).swapped(); });
+  }
+  for (std::size_t f = 0; f < frames; ++f) {
+    if (!is_interleaved) transform_.compute(sum(f).swapped(), last.swapped());
+    position_ = 0;
+    add_waiting(results(f), y + f * frame_, std::min(frame_, count - f * frame_));
+  }
+}
+
+void Pieces::transform_inputs(std::size_t frames, const double* x) {
   const std::size_t frame = frame_;
   const Parts twist = twist_.parts(), work = results_.parts();
-  std::rotate(inputs_.begin(), inputs_.end() - frames, inputs_.end());
-  for (std::size_t f = 0; f < frames; ++f, x += frame) {
-    for (std::size_t k = 0; k < frame; k += lane_count)
-      work.set_lanes(k, Complex<Lanes>{load(x - 2 * frame + k), load(x - frame + k)} * twist.lanes_at(k));
-    transform_.compute(work, inputs_[frames - 1 - f].parts());
+  const auto twisted = [=](std::size_t f, std::size_t k) {
+    const double* const start = x + f * frame + k;
+    return Complex<Lanes>{load(start - 2 * frame), load(start - frame)} * twist.lanes_at(k);
+  };
+  const auto place = [&](std::size_t f) { return inputs_.parts() + ring_[newest_ + frames - 1 - f]; };
+  if (transform_.frames_at_once(frames) == frames_at_once) {
+    Interleaved all(frames_at_once);
+    all.gather(frame, twisted);
+    transform_.compute(all);
+    return all.scatter(frame, place);
   }
-  sum_products<frames, frames_at_once / frames>();
   for (std::size_t f = 0; f < frames; ++f) {
-    transform_.compute(sums_[f].parts().swapped(), work.swapped());
-    position_ = 0;
-    add_waiting(y + f * frame, std::min(frame, count - f * frame));
+    for (std::size_t k = 0; k < frame; k += lane_count) work.set_lanes(k, twisted(f, k));
+    transform_.compute(work, place(f));
   }
+}
+
+[[gnu::noinline]] void Pieces::sum_products(std::size_t frames) {
+  in_widest_lanes(
+      [&]<class Vector>() {
+        if (frames == frames_at_once) return sum_products_in<Vector, frames_at_once>();
+        frames == 2 ? sum_products_in<Vector, 2>() : sum_products_in<Vector, 1>();
+      },
+      frame_ / frames_at_once);
 }
 
 /// Several sums at once hide the time that each addition takes.
-template <std::size_t frames, std::size_t vectors>
-void Pieces::sum_products() {
-  const std::size_t frame = frame_, count = count_;
-  places_.resize(responses_.size() + inputs_.size());
-  Parts* const responses = places_.data();
-  Parts* const inputs = std::ranges::transform(responses_, responses, &ComplexArray::parts).out;
-  std::ranges::transform(inputs_, inputs, &ComplexArray::parts);
-  for (std::size_t k = 0; k < frame; k += vectors * lane_count) {
-    Complex<Lanes> sums[frames][vectors] = {};
+template <class Vector, std::size_t frames>
+void Pieces::sum_products_in() {
+  constexpr std::size_t lanes = lanes_in<Vector>, vectors = frames_at_once / frames;
+  const std::size_t frame = frame_, count = count_, spacing = spacing_;
+  const Parts responses = responses_.parts(), inputs = inputs_.parts(), results = sums_.parts();
+  const std::size_t* const ring = &ring_[newest_];
+  for (std::size_t k = 0; k < frame; k += vectors * lanes) {
+    Complex<Vector> sums[frames][vectors] = {};
     for (std::size_t piece = 0; piece < count; ++piece)
       for (std::size_t v = 0; v < vectors; ++v) {
-        const Complex<Lanes> response = responses[piece].lanes_at(k + v * lane_count);
+        const Complex<Vector> response = responses.lanes_at<Vector>(piece * spacing + k + v * lanes);
         for (std::size_t f = 0; f < frames; ++f)
-          sums[f][v] = sums[f][v] + inputs[piece + frames - 1 - f].lanes_at(k + v * lane_count) * response;
+          sums[f][v] = sums[f][v] + inputs.lanes_at<Vector>(ring[piece + frames - 1 - f] + k + v * lanes) * response;
       }
     for (std::size_t f = 0; f < frames; ++f)
-      for (std::size_t v = 0; v < vectors; ++v) sums_[f].parts().set_lanes(k + v * lane_count, sums[f][v]);
+      for (std::size_t v = 0; v < vectors; ++v) results.set_lanes(f * spacing + k + v * lanes, sums[f][v]);
   }
 }
 
-void Pieces::add_waiting(double* y, std::size_t count) {
-  const Parts results = results_.parts() + position_, twist = twist_.parts() + position_;
+void Pieces::add_waiting(Parts all, double* y, std::size_t count) {
+  const Parts results = all + position_, twist = twist_.parts() + position_;
   std::size_t k = 0;
   for (; k + lane_count <= count; k += lane_count)
     store(y + k, with_plain_nan(load(y + k) + (results.lanes_at(k) * twist.lanes_at(k).conjugate()).im));

@@ -32,24 +32,28 @@ private:
   /// Long responses do not fit the nearest cache, so each is fetched once for so many frames, if the batch has them.
   static constexpr std::size_t frames_at_once = 4;
 
-  template <std::size_t frames>
-  void add_frames(const double* x, double* y, std::size_t count);
-  template <std::size_t frames, std::size_t vectors>
-  void sum_products();
-  void add_waiting(double* y, std::size_t count);
+  void add_frames(std::size_t frames, const double* x, double* y, std::size_t count);
+  void transform_inputs(std::size_t frames, const double* x);
+  void sum_products(std::size_t frames);
+  template <class Vector, std::size_t frames>
+  void sum_products_in();
+  void add_waiting(Parts results, double* y, std::size_t count);
 
   std::size_t frame_;
   std::size_t count_;
+  /// From one transform to the next in an array. The extra cache line spreads them over the cache.
+  std::size_t spacing_;
   /// How many results of the last frame have been given.
   std::size_t position_;
   Transform transform_;
   ComplexArray twist_;
   /// The last frame's results, still twisted.
   ComplexArray results_;
-  /// The transform of each piece; of the input of each frame, the newest first; and of the results of those in hand.
-  std::vector<ComplexArray> responses_, inputs_, sums_;
-  /// Where the parts of the responses and of the inputs lie.
-  std::vector<Parts> places_;
+  /// The transforms of the pieces; of the inputs of the latest frames, in a ring; and of the results of those in hand.
+  ComplexArray responses_, inputs_, sums_;
+  /// Where each of the inputs begins, twice round the ring. They get older from `newest_` on.
+  std::vector<std::size_t> ring_;
+  std::size_t newest_ = 0;
 };
 
 class FramedConvolution {

@@ -15,20 +15,23 @@ public:
     for (const Section& each : sections_)
       facts.sections.insert(facts.sections.end(), {each.b0, each.b1, each.b2, 1, each.a1, each.a2});
     settings.state(facts);
-    settings.takes_all_slots(Bank::bytes_for_a_slot(depth_));
+    settings.takes_all_slots(Bank<Lanes>::bytes_for_a_slot(depth_));
   }
 
   void start(std::size_t slots) {
     if (slots == 1) {
       one_.emplace(sections_);
+    } else if (slots >= lanes_in<EightLanes> && has_eight_lanes()) {
+      by_eight_.emplace(sections_, depth_, slots);
     } else {
-      many_.emplace(sections_, depth_, slots);
+      by_four_.emplace(sections_, depth_, slots);
     }
   }
 
   /// It is compiled once for all the filters that are made of it.
   [[gnu::noinline]] void step(rql::Output<std::optional<double>> out, rql::Input<std::optional<double>> in) {
-    one_ ? rql::detail::at_full_speed([&] { one_->step(out, in); }) : many_->step(out, in);
+    if (one_) return rql::detail::at_full_speed([&] { one_->step(out, in); });
+    by_four_ ? by_four_->step(out, in) : by_eight_->step(out, in);
   }
 
 protected:
@@ -39,5 +42,6 @@ private:
   std::vector<Section> sections_;
   std::size_t depth_;
   std::optional<Cascade> one_;
-  std::optional<Bank> many_;
+  std::optional<Bank<Lanes>> by_four_;
+  std::optional<Bank<EightLanes>> by_eight_;
 };

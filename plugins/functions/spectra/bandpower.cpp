@@ -24,42 +24,42 @@ public:
     settings.will_hold(Periodogram::bytes(width_) + 4 * width_ * sizeof(double));
   }
 
-  void start() {
-    periodogram_.emplace(hann_window(width_), rate_);
-    density_.resize(Periodogram::bins(width_));
-  }
+  void start() { periodogram_.emplace(hann_window(width_), rate_); }
 
-  void take(rql::Output<std::optional<double>> out, rql::Windows windows, rql::Input<std::optional<double>> in) {
+  [[gnu::noinline]] void take(rql::Output<std::optional<double>> out, rql::Windows windows,
+                              rql::Input<std::optional<double>> in) {
     const auto width = static_cast<std::int64_t>(width_);
-    rows_.append(windows.first_row, in);
+    rql::detail::at_full_speed([&] { rows_.append(windows.first_row, in); });
+    const std::size_t results = sums_.size(), most = std::min(periodogram_->most_frames(), out.size() / results);
+    const bool removes_mean = sums_[0].removes_mean;
+    centred_.resize(std::max(centred_.size(), removes_mean ? most * width_ : 0));
+    densities_.resize(std::max(densities_.size(), most * Periodogram::bins(width_)));
+
+    // The windows that have no NULL are gathered, each with the place of its results.
+    const double* frames[Interleaved::most_frames];
+    std::size_t places[Interleaved::most_frames], count = 0;
     std::int64_t first = windows.first_end + 1 - width;
-    for (std::size_t done = 0; done < out.size(); first += windows.step) {
-      const bool exists = rows_.has_values(first, width_);
-      const std::span values(&rows_[first], width_);
-      if (exists) periodogram_->compute((sums_[0].removes_mean ? centred(values) : values).data(), density_.data());
-      for (const SpectralSum& sum : sums_) out.set(done++, exists ? std::optional(total(sum)) : std::nullopt);
+    for (std::size_t place = 0; place < out.size(); place += results, first += windows.step) {
+      if (rows_.has_values(first, width_)) {
+        if (removes_mean) remove_mean({&rows_[first], width_}, &centred_[count * width_]);
+        frames[count] = removes_mean ? &centred_[count * width_] : &rows_[first];
+        places[count++] = place;
+      } else {
+        for (std::size_t k = 0; k < results; ++k) out.set(place + k, std::nullopt);
+      }
+      if (count < most && place + results < out.size()) continue;
+      periodogram_->compute({frames, count}, densities_.data());
+      for (std::size_t f = 0; f < count; ++f)
+        for (std::size_t k = 0; k < results; ++k) out.set(places[f] + k, total(sums_[k], f));
+      count = 0;
     }
     rows_.forget_before(windows.first_row + std::ssize(in) - width);
   }
 
 private:
-  double total(const SpectralSum& sum) const {
-    return with_plain_nan(
-        std::inner_product(sum.weights.begin(), sum.weights.end(), density_.begin() + sum.first_bin, 0.0));
-  }
-
-  /// Taking off one of the values first loses nothing to a large offset, and leaves a constant at exactly 0.
-  std::span<const double> centred(std::span<const double> values) {
-    centred_.resize(values.size());
-    std::ranges::transform(values, centred_.begin(), [pivot = values[0]](double x) { return x - pivot; });
-    Lanes sums{};
-    std::size_t i = 0;
-    for (; i + lane_count <= width_; i += lane_count) sums += load(&centred_[i]);
-    const double sum =
-        std::accumulate(centred_.data() + i, centred_.data() + width_, sums[0] + sums[1] + sums[2] + sums[3]);
-    const double mean = sum / static_cast<double>(width_);
-    for (double& x : centred_) x -= mean;
-    return centred_;
+  double total(const SpectralSum& sum, std::size_t frame) const {
+    const double* const density = densities_.data() + frame * Periodogram::bins(width_);
+    return with_plain_nan(std::inner_product(sum.weights.begin(), sum.weights.end(), density + sum.first_bin, 0.0));
   }
 
   std::size_t width_;
@@ -68,7 +68,7 @@ private:
   History rows_;
   std::vector<double> centred_;
   std::optional<Periodogram> periodogram_;
-  std::vector<double> density_;
+  std::vector<double> densities_;
 };
 
 struct BandPower : SpectralSums {

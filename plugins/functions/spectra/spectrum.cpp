@@ -33,13 +33,16 @@ public:
   void start() { periodogram_.emplace(cosine_window(size_, terms_), rate_); }
 
   /// A NULL spoils the frames of its own channel alone.
-  void record(rql::Excerpt frame, std::span<double> slots, std::span<std::uint8_t> valid) {
+  [[gnu::noinline]] void records(rql::Excerpts in, std::span<double> slots, std::span<std::uint8_t> valid) {
     const std::size_t bins = Periodogram::bins(size_);
-    for (std::size_t channel = 0; std::cmp_less(channel, channels_); ++channel) {
-      periodogram_->compute(frame.slot(channel).data(), &slots[channel * bins]);
-      if (frame.valid(channel) != nullptr && std::memchr(frame.valid(channel), 0, frame.size()) != nullptr)
-        std::fill_n(&valid[channel * bins], bins, 0);
-    }
+    const rql::Excerpt x = in.whole();
+    frames_.clear();
+    for (std::size_t record = 0, first = 0; record < in.size(); ++record, first += hop_)
+      for (std::size_t channel = 0; std::cmp_less(channel, channels_); ++channel) {
+        if (has_null(x.valid(channel), first, first + size_)) std::fill_n(&valid[frames_.size() * bins], bins, 0);
+        frames_.push_back(&x.slot(channel)[first]);
+      }
+    periodogram_->compute(frames_, slots.data());
   }
 
 private:
@@ -49,6 +52,7 @@ private:
   std::vector<double> terms_;
   double rate_;
   std::optional<Periodogram> periodogram_;
+  std::vector<const double*> frames_;
 };
 
 } // namespace
