@@ -6,9 +6,9 @@
 #include <map>
 
 #include "core/base/clock.hpp"
-#include "core/storage/extended_attributes.hpp"
 #include "core/storage/inventory.hpp"
-#include "core/storage/null_index_reader.hpp"
+#include "core/storage/label.hpp"
+#include "core/storage/null_index.hpp"
 
 namespace rql::storage {
 

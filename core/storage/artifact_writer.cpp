@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "core/storage/extended_attributes.hpp"
+#include "core/storage/label.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::storage {

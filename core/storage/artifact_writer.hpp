@@ -6,7 +6,7 @@
 
 #include "core/storage/destination.hpp"
 #include "core/storage/null_index.hpp"
-#include "core/storage/session.hpp"
+#include "core/storage/setup.hpp"
 
 namespace rql::storage {
 
@@ -23,6 +23,15 @@ struct Contents {
   bool is_indexed_first = false;
   /// Of a sparse stream: the index after that of its last record.
   std::int64_t next_index = 0;
+};
+
+/// What this run has written of one output.
+struct Totals {
+  std::int64_t records = 0;
+  /// Fields, over all records, that are NULL.
+  std::int64_t nulls = 0;
+  /// The records that it appends to.
+  std::int64_t earlier_records = 0;
 };
 
 class ArtifactWriter {

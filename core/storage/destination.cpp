@@ -21,6 +21,12 @@ File Destination::create(const std::string& name) const {
   return file;
 }
 
+void Destination::create(const std::string& name, std::string_view text) const {
+  File file = create(name);
+  file.write_at(0, text);
+  file.close();
+}
+
 void Destination::wrote(const std::string& name) const {
   if (flusher) flusher->note(path(name));
 }

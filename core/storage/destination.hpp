@@ -29,6 +29,8 @@ struct Destination {
   File open(const std::string& name) const;
   /// An empty file, open to the same users as the one that it replaces.
   File create(const std::string& name) const;
+  /// The same for a small one that is written at once.
+  void create(const std::string& name, std::string_view text) const;
   /// Call after writing to a file.
   void wrote(const std::string& name) const;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/storage/extended_attributes.hpp"
+#include "core/storage/label.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::storage {

@@ -24,8 +24,6 @@
 // Dumps have the states derived, recording and foreign, and the first three columns. They differ in three ways. A
 // foreign one is archived rather than refused, because a dump that was copied has lost its mark. They follow a stream
 // into its archive. And the classic layout leaves a dump to be replaced by the next firing.
-#include "core/storage/earlier_results.hpp"
-
 #include <algorithm>
 #include <climits>
 
@@ -35,9 +33,10 @@
 
 #include "core/base/limits.hpp"
 #include "core/base/remedy.hpp"
-#include "core/storage/extended_attributes.hpp"
+#include "core/storage/earlier_results.hpp"
+#include "core/storage/file.hpp"
+#include "core/storage/label.hpp"
 #include "core/storage/names.hpp"
-#include "core/storage/schema_check.hpp"
 
 namespace rql::storage {
 namespace {
@@ -135,6 +134,76 @@ Diagnostic not_stored(const Output& output, const std::string& path) {
                                  abridged(output.stream), path),
           .help = {"give the output another name or another directory, or move the file away"},
           .remedies = {{Request::overwrite, "{} would replace the file"}}};
+}
+
+std::string type_of(const value::Field& field) {
+  const std::int64_t count = field.shape.type == Type::string ? field.shape.length : field.count;
+  const bool counted = field.shape.type == Type::string || count != 1;
+  return fmt::format("{}{}", name_of(field.shape.type), counted ? fmt::format("[{}]", count) : "");
+}
+
+/// The first thing that differs; empty if nothing does.
+std::string difference(const Descriptor& stored, const Descriptor& planned, bool rotating) {
+  if (stored.fields.size() != planned.fields.size())
+    return fmt::format("its number of fields is {}, and the plan's is {}", stored.fields.size(), planned.fields.size());
+  for (std::size_t i = 0; i < planned.fields.size(); ++i)
+    if (type_of(stored.fields[i]) != type_of(planned.fields[i]))
+      return fmt::format("it has {} where the plan has {} {}", type_of(stored.fields[i]), type_of(planned.fields[i]),
+                         abridged(planned.fields[i].name));
+  const bool declared = planned.reference.has_value();
+  if (declared && stored.reference != planned.reference) return "it names another source";
+  if ((declared || rotating) && stored.kind() != planned.kind()) return "it has another TYPE";
+  if (rotating && stored.retention != planned.retention) return "it has another RETENTION";
+  return {};
+}
+
+std::string on_one_line(std::string_view text) {
+  std::string line = abridged(text, 400);
+  std::replace_if(line.begin(), line.end(), [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+  line.erase(std::unique(line.begin(), line.end(), [](char a, char b) { return a == ' ' && b == ' '; }), line.end());
+  return line;
+}
+
+/// Compares the descriptor at `path`, if there is one, with the planned one. Gives the error to show if they differ.
+std::optional<Diagnostic> schema_mismatch(const std::string& path, const Descriptor& planned, bool rotating) {
+  if (planned.in_memory() || !status_of(path)) return std::nullopt;
+  const std::string planned_text = text_of(planned);
+  SourceText source;
+  std::string cause;
+  try {
+    source = read_descriptor_text(path);
+    if (source.text == planned_text) return std::nullopt;
+    const Descriptor stored = parse_descriptor(source);
+    if (!stored.in_memory()) cause = difference(stored, planned, rotating);
+  } catch (const Error& unreadable) {
+    cause = unreadable.what();
+  }
+  if (cause.empty()) return std::nullopt;
+  return Diagnostic{.message = fmt::format("descriptor schema mismatch in '{}': {}", path, cause),
+                    .help = {"stored:  " + on_one_line(source.text), "planned: " + on_one_line(planned_text),
+                             "remove the stream's files, or store the run in another directory"},
+                    .remedies = {{Request::overwrite, "{} would replace them"}}};
+}
+
+/// Why the planned records cannot follow the stored ones; empty if they can.
+std::string obstacle_to_appending(const Label& stored, const Label& planned) {
+  if (const std::string cause = difference(stored.descriptor, planned.descriptor, true); !cause.empty())
+    return "it has another schema: " + cause;
+  const auto [was, is] = std::ranges::mismatch(stored.descriptor.fields, planned.descriptor.fields);
+  if (was != stored.descriptor.fields.end())
+    return fmt::format("it has another schema: it has the field '{}' where the plan has '{}'", abridged(was->name),
+                       abridged(is->name));
+  if (stored.descriptor.flags != planned.descriptor.flags || !has_fields_first(stored.descriptor))
+    return "its descriptor has other settings";
+  if (stored.timing && stored.timing->interval != planned.timing->interval)
+    return fmt::format("its interval is {}, and the plan's is {}", stored.timing->interval.to_string(),
+                       planned.timing->interval.to_string());
+  if (stored.is_sparse != planned.is_sparse) return stored.is_sparse ? "it is sparse" : "it is not sparse";
+  if (stored.axis && (!planned.axis || stored.axis->of_one_channel() != planned.axis->of_one_channel()))
+    return "its slots stand for another axis";
+  if (stored.data != planned.data)
+    return fmt::format("its data is in '{}', and the plan's would be in '{}'", stored.data, planned.data);
+  return {};
 }
 
 } // namespace
@@ -431,8 +500,8 @@ std::optional<Access> EarlierResults::dump_access(const DumpRule& rule) const {
 
 void EarlierResults::clear(Transaction& transaction, const std::string& leftover_suffix) const {
   const auto clear_file = [&](const FileLocation& file, const std::string& suffix) {
-    if (suffix.empty()) transaction.remove(file.directory, file.name);
-    if (!suffix.empty()) transaction.rename(file.directory, file.name, file.name + suffix);
+    if (suffix.empty()) return transaction.remove(file.directory, file.name);
+    transaction.rename(file.directory, file.name, file.name + suffix);
   };
   if (setup_.writes_labels() && setup_.mode != Mode::append) label_old_archives(transaction);
   for (const auto& [name, suffix] : dumps_) {
@@ -459,9 +528,7 @@ void EarlierResults::label_archive(Transaction& transaction, const Label& label,
                                    const std::optional<Access>& access) const {
   if (!has_fields_first(label.descriptor)) return;
   const Destination home{setup_.directory, transaction.staging(setup_.directory), {}, access};
-  File file = home.create(label_name(label.stream + suffix));
-  file.write_at(0, text_of(label));
-  file.close();
+  home.create(label_name(label.stream + suffix), text_of(label));
 }
 
 /// An archive without a label is read with the stream's descriptor, so it needs one before that changes.

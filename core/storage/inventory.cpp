@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/base/remedy.hpp"
-#include "core/storage/extended_attributes.hpp"
 #include "core/storage/journal.hpp"
+#include "core/storage/label.hpp"
 #include "core/storage/names.hpp"
 
 namespace rql::storage {

@@ -1,11 +1,16 @@
 #include "core/storage/label.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
+#include <climits>
 #include <ctime>
 #include <numeric>
 #include <span>
 
+#include <sys/xattr.h>
+
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/stringbuffer.h>
@@ -215,6 +220,30 @@ private:
   const SourceText& source_;
 };
 
+constexpr const char* timing_key = "user.rql.timing";
+constexpr const char* data_file_key = "user.rql.file";
+constexpr const char* dump_key = "user.rql.dump";
+
+void set_attribute(const File& file, const char* key, const std::string& text) {
+  ::fsetxattr(file.handle(), key, text.data(), text.size(), 0);
+}
+
+std::optional<std::string> attribute(const File& file, const char* key) {
+  char text[PATH_MAX];
+  const ssize_t size = ::fgetxattr(file.handle(), key, text, sizeof text);
+  if (size <= 0) return std::nullopt;
+  return std::string(text, size);
+}
+
+/// Takes a number and the separator after it. Gives -1 if there is no number.
+template <class Number>
+Number take_number(std::string_view& text) {
+  Number number = -1;
+  const std::size_t size = std::from_chars(text.data(), text.data() + text.size(), number).ptr - text.data();
+  text.remove_prefix(std::min(size + 1, text.size()));
+  return number;
+}
+
 } // namespace
 
 bool Label::is_recording() const {
@@ -261,11 +290,35 @@ std::string clock_text(std::chrono::system_clock::time_point time, const Fractio
   constexpr Fraction::Term year_10000 = 253'402'300'800 * million;
   const auto since_1970 = std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch()).count();
   const auto micros = std::clamp<Fraction::Term>(since_1970 + (seconds_later * million).floor(), 0, year_10000 - 1);
-  const auto seconds = static_cast<std::time_t>(micros / million);
-  std::tm utc{};
-  ::gmtime_r(&seconds, &utc);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
-                     utc.tm_hour, utc.tm_min, utc.tm_sec, static_cast<int>(micros % million));
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:06}Z", fmt::gmtime(static_cast<std::time_t>(micros / million)),
+                     static_cast<int>(micros % million));
+}
+
+void set_timing_attribute(const File& index, const Timing& timing) {
+  set_attribute(index, timing_key, timing.interval.to_string() + " " + std::to_string(timing.first));
+}
+
+std::optional<Timing> timing_attribute(const File& index) {
+  const std::string text = attribute(index, timing_key).value_or("");
+  std::string_view rest = text;
+  const auto numerator = take_number<std::int32_t>(rest);
+  const auto denominator = take_number<std::int32_t>(rest);
+  const auto first = take_number<std::int64_t>(rest);
+  if (numerator <= 0 || denominator <= 0 || first < 0 || first > limits::records) return std::nullopt;
+  return Timing{{numerator, denominator}, first};
+}
+
+void set_data_file_attribute(const File& descriptor, const std::string& file) {
+  set_attribute(descriptor, data_file_key, file);
+}
+std::optional<std::string> data_file_attribute(const File& descriptor) { return attribute(descriptor, data_file_key); }
+
+void set_dump_attribute(const File& dump, bool live) { set_attribute(dump, dump_key, live ? "live" : "files"); }
+
+DumpMark dump_attribute(const File& file) {
+  errno = 0;
+  if (const auto text = attribute(file, dump_key)) return *text == "live" ? DumpMark::live : DumpMark::from_files;
+  return errno == ENOTSUP ? DumpMark::unsupported : DumpMark::none;
 }
 
 } // namespace rql::storage

@@ -50,9 +50,8 @@ std::string Rotation::leftover_suffix() const { return archive_suffix(number_ - 
 void Rotation::begin(Transaction& transaction) const {
   if (!counts_) return;
   const FileLocation& counter = claims_.counter_location();
-  File next = Destination{counter.directory, transaction.staging(counter.directory)}.create(counter.name);
-  next.write_at(0, std::to_string(number_ + 1));
-  next.close();
+  Destination{counter.directory, transaction.staging(counter.directory)}.create(counter.name,
+                                                                                std::to_string(number_ + 1));
 }
 
 void Rotation::end(Transaction& transaction) const {

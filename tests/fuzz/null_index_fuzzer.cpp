@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/storage/null_index_reader.hpp"
+#include "core/storage/null_index.hpp"
 
 namespace {
 
