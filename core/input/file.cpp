@@ -1,7 +1,6 @@
 #include "core/input/file.hpp"
 
 #include <cerrno>
-#include <utility>
 
 #include <fcntl.h>
 #include <linux/major.h>
@@ -30,48 +29,32 @@ bool is_memory_device(const std::string& path) {
 }
 
 // Standard input cannot always be opened again: it may be a socket, or another user's pipe.
-File::File(std::string path) : path_(std::move(path)), is_shared_(is_standard_input(path_) && input::is_live(path_)) {
-  descriptor_ = is_shared_ ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                           : ::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+File::File(const std::string& path) : is_shared_(is_standard_input(path) && input::is_live(path)) {
+  file_ = {is_shared_ ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY),
+           path};
   struct stat status{};
-  if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0) throw io_error("open the source", path_);
-  if (S_ISDIR(status.st_mode)) {
-    ::close(descriptor_);
-    errno = EISDIR;
-    throw io_error("open the source", path_);
-  }
+  const bool is_open = file_ && ::fstat(descriptor(), &status) == 0;
+  if (S_ISDIR(status.st_mode)) errno = EISDIR;
+  if (!is_open || S_ISDIR(status.st_mode)) throw io_error("open the source", path);
   is_live_ = is_live_mode(status.st_mode);
-  is_terminal_ = is_live_ && ::isatty(descriptor_) != 0;
-  if (!is_live_) size_ = S_ISBLK(status.st_mode) ? ::lseek(descriptor_, 0, SEEK_END) : status.st_size;
-}
-
-File::File(File&& other) noexcept
-    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)), is_live_(other.is_live_),
-      is_shared_(other.is_shared_), is_terminal_(other.is_terminal_), size_(other.size_) {}
-
-File::~File() {
-  if (descriptor_ >= 0) ::close(descriptor_);
+  is_terminal_ = is_live_ && ::isatty(descriptor()) != 0;
+  if (!is_live_) size_ = S_ISBLK(status.st_mode) ? ::lseek(descriptor(), 0, SEEK_END) : status.st_size;
 }
 
 void File::read_at(std::int64_t offset, std::span<std::byte> buffer) const {
-  while (!buffer.empty()) {
-    const ssize_t size = ::pread(descriptor_, buffer.data(), buffer.size(), offset);
-    if (size < 0 && errno == EINTR) continue;
-    if (size < 0) throw io_error("read", path_);
-    if (size == 0) throw Error(Fault::io, "the file became shorter while it was being read", {path_});
-    offset += size;
-    buffer = buffer.subspan(size);
-  }
+  if (file_.read_at(offset, buffer.data(), buffer.size()) < buffer.size())
+    throw Error(Fault::io, "the file became shorter while it was being read", {path()});
 }
 
 std::optional<std::size_t> File::read_ready(std::span<std::byte> buffer) const {
-  if (pollfd request{descriptor_, POLLIN, 0}; is_shared_ && ::poll(&request, 1, 0) <= 0) return std::nullopt;
-  const ssize_t size = ::read(descriptor_, buffer.data(), buffer.size());
+  if (pollfd request{descriptor(), POLLIN, 0}; is_shared_ && ::poll(&request, 1, 0) <= 0) return std::nullopt;
+  const ssize_t size = ::read(descriptor(), buffer.data(), buffer.size());
   if (size >= 0) return size;
   // This is how a terminal may tell that the other side has hung up.
   if (errno == EIO && is_terminal_) return 0;
   if (errno == EAGAIN || errno == EINTR) return std::nullopt;
-  throw io_error("read", path_);
+  throw io_error("read", path());
 }
 
 } // namespace rql::input

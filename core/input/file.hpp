@@ -1,12 +1,9 @@
 // A file, FIFO or device that is open for reading.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
+
+#include "core/storage/file.hpp"
 
 namespace rql::input {
 
@@ -19,12 +16,10 @@ inline bool is_standard_input(std::string_view path) { return path == "/dev/stdi
 class File {
 public:
   /// Never waits, not even for a FIFO's writer.
-  explicit File(std::string path);
-  File(File&& other) noexcept;
-  ~File();
+  explicit File(const std::string& path);
 
-  const std::string& path() const { return path_; }
-  int descriptor() const { return descriptor_; }
+  const std::string& path() const { return file_.name(); }
+  int descriptor() const { return file_.handle(); }
   /// Whether it is a FIFO, a socket or a character device, which can be read only once.
   bool is_live() const { return is_live_; }
   /// The size that it had when it was opened. What is appended later is not read.
@@ -36,8 +31,7 @@ public:
   std::optional<std::size_t> read_ready(std::span<std::byte> buffer) const;
 
 private:
-  std::string path_;
-  int descriptor_ = -1;
+  storage::File file_;
   bool is_live_ = false;
   /// Whether it is standard input itself, which others share and so must not be told never to wait.
   bool is_shared_ = false;

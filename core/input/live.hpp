@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "core/input/feed.hpp"
-#include "core/input/sequential_source.hpp"
+#include "core/input/record_queue.hpp"
 #include "core/input/sources.hpp"
 
 namespace rql::input {

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "core/base/limits.hpp"
-#include "core/input/sequential_source.hpp"
+#include "core/input/record_queue.hpp"
 #include "core/input/sources.hpp"
 
 namespace rql::input {
@@ -78,44 +78,24 @@ private:
   host::Recording recording_;
 };
 
-/// A file whose header gives its length.
+/// A file whose header gives its length, or whose records one reader counts, no further than the run has come.
 class Jumping final : public Source {
 public:
   Jumping(const host::Reader& reader, const Reading& reading, std::int64_t length, std::int64_t first_index)
-      : reader_(reader), reading_(reading), length_(length), first_index_(first_index) {}
+      : reader_(reader), reading_(reading), counted_{sizeof(RqlCount), length, length, 1}, first_index_(first_index) {}
 
-  Supply reach(std::int64_t /*wanted*/) override { return {length_, true}; }
-  double likely_length() const override { return static_cast<double>(length_); }
-  std::unique_ptr<Cursor> cursor() override {
-    return std::make_unique<JumpingCursor>(reader_, reading_, directory_, first_index_, nullptr);
-  }
-
-private:
-  const host::Reader& reader_;
-  const Reading& reading_;
-  std::int64_t length_;
-  std::int64_t first_index_;
-  std::filesystem::path directory_ = working_directory();
-};
-
-/// A file whose records one reader counts, no further than the run has come.
-class Counted final : public Source {
-public:
-  Counted(const host::Reader& reader, const Reading& reading)
+  Jumping(const host::Reader& reader, const Reading& reading)
       : reader_(reader), reading_(reading),
-        counter_(reader, reading.declaration,
-                 {.on_bad_value = [this](const Diagnostic& fault) { bad_end_ = fault; },
-                  .on_remark = reading.bad_values.report(),
-                  .options = reading.options}),
-        first_index_(counter_.timing().first_index) {
-    if (reach(1).count == 0 && counted_.likely == 0)
-      reading.bad_values.add_bad_end(empty_source(reading.declaration.path));
-  }
+        counter_(std::in_place, reader, reading.declaration,
+                 host::Surroundings{.on_bad_value = [this](const Diagnostic& fault) { bad_end_ = fault; },
+                                    .on_remark = reading.bad_values.report(),
+                                    .options = reading.options}),
+        first_index_(counter_->timing().first_index) {}
 
-  const host::Recording& counter() const { return counter_; }
+  const host::Recording& counter() const { return *counter_; }
 
   Supply reach(std::int64_t wanted) override {
-    if (counted_.is_final == 0 && counted_.records < wanted) counted_ = counter_.count(wanted);
+    if (counted_.is_final == 0 && counted_.records < wanted) counted_ = counter_->count(wanted);
     return {counted_.records, counted_.is_final != 0};
   }
   double likely_length() const override { return static_cast<double>(counted_.likely); }
@@ -123,7 +103,8 @@ public:
     return counted_.is_final != 0 ? std::optional(counted_.likely) : std::nullopt;
   }
   std::unique_ptr<Cursor> cursor() override {
-    return std::make_unique<JumpingCursor>(reader_, reading_, directory_, first_index_, &counter_);
+    return std::make_unique<JumpingCursor>(reader_, reading_, directory_, first_index_,
+                                           counter_ ? &*counter_ : nullptr);
   }
 
   void check_end() override {
@@ -136,7 +117,7 @@ private:
   const host::Reader& reader_;
   const Reading& reading_;
   std::optional<Diagnostic> bad_end_;
-  host::Recording counter_;
+  std::optional<host::Recording> counter_;
   RqlCount counted_{};
   std::int64_t first_index_;
   std::filesystem::path directory_ = working_directory();
@@ -169,14 +150,9 @@ public:
                     .threads = reading.threads}),
         opening_(reading.declaration.schema) {}
 
-  std::vector<std::string> other_files() const { return recording_.other_files(); }
-  host::Timing timing() const { return recording_.timing(); }
+  const host::Recording& recording() const { return recording_; }
 
   std::optional<std::int64_t> file_length() const override { return file_length_; }
-
-  std::optional<std::int64_t> length_if_it_jumps() const {
-    return recording_.can_jump() ? recording_.size() : std::nullopt;
-  }
 
   /// Reads the first records ahead, and gives them if they are all that there is.
   std::optional<Batch> whole_if_small() {
@@ -217,23 +193,26 @@ private:
 
 std::unique_ptr<Source> recorded(const host::Reader& reader, const Reading& reading,
                                  std::vector<std::string>& other_files, host::Timing& timing) {
+  std::unique_ptr<Source> source;
   if (reader.counts_records()) {
-    auto counted = std::make_unique<Counted>(reader, reading);
+    auto counted = std::make_unique<Jumping>(reader, reading);
     other_files = counted->counter().other_files();
     timing = counted->counter().timing();
-    return counted;
+    source = std::move(counted);
+  } else {
+    auto in_order = std::make_unique<InOrder>(reader, reading);
+    const host::Recording& header = in_order->recording();
+    other_files = header.other_files();
+    timing = header.timing();
+    if (header.can_jump() && header.size())
+      source = std::make_unique<Jumping>(reader, reading, *header.size(), timing.first_index);
+    else if (std::optional<Batch> records = in_order->whole_if_small())
+      source = std::make_unique<Whole>(std::move(*records));
+    else
+      return in_order;
   }
-  auto in_order = std::make_unique<InOrder>(reader, reading);
-  other_files = in_order->other_files();
-  timing = in_order->timing();
-  std::unique_ptr<Source> source;
-  if (const std::optional<std::int64_t> length = in_order->length_if_it_jumps())
-    source = std::make_unique<Jumping>(reader, reading, *length, in_order->timing().first_index);
-  else if (std::optional<Batch> records = in_order->whole_if_small())
-    source = std::make_unique<Whole>(std::move(*records));
-  else
-    return in_order;
-  if (source->reach(1).count == 0) reading.bad_values.add_bad_end(empty_source(reading.declaration.path));
+  if (source->reach(1).count == 0 && source->likely_length() == 0)
+    reading.bad_values.add_bad_end(empty_source(reading.declaration.path));
   return source;
 }
 

@@ -1,6 +1,6 @@
 #include "core/run/replay.hpp"
 
-#include "core/input/sequential_source.hpp"
+#include "core/input/record_queue.hpp"
 #include "core/input/sources.hpp"
 #include "core/run/run.hpp"
 #include "core/storage/sparse.hpp"

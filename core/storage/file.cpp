@@ -38,10 +38,8 @@ File::File(const std::string& path, int flags, const std::string& shown) : File(
 }
 
 File File::attempt(const std::string& path, int flags, const std::string& shown) {
-  File file;
-  file.name_ = shown.empty() ? system_path(path) : shown;
-  file.handle_ = ::open(system_path(path), flags | O_CLOEXEC | O_NONBLOCK, 0666);
-  return file;
+  return {::open(system_path(path), flags | O_CLOEXEC | O_NONBLOCK, 0666),
+          shown.empty() ? system_path(path) : std::string_view(shown)};
 }
 
 File File::to_read(const std::string& path) {

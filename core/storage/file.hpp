@@ -41,6 +41,8 @@ public:
   File() = default;
   /// Takes the flags of open(2). Messages call the file `shown`, if that is given.
   File(const std::string& path, int flags, const std::string& shown = {});
+  /// Takes over a descriptor, or -1.
+  File(int handle, std::string_view shown) : handle_(handle), name_(shown) {}
   File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
   ~File();
