@@ -10,7 +10,7 @@
 #include "apps/rql/lock.hpp"
 #include "core/pipeline/description.hpp"
 #include "core/present/printable.hpp"
-#include "core/run/deployment_json.hpp"
+#include "core/run/provenance.hpp"
 
 namespace rql::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "apps/server/statements.hpp"
 #include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
-#include "core/run/sparse.hpp"
+#include "core/run/targets.hpp"
 
 namespace rql::server {
 namespace {

@@ -1,7 +1,5 @@
 // The second run goes at its own pace, on as many threads as it is given. Each time it hands over results, the first is
 // stepped to the same time, and the records that both have are compared and dropped.
-#include "apps/verify/comparison.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -10,11 +8,11 @@
 #include <fmt/format.h>
 #include <rql/convert.hpp>
 
+#include "apps/verify/comparison.hpp"
 #include "core/plan/axis.hpp"
 #include "core/plan/streams.hpp"
-#include "core/run/observer.hpp"
 #include "core/run/run.hpp"
-#include "core/run/sparse.hpp"
+#include "core/run/targets.hpp"
 #include "core/value/scalar.hpp"
 
 namespace rql::check {

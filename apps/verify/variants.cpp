@@ -10,7 +10,6 @@
 #include "core/pipeline/libraries.hpp"
 #include "core/plan/compare.hpp"
 #include "core/plan/streams.hpp"
-#include "core/run/observer.hpp"
 #include "core/run/preview.hpp"
 #include "core/run/sources.hpp"
 #include "core/syntax/parser.hpp"

@@ -6,7 +6,7 @@
 
 #include "core/host/library.hpp"
 #include "core/pipeline/installation.hpp"
-#include "core/run/sparse.hpp"
+#include "core/run/targets.hpp"
 
 namespace rql::run {
 namespace {

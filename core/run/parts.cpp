@@ -5,7 +5,6 @@
 #include "core/base/limits.hpp"
 #include "core/plan/streams.hpp"
 #include "core/run/lining_up.hpp"
-#include "core/run/observer.hpp"
 
 namespace rql::run {
 namespace {

@@ -8,7 +8,6 @@
 #include "core/input/arrays.hpp"
 #include "core/pipeline/column_passes.hpp"
 #include "core/plan/streams.hpp"
-#include "core/run/observer.hpp"
 #include "core/run/storing.hpp"
 
 namespace rql::run {

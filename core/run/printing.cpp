@@ -23,14 +23,11 @@ bool precedes(const Target& a, std::int64_t in_a, const Target& b, std::int64_t 
   return std::pair(scaled(a, in_a, b), a.stream) < std::pair(scaled(b, in_b, a), b.stream);
 }
 
-/// A file without a name, in TMPDIR, of which std::tmpfile takes no notice.
-std::FILE* temporary_file() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string directory = chosen != nullptr && *chosen != '\0' ? chosen : P_tmpdir;
-  std::string path = directory + "/rql-XXXXXX";
-  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
-  std::FILE* const file = descriptor >= 0 ? ::fdopen(descriptor, "w+") : nullptr;
-  if (file == nullptr) throw io_error("create a temporary file in", directory);
+/// A file without a name.
+storage::File temporary_file() {
+  std::string path = storage::temporary_directory() + "/rql-XXXXXX";
+  storage::File file(::mkostemp(path.data(), O_CLOEXEC), path);
+  if (!file) throw io_error("create a temporary file in", storage::temporary_directory());
   ::unlink(path.c_str());
   return file;
 }
@@ -80,7 +77,7 @@ PrintSink::PrintSink(const plan::Plan& plan, const pipeline::Deployment& deploym
 void PrintSink::open(const Computation& computation) {
   extent_ = &computation.extent;
   targets_ = computation.targets_of(*this);
-  while (!mixed_ && waiting_.size() + 1 < targets_.size()) waiting_.emplace_back(temporary_file(), std::fclose);
+  while (!mixed_ && waiting_.size() + 1 < targets_.size()) waiting_.push_back(temporary_file());
 }
 
 void PrintSink::start(const Results* results) {
@@ -148,21 +145,15 @@ void PrintSink::take(const Results& results, std::any& draft) {
 void PrintSink::print(std::size_t stream, std::string_view text) {
   if (!is_active()) return;
   if (mixed_ || stream == 0) return destination_.write(text);
-  if (std::fwrite(text.data(), 1, text.size(), waiting_[stream - 1].get()) != text.size())
-    throw io_error("write the temporary file for", targets_[stream]->name);
+  if (!text.empty()) waiting_[stream - 1].write_at(waiting_[stream - 1].status().size, text);
 }
 
 void PrintSink::commit(Summary& summary) {
   start(nullptr);
   std::array<char, 1 << 16> buffer;
-  for (std::size_t each = 0; each < waiting_.size(); ++each) {
-    std::FILE* file = waiting_[each].get();
-    if (std::fseek(file, 0, SEEK_SET) != 0) throw io_error("write the temporary file for", targets_[each + 1]->name);
-    while (is_active() && std::feof(file) == 0) {
-      destination_.write({buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file)});
-      if (std::ferror(file) != 0) throw io_error("read the temporary file for", targets_[each + 1]->name);
-    }
-  }
+  for (const storage::File& file : waiting_)
+    for (std::int64_t at = 0; is_active() && at < file.status().size; at += std::ssize(buffer))
+      destination_.write({buffer.data(), file.read_at(at, buffer.data(), buffer.size())});
   summary.unprinted = destination_.finish();
 }
 

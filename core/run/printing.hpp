@@ -1,7 +1,6 @@
 // The sink that prints records as text.
 #pragma once
 
-#include <cstdio>
 #include <deque>
 
 #include "core/run/computation.hpp"
@@ -75,7 +74,7 @@ private:
   /// What starts each line, where streams are mixed and the format does not name them.
   std::vector<std::string> labels_;
   /// From the second stream on, unless they are mixed.
-  std::vector<std::unique_ptr<std::FILE, int (*)(std::FILE*)>> waiting_;
+  std::vector<storage::File> waiting_;
 };
 
 } // namespace rql::run

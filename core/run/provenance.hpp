@@ -20,7 +20,11 @@ struct PlanHistory {
 };
 
 /// A JSON object without white space. Each of `labels` streams gets a copy, so with many it is cut short.
+/// It loads no plugin, so ask once the sources are open.
 std::string provenance_json(const plan::Plan& plan, const pipeline::Deployment& deployment, const PlanHistory& history,
                             std::size_t labels);
+
+/// A JSON array on one line that describes every plugin in full.
+std::string plugins_json(const pipeline::Deployment& deployment);
 
 } // namespace rql::run

@@ -32,6 +32,13 @@ std::int64_t Target::emitted_by(const Fraction& time) const {
   return std::max(origin, ticks_until(time, interval) - tail);
 }
 
+std::vector<Subscription> every_query(const plan::Plan& plan) {
+  std::vector<Subscription> all;
+  for (const plan::NodeId node : plan.operands(plan.root()))
+    if (plan.kind(node) == Kind::query) all.push_back({node});
+  return all;
+}
+
 NodeId stream_named(const plan::Plan& plan, const std::string& name, std::string_view purpose) {
   if (const NodeId stream = plan.find(name); stream != NodeId::none) return stream;
   std::vector<std::string_view> names;
@@ -39,7 +46,7 @@ NodeId stream_named(const plan::Plan& plan, const std::string& name, std::string
     if (plan.kind(node) == Kind::query || plan.kind(node) == Kind::source) names.push_back(plan::name(plan, node));
   std::vector<std::string> help = did_you_mean(name, names);
   if (plan.find(name + "$0") != NodeId::none)
-    help = {fmt::format("it is a generator; name one of its instances, as in --{} '{}$0'", purpose, abridged(name))};
+    help = {fmt::format("it is a generator; name one of its instances, as in '{}$0'", abridged(name))};
   throw Error(Fault::plan, fmt::format("cannot {} '{}': the plan has no such stream", purpose, abridged(name)), {},
               std::move(help));
 }
@@ -105,6 +112,43 @@ std::span<const std::int64_t> Results::firings(const Target& target, std::size_t
   if (range.empty()) return {};
   const std::span<const std::int64_t> all = evaluator.firings(target.stream, rule);
   return {std::ranges::lower_bound(all, range.first), std::ranges::lower_bound(all, range.end)};
+}
+
+std::vector<value::Records> consecutive_runs(const value::Records& records, const value::Schema& schema) {
+  if (records.count == 0) return {};
+  if (records.offsets == nullptr) return {records};
+  const std::size_t bytes = value::record_bytes(schema);
+  const std::size_t slots = value::slot_count(schema);
+  std::vector<value::Records> runs;
+  for (std::size_t each = 0; each < records.count; ++each) {
+    if (each == 0 || records.index(each) != records.index(each - 1) + 1)
+      runs.push_back({records.index(each), 0, records.bytes + each * bytes,
+                      records.valid != nullptr ? records.valid + each * slots : nullptr});
+    ++runs.back().count;
+  }
+  return runs;
+}
+
+value::Records with_nulls_between(const value::Records& records, const value::Schema& schema, engine::Range range,
+                                  input::Batch& room) {
+  room.clear();
+  const auto fill_up_to = [&](std::int64_t index) {
+    if (const std::size_t missing = index - range.first - room.size(); missing > 0) room.append_nulls(missing);
+  };
+  for (const value::Records& run : consecutive_runs(records, schema)) {
+    fill_up_to(run.first);
+    room.append(run);
+  }
+  fill_up_to(range.end);
+  return room.view(range.first);
+}
+
+value::Records at_every_index(const Results& results, const Target& target, const value::Schema& schema,
+                              input::Batch& room) {
+  value::Records records = results.own_records(target);
+  if (target.spacing == plan::Spacing::dense) return records;
+  if (target.spacing == plan::Spacing::single) records.first = results.own(target).end - 1;
+  return with_nulls_between(records, schema, results.own(target), room);
 }
 
 } // namespace rql::run

@@ -7,6 +7,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/engine/evaluator.hpp"
+#include "core/input/batch.hpp"
 #include "core/plan/spacing.hpp"
 #include "core/run/options.hpp"
 
@@ -74,6 +75,9 @@ struct Target {
   std::int64_t emitted_by(const Fraction& time) const;
 };
 
+/// The records of every SELECT.
+std::vector<Subscription> every_query(const plan::Plan& plan);
+
 /// The stream that a user named for some purpose, such as "print". Throws Error if the plan has none.
 plan::NodeId stream_named(const plan::Plan& plan, const std::string& name, std::string_view purpose);
 
@@ -116,5 +120,16 @@ struct Results {
   }
   std::span<const std::int64_t> firings(const Target& target, std::size_t rule, engine::Range range) const;
 };
+
+/// A sparse stream's records, as the fewest views that each have consecutive indices.
+std::vector<value::Records> consecutive_runs(const value::Records& records, const value::Schema& schema);
+
+/// A record for each index of the range, which holds them all: NULLs where there is none. The view lies in `room`.
+value::Records with_nulls_between(const value::Records& records, const value::Schema& schema, engine::Range range,
+                                  input::Batch& room);
+
+/// A target's own records as a stream that read it would get them, at each of the engine's indices.
+value::Records at_every_index(const Results& results, const Target& target, const value::Schema& schema,
+                              input::Batch& room);
 
 } // namespace rql::run

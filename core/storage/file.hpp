@@ -83,6 +83,9 @@ std::string joined(std::string_view directory, std::string_view name);
 /// The directory and the last name of a path.
 std::pair<std::string, std::string> split_path(std::string_view path);
 
+/// $TMPDIR, or else /tmp.
+std::string temporary_directory();
+
 /// Follows symbolic links.
 std::optional<FileStatus> status_of(const std::string& path);
 /// Sorted. A missing directory has no names.

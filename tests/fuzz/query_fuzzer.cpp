@@ -15,7 +15,6 @@
 #include "core/present/diagnostics.hpp"
 #include "core/present/dot.hpp"
 #include "core/present/listing.hpp"
-#include "core/run/observer.hpp"
 #include "core/run/preview.hpp"
 #include "core/syntax/parser.hpp"
 #include "tests/fuzz/folder.hpp"

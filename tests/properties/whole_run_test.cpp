@@ -2,9 +2,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "core/run/observer.hpp"
 #include "core/run/run.hpp"
 #include "tests/properties/comparison.hpp"
+#include "tests/support/observer.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace {
@@ -19,7 +19,7 @@ public:
     for (const StreamPtr& query : model.queries) progress_[query->text] = {query.get(), query->origin};
   }
 
-  run::Observer observer(const plan::Plan& plan) {
+  test::Observer observer(const plan::Plan& plan) {
     const auto on_records = [this](std::string_view name, const value::Records& records) {
       const std::scoped_lock lock(mutex_);
       auto& [stream, next] = progress_.at(name);
@@ -85,7 +85,7 @@ TEST_CASE("a run gives the oracle's bytes for every thread count, part count, bl
     for (const std::int64_t parts : {std::int64_t{1}, dice.between(2, 5)}) {
       Follower follower(model);
       for (std::int64_t part = 1; part <= parts; ++part) {
-        run::Observer observer = follower.observer(plan);
+        test::Observer observer = follower.observer(plan);
         run::run(plan, deployment,
                  {.ending = sources_end ? run::Ending::input : run::Ending::limit,
                   .duration = duration,

@@ -2,9 +2,9 @@
 #include <map>
 
 #include "core/pipeline/compile.hpp"
-#include "core/run/observer.hpp"
 #include "core/run/run.hpp"
 #include "tests/run/support.hpp"
+#include "tests/support/observer.hpp"
 
 namespace rql::test {
 namespace {
@@ -44,7 +44,7 @@ void add_run(Transcript& transcript, const plan::Plan& plan, const pipeline::Dep
   const auto on_firing = [&](std::string_view, std::string_view rule, std::int64_t index) {
     transcript[std::string(rule)] += format("{} ", index);
   };
-  run::Observer observer(plan, on_records, on_firing);
+  test::Observer observer(plan, on_records, on_firing);
   options.sinks = {&observer};
   run::run(plan, deployment, options, [](const Diagnostic&) {});
 }

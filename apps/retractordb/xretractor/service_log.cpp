@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "apps/common/console.hpp"
-#include "apps/server/ipc/private_directory.hpp"
 #include "core/present/printable.hpp"
 #include "core/storage/label.hpp"
 
@@ -18,7 +17,7 @@ namespace rql::cli {
 ServiceLog::ServiceLog(bool for_systemd) : for_systemd_(for_systemd) {
   if (for_systemd) return;
   // Anyone can make a file of this name in /tmp, and the log quotes statements.
-  file_ = storage::File::attempt(storage::joined(ipc::temporary_directory(), "xretractor.log"),
+  file_ = storage::File::attempt(storage::joined(storage::temporary_directory(), "xretractor.log"),
                                  O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
   struct stat status{};
   if (::fstat(file_.handle(), &status) != 0 || status.st_uid != ::geteuid() || ::fchmod(file_.handle(), 0600) != 0)

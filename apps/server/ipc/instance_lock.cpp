@@ -10,7 +10,6 @@
 
 #include <fmt/core.h>
 
-#include "apps/server/ipc/private_directory.hpp"
 #include "core/base/diagnostic.hpp"
 
 namespace rql::ipc {
@@ -45,13 +44,13 @@ std::string service_name(const std::string& instance) {
 }
 
 std::string lock_path(const std::string& directory, const std::string& instance) {
-  return storage::joined(directory.empty() ? temporary_directory() : directory,
+  return storage::joined(directory.empty() ? storage::temporary_directory() : directory,
                          service_name(instance).append(lock_suffix));
 }
 
 std::vector<std::string> lock_paths(const std::string& directory) {
   std::vector<std::string> paths;
-  for (const std::string& name : storage::names_in(directory.empty() ? temporary_directory() : directory)) {
+  for (const std::string& name : storage::names_in(directory.empty() ? storage::temporary_directory() : directory)) {
     if (!name.starts_with(lock_stem) || !name.ends_with(lock_suffix)) continue;
     const std::string middle = name.substr(lock_stem.size(), name.size() - lock_stem.size() - lock_suffix.size());
     if (middle.empty() || (middle[0] == '.' && is_instance_name(middle.substr(1))))

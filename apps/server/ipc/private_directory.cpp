@@ -14,13 +14,8 @@
 
 namespace rql::ipc {
 
-std::string temporary_directory() {
-  const char* const named = std::getenv("TMPDIR");
-  return named != nullptr && *named != '\0' ? named : "/tmp";
-}
-
 PrivateDirectory::PrivateDirectory(Need need)
-    : path_(storage::joined(temporary_directory(), fmt::format("rql-{}", ::geteuid()))) {
+    : path_(storage::joined(storage::temporary_directory(), fmt::format("rql-{}", ::geteuid()))) {
   if (need == Need::create && ::mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw io_error("create", path_);
   handle_ = storage::File::attempt(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
   if (!handle_ && errno == ENOENT && need == Need::if_present) return;

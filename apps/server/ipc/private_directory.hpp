@@ -9,9 +9,6 @@
 
 namespace rql::ipc {
 
-/// $TMPDIR, or else /tmp.
-std::string temporary_directory();
-
 class PrivateDirectory {
 public:
   enum class Need { if_present, create };
