@@ -26,22 +26,23 @@ constexpr unsigned patience_seconds = 2;
 constexpr std::size_t handler_stack_bytes = 1 << 16;
 
 /// A thread's place among those that a handler can look at. Each has a cache line to itself.
-struct alignas(64) Seat {
+struct alignas(64) ThreadEntry {
   host::ThreadActivity activity;
   std::atomic<bool> is_taken = false;
   std::atomic<std::uint64_t> calls_at_last_look = 0;
 };
 
-std::array<Seat, 2048> seats;
-thread_local Seat* own_seat = nullptr;
+std::array<ThreadEntry, 2048> thread_entries;
+thread_local ThreadEntry* own_entry = nullptr;
 
-/// Holds a seat while its thread lives, and gives the thread a second stack, on which to report that it overflowed the
-/// first.
-class Occupant {
+/// Holds an entry while its thread lives, and gives the thread a second stack, on which to report that it overflowed
+/// the first.
+class ThreadRegistration {
 public:
-  Occupant() {
-    const auto free = std::ranges::find_if(seats, [](Seat& seat) { return !seat.is_taken.exchange(true); });
-    own_seat = free != seats.end() ? &*free : &seats.back();
+  ThreadRegistration() {
+    const auto free =
+        std::ranges::find_if(thread_entries, [](ThreadEntry& entry) { return !entry.is_taken.exchange(true); });
+    own_entry = free != thread_entries.end() ? &*free : &thread_entries.back();
     stack_t stack{};
     // A sanitizer brings its own.
     if (::sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
@@ -50,10 +51,10 @@ public:
     ::sigaltstack(&stack, nullptr);
   }
 
-  ~Occupant() {
+  ~ThreadRegistration() {
     const stack_t none{nullptr, SS_DISABLE, 0};
     if (handler_stack_) ::sigaltstack(&none, nullptr);
-    own_seat->is_taken = false;
+    own_entry->is_taken = false;
   }
 
 private:
@@ -61,20 +62,20 @@ private:
 };
 
 host::ThreadActivity& activity_of_this_thread() {
-  if (own_seat == nullptr) {
-    thread_local const Occupant occupant;
+  if (own_entry == nullptr) {
+    thread_local const ThreadRegistration registration;
   }
-  return own_seat->activity;
+  return own_entry->activity;
 }
 
-const PluginCall* own_call() { return own_seat != nullptr ? own_seat->activity.call.load() : nullptr; }
+const PluginCall* own_call() { return own_entry != nullptr ? own_entry->activity.call.load() : nullptr; }
 
 std::string circumstances;
 
 /// One error, in the form that report() would give it.
-class LastWords {
+class FatalMessage {
 public:
-  LastWords(const PluginCall& call, std::string_view deed, std::string_view help) {
+  FatalMessage(const PluginCall& call, std::string_view deed, std::string_view help) {
     // Several threads may fail at once. The first speaks, and ends the process.
     static std::atomic<pid_t> speaker = 0;
     if (pid_t first = 0; !speaker.compare_exchange_strong(first, ::gettid()))
@@ -142,21 +143,22 @@ void on_crash(int signal) {
                                  : signal == SIGILL || signal == SIGTRAP
                                      ? "it reached a trap or an instruction that this processor lacks"
                                      : "it used a bad address, or overflowed its stack";
-  if (const PluginCall* const call = own_call()) LastWords(*call, "crashed", cause);
+  if (const PluginCall* const call = own_call()) FatalMessage(*call, "crashed", cause);
   pass_on(signal);
 }
 
 void on_early_exit() {
   const PluginCall* const call = own_call();
   if (call == nullptr) return;
-  LastWords(*call, "ended the process", "a plugin must not call exit(); to fail, it throws or reports an error");
+  FatalMessage(*call, "ended the process", "a plugin must not call exit(); to fail, it throws or reports an error");
   ::_exit(1);
 }
 
 /// Outside a run, which has a handler of its own, nothing needs tidying up.
 void on_interruption(int signal) {
   if (const PluginCall* const call = own_call())
-    LastWords(*call, "was running when the command was interrupted", "if that was long, it may be in an endless loop");
+    FatalMessage(*call, "was running when the command was interrupted",
+                 "if that was long, it may be in an endless loop");
   pass_on(signal);
 }
 
@@ -165,17 +167,17 @@ std::atomic<int> ignored_signal = 0;
 /// Finds a thread that is in the same call as at the last look, and notes where the others are.
 const PluginCall* stuck_call() {
   const PluginCall* stuck = nullptr;
-  for (Seat& seat : seats) {
-    if (!seat.is_taken) continue;
-    const std::uint64_t calls = seat.activity.calls;
-    if (seat.calls_at_last_look.exchange(calls) == calls && stuck == nullptr) stuck = seat.activity.call;
+  for (ThreadEntry& entry : thread_entries) {
+    if (!entry.is_taken) continue;
+    const std::uint64_t calls = entry.activity.calls;
+    if (entry.calls_at_last_look.exchange(calls) == calls && stuck == nullptr) stuck = entry.activity.call;
   }
   return stuck;
 }
 
 void on_alarm(int /*signal*/) {
   if (const PluginCall* const call = stuck_call()) {
-    LastWords(*call, "did not return when the run was interrupted", "it may be in an endless loop");
+    FatalMessage(*call, "did not return when the run was interrupted", "it may be in an endless loop");
     std::signal(ignored_signal, SIG_DFL);
     std::raise(ignored_signal);
     ::_exit(128 + ignored_signal);

@@ -19,7 +19,6 @@
 #include "apps/rql/query_file.hpp"
 #include "apps/rql/run_summary.hpp"
 #include "apps/rql/shaping_options.hpp"
-#include "apps/rql/unblocked_output.hpp"
 #include "apps/server/server.hpp"
 #include "core/run/exporting.hpp"
 #include "core/run/run.hpp"
