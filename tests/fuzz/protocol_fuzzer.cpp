@@ -3,7 +3,7 @@
 
 #include <rql/axis.hpp>
 
-#include "apps/retractordb/xqry/json_events.hpp"
+#include "apps/retractordb/xqry/listings.hpp"
 #include "apps/server/ipc/stream_info.hpp"
 #include "apps/server/statements.hpp"
 

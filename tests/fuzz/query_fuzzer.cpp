@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "apps/retractordb/xretractor/diagram.hpp"
-#include "apps/retractordb/xretractor/tables.hpp"
+#include "apps/retractordb/xretractor/show.hpp"
 #include "core/host/abi_text.hpp"
 #include "core/host/columns.hpp"
 #include "core/input/arrays.hpp"
@@ -97,9 +96,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (test::asks_for_much(plan)) return 0;
     pipeline::run_passes(deployment, plan, {}, show);
     present::listing(plan);
-    xretractor::tables(plan);
+    cli::tables(plan);
     present::dot(plan, {.fields = true, .field_programs = true, .stream_programs = true, .rules = true});
-    xretractor::diagram(plan, {.grid = true});
+    cli::diagram(plan, {.grid = true});
     require_round_trip(plan);
     apply_first_line(query, plan, deployment);
   } catch (const Error& error) {

@@ -10,10 +10,8 @@
 #include "apps/common/standard_output.hpp"
 #include "apps/common/stop_signals.hpp"
 #include "apps/retractordb/stop_key.hpp"
-#include "apps/retractordb/xqry/json_events.hpp"
 #include "apps/retractordb/xqry/listings.hpp"
 #include "apps/retractordb/xqry/options.hpp"
-#include "apps/retractordb/xqry/routing.hpp"
 #include "apps/retractordb/xretractor/config.hpp"
 #include "apps/server/ipc/connection.hpp"
 #include "apps/server/ipc/limits.hpp"
@@ -101,9 +99,7 @@ public:
     for (const std::string& help : error.diagnostics().front().help) print_aside("  help: " + help + '\n');
     if (const Place& place = error.diagnostics().front().place; place.line > 0)
       print_aside(fmt::format("  at {}:{}:{}\n", place.file, place.line, place.column));
-    const bool is_misuse = dynamic_cast<const UnusableOptions*>(&error) != nullptr ||
-                           dynamic_cast<const xqry::Ambiguity*>(&error) != nullptr;
-    return is_misuse ? conflicting_options : client_failure;
+    return dynamic_cast<const UnusableOptions*>(&error) != nullptr ? conflicting_options : client_failure;
   }
 
 private:
@@ -168,7 +164,7 @@ private:
   }
 
   const ipc::Instance& instance() {
-    if (!instance_) await([&] { instance_ = xqry::route({options_.server, options_.stream(), options_.adhoc}); });
+    if (!instance_) await([&] { instance_ = route(options_); });
     return *instance_;
   }
 

@@ -2,11 +2,43 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include "apps/server/ipc/message.hpp"
 #include "core/base/limits.hpp"
+#include "core/syntax/lexer.hpp"
 
 namespace rql::cli {
+namespace {
+
+using syntax::Symbol;
+
+/// The names in a statement's FROM clause, or the one after ON.
+std::set<std::string_view> streams_read_by(std::string_view statement) {
+  std::set<std::string_view> names;
+  syntax::Lexer lexer(statement);
+  bool in_from = false;
+  Symbol before = Symbol::end;
+  for (syntax::Token token = lexer.next(); token.symbol != Symbol::end; before = token.symbol, token = lexer.next()) {
+    in_from |= token.symbol == Symbol::from;
+    const bool is_call = syntax::Lexer(lexer).next().symbol == Symbol::open;
+    if (token.symbol == Symbol::name && !is_call && (before == Symbol::on || (in_from && before != Symbol::dot)))
+      names.insert(statement.substr(token.location.offset, token.location.size));
+  }
+  return names;
+}
+
+bool serves(const ipc::Instance& instance, const XqryOptions& options, const std::set<std::string_view>& read) {
+  return std::ranges::any_of(instance.claims.streams, [&](std::string_view stream) {
+    // A statement calls the instance "bank$2" of a generator "bank[2]".
+    return stream == options.stream() || read.contains(stream) || read.contains(stream.substr(0, stream.rfind('$')));
+  });
+}
+
+} // namespace
 
 void XqryOptions::add_to(Command program) {
   program.option("stream", bare_stream, "The same as --select").value_name("STREAM");
@@ -71,6 +103,23 @@ XqryOptions::Action XqryOptions::action() const {
 
   const bool displaces = limit == 0 && action != Action::hello && action != Action::bus;
   return kill && (action == Action::none || displaces) ? Action::stop : action;
+}
+
+ipc::Instance route(const XqryOptions& options) {
+  std::vector<ipc::Instance> instances = ipc::answering_instances(options.server);
+  if (instances.size() == 1) return instances.front();
+
+  const std::set<std::string_view> read =
+      options.adhoc ? streams_read_by(*options.adhoc) : std::set<std::string_view>();
+  if (!options.stream() && read.empty())
+    throw UnusableOptions(
+        fmt::format("several instances are running ({}); use --server <name>", ipc::titles(instances)));
+  std::erase_if(instances, [&](const ipc::Instance& each) { return !serves(each, options, read); });
+  if (instances.empty()) throw ipc::Failure(ipc::Problem::stream_not_found, "stream not found on any live instance");
+  if (instances.size() > 1)
+    throw UnusableOptions(
+        fmt::format("ad-hoc query crosses a server boundary: it reads from {}", ipc::titles(instances)));
+  return instances.front();
 }
 
 } // namespace rql::cli

@@ -1,10 +1,11 @@
-// The command line of `xqry`.
+// The command line of `xqry`: what it asks for, and of which instance.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "apps/common/command_line.hpp"
+#include "apps/server/ipc/bus.hpp"
 #include "core/base/diagnostic.hpp"
 
 namespace rql::cli {
@@ -46,5 +47,9 @@ struct XqryOptions {
   std::optional<std::string> server;
   std::optional<std::string> config;
 };
+
+/// Chooses among the instances that answer. Throws UnusableOptions if several could be meant, or an ipc::Failure if
+/// none fits.
+ipc::Instance route(const XqryOptions& options);
 
 } // namespace rql::cli

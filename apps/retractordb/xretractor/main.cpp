@@ -127,8 +127,8 @@ private:
     show_ ? show_->check_options() : runner_->check_options();
     // Compiling uses no setting, but a file that was named is checked all the same.
     if (show_ && settings_.config) read_configuration(settings_.config);
-    if (runner_ && runner_->serving().has_errand()) {
-      found_running_ = runner_->serving().do_errand(read_configuration(settings_.config));
+    if (runner_ && runner_->asks_about_instances()) {
+      found_running_ = runner_->report_on_instances(read_configuration(settings_.config));
       return;
     }
     settings_.names_a_plan = positional_ || query_file_;

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include "apps/common/console.hpp"
-#include "apps/common/process.hpp"
 #include "apps/retractordb/xretractor/config.hpp"
 #include "apps/retractordb/xtrdb/shell.hpp"
 #include "apps/retractordb/xtrdb/views.hpp"
@@ -58,13 +57,9 @@ void run_xtrdb(int argc, const char* const* argv) {
 } // namespace rql::cli
 
 int main(int argc, char** argv) {
-  return rql::cli::exit_code_of(
-      [&] {
-        rql::cli::set_up_process();
-        rql::cli::run_xtrdb(argc, argv);
-      },
-      [](const rql::Error& error) {
-        for (const rql::Diagnostic& each : error.diagnostics()) rql::cli::report(each);
-        return 1;
-      });
+  return rql::cli::exit_code_of([&] { rql::cli::run_xtrdb(argc, argv); },
+                                [](const rql::Error& error) {
+                                  for (const rql::Diagnostic& each : error.diagnostics()) rql::cli::report(each);
+                                  return 1;
+                                });
 }

@@ -3,10 +3,32 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
-#include "apps/retractordb/xtrdb/editor.hpp"
+#include "core/storage/artifact.hpp"
+#include "core/value/row.hpp"
 
 namespace rql::xtrdb {
+
+/// One entry of a NULL index.
+struct IndexRun {
+  bool gap = false;
+  std::uint64_t length = 0;
+  /// A bit for each entry of the descriptor.
+  std::string flags;
+
+  bool is_null(const storage::Descriptor& descriptor, std::size_t field) const {
+    const std::size_t flag = descriptor.flag_of_field[field];
+    return (flags[flag / 8] >> flag % 8 & 1) != 0;
+  }
+};
+
+/// All the entries, gaps too. Throws if one does not fit the descriptor.
+std::vector<IndexRun> read_index_runs(const storage::File& index, const storage::Descriptor& descriptor);
+
+/// A record as it is stored.
+std::string packed(const value::Row& row, const value::Schema& schema);
 
 /// Records are named by position. A change that makes no sense for its kind throws an Error.
 class Table {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "apps/retractordb/xtrdb/editor.hpp"
+#include "apps/retractordb/xtrdb/table.hpp"
 
 namespace rql::xtrdb {
 
