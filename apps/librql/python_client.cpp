@@ -7,7 +7,7 @@
 #include "apps/librql/boundary.hpp"
 #include "apps/librql/table.hpp"
 #include "apps/server/ipc/connection.hpp"
-#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/ipc/message.hpp"
 #include "core/base/clock.hpp"
 
 namespace rql::api {

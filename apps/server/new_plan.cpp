@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "apps/server/running_plan.hpp"
+#include "apps/server/admission.hpp"
 #include "apps/server/statements.hpp"
 #include "core/pipeline/compile.hpp"
 #include "core/plan/streams.hpp"

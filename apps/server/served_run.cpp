@@ -153,6 +153,10 @@ std::string ServedRun::statement_of(plan::NodeId stream) const {
   return after == statements_.begin() ? "" : text.substr(after[-1].offset, after[-1].size);
 }
 
+void ServedRun::end_subscriptions() const {
+  for (const ServedStream& stream : streams_) services_.sockets.end_subscriptions(stream.topic);
+}
+
 void ServedRun::abandon() {
   is_abandoned_ = true;
   close();

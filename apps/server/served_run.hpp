@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "apps/server/history.hpp"
-#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/ipc/message.hpp"
 #include "apps/server/socket_server.hpp"
 #include "core/run/run.hpp"
 
@@ -105,6 +105,7 @@ public:
   void attach(ServedStream& stream);
   /// Before it has run: makes it begin at this time of its own.
   void skip_to(const Fraction& time);
+  void end_subscriptions() const;
   /// Lets go of its files, and keeps its histories. Nothing may drive it afterwards.
   void close() { run_.reset(); }
   /// The same for one that has failed, so that its readers fail too.

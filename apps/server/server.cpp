@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <thread>
-
-#include <sched.h>
 
 #include <fmt/core.h>
 
@@ -47,16 +44,16 @@ public:
         Report log)
       : settings_(std::move(settings)), first_(std::move(job)), control_(control),
         registration_(with_claims(settings_.instance, first_), settings_.lock_directory),
-        sockets_(
+        sockets_(SocketServer::listen(
             registration_.address(),
-            [this](ClientId client, ipc::Message request) { handle(client, std::move(request)); }, log),
-        services_{deployment, sockets_, std::move(report), std::move(log)}, may_start_(!settings_.waits_for_client) {}
+            [this](ClientId client, ipc::Message request) { handle(client, std::move(request)); }, log)),
+        services_{deployment, *sockets_, std::move(report), std::move(log)}, may_start_(!settings_.waits_for_client) {}
 
   ~State() {
     stop_compiling();
     retired_.clear();
     running_.reset();
-    sockets_.stop();
+    sockets_->stop();
   }
 
   run::Summary serve() {
@@ -68,7 +65,7 @@ public:
       return {};
     }
     registration_.announce(plan_path_of(first_));
-    sockets_.start();
+    sockets_->start();
     log(fmt::format("Serving as {}", settings_.instance.title()));
 
     while (!take_turn()) {
@@ -77,7 +74,7 @@ public:
     tick_tasks_.close();
     run::Summary summary = running_ ? running_->finish() : run::Summary();
     stop_compiling();
-    if (running_) running_->finish_additions(summary);
+    if (running_) running_->additions().finish(summary);
     log("The run has ended");
     return summary;
   }
@@ -110,7 +107,7 @@ private:
         if (feed && (feed->path() == path || storage::is_same_place(feed->path(), path))) return std::move(feed);
       return nullptr;
     };
-    running_ = std::make_unique<RunningPlan>(job.plan, services_, std::move(options), job.overrides, control_, catalog_,
+    running_ = std::make_unique<RunningPlan>(job.plan, services_, options, job.overrides, control_, catalog_,
                                              settings_.waits_for_client);
   }
 
@@ -126,7 +123,8 @@ private:
     if (running_) retired_.push_back(std::move(running_));
     const auto deadline = run::Control::Clock::now() + patience_for_additions;
     std::erase_if(retired_, [&](const std::unique_ptr<RunningPlan>& each) {
-      return each->readers_finish_by(deadline) || (job.plan && each->is_in_way_of(*job.plan, *job.options.storing));
+      return each->additions().finish_by(deadline) ||
+             (job.plan && each->admission().is_in_way_of(*job.plan, *job.options.storing));
     });
     load(job);
     feeds_.clear();
@@ -136,8 +134,6 @@ private:
     is_stopping_ = true;
     tick_tasks_.close();
     compilations_.close();
-    const std::lock_guard lock(compiler_mutex_);
-    if (compiler_.joinable()) compiler_.join();
   }
 
   // Any thread.
@@ -160,7 +156,7 @@ private:
     if (!may_start_.exchange(true)) control_.pause();
   }
 
-  void reply(ClientId client, const ipc::Message& message) { sockets_.answer(client, ipc::encoded(message)); }
+  void reply(ClientId client, const ipc::Message& message) { sockets_->answer(client, ipc::encoded(message)); }
 
   // The socket server's thread.
 
@@ -191,37 +187,28 @@ private:
     if (request.word == "list") {
       std::string bytes;
       for (const ipc::StreamInfo& stream : catalog_.list()) bytes += ipc::encoded(ipc::stream_message(stream));
-      return sockets_.answer(client, bytes + ipc::encoded({"ok"}));
+      return sockets_->answer(client, bytes + ipc::encoded({"ok"}));
     }
 
     const Catalog::Entry stream = catalog_.describe(request.part(0));
     if (request.word == "describe") return reply(client, ipc::stream_message(stream.info));
-    sockets_.subscribe(client, stream.topic, ipc::stream_message(stream.info),
-                       std::max(settings_.lag_records, run::ticks_until(settings_.lag_seconds, stream.interval)));
+    sockets_->subscribe(client, stream.topic, ipc::stream_message(stream.info),
+                        std::max(settings_.lag_records, run::ticks_until(settings_.lag_seconds, stream.interval)));
     if (stream.is_available || stream.topic->is_ordered.exchange(true)) return;
     in_background([this, name = stream.info.name, topic = stream.topic] {
       try {
-        if (ServedStream* const wanted = catalog_.find(name)) running_->make_available(*wanted, host());
+        if (ServedStream* const wanted = catalog_.find(name)) running_->admission().make_available(*wanted, host());
       } catch (const std::exception& error) {
         log(fmt::format("Cannot serve '{}': {}", abridged(name), error.what()));
         topic->is_ordered = false;
-        sockets_.end_subscriptions(topic);
+        sockets_->end_subscriptions(topic);
       }
     });
   }
 
   void in_background(std::function<void()> task) {
-    // It is held for long only by a server that is stopping.
-    const std::unique_lock lock(compiler_mutex_, std::try_to_lock);
-    if (!lock || is_stopping_) throw shutting_down();
-    compilations_.post(std::move(task));
-    if (has_compiler_) return;
-    compiler_ = std::thread([this] {
-      // So that it never takes a core from a tick.
-      const sched_param none{};
-      ::sched_setscheduler(0, SCHED_BATCH, &none);
-      compilations_.run_until_closed();
-    });
+    if (is_stopping_) throw shutting_down();
+    compilations_.post_in_background(std::move(task));
     has_compiler_ = true;
   }
 
@@ -238,21 +225,22 @@ private:
         answer = ipc::encoded(failure.message());
       }
       if (resets) is_resetting_ = is_swapping_ = false;
-      sockets_.answer(client, std::move(answer));
+      sockets_->answer(client, std::move(answer));
       allow_start();
     });
   }
 
   // The compiler's thread. `running_` changes only while this one waits for that.
 
-  RunningPlan::Host host() {
+  Admission::Host host() {
     return {[this](const std::function<void()>& task) { await(between_ticks(task)); }, registration_};
   }
 
   std::string add(const std::string& statement) {
     if (!running_) throw ipc::Failure(ipc::Problem::no_active_plan, "no active plan; load one with --reset");
     std::string answer;
-    for (const std::string& warning : running_->add(statement, host())) answer += ipc::encoded({"warning", {warning}});
+    for (const std::string& warning : running_->admission().add(statement, host()))
+      answer += ipc::encoded({"warning", {warning}});
     log("Ad hoc: " + abridged(statement, 400));
     return answer + ipc::encoded({"ok"});
   }
@@ -279,7 +267,7 @@ private:
     answer += ipc::encoded({"ok"});
     is_swapping_ = true;
     std::future<void> swapped = between_ticks([&] { swap_in(job); });
-    if (swapped.wait_for(patience_for_swap) == std::future_status::timeout) sockets_.answer(client, answer);
+    if (swapped.wait_for(patience_for_swap) == std::future_status::timeout) sockets_->answer(client, answer);
     try {
       await(std::move(swapped));
     } catch (const std::exception& error) {
@@ -303,7 +291,7 @@ private:
   const Job first_;
   run::Control& control_;
   ipc::Registration registration_;
-  SocketServer sockets_;
+  const std::unique_ptr<SocketServer> sockets_;
   const Services services_;
   Catalog catalog_;
   /// Those of the live sources, on their way from one plan to the next.
@@ -320,11 +308,9 @@ private:
   std::atomic<bool> is_stopping_ = false;
 
   TaskQueue tick_tasks_;
+  /// Its thread has the signal mask of the socket server's.
   TaskQueue compilations_;
-  /// It starts with its first task, and has the signal mask of the socket server's thread.
-  std::thread compiler_;
   bool has_compiler_ = false;
-  std::mutex compiler_mutex_;
 };
 
 Server::Server(Settings settings, const pipeline::Deployment& deployment, Job job, run::Control& control, Report report,

@@ -47,14 +47,12 @@ bool is_own_user(int socket) {
   return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == ::geteuid();
 }
 
-} // namespace
-
-class SocketServer::Loop final : public Client::Owner {
+class EventLoop final : public SocketServer, public Client::Owner {
 public:
-  Loop(const sockaddr_un& address, Handler handler, Report log)
+  EventLoop(const sockaddr_un& address, Handler handler, Report log)
       : handler_(std::move(handler)), log_(std::move(log)), base_(new_base()) {
     const auto on_client = [](evconnlistener*, int socket, sockaddr*, int, void* self) {
-      static_cast<Loop*>(self)->admit(socket);
+      static_cast<EventLoop*>(self)->admit(socket);
     };
     listener_.reset(evconnlistener_new_bind(base_.get(), on_client, this,
                                             LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_DISABLED, SOMAXCONN,
@@ -62,7 +60,7 @@ public:
     if (!listener_) throw io_error("listen at", address.sun_path);
     // Only a want of descriptors makes accepting fail, and trying again at once would spin.
     evconnlistener_set_error_cb(listener_.get(), [](evconnlistener*, void*) { ::usleep(10'000); });
-    const auto on_wake_up = [](int, short, void* self) { static_cast<Loop*>(self)->send_queued(); };
+    const auto on_wake_up = [](int, short, void* self) { static_cast<EventLoop*>(self)->send_queued(); };
     wake_up_event_.reset(event_new(base_.get(), wake_up_.descriptor(), EV_READ | EV_PERSIST, on_wake_up, this));
     event_add(wake_up_event_.get(), nullptr);
     try {
@@ -72,17 +70,17 @@ public:
     }
   }
 
-  ~Loop() override { stop(); }
+  ~EventLoop() override { stop(); }
 
-  void start() {
+  void start() override {
     post([this] { evconnlistener_enable(listener_.get()); });
   }
 
-  void stop() {
+  void stop() override {
     if (!thread_.joinable()) return;
     post([this] {
       listener_.reset();
-      end_subscriptions(nullptr);
+      send_end(nullptr);
       for (const auto& [_, client] : clients_)
         client->drop(Failure(Problem::server_stopping, "server is shutting down"));
       event_base_loopexit(base_.get(), &last_moment);
@@ -90,16 +88,8 @@ public:
     thread_.join();
   }
 
-  void post(std::function<void()> task, std::size_t bytes = 0) {
-    const std::lock_guard lock(mutex_);
-    if (queue_.empty()) wake_up_.set();
-    queue_.push_back(std::move(task));
-    queued_bytes_ += bytes;
-  }
-
-  bool is_swamped() const { return queued_bytes_ > most_queued_bytes; }
-
-  void subscribe(ClientId id, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting, std::int64_t behind) {
+  void subscribe(ClientId id, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting,
+                 std::int64_t behind) override {
     if (subscribers_.size() + places_for_commands >= most_clients_)
       throw Failure(Problem::busy, fmt::format("the server has its limit of {} subscribers", subscribers_.size()));
     Client& client = *clients_.at(id);
@@ -108,24 +98,41 @@ public:
     client.subscribe(topic, ipc::encoded(greeting), behind);
   }
 
-  void answer(ClientId id, const std::string& bytes) {
-    if (const auto found = clients_.find(id); found != clients_.end()) found->second->answer(bytes);
+  void answer(ClientId id, std::string bytes) override {
+    post([this, id, bytes = std::move(bytes)] {
+      if (const auto found = clients_.find(id); found != clients_.end()) found->second->answer(bytes);
+    });
   }
 
-  void publish(const std::shared_ptr<Topic>& topic, const std::string& bytes, std::int64_t records) {
-    for (Client* client : subscribers_to(topic)) client->add_records(bytes, records);
+  void publish(const std::shared_ptr<Topic>& topic, std::string bytes, std::int64_t records) override {
+    if (queued_bytes_ > most_queued_bytes)
+      return post([this, topic] {
+        for (Client* client : subscribers_to(topic))
+          client->drop(Failure(Problem::lagging, "the records come faster than they can be sent"));
+      });
+    const std::size_t size = bytes.size();
+    auto send = [this, topic, bytes = std::move(bytes), records] {
+      for (Client* client : subscribers_to(topic)) client->add_records(bytes, records);
+    };
+    post(std::move(send), size);
   }
 
-  void drop_subscribers(const std::shared_ptr<Topic>& topic) {
-    for (Client* client : subscribers_to(topic))
-      client->drop(Failure(Problem::lagging, "the records come faster than they can be sent"));
-  }
-
-  void end_subscriptions(const std::shared_ptr<Topic>& topic) {
-    for (Client* client : subscribers_to(topic)) client->answer(ipc::encoded({"end"}));
+  void end_subscriptions(const std::shared_ptr<Topic>& topic) override {
+    post([this, topic] { send_end(topic); });
   }
 
 private:
+  void post(std::function<void()> task, std::size_t bytes = 0) {
+    const std::lock_guard lock(mutex_);
+    if (queue_.empty()) wake_up_.set();
+    queue_.push_back(std::move(task));
+    queued_bytes_ += bytes;
+  }
+
+  void send_end(const std::shared_ptr<Topic>& topic) {
+    for (Client* client : subscribers_to(topic)) client->answer(ipc::encoded({"end"}));
+  }
+
   void run() {
     // SIGPIPE goes to the thread that writes, so blocking it here is enough.
     block_signals({SIGINT, SIGTERM, SIGHUP, SIGPIPE});
@@ -228,31 +235,10 @@ private:
   std::atomic<std::size_t> queued_bytes_ = 0;
 };
 
-SocketServer::SocketServer(const sockaddr_un& address, Handler handler, Report log)
-    : loop_(std::make_unique<Loop>(address, std::move(handler), std::move(log))) {}
+} // namespace
 
-SocketServer::~SocketServer() = default;
-
-void SocketServer::start() { loop_->start(); }
-void SocketServer::stop() { loop_->stop(); }
-
-void SocketServer::subscribe(ClientId client, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting,
-                             std::int64_t most_behind) {
-  loop_->subscribe(client, topic, greeting, most_behind);
-}
-
-void SocketServer::answer(ClientId client, std::string bytes) {
-  loop_->post([this, client, bytes = std::move(bytes)] { loop_->answer(client, bytes); });
-}
-
-void SocketServer::publish(const std::shared_ptr<Topic>& topic, std::string bytes, std::int64_t records) {
-  if (loop_->is_swamped()) return loop_->post([this, topic] { loop_->drop_subscribers(topic); });
-  const std::size_t size = bytes.size();
-  loop_->post([this, topic, bytes = std::move(bytes), records] { loop_->publish(topic, bytes, records); }, size);
-}
-
-void SocketServer::end_subscriptions(const std::shared_ptr<Topic>& topic) {
-  loop_->post([this, topic] { loop_->end_subscriptions(topic); });
+std::unique_ptr<SocketServer> SocketServer::listen(const sockaddr_un& address, Handler handler, Report log) {
+  return std::make_unique<EventLoop>(address, std::move(handler), std::move(log));
 }
 
 std::string reason_of(const Error& error) {

@@ -29,30 +29,26 @@ public:
   using Handler = std::function<void(ClientId client, ipc::Message request)>;
 
   /// Listens at once, and starts the thread. Throws an Error if it cannot.
-  SocketServer(const sockaddr_un& address, Handler handler, Report log);
-  ~SocketServer();
+  static std::unique_ptr<SocketServer> listen(const sockaddr_un& address, Handler handler, Report log);
+  virtual ~SocketServer() = default;
 
   /// Clients wait until this is called.
-  void start();
+  virtual void start() = 0;
   /// Ends all subscriptions, gives clients a moment to take what is left, and ends the thread.
-  void stop();
+  virtual void stop() = 0;
 
   /// For the handler only. The client gets the greeting, and then what is published from now on, unless it falls more
   /// than `most_behind` records behind.
-  void subscribe(ClientId client, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting,
-                 std::int64_t most_behind);
+  virtual void subscribe(ClientId client, const std::shared_ptr<Topic>& topic, const ipc::Message& greeting,
+                         std::int64_t most_behind) = 0;
 
   // Any thread may call these. They take effect in order.
 
   /// Sends encoded messages and hangs up.
-  void answer(ClientId client, std::string bytes);
-  void publish(const std::shared_ptr<Topic>& topic, std::string bytes, std::int64_t records);
+  virtual void answer(ClientId client, std::string bytes) = 0;
+  virtual void publish(const std::shared_ptr<Topic>& topic, std::string bytes, std::int64_t records) = 0;
   /// Those to one topic, or all if it is null.
-  void end_subscriptions(const std::shared_ptr<Topic>& topic = nullptr);
-
-private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  virtual void end_subscriptions(const std::shared_ptr<Topic>& topic) = 0;
 };
 
 /// An error's message and its advice.

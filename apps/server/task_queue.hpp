@@ -6,6 +6,9 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <thread>
+
+#include <sched.h>
 
 namespace rql::server {
 
@@ -21,20 +24,30 @@ public:
     return done;
   }
 
+  /// The same for a thread of the queue's own, which starts with the first task and never takes a core from a tick.
+  std::future<void> post_in_background(std::function<void()> work) {
+    if (const std::lock_guard lock(mutex_); !is_closed_ && !thread_.joinable())
+      thread_ = std::thread([this] {
+        const sched_param none{};
+        ::sched_setscheduler(0, SCHED_BATCH, &none);
+        while (run_next(true)) {
+        }
+      });
+    return post(std::move(work));
+  }
+
+  /// Drops the tasks that have not started, and waits for the queue's own thread. Only one thread may call this.
   void close() {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     is_closed_ = true;
     tasks_.clear();
     changed_.notify_one();
+    lock.unlock();
+    if (thread_.joinable()) thread_.join();
   }
 
   void run_pending() {
     while (run_next(false)) {
-    }
-  }
-
-  void run_until_closed() {
-    while (run_next(true)) {
     }
   }
 
@@ -54,6 +67,7 @@ private:
   std::condition_variable changed_;
   std::deque<std::packaged_task<void()>> tasks_;
   bool is_closed_ = false;
+  std::thread thread_;
 };
 
 } // namespace rql::server

@@ -4,7 +4,7 @@
 #include <rql/axis.hpp>
 
 #include "apps/retractordb/xqry/listings.hpp"
-#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/ipc/message.hpp"
 #include "apps/server/statements.hpp"
 
 namespace {

@@ -1,5 +1,5 @@
 // The protocol, and clients that do not keep to it or do not keep up.
-#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/ipc/message.hpp"
 #include "tests/server/support.hpp"
 
 using namespace rql;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "apps/server/ipc/bus.hpp"
-#include "apps/server/ipc/stream_info.hpp"
+#include "apps/server/ipc/message.hpp"
 
 namespace rql::xqry {
 

@@ -8,11 +8,33 @@
 #include <string>
 #include <vector>
 
+#include <sys/un.h>
+
 #include "apps/server/ipc/instance_lock.hpp"
-#include "apps/server/ipc/private_directory.hpp"
 #include "core/base/diagnostic.hpp"
+#include "core/storage/file.hpp"
 
 namespace rql::ipc {
+
+/// The directory of a user's sockets and entries, $TMPDIR/rql-UID, which nobody else can enter.
+class PrivateDirectory {
+public:
+  enum class Need { if_present, create };
+
+  /// Throws an Error if something else has its name, or if others could get in.
+  explicit PrivateDirectory(Need need);
+
+  explicit operator bool() const { return static_cast<bool>(handle_); }
+  const storage::File& handle() const { return handle_; }
+  std::string path(const std::string& name = {}) const { return storage::joined(path_, name); }
+
+  /// The address of a socket in here. It is good for as long as this object lasts.
+  sockaddr_un address(const std::string& name) const;
+
+private:
+  std::string path_;
+  storage::File handle_;
+};
 
 /// What an instance has that no other may. Paths are absolute.
 struct Claims {
