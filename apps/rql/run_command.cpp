@@ -105,6 +105,16 @@ bool records_from_device(const plan::Plan& plan, const run::Storing& storing) {
   return std::ranges::any_of(run::declarations(plan), is_device) && !run::stored_streams(plan, storing).empty();
 }
 
+std::vector<std::string> still_printed(std::vector<std::string> streams, const plan::Plan& next) {
+  std::erase_if(streams, [&](const std::string& name) {
+    if (next.find(name) != plan::NodeId::none) return false;
+    report({.severity = Severity::warning,
+            .message = fmt::format("the new plan has no stream '{}' to print", abridged(name))});
+    return true;
+  });
+  return streams;
+}
+
 void run_query(const RunArguments& arguments) {
   run::Options options = options_for(arguments);
   const std::vector<run::ExportOrder> orders = export_orders(arguments);
@@ -149,26 +159,37 @@ void run_query(const RunArguments& arguments) {
     options.sinks.push_back(&exporter.emplace(plan, deployment, exporting, report_beside_bar));
     if (options.ending == run::Ending::input && !is_live) control.outlive_reader();
   }
-  // No failure of an export may keep a new plan from recording, so it waits for the end.
+  // No failure to print or export may keep a new plan from recording, so it waits for the end.
   std::exception_ptr earlier_failure;
-  const auto export_again = [&](const plan::Plan& next) -> std::vector<run::Sink*> {
+  const auto sinks_again = [&](const plan::Plan& next) {
+    std::vector<run::Sink*> sinks;
+    const auto attempt = [&](const auto& step) {
+      try {
+        step();
+      } catch (const Error& error) {
+        report(error.diagnostics().front());
+        earlier_failure = std::current_exception();
+      }
+    };
     try {
       if (exporter) exporter->raise_failure();
     } catch (const Error&) {
       earlier_failure = std::current_exception();
     }
-    if (orders.empty()) return {};
-    try {
-      return {&exporter.emplace(next, deployment, run::taken_over(exporting, next, report), report)};
-    } catch (const Error& error) {
-      report(error.diagnostics().front());
-      earlier_failure = std::current_exception();
-      return {};
-    }
+    if (printing)
+      attempt([&] {
+        sinks.push_back(&printer.emplace(next, deployment, still_printed(arguments.printed, next), arguments.style,
+                                         shaping, arguments.realtime, *output, report));
+      });
+    if (!orders.empty())
+      attempt([&] {
+        sinks.push_back(&exporter.emplace(next, deployment, run::taken_over(exporting, next, report), report));
+      });
+    return sinks;
   };
   const run::Summary summary =
       arguments.served_as
-          ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options, export_again}, control)
+          ? serve(arguments, deployment, {compiled, arguments.changes.overrides(), options, sinks_again}, control)
           : run::run(plan, deployment, options, report_beside_bar, control);
   bar.clear();
   show_summary(summary, options);

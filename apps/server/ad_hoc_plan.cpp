@@ -20,8 +20,8 @@ namespace {
 
 using plan::NodeId;
 
-/// Only a query can have a rule, or be sparse. A running stream that needs to be either is a copy of a source with the
-/// first prefix, at the indices at which a source with the second is true.
+/// Only a query can have a rule, be sparse or have a single record. A running stream that needs any of that is a copy
+/// of a source with the first prefix. A sparse one is copied at the indices at which a source with the second is true.
 constexpr std::string_view copied_prefix = "STREAM_RUNNING_";
 constexpr std::string_view gate_prefix = "STREAM_GATE_";
 
@@ -101,7 +101,7 @@ bool carries_over(const plan::Plan& plan, NodeId node) {
   return !is_stream(plan.kind(node)) && plan::name(plan, node) != ":START";
 }
 
-/// Whether the last statement, which starts at `offset`, cannot be compiled with running streams as mere sources.
+/// Whether the last statement, which starts at `offset`, may mean streams that only the first passes make.
 bool needs_whole_plan(const plan::Plan& plan, std::size_t offset, const Catalog& catalog) {
   const auto is_new = [&](NodeId node) { return offset_of(plan, node) >= offset; };
   return std::ranges::any_of(plan.operands(plan.root()), [&](NodeId node) {
@@ -109,13 +109,8 @@ bool needs_whole_plan(const plan::Plan& plan, std::size_t offset, const Catalog&
     if (!is_new(node)) return plan.has(node, Key::instances) && std::ranges::any_of(plan::rules(plan, node), is_new);
     const std::vector<std::string_view> inputs = plan::inputs(plan, node);
     bool needs = !std::ranges::all_of(inputs, [&](std::string_view name) { return catalog.find(name) != nullptr; });
-    plan.for_each(node, [&](NodeId part) {
-      const std::string_view name = plan::name(plan, part);
-      // The stream that such a call makes must not take the name of one that an earlier call has made.
-      needs |= plan.kind(part) == Kind::select_call;
-      needs |=
-          plan.kind(part) == Kind::reference && catalog.find(name) != nullptr && std::ranges::count(inputs, name) == 0;
-    });
+    // The stream that such a call makes must not take the name of one that an earlier call has made.
+    plan.for_each(node, [&](NodeId part) { needs |= plan.kind(part) == Kind::select_call; });
     return needs;
   });
 }
@@ -157,10 +152,7 @@ private:
 
   /// Adds to the streams that are kept, which are in reverse order.
   void add_operand(std::string name, ServedStream& running, std::vector<NodeId>& kept) {
-    if (running.spacing() == plan::Spacing::single)
-      refuse_addition(fmt::format("'{}' has its one record only when the run ends", abridged(running.name())),
-                      {"put the statement in the plan"});
-    if (needs_gate(running) && !name.starts_with(copied_prefix)) {
+    if ((needs_gate(running) || running.spacing() == plan::Spacing::single) && !name.starts_with(copied_prefix)) {
       name.insert(0, copied_prefix);
       make_copy(kept.emplace_back(new_query(running)), running);
     }
@@ -176,7 +168,8 @@ private:
     const auto list = [&] { return plan_.create(Kind::list, {}); };
     const NodeId query = plan_.create(Kind::query, {}, {list(), new_read(""), list(), list()});
     set_name(query, running.name());
-    plan_.set(query, Key::interval, running.interval());
+    if (is_compiled_) plan_.set(query, Key::interval, running.interval());
+    plan_.set(query, Key::profile, static_cast<std::int64_t>(Profile::memory));
     return query;
   }
 
@@ -193,8 +186,10 @@ private:
       if (plan_.kind(stream) == Kind::substrate && !read_.contains(name)) return false;
       ad_hoc_.added.push_back(stream);
       for (const std::string_view input : plan::inputs(plan_, stream)) read_.emplace(input);
+      if (!is_compiled_) note_mentions(stream);
       return true;
     }
+    if (may_be_misspelt_) read_.insert(name);
     erase_older_rules(plan_, stream, offset_);
     const bool is_watched = !plan::rules(plan_, stream).empty();
     if (is_compiled_ && (is_watched || read_.contains(name))) check_is_unchanged(plan_, stream, *running);
@@ -203,6 +198,16 @@ private:
     make_copy(stream, *running);
     read_.insert(std::string(copied_prefix) + name);
     return true;
+  }
+
+  /// Naming a stream without reading it is a mistake, which the passes can explain only if the stream is there.
+  void note_mentions(NodeId stream) {
+    plan_.for_each(stream, [&](NodeId part) {
+      if (plan_.kind(part) == Kind::reference) read_.emplace(plan::name(plan_, part));
+      if (plan_.kind(part) == Kind::star) read_.emplace(plan_.text(part, Key::stream));
+    });
+    for (const std::string_view input : plan::inputs(plan_, stream))
+      may_be_misspelt_ |= plan_.find(input) == NodeId::none;
   }
 
   NodeId declare(std::string_view name, const ServedStream& running) {
@@ -234,6 +239,11 @@ private:
     NodeId from = new_read(fmt::format("{}{}", copied_prefix, running.name()));
     if (needs_gate(running))
       from = plan_.create(Kind::where, {}, {from, new_read(fmt::format("{}{}", gate_prefix, running.name()))});
+    if (running.spacing() == plan::Spacing::single) {
+      // Its history has the one record at the last index, and that is the record which EVERY ALL takes.
+      from = plan_.create(Kind::every, {}, {from});
+      for (const Key key : {Key::step, Key::whole}) plan_.set(from, key, std::int64_t{1});
+    }
     const plan::ComputedView parts(plan_, query);
     plan_.set_operands(parts.field_list, fields);
     plan_.set_operands(parts.window_group_list, {});
@@ -257,6 +267,8 @@ private:
   const Catalog& catalog_;
   bool is_compiled_;
   std::set<std::string> read_;
+  /// If so, every running stream is declared, so that the nearest name can be suggested.
+  bool may_be_misspelt_ = false;
 };
 
 /// Runs the passes up to the one that expands generators, and gives the range of the rest.
@@ -304,10 +316,14 @@ AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_f
   pipeline::PassRange rest;
   if (needs_whole_plan(*ad_hoc.plan, offset, catalog))
     compiling([&] { rest = expand_generators(deployment, *ad_hoc.plan, note); });
-  if (!needs_whole_plan(*ad_hoc.plan, offset, catalog)) Cutter(ad_hoc, offset, catalog, false).cut();
+  Cutter(ad_hoc, offset, catalog, false).cut();
   compiling([&] { pipeline::run_passes(deployment, *ad_hoc.plan, rest, note); });
   Cutter(ad_hoc, offset, catalog, true).cut();
 
+  for (const NodeId stream : ad_hoc.added)
+    if (plan::is_computed(*ad_hoc.plan, stream) && ad_hoc.plan->kind(plan::from(*ad_hoc.plan, stream)) == Kind::repeat)
+      refuse_addition("joining the result of EVERY ALL reads the sources twice, but running streams are live",
+                      {"use a window or a block instead, as in maximum(x : 10s)"});
   if (ad_hoc.added.size() > ipc::limits::added_streams)
     refuse_addition(fmt::format("the statement makes {} streams; the limit is {}", ad_hoc.added.size(),
                                 ipc::limits::added_streams));

@@ -4,8 +4,8 @@
 // running stream that it reads then becomes a declaration, the others are left out, and what remains meets every pass
 // and the verifier as any plan does. A running stream is therefore not compiled again, and needs none of its files.
 //
-// To choose among a generator's instances, the whole plan first goes through the passes that expand those. Only a
-// statement that names a stream behind one of its operands is compiled with the whole plan, and cut out of the result.
+// To choose among a generator's instances, the whole plan first goes through the passes that expand those. No later
+// pass sees more than the statement.
 #pragma once
 
 #include "apps/server/catalog.hpp"

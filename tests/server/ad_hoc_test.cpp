@@ -60,7 +60,7 @@ TEST_CASE("an added recurrence starts from rest with its first record, however m
 
 TEST_CASE("an added statement needs none of the running plan's files, and may watch a generator") {
   const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
-                        "SELECT fir(v, 'taps') AS f STREAM q FROM a\n");
+                        "SELECT fir(v, 'taps') AS f STREAM q FROM a\nSELECT v AS q STREAM named FROM a\n");
   station.write("taps", "2\n");
   CHECK(station.script(R"sh(
     open_feed; serve q.rql -f -u
@@ -71,15 +71,18 @@ TEST_CASE("an added statement needs none of the running plan's files, and may wa
     xqry -a 'SELECT * STREAM copy[2] FROM bank[$]'
     xqry -a 'SELECT f + v STREAM r FROM q + a'
     xqry -a 'RULE high ON q WHEN f > 5 DO DUMP 0 TO 1'
+    xqry -a 'SELECT q STREAM field FROM named'
+    try xqry -a 'SELECT a[0] STREAM behind FROM q' | grep -o 'not in its FROM clause'
+    try xqry -a 'SELECT * STREAM typo FROM namd' | grep -o "mean 'named'"
     seq 3 >&3; close_feed; wait $server
     values r; od -An -tf8 q_high_dump.tmp | xargs; cat bank*.tmp | od -An -td4 | xargs
-    values second; values 'copy$0')sh") == "0,3 1,6 2,9\n6\n3 3\n0,2 1,3 2,4\n0,1 1,2 2,3\n");
+    values second; values 'copy$0'; values field)sh") ==
+        "not in its FROM clause\nmean 'named'\n0,3 1,6 2,9\n6\n3 3\n0,2 1,3 2,4\n0,1 1,2 2,3\n0,1 1,2 2,3\n");
 }
 
 TEST_CASE("subscribers, statements and rules get only the records that a sparse stream has") {
   const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
-                        "SELECT v * 10 AS w STREAM q FROM a WHERE v > 5\n"
-                        "SELECT SUM(v) STREAM total FROM a EVERY ALL\n");
+                        "SELECT v * 10 AS w STREAM q FROM a WHERE v > 5\n");
   CHECK(station.script(R"sh(
     mkfifo feed.txt; rql run q.rql --serve lab 2>said & server=$!
     exec 3>feed.txt; await is_up
@@ -88,12 +91,11 @@ TEST_CASE("subscribers, statements and rules get only the records that a sparse 
     xqry -a 'SELECT w STREAM joined FROM q + a'
     xqry -a 'RULE absent ON q WHEN isnull(w) = 1 DO DUMP 0 TO 1'
     xqry -a 'RULE high ON q WHEN w = 90 DO DUMP -1 TO 1'
-    try xqry -a 'SELECT * STREAM t FROM total' | grep -o 'only when the run ends'
     follow q events
     echo 1 7 8 2 3 9 4 >&3; close_feed; wait $server $follower
     grep -o '"index.*' events | paste -sd ' '
-    values r; values s; values joined; ls *.tmp; values q_high_dump.tmp)sh") == R"(only when the run ends
-"index":1,"values":["70"]} "index":2,"values":["80"]} "index":5,"values":["90"]}
+    values r; values s; values joined; ls *.tmp; values q_high_dump.tmp)sh") ==
+        R"("index":1,"values":["70"]} "index":2,"values":["80"]} "index":5,"values":["90"]}
 1,71, 2,81,1 5,91,3
 1,7 2,7 5,7
 0, 1,70 2,80 3, 4, 5,90 6,
@@ -102,12 +104,55 @@ q_high_dump.tmp
 )");
 }
 
+TEST_CASE("an addition reads the result of EVERY ALL as a plan on a live source does") {
+  const Station station("DECLARE v INTEGER STREAM a, 1/10 FILE 'feed.txt'\n"
+                        "SELECT SUM(v) AS sum, last(v) AS latest STREAM total FROM a EVERY ALL\n");
+  CHECK(station.script(R"sh(
+    mkfifo feed.txt; rql run q.rql --serve lab 2>said & server=$!
+    exec 3>feed.txt; await is_up
+    seq 5 >&3; await has_count a 5
+    xqry -a 'SELECT sum * 2 AS twice, latest STREAM t FROM total'
+    xqry -a 'SELECT twice + 1 STREAM u FROM t'
+    xqry -a 'RULE high ON total WHEN sum > 20 DO DUMP 0 TO 1'
+    try xqry -a 'SELECT v - sum STREAM less FROM a + total' | grep -o 'reads the sources twice'
+    echo 6 >&3; close_feed; wait $server
+    values t; values u; values total_high_dump.tmp)sh") == "reads the sources twice\n0,42,6\n0,43\n0,21,6\n");
+}
+
+TEST_CASE("printing goes on when the plan is replaced") {
+  const Station station(fed_plan);
+  CHECK(station.script(R"sh(
+    open_feed; rql run q.rql --serve lab --print q --format csv >printed 2>said 3>&- & server=$!; await is_up
+    echo 1 >&3; await has_count q 1
+    sed 's/STREAM q/STREAM other/' q.rql >other.rql; xqry -q other.rql >/dev/null
+    echo 2 >&3; await has_count other 1
+    xqry -q q.rql >/dev/null
+    echo 3 >&3; await has_count q 1; close_feed; wait $server
+    grep -c "no stream 'q' to print" said; cat printed)sh") == "1\nindex,q_0\n0,10\nindex,q_0\n0,30\n");
+}
+
+TEST_CASE("a reset does not wait for an addition that is behind") {
+  // Each record lasts an hour, so the addition may take all the time that it needs, which is many minutes.
+  const Station station("DECLARE v INTEGER STREAM a, 3600 FILE 'feed.txt' WITH (format = 'binary')\n"
+                        "SELECT v STREAM q FROM a\n");
+  CHECK(station.script(R"sh(
+    open_feed; rql run q.rql --serve lab --append 2>said 3>&- & server=$!; await is_up
+    xqry -a 'SELECT bandpower(v, 0, 0.0001 : 4099) STREAM costly FROM a'
+    head -c 8000000 /dev/zero | tr '\0' '\1' >&3; await has_count q 2000000
+    xqry -q q.rql >/dev/null
+    printf '\7\0\0\0' >&3; await has_count q 1
+    rql cat q --last 1 --format csv | tail -1
+    [ $(wc -c <costly) -lt $((8 * (2000000 - 4098))) ])sh") == "2000000,7\n");
+}
+
 TEST_CASE("a reset leaves a live source where it was") {
-  for (const auto& [source, before, after] : {std::tuple("format = 'csv'", R"(w,v\n1,2\n3,10)", R"(04\n)"),
-                                              {"format = 'csv', skip = 2", R"(9,9\n9,9\nw,v\n1,2\n3,10)", R"(04\n)"},
-                                              {"format = 'csv', header = true", R"(p,q\n2,1\n10)", R"(04,3\n)"},
-                                              {"format = 'text'", "2 1 10", R"(04 3\n)"},
-                                              {"format = 'binary'", R"(\2\0\0\0\1\0\0\0\354)", R"(\3\0\0\3\0\0\0)"}}) {
+  for (const auto& [source, before, after] :
+       {std::tuple("format = 'csv'", R"(w,v\n1,2\n3,10)", R"(04\n)"),
+        {"format = 'csv', skip = 2", R"(9,9\n9,9\nw,v\n1,2\n3,10)", R"(04\n)"},
+        {"format = 'csv', header = true", R"(p,q\n2,1\n10)", R"(04,3\n)"},
+        {"format = 'csv', header = true, units = 1", R"(w,v\nx,y\n1,2\n3,10)", R"(04\n)"},
+        {"format = 'text'", "2 1 10", R"(04 3\n)"},
+        {"format = 'binary'", R"(\2\0\0\0\1\0\0\0\354)", R"(\3\0\0\3\0\0\0)"}}) {
     const Station station(std::string("DECLARE v INTEGER, w INTEGER STREAM a, 1 FILE 'feed.txt' WITH (") + source +
                           ")\nSELECT v, w STREAM q FROM a\n");
     CHECK(station.script(std::string("before='") + before + "' after='" + after + R"sh('
