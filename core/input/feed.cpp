@@ -276,8 +276,6 @@ std::optional<Mark> Feed::mark() const {
 
 void Feed::pass_mark() {
   const std::lock_guard lock(mutex_);
-  if (const Mark::Kind kind = queue_.front().mark->kind; kind == Mark::writer_left || kind == Mark::unplugged)
-    preamble = {};
   queue_.pop_front();
 }
 

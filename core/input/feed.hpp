@@ -87,15 +87,10 @@ public:
   /// Goes on under another declaration of its path. Gives false if that would need the file to be set up anew.
   bool redeclare(const host::Declaration& declaration, Framing framing);
 
-  /// These two are what one run leaves for the next: the line that names the columns, and records that it did not use.
+  /// These two are what one run leaves for the next: the lines that describe the others, for any sender, and records
+  /// that it did not use.
   std::string header;
   std::optional<Batch> unused;
-  /// The lines that the present sender sent before its first record, as far as they have been read.
-  struct Preamble {
-    std::string text;
-    std::int64_t lines = 0;
-    bool is_whole = false;
-  } preamble;
 
 private:
   using Clock = std::chrono::steady_clock;

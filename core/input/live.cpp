@@ -103,10 +103,12 @@ SequentialSource::Flow Live::pass(const Mark& mark) {
     unfinished_bytes_ = mark.count;
     if (is_exhausted()) return end_data();
   }
-  std::string rest = end_passage();
+  const std::string rest = end_passage(mark.kind != Mark::writer_left && mark.kind != Mark::unplugged);
+  // Of plain text the rest is a part of a record, which only a cut leaves whole. Of lines it is their heading.
+  if (mark.kind == Mark::cut || framing_ == Framing::lines) feed().put_back(rest);
   switch (mark.kind) {
   case Mark::writer_left: break;
-  case Mark::cut: feed().put_back(std::move(rest)); return Flow::ended;
+  case Mark::cut: return Flow::ended;
   case Mark::unplugged:
     tell(Severity::warning,
          fmt::format("the port of '{}' is gone after record {}; the run waits for it to come back", name, next() - 1));

@@ -23,7 +23,7 @@ struct LivePolicy {
   bool awaits_replug = false;
   /// Whether it is a DEVICE whose records have deadlines. It outlasts read errors, and an end before its first byte.
   bool has_deadlines = false;
-  /// Told the line that names the columns whenever that changes, or "" if the source starts without one.
+  /// Told the header, as in Feed, whenever that changes, or "" if the source starts without one.
   std::function<void(const std::string&)> on_header = {};
 };
 
@@ -74,7 +74,7 @@ protected:
   /// As `fetch`, but it ends with the passage. If it throws, the batch must hold good records only.
   virtual Flow decode(std::size_t most, Batch& batch) = 0;
   /// Forgets the passage that has ended, and gives the bytes of it that have not become records.
-  virtual std::string end_passage() { return ""; }
+  virtual std::string end_passage(bool /*is_same_sender*/) { return ""; }
   /// Reports what the source's end has left unfinished, and says whether there was anything.
   virtual bool report_unfinished(std::int64_t /*bytes*/) const { return false; }
   /// About how many records the decoder holds, and how many it makes of a byte.

@@ -1,11 +1,9 @@
 // Lines that come from a live source, such as those of CSV, and that a reader plugin turns into records.
 //
-// Each passage gets a reader of its own. A sensor names its columns only once, so the feed remembers that header, and
-// a reader whose passage has none is given it first. Where the header changes, a new reader takes over.
-// A reader that takes over in the middle of a sender's lines is likewise given those that its options have it pass
-// over.
+// Each passage gets a reader of its own. A sensor may describe its lines only once, so what a reader leaves `unused`,
+// its heading, is given first to the next one of the same sender. The reader of a new sender has the last one as
+// `earlier` instead. What it takes over from that is the header, which the feed keeps for later plans and runs.
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include <fmt/core.h>
@@ -16,49 +14,30 @@
 namespace rql::input {
 namespace {
 
-/// Whether the cells of a line name every field, and none of them is a number.
-bool names_fields(std::string_view line, const value::Schema& schema) {
-  constexpr std::string_view padding = " \t\r\n\"";
-  const std::string_view separators = line.find_first_of(",;\t|") != std::string_view::npos ? ",;\t|" : " ";
-  std::vector<std::string> cells;
-  for (std::size_t at = 0; (at = line.find_first_not_of(padding, at)) != std::string_view::npos; ++at) {
-    if (line[at] == '-' || (line[at] >= '0' && line[at] <= '9')) return false;
-    const std::size_t end = std::min(line.find_first_of(separators, at), line.size());
-    const std::string_view cell = line.substr(at, end - at);
-    cells.push_back(lower_case(cell.substr(0, cell.find_last_not_of(padding) + 1)));
-    at = end;
-  }
-  const std::vector<std::string> names = field_names(cells);
-  return std::ranges::all_of(
-      schema, [&](const value::Field& field) { return std::ranges::count(names, lower_case(field.name)) > 0; });
-}
-
-/// Whether the declaration leaves it to a header, if one comes, to say which column is which.
-bool heeds_header(const host::Declaration& declaration) {
-  const host::WrittenOption* const header = declaration.find("header");
-  return (header == nullptr || lower_case(header->text) != "false") && declaration.find("skip") == nullptr;
-}
-
-/// The lines at the start that the declaration says are no records.
-std::int64_t stated_heading_lines(const host::Declaration& declaration) {
-  const auto text_of = [&](std::string_view name) {
-    const host::WrittenOption* const option = declaration.find(name);
-    return option != nullptr ? lower_case(option->text) : "";
-  };
-  const auto count_of = [&](std::string_view name) { return std::strtoll(text_of(name).c_str(), nullptr, 10); };
-  return count_of("skip") + (text_of("header") == "true" ? 1 + count_of("units") : 0);
-}
-
 class LiveLines final : public Live {
 public:
   LiveLines(const host::Reader& reader, File file, const Reading& reading)
-      : Live(std::move(file), reading, Framing::lines), reader_(reader),
-        heeds_header_(heeds_header(reading.declaration)) {
-    start_reader();
+      : Live(std::move(file), reading, Framing::lines), reader_(reader) {
+    start_reader("");
   }
 
 private:
-  void start_reader() {
+  /// A reader that has been given this text and no more, only to see what it makes of it.
+  host::Recording trial(std::string text, const host::Recording* earlier) const {
+    const auto receive = [text = std::move(text)](std::span<std::byte> room) mutable {
+      const std::size_t size = text.copy(reinterpret_cast<char*>(room.data()), room.size());
+      text.erase(0, size);
+      return size > 0 ? std::optional(size) : std::nullopt;
+    };
+    host::Recording recording(reader_, reading_.declaration,
+                              {.on_bad_value = [](const Diagnostic&) {}, .receive = receive, .earlier = earlier});
+    recording.read(1);
+    return recording;
+  }
+
+  void start_reader(const std::string& header) {
+    const std::optional<host::Recording> earlier =
+        header.empty() ? std::nullopt : std::optional(trial(header, nullptr));
     const auto on_bad_value = [this](const Diagnostic& fault) { add_bad_value(fault); };
     const auto receive = [this](std::span<std::byte> room) {
       return this->receive({reinterpret_cast<char*>(room.data()), room.size()});
@@ -72,14 +51,18 @@ private:
                        host::Surroundings{.on_bad_value = on_bad_value,
                                           .on_remark = reading_.bad_values.report(),
                                           .receive = receive,
-                                          .on_stretch = on_stretch});
-    has_begun_ = has_new_header_ = false;
+                                          .on_stretch = on_stretch,
+                                          .earlier = earlier ? &*earlier : nullptr});
+    given_ = 0;
+    heading_.reset();
     date_.reset();
     // Between the passages of a port, the computer's clock has measured the gap.
     if (!has_shown_start_ || !feed().is_port()) counts_from_ = 0;
   }
 
   Flow decode(std::size_t most, Batch& batch) override {
+    // The first reader was opened before there was a feed, so that its options would be checked.
+    if (!std::exchange(has_feed_, true) && !feed().header.empty()) start_reader(feed().header);
     const std::int64_t lines_before = lines_;
     is_at_bare_mark_ = false;
     const std::int64_t first = next() - recording_->next();
@@ -88,11 +71,11 @@ private:
       records = recording_->read(most, batch.room(most));
     } catch (const Error& error) {
       // What a sensor says as it starts need not be a table at all.
-      if (!feed().is_port() || !(has_new_header_ || feed().mark())) throw;
+      if (!feed().is_port() || !feed().mark()) throw;
       add_bad_value(error.diagnostics().front());
-      start_reader();
-      return Flow::flowing;
+      return Flow::ended;
     }
+    if (given_ > 0 && !recording_->ended()) note_heading();
     show_start(first);
     batch.append(records);
     follow_date(first);
@@ -101,9 +84,20 @@ private:
     lines_in_reader_ = std::max<std::int64_t>(lines_in_reader_ - std::ssize(batch), 0);
     if (batch.size() > 0) return Flow::flowing;
     if (!recording_->ended()) return is_at_bare_mark_ ? Flow::ended : Flow::blocked;
-    if (!has_new_header_) return Flow::ended;
-    start_reader();
+    // A reader that ends before its bytes do, having used some, leaves the rest to another.
+    const std::string_view rest = recording_->unused();
+    if (was_told_of_end_) note_heading();
+    if (was_told_of_end_ || rest.empty() || rest.size() >= given_) return Flow::ended;
+    feed().put_back(std::string(rest));
+    start_reader("");
     return Flow::flowing;
+  }
+
+  void note_heading() {
+    if (heading_ == recording_->unused()) return;
+    heading_ = recording_->unused();
+    feed().header = heading_->empty() ? "" : std::string(trial("", &*recording_).unused());
+    if (policy_.on_header) policy_.on_header(feed().header);
   }
 
   /// `first` is the index of the reader's first record.
@@ -122,24 +116,25 @@ private:
     if (!restarts_.empty()) restarts_.back().date = date;
   }
 
-  std::string end_passage() override {
-    if (has_begun_) start_reader();
-    return "";
+  std::string end_passage(bool is_same_sender) override {
+    if (given_ == 0) return "";
+    // A header holds for any sender, and so needs no giving back.
+    std::string heading = is_same_sender && feed().header.empty() ? heading_.value_or("") : "";
+    start_reader(feed().header);
+    return heading;
   }
 
   std::optional<std::size_t> receive(std::span<char> room) {
-    while (given_ == text_.size()) {
-      if (has_new_header_) return 0;
-      const std::optional<std::size_t> got = read(room_);
-      if (got == 0U && passes_over_dropped_lines()) continue;
-      // A reader that has been given nothing can take the next passage as it is.
-      is_at_bare_mark_ = got == 0U && !has_begun_;
-      if (got.value_or(0) == 0) return is_at_bare_mark_ ? std::nullopt : got;
-      take({room_.data(), *got});
-    }
-    const std::size_t size = text_.copy(room.data(), room.size(), given_);
-    given_ += size;
-    return size;
+    std::optional<std::size_t> got = read(room);
+    while (got == 0U && passes_over_dropped_lines()) got = read(room);
+    // A reader that has been given nothing can take the next passage as it is.
+    is_at_bare_mark_ = got == 0U && given_ == 0;
+    if (is_at_bare_mark_) return std::nullopt;
+    was_told_of_end_ = got == 0U;
+    const std::span<const char> bytes = room.first(got.value_or(0));
+    given_ += bytes.size();
+    lines_ += std::max(std::ranges::count(bytes, '\n'), std::ranges::count(bytes, '\r'));
+    return got;
   }
 
   /// Where a column of times places the rows, lines do not count records, and only the reader can measure a gap.
@@ -152,65 +147,17 @@ private:
     return true;
   }
 
-  /// Prepares what the reader is to see of these bytes.
-  void take(std::string_view bytes) {
-    text_ = has_begun_ ? "" : feed().preamble.text;
-    given_ = 0;
-    keep_preamble(bytes);
-    lines_ += std::max(std::ranges::count(bytes, '\n'), std::ranges::count(bytes, '\r'));
-    // Among words alone a row may spell the header, but a port's sender can start again without a mark to show it.
-    const auto is_text = [](const value::Field& field) { return field.shape.type == Type::string; };
-    const bool may_change = feed().is_port() || !std::ranges::all_of(reading_.declaration.schema, is_text);
-    while (heeds_header_ && !bytes.empty() && (!has_begun_ || may_change)) {
-      const std::string_view line = bytes.substr(0, bytes.find_first_of("\r\n"));
-      const std::string_view whole = bytes.substr(0, line.size() + 1);
-      const bool is_header = whole.size() > line.size() && names_fields(line, reading_.declaration.schema);
-      if (!has_begun_) begin(is_header ? line : "");
-      if (is_header && line != feed().header) {
-        has_new_header_ = true;
-        return feed().put_back(std::string(bytes));
-      }
-      if (!is_header || !has_begun_) text_ += whole;
-      has_begun_ = true;
-      bytes.remove_prefix(whole.size());
-    }
-    text_ += bytes;
-    has_begun_ = true;
-  }
-
-  void keep_preamble(std::string_view bytes) {
-    auto& [text, lines, is_whole] = feed().preamble;
-    for (std::size_t end = 0; !is_whole && (end = bytes.find('\n')) != std::string_view::npos; ++lines) {
-      const std::string_view line = bytes.substr(0, end + 1);
-      const bool is_header = names_fields(line, reading_.declaration.schema);
-      const bool is_stated = lines < stated_heading_lines(reading_.declaration);
-      // A header that is heeded is remembered by itself.
-      is_whole = !is_stated || (is_header && heeds_header_);
-      if (is_header ? !heeds_header_ : is_stated) text += line;
-      bytes.remove_prefix(line.size());
-    }
-  }
-
-  void begin(std::string_view own_header) {
-    std::string& header = feed().header;
-    if (!own_header.empty() || !names_fields(header, reading_.declaration.schema)) header = own_header;
-    if (own_header.empty() && !header.empty()) text_ = header + '\n';
-    if (policy_.on_header) policy_.on_header(header);
-  }
-
   double records_held() const override { return static_cast<double>(lines_in_reader_); }
   double records_per_byte() const override {
     return static_cast<double>(lines_) / static_cast<double>(std::max<std::int64_t>(bytes_read(), 1));
   }
 
   const host::Reader& reader_;
-  const bool heeds_header_;
-  std::vector<char> room_ = std::vector<char>(128 << 10);
-  /// For the reader, and how much of it that has had.
-  std::string text_;
+  bool has_feed_ = false;
+  /// The bytes that the present reader has received, and what it has left unused since it had any.
   std::size_t given_ = 0;
-  bool has_begun_ = false;
-  bool has_new_header_ = false;
+  std::optional<std::string> heading_;
+  bool was_told_of_end_ = false;
   bool is_at_bare_mark_ = false;
   std::int64_t lines_ = 0;
   std::int64_t lines_in_reader_ = 0;

@@ -39,7 +39,7 @@ private:
     return is_at_mark_ || recording_->ended() ? Flow::ended : Flow::blocked;
   }
 
-  std::string end_passage() override {
+  std::string end_passage(bool /*is_same_sender*/) override {
     std::string unused(recording_->unused());
     start_reader();
     return unused;

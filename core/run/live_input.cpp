@@ -18,16 +18,22 @@ namespace {
 /// that race.
 constexpr std::chrono::seconds grace_for_writers{1};
 
-/// Where the line that named a source's columns is kept, beside the streams that were stored in that order.
+/// Where a live source's header is kept, beside the streams that were stored in that order.
 std::filesystem::path header_file(const plan::Plan& plan, const Storing& storing, const std::string& source) {
   return std::filesystem::path(storage_directory(plan, storing)) / fmt::format(".{}.header", source);
+}
+
+std::string kept_header(const std::filesystem::path& file) {
+  std::string text;
+  std::getline(std::ifstream(file), text, '\0');
+  return text;
 }
 
 void keep_header(const std::filesystem::path& file, const std::string& header) {
   if (std::error_code ignored; header.empty())
     std::filesystem::remove(file, ignored);
-  else if (std::string kept; !std::getline(std::ifstream(file), kept) || kept != header)
-    if (!(std::ofstream(file) << header << '\n' << std::flush)) throw io_error("write", file.string());
+  else if (kept_header(file) != header && !(std::ofstream(file) << header << std::flush))
+    throw io_error("write", file.string());
 }
 
 /// How long a source may send nothing before that is worth a warning.
@@ -77,7 +83,7 @@ void LiveInput::start(Followed& each, const plan::Plan& plan) {
 
   input::Feed& feed = each.source->feed();
   if (stores && feed.header.empty() && (feed.is_port() || options_.storing->mode == storage::Mode::append))
-    std::getline(std::ifstream(file), feed.header);
+    feed.header = kept_header(file);
 }
 
 // Without the clock, one source is enough to begin with, and the others join in when they come.

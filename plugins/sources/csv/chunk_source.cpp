@@ -94,7 +94,8 @@ private:
 /// before a header or that line, such as the banner of a device that boots, is passed over.
 class LiveChunks final : public ChunkSource {
 public:
-  LiveChunks(const SourceFile& file, const Settings& settings) : file_(file), settings_(settings) {}
+  LiveChunks(const SourceFile& file, const Settings& settings, Sender& sender)
+      : file_(file), settings_(settings), sender_(sender) {}
 
   bool next(Chunk& chunk) override {
     std::size_t length = 0;
@@ -133,7 +134,7 @@ private:
   /// Fails if nothing new has come.
   bool receive() {
     std::array<char, 16 << 10> buffer;
-    const std::optional<std::size_t> size = at_end_ ? std::nullopt : file_.receive(buffer);
+    const std::optional<std::size_t> size = at_end_ ? std::nullopt : sender_.receive(buffer);
     if (!size) return false;
     at_end_ = *size == 0;
     if (at_end_ && !text_.empty() && !text_.ends_with('\n')) text_ += '\n';
@@ -187,6 +188,7 @@ private:
 
   const SourceFile& file_;
   const Settings& settings_;
+  Sender& sender_;
   /// What has come and is not yet taken, with an LF after each whole line, and the number of lines before it.
   std::string text_;
   std::int64_t lines_ = 0;
@@ -200,8 +202,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<ChunkSource> open_chunks(const SourceFile& file, const Settings& settings) {
-  if (settings.is_live) return std::make_unique<LiveChunks>(file, settings);
+std::unique_ptr<ChunkSource> open_chunks(const SourceFile& file, const Settings& settings, Sender* sender) {
+  if (settings.is_live) return std::make_unique<LiveChunks>(file, settings, *sender);
   return std::make_unique<FileChunks>(file, settings);
 }
 

@@ -9,7 +9,8 @@ namespace {
 
 class Reader {
 public:
-  explicit Reader(const SourceFile& file) : file_(file), settings_(file), chunks_(open_chunks(file, settings_)) {}
+  explicit Reader(const SourceFile& file) : Reader(file, nullptr) {}
+  Reader(const SourceFile& file, const Reader& earlier) : Reader(file, &earlier.sender_) {}
 
   SourceHeader header() {
     if (!settings_.is_live && !chunks_->table.feeds_slots) return survey(file_, chunks_->table, settings_);
@@ -19,10 +20,16 @@ public:
 
   std::size_t read(RecordBuffer& buffer) { return records_->read(buffer.bytes(), buffer.valid(), buffer.capacity()); }
   std::optional<Time> start() const { return records_->start; }
+  std::string_view unused() const { return sender_.unused(); }
 
 private:
+  Reader(const SourceFile& file, const Sender* earlier)
+      : file_(file), settings_(file), sender_(file, settings_, earlier),
+        chunks_(open_chunks(file, settings_, &sender_)) {}
+
   const SourceFile& file_;
   Settings settings_;
+  Sender sender_;
   std::unique_ptr<ChunkSource> chunks_;
   std::unique_ptr<Records> records_;
 };

@@ -6,6 +6,7 @@
 
 #include <rql/source.hpp>
 
+#include "sender.hpp"
 #include "table.hpp"
 
 namespace rql::csv {
@@ -54,8 +55,8 @@ public:
   Table table;
 };
 
-/// Throws SourceError, as do the others here.
-std::unique_ptr<ChunkSource> open_chunks(const SourceFile& file, const Settings& settings);
+/// Only a live source needs a sender. Throws SourceError, as do the others here.
+std::unique_ptr<ChunkSource> open_chunks(const SourceFile& file, const Settings& settings, Sender* sender = nullptr);
 
 class Records {
 public:
