@@ -1,6 +1,10 @@
 // WAV and FLAC files.
+#include <cstring>
+#include <filesystem>
+
 #include <sndfile.h>
 
+#include "plugins/writers/sound/encoders.hpp"
 #include "reading.hpp"
 
 namespace rql::test {
@@ -91,6 +95,27 @@ TEST_CASE("half of an RF64 or an ADPCM file is refused") {
     box.write("a.wav", box.read("a.wav").substr(0, 2500));
     CHECK_CONTAINS(contents(path, {integer("x")}, interval), "cut short");
   }
+}
+
+TEST_CASE("an exported WAV is RF64 just where its sizes pass 32 bits") {
+  const Sandbox box;
+  for (const sound::Encoding encoding : {sound::Encoding{8000, 2, 16, false}, {8000, 1, 32, true}})
+    for (const std::uint64_t frames : {(1U << 30) - 30, (1U << 30) - 10, 3U << 30}) {
+      const std::string header = sound::wav_header(encoding, 4 * frames);
+      REQUIRE(header.size() == sound::wav_header(encoding, 0).size());
+      // The samples are a hole, which takes no room.
+      box.write("a.wav", header);
+      const std::uint64_t size = header.size() + 4 * frames;
+      std::filesystem::resize_file(box.path("a.wav"), size);
+      const bool is_large = size - 8 > UINT32_MAX;
+      std::uint64_t stated = 0;
+      std::memcpy(&stated, &header[is_large ? 20 : 4], is_large ? 8 : 4);
+      CHECK(stated == size - 8);
+      SF_INFO info{};
+      sf_close(sf_open(box.path("a.wav").c_str(), SFM_READ, &info));
+      CHECK((info.format & SF_FORMAT_TYPEMASK) == (is_large ? SF_FORMAT_RF64 : SF_FORMAT_WAV));
+      CHECK(static_cast<std::uint64_t>(info.frames) == frames);
+    }
 }
 
 TEST_CASE("24 bits in 32 reach full scale, at whichever end they are") {

@@ -1,6 +1,7 @@
 // The two containers of sound.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,6 +23,9 @@ public:
   virtual void write(std::span<const double> samples) = 0;
   virtual void finish() = 0;
 };
+
+/// All that comes before so many bytes of samples. Its length does not depend on their number.
+std::string wav_header(const Encoding& encoding, std::uint64_t data_bytes);
 
 std::unique_ptr<Encoder> wav_encoder(const std::string& path, const Encoding& encoding);
 std::unique_ptr<Encoder> flac_encoder(const std::string& path, const Encoding& encoding);

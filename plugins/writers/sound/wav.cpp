@@ -18,7 +18,7 @@ public:
     if (encoding.channels > most_channels)
       throw std::runtime_error(
           format("a WAV file may have at most {} channels, not {}", most_channels, encoding.channels));
-    file_.append(header(0));
+    file_.append(wav_header(encoding, 0));
   }
 
   void write(std::span<const double> samples) override {
@@ -37,40 +37,11 @@ public:
 
   void finish() override {
     file_.append(std::string(data_bytes_ % 2, '\0'));
-    file_.write(0, header(file_.size() - 8));
+    file_.write(0, wav_header(encoding_, data_bytes_));
     file_.close();
   }
 
 private:
-  /// Its length does not depend on the sizes.
-  std::string header(std::uint64_t riff_bytes) const {
-    const bool is_rf64 = riff_bytes >= UINT32_MAX;
-    const std::uint64_t frame_bytes = encoding_.channels * encoding_.bits / 8;
-    std::string text;
-    const auto words = [&](auto... each) { (append_bytes(text, static_cast<std::uint16_t>(each)), ...); };
-    const auto size = [&](std::uint64_t value) { append_bytes(text, static_cast<std::uint32_t>(value)); };
-    const auto chunk = [&](std::string_view name, std::uint64_t bytes) { text += name, size(bytes); };
-
-    chunk(is_rf64 ? "RF64" : "RIFF", is_rf64 ? UINT32_MAX : riff_bytes);
-    text += "WAVE";
-    chunk(is_rf64 ? "ds64" : "JUNK", 28);
-    for (const std::uint64_t wide : {riff_bytes, data_bytes_, data_bytes_ / frame_bytes})
-      append_bytes(text, is_rf64 ? wide : 0);
-    size(0);
-    chunk("fmt ", encoding_.is_floating ? 18 : 16);
-    words(encoding_.is_floating ? 3 : 1, encoding_.channels);
-    size(encoding_.rate);
-    size(std::min<std::uint64_t>(encoding_.rate * frame_bytes, UINT32_MAX));
-    words(frame_bytes, encoding_.bits);
-    if (encoding_.is_floating) {
-      words(0);
-      chunk("fact", 4);
-      size(is_rf64 ? UINT32_MAX : data_bytes_ / frame_bytes);
-    }
-    chunk("data", is_rf64 ? UINT32_MAX : data_bytes_);
-    return text;
-  }
-
   OutputFile file_;
   Encoding encoding_;
   std::uint64_t data_bytes_ = 0;
@@ -78,6 +49,36 @@ private:
 };
 
 } // namespace
+
+std::string wav_header(const Encoding& encoding, std::uint64_t data_bytes) {
+  // All that follows the first eight bytes, with the data padded to an even size.
+  const std::uint64_t riff_bytes = (encoding.is_floating ? 86 : 72) + data_bytes + data_bytes % 2;
+  const bool is_rf64 = riff_bytes >= UINT32_MAX;
+  const std::uint64_t frame_bytes = encoding.channels * encoding.bits / 8;
+  std::string text;
+  const auto words = [&](auto... each) { (append_bytes(text, static_cast<std::uint16_t>(each)), ...); };
+  const auto size = [&](std::uint64_t value) { append_bytes(text, static_cast<std::uint32_t>(value)); };
+  const auto chunk = [&](std::string_view name, std::uint64_t bytes) { text += name, size(bytes); };
+
+  chunk(is_rf64 ? "RF64" : "RIFF", is_rf64 ? UINT32_MAX : riff_bytes);
+  text += "WAVE";
+  chunk(is_rf64 ? "ds64" : "JUNK", 28);
+  for (const std::uint64_t wide : {riff_bytes, data_bytes, data_bytes / frame_bytes})
+    append_bytes(text, is_rf64 ? wide : 0);
+  size(0);
+  chunk("fmt ", encoding.is_floating ? 18 : 16);
+  words(encoding.is_floating ? 3 : 1, encoding.channels);
+  size(encoding.rate);
+  size(std::min<std::uint64_t>(encoding.rate * frame_bytes, UINT32_MAX));
+  words(frame_bytes, encoding.bits);
+  if (encoding.is_floating) {
+    words(0);
+    chunk("fact", 4);
+    size(is_rf64 ? UINT32_MAX : data_bytes / frame_bytes);
+  }
+  chunk("data", is_rf64 ? UINT32_MAX : data_bytes);
+  return text;
+}
 
 std::unique_ptr<Encoder> wav_encoder(const std::string& path, const Encoding& encoding) {
   return std::make_unique<Wav>(path, encoding);
