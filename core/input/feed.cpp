@@ -166,12 +166,22 @@ bool Feed::receive() {
   if (!got) return false;
 
   if (!std::exchange(has_had_writer_, true)) news_.set();
+  if (is_port_ && framing_ == Framing::lines) note_pause();
   has_spoken_ = true;
   if (const auto since = std::exchange(unplugged_at_, std::nullopt))
     add_mark({Mark::silence, 0, std::chrono::duration<double>(Clock::now() - *since).count()});
   opening_.append(room_.data(), std::min(*got, opening_bytes - opening_.size()));
   frame({room_.data(), *got});
   return true;
+}
+
+void Feed::note_pause() {
+  // An adapter for USB holds bytes back for some milliseconds.
+  constexpr double usual_delay = 0.02;
+  const Clock::time_point now = Clock::now();
+  const double interval = declaration_.interval.to_double();
+  const double late = std::chrono::duration<double>(now - std::exchange(heard_at_, now)).count() - interval;
+  if (has_spoken_ && late > interval / 2 + usual_delay && !is_full()) add_mark({Mark::pause, 0, late});
 }
 
 void Feed::end_input() {

@@ -33,6 +33,7 @@ struct Mark {
     unplugged,
     replugged,
     silence,   ///< From the unplugging to the first bytes after it, in `seconds`.
+    pause,     ///< A port's lines were late by so many `seconds`. It does not end a passage.
     dropped,   ///< Because the queue was full. `count` is in the units of the framing: records, lines or values.
     long_line, ///< A port's line was longer than `count` bytes, and is left out.
     cut,       ///< The run that reads the feed ends here.
@@ -107,6 +108,7 @@ private:
   void try_to_reopen();
   bool is_full() const;
   bool receive();
+  void note_pause();
   void frame(std::string_view bytes);
   void frame_port_lines(std::string_view bytes);
   void enqueue(std::string_view bytes);
@@ -131,6 +133,8 @@ private:
   std::optional<Port> port_;
   std::optional<PortName> port_name_;
   std::optional<Clock::time_point> unplugged_at_;
+  /// When a port that gives lines last sent anything.
+  Clock::time_point heard_at_;
   bool has_had_writer_ = false;
   bool is_at_end_ = false;
   std::exception_ptr error_;

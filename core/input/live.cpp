@@ -107,17 +107,15 @@ SequentialSource::Flow Live::pass(const Mark& mark) {
   // Of plain text the rest is a part of a record, which only a cut leaves whole. Of lines it is their heading.
   if (mark.kind == Mark::cut || framing_ == Framing::lines) feed().put_back(rest);
   switch (mark.kind) {
-  case Mark::writer_left: break;
+  case Mark::writer_left:
+  case Mark::pause: break;
   case Mark::cut: return Flow::ended;
   case Mark::unplugged:
     tell(Severity::warning,
          fmt::format("the port of '{}' is gone after record {}; the run waits for it to come back", name, next() - 1));
     break;
   case Mark::replugged: tell(Severity::note, fmt::format("the port of '{}' is back", name)); break;
-  case Mark::silence:
-    if (!follows_clock) nulls_due_ = std::llround(mark.seconds / reading_.declaration.interval.to_double());
-    tell(Severity::note, fmt::format("'{}' has a gap of {:.1f} s, which is kept as NULL records", name, mark.seconds));
-    break;
+  case Mark::silence: keep_gap(mark.seconds, follows_clock); break;
   case Mark::dropped:
     nulls_due_ = framing_ == Framing::text ? replace_dropped_values(count_values(rest) + mark.count) : mark.count;
     tell(Severity::warning,
@@ -175,6 +173,12 @@ std::optional<std::size_t> Live::read(std::span<char> buffer) {
 }
 
 bool Live::ends_as_file() { return feed().mark()->kind == Mark::writer_left && is_exhausted(); }
+
+void Live::keep_gap(double seconds, bool is_filled) {
+  if (!is_filled) nulls_due_ = std::llround(seconds / reading_.declaration.interval.to_double());
+  tell(Severity::note,
+       fmt::format("'{}' has a gap of {:.1f} s, which is kept as NULL records", reading_.declaration.stream, seconds));
+}
 
 void Live::add_bad_value(const Diagnostic& fault) { reading_.bad_values.add(next(), bad_values_++, fault); }
 

@@ -65,6 +65,10 @@ public:
   /// count anew, before that row is given. It may throw Error.
   std::function<void(const Time&)> on_start;
 
+  /// Whether its records are paired with those of other sources. A port whose clock starts again then stays in step
+  /// with them, by a gap as long as its silence.
+  bool is_joined = false;
+
   /// A fault in the data only makes the source fall short, so that the records before it are not lost. This throws it.
   void raise_fault() const;
   /// About how many records have arrived beyond those that were reached.
@@ -86,6 +90,8 @@ protected:
   /// After `read` has given 0: whether the source ends here as a file does.
   bool ends_as_file();
 
+  /// Has NULL records stand for so long a silence, unless the clock has seen to that, and says so.
+  void keep_gap(double seconds, bool is_filled);
   /// One in or before the next record.
   void add_bad_value(const Diagnostic& fault);
   void tell(Severity severity, std::string message) const;
@@ -96,6 +102,8 @@ protected:
   const Reading& reading_;
   LivePolicy policy_;
   std::vector<Restart> restarts_;
+  /// The NULL records that come before anything more is decoded.
+  std::int64_t nulls_due_ = 0;
 
 private:
   Flow fetch(std::size_t most, Batch& batch) final;
@@ -114,8 +122,6 @@ private:
   std::int64_t bytes_read_ = 0;
   std::int64_t bad_values_ = 0;
   std::int64_t overdue_ = 0;
-  /// The NULL records that come before anything more is decoded.
-  std::int64_t nulls_due_ = 0;
   std::int64_t unfinished_bytes_ = 0;
   /// Whether only NULL records are left, and whether the run is ending.
   bool is_spent_ = false;

@@ -45,7 +45,8 @@ private:
     const auto on_stretch = [this](std::int64_t record) {
       const std::int64_t ahead = recording_ ? std::max<std::int64_t>(record - recording_->next(), 0) : 0;
       restarts_.push_back({next() + ahead, std::chrono::system_clock::now()});
-      counts_from_ = record;
+      if (!feed().is_port()) counts_from_ = record;
+      if (feed().is_port() && is_joined && paused_seconds_ > 0) before_gap_ = ahead;
     };
     recording_.emplace(reader_, reading_.declaration,
                        host::Surroundings{.on_bad_value = on_bad_value,
@@ -54,6 +55,7 @@ private:
                                           .on_stretch = on_stretch,
                                           .earlier = earlier ? &*earlier : nullptr});
     given_ = 0;
+    is_at_pause_ = was_told_of_end_ = false;
     heading_.reset();
     date_.reset();
     // Between the passages of a port, the computer's clock has measured the gap.
@@ -63,15 +65,24 @@ private:
   Flow decode(std::size_t most, Batch& batch) override {
     // The first reader was opened before there was a feed, so that its options would be checked.
     if (!std::exchange(has_feed_, true) && !feed().header.empty()) start_reader(feed().header);
+    if (after_gap_.size() > 0) {
+      batch.append(after_gap_.view(0));
+      after_gap_.clear();
+      return Flow::flowing;
+    }
     const std::int64_t lines_before = lines_;
     is_at_bare_mark_ = false;
+    if (std::exchange(is_at_pause_, false)) {
+      paused_seconds_ += feed().mark()->seconds;
+      feed().pass_mark();
+    }
     const std::int64_t first = next() - recording_->next();
     value::Records records;
     try {
       records = recording_->read(most, batch.room(most));
     } catch (const Error& error) {
       // What a sensor says as it starts need not be a table at all.
-      if (!feed().is_port() || !feed().mark()) throw;
+      if (!feed().is_port() || !was_told_of_end_) throw;
       add_bad_value(error.diagnostics().front());
       return Flow::ended;
     }
@@ -82,6 +93,11 @@ private:
     // A reader asks for more once it has used what it had, so lines that gave no record do not add up.
     if (lines_ > lines_before) lines_in_reader_ = lines_ - lines_before;
     lines_in_reader_ = std::max<std::int64_t>(lines_in_reader_ - std::ssize(batch), 0);
+    if (before_gap_) {
+      open_gap(batch);
+      return Flow::flowing;
+    }
+    if (batch.size() > 0) paused_seconds_ = 0;
     if (batch.size() > 0) return Flow::flowing;
     if (!recording_->ended()) return is_at_bare_mark_ ? Flow::ended : Flow::blocked;
     // A reader that ends before its bytes do, having used some, leaves the rest to another.
@@ -91,6 +107,15 @@ private:
     feed().put_back(std::string(rest));
     start_reader("");
     return Flow::flowing;
+  }
+
+  /// Holds back the records since the sender's clock started again, until NULLs have stood for its silence.
+  void open_gap(Batch& batch) {
+    const std::size_t before = std::min<std::size_t>(*std::exchange(before_gap_, std::nullopt), batch.size());
+    after_gap_.append(batch.view(0, before, batch.size() - before));
+    batch.shrink_to(before);
+    keep_gap(std::exchange(paused_seconds_, 0), policy_.has_deadlines);
+    restarts_.back().index += nulls_due_;
   }
 
   void note_heading() {
@@ -127,6 +152,11 @@ private:
   std::optional<std::size_t> receive(std::span<char> room) {
     std::optional<std::size_t> got = read(room);
     while (got == 0U && passes_over_dropped_lines()) got = read(room);
+    // The reader first gives the records that came before a pause. The next decode() passes over it.
+    if (got == 0U && feed().mark()->kind == Mark::pause) {
+      is_at_pause_ = true;
+      return std::nullopt;
+    }
     // A reader that has been given nothing can take the next passage as it is.
     is_at_bare_mark_ = got == 0U && given_ == 0;
     if (is_at_bare_mark_) return std::nullopt;
@@ -165,6 +195,12 @@ private:
   /// The reader's record that its start is the time of, until `on_start` has been told.
   std::optional<std::int64_t> counts_from_;
   bool has_shown_start_ = false;
+  bool is_at_pause_ = false;
+  /// Since the last record.
+  double paused_seconds_ = 0;
+  /// Of the records that the reader is giving, how many come before a gap; and the rest of them.
+  std::optional<std::int64_t> before_gap_;
+  Batch after_gap_{reading_.declaration.schema};
   std::optional<host::Recording> recording_;
 };
 

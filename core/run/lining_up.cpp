@@ -116,10 +116,12 @@ public:
       for (Entry* source : group.sources) {
         const std::string& name = source->declaration().stream;
         if (source->timing().start) starts->add_known(name, source->interval(), zero_of(*source));
-        if (input::Live* const live = source->source().live())
-          live->on_start = [starts, source, name, place = place_of(*source)](const Time& zero) {
-            starts->add_shown(name, source->interval(), zero, place);
-          };
+        input::Live* const live = source->source().live();
+        if (live == nullptr) continue;
+        live->is_joined = group.sources.size() > 1;
+        live->on_start = [starts, source, name, place = place_of(*source)](const Time& zero) {
+          starts->add_shown(name, source->interval(), zero, place);
+        };
       }
     }
   }

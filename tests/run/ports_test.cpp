@@ -139,6 +139,27 @@ TEST_CASE("a clock that starts again begins a stretch, in the streams that read 
   CHECK(stretches("b") == "0\n");
 }
 
+TEST_CASE("a joined port whose clock starts again goes on, after a gap as long as its silence") {
+  const Sandbox box;
+  const Pty a(box, "a.port");
+  const Pty b(box, "b.port");
+  constexpr std::string_view timed = "format = 'csv', time = 't', start = 0";
+  box.write("p.rql", sensor("a", timed) + sensor("b", timed) + "SELECT a[0] + b[0] STREAM sum FROM a + b");
+  start_mid_line(a);
+  start_mid_line(b);
+  Recorder recorder(box, "");
+  recorder.await([&] { return a.is_raw() && b.is_raw(); });
+  for (const Pty* pty : {&a, &b}) pty->send("t,v,w\n5.00,1,0\n5.01,2,0\n");
+  recorder.await([&] { return size_of(box, "sum") == 8; });
+  ::usleep(100'000);
+  a.send("t,v,w\n0.00,3,0\n0.01,4,0\n");
+  b.send("5.02,3,0\n");
+  CHECK(recorder.end(SIGTERM) == 0);
+  CHECK(rows_of(box, "a").starts_with("1,0 2,0 , , , , , , , , "));
+  CHECK(rows_of(box, "a").ends_with(" , 3,0 4,0\n"));
+  CHECK(rows_of(box, "sum") == "2 4 \n");
+}
+
 TEST_CASE("a port that is joined to a silent one fills its queue, and the run says what it dropped") {
   constexpr int records = 2200;
   const Sandbox box;
