@@ -115,6 +115,24 @@ bool needs_whole_plan(const plan::Plan& plan, std::size_t offset, const Catalog&
   });
 }
 
+/// The streams that calls of a definition make are numbered in order, and a dropped addition is not in the text. So a
+/// new one may have got the name of one that still runs, and would pass for it.
+void rename_clashes(plan::Plan& plan, std::size_t offset, const Catalog& catalog) {
+  for (const NodeId stream : top_of(plan)) {
+    const std::string name(plan::name(plan, stream));
+    if (plan.kind(stream) != Kind::query || offset_of(plan, stream) < offset || catalog.find(name) == nullptr) continue;
+    std::string fresh = name;
+    for (int use = 2; catalog.find(fresh) != nullptr || plan.find(fresh) != NodeId::none; ++use)
+      fresh = fmt::format("{}#{}", name, use);
+    std::vector<std::pair<NodeId, Key>> mentions{{stream, Key::name}};
+    plan.for_each(plan.root(), [&](NodeId node) {
+      const Key key = plan.kind(node) == Kind::reference ? Key::name : Key::stream;
+      if (plan.text(node, key) == name) mentions.emplace_back(node, key);
+    });
+    for (const auto& [node, key] : mentions) plan.set(node, key, std::string_view(fresh));
+  }
+}
+
 /// Leaves of a plan only its last statement, with a source for each running stream that this reads.
 class Cutter {
 public:
@@ -316,6 +334,7 @@ AdHocPlan compile_ad_hoc(const pipeline::Deployment& deployment, SourceText so_f
   pipeline::PassRange rest;
   if (needs_whole_plan(*ad_hoc.plan, offset, catalog))
     compiling([&] { rest = expand_generators(deployment, *ad_hoc.plan, note); });
+  rename_clashes(*ad_hoc.plan, offset, catalog);
   Cutter(ad_hoc, offset, catalog, false).cut();
   compiling([&] { pipeline::run_passes(deployment, *ad_hoc.plan, rest, note); });
   Cutter(ad_hoc, offset, catalog, true).cut();

@@ -333,6 +333,19 @@ TEST_CASE("an addition that fails is dropped with those that read it, and the ru
         "\n0,10 1,20 2,30 3,40 4,50 5,60\n4,5 5,6\n");
 }
 
+TEST_CASE("a call of a definition is not taken for an earlier one after an addition has been dropped") {
+  const Station station("DEFINE times(s, k) = SELECT s[0] * k AS v FROM s\n" + std::string(fed_plan));
+  station.write("d.txt", "7 8 oops 9");
+  CHECK(station.script(R"sh(
+    open_feed; rql run q.rql --serve lab 2>said 3>&- & server=$!; await is_up
+    xqry -a "DECLARE x INTEGER STREAM d, 1/10 FILE 'd.txt'"
+    xqry -a 'SELECT * STREAM lost FROM times(a, 2) + d'
+    xqry -a 'SELECT * STREAM thrice FROM times(a, 3)'
+    seq 4 >&3; await grep -q "'lost' is dropped" said
+    xqry -a 'SELECT v STREAM fivefold FROM times(a, 5)'
+    echo 10 >&3; close_feed; wait $server; values fivefold)sh") == "4,50\n");
+}
+
 TEST_CASE("an addition that is far slower than real time is dropped") {
   const Station station("DECLARE v INTEGER STREAM a, 1/100 FILE 'a.txt'\nSELECT v STREAM q FROM a\n");
   station.write("a.txt", "1 2 3");
