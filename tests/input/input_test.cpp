@@ -10,6 +10,7 @@
 
 #include "core/input/declared_source.hpp"
 #include "core/input/live.hpp"
+#include "core/pipeline/deployment.hpp"
 #include "tests/support/ports.hpp"
 
 namespace rql::input {
@@ -287,9 +288,12 @@ TEST_CASE("in a FIFO, as in a file, a byte order mark is skipped only at the ver
 
 /// A source on a pretend port, from which nothing takes records until the test does.
 struct OnPort : Opened {
-  explicit OnPort(const value::Schema& schema) : Opened("unused.txt", "", schema), pty(box, "port.txt") {
+  explicit OnPort(const value::Schema& schema, std::string_view name = "port.txt",
+                  const host::Readers* plugins = nullptr)
+      : Opened("unused.txt", "", schema), pty(box, name) {
     cursor.reset();
-    input.emplace(host::Declaration{"s", schema, 1, box.path("port.txt")}, AtEnd::stop, OnBadValue::stop, readers,
+    input.emplace(host::Declaration{"s", schema, 1, box.path(name)}, AtEnd::stop, OnBadValue::stop,
+                  plugins != nullptr ? *plugins : readers,
                   [this](const Diagnostic& warning) { warnings.push_back(warning); });
     cursor = input->source().cursor();
     input->source().live()->feed();
@@ -322,6 +326,30 @@ TEST_CASE("values that a full queue drops keep the later ones in their columns, 
   CHECK(port.read(lines / 3 + 1, 1) == "1101,1102,1103");
   CHECK(port.read(350, 1) == "_,_,_");
   CHECK_CONTAINS(port.warnings.at(0).message, "were dropped");
+}
+
+TEST_CASE("a table that overflows a port's queue keeps its header, and each row its index") {
+  constexpr int rows = 1100;
+  const pipeline::Deployment deployment(pipeline::Choices{});
+  OnPort port(two_integers, "port.csv", &deployment.readers());
+  port.pty.send("b,a,note\n2,1,x\n");
+  port.await(1);
+  const std::string row = "4,3," + std::string(1 << 16, 'x') + '\n';
+  for (int each = 0; each < rows; ++each) port.pty.send(row);
+  // The rows that fitted are taken out unread, since parsing them would take long.
+  Feed& feed = port.input->source().live()->feed();
+  while (port.pty.unread() > 0) ::usleep(200);
+  std::vector<char> bytes(1 << 20);
+  std::size_t kept_bytes = 0;
+  while (!feed.mark() || feed.mark()->kind != Mark::dropped) {
+    if (feed.mark()) feed.pass_mark();
+    kept_bytes += feed.read(bytes).value();
+  }
+  port.pty.send("6,5,x\n");
+  const auto dropped = rows - static_cast<std::int64_t>(kept_bytes / row.size());
+  port.await(dropped + 2);
+  CHECK(port.read(1, 1) + " " + port.read(dropped + 1, 1) == "_,_ 5,6");
+  CHECK_CONTAINS(port.warnings.at(0).message, "from record 1 on were dropped");
 }
 
 TEST_CASE("a sequential source keeps what has not been released") {

@@ -179,30 +179,6 @@ TEST_CASE("a port that is joined to a silent one fills its queue, and the run sa
   CHECK_CONTAINS(box.read("log"), format("that {} records from record {} on were dropped", records - kept, kept));
 }
 
-TEST_CASE("a table that overflows a port's queue keeps its header, and each row its index") {
-  constexpr int rows = 1100;
-  const Sandbox box;
-  const Pty pty(box, "a.port");
-  box.write("p.rql", sensor("a") + "RULE r ON a WHEN a[0] = 0 DO SYSTEM 'touch busy; cat gate'");
-  box.output("mkfifo gate");
-  start_mid_line(pty);
-  Recorder recorder(box, "--allow-system");
-  recorder.await([&] { return pty.is_raw(); });
-  pty.send("w,v,note\n0,0,x\n");
-  recorder.await([&] { return box.exists("busy"); });
-  const std::string note(1 << 16, 'x');
-  for (int row = 1; row < rows; ++row) pty.send(format("{},{},{}\n", -row, row, note));
-  box.output(": >gate");
-  recorder.await([&] { return contains(box.read("log"), "were dropped"); });
-  pty.send(format("{},{},x\n", -rows, rows));
-  CHECK(recorder.end(SIGTERM) == 0);
-  // The rows that are not NULL, and among them those that are wrong.
-  const std::string counts = box.output("rql cat a --format csv | tail -n +2 | awk -F, '$2 != \"\" { ++kept; "
-                                        "wrong += $2 != $1 || $3 != -$1 } END { print kept, wrong, $0 }'");
-  CHECK(counts.ends_with(" 0 1100,1100,-1100\n"));
-  CHECK_CONTAINS(box.read("log"), format("that {} records from record", rows + 1 - std::stoi(counts)));
-}
-
 TEST_CASE("a port that was silent when it was opened keeps its first line, and a stop its last timed row") {
   const Sandbox box;
   const Pty pty(box, "a.port");

@@ -412,29 +412,41 @@ TEST_CASE("a live line is a record as soon as it is whole") {
   host::Recording bare = open();
   CHECK(send(bare, "20.77,10").empty());
   CHECK(send(bare, "13.2\r") == "20.77 1013.2");
-  CHECK(send(bare, "\n1,2\r\nb,a\r\n3,") == "1 2");
+  CHECK(send(bare, "\n1,2\r\n3,") == "1 2");
   CHECK(!bare.ended());
   is_over = true;
   CHECK(send(bare, "4") == "3 4");
   CHECK(bare.ended());
 
   is_over = false;
+  // A reader ends at a header that follows other lines, and the next begins with it.
+  host::Recording greeted = open();
+  CHECK(send(greeted, "Sensor 2 is ready\n").empty());
+  CHECK(send(greeted, "a;b;c\n").empty());
+  CHECK(greeted.ended());
   host::Recording headed = open();
-  CHECK(send(headed, "Sensor 2 is ready\n").empty());
-  CHECK(send(headed, "a;b;c\n").empty());
+  CHECK(send(headed, greeted.unused()).empty());
   CHECK(send(headed, "1,5;2;3\n") == "2 1.5");
   pending = "4;5;6\n7;x;9\n";
   CHECK(headed.read(10).count == 1);
   CHECK_THROWS_AS(headed.read(10), Error);
 
   std::string bad_lines;
-  host::Recording timed(bundled_reader(".csv"), {"s", schema, 1, "port", "", {{"time", "t"}}},
-                        {.on_bad_value = [&](const Diagnostic& each) { bad_lines += format("{} ", each.place.line); },
-                         .receive = receive});
-  CHECK(send(timed, "\0\xFFrst:0x1 (RESET),boot:0x13\nload:0x3f,len:1184\nt,a,b\n5,1,2\n"sv) == "2 1");
-  CHECK(send(timed, "6,3,4\n90000,0,0\n8,5,6\n") == "4 3|NULL NULL|6 5");
-  CHECK(send(timed, "booting\nt,a,b\n0,7,8\n1,9,10\n") == "8 7|10 9");
-  CHECK(bad_lines == "6 8 ");
+  std::optional<host::Recording> timed;
+  const auto open_timed = [&] {
+    timed.emplace(
+        bundled_reader(".csv"), host::Declaration{"s", schema, 1, "port", "", {{"time", "t"}}},
+        host::Surroundings{.on_bad_value = [&](const Diagnostic& each) { bad_lines += format("{} ", each.place.line); },
+                           .receive = receive});
+  };
+  open_timed();
+  CHECK(send(*timed, "\0\xFFrst:0x1 (RESET),boot:0x13\nload:0x3f,len:1184\nt,a,b\n5,1,2\n"sv).empty());
+  const std::string rest(timed->unused());
+  open_timed();
+  CHECK(send(*timed, rest) == "2 1");
+  CHECK(send(*timed, "6,3,4\n90000,0,0\n8,5,6\n") == "4 3|NULL NULL|6 5");
+  CHECK(send(*timed, "booting\nt,a,b\n0,7,8\n1,9,10\n") == "8 7|10 9");
+  CHECK(bad_lines == "4 6 ");
 }
 
 } // namespace
