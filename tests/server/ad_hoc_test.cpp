@@ -100,7 +100,7 @@ TEST_CASE("subscribers, statements and rules get only the records that a sparse 
 1,7 2,7 5,7
 0, 1,70 2,80 3, 4, 5,90 6,
 q_high_dump.tmp
-4,4, 5,5,90
+4, 5,90
 )");
 }
 
