@@ -3,7 +3,6 @@
 // Producers go first, since either kind of wildcard may feed the other. Types are left to inferFieldShapes.
 //
 // Many fields that differ only in their slots are made as one node of like fields, so that later passes see them once.
-#include <cctype>
 #include <map>
 #include <set>
 #include <unordered_set>
@@ -18,6 +17,7 @@
 #include "axes.hpp"
 #include "input_names.hpp"
 #include "size_check.hpp"
+#include "time_fields.hpp"
 
 namespace {
 
@@ -41,28 +41,12 @@ Expr indexed(std::string_view stream, std::int64_t slot) {
       .as<Expr>();
 }
 
-/// The field of a source that its option `time` names, if any. A column's label may hold signs that a name cannot.
-Field field_of_times(Stream source) {
-  const auto letters = [](std::string_view text) {
-    std::string kept = lower_case(text);
-    std::erase_if(kept, [](unsigned char letter) { return std::isalnum(letter) == 0; });
-    return kept;
-  };
-  const std::optional<Node> options = source.is(Kind::source) ? source.find<Node>(Key::with) : std::nullopt;
-  for (const Node option : options ? options->operands() : std::vector<Node>())
-    if (const auto label = option.find<std::string_view>(Key::value);
-        label && option.get<std::string_view>(Key::name) == "time")
-      for (const Field field : source.fields())
-        if (letters(field.name()) == letters(*label)) return field;
-  return {};
-}
-
 /// Expands one stream. Each step gives false after an error.
 class Expander {
 public:
-  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup, bool has_named_slots,
-           std::uint64_t& spared_nodes)
-      : plan_(plan), stream_(stream), names_(names), lookup_(lookup), aliases_(plan, stream, lookup),
+  Expander(Plan plan, Stream stream, InputNames& names, ReferenceLookup& lookup, TimeFields& times,
+           bool has_named_slots, std::uint64_t& spared_nodes)
+      : plan_(plan), stream_(stream), names_(names), lookup_(lookup), times_(times), aliases_(plan, stream, lookup),
         has_named_slots_(has_named_slots), spared_nodes_(spared_nodes) {}
 
   bool run() {
@@ -85,6 +69,7 @@ private:
     const Wildcard* const slots = slots_of(qualifier, star);
     if (slots == nullptr || !make_room(star, slots->count, 3)) return false;
     axis_.add_item(slots->axis ? &*slots->axis : nullptr, slots->length(), "");
+    times_.pass_on(stream_behind(*slots), stream_);
     // Copying the item hands on what plugins have put on it, but costs more than a new field.
     const auto item = star.parent().as<Field>();
     const bool is_marked = std::ranges::any_of(
@@ -122,6 +107,7 @@ private:
     const Wildcard* const own = layout->wildcard();
     const Wildcard* const folded = layout->folded();
     if (folded != nullptr && folds_times(item, *folded)) return false;
+    if (own != nullptr) times_.pass_on(stream_behind(*own), stream_);
     const bool keeps_name = keeps_slot_name(item);
     if (keeps_name && own == nullptr && (folded == nullptr || !folded->axis || folded->axis->channel_names.empty())) {
       error(item, "Stream '{}' names an item after the channels that it folds, but they have no names", stream_.name())
@@ -161,10 +147,10 @@ private:
     spared_nodes_ += (count - 1) * nodes_each;
   }
 
-  /// DECLARE * takes a file's column of times with the others, and in a mean of them nothing would show that.
+  Stream stream_behind(const Wildcard& slots) { return names_.origin_of(stream_.from(), slots.first).stream; }
+
   bool folds_times(Field item, const Wildcard& folded) {
-    const Stream source = names_.origin_of(stream_.from(), folded.first).stream;
-    const Field times = source ? field_of_times(source) : Field();
+    const auto [source, times] = times_.in(stream_behind(folded));
     if (times)
       error(item, "ACROSS would fold '{}', the column of times, together with the other fields of '{}'", times.name(),
             source.name())
@@ -273,6 +259,7 @@ private:
   Stream stream_;
   InputNames& names_;
   ReferenceLookup& lookup_;
+  TimeFields& times_;
   Aliases aliases_;
   bool has_named_slots_;
   /// How many more nodes the plan would have if its like fields were spelt out. They count towards its budget.
@@ -318,6 +305,7 @@ void expand_wildcards(Plan plan) {
   std::uint64_t spared_nodes = 0;
   InputNames names(plan);
   ReferenceLookup lookup(plan);
+  TimeFields times;
   for (const Stream stream : plan.streams()) {
     if (stream.is(Kind::source)) {
       expanded[stream.position()] = true;
@@ -330,7 +318,7 @@ void expand_wildcards(Plan plan) {
         refuse_if_too_large(plan, expanded);
       }
       has_named_slots |= stream.from().has(Key::slot_names);
-      expanded[stream.position()] = Expander(plan, stream, names, lookup, has_named_slots, spared_nodes).run();
+      expanded[stream.position()] = Expander(plan, stream, names, lookup, times, has_named_slots, spared_nodes).run();
       if (stream.is(Kind::substrate)) names.add_substrate(stream);
     } else {
       // No width is known, as on or behind a cycle. One field keeps the plan well formed until that is reported.
