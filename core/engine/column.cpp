@@ -13,7 +13,9 @@ const host::PreparedCall* Column::prepared() const {
 
 const host::PreparedCall::Slots* Column::taken_slots() const {
   const host::PreparedCall* const call = prepared();
-  return call != nullptr && call->slots().takes_all && !is<recipe::Gather>() ? &call->slots() : nullptr;
+  if (call == nullptr || !call->slots().takes_all) return nullptr;
+  // An aggregate that needs its whole block is prepared anew for each length, and may choose otherwise for each.
+  return is<recipe::Gather>() && !call->ends_early() ? nullptr : &call->slots();
 }
 
 Reach Column::reach(std::size_t operand) const {

@@ -236,7 +236,7 @@ double state_bytes(const Column& column) {
   if (const auto* const window = column.as<recipe::Window>();
       window != nullptr && (window->aggregate == Aggregate::min || window->aggregate == Aggregate::max))
     of_one_slot = static_cast<double>(window->rows) * static_cast<double>(lane_bytes(column.shape.type));
-  if (const auto* const gather = column.as<recipe::Gather>()) {
+  if (const auto* const gather = column.as<recipe::Gather>(); gather != nullptr && column.taken_slots() == nullptr) {
     const std::int64_t held =
         gather->blocks && !gather->takes_pieces() ? gather->last_of(0) + 1 : recipe::Gather::piece;
     const double arguments = static_cast<double>(column.operands.size() - 2);

@@ -1,7 +1,8 @@
 // Aggregates over blocks of unlike length: runs of WHILE, EVERY ALL, PARTIAL, and durations that are not whole.
 //
 // The rows of the open block are held until there are more than a piece, and from then on handed to a Tally for each
-// slot as they come. So whether a block goes in one call depends on its length, and not on how the engine cuts up time.
+// slot as they come, or to one for all if the aggregate takes whole rows. So whether a block goes in one call depends
+// on its length, and not on how the engine cuts up time.
 //
 // A plugin's aggregate is prepared for one width. So a block that is handed over at once goes to a call that was
 // prepared for just its length, and that serves for every aggregate. Only one that may end early can take a block in
@@ -53,9 +54,11 @@ public:
     std::int64_t next_row = 0;
   };
 
-  explicit CallsByLength(Prepared model) : model_(std::move(model)) {}
+  CallsByLength(Prepared model, std::size_t slots) : model_(std::move(model)), slots_(slots) {}
 
   const RqlOverload& overload() const { return model_->overload(); }
+  /// The values in each row that a call is given.
+  std::size_t slots() const { return slots_; }
 
   Call& of(std::int64_t length) {
     if (const auto known = calls_.find(length); known != calls_.end()) return known->second;
@@ -88,10 +91,17 @@ private:
   Prepared prepare(std::int64_t length) const {
     host::CallSite site = model_->site();
     site.width = length;
-    return std::make_shared<const host::PreparedCall>(model_->function(), model_->overload(), std::move(site));
+    auto call = std::make_shared<const host::PreparedCall>(model_->function(), model_->overload(), std::move(site));
+    if (slots_ > 1 && !call->slots().takes_all)
+      throw Error(
+          Fault::run,
+          fmt::format("function '{}' may end a block early, so it must take all slots at every width or at none",
+                      model_->function().name));
+    return call;
   }
 
   Prepared model_;
+  std::size_t slots_;
   Prepared endless_;
   std::map<std::int64_t, Call> calls_;
 };
@@ -122,12 +132,13 @@ private:
   void call(host::Kernel& kernel, std::int64_t& next_row, std::span<const Slice> slices, std::size_t rows,
             std::span<value::Scalar> results) {
     const RqlOverload& overload = calls_->overload();
+    const std::size_t slots = calls_->slots();
     arguments_.assign(slices.begin(), slices.end());
     texts_.resize(slices.size());
     for (std::size_t at = 0; at < slices.size(); ++at) {
       if (overload.parameters[at] != RQL_STRING) continue;
       texts_[at].clear();
-      for (const std::string& text : std::span(slices[at].as<std::string>(), rows))
+      for (const std::string& text : std::span(slices[at].as<std::string>(), rows * slots))
         texts_[at].push_back({text.data(), text.size()});
       arguments_[at].values = texts_[at].data();
     }
@@ -136,8 +147,9 @@ private:
     denominators_.assign(room_.size(), 1);
     const auto length = static_cast<std::int64_t>(rows);
     const std::int64_t first = std::exchange(next_row, next_row + length);
-    const bool has_nulls = kernel.call({results.size(), first, rows, next_row - (results.empty() ? 0 : 1), length},
-                                       arguments_, {room_.data(), valid_.data(), denominators_.data()});
+    const bool has_nulls =
+        kernel.call({results.size(), first, rows * slots, next_row - (results.empty() ? 0 : 1), length, slots},
+                    arguments_, {room_.data(), valid_.data(), denominators_.data()});
     for (std::size_t each = 0; each < results.size(); ++each)
       if (!has_nulls || valid_[each] != 0) results[each] = result_in_room(each, Type{overload.result});
   }
@@ -165,7 +177,9 @@ class Gathering final : public Operation {
 public:
   Gathering(const recipe::Gather& recipe, const Column& column)
       : recipe_(recipe), arguments_(std::span(column.operands).first(column.operands.size() - 2)),
-        width_(arguments_[0].width), slices_(arguments_.size()), results_(column.width / arguments_[0].width) {
+        width_(arguments_[0].width), apart_(column.taken_slots() != nullptr ? 1 : width_),
+        piece_(std::clamp<std::size_t>(most_waiting_values * apart_ / width_, 1, recipe::Gather::piece)),
+        slices_(arguments_.size()), results_(column.width / apart_) {
     for (const View& argument : arguments_) {
       held_.emplace_back(argument.shape.type, argument.width, 0, budget_);
       transposed_.emplace_back(argument.shape.type, 1, 0, budget_);
@@ -210,12 +224,14 @@ private:
   };
 
   static constexpr std::size_t slots_at_once = 16;
+  /// For one tally. So few stay in the cache until they are handed over.
+  static constexpr std::size_t most_waiting_values = 4096;
 
   void start(const Block& block) {
     const Type type = block.out.type();
     for (Buffer& each : held_) each.restart(0);
-    const auto calls = recipe_.prepared ? std::make_shared<CallsByLength>(recipe_.prepared) : nullptr;
-    tallies_.resize(width_);
+    const auto calls = recipe_.prepared ? std::make_shared<CallsByLength>(recipe_.prepared, width_ / apart_) : nullptr;
+    tallies_.resize(apart_);
     for (std::unique_ptr<Tally>& tally : tallies_)
       if (calls)
         tally = std::make_unique<PluginTally>(calls);
@@ -243,9 +259,9 @@ private:
 
   void hold(const Block& block, Run run) {
     auto [row, count] = run;
-    const std::size_t most = recipe_.takes_pieces() ? recipe::Gather::piece : SIZE_MAX;
-    // One slot needs no copy. Only the last row waits, since it may be the block's.
-    if (width_ == 1 && count > 1 && held_rows() + count > most) {
+    const std::size_t most = recipe_.takes_pieces() ? piece_ : SIZE_MAX;
+    // A lone tally needs no copy. Only the last row waits, since it may be the block's.
+    if (apart_ == 1 && count > 1 && held_rows() + count > most) {
       if (const std::size_t held = held_rows(); held > 0)
         hand_over([&](std::size_t) { tallies_[0]->add(slices_, held); });
       show_rows(block, row);
@@ -274,10 +290,10 @@ private:
     const auto finish_slot = [&](std::size_t slot, std::size_t rows) {
       tallies_[slot]->finish(slices_, rows, results_);
       for (std::size_t each = 0; each < results_.size(); ++each)
-        put(block, (row * results_.size() + each) * width_ + slot, results_[each]);
+        put(block, (row * results_.size() + each) * apart_ + slot, results_[each]);
       overflowed |= tallies_[slot]->overflowed;
     };
-    if (width_ == 1 && held_rows() == 0 && last.count > 0 && last.count <= recipe::Gather::piece) {
+    if (apart_ == 1 && held_rows() == 0 && last.count > 0 && last.count <= piece_) {
       show_rows(block, last.row);
       return finish_slot(0, last.count);
     }
@@ -286,9 +302,9 @@ private:
     hand_over([&, rows = held_rows()](std::size_t slot) { finish_slot(slot, rows); });
   }
 
-  /// Calls `take` for each slot, with that slot's rows in `slices_`, and lets go of them.
+  /// Calls `take` for each tally, with its rows in `slices_`, and lets go of them.
   void hand_over(auto take) {
-    for (std::size_t slot = 0; slot < width_; ++slot) {
+    for (std::size_t slot = 0; slot < apart_; ++slot) {
       for (std::size_t at = 0; at < held_.size(); ++at) slices_[at] = rows_of_slot(at, slot);
       take(slot);
     }
@@ -298,7 +314,7 @@ private:
   /// The slots must be asked for in order, because a few neighbours are transposed together.
   Slice rows_of_slot(std::size_t argument, std::size_t slot) {
     const Slice all = held_[argument].slice(held_[argument].held());
-    if (width_ == 1) return all;
+    if (apart_ == 1) return all;
     const std::size_t rows = held_rows();
     const std::size_t together = rows <= recipe::Gather::piece ? slots_at_once : 1;
     Buffer& some = transposed_[argument];
@@ -326,13 +342,16 @@ private:
   std::span<const View> arguments_;
   /// The slots of each argument.
   std::size_t width_;
+  /// The tallies: one for each slot, or one in all if the aggregate takes whole rows.
+  std::size_t apart_;
+  std::size_t piece_;
   /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
   Budget budget_;
   /// For each argument: the rows that the tallies have not had yet, and room for a few slots of those.
   std::vector<Buffer> held_;
   std::vector<Buffer> transposed_;
   std::vector<Slice> slices_;
-  /// Those of one slot. A row of the column has the first result of every slot, then the second, and so on.
+  /// Those of one tally. A row of the column has the first result of every slot, then the second, and so on.
   std::vector<value::Scalar> results_;
   std::vector<std::unique_ptr<Tally>> tallies_;
   std::int64_t next_ = -endless;

@@ -1,4 +1,4 @@
-// One aggregate of one slot, over blocks of any length.
+// One aggregate, over blocks of any length. It is of one slot, unless a plugin takes all at once.
 #pragma once
 
 #include <memory>
