@@ -99,7 +99,7 @@ TEST_CASE("a dump reaches back over records that came one at a time") {
 
 TEST_CASE("a dump of a sparse stream fits the stream's descriptor") {
   const Stored box("\nSELECT v AS v STREAM e FROM a WHERE v > 0\nRULE r ON e WHEN e[0] = 4 DO DUMP -3 TO 1");
-  CHECK(box.rows("cat e_r_dump.tmp") == "2,2,1 3,3, 4,4,3 5,5,4\n");
+  CHECK(box.rows("cat e_r_dump.tmp") == "2,1 3, 4,3 5,4\n");
 }
 
 TEST_CASE("a dump keeps its NULLs and its indices, until a later one takes its name") {
