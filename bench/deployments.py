@@ -146,7 +146,7 @@ def compare_passes(rql: Path, signal: Any, runs: int) -> None:
     usual = optimisations("default")
     for name in optimisations("throughput"):
         if name not in FAVOURITES:
-            if name not in ("sizeBlocks", "checkAliasing"):
+            if name not in ("sizeBatches", "checkAliasing"):
                 print_row(name, "no plan favours it", "", "")
             continue
         build = partial(

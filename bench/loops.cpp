@@ -20,7 +20,7 @@
 namespace {
 
 using Pair = std::array<int, 2>;
-constexpr std::size_t block = 4096;
+constexpr std::size_t batch = 4096;
 
 template <class T>
 std::span<const T> mapped(const char* path) {
@@ -38,13 +38,13 @@ std::array<T, count> taps(const char* path) {
   return values;
 }
 
-/// Stores records `first` up to `end`. `fill(n, count, out)` makes up to a block of them, from record n on.
+/// Stores records `first` up to `end`. `fill(n, count, out)` makes up to a batch of them, from record n on.
 template <class Record>
-void store_blocks(std::size_t first, std::size_t end, auto fill) {
+void store_batches(std::size_t first, std::size_t end, auto fill) {
   std::ofstream file("result");
-  std::array<Record, block> out{};
-  for (std::size_t n = first; n < end; n += block) {
-    const std::size_t count = std::min(block, end - n);
+  std::array<Record, batch> out{};
+  for (std::size_t n = first; n < end; n += batch) {
+    const std::size_t count = std::min(batch, end - n);
     fill(n, count, out.data());
     file.write(reinterpret_cast<const char*>(out.data()), count * sizeof(Record));
   }
@@ -52,7 +52,7 @@ void store_blocks(std::size_t first, std::size_t end, auto fill) {
 
 /// Stores `record(n)` for each n, in order.
 void store(std::size_t first, std::size_t end, auto record) {
-  store_blocks<decltype(record(first))>(first, end, [&](std::size_t n, std::size_t count, auto* out) {
+  store_batches<decltype(record(first))>(first, end, [&](std::size_t n, std::size_t count, auto* out) {
     for (std::size_t i = 0; i < count; ++i) out[i] = record(n + i);
   });
 }
@@ -86,12 +86,12 @@ template <std::size_t step>
 void low_pass() {
   const auto ecg = mapped<Pair>("ecg.bin");
   const auto weights = taps<double, 64>("lowpass.txt");
-  std::vector<double> x(block * step + 63);
-  store_blocks<double>((63 + step - 1) / step, (ecg.size() + step - 1) / step,
-                       [&](std::size_t n, std::size_t count, double* out) {
-                         for (std::size_t i = 0; i < (count - 1) * step + 64; ++i) x[i] = ecg[n * step - 63 + i][0];
-                         filter<step>(&x[63], weights, count, out);
-                       });
+  std::vector<double> x(batch * step + 63);
+  store_batches<double>((63 + step - 1) / step, (ecg.size() + step - 1) / step,
+                        [&](std::size_t n, std::size_t count, double* out) {
+                          for (std::size_t i = 0; i < (count - 1) * step + 64; ++i) x[i] = ecg[n * step - 63 + i][0];
+                          filter<step>(&x[63], weights, count, out);
+                        });
 }
 
 void qrs() {
@@ -99,9 +99,9 @@ void qrs() {
   const auto ecg = mapped<Pair>("ecg.bin");
   const auto band_taps = taps<int, 25>("bandpass.txt");
   const auto slope_taps = taps<int, 5>("slope.txt");
-  std::vector<int> x(block + history);
-  std::vector<int> y(block + history);
-  store_blocks<int>(history, ecg.size(), [&](std::size_t n, std::size_t count, int* out) {
+  std::vector<int> x(batch + history);
+  std::vector<int> y(batch + history);
+  store_batches<int>(history, ecg.size(), [&](std::size_t n, std::size_t count, int* out) {
     for (std::size_t i = 0; i < count + history; ++i) x[i] = ecg[n - history + i][0];
     filter(&x[24], band_taps, count + history - 24, y.data());
     for (int& value : y) value /= 1000;
@@ -158,10 +158,10 @@ void channels() {
   const auto array = mapped<std::array<int, 64>>("array.bin");
   std::array<std::ofstream, 64> files;
   for (std::size_t c = 0; c < 64; ++c) files[c].open("result$" + std::to_string(c));
-  std::vector<int> x(block + width);
-  std::vector<int> out(block);
-  for (std::size_t n = width - 1; n < array.size(); n += block) {
-    const std::size_t count = std::min(block, array.size() - n);
+  std::vector<int> x(batch + width);
+  std::vector<int> out(batch);
+  for (std::size_t n = width - 1; n < array.size(); n += batch) {
+    const std::size_t count = std::min(batch, array.size() - n);
     for (std::size_t c = 0; c < 64; ++c) {
       for (std::size_t i = 0; i < count + width - 1; ++i) x[i] = array[n + 1 - width + i][c];
       moving_mean<width>(x.data(), count, out.data());
@@ -215,14 +215,14 @@ void print() {
   const auto ecg = mapped<Pair>("ecg.bin");
   std::ofstream file("result");
   file << "index,x,y\n";
-  std::vector<char> text(block * longest_line);
-  for (std::size_t first = 0; first < ecg.size(); first += block) {
+  std::vector<char> text(batch * longest_line);
+  for (std::size_t first = 0; first < ecg.size(); first += batch) {
     char* at = text.data();
     const auto put = [&](auto value, char after) {
       at = std::to_chars(at, at + 20, value).ptr;
       *at++ = after;
     };
-    for (std::size_t n = first; n < std::min(first + block, ecg.size()); ++n) {
+    for (std::size_t n = first; n < std::min(first + batch, ecg.size()); ++n) {
       put(n, ',');
       put((ecg[n][0] - 1024) * 5, ',');
       put(ecg[n][0] - ecg[n][1], '\n');

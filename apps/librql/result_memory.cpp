@@ -1,4 +1,4 @@
-// The system clears each fresh page before it hands it over, which takes longer than filling it. So the blocks of the
+// The system clears each fresh page before it hands it over, which takes longer than filling it. So the buffers of the
 // last few results that were freed are kept for the next ones. They are marked as free, and the system takes their
 // pages back whenever it is short of memory.
 #include "apps/librql/result_memory.hpp"
@@ -23,7 +23,7 @@
 namespace rql::api {
 namespace {
 
-/// malloc itself reuses smaller blocks well enough.
+/// malloc itself reuses smaller buffers well enough.
 constexpr std::size_t least_spare_bytes = 1 << 20;
 constexpr std::size_t most_spare_bytes = 256 << 20;
 constexpr std::size_t least_bytes_for_huge_pages = 4 << 20;
@@ -36,20 +36,20 @@ std::atomic<std::size_t> spares_kept;
 
 std::size_t into_page(const void* address) { return reinterpret_cast<std::uintptr_t>(address) % ::getpagesize(); }
 
-void keep_as_spare(std::byte* block, std::size_t bytes) {
+void keep_as_spare(std::byte* buffer, std::size_t bytes) {
   // The first and the last page may hold malloc's own records.
-  std::byte* const first = block - into_page(block) + ::getpagesize();
-  ::madvise(first, block + bytes - into_page(block + bytes) - first, MADV_FREE);
-  std::free(spares[spares_kept++ % spares.size()].exchange(block));
+  std::byte* const first = buffer - into_page(buffer) + ::getpagesize();
+  ::madvise(first, buffer + bytes - into_page(buffer + bytes) - first, MADV_FREE);
+  std::free(spares[spares_kept++ % spares.size()].exchange(buffer));
 }
 
 /// Null if none has about that size.
 void* take_spare(std::size_t bytes) {
   for (std::atomic<void*>& place : spares) {
-    void* const block = place.exchange(nullptr);
-    if (block == nullptr) continue;
-    if (const std::size_t room = ::malloc_usable_size(block); bytes <= room && room / 2 <= bytes) return block;
-    std::free(place.exchange(block));
+    void* const buffer = place.exchange(nullptr);
+    if (buffer == nullptr) continue;
+    if (const std::size_t room = ::malloc_usable_size(buffer); bytes <= room && room / 2 <= bytes) return buffer;
+    std::free(place.exchange(buffer));
   }
   return nullptr;
 }
@@ -72,10 +72,10 @@ ResultMemory::~ResultMemory() {
 }
 
 void ResultMemory::resize(std::size_t bytes) {
-  void* block = data_ == nullptr && bytes >= least_spare_bytes ? take_spare(bytes) : nullptr;
-  if (block == nullptr) block = std::realloc(data_, std::max<std::size_t>(bytes, 1));
-  if (block == nullptr) throw std::bad_alloc();
-  data_ = static_cast<std::byte*>(block);
+  void* buffer = data_ == nullptr && bytes >= least_spare_bytes ? take_spare(bytes) : nullptr;
+  if (buffer == nullptr) buffer = std::realloc(data_, std::max<std::size_t>(bytes, 1));
+  if (buffer == nullptr) throw std::bad_alloc();
+  data_ = static_cast<std::byte*>(buffer);
   size_ = bytes;
   // The advice must take in the whole mapping, or it would split it, and growing it would then need a copy.
   if (bytes >= least_bytes_for_huge_pages) ::madvise(data_ - into_page(data_), bytes + into_page(data_), MADV_HUGEPAGE);

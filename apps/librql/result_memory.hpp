@@ -5,7 +5,7 @@
 
 namespace rql::api {
 
-/// One block from malloc, which can grow a large one without copying it.
+/// One buffer from malloc, which can grow a large one without copying it.
 class ResultMemory {
 public:
   ResultMemory() = default;

@@ -20,7 +20,7 @@ std::int64_t memory_bytes() {
 
 } // namespace
 
-/// Records by slots of equal elements, in one block of memory.
+/// Records by slots of equal elements, in one buffer.
 class Grid {
 public:
   /// If `by_slot`, all of one slot comes before the next slot; otherwise all of one record before the next record.

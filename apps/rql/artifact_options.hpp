@@ -1,4 +1,4 @@
-// The options with which `rql cat` and `rql plot` choose a stored stream, and a stretch of it.
+// The options with which `rql cat` and `rql plot` choose a stored stream, and a span of it.
 #pragma once
 
 #include "apps/common/command_line.hpp"

@@ -64,10 +64,10 @@ void JoinedTable::add(const std::string& name, const std::string& piece) {
     first_name_ = name;
   }
   const std::string cell = first_cell(name);
-  constexpr std::size_t block_bytes = 1 << 20;
+  constexpr std::size_t chunk_bytes = 1 << 20;
   for (; read_row(in, row); ++records_) {
     text.append(cell).append(row, format_ == Format::jsonl ? 1 : 0).push_back('\n');
-    if (text.size() >= block_bytes) file_.append(std::exchange(text, {}));
+    if (text.size() >= chunk_bytes) file_.append(std::exchange(text, {}));
   }
   if (in.bad()) throw io_error("read", piece);
   file_.append(text);

@@ -239,7 +239,7 @@ void add_run_command(Command program) {
   const Option profile =
       command.flag("--profile", arguments->profile, "Show the share of time of each expression, source and sink")
           .excludes(serve);
-  command.option("--part", arguments->part, "Compute only the I-th of N stretches of time, from 1")
+  command.option("--part", arguments->part, "Compute only the I-th of N spans of time, from 1")
       .value_name("I/N")
       .excludes(realtime)
       .excludes(serve)

@@ -29,7 +29,7 @@ Diagnostic show_unsteadiness(const check::Unsteadiness& unsteadiness, check::Dep
   const check::Difference& difference = unsteadiness.difference;
   const std::vector<std::string> names = check::unsteady_among(deployments, unsteadiness.functions);
   const std::string_view what =
-      unsteadiness.needs_other_blocks ? "two runs in other blocks and threads differ" : "two equal runs differ";
+      unsteadiness.needs_other_batches ? "two runs in other batches and threads differ" : "two equal runs differ";
   print_line(fmt::format("UNSTEADY {}: {}: {}: {} and then {}",
                          names.empty() ? "the input" : fmt::to_string(fmt::join(names, " or ")), what,
                          difference.place(), abridged(difference.first), abridged(difference.second)));
@@ -42,7 +42,7 @@ Diagnostic show_unsteadiness(const check::Unsteadiness& unsteadiness, check::Dep
   for (const std::string& name : names)
     suspects.push_back(fmt::format("'{}' ({})", name, deployments.whole().functions().find(name)->library));
   fault.message += fmt::format(", because of function {}", fmt::join(suspects, " or "));
-  fault.help = {unsteadiness.needs_other_blocks
+  fault.help = {unsteadiness.needs_other_batches
                     ? "its results must not depend on how the rows are cut into batches, nor on the thread"
                     : "it must keep nothing in a 'static' or a global, nor read a clock; to remember, be a recurrence"};
   return fault;

@@ -96,11 +96,11 @@ bool Addition::is_far_behind() const {
   });
 }
 
-std::optional<Fraction> Addition::end_after(const Fraction& time, const Fraction& stride) {
+std::optional<Fraction> Addition::end_after(const Fraction& time, const Fraction& share_unit) {
   if (!ends_with_source_) return std::nullopt;
   run::Extent& extent = served_.run().computation().extent;
-  // A stride starts at the next tick, at the latest.
-  extent.foresee(time - served_.start() + extent.ticks().longest() + stride);
+  // A share unit starts at the next tick, at the latest.
+  extent.foresee(time - served_.start() + extent.ticks().longest() + share_unit);
   return extent.stop() ? std::optional(*extent.stop() + served_.start()) : std::nullopt;
 }
 
@@ -148,7 +148,7 @@ void Additions::advance() {
     if (!addition->reads_running_streams())
       guard(*addition, [&] {
         addition->advance_to(now, is_live_);
-        if (const std::optional<Fraction> end = addition->end_after(now, computation.stride))
+        if (const std::optional<Fraction> end = addition->end_after(now, computation.share_unit))
           computation.extent.stop_at(*end);
       });
   if (readers_.empty()) return;

@@ -30,8 +30,8 @@ public:
   void advance_to(const Fraction& time, bool is_rationed);
   /// Goes on to the end of its operands, which must have ended.
   void run_out();
-  /// The time at which its source runs out, if that ends the whole run and may come within the run's next stride.
-  std::optional<Fraction> end_after(const Fraction& time, const Fraction& stride);
+  /// The time at which its source runs out, if that ends the whole run and may come within the run's next share unit.
+  std::optional<Fraction> end_after(const Fraction& time, const Fraction& share_unit);
 
   // Any thread may ask these.
 

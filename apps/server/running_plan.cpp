@@ -38,7 +38,7 @@ RunningPlan::~RunningPlan() {
   services_.sockets.end_subscriptions(nullptr);
 }
 
-// With additions the run goes a stride at a time, and they follow it at once.
+// With additions the run goes a share unit at a time, and they follow it at once.
 bool RunningPlan::proceed() try {
   run::Run& run = main_.run();
   if (!additions_.adopt_arrivals()) return run.proceed();

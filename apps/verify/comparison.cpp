@@ -99,8 +99,8 @@ double as_real(Shape shape, const std::byte* bytes, bool valid) {
 
 run::Options divided(run::Options options, const Manner& manner) {
   options.threads = manner.threads;
-  options.tuning.block = manner.block;
-  options.stride = manner.stride;
+  options.tuning.batch = manner.batch;
+  options.share_unit = manner.share_unit;
   return options;
 }
 

@@ -11,8 +11,8 @@ namespace rql::check {
 struct Manner {
   std::int64_t threads = 1;
   /// As in engine::Tuning and run::Options; 0 for the usual.
-  std::int64_t block = 0;
-  std::int64_t stride = 0;
+  std::int64_t batch = 0;
+  std::int64_t share_unit = 0;
   /// How far floating values may lie apart, as a share of the largest magnitude that their field has in the second run.
   /// With 0 they must be the same.
   double tolerance = 0;

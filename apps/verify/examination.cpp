@@ -13,8 +13,8 @@ namespace {
 
 using plan::NodeId;
 
-/// Tiny blocks are slow, so they are tried on the start of the data only.
-constexpr std::int64_t ticks_in_tiny_blocks = 2000;
+/// Tiny batches are slow, so they are tried on the start of the data only.
+constexpr std::int64_t ticks_in_tiny_batches = 2000;
 
 void ignore_message(const Diagnostic& /*message*/) {}
 
@@ -74,7 +74,7 @@ Examination::Examination(Variants& variants, run::Options options, Report report
 Comparison Examination::compare(const Variant& first, const Variant& second, Manner manner) {
   manner.deployment = second.deployment;
   run::Options options = options_;
-  if (manner.stride > 0) options.ticks = ticks_in_tiny_blocks;
+  if (manner.share_unit > 0) options.ticks = ticks_in_tiny_batches;
   return compare_runs(first.plan, second.plan, *first.deployment, options, manner,
                       std::exchange(report_, ignore_message));
 }
@@ -174,8 +174,8 @@ const Examination::Variant& Examination::with_every_call() {
 
 std::optional<Unsteadiness> Examination::unsteady_functions() {
   if (third_party_calls(with_every_call().plan, deployments_.whole()).empty()) return std::nullopt;
-  for (const Manner& manner : {Manner{}, Manner{.threads = 3, .block = 61}, Manner{.block = 3, .stride = 7},
-                               Manner{.threads = 3, .block = 1, .stride = 4}})
+  for (const Manner& manner : {Manner{}, Manner{.threads = 3, .batch = 61}, Manner{.batch = 3, .share_unit = 7},
+                               Manner{.threads = 3, .batch = 1, .share_unit = 4}})
     if (auto unsteadiness = unsteady_runs(manner)) return unsteadiness;
   return std::nullopt;
 }
@@ -184,7 +184,7 @@ std::optional<Unsteadiness> Examination::unsteady_runs(const Manner& manner) {
   const Variant& usual = with_every_call();
   const std::optional<Difference> difference = compare(usual, usual, manner).difference;
   if (!difference) return std::nullopt;
-  return Unsteadiness{{}, *difference, manner.block > 0, suspects(usual.plan, *difference, deployments_.whole())};
+  return Unsteadiness{{}, *difference, manner.batch > 0, suspects(usual.plan, *difference, deployments_.whole())};
 }
 
 std::optional<Unsteadiness> Examination::unsteady_pass() {

@@ -31,8 +31,8 @@ struct Unsteadiness {
   /// A pass that compiles the same query in two ways. If it is empty, two runs of one plan differ.
   std::string pass = {};
   Difference difference = {};
-  /// Whether those two runs were divided into other blocks and threads, rather than equal in every way.
-  bool needs_other_blocks = false;
+  /// Whether those two runs were divided into other batches and threads, rather than equal in every way.
+  bool needs_other_batches = false;
   /// The third-party functions that had a hand in the value.
   std::vector<std::string> functions = {};
 };
@@ -56,7 +56,7 @@ public:
   /// records. Throws if a compilation or a run fails.
   Findings findings(bool is_thorough);
 
-  /// Whether the third-party functions in the query give the same bits twice, and under other blocks and threads.
+  /// Whether the third-party functions in the query give the same bits twice, and under other batches and threads.
   std::optional<Unsteadiness> unsteady_functions();
 
   /// Holds an inexact part to its tolerance, on top of those before it.

@@ -12,7 +12,7 @@
 
 namespace rql {
 
-/// A stretch of a SourceText, in bytes.
+/// A span of a SourceText, in bytes.
 struct Location {
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
@@ -42,7 +42,7 @@ struct SourceText {
   /// The offset of the first byte of an imported file.
   static std::uint32_t start_of_import(std::size_t position);
   Location add_copy(Location original, Location call);
-  /// Whether a location is a stretch of the text or of an import, or a copy.
+  /// Whether a location is a span of the text or of an import, or a copy.
   bool holds(Location location) const;
   /// The location itself; or for a copy, the place in the body, or the call that led there from outside any body.
   Location written(Location location) const;

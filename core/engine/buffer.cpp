@@ -23,13 +23,13 @@ void Buffer::Side<T>::commit(Buffer& buffer) {
     common = shared;
     return;
   }
-  T* const block = write(buffer);
-  if (!was_in_use) std::fill(block - held.size() * buffer.width_, block, common);
+  T* const batch = write(buffer);
+  if (!was_in_use) std::fill(batch - held.size() * buffer.width_, batch, common);
   if (shared == 0) {
     uniform_from = held.end + static_cast<std::int64_t>(buffer.opened_);
     return;
   }
-  std::fill_n(block, buffer.opened_ * buffer.width_, shared);
+  std::fill_n(batch, buffer.opened_ * buffer.width_, shared);
   if (shared != common) uniform_from = held.end;
   common = shared;
 }
@@ -87,7 +87,7 @@ void Buffer::append(const Slice& from, std::size_t rows, std::int64_t keep) {
   if (type_ == Type::string)
     std::copy_n(from.as<std::string>(), count, values<std::string>());
   else
-    std::memcpy(values(), from.values, rows * lane_);
+    std::memcpy(values(), from.values, rows * row_bytes_);
   if (from.valid != nullptr) std::copy_n(from.valid, count, valid());
   if (from.denominators != nullptr)
     std::copy_n(from.denominators, count, denominators());
@@ -115,21 +115,21 @@ void Buffer::rearrange(std::int64_t keep) {
   const std::size_t from = position(keep);
   const auto kept = static_cast<std::size_t>(held_.end - keep);
   const bool is_text = type_ == Type::string;
-  // The next block starts on a cache line.
-  const std::size_t to = is_text || width_ > 1 ? 0 : -kept % (Bytes::line / lane_);
+  // The next batch starts on a cache line.
+  const std::size_t to = is_text || width_ > 1 ? 0 : -kept % (Bytes::line / row_bytes_);
   const std::size_t needed = to + kept + kept / 2 + opened_;
   const std::size_t old_capacity = capacity_;
   if (needed > capacity_) capacity_ = std::max(needed + needed / 8, static_cast<std::size_t>(expected_));
 
   if (is_text) {
-    budget_->spend(static_cast<std::int64_t>((capacity_ - old_capacity) * lane_));
+    budget_->spend(static_cast<std::int64_t>((capacity_ - old_capacity) * row_bytes_));
     strings_.resize(capacity_ * width_);
     // Swapping keeps each string's allocation for reuse.
     for (std::size_t at = 0; from != 0 && at < kept * width_; ++at) strings_[at].swap(strings_[from * width_ + at]);
     base_ = reinterpret_cast<std::byte*>(strings_.data());
   } else {
-    base_ = numbers_.reserve(capacity_ * lane_, *budget_, (from + kept) * lane_);
-    std::memmove(base_ + to * lane_, base_ + from * lane_, kept * lane_);
+    base_ = numbers_.reserve(capacity_ * row_bytes_, *budget_, (from + kept) * row_bytes_);
+    std::memmove(base_ + to * row_bytes_, base_ + from * row_bytes_, kept * row_bytes_);
   }
   held_.first = keep;
   start_ = to;

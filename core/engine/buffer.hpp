@@ -1,4 +1,4 @@
-// The stretch of a column that is in memory.
+// The range of a column that is in memory.
 #pragma once
 
 #include <string>
@@ -30,13 +30,13 @@ constexpr std::size_t lane_bytes(Type type) {
   return type == Type::string ? sizeof(std::string) : type == Type::byte ? 1 : type == Type::float64 ? 8 : 4;
 }
 
-/// Grows at its end, a block at a time, and forgets its start. What it holds is contiguous, so that a shift or a window
+/// Grows at its end, a batch at a time, and forgets its start. What it holds is contiguous, so that a shift or a window
 /// is only a pointer.
 class Buffer {
 public:
   /// `width` is as in Column. `expected` is how many indices it is likely to hold at once.
   Buffer(Type type, std::int64_t width, std::int64_t expected, Budget& budget)
-      : type_(type), width_(width), lane_(lane_bytes(type) * width), expected_(expected), budget_(&budget) {}
+      : type_(type), width_(width), row_bytes_(lane_bytes(type) * width), expected_(expected), budget_(&budget) {}
 
   Type type() const { return type_; }
   std::size_t width() const { return width_; }
@@ -54,19 +54,19 @@ public:
   /// Brings it up to date with another buffer of the same column, at least from the index `keep` on.
   void copy_from(const Buffer& newer, std::int64_t keep);
 
-  /// Adds so many rows as one block. Values before the index `keep` may go.
+  /// Adds so many rows as one batch. Values before the index `keep` may go.
   void append(const Slice& rows, std::size_t count, std::int64_t keep);
 
-  /// Makes room for a block of so many rows. Values before the index `keep` may go.
+  /// Makes room for a batch of so many rows. Values before the index `keep` may go.
   void open(std::size_t count, std::int64_t keep);
 
-  /// Takes the open block's values where they lie, if it holds nothing, or only borrowed rows that end just there. They
+  /// Takes the open batch's values where they lie, if it holds nothing, or only borrowed rows that end just there. They
   /// must stay in place for as long as it does, and none of a source may be NULL.
   bool borrow(const std::byte* rows);
-  /// Copies what it has borrowed, so that the open block can be written.
+  /// Copies what it has borrowed, so that the open batch can be written.
   void stop_borrowing();
 
-  // The open block. It has no NULL, and denominators of 1, unless the writer asks for that array and fills it.
+  // The open batch. It has no NULL, and denominators of 1, unless the writer asks for that array and fills it.
 
   template <class T = void>
   T* values() {
@@ -77,7 +77,7 @@ public:
   void share_denominator(std::int32_t denominator) { denominators_.share(denominator); }
   void drop_valid() { valid_.share(1); }
 
-  /// The open block's mask, if it has a NULL. The writer must then zero those rows.
+  /// The open batch's mask, if it has a NULL. The writer must then zero those rows.
   const std::uint8_t* nulls();
 
   void commit();
@@ -90,7 +90,7 @@ private:
     /// Every entry from `uniform_from` on is `common`. The array is kept up only while an earlier one is held.
     T common = 1;
     std::int64_t uniform_from = -endless;
-    /// What the whole open block has, or 0 if it was written entry by entry.
+    /// What the whole open batch has, or 0 if it was written entry by entry.
     T opened = 1;
 
     bool in_use(const Buffer& buffer) const { return uniform_from > buffer.held_.first; }
@@ -104,13 +104,13 @@ private:
   };
 
   std::size_t position(std::int64_t index) const { return start_ + static_cast<std::size_t>(index - held_.first); }
-  void* address(std::int64_t index) const { return base_ + position(index) * lane_; }
+  void* address(std::int64_t index) const { return base_ + position(index) * row_bytes_; }
   void rearrange(std::int64_t keep);
 
   Type type_;
   std::size_t width_;
   /// The bytes at each index.
-  std::size_t lane_;
+  std::size_t row_bytes_;
   std::int64_t expected_;
   Budget* budget_;
   Range held_;

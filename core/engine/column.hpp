@@ -194,7 +194,7 @@ struct Across {
   Aggregate aggregate;
 };
 
-/// A plugin's aggregate over its operands' last `rows` values. Unlike a Summarise it reads them all for each block, and
+/// A plugin's aggregate over its operands' last `rows` values. Unlike a Summarise it reads them all for each batch, and
 /// so can be gated.
 struct WholeWindow {
   Prepared prepared;
@@ -224,7 +224,7 @@ struct Column {
   Recipe recipe;
   Shape shape = {};
   std::vector<View> operands = {};
-  /// Rows a second. It only sizes blocks, so it need not be exact.
+  /// Rows a second. It only sizes batches, so it need not be exact.
   double rate = 0;
   /// The values at each index, which lie side by side. Each may be NULL by itself.
   std::int64_t width = 1;

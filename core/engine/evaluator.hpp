@@ -29,7 +29,7 @@ public:
   /// Takes on a share of whatever its siblings compute, until `is_over` says true.
   void help_until(const std::function<bool()>& is_over);
 
-  /// From now on hands the records of an output that has `records` to a receiver, block by block, on whichever thread
+  /// From now on hands the records of an output that has `records` to a receiver, batch by batch, on whichever thread
   /// computes them. Unless `keeps_rows`, they are then never packed, and records() must not be asked for them.
   void send_to(StreamId stream, value::ColumnReceiver& receiver, bool keeps_rows);
 

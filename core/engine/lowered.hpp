@@ -4,18 +4,18 @@
 #include <vector>
 
 #include "core/engine/schedule.hpp"
-#include "core/engine/timeline.hpp"
+#include "core/engine/timetable.hpp"
 
 namespace rql::engine {
 
 class Kernels;
 
 struct Lowered {
-  Timeline timeline;
+  Timetable timetable;
   Schedule schedule;
   std::vector<StreamId> outputs;
   std::vector<StreamId> always_overflowing;
-  Fraction stride;
+  Fraction share_unit;
   const Kernels* kernels;
 };
 

@@ -1,25 +1,25 @@
 // A call asks for a range of each output. The machine works out what that needs of every column, cuts the work into
-// blocks that fit the cache, and computes each block column by column, operands first.
+// batches that fit the cache, and computes each batch column by column, operands first.
 //
-// Take `SELECT SUMC(2*x : 3) STREAM out FROM a`, with blocks of 4 values, and a first call for records 10 to 17. The
+// Take `SELECT SUMC(2*x : 3) STREAM out FROM a`, with batches of 4 values, and a first call for records 10 to 17. The
 // columns are L = Load, D = 2*L, W = Window(D, 3) and P = Pack(W). Below, 8..18 leaves out the 18.
 //
 //   find_work() sweeps once from P back to L, and gives each column what its readers lack:
 //
-//     wanted      P 10..18    W 10..18    D 8..18     L 8..18      The longest takes three blocks.
+//     wanted      P 10..18    W 10..18    D 8..18     L 8..18      The longest takes three batches.
 //
-//   plan_block() sweeps back once for each block. Every column paces itself to end with the last block, so a long
-//   history is worked through in blocks too. A column also gets as far as its readers need, and learns what to keep:
+//   plan_batch() sweeps back once for each batch. Every column paces itself to end with the last batch, so a long
+//   history is worked through in batches too. A column also gets as far as its readers need, and learns what to keep:
 //
-//     block 1     P -         W -         D 8..10     L 8..10
-//     block 2     P 10..14    W 10..14    D 10..14    L 10..14     D keeps from 8 on
-//     block 3     P 14..18    W 14..18    D 14..18    L 14..18     D keeps from 12 on
+//     batch 1     P -         W -         D 8..10     L 8..10
+//     batch 2     P 10..14    W 10..14    D 10..14    L 10..14     D keeps from 8 on
+//     batch 3     P 14..18    W 14..18    D 14..18    L 14..18     D keeps from 12 on
 //
 // A call for 18..26 finds 16 and 17 in D's buffer, so it loads only from 18 on. A call for 100..108 moves every column
 // to a new place, and is like the first.
 //
 // A column with state, a Recur or a Summarise, cannot start just anywhere: Column::start_for() says where. Had D been
-// `ema(x, 0.5)`, the first call would have computed it from 0, and dropped 0..8 block by block. Left alone, such a
+// `ema(x, 0.5)`, the first call would have computed it from 0, and dropped 0..8 batch by batch. Left alone, such a
 // column would also wait until a reader wants it, while its input piles up. So catch_up() takes it as far as the
 // sources allow, and tells the caller which of their records are still needed.
 //
@@ -27,12 +27,12 @@
 // columns that it happens to read, so that no optimisation can move it. It is `endless` until note_ends() says
 // otherwise.
 //
-// This file only plans. A BlockRunner computes each block, and the Relay lets several threads run a few at once. So a
-// block may be planned before the last one is computed, and planning never looks at a buffer.
+// This file only plans. A BatchRunner computes each batch, and the Relay lets several threads run a few at once. So a
+// batch may be planned before the last one is computed, and planning never looks at a buffer.
 //
 // Invariants, checked in debug builds:
-//  1. A block of a kept column begins where its buffer ends.
-//  2. Whatever a block reads is in its operand's buffer.
+//  1. A batch of a kept column begins where its buffer ends.
+//  2. Whatever a batch reads is in its operand's buffer.
 //  3. When a call returns, every column has got to the end of what was wanted of it.
 #include "core/engine/machine.hpp"
 
@@ -74,7 +74,7 @@ Machine::Machine(const Lowered& lowered, RecordSupplier& supplier)
     if (const Bounds* const bounds = column.bounds(); bounds != nullptr && bounds->stream)
       bounded_.push_back(&tasks_.back());
   }
-  if (!bounded_.empty()) final_ends_.assign(lowered.timeline.size(), endless);
+  if (!bounded_.empty()) final_ends_.assign(lowered.timetable.size(), endless);
 }
 
 void Machine::look_back(std::int64_t frames) {
@@ -104,7 +104,7 @@ void Machine::note_ends(std::span<const std::int64_t> ends) {
 
 void Machine::add_outlet(Task& task, StreamId stream) {
   task.role = Role::outlet;
-  task.done = lowered_.timeline[stream].first;
+  task.done = lowered_.timetable[stream].first;
   if (task.column->is<recipe::Pack>())
     places_[stream].records = outlets_.size();
   else
@@ -128,7 +128,7 @@ std::vector<std::int64_t> Machine::catch_up(Thread& thread, std::span<const std:
       task.wanted = {};
       task.due = -endless;
     }
-    plan_block(0);
+    plan_batch(0);
   };
   knows_ends_ = true;
   for (Task* const outlet : outlets_) {
@@ -183,14 +183,14 @@ void Machine::move(Task& task, std::int64_t index) {
   task.started = task.held_from = task.done = index;
   task.newest = nullptr;
   if (task.role == Role::kept)
-    for (BlockRunner& runner : runners_) runner.forget(task, index);
+    for (BatchRunner& runner : runners_) runner.forget(task, index);
 }
 
 void Machine::start_outlets(std::span<const Range> ranges, std::vector<Outcome>& outcomes) {
   double now = HUGE_VAL;
   for (const StreamId stream : lowered_.outputs)
     if (!ranges[stream].empty())
-      now = std::min(now, static_cast<double>(ranges[stream].first) * lowered_.timeline[stream].interval.to_double());
+      now = std::min(now, static_cast<double>(ranges[stream].first) * lowered_.timetable[stream].interval.to_double());
 
   outcomes.resize(outlets_.size());
   for (std::size_t place = 0; place < outlets_.size(); ++place) {
@@ -204,7 +204,7 @@ void Machine::start_outlets(std::span<const Range> ranges, std::vector<Outcome>&
       continue;
     }
     // A slow stream is only waiting for its next record. One that has fallen further behind has ended.
-    const double due = static_cast<double>(task.done) + static_cast<double>(lowered_.timeline[stream].tail) + 2;
+    const double due = static_cast<double>(task.done) + static_cast<double>(lowered_.timetable[stream].tail) + 2;
     task.is_open = !task.wanted.empty() || due >= now * task.column->rate;
   }
 }
@@ -215,7 +215,7 @@ void Machine::find_due(std::span<const std::int64_t> available) {
   std::vector<std::int64_t> ends(tasks_.size(), endless);
   // A column may have rows beyond an end of its stream that has not come to light yet, as one side of a join does.
   if (!bounded_.empty()) {
-    const std::vector<std::int64_t> certain = lowered_.timeline.ends(available, final_ends_);
+    const std::vector<std::int64_t> certain = lowered_.timetable.ends(available, final_ends_);
     for (const Task* const task : bounded_)
       if (const std::int64_t end = certain[*task->column->bounds()->stream]; end != endless)
         ends[task->id] = task->column->reach(0).first_reading(end + task->edges[0].offset);
@@ -233,10 +233,10 @@ void Machine::find_due(std::span<const std::int64_t> available) {
   }
 }
 
-Relay::Progress& Machine::Thread::plan(std::int64_t blocks_after) {
+Relay::Progress& Machine::Thread::plan(std::int64_t batches_after) {
   machine_.supplier_.poll();
   if (runner_ == nullptr) runner_ = &machine_.runners_.emplace_back(machine_.lowered_, machine_.supplier_);
-  machine_.plan_block(blocks_after);
+  machine_.plan_batch(batches_after);
   machine_.take_steps(runner_->steps);
   return runner_->progress;
 }
@@ -248,9 +248,9 @@ void Machine::work(Thread& thread) {
   }));
 }
 
-/// Gives the number of blocks that the work takes.
+/// Gives the number of batches that the work takes.
 std::int64_t Machine::find_work() {
-  double blocks = 0;
+  double batches = 0;
   std::int64_t longest = 0;
   for (std::size_t id = tasks_.size(); id-- > 0;) {
     Task& task = tasks_[id];
@@ -265,15 +265,15 @@ std::int64_t Machine::find_work() {
     if (missing.end > last_safe_index)
       throw Error(Fault::run, fmt::format("the run has passed the limit of {} values in one stream", limits::records));
 
-    blocks = std::max(blocks, std::floor(static_cast<double>(missing.size() - 1) / task.quota) + 1);
+    batches = std::max(batches, std::floor(static_cast<double>(missing.size() - 1) / task.quota) + 1);
     longest = std::max(longest, missing.size());
     for (const Task::Edge& edge : task.edges)
       edge.operand->wanted = hull(edge.operand->wanted, task.reach(edge, missing));
   }
-  return static_cast<std::int64_t>(std::min(blocks, static_cast<double>(longest)));
+  return static_cast<std::int64_t>(std::min(batches, static_cast<double>(longest)));
 }
 
-void Machine::plan_block(std::int64_t blocks_after) {
+void Machine::plan_batch(std::int64_t batches_after) {
   for (Task& task : tasks_) {
     task.target = -endless;
     task.keep = task.is_open ? task.done : endless;
@@ -284,9 +284,9 @@ void Machine::plan_block(std::int64_t blocks_after) {
 
     std::int64_t next = task.done;
     if (!task.wanted.empty() && task.done < task.wanted.end) {
-      // Rounding down would let a slow column run early, and pull half of its record's input into one block. The
+      // Rounding down would let a slow column run early, and pull half of its record's input into one batch. The
       // slack keeps a product that is meant to be whole from rounding up.
-      const double later = std::ceil(static_cast<double>(blocks_after) * task.quota * (1 - 1e-12));
+      const double later = std::ceil(static_cast<double>(batches_after) * task.quota * (1 - 1e-12));
       if (task.role != Role::transient && later < static_cast<double>(task.wanted.end - task.done))
         task.target = std::max(task.target, task.wanted.end - static_cast<std::int64_t>(later));
     } else {
@@ -303,7 +303,7 @@ void Machine::plan_block(std::int64_t blocks_after) {
   }
 }
 
-/// Lists what the planned block computes or reads, and counts it as done.
+/// Lists what the planned batch computes or reads, and counts it as done.
 void Machine::take_steps(std::vector<Step>& steps) {
   steps.clear();
   for (Task& task : tasks_) {

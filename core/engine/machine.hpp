@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/engine/block_runner.hpp"
+#include "core/engine/batch_runner.hpp"
 #include "core/engine/operations/outlets.hpp"
 
 namespace rql::engine {
@@ -25,12 +25,12 @@ public:
     explicit Thread(Machine& machine) : machine_(machine) {}
 
   private:
-    Relay::Progress& plan(std::int64_t blocks_after) override;
+    Relay::Progress& plan(std::int64_t batches_after) override;
     void run(Relay::Leg& leg) override { runner_->run(leg); }
 
     Machine& machine_;
-    /// Made when it first gets a block.
-    BlockRunner* runner_ = nullptr;
+    /// Made when it first gets a batch.
+    BatchRunner* runner_ = nullptr;
   };
 
   Machine(const Lowered& lowered, RecordSupplier& supplier);
@@ -56,14 +56,14 @@ private:
   void move(Task& task, std::int64_t index);
   void work(Thread& thread);
   std::int64_t find_work();
-  void plan_block(std::int64_t blocks_after);
+  void plan_batch(std::int64_t batches_after);
   void take_steps(std::vector<Step>& steps);
 
   const Lowered& lowered_;
   RecordSupplier& supplier_;
   std::int64_t frames_back_ = 0;
   Relay relay_;
-  std::deque<BlockRunner> runners_;
+  std::deque<BatchRunner> runners_;
   std::vector<Task> tasks_;
   std::vector<Task::Edge> edges_;
   std::vector<Task*> outlets_;

@@ -14,14 +14,14 @@ namespace rql::engine {
 namespace {
 
 /// The records that one call reads and packs should stay in the cache until they are written, in one large piece.
-constexpr double stride_bytes = 2 << 20;
-/// If a pass has said how large a block is, a stride keeps this proportion to it.
-constexpr double stride_bytes_for_each_block_byte = 8;
+constexpr double share_unit_bytes = 2 << 20;
+/// If a pass has said how large a batch is, a share unit keeps this proportion to it.
+constexpr double share_unit_bytes_for_each_batch_byte = 8;
 /// But with many outputs it matters more that each gets enough for a write to be worth its system call.
-constexpr double stride_bytes_for_each_output = 64 << 10;
+constexpr double share_unit_bytes_for_each_output = 64 << 10;
 
 /// That has a limit, which only tens of thousands of outputs raise: each would otherwise get a few records a write.
-double most_stride_bytes(std::size_t outputs) {
+double most_share_unit_bytes(std::size_t outputs) {
   return std::clamp<double>(static_cast<double>(outputs) * (2 << 10), 16 << 20, 256 << 20);
 }
 
@@ -36,26 +36,26 @@ double traffic(const Column& column) {
   return bytes * column.likely_share();
 }
 
-/// A whole number of records of the fastest stream that is read or output, and if it can be, of blocks too.
-Fraction choose_stride(const Timeline& timeline, const Schedule& schedule, std::span<const StreamId> outputs,
-                       BlockSize block) {
-  std::vector<bool> used(timeline.size());
+/// A whole number of records of the fastest stream that is read or output, and if it can be, of batches too.
+Fraction choose_share_unit(const Timetable& timetable, const Schedule& schedule, std::span<const StreamId> outputs,
+                           BatchSize batch) {
+  std::vector<bool> used(timetable.size());
   for (const StreamId output : outputs) used[output] = true;
   Fraction shortest = 0;
-  for (StreamId stream = timeline.size(); stream-- > 0;) {
+  for (StreamId stream = timetable.size(); stream-- > 0;) {
     if (!used[stream]) continue;
-    if (shortest == 0 || timeline[stream].interval < shortest) shortest = timeline[stream].interval;
-    for (const Timeline::Operand& operand : timeline[stream].operands) used[operand.stream] = true;
+    if (shortest == 0 || timetable[stream].interval < shortest) shortest = timetable[stream].interval;
+    for (const Timetable::Operand& operand : timetable[stream].operands) used[operand.stream] = true;
   }
   if (shortest == 0) return 1;
 
   double bytes_a_second = 1 / shortest.to_double();
   for (const Column& column : schedule.columns) bytes_a_second += column.rate * traffic(column);
   const double least =
-      block.bytes > 0 ? stride_bytes_for_each_block_byte * static_cast<double>(block.bytes) : stride_bytes;
-  const double bytes = std::max(least, stride_bytes_for_each_output * static_cast<double>(outputs.size()));
-  const double blocks = std::ceil(bytes / bytes_a_second / schedule.step);
-  const double seconds = std::min(blocks * schedule.step, most_stride_bytes(outputs.size()) / bytes_a_second);
+      batch.bytes > 0 ? share_unit_bytes_for_each_batch_byte * static_cast<double>(batch.bytes) : share_unit_bytes;
+  const double bytes = std::max(least, share_unit_bytes_for_each_output * static_cast<double>(outputs.size()));
+  const double batches = std::ceil(bytes / bytes_a_second / schedule.step);
+  const double seconds = std::min(batches * schedule.step, most_share_unit_bytes(outputs.size()) / bytes_a_second);
   return shortest * Fraction(std::max<std::int64_t>(1, std::llround(seconds / shortest.to_double())));
 }
 
@@ -67,20 +67,20 @@ std::unique_ptr<const Lowered> make_lowered(const plan::Plan& plan, const host::
   std::vector<StreamId> output_streams;
   for (const Output& output : outputs) output_streams.push_back(output.stream);
 
-  Timeline timeline(plan, constant_streams);
+  Timetable timetable(plan, constant_streams);
   host::ColumnCalls calls(functions);
-  std::optional columns = lower(plan, calls, timeline, outputs, constants, tuning.is_live);
+  std::optional columns = lower(plan, calls, timetable, outputs, constants, tuning.is_live);
   if (passes) passes(*columns, calls);
-  const BlockSize block{tuning.block, columns->integer(columns->operands(columns->root())[0], Key::block_bytes)};
+  const BatchSize batch{tuning.batch, columns->integer(columns->operands(columns->root())[0], Key::batch_bytes)};
   Graph graph = select_kernels(*columns, plan, calls, tuning.profiler);
   columns.reset();
   std::vector<Column> kernels = graph.take_columns();
   std::vector<Blame> blames = graph.blames();
   gate_columns(kernels, blames);
-  Schedule schedule = make_schedule(std::move(kernels), blames, block, tuning.longest_warm_up);
-  const Fraction stride = choose_stride(timeline, schedule, output_streams, block);
-  return std::make_unique<Lowered>(Lowered{std::move(timeline), std::move(schedule), std::move(output_streams),
-                                           graph.always_overflowing(), stride, &kernels_for(tuning.simd)});
+  Schedule schedule = make_schedule(std::move(kernels), blames, batch, tuning.longest_warm_up);
+  const Fraction share_unit = choose_share_unit(timetable, schedule, output_streams, batch);
+  return std::make_unique<Lowered>(Lowered{std::move(timetable), std::move(schedule), std::move(output_streams),
+                                           graph.always_overflowing(), share_unit, &kernels_for(tuning.simd)});
 }
 
 } // namespace
@@ -92,7 +92,7 @@ Program::Program(const plan::Plan& plan, const host::Functions& functions, const
 Program::Program(Program&&) noexcept = default;
 Program::~Program() = default;
 
-std::int64_t Program::first(StreamId stream) const { return lowered_->timeline[stream].first; }
+std::int64_t Program::first(StreamId stream) const { return lowered_->timetable[stream].first; }
 
 bool Program::has_eager_columns() const { return lowered_->schedule.has_eager_columns; }
 
@@ -103,12 +103,12 @@ bool Program::gathers_events() const { return lowered_->schedule.gathers_events;
 std::vector<Range> Program::needs(std::span<const Range> ranges) const {
   // Streams tell where the input must reach for the records to exist, and columns what is in fact read. A column that
   // two streams share is computed between their ranges too, so neither answer holds the other.
-  const Timeline& timeline = lowered_->timeline;
-  std::vector<Range> needed(timeline.size());
+  const Timetable& timetable = lowered_->timetable;
+  std::vector<Range> needed(timetable.size());
   for (const StreamId output : lowered_->outputs) needed[output] = ranges[output];
-  timeline.add_needs(needed);
+  timetable.add_needs(needed);
   for (StreamId stream = 0; stream < needed.size(); ++stream)
-    if (!timeline[stream].is_read) needed[stream] = {};
+    if (!timetable[stream].is_read) needed[stream] = {};
 
   const std::vector<Column>& columns = lowered_->schedule.columns;
   std::vector<Range> wanted(columns.size());
@@ -127,20 +127,20 @@ std::vector<Range> Program::needs(std::span<const Range> ranges) const {
 }
 
 std::vector<std::int64_t> Program::ends(std::span<const std::int64_t> lengths) const {
-  return lowered_->timeline.ends(lengths, {});
+  return lowered_->timetable.ends(lengths, {});
 }
 
 std::vector<std::int64_t> Program::ends(std::span<const std::int64_t> lengths,
                                         std::span<const std::int64_t> final_ends) const {
-  return lowered_->timeline.ends(lengths, final_ends);
+  return lowered_->timetable.ends(lengths, final_ends);
 }
 
-Fraction Program::stride() const { return lowered_->stride; }
+Fraction Program::share_unit() const { return lowered_->share_unit; }
 
 double Program::warm_up() const { return lowered_->schedule.warm_up; }
 
 std::int64_t Program::evaluator_bytes() const {
-  const double for_many_outputs = most_stride_bytes(lowered_->outputs.size()) - most_stride_bytes(0);
+  const double for_many_outputs = most_share_unit_bytes(lowered_->outputs.size()) - most_share_unit_bytes(0);
   return static_cast<std::int64_t>(lowered_->schedule.bytes + for_many_outputs);
 }
 

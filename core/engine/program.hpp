@@ -39,7 +39,7 @@ struct ConstantSource {
 /// Choices that never change a result.
 struct Tuning {
   /// The most records of the fastest column that are computed at once; 0 to fit the cache.
-  std::int64_t block = 0;
+  std::int64_t batch = 0;
   /// One of simd_targets(); empty for the best.
   std::string simd = {};
   /// Whether records will be asked for as they come, or as a clock says. Column passes can read it.
@@ -74,7 +74,7 @@ public:
   bool has_eager_columns() const;
   /// Whether some column's past reaches back to the start, so that threads must share their progress.
   bool has_recurrences() const;
-  /// Whether it sums up wide rows that exist only at events, as an average of epochs does. Its blocks are then short,
+  /// Whether it sums up wide rows that exist only at events, as an average of epochs does. Its batches are then short,
   /// and most of their work is to add to the rows that the aggregate holds.
   bool gathers_events() const;
 
@@ -92,10 +92,10 @@ public:
 
   /// The stream time, in seconds, that one call of Evaluator::evaluate() should cover: enough to make its overhead
   /// small, and little enough for the records to stay in cache.
-  Fraction stride() const;
+  Fraction share_unit() const;
 
   /// About how much earlier stream time, in seconds, an Evaluator works through whenever it jumps to a new place.
-  /// A thread's stretch of time should be many times this.
+  /// A thread's share of time should be many times this.
   double warm_up() const;
 
   /// About how much memory each Evaluator takes. All of them together should stay under limits::run_bytes.

@@ -21,42 +21,42 @@ bool Relay::Leg::wait_for(std::int64_t column) {
   return false;
 }
 
-void Relay::lead(std::int64_t blocks, Member& member) {
-  if (blocks == 0) return;
-  blocks_left_ = blocks;
+void Relay::lead(std::int64_t batches, Member& member) {
+  if (batches == 0) return;
+  batches_left_ = batches;
   help(member);
-  for (int moments = 0; blocks_in_hand_ > 0;) idle(moments++);
+  for (int moments = 0; batches_in_hand_ > 0;) idle(moments++);
   if (failure_) std::rethrow_exception(failure_);
 }
 
 bool Relay::help(Member& member) {
   bool has_helped = false;
-  while (blocks_left_ > 0 && take_block(member)) has_helped = true;
+  while (batches_left_ > 0 && take_batch(member)) has_helped = true;
   return has_helped;
 }
 
-bool Relay::take_block(Member& member) {
+bool Relay::take_batch(Member& member) {
   std::unique_lock lock(mutex_);
-  if (blocks_left_ == 0) return false;
+  if (batches_left_ == 0) return false;
   // In this order, so that the leader never finds both counts at 0 while there is work.
-  ++blocks_in_hand_;
-  const std::int64_t blocks_after = --blocks_left_;
+  ++batches_in_hand_;
+  const std::int64_t batches_after = --batches_left_;
   const std::int64_t start = std::exchange(next_start_, next_start_ + columns_);
   try {
-    Progress& own = member.plan(blocks_after);
+    Progress& own = member.plan(batches_after);
     Leg leg(*this, start, own, std::exchange(last_, &own));
     lock.unlock();
     member.run(leg);
     if (leg.await(columns_ - 1)) leg.pass(columns_ - 1);
   } catch (...) {
     if (!lock) lock.lock();
-    blocks_left_ = 0;
+    batches_left_ = 0;
     if (start < failed_at_) {
       failed_at_ = start;
       failure_ = std::current_exception();
     }
   }
-  --blocks_in_hand_;
+  --batches_in_hand_;
   return true;
 }
 

@@ -1,6 +1,6 @@
-// Lets several threads work on consecutive blocks at once, although each column must see its blocks in order.
+// Lets several threads work on consecutive batches at once, although each column must see its batches in order.
 //
-// A thread takes the next block, and follows the thread that has the block before it from column to column. With the
+// A thread takes the next batch, and follows the thread that has the batch before it from column to column. With the
 // columns A, B and C, of which any may be a recurrence:
 //
 //     thread 1    A1 B1 C1 A3 B3 C3
@@ -24,17 +24,17 @@ void idle(int moments);
 
 class Relay {
 public:
-  /// How far one thread has got: the columns of all blocks are counted in one row. It outlives the Relay's use.
+  /// How far one thread has got: the columns of all batches are counted in one row. It outlives the Relay's use.
   struct alignas(Bytes::line) Progress {
     std::atomic<std::int64_t> columns = 0;
   };
 
-  /// One block, in the hands of one thread.
+  /// One batch, in the hands of one thread.
   class Leg {
   public:
-    /// Waits until the block before has passed this column. Gives false if an earlier block has failed instead.
+    /// Waits until the batch before has passed this column. Gives false if an earlier batch has failed instead.
     bool await(std::int64_t column) { return seen_ > start_ - relay_.columns_ + column || wait_for(column); }
-    /// Says that this block is done with this column, which it has awaited, and with all before it.
+    /// Says that this batch is done with this column, which it has awaited, and with all before it.
     void pass(std::int64_t column) { own_.columns.store(start_ + column + 1, std::memory_order_release); }
 
   private:
@@ -50,11 +50,11 @@ public:
     std::int64_t seen_;
   };
 
-  /// A thread that works on blocks.
+  /// A thread that works on batches.
   class Member {
   public:
-    /// Called by one member at a time, for each block in order, with the number of those that come after it.
-    virtual Progress& plan(std::int64_t blocks_after) = 0;
+    /// Called by one member at a time, for each batch in order, with the number of those that come after it.
+    virtual Progress& plan(std::int64_t batches_after) = 0;
     virtual void run(Leg& leg) = 0;
 
   protected:
@@ -63,18 +63,18 @@ public:
 
   explicit Relay(std::size_t columns) : columns_(static_cast<std::int64_t>(columns)) {}
 
-  /// Returns when so many blocks are done. Throws what the earliest block that failed did.
-  void lead(std::int64_t blocks, Member& member);
-  /// Works on the blocks of a lead() in another thread, and says whether there were any.
+  /// Returns when so many batches are done. Throws what the earliest batch that failed did.
+  void lead(std::int64_t batches, Member& member);
+  /// Works on the batches of a lead() in another thread, and says whether there were any.
   bool help(Member& member);
 
 private:
-  bool take_block(Member& member);
+  bool take_batch(Member& member);
 
   const std::int64_t columns_;
-  std::atomic<std::int64_t> blocks_left_ = 0;
-  std::atomic<int> blocks_in_hand_ = 0;
-  /// Where the earliest block that has failed starts.
+  std::atomic<std::int64_t> batches_left_ = 0;
+  std::atomic<int> batches_in_hand_ = 0;
+  /// Where the earliest batch that has failed starts.
   std::atomic<std::int64_t> failed_at_ = endless;
 
   /// Guards the rest, and Member::plan().

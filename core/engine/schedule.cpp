@@ -13,7 +13,7 @@ namespace {
 
 constexpr ColumnId no_column = std::numeric_limits<ColumnId>::max();
 
-/// A block of all buffers together should fit a core's own cache...
+/// A batch of all buffers together should fit a core's own cache...
 constexpr double cache_bytes = 256 << 10;
 /// ...unless columns would then average fewer values than this, too few to be worth a call...
 constexpr double worthwhile_values = 1024;
@@ -26,7 +26,7 @@ constexpr double worthwhile_in_python = 1 << 17;
 constexpr double most_growth = 32;
 /// A column of which few rows are written may take so many times as much.
 constexpr double most_gated_growth = 48;
-constexpr double most_block_values = 1 << 20;
+constexpr double most_batch_values = 1 << 20;
 /// What an Evaluator keeps for a column besides its values.
 constexpr double bookkeeping_bytes = 256;
 
@@ -108,7 +108,7 @@ std::vector<Use> uses_of(const std::vector<Column>& columns) {
       use.is_shared |= use.reader != no_column && (use.reader != id || use.offset != reach.offset);
       use.reader = id;
       use.offset = reach.offset;
-      // The phases of a Resample lie within one of its own records, and a block holds those anyway.
+      // The phases of a Resample lie within one of its own records, and a batch holds those anyway.
       const bool has_span = column.is<recipe::Window, recipe::WholeWindow, recipe::Pad, recipe::Operate>();
       const std::int64_t back = has_span ? reach.oldest_phase : 0;
       use.oldest = std::min(use.oldest, at(uses[id].newest, back));
@@ -179,14 +179,14 @@ std::vector<Demand> place(Schedule& schedule, const std::vector<Use>& uses) {
   return demands;
 }
 
-/// For each block. An aggregate of EVERY takes one more for the rows that began in the block before.
+/// For each batch. An aggregate of EVERY takes one more for the rows that began in the batch before.
 int calls_into_python(const Column& column) {
   if (const auto* const call = column.as<recipe::Call>()) return host::is_in_python(call->function->library) ? 1 : 0;
   if (column.prepared() == nullptr || !host::is_in_python(column.prepared()->function().library)) return 0;
   return column.prepared()->site().covers_blocks ? 2 : 1;
 }
 
-double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, BlockSize size) {
+double choose_step(const std::vector<Column>& columns, const std::vector<Demand>& demands, BatchSize size) {
   double fastest = 0;
   double values_a_second = 0;
   double worthwhile = 0;
@@ -208,7 +208,7 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   for (const Demand& demand : demands) bytes_a_second += demand.rate * demand.value_bytes() * demand.share;
   const double least = (size.bytes > 0 ? static_cast<double>(size.bytes) : cache_bytes) / bytes_a_second;
   double step = std::clamp(std::max(worthwhile / values_a_second, for_python), least, most_growth * least);
-  // Events may be far rarer than the guess, and short blocks would then be all overhead. But in time they touch every
+  // Events may be far rarer than the guess, and short batches would then be all overhead. But in time they touch every
   // row.
   double widest_gated = 0;
   for (const Demand& demand : demands)
@@ -216,7 +216,7 @@ double choose_step(const std::vector<Column>& columns, const std::vector<Demand>
   if (widest_gated > 0)
     step = std::max(step, std::min(8 * step, most_gated_growth * least * bytes_a_second / widest_gated));
   // A power of two leaves no part of a vector over.
-  return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_block_values)))) / fastest;
+  return std::exp2(std::floor(std::log2(std::clamp(step * fastest, 1.0, most_batch_values)))) / fastest;
 }
 
 /// Wide rows at a lower rate than the input's, as those of a spectrum are, take real work to make, and do not count.
@@ -255,7 +255,7 @@ double state_bytes(const Column& column) {
 
 } // namespace
 
-Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BlockSize block,
+Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& blames, BatchSize batch,
                        double longest_warm_up) {
   Schedule schedule;
   keep_needed(columns, blames, schedule);
@@ -263,7 +263,7 @@ Schedule make_schedule(std::vector<Column> columns, const std::vector<Blame>& bl
   allow_jumps(schedule.columns, longest_warm_up);
   const std::vector<Use> uses = uses_of(schedule.columns);
   const std::vector<Demand> demands = place(schedule, uses);
-  schedule.step = choose_step(schedule.columns, demands, block);
+  schedule.step = choose_step(schedule.columns, demands, batch);
   schedule.gathers_events = gathers_events(schedule.columns);
 
   for (std::size_t id = 0; id < uses.size(); ++id) {

@@ -1,4 +1,4 @@
-// The progress of one column, and its share of a block.
+// The progress of one column, and its part in a batch.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@ namespace rql::engine {
 enum class Role : std::uint8_t {
   /// Its buffer repeats one value.
   constant,
-  /// Its one reader uses up each block at once, and its buffer serves other columns too.
+  /// Its one reader uses up each batch at once, and its buffer serves other columns too.
   transient,
   /// Its buffer holds what any reader may still need.
   kept,
@@ -26,10 +26,10 @@ struct Task {
 
   const Column* column;
   ColumnId id;
-  /// Its place among the buffers of any BlockRunner.
+  /// Its place among the buffers of any BatchRunner.
   std::uint32_t buffer;
   std::span<const Edge> edges;
-  /// Its values in a block.
+  /// Its values in a batch.
   double quota;
   Role role;
   bool is_aligned;
@@ -42,7 +42,7 @@ struct Task {
   /// Of a kept column: the buffer that it was last computed into, if any since it moved.
   const Buffer* newest = nullptr;
 
-  // These belong to the thread that plans a block, and tell how things will stand after the blocks planned so far.
+  // These belong to the thread that plans a batch, and tell how things will stand after the batches planned so far.
 
   /// Of an outlet: whether it is likely to go on from where it is, so that what it needs next is worth keeping.
   bool is_open = false;
@@ -58,7 +58,7 @@ struct Task {
   std::int64_t done = 0;
   /// How far catch_up() wants it, whether or not a reader does.
   std::int64_t due = -endless;
-  /// How far it gets in this block, and the oldest value that a reader will still need.
+  /// How far it gets in this batch, and the oldest value that a reader will still need.
   std::int64_t target = -endless;
   std::int64_t keep = endless;
 
@@ -72,7 +72,7 @@ struct Task {
   bool slides_to(std::int64_t index) const;
 };
 
-/// What one block does to a column. The range is empty if the column is only read.
+/// What one batch does to a column. The range is empty if the column is only read.
 struct Step {
   Task* task;
   Range range;

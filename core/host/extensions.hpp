@@ -13,7 +13,7 @@ namespace rql::host {
 /// In lower case.
 using MacroNames = std::set<std::string, std::less<>>;
 
-/// A text for some stretches of the query, each known by its offset and size.
+/// A text for some spans of the query, each known by its offset and size.
 using TextByLocation = std::map<std::pair<std::uint32_t, std::uint32_t>, std::string>;
 
 struct Pattern;

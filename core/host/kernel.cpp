@@ -16,7 +16,7 @@
 namespace rql::host {
 namespace {
 
-constexpr std::size_t first_text_block = 4096;
+constexpr std::size_t first_text_chunk = 4096;
 constexpr std::size_t most_text_bytes = std::size_t{1} << 30;
 
 /// Eight rows at a time, which needs no help from the optimiser.
@@ -31,8 +31,8 @@ void intersect(std::uint8_t* valid, const std::uint8_t* other, std::size_t rows)
   for (; row < rows; ++row) valid[row] &= other[row];
 }
 
-bool lies_in(const std::vector<char>& block, const char* text) {
-  return std::less_equal{}(block.data(), text) && std::less{}(text, block.data() + block.size());
+bool lies_in(const std::vector<char>& chunk, const char* text) {
+  return std::less_equal{}(chunk.data(), text) && std::less{}(text, chunk.data() + chunk.size());
 }
 
 } // namespace
@@ -120,7 +120,7 @@ void Kernel::check_results(const Batch& batch, bool has_nulls) {
       text.size = is_null(row) || text.size == 0 ? 0 : strnlen(text.data, text.size);
       if (text.size == 0) {
         text.data = "";
-      } else if (std::none_of(text_.rbegin(), text_.rend(), [&](auto& block) { return lies_in(block, text.data); })) {
+      } else if (std::none_of(text_.rbegin(), text_.rend(), [&](auto& chunk) { return lies_in(chunk, text.data); })) {
         text.data = static_cast<const char*>(std::memcpy(allocate(text.size), text.data, text.size));
       }
     }
@@ -131,10 +131,10 @@ char* Kernel::allocate(std::size_t bytes) {
   if (bytes > most_text_bytes - text_bytes_) throw std::bad_alloc();
   text_bytes_ += bytes;
   if (text_.empty() || text_.back().capacity() - text_.back().size() < bytes)
-    text_.emplace_back().reserve(std::max(first_text_block, 2 * text_bytes_ - bytes));
-  std::vector<char>& block = text_.back();
-  block.resize(block.size() + bytes);
-  return block.data() + block.size() - bytes;
+    text_.emplace_back().reserve(std::max(first_text_chunk, 2 * text_bytes_ - bytes));
+  std::vector<char>& chunk = text_.back();
+  chunk.resize(chunk.size() + bytes);
+  return chunk.data() + chunk.size() - bytes;
 }
 
 void Kernel::fail(std::string_view reason) const {

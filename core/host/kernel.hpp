@@ -58,7 +58,7 @@ private:
   const RqlOverload* overload_;
   const PreparedCall* prepared_ = nullptr;
   std::unique_ptr<void, Release> instance_;
-  /// Blocks never move, and all but the last are full.
+  /// Chunks never move, and all but the last are full.
   std::vector<std::vector<char>> text_;
   std::size_t text_bytes_ = 0;
 };

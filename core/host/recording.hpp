@@ -45,7 +45,7 @@ struct Timing {
   std::vector<ClockStretch> stretches = {};
 };
 
-/// One thread uses it at a time. Threads that want different stretches each open their own.
+/// One thread uses it at a time. Threads that want different ranges each open their own.
 class Recording {
 public:
   /// Throws Error if the file cannot be read, or if its header contradicts the declaration.

@@ -38,18 +38,18 @@ void* Arena::allocate(std::size_t bytes) {
   return room;
 }
 
-// A free block starts with the address of the next free block of its size.
+// A free buffer starts with the address of the next free buffer of its size.
 
-void* Arena::take_block(unsigned size_class) {
-  void* const block = free_blocks_[size_class];
-  if (block == nullptr) return allocate(std::size_t{1} << size_class);
-  free_blocks_[size_class] = *static_cast<void**>(block);
-  return block;
+void* Arena::take_buffer(unsigned size_class) {
+  void* const buffer = free_buffers_[size_class];
+  if (buffer == nullptr) return allocate(std::size_t{1} << size_class);
+  free_buffers_[size_class] = *static_cast<void**>(buffer);
+  return buffer;
 }
 
-void Arena::give_back(void* block, unsigned size_class) {
-  *static_cast<void**>(block) = free_blocks_[size_class];
-  free_blocks_[size_class] = block;
+void Arena::give_back(void* buffer, unsigned size_class) {
+  *static_cast<void**>(buffer) = free_buffers_[size_class];
+  free_buffers_[size_class] = buffer;
 }
 
 } // namespace rql::plan

@@ -18,9 +18,9 @@ public:
   /// Room that stays in place as long as the arena lives. Throws an Error once the budget is spent.
   void* allocate(std::size_t bytes);
 
-  /// A block of 2^size_class bytes, which can be given back for reuse.
-  void* take_block(unsigned size_class);
-  void give_back(void* block, unsigned size_class);
+  /// A buffer of 2^size_class bytes, which can be given back for reuse.
+  void* take_buffer(unsigned size_class);
+  void give_back(void* buffer, unsigned size_class);
 
   /// Throws an Error unless the budget has room for so many more bytes.
   void require_room(std::uint64_t bytes) const;
@@ -29,7 +29,7 @@ private:
   std::vector<std::unique_ptr<std::byte[], void (*)(void*)>> chunks_;
   std::span<std::byte> unused_;
   std::uint64_t spent_ = 0;
-  std::array<void*, 64> free_blocks_{};
+  std::array<void*, 64> free_buffers_{};
 };
 
 /// A growable array of trivial items in an Arena. It is packed, since every node holds two.
@@ -42,7 +42,7 @@ public:
   void reserve(Arena& arena, std::size_t size) {
     if (items_ != nullptr && size * sizeof(T) <= std::size_t{1} << size_class_) return;
     const unsigned size_class = std::bit_width(std::max(size * sizeof(T), sizeof(void*)) - 1);
-    T* const larger = static_cast<T*>(arena.take_block(size_class));
+    T* const larger = static_cast<T*>(arena.take_buffer(size_class));
     std::copy_n(static_cast<const T*>(items_), size_, larger);
     if (items_ != nullptr) arena.give_back(items_, size_class_);
     items_ = larger;

@@ -211,7 +211,7 @@ private:
     if (at == nullptr) return {};
     if (!at->IsArray() || at->Size() != 2 || !(*at)[0].IsUint() || !(*at)[1].IsUint() ||
         !plan.source().holds({(*at)[0].GetUint(), (*at)[1].GetUint()}))
-      refuse("'at' must be the offset and size of a stretch of 'text'");
+      refuse("'at' must be the offset and size of a span of 'text'");
     return {(*at)[0].GetUint(), (*at)[1].GetUint()};
   }
 

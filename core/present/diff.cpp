@@ -1,6 +1,6 @@
 // A patience diff. Myers' algorithm alone takes time in proportion to the size times the number of changes, and a pass
 // may change every stream of a huge plan. So lines that occur once on each side, such as streams' headings, are
-// matched first, and the library compares only the short stretches between them.
+// matched first, and the library compares only the short spans between them.
 #include "core/present/diff.hpp"
 
 #include <algorithm>
@@ -17,7 +17,7 @@ namespace {
 using Lines = std::span<const std::string_view>;
 
 constexpr std::size_t context_lines = 3;
-/// A longer stretch with no line to anchor it is shown as replaced whole.
+/// A longer span with no line to anchor it is shown as replaced whole.
 constexpr std::size_t longest_compared = 2000;
 
 struct Edit {
@@ -80,7 +80,7 @@ void append_all(std::vector<Edit>& edits, char sign, Lines lines) {
   for (const std::string_view line : lines) edits.push_back({sign, line});
 }
 
-void compare_stretch(std::vector<Edit>& edits, Lines before, Lines after) {
+void compare_span(std::vector<Edit>& edits, Lines before, Lines after) {
   const std::size_t head = std::ranges::mismatch(before, after).in1 - before.begin();
   append_all(edits, ' ', before.first(head));
   before = before.subspan(head);
@@ -105,12 +105,12 @@ std::vector<Edit> edits_between(Lines before, Lines after) {
   std::vector<Edit> edits;
   Match done = {0, 0};
   for (const Match anchor : longest_run(unique_matches(before, after))) {
-    compare_stretch(edits, before.first(anchor.before).subspan(done.before),
-                    after.first(anchor.after).subspan(done.after));
+    compare_span(edits, before.first(anchor.before).subspan(done.before),
+                 after.first(anchor.after).subspan(done.after));
     edits.push_back({' ', before[anchor.before]});
     done = {anchor.before + 1, anchor.after + 1};
   }
-  compare_stretch(edits, before.subspan(done.before), after.subspan(done.after));
+  compare_span(edits, before.subspan(done.before), after.subspan(done.after));
   return edits;
 }
 

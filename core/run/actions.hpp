@@ -1,4 +1,4 @@
-// The sink that does what rules say. The engine finds their firings by the block; here they act as in a
+// The sink that does what rules say. The engine finds their firings by the batch; here they act as in a
 // record-by-record run.
 #pragma once
 

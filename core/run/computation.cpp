@@ -11,7 +11,7 @@
 namespace rql::run {
 namespace {
 
-/// A part gains by any warm-up. Threads gain only if each gets a few stretches that are many times as long.
+/// A part gains by any warm-up. Threads gain only if each gets a few shares that are many times as long.
 double longest_warm_up(const Options& options, const Sources& sources) {
   // Bad values are counted as the run passes them, so it must not go back.
   if (options.paced || options.on_bad_value != input::OnBadValue::stop) return 0;
@@ -43,7 +43,7 @@ Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment&
               engine_outputs(targets), whole_results.after(sources.constants()), tuning_for(options, sources)),
       extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
       scheduler(plan, extent, live_input, targets, program, options, control),
-      stride(options.stride > 0 ? options.stride * extent.ticks().shortest() : program.stride()) {}
+      share_unit(options.share_unit > 0 ? options.share_unit * extent.ticks().shortest() : program.share_unit()) {}
 
 std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
   std::vector<const Target*> found;

@@ -44,7 +44,7 @@ struct Computation {
   LiveInput live_input;
   Scheduler scheduler;
   /// The time that suits one evaluation.
-  Fraction stride;
+  Fraction share_unit;
 };
 
 } // namespace rql::run

@@ -21,7 +21,7 @@ public:
             const Report& report);
   ~Condition();
 
-  /// The stretches of the records in which it is true, in order. Any thread may call this.
+  /// The ranges of the records in which it is true, in order. Any thread may call this.
   std::vector<value::Records> select(const value::Records& records);
 
 private:

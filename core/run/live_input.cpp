@@ -182,7 +182,7 @@ void LiveInput::look_at_backlog(const Followed& each, Backlog& backlog, double r
   const bool has_grown = least - *backlog.least_ever >= std::max(least_growth_records, least_growth_seconds / interval);
   backlog.windows_behind =
       has_grown || least >= std::max(least_growth_records, most_seconds / interval) ? backlog.windows_behind + 1 : 0;
-  // A sender that sends a block now and then, or that is catching up, is ahead only for a while.
+  // A sender that sends a burst now and then, or that is catching up, is ahead only for a while.
   const bool is_shrinking = least < std::exchange(backlog.least_before, least) - 1;
   if (backlog.windows_behind < 2 || is_shrinking) return;
   backlog.is_reported = true;

@@ -30,7 +30,7 @@ enum class Ending {
   first_source,
 };
 
-/// The `index`-th of `count` stretches of time, from 1.
+/// The `index`-th of `count` spans of time, from 1.
 struct Part {
   std::int64_t index = 1;
   std::int64_t count = 1;
@@ -104,7 +104,7 @@ struct Options {
   std::optional<Part> part = {};
   engine::Tuning tuning = {};
   /// The records of the fastest stream that are handed to the engine at once; 0 to let it choose.
-  std::int64_t stride = 0;
+  std::int64_t share_unit = 0;
 
   SupplySource supply = {};
   /// The dates of the supplied sources from index 0 on, if another run has lined them up already.
@@ -117,8 +117,8 @@ struct Options {
   std::vector<Sink*> sinks = {};
   /// Whether every stream stands by for sinks that are attached later. One costs no time until it is wanted.
   bool standby = false;
-  /// Told now and then the stream time that has been reached, and the share of the run that this is, if it is known.
-  std::function<void(double seconds, std::optional<double> share)> on_progress = {};
+  /// Told now and then the stream time that has been reached, and the portion of the run that this is, if it is known.
+  std::function<void(double seconds, std::optional<double> portion)> on_progress = {};
   /// Called often during a long evaluation, by any of the threads. It may throw to end the run.
   std::function<void()> on_poll = {};
 };

@@ -87,8 +87,8 @@ bool Output::continue_earlier_file() {
   };
   const std::int64_t size = earlier.status().size;
   if (!writing_->is_parallel() || text_at(0, heading_.size()) != heading_ || text_at(size - 1, 1) != "\n") return false;
-  constexpr std::int64_t block_bytes = 1 << 20;
-  for (std::int64_t at = std::ssize(heading_); at < size; at += block_bytes) emit_(text_at(at, block_bytes));
+  constexpr std::int64_t chunk_bytes = 1 << 20;
+  for (std::int64_t at = std::ssize(heading_); at < size; at += chunk_bytes) emit_(text_at(at, chunk_bytes));
   return true;
 }
 

@@ -54,8 +54,8 @@ plan::Plan preview_columns(const plan::Plan& plan, const pipeline::Deployment& d
   for (const engine::ConstantSource& constant : constants) constant_streams.push_back(constant.stream);
 
   host::ColumnCalls calls(deployment.functions());
-  const engine::Timeline timeline(plan, constant_streams);
-  plan::Plan columns = engine::lower(plan, calls, timeline, engine_outputs(targets), constants, is_live);
+  const engine::Timetable timetable(plan, constant_streams);
+  plan::Plan columns = engine::lower(plan, calls, timetable, engine_outputs(targets), constants, is_live);
   pipeline::run_column_passes(deployment, columns, calls, report, range);
   return columns;
 }

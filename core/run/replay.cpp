@@ -61,14 +61,14 @@ struct OutputSink final : ReplaySink {
     value::Records records;
   };
 
-  OutputSink(storage::Artifact& read, std::int64_t first_index, Output& to, std::function<void()> before_block)
-      : ReplaySink(read), origin(first_index), output(to), on_block(std::move(before_block)) {}
+  OutputSink(storage::Artifact& read, std::int64_t first_index, Output& to, std::function<void()> before_batch)
+      : ReplaySink(read), origin(first_index), output(to), on_batch(std::move(before_batch)) {}
 
   std::vector<Subscription> subscriptions() const override { return {{stream}}; }
 
   void prepare(const Results& results, std::any& kept) override {
     Draft& draft = kept.has_value() ? std::any_cast<Draft&>(kept) : kept.emplace<Draft>(artifact.shown_schema());
-    if (on_block) on_block();
+    if (on_batch) on_batch();
     draft.records = shown(results, draft.field, origin);
     if (!output.is_open()) output.open(draft.records);
     output.prepare(draft.records, draft.output);
@@ -81,7 +81,7 @@ struct OutputSink final : ReplaySink {
 
   std::int64_t origin;
   Output& output;
-  std::function<void()> on_block;
+  std::function<void()> on_batch;
 };
 
 /// The engine serves the receiver itself, unless each record must first be parted from its index.
@@ -129,8 +129,8 @@ void run_over(storage::Positions range, std::int64_t first, ReplaySink& sink) {
 } // namespace
 
 void replay(storage::Artifact& artifact, storage::Positions range, std::int64_t origin, Output& output,
-            const std::function<void()>& on_block) {
-  OutputSink sink(artifact, origin, output, on_block);
+            const std::function<void()>& on_batch) {
+  OutputSink sink(artifact, origin, output, on_batch);
   for (const storage::Positions part : artifact.stored_in(range))
     run_over(part, (artifact.is_sparse() ? 0 : origin) + part.begin, sink);
   if (!output.is_open()) output.open();

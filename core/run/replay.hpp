@@ -9,9 +9,9 @@
 namespace rql::run {
 
 /// Takes the records at some positions through an output, and opens that if need be. Position 0 has the index `origin`.
-/// Any of the run's threads may call `on_block`, which may throw.
+/// Any of the run's threads may call `on_batch`, which may throw.
 void replay(storage::Artifact& artifact, storage::Positions range, std::int64_t origin, Output& output,
-            const std::function<void()>& on_block = {});
+            const std::function<void()>& on_batch = {});
 
 /// Gives a receiver the records one after another, as if the first had the index `first`. If the stream is sparse or
 /// lacks a segment, it returns their true indices, counted from the stream's origin.

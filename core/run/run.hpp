@@ -27,7 +27,7 @@ public:
   /// Gives true once the run is finished or stopped, and false if it was paused.
   bool proceed();
 
-  /// Computes one stride on this thread. Gives false if the run is finished, stopped or paused.
+  /// Computes one share unit on this thread. Gives false if the run is finished, stopped or paused.
   bool step();
 
   /// Goes as far towards a time as the sources allow, on this thread, and waits for neither input nor the clock.

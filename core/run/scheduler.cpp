@@ -12,36 +12,36 @@
 namespace rql::run {
 namespace {
 
-/// Of a live source's records that are kept for a lane which another source holds up.
+/// Of a live source's records that are kept for a timeline which another source holds up.
 constexpr std::size_t most_lead_bytes = std::size_t{64} << 20;
 
 bool is_sequential(const Sources::Entry* entry) { return entry->source().is_sequential(); }
 
 bool holds_records(const Sources::Entry* entry) { return is_sequential(entry) || entry->source().may_grow(); }
 
-/// Sets Target::lane. The first lanes are those of the sources, in order. `in_step` puts everything in one lane
-/// instead.
-std::vector<Lane> divide_into_lanes(const plan::Plan& plan, std::span<Target> targets, const LiveInput& live,
-                                    bool in_step) {
+/// Sets Target::timeline. The first timelines are those of the sources, in order. `in_step` puts everything in one
+/// timeline instead.
+std::vector<Timeline> divide_into_timelines(const plan::Plan& plan, std::span<Target> targets, const LiveInput& live,
+                                            bool in_step) {
   using Set = std::vector<std::size_t>;
   const std::span<const plan::NodeId> streams = plan.operands(plan.root());
-  std::vector<Lane> lanes;
+  std::vector<Timeline> timelines;
   if (in_step || live.sources().empty()) {
-    Lane& all = lanes.emplace_back(Lane{Set(live.sources().size())});
+    Timeline& all = timelines.emplace_back(Timeline{Set(live.sources().size())});
     std::iota(all.sources.begin(), all.sources.end(), 0);
     for (const Target& target : targets) all.targets.push_back(&target);
-    return lanes;
+    return timelines;
   }
 
   std::map<Set, std::size_t> numbers;
-  const auto lane_of = [&](const Set& sources) {
-    const auto [found, is_new] = numbers.try_emplace(sources, lanes.size());
-    if (is_new) lanes.push_back({sources});
+  const auto timeline_of = [&](const Set& sources) {
+    const auto [found, is_new] = numbers.try_emplace(sources, timelines.size());
+    if (is_new) timelines.push_back({sources});
     return found->second;
   };
   std::vector<Set> depends_on(streams.size());
   for (std::size_t source = 0; source < live.sources().size(); ++source)
-    lane_of(depends_on[live.sources()[source].entry->stream] = {source});
+    timeline_of(depends_on[live.sources()[source].entry->stream] = {source});
   for (engine::StreamId stream = 0; stream < streams.size(); ++stream) {
     if (!plan::is_computed(plan, streams[stream])) continue;
     for (const plan::NodeId read : plan::reads(plan, streams[stream])) {
@@ -52,10 +52,10 @@ std::vector<Lane> divide_into_lanes(const plan::Plan& plan, std::span<Target> ta
     }
   }
   for (Target& target : targets) {
-    target.lane = lane_of(depends_on[target.stream]);
-    lanes[target.lane].targets.push_back(&target);
+    target.timeline = timeline_of(depends_on[target.stream]);
+    timelines[target.timeline].targets.push_back(&target);
   }
-  return lanes;
+  return timelines;
 }
 
 } // namespace
@@ -67,24 +67,25 @@ Scheduler::Scheduler(const plan::Plan& plan, Extent& extent, LiveInput& live, st
           program.has_recurrences() ||
           (program.has_eager_columns() && (options.paced || std::ranges::any_of(extent.followed(), holds_records)))),
       noted_oldest_(extent.ends()->size(), 0),
-      lanes_(divide_into_lanes(plan, targets, live, options.ending == Ending::first_source)) {}
+      timelines_(divide_into_timelines(plan, targets, live, options.ending == Ending::first_source)) {}
 
 void Scheduler::skip_to(const Fraction& time) {
   now_ = time;
-  for (Lane& lane : lanes_) lane.time = time;
+  for (Timeline& timeline : timelines_) timeline.time = time;
 }
 
 bool Scheduler::is_finished() const {
   const std::optional<Fraction>& stop = extent_.stop();
-  return stop && now_ >= *stop &&
-         std::ranges::all_of(lanes_, [&](const Lane& lane) { return lane.time >= *stop || !is_owing(lane); });
+  return stop && now_ >= *stop && std::ranges::all_of(timelines_, [&](const Timeline& timeline) {
+           return timeline.time >= *stop || !is_owing(timeline);
+         });
 }
 
-bool Scheduler::is_owing(const Lane& lane) const {
-  return std::ranges::any_of(lane.targets, [&](const Target* target) {
+bool Scheduler::is_owing(const Timeline& timeline) const {
+  return std::ranges::any_of(timeline.targets, [&](const Target* target) {
     const std::int64_t end = extent_.stop() ? target->emitted_by(*extent_.stop()) : engine::endless;
     return target->subscriptions > 0 &&
-           target->emitted_by(lane.time) < std::min(end, (*extent_.ends())[target->stream]);
+           target->emitted_by(timeline.time) < std::min(end, (*extent_.ends())[target->stream]);
   });
 }
 
@@ -108,23 +109,23 @@ bool Scheduler::start() {
   return started_ = true;
 }
 
-std::optional<Stretch> Scheduler::next(const Fraction& length, const std::optional<Fraction>& until) {
+std::optional<Share> Scheduler::next(const Fraction& length, const std::optional<Fraction>& until) {
   const Pacer* const clock = pacer_ && !until && !has_ended_input_ ? &*pacer_ : nullptr;
   if (clock != nullptr) live_.check_pace(now_, *clock);
   const auto is_behind = [&](const Fraction& time) {
-    return std::ranges::any_of(lanes_, [&](const Lane& lane) { return lane.time < time; });
+    return std::ranges::any_of(timelines_, [&](const Timeline& timeline) { return timeline.time < time; });
   };
   bool is_held_up = is_behind(now_);
   while (!is_finished() && (!until || is_behind(*until)) && (has_ended_input_ || !control_.must_return())) {
     Fraction quiet_until = now_;
-    // The tick that ends with the next event is part of the length. Otherwise whole blocks would leave one row over.
+    // The tick that ends with the next event is part of the length. Otherwise whole batches would leave one row over.
     if (clock == nullptr && std::ranges::none_of(extent_.followed(), is_sequential))
       quiet_until = std::max(now_, next_event().value_or(extent_.stop().value_or(now_)) - extent_.ticks().shortest());
     Fraction aim = clock != nullptr ? due_time(length, !is_held_up) : after(quiet_until, length);
     aim = extent_.foresee(std::min(aim, until.value_or(aim)));
-    if (std::optional<Stretch> stretch = advance(aim, length, clock)) {
-      stretch->quiet_until = std::min(quiet_until, stretch->to);
-      return stretch;
+    if (std::optional<Share> share = advance(aim, length, clock)) {
+      share->quiet_until = std::min(quiet_until, share->to);
+      return share;
     }
     if (until || has_ended_input_) break;
     is_held_up = std::ranges::any_of(live_.sources(), &LiveInput::Followed::is_short);
@@ -133,45 +134,46 @@ std::optional<Stretch> Scheduler::next(const Fraction& length, const std::option
   return std::nullopt;
 }
 
-std::optional<Stretch> Scheduler::advance(Fraction aim, const Fraction& length, const Pacer* clock) {
+std::optional<Share> Scheduler::advance(Fraction aim, const Fraction& length, const Pacer* clock) {
   for (std::size_t source = 0; source < live_.sources().size(); ++source) {
     const LiveInput::Followed& each = live_.sources()[source];
     live_.reach(source, lead_limit(source, aim), clock);
     // A fault comes to light only once the records before it have been handed out.
-    if (each.is_short && each.time <= lanes_[std::min(source, lanes_.size() - 1)].time) each.source->raise_fault();
+    if (each.is_short && each.time <= timelines_[std::min(source, timelines_.size() - 1)].time)
+      each.source->raise_fault();
   }
   live_.check_silence(now_);
   aim = std::min(aim, extent_.stop().value_or(aim));
   const Fraction leading = horizon(aim, clock != nullptr);
 
-  // Only lanes that are level go together, because the engine needs memory for all the time that it spans at once.
-  Stretch stretch{now_, now_, now_, extent_.ends(), extent_.final_ends()};
+  // Only timelines that are level go together, because the engine needs memory for all the time that it spans at once.
+  Share share{now_, now_, now_, extent_.ends(), extent_.final_ends()};
   std::optional<Fraction> from;
-  for (const Lane& lane : lanes_) {
-    stretch.lanes.push_back({lane.time, std::min(limit_of(lane, leading), aim)});
-    if (stretch.lanes.back().to > lane.time) from = std::min(lane.time, from.value_or(lane.time));
+  for (const Timeline& timeline : timelines_) {
+    share.timelines.push_back({timeline.time, std::min(limit_of(timeline, leading), aim)});
+    if (share.timelines.back().to > timeline.time) from = std::min(timeline.time, from.value_or(timeline.time));
   }
   if (!from) return std::nullopt;
   Fraction most = *from < now_ ? after(*from, length) : aim;
-  for (const Stretch::Span& span : stretch.lanes)
+  for (const Share::Span& span : share.timelines)
     if (span.from > *from && span.to > span.from) most = std::min(most, span.from);
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    Stretch::Span& span = stretch.lanes[lane];
-    lanes_[lane].time = span.to = span.from == *from ? std::clamp(span.to, *from, most) : span.from;
-    now_ = stretch.to = std::max(now_, span.to);
+  for (std::size_t timeline = 0; timeline < timelines_.size(); ++timeline) {
+    Share::Span& span = share.timelines[timeline];
+    timelines_[timeline].time = span.to = span.from == *from ? std::clamp(span.to, *from, most) : span.from;
+    now_ = share.to = std::max(now_, span.to);
   }
-  if (lanes_.size() == 1) stretch.lanes.clear();
-  return stretch;
+  if (timelines_.size() == 1) share.timelines.clear();
+  return share;
 }
 
 Fraction Scheduler::lead_limit(std::size_t source, const Fraction& aim) const {
   const Sources::Entry& entry = *live_.sources()[source].entry;
   Fraction limit = aim;
-  for (const Lane& lane : lanes_) {
-    if (lane.sources.size() < 2 || std::ranges::count(lane.sources, source) == 0 || has_ended_input_) continue;
+  for (const Timeline& timeline : timelines_) {
+    if (timeline.sources.size() < 2 || std::ranges::count(timeline.sources, source) == 0 || has_ended_input_) continue;
     const auto records = static_cast<std::int64_t>(most_lead_bytes / value::record_bytes(entry.declaration().schema));
-    if (const Fraction most = (ticks_until(lane.time, entry.interval()) + records + 1) * entry.interval();
-        most < limit && is_owing(lane))
+    if (const Fraction most = (ticks_until(timeline.time, entry.interval()) + records + 1) * entry.interval();
+        most < limit && is_owing(timeline))
       limit = most;
   }
   return limit;
@@ -187,16 +189,16 @@ Fraction Scheduler::horizon(const Fraction& aim, bool is_paced) const {
   return furthest;
 }
 
-Fraction Scheduler::limit_of(const Lane& lane, const Fraction& horizon) const {
+Fraction Scheduler::limit_of(const Timeline& timeline, const Fraction& horizon) const {
   std::optional<Fraction> limit;
-  for (const std::size_t source : lane.sources)
+  for (const std::size_t source : timeline.sources)
     if (const LiveInput::Followed& each = live_.sources()[source]; !each.has_ended)
       limit = std::min(each.time, limit.value_or(each.time));
-  if (limit || lane.sources.empty()) return limit.value_or(horizon);
+  if (limit || timeline.sources.empty()) return limit.value_or(horizon);
 
-  // The last records of a lane that has ended need not wait for their tails.
+  // The last records of a timeline that has ended need not wait for their tails.
   Fraction last = horizon;
-  for (const Target* target : lane.targets)
+  for (const Target* target : timeline.targets)
     if (const std::int64_t end = (*extent_.ends())[target->stream]; end != engine::endless && end > target->origin)
       last = std::max(last, target->emission_time(end - 1));
   return last;
@@ -204,7 +206,7 @@ Fraction Scheduler::limit_of(const Lane& lane, const Fraction& horizon) const {
 
 void Scheduler::await_input(const Fraction& aim, const Pacer* clock) {
   std::optional<Control::Clock::time_point> deadline;
-  // If the clock has passed now_, every lane is held up. Otherwise some may go on with the next tick.
+  // If the clock has passed now_, every timeline is held up. Otherwise some may go on with the next tick.
   if (clock != nullptr && aim == now_ && (!extent_.stop() || now_ < *extent_.stop()))
     deadline = std::max(clock->moment_of(next_event().value_or(now_)), Control::Clock::now() + Pacer::least_sleep);
   live_.await(now_, clock, deadline);
@@ -215,22 +217,22 @@ void Scheduler::end_input() {
   for (const LiveInput::Followed& each : live_.sources()) each.source->cut();
 }
 
-// A record has been used if some lane that the plan wants had all that it needed to go past it. A source that no such
-// lane reads is used up as it comes.
+// A record has been used if some timeline that the plan wants had all that it needed to go past it. A source that no
+// such timeline reads is used up as it comes.
 std::vector<std::shared_ptr<input::Feed>> Scheduler::hand_over_feeds() {
   const std::vector<LiveInput::Followed>& sources = live_.sources();
   std::vector<std::optional<Fraction>> used(sources.size());
-  for (const Lane& lane : lanes_) {
-    if (std::ranges::all_of(lane.targets, &Target::on_standby)) continue;
-    Fraction time = lane.time;
-    for (const std::size_t source : lane.sources)
+  for (const Timeline& timeline : timelines_) {
+    if (std::ranges::all_of(timeline.targets, &Target::on_standby)) continue;
+    Fraction time = timeline.time;
+    for (const std::size_t source : timeline.sources)
       time = std::min(time, extent_.ticks().last_before((sources[source].source->reach(0).count + 1) *
                                                         sources[source].entry->interval()));
-    for (const std::size_t source : lane.sources) used[source] = std::max(time, used[source].value_or(time));
+    for (const std::size_t source : timeline.sources) used[source] = std::max(time, used[source].value_or(time));
   }
   std::vector<std::shared_ptr<input::Feed>> feeds;
   for (std::size_t source = 0; source < sources.size(); ++source) {
-    const Fraction time = used[source].value_or(lanes_[std::min(source, lanes_.size() - 1)].time);
+    const Fraction time = used[source].value_or(timelines_[std::min(source, timelines_.size() - 1)].time);
     if (auto feed = sources[source].source->hand_over(ticks_until(time, sources[source].entry->interval())))
       feeds.push_back(std::move(feed));
   }
@@ -259,7 +261,7 @@ Fraction Scheduler::due_time(const Fraction& length, bool sleeps) {
 }
 
 void Scheduler::release(const Fraction& time) {
-  // What an ended lane has not used may yet go to another run.
+  // What an ended timeline has not used may yet go to another run.
   if (has_ended_input_) return;
   const bool counts_bad_values = options_.on_bad_value != input::OnBadValue::stop;
   if (!counts_bad_values && std::ranges::none_of(extent_.followed(), holds_records)) return;

@@ -1,10 +1,10 @@
-// Cuts a run into stretches of time, and hands each out once its time has come and its input is there.
+// Cuts a run into shares of time, and hands each out once its time has come and its input is there.
 //
-// Streams that share no live source do not wait for each other. A lane is the targets that depend on the same live
+// Streams that share no live source do not wait for each other. A timeline is the targets that depend on the same live
 // sources, and it has a time of its own, which goes as far as the slowest of those sources allows. With `x` made from
-// `a`, `y` from `b` and `z` from both, there are three lanes. Each live source has a lane to itself even if no target
-// is in it, so that it is always taken as it comes. A lane that has no live source to wait for keeps up with the one
-// that is furthest. A run without live sources has one lane.
+// `a`, `y` from `b` and `z` from both, there are three timelines. Each live source has a timeline to itself even if no
+// target is in it, so that it is always taken as it comes. A timeline that has no live source to wait for keeps up with
+// the one that is furthest. A run without live sources has one timeline.
 #pragma once
 
 #include <mutex>
@@ -14,7 +14,7 @@
 namespace rql::run {
 
 /// The records that are emitted after one time and no later than another.
-struct Stretch {
+struct Share {
   Fraction from;
   /// Nothing is emitted between `from` and this.
   Fraction quiet_until;
@@ -27,13 +27,14 @@ struct Stretch {
     Fraction from;
     Fraction to;
   };
-  /// If the run has several lanes, the part that each takes. `from` and `to` are then those of whichever is furthest.
-  std::vector<Span> lanes = {};
+  /// If the run has several timelines, the part that each takes. `from` and `to` are then those of whichever is
+  /// furthest.
+  std::vector<Span> timelines = {};
 
-  Span span_of(const Target& target) const { return lanes.empty() ? Span{from, to} : lanes[target.lane]; }
+  Span span_of(const Target& target) const { return timelines.empty() ? Span{from, to} : timelines[target.timeline]; }
 };
 
-struct Lane {
+struct Timeline {
   /// Positions in LiveInput::sources().
   std::vector<std::size_t> sources;
   std::vector<const Target*> targets = {};
@@ -47,11 +48,11 @@ public:
   Scheduler(const plan::Plan& plan, Extent& extent, LiveInput& live, std::vector<Target>& targets,
             const engine::Program& program, const Options& options, Control& control);
 
-  /// Goes on from another time. Only while no stretch is being computed.
+  /// Goes on from another time. Only while no share is being computed.
   void skip_to(const Fraction& time);
-  /// The time of the lane that is furthest, and that of a target's own.
+  /// The time of the timeline that is furthest, and that of a target's own.
   const Fraction& now() const { return now_; }
-  const Fraction& time_of(const Target& target) const { return lanes_[target.lane].time; }
+  const Fraction& time_of(const Target& target) const { return timelines_[target.timeline].time; }
   bool is_finished() const;
 
   /// Whether one evaluator must go through all of time in order: because the plan has recurrences, or because its
@@ -60,7 +61,7 @@ public:
   /// In order, that evaluator tells the oldest record of each source that it may still read. Any thread may call this.
   void note_oldest_needed(std::vector<std::int64_t> oldest);
 
-  /// Makes ticks of the multiples of an interval, and ends a stretch at each of them that the run would sleep through.
+  /// Makes ticks of the multiples of an interval, and ends a share at each of them that the run would sleep through.
   void wake_every(const Fraction& interval);
 
   /// A time later by about this length, in terms that stay small however often it is done.
@@ -68,9 +69,9 @@ public:
 
   /// Waits for a FIFO's first writer and starts the clock, unless that is done. Gives false if a stop or a pause came.
   bool start();
-  /// The next stretch, of about this length or less. There is none at the end, or after a stop or a pause.
+  /// The next share, of about this length or less. There is none at the end, or after a stop or a pause.
   /// With `until` it goes no further than that, ignores the clock, and gives none rather than wait for input.
-  std::optional<Stretch> next(const Fraction& length, const std::optional<Fraction>& until = {});
+  std::optional<Share> next(const Fraction& length, const std::optional<Fraction>& until = {});
   /// Lets the sources forget what only records emitted by this time have needed.
   void release(const Fraction& time);
 
@@ -83,15 +84,15 @@ public:
   std::vector<std::shared_ptr<input::Feed>> hand_over_feeds();
 
 private:
-  /// Moves the sources towards a time, and the lanes that are furthest behind as far as they can then go.
-  std::optional<Stretch> advance(Fraction aim, const Fraction& length, const Pacer* clock);
-  /// How far a live source may be read: not so far that it would keep too much for a lane that is held up.
+  /// Moves the sources towards a time, and the timelines that are furthest behind as far as they can then go.
+  std::optional<Share> advance(Fraction aim, const Fraction& length, const Pacer* clock);
+  /// How far a live source may be read: not so far that it would keep too much for a timeline that is held up.
   Fraction lead_limit(std::size_t source, const Fraction& aim) const;
-  /// The time that lanes follow if they have no live source to wait for.
+  /// The time that timelines follow if they have no live source to wait for.
   Fraction horizon(const Fraction& aim, bool is_paced) const;
-  Fraction limit_of(const Lane& lane, const Fraction& horizon) const;
-  /// Whether a lane has records still to hand out, as far as is known.
-  bool is_owing(const Lane& lane) const;
+  Fraction limit_of(const Timeline& timeline, const Fraction& horizon) const;
+  /// Whether a timeline has records still to hand out, as far as is known.
+  bool is_owing(const Timeline& timeline) const;
   void await_input(const Fraction& aim, const Pacer* clock);
 
   /// The first time after now at which a target emits a record or a live source is due.
@@ -113,7 +114,7 @@ private:
   bool started_ = false;
   std::optional<Pacer> pacer_;
   bool has_ended_input_ = false;
-  std::vector<Lane> lanes_;
+  std::vector<Timeline> timelines_;
   Fraction now_;
 };
 

@@ -11,8 +11,8 @@ namespace rql::run {
 
 struct Computation;
 
-/// A run computes only what its sinks subscribe to. It cuts time into stretches, and shows each sink the results of
-/// every stretch twice: to prepare() as soon as some thread has them, and to take() in time order. A sink puts as much
+/// A run computes only what its sinks subscribe to. It cuts time into shares, and shows each sink the results of
+/// every share twice: to prepare() as soon as some thread has them, and to take() in time order. A sink puts as much
 /// of its work as it can in the first, because threads do that side by side. Any member may throw Error.
 class Sink {
 public:
@@ -32,7 +32,7 @@ public:
   /// The draft is this thread's own: it carries work on to take(), and is kept for the next results.
   virtual void prepare(const Results& /*results*/, std::any& /*draft*/) {}
 
-  /// One thread at a time, in time order, even for a stretch without records.
+  /// One thread at a time, in time order, even for a share without records.
   virtual void take(const Results& /*results*/, std::any& /*draft*/) {}
 
   /// Asked when the run was stopped or cut short. If any sink would rather keep what it had before, none commits.

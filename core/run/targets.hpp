@@ -54,8 +54,8 @@ struct Target {
   engine::Range own = {0, engine::endless};
   engine::Range computed = {0, engine::endless};
 
-  /// The lane whose time it follows.
-  std::size_t lane = 0;
+  /// The timeline whose time it follows.
+  std::size_t timeline = 0;
 
   /// Add it to an index before showing that to the user. It is 0 unless the stream is appended to an artifact.
   std::int64_t index_offset = 0;

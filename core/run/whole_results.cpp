@@ -72,7 +72,7 @@ WholeResults::WholeResults(const plan::Plan& plan, const pipeline::Deployment& d
   const Options earlier{.on_bad_value = options.on_bad_value,
                         .threads = options.threads,
                         .tuning = options.tuning,
-                        .stride = options.stride,
+                        .share_unit = options.share_unit,
                         .supply = options.supply,
                         .sinks = {&collector},
                         .on_poll = options.on_poll};

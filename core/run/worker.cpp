@@ -2,29 +2,29 @@
 
 namespace rql::run {
 
-Results Worker::evaluate(const Stretch& stretch) {
-  const std::vector<std::int64_t>& ends = *stretch.ends;
+Results Worker::evaluate(const Share& share) {
+  const std::vector<std::int64_t>& ends = *share.ends;
   ranges_.assign(ends.size(), {});
   for (const Target& target : computation_.targets) {
     if (target.subscriptions == 0) continue;
-    const auto [from, to] = stretch.span_of(target);
+    const auto [from, to] = share.span_of(target);
     const engine::Range emitted{target.emitted_by(from), std::min(target.emitted_by(to), ends[target.stream])};
     ranges_[target.stream] = overlap(emitted, target.computed);
     if (target.receiver == nullptr) continue;
     evaluator().send_to(target.stream, *target.receiver, target.records);
     if (ends[target.stream] != engine::endless) target.receiver->expect_end(ends[target.stream]);
   }
-  evaluator().note_ends(*stretch.final_ends);
+  evaluator().note_ends(*share.final_ends);
   evaluator().evaluate(ranges_);
-  if (computation_.scheduler.is_in_order()) catch_up(stretch);
-  return {*evaluator_, ranges_, ends, stretch.to};
+  if (computation_.scheduler.is_in_order()) catch_up(share);
+  return {*evaluator_, ranges_, ends, share.to};
 }
 
 std::vector<engine::StreamId> Worker::overflowed() const {
   return evaluator_ ? evaluator_->overflowed() : std::vector<engine::StreamId>();
 }
 
-/// A stop lets the stretch in hand finish if that is soon, or if its input cannot be read again.
+/// A stop lets the share in hand finish if that is soon, or if its input cannot be read again.
 void Worker::poll() {
   constexpr std::chrono::milliseconds patience{250};
   if (options_.on_poll) options_.on_poll();
@@ -42,17 +42,17 @@ engine::Evaluator& Worker::evaluator() {
 }
 
 /// Streams that nobody has subscribed to yet count too: their recurrences could not be made up for later.
-void Worker::catch_up(const Stretch& stretch) {
-  const std::vector<std::int64_t>& ends = *stretch.ends;
+void Worker::catch_up(const Share& share) {
+  const std::vector<std::int64_t>& ends = *share.ends;
   std::vector<std::int64_t> next(ends.size(), engine::endless);
   for (const Target& target : computation_.targets) {
     const std::int64_t index =
-        std::max(std::min(target.emitted_by(stretch.span_of(target).to), ends[target.stream]), target.computed.first);
-    if (index < std::min(target.computed.end, (*stretch.final_ends)[target.stream])) next[target.stream] = index;
+        std::max(std::min(target.emitted_by(share.span_of(target).to), ends[target.stream]), target.computed.first);
+    if (index < std::min(target.computed.end, (*share.final_ends)[target.stream])) next[target.stream] = index;
   }
   std::vector<std::int64_t> available(ends.size(), 0);
   for (const Sources::Entry* entry : computation_.extent.followed())
-    available[entry->stream] = std::min(ticks_until(stretch.to, entry->interval()), ends[entry->stream]);
+    available[entry->stream] = std::min(ticks_until(share.to, entry->interval()), ends[entry->stream]);
   for (const Sources::Entry* entry : computation_.extent.followed())
     if (entry->is_supplied && entry->source().is_sequential())
       available[entry->stream] = std::min(available[entry->stream], entry->source().reach(0).count);

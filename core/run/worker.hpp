@@ -1,4 +1,4 @@
-// One thread's share of a computation.
+// What one thread needs to compute its shares of a run.
 #pragma once
 
 #include <atomic>
@@ -18,7 +18,7 @@ public:
         cursors_(computation.sources) {}
 
   /// The results last until the next call.
-  Results evaluate(const Stretch& stretch);
+  Results evaluate(const Share& share);
   /// Waits for its turn, and helps the worker whose turn it is meanwhile.
   void help_until(const std::function<bool()>& is_turn) { evaluator().help_until(is_turn); }
   std::vector<engine::StreamId> overflowed() const;
@@ -29,7 +29,7 @@ private:
   value::Columns read(engine::StreamId source, engine::Range range) override { return cursors_.read(source, range); }
   void poll() override;
   engine::Evaluator& evaluator();
-  void catch_up(const Stretch& stretch);
+  void catch_up(const Share& share);
 
   Computation& computation_;
   const Options& options_;

@@ -18,37 +18,38 @@ namespace rql::run {
 
 struct Division {
   std::int64_t threads = 1;
-  /// Whether stretches must be finished in order. Each is then one evaluation, whose results wait for their turn.
+  /// Whether shares must be finished in order. Each is then one evaluation, whose results wait for their turn.
   bool ordered = true;
-  /// The strides in a stretch.
-  std::int64_t strides = 1;
-  /// If above 0, stretches shrink towards the end of the input, so that the threads finish together. This is the least
-  /// share of the usual length that is worth a jump.
-  double least_share = 0;
+  /// The length of a share, in share units.
+  std::int64_t units = 1;
+  /// If above 0, shares shrink towards the end of the input, so that the threads finish together. This is the least
+  /// portion of the usual length that is worth a jump.
+  double least_portion = 0;
 };
 
 namespace {
 
-/// A thread that jumps to a new stretch must first work through some history, so a stretch is many times that.
+/// A thread that jumps to a new share must first work through some history, so a share is many times that.
 Division divide(const Computation& computation, const Sinks& sinks, const Options& options) {
   const std::int64_t affordable =
       limits::run_bytes / 2 / std::max<std::int64_t>(1, computation.program.evaluator_bytes());
   const std::int64_t threads = std::min(threads_for(options.threads), affordable);
   if (threads <= 1 || options.paced || computation.sources.has_live() || sinks.runs_commands()) return {};
 
-  // Threads then share the blocks of one stretch at a time. The slowest column sets the pace, so more would only wait.
-  // Gathered rows would travel between the caches of the cores, which costs more than the threads gain.
+  // Threads then work together on the batches of one share at a time. The slowest column sets the pace, so more would
+  // only wait. Gathered rows would travel between the caches of the cores, which costs more than the threads gain.
   if (computation.scheduler.is_in_order())
     return computation.program.gathers_events() ? Division{} : Division{std::min<std::int64_t>(threads, 4), true, 2};
 
-  const double warm_up = options.stride > 0 ? 0 : computation.program.warm_up() / computation.stride.to_double();
-  const auto strides = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
+  const double warm_up =
+      options.share_unit > 0 ? 0 : computation.program.warm_up() / computation.share_unit.to_double();
+  const auto units = [](double wanted) { return static_cast<std::int64_t>(std::clamp(std::ceil(wanted), 1.0, 1e6)); };
   const bool is_sequential = computation.sources.has_sequential();
   const bool ordered = sinks.needs_order() || is_sequential;
   if (ordered && warm_up > 1) return {};
-  Division division{threads, ordered, ordered ? strides(8 * warm_up) : strides(std::max(4.0, 16 * warm_up))};
-  if (options.stride == 0 && !is_sequential)
-    division.least_share = std::min(1.0, std::max(0.125, 4 * warm_up) / static_cast<double>(division.strides));
+  Division division{threads, ordered, ordered ? units(8 * warm_up) : units(std::max(4.0, 16 * warm_up))};
+  if (options.share_unit == 0 && !is_sequential)
+    division.least_portion = std::min(1.0, std::max(0.125, 4 * warm_up) / static_cast<double>(division.units));
   return division;
 }
 
@@ -66,7 +67,7 @@ void move_to_another_core(std::jthread& thread) {
 
 } // namespace
 
-/// One call of work(). Stretches are numbered in the order in which threads claim them, which is time order.
+/// One call of work(). Shares are numbered in the order in which threads claim them, which is time order.
 class WorkerPool::Round {
 public:
   explicit Round(WorkerPool& pool)
@@ -96,8 +97,8 @@ private:
     }
   }
 
-  /// Helpers are recruited only once the first stretch is known not to be the last, so a short run has none. Sinks that
-  /// need order see that stretch first: a printer sizes its columns by it.
+  /// Helpers are recruited only once the first share is known not to be the last, so a short run has none. Sinks that
+  /// need order see that share first: a printer sizes its columns by it.
   void work(Worker& worker, std::function<void()> once_under_way) {
     const auto announce = [&] {
       const std::lock_guard lock(scheduling_);
@@ -106,9 +107,9 @@ private:
     std::int64_t number = 0;
     try {
       Sinks::Drafts drafts;
-      while (const std::optional<Stretch> stretch = claim(number)) {
+      while (const std::optional<Share> share = claim(number)) {
         if (once_under_way && !division_.ordered) announce();
-        compute(number, *stretch, worker, drafts);
+        compute(number, *share, worker, drafts);
         finish(number);
         if (once_under_way) announce();
       }
@@ -117,7 +118,7 @@ private:
     }
   }
 
-  std::optional<Stretch> claim(std::int64_t& number) {
+  std::optional<Share> claim(std::int64_t& number) {
     const std::lock_guard scheduling(scheduling_);
     Scheduler& scheduler = computation_.scheduler;
     number = claimed_++;
@@ -126,17 +127,17 @@ private:
     exhausted_ = true;
     scheduler.release(done);
     show_progress(done);
-    std::optional<Stretch> stretch = scheduler.next(next_length());
-    exhausted_ = !stretch;
-    return stretch;
+    std::optional<Share> share = scheduler.next(next_length());
+    exhausted_ = !share;
+    return share;
   }
 
   Fraction next_length() const {
-    Fraction length = division_.strides * computation_.stride;
+    Fraction length = division_.units * computation_.share_unit;
     const double left = computation_.extent.likely_stop() - computation_.scheduler.now().to_double();
-    if (division_.least_share == 0 || left <= 0) return length;
+    if (division_.least_portion == 0 || left <= 0) return length;
     const double wanted =
-        std::max(division_.least_share * length.to_double(), left / static_cast<double>(2 * division_.threads));
+        std::max(division_.least_portion * length.to_double(), left / static_cast<double>(2 * division_.threads));
     // Halving keeps the terms of the fraction small.
     while (length.to_double() / 2 >= wanted) length = length / 2;
     return length;
@@ -149,30 +150,30 @@ private:
     return unfinished_.begin()->second;
   }
 
-  void compute(std::int64_t number, const Stretch& stretch, Worker& worker, Sinks::Drafts& drafts) {
+  void compute(std::int64_t number, const Share& share, Worker& worker, Sinks::Drafts& drafts) {
     if (division_.ordered) {
       if (computation_.scheduler.is_in_order())
         worker.help_until([&] { return evaluated_ == number || failed_at_ < number; });
       if (failed_at_ < number) return;
-      const Results results = worker.evaluate(stretch);
+      const Results results = worker.evaluate(share);
       ++evaluated_;
       sinks_.prepare(results, drafts);
       if (await_earlier(number)) sinks_.take(results, drafts);
       return;
     }
-    for (Stretch stride = stretch; stride.from < stretch.to && number < failed_at_; stride.from = stride.to) {
+    for (Share unit = share; unit.from < share.to && number < failed_at_; unit.from = unit.to) {
       // Such a run stores nothing if it is stopped, so it may leave gaps.
       if (pool_.control_.is_stopped()) {
         pool_.left_gaps_ = true;
         return;
       }
-      stride.to = std::min(
-          stretch.to, computation_.scheduler.after(std::max(stride.from, stretch.quiet_until), computation_.stride));
-      sinks_.prepare(worker.evaluate(stride), drafts);
+      unit.to = std::min(share.to,
+                         computation_.scheduler.after(std::max(unit.from, share.quiet_until), computation_.share_unit));
+      sinks_.prepare(worker.evaluate(unit), drafts);
     }
   }
 
-  /// Waits until every earlier stretch is finished. Gives false if one fails.
+  /// Waits until every earlier share is finished. Gives false if one fails.
   bool await_earlier(std::int64_t number) {
     std::unique_lock lock(mutex_);
     turn_.wait(lock, [&] { return unfinished_.begin()->first == number || failed_at_ < number; });
@@ -197,9 +198,9 @@ private:
     if (!options_.on_progress) return;
     const double start = pool_.start_->to_double();
     const double length = computation_.extent.likely_stop() - start;
-    std::optional<double> share;
-    if (length > 0) share = (done.to_double() - start) / length;
-    options_.on_progress(done.to_double(), share);
+    std::optional<double> portion;
+    if (length > 0) portion = (done.to_double() - start) / length;
+    options_.on_progress(done.to_double(), portion);
   }
 
   WorkerPool& pool_;
@@ -240,9 +241,9 @@ bool WorkerPool::step(const std::optional<Fraction>& until) {
   Scheduler& scheduler = computation_.scheduler;
   if (!until && !scheduler.start()) return false;
   scheduler.release(scheduler.now());
-  const std::optional<Stretch> stretch = scheduler.next(computation_.stride, until);
-  if (!stretch) return false;
-  const Results results = worker(0).evaluate(*stretch);
+  const std::optional<Share> share = scheduler.next(computation_.share_unit, until);
+  if (!share) return false;
+  const Results results = worker(0).evaluate(*share);
   Sinks::Drafts drafts;
   sinks_.prepare(results, drafts);
   sinks_.take(results, drafts);

@@ -1,4 +1,4 @@
-// The threads of a run. Each takes the next stretch of time, computes it and shows it to the sinks; none is in charge.
+// The threads of a run. Each takes the next share of time, computes it and shows it to the sinks; none is in charge.
 #pragma once
 
 #include <algorithm>
@@ -14,15 +14,15 @@ public:
   WorkerPool(Computation& computation, Sinks& sinks, const Options& options, const Control& control)
       : computation_(computation), sinks_(sinks), options_(options), control_(control) {}
 
-  /// Works until the scheduler hands out no more. If stretches fail, throws what the earliest did, which is what one
+  /// Works until the scheduler hands out no more. If shares fail, throws what the earliest did, which is what one
   /// thread would have met. Threads last only for the call, but their evaluators are kept for the next.
   void work();
-  /// Does one stride on this thread, if the scheduler has one. With a time, it goes no further and never waits.
+  /// Does one share unit on this thread, if the scheduler has one. With a time, it goes no further and never waits.
   bool step(const std::optional<Fraction>& until);
   /// Ends the live sources, and hands over all that their records complete.
   void drain();
 
-  /// Whether a stop made threads abandon stretches that they had begun.
+  /// Whether a stop made threads abandon shares that they had begun.
   bool left_gaps() const { return left_gaps_ || std::ranges::any_of(workers_, &Worker::gave_up); }
   /// The streams in which arithmetic has overflowed, ascending.
   std::vector<engine::StreamId> overflowed() const;

@@ -14,7 +14,7 @@
 namespace rql::storage {
 namespace {
 
-constexpr std::int64_t block_bytes = std::int64_t{256} << 10;
+constexpr std::int64_t chunk_bytes = std::int64_t{256} << 10;
 constexpr std::size_t most_pieces_kept_open = 256;
 constexpr int attempts = 8;
 
@@ -115,7 +115,7 @@ std::vector<Positions> Artifact::stored_in(Positions range) const {
 }
 
 void Artifact::read(Positions range, const std::function<void(const value::Records&)>& visit) {
-  const std::int64_t block = std::max<std::int64_t>(block_bytes / (record_bytes_ + value::slot_count(schema())), 1);
+  const std::int64_t chunk = std::max<std::int64_t>(chunk_bytes / (record_bytes_ + value::slot_count(schema())), 1);
   const auto is_before = [&](const Piece& piece) { return piece.positions.end <= range.begin; };
   for (const Piece& piece : std::span(std::ranges::partition_point(pieces_, is_before), pieces_.end())) {
     if (piece.positions.begin >= range.end) break;
@@ -126,8 +126,8 @@ void Artifact::read(Positions range, const std::function<void(const value::Recor
     if (corrected_ != &piece) corrections_ = read_corrections(piece.found->corrections, record_bytes_);
     corrected_ = &piece;
 
-    for (std::int64_t at = wanted.begin; at < wanted.end; at += block) {
-      const std::size_t count = std::min(block, wanted.end - at);
+    for (std::int64_t at = wanted.begin; at < wanted.end; at += chunk) {
+      const std::size_t count = std::min(chunk, wanted.end - at);
       const std::uint64_t offset = (at - piece.positions.begin) * record_bytes_;
       bytes_.resize(count * record_bytes_);
       if (data.read_at(static_cast<std::int64_t>(offset), bytes_.data(), bytes_.size()) < bytes_.size())

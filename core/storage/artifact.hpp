@@ -43,7 +43,7 @@ public:
   /// The parts of a range that have records: all of it, unless segments are missing.
   std::vector<Positions> stored_in(Positions range) const;
 
-  /// Shows the records in a range, a block at a time; each block's `first` is a position. Missing segments are skipped.
+  /// Shows the records in a range, a chunk at a time; each chunk's `first` is a position. Missing segments are skipped.
   void read(Positions range, const std::function<void(const value::Records&)>& visit);
 
   // These show a sparse stream, or a dump of one, as its run did, and any other as it is stored.

@@ -60,9 +60,9 @@ void ArtifactWriter::resume(const Contents& earlier) {
 void ArtifactWriter::index_the_rest(const Contents& earlier) {
   const std::size_t fields = output_.schema.size();
   const std::int64_t capacity = output_.retention ? output_.retention->capacity : INT64_MAX;
-  const std::int64_t block = (std::int64_t{1} << 20) / std::max<std::int64_t>(record_bytes_, 1) + 1;
+  const std::int64_t chunk = (std::int64_t{1} << 20) / std::max<std::int64_t>(record_bytes_, 1) + 1;
   for (std::int64_t at = index_.records(); at < earlier.records; at = index_.records()) {
-    const std::int64_t count = std::min({block, earlier.records - at, capacity - at % capacity});
+    const std::int64_t count = std::min({chunk, earlier.records - at, capacity - at % capacity});
     if (!earlier.is_indexed_first || !segments_.contains(at / capacity)) {
       index_.add(at, NullRuns(flags_, count, {}));
       continue;

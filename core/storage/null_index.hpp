@@ -35,7 +35,7 @@ constexpr std::size_t entry_bytes(std::size_t flags) { return flags_at + (flags 
 /// is stored as. A true zero then reads as unknown, but no NULL reads as a value.
 void doubt_zeros(const value::Schema& schema, const std::byte* record, std::uint8_t* valid);
 
-/// The entries for a stretch of records, as the file holds them. Neighbouring entries always differ.
+/// The entries for a range of records, as the file holds them. Neighbouring entries always differ.
 class NullRuns {
 public:
   explicit NullRuns(std::size_t flags) : flags_(flags) {}
@@ -64,7 +64,7 @@ private:
   std::int64_t nulls_ = 0;
 };
 
-/// Puts stretches that arrive in any order into the file in the right one.
+/// Puts ranges that arrive in any order into the file in the right one.
 class NullIndexWriter {
 public:
   explicit NullIndexWriter(std::size_t flags) : flags_(flags), joined_(flags) {}
@@ -75,7 +75,7 @@ public:
   void add(std::int64_t position, NullRuns runs);
   /// Whether enough is held back for a write to be cheap.
   bool is_worth_flushing() const { return joined_.entries().size() >= std::size_t{64} << 10; }
-  /// Brings the file up to date with the stretches that precede the first gap.
+  /// Brings the file up to date with the ranges that precede the first gap.
   void flush(const File& file);
 
   /// The records up to the first gap, and the size of the file once it covers them.
@@ -137,7 +137,7 @@ public:
   NullIndexReader(const NullIndexReader&) = delete;
   NullIndexReader& operator=(const NullIndexReader&) = delete;
 
-  /// Gives a stretch's validity, as value::Records has it. Quickest when stretches ascend.
+  /// Gives a range's validity, as value::Records has it. Quickest when ranges ascend.
   /// Records beyond the index have no NULLs, unless their `bytes` are given for `doubt_zeros`.
   const std::uint8_t* validity(std::int64_t position, std::size_t count, const std::byte* bytes = nullptr);
 

@@ -20,8 +20,8 @@ Lexer::Lexer(std::string_view text)
     : text_(text), lines_(text),
       at_(lines_.first_kept(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0, false)) {}
 
-Lexer::Lexer(std::string_view text, Location stretch)
-    : text_(text.substr(0, end_of(stretch))), lines_(text_), at_(stretch.offset) {}
+Lexer::Lexer(std::string_view text, Location span)
+    : text_(text.substr(0, end_of(span))), lines_(text_), at_(span.offset) {}
 
 Token Lexer::next() {
   Token token;

@@ -12,8 +12,8 @@ class Lexer {
 public:
   /// Reads a whole file.
   explicit Lexer(std::string_view text);
-  /// Reads one stretch of a file, which does not start a line.
-  Lexer(std::string_view text, Location stretch);
+  /// Reads one span of a file, which does not start a line.
+  Lexer(std::string_view text, Location span);
 
   Token next();
 

@@ -3,6 +3,6 @@ extends: default
 insert:
   - {name: multiplyByReciprocals, switch: RQL_OPT_RECIPROCALS}
   - {name: warmUpFilters, switch: RQL_OPT_WARM_UP, after: limitReplay}
-  - {name: sizeBlocks, switch: RQL_OPT_SIZE_BLOCKS, options: {bytes: 1048576}}
+  - {name: sizeBatches, switch: RQL_OPT_SIZE_BATCHES, options: {bytes: 1048576}}
 options:
   convolveByFft: {frame: 64}

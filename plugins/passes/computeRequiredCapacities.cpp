@@ -18,8 +18,8 @@ constexpr Records source_lead = 2;
 Records slide_reach(Stream reader, Stream operand) {
   const auto step = reader.from().get<std::int64_t>(Key::step);
   const std::int64_t length = reader.from().width();
-  const std::int64_t stride = std::gcd(step, operand.width());
-  const Records last_start = operand.width() - 1 - (length - 2 + stride) % stride;
+  const std::int64_t spacing = std::gcd(step, operand.width());
+  const Records last_start = operand.width() - 1 - (length - 2 + spacing) % spacing;
   return (last_start + Records{1 + reader.tail()} * step + length - 1) / operand.width();
 }
 

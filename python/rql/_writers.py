@@ -40,7 +40,7 @@ from ._plugin import Plugin
 from ._schema import Fields, Schema, with_axis
 from ._stream import Stream, with_nans
 
-# Batches are of one size, whatever blocks the run has, so that it always gives the same file.
+# Batches are of one size, however the run is divided, so that it always gives the same file.
 _BATCH_BYTES = 16 << 20
 _BATCH_RECORDS = 1 << 19
 # Up to so many slots of one type, each is an array of its own in memory, as a format of columns wants it.

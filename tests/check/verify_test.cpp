@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(Verifying, "an inexact pass gets its largest difference, but m
 
 TEST_CASE_FIXTURE(Verifying, "a function that keeps a static, or depends on its batch, is named and no pass is") {
   for (const auto& [function, symptom] :
-       {std::pair{"counter", "two equal runs differ"}, {"batchwise", "in other blocks"}}) {
+       {std::pair{"counter", "two equal runs differ"}, {"batchwise", "in other batches"}}) {
     write("f.rql", fmt::format("DECLARE x INTEGER STREAM a, 1 FILE 'a.txt'\n"
                                "SELECT wayward(x), steady({}(x)) + 2 * 3 STREAM b FROM a\n",
                                function));

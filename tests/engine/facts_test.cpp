@@ -113,7 +113,7 @@ TEST_CASE("filters stay apart if they wait for other input, or for each other") 
         "lowpass:1 lowpass:1 lowpass:1");
 }
 
-TEST_CASE("a wide column gives the bits of its slots in long blocks and in silence") {
+TEST_CASE("a wide column gives the bits of its slots in long batches and in silence") {
   const auto check_slots = [](std::string_view call, std::string_view from, std::int64_t records) {
     const auto query = [&](std::string_view slot) {
       return over_slots(17, format("SELECT {} STREAM out FROM {}", format(call, slot), from));

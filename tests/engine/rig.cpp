@@ -92,10 +92,10 @@ std::vector<Scalar> Rig::slots(std::string_view stream) const {
   return values;
 }
 
-std::vector<Scalar> Rig::out(Range range, std::int64_t stride) {
+std::vector<Scalar> Rig::out(Range range, std::int64_t piece) {
   std::vector<Scalar> values;
   while (!range.empty()) {
-    const std::int64_t end = range.first + std::min(stride, range.size());
+    const std::int64_t end = range.first + std::min(piece, range.size());
     evaluate({{"out", {std::exchange(range.first, end), end}}});
     for (Scalar& value : slots("out")) values.push_back(std::move(value));
   }
@@ -156,14 +156,14 @@ void check_everywhere(const std::string& query, const Signal& signal, Range rang
 
   using Way = std::tuple<std::int64_t, std::int64_t, int>;
   for (const std::string& simd : engine::simd_targets())
-    for (const auto& [block, stride, helpers] :
+    for (const auto& [batch, piece, helpers] :
          {Way{0, engine::endless, 0}, Way{157, 1000, 0}, Way{0, 7, 0}, Way{13, 500, 2}}) {
-      Rig rig(query, signal, {block, simd});
-      const std::vector<Scalar> got = rig.with_helpers(helpers, [&] { return rig.out(range, stride); });
+      Rig rig(query, signal, {batch, simd});
+      const std::vector<Scalar> got = rig.with_helpers(helpers, [&] { return rig.out(range, piece); });
       REQUIRE(got.size() == wanted.size());
       const std::size_t at = std::mismatch(got.begin(), got.end(), wanted.begin(), same).first - got.begin();
-      CHECK_MESSAGE(at == got.size(), format("{}\non {}, block {}, stride {}: slot {} of record {} is {}, not {}",
-                                             query, simd, block, stride, at % width, range.first + at / width,
+      CHECK_MESSAGE(at == got.size(), format("{}\non {}, batch {}, piece {}: slot {} of record {} is {}, not {}", query,
+                                             simd, batch, piece, at % width, range.first + at / width,
                                              shown(got[at % got.size()]), shown(wanted[at % got.size()])));
     }
 }

@@ -44,7 +44,7 @@ public:
   /// The slots of the last call's records, one record after another.
   std::vector<Scalar> slots(std::string_view stream) const;
   /// The slots of stream `out`, from calls of so many records each.
-  std::vector<Scalar> out(Range range, std::int64_t stride = engine::endless);
+  std::vector<Scalar> out(Range range, std::int64_t piece = engine::endless);
   std::vector<std::string> overflowed() const;
 
   /// Does the work while so many other threads help the evaluator.
@@ -80,7 +80,7 @@ private:
 /// Text that tells any two values apart, 0 and -0 included, as in "INTEGER 5" or "NULL".
 std::string shown(const Scalar& value);
 
-/// Checks the slots of `out` against `expected(index, slot)` on each instruction set, in short and long blocks and
+/// Checks the slots of `out` against `expected(index, slot)` on each instruction set, in short and long batches and
 /// calls, alone and with helpers.
 void check_everywhere(const std::string& query, const Signal& signal, Range range, std::size_t width,
                       const std::function<Scalar(std::int64_t, std::size_t)>& expected);

@@ -168,7 +168,7 @@ TEST_CASE("sliding sums of unlike fractions equal those added one by one") {
   }
 }
 
-TEST_CASE("threads that share the blocks of a recurrence read each record once, and report the earliest failure") {
+TEST_CASE("threads that share the batches of a recurrence read each record once, and report the earliest failure") {
   const Signal faulty = [](std::int64_t index, std::size_t) -> std::optional<double> {
     if (index >= 50'000) throw Error(Fault::run, format("record {}", index));
     return static_cast<double>(index);

@@ -1,4 +1,4 @@
-// The kernels' values, on signals long enough to cross blocks and to switch between their quick and careful paths.
+// The kernels' values, on signals long enough to cross batches and to switch between their quick and careful paths.
 #include <array>
 #include <cmath>
 #include <limits>
@@ -36,7 +36,7 @@ Scalar folded(Aggregate aggregate, const std::vector<Scalar>& terms, bool is_red
   return aggregate == Aggregate::avg ? apply(Kind::divide, result, count) : result;
 }
 
-/// Small numbers, with a stretch of scattered NULLs, one of nothing but NULLs, and one of the given oddities.
+/// Small numbers, with a span of scattered NULLs, one of nothing but NULLs, and one of the given oddities.
 Signal eventful(const std::vector<double>& oddities) {
   return [=](std::int64_t index, std::size_t slot) -> std::optional<double> {
     const std::int64_t dice = scrambled(index * 7 + static_cast<std::int64_t>(slot), 1000);

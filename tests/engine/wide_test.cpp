@@ -11,7 +11,7 @@ constexpr std::size_t channels = 19;
 
 std::optional<double> channel(std::int64_t index, std::size_t slot) {
   const std::int64_t place = index * 131 + static_cast<std::int64_t>(slot);
-  // One channel has gaps, and so has one stretch of all.
+  // One channel has gaps, and so has one span of all.
   if ((slot == 3 && index % 37 == 5) || (index >= 150 && index < 153)) return std::nullopt;
   return static_cast<double>(scrambled(place, 800)) / 4;
 }
@@ -93,14 +93,14 @@ TEST_CASE("recurrences and windows go only through the records of a sparse strea
     Rig dense(source + format("SELECT {} STREAM a FROM e EVERY 1 VOLATILE\n", slots) +
                   format("SELECT {} STREAM b FROM a VOLATILE\nSELECT b[_] STREAM out FROM b + s WHERE r", item),
               signal);
-    for (const std::int64_t block : {0, 7, 64}) {
-      Rig sparse(query, signal, {.block = block});
+    for (const std::int64_t batch : {0, 7, 64}) {
+      Rig sparse(query, signal, {.batch = batch});
       const auto& columns = sparse.program().lowered().schedule.columns;
       CHECK(std::ranges::none_of(columns, [](const engine::Column& column) {
         return (column.has_state() || column.is<engine::recipe::Window>()) && !column.is_gated;
       }));
       for (const Range range : {Range{80, 300}, Range{300, 530}, Range{70, 170}})
-        CHECK_MESSAGE(sparse.out(range) == dense.out(range), item, " in blocks of ", block);
+        CHECK_MESSAGE(sparse.out(range) == dense.out(range), item, " in batches of ", batch);
     }
   }
 }

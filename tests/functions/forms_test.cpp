@@ -98,7 +98,7 @@ host::CallSite at_1_khz(Values settings, std::int64_t width = 0, bool covers_blo
   return {std::move(settings), {1, 1000}, width, covers_blocks};
 }
 
-/// Noise with an offset, and with gaps, a flat stretch, zeros of both signs and values that are not finite.
+/// Noise with an offset, and with gaps, a flat span, zeros of both signs and values that are not finite.
 Signal rough_signal(std::size_t size) {
   std::mt19937 dice(1);
   Signal signal;

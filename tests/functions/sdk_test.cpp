@@ -68,7 +68,7 @@ TEST_CASE("a lambda never sees a NULL that it did not ask for") {
   CHECK(call(own(), "inverse", {column<int32_t>({null, 4})}) == "RATIONAL: NULL 1/4");
 }
 
-TEST_CASE("a batch lambda is called for each stretch without NULLs") {
+TEST_CASE("a batch lambda is called for each range without NULLs") {
   CHECK(call(own(), "run_length", {column<int32_t>({0, 10, 20, null, null, 30})}) ==
         "INTEGER: NULL 13 23 NULL NULL 31");
 }

@@ -202,7 +202,7 @@ TEST_CASE("what follows the end of a binary file") {
   CHECK_CONTAINS(refusal("in.bin", "", pair).message, "empty");
 }
 
-TEST_CASE("any stretch of a long text reads the same, in any order") {
+TEST_CASE("any range of a long text reads the same, in any order") {
   for (const Type last : {Type::uint, Type::string}) {
     std::mt19937 random(1);
     std::string text;

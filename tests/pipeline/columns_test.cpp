@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(Columns, "the verifier of columns names the pass and what it b
   for (const auto& [act, message] : std::vector<std::pair<std::string, std::string>>{
            {"erase run", "no longer begins with its 'run'"},
            {"second run", "a 'run' node stands among the columns"},
-           {"text for block size", "'block_bytes' that is out of range"},
+           {"text for batch size", "'batch_bytes' that is out of range"},
            {"two operations", "not just one operation"},
            {"twin", "no name of its own"},
            {"no interval", "a column has no interval"},
@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Columns, "the bundled deployments agree") {
     return output("rql run c.rql --print smooth --print slow --print tripled --pipeline " + name);
   };
   for (const char* name : {"reference", "edge", "throughput"}) CHECK(results(name) == results("default"));
-  write("m.yaml", "extends: edge\noptions: {sizeBlocks: {bytes: 0}}");
+  write("m.yaml", "extends: edge\noptions: {sizeBatches: {bytes: 0}}");
   CHECK_CONTAINS(run("rql run c.rql --pipeline m.yaml").err, "must be from 1024 to");
 }
 

@@ -84,7 +84,7 @@ TEST_CASE("a damaged document is refused, with its line") {
            {R"({"kind":"each"},{"kind":"list"})", "the last node must be the list"},
            {R"({"kind":"list","operands":4000000000})", "takes 4000000000 nodes, but 0 are left"},
            {R"({"kind":"list","operands":-1})", "must be a count"},
-           {R"({"kind":"each","at":[2,2]},{"kind":"list","operands":1})", "a stretch of 'text'"},
+           {R"({"kind":"each","at":[2,2]},{"kind":"list","operands":1})", "a span of 'text'"},
            {R"({"kind":"list","a.b":1})", "neither standard nor listed"},
            {R"({"kind":"list","slot":1,"slot":2})", "given twice"},
            {R"({"kind":"list","slot":1.5})", "the value of 'slot'"},

@@ -85,10 +85,10 @@ public:
 
     // Stream time in seconds. It mostly goes on from where it stopped, as in a run, but may jump either way.
     std::int64_t start = 0;
-    for (int stretch = 0; stretch < 3; ++stretch) {
+    for (int span = 0; span < 3; ++span) {
       const std::int64_t stop = start + dice_.between(1, 40);
-      if (const std::string found = compare_stretch(program, evaluator, start, stop); !found.empty())
-        return fmt::format("with block {} and {}: {}", tuning.block, tuning.simd, found);
+      if (const std::string found = compare_span(program, evaluator, start, stop); !found.empty())
+        return fmt::format("with batch {} and {}: {}", tuning.batch, tuning.simd, found);
       start = dice_.percent(70) ? stop
                                 : dice_.one_of<std::int64_t>({5, 200, model_.remembers ? 100 : std::int64_t{1} << 40});
     }
@@ -106,8 +106,8 @@ public:
 private:
   StreamId id(const StreamPtr& stream) const { return plan_.position(plan_.find(stream->text)); }
 
-  std::string compare_stretch(const engine::Program& program, engine::Evaluator& evaluator, Fraction start,
-                              Fraction stop) {
+  std::string compare_span(const engine::Program& program, engine::Evaluator& evaluator, Fraction start,
+                           Fraction stop) {
     std::vector<Range> ranges(streams_.size());
     for (const engine::Output& output : outputs_) {
       const Stream& stream = *streams_[output.stream];

@@ -19,7 +19,7 @@ std::string compare_streams(const Model& model, const plan::Plan& plan, bool exa
 std::string compare_values(Stream& stream, engine::Range range, value::Records given);
 std::string compare_firings(const Model::Rule& rule, engine::Range range, std::span<const std::int64_t> given);
 
-/// Values, NULLs and rule firings, for a random choice of outputs, stretches of time, block size and instruction set.
+/// Values, NULLs and rule firings, for a random choice of outputs, spans of time, batch size and instruction set.
 std::string compare_records(const Model& model, const plan::Plan& plan, const pipeline::Deployment& deployment,
                             Dice dice);
 

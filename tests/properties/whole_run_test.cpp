@@ -69,7 +69,7 @@ private:
 
 } // namespace
 
-TEST_CASE("a run gives the oracle's bytes for every thread count, part count, block size and instruction set") {
+TEST_CASE("a run gives the oracle's bytes for every thread count, part count, batch size and instruction set") {
   const pipeline::Deployment deployment(with_probes({.disabled = {"factorMatchedHashTimeMoves"}}));
   const test::Sandbox sandbox;
   const std::filesystem::path before = std::filesystem::current_path();
@@ -92,7 +92,7 @@ TEST_CASE("a run gives the oracle's bytes for every thread count, part count, bl
                   .threads = dice.between(1, 4),
                   .part = parts > 1 ? std::optional<run::Part>({part, parts}) : std::nullopt,
                   .tuning = {dice.one_of({0, 1, 5, 64}), dice.one_of(engine::simd_targets())},
-                  .stride = dice.one_of({0, 1, 7, 40}),
+                  .share_unit = dice.one_of({0, 1, 7, 40}),
                   .sinks = {&observer}},
                  [](const Diagnostic&) {});
       }

@@ -117,11 +117,11 @@ class Definitions(Case):
         knots = np.flatnonzero(~x.mask)
         for width in (1, 3, 5, 40):
             line, cubic = x.copy(), x.copy()
-            for stretch in np.split(knots, np.flatnonzero(np.diff(knots) > width) + 1):
-                if len(stretch) > 1:
-                    at = np.arange(stretch[0], stretch[-1] + 1)
-                    line[at] = np.interp(at, stretch, x.data[stretch])
-                    cubic[at] = interpolate.PchipInterpolator(stretch, x.data[stretch])(at)
+            for span in np.split(knots, np.flatnonzero(np.diff(knots) > width) + 1):
+                if len(span) > 1:
+                    at = np.arange(span[0], span[-1] + 1)
+                    line[at] = np.interp(at, span, x.data[span])
+                    cubic[at] = interpolate.PchipInterpolator(span, x.data[span])(at)
             self.assert_close(computed(f"fill(x : {width})", x), line, 1e-13)
             self.assert_close(computed(f"fill(x, 'pchip' : {width})", x), cubic, 1e-13)
 

@@ -132,7 +132,7 @@ class Loading(Site):
         gc.collect()
         self.assertIsNone(watched())
 
-    def test_whole_blocks_leave_no_call_for_a_single_row(self):
+    def test_whole_batches_leave_no_call_for_a_single_row(self):
         lengths = []
         plugin = rql.function(lambda x: (lengths.append(len(x)), x)[1], name="f")
         rql.run(QUERY, {"a": np.zeros(1 << 19)}, plugins=plugin, threads=1)

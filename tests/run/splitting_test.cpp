@@ -49,7 +49,7 @@ void add_run(Transcript& transcript, const plan::Plan& plan, const pipeline::Dep
   run::run(plan, deployment, options, [](const Diagnostic&) {});
 }
 
-TEST_CASE("records, NULL marks and firings are the same for any stride, threads and parts") {
+TEST_CASE("records, NULL marks and firings are the same for any share unit, threads and parts") {
   const Sandbox box;
   const pipeline::Deployment deployment;
   // The CSV file is too long to be kept whole, so it is read in order.
@@ -61,10 +61,11 @@ TEST_CASE("records, NULL marks and firings are the same for any stride, threads 
       options.threads = 1;
       add_run(whole, plan, deployment, options);
       REQUIRE(whole.size() == 9);
-      for (const auto& [threads, stride, parts] : {std::tuple(3, 17, 1), std::tuple(1, 0, 2), std::tuple(2, 500, 7)}) {
+      for (const auto& [threads, share_unit, parts] :
+           {std::tuple(3, 17, 1), std::tuple(1, 0, 2), std::tuple(2, 500, 7)}) {
         Transcript joined;
         options.threads = threads;
-        options.stride = stride;
+        options.share_unit = share_unit;
         for (options.part = {1, parts}; options.part->index <= parts; ++options.part->index)
           add_run(joined, plan, deployment, options);
         CHECK((joined == whole));

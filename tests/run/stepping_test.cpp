@@ -10,7 +10,7 @@
 namespace rql::test {
 namespace {
 
-/// Keeps the INTEGERs of one stream, and may pause the run after each stretch.
+/// Keeps the INTEGERs of one stream, and may pause the run after each share.
 struct Collector final : run::Sink {
   explicit Collector(plan::NodeId wanted) : stream(wanted) {}
 
@@ -52,7 +52,7 @@ struct Stepping {
 };
 
 TEST_CASE_FIXTURE(Stepping, "a paused run goes on where it was") {
-  options.stride = 2;
+  options.share_unit = 2;
   options.threads = 1;
   tens.to_pause = &control;
   run::Run run(plan, deployment, options, quiet, control);
@@ -134,7 +134,7 @@ TEST_CASE_FIXTURE(Stepping, "a source that is read in order does not hold what l
     std::int64_t most_held = 0;
     run::run(rare, deployment,
              {.threads = 1,
-              .stride = 100,
+              .share_unit = 100,
               .supply = [&](const host::Declaration&) { return std::make_unique<Counter>(most_held); },
               .sinks = {&x}},
              quiet);

@@ -131,7 +131,7 @@ TEST_CASE("a plan may have more outputs than are kept open") {
   CHECK_CONTAINS(refusal(setup_in(box)), "another run is writing");
 }
 
-TEST_CASE("dumps are what a record-by-record run gives, in blocks of any size") {
+TEST_CASE("dumps are what a record-by-record run gives, in batches of any size") {
   Values values;
   for (int i = 1; i <= 12; ++i) values.emplace_back(i);
   const Integers integers(values);

@@ -30,7 +30,7 @@ struct Table {
 /// By stream.
 using SourceData = std::map<std::string, Table>;
 
-/// Awkward records: NULLs, ties, zeros, flat stretches, the ends of each type's range, infinities.
+/// Awkward records: NULLs, ties, zeros, flat spans, the ends of each type's range, infinities.
 Table random_table(Dice& dice, value::Schema schema, std::size_t records);
 
 /// The same for every source of a compiled plan, enough for its slowest and latest stream to have some.

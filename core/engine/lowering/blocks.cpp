@@ -25,7 +25,7 @@ Expressions::Term Expressions::by_block(const Term& term) {
 Expressions::Term Expressions::at_block_ends(const Term& term) {
   set_rate(true);
   if (ends_anywhere()) {
-    const std::int64_t first = lowering_.timeline[lowering_.timeline[input_.stream()].operands.back().stream].first;
+    const std::int64_t first = lowering_.timetable[lowering_.timetable[input_.stream()].operands.back().stream].first;
     return {builder_.mask(term.slots, *lowering_.gates[input_.stream()]), std::max(term.first, first), true};
   }
   const auto [records, blocks] = input_.ratio();
@@ -45,9 +45,9 @@ Expressions::Term Expressions::gather(NodeId call, std::span<const Slots> argume
   std::vector<Slots> operands{always, ends_anywhere() ? *lowering_.gates[input_.stream()] : always};
   operands.insert(operands.end(), arguments.begin(), arguments.end());
   if (has_clause(Key::runs)) {
-    const StreamId condition = lowering_.timeline[input_.stream()].operands[1].stream;
+    const StreamId condition = lowering_.timetable[input_.stream()].operands[1].stream;
     operands[0] = lowering_.records[condition].from(0);
-    result.first = std::max(result.first, lowering_.timeline[condition].first);
+    result.first = std::max(result.first, lowering_.timetable[condition].first);
   }
 
   const NodeId operation = builder_.operation(Kind::gather, operands);

@@ -65,7 +65,7 @@ private:
   Slots result_of(plan::NodeId node, plan::NodeId operation, Shape shape, std::int64_t width);
 
   void set_rate(bool is_by_block) {
-    builder_.interval = is_by_block ? lowering_.timeline[input_.stream()].interval : input_.interval();
+    builder_.interval = is_by_block ? lowering_.timetable[input_.stream()].interval : input_.interval();
   }
 
   // blocks.cpp

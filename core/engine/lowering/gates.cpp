@@ -18,7 +18,7 @@ Slots ends_of_runs(Lowering& lowering, const Slots& condition, StreamId input) {
       builder.stored(builder.apply(Kind::not_equal, condition, builder.constant(0, {Type::integer})), shape);
   const plan::NodeId pad = builder.operation(Kind::pad, {&now, 1});
   builder.plan.set(pad, Key::shift, std::int64_t{1});
-  builder.plan.set(pad, Key::origin, lowering.timeline[input].first);
+  builder.plan.set(pad, Key::origin, lowering.timetable[input].first);
   builder.plan.set(pad, Key::stream, lowering.name_of(input));
   // MAX skips a NULL, so this has none.
   const plan::NodeId next = builder.operation(Kind::fold, std::array{builder.column(pad, shape, 1), zero});
@@ -32,7 +32,7 @@ std::optional<Slots> lower_gate(Lowering& lowering, StreamId stream) {
   if (lowering.spacings[stream] == plan::Spacing::dense) return std::nullopt;
   const plan::Plan& streams = lowering.streams;
   const plan::NodeId from = plan::from(streams, streams.operands(streams.root())[stream]);
-  const std::vector<Timeline::Operand>& operands = lowering.timeline[stream].operands;
+  const std::vector<Timetable::Operand>& operands = lowering.timetable[stream].operands;
   const auto condition = [&] { return lowering.records[operands[1].stream].from(0); };
   if (streams.kind(from) == Kind::where) return condition();
   if (streams.has(from, Key::runs)) return ends_of_runs(lowering, condition(), operands[1].stream);

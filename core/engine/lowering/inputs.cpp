@@ -79,7 +79,7 @@ Slots Input::lower(std::int64_t slot, std::int64_t count) {
   }
   case Arrangement::alternated: {
     const auto stored = [&](std::size_t side) {
-      builder.interval = lowering_.timeline[operand(side).stream].interval;
+      builder.interval = lowering_.timetable[operand(side).stream].interval;
       return builder.stored(of(side, slot), shape(slot));
     };
     const Slots sides[] = {stored(0), stored(1)};
@@ -111,7 +111,7 @@ Slots Input::slid(std::int64_t slot) {
   const std::int64_t position = length > 0 ? -slot : length + 1 + slot;
   const std::int64_t width = record(0).width();
 
-  builder.interval = lowering_.timeline[operand(0).stream].interval;
+  builder.interval = lowering_.timetable[operand(0).stream].interval;
   if (step % width == 0) {
     const std::int64_t row = saturated(floor_quotient(position, width));
     const Slots source = builder.stored(record(0).from(position - row * width).part(0, 1), shape(slot));
@@ -130,7 +130,7 @@ Slots Input::slid(std::int64_t slot) {
 Slots Input::operate(std::span<const Slots> operands) {
   const plan::Plan& streams = lowering_.streams;
   plan::Plan& columns = lowering_.builder.plan;
-  const Timeline::Stream& source = lowering_.timeline[operand(0).stream];
+  const Timetable::Stream& source = lowering_.timetable[operand(0).stream];
   const std::int64_t results = streams.integer(from_, Key::count);
 
   const NodeId call = lowering_.builder.operation(Kind::operate, operands);

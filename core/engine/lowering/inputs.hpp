@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/engine/lowering/builder.hpp"
-#include "core/engine/timeline.hpp"
+#include "core/engine/timetable.hpp"
 #include "core/host/columns.hpp"
 #include "core/plan/layouts.hpp"
 #include "core/plan/spacing.hpp"
@@ -32,7 +32,7 @@ private:
 /// What the lowering of every stream shares.
 struct Lowering {
   const plan::Plan& streams;
-  const Timeline& timeline;
+  const Timetable& timetable;
   host::ColumnCalls& calls;
   Builder builder;
   plan::Layouts layouts;
@@ -52,11 +52,11 @@ public:
   Input(Lowering& lowering, StreamId stream, bool for_rules);
 
   bool is_for_rules() const { return is_direct_ && rows_ == stream_; }
-  const Fraction& interval() const { return lowering_.timeline[rows_].interval; }
+  const Fraction& interval() const { return lowering_.timetable[rows_].interval; }
   /// The stream that begins and ends where it does.
   StreamId rows() const { return rows_; }
   /// The first index at which it exists.
-  std::int64_t first() const { return lowering_.timeline[rows_].first; }
+  std::int64_t first() const { return lowering_.timetable[rows_].first; }
   /// Its records for each of the stream's own.
   Ratio ratio() const { return is_direct_ && rows_ != stream_ ? operand(0).reach.ratio : Ratio{}; }
   /// The stream's EVERY or WHILE, if the list is to read it and there is one.
@@ -77,7 +77,7 @@ public:
   Slots slots(std::int64_t first, std::int64_t count);
 
 private:
-  const Timeline::Operand& operand(std::size_t side) const { return lowering_.timeline[stream_].operands[side]; }
+  const Timetable::Operand& operand(std::size_t side) const { return lowering_.timetable[stream_].operands[side]; }
   const Record& record(std::size_t side) const { return lowering_.records[operand(side).stream]; }
 
   /// No more than extent() allows.

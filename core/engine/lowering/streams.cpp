@@ -95,9 +95,9 @@ struct StreamUse {
   const value::Records* constant = nullptr;
 };
 
-std::vector<StreamUse> uses_of_streams(const Timeline& timeline, std::span<const Output> outputs,
+std::vector<StreamUse> uses_of_streams(const Timetable& timetable, std::span<const Output> outputs,
                                        std::span<const ConstantSource> constants) {
-  std::vector<StreamUse> uses(timeline.size());
+  std::vector<StreamUse> uses(timetable.size());
   for (const ConstantSource& constant : constants) uses[constant.stream].constant = &constant.record;
   for (const Output& output : outputs) {
     StreamUse& use = uses[output.stream];
@@ -105,7 +105,7 @@ std::vector<StreamUse> uses_of_streams(const Timeline& timeline, std::span<const
     use.output = {output.stream, use.output.records || output.records, use.output.rules || output.rules};
   }
   for (StreamId stream = uses.size(); stream-- > 0;)
-    for (const Timeline::Operand& operand : timeline[stream].operands)
+    for (const Timetable::Operand& operand : timetable[stream].operands)
       uses[operand.stream].is_needed |= uses[stream].is_needed;
   return uses;
 }
@@ -118,31 +118,31 @@ void lower_streams(Lowering&& lowering, std::span<const StreamUse> uses) {
     const NodeId stream = streams.operands(streams.root())[id];
     builder.stream = plan::name(streams, stream);
     builder.location = streams.location(stream);
-    builder.interval = lowering.timeline[id].interval;
+    builder.interval = lowering.timetable[id].interval;
     lowering.gates[id] = lower_gate(lowering, id);
     // Every run gives a repeat its constant. Columns that are only to be shown load it, as if it were a source.
     if (uses[id].constant != nullptr)
       lowering.records[id] = constant_record(builder, plan::schema(streams, stream), *uses[id].constant);
-    else if (!lowering.timeline[id].operands.empty() && streams.kind(plan::from(streams, stream)) != Kind::repeat)
+    else if (!lowering.timetable[id].operands.empty() && streams.kind(plan::from(streams, stream)) != Kind::repeat)
       lowering.records[id] = computed_record(lowering, id, stream);
     else
-      lowering.records[id] = loaded_record(builder, plan::schema(streams, stream), lowering.timeline[id].first);
+      lowering.records[id] = loaded_record(builder, plan::schema(streams, stream), lowering.timetable[id].first);
     add_sinks(lowering, stream, uses[id].output);
   }
 }
 
 } // namespace
 
-plan::Plan lower(const plan::Plan& streams, host::ColumnCalls& calls, const Timeline& timeline,
+plan::Plan lower(const plan::Plan& streams, host::ColumnCalls& calls, const Timetable& timetable,
                  std::span<const Output> outputs, std::span<const ConstantSource> constants, bool is_live) {
   plan::Plan columns(streams.source());
   columns.keys() = streams.keys();
   const NodeId run = columns.append(columns.root(), columns.create(Kind::run, {}));
   if (is_live) columns.set(run, Key::live, std::int64_t{1});
-  lower_streams({streams, timeline, calls, Builder(columns), plan::Layouts(streams),
-                 std::vector<Record>(timeline.size()), plan::spacings(streams),
-                 std::vector<std::optional<Slots>>(timeline.size())},
-                uses_of_streams(timeline, outputs, constants));
+  lower_streams({streams, timetable, calls, Builder(columns), plan::Layouts(streams),
+                 std::vector<Record>(timetable.size()), plan::spacings(streams),
+                 std::vector<std::optional<Slots>>(timetable.size())},
+                uses_of_streams(timetable, outputs, constants));
   return columns;
 }
 

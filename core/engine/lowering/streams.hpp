@@ -7,13 +7,13 @@
 #include <span>
 
 #include "core/engine/program.hpp"
-#include "core/engine/timeline.hpp"
+#include "core/engine/timetable.hpp"
 #include "core/host/columns.hpp"
 
 namespace rql::engine {
 
 /// The result has a sink for the records of each output, and one for each of its rules.
-plan::Plan lower(const plan::Plan& streams, host::ColumnCalls& calls, const Timeline& timeline,
+plan::Plan lower(const plan::Plan& streams, host::ColumnCalls& calls, const Timetable& timetable,
                  std::span<const Output> outputs, std::span<const ConstantSource> constants, bool is_live);
 
 } // namespace rql::engine

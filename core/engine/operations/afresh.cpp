@@ -1,8 +1,8 @@
-// Aggregates that keep nothing from one block to the next, so that a gate can pick the rows that they are computed for.
+// Aggregates that keep nothing from one batch to the next, so that a gate can pick the rows that they are computed for.
 //
-// Each block is shown to the ordinary operation of the aggregate as a whole signal that begins at index 0. For ACROSS
+// Each batch is shown to the ordinary operation of the aggregate as a whole signal that begins at index 0. For ACROSS
 // that signal is the values of the wide rows, which lie end to end as they are, and each row is a block of it. For a
-// whole window it is the rows that the block's windows cover. The results are then picked from where the windows end.
+// whole window it is the rows that the batch's windows cover. The results are then picked from where the windows end.
 #include "core/engine/operations/operation.hpp"
 
 namespace rql::engine {
@@ -21,18 +21,18 @@ public:
     pick_ = make_operation(ends_);
   }
 
-  void run(Block& block) override {
-    const Range signal{0, (block.range.size() - 1) * windows_.step + windows_.width};
+  void run(Batch& batch) override {
+    const Range signal{0, (batch.range.size() - 1) * windows_.step + windows_.width};
     const auto rows = static_cast<std::size_t>(signal.size());
     results_.restart(0);
     results_.open(rows, 0);
-    Block whole{signal, rows * results_.width(), block.operands, results_, block.workspace};
+    Batch whole{signal, rows * results_.width(), batch.operands, results_, batch.workspace};
     summarise_->run(whole);
     whole.commit();
     overflowed |= summarise_->overflowed;
 
     const Slice from_first_end = results_.slice({windows_.width - 1, signal.end});
-    Block picked{{0, block.range.size()}, block.count, {&from_first_end, 1}, block.out, block.workspace};
+    Batch picked{{0, batch.range.size()}, batch.count, {&from_first_end, 1}, batch.out, batch.workspace};
     pick_->run(picked);
   }
 

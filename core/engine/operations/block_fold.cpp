@@ -179,30 +179,30 @@ class BlockFolds final : public Operation {
 public:
   explicit BlockFolds(const recipe::Summarise& recipe) : fold_(recipe.aggregate), windows_(recipe.windows) {}
 
-  void run(Block& block) override {
-    if (block.range.first != std::exchange(next_, block.range.end)) fold_.clear();
-    if constexpr (std::is_same_v<Value, Rational>) std::fill_n(block.out.denominators(), block.count, 1);
+  void run(Batch& batch) override {
+    if (batch.range.first != std::exchange(next_, batch.range.end)) fold_.clear();
+    if constexpr (std::is_same_v<Value, Rational>) std::fill_n(batch.out.denominators(), batch.count, 1);
     std::size_t row = 0;
-    for (auto last = static_cast<std::size_t>(windows_.from(block.range.first) - block.range.first); last < block.count;
+    for (auto last = static_cast<std::size_t>(windows_.from(batch.range.first) - batch.range.first); last < batch.count;
          last += windows_.step) {
-      fold_.add(block.operands[0], std::exchange(row, last + 1), last + 1);
+      fold_.add(batch.operands[0], std::exchange(row, last + 1), last + 1);
       const std::optional<Value> result = fold_.result(overflowed);
       fold_.clear();
-      put(block, last, result.value_or(Value{}));
-      if (!result) block.mask()[last] = 0;
+      put(batch, last, result.value_or(Value{}));
+      if (!result) batch.mask()[last] = 0;
     }
-    if (row < block.count) fold_.add(block.operands[0], row, block.count);
+    if (row < batch.count) fold_.add(batch.operands[0], row, batch.count);
   }
 
 private:
   using Value = typename Fold::Value;
 
-  static void put(Block& block, std::size_t row, Value value) {
+  static void put(Batch& batch, std::size_t row, Value value) {
     if constexpr (std::is_same_v<Value, Rational>) {
-      block.out.values<std::int32_t>()[row] = value.numerator;
-      block.out.denominators()[row] = value.denominator;
+      batch.out.values<std::int32_t>()[row] = value.numerator;
+      batch.out.denominators()[row] = value.denominator;
     } else {
-      block.out.values<Value>()[row] = value;
+      batch.out.values<Value>()[row] = value;
     }
   }
 

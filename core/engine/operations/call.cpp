@@ -1,4 +1,4 @@
-// Scalar functions and recurrences: one call of the kernel for each block.
+// Scalar functions and recurrences: one call of the kernel for each batch.
 #include <utility>
 
 #include "core/engine/operations/calling.hpp"
@@ -11,17 +11,17 @@ class Call final : public Operation {
 public:
   Call(host::Kernel kernel, const Column& column) : kernel_(std::move(kernel)), column_(column) {}
 
-  void run(Block& block) override {
-    if (column_.is<recipe::Recur>() && block.range.first != std::exchange(next_, block.range.end)) kernel_.reset();
+  void run(Batch& batch) override {
+    if (column_.is<recipe::Recur>() && batch.range.first != std::exchange(next_, batch.range.end)) kernel_.reset();
     // A function with several results has more values in a row than its arguments have.
     const auto inputs =
-        static_cast<std::size_t>(block.range.size() * (column_.operands.empty() ? 1 : column_.operands[0].width));
-    const host::Kernel::Rows rows{.results = block.count,
-                                  .first_input = block.range.first,
+        static_cast<std::size_t>(batch.range.size() * (column_.operands.empty() ? 1 : column_.operands[0].width));
+    const host::Kernel::Rows rows{.results = batch.count,
+                                  .first_input = batch.range.first,
                                   .inputs = inputs,
                                   .slots =
                                       column_.taken_slots() != nullptr ? static_cast<std::size_t>(column_.width) : 1};
-    fill_block(block, kernel_, rows, arguments_in(block, column_, 0, inputs));
+    fill_batch(batch, kernel_, rows, arguments_in(batch, column_, 0, inputs));
   }
 
 private:
@@ -33,10 +33,10 @@ private:
 
 class Indices final : public Operation {
 public:
-  void run(Block& block) override {
-    auto* const out = block.out.values<double>();
-    for (std::size_t row = 0; row < block.count; ++row)
-      out[row] = static_cast<double>(block.range.first + static_cast<std::int64_t>(row));
+  void run(Batch& batch) override {
+    auto* const out = batch.out.values<double>();
+    for (std::size_t row = 0; row < batch.count; ++row)
+      out[row] = static_cast<double>(batch.range.first + static_cast<std::int64_t>(row));
   }
 };
 

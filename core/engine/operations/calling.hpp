@@ -6,11 +6,11 @@
 
 namespace rql::engine {
 
-/// So many of the block's rows of each operand. The list lasts as the block's scratch does.
-std::span<const RqlColumn> arguments_in(Block& block, const Column& column, std::size_t row, std::size_t count);
+/// So many of the batch's rows of each operand. The list lasts as the batch's scratch does.
+std::span<const RqlColumn> arguments_in(Batch& batch, const Column& column, std::size_t row, std::size_t count);
 
-/// Calls the kernel for one result in each row of the block.
-void fill_block(Block& block, host::Kernel& kernel, const host::Kernel::Rows& rows,
+/// Calls the kernel for one result in each row of the batch.
+void fill_batch(Batch& batch, host::Kernel& kernel, const host::Kernel::Rows& rows,
                 std::span<const RqlColumn> arguments);
 
 } // namespace rql::engine

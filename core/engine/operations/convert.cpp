@@ -11,55 +11,55 @@ class Convert final : public Operation {
 public:
   Convert(Type from, Shape to) : from_(from), to_(to) {}
 
-  void run(Block& block) override {
-    const Slice& in = block.operands[0];
+  void run(Batch& batch) override {
+    const Slice& in = batch.operands[0];
     const Type to = to_.type;
     const bool to_floating = to == Type::float32 || to == Type::float64;
     if (from_ == Type::string && to == Type::string)
-      cut(block);
+      cut(batch);
     else if (from_ == Type::rational && to == Type::float64)
-      divide<double>(block);
+      divide<double>(batch);
     else if (from_ == Type::rational && to == Type::float32)
-      divide<float>(block);
+      divide<float>(batch);
     else if (from_ < to && (to_floating || (from_ == Type::byte && is_whole(to))))
-      widen(block);
+      widen(batch);
     else if (from_ == Type::float64 && to == Type::uint)
-      overflowed |= block.kernels().to_uint(in.as<double>(), block.out.values<std::uint32_t>(), block.inherited_mask(),
-                                            block.count);
+      overflowed |= batch.kernels().to_uint(in.as<double>(), batch.out.values<std::uint32_t>(), batch.inherited_mask(),
+                                            batch.count);
     else if (from_ == Type::integer && to == Type::byte)
-      narrow<std::int32_t, std::uint8_t>(block);
+      narrow<std::int32_t, std::uint8_t>(batch);
     else if (from_ == Type::integer && to == Type::uint)
-      narrow<std::int32_t, std::uint32_t>(block);
+      narrow<std::int32_t, std::uint32_t>(batch);
     else if (from_ == Type::uint && to == Type::rational)
-      narrow<std::uint32_t, std::int32_t>(block);
+      narrow<std::uint32_t, std::int32_t>(batch);
     else if (from_ == Type::rational && to == Type::integer)
-      truncate(block);
+      truncate(batch);
     else
-      one_by_one(block);
+      one_by_one(batch);
   }
 
 private:
-  void widen(Block& block) const {
-    block.kernels().widen(from_, to_.type, block.operands[0].values, block.out.values(), block.count);
-    block.inherit_nulls();
+  void widen(Batch& batch) const {
+    batch.kernels().widen(from_, to_.type, batch.operands[0].values, batch.out.values(), batch.count);
+    batch.inherit_nulls();
   }
 
-  void cut(Block& block) const {
-    const auto* const in = block.operands[0].as<std::string>();
-    for (std::size_t row = 0; row < block.count; ++row)
-      block.out.values<std::string>()[row] = value::stored_text(in[row], to_.length);
-    block.inherit_nulls();
+  void cut(Batch& batch) const {
+    const auto* const in = batch.operands[0].as<std::string>();
+    for (std::size_t row = 0; row < batch.count; ++row)
+      batch.out.values<std::string>()[row] = value::stored_text(in[row], to_.length);
+    batch.inherit_nulls();
   }
 
   template <class T>
-  static void divide(Block& block) {
-    const Kernels& kernels = block.kernels();
-    const Slice& in = block.operands[0];
-    const std::size_t count = block.count;
+  static void divide(Batch& batch) {
+    const Kernels& kernels = batch.kernels();
+    const Slice& in = batch.operands[0];
+    const std::size_t count = batch.count;
     const std::size_t divisors = in.denominators == nullptr ? 1 : count;
     const std::int32_t* const denominators = in.denominators == nullptr ? &in.denominator : in.denominators;
-    T* const out = block.out.values<T>();
-    block.inherit_nulls();
+    T* const out = batch.out.values<T>();
+    batch.inherit_nulls();
     // While both terms are exact in T, their quotient is the same whether or not they are the lowest.
     constexpr std::uint32_t exact_in_float = 1 << 24;
     if (std::is_same_v<T, float> && std::max(kernels.survey(in.as<std::int32_t>(), count).magnitude,
@@ -67,30 +67,30 @@ private:
       for (std::size_t row = 0; row < count; ++row) out[row] = *rql::convert<T>(in.rational(row));
       return;
     }
-    T* const above = block.workspace.scratch<T>(count);
-    T* const below = block.workspace.scratch<T>(divisors);
+    T* const above = batch.workspace.scratch<T>(count);
+    T* const below = batch.workspace.scratch<T>(divisors);
     kernels.widen(Type::integer, type_of<T>, in.values, above, count);
     kernels.widen(Type::integer, type_of<T>, denominators, below, divisors);
     kernels.arithmetic(Kind::divide, type_of<T>, above, below, divisors == 1, out, count);
   }
 
-  static void truncate(Block& block) {
-    const Slice& in = block.operands[0];
-    auto* const out = block.out.values<std::int32_t>();
-    for (std::size_t row = 0; row < block.count; ++row) {
+  static void truncate(Batch& batch) {
+    const Slice& in = batch.operands[0];
+    auto* const out = batch.out.values<std::int32_t>();
+    for (std::size_t row = 0; row < batch.count; ++row) {
       // No denominator should be 0, but only a checked build makes sure, and dividing by one would stop the process.
       const Rational terms = in.rational(row);
       out[row] = terms.denominator > 0 ? *rql::convert<std::int32_t>(terms) : 0;
     }
-    block.inherit_nulls();
+    batch.inherit_nulls();
   }
 
   template <class From, class To>
-  void narrow(Block& block) {
-    const From* const in = block.operands[0].as<From>();
-    To* const out = block.out.values<To>();
-    std::uint8_t* const mask = block.inherited_mask();
-    for (std::size_t row = 0, count = block.count; row < count; ++row) {
+  void narrow(Batch& batch) {
+    const From* const in = batch.operands[0].as<From>();
+    To* const out = batch.out.values<To>();
+    std::uint8_t* const mask = batch.inherited_mask();
+    for (std::size_t row = 0, count = batch.count; row < count; ++row) {
       out[row] = static_cast<To>(in[row]);
       if (std::in_range<To>(in[row])) continue;
       mask[row] = 0;
@@ -99,10 +99,10 @@ private:
   }
 
   /// Numbers to and from text.
-  void one_by_one(Block& block) const {
-    ScalarWriter writer(block.out);
-    for (std::size_t row = 0; row < block.count; ++row)
-      writer.write(row, value::convert(scalar_at(block.operands[0], from_, row), to_));
+  void one_by_one(Batch& batch) const {
+    ScalarWriter writer(batch.out);
+    for (std::size_t row = 0; row < batch.count; ++row)
+      writer.write(row, value::convert(scalar_at(batch.operands[0], from_, row), to_));
   }
 
   Type from_;

@@ -13,22 +13,22 @@ class FoldedExtreme final : public Operation {
 public:
   FoldedExtreme(Aggregate aggregate, Type type) : aggregate_(aggregate), type_(type) {}
 
-  void run(Block& block) override {
-    const std::span<const Slice> terms = block.operands;
-    const std::int32_t denominator = block.shared_denominator();
+  void run(Batch& batch) override {
+    const std::span<const Slice> terms = batch.operands;
+    const std::int32_t denominator = batch.shared_denominator();
     if (denominator == 0) {
-      fold_fractions(block, aggregate_, terms.size(),
+      fold_fractions(batch, aggregate_, terms.size(),
                      [&](std::size_t row, std::size_t term) { return fraction_at(terms[term], row); });
       return;
     }
-    block.out.share_denominator(denominator);
-    std::memcpy(block.out.values(), terms[0].values, block.count * lane_bytes(type_));
-    std::uint8_t* const found = block.any_nulls() ? block.out.valid() : nullptr;
-    if (found != nullptr) std::memcpy(found, block.workspace.mask_of(terms[0], block.count), block.count);
+    batch.out.share_denominator(denominator);
+    std::memcpy(batch.out.values(), terms[0].values, batch.count * lane_bytes(type_));
+    std::uint8_t* const found = batch.any_nulls() ? batch.out.valid() : nullptr;
+    if (found != nullptr) std::memcpy(found, batch.workspace.mask_of(terms[0], batch.count), batch.count);
     for (const Slice& term : terms.subspan(1)) {
-      const std::uint8_t* const valid = found == nullptr ? nullptr : block.workspace.mask_of(term, block.count);
-      block.kernels().keep_extreme(aggregate_, lane_type(type_), term.values, valid, block.out.values(), found,
-                                   block.count);
+      const std::uint8_t* const valid = found == nullptr ? nullptr : batch.workspace.mask_of(term, batch.count);
+      batch.kernels().keep_extreme(aggregate_, lane_type(type_), term.values, valid, batch.out.values(), found,
+                                   batch.count);
     }
   }
 
@@ -44,41 +44,41 @@ public:
   explicit Sum(const recipe::Fold& recipe)
       : aggregate_(recipe.aggregate), weights_(recipe.weights.begin(), recipe.weights.end()) {}
 
-  void run(Block& block) override { add_up(block, 1); }
+  void run(Batch& batch) override { add_up(batch, 1); }
 
 protected:
-  void add_up(Block& block, std::int32_t denominator) const {
-    auto* const terms = block.workspace.scratch<const void*>(weights_.size());
-    std::ranges::transform(block.operands, terms, &Slice::values);
-    block.kernels().weighted_sum(type_of<T>, {terms, weights_.size()}, weights_.data(), block.out.values(),
-                                 block.count);
+  void add_up(Batch& batch, std::int32_t denominator) const {
+    auto* const terms = batch.workspace.scratch<const void*>(weights_.size());
+    std::ranges::transform(batch.operands, terms, &Slice::values);
+    batch.kernels().weighted_sum(type_of<T>, {terms, weights_.size()}, weights_.data(), batch.out.values(),
+                                 batch.count);
 
     Counts counts{nullptr, static_cast<std::int32_t>(weights_.size())};
-    if (aggregate_ == Aggregate::avg && block.any_nulls()) counts.each = count_values(block);
-    finish_sums(block, aggregate_, counts, denominator);
-    if (aggregate_ == Aggregate::sum) mark_empty_rows(block);
+    if (aggregate_ == Aggregate::avg && batch.any_nulls()) counts.each = count_values(batch);
+    finish_sums(batch, aggregate_, counts, denominator);
+    if (aggregate_ == Aggregate::sum) mark_empty_rows(batch);
   }
 
   Aggregate aggregate_;
   std::vector<T> weights_;
 
 private:
-  static const std::int32_t* count_values(Block& block) {
-    const auto whole = std::ranges::count(block.operands, nullptr, &Slice::valid);
-    auto* const counts = block.workspace.scratch(block.count, static_cast<std::int32_t>(whole));
-    for (const Slice& term : block.operands)
-      if (term.valid != nullptr) block.kernels().tally(counts, term.valid, block.count);
+  static const std::int32_t* count_values(Batch& batch) {
+    const auto whole = std::ranges::count(batch.operands, nullptr, &Slice::valid);
+    auto* const counts = batch.workspace.scratch(batch.count, static_cast<std::int32_t>(whole));
+    for (const Slice& term : batch.operands)
+      if (term.valid != nullptr) batch.kernels().tally(counts, term.valid, batch.count);
     return counts;
   }
 
   /// A few terms usually leave no row without a value.
-  static void mark_empty_rows(Block& block) {
-    if (!std::ranges::all_of(block.operands, &Slice::valid)) return;
-    std::uint8_t* const mask = block.out.valid();
-    std::memset(mask, 0, block.count);
-    for (const Slice& term : block.operands) {
-      block.kernels().unite(mask, term.valid, block.count);
-      if (std::memchr(mask, 0, block.count) == nullptr) return;
+  static void mark_empty_rows(Batch& batch) {
+    if (!std::ranges::all_of(batch.operands, &Slice::valid)) return;
+    std::uint8_t* const mask = batch.out.valid();
+    std::memset(mask, 0, batch.count);
+    for (const Slice& term : batch.operands) {
+      batch.kernels().unite(mask, term.valid, batch.count);
+      if (std::memchr(mask, 0, batch.count) == nullptr) return;
     }
   }
 };
@@ -87,16 +87,16 @@ class FoldedExactSum final : public Sum<std::int32_t> {
 public:
   FoldedExactSum(const recipe::Fold& recipe, const Column& column) : Sum(recipe) { find_groups(column.operands); }
 
-  void run(Block& block) override {
-    const std::int64_t denominator = block.shared_denominator();
+  void run(Batch& batch) override {
+    const std::int64_t denominator = batch.shared_denominator();
     const std::int64_t divisor = aggregate_ == Aggregate::avg ? std::ssize(weights_) : 1;
-    if (denominator != 0 && std::in_range<std::int32_t>(denominator * divisor) && cannot_overflow(block))
-      add_up(block, static_cast<std::int32_t>(denominator));
+    if (denominator != 0 && std::in_range<std::int32_t>(denominator * divisor) && cannot_overflow(batch))
+      add_up(batch, static_cast<std::int32_t>(denominator));
     else if (denominator == 1)
-      add_checked(block);
+      add_checked(batch);
     else
-      overflowed |= fold_fractions(block, aggregate_, weights_.size(), [&](std::size_t row, std::size_t term) {
-        return product(block.operands[term], row, weights_[term]);
+      overflowed |= fold_fractions(batch, aggregate_, weights_.size(), [&](std::size_t row, std::size_t term) {
+        return product(batch.operands[term], row, weights_[term]);
       });
   }
 
@@ -124,27 +124,27 @@ private:
     }
   }
 
-  bool cannot_overflow(const Block& block) const {
+  bool cannot_overflow(const Batch& batch) const {
     double bound = 0;
     for (const auto& [oldest, length, weight] : groups_)
       bound +=
-          weight * block.kernels().survey(block.operands[oldest].as<std::int32_t>(), block.count + length).magnitude;
+          weight * batch.kernels().survey(batch.operands[oldest].as<std::int32_t>(), batch.count + length).magnitude;
     return bound <= std::numeric_limits<std::int32_t>::max();
   }
 
-  void add_checked(Block& block) {
-    auto* const sums = block.out.values<std::int32_t>();
-    std::fill_n(sums, block.count, 0);
-    auto* const counts = block.workspace.scratch<std::int32_t>(block.count, 0);
-    auto* const fits = block.workspace.scratch<std::uint8_t>(block.count, 1);
+  void add_checked(Batch& batch) {
+    auto* const sums = batch.out.values<std::int32_t>();
+    std::fill_n(sums, batch.count, 0);
+    auto* const counts = batch.workspace.scratch<std::int32_t>(batch.count, 0);
+    auto* const fits = batch.workspace.scratch<std::uint8_t>(batch.count, 1);
     for (std::size_t position = 0; position < weights_.size(); ++position) {
-      const Slice& term = block.operands[position];
+      const Slice& term = batch.operands[position];
       products_overflowed |=
-          block.kernels().add_checked(term.as<std::int32_t>(), block.workspace.mask_of(term, block.count),
-                                      weights_[position], sums, counts, fits, block.count);
+          batch.kernels().add_checked(term.as<std::int32_t>(), batch.workspace.mask_of(term, batch.count),
+                                      weights_[position], sums, counts, fits, batch.count);
     }
-    overflowed |= std::memchr(fits, 0, block.count) != nullptr;
-    finish_sums(block, aggregate_, {counts}, 1, fits);
+    overflowed |= std::memchr(fits, 0, batch.count) != nullptr;
+    finish_sums(batch, aggregate_, {counts}, 1, fits);
   }
 
   /// Only an INTEGER has a weight.

@@ -46,32 +46,32 @@ bool every_partial_fits(std::span<const std::int64_t> window, std::int64_t sum, 
 
 } // namespace
 
-bool FractionSum::run(Block& block, const std::int32_t* counts) {
-  const Slice in = block.operands[0];
-  const std::size_t size = block.count + rows_ - 1;
-  const std::span terms(block.workspace.scratch<std::int64_t>(size), size);
+bool FractionSum::run(Batch& batch, const std::int32_t* counts) {
+  const Slice in = batch.operands[0];
+  const std::size_t size = batch.count + rows_ - 1;
+  const std::span terms(batch.workspace.scratch<std::int64_t>(size), size);
   const std::int64_t unit = rows_ > narrow_sum ? to_common_unit(in, terms, rows_) : 0;
   if (unit == 0)
-    return fold_fractions(block, aggregate_, rows_,
+    return fold_fractions(batch, aggregate_, rows_,
                           [&](std::size_t row, std::size_t age) { return fraction_at(in, row + rows_ - 1 - age); });
 
-  std::uint8_t* const mask = block.out.valid();
-  std::int32_t* const denominators = block.out.denominators();
+  std::uint8_t* const mask = batch.out.valid();
+  std::int32_t* const denominators = batch.out.denominators();
   bool overflowed = false;
   const auto emit = [&](std::size_t row, const Partials& all) {
     const std::int32_t count = counts != nullptr ? counts[row] : static_cast<std::int32_t>(rows_);
-    if (!all.fit()) block.workspace.supplier.poll();
+    if (!all.fit()) batch.workspace.supplier.poll();
     std::optional<Rational> result;
     if (all.fit() || every_partial_fits(terms.subspan(row, rows_), all.sum, unit))
       result = value::fitted(all.sum, unit);
     if (result && count != 0 && aggregate_ == Aggregate::avg) result = value::divide(*result, {count, 1});
     overflowed |= !result;
     mask[row] = result && count != 0 ? 1 : 0;
-    block.out.values<std::int32_t>()[row] = result.value_or(Rational{}).numerator;
+    batch.out.values<std::int32_t>()[row] = result.value_or(Rational{}).numerator;
     denominators[row] = result.value_or(Rational{}).denominator;
   };
   partials_.restart();
-  partials_.run(block, [&](std::size_t position) { return Partials::of(terms[position]); }, Partials::joined, emit);
+  partials_.run(batch, [&](std::size_t position) { return Partials::of(terms[position]); }, Partials::joined, emit);
   return overflowed;
 }
 

@@ -22,14 +22,14 @@ struct Partials {
 };
 
 /// A window's sum is NULL if any of its partial sums, in lowest terms, does not fit. Adding each window anew would cost
-/// its width. So a block's values are brought to one denominator and slid as integers, and only a window whose partial
+/// its width. So a batch's values are brought to one denominator and slid as integers, and only a window whose partial
 /// sums are too large in that unit is searched for one that stays so when it is reduced.
 class FractionSum {
 public:
   FractionSum(Aggregate aggregate, std::size_t rows) : aggregate_(aggregate), rows_(rows), partials_(rows, {}) {}
 
   /// `counts` are as from a ValueCounter. Gives whether a row overflowed.
-  bool run(Block& block, const std::int32_t* counts);
+  bool run(Batch& batch, const std::int32_t* counts);
 
 private:
   Aggregate aggregate_;

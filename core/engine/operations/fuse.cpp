@@ -11,25 +11,25 @@ class Fused final : public Operation {
 public:
   explicit Fused(const recipe::Fuse& recipe) : program_(recipe.program) {}
 
-  void run(Block& block) override {
-    auto* const operands = block.workspace.scratch<const void*>(block.operands.size());
-    std::ranges::transform(block.operands, operands, &Slice::values);
-    if (block.kernels().fused(type_of<T>, program_, operands, block.out.values(), block.count))
-      return block.inherit_nulls();
+  void run(Batch& batch) override {
+    auto* const operands = batch.workspace.scratch<const void*>(batch.operands.size());
+    std::ranges::transform(batch.operands, operands, &Slice::values);
+    if (batch.kernels().fused(type_of<T>, program_, operands, batch.out.values(), batch.count))
+      return batch.inherit_nulls();
     // Whatever is NULL has divided by zero or is not finite, but a later step may have hidden that.
-    std::uint8_t* const mask = block.inherited_mask();
-    for (std::size_t value = 0; value < block.count; ++value)
-      if (mask[value] != 0 && is_null(block, value)) mask[value] = 0;
+    std::uint8_t* const mask = batch.inherited_mask();
+    for (std::size_t value = 0; value < batch.count; ++value)
+      if (mask[value] != 0 && is_null(batch, value)) mask[value] = 0;
   }
 
 private:
-  bool is_null(const Block& block, std::size_t value) {
+  bool is_null(const Batch& batch, std::size_t value) {
     T temporaries[Instruction::most_temporaries] = {};
     T sum = 0;
     bool reads_finite = true;
     for (const auto& [code, from, number, constant] : program_) {
       using Source = Instruction::Source;
-      const T source = from == Source::operand     ? static_cast<const T*>(block.operands[number].values)[value]
+      const T source = from == Source::operand     ? static_cast<const T*>(batch.operands[number].values)[value]
                        : from == Source::temporary ? temporaries[number]
                                                    : static_cast<T>(constant);
       reads_finite &= from != Source::operand || std::isfinite(source);

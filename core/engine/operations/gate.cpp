@@ -12,24 +12,24 @@ class Mask final : public Operation {
 public:
   explicit Mask(std::size_t width) : width_(width) {}
 
-  void run(Block& block) override {
-    const Slice& in = block.operands[0];
-    const auto* const gate = block.operands[1].as<std::uint8_t>();
-    with_lane_type(block.out.type(),
-                   [&]<class T>(T* /*tag*/) { std::copy_n(in.as<T>(), block.count, block.out.values<T>()); });
+  void run(Batch& batch) override {
+    const Slice& in = batch.operands[0];
+    const auto* const gate = batch.operands[1].as<std::uint8_t>();
+    with_lane_type(batch.out.type(),
+                   [&]<class T>(T* /*tag*/) { std::copy_n(in.as<T>(), batch.count, batch.out.values<T>()); });
     if (in.denominators != nullptr)
-      std::copy_n(in.denominators, block.count, block.out.denominators());
+      std::copy_n(in.denominators, batch.count, batch.out.denominators());
     else
-      block.out.share_denominator(in.denominator);
+      batch.out.share_denominator(in.denominator);
 
-    std::uint8_t* const mask = block.out.valid();
+    std::uint8_t* const mask = batch.out.valid();
     if (width_ == 1)
-      std::memcpy(mask, gate, block.count);
+      std::memcpy(mask, gate, batch.count);
     else
-      for (std::size_t row = 0; row < block.count / width_; ++row) std::memset(mask + row * width_, gate[row], width_);
+      for (std::size_t row = 0; row < batch.count / width_; ++row) std::memset(mask + row * width_, gate[row], width_);
     if (in.valid == nullptr) return;
     // Where the gate is shut, the operand's mask may never have been written. Nothing but a 0 can come of that.
-    block.kernels().intersect(mask, in.valid, block.count);
+    batch.kernels().intersect(mask, in.valid, batch.count);
   }
 
 private:
@@ -45,22 +45,22 @@ public:
     for (const View& operand : inner_.operands) copies_.emplace_back(operand.shape.type, operand.width, 0, budget_);
   }
 
-  void run(Block& block) final {
+  void run(Batch& batch) final {
     // An operation with state takes the rows that it is not shown for NULLs, so it cannot notice a jump by itself.
-    const std::int64_t expected = std::exchange(next_, block.range.end);
-    if (inner_.has_state() && expected != -endless && expected != block.range.first)
+    const std::int64_t expected = std::exchange(next_, batch.range.end);
+    if (inner_.has_state() && expected != -endless && expected != batch.range.first)
       operation_ = make_operation(inner_);
-    fill(block, block.operands.back());
+    fill(batch, batch.operands.back());
     overflowed |= operation_->overflowed;
     products_overflowed |= operation_->products_overflowed;
   }
 
 protected:
-  virtual void fill(Block& block, const Slice& gate) = 0;
+  virtual void fill(Batch& batch, const Slice& gate) = 0;
 
-  /// From the operands in `slices_`, as a block by itself. The values go straight to their place, if they have one.
-  Slice compute(const Block& whole, Range range, const std::byte* place = nullptr) {
-    Block part{range,    static_cast<std::size_t>(range.size() * inner_.width), slices_, results_, whole.workspace,
+  /// From the operands in `slices_`, as a batch by itself. The values go straight to their place, if they have one.
+  Slice compute(const Batch& whole, Range range, const std::byte* place = nullptr) {
+    Batch part{range,    static_cast<std::size_t>(range.size() * inner_.width), slices_, results_, whole.workspace,
                whole.end};
     results_.restart(0);
     results_.open(range.size(), 0);
@@ -73,10 +73,10 @@ protected:
 
   std::size_t row_bytes() const { return lane_bytes(results_.type()) * results_.width(); }
 
-  /// Copies the mask of so many rows of the results, from the row `from` on, to the block's from the row `to` on.
-  void put_nulls(Block& block, std::size_t to, const Slice& results, std::size_t from, std::size_t rows) const {
+  /// Copies the mask of so many rows of the results, from the row `from` on, to the batch's from the row `to` on.
+  void put_nulls(Batch& batch, std::size_t to, const Slice& results, std::size_t from, std::size_t rows) const {
     const std::size_t width = results_.width();
-    if (results.valid != nullptr) std::memcpy(block.mask() + to * width, results.valid + from * width, rows * width);
+    if (results.valid != nullptr) std::memcpy(batch.mask() + to * width, results.valid + from * width, rows * width);
   }
 
   Column inner_;
@@ -98,39 +98,39 @@ private:
   std::int64_t next_ = -endless;
 };
 
-/// Each run of open rows is a block by itself.
+/// Each run of open rows is a batch by itself.
 class RunByRun : public Gated {
 public:
   using Gated::Gated;
 
 protected:
-  void fill(Block& block, const Slice& gate) override {
-    for_each_run(gate, 0, block.range.size(), [&](std::size_t row, std::size_t rows) {
-      const std::int64_t first = block.range.first + static_cast<std::int64_t>(row);
+  void fill(Batch& batch, const Slice& gate) override {
+    for_each_run(gate, 0, batch.range.size(), [&](std::size_t row, std::size_t rows) {
+      const std::int64_t first = batch.range.first + static_cast<std::int64_t>(row);
       const Range run{first, first + static_cast<std::int64_t>(rows)};
       for (std::size_t at = 0; at < slices_.size(); ++at) {
         const std::int64_t skipped =
-            inner_.reads(at, run, block.end).first - inner_.reads(at, block.range, block.end).first;
-        slices_[at] = rows_from(block.operands[at], inner_.operands[at], skipped);
+            inner_.reads(at, run, batch.end).first - inner_.reads(at, batch.range, batch.end).first;
+        slices_[at] = rows_from(batch.operands[at], inner_.operands[at], skipped);
       }
-      put_nulls(block, row, compute(block, run, block.out.values<std::byte>() + row * row_bytes()), 0, rows);
+      put_nulls(batch, row, compute(batch, run, batch.out.values<std::byte>() + row * row_bytes()), 0, rows);
     });
   }
 };
 
-/// A sliding window takes longer to start a run than to slide over a short gap, so a block of many runs goes whole.
+/// A sliding window takes longer to start a run than to slide over a short gap, so a batch of many runs goes whole.
 class GatedWindow final : public RunByRun {
 public:
   explicit GatedWindow(const Column& column)
       : RunByRun(column), rows_for_a_run_(column.taken_slots() != nullptr && column.operands[0].width > 1 ? 16 : 128) {}
 
 private:
-  void fill(Block& block, const Slice& gate) override {
-    if (!is_crowded(gate, block.range.size())) return RunByRun::fill(block, gate);
+  void fill(Batch& batch, const Slice& gate) override {
+    if (!is_crowded(gate, batch.range.size())) return RunByRun::fill(batch, gate);
     // The operands of a built-in window are whole. Those of a plugin's may be gated too, and then lack their NULLs.
     for (std::size_t at = 0; at < slices_.size(); ++at)
-      slices_[at] = inner_.is<recipe::Window>() ? block.operands[at] : masked(block, at, gate);
-    Block whole{block.range, block.count, slices_, block.out, block.workspace, block.end};
+      slices_[at] = inner_.is<recipe::Window>() ? batch.operands[at] : masked(batch, at, gate);
+    Batch whole{batch.range, batch.count, slices_, batch.out, batch.workspace, batch.end};
     operation_->run(whole);
   }
 
@@ -144,12 +144,12 @@ private:
     return true;
   }
 
-  Slice masked(const Block& block, std::size_t operand, const Slice& gate) {
+  Slice masked(const Batch& batch, std::size_t operand, const Slice& gate) {
     Buffer& copy = copies_[operand];
-    const Slice operands[] = {block.operands[operand], gate};
+    const Slice operands[] = {batch.operands[operand], gate};
     copy.restart(0);
-    copy.open(block.range.size(), 0);
-    Block part{block.range, block.range.size() * copy.width(), operands, copy, block.workspace};
+    copy.open(batch.range.size(), 0);
+    Batch part{batch.range, batch.range.size() * copy.width(), operands, copy, batch.workspace};
     Mask(copy.width()).run(part);
     part.commit();
     return copy.slice(copy.held());
@@ -158,24 +158,24 @@ private:
   std::size_t rows_for_a_run_;
 };
 
-/// A recurrence that skips NULLs is given all the open rows of a block at once, as if no others lay between them.
+/// A recurrence that skips NULLs is given all the open rows of a batch at once, as if no others lay between them.
 class ClosedUp final : public Gated {
 public:
   using Gated::Gated;
 
 private:
-  void fill(Block& block, const Slice& gate) override {
-    const std::size_t size = block.range.size();
-    const std::span rows = open_rows(gate, size, block.workspace.scratch<std::uint32_t>(size));
+  void fill(Batch& batch, const Slice& gate) override {
+    const std::size_t size = batch.range.size();
+    const std::span rows = open_rows(gate, size, batch.workspace.scratch<std::uint32_t>(size));
     if (rows.empty()) return;
-    for (std::size_t at = 0; at < slices_.size(); ++at) slices_[at] = gathered(block.operands[at], rows, copies_[at]);
+    for (std::size_t at = 0; at < slices_.size(); ++at) slices_[at] = gathered(batch.operands[at], rows, copies_[at]);
     const std::int64_t first = std::exchange(rows_seen_, rows_seen_ + std::ssize(rows));
-    const Slice results = compute(block, {first, rows_seen_});
+    const Slice results = compute(batch, {first, rows_seen_});
     std::size_t done = 0;
     for_each_run(gate, 0, size, [&](std::size_t row, std::size_t count) {
-      std::memcpy(block.out.values<std::byte>() + row * row_bytes(), results.as<std::byte>() + done * row_bytes(),
+      std::memcpy(batch.out.values<std::byte>() + row * row_bytes(), results.as<std::byte>() + done * row_bytes(),
                   count * row_bytes());
-      put_nulls(block, row, results, std::exchange(done, done + count), count);
+      put_nulls(batch, row, results, std::exchange(done, done + count), count);
     });
   }
 

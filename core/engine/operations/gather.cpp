@@ -186,39 +186,39 @@ public:
     }
   }
 
-  void run(Block& block) override {
-    if (block.range.first != std::exchange(next_, block.range.end)) start(block);
+  void run(Batch& batch) override {
+    if (batch.range.first != std::exchange(next_, batch.range.end)) start(batch);
     // MIN, MAX, AVG and SUMC of a UINT go on to arithmetic, which works on every row.
-    if (block.out.type() == Type::rational) {
-      std::fill_n(block.out.values<std::int32_t>(), block.count, 0);
-      std::fill_n(block.out.denominators(), block.count, 1);
+    if (batch.out.type() == Type::rational) {
+      std::fill_n(batch.out.values<std::int32_t>(), batch.count, 0);
+      std::fill_n(batch.out.denominators(), batch.count, 1);
     }
-    const std::size_t rows = block.range.size();
+    const std::size_t rows = batch.range.size();
     // The last block of PARTIAL reaches beyond the end of the operands.
-    const std::size_t existing = block.existing(block.range, recipe_.bounds).size();
+    const std::size_t existing = batch.existing(batch.range, recipe_.bounds).size();
     std::size_t taken = 0;
     // Gives the last run of members, which it leaves where it lies: it may be all that its block has.
     const auto take_up_to = [&](std::size_t end) {
       Run last;
-      for_each_run(block.operands[arguments_.size()], std::exchange(taken, end), std::min(end, existing),
-                   [&](std::size_t row, std::size_t count) { hold(block, std::exchange(last, {row, count})); });
+      for_each_run(batch.operands[arguments_.size()], std::exchange(taken, end), std::min(end, existing),
+                   [&](std::size_t row, std::size_t count) { hold(batch, std::exchange(last, {row, count})); });
       return last;
     };
-    const auto end_block_at = [&](std::size_t row) { finish(block, take_up_to(row + 1), row); };
+    const auto end_block_at = [&](std::size_t row) { finish(batch, take_up_to(row + 1), row); };
     if (recipe_.blocks) {
-      for (std::int64_t last = recipe_.last_of(block.range.first); last < block.range.end;
+      for (std::int64_t last = recipe_.last_of(batch.range.first); last < batch.range.end;
            last = recipe_.last_of(last + 1))
-        end_block_at(last - block.range.first);
+        end_block_at(last - batch.range.first);
     } else {
-      for_each_run(block.operands.back(), 0, existing, [&](std::size_t first, std::size_t count) {
+      for_each_run(batch.operands.back(), 0, existing, [&](std::size_t first, std::size_t count) {
         for (std::size_t row = first; row < first + count; ++row) end_block_at(row);
       });
     }
-    hold(block, take_up_to(rows));
+    hold(batch, take_up_to(rows));
   }
 
 private:
-  /// Consecutive rows of the engine's block.
+  /// Consecutive rows of the batch.
   struct Run {
     std::size_t row = 0, count = 0;
   };
@@ -227,8 +227,8 @@ private:
   /// For one tally. So few stay in the cache until they are handed over.
   static constexpr std::size_t most_waiting_values = 4096;
 
-  void start(const Block& block) {
-    const Type type = block.out.type();
+  void start(const Batch& batch) {
+    const Type type = batch.out.type();
     for (Buffer& each : held_) each.restart(0);
     const auto calls = recipe_.prepared ? std::make_shared<CallsByLength>(recipe_.prepared, width_ / apart_) : nullptr;
     tallies_.resize(apart_);
@@ -237,10 +237,10 @@ private:
         tally = std::make_unique<PluginTally>(calls);
       else
         tally = recipe_.aggregate ? make_built_in_tally(*recipe_.aggregate, type) : std::make_unique<LastRow>(type);
-    if (recipe_.blocks || recipe_.takes_pieces() || block.end == endless || block.end <= block.range.first) return;
+    if (recipe_.blocks || recipe_.takes_pieces() || batch.end == endless || batch.end <= batch.range.first) return;
     // This is EVERY ALL over an input of known length, so what cannot fit is refused before that is read.
-    check_length(block.end - block.range.first);
-    calls->of(block.end - block.range.first);
+    check_length(batch.end - batch.range.first);
+    calls->of(batch.end - batch.range.first);
   }
 
   void check_length(std::int64_t rows) const {
@@ -252,19 +252,19 @@ private:
 
   std::size_t held_rows() const { return held_[0].held().size(); }
 
-  void show_rows(const Block& block, std::size_t row) {
+  void show_rows(const Batch& batch, std::size_t row) {
     for (std::size_t at = 0; at < slices_.size(); ++at)
-      slices_[at] = rows_from(block.operands[at], arguments_[at], static_cast<std::int64_t>(row));
+      slices_[at] = rows_from(batch.operands[at], arguments_[at], static_cast<std::int64_t>(row));
   }
 
-  void hold(const Block& block, Run run) {
+  void hold(const Batch& batch, Run run) {
     auto [row, count] = run;
     const std::size_t most = recipe_.takes_pieces() ? piece_ : SIZE_MAX;
     // A lone tally needs no copy. Only the last row waits, since it may be the block's.
     if (apart_ == 1 && count > 1 && held_rows() + count > most) {
       if (const std::size_t held = held_rows(); held > 0)
         hand_over([&](std::size_t) { tallies_[0]->add(slices_, held); });
-      show_rows(block, row);
+      show_rows(batch, row);
       tallies_[0]->add(slices_, count - 1);
       row += std::exchange(count, 1) - 1;
     }
@@ -273,32 +273,32 @@ private:
       rows = std::min(count, most - held_rows());
       if (!recipe_.takes_pieces() && !recipe_.blocks) check_length(static_cast<std::int64_t>(held_rows() + rows));
       for (std::size_t at = 0; at < held_.size(); ++at)
-        held_[at].append(rows_from(block.operands[at], arguments_[at], static_cast<std::int64_t>(row)), rows, 0);
+        held_[at].append(rows_from(batch.operands[at], arguments_[at], static_cast<std::int64_t>(row)), rows, 0);
     }
   }
 
   /// A block without members is given one row of NULLs, so that `count` finds 0.
-  void hold_nulls(Block& block) {
+  void hold_nulls(Batch& batch) {
     for (Buffer& each : held_) {
       each.open(1, 0);
       std::memset(each.valid(), 0, width_);
-      Block{{0, 1}, width_, {}, each, block.workspace}.commit();
+      Batch{{0, 1}, width_, {}, each, batch.workspace}.commit();
     }
   }
 
-  void finish(Block& block, Run last, std::size_t row) {
+  void finish(Batch& batch, Run last, std::size_t row) {
     const auto finish_slot = [&](std::size_t slot, std::size_t rows) {
       tallies_[slot]->finish(slices_, rows, results_);
       for (std::size_t each = 0; each < results_.size(); ++each)
-        put(block, (row * results_.size() + each) * apart_ + slot, results_[each]);
+        put(batch, (row * results_.size() + each) * apart_ + slot, results_[each]);
       overflowed |= tallies_[slot]->overflowed;
     };
     if (apart_ == 1 && held_rows() == 0 && last.count > 0 && last.count <= piece_) {
-      show_rows(block, last.row);
+      show_rows(batch, last.row);
       return finish_slot(0, last.count);
     }
-    hold(block, last);
-    if (held_rows() == 0) hold_nulls(block);
+    hold(batch, last);
+    if (held_rows() == 0) hold_nulls(batch);
     hand_over([&, rows = held_rows()](std::size_t slot) { finish_slot(slot, rows); });
   }
 
@@ -323,16 +323,16 @@ private:
     return some.slice({first, first + static_cast<std::int64_t>(rows)});
   }
 
-  void put(Block& block, std::size_t place, const value::Scalar& result) {
+  void put(Batch& batch, std::size_t place, const value::Scalar& result) {
     std::visit(
         [&]<class T>(const T& held) {
           if constexpr (std::is_same_v<T, std::monostate>) {
-            block.mask()[place] = 0;
+            batch.mask()[place] = 0;
           } else if constexpr (std::is_same_v<T, Rational>) {
-            block.out.values<std::int32_t>()[place] = held.numerator;
-            block.out.denominators()[place] = held.denominator;
+            batch.out.values<std::int32_t>()[place] = held.numerator;
+            batch.out.denominators()[place] = held.denominator;
           } else {
-            block.out.values<T>()[place] = held;
+            batch.out.values<T>()[place] = held;
           }
         },
         result);

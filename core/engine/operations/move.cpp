@@ -13,23 +13,23 @@ class Move final : public Operation {
 public:
   Move(Map map, Type type) : map_(map), type_(type) {}
 
-  void run(Block& block) override {
+  void run(Batch& batch) override {
     with_lane_type(type_, [&]<class T>(T* /*tag*/) {
-      map_.move(block, block.out.values<T>(),
-                [&](std::size_t operand, std::size_t) { return block.operands[operand].as<T>(); });
+      map_.move(batch, batch.out.values<T>(),
+                [&](std::size_t operand, std::size_t) { return batch.operands[operand].as<T>(); });
     });
-    Workspace& workspace = block.workspace;
-    if (block.any_nulls())
-      map_.move(block, block.out.valid(), [&](std::size_t operand, std::size_t size) {
-        return workspace.mask_of(block.operands[operand], size);
+    Workspace& workspace = batch.workspace;
+    if (batch.any_nulls())
+      map_.move(batch, batch.out.valid(), [&](std::size_t operand, std::size_t size) {
+        return workspace.mask_of(batch.operands[operand], size);
       });
     if (type_ != Type::rational) return;
-    if (const std::int32_t shared = block.shared_denominator(); shared != 0) {
-      block.out.share_denominator(shared);
+    if (const std::int32_t shared = batch.shared_denominator(); shared != 0) {
+      batch.out.share_denominator(shared);
       return;
     }
-    map_.move(block, block.out.denominators(), [&](std::size_t operand, std::size_t size) {
-      return workspace.denominators_of(block.operands[operand], size);
+    map_.move(batch, batch.out.denominators(), [&](std::size_t operand, std::size_t size) {
+      return workspace.denominators_of(batch.operands[operand], size);
     });
   }
 
@@ -43,14 +43,14 @@ struct Resampling {
   std::size_t width;
 
   template <class T>
-  void move(Block& block, T* out, auto operand) const {
-    const T* const in = operand(0, reach.of(block.range).size() * width);
+  void move(Batch& batch, T* out, auto operand) const {
+    const T* const in = operand(0, reach.of(batch.range).size() * width);
     if constexpr (std::is_arithmetic_v<T>)
       if (reach.ratio.result == 1 && width == 1)
-        return block.kernels().gather(sizeof(T), in, reach.ratio.operand * sizeof(T), out, block.count);
-    const std::uint32_t* const steps = block.workspace.steps(reach.ratio, reach.newest_phase, block.range);
+        return batch.kernels().gather(sizeof(T), in, reach.ratio.operand * sizeof(T), out, batch.count);
+    const std::uint32_t* const steps = batch.workspace.steps(reach.ratio, reach.newest_phase, batch.range);
     const std::uint32_t start = steps[0];
-    const std::size_t rows = block.range.size();
+    const std::size_t rows = batch.range.size();
     if (width == 1)
       for (std::size_t row = 0; row < rows; ++row) out[row] = in[steps[row] - start];
     else
@@ -64,9 +64,9 @@ struct Interleaving {
   std::size_t width;
 
   template <class T>
-  void move(Block& block, T* out, auto operand) const {
-    const std::uint32_t* const steps = block.workspace.steps(left, 0, block.range);
-    const std::size_t count = block.range.size();
+  void move(Batch& batch, T* out, auto operand) const {
+    const std::uint32_t* const steps = batch.workspace.steps(left, 0, batch.range);
+    const std::size_t count = batch.range.size();
     const std::uint32_t start = steps[0];
     const std::size_t from_left = steps[count] - start;
     const T* const a = operand(0, from_left * width);
@@ -76,11 +76,11 @@ struct Interleaving {
       return steps[row + 1] != steps[row] ? a + taken * slots : b + (row - taken) * slots;
     };
     if (from_left == 0 || from_left == count)
-      std::copy_n(from_left == 0 ? b : a, block.count, out);
+      std::copy_n(from_left == 0 ? b : a, batch.count, out);
     else if (width > 1)
       for (std::size_t row = 0; row < count; ++row) std::copy_n(source(row, width), width, out + row * width);
     else if (sizeof(T) == 4)
-      block.kernels().interleave(a, b, steps, out, count);
+      batch.kernels().interleave(a, b, steps, out, count);
     else
       for (std::size_t row = 0; row < count; ++row) out[row] = *source(row, 1);
   }
@@ -90,13 +90,13 @@ struct Flattening {
   std::size_t width;
 
   template <class T>
-  void move(Block& block, T* out, auto operand) const {
-    const std::size_t phase = block.range.first % width;
-    const std::size_t records = (phase + block.count + width - 1) / width;
-    if (block.operands.size() == 1) return void(std::copy_n(operand(0, records * width) + phase, block.count, out));
-    for (std::size_t first = 0; first < std::min(width, block.count); ++first) {
+  void move(Batch& batch, T* out, auto operand) const {
+    const std::size_t phase = batch.range.first % width;
+    const std::size_t records = (phase + batch.count + width - 1) / width;
+    if (batch.operands.size() == 1) return void(std::copy_n(operand(0, records * width) + phase, batch.count, out));
+    for (std::size_t first = 0; first < std::min(width, batch.count); ++first) {
       const T* const in = operand((phase + first) % width, records) + (phase + first) / width;
-      const std::size_t count = (block.count - first + width - 1) / width;
+      const std::size_t count = (batch.count - first + width - 1) / width;
       for (std::size_t row = 0; row < count; ++row) out[first + row * width] = in[row];
     }
   }
@@ -106,8 +106,8 @@ struct Picking {
   std::size_t first, width, operand_width;
 
   template <class T>
-  void move(Block& block, T* out, auto operand) const {
-    const std::size_t rows = block.range.size();
+  void move(Batch& batch, T* out, auto operand) const {
+    const std::size_t rows = batch.range.size();
     copy_grid(operand(0, rows * operand_width) + first, {operand_width, 1}, out, {width, 1}, rows, width);
   }
 };
@@ -117,8 +117,8 @@ struct Stacking {
   std::size_t width;
 
   template <class T>
-  void move(Block& block, T* out, auto operand) const {
-    const std::size_t rows = block.range.size();
+  void move(Batch& batch, T* out, auto operand) const {
+    const std::size_t rows = batch.range.size();
     for (std::size_t part = 0; part < parts.size(); ++part) {
       const auto slots = static_cast<std::size_t>(parts[part].width);
       copy_grid(operand(part, rows * slots), {slots, 1}, out, {width, 1}, rows, slots);
@@ -131,8 +131,8 @@ struct Spreading {
   std::size_t width;
 
   template <class T>
-  void move(Block& block, T* out, auto operand) const {
-    const std::size_t rows = block.range.size();
+  void move(Batch& batch, T* out, auto operand) const {
+    const std::size_t rows = batch.range.size();
     const T* const in = operand(0, rows);
     for (std::size_t row = 0; row < rows; ++row) std::fill_n(out + row * width, width, in[row]);
   }
@@ -142,24 +142,24 @@ class Padding final : public Operation {
 public:
   explicit Padding(const recipe::Pad& recipe) : recipe_(recipe) {}
 
-  void run(Block& block) override {
-    const Range read{block.range.first + recipe_.shift, block.range.end + recipe_.shift};
-    const Range there = block.existing(read, recipe_.bounds);
-    const std::size_t before = (there.first - read.first) * block.out.width();
-    const std::size_t count = there.size() * block.out.width();
+  void run(Batch& batch) override {
+    const Range read{batch.range.first + recipe_.shift, batch.range.end + recipe_.shift};
+    const Range there = batch.existing(read, recipe_.bounds);
+    const std::size_t before = (there.first - read.first) * batch.out.width();
+    const std::size_t count = there.size() * batch.out.width();
     const auto place = [&]<class T>(const T* in, T* out, const T& filler) {
-      std::fill(std::copy_n(in, count, std::fill_n(out, before, filler)), out + block.count, filler);
+      std::fill(std::copy_n(in, count, std::fill_n(out, before, filler)), out + batch.count, filler);
     };
 
-    const Slice& operand = block.operands[0];
-    with_lane_type(block.out.type(), [&]<class T>(T* /*tag*/) { place(operand.as<T>(), block.out.values<T>(), T{}); });
-    if (count < block.count || operand.valid != nullptr)
-      place(block.workspace.mask_of(operand, count), block.out.valid(), std::uint8_t{0});
-    if (block.out.type() != Type::rational) return;
+    const Slice& operand = batch.operands[0];
+    with_lane_type(batch.out.type(), [&]<class T>(T* /*tag*/) { place(operand.as<T>(), batch.out.values<T>(), T{}); });
+    if (count < batch.count || operand.valid != nullptr)
+      place(batch.workspace.mask_of(operand, count), batch.out.valid(), std::uint8_t{0});
+    if (batch.out.type() != Type::rational) return;
     if (operand.denominators == nullptr)
-      block.out.share_denominator(operand.denominator);
+      batch.out.share_denominator(operand.denominator);
     else
-      place(operand.denominators, block.out.denominators(), std::int32_t{1});
+      place(operand.denominators, batch.out.denominators(), std::int32_t{1});
   }
 
 private:

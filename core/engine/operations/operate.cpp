@@ -14,27 +14,27 @@ public:
       : recipe_(recipe), declared_(recipe.prepared->operation()), kernel_(*recipe.prepared), width_(column.width),
         slots_(column.operands[0].width) {}
 
-  void run(Block& block) override {
-    const Range reach = recipe_.reach.of(block.range);
-    const Range there = block.existing(reach, recipe_.bounds);
+  void run(Batch& batch) override {
+    const Range reach = recipe_.reach.of(batch.range);
+    const Range there = batch.existing(reach, recipe_.bounds);
     const Range given = declared_.edges == RQL_EDGES_CUT ? there : reach;
     inputs_.clear();
-    for (const Slice& operand : block.operands)
-      inputs_.push_back(given == there ? RqlColumn(operand) : padded(block, operand, there, given));
+    for (const Slice& operand : batch.operands)
+      inputs_.push_back(given == there ? RqlColumn(operand) : padded(batch, operand, there, given));
 
-    std::uint8_t* const valid = block.workspace.scratch<std::uint8_t>(block.count);
+    std::uint8_t* const valid = batch.workspace.scratch<std::uint8_t>(batch.count);
     // An operator computes only consecutive records.
-    const std::int64_t at_once = recipe_.step == 1 ? block.range.size() : 1;
-    for (std::int64_t index = block.range.first; index < block.range.end; index += at_once) {
-      const std::size_t at = (index - block.range.first) * width_;
-      if (!call({index, index + at_once}, given, {block.out.values<double>() + at, valid + at})) continue;
-      std::copy_n(valid + at, at_once * width_, block.mask() + at);
+    const std::int64_t at_once = recipe_.step == 1 ? batch.range.size() : 1;
+    for (std::int64_t index = batch.range.first; index < batch.range.end; index += at_once) {
+      const std::size_t at = (index - batch.range.first) * width_;
+      if (!call({index, index + at_once}, given, {batch.out.values<double>() + at, valid + at})) continue;
+      std::copy_n(valid + at, at_once * width_, batch.mask() + at);
     }
 
     for (const RqlColumn& input : inputs_) {
       if (declared_.sees_nulls || input.valid == nullptr) continue;
       for (std::size_t slot = 0; slot < slots_; ++slot)
-        spread_nulls(mask_of_slot(input, slot, given.size()), given.first, block.mask(), slot, block.range);
+        spread_nulls(mask_of_slot(input, slot, given.size()), given.first, batch.mask(), slot, batch.range);
     }
   }
 
@@ -56,13 +56,13 @@ private:
 
   /// The rows that are `there`, with what stands for the others that are `wanted`: copies of the nearest if the
   /// operator asks for that, zeros before the first if it pads, and otherwise NULLs.
-  RqlColumn padded(Block& block, const Slice& operand, Range there, Range wanted) const {
+  RqlColumn padded(Batch& batch, const Slice& operand, Range there, Range wanted) const {
     const bool repeats = declared_.edges == RQL_EDGES_REPEATED;
     const std::size_t size = wanted.size() * slots_;
     const std::size_t first = (there.first - wanted.first) * slots_;
     const std::size_t end = first + there.size() * slots_;
     const auto extended = [&]<class T>(const T* in) {
-      T* const out = block.workspace.scratch<T>(size, 0);
+      T* const out = batch.workspace.scratch<T>(size, 0);
       std::copy_n(in, end - first, out + first);
       if (repeats) {
         for (std::size_t at = first; at-- > 0;) out[at] = out[at + slots_];
@@ -72,7 +72,7 @@ private:
     };
     RqlColumn result{extended(operand.as<double>()), nullptr, nullptr, 1};
     if (operand.valid == nullptr && (repeats || (declared_.pads && end == size))) return result;
-    std::uint8_t* const valid = extended(block.workspace.mask_of(operand, end - first));
+    std::uint8_t* const valid = extended(batch.workspace.mask_of(operand, end - first));
     if (declared_.pads && !repeats) std::fill_n(valid, first, 1);
     result.valid = valid;
     return result;
@@ -107,7 +107,7 @@ private:
   std::size_t width_;
   /// The values in a row of the operand, which is 1 unless the function takes all slots.
   std::size_t slots_;
-  /// Of the block in hand, and of one call.
+  /// Of the batch in hand, and of one call.
   std::vector<RqlColumn> inputs_, arguments_;
   std::vector<std::uint8_t> slot_mask_;
 };

@@ -16,7 +16,7 @@ namespace {
 
 } // namespace
 
-std::int32_t Block::shared_denominator() const {
+std::int32_t Batch::shared_denominator() const {
   const std::int32_t first = operands.front().denominator;
   const auto shares = [&](const Slice& operand) {
     return operand.denominators == nullptr && operand.denominator == first;
@@ -24,7 +24,7 @@ std::int32_t Block::shared_denominator() const {
   return std::ranges::all_of(operands, shares) ? first : 0;
 }
 
-std::uint8_t* Block::inherited_mask() {
+std::uint8_t* Batch::inherited_mask() {
   std::uint8_t* const mask = out.valid();
   std::memset(mask, 1, count);
   for (const Slice& operand : operands)
@@ -32,7 +32,7 @@ std::uint8_t* Block::inherited_mask() {
   return mask;
 }
 
-void Block::commit() {
+void Batch::commit() {
   if (const std::uint8_t* const mask = out.nulls()) {
     if (out.type() == Type::string) {
       for (std::size_t row = 0; row < count; ++row)

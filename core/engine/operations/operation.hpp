@@ -1,4 +1,4 @@
-// An operation makes one block of a column from slices of its operands.
+// An operation makes one batch of a column from slices of its operands.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 
 namespace rql::engine {
 
-struct Block {
+struct Batch {
   Range range;
   /// Its values: the rows of the range times the column's width.
   std::size_t count;
@@ -39,7 +39,7 @@ struct Block {
   /// The denominator of every row of every operand, or 0 if they differ.
   std::int32_t shared_denominator() const;
 
-  /// The result's mask. The first call makes it, with no NULL, so a block that has none never pays for one.
+  /// The result's mask. The first call makes it, with no NULL, so a batch that has none never pays for one.
   std::uint8_t* mask() {
     if (made_mask == nullptr) made_mask = static_cast<std::uint8_t*>(std::memset(out.valid(), 1, count));
     return made_mask;
@@ -53,16 +53,16 @@ struct Block {
     if (any_nulls()) inherited_mask();
   }
 
-  /// Zeroes the rows that are NULL, and adds the block to the column. Every denominator must be positive, even under a
+  /// Zeroes the rows that are NULL, and adds the batch to the column. Every denominator must be positive, even under a
   /// NULL or in a row that nothing wants, since kernels divide by those without looking at the mask.
   void commit();
 };
 
-/// Each Evaluator has its own, so it may keep state. But blocks need not follow one another.
+/// Each Evaluator has its own, so it may keep state. But batches need not follow one another.
 class Operation {
 public:
   virtual ~Operation() = default;
-  virtual void run(Block& block) = 0;
+  virtual void run(Batch& batch) = 0;
 
   /// Whether a result, or a product within a fold, has become NULL for not fitting its type.
   bool overflowed = false;

@@ -14,17 +14,17 @@ namespace {
 
 /// Which NaN an instruction gives depends on the order of its operands, so all are stored as one.
 template <class T>
-const void* with_one_nan(Block& block, const Slice& field, std::size_t count) {
-  if (!block.kernels().has_nan(type_of<T>, field.values, count)) return field.values;
-  T* const values = block.workspace.scratch<T>(count);
+const void* with_one_nan(Batch& batch, const Slice& field, std::size_t count) {
+  if (!batch.kernels().has_nan(type_of<T>, field.values, count)) return field.values;
+  T* const values = batch.workspace.scratch<T>(count);
   std::replace_copy_if(
       field.as<T>(), field.as<T>() + count, values, [](T value) { return std::isnan(value); },
       std::numeric_limits<T>::quiet_NaN());
   return values;
 }
 
-const Rational* in_lowest_terms(Block& block, const Slice field, std::size_t count) {
-  auto* const values = block.workspace.scratch<Rational>(count);
+const Rational* in_lowest_terms(Batch& batch, const Slice field, std::size_t count) {
+  auto* const values = batch.workspace.scratch<Rational>(count);
   const auto* const numerators = field.as<std::int32_t>();
   const std::int32_t denominator = field.denominator;
   if (field.denominators != nullptr || static_cast<std::size_t>(denominator) > count) {
@@ -36,7 +36,7 @@ const Rational* in_lowest_terms(Block& block, const Slice field, std::size_t cou
     struct Cancelled {
       std::int32_t factor, denominator;
     };
-    auto* const table = block.workspace.scratch<Cancelled>(denominator);
+    auto* const table = batch.workspace.scratch<Cancelled>(denominator);
     for (std::int32_t factor = 1; factor <= denominator; ++factor)
       for (std::int32_t multiple = 0; denominator % factor == 0 && multiple < denominator; multiple += factor)
         table[multiple] = {factor, denominator / factor};
@@ -49,11 +49,11 @@ const Rational* in_lowest_terms(Block& block, const Slice field, std::size_t cou
 }
 
 /// A field's values, each as it is stored. A STRING stays as it is.
-const void* stored_form(Block& block, const Slice& field, Type type, std::size_t count) {
+const void* stored_form(Batch& batch, const Slice& field, Type type, std::size_t count) {
   switch (type) {
-  case Type::float32: return with_one_nan<float>(block, field, count);
-  case Type::float64: return with_one_nan<double>(block, field, count);
-  case Type::rational: return in_lowest_terms(block, field, count);
+  case Type::float32: return with_one_nan<float>(batch, field, count);
+  case Type::float64: return with_one_nan<double>(batch, field, count);
+  case Type::rational: return in_lowest_terms(batch, field, count);
   default: return field.values;
   }
 }
@@ -92,48 +92,48 @@ public:
     }
   }
 
-  void run(Block& block) override {
-    if (is_sparse_) return pack_kept_rows(block);
-    const void** const columns = stored_forms(block);
-    if (outcome_->receiver != nullptr) hand_over(block, columns);
-    if (outcome_->wants_rows) pack(block, columns, block.range.first - outcome_->range.first, outcome_->range.size());
+  void run(Batch& batch) override {
+    if (is_sparse_) return pack_kept_rows(batch);
+    const void** const columns = stored_forms(batch);
+    if (outcome_->receiver != nullptr) hand_over(batch, columns);
+    if (outcome_->wants_rows) pack(batch, columns, batch.range.first - outcome_->range.first, outcome_->range.size());
   }
 
 private:
-  const void** stored_forms(Block& block) const {
-    auto* const columns = block.workspace.scratch<const void*>(fields_.size());
+  const void** stored_forms(Batch& batch) const {
+    auto* const columns = batch.workspace.scratch<const void*>(fields_.size());
     for (std::size_t field = 0; field < fields_.size(); ++field)
       columns[field] =
-          stored_form(block, block.operands[field], fields_[field].shape.type, block.count * fields_[field].width);
+          stored_form(batch, batch.operands[field], fields_[field].shape.type, batch.count * fields_[field].width);
     return columns;
   }
 
-  /// The rows in which the gate is open are gathered, and packed after those of the earlier blocks.
-  void pack_kept_rows(Block& block) {
+  /// The rows in which the gate is open are gathered, and packed after those of the earlier batches.
+  void pack_kept_rows(Batch& batch) {
     std::vector<std::int64_t>& offsets = outcome_->offsets;
     const std::size_t earlier = offsets.size();
     const std::span rows =
-        open_rows(block.operands.back(), block.count, block.workspace.scratch<std::uint32_t>(block.count));
+        open_rows(batch.operands.back(), batch.count, batch.workspace.scratch<std::uint32_t>(batch.count));
     if (rows.empty()) return;
     offsets.resize(earlier + rows.size());
     std::ranges::transform(
         rows, &offsets[earlier],
-        [start = block.range.first - outcome_->range.first](std::uint32_t row) { return start + row; });
+        [start = batch.range.first - outcome_->range.first](std::uint32_t row) { return start + row; });
 
     slices_.clear();
-    for (Buffer& field : kept_) slices_.push_back(gathered(block.operands[slices_.size()], rows, field));
-    Block kept{kept_[0].held(), offsets.size() - earlier, slices_, block.out, block.workspace};
+    for (Buffer& field : kept_) slices_.push_back(gathered(batch.operands[slices_.size()], rows, field));
+    Batch kept{kept_[0].held(), offsets.size() - earlier, slices_, batch.out, batch.workspace};
     const std::size_t room = std::bit_ceil(offsets.size());
-    outcome_->bytes.reserve(room * record_bytes_, block.workspace.budget, earlier * record_bytes_);
+    outcome_->bytes.reserve(room * record_bytes_, batch.workspace.budget, earlier * record_bytes_);
     if (outcome_->has_nulls) {
       auto* const valid =
-          outcome_->valid.reserve<std::uint8_t>(room * slots_, block.workspace.budget, earlier * slots_);
+          outcome_->valid.reserve<std::uint8_t>(room * slots_, batch.workspace.budget, earlier * slots_);
       std::memset(valid + earlier * slots_, 1, kept.count * slots_);
     }
     pack(kept, stored_forms(kept), earlier, offsets.size());
   }
 
-  void hand_over(Block& block, const void* const* columns) {
+  void hand_over(Batch& batch, const void* const* columns) {
     matrices_.clear();
     std::int64_t slot = 0;
     for (std::size_t field = 0; field < fields_.size(); ++field) {
@@ -141,31 +141,31 @@ private:
       const std::int64_t size = fields_[field].shape.bytes();
       const auto* values = static_cast<const std::byte*>(columns[field]);
       if (fields_[field].shape.type == Type::string) {
-        auto* const padded = block.workspace.scratch<std::byte>(block.count * width * size);
-        pack_texts(block.operands[field].as<std::string>(), 1, size, padded, size, block.count * width);
+        auto* const padded = batch.workspace.scratch<std::byte>(batch.count * width * size);
+        pack_texts(batch.operands[field].as<std::string>(), 1, size, padded, size, batch.count * width);
         values = padded;
       }
-      matrices_.push_back({slot, width, {values, size * width, size}, {block.operands[field].valid, width, 1}});
+      matrices_.push_back({slot, width, {values, size * width, size}, {batch.operands[field].valid, width, 1}});
       slot += width;
     }
-    outcome_->receiver->put({block.range.first, block.count, matrices_});
+    outcome_->receiver->put({batch.range.first, batch.count, matrices_});
   }
 
-  /// The block goes among so many rows in all, from this one on.
-  void pack(Block& block, const void** columns, std::size_t row, std::size_t rows) {
+  /// The batch goes among so many rows in all, from this one on.
+  void pack(Batch& batch, const void** columns, std::size_t row, std::size_t rows) {
     require_within_limit(static_cast<double>(rows) * static_cast<double>(record_bytes_));
     std::byte* const records =
-        outcome_->bytes.reserve(rows * record_bytes_, block.workspace.budget) + row * record_bytes_;
-    pack_values(block, columns, records);
-    pack_masks(block, row, rows * slots_);
+        outcome_->bytes.reserve(rows * record_bytes_, batch.workspace.budget) + row * record_bytes_;
+    pack_values(batch, columns, records);
+    pack_masks(batch, row, rows * slots_);
   }
 
-  void pack_values(Block& block, const void** columns, std::byte* records) const {
+  void pack_values(Batch& batch, const void** columns, std::byte* records) const {
     // Each field goes over the records again, so they are filled a cacheful at a time.
-    const std::size_t tile = fields_.size() == 1 ? block.count : std::max<std::size_t>(64, (16 << 10) / record_bytes_);
-    for (std::size_t row = 0; row < block.count; row += tile) {
-      const std::size_t count = std::min(tile, block.count - row);
-      pack_tile(block.kernels(), columns, records + row * record_bytes_, count);
+    const std::size_t tile = fields_.size() == 1 ? batch.count : std::max<std::size_t>(64, (16 << 10) / record_bytes_);
+    for (std::size_t row = 0; row < batch.count; row += tile) {
+      const std::size_t count = std::min(tile, batch.count - row);
+      pack_tile(batch.kernels(), columns, records + row * record_bytes_, count);
       for (std::size_t field = 0; field < fields_.size(); ++field) {
         const Shape shape = fields_[field].shape;
         const std::size_t lane = shape.type == Type::string ? sizeof(std::string) : shape.bytes();
@@ -195,14 +195,14 @@ private:
     }
   }
 
-  void pack_masks(Block& block, std::size_t row, std::size_t size) {
+  void pack_masks(Batch& batch, std::size_t row, std::size_t size) {
     for (std::size_t field = 0, slot = 0; field < fields_.size(); slot += fields_[field++].width) {
       const std::size_t width = fields_[field].width;
-      const std::uint8_t* const mask = block.operands[field].valid;
-      if (mask == nullptr || std::memchr(mask, 0, block.count * width) == nullptr) continue;
+      const std::uint8_t* const mask = batch.operands[field].valid;
+      if (mask == nullptr || std::memchr(mask, 0, batch.count * width) == nullptr) continue;
       if (!std::exchange(outcome_->has_nulls, true))
-        std::memset(outcome_->valid.reserve(size, block.workspace.budget), 1, size);
-      scatter(block.kernels(), width, mask, outcome_->valid.data() + row * slots_ + slot, slots_, block.count);
+        std::memset(outcome_->valid.reserve(size, batch.workspace.budget), 1, size);
+      scatter(batch.kernels(), width, mask, outcome_->valid.data() + row * slots_ + slot, slots_, batch.count);
     }
   }
 
@@ -212,7 +212,7 @@ private:
   std::vector<value::Matrix> matrices_;
   /// Threads take turns at an operation, so what it keeps cannot count against the budget of any one of them.
   Budget budget_;
-  /// For a sparse stream: each field of the block's records.
+  /// For a sparse stream: each field of the batch's records.
   std::vector<Buffer> kept_;
   std::vector<Slice> slices_;
 };
@@ -220,12 +220,12 @@ private:
 /// Lists the records at which a rule fires.
 class FiringFinder final : public Outlet {
 public:
-  void run(Block& block) override {
-    const auto* const first = block.operands[0].as<std::uint8_t>();
-    const std::uint8_t* const end = first + block.count;
+  void run(Batch& batch) override {
+    const auto* const first = batch.operands[0].as<std::uint8_t>();
+    const std::uint8_t* const end = first + batch.count;
     for (const std::uint8_t* at = first;
          (at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at))) != nullptr; ++at)
-      outcome_->firings.push_back(block.range.first + (at - first));
+      outcome_->firings.push_back(batch.range.first + (at - first));
   }
 };
 

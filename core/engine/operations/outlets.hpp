@@ -31,7 +31,7 @@ struct Outcome {
 
 class Outlet : public Operation {
 public:
-  /// The blocks that follow cover this range, in order, and replace what the outcome held.
+  /// The batches that follow cover this range, in order, and replace what the outcome held.
   void start(Range range, Outcome& outcome) {
     outcome_ = &outcome;
     outcome.range = range;

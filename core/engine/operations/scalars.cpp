@@ -12,22 +12,22 @@ class Constant final : public Operation {
 public:
   explicit Constant(const recipe::Constant& recipe) : row_(recipe.row) {}
 
-  void run(Block& block) override {
-    if (row_.size() == 1) return fill(block, row_[0]);
-    ScalarWriter writer(block.out);
-    for (std::size_t value = 0; value < block.count; ++value) writer.write(value, row_[value % row_.size()]);
+  void run(Batch& batch) override {
+    if (row_.size() == 1) return fill(batch, row_[0]);
+    ScalarWriter writer(batch.out);
+    for (std::size_t value = 0; value < batch.count; ++value) writer.write(value, row_[value % row_.size()]);
   }
 
 private:
-  static void fill(Block& block, const value::Scalar& value) {
-    if (value::is_null(value)) std::memset(block.out.valid(), 0, block.count);
+  static void fill(Batch& batch, const value::Scalar& value) {
+    if (value::is_null(value)) std::memset(batch.out.valid(), 0, batch.count);
     std::visit(
         [&]<class T>(const T& held) {
           if constexpr (std::is_same_v<T, Rational>) {
-            std::fill_n(block.out.values<std::int32_t>(), block.count, held.numerator);
-            block.out.share_denominator(held.denominator);
+            std::fill_n(batch.out.values<std::int32_t>(), batch.count, held.numerator);
+            batch.out.share_denominator(held.denominator);
           } else if constexpr (!std::is_empty_v<T>) {
-            std::fill_n(block.out.values<T>(), block.count, held);
+            std::fill_n(batch.out.values<T>(), batch.count, held);
           }
         },
         value);

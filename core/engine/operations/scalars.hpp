@@ -9,13 +9,13 @@ namespace rql::engine {
 
 value::Scalar scalar_at(const Slice& slice, Type type, std::size_t row);
 
-/// Writes a block of any type, one row at a time.
+/// Writes a batch of any type, one row at a time.
 class ScalarWriter {
 public:
   explicit ScalarWriter(Buffer& out)
       : out_(out), valid_(out.valid()), denominators_(out.type() == Type::rational ? out.denominators() : nullptr) {}
 
-  /// The value is NULL, or of the block's type.
+  /// The value is NULL, or of the batch's type.
   void write(std::size_t row, const value::Scalar& value);
 
 private:

@@ -1,7 +1,7 @@
 // Gives the slots of a wide column to operations that take one array for each.
 //
 // Recurrences, aggregates, windows and operators are written for one signal. A wide column has an operation of that
-// kind for each of its slots, and each block is transposed for them, a few slots at a time, and back. A fold, or an
+// kind for each of its slots, and each batch is transposed for them, a few slots at a time, and back. A fold, or an
 // operator that combines slots, is one operation that takes all of them at once.
 #include <cstring>
 
@@ -20,7 +20,7 @@ public:
     while (has_history && histories_.size() < width_) histories_.emplace_back(operand.shape.type, 1, 0, budget);
   }
 
-  /// The rows that the block in hand reads. Those that the last one read too are not transposed again.
+  /// The rows that the batch in hand reads. Those that the last one read too are not transposed again.
   void start(const Slice& wide, Range read) {
     const Range held = histories_.empty() ? Range{} : histories_[0].held();
     goes_on_ = !held.empty() && held.first <= read.first && read.first <= held.end;
@@ -73,14 +73,14 @@ protected:
     for (View& operand : narrow_.operands) operand.width = 1;
   }
 
-  void start(const Block& block) {
+  void start(const Batch& batch) {
     for (std::size_t at = 0; at < inputs_.size(); ++at)
-      inputs_[at].start(block.operands[at], column_.reads(at, block.range, block.end));
+      inputs_[at].start(batch.operands[at], column_.reads(at, batch.range, batch.end));
   }
 
-  void run_inner(Operation& operation, Block& block) {
-    block.workspace.release_scratch();
-    operation.run(block);
+  void run_inner(Operation& operation, Batch& batch) {
+    batch.workspace.release_scratch();
+    operation.run(batch);
     overflowed |= operation.overflowed;
   }
 
@@ -102,11 +102,11 @@ public:
     operation_ = make_operation(narrow_);
   }
 
-  void run(Block& block) override {
-    start(block);
+  void run(Batch& batch) override {
+    start(batch);
     inputs_[0].take(0, slices_.size());
     for (std::size_t slot = 0; slot < slices_.size(); ++slot) slices_[slot] = inputs_[0][slot];
-    Block inner{block.range, block.count, slices_, block.out, block.workspace, block.end};
+    Batch inner{batch.range, batch.count, slices_, batch.out, batch.workspace, batch.end};
     run_inner(*operation_, inner);
   }
 
@@ -124,9 +124,9 @@ public:
     for (std::int64_t slot = 0; slot < column.operands[0].width; ++slot) operations_.push_back(make_operation(narrow_));
   }
 
-  void run(Block& block) override {
-    start(block);
-    const std::size_t rows = block.range.size();
+  void run(Batch& batch) override {
+    start(batch);
+    const std::size_t rows = batch.range.size();
     for (std::size_t first = 0; first < operations_.size(); first += slots_at_once) {
       const std::size_t slots = std::min(slots_at_once, operations_.size() - first);
       for (SlotSlices& input : inputs_) input.take(first, slots);
@@ -134,11 +134,11 @@ public:
       for (std::size_t slot = first; slot < first + slots; ++slot) {
         for (std::size_t at = 0; at < inputs_.size(); ++at) slices_[at] = inputs_[at][slot];
         results_.open(rows * each_, 0);
-        Block inner{block.range, rows * each_, slices_, results_, block.workspace, block.end};
+        Batch inner{batch.range, rows * each_, slices_, results_, batch.workspace, batch.end};
         run_inner(*operations_[slot], inner);
         inner.commit();
       }
-      put_back(block, first, slots);
+      put_back(batch, first, slots);
     }
     is_in_gap = std::ranges::any_of(operations_, &Operation::is_in_gap);
   }
@@ -147,13 +147,13 @@ private:
   static constexpr std::size_t slots_at_once = 16;
 
   /// An aggregate has values only where a window ends.
-  void put_back(Block& block, std::size_t first, std::size_t slots) {
+  void put_back(Batch& batch, std::size_t first, std::size_t slots) {
     const auto* const summarise = column_.as<recipe::Summarise>();
     const WindowEnds ends = summarise != nullptr ? summarise->windows : WindowEnds{};
-    const std::size_t rows = block.range.size();
+    const std::size_t rows = batch.range.size();
     const std::size_t width = operations_.size() * each_;
     const std::size_t step = ends.step;
-    const std::size_t row = ends.from(block.range.first) - block.range.first;
+    const std::size_t row = ends.from(batch.range.first) - batch.range.first;
     const auto copy = [&](const auto* from, auto* to) {
       for (std::size_t result = 0; result < each_ && row < rows; ++result)
         copy_grid(from + row * each_ + result, {step * each_, rows * each_},
@@ -162,11 +162,11 @@ private:
     };
 
     const Slice results = results_.slice(results_.held());
-    with_lane_type(results_.type(), [&]<class T>(T* /*tag*/) { copy(results.as<T>(), block.out.values<T>()); });
-    if (results.valid != nullptr) copy(results.valid, block.mask());
+    with_lane_type(results_.type(), [&]<class T>(T* /*tag*/) { copy(results.as<T>(), batch.out.values<T>()); });
+    if (results.valid != nullptr) copy(results.valid, batch.mask());
     if (results_.type() != Type::rational) return;
-    if (first == 0) std::fill_n(block.out.denominators(), block.count, 1);
-    copy(block.workspace.denominators_of(results, rows * slots * each_), block.out.denominators());
+    if (first == 0) std::fill_n(batch.out.denominators(), batch.count, 1);
+    copy(batch.workspace.denominators_of(results, rows * slots * each_), batch.out.denominators());
   }
 
   /// The results that an operation has in a row.

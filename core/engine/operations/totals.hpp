@@ -15,20 +15,20 @@ struct Counts {
   std::int32_t all = 0;
 };
 
-/// Turns the sums in the open block into the aggregate. A row with no value, or one that `fits` clears, is NULL.
+/// Turns the sums in the open batch into the aggregate. A row with no value, or one that `fits` clears, is NULL.
 /// RATIONAL sums share `denominator`, and it times any count must fit.
-void finish_sums(Block& block, Aggregate aggregate, Counts counts, std::int32_t denominator = 1,
+void finish_sums(Batch& batch, Aggregate aggregate, Counts counts, std::int32_t denominator = 1,
                  const std::uint8_t* fits = nullptr);
 
 /// Any aggregate of RATIONAL values, by the letter. `term(row, position)` gives a value, or nothing for NULL.
 /// Gives whether a row overflowed.
-bool fold_fractions(Block& block, Aggregate aggregate, std::size_t terms, auto term) {
-  auto* const numerators = block.out.values<std::int32_t>();
-  std::int32_t* const denominators = block.out.denominators();
-  std::uint8_t* const mask = block.out.valid();
+bool fold_fractions(Batch& batch, Aggregate aggregate, std::size_t terms, auto term) {
+  auto* const numerators = batch.out.values<std::int32_t>();
+  std::int32_t* const denominators = batch.out.denominators();
+  std::uint8_t* const mask = batch.out.valid();
   bool overflowed = false;
-  for (std::size_t row = 0; row < block.count; ++row) {
-    if (terms > 1000) block.workspace.supplier.poll();
+  for (std::size_t row = 0; row < batch.count; ++row) {
+    if (terms > 1000) batch.workspace.supplier.poll();
     std::optional<Rational> result = Rational{};
     std::int32_t count = 0;
     for (std::size_t position = 0; result && position < terms; ++position) {

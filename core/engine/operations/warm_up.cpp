@@ -24,41 +24,41 @@ public:
       : column_(column), recipe_(*column.as<recipe::Recur>()), instance_(std::move(instance)),
         results_(column.shape.type, column.width, 0, budget_) {}
 
-  void run(Block& block) override {
-    const Range range = block.range;
+  void run(Batch& batch) override {
+    const Range range = batch.range;
     if (range.first != std::exchange(next_, range.end)) current_ = range.first == recipe_.first ? instance_() : nullptr;
     for (Range rows{range.first, range.first}; rows.end < range.end;) {
       const std::int64_t next_frame = recipe_.frame_of(rows.end) + recipe_.frames.frame;
       rows = {rows.end, std::min(next_frame, range.end)};
       if (current_ && rows == range)
-        current_->run(block);
+        current_->run(batch);
       else
-        fill(block, rows);
+        fill(batch, rows);
       if (const std::int64_t start = next_frame - recipe_.frames.warm_up; start < rows.end)
-        warm_up(block, {std::max(start, rows.first), rows.end}, start >= rows.first);
+        warm_up(batch, {std::max(start, rows.first), rows.end}, start >= rows.first);
       if (rows.end == next_frame) take_over();
     }
   }
 
 private:
-  /// Writes those of the block's rows that lie in one frame.
-  void fill(Block& block, Range rows) {
-    const std::size_t skipped = (rows.first - block.range.first) * column_.width;
+  /// Writes those of the batch's rows that lie in one frame.
+  void fill(Batch& batch, Range rows) {
+    const std::size_t skipped = (rows.first - batch.range.first) * column_.width;
     const std::size_t count = rows.size() * column_.width;
     const std::size_t lane = lane_bytes(column_.shape.type);
-    std::byte* const out = block.out.values<std::byte>() + skipped * lane;
+    std::byte* const out = batch.out.values<std::byte>() + skipped * lane;
     if (!current_) return void(std::memset(out, 0, count * lane));
-    const Slice results = compute(*current_, block, rows);
+    const Slice results = compute(*current_, batch, rows);
     std::memcpy(out, results.values, count * lane);
-    if (results.valid != nullptr) std::memcpy(block.mask() + skipped, results.valid, count);
+    if (results.valid != nullptr) std::memcpy(batch.mask() + skipped, results.valid, count);
   }
 
-  void warm_up(Block& block, Range rows, bool begins) {
+  void warm_up(Batch& batch, Range rows, bool begins) {
     if (begins) {
       coming_ = instance_();
       values_seen_.assign(column_.width, 0);
     }
-    const Slice results = compute(*coming_, block, rows);
+    const Slice results = compute(*coming_, batch, rows);
     for (std::int64_t& seen : values_seen_) seen += rows.size();
     for (std::int64_t row = 0; results.valid != nullptr && row < rows.size(); ++row)
       for (std::int64_t slot = 0; slot < column_.width; ++slot)
@@ -74,15 +74,15 @@ private:
       throw TooShortAWarmUp();
   }
 
-  /// Some rows of the block, into a buffer of our own.
-  Slice compute(Operation& instance, Block& block, Range rows) {
+  /// Some rows of the batch, into a buffer of our own.
+  Slice compute(Operation& instance, Batch& batch, Range rows) {
     operands_.clear();
     for (const View& operand : column_.operands)
-      operands_.push_back(rows_from(block.operands[operands_.size()], operand, rows.first - block.range.first));
+      operands_.push_back(rows_from(batch.operands[operands_.size()], operand, rows.first - batch.range.first));
     results_.restart(rows.first);
     results_.open(rows.size(), rows.first);
-    Block part{rows, static_cast<std::size_t>(rows.size() * column_.width), operands_, results_, block.workspace};
-    block.workspace.release_scratch();
+    Batch part{rows, static_cast<std::size_t>(rows.size() * column_.width), operands_, results_, batch.workspace};
+    batch.workspace.release_scratch();
     instance.run(part);
     part.commit();
     return results_.slice(rows);

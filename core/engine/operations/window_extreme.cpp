@@ -35,36 +35,36 @@ class Extreme : public Operation {
 public:
   explicit Extreme(std::size_t rows) : rows_(rows), chunks_(rows, worst<T, greatest>()) {}
 
-  void run(Block& block) override {
-    slide(block);
-    mark_nulls(block);
+  void run(Batch& batch) override {
+    slide(batch);
+    mark_nulls(batch);
   }
 
 protected:
-  void slide(Block& block) {
-    const Slice in = block.operands[0];
-    T* const out = block.out.values<T>();
+  void slide(Batch& batch) {
+    const Slice in = batch.operands[0];
+    T* const out = batch.out.values<T>();
     // A NaN is never strictly beyond anything, so it counts only as the first value; mark_nulls() sees to that.
     const auto item = [=](std::size_t position) {
       const T value = in.as<T>()[position];
       return in.has(position) && !std::isnan(value) ? value : worst<T, greatest>();
     };
-    chunks_.run(block, item, better<greatest>, [=](std::size_t row, T best) { out[row] = best; });
+    chunks_.run(batch, item, better<greatest>, [=](std::size_t row, T best) { out[row] = best; });
   }
 
-  void mark_nulls(Block& block) {
-    const Slice in = block.operands[0];
+  void mark_nulls(Batch& batch) {
+    const Slice in = batch.operands[0];
     const std::size_t last = rows_ - 1;
     if (in.valid == nullptr &&
-        (std::is_integral_v<T> || !block.kernels().has_nan(type_of<T>, in.as<T>() + last, block.count)))
+        (std::is_integral_v<T> || !batch.kernels().has_nan(type_of<T>, in.as<T>() + last, batch.count)))
       return;
 
-    if (!progress_.continues(block))
+    if (!progress_.continues(batch))
       for (age_ = 0; age_ < last && !in.has(last - 1 - age_);) ++age_;
-    std::uint8_t* const mask = block.out.valid();
-    T* const out = block.out.values<T>();
+    std::uint8_t* const mask = batch.out.valid();
+    T* const out = batch.out.values<T>();
     std::size_t age = age_;
-    for (std::size_t row = 0, count = block.count; row < count; ++row) {
+    for (std::size_t row = 0, count = batch.count; row < count; ++row) {
       age = in.has(row + last) ? 0 : age + 1;
       mask[row] = age <= last ? 1 : 0;
       if constexpr (std::is_floating_point_v<T>)
@@ -88,18 +88,18 @@ public:
   explicit ExactExtreme(std::size_t rows)
       : Extreme<std::int32_t, greatest>(rows), fractions_(rows, worst<Rational, greatest>()) {}
 
-  void run(Block& block) override {
-    const Slice& in = block.operands[0];
-    block.out.share_denominator(in.denominator);
+  void run(Batch& batch) override {
+    const Slice& in = batch.operands[0];
+    batch.out.share_denominator(in.denominator);
     if (in.denominators != nullptr)
-      slide_fractions(block);
+      slide_fractions(batch);
     else if (in.valid != nullptr)
-      this->slide(block);
+      this->slide(batch);
     else if (this->rows_ < wide)
-      double_up(block);
+      double_up(batch);
     else
-      slide_vectors(block);
-    this->mark_nulls(block);
+      slide_vectors(batch);
+    this->mark_nulls(batch);
   }
 
 private:
@@ -108,27 +108,27 @@ private:
   static constexpr std::size_t wide = 256;
 
   /// Each pass joins two windows into one of up to twice the width.
-  void double_up(Block& block) const {
-    const auto* narrow = block.operands[0].as<std::int32_t>();
-    const std::size_t size = block.count + this->rows_ - 1;
-    auto* spare = block.workspace.scratch<std::int32_t>(size);
-    auto* other = block.workspace.scratch<std::int32_t>(size);
+  void double_up(Batch& batch) const {
+    const auto* narrow = batch.operands[0].as<std::int32_t>();
+    const std::size_t size = batch.count + this->rows_ - 1;
+    auto* spare = batch.workspace.scratch<std::int32_t>(size);
+    auto* other = batch.workspace.scratch<std::int32_t>(size);
     for (std::size_t width = 1; width < this->rows_; std::swap(spare, other)) {
       const std::size_t shift = std::min(width, this->rows_ - width);
       width += shift;
-      std::int32_t* const wider = width == this->rows_ ? block.out.values<std::int32_t>() : spare;
-      block.kernels().extremes(aggregate, narrow, narrow + shift, wider, size + 1 - width);
+      std::int32_t* const wider = width == this->rows_ ? batch.out.values<std::int32_t>() : spare;
+      batch.kernels().extremes(aggregate, narrow, narrow + shift, wider, size + 1 - width);
       narrow = wider;
     }
   }
 
-  void slide_vectors(Block& block) {
-    const Kernels& kernels = block.kernels();
-    const auto* const in = block.operands[0].as<std::int32_t>();
-    auto* const out = block.out.values<std::int32_t>();
+  void slide_vectors(Batch& batch) {
+    const Kernels& kernels = batch.kernels();
+    const auto* const in = batch.operands[0].as<std::int32_t>();
+    auto* const out = batch.out.values<std::int32_t>();
     const std::size_t last = this->rows_ - 1;
     this->chunks_.run(
-        block, [&](std::size_t row, std::int32_t* ends) { kernels.remaining_extreme(aggregate, in + row, ends, last); },
+        batch, [&](std::size_t row, std::int32_t* ends) { kernels.remaining_extreme(aggregate, in + row, ends, last); },
         [&](std::size_t row, std::size_t count, const std::int32_t* ends, std::int32_t start) {
           start = kernels.running_extreme(aggregate, start, in + row + last, out + row, count);
           kernels.keep_extreme(aggregate, Type::integer, ends, nullptr, out + row, nullptr, count);
@@ -136,14 +136,14 @@ private:
         });
   }
 
-  void slide_fractions(Block& block) {
-    const Slice in = block.operands[0];
-    auto* const numerators = block.out.values<std::int32_t>();
-    std::int32_t* const denominators = block.out.denominators();
+  void slide_fractions(Batch& batch) {
+    const Slice in = batch.operands[0];
+    auto* const numerators = batch.out.values<std::int32_t>();
+    std::int32_t* const denominators = batch.out.denominators();
     const auto item = [=](std::size_t position) {
       return in.has(position) ? in.rational(position) : worst<Rational, greatest>();
     };
-    fractions_.run(block, item, better<greatest>, [=](std::size_t row, Rational best) {
+    fractions_.run(batch, item, better<greatest>, [=](std::size_t row, Rational best) {
       numerators[row] = best.numerator;
       denominators[row] = std::max(best.denominator, 1);
     });

@@ -16,26 +16,26 @@ public:
   explicit FloatingSum(const recipe::Window& recipe)
       : aggregate_(recipe.aggregate), rows_(recipe.rows), counter_(rows_) {}
 
-  void run(Block& block) override {
+  void run(Batch& batch) override {
     const std::size_t at_once = std::max<std::size_t>(256, additions_between_polls / rows_);
-    for (std::size_t row = 0; row < block.count; row += at_once) {
-      block.workspace.supplier.poll();
-      block.kernels().window_sum(type_of<T>, block.operands[0].as<T>() + row, rows_, block.out.values<T>() + row,
-                                 std::min(at_once, block.count - row));
+    for (std::size_t row = 0; row < batch.count; row += at_once) {
+      batch.workspace.supplier.poll();
+      batch.kernels().window_sum(type_of<T>, batch.operands[0].as<T>() + row, rows_, batch.out.values<T>() + row,
+                                 std::min(at_once, batch.count - row));
     }
-    const std::int32_t* const counts = counter_.counts(block);
-    if (counts != nullptr) restore_negative_zeros(block, counts);
-    finish_sums(block, aggregate_, {counts, static_cast<std::int32_t>(rows_)});
+    const std::int32_t* const counts = counter_.counts(batch);
+    if (counts != nullptr) restore_negative_zeros(batch, counts);
+    finish_sums(batch, aggregate_, {counts, static_cast<std::int32_t>(rows_)});
   }
 
 private:
   static constexpr std::size_t additions_between_polls = 1 << 26;
 
   /// A NULL row holds +0, which changes no sum but one of nothing except -0.
-  void restore_negative_zeros(Block& block, const std::int32_t* counts) const {
-    const Slice in = block.operands[0];
-    T* const sums = block.out.values<T>();
-    for (std::size_t row = 0, count = block.count; row < count; ++row) {
+  void restore_negative_zeros(Batch& batch, const std::int32_t* counts) const {
+    const Slice in = batch.operands[0];
+    T* const sums = batch.out.values<T>();
+    for (std::size_t row = 0, count = batch.count; row < count; ++row) {
       if (sums[row] != 0 || counts[row] == 0) continue;
       std::size_t position = row;
       while (position < row + rows_ && (!in.has(position) || std::signbit(in.as<T>()[position]))) ++position;
@@ -54,11 +54,11 @@ class SparseFloatingSum final : public Operation {
 public:
   explicit SparseFloatingSum(const recipe::Window& recipe) : recipe_(recipe) {}
 
-  void run(Block& block) override {
-    const Slice in = block.operands[0];
-    auto* const counts = block.workspace.scratch<std::int32_t>(block.count, 0);
-    for (std::size_t row = 0; row < block.count; ++row) {
-      block.workspace.supplier.poll();
+  void run(Batch& batch) override {
+    const Slice in = batch.operands[0];
+    auto* const counts = batch.workspace.scratch<std::int32_t>(batch.count, 0);
+    for (std::size_t row = 0; row < batch.count; ++row) {
+      batch.workspace.supplier.poll();
       // Only this zero changes no sum.
       T sum = -T{0};
       std::int32_t count = 0;
@@ -67,10 +67,10 @@ public:
         sum += in.as<T>()[position];
         ++count;
       }
-      block.out.values<T>()[row] = sum;
+      batch.out.values<T>()[row] = sum;
       counts[row] = count;
     }
-    finish_sums(block, recipe_.aggregate, {counts});
+    finish_sums(batch, recipe_.aggregate, {counts});
   }
 
 private:
@@ -83,11 +83,11 @@ OperationPointer make_floating_sum(const recipe::Window& recipe) {
   return std::make_unique<SparseFloatingSum<T>>(recipe);
 }
 
-/// Bounds every partial sum of every window, from a survey of each block. It remembers two generations of blocks, and
+/// Bounds every partial sum of every window, from a survey of each batch. It remembers two generations of batches, and
 /// the older always covers a window, so one large value is soon forgotten.
 class Bound {
 public:
-  void start_block(std::size_t rows) {
+  void start_batch(std::size_t rows) {
     if (newer_.size < rows) return;
     older_ = std::exchange(newer_, {});
     older_.lowest -= older_.total;
@@ -132,43 +132,43 @@ public:
       : aggregate_(recipe.aggregate), rows_(recipe.rows), counter_(rows_), partials_(rows_, {}),
         fractions_(aggregate_, rows_) {}
 
-  void run(Block& block) override {
-    const std::int64_t denominator = block.shared_denominator();
+  void run(Batch& batch) override {
+    const std::int64_t denominator = batch.shared_denominator();
     const auto rows = static_cast<std::int32_t>(rows_);
     if (denominator == 0 || !std::in_range<std::int32_t>(denominator * (aggregate_ == Aggregate::avg ? rows : 1)))
-      return add_fractions(block);
+      return add_fractions(batch);
 
-    slide(block);
-    const std::uint8_t* const fits = bound_.rules_out_overflow(rows_) ? nullptr : find_overflows(block);
+    slide(batch);
+    const std::uint8_t* const fits = bound_.rules_out_overflow(rows_) ? nullptr : find_overflows(batch);
     // A fraction that does not fit may still do so in lowest terms.
-    if (fits != nullptr && denominator != 1) return add_fractions(block);
+    if (fits != nullptr && denominator != 1) return add_fractions(batch);
     overflowed |= fits != nullptr;
-    finish_sums(block, aggregate_, {counter_.counts(block), rows}, static_cast<std::int32_t>(denominator), fits);
+    finish_sums(batch, aggregate_, {counter_.counts(batch), rows}, static_cast<std::int32_t>(denominator), fits);
   }
 
 private:
-  void slide(Block& block) {
-    const auto* const in = block.operands[0].as<std::int32_t>();
-    auto* const out = block.out.values<std::int32_t>();
+  void slide(Batch& batch) {
+    const auto* const in = batch.operands[0].as<std::int32_t>();
+    auto* const out = batch.out.values<std::int32_t>();
     const std::size_t last = rows_ - 1;
-    if (!progress_.continues(block)) {
+    if (!progress_.continues(batch)) {
       bound_ = {};
-      carried_ = survey(block, in, last);
+      carried_ = survey(batch, in, last);
     }
-    bound_.start_block(rows_);
-    survey(block, in + last, block.count);
+    bound_.start_batch(rows_);
+    survey(batch, in + last, batch.count);
     out[0] = static_cast<std::int32_t>(carried_ + static_cast<std::uint32_t>(in[last]));
-    block.kernels().running_sum(out[0], in + rows_, in, out + 1, block.count - 1);
-    carried_ = static_cast<std::uint32_t>(out[block.count - 1]) - static_cast<std::uint32_t>(in[block.count - 1]);
+    batch.kernels().running_sum(out[0], in + rows_, in, out + 1, batch.count - 1);
+    carried_ = static_cast<std::uint32_t>(out[batch.count - 1]) - static_cast<std::uint32_t>(in[batch.count - 1]);
   }
 
-  /// Gives their sum. Short stretches keep the bound on running totals tight.
-  std::uint32_t survey(const Block& block, const std::int32_t* values, std::size_t count) {
-    constexpr std::size_t stretch = 4096;
+  /// Gives their sum. Short pieces keep the bound on running totals tight.
+  std::uint32_t survey(const Batch& batch, const std::int32_t* values, std::size_t count) {
+    constexpr std::size_t piece = 4096;
     std::uint32_t sum = 0;
-    for (std::size_t done = 0; done < count; done += stretch) {
-      const std::size_t size = std::min(stretch, count - done);
-      const Kernels::Survey found = block.kernels().survey(values + done, size);
+    for (std::size_t done = 0; done < count; done += piece) {
+      const std::size_t size = std::min(piece, count - done);
+      const Kernels::Survey found = batch.kernels().survey(values + done, size);
       bound_.add(found, size);
       sum += static_cast<std::uint32_t>(found.sum);
     }
@@ -176,22 +176,22 @@ private:
   }
 
   /// A mask that is clear where a partial sum overflows; null if none does.
-  const std::uint8_t* find_overflows(Block& block) {
-    const auto* const in = block.operands[0].as<std::int32_t>();
-    auto* const fits = block.workspace.scratch<std::uint8_t>(block.count);
+  const std::uint8_t* find_overflows(Batch& batch) {
+    const auto* const in = batch.operands[0].as<std::int32_t>();
+    auto* const fits = batch.workspace.scratch<std::uint8_t>(batch.count);
     partials_.run(
-        block, [=](std::size_t position) { return Partials::of(in[position]); }, Partials::joined,
+        batch, [=](std::size_t position) { return Partials::of(in[position]); }, Partials::joined,
         [=](std::size_t row, const Partials& all) { fits[row] = all.fit() ? 1 : 0; });
-    return std::memchr(fits, 0, block.count) == nullptr ? nullptr : fits;
+    return std::memchr(fits, 0, batch.count) == nullptr ? nullptr : fits;
   }
 
-  void add_fractions(Block& block) { overflowed |= fractions_.run(block, counter_.counts(block)); }
+  void add_fractions(Batch& batch) { overflowed |= fractions_.run(batch, counter_.counts(batch)); }
 
   Aggregate aggregate_;
   std::size_t rows_;
   ValueCounter counter_;
   Progress progress_;
-  /// The sum of the rows - 1 values before the next block's newest.
+  /// The sum of the rows - 1 values before the next batch's newest.
   std::uint32_t carried_ = 0;
   Bound bound_;
   Chunks<Partials> partials_;
@@ -200,17 +200,17 @@ private:
 
 } // namespace
 
-const std::int32_t* ValueCounter::counts(Block& block) {
-  const std::uint8_t* const valid = block.operands[0].valid;
+const std::int32_t* ValueCounter::counts(Batch& batch) {
+  const std::uint8_t* const valid = batch.operands[0].valid;
   if (valid == nullptr) return nullptr;
   const std::size_t last = rows_ - 1;
-  if (!progress_.continues(block)) carried_ = static_cast<std::int32_t>(std::count(valid, valid + last, 1));
+  if (!progress_.continues(batch)) carried_ = static_cast<std::int32_t>(std::count(valid, valid + last, 1));
 
-  const Kernels& kernels = block.kernels();
-  const std::size_t count = block.count;
-  auto* const entering = block.workspace.scratch<std::int32_t>(count);
-  auto* const leaving = block.workspace.scratch<std::int32_t>(count);
-  auto* const counts = block.workspace.scratch<std::int32_t>(count);
+  const Kernels& kernels = batch.kernels();
+  const std::size_t count = batch.count;
+  auto* const entering = batch.workspace.scratch<std::int32_t>(count);
+  auto* const leaving = batch.workspace.scratch<std::int32_t>(count);
+  auto* const counts = batch.workspace.scratch<std::int32_t>(count);
   kernels.widen(Type::byte, Type::integer, valid + last, entering, count);
   kernels.widen(Type::byte, Type::integer, valid, leaving + 1, count - 1);
   leaving[0] = 0;

@@ -3,7 +3,7 @@
 namespace rql::engine {
 namespace {
 
-/// A pattern with a longer period is worked out for each block instead of being kept.
+/// A pattern with a longer period is worked out for each batch instead of being kept.
 constexpr std::int64_t longest_period = 1 << 14;
 
 void fill_steps(std::uint32_t* steps, std::size_t count, Ratio ratio, std::int64_t phase, std::int64_t first) {

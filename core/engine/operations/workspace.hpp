@@ -19,7 +19,7 @@ public:
   RecordSupplier& supplier;
   Budget budget;
 
-  /// Room that lasts until the operation in hand is done with its block.
+  /// Room that lasts until the operation in hand is done with its batch.
   template <class T>
   T* scratch(std::size_t count) {
     if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
@@ -50,7 +50,7 @@ private:
 
   std::vector<Bytes> scratch_;
   std::size_t scratch_used_ = 0;
-  /// Ever longer rows of ones. The shorter stay, because the block in hand may still be using one.
+  /// Ever longer rows of ones. The shorter stay, because the batch in hand may still be using one.
   std::vector<std::vector<std::uint8_t>> ones_;
   std::map<std::tuple<std::int64_t, std::int64_t, std::int64_t>, Pattern> patterns_;
 };

@@ -6,7 +6,7 @@
 //     around(x)  ->  Mask(r)  ->  times 2  ->  Mask(r)  ->  Pack under r
 //
 // becomes `around(x)` under r, `times 2` under r, and the Pack. A gated column has a place for every row, so indices
-// and history work as ever, but it writes only those that are wanted. Narrow arithmetic is quicker on whole blocks, so
+// and history work as ever, but it writes only those that are wanted. Narrow arithmetic is quicker on whole batches, so
 // it is gated only where that lets a costly column before it be.
 //
 // A sweep the other way goes first. It finds the columns that are sure to be NULL wherever some gate is shut, which
@@ -270,7 +270,7 @@ std::vector<bool> gate_wanted_rows(std::vector<Column>& columns) {
     if (!wanted[id].is_read && !column.is<recipe::Pack, recipe::Fire>()) continue;
     const Gate gate = wanted[id].gate;
     is_idle[id] = column.is<recipe::Mask>() && nulls.lies_within(gate, column.operands[1]);
-    // A narrow Mask is quicker on whole blocks, and it passes on a gate of its own.
+    // A narrow Mask is quicker on whole batches, and it passes on a gate of its own.
     if (gate && costly[id] && !is_idle[id] && (!column.is<recipe::Mask>() || column.width > 1))
       give_gate(column, *gate, nulls);
 

@@ -62,7 +62,7 @@ Range allowed_values(const plan::Plan& plan, NodeId node, Key key) {
   case Key::shift: return {-endless, endless};
   case Key::origin:
   case Key::slot: return {0, endless};
-  case Key::block_bytes: return {1, std::int64_t{1} << 32};
+  case Key::batch_bytes: return {1, std::int64_t{1} << 32};
   case Key::frame:
   case Key::fading: return {1, std::int64_t{1} << 40};
   case Key::warm_up: return {0, std::int64_t{1} << 40};

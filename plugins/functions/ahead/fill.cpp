@@ -1,6 +1,6 @@
 // fill(x, method = 'linear' : w): bridges each gap whose values on either side are at most w records apart.
 //
-// With 'pchip' the bridge is the cubic of scipy.interpolate.PchipInterpolator, on each stretch without a longer gap.
+// With 'pchip' the bridge is the cubic of scipy.interpolate.PchipInterpolator, on each span without a longer gap.
 // Its slope at a value depends on the values next to that one, so it reads twice as far as a line does.
 #include <algorithm>
 #include <cmath>

@@ -15,7 +15,7 @@ public:
     settings.skips_nulls();
   }
 
-  /// Calls `add(first, count, position)` for each stretch of rows within a block, whose first has that position there.
+  /// Calls `add(first, count, position)` for each range of rows within a block, whose first has that position there.
   /// After a block's last, it calls `finish(result)` with the number of its result, or with nothing if none is wanted.
   void cut(rql::Windows windows, std::size_t rows, std::size_t results, const auto& add, const auto& finish) {
     auto end = static_cast<std::size_t>(windows.first_end + 1 - windows.first_row);

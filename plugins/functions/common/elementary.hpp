@@ -1,4 +1,4 @@
-// Overloads of the elementary functions, which compute whole stretches of rows in vectors.
+// Overloads of the elementary functions, which compute whole ranges of rows in vectors.
 #pragma once
 
 #include <algorithm>

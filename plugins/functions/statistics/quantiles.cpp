@@ -10,7 +10,7 @@
 #include "ranking.hpp"
 #include "ranks_in_lanes.hpp"
 #include "selecting.hpp"
-#include "sorted_stretch.hpp"
+#include "sorted_span.hpp"
 
 namespace {
 
@@ -119,7 +119,7 @@ protected:
     constexpr std::size_t bytes_of_a_row = 4 * sizeof(double);
     settings.will_hold(width_ * (covers_blocks_ ? bytes_of_a_row : 2 * bytes_of_a_row + TwoHeaps::bytes_per_row));
     if (width_ <= widest_in_lanes && !covers_blocks_) settings.will_hold(RanksInLanes::bytes(width_));
-    if (width_ <= widest_sorted && !covers_blocks_) settings.will_hold(2 * width_ * SortedStretch::bytes_per_row);
+    if (width_ <= widest_sorted && !covers_blocks_) settings.will_hold(2 * width_ * SortedSpan::bytes_per_row);
   }
 
 private:
@@ -133,7 +133,7 @@ private:
     const std::int64_t rows = std::ssize(out) * step;
     if (width_ <= widest_in_lanes && step == 1 && rows >= 2 * width_ && rows_.is_plain_from(first))
       return slide_in_lanes(first, out);
-    // A stretch sorts a whole window again. That costs about as much as following so many new rows would.
+    // A span sorts a whole window again. That costs about as much as following so many new rows would.
     const std::int64_t enough_rows = width_ <= widest_followed_in_lanes ? width_ : width_ / 7;
     if (!are_sparse && width_ > narrowest_sorted && width_ <= widest_sorted && rows >= enough_rows)
       return slide_through_sorted(first, step, out);
@@ -141,7 +141,7 @@ private:
       are_sparse ? selection_.compute(rows_, first, width_, out, i) : out.set(i, follow(first));
   }
 
-  /// The longer a stretch, the less is sorted twice, but the further apart a window's members lie in it.
+  /// The longer a span, the less is sorted twice, but the further apart a window's members lie in it.
   void slide_through_sorted(std::int64_t first, std::int64_t step, rql::Output<std::optional<double>> out) {
     const std::int64_t width = width_, most = 6 * width / step;
     for (std::int64_t done = 0; done < std::ssize(out); first += most * step) {
@@ -213,7 +213,7 @@ private:
   Selection selection_;
   History rows_;
   std::optional<RanksInLanes> in_lanes_;
-  SortedStretch sorted_;
+  SortedSpan sorted_;
   std::optional<Followed> followed_;
 };
 

@@ -1,4 +1,4 @@
-// The values of one rank, and of the next, in every window of a long stretch of plain numbers. It does what a sliding
+// The values of one rank, and of the next, in every window of a long span of plain numbers. It does what a sliding
 // merge does, with sorted arrays for summaries, and uses nothing but minima and maxima. The lanes are far-apart times.
 //
 // Each window of a piece of time is an end of one piece and a beginning of the next. Sorting those takes only

@@ -10,7 +10,7 @@
 namespace rql::csv {
 namespace {
 
-constexpr std::size_t block_bytes = 64 << 10;
+constexpr std::size_t chunk_bytes = 64 << 10;
 
 void check(bool has_worked) {
   if (!has_worked) throw SourceError(format("cannot read the file: {}", std::strerror(errno)));
@@ -22,12 +22,12 @@ TextFile::TextFile(const std::string& path) : file_(std::fopen(path.c_str(), "rb
   struct stat status{};
   check(file_ && ::fstat(fileno(file_.get()), &status) == 0);
   size_ = static_cast<std::size_t>(status.st_size);
-  std::string in(block_bytes, '\0'), out(2 * block_bytes, '\0');
+  std::string in(chunk_bytes, '\0'), out(2 * chunk_bytes, '\0');
   std::size_t left = std::fread(in.data(), 1, in.size(), file_.get());
   const bool is_utf16 = in.starts_with("\xFF\xFE") || in.starts_with("\xFE\xFF");
   check(std::ferror(file_.get()) == 0);
   // The files of /proc state a size that is not theirs. Like UTF-16, they are read from a temporary copy.
-  if (!is_utf16 && left == std::min(size_, block_bytes)) return;
+  if (!is_utf16 && left == std::min(size_, chunk_bytes)) return;
   const auto original = std::exchange(file_, {std::tmpfile(), std::fclose});
   const iconv_t opened = is_utf16 ? iconv_open("UTF-8", "UTF-16") : iconv_open("LATIN1", "LATIN1");
   check(file_ && reinterpret_cast<std::intptr_t>(opened) != -1);
@@ -65,7 +65,7 @@ std::size_t TextFile::below(std::int64_t lines) const {
   read(0, 3, text);
   std::size_t at = text == "\xEF\xBB\xBF" ? 3 : 0;
   while (lines > 0 && at < size_) {
-    read_rows(at, size_, block_bytes, {.has_quotes = false}, text);
+    read_rows(at, size_, chunk_bytes, {.has_quotes = false}, text);
     std::size_t length = 0;
     for (; lines > 0 && length < text.size(); --lines)
       length += length_of_lines({&text[length], text.size() - length}, 1);

@@ -1,4 +1,4 @@
-// The header of an EDF, EDF+ or BDF file. Data records of equal size follow it, each with a stretch of every signal.
+// The header of an EDF, EDF+ or BDF file. Data records of equal size follow it, each with a span of every signal.
 #pragma once
 
 #include <rql/clock.hpp>

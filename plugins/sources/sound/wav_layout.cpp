@@ -21,10 +21,10 @@ bool has_trailer_at(const BinaryFile& file, std::int64_t offset) {
 /// The header cannot be trusted to say at which end the 24 bits are, but the first sound shows it. If the low bytes
 /// are all 0, they are padding.
 bool is_in_low_bits(const BinaryFile& file, const WavLayout& layout) {
-  constexpr std::int64_t block = 64 << 10;
+  constexpr std::int64_t piece = 64 << 10;
   const std::int64_t size = layout.is_unfinished ? layout.held : std::min(layout.held, layout.stated);
-  for (std::int64_t at = 0; at < size; at += block) {
-    const std::string bytes = file.text(layout.start + at, std::min(block, size - at));
+  for (std::int64_t at = 0; at < size; at += piece) {
+    const std::string bytes = file.text(layout.start + at, std::min(piece, size - at));
     for (std::size_t i = 0; i + 4 <= bytes.size(); i += 4) {
       if (bytes[i + 3] != 0 && bytes[i + 3] != '\xFF') return false;
       if (bytes[i] != 0) return true;

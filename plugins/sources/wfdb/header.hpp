@@ -28,7 +28,7 @@ struct Signal {
 };
 
 struct SegmentLine {
-  /// Of another header; "~" for a stretch in which everything is missing.
+  /// Of another header; "~" for a span in which everything is missing.
   std::string name;
   std::int64_t frames = 0;
   std::int64_t line = 0;

@@ -29,8 +29,8 @@ public:
             format("field '{}' would get raw samples, whose gain or baseline changes from segment to segment\n"
                    "declare it as DOUBLE, for physical units",
                    file.slots()[slot].name));
-    if (record_.stretches().empty()) return;
-    const Record::Stretch& last = record_.stretches().back();
+    if (record_.spans().empty()) return;
+    const Record::Span& last = record_.spans().back();
     enter(current_, 0);
     const std::int64_t frames = record_.has_segments() ? last.first_frame + last.frames : current_.segment->frames();
     if (__builtin_mul_overflow(frames, per_frame_, &records_)) throw SourceError("the record is too long");
@@ -63,24 +63,24 @@ public:
 
 private:
   struct OpenSegment {
-    const Record::Stretch* stretch = nullptr;
+    const Record::Span* span = nullptr;
     std::optional<Segment> segment;
   };
 
   /// Opens the segment that stores a sample of the record, and gives its place there.
   std::int64_t enter(OpenSegment& open, std::int64_t sample) {
-    const Record::Stretch& stretch = *std::prev(
-        std::ranges::upper_bound(record_.stretches(), sample / per_frame_, {}, &Record::Stretch::first_frame));
-    if (open.stretch != &stretch) {
+    const Record::Span& span =
+        *std::prev(std::ranges::upper_bound(record_.spans(), sample / per_frame_, {}, &Record::Span::first_frame));
+    if (open.span != &span) {
       std::vector<const Signal*> signals;
-      for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(stretch.header, signal));
+      for (const std::size_t signal : choice_.chosen()) signals.push_back(record_.find(span.header, signal));
       // A segment keeps its length, so that the later ones keep their times.
-      const std::int64_t frames = believed_ == Length::file && !record_.has_segments() ? 0 : stretch.frames;
-      open.segment.emplace(stretch.header != nullptr ? *stretch.header : no_header_, signals, frames, believed_,
+      const std::int64_t frames = believed_ == Length::file && !record_.has_segments() ? 0 : span.frames;
+      open.segment.emplace(span.header != nullptr ? *span.header : no_header_, signals, frames, believed_,
                            *file_.option<bool>("checksums"));
-      open.stretch = &stretch;
+      open.span = &span;
     }
-    return sample - stretch.first_frame * per_frame_;
+    return sample - span.first_frame * per_frame_;
   }
 
   /// The last samples of a skewed signal are the first that the next segment stores, if that has the same skew.

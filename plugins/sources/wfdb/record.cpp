@@ -8,7 +8,7 @@ namespace rql::wfdb {
 Record::Record(const std::string& path) : own_(read_header(path)) {
   if (!has_segments()) {
     layout_ = &own_;
-    stretches_.push_back({&own_, 0, own_.frames});
+    spans_.push_back({&own_, 0, own_.frames});
     return;
   }
   constexpr std::int64_t most_frames = std::int64_t{1} << 46;
@@ -24,7 +24,7 @@ Record::Record(const std::string& path) : own_(read_header(path)) {
                                header->signals.size(), signals().size()),
                         {line.line, 1});
     if (line.frames > most_frames - frames) throw SourceError("this segment makes the record too long", {line.line, 1});
-    if (line.frames != 0) stretches_.push_back({header, frames, line.frames});
+    if (line.frames != 0) spans_.push_back({header, frames, line.frames});
     frames += line.frames;
   }
   if (layout_ == nullptr) throw SourceError("no segment of the record has a header, so nothing names its signals");

@@ -9,7 +9,7 @@ namespace rql::wfdb {
 
 class Record {
 public:
-  struct Stretch {
+  struct Span {
     /// Null where everything is missing.
     const Header* header;
     std::int64_t first_frame;
@@ -26,9 +26,9 @@ public:
   const std::vector<Signal>& signals() const { return layout_->signals; }
   Fraction interval_of(const Signal& signal) const { return own_.interval / signal.per_frame; }
   const std::optional<Time>& start() const { return own_.start; }
-  const std::vector<Stretch>& stretches() const { return stretches_; }
+  const std::vector<Span>& spans() const { return spans_; }
 
-  /// A stretch's line for one of the record's signals; null if it lacks that one.
+  /// A span's line for one of the record's signals; null if it lacks that one.
   const Signal* find(const Header* header, std::size_t signal) const;
 
   /// Whether a signal's gain or baseline differs between segments, so that its raw values cannot be compared.
@@ -44,7 +44,7 @@ private:
   /// The header that lists every signal: the record's own, a layout segment, or else the first segment.
   const Header* layout_ = nullptr;
   bool matches_by_name_ = false;
-  std::vector<Stretch> stretches_;
+  std::vector<Span> spans_;
 };
 
 } // namespace rql::wfdb

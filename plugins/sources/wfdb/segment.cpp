@@ -89,7 +89,7 @@ void Segment::read_stored(const SourceFile& file, std::size_t slot, std::int64_t
   store(file, slot, place, row, 1, records);
 }
 
-/// The samples must lie in one block.
+/// The samples must lie in one chunk.
 void Segment::store(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t first_row,
                     std::size_t count, RecordBuffer& records) const {
   const Feed& feed = feeds_[slot];

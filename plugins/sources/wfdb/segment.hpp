@@ -1,4 +1,4 @@
-// A stretch of a record that one header describes. A record without segments is one such stretch.
+// A span of a record that one header describes. A record without segments is one such span.
 #pragma once
 
 #include <map>
@@ -39,7 +39,7 @@ private:
 
   Feed open(const Header& header, const Signal& signal);
   void count_frames(Length believed);
-  /// The frames from the one that stores a signal's sample to the end of their block; none past the segment's end.
+  /// The frames from the one that stores a signal's sample to the end of their chunk; none past the segment's end.
   std::span<const std::int32_t> samples_of(const Feed& feed, std::int64_t place) const;
   void store(const SourceFile& file, std::size_t slot, std::int64_t place, std::size_t first_row, std::size_t count,
              RecordBuffer& records) const;

@@ -9,7 +9,7 @@ namespace rql::wfdb {
 SignalFile::SignalFile(const Header& header, std::span<const Signal> signals, bool verifies_checksums)
     : signals_(signals), format_(signals[0].format),
       file_(header.beside(signals[0].file), {signals[0].line, 1, header.path}), sums_(signals.size()) {
-  constexpr std::int64_t block_samples = 16384;
+  constexpr std::int64_t chunk_samples = 16384;
   constexpr std::int64_t largest_frame = 1 << 22;
   const Signal& first = signals[0];
   const FilePosition mention{first.line, 1, header.path};
@@ -22,7 +22,7 @@ SignalFile::SignalFile(const Header& header, std::span<const Signal> signals, bo
   }
   if (frame_size_ > largest_frame)
     throw SourceError(format("a frame has more than {} samples", largest_frame), mention);
-  block_frames_ = (block_samples / frame_size_ / samples_in_step + 1) * samples_in_step;
+  chunk_frames_ = (chunk_samples / frame_size_ / samples_in_step + 1) * samples_in_step;
   if (is_flac(format_)) {
     open_flac(mention);
   } else if (first.offset <= file_.size()) {
@@ -53,38 +53,38 @@ void SignalFile::open_flac(const FilePosition& mention) {
 }
 
 std::span<const std::int32_t> SignalFile::frames_from(std::int64_t frame) {
-  const std::int64_t block = frame / block_frames_;
-  if (unverified_frames_ != 0 && block == (unverified_frames_ - 1) / 2 / block_frames_) verify_checksums();
-  move_to(block);
-  return std::span(samples_).subspan(frame % block_frames_ * frame_size_);
+  const std::int64_t chunk = frame / chunk_frames_;
+  if (unverified_frames_ != 0 && chunk == (unverified_frames_ - 1) / 2 / chunk_frames_) verify_checksums();
+  move_to(chunk);
+  return std::span(samples_).subspan(frame % chunk_frames_ * frame_size_);
 }
 
-void SignalFile::move_to(std::int64_t block) {
+void SignalFile::move_to(std::int64_t chunk) {
   // A difference means nothing without all that came before it.
-  if (format_ == 8 && block < block_) block_ = -1;
-  while (block_ != block) load(format_ == 8 ? block_ + 1 : block);
+  if (format_ == 8 && chunk < chunk_) chunk_ = -1;
+  while (chunk_ != chunk) load(format_ == 8 ? chunk_ + 1 : chunk);
 }
 
-void SignalFile::load(std::int64_t block) {
-  const std::int64_t first = block * block_frames_;
-  const std::int64_t count = std::min(block_frames_, frames_ - first);
+void SignalFile::load(std::int64_t chunk) {
+  const std::int64_t first = chunk * chunk_frames_;
+  const std::int64_t count = std::min(chunk_frames_, frames_ - first);
   if (flac_) {
     decode_flac(first, count);
   } else {
-    samples_.resize(block_frames_ * frame_size_);
+    samples_.resize(chunk_frames_ * frame_size_);
     bytes_.resize(bytes_for(format_, std::ssize(samples_)));
     file_.read(signals_[0].offset + bytes_for(format_, first * frame_size_),
                std::span(bytes_).first(bytes_for(format_, count * frame_size_)));
     unpack(format_, bytes_.data(), samples_);
     samples_.resize(count * frame_size_);
   }
-  block_ = block;
+  chunk_ = chunk;
   if (format_ == 8) add_up_differences();
-  if (first < unverified_frames_ && summed_blocks_.insert(block).second) add_to_sums();
+  if (first < unverified_frames_ && summed_chunks_.insert(chunk).second) add_to_sums();
 }
 
 void SignalFile::add_to_sums() {
-  const std::int64_t end = std::min(block_frames_, unverified_frames_ - block_ * block_frames_) * frame_size_;
+  const std::int64_t end = std::min(chunk_frames_, unverified_frames_ - chunk_ * chunk_frames_) * frame_size_;
   std::int64_t position = 0;
   for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
     std::uint32_t sum = 0;
@@ -94,12 +94,12 @@ void SignalFile::add_to_sums() {
   }
 }
 
-/// The one thread that comes to the middle of the file does this, and decodes for it the blocks that it has not seen.
+/// The one thread that comes to the middle of the file does this, and decodes for it the chunks that it has not seen.
 /// So a look at the start of a long record does not read it all. The end would not do, as EVERY may leave up to half
 /// of a file unread.
 void SignalFile::verify_checksums() {
-  for (std::int64_t block = 0; block * block_frames_ < unverified_frames_; ++block)
-    if (!summed_blocks_.contains(block)) move_to(block);
+  for (std::int64_t chunk = 0; chunk * chunk_frames_ < unverified_frames_; ++chunk)
+    if (!summed_chunks_.contains(chunk)) move_to(chunk);
   unverified_frames_ = 0;
   for (std::size_t signal = 0; signal < signals_.size(); ++signal)
     if (signals_[signal].checksum != 0 && signals_[signal].checksum != static_cast<std::uint16_t>(sums_[signal]))
@@ -127,7 +127,7 @@ void SignalFile::decode_flac(std::int64_t first, std::int64_t count) {
 }
 
 void SignalFile::add_up_differences() {
-  if (block_ == 0) levels_.clear();
+  if (chunk_ == 0) levels_.clear();
   while (levels_.size() < signals_.size()) levels_.push_back(signals_[levels_.size()].first);
   for (auto sample = samples_.begin(); sample != samples_.end();)
     for (std::size_t signal = 0; signal < signals_.size(); ++signal)

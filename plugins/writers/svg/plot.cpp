@@ -45,8 +45,8 @@ struct Lane {
   std::vector<Tick> ticks = {};
 };
 
-/// Calls `visit(begin, end)` for each longest stretch of buckets that pass the test.
-void for_stretches(const std::vector<Bucket>& buckets, const auto& test, const auto& visit) {
+/// Calls `visit(begin, end)` for each longest span of buckets that pass the test.
+void for_spans(const std::vector<Bucket>& buckets, const auto& test, const auto& visit) {
   for (auto begin = buckets.begin(); (begin = std::find_if(begin, buckets.end(), test)) != buckets.end();) {
     const auto end = std::find_if_not(begin, buckets.end(), test);
     visit(static_cast<std::size_t>(begin - buckets.begin()), static_cast<std::size_t>(end - buckets.begin()));
@@ -198,7 +198,7 @@ private:
 
   void shade_spans(const Trace& trace, double top, double opacity) {
     std::string boxes;
-    for_stretches(
+    for_spans(
         trace.buckets, [&](const Bucket& bucket) { return trace.holds_starts ? bucket.is_in_run : bucket.high == 1; },
         [&](std::size_t begin, std::size_t end) { boxes += box_over(begin, end, top, y_); });
     body_ += format("<g class=\"spans\" fill-opacity=\"{}\">\n", opacity);
@@ -213,8 +213,8 @@ private:
     const auto boxes = [&](std::string& steps, double upper, double lower) {
       return [=, this, &steps](std::size_t begin, std::size_t end) { steps += box_over(begin, end, upper, lower); };
     };
-    for_stretches(trace.buckets, [](const Bucket& bucket) { return !bucket.has_values(); }, boxes(empty, top, y_));
-    for_stretches(trace.buckets, [](const Bucket& bucket) { return bucket.missing > 0; }, boxes(strip, y_ - 4, y_));
+    for_spans(trace.buckets, [](const Bucket& bucket) { return !bucket.has_values(); }, boxes(empty, top, y_));
+    for_spans(trace.buckets, [](const Bucket& bucket) { return bucket.missing > 0; }, boxes(strip, y_ - 4, y_));
     path(empty, "none", 0, "#f3f5f7");
     path(strip, "none", 0, gap_shade);
   }
@@ -282,7 +282,7 @@ private:
       for (std::size_t i = end; band && i > begin; --i) outline += point('L', i - 1, trace.buckets[i - 1].low);
       if (band) outline += 'Z';
     };
-    for_stretches(trace.buckets, [](const Bucket& bucket) { return bucket.has_values(); }, draw);
+    for_spans(trace.buckets, [](const Bucket& bucket) { return bucket.has_values(); }, draw);
     body_ += "<g fill-opacity=\"0.35\">\n";
     path(outline, colour_of(trace), band ? 1.1 : 1.4, band ? colour_of(trace) : "none");
     path(dots, colour_of(trace), is_roomy ? 5 : 4);

@@ -33,7 +33,7 @@ const std::map<std::string_view, void (*)()> acts = {
     // The root and its columns.
     {"erase run", [] { run_of(Plan()).erase(); }},
     {"second run", [] { Plan().root().append(run_of(Plan()).clone()); }},
-    {"text for block size", [] { run_of(Plan()).set(Key::block_bytes, "large"); }},
+    {"text for batch size", [] { run_of(Plan()).set(Key::batch_bytes, "large"); }},
     {"two operations", [] { product().append(Expr::constant(1)); }},
     {"twin", [] { Plan().root().append(product().clone()); }},
     {"no interval", [] { product().unset(Key::interval); }},

@@ -18,7 +18,7 @@
 
 namespace rql::detail {
 
-/// Calls `body(first, count)` for each longest stretch of rows whose mask is 1.
+/// Calls `body(first, count)` for each longest range of rows whose mask is 1.
 template <class Body>
 void for_each_run(const std::uint8_t* mask, std::size_t rows, Body body) {
   for (std::size_t first = 0; first < rows; ++first) {
@@ -150,7 +150,7 @@ struct Signature : Columns<Widened<Result>, Parameter...> {
   }
 };
 
-/// How to call something that takes a stretch of rows.
+/// How to call something that takes a range of rows.
 template <class Result, class... Parameter>
 struct Signature<void, Output<Result>, Input<Parameter>...> : Columns<Result, Parameter...> {
   static void apply(const auto& body, Output<Result> out, Input<Parameter>... in) { body(out, in...); }

@@ -1,11 +1,11 @@
-#include "core/engine/block_runner.hpp"
+#include "core/engine/batch_runner.hpp"
 
 #include <algorithm>
 #include <cassert>
 
 namespace rql::engine {
 
-BlockRunner::BlockRunner(const Lowered& lowered, RecordSupplier& supplier)
+BatchRunner::BatchRunner(const Lowered& lowered, RecordSupplier& supplier)
     : load_columns_(std::ranges::count_if(lowered.schedule.columns, &Column::is<recipe::Load>)),
       workspace_(*lowered.kernels, supplier) {
   buffers_.reserve(lowered.schedule.buffers.size());
@@ -14,7 +14,7 @@ BlockRunner::BlockRunner(const Lowered& lowered, RecordSupplier& supplier)
 }
 
 /// All the Loads take one turn together, so the supplier is read by one thread at a time.
-void BlockRunner::run(Relay::Leg& leg) {
+void BatchRunner::run(Relay::Leg& leg) {
   const auto others = std::ranges::find_if(steps, [&](const Step& step) { return step.task->id >= load_columns_; });
   if (!leg.await(load_columns_ - 1)) return;
   load_sources({steps.begin(), others});
@@ -27,7 +27,7 @@ void BlockRunner::run(Relay::Leg& leg) {
 }
 
 /// Those of one source lie together, and share one read of it.
-void BlockRunner::load_sources(std::span<const Step> loads) {
+void BatchRunner::load_sources(std::span<const Step> loads) {
   Profiler::Counter* time = nullptr;
   const auto finish_source = [&] {
     const Stopwatch stopwatch(time);
@@ -41,23 +41,23 @@ void BlockRunner::load_sources(std::span<const Step> loads) {
     const recipe::Load& place = *step.task->column->as<recipe::Load>();
     if (!loadings_.empty() && place.source != loadings_.front().place.source) finish_source();
     time = step.task->column->time;
-    loadings_.push_back({place, step.task->column->shape, open_block(step, range)});
+    loadings_.push_back({place, step.task->column->shape, open_batch(step, range)});
   }
   if (!loadings_.empty()) finish_source();
 }
 
-void BlockRunner::compute(const Step& step) {
+void BatchRunner::compute(const Step& step) {
   const Stopwatch stopwatch(step.task->column->time);
   const Range range = ready_buffer(step);
   if (range.empty()) return;
-  Block block = open_block(step, range);
+  Batch batch = open_batch(step, range);
   workspace_.release_scratch();
-  step.task->operation->run(block);
-  if (step.task->role != Role::outlet) block.commit();
+  step.task->operation->run(batch);
+  if (step.task->role != Role::outlet) batch.commit();
 }
 
-/// Gives the column's buffer the history that this block reads, and says what is left to compute.
-Range BlockRunner::ready_buffer(const Step& step) {
+/// Gives the column's buffer the history that this batch reads, and says what is left to compute.
+Range BatchRunner::ready_buffer(const Step& step) {
   Task& task = *step.task;
   Buffer& buffer = buffers_[task.buffer];
   if (task.role == Role::constant) return {buffer.held().end, std::max(buffer.held().end, step.range.end)};
@@ -70,7 +70,7 @@ Range BlockRunner::ready_buffer(const Step& step) {
   return step.range;
 }
 
-Block BlockRunner::open_block(const Step& step, Range range) {
+Batch BatchRunner::open_batch(const Step& step, Range range) {
   const Task& task = *step.task;
   const std::size_t operands = task.edges.size();
   if (slices_.size() < operands) slices_.resize(operands);

@@ -1,6 +1,6 @@
-// The values of any rank in every window of a long stretch, at a cost for each that hardly depends on the width.
+// The values of any rank in every window of a long span, at a cost for each that hardly depends on the width.
 //
-// The whole stretch is sorted once. A window is then a set of places in that order, with a bit for each, and moving it
+// The whole span is sorted once. A window is then a set of places in that order, with a bit for each, and moving it
 // on sets one bit and clears another. A cut through the order follows the wanted rank, and so moves by about one member
 // of the window at a time.
 //
@@ -18,7 +18,7 @@
 #include "../common/history.hpp"
 #include "../common/lanes.hpp"
 
-/// A window of a SortedStretch, which is empty at first. It is small, so that it can be kept in registers.
+/// A window of a SortedSpan, which is empty at first. It is small, so that it can be kept in registers.
 class RankedWindow {
 public:
   static constexpr std::size_t word = 64;
@@ -26,7 +26,7 @@ public:
   RankedWindow(const double* sorted, const std::uint32_t* places, std::uint64_t* members)
       : sorted_(sorted), places_(places), members_(members) {}
 
-  /// Rows are counted from the first of the stretch.
+  /// Rows are counted from the first of the span.
   void enter(std::size_t row) { below_ += flip(places_[row]); }
   void leave(std::size_t row) { below_ -= flip(places_[row]); }
 
@@ -69,7 +69,7 @@ private:
   std::size_t cut_ = 0, below_ = 0;
 };
 
-class SortedStretch {
+class SortedSpan {
 public:
   static constexpr std::size_t bytes_per_row = 32;
 

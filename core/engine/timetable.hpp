@@ -11,7 +11,7 @@
 namespace rql::engine {
 
 /// Here a record depends on the whole of each record that its FROM names, whichever slots it uses.
-class Timeline {
+class Timetable {
 public:
   struct Operand {
     StreamId stream;
@@ -29,7 +29,7 @@ public:
     std::vector<Operand> operands;
   };
 
-  Timeline(const plan::Plan& plan, std::span<const StreamId> constants);
+  Timetable(const plan::Plan& plan, std::span<const StreamId> constants);
 
   std::size_t size() const { return streams_.size(); }
   const Stream& operator[](StreamId stream) const { return streams_[stream]; }

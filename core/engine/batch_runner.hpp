@@ -1,4 +1,4 @@
-// One thread's buffers, and the computing of a planned block in them.
+// One thread's buffers, and the computing of a planned batch in them.
 #pragma once
 
 #include <vector>
@@ -10,12 +10,12 @@
 
 namespace rql::engine {
 
-class BlockRunner {
+class BatchRunner {
 public:
-  BlockRunner(const Lowered& lowered, RecordSupplier& supplier);
-  BlockRunner(const BlockRunner&) = delete;
+  BatchRunner(const Lowered& lowered, RecordSupplier& supplier);
+  BatchRunner(const BatchRunner&) = delete;
 
-  /// The block to run next, in the order of the columns.
+  /// The batch to run next, in the order of the columns.
   std::vector<Step> steps;
   Relay::Progress progress;
 
@@ -27,7 +27,7 @@ private:
   void load_sources(std::span<const Step> loads);
   void compute(const Step& step);
   Range ready_buffer(const Step& step);
-  Block open_block(const Step& step, Range range);
+  Batch open_batch(const Step& step, Range range);
 
   /// The Loads are the first columns.
   std::int64_t load_columns_;

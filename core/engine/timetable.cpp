@@ -1,4 +1,4 @@
-#include "core/engine/timeline.hpp"
+#include "core/engine/timetable.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ namespace rql::engine {
 
 using plan::NodeId;
 
-Timeline::Timeline(const plan::Plan& plan, std::span<const StreamId> constants) {
+Timetable::Timetable(const plan::Plan& plan, std::span<const StreamId> constants) {
   plan::Layouts layouts(plan);
   streams_.reserve(plan.operands(plan.root()).size());
   for (const NodeId node : plan.operands(plan.root())) {
@@ -34,7 +34,7 @@ Timeline::Timeline(const plan::Plan& plan, std::span<const StreamId> constants) 
 }
 
 /// To the newest stream.
-void Timeline::add_operand(const plan::Plan& plan, NodeId read, const plan::Dependence& dependence) {
+void Timetable::add_operand(const plan::Plan& plan, NodeId read, const plan::Dependence& dependence) {
   const StreamId operand = plan.position(plan.referent(read));
   if (operand >= size() - 1)
     throw Error(Fault::plan, fmt::format("'{}' comes before a stream that it reads; the pipeline must sort the plan",
@@ -44,14 +44,14 @@ void Timeline::add_operand(const plan::Plan& plan, NodeId read, const plan::Depe
       {operand, reach, {reach.ratio, dependence.needed_phase, dependence.last_needed_phase, reach.offset}});
 }
 
-void Timeline::add_needs(std::span<Range> ranges) const {
+void Timetable::add_needs(std::span<Range> ranges) const {
   for (StreamId stream = size(); stream-- > 0;)
     for (const auto& [operand, reach, needed] : streams_[stream].operands)
       ranges[operand] = hull(ranges[operand], reach.of(ranges[stream]));
 }
 
-std::vector<std::int64_t> Timeline::ends(std::span<const std::int64_t> lengths,
-                                         std::span<const std::int64_t> final_ends) const {
+std::vector<std::int64_t> Timetable::ends(std::span<const std::int64_t> lengths,
+                                          std::span<const std::int64_t> final_ends) const {
   std::vector<std::int64_t> ends(size());
   for (StreamId stream = 0; stream < size(); ++stream) {
     std::int64_t end = streams_[stream].is_read ? lengths[stream] : endless;
