@@ -58,6 +58,13 @@ inline std::size_t next_null(const std::uint8_t* valid, std::size_t first, std::
   return gap != nullptr ? static_cast<std::size_t>(static_cast<const std::uint8_t*>(gap) - valid) : end;
 }
 
+/// The first that is not NULL, or else `end`.
+inline std::size_t next_value(const std::uint8_t* valid, std::size_t first, std::size_t end) {
+  if (valid == nullptr || first == end || valid[first] != 0) return first;
+  const void* const value = std::memchr(valid + first, 1, end - first);
+  return value != nullptr ? static_cast<std::size_t>(static_cast<const std::uint8_t*>(value) - valid) : end;
+}
+
 inline bool has_null(const std::uint8_t* valid, std::size_t first, std::size_t end) {
   return next_null(valid, first, end) != end;
 }

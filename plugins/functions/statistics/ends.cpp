@@ -1,6 +1,7 @@
 // count, first and last: aggregates of any type.
 #include <deque>
 #include <string>
+#include <utility>
 
 #include "../common/blocks.hpp"
 #include "../common/lanes.hpp"
@@ -23,7 +24,7 @@ private:
   void count_blocks(rql::Output<std::int32_t> out, rql::Windows windows, const std::uint8_t* valid, std::size_t rows) {
     const auto add = [&](std::size_t first, std::size_t count, std::size_t) {
       values_ +=
-          valid == nullptr ? count : static_cast<std::size_t>(std::count(valid + first, valid + first + count, 1));
+          valid == nullptr ? static_cast<std::int64_t>(count) : std::count(valid + first, valid + first + count, 1);
     };
     blocks_.cut(windows, rows, out.size(), add, [&](std::optional<std::size_t> result) {
       if (result) out.set(*result, static_cast<std::int32_t>(values_));
@@ -31,31 +32,44 @@ private:
     });
   }
 
-  /// The count stays the same until a NULL enters or leaves.
+  /// With each row the count goes up by one if a value enters the window, and down by one if a value leaves it. So it
+  /// follows a straight line until a run of values or of NULLs ends, at either end of the window.
   [[gnu::noinline]] void slide(rql::Output<std::int32_t> out, rql::Windows windows, const std::uint8_t* valid,
                                std::size_t rows) {
-    std::size_t gap = next_null(valid, 0, rows);
-    const auto index_of = [&](std::size_t row) { return windows.first_row + static_cast<std::int64_t>(row); };
-    const auto move_to = [&](std::int64_t end) {
-      for (; gap < rows && index_of(gap) <= end; gap = next_null(valid, gap + 1, rows)) nulls_.push_back(index_of(gap));
-      while (!nulls_.empty() && nulls_.front() <= end - width_) nulls_.pop_front();
-    };
-    for (std::int64_t done = 0, same = 0; done < std::ssize(out); done += same) {
-      const std::int64_t end = windows.first_end + done * windows.step;
-      move_to(end);
-      const std::int64_t change = std::min(index_of(gap), nulls_.empty() ? index_of(rows) : nulls_.front() + width_);
-      same = std::min((change - end + windows.step - 1) / windows.step, std::ssize(out) - done);
-      std::fill_n(out.data() + done, same, static_cast<std::int32_t>(width_ - std::ssize(nulls_)));
+    std::int64_t done = 0;
+    std::int64_t index = windows.first_row;
+    for (std::size_t row = 0; row < rows;) {
+      const bool enters = valid == nullptr || valid[row] != 0;
+      if (enters != std::exchange(value_enters_, enters)) turns_.push_back(index + width_);
+      row = enters ? next_null(valid, row, rows) : next_value(valid, row, rows);
+      for (const std::int64_t run_end = windows.first_row + static_cast<std::int64_t>(row); index < run_end;) {
+        if (!turns_.empty() && turns_.front() == index) {
+          turns_.pop_front();
+          value_leaves_ = !value_leaves_;
+        }
+        const std::int64_t line_end = turns_.empty() ? run_end : std::min(run_end, turns_.front());
+        const std::int64_t slope = std::int64_t{enters} - std::int64_t{value_leaves_};
+        const std::int64_t span = line_end - windows.first_end;
+        const std::int64_t due =
+            std::min(windows.step == 1 ? span : (span + windows.step - 1) / windows.step, std::ssize(out));
+        const std::int64_t at_first_end = values_ + slope * (windows.first_end - index + 1);
+        for (; done < due; ++done)
+          out.data()[done] = static_cast<std::int32_t>(at_first_end + slope * windows.step * done);
+        values_ += slope * (line_end - index);
+        index = line_end;
+      }
     }
-    move_to(index_of(rows) - 1);
   }
 
   std::int64_t width_;
   bool covers_blocks_;
   BlockCutter blocks_;
-  std::size_t values_ = 0;
-  /// The indices of those in the window.
-  std::deque<std::int64_t> nulls_;
+  std::int64_t values_ = 0;
+  /// Whether the last row brought a value into the window, and whether it pushed one out.
+  bool value_enters_ = false;
+  bool value_leaves_ = false;
+  /// The indices at which the second of those will change.
+  std::deque<std::int64_t> turns_;
 };
 
 template <class T, bool is_last>

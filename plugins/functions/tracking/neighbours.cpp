@@ -1,4 +1,5 @@
 // previous, diff and ffill: recurrences that remember one value, in its own type.
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -71,10 +72,28 @@ private:
     if (x) last = std::move(x);
   }
 
+  /// Gives the results for the whole rows of NULLs that begin at `first`, and tells where those end.
+  std::size_t pass_nulls(const Results& out, const Rows& in, std::size_t first) const {
+    const std::size_t slots = last_.size();
+    const std::size_t value = next_value(in.valid(), first, in.size());
+    if (value - first < slots) return first;
+    const std::size_t end = slots == 1 ? value : value - value % slots;
+    if (use == Use::fill && slots > 1) {
+      for (std::size_t row = first; row < end; row += slots)
+        for (std::size_t slot = 0; slot < slots; ++slot) out.set(row + slot, last_[slot]);
+    } else {
+      const bool repeats = use == Use::fill && last_[0];
+      std::fill(out.data() + first, out.data() + end, repeats ? *last_[0] : Result{});
+      std::fill(out.valid() + first, out.valid() + end, repeats);
+    }
+    return end;
+  }
+
   void step_runs(Results out, Rows in) {
     const std::size_t slots = last_.size();
     const T* const x = in.data();
     for (std::size_t row = 0; row < in.size();) {
+      if (row = pass_nulls(out, in, row); row == in.size()) break;
       const std::size_t gap = next_null(in.valid(), row, in.size());
       const std::size_t end = std::max(slots == 1 ? gap : gap - gap % slots, row + slots);
       for (std::size_t slot = 0; slot < slots; ++slot) step_one(out, in, row + slot, last_[slot]);
