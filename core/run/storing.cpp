@@ -199,7 +199,7 @@ void StorageSink::follow_shown_dates() {
   }
 }
 
-// A stream's stretch begins with its first record that is not earlier than the source's, which lies `at` stream time.
+// A source's stretch begins at the stream time `at`. The target's begins with its first record that is not earlier.
 void StorageSink::begin_stretch(Target& target, const Fraction& at, std::chrono::system_clock::time_point time,
                                 std::optional<Time> date) {
   const std::int64_t index = first_index_from(target, at);
@@ -210,7 +210,9 @@ void StorageSink::begin_stretch(Target& target, const Fraction& at, std::chrono:
     date = *date + later;
   }
   const std::int64_t shown = index + target.index_offset;
-  std::erase_if(target.clock.stretches, [&](const ClockStretch& stretch) { return stretch.index >= shown; });
+  // A stretch that has no records must go, since a writer takes the zone of the whole stream from the first.
+  std::erase_if(target.clock.stretches,
+                [&](const ClockStretch& stretch) { return stretch.index >= shown || index == target.origin; });
   target.clock.stretches.push_back({shown, date.value_or(zoned_time(time))});
   const auto stored = std::ranges::find(targets_, &target);
   if (stored == targets_.end()) return;
@@ -218,7 +220,8 @@ void StorageSink::begin_stretch(Target& target, const Fraction& at, std::chrono:
   session_->begin_stretch(stored - targets_.begin(), index, time, date);
 }
 
-// In place it needs order, so its first results are alone here, and it has them before any other sink.
+// A run in place sets its clocks here, so that they are right before any other sink has the records. It then needs
+// order, so no other thread is here during the first results.
 void StorageSink::prepare(const Results& results, std::any& /*draft*/) {
   if (staged_) return write(results);
   if (!began_) start_clocks(results);

@@ -5,9 +5,13 @@ file's metadata, as JSON: the interval, the lengths of texts, and if need be the
 program may have cut rows or columns from such a file and kept that, so it is believed only as far as the columns agree.
 """
 
+import contextlib
+import importlib
 import itertools
 import json
 import re
+import sys
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,7 +34,30 @@ _MOST_COLUMNS = 256
 _TYPES = {"uint8": "BYTE", "int32": "INTEGER", "uint32": "UINT", "float": "FLOAT", "double": "DOUBLE"}
 
 
+def _load_on_lasting_thread() -> None:
+    """Imports pyarrow, if that can be done, on a thread that never ends.
+
+    Its allocator, mimalloc, keeps state in the thread that loaded it. Once that thread has ended, a later one crashes.
+    The threads that call readers and writers last only for one run, so none of them may be the first to import it.
+    """
+    tried = threading.Event()
+
+    def load() -> None:
+        with contextlib.suppress(Exception):
+            importlib.import_module("pyarrow.parquet")
+        tried.set()
+        if "pyarrow" in sys.modules:
+            threading.Event().wait()
+
+    # No thread can start once the interpreter has begun to exit.
+    with contextlib.suppress(RuntimeError):
+        threading.Thread(target=load, name="rql pyarrow", daemon=True).start()
+        tried.wait()
+
+
 def _pyarrow() -> Any:
+    if "pyarrow" not in sys.modules:
+        _load_on_lasting_thread()
     try:
         import pyarrow.parquet
     except ImportError as error:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import sys
 import unittest
 from datetime import date, time
 from decimal import Decimal
@@ -140,6 +141,23 @@ class Parquet(Case):
         a = read("b.parquet")
         self.assertEqual([str(each)[11:19] for each in a.clock], ["10:00:00", "10:00:01", "11:00:00", "11:00:01"])
         self.assertEqual(a["time_2"].tolist(), [1, 2, 1, 2])
+
+    def test_a_live_stream_that_begins_late_has_its_senders_dates(self) -> None:
+        Path("a.csv").write_text("t,v\n2024-03-01T09:00:00,1\n2024-03-01T09:00:01,2\n")
+        Path("q.rql").write_text("""DECLARE v DOUBLE STREAM a, 1 FILE '-' WITH (format = 'csv', time = 't')
+                                    SELECT AVG(v : 2) STREAM b FROM a""")
+        self.shell("cat a.csv | rql run q.rql --export b=b.parquet")
+        self.assertEqual([str(each) for each in pq.read_table("b.parquet")["clock"]], ["2024-03-01 09:00:01"])
+        self.assertNotIn(b"rql.pauses", pq.read_metadata("b.parquet").metadata)
+
+    def test_pyarrow_outlasts_the_export_that_loads_it(self) -> None:
+        Path("a.txt").write_text("1 2")
+        Path("q.rql").write_text("DECLARE v DOUBLE STREAM a, 1 FILE 'a.txt'")
+        Path("many.py").write_text("""from rql.__main__ import run_command
+for _ in range(5):
+    assert run_command(["run", "q.rql", "--export", "a=a.parquet"]) == 0""")
+        self.shell(f"'{sys.executable}' many.py")
+        self.assertEqual(pq.read_table("a.parquet")["v"].to_pylist(), [1, 2])
 
     def test_a_damaged_file(self) -> None:
         pq.write_table(pa.table({"v": [1.0, 2]}), "a.parquet")
