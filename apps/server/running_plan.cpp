@@ -49,6 +49,10 @@ bool RunningPlan::proceed() try {
   main_.run().rethrow(error);
 }
 
+run::Summary RunningPlan::finish() try { return main_.run().finish(); } catch (const Error& error) {
+  main_.run().rethrow(error);
+}
+
 std::vector<std::shared_ptr<input::Feed>> RunningPlan::retire() {
   finish();
   additions_.begin_to_finish();

@@ -23,7 +23,7 @@ public:
   bool proceed();
 
   /// Commits the plan's own streams.
-  run::Summary finish() { return main_.run().finish(); }
+  run::Summary finish();
 
   /// Ends a plan that is replaced, and gives the feeds of its live sources. The statements that read running streams
   /// may be behind, so they are left to finish on their own thread, and the next plan need not wait.

@@ -80,7 +80,7 @@ ExportSink::ExportSink(const plan::Plan& plan, const pipeline::Deployment& deplo
         throw Error(Fault::usage, fmt::format("two exports would write '{}'", order.path));
     const plan::NodeId stream = stream_named(plan, order.stream, "export");
     subscriptions_.push_back({stream});
-    auto output = std::make_unique<Output>(
+    auto output = std::make_shared<Output>(
         deployment.writers().choose(order.path), facts_of(plan, stream),
         shaping_for(order, exporting.orders, deployment.writers(), exporting.shaping), &deployment, report_);
     output->write_to(order.path);
@@ -120,9 +120,14 @@ void ExportSink::open(const Computation& computation) {
 }
 
 void ExportSink::attempt(Export& each, const std::function<void(Output&)>& step) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Output> output = each.output;
+  lock.unlock();
   try {
-    if (each.output) step(*each.output);
+    if (output) step(*output);
   } catch (const Error& error) {
+    lock.lock();
+    if (!each.output) return;
     const auto goes_on = [&](const Export& other) { return &other != &each && other.output != nullptr; };
     const bool has_more_to_do = has_other_sinks_ || std::ranges::any_of(exports_, goes_on);
     if (!exporting_.takes_over && !(exporting_.is_live && has_more_to_do)) throw;
@@ -157,21 +162,20 @@ void ExportSink::add_stored_records(Export& each) const {
 
 void ExportSink::prepare(const Results& results, std::any& draft) {
   Drafts& drafts = draft.has_value() ? std::any_cast<Drafts&>(draft) : draft.emplace<Drafts>();
-  for (std::size_t number = 0; number < exports_.size(); ++number) {
-    Export& each = exports_[number];
-    if (drafts.size() == number) drafts.emplace_back(each.output ? each.output->stream().schema : value::Schema{});
-    attempt(each, [&](Output& output) {
+  drafts.resize(exports_.size());
+  for (std::size_t number = 0; number < exports_.size(); ++number)
+    attempt(exports_[number], [&, &each = exports_[number]](Output& output) {
+      if (!drafts[number]) drafts[number].emplace(output.stream().schema);
       add_stored_records(each);
-      output.prepare(results.shown_records(*each.target), drafts[number]);
+      output.prepare(results.shown_records(*each.target), *drafts[number]);
     });
-  }
 }
 
 void ExportSink::take(const Results& results, std::any& draft) {
   is_intact_ = false;
   for (std::size_t number = 0; number < exports_.size(); ++number)
     attempt(exports_[number], [&, &each = exports_[number]](Output& output) {
-      output.take(results.shown_records(*each.target), std::any_cast<Drafts&>(draft)[number]);
+      output.take(results.shown_records(*each.target), *std::any_cast<Drafts&>(draft)[number]);
     });
   is_intact_ = true;
 }

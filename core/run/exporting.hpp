@@ -1,6 +1,8 @@
 // The sink that exports streams.
 #pragma once
 
+#include <mutex>
+
 #include "core/run/computation.hpp"
 #include "core/run/output.hpp"
 
@@ -45,12 +47,12 @@ public:
   void raise_failure() const;
 
 private:
-  using Drafts = std::vector<Output::Draft>;
+  using Drafts = std::vector<std::optional<Output::Draft>>;
 
   struct Export {
     ExportOrder order;
-    /// Null once it has failed.
-    std::unique_ptr<Output> output;
+    /// Null once it has failed. A thread that is still using it then has a pointer of its own.
+    std::shared_ptr<Output> output;
     const Target* target = nullptr;
     /// Whether it is to begin with the records that earlier runs have stored.
     bool lacks_stored_records = false;
@@ -69,6 +71,8 @@ private:
   Report report_;
   std::vector<Subscription> subscriptions_;
   std::vector<Export> exports_;
+  /// Guards each `output` while threads are at work.
+  std::mutex mutex_;
   bool has_other_sinks_ = false;
   /// Whether no export has been left in the middle of a step.
   bool is_intact_ = true;

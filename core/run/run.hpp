@@ -46,7 +46,8 @@ public:
   /// nothing, and throws Error unless Options::stopping_is_normal.
   Summary finish();
 
-  /// For the handler of an error that ended it: throws that again, saying whether the records so far are stored.
+  /// Call this from the handler of an error that ended the run, even in finish(). The sinks keep what cannot be
+  /// computed again, and the error is thrown again with a note of what was kept.
   [[noreturn]] void rethrow(const Error& error);
 
 private:

@@ -133,6 +133,14 @@ TEST_CASE("an export keeps the good records of a live source that fails") {
   CHECK(box.output("cut -d, -f1,2,4 a.csv") == "index,time,v\n0,0,1\n1,1,2\n");
 }
 
+TEST_CASE("a served run keeps its export if the live source ends in the middle of a record") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'binary')");
+  const Outcome outcome = box.run(R"(printf '\1\0\0\0\2' | rql run q.rql --export a=a.csv --serve lab)");
+  CHECK_CONTAINS(outcome.err, "exported to a.csv");
+  CHECK(box.output("cut -d, -f1,4 a.csv") == "index,v\n0,1\n");
+}
+
 TEST_CASE("a name that promises a format gets a warning") {
   const Sandbox box;
   box.write("a.bin", std::string("\x93NUMPY\1\0", 8));
