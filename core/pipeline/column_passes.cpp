@@ -6,7 +6,6 @@
 #include "core/pipeline/fragments.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/columns.hpp"
-#include "core/pipeline/warnings.hpp"
 
 namespace rql::pipeline {
 namespace {

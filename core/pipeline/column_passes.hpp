@@ -6,12 +6,12 @@
 
 namespace rql::pipeline {
 
-/// The range counts the column passes, and claims nothing. Throws Error(Fault::plan), which names the pass if one
-/// breaks the plan.
+/// The range's positions are among the column passes, and its `claimed` is ignored. Throws Error(Fault::plan), which
+/// names the pass if one breaks the plan.
 void run_column_passes(const Deployment& deployment, plan::Plan& columns, host::ColumnCalls& calls,
                        const Report& report, const PassRange& range = {});
 
-/// All of them as a function of the plan, which is how the engine takes them. It refers to the deployment.
+/// A function that runs all the column passes, in the form that the engine takes. The deployment must outlive it.
 inline auto column_passes(const Deployment& deployment, Report report) {
   return [&deployment, report = std::move(report)](plan::Plan& columns, host::ColumnCalls& calls) {
     run_column_passes(deployment, columns, calls, report);

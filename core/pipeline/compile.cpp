@@ -16,7 +16,6 @@
 #include "core/pipeline/macros.hpp"
 #include "core/pipeline/old_passes.hpp"
 #include "core/pipeline/verifier/verifier.hpp"
-#include "core/pipeline/warnings.hpp"
 #include "core/plan/like_fields.hpp"
 #include "core/syntax/parser.hpp"
 
@@ -53,7 +52,12 @@ private:
     extensions_.pending_macros = macro_names(ahead);
     verify(holding_, [&] { return range_.claimed ? "the saved plan is broken" : "the parser gave a broken plan"; });
     if (range_.claimed) assume_vacuous_properties();
-    for (const Step& step : ahead) check_macro_calls(step, plan_, macro_calls(step, plan_));
+    for (const Step& step : ahead) {
+      // A call in a body may have a parameter for its width, or never be used. It is checked once it has been put in.
+      std::vector<plan::NodeId> calls = macro_calls(step, plan_);
+      std::erase_if(calls, [&](plan::NodeId call) { return plan_.kind(plan_.owner(call)) == Kind::definition; });
+      check_macro_calls(step, plan_, calls);
+    }
     if (!range_.claimed && type_attributes(steps_, plan_)) verify(holding_, [] { return "a WITH clause is broken"; });
     if (is_watched()) spell_out_for_caller();
     if (range_.on_start) range_.on_start(plan_);
@@ -120,9 +124,10 @@ private:
     run_step(step, steps_, plan_, environment);
   }
 
-  /// A pass has made expressions or streams as a user would write them. The passes that brought the rest of the plan
-  /// this far leave alone what they have done, so running them again brings just those along. Their warnings have been
-  /// given, and a pass whose stage is over, such as one that needs each FROM whole, is left out.
+  /// A pass has made expressions or streams as a user would write them, so these have missed the passes before it. This
+  /// runs the required ones among those again. Each leaves alone what it has done before, so only the new nodes change.
+  /// Their warnings are dropped, since they were given the first time. A pass whose needs no longer hold is left out,
+  /// such as one that needs each FROM whole.
   void catch_up(std::size_t position) {
     Properties holding = holding_;
     const std::span<const plan::NodeId> tops = plan_.operands(plan_.root());
@@ -181,6 +186,25 @@ private:
 };
 
 } // namespace
+
+void with_report(const Deployment& deployment, const Report& report, const std::function<void(const Report&)>& work) {
+  if (!deployment.warnings_are_errors()) return work(report);
+  std::vector<Diagnostic> errors;
+  const Report strict = [&](const Diagnostic& diagnostic) {
+    if (diagnostic.severity != Severity::warning) return report(diagnostic);
+    errors.emplace_back(diagnostic).severity = Severity::error;
+  };
+  Fault fault = Fault::plan;
+  try {
+    work(strict);
+    if (errors.empty()) return;
+    errors.back().help.emplace_back("warnings have been made errors");
+  } catch (const Error& error) {
+    fault = error.fault();
+    errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+  }
+  throw Error(fault, std::move(errors));
+}
 
 Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report) {
   Properties holding;

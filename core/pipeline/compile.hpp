@@ -1,4 +1,4 @@
-// The one runner: it takes a plan through a deployment's passes, timing each and verifying what it leaves.
+// Takes a plan of streams through a deployment's passes, timing each and verifying what it leaves.
 #pragma once
 
 #include <chrono>
@@ -46,11 +46,14 @@ struct PassRange {
   std::function<void(const Step&, Location, std::string_view)> on_remark = {};
   /// Told the text of each pattern that a pass looks for.
   std::function<void(const Step&, std::string_view)> on_pattern = {};
-  /// In the plan that those are given, and in the one that is left.
+  /// The form of like fields in the plan that the callbacks see, and in the plan at the end of the range.
   LikeFields like_fields = LikeFields::spelt_out;
 };
 
 /// Gives the properties that hold at the end of the range.
 Properties run_passes(const Deployment& deployment, plan::Plan& plan, const PassRange& range, const Report& report);
+
+/// Calls `work` with where to report. If the deployment makes warnings errors, it fails at the end with all of them.
+void with_report(const Deployment& deployment, const Report& report, const std::function<void(const Report&)>& work);
 
 } // namespace rql::pipeline

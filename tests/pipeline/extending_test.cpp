@@ -174,6 +174,18 @@ TEST_CASE("a macro needs no function, and its pass is required by a query that c
   CHECK_CONTAINS(box.compile("SELECT db(x, 1) STREAM q FROM a", off).err, "so that pass cannot be off");
 }
 
+TEST_CASE("a macro in the body of a definition is checked once its arguments are in") {
+  const Extending box;
+  const std::string macros = loading("macros");
+  const std::string change = "DEFINE change(v, n) = v - lag(v : n)\n";
+  CHECK(box.records(change + "SELECT change(x, 6) STREAM q FROM a", macros) == "6,63 7,126 ");
+  CHECK_CONTAINS(box.compile(change + "SELECT change(x, 1s) STREAM q FROM a", macros).err, "instead of a duration");
+
+  const std::string off = macros + " --disable expandMacros";
+  CHECK(box.compile(change + "SELECT x STREAM q FROM a", off).code == 0);
+  CHECK_CONTAINS(box.compile(change + "SELECT change(x, 1) STREAM q FROM a", off).err, "so that pass cannot be off");
+}
+
 TEST_CASE("an error in what a macro made points at the user's text") {
   const Extending box;
   const Outcome misspelt = box.compile("SELECT lag(z : 1) STREAM q FROM a", loading("macros"));

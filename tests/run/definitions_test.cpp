@@ -85,6 +85,17 @@ TEST_CASE("an explanation quotes the call and the body, and a pipeline without t
                  "DEFINE needs the pass 'expandDefinitions'");
 }
 
+TEST_CASE("two parameters keep their own slots when their arguments read one stream") {
+  const auto printed = [](const std::string& body, const std::string& arguments) {
+    return Importing(one_source + "DEFINE tenfold(r) = SELECT r[0] * 10 FROM r\nDEFINE f(p, q) = " + body +
+                     "\nSELECT * STREAM x FROM f(" + arguments + ")\n")
+        .printed("x");
+  };
+  CHECK(printed("SELECT p[0] * 10 + q.v FROM p + (q > 1)", "s, s").starts_with("1:21 2:32"));
+  CHECK(printed("SELECT q[0] FROM p + q", "s > 1, s").starts_with("1:2 2:3"));
+  CHECK(printed("SELECT p[0] + q[0] FROM tenfold(p) + q", "s, s") == "0:11 1:22 2:33");
+}
+
 TEST_CASE("expansion has limits") {
   const auto refusal = [](int levels, const std::string& body) {
     std::string query = one_source + "DEFINE f0(x) = x\n";

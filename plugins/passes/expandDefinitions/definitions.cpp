@@ -40,7 +40,8 @@ double size_of_default(Node parameter) {
   throw GivenUp{};
 }
 
-/// A body may have no name for a caller to capture. In a SELECT, any other name is a field of its own input.
+/// Refuses the names in a body whose meaning would depend on the caller. An expression may use only its parameters. A
+/// SELECT may also use other names in its expressions, which are fields of its own input.
 void check_names(Definition& definition) {
   if (const std::vector<Node> ordinals = definition.node.walk(Kind::ordinal); !ordinals.empty()) {
     error(ordinals.front(), "A body cannot use '$', which belongs to the caller").help("give it as an argument");
@@ -118,7 +119,7 @@ const Definition* Definitions::checked_call(Node node) const {
   const auto lacks_default = [](Node parameter) { return parameter.operand_count() == 0; };
   if (called == nullptr) {
     error(node, "'{}' has no definition before this call", name);
-  } else if (called->is_select != (kind < Kind::star)) {
+  } else if (called->is_select != is_stream_expression(node)) {
     error(node, "'{}' is {}", name,
           called->is_select ? "a SELECT, so its call goes in FROM" : "an expression, so it cannot stand for a stream");
   } else if (node.has(Key::length) || node.has(Key::duration)) {
@@ -134,8 +135,11 @@ const Definition* Definitions::checked_call(Node node) const {
   throw GivenUp{};
 }
 
-/// Goes from the top down. Each node has a count of how often it will be in the result, and of how often it will be
-/// copied as part of an argument. A body is copied once more, as a whole.
+/// Adds the cost of a tree to that of the definition or the statement that it lies `within`, and checks its calls.
+///
+/// It goes from the top down, with two counts for each node. `kept` is how often the node will be in the result, and
+/// `copied` is how often it will be copied as part of an argument. A call multiplies both for each of its arguments, by
+/// how often its body uses that parameter. A body is also copied once as a whole.
 void Definitions::measure(Node top, Definition& within, bool is_body) const {
   struct Counts {
     double kept, copied;

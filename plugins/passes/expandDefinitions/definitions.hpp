@@ -13,7 +13,8 @@
 /// Thrown after an error, to end the pass.
 struct GivenUp {};
 
-/// A number of nodes that is `own`, plus so many for each node of each argument. Reals cannot overflow.
+/// A number of nodes that depends on the arguments of a call: `own`, plus `per_argument[i]` for each node of argument
+/// i. They are reals because nested calls multiply them beyond any integer.
 struct Cost {
   double own = 0;
   std::vector<double> per_argument = {};
@@ -27,7 +28,7 @@ struct Definition {
   std::vector<std::string_view> parameter_names = {};
   /// The parameters that stand in an expression, where a stream can be given only by its name.
   std::unordered_set<std::string_view> used_in_expressions = {};
-  /// What takes the place of a call, and all that is copied on the way there.
+  /// `size` is that of the tree which replaces a call. `work` counts every node that is copied in building that tree.
   Cost size = {}, work = {};
   /// How deep the calls within it nest, itself included.
   std::int64_t depth = 1;
@@ -43,7 +44,8 @@ public:
   void add(rql::Node node);
 
   bool is_empty() const { return all_.empty(); }
-  /// Whether a pass has added any, whose calls the parser could not tell from those of functions.
+  /// The parser gives a definition and its calls a number. One that a pass has added has none, and its calls look like
+  /// those of functions, so they must be found by name.
   bool has_unnumbered() const { return !unnumbered_.empty(); }
 
   /// Checks the calls in a stream, and that expanding them, with those of earlier streams, keeps within the limits.
@@ -63,5 +65,7 @@ private:
   std::unordered_map<std::string, std::int64_t> unnumbered_;
   double work_ = 0;
 };
+
+inline bool is_stream_expression(rql::Node node) { return node.kind() < rql::Kind::star; }
 
 inline std::string_view name_in(rql::Node node) { return node.get<std::string_view>(rql::Key::name); }

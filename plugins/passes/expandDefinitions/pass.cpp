@@ -21,16 +21,19 @@ namespace {
 
 using namespace rql;
 
-bool is_stream_expression(Node node) { return node.kind() < Kind::star; }
 bool is_subscripted(Node reference) { return reference.operand_count() > 0 || reference.has(Key::field); }
 
-/// Empty unless the node is one name and no more.
+bool reads_stream(Node argument, std::string_view name) {
+  return is_stream_expression(argument) && std::ranges::count(argument.as<From>().reads(), name, &From::name) != 0;
+}
+
+/// The name, if the node is a bare name with no index or field; otherwise empty.
 std::string_view lone_name(Node node) {
   if (node.is(Kind::read) && node.operand_count() == 0) return node.as<From>().name();
   return node.is(Kind::reference) && !is_subscripted(node) ? name_in(node) : "";
 }
 
-/// The attribute by which a node in a list names a stream, if it may.
+/// The attribute that holds the name of the stream in `a.*`, `a[k]` or `a.field`. Other nodes have none.
 std::optional<Key> key_of_stream(Node node) {
   if (node.is(Kind::star) && node.has(Key::stream)) return Key::stream;
   return node.is(Kind::reference) && is_subscripted(node) ? std::optional(Key::name) : std::nullopt;
@@ -57,18 +60,19 @@ void put_argument(Node use, const Call& call) {
   use.replace_with(made);
 }
 
-/// In a SELECT, `a[0]` may be an array field of the input, so only a call shows that it would name the caller's stream.
+/// A body must not reach the caller's stream by the caller's name for it. The body alone does not show that mistake,
+/// because `a[0]` could also be an element of an array field. So it is checked at each call.
 void refuse_capture(Node node, std::string_view name, const Call& call) {
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
-    if (!is_stream_expression(call.arguments[at])) continue;
-    if (std::ranges::count(call.arguments[at].as<From>().reads(), name, &From::name) == 0) continue;
+    if (!reads_stream(call.arguments[at], name)) continue;
     error(node, "'{}' is not a parameter of '{}'", name, call.definition.name)
         .help("the stream that it is given is called '{}' here", call.definition.parameter_names[at]);
     throw GivenUp{};
   }
 }
 
-/// The parser marks 1/3, so that a later pass can warn that it is 0.
+/// The parser marks a division such as 1/3, so that a later pass can warn that it gives 0. This does the same for one
+/// whose numbers came in as arguments.
 void mark_whole_division(Expr division) {
   const auto dividend = division.left().value<std::int32_t>();
   const auto divisor = division.right().value<std::int32_t>();
@@ -76,7 +80,7 @@ void mark_whole_division(Expr division) {
     division.set(Key::spelling, format("{}/{}", *dividend, *divisor));
 }
 
-/// Does all that a node of a copied body needs, unless it is a call. Its operands have had their turn.
+/// Puts the call's arguments into one node of a copied body. The node's operands have been done already.
 void put_arguments(Node node, const Call& call) {
   switch (node.kind()) {
   case Kind::parameter:
@@ -98,22 +102,56 @@ void put_arguments(Node node, const Call& call) {
   }
 }
 
+/// Whether a stream argument must be computed as a query of its own, so that the body's expressions can name it.
+///
+/// An argument such as `a > 1` has no name. A plain name does not do either if another argument reads the same stream,
+/// because a name means its leftmost mention in FROM. With f(a, a) for the body `SELECT t[0] FROM s + (t > 1)`, t[0]
+/// would read the slots of s. The arguments before this one must have been given their queries already.
+bool needs_own_query(const Call& call, std::size_t at) {
+  const auto is_named_in_body = [&](std::size_t position) {
+    return call.definition.used_in_expressions.contains(call.definition.parameter_names[position]);
+  };
+  if (!is_stream_expression(call.arguments[at]) || !is_named_in_body(at)) return false;
+  const std::string_view name = lone_name(call.arguments[at]);
+  if (name.empty()) return true;
+  for (std::size_t other = 0; other < call.arguments.size(); ++other) {
+    // A later argument that the body names will get a query instead, which hides what it reads.
+    const bool stays_in_from = other < at || !is_named_in_body(other);
+    if (stays_in_from && reads_stream(call.arguments[other], name)) return true;
+  }
+  return false;
+}
+
+/// The list of such a query, which passes the fields on under their own names. A star does that over an operator such
+/// as a shift, but renames the fields of a plain stream. There the list is `query[_] AS *`.
+Node all_fields_of(Node argument, std::string_view query) {
+  if (lone_name(argument).empty())
+    return Node::create(Kind::list, {Node::create(Kind::field, {Node::create(Kind::star)})});
+  const Node each_slot = Node::create(Kind::reference, {Node::create(Kind::each)}, argument).set(Key::name, query);
+  return Node::create(Kind::list, {Field::create("*", each_slot.as<Expr>(), argument)});
+}
+
 /// A name by which a list may refer to the stream that a call in its FROM has made.
 struct Nickname {
   std::string_view name;
   std::string_view stream;
+  /// Whether it is the name of that call itself, and not one that the call has taken over from its operand.
+  bool is_own;
 };
 
-/// In `FROM f(a)`, the result's slots are `f[k]`, and as with any operator `a[k]`, unless that name means something
-/// else.
+/// After `FROM f(a)`, a list may call the result's slots `f[k]`. It may also call them `a[k]`, as after any operator.
+/// This rewrites both to the name of the query that the call has made. A name keeps its usual meaning if it is that of
+/// a stream in FROM, or of the query itself.
 void apply_nicknames(Stream query, std::vector<Nickname> nicknames) {
   std::unordered_set<std::string_view> streams;
   for (const From read : query.from().reads()) streams.insert(read.name());
   std::erase_if(nicknames, [&](const Nickname& each) {
     return !streams.contains(each.stream) || streams.contains(each.name) || each.name == query.name();
   });
+  // The leftmost meaning wins, but in `FROM g(f(a)) + f(b)`, f[k] is a slot of f(b).
+  std::ranges::stable_partition(nicknames, &Nickname::is_own);
   std::unordered_map<std::string_view, std::string_view> meanings;
-  for (const auto& [name, stream] : nicknames) meanings.emplace(name, stream);
+  for (const Nickname& each : nicknames) meanings.emplace(each.name, each.stream);
   for (const Node part : {query.field_list(), Node(query.from())})
     for (const Node node : part.walk())
       if (const std::optional<Key> key = key_of_stream(node))
@@ -168,15 +206,14 @@ private:
     }
     Call call = with_defaults(node, definition);
     const std::string name = name_for(node, definition);
+    const bool has_plain_operand = !call.arguments.empty() && call.arguments[0].is(Kind::read);
+    const std::string_view operand = has_plain_operand ? call.arguments[0].as<From>().name() : "";
     for (std::size_t at = 0; at < call.arguments.size(); ++at) {
+      if (!needs_own_query(call, at)) continue;
       Node& argument = call.arguments[at];
-      const std::string_view parameter = definition.parameter_names[at];
-      if (!is_stream_expression(argument) || !lone_name(argument).empty() ||
-          !definition.used_in_expressions.contains(parameter))
-        continue;
-      const Node fields = Node::create(Kind::list, {Node::create(Kind::field, {Node::create(Kind::star)})});
-      made_.push_back(add_query(node, format("{}.{}", name, parameter), fields, argument));
-      argument = argument.replace_with(From::read(name_in(made_.back())));
+      const std::string own_name = format("{}.{}", name, definition.parameter_names[at]);
+      made_.push_back(add_query(node, own_name, all_fields_of(argument, own_name), argument));
+      argument = argument.replace_with(From::read(own_name));
     }
 
     const Stream query =
@@ -184,14 +221,13 @@ private:
     expand_within(query, &call);
     made_.push_back(query);
 
-    if (!call.arguments.empty() && call.arguments[0].is(Kind::read)) {
-      const std::string_view operand = call.arguments[0].as<From>().name();
+    if (has_plain_operand) {
       // If the operand is a call too, its nicknames were the last to be added, and pass on to this one.
       for (auto each = nicknames.rbegin(); each != nicknames.rend() && each->stream == operand; ++each)
-        each->stream = query.name();
-      nicknames.push_back({operand, query.name()});
+        *each = {each->name, query.name(), false};
+      nicknames.push_back({operand, query.name(), false});
     }
-    nicknames.push_back({name_in(node), query.name()});
+    nicknames.push_back({name_in(node), query.name(), true});
     node.replace_with(From::read(query.name()));
   }
 
@@ -222,8 +258,7 @@ private:
   std::unordered_map<std::string, std::int64_t> uses_;
 };
 
-/// After a mistake in a definition, or a limit, whatever follows would only repeat it. So the first error ends the
-/// pass.
+/// The first error ends the pass, since every later call of that definition would only repeat it.
 void expand_definitions(Plan plan) try {
   const Node root = plan.root();
   Definitions definitions;
