@@ -8,7 +8,7 @@
 
 #include "core/base/profiler.hpp"
 #include "core/engine/instruction.hpp"
-#include "core/engine/window_ends.hpp"
+#include "core/engine/reach.hpp"
 #include "core/host/calls.hpp"
 #include "core/value/scalar.hpp"
 

@@ -45,8 +45,9 @@ bool mentions(const std::string& line, const std::string& name) {
   return false;
 }
 
-/// Whether a line whose start may be missing can be passed on: it is a header, or its reader will pass over it.
-bool is_harmless(const std::string& line, const host::Declaration& declaration) {
+/// A port may be opened in the middle of a line, so its first line is left out, lest a part of a number be read as
+/// a value. The line is kept if it is no record: the declaration says so, or the line names every field.
+bool is_heading(const std::string& line, const host::Declaration& declaration) {
   const host::WrittenOption* const header = declaration.find("header");
   const host::WrittenOption* const skip = declaration.find("skip");
   return (header != nullptr && lower_case(header->text) == "true") || (skip != nullptr && skip->text != "0") ||
@@ -104,7 +105,7 @@ void Feed::set_up(File file) {
 }
 
 void Feed::keep_reading() {
-  // A signal must interrupt the thread that may be waiting in a call, and this one never is.
+  // These signals must reach the run's thread, to interrupt a call in which it may be waiting.
   block_signals({SIGINT, SIGTERM, SIGHUP});
   std::unique_lock lock(mutex_);
   while (!is_closing_) {
@@ -226,7 +227,7 @@ void Feed::frame_port_lines(std::string_view bytes) {
     }
     if (size == bytes.size()) break;
     bytes.remove_prefix(size + 1);
-    const bool may_lack_start = std::exchange(may_be_mid_line_, false) && !is_harmless(unfinished_, declaration_);
+    const bool may_lack_start = std::exchange(may_be_mid_line_, false) && !is_heading(unfinished_, declaration_);
     if (!may_lack_start && !unfinished_.empty()) lines.append(unfinished_).push_back('\n');
     unfinished_.clear();
     is_in_long_line_ = false;

@@ -88,9 +88,10 @@ public:
   /// Goes on under another declaration of its path. Gives false if that would need the file to be set up anew.
   bool redeclare(const host::Declaration& declaration, Framing framing);
 
-  /// These two are what one run leaves for the next: the lines that describe the others, for any sender, and records
-  /// that it did not use.
+  // A run leaves these two for the next one that reads the feed.
+  /// The lines that name the columns. They hold for a new sender too, unless it sends its own.
   std::string header;
+  /// The records that were decoded but not used.
   std::optional<Batch> unused;
 
 private:
@@ -138,16 +139,18 @@ private:
   bool has_had_writer_ = false;
   bool is_at_end_ = false;
   std::exception_ptr error_;
-  /// Whether a port may have been opened in the middle of the line that is coming, and whether any of that has come.
+  /// Whether a port may have been opened in the middle of the line that is coming.
   bool may_be_mid_line_ = false;
+  /// Whether any bytes have come since it was opened.
   bool has_spoken_ = false;
   /// Whether the rest of a line that is too long is being passed over.
   bool is_in_long_line_ = false;
   std::string opening_;
   std::vector<char> room_;
+  /// The start of a record or a line, which is queued once it is whole.
   std::string unfinished_;
   std::deque<Piece> queue_;
-  /// Of the first piece.
+  /// How many bytes of the first piece have been read.
   std::size_t given_ = 0;
   std::size_t queued_bytes_ = 0;
   bool is_closing_ = false;

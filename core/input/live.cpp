@@ -97,14 +97,13 @@ SequentialSource::Flow Live::advance(std::size_t most, Batch& batch) {
 
 SequentialSource::Flow Live::pass(const Mark& mark) {
   const std::string_view name = reading_.declaration.stream;
-  // By the clock, the records of a gap have been NULL when they were due.
-  const bool follows_clock = policy_.has_deadlines || policy_.after_writer == AtEnd::wrap;
   if (mark.kind == Mark::writer_left || (mark.kind == Mark::unplugged && !policy_.awaits_replug)) {
     unfinished_bytes_ = mark.count;
     if (is_exhausted()) return end_data();
   }
   const std::string rest = end_passage(mark.kind != Mark::writer_left && mark.kind != Mark::unplugged);
-  // Of plain text the rest is a part of a record, which only a cut leaves whole. Of lines it is their heading.
+  // In plain text the rest is an unfinished record. It can be finished after a cut, since no bytes are lost there.
+  // In lines the rest is their heading, which the next reader needs after any break.
   if (mark.kind == Mark::cut || framing_ == Framing::lines) feed().put_back(rest);
   switch (mark.kind) {
   case Mark::writer_left:
@@ -115,7 +114,7 @@ SequentialSource::Flow Live::pass(const Mark& mark) {
          fmt::format("the port of '{}' is gone after record {}; the run waits for it to come back", name, next() - 1));
     break;
   case Mark::replugged: tell(Severity::note, fmt::format("the port of '{}' is back", name)); break;
-  case Mark::silence: keep_gap(mark.seconds, follows_clock); break;
+  case Mark::silence: keep_gap(mark.seconds, policy_.follows_clock()); break;
   case Mark::dropped:
     nulls_due_ = framing_ == Framing::text ? replace_dropped_values(count_values(rest) + mark.count) : mark.count;
     tell(Severity::warning,
@@ -140,13 +139,13 @@ std::int64_t Live::replace_dropped_values(std::int64_t values) {
   return values / width;
 }
 
-/// The feed has nothing just now. To RQL a read error is one more end of the data, but a source that is read once must
-/// not be cut short unnoticed.
+/// Decides what follows when the feed has nothing just now: a wait, NULL records, the end or an error. RQL's own rules
+/// take a read error for the end of the data. Otherwise it is thrown, so that no recording is cut short unnoticed.
 SequentialSource::Flow Live::run_dry(std::size_t most) {
   const Feed::Status status = feed().status();
   if (status.bytes > 0 || feed().mark()) return Flow::flowing;
   if (!status.is_dry) return Flow::blocked;
-  const bool outlasts_errors = policy_.has_deadlines || policy_.after_writer == AtEnd::wrap;
+  const bool outlasts_errors = policy_.follows_clock();
   if (status.error && !outlasts_errors && reading_.on_bad_value != OnBadValue::warn)
     std::rethrow_exception(status.error);
   if (!status.error && !status.has_had_writer && policy_.awaits_first_writer) return Flow::blocked;

@@ -23,8 +23,11 @@ struct LivePolicy {
   bool awaits_replug = false;
   /// Whether it is a DEVICE whose records have deadlines. It outlasts read errors, and an end before its first byte.
   bool has_deadlines = false;
-  /// Told the header, as in Feed, whenever that changes, or "" if the source starts without one.
+  /// Is given Feed::header whenever that changes, or "" if the source starts without one.
   std::function<void(const std::string&)> on_header = {};
+
+  /// Whether a record that is missing becomes NULL when it is due, so that a gap needs no filling afterwards.
+  bool follows_clock() const { return has_deadlines || after_writer == AtEnd::wrap; }
 };
 
 class Live : public SequentialSource {
@@ -61,8 +64,8 @@ public:
   /// The records before which the sender paused for an unknown time, and a first one that has a date, in order.
   const std::vector<Restart>& restarts() const { return restarts_; }
 
-  /// Told the time of index 0 once the first row has shown it, and again at each row from which the sender's times
-  /// count anew, before that row is given. It may throw Error.
+  /// Is given the time of index 0 when the first row shows it, and again whenever the sender's clock starts anew.
+  /// The call comes before that row is handed out, and may throw Error.
   std::function<void(const Time&)> on_start;
 
   /// Whether its records are paired with those of other sources. A port whose clock starts again then stays in step
@@ -90,9 +93,9 @@ protected:
   /// After `read` has given 0: whether the source ends here as a file does.
   bool ends_as_file();
 
-  /// Has NULL records stand for so long a silence, unless the clock has seen to that, and says so.
+  /// Tells the user of a silence, and adds the NULL records that stand for it unless it `is_filled` already.
   void keep_gap(double seconds, bool is_filled);
-  /// One in or before the next record.
+  /// Reports a bad value that lies in or before the next record.
   void add_bad_value(const Diagnostic& fault);
   void tell(Severity severity, std::string message) const;
 
@@ -123,10 +126,11 @@ private:
   std::int64_t bad_values_ = 0;
   std::int64_t overdue_ = 0;
   std::int64_t unfinished_bytes_ = 0;
-  /// Whether only NULL records are left, and whether the run is ending.
+  /// Whether only NULL records are left.
   bool is_spent_ = false;
+  /// Whether cut() has been called.
   bool is_cut_ = false;
-  /// Of the feed's unused records.
+  /// How many of Feed::unused have been handed out again.
   std::size_t reused_ = 0;
   std::exception_ptr fault_;
 };

@@ -1,8 +1,13 @@
 // Lines that come from a live source, such as those of CSV, and that a reader plugin turns into records.
 //
-// Each passage gets a reader of its own. A sensor may describe its lines only once, so what a reader leaves `unused`,
-// its heading, is given first to the next one of the same sender. The reader of a new sender has the last one as
-// `earlier` instead. What it takes over from that is the header, which the feed keeps for later plans and runs.
+// Each passage gets a reader of its own, but a sensor may describe its lines only once. Two things are therefore
+// carried from one reader to the next, and only the plugin knows what is in them:
+//
+// - The *heading* is whatever came before the records, which a reader reports as `unused`. If the sender is the same
+//   after a break, the heading is put back into the feed, and the next reader receives it first.
+// - The *header* is the part of that which holds for any sender, such as a row of names. It is found by asking what a
+//   new reader takes over from the last one. The feed keeps it as text, so it outlasts a plan. Each new reader then
+//   has as `earlier` a reader that was given just that text.
 #include <algorithm>
 #include <utility>
 
@@ -97,8 +102,10 @@ private:
       open_gap(batch);
       return Flow::flowing;
     }
-    if (batch.size() > 0) paused_seconds_ = 0;
-    if (batch.size() > 0) return Flow::flowing;
+    if (batch.size() > 0) {
+      paused_seconds_ = 0;
+      return Flow::flowing;
+    }
     if (!recording_->ended()) return is_at_bare_mark_ ? Flow::ended : Flow::blocked;
     // A reader that ends before its bytes do, having used some, leaves the rest to another.
     const std::string_view rest = recording_->unused();
@@ -184,22 +191,26 @@ private:
 
   const host::Reader& reader_;
   bool has_feed_ = false;
-  /// The bytes that the present reader has received, and what it has left unused since it had any.
+  /// How many bytes the present reader has received.
   std::size_t given_ = 0;
+  /// Its heading, once it has received any.
   std::optional<std::string> heading_;
   bool was_told_of_end_ = false;
+  /// Whether a mark has come before the reader's first byte.
   bool is_at_bare_mark_ = false;
+  /// The lines that all the readers have received, and about how many of them the present one still holds.
   std::int64_t lines_ = 0;
   std::int64_t lines_in_reader_ = 0;
   std::optional<Time> date_;
-  /// The reader's record that its start is the time of, until `on_start` has been told.
+  /// The reader's start is the time of this record of its own. It is empty once `on_start` has been told.
   std::optional<std::int64_t> counts_from_;
   bool has_shown_start_ = false;
   bool is_at_pause_ = false;
-  /// Since the last record.
+  /// How long a port has been silent since the last record.
   double paused_seconds_ = 0;
-  /// Of the records that the reader is giving, how many come before a gap; and the rest of them.
+  /// If a gap lies among the records that the reader is giving, so many come before it.
   std::optional<std::int64_t> before_gap_;
+  /// The others wait here until the gap's NULL records have been handed out.
   Batch after_gap_{reading_.declaration.schema};
   std::optional<host::Recording> recording_;
 };

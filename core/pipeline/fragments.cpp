@@ -76,7 +76,7 @@ plan::NodeId parse_expression(plan::Plan& plan, std::string_view text) {
     const std::span<const plan::NodeId> statements = parsed.operands(parsed.root());
     const std::span<const plan::NodeId> fields = plan::fields(parsed, statements.front());
     if (statements.size() != 1 || fields.size() != 1) throw refusal("that is more than one");
-    return plan::import_tree(plan, parsed, plan::FieldView(parsed, fields.front()).expression);
+    return plan::import_tree(plan, parsed, plan::expression_in(parsed, fields.front()));
   } catch (const Error& error) {
     if (error.fault() != Fault::syntax) throw;
     throw refusal(error.what());

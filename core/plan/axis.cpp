@@ -12,7 +12,7 @@ bool follows_its_slot(const Plan& plan, NodeId field, std::int64_t position) {
   std::int64_t others = 0;
   const auto count = [&](NodeId node) {
     if (plan.kind(node) != Kind::input_slot) return;
-    ++(plan.integer(node, Key::slot) == position && advances(plan, node) == is_many(plan, field) ? own : others);
+    ++(plan.integer(node, Key::slot) == position && advances(plan, node) == is_like_fields(plan, field) ? own : others);
   };
   plan.for_each(field, [&](NodeId node) {
     count(node);

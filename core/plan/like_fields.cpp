@@ -17,7 +17,8 @@ void move_on(Plan& plan, NodeId node, std::int64_t distance) {
   plan.set(holder, key, plan.integer(holder, key) + distance);
 }
 
-/// Turns like fields into the first of them, and adds it and the others, which float, to `fields`.
+/// Turns a node of like fields into the first of them, and copies that for each of the others. All are added to
+/// `fields`. The copies are in no stream yet.
 void add_each(Plan& plan, NodeId first, std::vector<NodeId>& fields) {
   const std::vector<std::string_view> names = like_names(plan, first);
   std::vector<NodeId> nodes;
@@ -47,8 +48,8 @@ void add_each(Plan& plan, NodeId first, std::vector<NodeId>& fields) {
 } // namespace
 
 std::vector<std::string_view> like_names(const Plan& plan, NodeId field) {
-  // This is most of what a slot still costs. The names are too short for memchr to pay, and too many to move as they
-  // come.
+  // Splitting the names is most of what it costs to compile a wide stream. They are too short for memchr to pay, and so
+  // many that the vector should not have to grow.
   const std::string_view lines = plan.text(field, Key::slot_names);
   std::vector<std::string_view> names;
   names.reserve(std::min<std::size_t>(plan.integer(field, Key::count), lines.size()));
@@ -60,12 +61,12 @@ std::vector<std::string_view> like_names(const Plan& plan, NodeId field) {
 }
 
 bool spell_out(Plan& plan, NodeId stream) {
-  const auto stands_for_many = [&](NodeId field) { return is_many(plan, field); };
+  const auto stands_for_many = [&](NodeId field) { return is_like_fields(plan, field); };
   if (!is_computed(plan, stream) || std::ranges::none_of(fields(plan, stream), stands_for_many)) return false;
   try {
     std::vector<NodeId> spelt;
     for (const NodeId field : fields(plan, stream))
-      is_many(plan, field) ? add_each(plan, field, spelt) : spelt.push_back(field);
+      is_like_fields(plan, field) ? add_each(plan, field, spelt) : spelt.push_back(field);
     plan.set_operands(ComputedView(plan, stream).field_list, spelt);
   } catch (const Error& too_large) {
     const Diagnostic& refusal = too_large.diagnostics().front();

@@ -13,10 +13,9 @@
 
 namespace rql::plan {
 
-/// Whether a field stands for like fields.
-inline bool is_many(const Plan& plan, NodeId field) { return plan.has(field, Key::slot_names); }
+inline bool is_like_fields(const Plan& plan, NodeId field) { return plan.has(field, Key::slot_names); }
 
-/// Those of the like fields that a node stands for.
+/// The names of the like fields that a node stands for.
 std::vector<std::string_view> like_names(const Plan& plan, NodeId field);
 
 /// Whether a node of an expression reads another slot for each of the like fields.
@@ -26,8 +25,8 @@ inline bool advances(const Plan& plan, NodeId node) {
          plan.has(node, Key::count);
 }
 
-/// Gives each of the like fields of a stream, or of the whole plan, a node of its own. The nodes that there were become
-/// those of the first. False if there were no like fields.
+/// Gives each of the like fields of a stream, or of the whole plan, a node of its own. The existing node becomes the
+/// first field, so handles into it stay valid. False if there were no like fields.
 bool spell_out(Plan& plan, NodeId stream);
 bool spell_out(Plan& plan);
 

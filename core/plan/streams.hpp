@@ -77,22 +77,6 @@ inline NodeId expression_in(const Plan& plan, NodeId holder) {
   return plan.operands(holder).empty() ? NodeId::none : plan.operands(holder).front();
 }
 
-/// A computed field, by its parts.
-struct FieldView {
-  FieldView(const Plan& plan, NodeId field) : name(plan::name(plan, field)), expression(plan.operands(field)[0]) {}
-
-  std::string_view name;
-  NodeId expression;
-};
-
-struct WindowGroupView {
-  WindowGroupView(const Plan& plan, NodeId group)
-      : argument(plan.operands(group)[0]), rows(plan.integer(group, Key::rows)) {}
-
-  NodeId argument;
-  std::int64_t rows;
-};
-
 struct RuleView {
   RuleView(const Plan& plan, NodeId rule)
       : name(plan::name(plan, rule)), condition(plan.operands(rule)[0]), action(plan.operands(rule)[1]) {}
@@ -115,7 +99,7 @@ inline value::Schema schema(const Plan& plan, NodeId stream) {
   value::Schema result;
   for (const NodeId field : fields(plan, stream)) {
     const Shape held = shape(plan, field);
-    if (!is_many(plan, field)) {
+    if (!is_like_fields(plan, field)) {
       result.push_back({std::string(name(plan, field)), held, plan.integer(field, Key::count, 1)});
       continue;
     }

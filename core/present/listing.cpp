@@ -33,7 +33,7 @@ void write_field(TextOutput& out, const Plan& plan, NodeId field) {
 }
 
 void write_window_group(TextOutput& out, const Plan& plan, NodeId group) {
-  const NodeId argument = plan::WindowGroupView(plan, group).argument;
+  const NodeId argument = plan::expression_in(plan, group);
   const bool is_lone_reference = plan.kind(argument) == Kind::input_slot || plan.kind(argument) == Kind::stream_slot;
   out.write("\tWINDOW ", plan.position(group), ": ", inputs(plan, plan.owner(group)).front());
   if (is_lone_reference) out.write("[", plan.integer(argument, Key::slot), "]");

@@ -52,8 +52,6 @@ LiveInput::LiveInput(const plan::Plan& plan, Extent& extent, const Options& opti
       const plan::NodeId node = plan.operands(plan.root())[entry->stream];
       start(followed_.emplace_back(Followed{entry, source, plan.source().place(plan.location(node))}), plan);
     }
-  backlogs_.resize(followed_.size());
-  silences_.resize(followed_.size());
 }
 
 void LiveInput::start(Followed& each, const plan::Plan& plan) {
@@ -86,7 +84,7 @@ void LiveInput::start(Followed& each, const plan::Plan& plan) {
     feed.header = kept_header(file);
 }
 
-// Without the clock, one source is enough to begin with, and the others join in when they come.
+// A run that waits without a deadline begins as soon as one source has a writer. The others join in when they come.
 void LiveInput::await_writers() {
   std::optional<Control::Clock::time_point> deadline;
   if (!options_.waits_for_writers) deadline = Control::Clock::now() + grace_for_writers;
@@ -116,22 +114,20 @@ void LiveInput::await(const Fraction& now, const Pacer* pacer, std::optional<Con
     deadline = std::min(moment, deadline.value_or(moment));
   };
   std::vector<int> descriptors;
-  for (std::size_t source = 0; source < followed_.size(); ++source) {
-    const Followed& each = followed_[source];
+  for (const Followed& each : followed_) {
     if (!each.is_short) continue;
     descriptors.push_back(each.source->feed().descriptor());
     const Fraction due = (each.source->reach(0).count + 1) * each.entry->interval();
     if (each.timeout && pacer != nullptr) wake_at(pacer->moment_of(due + *each.timeout));
-    if (!each.timeout && !silences_[source].is_reported && due <= now)
+    if (!each.timeout && !each.silence.is_reported && due <= now)
       wake_at(Control::Clock::now() + usual_silence(each.entry->interval()));
   }
   control_.wait(descriptors, deadline);
 }
 
 void LiveInput::check_silence(const Fraction& now) {
-  for (std::size_t source = 0; source < followed_.size(); ++source) {
-    const Followed& each = followed_[source];
-    Silence& silence = silences_[source];
+  for (Followed& each : followed_) {
+    Silence& silence = each.silence;
     if (!each.is_short || each.timeout || silence.is_reported) continue;
     const std::int64_t index = each.source->reach(0).count;
     if ((index + 1) * each.entry->interval() > now) continue;
@@ -151,9 +147,8 @@ void LiveInput::check_silence(const Fraction& now) {
 
 void LiveInput::check_pace(const Fraction& now, const Pacer& pacer) {
   if (!options_.warns_of_backlog) return;
-  for (std::size_t source = 0; source < followed_.size(); ++source) {
-    const Followed& each = followed_[source];
-    Backlog& backlog = backlogs_[source];
+  for (Followed& each : followed_) {
+    Backlog& backlog = each.backlog;
     // Looking costs a system call, so a fast source is not looked at for every record.
     if (backlog.is_reported || now < backlog.next_look) continue;
     const Fraction& interval = each.entry->interval();
@@ -161,18 +156,18 @@ void LiveInput::check_pace(const Fraction& now, const Pacer& pacer) {
     // Records that wait only because the run is late are not the sender's doing.
     const Fraction clock = pacer.now();
     const std::int64_t late = ticks_until(clock, interval) - each.source->reach(0).count;
-    look_at_backlog(each, backlog, std::max(each.source->backlog() - static_cast<double>(late), 0.0),
-                    clock.to_double());
+    look_at_backlog(each, std::max(each.source->backlog() - static_cast<double>(late), 0.0), clock.to_double());
   }
 }
 
-void LiveInput::look_at_backlog(const Followed& each, Backlog& backlog, double records, double seconds) {
+void LiveInput::look_at_backlog(Followed& each, double records, double seconds) {
   constexpr double window_seconds = 0.5;
   constexpr double least_growth_records = 3;
   constexpr double least_growth_seconds = 0.03;
   /// A FIFO that is kept full cannot show any growth.
   constexpr double most_seconds = 5;
 
+  Backlog& backlog = each.backlog;
   const double interval = each.entry->interval().to_double();
   backlog.least_now = std::min(records, backlog.least_now.value_or(records));
   if (seconds < std::max(backlog.window_end, window_seconds)) return;

@@ -11,6 +11,24 @@ namespace rql::run {
 
 class LiveInput {
 public:
+  /// Tells a sender that is too fast from one that sends in bursts, by the least backlog in each window of time.
+  struct Backlog {
+    Fraction next_look = 0;
+    double window_end = 0;
+    std::optional<double> least_now = {};
+    std::optional<double> least_ever = {};
+    double least_before = 0;
+    int windows_behind = 0;
+    bool is_reported = false;
+  };
+
+  /// Since when the run has been waiting for the record with this index.
+  struct Silence {
+    std::int64_t awaited = -1;
+    Control::Clock::time_point since = {};
+    bool is_reported = false;
+  };
+
   struct Followed {
     Sources::Entry* entry;
     input::Live* source;
@@ -18,11 +36,14 @@ public:
     /// Only a DEVICE may have one.
     std::optional<Fraction> timeout = {};
 
-    /// What reach() has found: the time up to which the source has its records, whether that was all that was asked,
-    /// and whether it has no more.
+    // reach() sets these three.
+    /// The source has its records up to this time.
     Fraction time = 0;
+    /// Whether that is less than was asked for.
     bool is_short = false;
     bool has_ended = false;
+    Backlog backlog = {};
+    Silence silence = {};
   };
 
   /// Starts reading the sources. Keeps references to all its arguments.
@@ -46,35 +67,14 @@ public:
   void check_pace(const Fraction& now, const Pacer& pacer);
 
 private:
-  /// Tells a sender that is too fast from one that sends in bursts, by the least backlog in each window of time.
-  struct Backlog {
-    Fraction next_look = 0;
-    double window_end = 0;
-    std::optional<double> least_now = {};
-    std::optional<double> least_ever = {};
-    double least_before = 0;
-    int windows_behind = 0;
-    bool is_reported = false;
-  };
-
-  /// Since when the run has been waiting for the record with this index.
-  struct Silence {
-    std::int64_t awaited = -1;
-    Control::Clock::time_point since = {};
-    bool is_reported = false;
-  };
-
   void start(Followed& each, const plan::Plan& plan);
-  void look_at_backlog(const Followed& each, Backlog& backlog, double records, double seconds);
+  void look_at_backlog(Followed& each, double records, double seconds);
 
   Extent& extent_;
   const Options& options_;
   const Report& report_;
   Control& control_;
   std::vector<Followed> followed_;
-  /// These go with `followed_`.
-  std::vector<Backlog> backlogs_;
-  std::vector<Silence> silences_;
 };
 
 } // namespace rql::run

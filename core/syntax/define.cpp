@@ -116,7 +116,7 @@ void StatementParser::parse_body(NodeId definition) {
     if (!tokens_.accept(Symbol::from)) tokens_.fail("an operator, ',' or FROM", {Symbol::from});
     plan_.append(definition, parse_input());
   } else {
-    // Its call may stand for a setting.
+    // The body may be a list or a duration, since a call may stand where a function takes a setting.
     plan_.append(definition, expressions_.parse_setting());
   }
   refuse_storage_clause(tokens_);

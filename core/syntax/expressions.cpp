@@ -325,8 +325,9 @@ void ExpressionParser::close_definition_call(const Signature& called) {
   plan_.set(call, Key::definition, called.number);
 }
 
-/// Gives 1/3 its spelling. A pass warns that it is 0, once it knows that it is no setting, where it is a third. So too
-/// 1/4s, which as the argument of a definition may turn out to be a width.
+/// Records how a division such as 1/3 was written. As a setting it is a third, but elsewhere it is 0, and a pass warns
+/// of that once it knows which. 1/4s gets its spelling too, since as the argument of a definition it may become a
+/// width.
 void ExpressionParser::mark_written_fractions(NodeId expression) const {
   plan_.for_each(expression, [this](NodeId node) {
     if (plan_.kind(node) != Kind::divide) return;

@@ -29,7 +29,7 @@ bool calls_bundled(Plan plan, Node call, std::string_view name) {
   return called && called->ends_with(name) && called == plan.callee(format("rql.{}", name)).name;
 }
 
-/// Of a SELECT of a sparse stream alone, which is sparse at the same indices.
+/// The query reads one sparse stream and nothing else, so it is sparse at the same indices.
 void warn_of_calls(Plan plan, Stream query) {
   const std::string_view input = query.from().input().name();
   for (const Expr call : query.field_list().walk<Expr>(Kind::recurrence_call)) {

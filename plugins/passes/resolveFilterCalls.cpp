@@ -30,7 +30,8 @@ std::vector<double> convolved(const std::vector<double>& a, const std::vector<do
   return product;
 }
 
-/// A filter that is there only as the name of an earlier item is no part of it.
+/// The nested linear filters in a call's argument. The chain stops at a filter that the query gave by the name of an
+/// earlier item, since that name stands for the filtered values.
 Chain chain_in(Expr call) {
   Chain chain{call.operand(0)};
   while (chain.input.is(Kind::recurrence_call) && !chain.input.has(Key::named)) {
@@ -44,7 +45,7 @@ Chain chain_in(Expr call) {
   return chain;
 }
 
-/// Of a bundled function, whatever a site has given its name to.
+/// A call of the bundled function, even if a site's plugin has taken its name.
 Expr bundled_call(Plan plan, Kind kind, std::string_view name, const std::vector<Node>& operands, Expr like) {
   return Node::create(kind, operands, like).set(Key::name, plan.callee(format("rql.{}", name)).name).as<Expr>();
 }

@@ -153,7 +153,7 @@ bool may_hold_lone_square(Field field) {
     return (node.is(Kind::input_slot) || node.is(Kind::stream_slot)) && node.slot_count() == 1 &&
            !node.parent().is(Kind::slot_range);
   };
-  if (!field.is_many() || std::ranges::none_of(field.walk<Expr>(), is_fixed_slot)) return false;
+  if (!field.is_like_fields() || std::ranges::none_of(field.walk<Expr>(), is_fixed_slot)) return false;
   bool has_exact_product = false;
   fold<Shape>(field.expression(), [&](Expr node, std::span<const Shape> operands) {
     const Shape shape = node.result_shape(operands).shape;

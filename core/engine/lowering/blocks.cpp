@@ -33,7 +33,8 @@ Expressions::Term Expressions::at_block_ends(const Term& term) {
           saturated(floor_quotient(Wide{term.first} * blocks, records)), true};
 }
 
-/// Without a call it gives the last row. `result` has the shape, the width and the first index that it is to have.
+/// Lowers the aggregate `call` over blocks of unlike length. With no call, it takes the last row of each block. The
+/// caller gives the shape, the width and the first index of the outcome in `result`.
 ///
 /// If the arguments are NULL wherever the input has no record, an aggregate that skips NULLs need not be shown those
 /// rows at all. Then wide arguments need not be computed there, and one that holds its block holds only the records

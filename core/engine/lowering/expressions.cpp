@@ -35,7 +35,8 @@ Slots Expressions::lower(std::span<const NodeId> items) {
   return lower_steps(count_like_items(items));
 }
 
-/// They are known to be alike, so all that is left to find is how far one wide column pays: see count_like_items().
+/// The fields need no comparing. As in count_like_items(), they become one wide column only as far as the slots that
+/// they read lie in a wide column already.
 Slots Expressions::lower_like_fields(NodeId field, std::int64_t first) {
   list_steps(field);
   std::int64_t width = 1;
@@ -196,7 +197,8 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   if (kind < Kind::constant)
     throw Error(Fault::plan, fmt::format("stream '{}' holds a '{}' node, which cannot be evaluated",
                                          abridged(plan::name(plan_, stream_)), plan::name_of(kind)));
-  // What remembers skips the indices at which there is no record, whatever its arguments make of those.
+  // A recurrence, or an aggregate over blocks, must skip the indices at which there is no record. Its arguments may
+  // have values there, as coalesce(x, 0) has, so they are masked.
   const std::optional<Slots>& gate = result.is_by_block ? lowering_.gates[input_.stream()] : input_.gate();
   if (gate && (result.is_by_block ? kind == Kind::aggregate_call || kind == Kind::recurrence_call
                                   : kind == Kind::recurrence_call && input_.hides_gaps())) {

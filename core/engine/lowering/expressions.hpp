@@ -23,7 +23,8 @@ public:
 
   /// An item is a field or a rule. This lowers the first, and as many more as are like it, at the stream's own rate.
   Slots lower(std::span<const plan::NodeId> items);
-  /// The same for a node that stands for like fields, from the one of that number on.
+  /// Lowers some of the like fields that a node stands for, from the one numbered `first` on. As for lower(), the count
+  /// of the result says how many.
   Slots lower_like_fields(plan::NodeId field, std::int64_t first);
 
 private:
@@ -41,13 +42,13 @@ private:
     plan::NodeId node;
     /// Of a slot: whether each expression reads the next one.
     bool advances = false;
-    /// Of a constant that is not the same in all: that of each.
+    /// Of a constant that differs between the expressions: its node in each of them.
     std::vector<plan::NodeId> constants = {};
     /// Of the first step of an ACROSS: the place of its call.
     std::size_t across = 0;
     /// Whether it lies within an ACROSS, where it must be the same in all the expressions.
     bool is_fixed = false;
-    /// Of a slot: how far beyond the one that it names the first expression reads.
+    /// Of an advancing slot in like fields: how many of them have been lowered already. It is added to the slot.
     std::int64_t offset = 0;
   };
 

@@ -66,8 +66,9 @@ public:
   StreamId stream() const { return stream_; }
   /// If it is not dense: what is true where it has a record. Elsewhere its slots are NULL.
   const std::optional<Slots>& gate() const { return lowering_.gates[rows_]; }
-  /// Whether expressions see only those records, so that the others have no index and recurrences skip them. Blocks,
-  /// and the condition of a WHILE, cover all indices of a sparse stream, unless a WHERE of their own has made it so.
+  /// Whether expressions see only the indices at which the gate is open. If so, index() is NULL at the others, and
+  /// recurrences skip them. That is the rule for a sparse input, with one exception. The list under EVERY or WHILE, and
+  /// the condition of a WHILE, see every index of it, unless the same SELECT has a WHERE.
   bool hides_gaps() const;
 
   Shape shape(std::int64_t slot) const;

@@ -53,7 +53,8 @@ Record computed_record(Lowering& lowering, StreamId id, NodeId stream) {
   };
   const std::span<const NodeId> fields = plan::fields(streams, stream);
   for (auto next = fields.begin(); next != fields.end(); ++next) {
-    const auto many = std::find_if(next, fields.end(), [&](NodeId field) { return plan::is_many(streams, field); });
+    const auto many =
+        std::find_if(next, fields.end(), [&](NodeId field) { return plan::is_like_fields(streams, field); });
     while (next != many) next += add(expressions.lower({next, many}), *next);
     if (many == fields.end()) break;
     for (std::int64_t done = 0; done < streams.integer(*many, Key::count, 1);)

@@ -27,7 +27,7 @@ void ProgramCheck::check_shapes(NodeId stream) {
     const Type stated = plan::shape(plan_, holder).type;
     if (given == stated) return;
     const std::string_view name =
-        plan::is_many(plan_, holder) ? plan::like_names(plan_, holder).front() : plan::name(plan_, holder);
+        plan::is_like_fields(plan_, holder) ? plan::like_names(plan_, holder).front() : plan::name(plan_, holder);
     fail(plan_, holder, holds::shapes, "{} is {}, but its expression gives {}",
          plan_.kind(holder) == Kind::field ? fmt::format("the field '{}'", abridged(name)) : "a window group",
          name_of(stated), name_of(given));

@@ -25,7 +25,7 @@ const PublicNames::Entry* PublicNames::check_fields(NodeId query, const Entry* h
   const std::string_view name = plan::name(plan_, query);
   const std::size_t end = field_names_.size();
   for (const NodeId field : plan::fields(plan_, query)) {
-    if (plan::is_many(plan_, field)) {
+    if (plan::is_like_fields(plan_, field)) {
       const std::vector<std::string_view> names = plan::like_names(plan_, field);
       field_names_.insert(field_names_.end(), names.begin(), names.end());
     } else {

@@ -54,6 +54,8 @@ public:
   void run_on_written_from() { check_tree(plan_.attribute(stream_, Key::written_from)->node, Site::written_from); }
 
 private:
+  /// Notes a node that must be gone once a property holds. That is a breach if the property holds now. Otherwise the
+  /// stream is checked again when a pass establishes it.
   template <class... Values>
   void rules_out(Holds property, NodeId at, fmt::format_string<Values...> pattern, Values&&... values) {
     if ((holding_ & property) != 0) fail(plan_, at, holding_ & property, pattern, std::forward<Values>(values)...);
@@ -96,12 +98,12 @@ private:
       fail(plan_, field, always, "a field of a source lacks its name or its type");
     if (plan::shape(plan_, field).type == Type::string && plan_.integer(field, Key::count, 1) != 1)
       fail(plan_, field, always, "a STRING field is an array");
-    if (plan::is_many(plan_, field)) fail(plan_, field, always, "a source has like fields");
+    if (plan::is_like_fields(plan_, field)) fail(plan_, field, always, "a source has like fields");
   }
 
   void check_computed_field(NodeId field) {
     if (plan_.operands(field).empty()) fail(plan_, field, always, "a field has no expression");
-    like_fields_ = plan::is_many(plan_, field) ? plan_.integer(field, Key::count, 1) : 0;
+    like_fields_ = plan::is_like_fields(plan_, field) ? plan_.integer(field, Key::count, 1) : 0;
     if (like_fields_ != 0)
       check_like_names(field);
     else if (plan_.integer(field, Key::count, 1) != 1)
@@ -109,7 +111,7 @@ private:
     else if (plan::name(plan_, field).empty())
       rules_out(holds::names_fixed, field, "a field has no name");
     if (!plan_.has(field, Key::type)) rules_out(holds::shapes, field, "a field has no type");
-    check_tree(plan::FieldView(plan_, field).expression, Site::field);
+    check_tree(plan::expression_in(plan_, field), Site::field);
   }
 
   void check_like_names(NodeId field) const {
@@ -128,7 +130,7 @@ private:
       fail(plan_, node, always, "a 'reference' node advances, but has no constant index");
   }
 
-  /// It is the same for all of the like fields, so it is computed once.
+  /// An ACROSS is computed once for all of the like fields, so nothing in it may advance.
   void check_across_in_like_fields(NodeId call) const {
     plan_.for_each(call, [&](NodeId node) {
       if (plan::advances(plan_, node)) misplaced(node, "within ACROSS, but advances");
@@ -140,7 +142,7 @@ private:
       rules_out(holds::from_split | holds::windows_grouped, group, "there is a window group, but FROM has an operator");
     if (plan_.integer(group, Key::rows) < 1) fail(plan_, group, always, "a window group has no rows");
     if (!plan_.has(group, Key::type)) rules_out(holds::shapes, group, "a window group has no type");
-    check_tree(plan::WindowGroupView(plan_, group).argument, Site::window);
+    check_tree(plan::expression_in(plan_, group), Site::window);
   }
 
   void check_rule(NodeId rule) {

@@ -108,7 +108,7 @@ void Verifier::check_graph(const plan::Changes& changes) {
       reader.programs_due |= at_programs;
     }
   };
-  // Of twins, only the first is read.
+  // Where several streams have one name, every read of that name means the first.
   for (const auto& [streams, at_programs] : {std::pair{&reshaped_, true}, {&retimed_, false}})
     for (const NodeId stream : std::exchange(*streams, {}))
       if (has(linked) && plan_.twins(stream).front() == stream) look_again(plan_.readers(stream), at_programs);

@@ -26,14 +26,14 @@ std::vector<std::string> channel_names_behind(From operation, std::int64_t chann
   return std::set(slots.begin(), slots.end()).size() == slots.size() ? slots : std::vector<std::string>();
 }
 
-/// The references with `[_]`, which it still holds.
+/// The references in a tree that still have `[_]` as their index.
 std::vector<Expr> wildcards_in(Node top) {
   std::vector<Expr> references;
   for (const Node each : top.walk(Kind::each)) references.push_back(each.parent().as<Expr>());
   return references;
 }
 
-/// One that came with the name of an earlier field may have been given its slots already.
+/// The nodes of a kind that have yet to be given their slots. Any other was copied in for the name of an earlier field.
 std::vector<Expr> open_nodes(Node top, Kind kind) {
   std::vector<Expr> nodes = top.walk<Expr>(kind);
   std::erase_if(nodes, [](Expr node) { return node.has(Key::width); });
@@ -78,7 +78,7 @@ std::optional<SlotAxis> axis_of_slots(From from, std::int64_t first, std::int64_
 std::optional<ItemLayout> ItemLayout::of(Field item, const FindWildcard& find) {
   const Stream stream = Stream::holding(item);
   ItemLayout layout;
-  // What is left in it after the calls have taken theirs is the item's own.
+  // Each ACROSS takes its own [_] and axis() out of this copy. Those that are left belong to the item.
   const Field rest = item.clone();
   for (const Expr call : open_nodes(rest, Kind::across_call))
     if (!layout.take_across(stream, call, find)) return std::nullopt;

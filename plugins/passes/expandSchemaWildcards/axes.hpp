@@ -19,7 +19,7 @@ struct Wildcard {
   std::int64_t length() const { return count / channels(); }
 };
 
-/// Of these slots of a split FROM, if they are all those of one stream or operator that has one.
+/// The axis of these slots of a split FROM. They have one only if they are all the slots of one stream or operator.
 std::optional<rql::SlotAxis> axis_of_slots(rql::From from, std::int64_t first, std::int64_t count, InputNames& names);
 
 /// Gives the slots of a reference with `[_]`, or null after an error. They last as long as the function.

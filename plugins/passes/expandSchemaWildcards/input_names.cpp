@@ -81,7 +81,7 @@ const std::vector<std::string>& InputNames::slot_names(Stream stream) {
   std::vector<std::string>& names = slot_names_[stream];
   if (!names.empty()) return names;
   for (const Field field : stream.fields()) {
-    if (const std::int64_t count = field.count(); count == 1 || field.is_many())
+    if (const std::int64_t count = field.count(); count == 1 || field.is_like_fields())
       for (const std::string_view name : field.names()) names.emplace_back(name);
     else
       for (std::int64_t element = 0; element < count; ++element)

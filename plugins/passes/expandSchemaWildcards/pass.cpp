@@ -206,7 +206,7 @@ private:
 
   /// Numbers the fields that have no AS.
   bool name_fields() const {
-    const auto is_named = [](Field field) { return field.has(Key::name) || field.is_many(); };
+    const auto is_named = [](Field field) { return field.has(Key::name) || field.is_like_fields(); };
     const bool has_alias = std::ranges::any_of(fields_, is_named);
     const std::string_view owner = public_name(stream_.name());
     std::unordered_set<std::string_view> taken;

@@ -27,7 +27,7 @@ private:
         [this](Expr at, const std::string& why) { error(at, "Stream '{}': {}", stream_.name(), why); });
   }
 
-  /// Some operators make slots of its own, which must be sound whether or not a field reads them.
+  /// Some operators make slots of their own, which must be sound whether or not a field reads them.
   bool check_input() const {
     const From from = stream_.from();
     if (!from.is(Kind::reduce) && !from.is(Kind::slide) && !from.is(Kind::operator_call)) return true;
@@ -58,7 +58,7 @@ private:
       return (node.is(Kind::input_slot) || node.is(Kind::stream_slot)) && node.slot_count() > 1 &&
              !node.result_shape({});
     };
-    return field.is_many() && std::ranges::any_of(field.walk<Expr>(), has_no_shape);
+    return field.is_like_fields() && std::ranges::any_of(field.walk<Expr>(), has_no_shape);
   }
 
   bool type_fields() const {

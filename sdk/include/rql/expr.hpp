@@ -131,7 +131,8 @@ public:
   std::string_view name() const { return get<std::string_view>(Key::name); }
   /// Of an input_slot, output_slot or stream_slot.
   std::int64_t slot() const { return get<std::int64_t>(Key::slot); }
-  /// Of those, or of a reference: for how many like fields it reads one slot after another; 1 if it does not advance.
+  /// In like fields, a slot or a reference may advance: it reads the next slot for each field. This is then the number
+  /// of those fields, and otherwise 1.
   std::int64_t slot_count() const { return find<std::int64_t>(Key::count).value_or(1); }
   /// Makes it advance over so many slots, if that is more than one.
   Expr over_slots(std::int64_t count) const { return count > 1 ? set(Key::count, count).as<Expr>() : *this; }

@@ -65,7 +65,7 @@ private:
     if (fields.empty()) {
       std::int64_t slot = 0;
       for (const Field field : stream.fields()) {
-        const std::int64_t count = field.is_many() ? 1 : field.count();
+        const std::int64_t count = field.is_like_fields() ? 1 : field.count();
         for (const std::string_view each : field.names()) {
           fields.emplace(each, ReferenceTarget::Slots{slot, count});
           slot += count;

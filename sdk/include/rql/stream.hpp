@@ -90,10 +90,10 @@ public:
   Expr expression() const { return operand<Expr>(0); }
   /// The slots that it takes: above 1 only for a source's array, and for like fields.
   std::int64_t count() const { return find<std::int64_t>(Key::count).value_or(1); }
-  /// Whether it stands for like fields, and so has names() but no name(). It does only if the pass takes those.
-  bool is_many() const { return has(Key::slot_names); }
+  /// If so, it has names() but no name(). Only a pass that declares `takes_like_fields` ever meets such a field.
+  bool is_like_fields() const { return has(Key::slot_names); }
   std::vector<std::string_view> names() const {
-    return is_many() ? detail::split(get<std::string_view>(Key::slot_names), '\n') : std::vector{name()};
+    return is_like_fields() ? detail::split(get<std::string_view>(Key::slot_names), '\n') : std::vector{name()};
   }
 
   Shape shape() const { return {get<Type>(Key::type), find<std::int64_t>(Key::length).value_or(0)}; }
@@ -144,7 +144,7 @@ public:
   /// No node, for a source.
   From from() const { return is(Kind::source) ? From() : operand<From>(1); }
   std::vector<Field> fields() const { return field_list().operands<Field>(); }
-  /// Gives each of its like fields a node of its own. Handles into them lead into the first of those.
+  /// Gives each of its like fields a node of its own. An existing handle then belongs to the first field.
   void spell_out() const { detail::call(&RqlHost::spell_out, handle()); }
   /// The field that holds a slot. Needs `names_fixed`.
   Field field_at(std::int64_t slot) const { return Field(detail::ask<RqlNode>(&RqlHost::field_at, handle(), slot)); }

@@ -96,8 +96,9 @@ typedef struct RqlBlock {
   int64_t offset;
   int64_t span; /* -1 where an operator over a sum has mixed its slots with others. */
   int64_t mentions;
-  /* If it gives its field names to a # that is an operand of the outermost operator, where that # starts.
-   * If an operator lays its leftmost mention along an axis, where the first plain one starts. Otherwise -1. */
+  /* Where the stream's field names point, if that is not to `offset`; otherwise -1. There are two such cases. If a #
+   * that is an operand of the outermost operator has its field names, this is where that # starts. If an operator lays
+   * its leftmost mention along an axis, this is where its first plain mention starts. */
   int64_t named_offset;
   uint32_t interleaved; /* Whether any mention lies under a #. */
 } RqlBlock;
@@ -240,7 +241,7 @@ typedef struct RqlHost {
    * sets. `name` is empty if there is none. */
   RqlStatus (*word)(RqlPlan*, RqlWords, uint32_t* number, RqlText* name);
 
-  /* Replaces the stream's like fields by a field for each slot. Handles into them lead into the first of those. */
+  /* Replaces the stream's like fields by a field for each slot. An existing handle belongs to the first. */
   RqlStatus (*spell_out)(RqlPlan*, RqlNode stream);
   /* As `clone`, for a part of a definition. A message about the copy shows `call`, and then the place in the body. */
   RqlStatus (*clone_for)(RqlPlan*, RqlNode, RqlNode call, RqlNode* copy);
