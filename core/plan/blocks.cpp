@@ -71,16 +71,16 @@ private:
     Block block;
     bool is_mixed = false;
     std::size_t depth = 0;
-    /// Whether an operator has laid its slots along an axis, where the names of its fields mean nothing.
-    bool is_along_axis = false;
+    /// Whether an operator has laid its slots along an axis or made new ones, so that its fields' names do not fit.
+    bool loses_names = false;
   };
 
   void descend(Descent at) {
     const Part& part = parts_[at.part];
     const Operator operation(plan_, part.node);
     Descent left{part.operands[0], at.block, at.is_mixed, at.depth + 1,
-                 at.is_along_axis || plan_.has(part.node, Key::axis)};
-    Descent right{part.operands[1], at.block, at.is_mixed, at.depth + 1, at.is_along_axis};
+                 at.loses_names || plan_.has(part.node, Key::axis) || operation.arrangement() == Arrangement::combined};
+    Descent right{part.operands[1], at.block, at.is_mixed, at.depth + 1, at.loses_names};
     right.block.named_offset.reset();
     switch (operation.arrangement()) {
     case Arrangement::kept:
@@ -109,14 +109,14 @@ private:
     at.block.stream = plan_.referent(parts_[at.part].node);
     const std::size_t position = enter(at.block.stream);
     if (position == blocks_.all.size()) {
-      are_along_axis_.push_back(at.is_along_axis);
+      lose_names_.push_back(at.loses_names);
       return blocks_.all.push_back(at.block);
     }
     Block& first = blocks_.all[position];
     first.interleaved |= at.block.interleaved;
     ++first.mentions;
     if (!first.named_offset) first.named_offset = at.block.named_offset;
-    if (!first.named_offset && are_along_axis_[position] && !at.is_mixed && !first.interleaved)
+    if (!first.named_offset && lose_names_[position] && !at.is_mixed && !first.interleaved)
       first.named_offset = at.block.offset;
   }
 
@@ -134,7 +134,7 @@ private:
   std::vector<Descent> pending_;
   Blocks blocks_;
   /// For the leftmost mention of each.
-  std::vector<bool> are_along_axis_;
+  std::vector<bool> lose_names_;
   std::unordered_map<NodeId, std::size_t> later_positions_;
 };
 

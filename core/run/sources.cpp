@@ -105,6 +105,27 @@ void Sources::repeat_single_records(const plan::Plan& plan) {
   if (std::none_of(begin(), end(), has_more)) return;
   for (Entry& entry : entries_)
     if (entry.only_record() && !plan.has(plan.operands(plan.root())[entry.stream], Key::oneshot)) entry.repeat();
+  refuse_whole_of_constants(plan);
+}
+
+/// A constant has no end, so EVERY ALL would never give its record.
+void Sources::refuse_whole_of_constants(const plan::Plan& plan) const {
+  if (!plan.has_any(Kind::every)) return;
+  const std::span<const NodeId> streams = plan.operands(plan.root());
+  // By stream: a constant source that it is made of, if it is made of nothing else.
+  std::vector<const Entry*> made_of(streams.size());
+  for (const Entry& entry : entries_)
+    if (entry.is_constant()) made_of[entry.stream] = &entry;
+  const auto constant_behind = [&](NodeId read) { return made_of[plan.position(plan.referent(read))]; };
+  for (const NodeId stream : streams) {
+    if (!plan::is_computed(plan, stream) || !std::ranges::all_of(plan::reads(plan, stream), constant_behind)) continue;
+    const Entry* const source = made_of[plan.position(stream)] = constant_behind(plan::reads(plan, stream).front());
+    if (const NodeId from = plan::from(plan, stream); plan.has(from, Key::whole))
+      throw Error(Fault::plan,
+                  fmt::format("'{}' has one record, so it is a constant, and EVERY ALL never comes to its end",
+                              abridged(source->declaration().stream)),
+                  plan.source().place(plan.location(from)), {"to read its record just once, declare it ONESHOT"});
+  }
 }
 
 std::vector<engine::ConstantSource> Sources::constants() const {

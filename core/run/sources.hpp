@@ -59,6 +59,7 @@ private:
   void open(const plan::Plan& plan, plan::NodeId source, const host::Readers& readers, const Options& options,
             bool is_target, const Report& report);
   void repeat_single_records(const plan::Plan& plan);
+  void refuse_whole_of_constants(const plan::Plan& plan) const;
 
   std::deque<Entry> entries_;
 };

@@ -43,7 +43,7 @@ public:
     if (block == nullptr) {
       if (is_in_range(reference, target, target.stream.width())) replace(reference, target.stream, slot);
     } else if (block->named_offset && (block->interleaved ? is_bare(reference) : !target.field.empty())) {
-      // The interleave's own record has a field of this name, or the stream is joined to its own spectrum or excerpts.
+      // The interleave's own record has a field of this name, or the stream is joined to its own spectrum or mix.
       if (is_in_range(reference, target, blocks_.width() - *block->named_offset))
         replace(reference, target.stream, slot).set(Key::offset, *block->named_offset);
     } else if (block->interleaved) {

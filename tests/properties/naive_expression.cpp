@@ -263,7 +263,7 @@ Expression combined(const Term& term, const Operands& operands, const Context& c
     *context.is_unknown = true;
   Operands skipping;
   for (const Expression& operand : operands) skipping.push_back(without_gaps(operand, context));
-  if (aggregates.contains(term.name)) return aggregated(term, operands[0], context);
+  if (aggregates.contains(term.name)) return aggregated(term, (term.number == 0 ? skipping : operands)[0], context);
   if (operators.contains(term.name)) return operated(term, skipping[0], context);
   if (recurrences.contains(term.name)) return recurring(term, skipping, context);
   if (term.name == "axis")

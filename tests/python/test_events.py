@@ -43,6 +43,22 @@ class Definitions(Case):
             wanted = [fold(each) if len(each) > 0 or name == "count" else np.nan for each in values]
             np.testing.assert_allclose(np.ma.filled(stream[field], -7), np.nan_to_num(wanted, nan=-7), rtol=1e-9)
 
+    def test_a_block_holds_only_the_records_that_where_keeps(self) -> None:
+        x = np.array([1.0, 5, 2, 8, 3, 3, 9, 1])
+        items = "mean(coalesce(x, 0)), sum(isnull(x)), count(isnull(x))"
+        whole = selected(f"SELECT {items} STREAM o FROM a WHERE x > 4 EVERY ALL", x)
+        self.assertEqual(whole.array.tolist(), [[22 / 3, 0, 3]])
+        halves = selected(f"SELECT {items} STREAM o FROM a WHERE x > 4 EVERY 4", x)
+        self.assertEqual(halves.array.tolist(), [[6.5, 0, 2], [9, 0, 1]])
+
+    def test_every_all_of_a_constant_is_refused(self) -> None:
+        Path("k.txt").write_text("10")
+        select = "SELECT mean(k) AS m STREAM t FROM c EVERY ALL SELECT x - m STREAM o FROM a + t"
+        with self.assertRaisesRegex(rql.Error, "declare it ONESHOT"):
+            selected(f"DECLARE k DOUBLE STREAM c, 1 FILE 'k.txt' {select}", np.arange(3.0))
+        once = selected(f"DECLARE k DOUBLE STREAM c, 1 FILE 'k.txt' ONESHOT {select}", np.arange(3.0))
+        self.assertEqual(once.array.ravel().tolist(), [-10, -9, -8])
+
     def test_blocks_of_a_duration(self) -> None:
         x = waves(5003)
         for duration, records in [
@@ -255,3 +271,28 @@ class Manners(Case):
         )
         Path("bytes").write_bytes(bytes([0, 3, 5, 0, 0, 2]))
         self.assertEqual(self.shell("cat bytes | rql run q.rql --print o --format csv"), "index,s\n2,8\n5,2\n")
+
+
+class Channels(Case):
+    def epochs(self, select: str, reach: int) -> Any:
+        """Gives the result, and what `e` holds, by record, channel and position."""
+        query = f"""DECLARE x DOUBLE, y DOUBLE STREAM a, 1  SELECT * STREAM e FROM around(a, 0, {reach})
+                    SELECT mean(ACROSS e[_]) STREAM base FROM e  SELECT x STREAM lone FROM a
+                    SELECT * STREAM reference FROM around(lone, 0, {reach})  {select}"""
+        results = rql.run(query, {"a": np.random.default_rng(1).normal(size=(60, 2))})
+        return results["o"].array[:10].reshape(10, -1), results["e"].array[:10].reshape(10, 2, -1)
+
+    def test_a_slot_for_each_channel_or_position_is_repeated(self) -> None:
+        for reach in 2, 40:
+            got, e = self.epochs("SELECT base[_] - e[_] STREAM o FROM e + base", reach)
+            np.testing.assert_allclose(got, (e.mean(2, keepdims=True) - e).reshape(10, -1), atol=1e-12)
+            got, e = self.epochs("SELECT e[_] / reference[_] STREAM o FROM e + reference", reach)
+            np.testing.assert_array_equal(got, (e / e[:, :1]).reshape(10, -1))
+
+    def test_any_other_length_is_refused(self) -> None:
+        with self.assertRaisesRegex(rql.Error, "a width of 1 with 2 channels of 3 positions"):
+            self.epochs("SELECT e[_] - lone[_] STREAM o FROM e + lone", 2)
+
+    def test_a_name_reads_the_stream_that_is_joined_to_its_own_mix(self) -> None:
+        query = "DECLARE x DOUBLE, y DOUBLE STREAM a, 1 SELECT x, y, a[0] STREAM o FROM mix(a, [1, 1, 1, -1]) + a"
+        self.assertEqual(rql.run(query, {"a": [[1, 2], [5, 0]]})["o"].array.tolist(), [[1, 2, 3], [5, 0, 5]])

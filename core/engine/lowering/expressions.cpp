@@ -205,6 +205,13 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     for (Slots& argument : arguments) argument = builder_.mask(argument, *gate);
     result.first = std::max(result.first, input_.first());
   }
+  // Likewise a block holds only the records that WHERE keeps.
+  const bool folds_block = kind == Kind::aggregate_call && !is_window && !plan_.has(node, Key::rows);
+  for (std::size_t at = 0; folds_block && gate && input_.hides_gaps() && at < operands.size(); ++at) {
+    if (operands[at].has_gaps) continue;
+    arguments[at] = builder_.mask(arguments[at], *gate);
+    result.first = std::max(result.first, input_.first());
+  }
   const value::Typing typing = host::result_shape(plan_, lowering_.layouts, lowering_.calls.functions(), node, shapes);
   if (!typing) throw Error(Fault::plan, typing.refusal, plan_.source().place(plan_.location(node)));
 
@@ -215,8 +222,8 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
     return result;
   }
 
-  if (kind == Kind::aggregate_call && !is_window && !plan_.has(node, Key::rows)) {
-    const bool may_skip_gaps = input_.gate() && std::ranges::all_of(operands, &Term::has_gaps);
+  if (folds_block) {
+    const bool may_skip_gaps = input_.gate() && (input_.hides_gaps() || std::ranges::all_of(operands, &Term::has_gaps));
     result.slots = {NodeId::none, typing.shape, width};
     if ((may_skip_gaps && width > 1) || !has_even_blocks()) return gather(node, arguments, result, may_skip_gaps);
   }

@@ -85,15 +85,11 @@ std::optional<ItemLayout> ItemLayout::of(Field item, const FindWildcard& find) {
 
   const std::int64_t channels = layout.folded_ != nullptr ? layout.folded_->channels() : 1;
   layout.fields_ = channels;
-  for (const Expr reference : wildcards_in(rest)) {
-    const Wildcard* const wildcard = find(reference);
-    if (wildcard == nullptr) return std::nullopt;
-    const bool is_first = layout.wildcard_ == nullptr;
-    if (is_first) layout.first_slot_ = wildcard->first;
-    if (is_first || (!layout.wildcard_->axis && wildcard->axis)) layout.wildcard_ = wildcard;
-    layout.fields_ = is_first ? wildcard->count : std::min(layout.fields_, wildcard->count);
-  }
-  if (channels > 1 && layout.fields_ != channels &&
+  std::vector<const Wildcard*> own;
+  for (const Expr reference : wildcards_in(rest))
+    if (own.emplace_back(find(reference)) == nullptr) return std::nullopt;
+  if (!own.empty() && !layout.pair_wildcards(item, own)) return std::nullopt;
+  if (channels > 1 && (layout.fields_ != channels || layout.spreads_) &&
       (layout.wildcard_->channels() != channels || layout.wildcard_->count != layout.fields_)) {
     error(item, "Stream '{}' has an item of {} slots, which do not pair with the {} channels that its ACROSS folds",
           stream.name(), layout.fields_, channels);
@@ -107,6 +103,35 @@ std::optional<ItemLayout> ItemLayout::of(Field item, const FindWildcard& find) {
     return std::nullopt;
   }
   return layout;
+}
+
+/// RetractorDB's rule is to go slot by slot, as far as the shortest goes. But beside channels along an axis, a stream
+/// may instead have a slot for each channel, as a baseline has, or for each position, as a reference spectrum has.
+bool ItemLayout::pair_wildcards(Field item, std::span<const Wildcard* const> own) {
+  const Wildcard& leader =
+      **std::ranges::max_element(own, {}, [](const Wildcard* each) { return each->axis ? each->channels() : 0; });
+  wildcard_ = &leader;
+  fields_ = leader.count;
+  for (const Wildcard* const each : own) {
+    const bool differs = leader.axis && each->count != leader.count;
+    const bool suits_channels = differs && !each->axis && each->count == leader.channels();
+    const bool suits_positions = differs && each->channels() == 1 && each->count == leader.length();
+    if (differs && leader.channels() > 1 && suits_channels == suits_positions) {
+      error(item, "Stream '{}' pairs a width of {} with {} channels of {} positions, which {}",
+            Stream::holding(item).name(), each->count, leader.channels(), leader.length(),
+            suits_channels ? "could go either way" : "does not fit")
+          .help("beside channels along an axis, a [_] needs a slot for each channel, for each position, or for both")
+          .help("an ACROSS in the same item always goes by channel, as in e[_] - mean(ACROSS e[_])");
+      return false;
+    }
+    pairings_.push_back(suits_channels    ? Pairing::by_channel
+                        : suits_positions ? Pairing::by_position
+                                          : Pairing::by_slot);
+    spreads_ |= suits_channels || suits_positions;
+    if (pairings_.back() == Pairing::by_slot) fields_ = std::min(fields_, each->count);
+  }
+  first_slot_ = own[std::ranges::find(pairings_, Pairing::by_slot) - pairings_.begin()]->first;
+  return true;
 }
 
 bool ItemLayout::take_across(Stream stream, Expr call, const FindWildcard& find) {
@@ -144,7 +169,9 @@ bool ItemLayout::take_across(Stream stream, Expr call, const FindWildcard& find)
 }
 
 std::int64_t ItemLayout::like_fields() const {
-  return reads_axis_ ? 1 : fields_ / (folded_ != nullptr ? folded_->channels() : 1);
+  if (reads_axis_) return 1;
+  if (spreads_) return fields_ / wildcard_->channels();
+  return fields_ / (folded_ != nullptr ? folded_->channels() : 1);
 }
 
 void ItemLayout::fill(Field copy, std::int64_t field, std::int64_t count) const {
@@ -156,8 +183,13 @@ void ItemLayout::fill(Field copy, std::int64_t field, std::int64_t count) const 
       ++across;
     }
   }
-  for (const Expr reference : wildcards_in(copy))
-    reference.over_slots(count).operand(0).replace_with(Expr::constant(static_cast<std::int32_t>(field)));
+  for (auto pairing = pairings_.begin(); const Expr reference : wildcards_in(copy)) {
+    const std::int64_t slot = *pairing == Pairing::by_slot      ? field
+                              : *pairing == Pairing::by_channel ? field / wildcard_->length()
+                                                                : field % wildcard_->length();
+    if (*pairing++ != Pairing::by_channel) reference.over_slots(count);
+    reference.operand(0).replace_with(Expr::constant(static_cast<std::int32_t>(slot)));
+  }
   for (const Expr position : open_nodes(copy, Kind::axis_position))
     position.replace_with(Expr::constant(wildcard_->axis ? wildcard_->axis->position(field % wildcard_->length())
                                                          : static_cast<double>(field)));

@@ -31,9 +31,9 @@ public:
   /// Nothing after an error.
   static std::optional<ItemLayout> of(rql::Field item, const FindWildcard& find);
 
-  /// The first of the item's own `[_]` that has an axis, or else the first. Null if it has none.
+  /// The first of the item's own `[_]` that has an axis with the most channels, or else the first. Null if it has none.
   const Wildcard* wildcard() const { return wildcard_; }
-  /// The first input slot of the first of its own `[_]`.
+  /// The first input slot of the first of its own `[_]` that has a slot for each field.
   std::int64_t first_slot() const { return first_slot_; }
   /// What an ACROSS in it folds, the one with the most channels. Null if it has none.
   const Wildcard* folded() const { return folded_; }
@@ -48,7 +48,14 @@ public:
 
 private:
   bool take_across(rql::Stream stream, rql::Expr call, const FindWildcard& find);
+  bool pair_wildcards(rql::Field item, std::span<const Wildcard* const> own);
 
+  /// How one of the item's own `[_]` goes with the slots of wildcard().
+  enum class Pairing { by_slot, by_channel, by_position };
+  /// In the order of the item's own `[_]`.
+  std::vector<Pairing> pairings_;
+  /// Whether any of those is not by slot.
+  bool spreads_ = false;
   const Wildcard* wildcard_ = nullptr;
   const Wildcard* folded_ = nullptr;
   std::int64_t first_slot_ = 0;

@@ -97,8 +97,8 @@ typedef struct RqlBlock {
   int64_t span; /* -1 where an operator over a sum has mixed its slots with others. */
   int64_t mentions;
   /* Where the stream's field names point, if that is not to `offset`; otherwise -1. There are two such cases. If a #
-   * that is an operand of the outermost operator has its field names, this is where that # starts. If an operator lays
-   * its leftmost mention along an axis, this is where its first plain mention starts. */
+   * that is an operand of the outermost operator has its field names, this is where that # starts. If an operator makes
+   * new slots of its leftmost mention, as spectrum and mix do, this is where its first plain mention starts. */
   int64_t named_offset;
   uint32_t interleaved; /* Whether any mention lies under a #. */
 } RqlBlock;
