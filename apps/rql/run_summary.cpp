@@ -49,7 +49,7 @@ void show_summary(const run::Summary& summary, const run::Options& options, std:
     say(fmt::format("standard output was not read in time, so printing dropped {}",
                     counted(summary.unprinted, "record")));
   for (const std::string& stream : summary.overflowed) say(fmt::format("{}: arithmetic overflowed to NULL", stream));
-  if (summary.cut_short && has_results && (options.duration || !options.paced))
+  if (summary.cut_short && has_results && (options.duration || !(options.paced || summary.is_recording)))
     say("the run was ended early, so these results stop short");
   if (summary.cut_short && !has_results && !options.paced)
     say("the run was ended early, so it stored nothing");

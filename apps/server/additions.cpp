@@ -193,7 +193,7 @@ void Additions::finish_addition(Addition& addition, const Fraction& now, run::Su
   guard(addition, [&] {
     addition.advance_to(now, is_live_);
     if (!stops_at_tick_ && addition.reads_running_streams()) addition.run_out();
-    add_to(summary, addition.served().run().finish());
+    add_to(summary, addition.served().run().finish(true));
     end_histories(addition.served());
   });
 }

@@ -1,6 +1,7 @@
 #include "apps/server/running_plan.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace rql::server {
 namespace {
@@ -14,6 +15,20 @@ constexpr std::size_t widest_record_with_history = 4096;
 run::Options with_standby(run::Options options, bool is_worth_it) {
   options.standby = is_worth_it;
   return options;
+}
+
+/// Whether the next plan has each live source of this one, and would make the same records of its bytes.
+bool reads_alike(const plan::Plan& plan, const plan::Plan& next) {
+  const auto live_declarations = [](const plan::Plan& of) {
+    std::set<std::string> texts;
+    for (const plan::NodeId source : run::declarations(of)) {
+      host::Declaration declared = host::declaration_of(of, source);
+      declared.stream.clear();
+      if (input::is_live(declared.path)) texts.insert(declared.to_string());
+    }
+    return texts;
+  };
+  return std::ranges::includes(live_declarations(next), live_declarations(plan));
 }
 
 } // namespace
@@ -49,12 +64,14 @@ bool RunningPlan::proceed() try {
   main_.run().rethrow(error);
 }
 
-run::Summary RunningPlan::finish() try { return main_.run().finish(); } catch (const Error& error) {
+run::Summary RunningPlan::finish(const plan::Plan* next) try {
+  return main_.run().finish(next != nullptr && reads_alike(main_.plan(), *next));
+} catch (const Error& error) {
   main_.run().rethrow(error);
 }
 
-std::vector<std::shared_ptr<input::Feed>> RunningPlan::retire() {
-  finish();
+std::vector<std::shared_ptr<input::Feed>> RunningPlan::retire(const plan::Plan* next) {
+  finish(next);
   additions_.begin_to_finish();
   std::vector<ServedRun*> runs = additions_.sources();
   runs.push_back(&main_);

@@ -22,12 +22,13 @@ public:
   /// Gives true once the run is over, and false if it was paused.
   bool proceed();
 
-  /// Commits the plan's own streams.
-  run::Summary finish();
+  /// Commits the plan's own streams. It first computes the records that have come, unless the `next` plan can take
+  /// them.
+  run::Summary finish(const plan::Plan* next = nullptr);
 
   /// Ends a plan that is replaced, and gives the feeds of its live sources. The statements that read running streams
   /// may be behind, so they are left to finish on their own thread, and the next plan need not wait.
-  std::vector<std::shared_ptr<input::Feed>> retire();
+  std::vector<std::shared_ptr<input::Feed>> retire(const plan::Plan* next);
 
 private:
   const Services& services_;

@@ -115,7 +115,7 @@ private:
   /// all its checks, the server is idle.
   void swap_in(const Job& job) {
     try {
-      if (running_) std::ranges::move(running_->retire(), std::back_inserter(feeds_));
+      if (running_) std::ranges::move(running_->retire(job.plan.get()), std::back_inserter(feeds_));
     } catch (...) {
       failure_ = std::current_exception();
       throw;

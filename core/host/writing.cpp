@@ -46,6 +46,7 @@ public:
     has_clock = task.stream.clock != nullptr && *task.stream.clock ? 1 : 0;
     clock = guard<&Call::give_clock>;
     clock_text = guard<&Call::give_clock_text>;
+    next_stretch = guard<&Call::give_next_stretch>;
     stream = task.stream.name.c_str();
     first_index = task.stream.first;
     end_index = task.stream.end.value_or(-1);
@@ -86,6 +87,11 @@ private:
     return *writing_.task_.stream.clock;
   }
   void give_clock(std::int64_t index, RqlTime* time) { *time = detail::time_to_abi(stream_clock().at(index)); }
+  void give_next_stretch(std::int64_t index, std::int64_t* next) {
+    const std::vector<ClockStretch>& stretches = stream_clock().stretches;
+    const auto found = std::ranges::upper_bound(stretches, index, {}, &ClockStretch::index);
+    *next = found != stretches.end() ? found->index : -1;
+  }
   void give_clock_text(std::int64_t index, char* text, std::size_t* length) {
     if (!texts_) texts_.emplace(stream_clock());
     *length = texts_->at(index).copy(text, RQL_TIME_TEXT_BYTES);

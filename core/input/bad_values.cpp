@@ -44,7 +44,9 @@ void BadValues::settle(std::int64_t before) {
   if (reported_ || !earliest_ || earliest_->record + shift_ >= before) return;
   reported_ = true;
   earliest_->fault.severity = Severity::warning;
-  earliest_->fault.help.emplace_back("it reads as NULL, and so will any other bad value in this source");
+  earliest_->fault.help.emplace_back(
+      is_from_port_ ? "the run goes on: a bad value reads as NULL, and a line that is no record may be left out"
+                    : "it reads as NULL, and so will any other bad value in this source");
   report_(earliest_->fault);
 }
 

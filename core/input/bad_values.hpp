@@ -32,8 +32,9 @@ public:
   /// Says that the indices given to settle() are so much higher than the records' numbers in their file.
   void set_shift(std::int64_t shift) { shift_ = shift; }
 
-  /// From now on a bad value is counted, even if it would have stopped the run.
-  void never_stop() {
+  /// Nobody can correct what a sensor has sent and run the plan again, so its bad values never stop the run.
+  void come_from_port() {
+    is_from_port_ = true;
     if (policy_ == OnBadValue::stop) policy_ = OnBadValue::count;
   }
 
@@ -58,6 +59,7 @@ private:
   std::size_t kept_when_last_settled_ = 0;
   std::optional<Earliest> earliest_;
   bool reported_ = false;
+  bool is_from_port_ = false;
 };
 
 Diagnostic empty_source(const std::string& path);

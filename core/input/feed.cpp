@@ -167,7 +167,7 @@ bool Feed::receive() {
   if (!got) return false;
 
   if (!std::exchange(has_had_writer_, true)) news_.set();
-  if (is_port_ && framing_ == Framing::lines) note_pause();
+  if (!is_inexhaustible_) note_pause();
   has_spoken_ = true;
   if (const auto since = std::exchange(unplugged_at_, std::nullopt))
     add_mark({Mark::silence, 0, std::chrono::duration<double>(Clock::now() - *since).count()});
@@ -182,7 +182,8 @@ void Feed::note_pause() {
   const Clock::time_point now = Clock::now();
   const double interval = declaration_.interval.to_double();
   const double late = std::chrono::duration<double>(now - std::exchange(heard_at_, now)).count() - interval;
-  if (has_spoken_ && late > interval / 2 + usual_delay && !is_full()) add_mark({Mark::pause, 0, late});
+  if (has_spoken_ && late > interval / 2 + usual_delay && !is_full())
+    add_mark({Mark::pause, 0, late, std::chrono::system_clock::now()});
 }
 
 void Feed::end_input() {
@@ -335,7 +336,7 @@ bool Feed::redeclare(const host::Declaration& declaration, Framing framing) {
   if (framing != framing_ || baud(declaration) != baud(declaration_) ||
       (framing == Framing::records && value::record_bytes(declaration.schema) != record_bytes_))
     return false;
-  if (!std::ranges::equal(declaration.schema, declaration_.schema, same_layout)) unused.reset();
+  if (!std::ranges::equal(declaration.schema, declaration_.schema, same_layout)) leftover.reset();
   declaration_ = declaration;
   longest_line_ = longest_line(declaration.schema);
   std::erase_if(queue_, [](const Piece& piece) { return piece.mark && piece.mark->kind == Mark::cut; });

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <thread>
 
+#include "core/base/clock.hpp"
 #include "core/base/wake_up.hpp"
 #include "core/input/batch.hpp"
 #include "core/input/port.hpp"
@@ -33,7 +34,7 @@ struct Mark {
     unplugged,
     replugged,
     silence,   ///< From the unplugging to the first bytes after it, in `seconds`.
-    pause,     ///< A port's lines were late by so many `seconds`. It does not end a passage.
+    pause,     ///< The bytes that follow came at `time`, late by so many `seconds`. It does not end a passage.
     dropped,   ///< Because the queue was full. `count` is in the units of the framing: records, lines or values.
     long_line, ///< A port's line was longer than `count` bytes, and is left out.
     cut,       ///< The run that reads the feed ends here.
@@ -42,6 +43,22 @@ struct Mark {
   Kind kind;
   std::int64_t count = 0;
   double seconds = 0;
+  std::chrono::system_clock::time_point time = {};
+};
+
+/// A record of a live source whose time does not follow from those before it.
+struct Restart {
+  std::int64_t index;
+  /// By the computer's clock.
+  std::chrono::system_clock::time_point time;
+  /// What the sender says of that record, which counts before the computer's clock.
+  std::optional<Time> date = {};
+};
+
+/// The records that a run has decoded but not used. The indices of their restarts count from the first of them.
+struct Leftover {
+  Batch records;
+  std::vector<Restart> restarts = {};
 };
 
 /// How many values some plain text holds.
@@ -91,8 +108,7 @@ public:
   // A run leaves these two for the next one that reads the feed.
   /// The lines that name the columns. They hold for a new sender too, unless it sends its own.
   std::string header;
-  /// The records that were decoded but not used.
-  std::optional<Batch> unused;
+  std::optional<Leftover> leftover;
 
 private:
   using Clock = std::chrono::steady_clock;
@@ -134,7 +150,7 @@ private:
   std::optional<Port> port_;
   std::optional<PortName> port_name_;
   std::optional<Clock::time_point> unplugged_at_;
-  /// When a port that gives lines last sent anything.
+  /// When the last bytes came.
   Clock::time_point heard_at_;
   bool has_had_writer_ = false;
   bool is_at_end_ = false;

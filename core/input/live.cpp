@@ -8,6 +8,12 @@
 #include "core/base/limits.hpp"
 
 namespace rql::input {
+namespace {
+
+/// A label is written anew for each, and must not grow without end.
+constexpr std::int64_t most_silences = 10'000;
+
+} // namespace
 
 Live::Live(File file, const Reading& reading, Framing framing)
     : SequentialSource(reading.declaration.schema, file.path()), reading_(reading), file_(std::move(file)),
@@ -15,15 +21,21 @@ Live::Live(File file, const Reading& reading, Framing framing)
 
 void Live::connect(LivePolicy policy, std::shared_ptr<Feed> earlier) {
   policy_ = std::move(policy);
+  const std::size_t left_over = earlier && earlier->leftover ? earlier->leftover->records.size() : 0;
   if (earlier && earlier->redeclare(reading_.declaration, framing_)) {
     feed_ = std::move(earlier);
   } else {
+    std::string header = earlier ? earlier->header : "";
     earlier.reset();
     feed_ = std::make_shared<Feed>(std::move(*file_), reading_.declaration, framing_);
+    feed_->header = std::move(header);
   }
+  if (left_over > 0 && !feed_->leftover)
+    tell(Severity::warning, fmt::format("'{}' is declared otherwise now, so the {} of its records that were still "
+                                        "waiting for a join are dropped",
+                                        reading_.declaration.stream, left_over));
   file_.reset();
-  // Nobody can correct what a sensor has sent and run the plan again.
-  if (feed_->is_port()) reading_.bad_values.never_stop();
+  if (feed_->is_port()) reading_.bad_values.come_from_port();
 }
 
 Feed& Live::feed() {
@@ -50,7 +62,20 @@ std::shared_ptr<Feed> Live::hand_over(std::int64_t first_unused) {
   cut();
   const std::int64_t end = reach(limits::records).count;
   const std::int64_t first = std::clamp(first_unused, first_kept(), end);
-  feed().unused.emplace(reading_.declaration.schema).append(cursor()->read(first, end - first));
+  Leftover leftover{Batch(reading_.declaration.schema)};
+  leftover.records.append(cursor()->read(first, end - first));
+  for (Restart each : restarts_) {
+    if (each.index >= end || first == end) break;
+    if (each.index <= first) {
+      // Of the restarts before them only the last one counts, and only if it has the sender's date.
+      leftover.restarts.clear();
+      if (!each.date) continue;
+      each = {first, std::chrono::system_clock::now(),
+              *each.date + (first - each.index) * reading_.declaration.interval};
+    }
+    leftover.restarts.push_back({each.index - first, each.time, each.date});
+  }
+  feed().leftover = std::move(leftover);
   return feed_;
 }
 
@@ -73,10 +98,8 @@ SequentialSource::Flow Live::fetch(std::size_t most, Batch& batch) {
 }
 
 SequentialSource::Flow Live::advance(std::size_t most, Batch& batch) {
-  if (std::optional<Batch>& unused = feed().unused) {
-    batch.append(unused->view(0, reused_, std::min(most, unused->size() - reused_)));
-    reused_ += batch.size();
-    if (reused_ == unused->size()) unused.reset();
+  if (feed().leftover) {
+    reuse_leftover(most, batch);
     return Flow::flowing;
   }
   if (is_spent_ && is_cut_) return Flow::ended;
@@ -86,16 +109,54 @@ SequentialSource::Flow Live::advance(std::size_t most, Batch& batch) {
     return Flow::flowing;
   }
   const Flow flow = decode(most, batch);
-  if (flow == Flow::blocked) return run_dry(most);
+  if (batch.size() > 0) note_arrival(std::ssize(batch));
   if (flow == Flow::flowing) return flow;
-  // A reader may find the end of its format before that of the bytes.
   const std::optional<Mark> mark = feed().mark();
-  if (!mark) return end_data();
+  const bool is_at_pause = mark && mark->kind == Mark::pause;
+  if (flow == Flow::blocked && !is_at_pause) return run_dry(most);
+  // A reader may find the end of its format before that of the bytes.
+  if (!mark || (flow == Flow::ended && is_at_pause)) return end_data();
   feed().pass_mark();
   return pass(*mark);
 }
 
+void Live::reuse_leftover(std::size_t most, Batch& batch) {
+  const auto& [records, restarts] = *feed().leftover;
+  if (reused_ == 0) restarts_ = restarts;
+  batch.append(records.view(0, reused_, std::min(most, records.size() - reused_)));
+  reused_ += batch.size();
+  if (reused_ == records.size()) feed().leftover.reset();
+}
+
+/// Records without times are dated by counting them, which goes wrong if the sender falls silent and then goes on as if
+/// nothing had happened. So the first of these new `records` is a restart if they end a long pause, and even the newest
+/// is later than the count says. A sender that only saves up its records and sends them in a burst is not late.
+///
+/// A joined source has no say, since its records share their times with those that they are paired with.
+void Live::note_arrival(std::int64_t records) {
+  using Seconds = std::chrono::duration<double>;
+  const double usual = usual_silence(reading_.declaration.interval);
+  const bool ends_silence = std::exchange(paused_seconds_, 0) > usual;
+  if (is_joined) return;
+  if (restarts_.empty()) return restarts_.push_back({0, records_ago(next())});
+  if (!ends_silence || has_times() || std::ssize(restarts_) > most_silences) return;
+
+  const Restart& last = restarts_.back();
+  const double counted = static_cast<double>(next() + records - 1 - last.index) + backlog();
+  if (Seconds(resumed_at_ - last.time).count() - counted * reading_.declaration.interval.to_double() <= usual) return;
+  restarts_.push_back({next(), resumed_at_});
+  if (std::ssize(restarts_) > most_silences)
+    tell(Severity::warning, fmt::format("'{}' has fallen silent {} times, so from record {} on its clock no longer "
+                                        "follows that; it may send more slowly than its declared interval",
+                                        reading_.declaration.stream, most_silences, next()));
+}
+
 SequentialSource::Flow Live::pass(const Mark& mark) {
+  if (mark.kind == Mark::pause) {
+    paused_seconds_ += mark.seconds;
+    resumed_at_ = mark.time;
+    return Flow::flowing;
+  }
   const std::string_view name = reading_.declaration.stream;
   if (mark.kind == Mark::writer_left || (mark.kind == Mark::unplugged && !policy_.awaits_replug)) {
     unfinished_bytes_ = mark.count;
@@ -168,7 +229,7 @@ SequentialSource::Flow Live::end_data() {
 std::optional<std::size_t> Live::read(std::span<char> buffer) {
   const std::optional<std::size_t> got = feed().read(buffer);
   bytes_read_ += static_cast<std::int64_t>(got.value_or(0));
-  return got;
+  return got == 0U && feed().mark()->kind == Mark::pause ? std::nullopt : got;
 }
 
 bool Live::ends_as_file() { return feed().mark()->kind == Mark::writer_left && is_exhausted(); }
@@ -177,6 +238,13 @@ void Live::keep_gap(double seconds, bool is_filled) {
   if (!is_filled) nulls_due_ = std::llround(seconds / reading_.declaration.interval.to_double());
   tell(Severity::note,
        fmt::format("'{}' has a gap of {:.1f} s, which is kept as NULL records", reading_.declaration.stream, seconds));
+}
+
+std::chrono::system_clock::time_point Live::records_ago(std::int64_t records) const {
+  constexpr double most_seconds = 1e9;
+  const std::chrono::duration<double> seconds(
+      std::min(static_cast<double>(records) * reading_.declaration.interval.to_double(), most_seconds));
+  return std::chrono::system_clock::now() - std::chrono::round<std::chrono::microseconds>(seconds);
 }
 
 void Live::add_bad_value(const Diagnostic& fault) { reading_.bad_values.add(next(), bad_values_++, fault); }

@@ -4,6 +4,7 @@
 // The marks in a feed divide its bytes into passages. Each is decoded by itself, as a file would be.
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <functional>
 
@@ -30,6 +31,9 @@ struct LivePolicy {
   bool follows_clock() const { return has_deadlines || after_writer == AtEnd::wrap; }
 };
 
+/// For how many seconds a source may send nothing before that is more than a delay on the way.
+inline double usual_silence(const Fraction& interval) { return std::clamp(2 * interval.to_double(), 1.5, 1e9); }
+
 class Live : public SequentialSource {
 public:
   Live(File file, const Reading& reading, Framing framing);
@@ -54,14 +58,8 @@ public:
   /// Null if the source has come to its own end.
   std::shared_ptr<Feed> hand_over(std::int64_t first_unused);
 
-  struct Restart {
-    std::int64_t index;
-    /// When it came to light.
-    std::chrono::system_clock::time_point time;
-    /// What the sender says of that record, which counts before the computer's clock.
-    std::optional<Time> date = {};
-  };
-  /// The records before which the sender paused for an unknown time, and a first one that has a date, in order.
+  /// In order: the first record, unless the source is joined and has no dates, and each at which the sender's clock
+  /// started again or its silence ended.
   const std::vector<Restart>& restarts() const { return restarts_; }
 
   /// Is given the time of index 0 when the first row shows it, and again whenever the sender's clock starts anew.
@@ -88,13 +86,18 @@ protected:
   virtual double records_held() const { return 0; }
   virtual double records_per_byte() const = 0;
 
-  /// As Feed::read().
+  /// Whether the records are placed by times that the sender gives them.
+  virtual bool has_times() const { return false; }
+
+  /// As Feed::read(), but at a pause it gives nothing. So a decoder first hands out the records that came before it.
   std::optional<std::size_t> read(std::span<char> buffer);
   /// After `read` has given 0: whether the source ends here as a file does.
   bool ends_as_file();
 
   /// Tells the user of a silence, and adds the NULL records that stand for it unless it `is_filled` already.
   void keep_gap(double seconds, bool is_filled);
+  /// The computer's time, less so many intervals.
+  std::chrono::system_clock::time_point records_ago(std::int64_t records) const;
   /// Reports a bad value that lies in or before the next record.
   void add_bad_value(const Diagnostic& fault);
   void tell(Severity severity, std::string message) const;
@@ -107,10 +110,14 @@ protected:
   std::vector<Restart> restarts_;
   /// The NULL records that come before anything more is decoded.
   std::int64_t nulls_due_ = 0;
+  /// How long the source has paused since its last record.
+  double paused_seconds_ = 0;
 
 private:
   Flow fetch(std::size_t most, Batch& batch) final;
   Flow advance(std::size_t most, Batch& batch);
+  void reuse_leftover(std::size_t most, Batch& batch);
+  void note_arrival(std::int64_t records);
   Flow pass(const Mark& mark);
   std::int64_t replace_dropped_values(std::int64_t values);
   Flow run_dry(std::size_t most);
@@ -130,7 +137,9 @@ private:
   bool is_spent_ = false;
   /// Whether cut() has been called.
   bool is_cut_ = false;
-  /// How many of Feed::unused have been handed out again.
+  /// When the last pause ended.
+  std::chrono::system_clock::time_point resumed_at_;
+  /// How many records of Feed::leftover have been handed out again.
   std::size_t reused_ = 0;
   std::exception_ptr fault_;
 };

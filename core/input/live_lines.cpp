@@ -49,7 +49,8 @@ private:
     };
     const auto on_stretch = [this](std::int64_t record) {
       const std::int64_t ahead = recording_ ? std::max<std::int64_t>(record - recording_->next(), 0) : 0;
-      restarts_.push_back({next() + ahead, std::chrono::system_clock::now()});
+      // It takes one more row to tell a clock that has started again from one wild time.
+      restarts_.push_back({next() + ahead, records_ago(1)});
       if (!feed().is_port()) counts_from_ = record;
       if (feed().is_port() && is_joined && paused_seconds_ > 0) before_gap_ = ahead;
     };
@@ -60,7 +61,7 @@ private:
                                           .on_stretch = on_stretch,
                                           .earlier = earlier ? &*earlier : nullptr});
     given_ = 0;
-    is_at_pause_ = was_told_of_end_ = false;
+    was_told_of_end_ = false;
     heading_.reset();
     date_.reset();
     // Between the passages of a port, the computer's clock has measured the gap.
@@ -77,10 +78,6 @@ private:
     }
     const std::int64_t lines_before = lines_;
     is_at_bare_mark_ = false;
-    if (std::exchange(is_at_pause_, false)) {
-      paused_seconds_ += feed().mark()->seconds;
-      feed().pass_mark();
-    }
     const std::int64_t first = next() - recording_->next();
     value::Records records;
     try {
@@ -102,10 +99,7 @@ private:
       open_gap(batch);
       return Flow::flowing;
     }
-    if (batch.size() > 0) {
-      paused_seconds_ = 0;
-      return Flow::flowing;
-    }
+    if (batch.size() > 0) return Flow::flowing;
     if (!recording_->ended()) return is_at_bare_mark_ ? Flow::ended : Flow::blocked;
     // A reader that ends before its bytes do, having used some, leaves the rest to another.
     const std::string_view rest = recording_->unused();
@@ -159,11 +153,6 @@ private:
   std::optional<std::size_t> receive(std::span<char> room) {
     std::optional<std::size_t> got = read(room);
     while (got == 0U && passes_over_dropped_lines()) got = read(room);
-    // The reader first gives the records that came before a pause. The next decode() passes over it.
-    if (got == 0U && feed().mark()->kind == Mark::pause) {
-      is_at_pause_ = true;
-      return std::nullopt;
-    }
     // A reader that has been given nothing can take the next passage as it is.
     is_at_bare_mark_ = got == 0U && given_ == 0;
     if (is_at_bare_mark_) return std::nullopt;
@@ -184,6 +173,7 @@ private:
     return true;
   }
 
+  bool has_times() const override { return recording_->timing().start.has_value(); }
   double records_held() const override { return static_cast<double>(lines_in_reader_); }
   double records_per_byte() const override {
     return static_cast<double>(lines_) / static_cast<double>(std::max<std::int64_t>(bytes_read(), 1));
@@ -205,9 +195,6 @@ private:
   /// The reader's start is the time of this record of its own. It is empty once `on_start` has been told.
   std::optional<std::int64_t> counts_from_;
   bool has_shown_start_ = false;
-  bool is_at_pause_ = false;
-  /// How long a port has been silent since the last record.
-  double paused_seconds_ = 0;
   /// If a gap lies among the records that the reader is giving, so many come before it.
   std::optional<std::int64_t> before_gap_;
   /// The others wait here until the gap's NULL records have been handed out.

@@ -9,6 +9,7 @@
 #include "core/plan/streams.hpp"
 #include "core/run/replay.hpp"
 #include "core/run/storing.hpp"
+#include "core/storage/names.hpp"
 
 namespace rql::run {
 namespace {
@@ -34,6 +35,16 @@ bool is_stored_whole(const plan::Plan& plan, plan::NodeId stream) {
          plan.integer(stream, Key::segments) == 0;
 }
 
+/// Whether an export that is made anew from the stored stream can hold all that its file holds now.
+bool can_be_written_afresh(const ExportOrder& order, const std::string& directory) {
+  return storage::status_of(order.path).value_or(storage::FileStatus{}).size == 0 ||
+         storage::status_of(storage::joined(directory, order.stream + storage::descriptor_suffix));
+}
+
+std::string directory_of(const Exporting& exporting, const plan::Plan& plan) {
+  return exporting.directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or("")));
+}
+
 std::string free_path(const std::filesystem::path& wanted) {
   std::filesystem::path path = wanted;
   for (int number = 2; storage::status_of(path); ++number)
@@ -52,7 +63,9 @@ Exporting taken_over(Exporting exporting, const plan::Plan& plan, const Report& 
               .message = fmt::format("the new plan has no stream '{}' to export", abridged(order.stream))});
       continue;
     }
-    if (!exporting.appends || !is_stored_whole(plan, stream)) order.path = free_path(order.path);
+    if (!exporting.appends || !is_stored_whole(plan, stream) ||
+        !can_be_written_afresh(order, directory_of(exporting, plan)))
+      order.path = free_path(order.path);
     report({.severity = Severity::note,
             .message = fmt::format("the new plan's '{}' is exported to {}", abridged(order.stream), order.path)});
     exporting.orders.push_back(std::move(order));
@@ -62,9 +75,7 @@ Exporting taken_over(Exporting exporting, const plan::Plan& plan, const Report& 
 
 ExportSink::ExportSink(const plan::Plan& plan, const pipeline::Deployment& deployment, const Exporting& exporting,
                        Report report)
-    : exporting_(exporting),
-      directory_(exporting.directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or("")))),
-      report_(std::move(report)) {
+    : exporting_(exporting), directory_(directory_of(exporting, plan)), report_(std::move(report)) {
   protect(plan.source().name, "the plan");
   for (const std::string& path : deployment.manifests()) protect(path, "a manifest");
   for (const plan::NodeId node : plan.operands(plan.root())) {
@@ -105,16 +116,20 @@ void ExportSink::open(const Computation& computation) {
   for (Export& each : exports_) {
     each.target = &computation.target(subscriptions_[&each - exports_.data()].stream);
     add_timing(each.output->stream(), *each.target, computation.extent);
-    if (each.lacks_stored_records) each.output->stream().clock = &(each.clock = each.target->clock);
     if (exporting_.takes_over) {
       attempt(each, [](Output& output) { output.open(); });
       continue;
     }
     each.output->open();
-    if (exporting_.appends && !each.lacks_stored_records && !each.output->continue_earlier_file())
+    const bool keeps_records = each.lacks_stored_records ? can_be_written_afresh(each.order, directory_)
+                                                         : !exporting_.appends || each.output->continue_earlier_file();
+    if (!keeps_records)
       throw Error(Fault::run,
                   fmt::format("cannot add to '{}', and replacing it would lose its records", each.order.path), {},
-                  {"only a table with the same columns can be added to, unless the stream is stored without RETENTION",
+                  {each.lacks_stored_records
+                       ? "the file is written afresh from the stored stream, and that is not there"
+                       : "unless the stream is stored without RETENTION, only a text table with the same columns can "
+                         "be added to",
                    "export this run under another name"});
   }
 }
@@ -144,20 +159,33 @@ void ExportSink::add_stored_records(Export& each) const {
   if (!each.lacks_stored_records) return;
   each.lacks_stored_records = false;
   const Target& target = *each.target;
-  each.clock = target.clock;
   if (target.index_offset == 0) return;
   storage::Artifact artifact({storage::joined(directory_, target.name)}, report_);
   const std::int64_t own_first = target.origin + target.index_offset;
-  if (Clock earlier = artifact.clock(); earlier && each.clock) {
+  if (Clock earlier = artifact.clock(); earlier && target.clock) {
     std::erase_if(earlier.stretches, [&](const ClockStretch& stretch) { return stretch.index >= own_first; });
-    earlier.stretches.push_back({own_first, target.clock.at(own_first)});
-    for (const ClockStretch& stretch : target.clock.stretches)
-      if (stretch.index > own_first) earlier.stretches.push_back(stretch);
-    each.clock = std::move(earlier);
+    each.stored_stretches = earlier.stretches.size();
+    each.output->stream().clock = &(each.clock = std::move(earlier));
+    follow_clock(each);
   }
   const std::int64_t origin = artifact.timing().value_or(storage::Timing{}).first;
   // Where rules run commands, the artifact has some records of this run already.
   replay(artifact, {0, artifact.position_of(own_first - origin)}, origin, *each.output);
+}
+
+// Only a run on one thread adds to its clock as it goes, so where there are several, this only reads.
+void ExportSink::follow_clock(Export& each) {
+  const Clock& own = each.target->clock;
+  const std::int64_t own_first = each.target->origin + each.target->index_offset;
+  const std::int64_t last = std::max(own.stretches.back().index, own_first);
+  std::vector<ClockStretch>& stretches = each.clock.stretches;
+  if (stretches.size() > each.stored_stretches && stretches.back().index == last &&
+      stretches.back().time == own.at(last))
+    return;
+  stretches.resize(each.stored_stretches);
+  stretches.push_back({own_first, own.at(own_first)});
+  for (const ClockStretch& stretch : own.stretches)
+    if (stretch.index > own_first) stretches.push_back(stretch);
 }
 
 void ExportSink::prepare(const Results& results, std::any& draft) {
@@ -167,11 +195,13 @@ void ExportSink::prepare(const Results& results, std::any& draft) {
     attempt(exports_[number], [&, &each = exports_[number]](Output& output) {
       if (!drafts[number]) drafts[number].emplace(output.stream().schema);
       add_stored_records(each);
+      if (output.stream().clock == &each.clock) follow_clock(each);
       output.prepare(results.shown_records(*each.target), *drafts[number]);
     });
 }
 
 void ExportSink::take(const Results& results, std::any& draft) {
+  has_results_ = true;
   is_intact_ = false;
   for (std::size_t number = 0; number < exports_.size(); ++number)
     attempt(exports_[number], [&, &each = exports_[number]](Output& output) {
@@ -186,6 +216,11 @@ void ExportSink::salvage(Summary& summary) {
 
 void ExportSink::commit(Summary& summary) {
   is_intact_ = false;
+  // A recording that never had any input leaves the export of an earlier one as it is.
+  if (exporting_.is_live && !has_results_)
+    std::erase_if(exports_, [](const Export& each) {
+      return each.output && !each.lacks_stored_records && storage::status_of(each.order.path);
+    });
   for (Export& each : exports_)
     attempt(each, [&](Output& output) {
       add_stored_records(each);

@@ -56,8 +56,9 @@ private:
     const Target* target = nullptr;
     /// Whether it is to begin with the records that earlier runs have stored.
     bool lacks_stored_records = false;
-    /// If so, the dates of those and of this run.
+    /// If there were any, the dates of those and of this run, and how many of the stretches are theirs.
     Clock clock = {};
+    std::size_t stored_stretches = 0;
   };
 
   /// Throws Error if an export would replace a file that has this role.
@@ -65,6 +66,7 @@ private:
   /// Does a step of an export that has not failed, and gives it up if the run is to outlast it.
   void attempt(Export& each, const std::function<void(Output&)>& step);
   void add_stored_records(Export& each) const;
+  static void follow_clock(Export& each);
 
   Exporting exporting_;
   std::string directory_;
@@ -74,6 +76,7 @@ private:
   /// Guards each `output` while threads are at work.
   std::mutex mutex_;
   bool has_other_sinks_ = false;
+  bool has_results_ = false;
   /// Whether no export has been left in the middle of a step.
   bool is_intact_ = true;
 };

@@ -36,9 +36,8 @@ void keep_header(const std::filesystem::path& file, const std::string& header) {
     throw io_error("write", file.string());
 }
 
-/// How long a source may send nothing before that is worth a warning.
 Control::Clock::duration usual_silence(const Fraction& interval) {
-  const std::chrono::duration<double> seconds(std::clamp(2 * interval.to_double(), 1.5, 1e9));
+  const std::chrono::duration<double> seconds(input::usual_silence(interval));
   return std::chrono::duration_cast<Control::Clock::duration>(seconds);
 }
 

@@ -122,16 +122,17 @@ std::vector<Summary::Count> Run::wrapped_sources() const {
   return wrapped;
 }
 
-Summary Run::finish() {
+Summary Run::finish(bool leaves_undue_records) {
   const bool cut_short = !is_finished() || pool_.left_gaps();
-  // A paced run that is replaced leaves the records that are not yet due to its successor.
-  if (cut_short && computation_.scheduler.outlasts_stop() && (!options_.paced || control_.must_end())) pool_.drain();
+  leaves_undue_records &= options_.paced && !control_.must_end();
+  if (cut_short && computation_.scheduler.outlasts_stop() && !leaves_undue_records) pool_.drain();
   const bool stopped = control_.is_stopped();
   if ((cut_short || stopped) && !sinks_.accept_fragment(stopped)) return nothing_stored(options_, control_);
   computation_.sources.finish(!cut_short);
 
   Summary summary;
   summary.cut_short = cut_short;
+  summary.is_recording = computation_.sources.has_live();
   sinks_.commit(summary);
   summary.wrapped = wrapped_sources();
   summary.overflowed = overflowed();

@@ -44,7 +44,8 @@ public:
 
   /// Ends the live sources as files end, and commits the sinks. If a run that could be repeated was stopped, it commits
   /// nothing, and throws Error unless Options::stopping_is_normal.
-  Summary finish();
+  /// A paced run may leave the records that are not yet due to the next run, if that reads its live sources alike.
+  Summary finish(bool leaves_undue_records = false);
 
   /// Call this from the handler of an error that ended the run, even in finish(). The sinks keep what cannot be
   /// computed again, and the error is thrown again with a note of what was kept.

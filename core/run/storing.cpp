@@ -172,15 +172,18 @@ void StorageSink::start_clocks(const Results& first) {
 // A stretch is noted before its first record is stored, so no record ever has a false time.
 void StorageSink::follow_restarts(const Results& results) {
   const std::vector<LiveInput::Followed>& sources = computation_->live_input.sources();
+  constexpr std::chrono::milliseconds most_apart{1500};
   restarts_seen_.resize(sources.size());
   for (std::size_t source = 0; source < sources.size(); ++source) {
     const Sources::Entry& entry = *sources[source].entry;
-    const std::vector<input::Live::Restart>& restarts = sources[source].source->restarts();
+    const std::vector<input::Restart>& restarts = sources[source].source->restarts();
     for (std::size_t& seen = restarts_seen_[source]; seen < restarts.size(); ++seen)
       for (Target* const target : timed_) {
         const auto& [first, time, date] = restarts[seen];
         // By the clock, the time of a pause has been filled with NULLs.
         if (options_.paced && !date) continue;
+        // Sources that begin together share the run's own start, and so stay lined up.
+        if (first == 0 && !date && std::chrono::abs(time - *began_) < most_apart) continue;
         const Fraction at = (first + entry.shift()) * entry.interval();
         const std::int64_t index = first_index_from(*target, at);
         std::vector<engine::Range> wanted(results.ranges.size());
@@ -202,7 +205,9 @@ void StorageSink::follow_shown_dates() {
 // A source's stretch begins at the stream time `at`. The target's begins with its first record that is not earlier.
 void StorageSink::begin_stretch(Target& target, const Fraction& at, std::chrono::system_clock::time_point time,
                                 std::optional<Time> date) {
-  const std::int64_t index = first_index_from(target, at);
+  const std::int64_t first = first_index_from(target, at);
+  // The one record of EVERY ALL has the index 0, and so the date of time 0.
+  const std::int64_t index = first == target.origin ? target.handed_as(first) : first;
   const Fraction later = index * target.interval - at;
   time += in_microseconds(later);
   if (date) {
@@ -212,7 +217,7 @@ void StorageSink::begin_stretch(Target& target, const Fraction& at, std::chrono:
   const std::int64_t shown = index + target.index_offset;
   // A stretch that has no records must go, since a writer takes the zone of the whole stream from the first.
   std::erase_if(target.clock.stretches,
-                [&](const ClockStretch& stretch) { return stretch.index >= shown || index == target.origin; });
+                [&](const ClockStretch& stretch) { return stretch.index >= shown || first == target.origin; });
   target.clock.stretches.push_back({shown, date.value_or(zoned_time(time))});
   const auto stored = std::ranges::find(targets_, &target);
   if (stored == targets_.end()) return;

@@ -44,6 +44,8 @@ struct Summary {
   std::vector<std::string> overflowed;
   /// Whether the run was stopped before its end.
   bool cut_short = false;
+  /// Whether it had a live source, so that stopping it was a usual way to end it.
+  bool is_recording = false;
 };
 
 } // namespace rql::run

@@ -10,7 +10,6 @@ import inspect
 import os
 import shutil
 import threading
-from bisect import bisect_left
 from collections.abc import Callable
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_void_p
 from fractions import Fraction
@@ -49,8 +48,6 @@ _SAY = CFUNCTYPE(c_int32, c_void_p, RqlText)
 
 
 class RqlExport(ctypes.Structure):
-    """As far as it is used here."""
-
     _fields_ = [
         ("size", c_size_t),
         ("destination", c_char_p),
@@ -71,6 +68,8 @@ class RqlExport(ctypes.Structure):
         ("first_index", c_int64),
         ("end_index", c_int64),
         ("axis", POINTER(RqlAxis)),
+        ("sample", c_void_p),
+        ("next_stretch", CFUNCTYPE(c_int32, c_void_p, c_int64, POINTER(c_int64))),
     ]
 
 
@@ -237,7 +236,7 @@ class _Export:
                 self._matrices[position] = matrix._replace(nulls=nulls)
 
     def _follow_clock(self, export: Any, last: int) -> None:
-        """Finds the pauses up to an index by bisection, since asking for the time of each record would be slow."""
+        """Notes the pauses up to an index."""
 
         def time_at(index: int) -> RqlStretch:
             stretch = RqlStretch(index)
@@ -251,9 +250,10 @@ class _Export:
             return bool(abs(passed - (index - earlier.index) * (self._batches.schema.interval or 0) * 10**9) > 1)
 
         self._stretches = self._stretches or [time_at(0)]
-        while is_after_pause(last):
-            self._last_dated = bisect_left(range(last), True, self._last_dated, key=is_after_pause)
-            self._stretches.append(time_at(self._last_dated))
+        index = c_int64(self._last_dated)
+        while export.contents.next_stretch(export, index.value, byref(index)) == OK and 0 <= index.value <= last:
+            if is_after_pause(index.value):
+                self._stretches.append(time_at(index.value))
         self._last_dated = last
 
     def finish(self, export: Any) -> None:

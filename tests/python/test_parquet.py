@@ -150,6 +150,14 @@ class Parquet(Case):
         self.assertEqual([str(each) for each in pq.read_table("b.parquet")["clock"]], ["2024-03-01 09:00:01"])
         self.assertNotIn(b"rql.pauses", pq.read_metadata("b.parquet").metadata)
 
+    def test_a_clock_that_is_wrong_for_a_while(self) -> None:
+        years = [2024] * 3 + [2000] * 3 + [2024] * 3
+        Path("a.csv").write_text("t,v\n" + "".join(f"{year}-03-01T10:00:0{k},{k}\n" for k, year in enumerate(years)))
+        Path("q.rql").write_text("""DECLARE v DOUBLE STREAM a, 1 FILE '-' WITH (format = 'csv', time = 't')
+                                    SELECT v STREAM b FROM a""")
+        self.shell("cat a.csv | rql run q.rql --export b=b.parquet")
+        self.assertEqual([each.year for each in pq.read_table("b.parquet")["clock"].to_pylist()], years)
+
     def test_pyarrow_outlasts_the_export_that_loads_it(self) -> None:
         Path("a.txt").write_text("1 2")
         Path("q.rql").write_text("DECLARE v DOUBLE STREAM a, 1 FILE 'a.txt'")

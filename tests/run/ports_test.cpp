@@ -18,6 +18,10 @@ std::string rows_of(const Sandbox& box, std::string_view stream) {
   return box.output(format("rql cat {} --format csv | tail -n +2 | cut -d, -f2- | paste -sd ' '", stream));
 }
 
+std::string stretches_of(const Sandbox& box, std::string_view stream) {
+  return box.output(format("grep -o '\"index\":[0-9]*' {}.rql.json | cut -d: -f2 | paste -sd ' '", stream));
+}
+
 /// Has the port in the middle of a line when the run opens it, so that what is sent afterwards counts in full.
 void start_mid_line(const Pty& pty) { pty.send("0\n"); }
 
@@ -131,12 +135,38 @@ TEST_CASE("a clock that starts again begins a stretch, in the streams that read 
   a.send("0.00,4,0\n0.01,5,0\n0.02,6,0\n");
   CHECK(recorder.end(SIGTERM) == 0);
   CHECK(rows_of(box, "a") == "1,0 2,0 3,0 4,0 5,0 6,0\n");
-  const auto stretches = [&](std::string_view stream) {
-    return box.output(format("grep -o '\"index\":[0-9]*' {}.rql.json | cut -d: -f2 | paste -sd ' '", stream));
-  };
-  CHECK(stretches("a") == "0 3\n");
-  CHECK(stretches("slow") == "0 2\n");
-  CHECK(stretches("b") == "0\n");
+  CHECK(stretches_of(box, "a") == "0 3\n");
+  CHECK(stretches_of(box, "slow") == "0 2\n");
+  CHECK(stretches_of(box, "b") == "0\n");
+}
+
+TEST_CASE("a source that comes back late from a silence begins a stretch, unless it has only saved up its records") {
+  const Sandbox box;
+  const Pty a(box, "a.port");
+  const Pty b(box, "b.port");
+  const Pty c(box, "c.port");
+  box.write("p.rql",
+            sensor("a") + sensor("b", "format = 'text'") +
+                "DECLARE v BYTE STREAM c_in, 1 FILE 'c.port' WITH (format = 'binary') SELECT v STREAM c FROM c_in");
+  start_mid_line(a);
+  start_mid_line(b);
+  Recorder recorder(box, "");
+  recorder.await([&] { return a.is_raw() && b.is_raw() && c.is_raw(); });
+  a.send("1,0\n2,0\n");
+  b.send("1 0\n");
+  c.send("\1");
+  recorder.await([&] { return size_of(box, "a") == 16 && size_of(box, "b") == 8 && size_of(box, "c") == 1; });
+  // Here the length of time is the input.
+  ::usleep(3'200'000);
+  a.send("3,0\n");
+  b.send("2 0\n");
+  c.send(std::string(200, '\2'));
+  CHECK(recorder.end(SIGTERM) == 0);
+  CHECK(rows_of(box, "a") == "1,0 2,0 3,0\n");
+  CHECK(stretches_of(box, "a") == "0 2\n");
+  CHECK(stretches_of(box, "b") == "0 1\n");
+  CHECK(stretches_of(box, "c") == "0\n");
+  CHECK(!contains(box.read("log"), "stop short"));
 }
 
 TEST_CASE("a joined port whose clock starts again goes on, after a gap as long as its silence") {

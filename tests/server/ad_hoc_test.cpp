@@ -174,6 +174,39 @@ TEST_CASE("a reset carries over the records that a join has not paired yet") {
     echo 20 30 >&4; await has_count q 2; xqry -k; wait $server; values q)sh") == "0,1,10 1,2,20 2,3,30\n");
 }
 
+TEST_CASE("a reset keeps the records that are not due yet, and their dates, however they are declared next") {
+  for (const std::string type : {"INTEGER", "DOUBLE"}) {
+    const Station station("DECLARE v INTEGER STREAM a, 3600 FILE 'feed.txt' WITH (format = 'csv', time = 't')\n"
+                          "SELECT real(v) STREAM q FROM a\n");
+    CHECK(station.script("type=" + type + R"sh(
+      open_feed; printf 't,v\n2024-03-01T10:00,1\n2024-03-01T11:00,2\n2024-03-01T12:00,3\n' >&3
+      rql run q.rql --serve lab --realtime --export q=out.csv 2>said 3>&- & server=$!; await is_up
+      sed "s/INTEGER/$type/" q.rql >next.rql; xqry -q next.rql >/dev/null
+      xqry -k; wait $server; cat out*.csv | grep -v clock | cut -d, -f3,4 | paste -sd ' ')sh") ==
+          "2024-03-01T10:00:00,1 2024-03-01T11:00:00,2 2024-03-01T12:00:00,3\n");
+  }
+}
+
+TEST_CASE("a recording that had no input leaves an earlier export") {
+  const Station station(fed_plan);
+  station.write("out.csv", "the only copy\n");
+  station.script(R"sh(
+    open_feed; rql run q.rql --serve lab --export q=out.csv 2>said 3>&- & server=$!; await is_up
+    xqry -k; wait $server)sh");
+  CHECK(station.read("out.csv") == "the only copy\n");
+}
+
+TEST_CASE("an added EVERY ALL has the sender's date") {
+  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'feed.txt' WITH (format = 'csv', time = 't')\n"
+                        "SELECT v STREAM q FROM a\n");
+  CHECK_CONTAINS(station.script(R"sh(
+    open_feed; rql run q.rql --serve lab 2>said 3>&- & server=$!; await is_up
+    printf 't,v\n2024-03-01T10:00:00,1\n2024-03-01T10:00:01,2\n' >&3; await has_count q 2
+    xqry -a 'SELECT sum(v) STREAM total FROM a EVERY ALL'
+    echo 2024-03-01T10:00:02,3 >&3; close_feed; wait $server; rql cat total -o total.csv; cat total.csv)sh"),
+                 "2024-03-01T10:00:00");
+}
+
 TEST_CASE("an addition may not join streams that the plan has not lined up") {
   const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'a.txt' WITH (start = '2024-03-01T09:00:00')\n"
                         "DECLARE w INTEGER STREAM b, 1 FILE 'a.txt' WITH (start = '2024-03-01T09:00:02')\n"

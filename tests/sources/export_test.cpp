@@ -160,5 +160,27 @@ TEST_CASE("the help for a table in a text source gives a clause that reads it") 
   }
 }
 
+TEST_CASE("an export under --append follows a clock that is set during the run") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv', time = 't')\n"
+                     "SELECT v STREAM q FROM a");
+  box.output(R"sh(
+    for hour in 10 12; do
+      { printf "t,v\n2024-03-01T$hour:00:00,1\n2024-03-01T$hour:00:01,2\n"
+        until [ "$(rql cat q --format csv 2>/dev/null | wc -l)" -gt $((hour * 2 - 18)) ]; do sleep 0.02; done
+        printf '2024-03-01T09:00:00,3\n2024-03-01T09:00:01,4\n'; } | rql run q.rql --append --export q=q.csv
+    done)sh");
+  CHECK(box.output("tail -n +2 q.csv | cut -d, -f3 | cut -c12-19 | paste -sd ' '") ==
+        "10:00:00 10:00:01 09:00:00 09:00:01 12:00:00 12:00:01 09:00:00 09:00:01\n");
+}
+
+TEST_CASE("--append does not write an export afresh from a stored stream that is gone") {
+  const Sandbox box;
+  box.write("q.rql", "DECLARE v INTEGER STREAM a, 1 FILE '-' WITH (format = 'csv') SELECT v STREAM q FROM a");
+  box.output("seq 2 | rql run q.rql --export q=out.csv; rm q q.desc q.meta q.rql.json");
+  CHECK_CONTAINS(box.run("echo 3 | rql run q.rql --append --export q=out.csv").err, "would lose its records");
+  CHECK(box.output("wc -l <out.csv") == "3\n");
+}
+
 } // namespace
 } // namespace rql::test

@@ -46,6 +46,9 @@ struct RqlExport {
   const RqlAxis* axis; /* NULL if the slots lie along none. */
   /* Some of the first records, for layout. They will come again. It is NULL but in `open`, and may be there too. */
   const struct RqlRows* sample;
+  /* The first index above `index` whose time may not follow from the one before it, or -1 if none is known yet. It may
+   * be called when `clock` may. */
+  RqlStatus (*next_stretch)(RqlExport*, int64_t index, int64_t* next);
 };
 
 /* Some records, in the order of their indices. Slots lie one after another, little-endian and without padding. */
