@@ -32,6 +32,18 @@ engine::Tuning tuning_for(const Options& options, const Sources& sources) {
   return tuning;
 }
 
+/// The engine goes by the slots that it reads. But a source that is read in order holds whole records for a share.
+Fraction usual_share_unit(const engine::Program& program, const Sources& sources) {
+  constexpr std::size_t most_held_bytes = 8 << 20;
+  Fraction unit = program.share_unit();
+  for (const Sources::Entry& entry : sources) {
+    if (!entry.source().is_sequential()) continue;
+    const auto records = static_cast<std::int64_t>(most_held_bytes / value::record_bytes(entry.declaration().schema));
+    while (unit > (records + 1) * entry.interval()) unit = unit / 2;
+  }
+  return unit;
+}
+
 } // namespace
 
 Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment& deployment, const Options& options,
@@ -43,7 +55,8 @@ Computation::Computation(const plan::Plan& compiled, const pipeline::Deployment&
               engine_outputs(targets), whole_results.after(sources.constants()), tuning_for(options, sources)),
       extent(plan, options, targets, sources, program), live_input(plan, extent, options, report, control),
       scheduler(plan, extent, live_input, targets, program, options, control),
-      share_unit(options.share_unit > 0 ? options.share_unit * extent.ticks().shortest() : program.share_unit()) {}
+      share_unit(options.share_unit > 0 ? options.share_unit * extent.ticks().shortest()
+                                        : usual_share_unit(program, sources)) {}
 
 std::vector<const Target*> Computation::targets_of(const Sink& sink) const {
   std::vector<const Target*> found;

@@ -151,7 +151,7 @@ def promised(scale: int) -> list[Case]:
             f"0,{2048 * 256}",
             slow=True,
             sender="flood 2048",
-            most_mib=640,
+            most_mib=128,
         ),
         Case(
             "a FIFO that waits for a join",

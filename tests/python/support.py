@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,8 @@ import rql
 
 SOURCE = Path(__file__).resolve().parents[2]
 os.environ["RQL_PYTHON"] = sys.executable
+# A shell starts a background job with Ctrl-C ignored, and some tests wait for that signal.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Case(unittest.TestCase):
