@@ -51,6 +51,16 @@ class Definitions(Case):
         halves = selected(f"SELECT {items} STREAM o FROM a WHERE x > 4 EVERY 4", x)
         self.assertEqual(halves.array.tolist(), [[6.5, 0, 2], [9, 0, 1]])
 
+    def test_short_blocks_have_the_same_bits_four_at_a_time(self) -> None:
+        x = waves(2000)
+        for width in 1, 3, 8, 13, 80:
+            query = rql.compile(
+                f"{DECLARE} SELECT mean(x), stddev(x), kurtosis(x), slope(x) STREAM o FROM a EVERY {width}"
+            )
+            session = query.start()
+            singly = [session.push({"a": x[first : first + width]})["o"].array for first in range(0, 24 * width, width)]
+            self.assertEqual(query.run({"a": x})["o"].array[:24].tolist(), np.ma.concatenate(singly).tolist())
+
     def test_every_all_of_a_constant_is_refused(self) -> None:
         Path("k.txt").write_text("10")
         select = "SELECT mean(k) AS m STREAM t FROM c EVERY ALL SELECT x - m STREAM o FROM a + t"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <rql/aggregate.hpp>
@@ -18,8 +19,22 @@ public:
   /// Calls `add(first, count, position)` for each range of rows within a block, whose first has that position there.
   /// After a block's last, it calls `finish(result)` with the number of its result, or with nothing if none is wanted.
   void cut(rql::Windows windows, std::size_t rows, std::size_t results, const auto& add, const auto& finish) {
+    cut(windows, rows, results, add, finish, [](std::size_t, std::size_t, std::size_t) { return std::size_t{0}; });
+  }
+
+  /// The same, but whole blocks that follow each other are first offered to `take_whole(first, result, blocks)`, which
+  /// says how many of them it has done.
+  void cut(rql::Windows windows, std::size_t rows, std::size_t results, const auto& add, const auto& finish,
+           const auto& take_whole) {
     auto end = static_cast<std::size_t>(windows.first_end + 1 - windows.first_row);
     for (std::size_t row = 0, done = 0; row < rows;) {
+      if (position_ == 0 && end - row == width_ && std::cmp_equal(windows.step, width_)) {
+        const std::size_t taken = take_whole(row, done, std::min(results - done, (rows - row) / width_));
+        row += taken * width_;
+        end += taken * width_;
+        done += taken;
+        if (row == rows) return;
+      }
       const std::size_t left = std::min(width_ - position_, done < results ? end - row : width_);
       const std::size_t count = std::min(rows - row, left);
       add(row, count, position_);

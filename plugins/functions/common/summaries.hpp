@@ -73,6 +73,18 @@ struct Operands {
     return entry;
   }
 
+  /// Four that lie so far apart.
+  Entry<arguments> apart(std::size_t at, std::size_t stride, bool has_gaps) const {
+    const auto spread = [&](auto of) {
+      return Lanes{of(at), of(at + stride), of(at + 2 * stride), of(at + 3 * stride)};
+    };
+    Entry<arguments> entry;
+    entry.count = has_gaps ? spread([&](std::size_t i) { return has(i) ? 1.0 : 0.0; }) : in_all_lanes(1);
+    for (std::size_t k = 0; k < arguments; ++k)
+      entry.x[k] = entry.count != 0 ? spread([&](std::size_t i) { return values[k][i]; }) : Lanes{};
+    return entry;
+  }
+
   bool has(std::size_t at) const {
     bool all = true;
     for (const std::uint8_t* const marks : valid) all &= marks == nullptr || marks[at] != 0;
@@ -323,8 +335,9 @@ public:
   static constexpr std::size_t bytes_for_a_slot = 2 * sizeof(Summary);
 
   BlockLanes(typename Summary::Statistic statistic, BlockCutter blocks, std::size_t width, std::size_t slots)
-      : statistic_(statistic), blocks_(blocks), slots_(slots), groups_((slots + lane_count - 1) / lane_count),
-        latest_(slots == 1 ? 1 : lane_count * groups_), totals_(width > chunk ? latest_.size() : 0) {}
+      : statistic_(statistic), blocks_(blocks), width_(width), slots_(slots),
+        groups_((slots + lane_count - 1) / lane_count), latest_(slots == 1 ? 1 : lane_count * groups_),
+        totals_(width > chunk ? latest_.size() : 0) {}
 
   void take(Results out, rql::Windows windows, const Operands<Row::arity> in) {
     const bool has_nulls = in.has_nulls(0, in.size);
@@ -349,11 +362,33 @@ public:
       if (slots_ > 1) std::ranges::fill(latest_, Summary{});
       std::ranges::fill(totals_, Summary{});
     };
-    blocks_.cut(windows, in.size / slots_, out.size() / slots_, add, finish);
+    const auto take_whole = [&](std::size_t first, std::size_t result, std::size_t blocks) {
+      std::size_t done = 0;
+      for (; slots_ == 1 && width_ <= longest_short_block && done + lane_count <= blocks; done += lane_count) {
+        const Outcome outcome = four_blocks(in, has_nulls, first + done * width_).result(statistic_);
+        deliver({with_plain_nan(outcome.value), outcome.exists}, lane_count, out, result + done);
+      }
+      return done;
+    };
+    blocks_.cut(windows, in.size / slots_, out.size() / slots_, add, finish, take_whole);
   }
 
 private:
   static constexpr std::size_t chunk = 512;
+  static constexpr std::size_t longest_short_block = 80;
+
+  /// To begin and finish a short block costs more than its rows do, so there the lanes are four blocks of one signal.
+  Summary four_blocks(const Operands<Row::arity>& in, bool has_gaps, std::size_t first) const {
+    Summary parts[lane_count];
+#pragma GCC unroll 1
+    for (std::size_t remainder = 0; remainder < lane_count; ++remainder) {
+      Summary part{};
+      for (std::size_t row = remainder; row < width_; row += lane_count)
+        part = part.with(in.apart(first + row, width_, has_gaps));
+      assign(parts[remainder], part);
+    }
+    return parts[0].merge(parts[1]).merge(parts[2].merge(parts[3]));
+  }
 
   void add_times(const Operands<Row::arity>& in, bool has_gaps, std::size_t at, std::size_t end, std::size_t position) {
     Summary summary = latest_[0];
@@ -406,7 +441,7 @@ private:
 
   typename Summary::Statistic statistic_;
   BlockCutter blocks_;
-  std::size_t slots_, groups_;
+  std::size_t width_, slots_, groups_;
   /// Of this chunk and of the earlier ones. A wide column has, for each remainder, one for each group of slots.
   std::vector<Summary> latest_, totals_;
 };
