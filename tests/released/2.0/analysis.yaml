@@ -1,0 +1,3 @@
+extends: levels.yaml
+insert:
+  - {library: build/libreciprocal.so, switch: RECIPROCAL}

@@ -1,0 +1,2 @@
+extends: default
+libraries: [{library: levels.rql}]
