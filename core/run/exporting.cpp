@@ -42,7 +42,7 @@ bool can_be_written_afresh(const ExportOrder& order, const std::string& director
 }
 
 std::string directory_of(const Exporting& exporting, const plan::Plan& plan) {
-  return exporting.directory.value_or(std::string(plan::directive(plan, ":STORAGE").value_or("")));
+  return storage_directory(plan, {.directory = exporting.directory});
 }
 
 std::string free_path(const std::filesystem::path& wanted) {

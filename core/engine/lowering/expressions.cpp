@@ -197,18 +197,14 @@ Expressions::Term Expressions::combine(NodeId node, std::span<const Term> operan
   if (kind < Kind::constant)
     throw Error(Fault::plan, fmt::format("stream '{}' holds a '{}' node, which cannot be evaluated",
                                          abridged(plan::name(plan_, stream_)), plan::name_of(kind)));
-  // A recurrence, or an aggregate over blocks, must skip the indices at which there is no record. Its arguments may
-  // have values there, as coalesce(x, 0) has, so they are masked.
+  // A recurrence, a block under WHERE, and an aggregate over blocks must all skip the indices at which there is no
+  // record. Their arguments may have values there, as coalesce(x, 0) has, so they are masked.
   const std::optional<Slots>& gate = result.is_by_block ? lowering_.gates[input_.stream()] : input_.gate();
-  if (gate && (result.is_by_block ? kind == Kind::aggregate_call || kind == Kind::recurrence_call
-                                  : kind == Kind::recurrence_call && input_.hides_gaps())) {
-    for (Slots& argument : arguments) argument = builder_.mask(argument, *gate);
-    result.first = std::max(result.first, input_.first());
-  }
-  // Likewise a block holds only the records that WHERE keeps.
   const bool folds_block = kind == Kind::aggregate_call && !is_window && !plan_.has(node, Key::rows);
-  for (std::size_t at = 0; folds_block && gate && input_.hides_gaps() && at < operands.size(); ++at) {
-    if (operands[at].has_gaps) continue;
+  const bool skips_gaps = result.is_by_block ? kind == Kind::aggregate_call || kind == Kind::recurrence_call
+                                             : input_.hides_gaps() && (folds_block || kind == Kind::recurrence_call);
+  for (std::size_t at = 0; gate && skips_gaps && at < operands.size(); ++at) {
+    if (folds_block && operands[at].has_gaps) continue;
     arguments[at] = builder_.mask(arguments[at], *gate);
     result.first = std::max(result.first, input_.first());
   }

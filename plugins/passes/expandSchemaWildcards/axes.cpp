@@ -89,7 +89,7 @@ std::optional<ItemLayout> ItemLayout::of(Field item, const FindWildcard& find) {
   for (const Expr reference : wildcards_in(rest))
     if (own.emplace_back(find(reference)) == nullptr) return std::nullopt;
   if (!own.empty() && !layout.pair_wildcards(item, own)) return std::nullopt;
-  if (channels > 1 && (layout.fields_ != channels || layout.spreads_) &&
+  if (channels > 1 && (layout.fields_ != channels || layout.spreads()) &&
       (layout.wildcard_->channels() != channels || layout.wildcard_->count != layout.fields_)) {
     error(item, "Stream '{}' has an item of {} slots, which do not pair with the {} channels that its ACROSS folds",
           stream.name(), layout.fields_, channels);
@@ -127,11 +127,14 @@ bool ItemLayout::pair_wildcards(Field item, std::span<const Wildcard* const> own
     pairings_.push_back(suits_channels    ? Pairing::by_channel
                         : suits_positions ? Pairing::by_position
                                           : Pairing::by_slot);
-    spreads_ |= suits_channels || suits_positions;
     if (pairings_.back() == Pairing::by_slot) fields_ = std::min(fields_, each->count);
   }
   first_slot_ = own[std::ranges::find(pairings_, Pairing::by_slot) - pairings_.begin()]->first;
   return true;
+}
+
+bool ItemLayout::spreads() const {
+  return std::ranges::any_of(pairings_, [](Pairing each) { return each != Pairing::by_slot; });
 }
 
 bool ItemLayout::take_across(Stream stream, Expr call, const FindWildcard& find) {
@@ -170,7 +173,7 @@ bool ItemLayout::take_across(Stream stream, Expr call, const FindWildcard& find)
 
 std::int64_t ItemLayout::like_fields() const {
   if (reads_axis_) return 1;
-  if (spreads_) return fields_ / wildcard_->channels();
+  if (spreads()) return fields_ / wildcard_->channels();
   return fields_ / (folded_ != nullptr ? folded_->channels() : 1);
 }
 

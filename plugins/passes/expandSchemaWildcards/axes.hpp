@@ -49,13 +49,13 @@ public:
 private:
   bool take_across(rql::Stream stream, rql::Expr call, const FindWildcard& find);
   bool pair_wildcards(rql::Field item, std::span<const Wildcard* const> own);
+  /// Whether any of its own `[_]` is not paired by slot.
+  bool spreads() const;
 
   /// How one of the item's own `[_]` goes with the slots of wildcard().
   enum class Pairing { by_slot, by_channel, by_position };
   /// In the order of the item's own `[_]`.
   std::vector<Pairing> pairings_;
-  /// Whether any of those is not by slot.
-  bool spreads_ = false;
   const Wildcard* wildcard_ = nullptr;
   const Wildcard* folded_ = nullptr;
   std::int64_t first_slot_ = 0;
