@@ -35,14 +35,22 @@ struct alignas(64) ThreadEntry {
 std::array<ThreadEntry, 2048> thread_entries;
 thread_local ThreadEntry* own_entry = nullptr;
 
+void on_early_exit();
+
 /// Holds an entry while its thread lives, and gives the thread a second stack, on which to report that it overflowed
 /// the first.
+///
+/// It also catches a plugin that calls exit(), which destroys the calling thread's objects before any static one. A
+/// handler given to atexit() would come too late: the statics made after it would be gone while other threads still use
+/// them, and a second thread that exits would find the handler taken and end the process with the plugin's code.
 class ThreadRegistration {
 public:
   ThreadRegistration() {
     const auto free =
         std::ranges::find_if(thread_entries, [](ThreadEntry& entry) { return !entry.is_taken.exchange(true); });
     own_entry = free != thread_entries.end() ? &*free : &thread_entries.back();
+    // Each such handler runs only once, so every thread brings its own.
+    std::at_quick_exit(on_early_exit);
     stack_t stack{};
     // A sanitizer brings its own.
     if (::sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
@@ -52,6 +60,7 @@ public:
   }
 
   ~ThreadRegistration() {
+    on_early_exit();
     const stack_t none{nullptr, SS_DISABLE, 0};
     if (handler_stack_) ::sigaltstack(&none, nullptr);
     own_entry->is_taken = false;
@@ -194,10 +203,8 @@ void watch_plugins() {
     handle(signal, on_interruption);
     if (earlier_actions[signal].sa_handler == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-  // What the handler reads must be made before it is registered, or exit() would destroy that first.
+  // A signal handler must not be the first to ask, since that makes the setting.
   diagnostics_are_json();
-  std::atexit(on_early_exit);
-  std::at_quick_exit(on_early_exit);
 }
 
 void insist_on_stopping(int signal) {

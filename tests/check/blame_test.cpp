@@ -32,12 +32,12 @@ struct Scene : Workbench {
 
 TEST_CASE_FIXTURE(Scene, "a plugin that crashes, overflows its stack or exits is named") {
   for (const Culprit& culprit : culprits)
-    for (const std::string deed : {"crash", "abort", "overflow", "exit"}) {
+    for (const std::string deed : {"crash", "abort", "overflow", "exit", "quit"}) {
       INFO(culprit.place, " ", deed);
       const Outcome outcome = run(command(culprit, deed));
       CHECK(outcome.code != 0);
       CHECK_CONTAINS(outcome.err, "error: " + culprit.name + unruly);
-      CHECK_CONTAINS(outcome.err, deed == "exit" ? "ended the process" : "crashed");
+      CHECK_CONTAINS(outcome.err, deed == "exit" || deed == "quit" ? "ended the process" : "crashed");
     }
 }
 

@@ -16,14 +16,18 @@ static int descend(volatile char* above) {
   return forever ? descend(frame) + frame[1] : 0;
 }
 
+static void crash(void) { raise(SIGSEGV); }
+
 static RqlStatus misbehave_in(const char* place) {
   const char* misdeed = getenv("MISDEED");
   if (misdeed == NULL || strstr(misdeed, place) == NULL) return RQL_OK;
   volatile char top = 0;
-  if (strstr(misdeed, "crash")) raise(SIGSEGV);
+  if (strstr(misdeed, "crash")) crash();
   if (strstr(misdeed, "abort")) abort();
   if (strstr(misdeed, "overflow")) descend(&top);
-  if (strstr(misdeed, "exit")) exit(0);
+  if (strstr(misdeed, "quit")) quick_exit(0);
+  /* The handler stands for all that exit() tidies away while other threads are at work. */
+  if (strstr(misdeed, "exit") && atexit(crash) == 0) exit(0);
   FILE* sign = fopen("looping", "w");
   if (sign != NULL) fclose(sign);
   while (forever) {
