@@ -30,7 +30,7 @@ run::Options for_additions(run::Options options) {
   options.paced = false;
   options.threads = 1;
   options.tuning.is_live = true;
-  options.earlier_feed = nullptr;
+  options.earlier_feeds = nullptr;
   return options;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/run/earlier_feeds.hpp"
+
 namespace rql::server {
 namespace {
 
@@ -70,20 +72,18 @@ run::Summary RunningPlan::finish(const plan::Plan* next) try {
   main_.run().rethrow(error);
 }
 
-std::vector<std::shared_ptr<input::Feed>> RunningPlan::retire(const plan::Plan* next) {
+void RunningPlan::retire(const plan::Plan* next, run::EarlierFeeds& feeds) {
   finish(next);
   additions_.begin_to_finish();
   std::vector<ServedRun*> runs = additions_.sources();
   runs.push_back(&main_);
-  std::vector<std::shared_ptr<input::Feed>> feeds;
   for (ServedRun* const served : runs) {
-    std::ranges::move(served->run().computation().scheduler.hand_over_feeds(), std::back_inserter(feeds));
+    feeds.take_over(served->run().computation());
     served->close();
     served->end_subscriptions();
   }
   catalog_.clear();
   has_retired_ = true;
-  return feeds;
 }
 
 } // namespace rql::server

@@ -26,9 +26,9 @@ public:
   /// them.
   run::Summary finish(const plan::Plan* next = nullptr);
 
-  /// Ends a plan that is replaced, and gives the feeds of its live sources. The statements that read running streams
+  /// Ends a plan that is replaced, and adds the feeds of its live sources. The statements that read running streams
   /// may be behind, so they are left to finish on their own thread, and the next plan need not wait.
-  std::vector<std::shared_ptr<input::Feed>> retire(const plan::Plan* next);
+  void retire(const plan::Plan* next, run::EarlierFeeds& feeds);
 
 private:
   const Services& services_;

@@ -9,8 +9,7 @@
 #include "apps/server/running_plan.hpp"
 #include "apps/server/task_queue.hpp"
 #include "core/base/limits.hpp"
-#include "core/input/feed.hpp"
-#include "core/storage/replacement.hpp"
+#include "core/run/earlier_feeds.hpp"
 
 namespace rql::server {
 namespace {
@@ -102,11 +101,7 @@ private:
     if (!job.plan) return log("Idle mode: no queries to process");
     run::Options options = job.options;
     if (&job != &first_ && first_.later_sinks) options.sinks = first_.later_sinks(*job.plan);
-    options.earlier_feed = [this](const std::string& path) -> std::shared_ptr<input::Feed> {
-      for (std::shared_ptr<input::Feed>& feed : feeds_)
-        if (feed && (feed->path() == path || storage::is_same_place(feed->path(), path))) return std::move(feed);
-      return nullptr;
-    };
+    options.earlier_feeds = &feeds_;
     running_ = std::make_unique<RunningPlan>(job.plan, services_, options, job.overrides, control_, catalog_,
                                              settings_.waits_for_client);
   }
@@ -115,7 +110,7 @@ private:
   /// all its checks, the server is idle.
   void swap_in(const Job& job) {
     try {
-      if (running_) std::ranges::move(running_->retire(job.plan.get()), std::back_inserter(feeds_));
+      if (running_) running_->retire(job.plan.get(), feeds_);
     } catch (...) {
       failure_ = std::current_exception();
       throw;
@@ -295,7 +290,7 @@ private:
   const Services services_;
   Catalog catalog_;
   /// Those of the live sources, on their way from one plan to the next.
-  std::vector<std::shared_ptr<input::Feed>> feeds_;
+  run::EarlierFeeds feeds_;
   std::unique_ptr<RunningPlan> running_;
   /// Replaced plans whose additions were still catching up. To destroy one is to wait for those.
   std::vector<std::unique_ptr<RunningPlan>> retired_;

@@ -6,6 +6,7 @@
 #include <rql/names.hpp>
 
 #include "core/host/library.hpp"
+#include "core/input/live.hpp"
 #include "core/pipeline/installation.hpp"
 
 namespace rql::input {
@@ -121,6 +122,28 @@ void DeclaredSource::place(const Placement& placement) {
   source_ = placed(std::move(source_), placement);
   // If it ends too soon, the run had better not begin. One that is read in order can tell only when it gets there.
   if (placement.meeting >= 0 && !source_->is_sequential()) source_->reach(placement.meeting + 1);
+}
+
+std::shared_ptr<Feed> DeclaredSource::hand_over(std::int64_t first_unused) {
+  Live& live = *source_->live();
+  std::shared_ptr<Feed> feed = live.hand_over(first_unused - shift_);
+  if (!feed) return nullptr;
+  feed->start.reset();
+  const host::WrittenOption* const stated = declaration().find("start");
+  if (stated == nullptr || !timing_.start) return feed;
+  const Fraction& interval = declaration().interval;
+  const std::int64_t used = live.reach(0).count - std::ssize(feed->leftover->records);
+  // Plain seconds count from time 0, which for the next run is now. So only the wait that is still to come is left.
+  feed->start = {stated->text, timing_.start->is_dated()
+                                   ? *timing_.start + used * interval
+                                   : Time::plain(std::max<std::int64_t>(shift_ - first_unused, 0) * interval)};
+  return feed;
+}
+
+void DeclaredSource::go_on_from(const Feed& earlier) {
+  const host::WrittenOption* const stated = declaration().find("start");
+  has_carried_start_ = stated != nullptr && earlier.start && earlier.start->stated == stated->text;
+  if (has_carried_start_) timing_.start = earlier.start->of_next_record;
 }
 
 void DeclaredSource::repeat() {

@@ -31,6 +31,12 @@ public:
   /// The index of its file's first record.
   std::int64_t shift() const { return shift_; }
 
+  /// Of a live source: as Live::hand_over(), but by the run's index, and with the start that the rest of it has.
+  std::shared_ptr<Feed> hand_over(std::int64_t first_unused);
+  /// Takes that start, unless the declaration states another than it did then. It comes before place().
+  void go_on_from(const Feed& earlier);
+  bool has_carried_start() const { return has_carried_start_; }
+
   /// The index at which its file ends, once that end has been met.
   std::optional<std::int64_t> file_length() const;
   /// The record of a file that has exactly one.
@@ -47,6 +53,7 @@ private:
   Reading reading_;
   std::vector<std::string> other_files_;
   host::Timing timing_;
+  bool has_carried_start_ = false;
   std::int64_t shift_ = 0;
   /// Kept open for a reader that opens it by its path.
   std::optional<File> device_;

@@ -61,6 +61,12 @@ struct Leftover {
   std::vector<Restart> restarts = {};
 };
 
+/// A stated start holds for the first record of a feed, and not for the first that each run reads.
+struct CarriedStart {
+  std::string stated;
+  Time of_next_record;
+};
+
 /// How many values some plain text holds.
 std::int64_t count_values(std::string_view text);
 
@@ -105,10 +111,13 @@ public:
   /// Goes on under another declaration of its path. Gives false if that would need the file to be set up anew.
   bool redeclare(const host::Declaration& declaration, Framing framing);
 
-  // A run leaves these two for the next one that reads the feed.
+  // A run leaves these for the next one that reads the feed.
   /// The lines that name the columns. They hold for a new sender too, unless it sends its own.
   std::string header;
   std::optional<Leftover> leftover;
+  std::optional<CarriedStart> start;
+  /// The seconds by which it has fallen behind the sources that it is joined to, through records that two runs used.
+  Fraction slip = 0;
 
 private:
   using Clock = std::chrono::steady_clock;

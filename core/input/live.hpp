@@ -31,8 +31,13 @@ struct LivePolicy {
   bool follows_clock() const { return has_deadlines || after_writer == AtEnd::wrap; }
 };
 
+/// How late a record may be from buffers and busy processors alone.
+constexpr std::chrono::duration<double> usual_delay{1.5};
+
 /// For how many seconds a source may send nothing before that is more than a delay on the way.
-inline double usual_silence(const Fraction& interval) { return std::clamp(2 * interval.to_double(), 1.5, 1e9); }
+inline double usual_silence(const Fraction& interval) {
+  return std::clamp(2 * interval.to_double(), usual_delay.count(), 1e9);
+}
 
 class Live : public SequentialSource {
 public:
@@ -54,6 +59,7 @@ public:
   void give_up_before(std::int64_t index) { overdue_ = index; }
   /// Makes the source end after what has arrived so far.
   void cut();
+  bool is_cut() const { return is_cut_; }
   /// Gives up the feed, with the records from this index on and all that has not become a record, for a later run.
   /// Null if the source has come to its own end.
   std::shared_ptr<Feed> hand_over(std::int64_t first_unused);
@@ -135,7 +141,6 @@ private:
   std::int64_t unfinished_bytes_ = 0;
   /// Whether only NULL records are left.
   bool is_spent_ = false;
-  /// Whether cut() has been called.
   bool is_cut_ = false;
   /// When the last pause ended.
   std::chrono::system_clock::time_point resumed_at_;

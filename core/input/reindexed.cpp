@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/base/limits.hpp"
+#include "core/input/live.hpp"
 #include "core/input/sources.hpp"
 
 namespace rql::input {
@@ -79,8 +80,9 @@ public:
   Supply reach(std::int64_t wanted) override {
     const Supply supply = source_->reach(in_file(wanted));
     const std::int64_t count = in_run(supply.count);
-    if (supply.ended && supply.count > 0 && !may_grow() && count <= placement_.meeting)
-      throw Error(Fault::run, {placement_.if_never_met});
+    // One that a stop or a new plan has cut short might well have lasted.
+    const bool is_whole = supply.ended && !may_grow() && (live() == nullptr || !live()->is_cut());
+    if (is_whole && supply.count > 0 && count <= placement_.meeting) throw Error(Fault::run, {placement_.if_never_met});
     return {std::max(count, placement_.origin), supply.ended};
   }
 

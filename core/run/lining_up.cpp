@@ -271,6 +271,8 @@ private:
   }
 
   input::Placement placement_of(const Entry& source, const Group& group) const {
+    // It has kept pace from time 0 of an earlier plan, so it is within one record of the others.
+    if (options_.paced && source.has_carried_start()) return {};
     const Time zero = zero_of(source);
     const Fraction seconds = zero.is_dated() ? zero.seconds - group.date.seconds : zero.seconds - group.plain_zero;
     // The first record lies so many intervals after time 0.

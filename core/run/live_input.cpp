@@ -9,6 +9,7 @@
 
 #include "core/base/remedy.hpp"
 #include "core/input/live.hpp"
+#include "core/run/earlier_feeds.hpp"
 #include "core/run/storing.hpp"
 
 namespace rql::run {
@@ -76,7 +77,8 @@ void LiveInput::start(Followed& each, const plan::Plan& plan) {
   const bool stores = options_.storing && !stored_streams(plan, *options_.storing).empty();
   const std::filesystem::path file = stores ? header_file(plan, *options_.storing, declared.stream) : "";
   if (stores) policy.on_header = [file](const std::string& header) { keep_header(file, header); };
-  each.source->connect(std::move(policy), options_.earlier_feed ? options_.earlier_feed(declared.path) : nullptr);
+  each.source->connect(std::move(policy),
+                       options_.earlier_feeds != nullptr ? options_.earlier_feeds->take(declared.path) : nullptr);
 
   input::Feed& feed = each.source->feed();
   if (stores && feed.header.empty() && (feed.is_port() || options_.storing->mode == storage::Mode::append))

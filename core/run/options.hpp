@@ -19,6 +19,7 @@
 
 namespace rql::run {
 
+class EarlierFeeds;
 class Sink;
 
 enum class Ending {
@@ -109,8 +110,8 @@ struct Options {
   SupplySource supply = {};
   /// The dates of the supplied sources from index 0 on, if another run has lined them up already.
   Clock clock = {};
-  /// Gives up the feed that an earlier run has left for a path, if there is one.
-  std::function<std::shared_ptr<input::Feed>(const std::string& path)> earlier_feed = {};
+  /// A live source goes on with the one of its path, if there is one.
+  EarlierFeeds* earlier_feeds = nullptr;
   /// Without this the run stores, deletes and executes nothing.
   std::optional<Storing> storing = {};
   /// Those besides storage and rule actions.

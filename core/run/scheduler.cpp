@@ -217,28 +217,6 @@ void Scheduler::end_input() {
   for (const LiveInput::Followed& each : live_.sources()) each.source->cut();
 }
 
-// A record has been used if some timeline that the plan wants had all that it needed to go past it. A source that no
-// such timeline reads is used up as it comes.
-std::vector<std::shared_ptr<input::Feed>> Scheduler::hand_over_feeds() {
-  const std::vector<LiveInput::Followed>& sources = live_.sources();
-  std::vector<std::optional<Fraction>> used(sources.size());
-  for (const Timeline& timeline : timelines_) {
-    if (std::ranges::all_of(timeline.targets, &Target::on_standby)) continue;
-    Fraction time = timeline.time;
-    for (const std::size_t source : timeline.sources)
-      time = std::min(time, extent_.ticks().last_before((sources[source].source->reach(0).count + 1) *
-                                                        sources[source].entry->interval()));
-    for (const std::size_t source : timeline.sources) used[source] = std::max(time, used[source].value_or(time));
-  }
-  std::vector<std::shared_ptr<input::Feed>> feeds;
-  for (std::size_t source = 0; source < sources.size(); ++source) {
-    const Fraction time = used[source].value_or(timelines_[std::min(source, timelines_.size() - 1)].time);
-    if (auto feed = sources[source].source->hand_over(ticks_until(time, sources[source].entry->interval())))
-      feeds.push_back(std::move(feed));
-  }
-  return feeds;
-}
-
 std::optional<Fraction> Scheduler::next_event() const {
   std::optional<Fraction> first;
   const auto consider = [&](const Fraction& time) { first = first ? std::min(*first, time) : time; };

@@ -53,6 +53,8 @@ public:
   /// The time of the timeline that is furthest, and that of a target's own.
   const Fraction& now() const { return now_; }
   const Fraction& time_of(const Target& target) const { return timelines_[target.timeline].time; }
+  const std::vector<Timeline>& timelines() const { return timelines_; }
+  bool is_paced() const { return options_.paced; }
   bool is_finished() const;
 
   /// Whether one evaluator must go through all of time in order: because the plan has recurrences, or because its
@@ -80,8 +82,6 @@ public:
   /// Ends each live source after what it has received. From then on next() hands out what those records complete, and
   /// heeds neither the clock nor a stop.
   void end_input();
-  /// Gives up the feeds of the live sources, with whatever the run has not used, for another run.
-  std::vector<std::shared_ptr<input::Feed>> hand_over_feeds();
 
 private:
   /// Moves the sources towards a time, and the timelines that are furthest behind as far as they can then go.

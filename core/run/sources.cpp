@@ -9,6 +9,7 @@
 #include "core/host/artifact_reader.hpp"
 #include "core/input/live.hpp"
 #include "core/plan/streams.hpp"
+#include "core/run/earlier_feeds.hpp"
 
 namespace rql::run {
 namespace {
@@ -96,6 +97,8 @@ void Sources::open(const plan::Plan& plan, NodeId source, const host::Readers& r
   entry.time = time;
   entry.is_supplied = is_supplied;
   entry.consumed = is_target || !plan.readers(source).empty();
+  if (options.earlier_feeds != nullptr)
+    if (const input::Feed* const feed = options.earlier_feeds->find(entry.declaration().path)) entry.go_on_from(*feed);
 }
 
 void Sources::repeat_single_records(const plan::Plan& plan) {

@@ -172,7 +172,6 @@ void StorageSink::start_clocks(const Results& first) {
 // A stretch is noted before its first record is stored, so no record ever has a false time.
 void StorageSink::follow_restarts(const Results& results) {
   const std::vector<LiveInput::Followed>& sources = computation_->live_input.sources();
-  constexpr std::chrono::milliseconds most_apart{1500};
   restarts_seen_.resize(sources.size());
   for (std::size_t source = 0; source < sources.size(); ++source) {
     const Sources::Entry& entry = *sources[source].entry;
@@ -183,7 +182,7 @@ void StorageSink::follow_restarts(const Results& results) {
         // By the clock, the time of a pause has been filled with NULLs.
         if (options_.paced && !date) continue;
         // Sources that begin together share the run's own start, and so stay lined up.
-        if (first == 0 && !date && std::chrono::abs(time - *began_) < most_apart) continue;
+        if (first == 0 && !date && std::chrono::abs(time - *began_) < input::usual_delay) continue;
         const Fraction at = (first + entry.shift()) * entry.interval();
         const std::int64_t index = first_index_from(*target, at);
         std::vector<engine::Range> wanted(results.ranges.size());

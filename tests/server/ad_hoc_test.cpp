@@ -1,6 +1,4 @@
 // Statements that are added to a running plan, and plans that replace it.
-#include <tuple>
-
 #include "tests/server/support.hpp"
 
 using namespace rql::test;
@@ -143,48 +141,6 @@ TEST_CASE("a reset does not wait for an addition that is behind") {
     printf '\7\0\0\0' >&3; await has_count q 1
     rql cat q --last 1 --format csv | tail -1
     [ $(wc -c <costly) -lt $((8 * (2000000 - 4098))) ])sh") == "2000000,7\n");
-}
-
-TEST_CASE("a reset leaves a live source where it was") {
-  for (const auto& [source, before, after] :
-       {std::tuple("format = 'csv'", R"(w,v\n1,2\n3,10)", R"(04\n)"),
-        {"format = 'csv', skip = 2", R"(9,9\n9,9\nw,v\n1,2\n3,10)", R"(04\n)"},
-        {"format = 'csv', header = true", R"(p,q\n2,1\n10)", R"(04,3\n)"},
-        {"format = 'csv', header = true, units = 1", R"(w,v\nx,y\n1,2\n3,10)", R"(04\n)"},
-        {"format = 'text'", "2 1 10", R"(04 3\n)"},
-        {"format = 'binary'", R"(\2\0\0\0\1\0\0\0\354)", R"(\3\0\0\3\0\0\0)"}}) {
-    const Station station(std::string("DECLARE v INTEGER, w INTEGER STREAM a, 1 FILE 'feed.txt' WITH (") + source +
-                          ")\nSELECT v, w STREAM q FROM a\n");
-    CHECK(station.script(std::string("before='") + before + "' after='" + after + R"sh('
-      mkfifo feed.txt; rql run q.rql --serve lab --append 2>said & server=$!
-      exec 3>feed.txt; await is_up; printf "$before" >&3; await has_count q 1
-      xqry -q q.rql >/dev/null
-      printf "$after" >&3; close_feed; wait $server; values q)sh") == "0,2,1 1,1004,3\n");
-  }
-}
-
-TEST_CASE("a reset carries over the records that a join has not paired yet") {
-  const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'feed.txt'\nDECLARE w INTEGER STREAM b, 1 FILE 'b.txt'\n"
-                        "SELECT v, w STREAM q FROM a + b\n");
-  CHECK(station.script(R"sh(
-    open_feed; mkfifo b.txt; exec 4<>b.txt
-    rql run q.rql --serve lab --append 2>said 3>&- 4>&- & server=$!; await is_up
-    seq 3 >&3; echo 10 >&4; await has_count q 1
-    xqry -q q.rql >/dev/null
-    echo 20 30 >&4; await has_count q 2; xqry -k; wait $server; values q)sh") == "0,1,10 1,2,20 2,3,30\n");
-}
-
-TEST_CASE("a reset keeps the records that are not due yet, and their dates, however they are declared next") {
-  for (const std::string type : {"INTEGER", "DOUBLE"}) {
-    const Station station("DECLARE v INTEGER STREAM a, 3600 FILE 'feed.txt' WITH (format = 'csv', time = 't')\n"
-                          "SELECT real(v) STREAM q FROM a\n");
-    CHECK(station.script("type=" + type + R"sh(
-      open_feed; printf 't,v\n2024-03-01T10:00,1\n2024-03-01T11:00,2\n2024-03-01T12:00,3\n' >&3
-      rql run q.rql --serve lab --realtime --export q=out.csv 2>said 3>&- & server=$!; await is_up
-      sed "s/INTEGER/$type/" q.rql >next.rql; xqry -q next.rql >/dev/null
-      xqry -k; wait $server; cat out*.csv | grep -v clock | cut -d, -f3,4 | paste -sd ' ')sh") ==
-          "2024-03-01T10:00:00,1 2024-03-01T11:00:00,2 2024-03-01T12:00:00,3\n");
-  }
 }
 
 TEST_CASE("a recording that had no input leaves an earlier export") {

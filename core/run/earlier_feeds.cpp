@@ -1,0 +1,116 @@
+// Which records has a run used? Each timeline that the plan wants gives an answer for its sources, and the furthest
+// counts, so that nothing is stored twice. A source that no such timeline reads is used up as it comes.
+//
+// A timeline has used all records before the time that each of its sources has covered. Past that time only its
+// results can tell: while a slow source is awaited, an interleave puts out a faster one's records, and a sum does not.
+//
+// A sum may also stop in the middle of a slow record. That record is handed over, and the next run pairs the whole of
+// it again, so the slow source slips by the part that was used. Once its slips come to a whole record, one that has
+// been used in part is not handed over. So however often the plan is replaced, the source stays within one record.
+#include "core/run/earlier_feeds.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/input/live.hpp"
+#include "core/run/computation.hpp"
+#include "core/storage/replacement.hpp"
+
+namespace rql::run {
+namespace {
+
+struct Use {
+  std::int64_t first_unused = 0;
+  /// The seconds of that record that have been used all the same.
+  Fraction begun = 0;
+};
+
+/// For each source of the timeline, in its order.
+std::vector<Use> uses_in(const Timeline& timeline, const Computation& computation) {
+  const std::vector<std::int64_t>& ends = *computation.extent.ends();
+  std::vector<engine::Range> emitted(ends.size());
+  std::vector<engine::Range> next(ends.size());
+  for (const Target* target : timeline.targets) {
+    if (target->on_standby) continue;
+    const std::int64_t end =
+        std::max(target->origin, std::min(target->emitted_by(timeline.time), ends[target->stream]));
+    emitted[target->stream] = {target->origin, end};
+    next[target->stream] = {end, end + 1};
+  }
+  const std::vector<engine::Range> needed = computation.program.needs(emitted);
+  const std::vector<engine::Range> needed_next = computation.program.needs(next);
+
+  const auto entry_of = [&](std::size_t source) { return computation.live_input.sources()[source].entry; };
+  Fraction covered = timeline.time;
+  for (const std::size_t source : timeline.sources)
+    covered = std::min(covered, entry_of(source)->source().reach(0).count * entry_of(source)->interval());
+
+  std::vector<Use> uses;
+  for (const std::size_t source : timeline.sources) {
+    const Sources::Entry& entry = *entry_of(source);
+    const std::int64_t needed_end = std::min(needed[entry.stream].end, ticks_until(timeline.time, entry.interval()));
+    const engine::Range still = needed_next[entry.stream];
+    const std::int64_t first = std::max(ticks_until(covered, entry.interval()),
+                                        still.empty() ? needed_end : std::min(needed_end, still.end - 1));
+    uses.push_back({first, first < needed_end ? std::max<Fraction>(covered - first * entry.interval(), 0) : 0});
+  }
+  return uses;
+}
+
+/// By source, as LiveInput lists them.
+std::vector<Use> uses_in(const Computation& computation) {
+  const std::vector<Timeline>& timelines = computation.scheduler.timelines();
+  const std::vector<LiveInput::Followed>& sources = computation.live_input.sources();
+  std::vector<std::optional<Use>> furthest(sources.size());
+  for (const Timeline& timeline : timelines) {
+    if (timeline.sources.empty() || std::ranges::all_of(timeline.targets, &Target::on_standby)) continue;
+    const std::vector<Use> uses = uses_in(timeline, computation);
+    for (std::size_t k = 0; k < uses.size(); ++k)
+      if (std::optional<Use>& use = furthest[timeline.sources[k]]; !use || uses[k].first_unused > use->first_unused)
+        use = uses[k];
+  }
+  std::vector<Use> uses;
+  for (std::size_t source = 0; source < sources.size(); ++source) {
+    const Fraction& own_time = timelines[std::min(source, timelines.size() - 1)].time;
+    uses.push_back(furthest[source].value_or(Use{ticks_until(own_time, sources[source].entry->interval())}));
+  }
+  return uses;
+}
+
+} // namespace
+
+void EarlierFeeds::take_over(Computation& computation) {
+  const std::vector<Use> uses = uses_in(computation);
+  for (std::size_t source = 0; source < uses.size(); ++source) {
+    const LiveInput::Followed& each = computation.live_input.sources()[source];
+    auto [first_unused, begun] = uses[source];
+    // The next run lines up by dates where it can, and that is exact.
+    const std::optional<Time>& start = each.entry->timing().start;
+    if (start && start->is_dated() && !computation.scheduler.is_paced()) begun = 0;
+    Fraction& slip = each.source->feed().slip;
+    slip = slip + begun;
+    if (begun > 0 && slip >= each.entry->interval()) {
+      slip = slip - each.entry->interval();
+      ++first_unused;
+    }
+    if (auto feed = each.entry->hand_over(first_unused)) feeds_.push_back(std::move(feed));
+  }
+}
+
+const input::Feed* EarlierFeeds::find(const std::string& path) {
+  const auto found = place_of(path);
+  return found != feeds_.end() ? found->get() : nullptr;
+}
+
+std::shared_ptr<input::Feed> EarlierFeeds::take(const std::string& path) {
+  const auto found = place_of(path);
+  return found != feeds_.end() ? std::move(*found) : nullptr;
+}
+
+EarlierFeeds::Feeds::iterator EarlierFeeds::place_of(const std::string& path) {
+  return std::ranges::find_if(feeds_, [&](const std::shared_ptr<input::Feed>& feed) {
+    return feed && (feed->path() == path || storage::is_same_place(feed->path(), path));
+  });
+}
+
+} // namespace rql::run
