@@ -22,8 +22,8 @@ public:
   /// Gives true once the run is over, and false if it was paused.
   bool proceed();
 
-  /// Commits the plan's own streams. It first computes the records that have come, unless the `next` plan can take
-  /// them.
+  /// Commits the plan's own streams. It first computes the records that have come, but leaves those that are not yet
+  /// due if the `next` plan can take them.
   run::Summary finish(const plan::Plan* next = nullptr);
 
   /// Ends a plan that is replaced, and adds the feeds of its live sources. The statements that read running streams

@@ -41,14 +41,19 @@ std::vector<Use> uses_in(const Timeline& timeline, const Computation& computatio
   const std::vector<engine::Range> needed_next = computation.program.needs(next);
 
   const auto entry_of = [&](std::size_t source) { return computation.live_input.sources()[source].entry; };
+  // A source may have decoded more than the run took from it.
+  const auto count_of = [&](const Sources::Entry& entry) {
+    return std::min(entry.source().reach(0).count, ends[entry.stream]);
+  };
   Fraction covered = timeline.time;
   for (const std::size_t source : timeline.sources)
-    covered = std::min(covered, entry_of(source)->source().reach(0).count * entry_of(source)->interval());
+    covered = std::min(covered, count_of(*entry_of(source)) * entry_of(source)->interval());
 
   std::vector<Use> uses;
   for (const std::size_t source : timeline.sources) {
     const Sources::Entry& entry = *entry_of(source);
-    const std::int64_t needed_end = std::min(needed[entry.stream].end, ticks_until(timeline.time, entry.interval()));
+    const std::int64_t needed_end =
+        std::min({needed[entry.stream].end, count_of(entry), ticks_until(timeline.time, entry.interval())});
     const engine::Range still = needed_next[entry.stream];
     const std::int64_t first = std::max(ticks_until(covered, entry.interval()),
                                         still.empty() ? needed_end : std::min(needed_end, still.end - 1));

@@ -52,7 +52,7 @@ Extent::Extent(const plan::Plan& plan, const Options& options, const std::vector
                                            ticks_.shortest().to_string()));
     // A recording of a set length is whole, so its input ends there as a file does.
     if (ending_ == Ending::input && sources.has_live() && has_record_at_end(plan))
-      end_of_input_ = options.duration;
+      end_input_at(*options.duration);
     else
       stop_at(ticks_.last_until(*options.duration));
   }

@@ -42,6 +42,8 @@ public:
   void add_ticks(const Fraction& interval) { ticks_.add(interval); }
   /// Ends the run at this time, if not before.
   void stop_at(const Fraction& time);
+  /// Makes the sources end at this time as files do, if not before. So the streams still get their last records.
+  void end_input_at(const Fraction& time) { end_of_input_ = std::min(time, end_of_input_.value_or(time)); }
   /// Forgets where the sources ended that the caller may have added to since, and notes if it will add no more.
   void reopen(bool is_last);
 
@@ -62,7 +64,6 @@ private:
   /// The limit that was set, and that or the end of the input if it is earlier.
   std::optional<Fraction> limit_;
   std::optional<Fraction> stop_;
-  /// The time at which the sources are made to end, where that takes the place of a limit.
   std::optional<Fraction> end_of_input_;
   std::vector<Sources::Entry*> followed_;
 

@@ -124,8 +124,11 @@ std::vector<Summary::Count> Run::wrapped_sources() const {
 
 Summary Run::finish(bool leaves_undue_records) {
   const bool cut_short = !is_finished() || pool_.left_gaps();
-  leaves_undue_records &= options_.paced && !control_.must_end();
-  if (cut_short && computation_.scheduler.outlasts_stop() && !leaves_undue_records) pool_.drain();
+  if (cut_short && computation_.scheduler.outlasts_stop()) {
+    if (leaves_undue_records && options_.paced && !control_.must_end())
+      computation_.extent.end_input_at(computation_.scheduler.now());
+    pool_.drain();
+  }
   const bool stopped = control_.is_stopped();
   if ((cut_short || stopped) && !sinks_.accept_fragment(stopped)) return nothing_stored(options_, control_);
   computation_.sources.finish(!cut_short);

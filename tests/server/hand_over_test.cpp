@@ -109,3 +109,15 @@ TEST_CASE("resets in the middle of a slow source's records do not add up to a la
     xqry -k; wait $server
     rql cat q --format csv | tail -n +2 | cut -d, -f2 | sort -nu | paste -sd ' ')sh") == "-1 0\n");
 }
+
+TEST_CASE("a paced plan that is replaced completes the results of the records that were due, and leaves the others") {
+  const Station station("DECLARE v INTEGER STREAM a, 1/100 FILE 'feed.txt'\nSELECT v STREAM q FROM a\n"
+                        "SELECT sum(v) STREAM total FROM a EVERY ALL\n"
+                        "SELECT first(v : 0 TO 50) STREAM ahead FROM a\n");
+  CHECK(station.script(R"sh(
+    open_feed; seq 5000 >&3
+    rql run q.rql --serve lab --realtime --append 2>said 3>&- & server=$!; await is_up; await has_count q '[1-9][0-9]*'
+    xqry -q q.rql >/dev/null; xqry -k; wait $server
+    for each in q total ahead; do rql cat $each --format csv | awk -F, '{ sum += $2 } END { print NR - 1, sum }'; done
+  )sh") == "5000 12502500\n2 12502500\n5000 12502500\n");
+}
