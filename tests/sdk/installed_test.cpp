@@ -26,10 +26,13 @@ std::string in_examples(const std::string& command) {
   return with_prefix + "cd examples; " + command;
 }
 
-TEST_CASE("each scaffold builds and passes its own test") {
+TEST_CASE("an installation has every scaffold, and those with awkward names build and pass their own tests") {
+  // The tests templates/KIND build each kind, so here it is enough that they are written.
+  installation().output(
+      "for kind in column-pass function recurrence operator source writer; do "
+      "'moved prefix/bin/rql' new $kind sample_${kind#*-}; test -f sample_${kind#*-}/CMakeLists.txt; done");
   // CMake reserves the name `test`, a bundled function gives way to `median`, and the prefix is not on the PATH.
-  for (const std::string kind_and_name : {"pass test", "column-pass halve", "function twice", "aggregate median",
-                                          "recurrence leak", "operator thin", "source meter"})
+  for (const std::string kind_and_name : {"pass test", "aggregate median"})
     CHECK_CONTAINS(
         installation().output(fmt::format("set -e; 'moved prefix/bin/rql' new {}; cd \"$_\"; {}"
                                           "grep -q 'rql_DIR.*moved prefix' build/CMakeCache.txt; "
