@@ -116,7 +116,7 @@ public:
   std::string header;
   std::optional<Leftover> leftover;
   std::optional<CarriedStart> start;
-  /// The seconds by which it has fallen behind the sources that it is joined to, through records that two runs used.
+  /// The seconds by which it has fallen behind the sources that it is joined to, as plans were replaced.
   Fraction slip = 0;
 
 private:

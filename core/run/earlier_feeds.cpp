@@ -4,9 +4,10 @@
 // A timeline has used all records before the time that each of its sources has covered. Past that time only its
 // results can tell: while a slow source is awaited, an interleave puts out a faster one's records, and a sum does not.
 //
-// A sum may also stop in the middle of a slow record. That record is handed over, and the next run pairs the whole of
-// it again, so the slow source slips by the part that was used. Once its slips come to a whole record, one that has
-// been used in part is not handed over. So however often the plan is replaced, the source stays within one record.
+// The first unused records of a sum's sources need not be of one time, as when it stops in the middle of a slow record.
+// The next run pairs them all the same, so the earlier source slips by the difference. Once its slips come to a whole
+// record, one that has been used in part is not handed over. An unused one is never skipped, so slips can still add up
+// where none is used in part, as when the source is also stored by itself.
 #include "core/run/earlier_feeds.hpp"
 
 #include <algorithm>
@@ -21,8 +22,10 @@ namespace {
 
 struct Use {
   std::int64_t first_unused = 0;
-  /// The seconds of that record that have been used all the same.
-  Fraction begun = 0;
+  /// Whether that record has been used in part.
+  bool is_begun = false;
+  /// The seconds by which it is earlier than the latest such record in its timeline.
+  Fraction slip = 0;
 };
 
 /// For each source of the timeline, in its order.
@@ -50,6 +53,7 @@ std::vector<Use> uses_in(const Timeline& timeline, const Computation& computatio
     covered = std::min(covered, count_of(*entry_of(source)) * entry_of(source)->interval());
 
   std::vector<Use> uses;
+  Fraction latest = 0;
   for (const std::size_t source : timeline.sources) {
     const Sources::Entry& entry = *entry_of(source);
     const std::int64_t needed_end =
@@ -57,8 +61,11 @@ std::vector<Use> uses_in(const Timeline& timeline, const Computation& computatio
     const engine::Range still = needed_next[entry.stream];
     const std::int64_t first = std::max(ticks_until(covered, entry.interval()),
                                         still.empty() ? needed_end : std::min(needed_end, still.end - 1));
-    uses.push_back({first, first < needed_end ? std::max<Fraction>(covered - first * entry.interval(), 0) : 0});
+    uses.push_back({first, first < needed_end});
+    latest = std::max(latest, first * entry.interval());
   }
+  for (std::size_t k = 0; k < uses.size(); ++k)
+    uses[k].slip = latest - uses[k].first_unused * entry_of(timeline.sources[k])->interval();
   return uses;
 }
 
@@ -88,13 +95,12 @@ void EarlierFeeds::take_over(Computation& computation) {
   const std::vector<Use> uses = uses_in(computation);
   for (std::size_t source = 0; source < uses.size(); ++source) {
     const LiveInput::Followed& each = computation.live_input.sources()[source];
-    auto [first_unused, begun] = uses[source];
-    // The next run lines up by dates where it can, and that is exact.
     const std::optional<Time>& start = each.entry->timing().start;
-    if (start && start->is_dated() && !computation.scheduler.is_paced()) begun = 0;
+    const bool is_lined_up_next = start && start->is_dated() && !computation.scheduler.is_paced();
     Fraction& slip = each.source->feed().slip;
-    slip = slip + begun;
-    if (begun > 0 && slip >= each.entry->interval()) {
+    slip = is_lined_up_next ? 0 : slip + uses[source].slip;
+    std::int64_t first_unused = uses[source].first_unused;
+    if (uses[source].is_begun && slip >= each.entry->interval()) {
       slip = slip - each.entry->interval();
       ++first_unused;
     }

@@ -174,6 +174,9 @@ private:
   Place place_of(plan::NodeId node) const { return plan_.source().place(plan_.location(node)); }
   Place place_of(const Entry& source) const { return place_of(streams_[source.stream]); }
 
+  /// One that has kept pace with the clock under an earlier plan can only go on at time 0.
+  bool keeps_its_place(const Entry& source) const { return options_.paced && source.has_carried_start(); }
+
   [[noreturn]] void refuse_distance(plan::NodeId stream) const {
     throw Error(Fault::run,
                 fmt::format("'{}' begins more than 2^61 records from time 0", abridged(plan::name(plan_, stream))),
@@ -251,7 +254,7 @@ private:
     group.plain_zero = *least;
     if (group.earliest == nullptr) return;
     const Time first = zero_of(*group.earliest);
-    if (stated) group.plain_zero = seconds_to(*stated, *group.earliest);
+    if (stated && !keeps_its_place(*group.earliest)) group.plain_zero = seconds_to(*stated, *group.earliest);
     group.date = first + group.plain_zero;
     if (const auto pauses = pauses_of(*group.earliest); !pauses.empty() && group.plain_zero >= pauses.begin()->first)
       refuse_pauses(*group.earliest, "cut at a START after the first of them");
@@ -271,8 +274,7 @@ private:
   }
 
   input::Placement placement_of(const Entry& source, const Group& group) const {
-    // It has kept pace from time 0 of an earlier plan, so it is within one record of the others.
-    if (options_.paced && source.has_carried_start()) return {};
+    if (keeps_its_place(source)) return {};
     const Time zero = zero_of(source);
     const Fraction seconds = zero.is_dated() ? zero.seconds - group.date.seconds : zero.seconds - group.plain_zero;
     // The first record lies so many intervals after time 0.

@@ -121,3 +121,16 @@ TEST_CASE("a paced plan that is replaced completes the results of the records th
     for each in q total ahead; do rql cat $each --format csv | awk -F, '{ sum += $2 } END { print NR - 1, sum }'; done
   )sh") == "5000 12502500\n2 12502500\n5000 12502500\n");
 }
+
+TEST_CASE("a paced source with a stated start keeps its clock through a reset, also under START") {
+  for (const std::string directive : {"", "START '2024-03-01T10:00'\n"}) {
+    const Station station(directive + "DECLARE v INTEGER STREAM a, 1/100 FILE 'feed.txt' " + start_at(0) +
+                          "\nSELECT v STREAM q FROM a\n");
+    CHECK(station.script(R"sh(
+      open_feed; seq 0 5000 >&3
+      rql run q.rql --serve lab --realtime --append 2>said 3>&- & server=$!; await is_up
+      await has_count q '[1-9][0-9]*'
+      xqry -q q.rql >/dev/null; xqry -k; wait $server
+      rql cat q --format csv --time --last 1 | tail -n 1 | cut -d, -f3,4)sh") == "2024-03-01T10:00:50.000,5000\n");
+  }
+}
