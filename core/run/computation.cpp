@@ -121,10 +121,7 @@ std::vector<Summary::Count> Computation::left_over() const {
 std::vector<engine::Range> Computation::records_used() const {
   std::vector<engine::Range> emitted(extent.ends()->size());
   for (const Target& target : targets)
-    if (target.subscriptions > 0)
-      emitted[target.stream] =
-          overlap(target.computed,
-                  {0, std::min(target.emitted_by(scheduler.time_of(target)), (*extent.ends())[target.stream])});
+    if (target.subscriptions > 0) emitted[target.stream] = overlap(target.computed, {0, scheduler.emitted_end(target)});
   return program.needs(emitted);
 }
 

@@ -35,8 +35,7 @@ std::vector<Use> uses_in(const Timeline& timeline, const Computation& computatio
   std::vector<engine::Range> next(ends.size());
   for (const Target* target : timeline.targets) {
     if (target->on_standby) continue;
-    const std::int64_t end =
-        std::max(target->origin, std::min(target->emitted_by(timeline.time), ends[target->stream]));
+    const std::int64_t end = std::max(target->origin, computation.scheduler.emitted_end(*target));
     emitted[target->stream] = {target->origin, end};
     next[target->stream] = {end, end + 1};
   }
@@ -71,10 +70,9 @@ std::vector<Use> uses_in(const Timeline& timeline, const Computation& computatio
 
 /// By source, as LiveInput lists them.
 std::vector<Use> uses_in(const Computation& computation) {
-  const std::vector<Timeline>& timelines = computation.scheduler.timelines();
   const std::vector<LiveInput::Followed>& sources = computation.live_input.sources();
   std::vector<std::optional<Use>> furthest(sources.size());
-  for (const Timeline& timeline : timelines) {
+  for (const Timeline& timeline : computation.scheduler.timelines()) {
     if (timeline.sources.empty() || std::ranges::all_of(timeline.targets, &Target::on_standby)) continue;
     const std::vector<Use> uses = uses_in(timeline, computation);
     for (std::size_t k = 0; k < uses.size(); ++k)
@@ -83,7 +81,7 @@ std::vector<Use> uses_in(const Computation& computation) {
   }
   std::vector<Use> uses;
   for (std::size_t source = 0; source < sources.size(); ++source) {
-    const Fraction& own_time = timelines[std::min(source, timelines.size() - 1)].time;
+    const Fraction& own_time = computation.scheduler.time_of_source(source);
     uses.push_back(furthest[source].value_or(Use{ticks_until(own_time, sources[source].entry->interval())}));
   }
   return uses;

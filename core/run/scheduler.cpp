@@ -139,8 +139,7 @@ std::optional<Share> Scheduler::advance(Fraction aim, const Fraction& length, co
     const LiveInput::Followed& each = live_.sources()[source];
     live_.reach(source, lead_limit(source, aim), clock);
     // A fault comes to light only once the records before it have been handed out.
-    if (each.is_short && each.time <= timelines_[std::min(source, timelines_.size() - 1)].time)
-      each.source->raise_fault();
+    if (each.is_short && each.time <= time_of_source(source)) each.source->raise_fault();
   }
   live_.check_silence(now_);
   aim = std::min(aim, extent_.stop().value_or(aim));

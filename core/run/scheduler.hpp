@@ -53,6 +53,14 @@ public:
   /// The time of the timeline that is furthest, and that of a target's own.
   const Fraction& now() const { return now_; }
   const Fraction& time_of(const Target& target) const { return timelines_[target.timeline].time; }
+  /// That of the timeline in which a live source, by its position in LiveInput::sources(), goes by itself.
+  const Fraction& time_of_source(std::size_t source) const {
+    return timelines_[std::min(source, timelines_.size() - 1)].time;
+  }
+  /// The index below which a target's records have been handed out.
+  std::int64_t emitted_end(const Target& target) const {
+    return std::min(target.emitted_by(time_of(target)), (*extent_.ends())[target.stream]);
+  }
   const std::vector<Timeline>& timelines() const { return timelines_; }
   bool is_paced() const { return options_.paced; }
   bool is_finished() const;

@@ -9,6 +9,11 @@ using namespace rql::test;
 
 namespace {
 
+/// Starts q.rql, with descriptor 3 feeding feed.txt and 4 feeding b.txt.
+const std::string serve_two_feeds = R"sh(
+    open_feed; mkfifo b.txt; exec 4<>b.txt
+    rql run q.rql --serve lab --append 2>said 3>&- 4>&- & server=$!; await is_up)sh";
+
 /// A source that counts from 0 to `last`. The plan is replaced when it has come to `last_before`.
 struct Counter {
   std::string interval;
@@ -23,14 +28,13 @@ std::string across_reset(const Counter& a, const Counter& b, const std::string& 
   const Station station(fmt::format("DECLARE v INTEGER STREAM a, {} FILE 'feed.txt' {}\n"
                                     "DECLARE w INTEGER STREAM b, {} FILE 'b.txt' {}\n{}\n",
                                     a.interval, a.with, b.interval, b.with, select));
-  return station.script(fmt::format(R"sh(
-    open_feed; mkfifo b.txt; exec 4<>b.txt
-    rql run q.rql --serve lab --append 2>said 3>&- 4>&- & server=$!; await is_up
+  return station.script(serve_two_feeds + fmt::format(R"sh(
     seq 0 {0} >&3; seq 0 {2} >&4; await has_count q {4}
     xqry -q q.rql >/dev/null
     seq $(({0} + 1)) {1} >&3; seq $(({2} + 1)) {3} >&4; xqry -k; wait $server
     rql cat q --format csv --time | tail -n +2 | cut -d, -f{5} | sed 's/2024-03-01T10:00://' | paste -sd ' ')sh",
-                                    a.last_before, a.last, b.last_before, b.last, completed, columns));
+                                                      a.last_before, a.last, b.last_before, b.last, completed,
+                                                      columns));
 }
 
 std::string start_at(int second) { return fmt::format("WITH (start = '2024-03-01T10:00:{:02}')", second); }
@@ -58,9 +62,7 @@ TEST_CASE("a reset leaves a live source where it was") {
 TEST_CASE("a reset carries over the records that a join has not paired yet") {
   const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'feed.txt'\nDECLARE w INTEGER STREAM b, 1 FILE 'b.txt'\n"
                         "SELECT v, w STREAM q FROM a + b\n");
-  CHECK(station.script(R"sh(
-    open_feed; mkfifo b.txt; exec 4<>b.txt
-    rql run q.rql --serve lab --append 2>said 3>&- 4>&- & server=$!; await is_up
+  CHECK(station.script(serve_two_feeds + R"sh(
     seq 3 >&3; echo 10 >&4; await has_count q 1
     xqry -q q.rql >/dev/null
     echo 20 30 >&4; await has_count q 2; xqry -k; wait $server; values q)sh") == "0,1,10 1,2,20 2,3,30\n");
@@ -101,9 +103,7 @@ TEST_CASE("a stated start holds for a source's first record, and not for the fir
 TEST_CASE("resets in the middle of a slow source's records do not add up to a lag") {
   const Station station("DECLARE v INTEGER STREAM a, 1 FILE 'feed.txt'\nDECLARE w INTEGER STREAM b, 1/4 FILE 'b.txt'\n"
                         "SELECT v - w / 4 STREAM q FROM a + b\n");
-  CHECK(station.script(R"sh(
-    open_feed; mkfifo b.txt; exec 4<>b.txt
-    rql run q.rql --serve lab --append 2>said 3>&- 4>&- & server=$!; await is_up
+  CHECK(station.script(serve_two_feeds + R"sh(
     seq 0 20 >&3
     for first in 0 7 14 21 28 35; do seq $first $((first + 6)) >&4; await has_count q 4; xqry -q q.rql >/dev/null; done
     xqry -k; wait $server
